@@ -1,0 +1,202 @@
+//! A whole adapter, for bare hyper, from the public API of `webmcp-core` alone.
+//!
+//! It has no attribute macro, so its app declares tools with `Tool::request`.
+
+mod listen;
+
+use std::convert::Infallible;
+use std::io;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use http_body_util::combinators::BoxBody;
+use http_body_util::{BodyExt, Full};
+use hyper::StatusCode;
+use hyper::body::{Body as _, Bytes};
+use hyper::header::{HeaderName, HeaderValue};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use webmcp_core::adapter::{
+    Exchange, Framework, Manifest, Message, Response, Routes, Settings, Setup, Site, TOOL_HEADER, Template,
+    ToolRequest, Visit,
+};
+use webmcp_core::{AgentCall, Pass, Tool, ToolSet, reads};
+
+type Body = BoxBody<Bytes, io::Error>;
+
+fn body(bytes: Bytes) -> Body {
+    Full::new(bytes).map_err(|never| match never {}).boxed()
+}
+
+// The app: two routes, and the routes that the toolkit asks for.
+
+const SQUARE: &str = "/squares/{number}";
+
+async fn app(Incoming(mut request): Incoming) -> Reply {
+    let path = request.uri().path().to_owned();
+    let route = match (request.method().as_str(), path.as_str()) {
+        (_, "/mcp" | "/mcp/") | ("GET", "/agent/manifest.json") => "provider",
+        ("GET", "/squares/all") => "/squares/all",
+        ("GET", path) if path.starts_with("/squares/") => SQUARE,
+        _ => "none",
+    };
+    // A call runs its own route or nothing.
+    if let Some(call) = request.extensions().get::<AgentCall>()
+        && call.tool().route().is_none_or(|(_, own)| own.source() != route)
+    {
+        return call.refuse();
+    }
+    match route {
+        "provider" => request
+            .extensions_mut()
+            .remove()
+            .map_or_else(Manifest::unavailable, |tools| Manifest::new(tools).into_response()),
+        "/squares/all" => Reply::new(200, "1, 4, 9, and so on".into()),
+        SQUARE => match path["/squares/".len()..].parse::<u32>() {
+            Ok(number) => Reply::new(200, u64::from(number).pow(2).to_string().into()),
+            Err(error) => Reply::new(400, error.to_string().into()),
+        },
+        _ => Reply::new(404, Bytes::new()),
+    }
+}
+
+struct AppRoutes;
+
+impl Routes for AppRoutes {
+    fn locate(&self, method: &str, path: &Template) -> Option<Template> {
+        Template::parse(SQUARE).ok().filter(|route| method == "GET" && route.shape() == path.shape())
+    }
+}
+
+// The adapter: hyper's messages, for the core.
+
+struct Incoming(hyper::Request<Body>);
+struct Reply(hyper::Response<Body>);
+
+macro_rules! messages {
+    ($($message:ty),*) => {$(
+        impl Message for $message {
+            fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
+                self.0.headers().iter().map(|(name, value)| (name.as_str(), value.as_bytes()))
+            }
+
+            fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
+                let names: Vec<_> = self.0.headers().keys().filter(|name| unwanted(name.as_str())).cloned().collect();
+                for name in names {
+                    self.0.headers_mut().remove(name);
+                }
+            }
+
+            fn append_header(&mut self, name: &str, value: &[u8]) {
+                self.0.headers_mut().extend(HeaderName::try_from(name).ok().zip(HeaderValue::from_bytes(value).ok()));
+            }
+
+            fn poll_body(&mut self, cx: &mut Context<'_>) -> Poll<Option<io::Result<Bytes>>> {
+                let frame = ready!(Pin::new(self.0.body_mut()).poll_frame(cx));
+                Poll::Ready(frame.map(|frame| Ok(frame?.into_data().unwrap_or_default())))
+            }
+        }
+    )*};
+}
+
+messages!(Incoming, Reply);
+
+impl Response for Reply {
+    fn new(status: u16, bytes: Bytes) -> Self {
+        let mut reply = Self(hyper::Response::default());
+        reply.replace(status, bytes);
+        reply
+    }
+
+    fn status(&self) -> u16 {
+        self.0.status().as_u16()
+    }
+
+    fn replace(&mut self, status: u16, bytes: Bytes) {
+        *self.0.status_mut() = status.try_into().unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        *self.0.body_mut() = body(bytes);
+    }
+
+    fn put_tools(&mut self, tools: ToolSet) {
+        self.0.extensions_mut().insert(tools);
+    }
+
+    fn take_tools(&mut self) -> Option<ToolSet> {
+        self.0.extensions_mut().remove()
+    }
+}
+
+impl Exchange for Incoming {
+    type Response = Reply;
+
+    fn method(&self) -> &str {
+        self.0.method().as_str()
+    }
+
+    fn authority(&self) -> Option<&str> {
+        self.0.uri().host()
+    }
+
+    async fn gate(&mut self, tools: ToolSet) -> Reply {
+        let mut copy = hyper::Request::new(Body::default());
+        (*copy.method_mut(), *copy.uri_mut(), *copy.headers_mut()) =
+            (self.0.method().clone(), self.0.uri().clone(), self.0.headers().clone());
+        copy.extensions_mut().insert(tools);
+        copy.extensions_mut().insert(Pass::Gate);
+        app(Self(copy)).await
+    }
+
+    async fn call(mut self, request: ToolRequest) -> Reply {
+        let (Ok(method), Ok(uri)) = (request.method().parse(), request.target.parse()) else {
+            return request.call.refuse();
+        };
+        (*self.0.method_mut(), *self.0.uri_mut(), *self.0.body_mut()) = (method, uri, body(request.body));
+        self.0.extensions_mut().insert(request.call);
+        self.0.extensions_mut().insert(Pass::Tool);
+        app(self).await
+    }
+
+    async fn sleep(duration: Duration) {
+        tokio::time::sleep(duration).await;
+    }
+}
+
+/// Wraps the app from outside.
+async fn serve(site: &Site, mut request: Incoming) -> Reply {
+    match site.visit(request.method(), request.0.uri().path(), request.header(TOOL_HEADER)) {
+        Visit::Answered(reply) => reply,
+        Visit::Mcp => site.serve_mcp(request).await,
+        Visit::Manifest(tools) => {
+            request.0.extensions_mut().insert(tools);
+            app(request).await
+        }
+        Visit::BrowserCall(call) => {
+            request.0.extensions_mut().insert(call.clone());
+            call.watch(app(request)).await
+        }
+        _ => app(request).await,
+    }
+}
+
+#[tokio::main]
+async fn main() -> io::Result<()> {
+    let square =
+        Tool::request("square", format!("GET {SQUARE}")).description("Square a number.").reads::<reads::Path<u32>>();
+    let mut setup = Setup::new(Framework::new("hyper"));
+    setup.mount("", Settings::default().page("/agent").mcp("/mcp").tool(square));
+    let site = Arc::new(setup.finish(&AppRoutes)?);
+
+    let listener = tokio::net::TcpListener::from_std(listen::listen("/agent")?)?;
+    loop {
+        let (stream, _) = listener.accept().await?;
+        let site = Arc::clone(&site);
+        let service = service_fn(move |request: hyper::Request<hyper::body::Incoming>| {
+            let (site, request) = (Arc::clone(&site), request.map(|body| body.map_err(io::Error::other).boxed()));
+            async move { Ok::<_, Infallible>(serve(&site, Incoming(request)).await.0) }
+        });
+        tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+    }
+}

@@ -1,0 +1,84 @@
+//! A shared document with a login, whose own page offers tools to the browser's agent.
+//!
+//! Log in as `editor` or as `reader`. The provider picks each visitor's tools, and each route
+//! checks the visitor's rights again: hiding a tool in the browser is not authorization.
+
+mod auth;
+mod documents;
+#[path = "../listen.rs"]
+mod listen;
+
+use axum::extract::{Query, State};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::middleware::from_fn;
+use axum::response::Html;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::net::TcpListener;
+use tower_sessions::{MemoryStore, SessionManagerLayer};
+use webmcp_axum::routing::{get, post};
+use webmcp_axum::{Credentials, Manifest, Router, Tool, Tools, WebMcp};
+
+use self::auth::User;
+use self::documents::{Documents, add_comment, read_document, save_content};
+
+const GUIDE: &str = "Start with read_document. replace_content swaps the whole text, so keep what should stay. \
+    Sign each comment with your own name.";
+
+#[derive(Deserialize)]
+struct Page {
+    slug: String,
+    mode: Option<String>,
+}
+
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "the page's handler reads it")]
+struct Replacement {
+    /// The document's new text, in full.
+    content: String,
+}
+
+/// Runs for every manifest request and every MCP request.
+async fn page_tools(
+    mut tools: Tools,
+    user: User,
+    State(documents): State<Documents>,
+    Query(page): Query<Page>,
+) -> Result<Manifest, StatusCode> {
+    documents.get(&page.slug)?;
+    tools.bind_path("slug", &page.slug).map_err(|_| StatusCode::BAD_REQUEST)?;
+    let can_edit = user.can_edit && page.mode.as_deref() == Some("edit");
+    tools.retain(|tool| can_edit || tool.hints().read_only);
+    Ok(Manifest::new(tools).context(json!({ "slug": page.slug, "canEdit": can_edit })))
+}
+
+#[tokio::main]
+async fn main() -> std::io::Result<()> {
+    let webmcp = WebMcp::new()
+        .page("/agent")
+        .mcp("/mcp")
+        .credentials(Credentials::SameOrigin)
+        .tool(Tool::text("room_guide", GUIDE).description("Explains how to work in this room. Read it first."))
+        .tool(
+            Tool::client("replace_content", "replace_content")
+                .description("Replace the text in the open editor, and save it.")
+                .input::<Replacement>()
+                .destructive(true),
+        )
+        .provider(page_tools);
+    let app = Router::new()
+        .route("/api/documents/{slug}", get(read_document).put(save_content))
+        .route("/api/documents/{slug}/comments", post(add_comment))
+        .route("/api/session", get(auth::current).post(auth::log_in).delete(auth::log_out))
+        .route("/room", get(Html(include_str!("room.html"))))
+        .route("/room.js", get(([(CONTENT_TYPE, "text/javascript")], include_str!("room.js"))))
+        .webmcp(webmcp)
+        .layer(from_fn(auth::refuse_forgeries))
+        // Only because this example is served over plain HTTP.
+        .layer(SessionManagerLayer::new(MemoryStore::default()).with_secure(false))
+        .with_state(Documents::with_demo());
+    let app = webmcp_axum::finish(app)?;
+    axum::serve(TcpListener::from_std(listen::listen("/room?slug=demo&mode=edit")?)?, app).await
+}

@@ -1,0 +1,3 @@
+import { registerWebMCP } from "../runtime.js";
+
+registerWebMCP({ manifestUrl: new URL(`../manifest.json${location.search}`, import.meta.url) });

@@ -1,0 +1,42 @@
+//! The browser runtime and the console of webmcp, embedded so that a server can send them.
+//!
+//! This crate is a part of `webmcp-core`, and has no API of its own to rely on. The same files are
+//! the npm package `webmcp-runtime`.
+
+/// The console. Its links start with `./`.
+#[doc(hidden)]
+pub const CONSOLE_HTML: &str = include_str!("console/console.html");
+
+/// The page that only registers the tools. Its links start with `./`.
+#[doc(hidden)]
+pub const PLAIN_HTML: &str = include_str!("console/plain.html");
+
+/// A file that is served below the page.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy)]
+pub struct File {
+    /// The value for `Content-Type`.
+    pub media_type: &'static str,
+    /// The content.
+    pub text: &'static str,
+}
+
+macro_rules! files {
+    ($($media_type:literal: $($path:literal),*;)*) => {
+        /// The file with this path below the page.
+        #[doc(hidden)]
+        pub fn file(name: &str) -> Option<File> {
+            const FILES: &[(&str, File)] = &[$($(($path, File { media_type: $media_type, text: include_str!($path) }),)*)*];
+            FILES.iter().find(|(path, _)| path.strip_prefix("src/").unwrap_or(path) == name).map(|(_, file)| *file)
+        }
+    };
+}
+
+files! {
+    "text/javascript; charset=utf-8":
+        "src/runtime.js", "src/call.js", "src/manifest.js", "src/registration.js", "src/request.js", "src/result.js",
+        "console/console.js", "console/dom.js", "console/form.js", "console/plain.js", "console/tool.js";
+    "text/css; charset=utf-8": "console/console.css";
+    "image/svg+xml": "console/icon.svg";
+    "application/schema+json": "manifest.schema.json";
+}

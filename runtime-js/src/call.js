@@ -1,0 +1,64 @@
+/** @import { ClientTool, Manifest, RegisterOptions, RequestTool, Tool, ToolResult } from "./types.js" */
+import { appHeaders } from "./manifest.js";
+import { buildRequest } from "./request.js";
+import { UNKNOWN_OUTCOME, failure, success, toResult, writes } from "./result.js";
+
+/**
+ * Runs a tool. A failure is returned, because browsers hide the message of a thrown one from the agent.
+ * @param {Manifest} manifest
+ * @param {Tool} tool
+ * @param {unknown} input
+ * @param {RegisterOptions} options
+ * @param {AbortSignal} signal
+ * @returns {Promise<ToolResult>}
+ */
+export async function callTool(manifest, tool, input, options, signal) {
+  try {
+    switch (tool.kind) {
+      case "static":
+        return success(tool.staticText);
+      case "client":
+        return await callHandler(manifest, tool, input ?? {}, options, signal);
+      case "request":
+        return await callRoute(manifest, tool, input ?? {}, options, signal);
+      default:
+        return failure("This page's runtime is too old for this kind of tool.");
+    }
+  } catch (error) {
+    return failure(error instanceof Error ? error.message : String(error));
+  }
+}
+
+/** @type {(manifest: Manifest, tool: ClientTool, input: unknown, options: RegisterOptions, signal: AbortSignal) => Promise<ToolResult>} */
+async function callHandler({ context }, tool, input, { handlers = {} }, signal) {
+  if (!Object.hasOwn(handlers, tool.action)) return failure(`This page has no handler for the action \`${tool.action}\`.`);
+  const value = /** @type {any} */ (await handlers[tool.action](input, { signal, context: context ?? {}, tool }));
+  // An envelope is turned into JSON too, so that one which cannot be fails here, with its cause.
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  if (text === undefined) return failure(`The handler for \`${tool.action}\` returned no result.`);
+  const isEnvelope = Array.isArray(value?.content) && value.content.every((/** @type {any} */ block) => typeof block?.type === "string");
+  return isEnvelope ? value : success(text);
+}
+
+/** @type {(manifest: Manifest, tool: RequestTool, input: unknown, options: RegisterOptions, signal: AbortSignal) => Promise<ToolResult>} */
+async function callRoute(manifest, tool, input, { requestHeaders }, signal) {
+  const { url, headers, body } = buildRequest(manifest, tool, input);
+  for (const [name, value] of await appHeaders(requestHeaders, { kind: "tool", url, tool, signal })) {
+    if (!(name === "content-type" && headers.has(name))) headers.set(name, value);
+  }
+  // The server checks that the request reaches this tool's route and no other.
+  headers.set("WebMCP-Tool", tool.name);
+  if (signal.aborted) return failure("The call was cancelled before it was sent.");
+
+  const credentials = manifest.credentials === "same-origin" ? "same-origin" : "omit";
+  const { method } = tool.request;
+  let response;
+  try {
+    // A cached answer would not have met the app's auth, or that check.
+    response = await fetch(url, { method, headers, body, signal, credentials, redirect: "manual", cache: "no-store" });
+  } catch {
+    const what = signal.aborted ? "The call was cancelled." : "The server could not be reached, or broke off.";
+    return failure(what + (writes(method) ? UNKNOWN_OUTCOME : ""));
+  }
+  return toResult(response, tool.request, manifest);
+}

@@ -1,0 +1,43 @@
+/** @import { Manifest, OutgoingRequest, RegisterOptions } from "./types.js" */
+
+/**
+ * Loads the manifest, or gives null if the server turns this user away.
+ * @param {string | URL} address
+ * @param {RegisterOptions["requestHeaders"]} requestHeaders
+ * @param {AbortSignal} signal
+ * @returns {Promise<Manifest | null>}
+ */
+export async function loadManifest(address, requestHeaders, signal) {
+  const url = new URL(address, document.baseURI);
+  if (url.origin !== location.origin) {
+    throw new TypeError(`webmcp: \`manifestUrl\` must be on this page's origin, and ${url.origin} is not`);
+  }
+  const headers = await appHeaders(requestHeaders, { kind: "manifest", url, signal });
+  const response = await fetch(url, { headers, signal, credentials: "same-origin", redirect: "manual", cache: "no-store" });
+  if (response.type === "opaqueredirect" || response.status === 401 || response.status === 403) return null;
+  const text = await response.text();
+  if (!response.ok) throw new Error(`webmcp: ${url.pathname} answered HTTP ${response.status}: ${text.slice(0, 300)}`);
+  try {
+    return checked(JSON.parse(text));
+  } catch (cause) {
+    throw new Error(`webmcp: ${url.pathname} is not a manifest (${cause}); check \`manifestUrl\``, { cause });
+  }
+}
+
+/** @type {(manifest: Manifest) => Manifest} */
+function checked(manifest) {
+  if (manifest?.version !== 1 || !Array.isArray(manifest.tools)) throw new TypeError("its version is not 1, or it has no `tools`");
+  const names = new Set(manifest.tools.map((tool) => tool.name));
+  if (names.size < manifest.tools.length) throw new TypeError("two tools have one name");
+  return manifest;
+}
+
+/**
+ * The headers that the app wants on a request.
+ * @param {RegisterOptions["requestHeaders"]} source
+ * @param {OutgoingRequest} request
+ */
+export async function appHeaders(source, request) {
+  // The callback gets a copy of the URL, which has been checked already.
+  return new Headers(typeof source === "function" ? await source({ ...request, url: new URL(request.url) }) : source);
+}

@@ -1,0 +1,122 @@
+/** @import { Manifest, Tool, ToolResult } from "./types.js" */
+
+/**
+ * @typedef {object} ModelContext
+ * @property {(tool: object, options: {signal: AbortSignal}) => Promise<void> | void} registerTool
+ * @property {(registered: Promise<unknown>) => void} [waitForToolsUntil]
+ *
+ * @typedef {(manifest: Manifest, tool: Tool, input: unknown, signal: AbortSignal) => Promise<ToolResult>} Execute
+ *
+ * @typedef {object} Entry
+ * @property {string} shown What the browser was told, as JSON.
+ * @property {Manifest} manifest
+ * @property {Tool} tool
+ * @property {AbortController} registration
+ * @property {Promise<void>} [registered]
+ */
+
+/** @type {() => ModelContext | undefined} */
+export const modelContext = () => /** @type {any} */ (globalThis.document)?.modelContext;
+
+/**
+ * Whether the page's headers or permissions policy keep it from WebMCP, although the API is there.
+ * @type {(error: unknown) => boolean}
+ */
+export const isForbidden = (error) =>
+  error instanceof DOMException && ["SecurityError", "NotAllowedError"].includes(error.name);
+
+/** The tools that are registered. They are left in place on `pagehide`, so that they are there after Back. */
+export class Registry {
+  /** @type {Map<string, Entry>} */
+  #entries = new Map();
+  #lifetime;
+
+  /** @param {AbortSignal} lifetime */
+  constructor(lifetime) {
+    this.#lifetime = lifetime;
+    lifetime.addEventListener("abort", () => this.#withdraw(() => true));
+  }
+
+  /**
+   * Makes the tools those of `manifest`. If one cannot be registered, none stays.
+   * @param {ModelContext} context
+   * @param {Manifest | null} manifest
+   * @param {Execute} execute
+   */
+  async replace(context, manifest, execute) {
+    const next = new Map(manifest?.tools.map((tool) => [tool.name, JSON.stringify(describe(tool))]));
+    this.#withdraw((entry) => next.get(entry.tool.name) !== entry.shown);
+    if (!manifest) return;
+    const entries = manifest.tools.map((tool) => {
+      const kept = this.#entries.get(tool.name);
+      // What agents do not see, such as a bound value, changes without a new registration.
+      return kept ? Object.assign(kept, { manifest, tool }) : this.#register(context, manifest, tool, execute);
+    });
+    try {
+      await Promise.all(entries.map((entry) => entry.registered));
+    } catch (error) {
+      this.#withdraw((entry) => entry.manifest === manifest);
+      throw error;
+    }
+  }
+
+  /** @type {(context: ModelContext, manifest: Manifest, tool: Tool, execute: Execute) => Entry} */
+  #register(context, manifest, tool, execute) {
+    const shown = describe(tool);
+    /** @type {Entry} */
+    const entry = { shown: JSON.stringify(shown), manifest, tool, registration: new AbortController() };
+    const definition = {
+      ...shown,
+      inputSchema: survivingDevTools(tool.inputSchema, "$comment"),
+      /** @type {(input: unknown, call?: {signal?: AbortSignal}) => Promise<ToolResult>} */
+      execute: async (input, call) => {
+        const signal = AbortSignal.any([this.#lifetime, ...(call?.signal ? [call.signal] : [])]);
+        return survivingDevTools(await execute(entry.manifest, entry.tool, input, signal));
+      },
+    };
+    entry.registered = (async () => context.registerTool(definition, { signal: entry.registration.signal }))();
+    this.#entries.set(tool.name, entry);
+    return entry;
+  }
+
+  /** @param {(entry: Entry) => boolean} isGone */
+  #withdraw(isGone) {
+    for (const [name, entry] of this.#entries) {
+      if (isGone(entry)) {
+        this.#entries.delete(name);
+        entry.registration.abort();
+      }
+    }
+  }
+}
+
+/**
+ * A null title would be shown as the word "null".
+ * @param {Tool} tool
+ */
+function describe({ name, title, description, inputSchema, annotations }) {
+  return { name, title: title ?? undefined, description, inputSchema, annotations: annotations ?? {} };
+}
+
+/**
+ * Chromium 156 garbles JSON on its way to DevTools clients when it holds characters in
+ * U+0080..U+00FF and none above. So such text is escaped when it is turned into JSON. Keys cannot
+ * be, so for them a wider character goes under `spareKey`.
+ * @template {object} T
+ * @param {T} value
+ * @param {string} [spareKey]
+ * @returns {T}
+ */
+function survivingDevTools(value, spareKey) {
+  const latin1 = /[\u0080-\u00ff]/g;
+  const { rawJSON } = /** @type {{rawJSON?: (json: string) => unknown}} */ (JSON);
+  const json = JSON.stringify(value);
+  if (!rawJSON || json.search(latin1) < 0) return value;
+  /** @type {(text: string) => unknown} */
+  const escaped = (text) => rawJSON(JSON.stringify(text).replace(latin1, (c) => `\\u00${c.charCodeAt(0).toString(16)}`));
+  const toJSON = () => {
+    const copy = JSON.parse(json, (_, part) => (typeof part === "string" ? escaped(part) : part));
+    return spareKey && JSON.stringify(copy).search(latin1) >= 0 ? { ...copy, [spareKey]: "…" } : copy;
+  };
+  return Object.defineProperty({ ...value }, "toJSON", { value: toJSON });
+}

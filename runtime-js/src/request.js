@@ -1,0 +1,157 @@
+// Arguments to request. `webmcp-core` does the same for MCP; one table of cases, run on both, keeps them equal.
+/** @import { Manifest, RequestTool, ToolRequest } from "./types.js" */
+
+const FORM = "application/x-www-form-urlencoded";
+const MAX_TARGET_BYTES = 65_000;
+
+/** @type {(name: string, cause: string) => Error} */
+const invalid = (name, cause) => new Error(`The argument \`${name}\` ${cause}.`);
+
+/** @type {(names: string[]) => string} */
+const quoted = (names) => names.map((name) => `\`${name}\``).join(", ") || "none";
+
+/**
+ * Looks up a key that may be anything, `__proto__` included.
+ * @type {<T>(object: Record<string, T> | undefined, key: string) => T | undefined}
+ */
+const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key] : undefined);
+
+/**
+ * Builds the request, or throws an error that names the argument at fault.
+ * @param {Manifest} manifest
+ * @param {RequestTool} tool
+ * @param {unknown} input
+ */
+export function buildRequest({ basePath = "" }, { request, inputSchema }, input) {
+  if (typeof input !== "object" || Array.isArray(input)) throw new Error("The arguments must be an object.");
+  const values = new Map(Object.entries(input ?? {}).filter(([, value]) => value !== undefined));
+  checkNames(request, inputSchema.required ?? [], values);
+  for (const [name, value] of values) {
+    if (isRounded(value, [own(inputSchema.properties, name)], inputSchema)) {
+      throw invalid(name, "holds an integer beyond 2^53, which browsers round; in a path or a query, give it as a string");
+    }
+  }
+
+  const query = pairs(request, request.queryParams, values);
+  const target = path(request, values) + (query && `?${query}`);
+  if (target.length > MAX_TARGET_BYTES) {
+    const names = quoted([...request.pathParams, ...request.queryParams]);
+    throw new Error(`The arguments ${names} make a URL of more than ${MAX_TARGET_BYTES} bytes.`);
+  }
+  const url = new URL(basePath + target, location.origin);
+  if (url.origin !== location.origin || !`${url.pathname}/`.startsWith(`${basePath}/`)) {
+    throw new Error("The tool's path leads out of this app, so it was not called.");
+  }
+
+  const headers = new Headers();
+  for (const [name, header] of Object.entries(request.headerParams ?? {})) {
+    const text = scalar(name, values.get(name));
+    if (text !== undefined && !/^(?! )[ -~]*(?<! )$/.test(text)) {
+      throw invalid(name, "goes in a header, so it must be printable ASCII with no space at either end");
+    }
+    if (text !== undefined) headers.set(header, text);
+  }
+  const body = bodyOf(request, values);
+  if (body !== undefined) headers.set("Content-Type", request.contentType ?? "application/json");
+  return { url, headers, body };
+}
+
+/** @type {(request: ToolRequest, required: string[], values: Map<string, unknown>) => void} */
+function checkNames(request, required, values) {
+  const inBody = request.bodyValueParam ? [request.bodyValueParam] : request.bodyParams;
+  const known = [...request.pathParams, ...Object.keys(request.headerParams ?? {}), ...request.queryParams, ...inBody];
+  const keepsNull = (/** @type {string} */ name) => request.contentType !== FORM && inBody.includes(name);
+  const isMissing = (/** @type {string} */ name) => !values.has(name) || (values.get(name) === null && !keepsNull(name));
+  const faults = Object.entries({
+    Unknown: [...values.keys()].filter((name) => !known.includes(name)),
+    Missing: known.filter((name) => (required.includes(name) || request.pathParams.includes(name)) && isMissing(name)),
+  }).flatMap(([kind, names]) => (names.length > 0 ? [`${kind} arguments: ${quoted(names)}. `] : []));
+  if (faults.length > 0) throw new Error(`${faults.join("")}This tool takes: ${quoted(known)}.`);
+}
+
+/**
+ * Whether a value holds an integer that may no longer be the one that the agent wrote.
+ * @param {unknown} value
+ * @param {any[]} schemas Any of these may describe it.
+ * @param {Record<string, any>} root
+ * @returns {boolean}
+ */
+function isRounded(value, schemas, root) {
+  const all = new Set(schemas.filter(Boolean));
+  for (const { anyOf = [], oneOf = [], allOf = [], $ref } of all) {
+    const target = $ref === "#" ? root : own(root.$defs, $ref?.replace("#/$defs/", ""));
+    for (const branch of [...anyOf, ...oneOf, ...allOf, target]) if (branch) all.add(branch);
+  }
+  if (typeof value === "number") {
+    return Number.isInteger(value) && !Number.isSafeInteger(value) && ![...all].some(({ type }) => [type].flat().includes("number"));
+  }
+  return Object.entries(typeof value === "object" ? (value ?? {}) : {}).some(([key, part]) => {
+    const inner = [...all].map((schema) =>
+      Array.isArray(value) ? (schema.prefixItems?.[key] ?? schema.items) : (own(schema.properties, key) ?? schema.additionalProperties),
+    );
+    return isRounded(part, inner, root);
+  });
+}
+
+/**
+ * A value as it is written in a path, a query, a header or a form. Null is nothing.
+ * @type {(name: string, value: unknown) => string | undefined}
+ */
+function scalar(name, value) {
+  if (value === undefined || value === null) return undefined;
+  if (typeof value === "object") throw invalid(name, "must be a string, a number or a boolean");
+  if (!String(value).isWellFormed()) throw invalid(name, "is not well-formed Unicode");
+  return String(value);
+}
+
+/** @type {(request: ToolRequest, values: Map<string, unknown>) => string} */
+function path(request, values) {
+  // Literals are at the even positions, and the names of parameters at the odd ones.
+  const parts = request.path.split(/\{([^{}]+)\}/);
+  const filled = parts.map((part, index) => {
+    if (index % 2 === 0) return part;
+    const name = request.pathParams.find((param) => (own(request.wireNames, param) ?? param) === part) ?? part;
+    const text = scalar(name, own(request.boundPathParams, part) ?? values.get(name)) ?? "";
+    const isWildcard = request.wildcardParams?.includes(part);
+    const segments = isWildcard ? text.split("/") : [text];
+    // URL parsers collapse these, even when they are percent-encoded.
+    if (segments.some((segment) => ["", ".", ".."].includes(segment))) {
+      throw invalid(name, isWildcard ? "cannot have a segment that is empty, `.` or `..`" : "cannot be empty, `.` or `..`");
+    }
+    const between = [index > 1 ? parts[index - 1] : "", index < parts.length - 2 ? parts[index + 1] : ""];
+    const separator = between.find((literal) => literal && !literal.includes("/") && text.includes(literal));
+    if (separator) throw invalid(name, `cannot contain \`${separator}\`, which separates it from another parameter`);
+    return segments.map(encodeURIComponent).join("/");
+  });
+  return filled.join("");
+}
+
+/**
+ * A query or a form.
+ * @type {(request: ToolRequest, names: string[], values: Map<string, unknown>) => string}
+ */
+function pairs(request, names, values) {
+  const encoded = new URLSearchParams();
+  for (const name of names) {
+    const [value, separator] = [values.get(name), own(request.listParams, name)];
+    const isList = Array.isArray(value) && separator !== undefined;
+    if (isList && value.some((item) => typeof item === "object")) throw invalid(name, "must hold only strings, numbers or booleans");
+    const texts = (isList ? value : [value]).flatMap((item) => scalar(name, item) ?? []);
+    if (isList && separator && texts.some((text) => text.includes(separator))) {
+      throw invalid(name, `cannot have an item that contains \`${separator}\`, which separates the items`);
+    }
+    for (const text of separator && texts.length > 0 ? [texts.join(separator)] : texts) {
+      encoded.append(own(request.wireNames, name) ?? name, text);
+    }
+  }
+  return encoded.toString();
+}
+
+/** @type {(request: ToolRequest, values: Map<string, unknown>) => string | undefined} */
+function bodyOf(request, values) {
+  if (request.contentType === FORM) return pairs(request, request.bodyParams, values);
+  if (request.bodyValueParam) return JSON.stringify(values.get(request.bodyValueParam));
+  if (!request.contentType && request.bodyParams.length === 0) return undefined;
+  const given = request.bodyParams.filter((name) => values.has(name));
+  return JSON.stringify(Object.fromEntries(given.map((name) => [own(request.wireNames, name) ?? name, values.get(name)])));
+}

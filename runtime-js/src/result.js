@@ -1,0 +1,101 @@
+// Response to result. `webmcp-core` does the same for MCP; one table of cases, run on both, keeps them equal.
+/** @import { Manifest, ToolRequest, ToolResult } from "./types.js" */
+
+/** How much of a failure's body an agent is shown. */
+const MAX_ERROR_BYTES = 4096;
+const TEXT_TYPES = /^text\/|[/+](json|xml|yaml|x-yaml|toml|javascript|x-ndjson|jsonl|x-www-form-urlencoded)$/;
+const EVENT_STREAM = "text/event-stream";
+
+export const UNKNOWN_OUTCOME = " The outcome is unknown: the write may have been applied.";
+
+/** @type {(...texts: string[]) => ToolResult} */
+export const success = (...texts) => ({ content: texts.map((text) => ({ type: "text", text })) });
+
+/** @type {(text: string) => ToolResult} */
+export const failure = (text) => ({ ...success(text), isError: true });
+
+/** @type {(method: string) => boolean} */
+export const writes = (method) => !["GET", "HEAD", "OPTIONS"].includes(method);
+
+/**
+ * @param {Response} response
+ * @param {ToolRequest} request
+ * @param {Manifest} manifest
+ * @returns {Promise<ToolResult>}
+ */
+export async function toResult(response, request, { maxResultBytes = 4 * 2 ** 20, resultTimeoutMs = 30_000 }) {
+  const { status } = response;
+  const ifWrite = (/** @type {string} */ text) => (writes(request.method) ? text : "");
+  const type = response.headers.get("Content-Type")?.split(";")[0].trim().toLowerCase();
+
+  // A page is told neither the status of a redirect nor where it leads.
+  if (response.type === "opaqueredirect" || (status >= 300 && status < 400)) {
+    const head = `HTTP ${status || "3xx"}`;
+    if (request.redirectIsSuccess) return success(head);
+    return failure(`${head}: the route answered with a redirect, which is not followed.${ifWrite(" The write may have been applied.")}`);
+  }
+  if (!response.ok) {
+    const isShown = !type || (TEXT_TYPES.test(type) && type !== EVENT_STREAM);
+    const { bytes, end } = await read(response, isShown ? MAX_ERROR_BYTES : 0, isShown ? resultTimeoutMs : 0);
+    const body = bytes.length > 0 ? `: ${decode(bytes)}${end === "complete" ? "" : " [cut]"}` : "";
+    const wait = response.headers.get("Retry-After");
+    return failure(`HTTP ${status}${body}${wait ? `\nRetry-After: ${wait}` : ""}`);
+  }
+
+  /** @type {(fault: string, ofWrite: string) => ToolResult} */
+  const unusable = (fault, ofWrite) => failure(`HTTP ${status}, but the response ${fault}.${ifWrite(ofWrite)}`);
+  if (type === EVENT_STREAM) {
+    await response.body?.cancel();
+    return unusable("is an event stream, which cannot be a result", " The write succeeded.");
+  }
+  const { bytes, end } = await read(response, maxResultBytes, resultTimeoutMs);
+  if (end === "large") return unusable(`is over the limit of ${maxResultBytes} bytes (\`max_result_bytes\`)`, " The write succeeded.");
+  if (end === "slow") return unusable(`did not end within ${resultTimeoutMs} ms (\`result_timeout\`)`, UNKNOWN_OUTCOME);
+  if (end === "cut") return unusable("was cut off", UNKNOWN_OUTCOME);
+  return success(textOf(status, type, bytes), ...links(response.headers));
+}
+
+/** @type {(bytes: Uint8Array) => string} */
+const decode = (bytes) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
+
+/** @type {(status: number, type: string | undefined, bytes: Uint8Array) => string} */
+function textOf(status, type, bytes) {
+  if (bytes.length === 0) return `HTTP ${status}: done, with no content.`;
+  const text = !type || TEXT_TYPES.test(type) ? decode(bytes) : undefined;
+  if (text !== undefined && (type || !text.includes("\ufffd"))) return text;
+  return `HTTP ${status}: ${bytes.length} bytes of ${type || "an unknown type"}, which cannot be shown.`;
+}
+
+/**
+ * The headers that an agent needs in order to go on. `Link` also carries hints for browsers.
+ * @type {(headers: Headers) => string[]}
+ */
+function links(headers) {
+  const [location, link] = [headers.get("Location"), headers.get("Link")];
+  const isPaging = link && /rel=[^;,]*\b(next|prev|previous|first|last)\b/.test(link);
+  const lines = [location && `Location: ${location}`, isPaging && `Link: ${link}`].filter(Boolean);
+  return lines.length > 0 ? [lines.join("\n")] : [];
+}
+
+/**
+ * Reads a body, but no more than `limit` bytes and for no longer than `timeout` milliseconds.
+ * @param {Response} response
+ * @param {number} limit
+ * @param {number} timeout
+ */
+async function read(response, limit, timeout) {
+  /** @type {Uint8Array<ArrayBuffer>[]} */
+  const chunks = [];
+  let room = limit;
+  const sink = new WritableStream({
+    write(chunk) {
+      chunks.push(chunk.subarray(0, room));
+      room -= chunk.length;
+      if (room < 0) throw new RangeError("over the limit");
+    },
+  });
+  const signal = AbortSignal.timeout(timeout);
+  const stopped = () => (room < 0 ? "large" : signal.aborted ? "slow" : "cut");
+  const end = await Promise.resolve(response.body?.pipeTo(sink, { signal })).then(() => "complete", stopped);
+  return { bytes: new Uint8Array(await new Blob(chunks).arrayBuffer()), end };
+}

@@ -1,0 +1,54 @@
+/** @import { Status } from "./types.js" */
+import { callTool } from "./call.js";
+import { loadManifest } from "./manifest.js";
+import { Registry, isForbidden, modelContext } from "./registration.js";
+
+// Kept in a variable so that bundlers do not take the manifest for an asset to bundle.
+const here = import.meta.url;
+
+/** @type {typeof import("./types.js").registerWebMCP} */
+export function registerWebMCP(options = {}) {
+  const lifetime = new AbortController();
+  const signal = AbortSignal.any([lifetime.signal, ...(options.signal ? [options.signal] : [])]);
+  const registry = new Registry(signal);
+  let loading = new AbortController();
+  /** @type {Promise<Status>} */
+  let newest;
+
+  /** @type {(supported: boolean) => Status} */
+  const nothing = (supported) => ({ supported, tools: [], manifest: null });
+
+  /** @type {(outdated: AbortSignal) => Promise<Status>} */
+  async function load(outdated) {
+    const context = modelContext();
+    if (!context) return nothing(false);
+    const stopped = AbortSignal.any([signal, outdated]);
+    try {
+      const url = options.manifestUrl ?? new URL("manifest.json", here);
+      const manifest = await loadManifest(url, options.requestHeaders, stopped);
+      stopped.throwIfAborted();
+      await registry.replace(context, manifest, (current, tool, input, cancelled) =>
+        callTool(current, tool, input, options, cancelled),
+      );
+      stopped.throwIfAborted();
+      return { supported: true, tools: manifest?.tools.map((tool) => tool.name) ?? [], manifest };
+    } catch (error) {
+      if (signal.aborted) return nothing(true);
+      if (outdated.aborted) return newest;
+      if (isForbidden(error)) return nothing(false);
+      throw error;
+    }
+  }
+
+  /** @type {() => Promise<Status>} */
+  function refresh() {
+    loading.abort();
+    loading = new AbortController();
+    newest = load(loading.signal);
+    return newest;
+  }
+
+  const ready = refresh();
+  modelContext()?.waitForToolsUntil?.(ready.catch(() => {}));
+  return { ready, refresh, abort: () => lifetime.abort(), signal };
+}

@@ -1,0 +1,107 @@
+/** Loads a manifest and registers its tools on `document.modelContext`. */
+export function registerWebMCP(options?: RegisterOptions): Registration;
+
+export interface RegisterOptions {
+  /** On this page's origin. The default is the `manifest.json` beside a `runtime.js` that the server sent. */
+  manifestUrl?: string | URL;
+  /** The handlers of client tools, by action. */
+  handlers?: Record<string, ClientHandler>;
+  /** Sent with the manifest request and with calls. They beat an agent's header inputs. */
+  requestHeaders?: HeadersInit | ((request: OutgoingRequest) => HeadersInit | undefined | Promise<HeadersInit | undefined>);
+  /** Aborting it is the same as calling `abort()`. */
+  signal?: AbortSignal;
+}
+
+export interface Registration {
+  /** The first load. It rejects if the manifest is unreachable or a tool cannot be registered. */
+  ready: Promise<Status>;
+  /** Loads the manifest again, and changes only the tools that differ. */
+  refresh(): Promise<Status>;
+  /** Withdraws the tools for good, and cancels their running calls. */
+  abort(): void;
+  signal: AbortSignal;
+}
+
+export interface Status {
+  /** Whether this page may use WebMCP. */
+  supported: boolean;
+  /** The names of the tools that are registered. */
+  tools: string[];
+  /** Null if none was loaded, or if the server turned the user away. */
+  manifest: Manifest | null;
+}
+
+/** A string is the result's text, a `ToolResult` passes as it is, and anything else becomes JSON. */
+export type ClientHandler = (input: any, call: ClientCall) => unknown;
+
+export interface ClientCall {
+  signal: AbortSignal;
+  context: Record<string, any>;
+  tool: ClientTool;
+}
+
+export interface OutgoingRequest {
+  kind: "manifest" | "tool";
+  url: URL;
+  /** Set when `kind` is `"tool"`. */
+  tool?: RequestTool;
+  signal: AbortSignal;
+}
+
+export interface ToolResult {
+  content: { type: string; text?: string }[];
+  isError?: boolean;
+}
+
+/** `manifest.schema.json` describes each field. */
+export interface Manifest {
+  version: 1;
+  basePath: string;
+  credentials: "omit" | "same-origin";
+  context: Record<string, any>;
+  tools: Tool[];
+  mcpPath?: string;
+  maxResultBytes?: number;
+  resultTimeoutMs?: number;
+}
+
+export type Tool = RequestTool | StaticTool | ClientTool;
+
+export interface ToolBase {
+  name: string;
+  title?: string;
+  description: string;
+  inputSchema: Record<string, any>;
+  annotations: Record<string, boolean | undefined>;
+}
+
+export interface RequestTool extends ToolBase {
+  kind: "request";
+  request: ToolRequest;
+}
+
+export interface StaticTool extends ToolBase {
+  kind: "static";
+  staticText: string;
+}
+
+export interface ClientTool extends ToolBase {
+  kind: "client";
+  action: string;
+}
+
+export interface ToolRequest {
+  method: string;
+  path: string;
+  pathParams: string[];
+  queryParams: string[];
+  bodyParams: string[];
+  headerParams?: Record<string, string>;
+  boundPathParams?: Record<string, string>;
+  bodyValueParam?: string | null;
+  contentType?: string;
+  wildcardParams?: string[];
+  listParams?: Record<string, string>;
+  wireNames?: Record<string, string>;
+  redirectIsSuccess?: boolean;
+}

@@ -1,0 +1,46 @@
+import { accessSync, constants } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+
+function findChromium() {
+  const folders = process.env.PATH.split(delimiter);
+  const found = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => folders.map((folder) => join(folder, name)));
+  const path = process.env.CHROMIUM ?? found.find(isProgram);
+  if (!path) throw new Error("Chromium is missing: install it, or name it in CHROMIUM");
+  return path;
+}
+
+function isProgram(path) {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Launches Chromium, with native WebMCP unless other `args` are given. */
+export const launch = (args = ["--enable-features=WebMCP"]) =>
+  chromium.launch({ executablePath: findChromium(), args, ignoreDefaultArgs: ["--disable-back-forward-cache"] });
+
+/** The names of the tools that the page has registered, sorted. */
+export const toolNames = (page) =>
+  page.evaluate(async () => (await document.modelContext.getTools()).map((tool) => tool.name).toSorted());
+
+/** Calls a tool as an agent in the page would, and gives the result. */
+export const execute = (page, name, input = {}) =>
+  page.evaluate(
+    async ([wanted, json]) => {
+      const tool = (await document.modelContext.getTools()).find((one) => one.name === wanted);
+      return JSON.parse(await document.modelContext.executeTool(tool, JSON.parse(json)));
+    },
+    [name, JSON.stringify(input)],
+  );
+
+/** Opens the console, and waits until it has registered the tools. */
+export async function openConsole(browser, url, options) {
+  const page = await browser.newPage(options);
+  await page.goto(url);
+  await page.locator("#support.on, #support.off").waitFor();
+  return page;
+}

@@ -1,0 +1,101 @@
+//! A call runs its own route or nothing.
+//!
+//! Actix has no hook between routing and the handler, so this takes three parts. A [`Fence`]
+//! refuses a path that an earlier route could take. A twin of a guarded route refuses what its
+//! guard turns away. And a last guard on the tool's own route notes that the call arrived, so that
+//! anything which the first two cannot see still ends as an error.
+
+use std::any::TypeId;
+use std::cell::Cell;
+use std::rc::Rc;
+
+use actix_web::dev::{HttpServiceFactory, ResourceDef, Url};
+use actix_web::guard::{Guard, fn_guard};
+use actix_web::http::Uri;
+use actix_web::web;
+use webmcp_core::AgentCall;
+use webmcp_core::adapter::Template;
+
+use crate::exchange::Reply;
+use crate::route_map::{Entry, RouteMap};
+
+/// The paths that can only lead to one tool's route.
+pub(crate) struct Fence {
+    own: ResourceDef,
+    rivals: Vec<ResourceDef>,
+}
+
+impl Fence {
+    pub(crate) fn new(template: &Template, map: &RouteMap) -> Self {
+        let (pattern, entries) = (template.pattern(), map.entries.as_deref().unwrap_or_default());
+        let is_fixed = !template.source().contains('{');
+        // Which of several entries with the tool's pattern is its own cannot be told, so take the last.
+        let last =
+            entries.iter().rposition(|entry| !is_fixed && !entry.is_scope && entry.template.pattern() == pattern);
+        let sample = template.sample().parse().map(Url::new).unwrap_or_default();
+        let rivals = entries[..last.unwrap_or(0)].iter().filter_map(|entry| rival(entry, &pattern, sample.path()));
+        Self { rivals: rivals.collect(), own: ResourceDef::new(&pattern) }
+    }
+
+    pub(crate) fn admits(&self, uri: &Uri, template: &Template, map: &RouteMap) -> bool {
+        let url = Url::new(uri.clone());
+        let path = url.path();
+        // `NormalizePath` would merge empty segments, and so make another path of this one.
+        let has_gap = path.contains("//") && !template.source().contains("//");
+        let is_first =
+            || map.entries.is_some() || map.first_match(path).is_some_and(|first| first.shape() == template.shape());
+        !has_gap && self.own.is_match(path) && !self.rivals.iter().any(|rival| rival.is_match(path)) && is_first()
+    }
+}
+
+/// An earlier entry is a rival if it takes some of the tool's paths. One that takes them all must
+/// differ in its method or another guard, or the tool's route could never be reached at all.
+fn rival(entry: &Entry, own_pattern: &str, sample: &str) -> Option<ResourceDef> {
+    let pattern = entry.template.pattern();
+    if !may_overlap(&pattern, own_pattern)
+        || pattern == own_pattern
+        || (entry.is_scope && own_pattern.starts_with(&format!("{pattern}/")))
+    {
+        return None;
+    }
+    let is_choosy = pattern.replace(":.*}", "}").contains(':');
+    let rival = if entry.is_scope { ResourceDef::prefix(pattern) } else { ResourceDef::new(pattern) };
+    (is_choosy || !rival.is_match(sample)).then_some(rival)
+}
+
+/// Rules out most pairs by their fixed segments, so that a call meets only a few regexes.
+fn may_overlap(one: &str, other: &str) -> bool {
+    // A regex may span segments, after which they no longer line up.
+    let mut pairs = one.split('/').zip(other.split('/')).take_while(|(a, b)| !a.contains(':') && !b.contains(':'));
+    pairs.all(|(a, b)| a == b || a.contains('{') || b.contains('{'))
+}
+
+/// A request extension on a call whose handler notes its arrival.
+#[derive(Clone)]
+pub(crate) struct Expected {
+    pub(crate) handler: TypeId,
+    pub(crate) reached: Rc<Cell<bool>>,
+}
+
+/// The last guard on the route of the handler `H`.
+#[doc(hidden)]
+pub fn reached<H: 'static>() -> impl Guard {
+    reached_handler(TypeId::of::<H>())
+}
+
+pub(crate) fn reached_handler(handler: TypeId) -> impl Guard {
+    fn_guard(move |context| {
+        context.req_data().get::<Expected>().is_none_or(|expected| {
+            expected.reached.set(expected.handler == handler);
+            expected.reached.get()
+        })
+    })
+}
+
+/// Takes the calls that the guards of a tool's route turn away, before a later route can.
+pub(crate) fn refusing_twin(handler: TypeId, path: &str) -> impl HttpServiceFactory + use<> {
+    let is_call = fn_guard(move |context| {
+        context.req_data().get::<Expected>().is_some_and(|expected| expected.handler == handler)
+    });
+    web::resource(path).guard(is_call).to(async |call: web::ReqData<AgentCall>| call.refuse::<Reply>().into_native())
+}

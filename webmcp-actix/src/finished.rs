@@ -1,0 +1,179 @@
+use std::any::TypeId;
+use std::cell::{Cell, OnceCell};
+use std::collections::HashMap;
+use std::fmt;
+use std::future::{poll_fn, ready};
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll};
+
+use actix_http::Request;
+use actix_service::Service;
+use actix_web::body::{EitherBody, MessageBody};
+use actix_web::dev::ServiceResponse;
+use actix_web::http::header::{HeaderName, HeaderValue};
+use actix_web::{Error, HttpMessage, HttpResponse};
+use futures_util::future::{Either, LocalBoxFuture};
+use serde_json::Value;
+use webmcp_core::adapter::{Response, Site, TOOL_HEADER, Visit};
+use webmcp_core::{AgentCall, Catalogue, ToolResult};
+
+use crate::confine::{Expected, Fence};
+use crate::exchange::{Incoming, Reply};
+use crate::route_map::RouteMap;
+
+/// The service of an Actix app, whatever its middleware makes of the body.
+pub trait AppService: Service<Request, Response = ServiceResponse<Self::Body>, Error = Error> + 'static {
+    /// The body of its responses.
+    type Body: MessageBody + 'static;
+}
+
+impl<S: Service<Request, Response = ServiceResponse<B>, Error = Error> + 'static, B: MessageBody + 'static> AppService
+    for S
+{
+    type Body = B;
+}
+
+/// An app that serves its tools, on one worker. [`Finishing::start`](crate::Finishing::start) makes one.
+pub struct Finished<S>(pub(crate) Rc<Shared<S>>);
+
+pub(crate) struct Shared<S> {
+    pub(crate) app: S,
+    pub(crate) site: Site,
+    pub(crate) map: RouteMap,
+    /// By the tool's name.
+    pub(crate) targets: HashMap<String, Target>,
+}
+
+pub(crate) struct Target {
+    /// The handler that notes a call's arrival, if the tool has such a one.
+    pub(crate) handler: Option<TypeId>,
+    /// Made for the first call, so that start-up does not compare every route with every other.
+    pub(crate) fence: OnceCell<Fence>,
+}
+
+impl<S: AppService> Shared<S> {
+    pub(crate) async fn send(&self, request: Request) -> Reply {
+        let sent = match poll_fn(|cx| self.app.poll_ready(cx)).await {
+            Ok(()) => self.app.call(request).await,
+            Err(error) => Err(error),
+        };
+        sent.map_or_else(HttpResponse::from_error, |response| response.into_parts().1.map_into_boxed_body()).into()
+    }
+
+    pub(crate) async fn send_confined(&self, request: Request, call: AgentCall) -> Reply {
+        let (Some(target), Some((_, template))) = (self.targets.get(call.tool().name()), call.tool().route()) else {
+            return call.refuse();
+        };
+        if !target.fence.get_or_init(|| Fence::new(template, &self.map)).admits(request.uri(), template, &self.map) {
+            return call.refuse();
+        }
+        let reached = Rc::new(Cell::new(target.handler.is_none()));
+        if let Some(handler) = target.handler {
+            request.extensions_mut().insert(Expected { handler, reached: Rc::clone(&reached) });
+        }
+        request.extensions_mut().insert(call);
+        let reply = self.send(request).await;
+        // Middleware may refuse a call before it is routed, but nothing else may pass for its success.
+        if reached.get() || reply.status() >= 300 {
+            return reply;
+        }
+        let text =
+            "another of the app's routes answered in place of the tool's; the app must register the tool's route first";
+        HttpResponse::InternalServerError().content_type("text/plain").body(text).into()
+    }
+}
+
+impl<S: AppService> Finished<S> {
+    /// What the app lets agents do.
+    pub fn catalogue(&self) -> &Catalogue {
+        self.0.site.catalogue()
+    }
+
+    /// Calls a tool with no socket, through the provider and all middleware. This is for tests.
+    ///
+    /// # Panics
+    ///
+    /// If one of the caller's `headers` is not valid.
+    pub async fn call_tool(&self, name: &str, arguments: Value, headers: &[(&str, &str)]) -> ToolResult {
+        let (method, path) = self.0.site.gate_route();
+        let mut request = blank_request();
+        let head = request.head_mut();
+        head.method = method.parse().unwrap_or_default();
+        head.uri = path.parse().unwrap_or_default();
+        for (name, value) in headers {
+            head.headers
+                .append(name.parse().expect("a valid header name"), value.parse().expect("a valid header value"));
+        }
+        self.0.site.call_tool(Incoming { request, app: &self.0 }, name, &arguments).await
+    }
+}
+
+/// A new request comes from a pool, with the last one's URI and peer.
+pub(crate) fn blank_request() -> Request {
+    let mut request = Request::new();
+    *request.head_mut() = actix_http::RequestHead::default();
+    request
+}
+
+pin_project_lite::pin_project! {
+    /// The future of [`Finished`]. Only our own requests are boxed.
+    pub struct ResponseFuture<F> {
+        #[pin]
+        inner: Either<F, LocalBoxFuture<'static, ServiceResponse>>,
+    }
+}
+
+impl<F: Future<Output = Result<ServiceResponse<B>, Error>>, B> Future for ResponseFuture<F> {
+    type Output = Result<ServiceResponse<EitherBody<B>>, Error>;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        match self.project().inner.as_pin_mut() {
+            Either::Left(ordinary) => ordinary.poll(cx).map_ok(ServiceResponse::map_into_left_body),
+            Either::Right(ours) => ours.poll(cx).map(|response| Ok(response.map_into_right_body())),
+        }
+    }
+}
+
+impl<S: AppService> Finished<S> {
+    fn boxed<F: Future<Output = Reply> + 'static>(
+        &self,
+        reply: impl FnOnce(Rc<Shared<S>>) -> F + 'static,
+    ) -> ResponseFuture<S::Future> {
+        // A `ServiceResponse` must hold some request, and the server never looks at it.
+        let (shared, request) = (Rc::clone(&self.0), self.0.map.request.clone());
+        let response = async move { ServiceResponse::new(request, reply(shared).await.into_native()) };
+        ResponseFuture { inner: Either::Right(Box::pin(response)) }
+    }
+}
+
+impl<S: AppService> Service<Request> for Finished<S> {
+    type Response = ServiceResponse<EitherBody<S::Body>>;
+    type Error = Error;
+    type Future = ResponseFuture<S::Future>;
+
+    fn poll_ready(&self, cx: &mut Context<'_>) -> Poll<Result<(), Error>> {
+        self.0.app.poll_ready(cx)
+    }
+
+    fn call(&self, request: Request) -> Self::Future {
+        static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
+        let tool = request.headers().get(&TOOL).map(HeaderValue::as_bytes);
+        match self.0.site.visit(request.method().as_str(), request.path(), tool) {
+            Visit::Answered(reply) => return self.boxed(|_| ready(reply)),
+            Visit::Mcp => return self.boxed(async |app| app.site.serve_mcp(Incoming { request, app: &app }).await),
+            Visit::BrowserCall(call) => {
+                return self.boxed(async |app| call.clone().watch(app.send_confined(request, call)).await);
+            }
+            Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),
+            _ => {}
+        }
+        ResponseFuture { inner: Either::Left(self.0.app.call(request)) }
+    }
+}
+
+impl<S> fmt::Debug for Finished<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Finished").field("site", &self.0.site).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,115 @@
+//! What Actix's extractors read, and which return types are JSON.
+
+use actix_web::http::{StatusCode, header};
+use actix_web::web::{self, Bytes, Data, Form, Json, Path, Payload, Query, ReqData, ThinData};
+use webmcp_core::__private::classify::{ConsumesBody, Knows};
+use webmcp_core::__private::headers::{Names, Native, Supplies};
+use webmcp_core::__private::output::Returns;
+use webmcp_core::adapter::Framework;
+use webmcp_core::reads;
+
+/// Says what an extractor reads from the request, so that it becomes a tool's input.
+///
+/// An extractor that only gives context, such as the current user, needs no impl. Nor does a wrapper
+/// that derefs to a known extractor. For a type of another crate, write `#[webmcp(as = Json<T>)]`
+/// on the parameter.
+///
+/// Actix has one trait for all extractors, so one of your own that reads the body passes for context
+/// until you say otherwise. The [`Catalogue`](crate::Catalogue) lists what was taken for context.
+///
+/// ```
+/// use webmcp_actix::{ToolInput, reads};
+///
+/// /// Like `Json`, with the app's own validation.
+/// struct Checked<T>(T);
+///
+/// impl<T> ToolInput for Checked<T> {
+///     type Reads = reads::Json<T>;
+/// }
+/// ```
+pub trait ToolInput {
+    /// A type from [`reads`], a tuple of them, or `()`.
+    type Reads;
+}
+
+macro_rules! inputs {
+    ($($extractor:ty => $reads:ty,)*) => {$(
+        impl<T> ToolInput for $extractor {
+            type Reads = $reads;
+        }
+    )*};
+}
+
+inputs! {
+    Path<T> => reads::Path<T>,
+    Query<T> => reads::Query<T>,
+    Form<T> => reads::Form<T>,
+    Json<T> => reads::Json<T>,
+    web::Header<T> => reads::Header<T>,
+    crate::Header<T> => reads::Header<T>,
+    // This and the next two deref to what they hold, which must not be taken for an input.
+    ThinData<T> => (),
+}
+
+impl<T: ?Sized> ToolInput for Data<T> {
+    type Reads = ();
+}
+
+impl<T: Clone> ToolInput for ReqData<T> {
+    type Reads = ();
+}
+
+impl ToolInput for () {
+    type Reads = ();
+}
+
+/// Stands for Actix in the core's traits.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Adapter;
+
+#[doc(hidden)]
+pub const FRAMEWORK: Framework = {
+    let mut framework = Framework::new("actix");
+    framework.allows_short_path_tuples = true;
+    framework
+};
+
+#[diagnostic::do_not_recommend]
+impl<T: ToolInput> Knows<T, ()> for Adapter {
+    type Reads = T::Reads;
+}
+
+impl ConsumesBody<Bytes, ()> for Adapter {}
+impl ConsumesBody<String, ()> for Adapter {}
+impl ConsumesBody<Payload, ()> for Adapter {}
+impl<T> ConsumesBody<Option<T>, ()> for Adapter where Self: ConsumesBody<T, ()> {}
+impl<T, E> ConsumesBody<Result<T, E>, ()> for Adapter where Self: ConsumesBody<T, ()> {}
+
+impl<T> Returns<Json<T>> for Adapter {
+    type Json = T;
+}
+
+impl<T, E> Returns<Result<T, E>> for Adapter
+where
+    Self: Returns<T>,
+{
+    type Json = <Self as Returns<T>>::Json;
+}
+
+impl<T> Returns<(Json<T>, StatusCode)> for Adapter {
+    type Json = T;
+}
+
+#[diagnostic::do_not_recommend]
+impl<H: header::Header> Names<H, Native> for Adapter {
+    fn name() -> String {
+        H::name().to_string()
+    }
+}
+
+macro_rules! supplied {
+    ($($header:ident)*) => {$(impl Supplies<header::$header, Native> for Adapter {})*};
+}
+
+supplied!(Accept AcceptCharset AcceptEncoding AcceptLanguage ContentLength ContentType Date);

@@ -1,0 +1,76 @@
+//! Turn [Actix Web](actix_web) handlers into tools that agents can call: in the browser through
+//! WebMCP, and from any MCP client through an endpoint that runs the app's own middleware.
+//!
+//! ```no_run
+//! use actix_web::{App, HttpServer, get, web};
+//! use webmcp_actix::{WebMcp, webmcp_tool};
+//!
+//! /// Greet someone by name.
+//! #[webmcp_tool]
+//! #[get("/greetings/{name}")]
+//! async fn greet(name: web::Path<String>) -> web::Json<String> {
+//!     web::Json(format!("Hello, {name}!"))
+//! }
+//!
+//! # async fn run() -> std::io::Result<()> {
+//! HttpServer::new(|| {
+//!     let app = App::new().service(WebMcp::new().page("/agent").mcp("/mcp")).service(greet);
+//!     webmcp_actix::finish(app)
+//! })
+//! .bind("127.0.0.1:3000")?
+//! .run()
+//! .await
+//! # }
+//! ```
+//!
+//! `App` and `web::scope` stay Actix's own. The attribute goes above the route macro; a handler
+//! without one is routed through [`routing`]. [`WebMcp`] says where tools are served, and [`finish`]
+//! checks them all.
+//!
+//! # Features
+//!
+//! - `openapi`: tools from an OpenAPI document, with no attribute.
+//! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` lacks.
+
+pub mod routing;
+
+mod confine;
+mod exchange;
+mod finished;
+mod header;
+mod input;
+mod mount;
+mod provider;
+mod record;
+mod route_map;
+mod start;
+
+#[cfg(feature = "openapi")]
+pub use webmcp_core::OpenApi;
+pub use webmcp_core::{
+    AgentCall, BindError, Catalogue, Credentials, Hints, NamedHeader, Pass, Problem, ProtectedResource, SetupError,
+    Surface, Tool, ToolBuilder, ToolResult, ToolSet, reads,
+};
+/// Derives [`NamedHeader`](trait@NamedHeader) for a newtype. See [`Header`].
+pub use webmcp_macros::ActixHeader as NamedHeader;
+#[doc = webmcp_core::attribute_docs!()]
+///
+/// It goes above a route macro such as `#[get("/items")]`.
+pub use webmcp_macros::actix_tool as webmcp_tool;
+
+pub use self::finished::Finished;
+pub use self::header::Header;
+pub use self::input::ToolInput;
+pub use self::mount::WebMcp;
+pub use self::provider::{Manifest, Tools};
+pub use self::start::{Finishing, finish};
+
+/// What the macros need. Not a public API.
+#[doc(hidden)]
+pub mod __private {
+    pub use webmcp_core::__private::*;
+
+    pub use crate::confine::reached;
+    pub use crate::input::{Adapter, FRAMEWORK};
+    pub use crate::record::register;
+}

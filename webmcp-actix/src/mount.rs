@@ -1,0 +1,99 @@
+use std::fmt;
+
+use actix_web::dev::{AppService, HttpServiceFactory};
+use actix_web::{FromRequest, Handler, Responder, Route, web};
+use webmcp_core::adapter::Settings;
+use webmcp_core::{Credentials, ProtectedResource, ToolBuilder};
+
+use crate::record::{self, What};
+use crate::{Manifest, Tools};
+
+/// Where and how an app's tools are served.
+///
+/// Register it as a service: first, so that nothing shadows it, and inside the middleware that
+/// should guard the list of tools.
+#[must_use]
+pub struct WebMcp {
+    settings: Settings,
+    provide: Box<dyn Fn(Route) -> Route>,
+}
+
+impl WebMcp {
+    /// Serves nothing until it is given a [`page`](Self::page), an [`mcp`](Self::mcp) endpoint, or both.
+    pub fn new() -> Self {
+        Self {
+            settings: Settings::default(),
+            provide: Box::new(|route| route.to(async |tools: Tools| Manifest::new(tools))),
+        }
+    }
+
+    /// Sets the handler that decides which tools a caller gets. It takes [`Tools`] and any other
+    /// extractor, and returns a [`Manifest`] or an error.
+    ///
+    /// It runs for every manifest request and every MCP request. If it fails, there are no tools.
+    ///
+    /// ```
+    /// use actix_web::HttpRequest;
+    /// use webmcp_actix::{Manifest, Tools, WebMcp};
+    ///
+    /// async fn tools_for(mut tools: Tools, request: HttpRequest) -> Manifest {
+    ///     if request.headers().contains_key("x-read-only") {
+    ///         tools.retain(|tool| tool.hints().read_only);
+    ///     }
+    ///     Manifest::new(tools)
+    /// }
+    ///
+    /// let webmcp = WebMcp::new().mcp("/mcp").provider(tools_for);
+    /// ```
+    pub fn provider<F: Handler<Args, Output: Responder + 'static>, Args: FromRequest + 'static>(
+        self,
+        provider: F,
+    ) -> Self {
+        Self { settings: self.settings.provided(), provide: Box::new(move |route| route.to(provider.clone())) }
+    }
+
+    /// Serves the manifest and the MCP endpoint only to callers for whom the extractor `E` succeeds.
+    /// With a [`provider`](Self::provider), take `E` there instead.
+    pub fn require<E: FromRequest + 'static>(self) -> Self {
+        self.provider(|_: E, tools: Tools| async { Manifest::new(tools) })
+    }
+
+    /// Adds the selected operations of an OpenAPI document as tools.
+    #[cfg(feature = "openapi")]
+    pub fn openapi(self, document: crate::OpenApi) -> Self {
+        Self { settings: self.settings.openapi(document), ..self }
+    }
+
+    webmcp_core::forward_settings!();
+}
+
+impl HttpServiceFactory for WebMcp {
+    fn register(self, config: &mut AppService) {
+        let mut names = Vec::new();
+        for route in self.settings.routes() {
+            let name = record::unique_name();
+            let resource = match route.any_method {
+                true => web::resource(&route.path).route((self.provide)(web::route())),
+                // `NormalizePath` may add a slash.
+                false => {
+                    web::resource([route.path.clone(), format!("{}/", route.path)]).route((self.provide)(web::get()))
+                }
+            };
+            resource.name(&name).register(config);
+            names.push((name, route.path));
+        }
+        record::note(What::Mount { settings: Box::new(self.settings), names }, config);
+    }
+}
+
+impl Default for WebMcp {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for WebMcp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WebMcp").field("settings", &self.settings).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,90 @@
+//! The notes that our services take while Actix registers them.
+//!
+//! Registration hands a service nothing of ours, but it is synchronous, so the notes go to a
+//! thread-local for just that time. It does not tell a service which scopes it is in either. So
+//! one in a scope leaves a named marker there, whose prefix the finished route map shows.
+
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use actix_web::dev::{AppService, HttpServiceFactory};
+use actix_web::{guard, web};
+use webmcp_core::__private::Descriptor;
+use webmcp_core::adapter::Settings;
+
+use crate::confine::refusing_twin;
+
+/// A marker's path. It is static, so passing it costs a request one comparison.
+pub(crate) const MARKER: &str = "/.webmcp-marker";
+
+pub(crate) struct Record {
+    /// The name of its marker, unless it is at the root.
+    pub(crate) marker: Option<String>,
+    pub(crate) what: What,
+}
+
+pub(crate) enum What {
+    Route {
+        handler: TypeId,
+        descriptor: &'static Descriptor,
+        method: String,
+        path: String,
+    },
+    /// With the name and path of each of our own resources.
+    Mount {
+        settings: Box<Settings>,
+        names: Vec<(String, String)>,
+    },
+}
+
+thread_local! {
+    static RECORDS: RefCell<Option<Vec<Record>>> = const { RefCell::new(None) };
+}
+
+/// Runs `register`, and returns the notes that were taken meanwhile.
+pub(crate) fn collect<T>(register: impl FnOnce() -> T) -> (T, Vec<Record>) {
+    RECORDS.set(Some(Vec::new()));
+    (register(), RECORDS.take().unwrap_or_default())
+}
+
+pub(crate) fn note(what: What, config: &mut AppService) {
+    if RECORDS.with_borrow(Option::is_none) {
+        if matches!(what, What::Mount { .. }) {
+            eprintln!(
+                "webmcp: warning: `WebMcp` is registered, but serves nothing; return `webmcp_actix::finish(app)` instead of the app"
+            );
+        }
+        return;
+    }
+    let marker = (!config.is_root()).then(unique_name);
+    if let Some(name) = &marker {
+        web::resource(MARKER).name(name).guard(guard::fn_guard(|_| false)).register(config);
+    }
+    RECORDS.with_borrow_mut(|records| records.get_or_insert_default().push(Record { marker, what }));
+}
+
+pub(crate) fn unique_name() -> String {
+    static NEXT: AtomicUsize = AtomicUsize::new(0);
+    format!("webmcp-{}", NEXT.fetch_add(1, Ordering::Relaxed))
+}
+
+/// Notes a route that has just been registered, if its handler is annotated.
+pub(crate) fn note_route(handler: TypeId, method: &str, path: &str, guarded: bool, config: &mut AppService) {
+    let Some(descriptor) = Descriptor::of(handler) else { return };
+    if guarded {
+        refusing_twin(handler, path).register(config);
+    }
+    let slash = if path.is_empty() || path.starts_with('/') { "" } else { "/" };
+    note(What::Route { handler, descriptor, method: method.to_owned(), path: format!("{slash}{path}") }, config);
+}
+
+/// Registers the `service` that a route macro made for `H`. Each route is a method, a path, and
+/// whether it has further guards.
+#[doc(hidden)]
+pub fn register<H: 'static>(service: impl HttpServiceFactory, routes: &[(&str, &str, bool)], config: &mut AppService) {
+    service.register(config);
+    for &(method, path, guarded) in routes {
+        note_route(TypeId::of::<H>(), method, path, guarded, config);
+    }
+}

@@ -1,0 +1,177 @@
+//! What happens when a worker starts: only then does Actix put an app's routes together.
+
+use std::cell::{Cell, OnceCell};
+use std::collections::HashSet;
+use std::fmt;
+use std::rc::Rc;
+use std::sync::{Mutex, PoisonError};
+
+use actix_http::Request;
+use actix_service::{IntoServiceFactory, Service, ServiceFactory};
+use actix_web::body::{EitherBody, MessageBody};
+use actix_web::dev::{AppConfig, ServiceRequest, ServiceResponse};
+use actix_web::error::ErrorNotFound;
+use actix_web::{App, Error, HttpRequest};
+use futures_util::future::{Either, LocalBoxFuture, ready};
+use webmcp_core::__private::{Descriptor, handler_of};
+use webmcp_core::SetupError;
+use webmcp_core::adapter::Setup;
+
+use crate::finished::{AppService, Finished, Shared, Target, blank_request};
+use crate::input::FRAMEWORK;
+use crate::record::{self, Record, What};
+use crate::route_map::RouteMap;
+
+/// Wraps the app so that it serves its tools. Return this from the closure of `HttpServer::new`.
+///
+/// This comes after every `wrap`, because an MCP call is to pass through them all. The tools are
+/// built and checked as each worker starts; any problems are printed, and the server stops.
+pub fn finish<T, B>(
+    app: App<T>,
+) -> Finishing<
+    impl ServiceFactory<
+        Request,
+        Config = AppConfig,
+        Response = ServiceResponse<B>,
+        Error = Error,
+        InitError = (),
+        Service: 'static,
+        Future: 'static,
+    >,
+>
+where
+    T: ServiceFactory<ServiceRequest, Config = (), Response = ServiceResponse<B>, Error = Error, InitError = ()>
+        + 'static,
+    B: MessageBody + 'static,
+{
+    // The route map can be had only from a request. The outermost middleware takes the first one,
+    // which is ours, so that none of the app's code sees it.
+    let (probe, probed) = (Rc::new(Cell::new(None)), Rc::new(Cell::new(false)));
+    let found = Rc::clone(&probe);
+    let app = app.wrap_fn(move |request, service| {
+        if probed.replace(true) {
+            return Either::Left(service.call(request));
+        }
+        found.set(Some(request.into_parts().0));
+        Either::Right(ready(Err(ErrorNotFound("start-up probe"))))
+    });
+    Finishing { factory: app.into_factory(), probe }
+}
+
+/// An app that will serve its tools once a worker starts it. [`finish`] makes one.
+#[must_use]
+pub struct Finishing<F> {
+    factory: F,
+    probe: Rc<Cell<Option<HttpRequest>>>,
+}
+
+impl<F> Finishing<F>
+where
+    F: ServiceFactory<Request, Config = AppConfig, InitError = (), Service: AppService, Future: 'static>,
+{
+    /// Starts the app with no server, for a test or to print its catalogue.
+    pub async fn start(self) -> Result<Finished<F::Service>, SetupError> {
+        self.start_with(AppConfig::default()).await
+    }
+
+    fn start_with(&self, config: AppConfig) -> LocalBoxFuture<'static, Result<Finished<F::Service>, SetupError>> {
+        let (starting, records) = record::collect(|| self.factory.new_service(config));
+        let probe = Rc::clone(&self.probe);
+        Box::pin(async move {
+            let failed = || {
+                SetupError::of_app("the app itself did not start; see what its data factories and middleware logged")
+            };
+            let app = starting.await.map_err(|()| failed())?;
+            drop(app.call(blank_request()).await);
+            assemble(app, RouteMap::new(probe.take().ok_or_else(failed)?), records)
+        })
+    }
+}
+
+impl<F> ServiceFactory<Request> for Finishing<F>
+where
+    F: ServiceFactory<Request, Config = AppConfig, InitError = (), Service: AppService, Future: 'static>,
+{
+    type Response = ServiceResponse<EitherBody<<F::Service as AppService>::Body>>;
+    type Error = Error;
+    type Config = AppConfig;
+    type Service = Finished<F::Service>;
+    type InitError = SetupError;
+    type Future = LocalBoxFuture<'static, Result<Self::Service, SetupError>>;
+
+    fn new_service(&self, config: AppConfig) -> Self::Future {
+        let starting = self.start_with(config);
+        Box::pin(async { starting.await.inspect_err(report) })
+    }
+}
+
+impl<F> fmt::Debug for Finishing<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Finishing").finish_non_exhaustive()
+    }
+}
+
+/// The server hides why a worker did not start. Every worker fails alike, so one says it.
+fn report(error: &SetupError) {
+    static LAST: Mutex<String> = Mutex::new(String::new());
+    let (mut last, text) = (LAST.lock().unwrap_or_else(PoisonError::into_inner), error.to_string());
+    if *last != text {
+        eprintln!("{text}");
+        *last = text;
+    }
+}
+
+fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S>, SetupError> {
+    let mut setup = Setup::new(FRAMEWORK);
+    let mut guarded = HashSet::new();
+    for Record { marker, what } in records {
+        let Some(prefix) = marker.map_or(Some(String::new()), |marker| map.prefix(&marker)) else {
+            setup.problem("the prefix of a scope cannot be read from this actix-web; update webmcp-actix");
+            continue;
+        };
+        match what {
+            What::Route { handler, descriptor, method, path } => {
+                let path = format!("{prefix}{path}");
+                setup.handler(descriptor, &method, &path);
+                guarded.insert((handler, method, path));
+            }
+            What::Mount { settings, names } => {
+                check_shadows(&prefix, &names, &map, &mut setup);
+                setup.mount(&prefix, *settings);
+            }
+        }
+    }
+    // A route macro moves the function into its `register` method, and our attribute with it.
+    let names = Descriptor::all(FRAMEWORK.name).map(Descriptor::handler_name);
+    for (_, name) in names.filter_map(|name| name.split_once("HttpServiceFactory>::register::")) {
+        setup.problem(format!(
+            "`#[webmcp_tool]` stands below the route macro of `{name}`, so it cannot see the route; move it above"
+        ));
+    }
+    if map.entries.is_none() {
+        setup.warning(
+            "the routes of this actix-web cannot be listed, so calls are confined less strictly; update webmcp-actix",
+        );
+    }
+
+    let site = setup.finish(&map)?;
+    let targets = site.tools().filter_map(|tool| {
+        let (method, path) = tool.route()?;
+        let handler = handler_of(tool)
+            .filter(|&handler| guarded.contains(&(handler, method.to_owned(), path.source().to_owned())));
+        Some((tool.name().to_owned(), Target { handler, fence: OnceCell::new() }))
+    });
+    Ok(Finished(Rc::new(Shared { targets: targets.collect(), app, site, map })))
+}
+
+fn check_shadows(prefix: &str, names: &[(String, String)], map: &RouteMap, setup: &mut Setup) {
+    let mut paths = names.iter().map(|(name, path)| (name, format!("{prefix}{path}")));
+    // A prefix with parameters is a problem of its own.
+    if let Some((_, path)) =
+        paths.find(|(name, path)| !path.contains('{') && map.request.resource_map().match_name(path) != Some(name))
+    {
+        setup.problem(format!(
+            "an earlier scope or route takes `{path}`; register `WebMcp`, or the scope that holds it, first"
+        ));
+    }
+}

@@ -1,0 +1,165 @@
+use std::convert::Infallible;
+use std::future::{Ready, ready};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::Request;
+use axum::extract::connect_info::IntoMakeServiceWithConnectInfo;
+use axum::http::{HeaderName, HeaderValue};
+use axum::response::Response;
+use axum::routing::IntoMakeService;
+use axum::routing::future::RouteFuture;
+use axum::serve::{IncomingStream, Listener};
+use axum::{BoxError, ServiceExt};
+use futures_util::FutureExt;
+use futures_util::future::Either;
+use serde_json::Value;
+use tower_service::Service;
+use webmcp_core::adapter::{Setup, Site, TOOL_HEADER, Visit};
+use webmcp_core::{Catalogue, SetupError, ToolResult};
+
+use crate::Router;
+use crate::confine::{Survey, confine};
+use crate::exchange::{Incoming, Reply};
+use crate::input::FRAMEWORK;
+use crate::record::What;
+
+/// Builds and checks the app's tools, and wraps the app so that it serves them.
+///
+/// This comes after every layer, because an MCP call is to pass through them all.
+pub fn finish(app: Router) -> Result<Finished, SetupError> {
+    let mut setup = Setup::new(FRAMEWORK);
+    for record in &app.records {
+        match &record.what {
+            What::Route { methods, descriptor: Some(descriptor) } => {
+                methods.iter().for_each(|method| setup.handler(descriptor, method, &record.path));
+            }
+            What::Mount(settings) => setup.mount(&record.path, (**settings).clone()),
+            What::Problem(problem) => setup.problem(problem),
+            What::Route { .. } | What::Foreign => {}
+        }
+    }
+    // This turns each handler into a service now, rather than for every request.
+    let plain = app.native.with_state(());
+    let confined = confine(plain.clone());
+    let site = setup.finish(&Survey::new(&confined, &app.records))?;
+    Ok(Finished { plain, shared: Arc::new(Shared { site, confined }) })
+}
+
+/// An app that serves its tools. Give it to [`axum::serve()`].
+#[derive(Debug, Clone)]
+pub struct Finished {
+    plain: axum::Router,
+    shared: Arc<Shared>,
+}
+
+#[derive(Debug)]
+struct Shared {
+    site: Site,
+    confined: axum::Router,
+}
+
+impl Finished {
+    /// What the app lets agents do.
+    pub fn catalogue(&self) -> &Catalogue {
+        self.shared.site.catalogue()
+    }
+
+    /// Calls a tool with no socket, through the provider and all middleware. This is for tests.
+    ///
+    /// # Panics
+    ///
+    /// If one of the caller's `headers` is not valid.
+    pub async fn call_tool(&self, name: &str, arguments: Value, headers: &[(&str, &str)]) -> ToolResult {
+        let (method, path) = self.shared.site.gate_route();
+        let request = headers.iter().fold(Request::builder(), |request, &(name, value)| request.header(name, value));
+        let request = request.method(method).uri(path).body(Body::empty()).expect("the headers are valid");
+        self.shared.site.call_tool(self.incoming(request), name, &arguments).await
+    }
+
+    /// Like [`axum::Router::into_make_service`].
+    pub fn into_make_service(self) -> IntoMakeService<Self> {
+        ServiceExt::<Request>::into_make_service(self)
+    }
+
+    /// Like [`axum::Router::into_make_service_with_connect_info`]. A tool's request has the MCP client's.
+    pub fn into_make_service_with_connect_info<C>(self) -> IntoMakeServiceWithConnectInfo<Self, C> {
+        ServiceExt::<Request>::into_make_service_with_connect_info(self)
+    }
+
+    fn incoming(&self, request: Request) -> Incoming {
+        let (head, body) = request.into_parts();
+        Incoming { head, body, plain: self.plain.clone(), confined: self.shared.confined.clone() }
+    }
+}
+
+type Outcome = Result<Response, Infallible>;
+
+pin_project_lite::pin_project! {
+    /// The future of [`Finished`]. Only our own requests are boxed.
+    pub struct ResponseFuture {
+        #[pin]
+        inner: Either<RouteFuture<Infallible>, Pin<Box<dyn Future<Output = Outcome> + Send>>>,
+    }
+}
+
+impl Future for ResponseFuture {
+    type Output = Outcome;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Outcome> {
+        self.project().inner.poll(cx)
+    }
+}
+
+fn boxed(reply: impl Future<Output = Reply> + Send + 'static) -> ResponseFuture {
+    ResponseFuture { inner: Either::Right(Box::pin(reply.map(|reply| Ok(reply.0)))) }
+}
+
+impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<Request<B>> for Finished {
+    type Response = Response;
+    type Error = Infallible;
+    type Future = ResponseFuture;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, mut request: Request<B>) -> ResponseFuture {
+        static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
+        let tool = request.headers().get(&TOOL).map(HeaderValue::as_bytes);
+        match self.shared.site.visit(request.method().as_str(), request.uri().path(), tool) {
+            Visit::Answered(reply) => return boxed(ready(reply)),
+            Visit::Mcp => {
+                let (incoming, shared) = (self.incoming(request.map(Body::new)), Arc::clone(&self.shared));
+                return boxed(async move { shared.site.serve_mcp(incoming).await });
+            }
+            Visit::BrowserCall(call) => {
+                request.extensions_mut().insert(call.clone());
+                let mut confined = self.shared.confined.clone();
+                return boxed(call.watch(async move {
+                    let Ok(response) = confined.call(request).await;
+                    Reply(response)
+                }));
+            }
+            Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),
+            _ => {}
+        }
+        ResponseFuture { inner: Either::Left(self.plain.call(request)) }
+    }
+}
+
+impl<L: Listener> Service<IncomingStream<'_, L>> for Finished {
+    type Response = Self;
+    type Error = Infallible;
+    type Future = Ready<Result<Self, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, _: IncomingStream<'_, L>) -> Self::Future {
+        ready(Ok(self.clone()))
+    }
+}

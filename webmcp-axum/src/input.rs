@@ -1,0 +1,129 @@
+//! What Axum's extractors read, and which return types are JSON.
+
+use axum::extract::{ConnectInfo, Extension, Form, FromRequest, Json, Path, Query, State};
+use webmcp_core::__private::classify::{ConsumesBody, Knows};
+use webmcp_core::__private::output::Returns;
+use webmcp_core::adapter::Framework;
+use webmcp_core::reads;
+
+/// Says what an extractor reads from the request, so that it becomes a tool's input.
+///
+/// An extractor that only gives context, such as the current user, needs no impl. Nor does a wrapper
+/// that derefs to a known extractor. For a type of another crate, write `#[webmcp(as = Json<T>)]`
+/// on the parameter.
+///
+/// ```
+/// use webmcp_axum::{ToolInput, reads};
+///
+/// /// Like `Json`, with the app's own rejection.
+/// struct AppJson<T>(T);
+///
+/// impl<T> ToolInput for AppJson<T> {
+///     type Reads = reads::Json<T>;
+/// }
+/// ```
+pub trait ToolInput {
+    /// A type from [`reads`], a tuple of them, or `()`.
+    type Reads;
+}
+
+macro_rules! inputs {
+    ($($extractor:ty => $reads:ty,)*) => {$(
+        impl<T> ToolInput for $extractor {
+            type Reads = $reads;
+        }
+    )*};
+}
+
+inputs! {
+    Path<T> => reads::Path<T>,
+    Query<T> => reads::Query<T>,
+    Form<T> => reads::Form<T>,
+    Json<T> => reads::Json<T>,
+    crate::Header<T> => reads::Header<T>,
+    // These deref to what they hold, which must not be taken for an input.
+    State<T> => (),
+    Extension<T> => (),
+    ConnectInfo<T> => (),
+}
+
+#[cfg(feature = "typed-header")]
+inputs! {
+    axum_extra::TypedHeader<T> => reads::Header<T>,
+}
+
+#[cfg(feature = "extra")]
+inputs! {
+    axum_extra::extract::Query<T> => reads::QueryWithLists<T>,
+    axum_extra::extract::Form<T> => reads::FormWithLists<T>,
+}
+
+impl ToolInput for () {
+    type Reads = ();
+}
+
+/// Stands for Axum in the core's traits.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Adapter;
+
+#[doc(hidden)]
+pub const FRAMEWORK: Framework = {
+    let mut framework = Framework::new("axum");
+    framework.reads_get_form_from_query = true;
+    framework
+};
+
+#[diagnostic::do_not_recommend]
+impl<T: ToolInput> Knows<T, ()> for Adapter {
+    type Reads = T::Reads;
+}
+
+// Extractors that leave the body alone implement `FromRequest` only with another marker.
+impl<T: FromRequest<S>, S> ConsumesBody<T, S> for Adapter {}
+
+impl<T> Returns<Json<T>> for Adapter {
+    type Json = T;
+}
+
+macro_rules! wrappers {
+    ($($wrapper:ty: $($other:ident)*;)*) => {$(
+        impl<T, $($other),*> Returns<$wrapper> for Adapter where Self: Returns<T> {
+            type Json = <Self as Returns<T>>::Json;
+        }
+    )*};
+}
+
+wrappers! {
+    Result<T, E>: E;
+    (A, T): A;
+    (A, B, T): A B;
+    (A, B, C, T): A B C;
+}
+
+#[cfg(feature = "typed-header")]
+mod typed_header {
+    use axum_extra::headers::{self, authorization::Credentials};
+    use webmcp_core::__private::headers::{Names, Native, Supplies};
+
+    use super::Adapter;
+
+    #[diagnostic::do_not_recommend]
+    impl<H: headers::Header> Names<H, Native> for Adapter {
+        fn name() -> String {
+            H::name().to_string()
+        }
+    }
+
+    impl<C: Credentials> Supplies<headers::Authorization<C>, Native> for Adapter {}
+    impl<C: Credentials> Supplies<headers::ProxyAuthorization<C>, Native> for Adapter {}
+
+    macro_rules! supplied {
+        ($($header:ident)*) => {$(impl Supplies<headers::$header, Native> for Adapter {})*};
+    }
+
+    supplied! {
+        AccessControlRequestHeaders AccessControlRequestMethod Connection ContentLength ContentType Cookie Date
+        Expect Host Origin Referer SecWebsocketKey SecWebsocketVersion SetCookie Te TransferEncoding Upgrade UserAgent
+    }
+}

@@ -1,0 +1,71 @@
+//! Turn [Axum](axum) handlers into tools that agents can call: in the browser through WebMCP, and
+//! from any MCP client through an endpoint that runs the app's own middleware.
+//!
+//! ```no_run
+//! use axum::{Json, extract::Path};
+//! use webmcp_axum::{Router, WebMcp, routing::get, webmcp_tool};
+//!
+//! /// Greet someone by name.
+//! #[webmcp_tool]
+//! async fn greet(Path(name): Path<String>) -> Json<String> {
+//!     Json(format!("Hello, {name}!"))
+//! }
+//!
+//! # async fn run() -> Result<(), Box<dyn std::error::Error>> {
+//! let app = Router::new()
+//!     .route("/greetings/{name}", get(greet))
+//!     .webmcp(WebMcp::new().page("/agent").mcp("/mcp"));
+//! let listener = tokio::net::TcpListener::bind("127.0.0.1:3000").await?;
+//! axum::serve(listener, webmcp_axum::finish(app)?).await?;
+//! # Ok(()) }
+//! ```
+//!
+//! Axum cannot list its routes, so [`Router`] and [`routing`] stand in for Axum's own and take
+//! notes. [`WebMcp`] says where tools are served, and [`finish`] checks them all.
+//!
+//! # Features
+//!
+//! - `typed-header` (default): `axum_extra::TypedHeader` as an input.
+//! - `extra`: `axum_extra`'s `Query`, `Form` and typed paths.
+//! - `openapi`: tools from an OpenAPI document, with no attribute.
+//! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` lacks.
+
+pub mod routing;
+
+mod confine;
+mod exchange;
+mod finished;
+mod header;
+mod input;
+mod mount;
+mod provider;
+mod record;
+mod router;
+#[cfg(feature = "extra")]
+mod typed;
+
+#[cfg(feature = "openapi")]
+pub use webmcp_core::OpenApi;
+pub use webmcp_core::{
+    AgentCall, BindError, Catalogue, Credentials, Hints, NamedHeader, Pass, Problem, ProtectedResource, SetupError,
+    Surface, Tool, ToolBuilder, ToolResult, ToolSet, reads,
+};
+/// Derives [`NamedHeader`](trait@NamedHeader) for a newtype. See [`Header`].
+pub use webmcp_macros::AxumHeader as NamedHeader;
+#[doc = webmcp_core::attribute_docs!()]
+pub use webmcp_macros::axum_tool as webmcp_tool;
+
+pub use self::finished::{Finished, finish};
+pub use self::header::Header;
+pub use self::input::ToolInput;
+pub use self::mount::WebMcp;
+pub use self::provider::{Manifest, Tools};
+pub use self::router::Router;
+
+/// What the macros need. Not a public API.
+#[doc(hidden)]
+pub mod __private {
+    pub use webmcp_core::__private::*;
+
+    pub use crate::input::{Adapter, FRAMEWORK};
+}

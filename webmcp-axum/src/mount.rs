@@ -1,0 +1,75 @@
+use axum::extract::FromRequestParts;
+use axum::handler::Handler;
+use axum::routing::{MethodRouter, any, get};
+use webmcp_core::adapter::Settings;
+use webmcp_core::{Credentials, ProtectedResource, ToolBuilder};
+
+use crate::{Manifest, Tools};
+
+/// Where and how an app's tools are served. Mount it with [`Router::webmcp`](crate::Router::webmcp).
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct WebMcp<S = ()> {
+    settings: Settings,
+    /// The provider, as the manifest's route and as the gate.
+    manifest: MethodRouter<S>,
+    gate: MethodRouter<S>,
+}
+
+impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
+    /// Serves nothing until it is given a [`page`](Self::page), an [`mcp`](Self::mcp) endpoint, or both.
+    pub fn new() -> Self {
+        let everything = async |tools: Tools| Manifest::new(tools);
+        Self { settings: Settings::default(), manifest: get(everything), gate: any(everything) }
+    }
+
+    /// Sets the handler that decides which tools a caller gets. It takes [`Tools`] and any other
+    /// extractor, and returns a [`Manifest`] or a rejection.
+    ///
+    /// It runs for every manifest request and every MCP request. If it fails, there are no tools.
+    ///
+    /// ```
+    /// use axum::http::HeaderMap;
+    /// use webmcp_axum::{Manifest, Tools, WebMcp};
+    ///
+    /// async fn tools_for(mut tools: Tools, headers: HeaderMap) -> Manifest {
+    ///     if headers.contains_key("x-read-only") {
+    ///         tools.retain(|tool| tool.hints().read_only);
+    ///     }
+    ///     Manifest::new(tools)
+    /// }
+    ///
+    /// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").provider(tools_for);
+    /// ```
+    pub fn provider<H: Handler<T, S>, T: 'static>(self, provider: H) -> Self {
+        Self { settings: self.settings.provided(), manifest: get(provider.clone()), gate: any(provider) }
+    }
+
+    /// Serves the manifest and the MCP endpoint only to callers for whom the extractor `E` succeeds.
+    /// With a [`provider`](Self::provider), take `E` there instead.
+    pub fn require<E: FromRequestParts<S> + Send + 'static>(self) -> Self {
+        self.provider(|_: E, tools: Tools| async { Manifest::new(tools) })
+    }
+
+    /// Adds the selected operations of an OpenAPI document as tools.
+    #[cfg(feature = "openapi")]
+    pub fn openapi(self, document: crate::OpenApi) -> Self {
+        Self { settings: self.settings.openapi(document), ..self }
+    }
+
+    webmcp_core::forward_settings!();
+
+    /// Our own routes, and the settings that go with them.
+    pub(crate) fn into_routes(self) -> (Vec<(String, MethodRouter<S>)>, Settings) {
+        let routes = self.settings.routes().into_iter();
+        let routes =
+            routes.map(|route| (route.path, if route.any_method { &self.gate } else { &self.manifest }.clone()));
+        (routes.collect(), self.settings)
+    }
+}
+
+impl<S: Clone + Send + Sync + 'static> Default for WebMcp<S> {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,113 @@
+//! The notes that our routers take, because Axum's cannot list their routes.
+
+use std::any::{TypeId, type_name};
+
+use axum::routing::MethodFilter;
+use webmcp_core::__private::Descriptor;
+use webmcp_core::adapter::Settings;
+
+use crate::input::FRAMEWORK;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Record {
+    /// The full path, or for anything but a route the prefix, which is empty at the root.
+    pub(crate) path: String,
+    /// The type names of the layers around it, innermost first.
+    pub(crate) layers: Vec<&'static str>,
+    pub(crate) what: What,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum What {
+    Route {
+        methods: Vec<&'static str>,
+        descriptor: Option<&'static Descriptor>,
+    },
+    /// Routes that were made without us.
+    Foreign,
+    Mount(Box<Settings>),
+    /// Something that `finish` must refuse.
+    Problem(String),
+}
+
+const METHODS: [(&str, MethodFilter); 9] = [
+    ("GET", MethodFilter::GET),
+    ("POST", MethodFilter::POST),
+    ("PUT", MethodFilter::PUT),
+    ("PATCH", MethodFilter::PATCH),
+    ("DELETE", MethodFilter::DELETE),
+    ("HEAD", MethodFilter::HEAD),
+    ("OPTIONS", MethodFilter::OPTIONS),
+    ("TRACE", MethodFilter::TRACE),
+    ("CONNECT", MethodFilter::CONNECT),
+];
+
+impl Record {
+    pub(crate) fn new(what: What) -> Self {
+        Self { path: String::new(), layers: Vec::new(), what }
+    }
+
+    /// The handler or service `H` on the methods of `filter`, or on all of them.
+    pub(crate) fn route<H: 'static>(filter: Option<MethodFilter>) -> Self {
+        Self::route_of(TypeId::of::<H>(), type_name::<H>(), filter)
+    }
+
+    fn route_of(id: TypeId, name: &'static str, filter: Option<MethodFilter>) -> Self {
+        let methods = METHODS.into_iter().filter(|(_, one)| filter.is_none_or(|filter| filter.or(*one) == filter));
+        let methods = methods.map(|(method, _)| method).collect();
+        let (inner, layers) = unwrap_layered(name);
+        let descriptor = if layers.is_empty() { Descriptor::of(id) } else { by_name(inner) };
+        Self { layers, ..Self::new(What::Route { methods, descriptor }) }
+    }
+
+    /// Joins paths as Axum does.
+    pub(crate) fn nest(&mut self, prefix: &str) {
+        self.path = match &*self.path {
+            path if prefix.ends_with('/') => format!("{prefix}{}", path.trim_start_matches('/')),
+            "/" => prefix.to_owned(),
+            path => format!("{prefix}{path}"),
+        };
+    }
+
+    /// Whether this matters to the tools.
+    pub(crate) fn is_ours(&self) -> bool {
+        matches!(self.what, What::Route { descriptor: Some(_), .. } | What::Mount(_))
+    }
+}
+
+pub(crate) fn add_layer<L>(records: &mut [Record]) {
+    records.iter_mut().for_each(|record| record.layers.push(type_name::<L>()));
+}
+
+/// `handler.layer(..)` hides the handler in a `Layered<L, H, ..>` whose fields are private, so only
+/// the type's name still shows it. Were that to change, the handler would be reported as unmounted.
+fn unwrap_layered(mut name: &'static str) -> (&'static str, Vec<&'static str>) {
+    let mut layers = Vec::new();
+    while let Some((layer, rest)) = name.strip_prefix("axum::handler::Layered<").and_then(first_argument)
+        && let Some((handler, _)) = first_argument(rest)
+    {
+        layers.push(layer);
+        name = handler;
+    }
+    (name, layers)
+}
+
+/// Splits a list of generic arguments after the first.
+fn first_argument(list: &str) -> Option<(&str, &str)> {
+    let mut depth = 0;
+    let comma = list.char_indices().find(|&(at, mark)| {
+        match mark {
+            '<' | '(' | '[' => depth += 1,
+            '>' if list[..at].ends_with('-') => {}
+            '>' | ')' | ']' => depth -= 1,
+            _ => {}
+        }
+        mark == ',' && depth == 0
+    })?;
+    Some((&list[..comma.0], list[comma.0 + 1..].trim_start()))
+}
+
+fn by_name(name: &str) -> Option<&'static Descriptor> {
+    let mut found = Descriptor::all(FRAMEWORK.name).filter(|descriptor| descriptor.handler_name() == name);
+    found.next().filter(|_| found.next().is_none())
+}

@@ -1,0 +1,228 @@
+use std::any::Any;
+use std::convert::Infallible;
+use std::task::{Context, Poll};
+
+use axum::BoxError;
+use axum::body::{Bytes, HttpBody};
+use axum::extract::Request;
+use axum::handler::Handler;
+use axum::response::{IntoResponse, Response};
+use axum::routing::Route;
+use axum::routing::future::RouteFuture;
+use tower_layer::Layer;
+use tower_service::Service;
+
+use crate::WebMcp;
+use crate::record::{Record, What, add_layer};
+use crate::routing::MethodRouter;
+
+/// [`axum::Router`], taking note of the routes that annotated handlers are on.
+///
+/// Each method does what Axum's of the same name does, and takes Axum's own routers too. To serve
+/// it, pass it to [`finish`](crate::finish).
+#[derive(Debug)]
+#[must_use]
+pub struct Router<S = ()> {
+    pub(crate) native: axum::Router<S>,
+    pub(crate) records: Vec<Record>,
+}
+
+impl<S: Clone + Send + Sync + 'static> Router<S> {
+    /// Answers every request with 404.
+    pub fn new() -> Self {
+        Self { native: axum::Router::new(), records: Vec::new() }
+    }
+
+    /// Mounts the manifest and the MCP endpoint like any other route, so that the layers that are
+    /// added after this cover them too.
+    #[track_caller]
+    pub fn webmcp(mut self, webmcp: WebMcp<S>) -> Self {
+        let (routes, settings) = webmcp.into_routes();
+        // A second mount is for `finish` to report. Axum would panic on its routes first.
+        if !self.records.iter().any(|record| matches!(record.what, What::Mount(_))) {
+            for (path, provider) in routes {
+                self.native = self.native.route(&path, provider);
+            }
+        }
+        self.records.push(Record::new(What::Mount(Box::new(settings))));
+        self
+    }
+
+    /// Adds a route.
+    #[track_caller]
+    pub fn route(mut self, path: &str, method_router: impl Into<MethodRouter<S>>) -> Self {
+        let MethodRouter { native, records } = method_router.into();
+        self.records.extend(records.into_iter().map(|record| Record { path: path.to_owned(), ..record }));
+        Self { native: self.native.route(path, native), ..self }
+    }
+
+    /// Adds a route that a service answers.
+    #[track_caller]
+    pub fn route_service<T>(mut self, path: &str, service: T) -> Self
+    where
+        T: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send + 'static>
+            + Clone
+            + Send
+            + Sync
+            + 'static,
+    {
+        self.records.push(Record { path: path.to_owned(), ..Record::route::<T>(None) });
+        Self { native: self.native.route_service(path, service), ..self }
+    }
+
+    /// Adds the routes of `router` under a prefix.
+    #[track_caller]
+    pub fn nest(mut self, path: &str, router: impl Into<Self>) -> Self {
+        let Self { native, mut records } = router.into();
+        records.iter_mut().for_each(|record| record.nest(path));
+        self.records.extend(records);
+        Self { native: self.native.nest(path, native), ..self }
+    }
+
+    /// Adds a service under a prefix. Its routes are hidden, so none of them can be a tool.
+    #[track_caller]
+    pub fn nest_service<T>(mut self, path: &str, service: T) -> Self
+    where
+        T: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send + 'static>
+            + Clone
+            + Send
+            + Sync
+            + 'static,
+    {
+        self.refuse_hidden_tools(&service, "nest_service", "nest");
+        Self { native: self.native.nest_service(path, service), ..self }
+    }
+
+    /// Adds the routes of `other`.
+    #[track_caller]
+    pub fn merge(mut self, other: impl Into<Self>) -> Self {
+        let other = other.into();
+        self.records.extend(other.records);
+        Self { native: self.native.merge(other.native), ..self }
+    }
+
+    /// Wraps the routes so far, and the fallback, in `layer`.
+    pub fn layer<L>(mut self, layer: L) -> Self
+    where
+        L: Layer<Route> + Clone + Send + Sync + 'static,
+        L::Service: Service<
+                Request,
+                Response: IntoResponse + 'static,
+                Error: Into<Infallible> + 'static,
+                Future: Send + 'static,
+            >,
+        L::Service: Clone + Send + Sync + 'static,
+    {
+        add_layer::<L>(&mut self.records);
+        Self { native: self.native.layer(layer), ..self }
+    }
+
+    /// Wraps the routes so far in `layer`.
+    #[track_caller]
+    pub fn route_layer<L>(mut self, layer: L) -> Self
+    where
+        L: Layer<Route> + Clone + Send + Sync + 'static,
+        L::Service: Service<
+                Request,
+                Response: IntoResponse + 'static,
+                Error: Into<Infallible> + 'static,
+                Future: Send + 'static,
+            >,
+        L::Service: Clone + Send + Sync + 'static,
+    {
+        add_layer::<L>(&mut self.records);
+        Self { native: self.native.route_layer(layer), ..self }
+    }
+
+    /// Sets the handler for requests that match no route. No call ever reaches it.
+    #[track_caller]
+    pub fn fallback<H: Handler<T, S>, T: 'static>(self, handler: H) -> Self {
+        Self { native: self.native.fallback(handler), ..self }
+    }
+
+    /// Sets the service for requests that match no route. No call ever reaches it.
+    pub fn fallback_service<T>(mut self, service: T) -> Self
+    where
+        T: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send + 'static>
+            + Clone
+            + Send
+            + Sync
+            + 'static,
+    {
+        self.refuse_hidden_tools(&service, "fallback_service", "merge");
+        Self { native: self.native.fallback_service(service), ..self }
+    }
+
+    /// Sets the handler for requests that match a route but none of its methods.
+    pub fn method_not_allowed_fallback<H: Handler<T, S>, T: 'static>(self, handler: H) -> Self {
+        Self { native: self.native.method_not_allowed_fallback(handler), ..self }
+    }
+
+    /// Removes the fallback.
+    pub fn reset_fallback(self) -> Self {
+        Self { native: self.native.reset_fallback(), ..self }
+    }
+
+    /// Allows segments that start with `:` or `*`.
+    pub fn without_v07_checks(self) -> Self {
+        Self { native: self.native.without_v07_checks(), ..self }
+    }
+
+    /// Whether it has any route.
+    pub fn has_routes(&self) -> bool {
+        self.native.has_routes()
+    }
+
+    /// Provides the state.
+    pub fn with_state<S2>(self, state: S) -> Router<S2> {
+        Router { native: self.native.with_state(state), records: self.records }
+    }
+
+    /// Gives up the notes, for an API that wants Axum's own type. The handlers are then no tools,
+    /// unless [`Tool::handler`](crate::Tool::handler) names their routes.
+    pub fn into_native(self) -> axum::Router<S> {
+        self.native
+    }
+
+    fn refuse_hidden_tools(&mut self, service: &dyn Any, used: &str, instead: &str) {
+        if service.downcast_ref::<Router>().is_some_and(|router| router.records.iter().any(Record::is_ours)) {
+            let problem =
+                format!("a router with tools is added with `{used}`, which hides its routes; use `{instead}`");
+            self.records.push(Record::new(What::Problem(problem)));
+        }
+    }
+}
+
+/// Annotated handlers in a router that was built without us need [`Tool::handler`](crate::Tool::handler).
+impl<S> From<axum::Router<S>> for Router<S> {
+    fn from(native: axum::Router<S>) -> Self {
+        Self { native, records: vec![Record::new(What::Foreign)] }
+    }
+}
+
+impl<S> Clone for Router<S> {
+    fn clone(&self) -> Self {
+        Self { native: self.native.clone(), records: self.records.clone() }
+    }
+}
+
+impl<S: Clone + Send + Sync + 'static> Default for Router<S> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Serves the app's own routes, so that its tests go on working. Tools need [`finish`](crate::finish).
+impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<Request<B>> for Router {
+    type Response = Response;
+    type Error = Infallible;
+    type Future = RouteFuture<Infallible>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        self.native.call(request)
+    }
+}

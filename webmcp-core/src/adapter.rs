@@ -1,0 +1,17 @@
+//! What an adapter for a web framework is built from.
+//!
+//! At start-up it describes the app's [`Routes`] to a [`Setup`] and gets a [`Site`]. It then wraps
+//! the app from outside and asks [`Site::visit`] about each request. It also mounts the routes of
+//! [`Settings::routes`] inside the app's middleware, and answers them with a [`Manifest`].
+//!
+//! The `hyper_adapter` example in the repository is a whole adapter in one file.
+
+pub use bytes::Bytes;
+
+pub use crate::exchange::{Exchange, Message, Response, ToolRequest};
+pub use crate::header::TOOL_HEADER;
+pub use crate::manifest::Manifest;
+pub use crate::settings::{OwnRoute, Settings};
+pub use crate::setup::{Framework, Routes, Setup};
+pub use crate::site::{Site, Visit};
+pub use crate::template::Template;

@@ -1,0 +1,62 @@
+//! What handlers and middleware can learn about the request they are serving.
+
+use crate::Tool;
+
+/// Where an agent meets the tools.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Surface {
+    /// A page that registered them through WebMCP.
+    Browser,
+    /// The MCP endpoint.
+    Mcp,
+}
+
+impl Surface {
+    /// `"browser"` or `"mcp"`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Browser => "browser",
+            Self::Mcp => "mcp",
+        }
+    }
+}
+
+/// A request extension that says an agent is calling, with which tool and from where.
+///
+/// From a browser this is the client's own claim: use it for attribution, not for authorization.
+#[derive(Debug, Clone)]
+pub struct AgentCall {
+    tool: Tool,
+    surface: Surface,
+}
+
+impl AgentCall {
+    pub(crate) fn new(tool: Tool, surface: Surface) -> Self {
+        Self { tool, surface }
+    }
+
+    /// The tool being called.
+    pub fn tool(&self) -> &Tool {
+        &self.tool
+    }
+
+    /// The surface that the call came from.
+    pub fn surface(&self) -> Surface {
+        self.surface
+    }
+}
+
+/// A request extension on the two passes that an MCP request makes through the middleware.
+///
+/// No client can forge it. To count a call once, a rate limiter skips [`Pass::Tool`]. It must not
+/// skip the gate, which is the only pass that listing makes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pass {
+    /// The request to the endpoint's own route, which decides who may use which tools.
+    Gate,
+    /// The request to the tool's route.
+    Tool,
+}

@@ -1,0 +1,17 @@
+//! One call, made in-process: arguments to request, response to result.
+//!
+//! `runtime-js` does the same in the browser. One table of cases, run on both, keeps them equal.
+
+mod arguments;
+mod body;
+mod request;
+mod response;
+mod result;
+mod span;
+
+pub(crate) use self::arguments::Arguments;
+pub(crate) use self::body::{End, read_body};
+pub(crate) use self::request::{Prepared, prepare};
+pub(crate) use self::response::{failure, to_result};
+pub use self::result::ToolResult;
+pub(crate) use self::span::{CallSpan, PANICKED, catch_panic};

@@ -1,0 +1,143 @@
+//! Response to result.
+
+use bytes::Bytes;
+use mime::Mime;
+use serde::de::IgnoredAny;
+
+use super::result::Content;
+use super::{End, ToolResult, read_body};
+use crate::exchange::{Exchange, Message, Response, header_text, media_type};
+use crate::settings::Limits;
+use crate::tool::{OutputSchema, Plan, is_safe};
+
+/// How much of a failure's body an agent is shown.
+const MAX_ERROR_BYTES: usize = 4096;
+
+/// `promised` is the output schema that the client was given, which a success must then fit.
+pub(crate) async fn to_result<E: Exchange>(
+    response: &mut E::Response,
+    plan: &Plan,
+    promised: Option<&OutputSchema>,
+    limits: &Limits,
+) -> ToolResult {
+    let status = response.status();
+    let writes = !is_safe(&plan.method);
+    match status {
+        200..300 => {}
+        300..400 if plan.redirect_is_success => {
+            return ToolResult::of_text(format!("HTTP {status}")).with_links(links(response));
+        }
+        300..400 => {
+            let applied = if writes { " The write may have been applied." } else { "" };
+            return ToolResult::error(format!(
+                "HTTP {status}: the route answered with a redirect, which is not followed.{applied}"
+            ));
+        }
+        _ => return failure::<E>(response, limits).await,
+    }
+
+    let media_type = media_type(response);
+    let succeeded = if writes { " The write succeeded." } else { "" };
+    if media_type.as_ref().is_some_and(|media| media.subtype() == mime::EVENT_STREAM) {
+        return ToolResult::error(format!(
+            "HTTP {status}, but the response is an event stream, which cannot be a result.{succeeded}"
+        ));
+    }
+    let (body, end) = read_body::<E>(response, limits.result_bytes, limits.result_timeout).await;
+    let unknown = if writes { " The outcome is unknown: the write may have been applied." } else { "" };
+    let fault = match end {
+        End::Complete => return success(response, media_type, body, promised),
+        End::TooLarge => format!("is over the limit of {} bytes (`max_result_bytes`).{succeeded}", limits.result_bytes),
+        End::TimedOut => {
+            format!("did not end within {} ms (`result_timeout`).{unknown}", limits.result_timeout.as_millis())
+        }
+        End::CutOff => format!("was cut off.{unknown}"),
+    };
+    ToolResult::error(format!("HTTP {status}, but the response {fault}"))
+}
+
+fn success(
+    response: &impl Response,
+    media_type: Option<Mime>,
+    body: Bytes,
+    promised: Option<&OutputSchema>,
+) -> ToolResult {
+    let status = response.status();
+    let is_encoded = header_text(response, "content-encoding").is_some_and(|coding| coding != "identity");
+    let content = match media_type {
+        _ if body.is_empty() => Content::Text(format!("HTTP {status}: done, with no content.")),
+        Some(media) if is_encoded => Content::Text(binary_note(status, media.essence_str(), &body)),
+        Some(media) if is_text(&media) => Content::Text(into_text(body)),
+        Some(media) if is_shown_by_hosts(&media) => Content::Media(Box::new(media), body),
+        Some(media) => Content::Text(binary_note(status, media.essence_str(), &body)),
+        None if str::from_utf8(&body).is_ok() => Content::Text(into_text(body)),
+        None => Content::Text(binary_note(status, "an unknown type", &body)),
+    };
+    let mut result = ToolResult::new(content).with_links(links(response));
+    if let Some(promised) = promised {
+        let text = result.text();
+        if serde_json::from_str::<IgnoredAny>(text).is_err()
+            || (promised.is_object && !text.trim_start().starts_with('{'))
+        {
+            let start = String::from_utf8_lossy(&text.as_bytes()[..text.len().min(MAX_ERROR_BYTES)]);
+            return ToolResult::error(format!(
+                "The call itself succeeded (HTTP {status}), but did not answer with the JSON that its output schema promises: {start}"
+            ));
+        }
+        result.structured = true;
+    }
+    result
+}
+
+/// The result of a response that is no success.
+pub(crate) async fn failure<E: Exchange>(response: &mut E::Response, limits: &Limits) -> ToolResult {
+    let mut text = format!("HTTP {}", response.status());
+    if media_type(response).is_none_or(|media| is_text(&media) && media.subtype() != mime::EVENT_STREAM) {
+        let (body, end) = read_body::<E>(response, MAX_ERROR_BYTES, limits.result_timeout).await;
+        if !body.is_empty() {
+            text = format!("{text}: {}{}", into_text(body), if end == End::Complete { "" } else { " [cut]" });
+        }
+    }
+    if let Some(wait) = header_text(response, "retry-after") {
+        text = format!("{text}\nRetry-After: {wait}");
+    }
+    ToolResult::error(text)
+}
+
+/// The headers that an agent needs in order to go on. `Link` also carries hints for browsers.
+fn links(response: &impl Message) -> String {
+    let is_paging = |value: &str| {
+        let relations = value.split("rel=").skip(1).flat_map(|rest| rest.split([';', ',']).next());
+        let mut words = relations.flat_map(|relation| relation.split(['"', ' ']));
+        words.any(|word| matches!(word, "next" | "prev" | "previous" | "first" | "last"))
+    };
+    let lines = response.headers().filter_map(|(name, value)| match name {
+        "location" => Some(format!("Location: {}", String::from_utf8_lossy(value))),
+        "link" => Some(format!("Link: {}", String::from_utf8_lossy(value))).filter(|line| is_paging(line)),
+        _ => None,
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn is_text(media: &Mime) -> bool {
+    let syntax = media.suffix().unwrap_or_else(|| media.subtype());
+    media.type_() == mime::TEXT
+        || matches!(
+            syntax.as_str(),
+            "json" | "xml" | "yaml" | "x-yaml" | "toml" | "javascript" | "x-ndjson" | "jsonl" | "x-www-form-urlencoded"
+        )
+}
+
+/// Other image types break some hosts.
+fn is_shown_by_hosts(media: &Mime) -> bool {
+    media.type_() == mime::AUDIO
+        || (media.type_() == mime::IMAGE && matches!(media.subtype().as_str(), "png" | "jpeg" | "gif" | "webp"))
+}
+
+fn binary_note(status: u16, media_type: &str, body: &[u8]) -> String {
+    format!("HTTP {status}: {} bytes of {media_type}, which cannot be shown.", body.len())
+}
+
+fn into_text(body: Bytes) -> String {
+    String::from_utf8(body.into()).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}

@@ -1,0 +1,118 @@
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
+
+use crate::manifest::Entry;
+use crate::tool::{Bindings, Kind};
+use crate::{Problem, Surface, Tool};
+
+/// Everything that an app lets agents do, and what was left out.
+///
+/// Print it for people, or serialise it for the full schemas. Either is the same from run to run,
+/// so a snapshot of it in a test puts every change before a reviewer.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Catalogue {
+    pub(crate) tools: Vec<Listed>,
+    pub(crate) unmounted: Vec<&'static str>,
+    pub(crate) skipped: Vec<Problem>,
+    pub(crate) warnings: Vec<Problem>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Listed {
+    pub(crate) tool: Tool,
+    /// The extractors that give no inputs.
+    pub(crate) context: Vec<&'static str>,
+    /// The layers on its route that do not cover the tool list.
+    pub(crate) layers: Vec<&'static str>,
+}
+
+impl Catalogue {
+    /// The tools, before any provider has seen them.
+    pub fn tools(&self) -> impl Iterator<Item = &Tool> {
+        self.tools.iter().map(|listed| &listed.tool)
+    }
+
+    /// The names of the annotated handlers that are on none of this app's routes.
+    pub fn unmounted(&self) -> &[&'static str] {
+        &self.unmounted
+    }
+
+    /// The OpenAPI operations that were skipped, and why.
+    pub fn skipped(&self) -> &[Problem] {
+        &self.skipped
+    }
+
+    /// What works, but deserves a look. These are also logged at start-up.
+    pub fn warnings(&self) -> &[Problem] {
+        &self.warnings
+    }
+}
+
+impl Serialize for Listed {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Fields<'a> {
+            #[serde(flatten)]
+            entry: Entry<'a>,
+            output_schema: Option<&'a RawValue>,
+            only_on: Option<Surface>,
+            tags: &'a [String],
+            context: Vec<String>,
+            layers_beyond_list: Vec<String>,
+        }
+
+        let (tool, unbound) = (&self.tool.0, Bindings::new());
+        let fields = Fields {
+            entry: Entry::new(&self.tool, &unbound),
+            output_schema: tool.output_schema.as_ref().map(|schema| &*schema.json),
+            only_on: tool.only,
+            tags: &tool.tags,
+            context: self.context.iter().copied().map(short_type).collect(),
+            layers_beyond_list: self.layers.iter().copied().map(short_type).collect(),
+        };
+        // Raw JSON means something only to serde_json, and snapshots are often in other formats.
+        serde_json::to_value(fields).map_err(serde::ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl fmt::Display for Catalogue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.tools.iter().try_for_each(|listed| listed.fmt(f))?;
+        self.unmounted.iter().try_for_each(|name| writeln!(f, "not mounted: {name}"))?;
+        self.skipped.iter().try_for_each(|problem| writeln!(f, "skipped: {problem}"))?;
+        self.warnings.iter().try_for_each(|problem| writeln!(f, "warning: {problem}"))
+    }
+}
+
+impl fmt::Display for Listed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let tool = &self.tool.0;
+        match &tool.kind {
+            Kind::Request(plan) => writeln!(f, "{}: {} {}", tool.name, plan.method, plan.template)?,
+            Kind::Static { .. } => writeln!(f, "{}: static text", tool.name)?,
+            Kind::Client { action } => writeln!(f, "{}: client action `{action}`", tool.name)?,
+        }
+        let inputs = self.tool.plan().into_iter().flat_map(|plan| &plan.arguments);
+        let inputs =
+            inputs.map(|one| format!("{}{} ({})", one.name, if one.required { "" } else { "?" }, one.place.name()));
+        let lines: [(_, Vec<String>); 6] = [
+            ("inputs", inputs.collect()),
+            ("hints", tool.hints.names().map(str::to_owned).collect()),
+            ("only on", tool.only.iter().map(|surface| surface.as_str().to_owned()).collect()),
+            ("tags", tool.tags.clone()),
+            ("context", self.context.iter().copied().map(short_type).collect()),
+            ("layers that the tool list is not behind", self.layers.iter().copied().map(short_type).collect()),
+        ];
+        let mut lines = lines.into_iter().filter(|(_, items)| !items.is_empty());
+        lines.try_for_each(|(label, items)| writeln!(f, "  {label}: {}", items.join(", ")))
+    }
+}
+
+/// A type's name without module paths, which change when a dependency moves its code.
+pub(crate) fn short_type(name: &str) -> String {
+    let pieces = name.split_inclusive(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | ':' | '{' | '}')));
+    pieces.map(|piece| piece.rsplit_once("::").map_or(piece, |(_, last)| last)).collect()
+}

@@ -1,0 +1,122 @@
+use std::fmt;
+
+/// Everything that stops an app's tools from being served, found in one go.
+///
+/// `Debug` prints the same text as `Display`, so returning this from `main` reads well.
+#[derive(Clone)]
+pub struct SetupError {
+    problems: Vec<Problem>,
+}
+
+impl SetupError {
+    pub(crate) fn new(problems: Vec<Problem>) -> Self {
+        Self { problems }
+    }
+
+    #[doc(hidden)]
+    pub fn of_app(message: &str) -> Self {
+        Self::new(vec![Problem::of_app(message)])
+    }
+
+    /// The problems, of which there is at least one.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+}
+
+impl fmt::Display for SetupError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("webmcp cannot serve these tools:")?;
+        self.problems.iter().try_for_each(|problem| write!(f, "\n  - {problem}"))
+    }
+}
+
+impl fmt::Debug for SetupError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for SetupError {}
+
+impl From<SetupError> for std::io::Error {
+    fn from(error: SetupError) -> Self {
+        Self::new(std::io::ErrorKind::InvalidInput, error)
+    }
+}
+
+/// One fault or doubt about an app's tools: its cause and its fix.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+pub struct Problem {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool: Option<String>,
+    message: String,
+}
+
+impl Problem {
+    pub(crate) fn of_app(message: impl Into<String>) -> Self {
+        Self { tool: None, message: message.into() }
+    }
+
+    pub(crate) fn of_tool(tool: &str, message: impl Into<String>) -> Self {
+        Self { tool: Some(tool.to_owned()), message: message.into() }
+    }
+
+    /// The name of the tool concerned, unless this is about the app as a whole.
+    pub fn tool(&self) -> Option<&str> {
+        self.tool.as_deref()
+    }
+
+    /// What is wrong and what to do about it.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(tool) = &self.tool {
+            write!(f, "tool `{tool}`: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+/// Why [`bind_path`](crate::adapter::ToolSet::bind_path) bound nothing.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BindError {
+    /// No tool in the set has the path parameter. This is a mistake in the provider.
+    #[non_exhaustive]
+    UnknownParameter {
+        /// The name that was asked for.
+        parameter: String,
+    },
+    /// The value cannot stand in a path. It usually comes from the caller.
+    #[non_exhaustive]
+    InvalidValue {
+        /// The parameter that the value was meant for.
+        parameter: String,
+        /// What is wrong with the value.
+        cause: String,
+    },
+}
+
+impl fmt::Display for BindError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::UnknownParameter { parameter } => {
+                write!(f, "no tool in the set has a path parameter `{parameter}`")
+            }
+            Self::InvalidValue { parameter, cause } => write!(f, "`{parameter}` {cause}"),
+        }
+    }
+}
+
+impl std::error::Error for BindError {}
+
+/// Joins names for a message: `` `a`, `b` ``.
+pub(crate) fn quoted<T: fmt::Display>(names: impl IntoIterator<Item = T>) -> String {
+    let names: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+}

@@ -1,0 +1,117 @@
+//! The framework's requests and responses, as the core sees them.
+//!
+//! Only text, bytes and numbers cross this line, because frameworks disagree on the version of the
+//! `http` crate. Nothing here demands `Send`; a future is `Send` when the adapter's types are.
+
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use crate::{AgentCall, ToolSet};
+
+/// Headers and a body.
+pub trait Message {
+    /// Every header, with its name in lower case, and once for each value.
+    fn headers(&self) -> impl Iterator<Item = (&str, &[u8])>;
+
+    /// Removes the headers with the (lower-case) names that `unwanted` picks.
+    fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool);
+
+    /// Adds a value to a header. The core passes only valid names and values.
+    fn append_header(&mut self, name: &str, value: &[u8]);
+
+    /// Polls for the body's next chunk. An error means that it was cut off.
+    fn poll_body(&mut self, cx: &mut Context<'_>) -> Poll<Option<std::io::Result<Bytes>>>;
+
+    /// The first value of the header with this lower-case name.
+    fn header(&self, name: &str) -> Option<&[u8]> {
+        self.headers().find_map(|(other, value)| (other == name).then_some(value))
+    }
+}
+
+/// A response.
+pub trait Response: Message + Sized {
+    /// A response without headers.
+    fn new(status: u16, body: Bytes) -> Self;
+
+    /// The status code.
+    fn status(&self) -> u16;
+
+    /// Replaces the status and the body, and keeps the headers.
+    fn replace(&mut self, status: u16, body: Bytes);
+
+    /// Stores the caller's tools in the response's extensions, out of any client's reach.
+    fn put_tools(&mut self, tools: ToolSet);
+
+    /// Takes what [`put_tools`](Self::put_tools) stored.
+    fn take_tools(&mut self) -> Option<ToolSet>;
+}
+
+/// A request to the MCP endpoint, and the app that it is for.
+pub trait Exchange: Message {
+    /// The app's responses.
+    type Response: Response;
+
+    /// The request's method.
+    fn method(&self) -> &str;
+
+    /// The host in the request's URI, which is where HTTP/2 puts it.
+    fn authority(&self) -> Option<&str>;
+
+    /// Sends a copy of the request's head through the whole app, with no body. Its extensions
+    /// gain `tools`, for the provider, and [`Pass::Gate`](crate::Pass::Gate).
+    fn gate(&mut self, tools: ToolSet) -> impl Future<Output = Self::Response>;
+
+    /// Sends the request through the whole app, with its headers, peer and extensions, but with
+    /// the method, target and body of `request`. Its extensions gain the [`AgentCall`] and
+    /// [`Pass::Tool`](crate::Pass::Tool).
+    ///
+    /// If that would reach any route but the tool's, this answers [`AgentCall::refuse`] instead.
+    fn call(self, request: ToolRequest) -> impl Future<Output = Self::Response>;
+
+    /// Waits, on the framework's timer.
+    fn sleep(duration: Duration) -> impl Future<Output = ()>;
+}
+
+/// The request that a tool's arguments make.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ToolRequest {
+    /// The tool and the surface.
+    pub call: AgentCall,
+    /// The path and query, percent-encoded.
+    pub target: String,
+    /// The body, which may be empty.
+    pub body: Bytes,
+}
+
+impl ToolRequest {
+    /// The method.
+    pub fn method(&self) -> &str {
+        self.call.tool().route().map_or("GET", |(method, _)| method)
+    }
+}
+
+pub(crate) const JSON: &str = "application/json";
+pub(crate) const TEXT: &str = "text/plain; charset=utf-8";
+
+/// A response of ours that says in plain text why a request goes no further.
+pub(crate) fn refusal<R: Response>(status: u16, text: impl Into<String>) -> R {
+    let mut response = R::new(status, text.into().into());
+    response.append_header("content-type", TEXT.as_bytes());
+    response.append_header("x-content-type-options", b"nosniff");
+    response
+}
+
+pub(crate) fn header_text<'a>(message: &'a impl Message, name: &str) -> Option<&'a str> {
+    str::from_utf8(message.header(name)?).ok()
+}
+
+/// The media type of a message. Nearly every one is plain JSON, which is not worth parsing.
+pub(crate) fn media_type(message: &impl Message) -> Option<mime::Mime> {
+    match header_text(message, "content-type")? {
+        JSON => Some(mime::APPLICATION_JSON),
+        other => other.parse().ok(),
+    }
+}

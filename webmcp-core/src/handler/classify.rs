@@ -1,0 +1,188 @@
+//! Finds out by type what each of a handler's parameters reads.
+//!
+//! Stable Rust cannot ask "does `T` implement this trait?", but method lookup can: it tries
+//! inherent methods, then those that take `self`, then `&self`, then `&mut self`, and passes over
+//! impls whose bounds fail. Each step here is one method name with an impl at each of those
+//! ranks. No step asks for `JsonSchema`: an input without one must be an error, not context.
+
+use std::any::type_name;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use crate::ToolBuilder;
+use crate::reads::{Need, Reads};
+
+/// The adapter `Self` knows what the extractor `T` reads. `Kind` keeps blanket impls apart.
+#[diagnostic::on_unimplemented(
+    message = "`{T}` is not an extractor whose input is known",
+    note = "write the extractor that this parameter behaves like, such as `Json<T>` or `Query<T>`, or `()` for none"
+)]
+pub trait Knows<T, Kind> {
+    /// A type from [`reads`](crate::reads).
+    type Reads;
+}
+
+/// For the adapter `Self`, the extractor `T` consumes the body when the state is `S`.
+pub trait ConsumesBody<T, S> {}
+
+/// How much the handler depends on a parameter, as a type.
+pub trait NeedOf {
+    /// The same, as a value.
+    const NEED: Need;
+}
+
+macro_rules! needs {
+    ($($need:ident)*) => {$(
+        #[derive(Debug)]
+        pub struct $need;
+
+        impl NeedOf for $need {
+            const NEED: Need = Need::$need;
+        }
+    )*};
+}
+
+needs!(Required Fallible Optional);
+
+/// The parameter type `P` under adapter `A`, unwrapped so far to `T`.
+#[derive(Debug)]
+pub struct Probe<A, P, T, N>(PhantomData<(A, P, T, N)>);
+
+pub fn probe<A, P>() -> Probe<A, P, P, Required> {
+    Probe(PhantomData)
+}
+
+impl<A, P, T, N> Probe<A, P, Option<T>, N> {
+    pub fn peel(self) -> Probe<A, P, T, Optional> {
+        Probe(PhantomData)
+    }
+}
+
+impl<A, P, T, E> Probe<A, P, Result<T, E>, Required> {
+    pub fn peel(self) -> Probe<A, P, T, Fallible> {
+        Probe(PhantomData)
+    }
+}
+
+impl<A, P, T, E> Probe<A, P, Result<T, E>, Optional> {
+    pub fn peel(self) -> Probe<A, P, T, Optional> {
+        Probe(PhantomData)
+    }
+}
+
+/// First rank: the adapter knows the type.
+pub trait Known<Kind>: Sized {
+    type Found;
+    fn peel(self) -> Self {
+        self
+    }
+    fn classify(self) -> Self::Found;
+}
+
+impl<A: Knows<T, Kind>, P, T, N, Kind> Known<Kind> for Probe<A, P, T, N> {
+    type Found = Found<A, P, A::Reads, N>;
+    fn classify(self) -> Self::Found {
+        Found(PhantomData)
+    }
+}
+
+/// Second rank: the type wraps another.
+pub trait Wrapper {
+    type Inner;
+    fn peel(&self) -> Self::Inner;
+}
+
+impl<A, P, T: Deref<Target: Sized>, N> Wrapper for Probe<A, P, T, N> {
+    type Inner = Probe<A, P, T::Target, N>;
+    fn peel(&self) -> Self::Inner {
+        Probe(PhantomData)
+    }
+}
+
+/// Second rank: the type reads the body, and nothing says how.
+pub trait Opaque<S> {
+    type Found;
+    fn classify(&self) -> Self::Found;
+}
+
+impl<A: ConsumesBody<P, S>, P, T, N, S> Opaque<S> for Probe<A, P, T, N> {
+    type Found = Found<A, P, RawBody<P>, N>;
+    fn classify(&self) -> Self::Found {
+        Found(PhantomData)
+    }
+}
+
+/// Last rank: anything else is context.
+pub trait Unknown {
+    type Same;
+    type Found;
+    fn peel(&mut self) -> Self::Same;
+    fn classify(&mut self) -> Self::Found;
+}
+
+impl<A, P, T, N> Unknown for Probe<A, P, T, N> {
+    type Same = Self;
+    type Found = Found<A, P, Unclassified<P>, N>;
+    fn peel(&mut self) -> Self {
+        Probe(PhantomData)
+    }
+    fn classify(&mut self) -> Self::Found {
+        Found(PhantomData)
+    }
+}
+
+/// The parameter type `P` reads `R`.
+#[derive(Debug)]
+pub struct Found<A, P, R, N>(PhantomData<(A, P, R, N)>);
+
+impl<A, P, R, N> Clone for Found<A, P, R, N> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A, P, R, N> Copy for Found<A, P, R, N> {}
+
+/// Classifies the type in `#[webmcp(as = ..)]`, which may not fall through to context.
+pub fn stand_in<A: Knows<T, Kind>, P, T, N, Kind>(_: Probe<A, P, T, N>) -> Found<A, P, A::Reads, N> {
+    Found(PhantomData)
+}
+
+/// Adds a parameter's inputs to the tool. `Written` is its type before any `as`.
+pub fn declare<Written, A, P, R: Reads, N: NeedOf>(mut tool: ToolBuilder, _: Found<A, P, R, N>) -> ToolBuilder {
+    let parts = tool.inputs.parts.len();
+    let headers = tool.inputs.typed_headers.len();
+    R::declare(&mut tool.inputs, N::NEED);
+    if let Some((header, _)) = tool.inputs.typed_headers.get(headers) {
+        tool.inputs.context.push((type_name::<Written>(), Some(*header)));
+    } else if tool.inputs.parts.len() == parts {
+        tool.inputs.context.push((type_name::<Written>(), None));
+    }
+    tool
+}
+
+/// A parameter that no adapter knows.
+#[derive(Debug)]
+pub struct Unclassified<P>(PhantomData<P>);
+
+impl<P> Reads for Unclassified<P> {
+    fn declare(inputs: &mut crate::tool::Inputs, _: Need) {
+        inputs.unclassified.push(type_name::<P>());
+    }
+}
+
+/// A parameter that reads the body in some way of its own.
+#[derive(Debug)]
+pub struct RawBody<P>(PhantomData<P>);
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` reads the request body, and agents cannot be told what to send",
+    label = "a raw or multipart body",
+    note = "if it reads JSON or a form, say so on the parameter: `#[webmcp(as = Json<T>)]`",
+    note = "if the handler needs no body, write `#[webmcp(as = ())]`"
+)]
+pub trait DescribedBody {}
+
+impl<P: DescribedBody> Reads for RawBody<P> {
+    fn declare(_: &mut crate::tool::Inputs, _: Need) {}
+}

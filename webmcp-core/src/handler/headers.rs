@@ -1,0 +1,192 @@
+//! Checks at compile time that a handler's typed headers and its `headers` option agree.
+//!
+//! The ranks of method lookup are explained in [`classify`](super::classify).
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use serde_json::json;
+
+use super::classify::{Found, RawBody, Required, Unclassified};
+use crate::tool::HeaderInput;
+use crate::{NamedHeader, ToolBuilder, reads};
+
+/// Implemented by a handler's marker type for each header type that its attribute maps.
+#[diagnostic::on_unimplemented(
+    message = "the header `{H}` is required, but agents have no way to send it",
+    label = "this header is not mapped to a tool input",
+    note = "map it: `#[webmcp_tool(headers = {{ input_name: {H} }})]`",
+    note = "if the client or a proxy supplies it, mark the parameter `#[webmcp(as = ())]`"
+)]
+pub trait Maps<H> {}
+
+/// Tells the impls for our [`NamedHeader`] from those for the framework's header types.
+#[derive(Debug)]
+pub struct Ours;
+#[derive(Debug)]
+pub struct Native;
+
+/// Says, for a derived [`NamedHeader`], whether the transport supplies it.
+pub trait Supplied<const YES: bool> {}
+
+/// Under the adapter `Self`, the transport supplies the header `H`.
+pub trait Supplies<H, Kind> {}
+
+impl<A, H: Supplied<true>> Supplies<H, Ours> for A {}
+
+/// The adapter `Self` can name the header `H`.
+#[diagnostic::on_unimplemented(
+    message = "`{H}` is not a header type",
+    note = "name the type inside the extractor, or give the header's name as a string"
+)]
+pub trait Names<H, Kind> {
+    const DESCRIPTION: &'static str = "";
+    fn name() -> String;
+}
+
+#[diagnostic::do_not_recommend]
+impl<A, H: NamedHeader> Names<H, Ours> for A {
+    const DESCRIPTION: &'static str = H::DESCRIPTION;
+    fn name() -> String {
+        H::NAME.to_owned()
+    }
+}
+
+/// Every header that `Self` cannot do without is mapped by `M`.
+pub trait MappedBy<M> {}
+
+impl<H, M: Maps<H>> MappedBy<M> for reads::Header<H> {}
+impl<M> MappedBy<M> for () {}
+
+/// `Self` reads the header `H`, at the position `At`.
+#[diagnostic::on_unimplemented(
+    message = "the header `{H}` is mapped, but the handler does not take it",
+    label = "no parameter extracts this header",
+    note = "take it as a parameter, or map the header by name: `input_name: \"X-Name\"`"
+)]
+pub trait Takes<H, At> {}
+
+#[derive(Debug)]
+pub struct At<const MEMBER: usize, Inner>(PhantomData<Inner>);
+
+#[diagnostic::do_not_recommend]
+impl<H> Takes<H, ()> for reads::Header<H> {}
+#[diagnostic::do_not_recommend]
+impl<H, I, R: Takes<H, I>> Takes<H, I> for Option<R> {}
+#[diagnostic::do_not_recommend]
+impl<H, I, A, P, R: Takes<H, I>, N> Takes<H, I> for Found<A, P, R, N> {}
+
+macro_rules! headerless {
+    ($($part:ty),*) => {$(impl<M, T> MappedBy<M> for $part {})*};
+}
+
+headerless!(
+    reads::Path<T>,
+    reads::Query<T>,
+    reads::QueryWithLists<T>,
+    reads::Form<T>,
+    reads::FormWithLists<T>,
+    reads::Json<T>,
+    Option<T>,
+    Unclassified<T>,
+    RawBody<T>
+);
+
+macro_rules! tuple {
+    ($tuple:ty, $generics:tt, $($index:literal $member:ident)*) => {
+        impl<M, $($member: MappedBy<M>),*> MappedBy<M> for $tuple {}
+        $(tuple!(@takes $tuple, $generics, $index $member);)*
+    };
+    (@takes $tuple:ty, [$($generic:ident)*], $index:literal $member:ident) => {
+        #[diagnostic::do_not_recommend]
+        impl<H, I, $($generic),*> Takes<H, At<$index, I>> for $tuple where $member: Takes<H, I> {}
+    };
+}
+
+tuple!((A, B), [A B], 0 A 1 B);
+tuple!((A, B, C), [A B C], 0 A 1 B 2 C);
+tuple!((A, B, C, D), [A B C D], 0 A 1 B 2 C 3 D);
+
+/// First rank: a header that the transport supplies needs no mapping.
+pub trait FromTransport<Kind>: Sized {
+    fn demands(self) -> PhantomData<()> {
+        PhantomData
+    }
+}
+
+impl<A: Supplies<H, Kind>, P, H, N, Kind> FromTransport<Kind> for Found<A, P, reads::Header<H>, N> {}
+
+/// Second rank: a required parameter demands mappings for the headers that it reads.
+pub trait FromAgent<R> {
+    fn demands(&self) -> PhantomData<R> {
+        PhantomData
+    }
+}
+
+impl<A, P, R> FromAgent<R> for Found<A, P, R, Required> {}
+
+/// Last rank: any other parameter demands nothing.
+pub trait Dispensable {
+    fn demands(&mut self) -> PhantomData<()> {
+        PhantomData
+    }
+}
+
+impl<A, P, R, N> Dispensable for Found<A, P, R, N> {}
+
+pub fn check_mapped<M, R: MappedBy<M>>(_: PhantomData<R>) {}
+
+/// The header type `H`, named in the `headers` option under adapter `A`.
+#[derive(Debug)]
+pub struct Mapping<A, H>(PhantomData<(A, H)>);
+
+pub fn mapping<A, H>() -> Mapping<A, H> {
+    Mapping(PhantomData)
+}
+
+#[diagnostic::on_unimplemented(
+    message = "the header `{Self}` is a credential or is set by the transport, so agents cannot fill it in",
+    label = "remove this mapping",
+    note = "the handler receives the caller's own value without one"
+)]
+pub trait Mappable {}
+
+/// First rank: mapping a header that the transport supplies is an error.
+pub trait Forbidden<H, Kind>: Sized {
+    fn allowed(self) -> Self
+    where
+        H: Mappable,
+    {
+        self
+    }
+}
+
+impl<A: Supplies<H, Kind>, H, Kind> Forbidden<H, Kind> for Mapping<A, H> {}
+
+/// Last rank: any other header may be mapped.
+pub trait Permitted<A, H> {
+    fn allowed(&self) -> Mapping<A, H> {
+        mapping()
+    }
+}
+
+impl<A, H> Permitted<A, H> for Mapping<A, H> {}
+
+/// Makes `argument` the input for the header `H`, which one of `_parameters` takes.
+pub fn map_header<A: Names<H, Kind>, H: 'static, Kind, At>(
+    _: Mapping<A, H>,
+    _parameters: impl Takes<H, At>,
+    argument: &str,
+    mut tool: ToolBuilder,
+) -> ToolBuilder {
+    let id = TypeId::of::<H>();
+    let inputs = &mut tool.inputs;
+    inputs.context.retain(|(_, header)| *header != Some(id));
+    let mut schema = json!({ "type": "string" });
+    if !A::DESCRIPTION.is_empty() {
+        schema["description"] = A::DESCRIPTION.into();
+    }
+    let required = inputs.typed_headers.contains(&(id, true));
+    inputs.headers.push(HeaderInput { argument: argument.to_owned(), header: A::name(), schema, required });
+    tool
+}

@@ -1,0 +1,49 @@
+//! What `#[webmcp_tool]` expands to: a descriptor, and the types that classify a handler's signature.
+
+#[doc(hidden)]
+pub mod classify;
+#[doc(hidden)]
+pub mod headers;
+#[doc(hidden)]
+pub mod output;
+mod registry;
+
+use std::any::TypeId;
+
+#[cfg(not(feature = "inventory"))]
+pub use self::registry::DESCRIPTORS;
+pub use self::registry::Descriptor;
+use crate::ToolBuilder;
+
+/// Starts the tool of a handler from its name and the lines of its doc comment.
+pub fn start(name: &str, doc: &[&str], route: Option<&str>) -> ToolBuilder {
+    let doc = doc.join("\n");
+    // `/// text` arrives as " text"; any deeper indentation belongs to the Markdown.
+    let lines: Vec<_> = doc.lines().map(|line| line.strip_prefix(' ').unwrap_or(line).trim_end()).collect();
+    let description = lines.join("\n").trim().to_owned();
+    ToolBuilder {
+        name: name.to_owned(),
+        title: description.lines().next().map(str::to_owned),
+        description: Some(description),
+        route: route.map(str::to_owned),
+        ..ToolBuilder::default()
+    }
+}
+
+/// The type of the annotated handler that a tool came from.
+pub fn handler_of(tool: &crate::Tool) -> Option<TypeId> {
+    tool.0.handler
+}
+
+/// The identity and the name of a value's type. A function's type cannot be written down.
+pub fn identify<H: 'static>(_: H) -> (TypeId, &'static str) {
+    (TypeId::of::<H>(), std::any::type_name::<H>())
+}
+
+/// The traits that generated code needs in scope.
+#[doc(hidden)]
+pub mod ranks {
+    pub use super::classify::{Known as _, Opaque as _, Unknown as _, Wrapper as _};
+    pub use super::headers::{Dispensable as _, Forbidden as _, FromAgent as _, FromTransport as _, Permitted as _};
+    pub use super::output::{OpaqueOutput as _, TypedOutput as _};
+}

@@ -1,0 +1,40 @@
+//! Finds a handler's output schema from its return type, if that shows one.
+
+use std::marker::PhantomData;
+
+use schemars::JsonSchema;
+
+use crate::ToolBuilder;
+
+/// Under the adapter `Self`, a handler that returns `T` succeeds with JSON.
+pub trait Returns<T> {
+    /// The type that is serialised.
+    type Json;
+}
+
+#[derive(Debug)]
+pub struct Output<A, T>(PhantomData<(A, T)>);
+
+pub fn output<A, T>() -> Output<A, T> {
+    Output(PhantomData)
+}
+
+/// First rank: typed JSON with a schema.
+pub trait TypedOutput {
+    fn describe(self, tool: ToolBuilder) -> ToolBuilder;
+}
+
+impl<A: Returns<T, Json: JsonSchema>, T> TypedOutput for Output<A, T> {
+    fn describe(self, tool: ToolBuilder) -> ToolBuilder {
+        tool.output::<A::Json>()
+    }
+}
+
+/// Last rank: anything else has no output schema, which is no error.
+pub trait OpaqueOutput {
+    fn describe(&self, tool: ToolBuilder) -> ToolBuilder {
+        tool
+    }
+}
+
+impl<A, T> OpaqueOutput for Output<A, T> {}

@@ -1,0 +1,128 @@
+//! Which headers an agent may fill in, and which travel with a call.
+
+/// The header in which the browser runtime names the tool that it is calling.
+pub const TOOL_HEADER: &str = "webmcp-tool";
+
+/// A request header with a fixed name, read by an adapter's `Header<T>` extractor.
+///
+/// Derive it on a newtype of anything that implements [`FromStr`](std::str::FromStr).
+pub trait NamedHeader: Sized + 'static {
+    /// The header's name.
+    const NAME: &'static str;
+
+    /// What an agent is told about the value.
+    const DESCRIPTION: &'static str = "";
+
+    /// Parses the value, or says what is wrong with it.
+    fn parse(value: &str) -> Result<Self, String>;
+}
+
+/// Reads `H` from its raw value, for an adapter's `Header<T>`. The error is the text of a 400.
+pub fn read_header<H: NamedHeader>(value: Option<&[u8]>) -> Result<H, String> {
+    let value = value.ok_or_else(|| format!("the header `{}` is missing", H::NAME))?;
+    str::from_utf8(value)
+        .map_err(|error| error.to_string())
+        .and_then(H::parse)
+        .map_err(|cause| format!("the header `{}` is invalid: {cause}", H::NAME))
+}
+
+/// Credentials, what the Fetch standard forbids a page to set, and what every client sets itself.
+const SUPPLIED: &[&str] = &[
+    "accept",
+    "accept-charset",
+    "accept-encoding",
+    "accept-language",
+    "access-control-request-headers",
+    "access-control-request-method",
+    "authorization",
+    "connection",
+    "content-length",
+    "content-type",
+    "cookie",
+    "cookie2",
+    "date",
+    "dnt",
+    "expect",
+    "host",
+    "keep-alive",
+    "origin",
+    "referer",
+    "set-cookie",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+    "user-agent",
+    "via",
+    "x-http-method",
+    "x-http-method-override",
+    "x-method-override",
+    TOOL_HEADER,
+];
+const SUPPLIED_PREFIXES: &[&str] = &["mcp-", "proxy-", "sec-"];
+
+/// Whether the transport supplies this header, so that it is never an agent's to fill in.
+pub const fn is_supplied(name: &str) -> bool {
+    let mut i = 0;
+    while i < SUPPLIED.len() {
+        if name.eq_ignore_ascii_case(SUPPLIED[i]) {
+            return true;
+        }
+        i += 1;
+    }
+    i = 0;
+    while i < SUPPLIED_PREFIXES.len() {
+        if let Some((start, _)) = name.split_at_checked(SUPPLIED_PREFIXES[i].len())
+            && start.eq_ignore_ascii_case(SUPPLIED_PREFIXES[i])
+        {
+            return true;
+        }
+        i += 1;
+    }
+    false
+}
+
+/// Whether `name` is an HTTP token, as header names must be.
+pub const fn is_header_name(name: &str) -> bool {
+    let mut rest = name.as_bytes();
+    while let [byte, tail @ ..] = rest {
+        let mark = matches!(byte, b'!' | b'#'..=b'\'' | b'*' | b'+' | b'-' | b'.' | b'^'..=b'`' | b'|' | b'~');
+        if !(mark || byte.is_ascii_alphanumeric()) {
+            return false;
+        }
+        rest = tail;
+    }
+    !name.is_empty()
+}
+
+/// Whether a value reaches a handler unchanged from both surfaces. Browsers trim white space, and
+/// frameworks read only visible ASCII as text.
+pub(crate) fn is_sendable(value: &str) -> bool {
+    value.trim_matches(' ') == value && value.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
+/// Whether a (lower-case) header would mislead the gate, which has no body and whose answer must
+/// not be compressed.
+pub(crate) fn misleads_gate(name: &str) -> bool {
+    matches!(
+        name,
+        "content-length" | "content-encoding" | "transfer-encoding" | "expect" | "accept-encoding" | TOOL_HEADER
+    )
+}
+
+/// Whether a (lower-case) header describes the MCP message rather than its sender.
+pub(crate) fn describes_message(name: &str) -> bool {
+    matches!(
+        name,
+        "accept"
+            | "connection"
+            | "keep-alive"
+            | "proxy-authorization"
+            | "proxy-connection"
+            | "te"
+            | "trailer"
+            | "upgrade"
+            | "range"
+            | "last-event-id"
+    ) || ["content-", "if-", "mcp-"].iter().any(|prefix| name.starts_with(prefix))
+}

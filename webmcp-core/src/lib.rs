@@ -1,0 +1,59 @@
+//! The framework-agnostic part of webmcp: tools, schemas, manifests and the MCP endpoint.
+//!
+//! Apps depend on `webmcp-axum` or `webmcp-actix`, which re-export what they need from here. To
+//! support another framework, start at [`adapter`].
+//!
+//! Data flows one way: a handler gives a *descriptor*; with its route that becomes a [`Tool`];
+//! tools are listed in a *manifest*; a call's arguments become an HTTP request, and the response
+//! becomes a [`ToolResult`].
+
+pub mod adapter;
+pub mod reads;
+
+mod agent;
+mod call;
+mod catalogue;
+mod error;
+mod exchange;
+mod handler;
+mod header;
+mod manifest;
+mod mcp;
+#[cfg(feature = "openapi")]
+mod openapi;
+mod page;
+mod schema;
+mod settings;
+mod setup;
+mod shared;
+mod site;
+mod template;
+mod tool;
+mod tool_set;
+
+pub use self::agent::{AgentCall, Pass, Surface};
+pub use self::call::ToolResult;
+pub use self::catalogue::Catalogue;
+pub use self::error::{BindError, Problem, SetupError};
+pub use self::header::NamedHeader;
+pub use self::mcp::ProtectedResource;
+#[cfg(feature = "openapi")]
+pub use self::openapi::OpenApi;
+pub use self::settings::Credentials;
+pub use self::tool::{Hints, Tool, ToolBuilder};
+pub use self::tool_set::ToolSet;
+
+/// What the macros and the two adapters of this workspace need. Not a public API.
+#[doc(hidden)]
+pub mod __private {
+    #[cfg(feature = "inventory")]
+    pub use inventory;
+    pub use linkme;
+    pub use serde::Serialize;
+
+    pub use crate::handler::*;
+    pub use crate::header::{is_header_name, is_supplied, read_header};
+    pub use crate::reads::hidden::HasSchema;
+    pub use crate::register_free_function;
+    pub use crate::tool::is_tool_name;
+}

@@ -1,0 +1,188 @@
+//! The manifest, version 1. `runtime-js/manifest.schema.json` describes the format.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use serde::Serialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::exchange::{JSON, Response, refusal};
+use crate::settings::Limits;
+use crate::tool::{Bindings, Kind, Place, Plan};
+use crate::{Credentials, Hints, Surface, Tool, ToolSet};
+
+/// A provider's answer: the caller's tools, and context for the page.
+#[derive(Debug)]
+#[must_use]
+pub struct Manifest {
+    tools: ToolSet,
+    context: Result<Value, serde_json::Error>,
+}
+
+impl Manifest {
+    /// A manifest of these tools, with an empty context.
+    pub fn new(tools: ToolSet) -> Self {
+        Self { tools, context: Ok(Value::Object(serde_json::Map::new())) }
+    }
+
+    /// Sets what the page's handlers get as `context`: a struct or a map, with no secrets in it.
+    pub fn context(mut self, context: impl Serialize) -> Self {
+        if self.tools.surface() == Surface::Browser {
+            self.context = serde_json::to_value(context);
+        }
+        self
+    }
+
+    /// The response of the manifest route or of the gate.
+    pub fn into_response<R: Response>(self) -> R {
+        if self.tools.surface() == Surface::Mcp {
+            let mut response = R::new(200, Bytes::new());
+            response.put_tools(self.tools);
+            return response;
+        }
+        let context = match &self.context {
+            Ok(context) if context.is_object() => context,
+            Ok(_) => return refusal(500, "the manifest's `context` is not an object; give it a struct or a map"),
+            Err(error) => return refusal(500, format!("the manifest's `context` cannot be written as JSON: {error}")),
+        };
+        let document = Document {
+            version: 1,
+            preamble: self.tools.preamble(),
+            context,
+            tools: self.tools.offered().map(|tool| Entry::new(tool, &self.tools.bound)).collect(),
+        };
+        let json = serde_json::to_vec(&document).expect("a manifest has only text for keys");
+        let mut response = R::new(200, json.into());
+        response.append_header("content-type", JSON.as_bytes());
+        response.append_header("cache-control", b"no-store");
+        response.append_header("x-content-type-options", b"nosniff");
+        response
+    }
+
+    /// The answer of our routes to a request that did not come through [`Site::visit`](crate::adapter::Site::visit).
+    pub fn unavailable<R: Response>() -> R {
+        refusal(404, "no tools are served at this exact path; if it is the right one, serve the app through `finish`")
+    }
+}
+
+/// The fields that are the same in each of an app's manifests.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Preamble {
+    base_path: String,
+    credentials: Credentials,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mcp_path: Option<String>,
+    max_result_bytes: usize,
+    result_timeout_ms: u128,
+}
+
+impl Preamble {
+    pub(crate) fn new(base_path: String, credentials: Credentials, mcp_path: Option<String>, limits: Limits) -> Self {
+        let result_timeout_ms = limits.result_timeout.as_millis();
+        Self { base_path, credentials, mcp_path, max_result_bytes: limits.result_bytes, result_timeout_ms }
+    }
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u8,
+    #[serde(flatten)]
+    preamble: &'a Preamble,
+    context: &'a Value,
+    tools: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Entry<'a> {
+    kind: &'static str,
+    name: &'a str,
+    title: &'a str,
+    description: &'a str,
+    input_schema: Cow<'a, RawValue>,
+    annotations: Hints,
+    #[serde(flatten)]
+    detail: Detail<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Detail<'a> {
+    Request(Box<Request<'a>>),
+    StaticText(&'a str),
+    Action(&'a str),
+}
+
+impl<'a> Entry<'a> {
+    pub(crate) fn new(tool: &'a Tool, bound: &'a Bindings) -> Self {
+        Self {
+            kind: tool.0.kind.name(),
+            name: tool.name(),
+            title: tool.title(),
+            description: tool.description(),
+            input_schema: tool.input_schema(bound),
+            annotations: tool.hints(),
+            detail: match &tool.0.kind {
+                Kind::Request(plan) => Detail::Request(Box::new(Request::new(plan, bound))),
+                Kind::Static { text } => Detail::StaticText(text),
+                Kind::Client { action } => Detail::Action(action),
+            },
+        }
+    }
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Request<'a> {
+    method: &'a str,
+    path: String,
+    path_params: Vec<&'a str>,
+    query_params: Vec<&'a str>,
+    body_params: Vec<&'a str>,
+    header_params: BTreeMap<&'a str, &'a str>,
+    bound_path_params: BTreeMap<&'a str, &'a str>,
+    body_value_param: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content_type: Option<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    wildcard_params: Vec<&'a str>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    list_params: BTreeMap<&'a str, &'a str>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    wire_names: BTreeMap<&'a str, &'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    redirect_is_success: bool,
+}
+
+impl<'a> Request<'a> {
+    fn new(plan: &'a Plan, bound: &'a Bindings) -> Self {
+        let wildcards = plan.template.parameters().iter().filter(|parameter| parameter.wildcard);
+        let mut request = Self {
+            method: &plan.method,
+            path: plan.template.to_string(),
+            content_type: plan.content_type(),
+            wildcard_params: wildcards.map(|parameter| &*parameter.name).collect(),
+            redirect_is_success: plan.redirect_is_success,
+            ..Self::default()
+        };
+        for argument in &plan.arguments {
+            let (name, wire) = (&*argument.name, &*argument.wire);
+            match argument.place {
+                Place::Path if argument.is_bound(bound) => request.bound_path_params.extend([(wire, &*bound[wire])]),
+                Place::Path => request.path_params.push(name),
+                Place::Query => request.query_params.push(name),
+                Place::Header => request.header_params.extend([(name, wire)]),
+                Place::Field => request.body_params.push(name),
+                Place::Body => request.body_value_param = Some(name),
+            }
+            request.list_params.extend(argument.list.map(|separator| (name, separator)));
+            if name != wire && !matches!(argument.place, Place::Header | Place::Body) {
+                request.wire_names.insert(name, wire);
+            }
+        }
+        request
+    }
+}

@@ -1,0 +1,57 @@
+//! The defence against pages of other sites, and against DNS rebinding.
+
+use std::net::IpAddr;
+
+use http::Uri;
+use http::uri::Authority;
+
+use crate::exchange::{Exchange, header_text};
+
+/// The origins that the app has listed, as browsers write them.
+#[derive(Debug)]
+pub(super) struct Origins(Vec<String>);
+
+impl Origins {
+    pub(super) fn new(listed: &[String], problems: &mut Vec<String>) -> Self {
+        let parsed = listed.iter().filter_map(|text| {
+            let origin = normalise(text);
+            if origin.is_none() {
+                problems.push(format!(
+                    "`allow_origin(\"{text}\")` is not an origin; write one scheme and host with no path or \
+                     wildcard, such as `https://app.example`"
+                ));
+            }
+            origin
+        });
+        Self(parsed.collect())
+    }
+
+    /// The request's origin, if that is not allowed.
+    pub(super) fn refused(&self, request: &impl Exchange) -> Option<String> {
+        let origin = String::from_utf8_lossy(request.header("origin")?);
+        let host = request.authority().or_else(|| header_text(request, "host"));
+        // "Origin equals Host" would pass a rebound name, so only loopback gets in unlisted.
+        let is_local = || {
+            origin.parse::<Uri>().is_ok_and(|uri| {
+                matches!(uri.scheme_str(), Some("http" | "https")) && uri.host().is_some_and(is_loopback)
+            }) && host.and_then(|host| host.parse::<Authority>().ok()).is_some_and(|host| is_loopback(host.host()))
+        };
+        let is_listed = normalise(&origin).is_some_and(|origin| self.0.contains(&origin));
+        (!is_listed && !is_local()).then(|| origin.into_owned())
+    }
+}
+
+fn normalise(text: &str) -> Option<String> {
+    let uri: Uri = text.trim().to_ascii_lowercase().parse().ok()?;
+    let (scheme, authority) = (uri.scheme_str()?, uri.authority()?);
+    if uri.path() != "/" || uri.query().is_some() || authority.as_str().contains(['*', '@']) {
+        return None;
+    }
+    let is_default_port = matches!((scheme, uri.port_u16()), ("http", Some(80)) | ("https", Some(443)));
+    Some(format!("{scheme}://{}", if is_default_port { authority.host() } else { authority.as_str() }))
+}
+
+fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+}

@@ -1,0 +1,112 @@
+//! The parts of a request that an extractor can read.
+//!
+//! These types are never built. They are the vocabulary of an adapter's `ToolInput` trait and of
+//! [`ToolBuilder::reads`](crate::ToolBuilder::reads). `()` reads nothing, a tuple reads all of its
+//! members, and an `Option` can do without its part.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use crate::schema::{Direction, Schema};
+use crate::tool::{Inputs, Source};
+
+/// One of the types in this module, `()`, or an `Option` or tuple of them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not say what is read from a request",
+    note = "use a type from the `reads` module, such as `reads::Json<T>`"
+)]
+pub trait Reads {
+    #[doc(hidden)]
+    fn declare(inputs: &mut Inputs, need: Need);
+}
+
+pub(crate) use self::hidden::{HasSchema, Need};
+
+pub(crate) mod hidden {
+    /// How much a handler depends on an extractor.
+    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    pub enum Need {
+        Required,
+        /// Inside a `Result`. For a body that only means the handler words the rejection itself.
+        Fallible,
+        Optional,
+    }
+
+    #[diagnostic::on_unimplemented(
+        message = "the tool input `{Self}` has no JSON Schema",
+        label = "agents cannot be told what to send here",
+        note = "add `#[derive(schemars::JsonSchema)]` to `{Self}`, with schemars 1",
+        note = "for a type of another crate, name a stand-in on the parameter: `#[webmcp(as = Json<StandIn>)]`"
+    )]
+    /// `JsonSchema`, with a message of our own.
+    pub trait HasSchema {
+        /// `Self`.
+        type Described: schemars::JsonSchema;
+    }
+
+    #[diagnostic::do_not_recommend]
+    impl<T: schemars::JsonSchema> HasSchema for T {
+        type Described = T;
+    }
+}
+
+macro_rules! parts {
+    ($($(#[$doc:meta])* $name:ident => $source:expr;)*) => {$(
+        $(#[$doc])*
+        #[derive(Debug)]
+        pub struct $name<T>(PhantomData<T>);
+
+        impl<T: HasSchema> Reads for $name<T> {
+            fn declare(inputs: &mut Inputs, need: Need) {
+                inputs.add($source, Schema::of::<T::Described>(Direction::Input), need == Need::Optional);
+            }
+        }
+    )*};
+}
+
+parts! {
+    /// The path's parameters: a tuple by position, a struct by field, or a scalar for the only one.
+    Path => Source::Path;
+    /// The query string, as a struct of scalars.
+    Query => Source::Query { lists: false };
+    /// The query string, where a repeated key is an array.
+    QueryWithLists => Source::Query { lists: true };
+    /// A URL-encoded form, as a struct of scalars.
+    Form => Source::Form { lists: false };
+    /// A URL-encoded form, where a repeated key is an array.
+    FormWithLists => Source::Form { lists: true };
+    /// A JSON body.
+    Json => Source::Json;
+}
+
+/// The header of type `H`, which `#[webmcp_tool]` then wants mapped.
+#[derive(Debug)]
+pub struct Header<H>(PhantomData<H>);
+
+impl<H: 'static> Reads for Header<H> {
+    fn declare(inputs: &mut Inputs, need: Need) {
+        inputs.typed_headers.push((TypeId::of::<H>(), need == Need::Required));
+    }
+}
+
+impl<R: Reads> Reads for Option<R> {
+    fn declare(inputs: &mut Inputs, _: Need) {
+        R::declare(inputs, Need::Optional);
+    }
+}
+
+impl Reads for () {
+    fn declare(_: &mut Inputs, _: Need) {}
+}
+
+macro_rules! tuples {
+    ($(($($member:ident)*))*) => {$(
+        impl<$($member: Reads),*> Reads for ($($member,)*) {
+            fn declare(inputs: &mut Inputs, need: Need) {
+                $($member::declare(inputs, need);)*
+            }
+        }
+    )*};
+}
+
+tuples!((A B) (A B C) (A B C D));

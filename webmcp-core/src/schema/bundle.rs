@@ -1,0 +1,161 @@
+//! Makes a schema self-contained by inlining its references, as far as that stays finite and small.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::{Map, Value, json};
+
+use super::keywords::{each_child, each_child_mut, reference, references};
+use super::{Schema, resolve};
+
+/// With more subschemas than this once inlined, types that are used twice stay under `$defs`.
+const MAX_INLINED_SIZE: usize = 1_000;
+/// A type that nests deeper than this stays under `$defs`, which also bounds our own recursion.
+const MAX_INLINED_DEPTH: usize = 32;
+
+const DEFS: &str = "#/$defs/";
+
+/// A schema that is referred to.
+struct Target<'a> {
+    schema: &'a Value,
+    uses: usize,
+    /// Whether it stays under `$defs`.
+    kept: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Extent {
+    size: usize,
+    depth: usize,
+}
+
+pub(super) fn bundle(document: &Value, schema: &Value) -> Result<Schema, String> {
+    let (mut targets, order) = discover(document, schema)?;
+    if plan(schema, &mut targets, &order) > MAX_INLINED_SIZE {
+        targets.values_mut().for_each(|target| target.kept |= target.uses > 1);
+    }
+
+    let mut taken = HashSet::new();
+    let kept: Vec<_> = order.iter().copied().filter(|key| targets[key].kept).collect();
+    let names = kept.iter().map(|&key| (key, unique_name(key, &mut taken))).collect();
+    let inliner = Inliner { targets, names };
+    let defs = kept.iter().map(|key| (inliner.names[key].clone(), inliner.expand(inliner.targets[key].schema)));
+    let defs: Map<_, _> = defs.collect();
+
+    // The root is spelt out even when it is recursive: its fields become the arguments.
+    let mut root = inliner.expand(schema);
+    if let Some(def) = reference(&root).and_then(|to| defs.get(to.strip_prefix(DEFS)?)) {
+        replace_reference(&mut root, def.clone());
+    }
+    Ok(Schema { root, defs })
+}
+
+/// The names of the definitions that a bundled schema refers to.
+pub(super) fn def_names(schema: &Value) -> Vec<String> {
+    let names = references(schema, false).into_iter().filter_map(|to| to.strip_prefix(DEFS));
+    names.map(str::to_owned).collect()
+}
+
+type Targets<'a> = HashMap<&'a str, Target<'a>>;
+
+/// Finds every target, each after those that it refers to, and keeps those that close a cycle.
+/// A chain of references may be as long as the document, so this keeps its own stack.
+fn discover<'a>(document: &'a Value, schema: &'a Value) -> Result<(Targets<'a>, Vec<&'a str>), String> {
+    let (mut targets, mut order, mut open) = (Targets::new(), Vec::new(), HashSet::new());
+    let mut stack = vec![(None, references(schema, false))];
+    while let Some((key, pending)) = stack.last_mut() {
+        let Some(next) = pending.pop() else {
+            if let Some(key) = *key {
+                open.remove(key);
+                order.push(key);
+            }
+            stack.pop();
+            continue;
+        };
+        if let Some(target) = targets.get_mut(next) {
+            target.uses += 1;
+            target.kept |= open.contains(next);
+        } else {
+            let schema = resolve(document, next)?;
+            targets.insert(next, Target { schema, uses: 1, kept: false });
+            open.insert(next);
+            stack.push((Some(next), references(schema, false)));
+        }
+    }
+    Ok((targets, order))
+}
+
+/// Keeps the targets that nest too deeply, and returns the size of the result with all others inlined.
+fn plan<'a>(root: &Value, targets: &mut Targets<'a>, order: &[&'a str]) -> usize {
+    let mut inlined = HashMap::new();
+    let mut total = 0_usize;
+    for &key in order {
+        let Some(target) = targets.get_mut(key) else { continue };
+        let extent = measure(target.schema, &inlined);
+        target.kept |= extent.depth > MAX_INLINED_DEPTH;
+        if target.kept {
+            total = total.saturating_add(extent.size);
+        } else {
+            inlined.insert(key, extent);
+        }
+    }
+    total.saturating_add(measure(root, &inlined).size)
+}
+
+fn measure(schema: &Value, inlined: &HashMap<&str, Extent>) -> Extent {
+    let mut total = Extent { size: 1, depth: 1 };
+    let mut add = |part: Extent| {
+        total.size = total.size.saturating_add(part.size);
+        total.depth = total.depth.max(part.depth + 1);
+    };
+    if let Some(&target) = reference(schema).and_then(|to| inlined.get(to)) {
+        add(target);
+    }
+    each_child(schema, false, |child| add(measure(child, inlined)));
+    total
+}
+
+fn unique_name(reference: &str, taken: &mut HashSet<String>) -> String {
+    let last = reference.rsplit_once('/').map_or("Root", |(_, last)| last);
+    let mut name = last.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '.', "_");
+    while !taken.insert(name.clone()) {
+        name = format!("{name}_{}", taken.len());
+    }
+    name
+}
+
+struct Inliner<'a> {
+    targets: Targets<'a>,
+    names: HashMap<&'a str, String>,
+}
+
+impl Inliner<'_> {
+    fn expand(&self, schema: &Value) -> Value {
+        let mut copy = schema.clone();
+        self.expand_in_place(&mut copy);
+        copy
+    }
+
+    fn expand_in_place(&self, schema: &mut Value) {
+        if let Some(map) = schema.as_object_mut() {
+            map.retain(|keyword, _| !matches!(keyword.as_str(), "$defs" | "definitions"));
+        }
+        each_child_mut(schema, |_, child| self.expand_in_place(child));
+        let Some(to) = reference(schema) else { return };
+        if let Some(name) = self.names.get(to) {
+            schema["$ref"] = format!("{DEFS}{name}").into();
+        } else if let Some(target) = self.targets.get(to) {
+            replace_reference(schema, self.expand(target.schema));
+        }
+    }
+}
+
+/// Puts `target` where `$ref` stood. Keywords beside a reference apply too, which `allOf` says.
+fn replace_reference(schema: &mut Value, target: Value) {
+    let Some(siblings) = schema.as_object_mut() else { return };
+    siblings.remove("$ref");
+    if siblings.is_empty() {
+        *schema = target;
+    } else if let Value::Array(parts) = siblings.entry("allOf").or_insert_with(|| json!([])) {
+        parts.push(target);
+    }
+}

@@ -1,0 +1,74 @@
+//! Folds `allOf` into one schema, where that keeps its meaning.
+
+use serde_json::map::Entry;
+use serde_json::{Map, Value};
+
+use super::keywords::is_annotation;
+
+/// Merges each part of `allOf` into `schema`. Parts that disagree with it stay where they are.
+pub(super) fn merge_all_of(schema: &mut Map<String, Value>) {
+    let Some(Value::Array(parts)) = schema.remove("allOf") else { return };
+    let mut left = Vec::new();
+    for part in parts {
+        match part {
+            Value::Object(part) if agrees(schema, &part) => absorb(schema, part),
+            other => left.push(other),
+        }
+    }
+    if !left.is_empty() {
+        schema.insert("allOf".to_owned(), left.into());
+    }
+}
+
+fn agrees(schema: &Map<String, Value>, part: &Map<String, Value>) -> bool {
+    part.iter().all(|(keyword, value)| match keyword.as_str() {
+        "allOf" => false,
+        "properties" | "required" => true,
+        _ => is_annotation(keyword) || schema.get(keyword).is_none_or(|own| own == value),
+    })
+}
+
+/// Adds the keywords of `part`. The annotations that `schema` has already are the more specific,
+/// but a field's description does not replace that of its enum, which explains the values.
+pub(super) fn absorb(schema: &mut Map<String, Value>, part: Map<String, Value>) {
+    let explains_values = part.contains_key("enum");
+    for (keyword, value) in part {
+        let is_legend = explains_values && keyword == "description";
+        let is_properties = keyword == "properties";
+        let is_required = keyword == "required";
+        match (schema.entry(keyword), value) {
+            (Entry::Vacant(entry), value) => drop(entry.insert(value)),
+            (Entry::Occupied(mut entry), Value::Object(more)) if is_properties => {
+                if let Value::Object(own) = entry.get_mut() {
+                    more.into_iter().for_each(|(name, property)| add_property(own, name, property));
+                }
+            }
+            (Entry::Occupied(mut entry), Value::Array(mut more)) if is_required => {
+                if let Value::Array(own) = entry.get_mut() {
+                    more.retain(|name| !own.contains(name));
+                    own.append(&mut more);
+                }
+            }
+            (Entry::Occupied(mut entry), Value::String(legend)) if is_legend => {
+                if let Value::String(own) = entry.get_mut()
+                    && *own != legend
+                {
+                    *own = format!("{own}\n\n{legend}");
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn add_property(properties: &mut Map<String, Value>, name: String, property: Value) {
+    match properties.entry(name) {
+        Entry::Vacant(entry) => drop(entry.insert(property)),
+        Entry::Occupied(mut entry) => {
+            let parts = vec![entry.get_mut().take(), property];
+            let mut both = Map::from_iter([("allOf".to_owned(), parts.into())]);
+            merge_all_of(&mut both);
+            entry.insert(both.into());
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! From what schemars or an OpenAPI document says to a schema that real hosts accept.
+
+mod bundle;
+mod keywords;
+mod merge;
+mod polish;
+mod shape;
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+pub(crate) use self::keywords::strip_header_mirrors;
+pub(crate) use self::shape::{Field, fields, is_list, is_nullable, is_scalar, without_null};
+
+/// Whether a schema describes what a handler reads or what it writes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Input,
+    Output,
+}
+
+/// A normalised schema, and the definitions that it still refers to as `#/$defs/Name`.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Schema {
+    pub(crate) root: Value,
+    pub(crate) defs: Map<String, Value>,
+}
+
+impl Schema {
+    pub(crate) fn of<T: JsonSchema>(direction: Direction) -> Result<Self, String> {
+        let settings = match direction {
+            Direction::Input => SchemaSettings::draft2020_12().for_deserialize(),
+            Direction::Output => SchemaSettings::draft2020_12().for_serialize(),
+        };
+        let mut generator = settings.into_generator();
+        let root = generator.subschema_for::<T>().to_value();
+        let mut document = json!({});
+        document["$defs"] = Value::Object(generator.take_definitions(false));
+        Self::within(&document, &root, direction)
+    }
+
+    /// Normalises `schema`, whose references point into `document`.
+    pub(crate) fn within(document: &Value, schema: &Value, direction: Direction) -> Result<Self, String> {
+        let mut schema = bundle::bundle(document, schema)?;
+        polish::polish(&mut schema.root, direction);
+        schema.defs.values_mut().for_each(|def| polish::polish(def, direction));
+        Ok(schema)
+    }
+
+    /// The schema as one document, with the definitions that are still in use.
+    pub(crate) fn into_value(self) -> Value {
+        let Self { mut root, mut defs } = self;
+        let mut used = Map::new();
+        let mut wanted = if defs.is_empty() { Vec::new() } else { bundle::def_names(&root) };
+        while let Some(name) = wanted.pop() {
+            if let Some(def) = defs.remove(&name) {
+                wanted.extend(bundle::def_names(&def));
+                used.insert(name, def);
+            }
+        }
+        if !used.is_empty() {
+            root["$defs"] = Value::Object(used);
+        }
+        root
+    }
+}
+
+/// Refuses a schema that is served as given if a client could not resolve one of its references.
+pub(crate) fn check_references(schema: &Value) -> Result<(), String> {
+    let is_anchor = |reference: &str| reference.starts_with('#') && !reference.starts_with("#/");
+    keywords::references(schema, true)
+        .into_iter()
+        .filter(|reference| !is_anchor(reference))
+        .try_for_each(|reference| resolve(schema, reference).map(drop))
+}
+
+/// Follows one `$ref` within `document`.
+pub(crate) fn resolve<'a>(document: &'a Value, reference: &str) -> Result<&'a Value, String> {
+    let pointer = reference
+        .strip_prefix('#')
+        .ok_or_else(|| format!("the reference `{reference}` is external; copy its target into the document"))?;
+    document
+        .pointer(&percent_encoding::percent_decode_str(pointer).decode_utf8_lossy())
+        .ok_or_else(|| format!("the reference `{reference}` points at nothing; define its target"))
+}

@@ -1,0 +1,194 @@
+//! Respells a schema in the plain JSON Schema 2020-12 that hosts understand.
+
+use serde_json::{Map, Value, json};
+
+use super::Direction;
+use super::keywords::{each_child_mut, is_annotation};
+use super::merge::merge_all_of;
+use super::shape::is_scalar;
+
+type Keywords = Map<String, Value>;
+
+const STANDARD_FORMATS: &[&str] = &[
+    "date",
+    "date-time",
+    "duration",
+    "email",
+    "hostname",
+    "idn-email",
+    "idn-hostname",
+    "ipv4",
+    "ipv6",
+    "iri",
+    "iri-reference",
+    "json-pointer",
+    "regex",
+    "relative-json-pointer",
+    "time",
+    "uri",
+    "uri-reference",
+    "uri-template",
+    "uuid",
+];
+
+pub(super) fn polish(schema: &mut Value, direction: Direction) {
+    // Some hosts take only objects for schemas.
+    if let Value::Bool(anything) = *schema {
+        *schema = if anything { json!({}) } else { json!({ "not": {} }) };
+    }
+    if let Some(keywords) = schema.as_object_mut() {
+        close_tuple(keywords);
+    }
+    each_child_mut(schema, |keyword, child| {
+        let is_switch = child.is_boolean() && matches!(keyword, "additionalProperties" | "unevaluatedProperties");
+        if !is_switch {
+            polish(child, direction);
+        }
+    });
+    let Some(keywords) = schema.as_object_mut() else { return };
+    let nullable = keywords.remove("nullable") == Some(Value::Bool(true));
+    drop_foreign_keywords(keywords);
+    modernise_bounds(keywords);
+    merge_all_of(keywords);
+    drop_one_way_properties(keywords, direction);
+    fold_unit_variants(keywords);
+    type_tuple_items(keywords);
+    reveal_type(keywords);
+    split_types(keywords, nullable);
+}
+
+fn drop_foreign_keywords(schema: &mut Keywords) {
+    if let Some(example) = schema.remove("example") {
+        schema.entry("examples").or_insert_with(|| json!([example]));
+    }
+    schema.retain(|keyword, value| match keyword.as_str() {
+        "$schema" | "$id" | "$anchor" | "$comment" | "discriminator" | "xml" | "externalDocs" => false,
+        "format" => value.as_str().is_some_and(|format| STANDARD_FORMATS.contains(&format)),
+        "required" | "examples" => value.is_array(),
+        other => !other.starts_with("x-"),
+    });
+}
+
+/// OpenAPI 3.0 writes an exclusive bound as a flag beside the inclusive one.
+fn modernise_bounds(schema: &mut Keywords) {
+    for (exclusive, inclusive) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+        if let Some(&Value::Bool(flag)) = schema.get(exclusive) {
+            schema.remove(exclusive);
+            if flag && let Some(bound) = schema.remove(inclusive) {
+                schema.insert(exclusive.to_owned(), bound);
+            }
+        }
+    }
+}
+
+fn drop_one_way_properties(schema: &mut Keywords, direction: Direction) {
+    let flag = match direction {
+        Direction::Input => "readOnly",
+        Direction::Output => "writeOnly",
+    };
+    let Some(Value::Object(properties)) = schema.get_mut("properties") else { return };
+    let mut dropped = Vec::new();
+    properties.retain(|name, property| {
+        let one_way = property[flag] == true;
+        if one_way {
+            dropped.push(Value::from(name.as_str()));
+        }
+        !one_way
+    });
+    if let Some(Value::Array(required)) = schema.get_mut("required") {
+        required.retain(|name| !dropped.contains(name));
+    }
+}
+
+/// schemars writes an enum with documented unit variants as a union of constants.
+fn fold_unit_variants(schema: &mut Keywords) {
+    let Some(Value::Array(variants)) = schema.get("oneOf") else { return };
+    let (mut values, mut notes) = (Vec::new(), Vec::new());
+    for variant in variants {
+        let own = match (variant.get("const"), &variant["enum"]) {
+            _ if variant["type"] != "string" => return,
+            (Some(value), _) => std::slice::from_ref(value),
+            (None, Value::Array(values)) => values,
+            _ => return,
+        };
+        if let ([Value::String(value)], Some(text)) = (own, variant["description"].as_str()) {
+            notes.push(format!("- `{value}`: {text}"));
+        }
+        values.extend_from_slice(own);
+    }
+    schema.remove("oneOf");
+    schema.insert("type".to_owned(), "string".into());
+    schema.insert("enum".to_owned(), values.into());
+    if !notes.is_empty() {
+        let intro = schema.get("description").and_then(Value::as_str).map(|text| format!("{text}\n\n"));
+        schema.insert("description".to_owned(), (intro.unwrap_or_default() + &notes.join("\n")).into());
+    }
+}
+
+/// Says "no further items" with a length, which leaves `items` free for a schema.
+fn close_tuple(schema: &mut Keywords) {
+    if let (Some(Value::Array(prefix)), Some(Value::Bool(false))) = (schema.get("prefixItems"), schema.get("items")) {
+        schema.insert("maxItems".to_owned(), prefix.len().into());
+        schema.remove("items");
+    }
+}
+
+/// Some hosts refuse an array without `items`.
+fn type_tuple_items(schema: &mut Keywords) {
+    let (Some(Value::Array(prefix)), None) = (schema.get("prefixItems"), schema.get("items")) else { return };
+    let closed = schema.get("maxItems").is_some_and(|max| *max == prefix.len());
+    let mut kinds = prefix.clone();
+    kinds.dedup();
+    let items = match kinds.as_slice() {
+        // Repeating anything but scalars would double the size at each level of nesting.
+        _ if !closed || !kinds.iter().all(is_scalar) => json!({}),
+        [] => json!({}),
+        [only] => only.clone(),
+        _ => json!({ "anyOf": kinds }),
+    };
+    schema.insert("items".to_owned(), items);
+}
+
+fn reveal_type(schema: &mut Keywords) {
+    if schema.contains_key("type") {
+        return;
+    }
+    let branches = schema.get("oneOf").or_else(|| schema.get("anyOf")).and_then(Value::as_array);
+    let implied = match branches.map(Vec::as_slice) {
+        Some([first, rest @ ..]) => {
+            first.get("type").filter(|kind| rest.iter().all(|other| other["type"] == **kind)).cloned()
+        }
+        _ => schema.contains_key("properties").then(|| "object".into()),
+    };
+    if let Some(kind) = implied {
+        schema.insert("type".to_owned(), kind);
+    }
+}
+
+/// Writes a list of types, or OpenAPI 3.0's `nullable`, as `anyOf`.
+fn split_types(schema: &mut Keywords, mut nullable: bool) {
+    if let Some(Value::Array(types)) = schema.get_mut("type") {
+        let mut types = std::mem::take(types);
+        if types.len() > 1 && types.contains(&"null".into()) {
+            nullable = true;
+            types.retain(|kind| kind != "null");
+        }
+        schema.remove("type");
+        if let [only] = types.as_slice() {
+            schema.insert("type".to_owned(), only.clone());
+        } else if !types.is_empty() {
+            let branches = types.into_iter().map(|kind| json!({ "type": kind })).collect();
+            schema.entry("anyOf").or_insert(Value::Array(branches));
+        }
+    }
+    if !nullable || schema.keys().all(|keyword| is_annotation(keyword)) {
+        return;
+    }
+    let (annotations, mut rules): (Keywords, Keywords) =
+        std::mem::take(schema).into_iter().partition(|(keyword, _)| is_annotation(keyword));
+    if let Some(Value::Array(values)) = rules.get_mut("enum") {
+        values.retain(|value| !value.is_null());
+    }
+    *schema = annotations;
+    schema.insert("anyOf".to_owned(), vec![rules.into(), json!({ "type": "null" })].into());
+}

@@ -1,0 +1,220 @@
+use std::time::Duration;
+
+use crate::{ProtectedResource, ToolBuilder};
+
+/// Whether a tool's request carries the caller's cookies.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Credentials {
+    /// It does not, on either surface.
+    #[default]
+    Omit,
+    /// It does, so an agent acts as the user who is logged in. The app needs CSRF protection.
+    SameOrigin,
+}
+
+/// What an app chooses when it mounts its tools. An adapter's `WebMcp` wraps this.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Settings {
+    pub(crate) page: Option<String>,
+    pub(crate) mcp: Option<String>,
+    pub(crate) base_path: String,
+    pub(crate) credentials: Credentials,
+    pub(crate) hide_console: bool,
+    pub(crate) origin_trial: Option<String>,
+    pub(crate) origins: Vec<String>,
+    pub(crate) server: Option<(String, String)>,
+    pub(crate) instructions: Option<String>,
+    pub(crate) protected_resource: Option<ProtectedResource>,
+    pub(crate) limits: Limits,
+    pub(crate) strict: bool,
+    pub(crate) public_tool_list: bool,
+    pub(crate) providers: usize,
+    pub(crate) tools: Vec<ToolBuilder>,
+    #[cfg(feature = "openapi")]
+    pub(crate) documents: Vec<crate::OpenApi>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Limits {
+    pub(crate) request_bytes: usize,
+    pub(crate) result_bytes: usize,
+    pub(crate) request_timeout: Duration,
+    pub(crate) result_timeout: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let (bytes, timeout) = (4 << 20, Duration::from_secs(30));
+        Self { request_bytes: bytes, result_bytes: bytes, request_timeout: timeout, result_timeout: timeout }
+    }
+}
+
+/// A route that an adapter mounts inside the app's middleware, and answers with the provider.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OwnRoute {
+    /// The path, below the prefix that the routes are mounted under.
+    pub path: String,
+    /// Whether it takes every method rather than only GET.
+    pub any_method: bool,
+}
+
+impl Settings {
+    /// The routes to mount. A path that is not valid is left out here and reported at start-up.
+    pub fn routes(&self) -> Vec<OwnRoute> {
+        let mut routes = Vec::new();
+        if let Some(page) = self.page.as_ref().filter(|page| is_literal_path(page)) {
+            routes.push(OwnRoute { path: format!("{page}/manifest.json"), any_method: false });
+        }
+        if let Some(mcp) = self.mcp.as_ref().filter(|mcp| is_literal_path(mcp)) {
+            let paths = [mcp.clone(), format!("{mcp}/")].into_iter().filter(|path| !path.is_empty());
+            routes.extend(paths.map(|path| OwnRoute { path, any_method: true }));
+        }
+        routes
+    }
+
+    /// Notes that a provider answers these routes, and so decides who may see the tools.
+    pub fn provided(mut self) -> Self {
+        self.providers += 1;
+        self
+    }
+
+    /// Adds the selected operations of an OpenAPI document as tools.
+    #[cfg(feature = "openapi")]
+    pub fn openapi(mut self, document: crate::OpenApi) -> Self {
+        self.documents.push(document);
+        self
+    }
+}
+
+/// `agent`, `/agent` and `/agent/` all mean `/agent`. The root is the empty path.
+pub(crate) fn tidy_path(path: &str) -> String {
+    match path.trim().trim_matches('/') {
+        "" => String::new(),
+        path => format!("/{path}"),
+    }
+}
+
+/// Whether a tidy path reads the same to every router and in every URL.
+pub(crate) fn is_literal_path(path: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~@+".contains(&byte);
+    path.split('/').skip(1).all(|segment| !matches!(segment, "" | "." | "..") && segment.bytes().all(is_plain))
+}
+
+/// Defines each setter on [`Settings`], and a macro that repeats them on an adapter's `WebMcp`, so
+/// that both adapters have the same options with the same documentation.
+macro_rules! setters {
+    ($($(#[$doc:meta])* fn $name:ident($this:ident $(, $argument:ident: $type:ty)*) $body:block)*) => {
+        impl Settings {$(
+            $(#[$doc])*
+            pub fn $name(mut $this $(, $argument: $type)*) -> Self {
+                $body
+                $this
+            }
+        )*}
+
+        #[doc(hidden)]
+        #[macro_export]
+        macro_rules! forward_settings {
+            () => {$(
+                $(#[$doc])*
+                pub fn $name(mut self $(, $argument: $type)*) -> Self {
+                    self.settings = self.settings.$name($($argument),*);
+                    self
+                }
+            )*};
+        }
+    };
+}
+
+setters! {
+    /// Serves the packaged page at `path`, with `manifest.json` and `runtime.js` below it.
+    fn page(self, path: impl AsRef<str>) {
+        self.page = Some(tidy_path(path.as_ref()));
+    }
+
+    /// Serves the MCP endpoint at `path`.
+    fn mcp(self, path: impl AsRef<str>) {
+        self.mcp = Some(tidy_path(path.as_ref()));
+    }
+
+    /// Adds a tool that has no attribute: see the constructors of `Tool`.
+    fn tool(self, tool: ToolBuilder) {
+        self.tools.push(tool);
+    }
+
+    /// Names the prefix that a reverse proxy strips, so that browsers put it back.
+    fn base_path(self, prefix: impl AsRef<str>) {
+        self.base_path = tidy_path(prefix.as_ref());
+    }
+
+    /// Says whether calls carry the caller's cookies. By default they do not.
+    fn credentials(self, credentials: Credentials) {
+        self.credentials = credentials;
+    }
+
+    /// Says whether the page shows the console, as it does by default. It registers the tools either way.
+    fn console(self, shown: bool) {
+        self.hide_console = !shown;
+    }
+
+    /// Sends a token for the `WebMCP` origin trial with the page.
+    fn origin_trial(self, token: impl AsRef<str>) {
+        self.origin_trial = Some(token.as_ref().trim().to_owned());
+    }
+
+    /// Lets pages or extensions on `origin`, such as `https://app.example`, use the MCP endpoint.
+    ///
+    /// Clients outside a browser send no origin and need no entry.
+    fn allow_origin(self, origin: impl Into<String>) {
+        self.origins.push(origin.into());
+    }
+
+    /// Sets the name and version that MCP clients show. The default is this toolkit's own.
+    fn server_info(self, name: impl Into<String>, version: impl Into<String>) {
+        self.server = Some((name.into(), version.into()));
+    }
+
+    /// Tells MCP clients how the tools are meant to be used together.
+    fn instructions(self, text: impl Into<String>) {
+        self.instructions = Some(text.into());
+    }
+
+    /// Publishes where MCP clients get their tokens (RFC 9728), and names that in challenges.
+    fn protected_resource(self, resource: ProtectedResource) {
+        self.protected_resource = Some(resource);
+    }
+
+    /// Limits the size of an MCP request. The default is 4 MiB.
+    fn max_request_bytes(self, bytes: usize) {
+        self.limits.request_bytes = bytes;
+    }
+
+    /// Limits the size of a response that becomes a result. The default is 4 MiB.
+    fn max_result_bytes(self, bytes: usize) {
+        self.limits.result_bytes = bytes;
+    }
+
+    /// Limits the time to read an MCP request's body. The default is 30 seconds.
+    fn request_timeout(self, timeout: std::time::Duration) {
+        self.limits.request_timeout = timeout;
+    }
+
+    /// Limits the time to read a response's body once its head has come. The default is 30 seconds.
+    fn result_timeout(self, timeout: std::time::Duration) {
+        self.limits.result_timeout = timeout;
+    }
+
+    /// Makes an annotated handler that is not mounted an error rather than a warning.
+    fn strict(self) {
+        self.strict = true;
+    }
+
+    /// Declares that the list of tools is meant to lie outside a layer that covers all of them.
+    fn public_tool_list(self) {
+        self.public_tool_list = true;
+    }
+}

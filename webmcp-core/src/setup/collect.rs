@@ -1,0 +1,155 @@
+//! Pairs each declaration with its route, and builds the tools.
+
+use std::any::TypeId;
+use std::collections::{HashMap, HashSet};
+
+use super::{Framework, Routes};
+use crate::catalogue::Listed;
+use crate::error::{Problem, quoted};
+use crate::handler::Descriptor;
+use crate::settings::Settings;
+use crate::template::Template;
+use crate::tool::Declared;
+use crate::{Catalogue, ToolBuilder};
+
+/// An annotated handler on one route.
+#[derive(Debug)]
+pub(super) struct Mounted {
+    pub(super) descriptor: &'static Descriptor,
+    pub(super) method: String,
+    pub(super) template: Template,
+}
+
+impl Mounted {
+    fn is_at(&self, route: &str) -> bool {
+        parse_route(route)
+            .is_ok_and(|(method, template)| method == self.method && template.shape() == self.template.shape())
+    }
+}
+
+pub(super) struct Collector<'a, R> {
+    framework: Framework,
+    routes: &'a R,
+    pub(super) catalogue: Catalogue,
+    pub(super) problems: Vec<Problem>,
+}
+
+impl<'a, R: Routes> Collector<'a, R> {
+    pub(super) fn new(framework: Framework, routes: &'a R) -> Self {
+        Self { framework, routes, catalogue: Catalogue::default(), problems: Vec::new() }
+    }
+
+    pub(super) fn add_all(&mut self, mut handlers: Vec<Mounted>, settings: &mut Settings) {
+        let declared = std::mem::take(&mut settings.tools);
+        let descriptors =
+            handlers.iter().map(|mounted| mounted.descriptor).chain(declared.iter().filter_map(|tool| tool.descriptor));
+        let used: HashSet<_> = descriptors.map(Descriptor::handler_type).collect();
+        let unused =
+            Descriptor::all(self.framework.name).filter(|descriptor| !used.contains(&descriptor.handler_type()));
+        self.catalogue.unmounted = unused.map(Descriptor::handler_name).collect();
+        self.catalogue.unmounted.sort_unstable();
+
+        // A route that `Tool::handler` has claimed gives no second tool.
+        for tool in &declared {
+            if let (Some(descriptor), Some(route)) = (tool.descriptor, &tool.route) {
+                handlers.retain(|mounted| !(std::ptr::eq(mounted.descriptor, descriptor) && mounted.is_at(route)));
+            }
+        }
+        for routes in by_handler(handlers) {
+            let outcome = self.add_handler(routes);
+            self.problems.extend(outcome.err().into_iter().flatten());
+        }
+        for tool in declared {
+            let outcome = self.add_declared(tool);
+            self.problems.extend(outcome.err().into_iter().flatten());
+        }
+        #[cfg(feature = "openapi")]
+        for document in &settings.documents {
+            for (tool, may_skip) in document.declare(settings.credentials, &mut self.problems) {
+                let problems = self.add_declared(tool).err().into_iter().flatten();
+                if may_skip { &mut self.catalogue.skipped } else { &mut self.problems }.extend(problems);
+            }
+        }
+    }
+
+    fn add_handler(&mut self, mut routes: Vec<Mounted>) -> Result<(), Vec<Problem>> {
+        let Some(first) = routes.first() else { return Ok(()) };
+        let tool = first.descriptor.declare();
+        let spelt: Vec<_> = routes.iter().map(|route| format!("{} {}", route.method, route.template)).collect();
+        if let Some(route) = &tool.route {
+            routes.retain(|mounted| mounted.is_at(route));
+        }
+        let message = match (routes.pop(), &tool.route) {
+            (Some(only), chosen) if routes.is_empty() || chosen.is_some() => {
+                return self.add_request(tool, &only.method, only.template);
+            }
+            (_, Some(route)) => format!("`route = \"{route}\"` is none of its routes; choose from {}", quoted(&spelt)),
+            (_, None) => format!(
+                "its handler serves {}, and a tool has one route; choose with the option `route = \"{}\"`, \
+                 and declare any other with `Tool::handler`",
+                quoted(&spelt),
+                spelt[0]
+            ),
+        };
+        Err(vec![Problem::of_tool(&tool.name, message)])
+    }
+
+    fn add_declared(&mut self, mut tool: ToolBuilder) -> Result<(), Vec<Problem>> {
+        if !matches!(tool.kind, Declared::Request) {
+            let described = tool.has_description();
+            self.list(Listed { tool: tool.build_local()?, context: Vec::new(), layers: Vec::new() }, described);
+            return Ok(());
+        }
+        let route = tool.route.take().unwrap_or_default();
+        let (method, template) = parse_route(&route).map_err(|cause| vec![Problem::of_tool(&tool.name, cause)])?;
+        let template = match self.routes.locate(&method, &template) {
+            Some(actual) => template.served_by(actual),
+            None => {
+                tool.inputs.problems.push(format!(
+                    "the app has no route `{route}`; give the full path, with the prefixes that it is nested under"
+                ));
+                template
+            }
+        };
+        self.add_request(tool, &method, template)
+    }
+
+    fn add_request(&mut self, tool: ToolBuilder, method: &str, template: Template) -> Result<(), Vec<Problem>> {
+        let layers = self.routes.layers_beyond_list(method, &template);
+        let context = tool.inputs.context.iter().map(|(name, _)| *name).collect();
+        let described = tool.has_description();
+        self.list(Listed { tool: tool.build_request(method, template, &self.framework)?, context, layers }, described);
+        Ok(())
+    }
+
+    fn list(&mut self, listed: Listed, described: bool) {
+        if !described {
+            let message = "it has no description, which is what agents choose by; add a doc comment or `description`";
+            self.catalogue.warnings.push(Problem::of_tool(listed.tool.name(), message));
+        }
+        self.catalogue.tools.push(listed);
+    }
+}
+
+/// Groups routes by their handler, in the order of first appearance.
+fn by_handler(handlers: Vec<Mounted>) -> Vec<Vec<Mounted>> {
+    let mut positions = HashMap::<TypeId, usize>::new();
+    let mut groups: Vec<Vec<Mounted>> = Vec::new();
+    for mounted in handlers {
+        let position = *positions.entry(mounted.descriptor.handler_type()).or_insert(groups.len());
+        if position == groups.len() {
+            groups.push(Vec::new());
+        }
+        groups[position].push(mounted);
+    }
+    groups
+}
+
+fn parse_route(route: &str) -> Result<(String, Template), String> {
+    match route.trim().split_once(' ') {
+        Some((method, path)) if method.bytes().all(|byte| byte.is_ascii_alphabetic()) => {
+            Ok((method.to_ascii_uppercase(), Template::parse(path.trim_start())?))
+        }
+        _ => Err(format!("`{route}` is not a route; write a method and a path, like `GET /items/{{id}}`")),
+    }
+}

@@ -1,0 +1,170 @@
+//! Start-up: from an app's routes and settings to a [`Site`], or to everything that is wrong.
+
+mod collect;
+mod review;
+
+use self::collect::{Collector, Mounted};
+use crate::SetupError;
+use crate::error::Problem;
+use crate::handler::Descriptor;
+use crate::header::is_sendable;
+use crate::manifest::Preamble;
+use crate::mcp::Endpoint;
+use crate::page::Page;
+use crate::settings::{Settings, is_literal_path};
+use crate::site::Site;
+use crate::template::Template;
+use crate::tool_set::AllTools;
+
+/// The ways in which frameworks' extractors differ.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Framework {
+    /// The name under which the adapter's macro files its descriptors.
+    pub name: &'static str,
+    /// Whether a `Path` tuple may take fewer parameters than the route has.
+    pub allows_short_path_tuples: bool,
+    /// Whether `Form` reads the query of a GET.
+    pub reads_get_form_from_query: bool,
+}
+
+impl Framework {
+    /// A framework with none of the quirks above.
+    pub const fn new(name: &'static str) -> Self {
+        Self { name, allows_short_path_tuples: false, reads_get_form_from_query: false }
+    }
+}
+
+/// What an adapter can tell about the finished app's routes.
+pub trait Routes {
+    /// The route that serves `method` on a path of this [shape](Template::shape), as the framework
+    /// spells it. None of the app's own code may run to find out.
+    fn locate(&self, method: &str, path: &Template) -> Option<Template>;
+
+    /// The type names of the layers on a route that do not also cover the tool list.
+    fn layers_beyond_list(&self, _method: &str, _path: &Template) -> Vec<&'static str> {
+        Vec::new()
+    }
+}
+
+/// Gathers what an adapter finds in an app.
+#[derive(Debug)]
+pub struct Setup {
+    framework: Framework,
+    mounts: Vec<(String, Settings)>,
+    handlers: Vec<Mounted>,
+    problems: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Setup {
+    /// Starts with an app that has nothing in it.
+    pub fn new(framework: Framework) -> Self {
+        Self { framework, mounts: Vec::new(), handlers: Vec::new(), problems: Vec::new(), warnings: Vec::new() }
+    }
+
+    /// Notes that the routes of `settings` are mounted under `prefix`.
+    pub fn mount(&mut self, prefix: &str, settings: Settings) {
+        self.mounts.push((prefix.trim_end_matches('/').to_owned(), settings));
+    }
+
+    /// Notes that an annotated handler serves `method` on the full `path`.
+    #[doc(hidden)]
+    pub fn handler(&mut self, descriptor: &'static Descriptor, method: &str, path: &str) {
+        match Template::parse(path) {
+            Ok(template) => self.handlers.push(Mounted { descriptor, method: method.to_owned(), template }),
+            Err(cause) => self.problem(format!("`{}` cannot be a tool: {cause}", descriptor.handler_name())),
+        }
+    }
+
+    /// Notes something that stops the app from starting: its cause, then its fix.
+    pub fn problem(&mut self, message: impl Into<String>) {
+        self.problems.push(message.into());
+    }
+
+    /// Notes something that deserves a look.
+    pub fn warning(&mut self, message: impl Into<String>) {
+        self.warnings.push(message.into());
+    }
+
+    /// Builds every tool, and logs the warnings.
+    pub fn finish(mut self, routes: &impl Routes) -> Result<Site, SetupError> {
+        let (prefix, mut settings) = self.take_mount();
+        let page = settings.page.as_ref().map(|page| format!("{prefix}{page}"));
+        let mcp_path = settings.mcp.as_ref().map(|mcp| format!("{prefix}{mcp}"));
+        self.check_settings(&settings, page.as_deref(), routes);
+        let endpoint = Endpoint::new(&settings, &mut self.problems);
+
+        let mut collector = Collector::new(self.framework, routes);
+        collector.problems.extend(self.problems.into_iter().map(Problem::of_app));
+        collector.catalogue.warnings.extend(self.warnings.into_iter().map(Problem::of_app));
+        collector.add_all(self.handlers, &mut settings);
+        let Collector { mut catalogue, mut problems, .. } = collector;
+        review::review(&mut catalogue, &settings, &mut problems);
+        if !problems.is_empty() {
+            return Err(SetupError::new(problems));
+        }
+        review::log(&catalogue);
+
+        let preamble = Preamble::new(settings.base_path, settings.credentials, mcp_path.clone(), settings.limits);
+        Ok(Site {
+            tools: AllTools::new(catalogue.tools().cloned().collect(), preamble),
+            page: page.map(|path| Page::new(path, !settings.hide_console, settings.origin_trial)),
+            mcp_path,
+            endpoint,
+            catalogue,
+        })
+    }
+
+    fn take_mount(&mut self) -> (String, Settings) {
+        if self.mounts.len() > 1 {
+            self.problem("`WebMcp` is mounted more than once; keep one, and vary its tools with a provider");
+        }
+        let Some((prefix, settings)) = self.mounts.drain(..).next() else {
+            self.problem("`WebMcp` is not mounted; add `WebMcp::new().page(\"/agent\").mcp(\"/mcp\")` to the app");
+            return (String::new(), Settings::default().public_tool_list());
+        };
+        if settings.page.is_none() && settings.mcp.is_none() {
+            self.problem("`WebMcp` serves nothing; call `.page(\"/agent\")`, `.mcp(\"/mcp\")` or both");
+        }
+        if !is_literal_path(&prefix) {
+            self.problem(format!(
+                "`WebMcp` is mounted under `{prefix}`, which has parameters or special characters; mount it \
+                 under a fixed prefix, and use `bind_path` in a provider"
+            ));
+        }
+        (prefix, settings)
+    }
+
+    fn check_settings(&mut self, settings: &Settings, page: Option<&str>, routes: &impl Routes) {
+        let paths = [
+            ("page", settings.page.as_ref()),
+            ("mcp", settings.mcp.as_ref()),
+            ("base_path", Some(&settings.base_path)),
+        ];
+        for (option, path) in paths {
+            if let Some(path) = path.filter(|path| !is_literal_path(path)) {
+                self.problem(format!(
+                    "`{option}(\"{path}\")` is not a fixed path; use letters, digits and `/ - . _ ~`"
+                ));
+            }
+        }
+        if page == Some("") {
+            self.problem(
+                "the page cannot be at `/`, where its files would hide the app's; use a path such as `/agent`",
+            );
+        } else if settings.page.is_some() && settings.page == settings.mcp {
+            self.problem("the page and the MCP endpoint have the same path; move one");
+        } else if let Some(page) = page.and_then(|page| Template::parse(page).ok())
+            && routes.locate("GET", &page).is_some()
+        {
+            self.problem(format!("the page would hide the app's own route `{page}`; give `page` another path"));
+        }
+        if settings.providers > 1 {
+            self.problem("`provider` and `require` are used more than once between them; keep one provider, and give it each extractor");
+        }
+        if settings.origin_trial.as_deref().is_some_and(|token| !is_sendable(token)) {
+            self.problem("the `origin_trial` token is not one line of ASCII; paste it as it was issued");
+        }
+    }
+}

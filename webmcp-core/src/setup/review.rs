@@ -1,0 +1,95 @@
+//! The rules that concern an app's tools as a whole.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Mutex, PoisonError};
+
+use tracing::level_filters::LevelFilter;
+
+use crate::catalogue::short_type;
+use crate::error::Problem;
+use crate::settings::Settings;
+use crate::tool::is_plain_name;
+use crate::{Catalogue, Tool};
+
+/// The longest name and description that all common hosts take. Hosts add a prefix to a tool's name.
+const MAX_TOOL_NAME: usize = 60;
+const MAX_ARGUMENT_NAME: usize = 64;
+const MAX_DESCRIPTION: usize = 1024;
+
+pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, problems: &mut Vec<Problem>) {
+    let mut seen = HashMap::new();
+    for listed in &catalogue.tools {
+        let tool = &listed.tool;
+        if let Some(earlier) = seen.insert(tool.name(), tool) {
+            let message =
+                format!("{} and {} have this name; set another on one with `name`", origin(earlier), origin(tool));
+            problems.push(Problem::of_tool(tool.name(), message));
+        }
+        catalogue.warnings.extend(portability(tool).into_iter().map(|message| Problem::of_tool(tool.name(), message)));
+    }
+    if settings.strict {
+        problems.extend(catalogue.unmounted.iter().copied().map(unmounted));
+    }
+    if !settings.public_tool_list
+        && settings.providers == 0
+        && let Some(layer) = layer_on_every_route(catalogue)
+    {
+        problems.push(Problem::of_app(format!(
+            "the layer `{}` covers every tool but not the list of tools, so anyone could read that list; mount \
+             `WebMcp` before the layer, or give it `require` or a `provider`, or declare `.public_tool_list()`",
+            short_type(layer)
+        )));
+    }
+}
+
+fn origin(tool: &Tool) -> String {
+    tool.route().map_or_else(|| format!("a {} tool", tool.0.kind.name()), |(method, path)| format!("`{method} {path}`"))
+}
+
+fn portability(tool: &Tool) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if tool.name().len() > MAX_TOOL_NAME || tool.name().contains('.') {
+        warnings.push(format!(
+            "some hosts refuse a name with a dot or over {MAX_TOOL_NAME} characters; set another with `name`"
+        ));
+    }
+    if tool.description().chars().count() > MAX_DESCRIPTION {
+        warnings.push(format!(
+            "some hosts refuse a description over {MAX_DESCRIPTION} characters; set a shorter `description`"
+        ));
+    }
+    let names = tool.plan().into_iter().flat_map(|plan| &plan.arguments).map(|argument| &argument.name);
+    warnings.extend(names.filter(|name| !is_plain_name(name, MAX_ARGUMENT_NAME)).map(|name| {
+        format!("some hosts refuse the argument name `{name}`; add the option `rename = {{ other_name: \"{name}\" }}`")
+    }));
+    warnings
+}
+
+/// Such a layer is usually the app's auth, written one line too early.
+fn layer_on_every_route(catalogue: &Catalogue) -> Option<&'static str> {
+    let mut routed = catalogue.tools.iter().filter(|listed| listed.tool.route().is_some());
+    let first = routed.next()?;
+    first.layers.iter().copied().find(|layer| routed.clone().all(|listed| listed.layers.contains(layer)))
+}
+
+fn unmounted(name: &str) -> Problem {
+    Problem::of_app(format!(
+        "`{name}` has `#[webmcp_tool]` but is on no route that this app records, so it is no tool; route it \
+         through the adapter's `routing` functions, or name its route with `Tool::handler`"
+    ))
+}
+
+/// Logs each warning once, although Actix starts an app for every worker. With no subscriber to
+/// hear them they go to standard error, because a missing tool must not pass in silence.
+pub(super) fn log(catalogue: &Catalogue) {
+    static LOGGED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let warnings = catalogue.unmounted.iter().copied().map(unmounted).chain(catalogue.warnings.iter().cloned());
+    let mut logged = LOGGED.lock().unwrap_or_else(PoisonError::into_inner);
+    for warning in warnings.map(|warning| warning.to_string()).filter(|text| logged.insert(text.clone())) {
+        if LevelFilter::current() == LevelFilter::OFF {
+            eprintln!("webmcp: warning: {warning}");
+        } else {
+            tracing::warn!(target: "webmcp", "{warning}");
+        }
+    }
+}

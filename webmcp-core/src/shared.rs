@@ -1,0 +1,74 @@
+//! What is the same in every adapter but must be defined in each, so that the adapter may
+//! implement its framework's traits for it, or so that its documentation shows it.
+
+/// Defines `Tools` and `Manifest`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! provider_types {
+    () => {
+        /// Extracts, in a [provider](crate::WebMcp::provider), the app's tools for it to change.
+        #[derive(Debug, Clone)]
+        pub struct Tools($crate::ToolSet);
+
+        impl ::std::ops::Deref for Tools {
+            type Target = $crate::ToolSet;
+
+            fn deref(&self) -> &Self::Target {
+                &self.0
+            }
+        }
+
+        impl ::std::ops::DerefMut for Tools {
+            fn deref_mut(&mut self) -> &mut Self::Target {
+                &mut self.0
+            }
+        }
+
+        /// What a [provider](crate::WebMcp::provider) returns: the caller's tools. It is never cached.
+        #[derive(Debug)]
+        #[must_use]
+        pub struct Manifest($crate::adapter::Manifest);
+
+        impl Manifest {
+            /// A manifest of these tools.
+            pub fn new(tools: Tools) -> Self {
+                Self($crate::adapter::Manifest::new(tools.0))
+            }
+
+            /// Sets what the page's handlers get as `context`: a struct or a map, with no secrets in it.
+            pub fn context(self, context: impl $crate::__private::Serialize) -> Self {
+                Self(self.0.context(context))
+            }
+        }
+    };
+}
+
+/// The documentation of `#[webmcp_tool]`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! attribute_docs {
+    () => {
+        r#"Makes a handler a tool. The function stays as it is.
+
+The name is the function's, the description its doc comment, and the title that comment's first
+line. The inputs are the fields of its `Path`, `Query`, `Form` and `Json` extractors, whose types
+need `JsonSchema`. Any other extractor is context. The hints follow from the route's method.
+
+| Option | Effect |
+|---|---|
+| `name = "..."`, `title = "..."`, `description = "..."` | replace the defaults |
+| `read_only`, `destructive`, `idempotent`, `open_world`, `consequential`, `untrusted_content` | set a [hint](Hints); each also takes `= false` |
+| `headers = { input: Type, other: "X-Name" }` | let agents fill in a typed or a named header |
+| `rename = { input: "wire[name]" }` | show an input under another name |
+| `nest_body` | take the JSON body as one argument, `body` |
+| `tags = ["..."]` | labels for a provider to filter by |
+| `surface = browser` or `mcp` | offer it there only |
+| `route = "PUT /items/{id}"` | choose among the handler's routes |
+| `redirect_is_success` | count a 3xx as success |
+| `output_schema = false` | promise no structured result |
+| `input_schema = json!(...)` | serve this schema as given |
+
+On a parameter, `#[webmcp(as = Json<T>)]` says what an extractor of unknown type reads, and
+`#[webmcp(as = ())]` that it reads nothing from the agent."#
+    };
+}

@@ -1,0 +1,224 @@
+use std::fmt;
+
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+/// What `encodeURIComponent` escapes, so that both surfaces send the same path.
+const VALUE: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~')
+    .remove(b'!')
+    .remove(b'*')
+    .remove(b'\'')
+    .remove(b'(')
+    .remove(b')');
+const WILDCARD_VALUE: &AsciiSet = &VALUE.remove(b'/');
+/// What a URL parser escapes in a path.
+const LITERAL: &AsciiSet =
+    &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'?').add(b'`').add(b'{').add(b'}');
+
+/// A route's path: `{id}`, Axum's `{*rest}`, and Actix's `{id:regex}` and `{rest}*`.
+///
+/// `Display` writes every parameter as `{name}`, as the manifest does.
+#[derive(Debug, Clone)]
+pub struct Template {
+    source: String,
+    head: String,
+    parameters: Vec<Parameter>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Parameter {
+    pub(crate) name: String,
+    /// Whether a value keeps its slashes.
+    pub(crate) wildcard: bool,
+    regex: Option<String>,
+    /// The literal text up to the next parameter.
+    tail: String,
+    /// What parts it from other parameters in its segment, like the dot in `{name}.{ext}`.
+    separators: Vec<String>,
+}
+
+impl Template {
+    /// Parses a path that starts with `/`, or says what is wrong with it.
+    pub fn parse(source: &str) -> Result<Self, String> {
+        if !source.starts_with('/') {
+            return Err(format!("the path `{source}` does not start with `/`"));
+        }
+        let (head, mut rest) = take_literal(source);
+        let mut parameters = Vec::new();
+        let mut before = None;
+        while !rest.is_empty() {
+            let end =
+                closing_brace(rest).ok_or_else(|| format!("the path `{source}` has a `{{` that is never closed"))?;
+            let (name, regex) = match rest[1..end].split_once(':') {
+                Some((name, regex)) => (name, Some(regex)),
+                None => (&rest[1..end], None),
+            };
+            let starred = &rest[end + 1..] == "*";
+            let (tail, after) = take_literal(if starred { "" } else { &rest[end + 1..] });
+            let crowded = !after.is_empty() && !tail.is_empty() && !tail.contains('/');
+            let behind = crowded.then(|| tail.clone());
+            parameters.push(Parameter {
+                name: name.trim_start_matches('*').to_owned(),
+                wildcard: starred || name.starts_with('*') || regex.is_some_and(spans_segments),
+                regex: regex.map(str::to_owned),
+                separators: before.into_iter().chain(behind.clone()).collect(),
+                tail,
+            });
+            (before, rest) = (behind, after);
+        }
+        Ok(Self { source: source.to_owned(), head, parameters })
+    }
+
+    /// The path as the framework spells it.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The path with `{}` for each parameter. Routes of one shape differ at most in the names of
+    /// their parameters and in the values that those accept.
+    pub fn shape(&self) -> String {
+        self.spell(|_| "{}".to_owned())
+    }
+
+    /// The path in Actix's syntax, with the parameters named by position. Routes with one pattern
+    /// accept the same paths.
+    #[doc(hidden)]
+    pub fn pattern(&self) -> String {
+        let decode = |literal: &str| percent_decode_str(literal).decode_utf8_lossy().into_owned();
+        let rest = self.parameters.iter().enumerate().map(|(index, parameter)| {
+            let regex = parameter.regex.as_deref().or(parameter.wildcard.then_some(".*"));
+            let regex = regex.map(|regex| format!(":{regex}")).unwrap_or_default();
+            format!("{{p{index}{regex}}}{}", decode(&parameter.tail))
+        });
+        std::iter::once(decode(&self.head)).chain(rest).collect()
+    }
+
+    /// A path that fits, with values that no narrower route is likely to accept.
+    pub fn sample(&self) -> String {
+        self.spell(|parameter| vec!["~webmcp~"; if parameter.wildcard { 16 } else { 1 }].join("/"))
+    }
+
+    pub(crate) fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// Takes over the framework's spelling and wildcards from the route that serves this path,
+    /// and keeps the names under which the parameters were declared.
+    pub(crate) fn served_by(self, mut route: Self) -> Self {
+        for (actual, declared) in route.parameters.iter_mut().zip(self.parameters) {
+            actual.name = declared.name;
+        }
+        route
+    }
+
+    /// Writes the path, asking `value` to append each parameter's.
+    pub(crate) fn fill<E>(
+        &self,
+        path: &mut String,
+        mut value: impl FnMut(&Parameter, &mut String) -> Result<(), E>,
+    ) -> Result<(), E> {
+        path.push_str(&self.head);
+        for parameter in &self.parameters {
+            value(parameter, path)?;
+            path.push_str(&parameter.tail);
+        }
+        Ok(())
+    }
+
+    fn spell(&self, spell: impl Fn(&Parameter) -> String) -> String {
+        let rest = self.parameters.iter().map(|parameter| spell(parameter) + &parameter.tail);
+        std::iter::once(self.head.clone()).chain(rest).collect()
+    }
+}
+
+impl fmt::Display for Template {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.spell(|parameter| format!("{{{}}}", parameter.name)))
+    }
+}
+
+impl Parameter {
+    /// Says why `value` would not reach the handler as it is.
+    pub(crate) fn check(&self, value: &str) -> Result<(), String> {
+        // URL parsers collapse these, even when they are percent-encoded.
+        let collapses = |segment: &str| matches!(segment, "" | "." | "..");
+        if self.wildcard && value.split('/').any(collapses) {
+            Err("cannot have a segment that is empty, `.` or `..`".to_owned())
+        } else if collapses(value) {
+            Err("cannot be empty, `.` or `..`".to_owned())
+        } else if let Some(separator) = self.separators.iter().find(|text| value.contains(*text)) {
+            Err(format!("cannot contain `{separator}`, which separates it from another parameter"))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) fn encode(&self, value: &str, path: &mut String) {
+        path.extend(utf8_percent_encode(value, if self.wildcard { WILDCARD_VALUE } else { VALUE }));
+    }
+}
+
+/// Splits off the text before the next parameter. `{{` and `}}` stand for braces.
+fn take_literal(text: &str) -> (String, &str) {
+    let mut end = 0;
+    while let Some(offset) = text[end..].find('{') {
+        end += offset;
+        if !text[end..].starts_with("{{") {
+            return (encode_literal(&text[..end]), &text[end..]);
+        }
+        end += 2;
+    }
+    (encode_literal(text), "")
+}
+
+fn encode_literal(text: &str) -> String {
+    utf8_percent_encode(&text.replace("{{", "{").replace("}}", "}"), LITERAL).to_string()
+}
+
+/// Finds the end of the parameter that `text` starts with. A regex may nest braces: `{id:\d{4}}`.
+fn closing_brace(text: &str) -> Option<usize> {
+    let mut depth = 0_usize;
+    text.bytes().position(|byte| {
+        match byte {
+            b'{' => depth += 1,
+            b'}' => depth -= 1,
+            _ => {}
+        }
+        depth == 0
+    })
+}
+
+/// Whether a regex is meant to match slashes. A wrong "no" is harmless: `%2F` is decoded later.
+fn spans_segments(regex: &str) -> bool {
+    regex.contains(".*") || regex.contains(".+") || (regex.contains('/') && !regex.contains("[^"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_the_syntax_of_both_frameworks() {
+        for (source, plain, wildcard) in [
+            ("/files/{*path}", "/files/{path}", true),
+            ("/files/{path:.*}", "/files/{path}", true),
+            ("/files/{path}*", "/files/{path}", true),
+            (r"/years/{year:\d{4}}/all", "/years/{year}/all", false),
+            ("/a/{name:[^/]+}", "/a/{name}", false),
+            ("/{{x}}/é/{id}", "/%7Bx%7D/%C3%A9/{id}", false),
+        ] {
+            let template = Template::parse(source).unwrap();
+            assert_eq!(template.to_string(), plain);
+            assert_eq!(template.parameters()[0].wildcard, wildcard, "{source}");
+        }
+    }
+
+    #[test]
+    fn names_what_is_wrong_with_a_path() {
+        assert!(Template::parse("items").unwrap_err().contains("does not start with `/`"));
+        assert!(Template::parse("/items/{id").unwrap_err().contains("never closed"));
+    }
+}

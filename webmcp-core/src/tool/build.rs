@@ -1,0 +1,166 @@
+//! Checks a declaration and turns it into a tool.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::arguments::Layout;
+use super::{Declared, Definition, Hints, Kind, OutputSchema, Plan, Tool, ToolBuilder, given, is_tool_name, to_raw};
+use crate::adapter::Framework;
+use crate::error::Problem;
+use crate::handler::Descriptor;
+use crate::schema::{Field, Schema, is_nullable};
+use crate::template::Template;
+use crate::{Surface, mcp};
+
+/// Names that give away an extractor which reads input, although nothing says what it reads.
+/// Types are classified by their traits; this only keeps a missed one from passing in silence.
+const READS_INPUT: &[&str] = &[
+    "Json<",
+    "Query<",
+    "Form<",
+    "Path<",
+    "Body<",
+    "Payload<",
+    "TypedHeader<",
+    "Valid<",
+    "Validated<",
+    "Multipart",
+    "RawQuery",
+];
+
+impl ToolBuilder {
+    /// Builds the tool for a route.
+    pub(crate) fn build_request(
+        mut self,
+        method: &str,
+        template: Template,
+        framework: &Framework,
+    ) -> Result<Tool, Vec<Problem>> {
+        let mut problems = std::mem::take(&mut self.inputs.problems);
+        problems.extend(self.inputs.unclassified.iter().filter(|name| looks_like_input(name)).map(|name| {
+            format!(
+                "the extractor `{name}` looks as if it reads input, but agents would be told of none; mark the \
+                 parameter with what it reads, such as `#[webmcp(as = Json<T>)]`, or with `#[webmcp(as = ())]`"
+            )
+        }));
+        if matches!(method, "CONNECT" | "TRACE") {
+            problems.push(format!("browsers cannot send {method}; use another method"));
+        }
+
+        let mut layout = Layout::new(&self, method, &template, framework);
+        let schema = match self.take_given_schema(&mut problems) {
+            Some((schema, properties)) => {
+                layout.conform(properties);
+                schema
+            }
+            None => layout.take_schema(),
+        };
+        problems.append(&mut layout.problems);
+
+        let fallback = format!("{method} {template}");
+        let plan = Plan {
+            method: method.to_owned(),
+            template,
+            arguments: layout.arguments.into_iter().map(|(argument, _)| argument).collect(),
+            body: layout.body,
+            json_type: self.inputs.json_type.take(),
+            redirect_is_success: self.redirect_is_success,
+        };
+        // A redirect has no body to fit the schema, and neither has the answer to HEAD.
+        if self.redirect_is_success || method == "HEAD" {
+            self.output = None;
+        }
+        self.complete(Kind::Request(plan), Hints::of_method(method), fallback, &schema, problems)
+    }
+
+    /// Builds a static or a client tool.
+    pub(crate) fn build_local(mut self) -> Result<Tool, Vec<Problem>> {
+        let mut problems = std::mem::take(&mut self.inputs.problems);
+        let (kind, hints) = match std::mem::take(&mut self.kind) {
+            Declared::Static { text } => {
+                (Kind::Static { text }, Hints { untrusted_content: false, ..Hints::of_method("GET") })
+            }
+            Declared::Client { action } => {
+                if self.only.replace(Surface::Browser) == Some(Surface::Mcp) {
+                    problems.push(
+                        "a client tool runs in the page, so it cannot be served over MCP; remove `surface`".to_owned(),
+                    );
+                }
+                if action.is_empty() {
+                    problems.push(
+                        "its action is empty; name a handler that the page passes to `registerWebMCP`".to_owned(),
+                    );
+                }
+                (Kind::Client { action }, Hints::of_method("POST"))
+            }
+            Declared::Request => {
+                let message = "a provider can add only static and client tools; declare this one with `WebMcp::tool`";
+                return Err(vec![Problem::of_tool(&self.name, message)]);
+            }
+        };
+        let inputs = &self.inputs;
+        if !(inputs.parts.is_empty() && inputs.headers.is_empty() && self.renames.is_empty() && self.output.is_none()) {
+            problems.push(
+                "it makes no request, so `reads`, `header`, `rename` and `output` do not apply; use `input`".to_owned(),
+            );
+        }
+        let schema =
+            self.take_given_schema(&mut problems).map_or_else(|| Layout::default().take_schema(), |(schema, _)| schema);
+        let fallback = self.name.clone();
+        self.complete(kind, hints, fallback, &schema, problems)
+    }
+
+    fn take_given_schema(&mut self, problems: &mut Vec<String>) -> Option<(Value, Vec<Field>)> {
+        let mut schema = self.input_schema.take()?;
+        let properties = given::check(&mut schema).map_err(|problem| problems.push(problem)).ok()?;
+        Some((schema, properties))
+    }
+
+    pub(crate) fn has_description(&self) -> bool {
+        self.description.as_deref().is_some_and(|text| !text.trim().is_empty())
+    }
+
+    fn complete(
+        self,
+        kind: Kind,
+        defaults: Hints,
+        fallback: String,
+        schema: &Value,
+        mut problems: Vec<String>,
+    ) -> Result<Tool, Vec<Problem>> {
+        if !is_tool_name(&self.name) {
+            problems.push("a name has 1 to 128 of `A-Z a-z 0-9 _ . -`; set another with `name`".to_owned());
+        }
+        let hints = self.hints.over(defaults).map_err(|problem| problems.push(problem)).unwrap_or(defaults);
+        if !problems.is_empty() {
+            return Err(problems.into_iter().map(|message| Problem::of_tool(&self.name, message)).collect());
+        }
+        let described = self.has_description();
+        let title = self.title.unwrap_or_else(|| self.name.clone());
+        let description = self.description.filter(|_| described).unwrap_or(fallback);
+        Ok(Tool(Arc::new(Definition {
+            listing: mcp::listing_head(&self.name, &title, &description, hints),
+            name: self.name,
+            title,
+            description,
+            tags: self.tags,
+            hints,
+            only: self.only,
+            input_schema: to_raw(schema),
+            output_schema: self.output.and_then(output_schema),
+            kind,
+            handler: self.descriptor.map(Descriptor::handler_type),
+        })))
+    }
+}
+
+/// Clients take a null result for a missing one, so a schema that allows null promises nothing.
+fn output_schema(schema: Schema) -> Option<OutputSchema> {
+    (schema.root != json!({}) && !is_nullable(&schema.root))
+        .then(|| OutputSchema { is_object: schema.root["type"] == "object", json: to_raw(&schema.into_value()) })
+}
+
+fn looks_like_input(type_name: &str) -> bool {
+    READS_INPUT.iter().any(|marker| type_name.contains(marker))
+}

@@ -1,0 +1,76 @@
+//! Input schemas that the app wrote itself, which are served as they are.
+
+use serde_json::{Value, json};
+
+use super::arguments::Layout;
+use super::{Encoding, Place};
+use crate::error::quoted;
+use crate::schema::{Field, Schema, check_references, fields, strip_header_mirrors};
+
+/// Checks that every host can take `schema` as a tool's input, and returns its properties.
+pub(super) fn check(schema: &mut Value) -> Result<Vec<Field>, String> {
+    if schema["type"] != "object" {
+        return Err(
+            "its input schema is not that of an object; give it `\"type\": \"object\"`, or use a struct".to_owned()
+        );
+    }
+    strip_header_mirrors(schema);
+    check_references(schema)?;
+    let outline = json!({ "type": "object", "properties": schema["properties"], "required": schema["required"] });
+    let properties = fields(&outline).unwrap_or_default();
+    let required = schema["required"].as_array().into_iter().flatten();
+    let required = required.map(|name| name.as_str().unwrap_or_default());
+    let unknown: Vec<_> = required.filter(|name| properties.iter().all(|field| field.name != *name)).collect();
+    if !unknown.is_empty() {
+        return Err(format!(
+            "its input schema requires {}, which `properties` lacks; add or remove it",
+            quoted(unknown)
+        ));
+    }
+    match properties.iter().find(|field| !field.schema.is_object()) {
+        Some(field) => Err(format!(
+            "the schema of `{}` is not a JSON object, which makes some clients reject every tool; write `{{}}` for any value",
+            field.name
+        )),
+        None => Ok(properties),
+    }
+}
+
+/// A derived schema, closed to unknown arguments like that of a request tool.
+pub(super) fn closed(mut schema: Schema) -> Value {
+    if fields(&schema.root).is_some()
+        && let Some(keywords) = schema.root.as_object_mut()
+    {
+        keywords.entry("properties").or_insert_with(|| json!({}));
+        keywords.insert("additionalProperties".to_owned(), false.into());
+    }
+    schema.into_value()
+}
+
+impl Layout {
+    /// Makes the arguments those that a given schema lists.
+    pub(super) fn conform(&mut self, properties: Vec<Field>) {
+        let mut derived = std::mem::take(&mut self.arguments);
+        let is_whole = properties.iter().any(|field| {
+            derived.iter().any(|(argument, _)| argument.place == Place::Body && argument.name == field.name)
+        });
+        for field in properties {
+            if let Some(index) = derived.iter().position(|(argument, _)| argument.name == field.name) {
+                let (mut argument, _) = derived.remove(index);
+                argument.required |= field.required;
+                self.arguments.push((argument, field.schema));
+            } else if self.body == Some(Encoding::Json) && !is_whole {
+                self.add(Place::Field, field, None);
+            } else {
+                self.problems
+                    .push(format!("its input schema has `{}`, which the handler does not read; remove it", field.name));
+            }
+        }
+        for (argument, _) in derived {
+            if argument.required && argument.place != Place::Body {
+                self.problems
+                    .push(format!("its input schema lacks `{}`, which the handler needs; add it", argument.name));
+            }
+        }
+    }
+}

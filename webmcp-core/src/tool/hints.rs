@@ -1,0 +1,88 @@
+use serde::Serialize;
+
+/// What a host is told about a tool's effects. Hints advise; they enforce nothing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Hints {
+    /// It changes nothing.
+    #[serde(rename = "readOnlyHint")]
+    pub read_only: bool,
+    /// It may overwrite or remove, rather than only add.
+    #[serde(rename = "destructiveHint")]
+    pub destructive: bool,
+    /// Repeating a call has no further effect.
+    #[serde(rename = "idempotentHint")]
+    pub idempotent: bool,
+    /// It reaches beyond this app.
+    #[serde(rename = "openWorldHint")]
+    pub open_world: bool,
+    /// Its effect is hard to undo, so the user should confirm it.
+    #[serde(rename = "consequentialHint")]
+    pub consequential: bool,
+    /// Its result may hold text that other people wrote.
+    #[serde(rename = "untrustedContentHint")]
+    pub untrusted_content: bool,
+}
+
+impl Hints {
+    pub(crate) fn of_method(method: &str) -> Self {
+        let read_only = is_safe(method);
+        Self {
+            read_only,
+            // MCP defines "not destructive" as "only adds", which PUT and PATCH are not.
+            destructive: matches!(method, "PUT" | "PATCH" | "DELETE"),
+            idempotent: read_only || matches!(method, "PUT" | "DELETE"),
+            open_world: false,
+            consequential: method == "DELETE",
+            untrusted_content: true,
+        }
+    }
+
+    /// The names of the hints that hold.
+    pub(crate) fn names(self) -> impl Iterator<Item = &'static str> {
+        let all = [
+            ("read_only", self.read_only),
+            ("destructive", self.destructive),
+            ("idempotent", self.idempotent),
+            ("open_world", self.open_world),
+            ("consequential", self.consequential),
+            ("untrusted_content", self.untrusted_content),
+        ];
+        all.into_iter().filter_map(|(name, holds)| holds.then_some(name))
+    }
+}
+
+/// Whether HTTP defines the method as one that only reads.
+pub(crate) fn is_safe(method: &str) -> bool {
+    matches!(method, "GET" | "HEAD" | "OPTIONS")
+}
+
+/// The hints that the app wrote down.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Choices {
+    pub(crate) read_only: Option<bool>,
+    pub(crate) destructive: Option<bool>,
+    pub(crate) idempotent: Option<bool>,
+    pub(crate) open_world: Option<bool>,
+    pub(crate) consequential: Option<bool>,
+    pub(crate) untrusted_content: Option<bool>,
+}
+
+impl Choices {
+    /// Lays the choices over the defaults. A default that conflicts with a choice gives way.
+    pub(crate) fn over(self, defaults: Hints) -> Result<Hints, String> {
+        let reads = self.read_only == Some(true);
+        let destroys = self.destructive == Some(true);
+        if reads && destroys {
+            return Err("it is marked both `read_only` and `destructive`; remove one".to_owned());
+        }
+        Ok(Hints {
+            read_only: self.read_only.unwrap_or(defaults.read_only && !destroys),
+            destructive: self.destructive.unwrap_or(defaults.destructive && !reads),
+            idempotent: self.idempotent.unwrap_or(defaults.idempotent || reads),
+            open_world: self.open_world.unwrap_or(defaults.open_world),
+            consequential: self.consequential.unwrap_or(defaults.consequential && !reads),
+            untrusted_content: self.untrusted_content.unwrap_or(defaults.untrusted_content),
+        })
+    }
+}

@@ -1,0 +1,62 @@
+use std::any::TypeId;
+
+use serde_json::Value;
+
+use crate::schema::Schema;
+
+/// What a handler reads from a request, before its route is known.
+#[derive(Debug, Clone, Default)]
+pub struct Inputs {
+    pub(crate) parts: Vec<Part>,
+    pub(crate) headers: Vec<HeaderInput>,
+    /// The typed headers that the handler takes, and whether it fails without them.
+    pub(crate) typed_headers: Vec<(TypeId, bool)>,
+    /// The types of the extractors that give no inputs, each with the unmapped header that it reads.
+    pub(crate) context: Vec<(&'static str, Option<TypeId>)>,
+    /// Those of them that are context only because nothing is known about them.
+    pub(crate) unclassified: Vec<&'static str>,
+    /// Query and form fields whose items are joined into one value, with the text that joins them.
+    pub(crate) joined: Vec<(String, &'static str)>,
+    /// The media type of a JSON body, unless that is `application/json`.
+    pub(crate) json_type: Option<String>,
+    pub(crate) problems: Vec<String>,
+}
+
+/// A part of the request, with the schema of what is read from it.
+#[derive(Debug, Clone)]
+pub(crate) struct Part {
+    pub(crate) source: Source,
+    pub(crate) schema: Schema,
+    /// Whether the handler runs without it.
+    pub(crate) optional: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    Path,
+    /// `lists` says whether the extractor reads a repeated key as an array.
+    Query {
+        lists: bool,
+    },
+    Form {
+        lists: bool,
+    },
+    Json,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct HeaderInput {
+    pub(crate) argument: String,
+    pub(crate) header: String,
+    pub(crate) schema: Value,
+    pub(crate) required: bool,
+}
+
+impl Inputs {
+    pub(crate) fn add(&mut self, source: Source, schema: Result<Schema, String>, optional: bool) {
+        match schema {
+            Ok(schema) => self.parts.push(Part { source, schema, optional }),
+            Err(problem) => self.problems.push(problem),
+        }
+    }
+}

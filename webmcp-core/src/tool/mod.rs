@@ -1,0 +1,152 @@
+//! A tool: how it is declared, and what it is once its route is known.
+
+mod arguments;
+mod build;
+mod builder;
+mod given;
+mod hints;
+mod inputs;
+mod plan;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+pub(crate) use self::builder::Declared;
+pub use self::builder::ToolBuilder;
+pub use self::hints::Hints;
+pub(crate) use self::hints::is_safe;
+pub(crate) use self::inputs::{HeaderInput, Inputs, Source};
+pub(crate) use self::plan::{Argument, Encoding, Place, Plan};
+use crate::Surface;
+use crate::template::Template;
+
+/// Something that an agent can call. Cloning one is cheap.
+///
+/// Most tools come from `#[webmcp_tool]`. The constructors here declare the others.
+#[derive(Debug, Clone)]
+pub struct Tool(pub(crate) Arc<Definition>);
+
+#[derive(Debug)]
+pub(crate) struct Definition {
+    pub(crate) name: String,
+    pub(crate) title: String,
+    pub(crate) description: String,
+    pub(crate) tags: Vec<String>,
+    pub(crate) hints: Hints,
+    /// The one surface that the tool is restricted to.
+    pub(crate) only: Option<Surface>,
+    pub(crate) input_schema: Box<RawValue>,
+    pub(crate) output_schema: Option<OutputSchema>,
+    pub(crate) kind: Kind,
+    /// The annotated handler that it came from.
+    pub(crate) handler: Option<std::any::TypeId>,
+    /// The start of its entry in `tools/list`, which is the same for every caller.
+    pub(crate) listing: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct OutputSchema {
+    pub(crate) json: Box<RawValue>,
+    pub(crate) is_object: bool,
+}
+
+#[derive(Debug)]
+pub(crate) enum Kind {
+    Request(Plan),
+    Static { text: String },
+    Client { action: String },
+}
+
+impl Kind {
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Request(_) => "request",
+            Self::Static { .. } => "static",
+            Self::Client { .. } => "client",
+        }
+    }
+}
+
+impl Tool {
+    /// The name that agents call it by.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// A short name for people.
+    pub fn title(&self) -> &str {
+        &self.0.title
+    }
+
+    /// What agents are told it does.
+    pub fn description(&self) -> &str {
+        &self.0.description
+    }
+
+    /// Whether it was given this tag. Tags are for providers; agents never see them.
+    pub fn has_tag(&self, tag: &str) -> bool {
+        self.0.tags.iter().any(|own| own == tag)
+    }
+
+    /// What hosts are told about its effects.
+    pub fn hints(&self) -> Hints {
+        self.0.hints
+    }
+
+    /// The method and path that a request tool calls.
+    pub fn route(&self) -> Option<(&str, &Template)> {
+        self.plan().map(|plan| (plan.method.as_str(), &plan.template))
+    }
+
+    pub(crate) fn plan(&self) -> Option<&Plan> {
+        match &self.0.kind {
+            Kind::Request(plan) => Some(plan),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_on(&self, surface: Surface) -> bool {
+        self.0.only.is_none_or(|only| only == surface)
+    }
+
+    /// The input schema, less the path parameters that a provider has bound.
+    pub(crate) fn input_schema(&self, bound: &Bindings) -> Cow<'_, RawValue> {
+        let arguments = self.plan().map_or(&[][..], |plan| &plan.arguments);
+        let gone: Vec<&str> = arguments.iter().filter(|one| one.is_bound(bound)).map(|one| &*one.name).collect();
+        if gone.is_empty() {
+            return Cow::Borrowed(&self.0.input_schema);
+        }
+        let mut schema: Value = serde_json::from_str(self.0.input_schema.get()).unwrap_or_default();
+        if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+            properties.retain(|name, _| !gone.contains(&name.as_str()));
+        }
+        if let Some(Value::Array(required)) = schema.get_mut("required") {
+            required.retain(|name| !gone.iter().any(|gone| name == gone));
+        }
+        Cow::Owned(to_raw(&schema))
+    }
+}
+
+/// Path parameters with the values that a provider has fixed.
+pub(crate) type Bindings = std::collections::BTreeMap<String, String>;
+
+fn to_raw(value: &Value) -> Box<RawValue> {
+    serde_json::value::to_raw_value(value).expect("a JSON value always serialises")
+}
+
+/// Whether `name` has from 1 to `max` of the characters that hosts take in names.
+pub(crate) const fn is_plain_name(name: &str, max: usize) -> bool {
+    let mut rest = name.as_bytes();
+    while let [b'A'..=b'Z' | b'a'..=b'z' | b'0'..=b'9' | b'_' | b'.' | b'-', tail @ ..] = rest {
+        rest = tail;
+    }
+    rest.is_empty() && !name.is_empty() && name.len() <= max
+}
+
+/// Whether browsers and MCP clients take `name` for a tool.
+pub const fn is_tool_name(name: &str) -> bool {
+    is_plain_name(name, 128)
+}

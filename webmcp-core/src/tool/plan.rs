@@ -1,0 +1,69 @@
+use super::Bindings;
+use crate::template::Template;
+
+/// How a request tool's arguments become an HTTP request.
+#[derive(Debug)]
+pub(crate) struct Plan {
+    pub(crate) method: String,
+    pub(crate) template: Template,
+    pub(crate) arguments: Vec<Argument>,
+    pub(crate) body: Option<Encoding>,
+    /// The body's media type, where that is a kind of JSON such as `application/merge-patch+json`.
+    pub(crate) json_type: Option<String>,
+    pub(crate) redirect_is_success: bool,
+}
+
+impl Plan {
+    pub(crate) fn content_type(&self) -> Option<&str> {
+        self.body.map(|encoding| match encoding {
+            Encoding::Json => self.json_type.as_deref().unwrap_or("application/json"),
+            Encoding::Form => "application/x-www-form-urlencoded",
+        })
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Argument {
+    /// What the agent calls it.
+    pub(crate) name: String,
+    /// What the request calls it.
+    pub(crate) wire: String,
+    pub(crate) place: Place,
+    pub(crate) required: bool,
+    /// Set when it takes an array in a query or form: what joins the items, or nothing to repeat the key.
+    pub(crate) list: Option<&'static str>,
+}
+
+impl Argument {
+    pub(crate) fn is_bound(&self, bound: &Bindings) -> bool {
+        self.place == Place::Path && bound.contains_key(&self.wire)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    Path,
+    Query,
+    Header,
+    /// One field of the body.
+    Field,
+    /// The whole body.
+    Body,
+}
+
+impl Place {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Path => "path",
+            Self::Query => "query",
+            Self::Header => "header",
+            Self::Field | Self::Body => "body",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    Json,
+    Form,
+}

@@ -1,0 +1,122 @@
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::error::Problem;
+use crate::manifest::Preamble;
+use crate::tool::Bindings;
+use crate::{BindError, SetupError, Surface, Tool, ToolBuilder};
+
+/// The tools that one caller gets. A provider starts with all of the app's, and changes the set.
+///
+/// Over MCP the result is binding. In the browser it only decides what agents are shown.
+#[derive(Debug, Clone)]
+pub struct ToolSet {
+    all: Arc<AllTools>,
+    surface: Surface,
+    /// One flag for each of `all`, or empty while none is left out.
+    dropped: Vec<bool>,
+    added: Vec<Tool>,
+    pub(crate) bound: Bindings,
+}
+
+/// The app's tools, which every set shares.
+#[derive(Debug)]
+pub(crate) struct AllTools {
+    tools: Vec<Tool>,
+    by_name: HashMap<String, usize>,
+    preamble: Preamble,
+}
+
+impl AllTools {
+    pub(crate) fn new(tools: Vec<Tool>, preamble: Preamble) -> Arc<Self> {
+        let by_name = tools.iter().enumerate().map(|(index, tool)| (tool.name().to_owned(), index)).collect();
+        Arc::new(Self { tools, by_name, preamble })
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Tool> {
+        self.by_name.get(name).map(|&index| &self.tools[index])
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Tool> {
+        self.tools.iter()
+    }
+}
+
+impl ToolSet {
+    pub(crate) fn new(all: &Arc<AllTools>, surface: Surface) -> Self {
+        Self { all: Arc::clone(all), surface, dropped: Vec::new(), added: Vec::new(), bound: Bindings::new() }
+    }
+
+    /// The surface that is asking. Tools that are restricted to the other are left out later.
+    pub fn surface(&self) -> Surface {
+        self.surface
+    }
+
+    /// The tools, in a stable order.
+    pub fn iter(&self) -> impl Iterator<Item = &Tool> {
+        let kept = self.all.iter().enumerate().filter(|(index, _)| self.has(*index));
+        kept.map(|(_, tool)| tool).chain(&self.added)
+    }
+
+    /// The tool with this name.
+    pub fn get(&self, name: &str) -> Option<&Tool> {
+        match self.all.by_name.get(name) {
+            Some(&index) if self.has(index) => Some(&self.all.tools[index]),
+            _ => self.added.iter().find(|tool| tool.name() == name),
+        }
+    }
+
+    /// Keeps only the tools for which `keep` is true.
+    pub fn retain(&mut self, mut keep: impl FnMut(&Tool) -> bool) {
+        self.dropped.resize(self.all.tools.len(), false);
+        for (dropped, tool) in self.dropped.iter_mut().zip(&self.all.tools) {
+            *dropped = *dropped || !keep(tool);
+        }
+        self.added.retain(keep);
+    }
+
+    /// Adds a static or a client tool.
+    ///
+    /// This checks the tool and derives its schema each time. One that is the same for every caller
+    /// is better declared with `WebMcp::tool`, and dropped here for those who should not have it.
+    pub fn add(&mut self, tool: ToolBuilder) -> Result<(), SetupError> {
+        let tool = tool.build_local().map_err(SetupError::new)?;
+        if self.get(tool.name()).is_some() {
+            let problem = Problem::of_tool(tool.name(), "the set has a tool of this name already; rename one");
+            return Err(SetupError::new(vec![problem]));
+        }
+        self.added.push(tool);
+        Ok(())
+    }
+
+    /// Fixes a path parameter in every tool that has it. Agents then neither see nor set it.
+    ///
+    /// It is an error if no tool in the set has the parameter, so bind before you filter.
+    pub fn bind_path(&mut self, parameter: &str, value: impl ToString) -> Result<(), BindError> {
+        let value = value.to_string();
+        let templates = self.iter().filter_map(Tool::route).map(|(_, template)| template);
+        let mut found = false;
+        for own in templates.flat_map(|template| template.parameters()).filter(|own| own.name == parameter) {
+            own.check(&value).map_err(|cause| BindError::InvalidValue { parameter: parameter.to_owned(), cause })?;
+            found = true;
+        }
+        if !found {
+            return Err(BindError::UnknownParameter { parameter: parameter.to_owned() });
+        }
+        self.bound.insert(parameter.to_owned(), value);
+        Ok(())
+    }
+
+    /// The tools that the asking surface gets.
+    pub(crate) fn offered(&self) -> impl Iterator<Item = &Tool> {
+        self.iter().filter(|tool| tool.is_on(self.surface))
+    }
+
+    pub(crate) fn preamble(&self) -> &Preamble {
+        &self.all.preamble
+    }
+
+    fn has(&self, index: usize) -> bool {
+        self.dropped.get(index) != Some(&true)
+    }
+}

@@ -1,0 +1,99 @@
+//! Handlers under Actix's route macros, such as `#[get("/items")]`.
+//!
+//! Those macros turn a function into a unit struct that registers a resource. We put that inside a
+//! struct of the same name, which records the route as it registers.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::parse::ParseStream;
+use syn::{Attribute, Error, Ident, ItemFn, LitStr, Meta, Result, Token, parse_quote};
+
+const METHODS: &[&str] = &["get", "post", "put", "patch", "delete", "head", "options", "connect", "trace"];
+/// Attributes that are not macros, and so do not care where they stand.
+const INERT: &[&str] = &["doc", "cfg", "allow", "expect", "warn", "deny", "forbid", "inline", "must_use", "deprecated"];
+
+pub(crate) struct Route {
+    methods: Vec<String>,
+    path: LitStr,
+    /// Whether it has guards besides its method.
+    guarded: bool,
+}
+
+fn name(attribute: &Attribute) -> String {
+    attribute.path().segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+fn is_route(attribute: &Attribute) -> bool {
+    let name = name(attribute);
+    METHODS.contains(&&*name) || name == "route"
+}
+
+/// Moves our attribute below any other macro that stands above the route's. `#[utoipa::path]`
+/// emits items beside the function, which would be out of reach inside our struct.
+pub(crate) fn yield_to_other_macros(function: &mut ItemFn, krate: &Ident, options: &TokenStream) -> bool {
+    let Some(route) = function.attrs.iter().position(|attribute| is_route(attribute) || name(attribute) == "routes")
+    else {
+        return false;
+    };
+    let yields = function.attrs[..route].iter().any(|attribute| !INERT.contains(&&*name(attribute)));
+    if yields {
+        function.attrs.insert(route, parse_quote!(#[::#krate::webmcp_tool(#options)]));
+    }
+    yields
+}
+
+pub(crate) fn routes(function: &ItemFn) -> Result<Vec<Route>> {
+    let attributes = function.attrs.iter().filter(|attribute| is_route(attribute));
+    attributes
+        .map(|attribute| attribute.parse_args_with(|input: ParseStream<'_>| parse_route(&name(attribute), input)))
+        .collect()
+}
+
+fn parse_route(macro_name: &str, input: ParseStream<'_>) -> Result<Route> {
+    let path = input.parse().map_err(|error| Error::new(error.span(), "expected the route's path as a string"))?;
+    let mut route = Route { methods: Vec::new(), path, guarded: false };
+    if macro_name != "route" {
+        route.methods.push(macro_name.to_ascii_uppercase());
+    }
+    while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
+        let syn::MetaNameValue { path: key, value, .. } = input.parse()?;
+        if key.is_ident("method") {
+            route.methods.push(syn::parse2::<LitStr>(quote!(#value))?.value());
+        }
+        route.guarded |= key.is_ident("guard") || key.is_ident("guard_obj");
+    }
+    Ok(route)
+}
+
+pub(crate) fn wrap(krate: &Ident, mut function: ItemFn, routes: &[Route]) -> TokenStream {
+    // As the last guard, this tells a call that it has reached its own handler.
+    let guard = quote!(::#krate::__private::reached::<__WebmcpService>());
+    for attribute in function.attrs.iter_mut().filter(|attribute| is_route(attribute)) {
+        if let Meta::List(list) = &mut attribute.meta {
+            let comma = (!list.tokens.to_string().ends_with(',')).then(|| quote!(,));
+            list.tokens.extend(quote!(#comma guard_obj = #guard));
+        }
+    }
+    let name = &function.sig.ident;
+    let docs = function.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
+    let routes = routes.iter().flat_map(|Route { methods, path, guarded }| {
+        methods.iter().map(move |method| quote!((#method, #path, #guarded)))
+    });
+    // It is public whatever the function was, as Actix's own struct is.
+    quote! {
+        #(#docs)*
+        #[allow(non_camel_case_types, missing_docs, missing_debug_implementations, unreachable_pub)]
+        pub struct #name;
+
+        const _: () = {
+            type __WebmcpService = #name;
+
+            impl ::actix_web::dev::HttpServiceFactory for #name {
+                fn register(self, __webmcp_config: &mut ::actix_web::dev::AppService) {
+                    #function
+                    ::#krate::__private::register::<Self>(#name, &[#(#routes),*], __webmcp_config);
+                }
+            }
+        };
+    }
+}

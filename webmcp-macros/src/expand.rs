@@ -1,0 +1,127 @@
+//! Emits a handler's descriptor, with the checks that make a mistake fail to compile.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::{Ident, LitStr};
+
+use crate::handler::{Handler, Parameter};
+use crate::options::{Entry, Header, Options};
+
+pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) -> TokenStream {
+    let Handler { name: function, doc, .. } = handler;
+    let name = options.name.clone().unwrap_or_else(|| LitStr::new(&function.unraw().to_string(), function.span()));
+    let route = options.route.as_ref().map_or_else(|| quote!(None), |route| quote!(Some(#route)));
+    let mapped = options.headers.iter().filter_map(|entry| match &entry.value {
+        Header::Typed(header) => Some(header),
+        Header::Named(_) => None,
+    });
+    let parameters = handler.parameters.iter().map(parameter);
+    let headers = options.headers.iter().map(header);
+    let output = handler.output.iter().filter(|_| !options.drops_output_schema);
+    let calls = builder_calls(krate, options);
+    let checks = literal_checks(krate, &name, options);
+
+    // Locals have long names because an Actix handler is a unit struct, which a `let` would match.
+    quote_spanned! {Span::mixed_site()=>
+        ::#krate::__private::register_free_function! {{
+            #checks
+            ::#krate::__private::Descriptor::new(
+                ::#krate::__private::FRAMEWORK.name,
+                #[allow(deprecated)]
+                || ::#krate::__private::identify(#function),
+                || {
+                    use ::#krate::__private as __webmcp;
+                    use __webmcp::ranks::*;
+                    struct Mappings;
+                    #(impl __webmcp::headers::Maps<#mapped> for Mappings {})*
+                    let __webmcp_tool = __webmcp::start(#name, &[#(#doc),*], ::core::option::Option::#route);
+                    let __webmcp_taken = ();
+                    #(#parameters)*
+                    #(#headers)*
+                    #(let __webmcp_tool = __webmcp::output::output::<__webmcp::Adapter, #output>().describe(__webmcp_tool);)*
+                    __webmcp_tool #calls
+                },
+            )
+        }}
+    }
+}
+
+/// The spans of the first and last of `tokens`. An expression that starts with the one and ends
+/// with the other makes an error underline them all. Lints still see generated code.
+fn ends(tokens: &impl ToTokens) -> (Span, Span) {
+    let mut spans = tokens.to_token_stream().into_iter().map(|token| Span::mixed_site().located_at(token.span()));
+    let first = spans.next().unwrap_or_else(Span::mixed_site);
+    (first, spans.last().unwrap_or(first))
+}
+
+fn parameter(Parameter { cfgs, written, stand_in }: &Parameter) -> TokenStream {
+    let seen = stand_in.as_ref().unwrap_or(written);
+    let (first, last) = ends(seen);
+    let call = quote_spanned!(last=> ());
+    // Three levels reach the extractor in, say, `Option<WithRejection<Valid<Json<T>>, E>>`.
+    let probe =
+        quote_spanned!(first=> __webmcp::classify::probe::<__webmcp::Adapter, #seen>().peel().peel().peel #call);
+    let found = match stand_in {
+        Some(_) => quote_spanned!(first=> __webmcp::classify::stand_in(#probe)),
+        None => quote_spanned!(first=> #probe.classify()),
+    };
+    quote_spanned! {first=>
+        #(#cfgs)*
+        let (__webmcp_tool, __webmcp_taken) = {
+            let __webmcp_found = #found;
+            __webmcp::headers::check_mapped::<Mappings, _>({ __webmcp_found }.demands #call);
+            (
+                __webmcp::classify::declare::<#written, _, _, _, _>(__webmcp_tool, __webmcp_found.clone #call),
+                (__webmcp_found, __webmcp_taken),
+            )
+        };
+    }
+}
+
+fn header(Entry { argument, value }: &Entry<Header>) -> TokenStream {
+    match value {
+        Header::Named(name) => {
+            quote_spanned!(Span::mixed_site()=> let __webmcp_tool = __webmcp_tool.header(#argument, #name);)
+        }
+        Header::Typed(header) => quote_spanned! {ends(header).0=>
+            let __webmcp_tool = __webmcp::headers::map_header(
+                __webmcp::headers::mapping::<__webmcp::Adapter, #header>().allowed(),
+                __webmcp_taken,
+                #argument,
+                __webmcp_tool,
+            );
+        },
+    }
+}
+
+fn builder_calls(krate: &Ident, options: &Options) -> TokenStream {
+    let flags = options.flags.iter().map(|(flag, value)| quote!(.#flag(#value)));
+    let values = options.values.iter().map(|(key, value)| quote!(.#key(#value)));
+    let renames = options.renames.iter().map(|Entry { argument, value }| quote!(.rename(#argument, #value)));
+    let (tags, surface) = (&options.tags, options.surface.iter());
+    quote!(#(#flags)* #(#values)* #(#renames)* #(.tags([#tags]))* #(.surface(::#krate::Surface::#surface))*)
+}
+
+fn literal_checks(krate: &Ident, name: &LitStr, options: &Options) -> TokenStream {
+    let message = "a tool's name has 1 to 128 of `A-Z a-z 0-9 _ . -`; set one with `name = \"..\"`";
+    let mut checks = check(name, &quote!(::#krate::__private::is_tool_name(#name)), message);
+    for entry in &options.headers {
+        if let Header::Named(header) = &entry.value {
+            let message = "this header is a credential or is set by the transport, so agents cannot fill it in; remove the mapping";
+            checks.extend(check(header, &quote!(!::#krate::__private::is_supplied(#header)), message));
+            checks.extend(check_header_name(krate, header));
+        }
+    }
+    checks
+}
+
+pub(crate) fn check_header_name(krate: &Ident, name: &LitStr) -> TokenStream {
+    let message = "this is not a header name; use letters, digits and `-`";
+    check(name, &quote!(::#krate::__private::is_header_name(#name)), message)
+}
+
+/// Applies one of the core's own rules to a literal, so that the rule is written once.
+fn check(literal: &LitStr, holds: &TokenStream, message: &str) -> TokenStream {
+    quote_spanned!(ends(literal).0=> const _: () = ::core::assert!(#holds, #message);)
+}

@@ -1,0 +1,92 @@
+//! The macros of webmcp. Use them through `webmcp-axum` or `webmcp-actix`, which document them.
+//!
+//! `options` and `handler` read the tokens, `expand` emits a descriptor and its compile-time checks,
+//! and `actix` wraps the service that a route macro makes. What a parameter means is never decided
+//! here: that takes types, and is left to `webmcp-core`.
+
+mod actix;
+mod expand;
+mod handler;
+mod header;
+mod options;
+
+use proc_macro::TokenStream;
+use proc_macro_crate::{FoundCrate, crate_name};
+use quote::{ToTokens, format_ident};
+use syn::{Error, ItemFn};
+
+use self::handler::Handler;
+use self::options::Options;
+
+#[allow(missing_docs, reason = "the adapter documents its re-export")]
+#[proc_macro_attribute]
+pub fn axum_tool(options: TokenStream, item: TokenStream) -> TokenStream {
+    tool(Adapter::Axum, options.into(), item.into()).into()
+}
+
+#[allow(missing_docs, reason = "the adapter documents its re-export")]
+#[proc_macro_attribute]
+pub fn actix_tool(options: TokenStream, item: TokenStream) -> TokenStream {
+    tool(Adapter::Actix, options.into(), item.into()).into()
+}
+
+#[allow(missing_docs, reason = "the adapter documents its re-export")]
+#[proc_macro_derive(AxumHeader, attributes(header))]
+pub fn axum_header(item: TokenStream) -> TokenStream {
+    header::derive(&Adapter::Axum.path(), item.into()).unwrap_or_else(Error::into_compile_error).into()
+}
+
+#[allow(missing_docs, reason = "the adapter documents its re-export")]
+#[proc_macro_derive(ActixHeader, attributes(header))]
+pub fn actix_header(item: TokenStream) -> TokenStream {
+    header::derive(&Adapter::Actix.path(), item.into()).unwrap_or_else(Error::into_compile_error).into()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Adapter {
+    Axum,
+    Actix,
+}
+
+impl Adapter {
+    /// The name that the user's crate knows the adapter by.
+    fn path(self) -> syn::Ident {
+        let package = match self {
+            Self::Axum => "webmcp-axum",
+            Self::Actix => "webmcp-actix",
+        };
+        match crate_name(package) {
+            Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
+            Ok(FoundCrate::Itself) | Err(_) => format_ident!("{}", package.replace('-', "_")),
+        }
+    }
+}
+
+/// The item is emitted whatever else is wrong, so that one mistake gives one error.
+fn tool(
+    adapter: Adapter,
+    options: proc_macro2::TokenStream,
+    item: proc_macro2::TokenStream,
+) -> proc_macro2::TokenStream {
+    let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
+        let error = Error::new(proc_macro2::Span::call_site(), "`#[webmcp_tool]` goes on a handler function");
+        return item.into_iter().chain(error.into_compile_error()).collect();
+    };
+    let krate = adapter.path();
+    if adapter == Adapter::Actix && actix::yield_to_other_macros(&mut function, &krate, &options) {
+        return function.into_token_stream();
+    }
+    let parsed = Handler::take_from(&mut function).and_then(|handler| {
+        let routes = if adapter == Adapter::Actix { actix::routes(&function)? } else { Vec::new() };
+        Ok((handler, syn::parse2::<Options>(options)?, routes))
+    });
+    match parsed {
+        Ok((handler, options, routes)) => {
+            let mut tokens =
+                if routes.is_empty() { function.into_token_stream() } else { actix::wrap(&krate, function, &routes) };
+            tokens.extend(expand::descriptor(&krate, &handler, &options));
+            tokens
+        }
+        Err(error) => function.into_token_stream().into_iter().chain(error.into_compile_error()).collect(),
+    }
+}

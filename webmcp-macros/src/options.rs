@@ -1,0 +1,177 @@
+//! Parses the options of `#[webmcp_tool(..)]`.
+
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::{Error, Expr, Ident, LitBool, LitStr, Result, Token, Type, braced, bracketed};
+
+/// Each is bare or `= false`, and is a method of the same name on the builder.
+const FLAGS: &[&str] = &[
+    "read_only",
+    "destructive",
+    "idempotent",
+    "open_world",
+    "consequential",
+    "untrusted_content",
+    "nest_body",
+    "redirect_is_success",
+];
+/// Each takes an expression, and is a method of the same name on the builder.
+const VALUES: &[&str] = &["title", "description", "input_schema"];
+const OTHERS: &[&str] = &["name", "route", "tags", "surface", "headers", "rename", "output_schema"];
+
+#[derive(Default)]
+pub(crate) struct Options {
+    pub(crate) name: Option<LitStr>,
+    pub(crate) route: Option<LitStr>,
+    pub(crate) flags: Vec<(Ident, bool)>,
+    pub(crate) values: Vec<(Ident, Expr)>,
+    pub(crate) tags: Vec<Expr>,
+    /// A variant of `Surface`.
+    pub(crate) surface: Option<Ident>,
+    pub(crate) headers: Vec<Entry<Header>>,
+    pub(crate) renames: Vec<Entry<LitStr>>,
+    pub(crate) drops_output_schema: bool,
+}
+
+/// `argument: value`
+pub(crate) struct Entry<T> {
+    pub(crate) argument: LitStr,
+    pub(crate) value: T,
+}
+
+pub(crate) enum Header {
+    Named(LitStr),
+    Typed(Box<Type>),
+}
+
+impl Parse for Options {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        let mut options = Self::default();
+        let mut seen = Vec::new();
+        while !input.is_empty() {
+            let key = input.call(Ident::parse_any).map_err(|error| unknown(error.span(), "expected an option"))?;
+            if seen.contains(&key) {
+                return Err(Error::new(key.span(), format!("the option `{key}` is given twice; remove one")));
+            }
+            options.parse_one(&key, input)?;
+            seen.push(key);
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        options.check()?;
+        Ok(options)
+    }
+}
+
+impl Options {
+    fn parse_one(&mut self, key: &Ident, input: ParseStream<'_>) -> Result<()> {
+        let name = key.to_string();
+        if FLAGS.contains(&&*name) || name == "output_schema" {
+            let value = input.parse::<Option<Token![=]>>()?.is_none() || input.parse::<LitBool>()?.value;
+            if name == "output_schema" {
+                self.drops_output_schema = !value;
+            } else {
+                self.flags.push((key.clone(), value));
+            }
+            return Ok(());
+        }
+        if !VALUES.contains(&&*name) && !OTHERS.contains(&&*name) {
+            return Err(unknown(key.span(), &format!("unknown option `{key}`")));
+        }
+        input
+            .parse::<Token![=]>()
+            .map_err(|_| Error::new(key.span(), format!("`{key}` takes a value: `{key} = ..`")))?;
+        match &*name {
+            "name" => self.name = Some(input.parse()?),
+            "route" => self.route = Some(input.parse()?),
+            "headers" => self.headers = entries(input)?,
+            "rename" => self.renames = entries(input)?,
+            "tags" => {
+                let list;
+                bracketed!(list in input);
+                self.tags.extend(Punctuated::<Expr, Token![,]>::parse_terminated(&list)?);
+            }
+            "surface" => {
+                let word = word(input)?;
+                let variant = match &*word.value() {
+                    "browser" => "Browser",
+                    "mcp" => "Mcp",
+                    _ => return Err(Error::new(word.span(), "the surface is `browser` or `mcp`")),
+                };
+                self.surface = Some(Ident::new(variant, word.span()));
+            }
+            _ => self.values.push((key.clone(), input.parse()?)),
+        }
+        Ok(())
+    }
+
+    fn check(&self) -> Result<()> {
+        let set = |name: &str| self.flags.iter().find(|(flag, value)| flag == name && *value);
+        if let (Some(_), Some((flag, _))) = (set("read_only"), set("destructive")) {
+            return Err(Error::new(flag.span(), "a tool cannot be both `read_only` and `destructive`; remove one"));
+        }
+        let arguments =
+            self.headers.iter().map(|entry| &entry.argument).chain(self.renames.iter().map(|entry| &entry.argument));
+        if let Some(twin) = repeated(arguments, |argument| argument.value()) {
+            return Err(Error::new(
+                twin.span(),
+                format!("the input `{}` is mapped twice; give one another name", twin.value()),
+            ));
+        }
+        if let Some(twin) = repeated(self.renames.iter().map(|entry| &entry.value), |wire| wire.value()) {
+            return Err(Error::new(twin.span(), format!("`{}` is renamed twice; remove one", twin.value())));
+        }
+        let headers = self.headers.iter().map(|entry| match &entry.value {
+            Header::Named(name) => name.to_token_stream(),
+            Header::Typed(header) => header.to_token_stream(),
+        });
+        match repeated(headers, |header| header.to_string().to_ascii_lowercase()) {
+            Some(twin) => Err(Error::new_spanned(twin, "this header is mapped twice; remove one mapping")),
+            None => Ok(()),
+        }
+    }
+}
+
+fn unknown(span: proc_macro2::Span, what: &str) -> Error {
+    Error::new(span, format!("{what}; the options are {}", [OTHERS, VALUES, FLAGS].concat().join(", ")))
+}
+
+/// The first item with the key of an earlier one.
+fn repeated<T>(mut items: impl Iterator<Item = T>, key: impl Fn(&T) -> String) -> Option<T> {
+    let mut seen = std::collections::HashSet::new();
+    items.find(|item| !seen.insert(key(item)))
+}
+
+fn entries<T: Parse>(input: ParseStream<'_>) -> Result<Vec<Entry<T>>> {
+    let map;
+    braced!(map in input);
+    Ok(Punctuated::<Entry<T>, Token![,]>::parse_terminated(&map)?.into_iter().collect())
+}
+
+/// An identifier or a string.
+fn word(input: ParseStream<'_>) -> Result<LitStr> {
+    if input.peek(LitStr) {
+        return input.parse();
+    }
+    let word = input.call(Ident::parse_any)?;
+    Ok(LitStr::new(&word.unraw().to_string(), word.span()))
+}
+
+impl<T: Parse> Parse for Entry<T> {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        let argument = word(input)?;
+        input
+            .parse::<Token![:]>()
+            .map_err(|_| Error::new(argument.span(), "write each entry as `input_name: value`"))?;
+        Ok(Self { argument, value: input.parse()? })
+    }
+}
+
+impl Parse for Header {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        if input.peek(LitStr) { input.parse().map(Self::Named) } else { input.parse().map(Self::Typed) }
+    }
+}
