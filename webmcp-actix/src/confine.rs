@@ -26,12 +26,16 @@ pub(crate) struct Fence {
 }
 
 impl Fence {
-    pub(crate) fn new(template: &Template, map: &RouteMap) -> Self {
+    pub(crate) fn new(template: &Template, resource: Option<&str>, map: &RouteMap) -> Self {
         let (pattern, entries) = (template.pattern(), map.entries.as_deref().unwrap_or_default());
         let is_fixed = !template.source().contains('{');
-        // Which of several entries with the tool's pattern is its own cannot be told, so take the last.
-        let last =
-            entries.iter().rposition(|entry| !is_fixed && !entry.is_scope && entry.template.pattern() == pattern);
+        // Of the entries that could be the tool's own, the last has the most before it.
+        let is_own = |entry: &Entry| {
+            !entry.is_scope
+                && resource.is_none_or(|name| entry.name.as_deref() == Some(name))
+                && entry.template.pattern() == pattern
+        };
+        let last = entries.iter().rposition(|entry| !is_fixed && is_own(entry));
         let sample = template.sample().parse().map(Url::new).unwrap_or_default();
         let rivals = entries[..last.unwrap_or(0)].iter().filter_map(|entry| rival(entry, &pattern, sample.path()));
         Self { rivals: rivals.collect(), own: ResourceDef::new(&pattern) }

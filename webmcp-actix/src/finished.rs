@@ -48,6 +48,8 @@ pub(crate) struct Shared<S> {
 pub(crate) struct Target {
     /// The handler that notes a call's arrival, if the tool has such a one.
     pub(crate) handler: Option<TypeId>,
+    /// The name of its resource, if that is known.
+    pub(crate) resource: Option<String>,
     /// Made for the first call, so that start-up does not compare every route with every other.
     pub(crate) fence: OnceCell<Fence>,
 }
@@ -65,7 +67,11 @@ impl<S: AppService> Shared<S> {
         let (Some(target), Some((_, template))) = (self.targets.get(call.tool().name()), call.tool().route()) else {
             return call.refuse();
         };
-        if !target.fence.get_or_init(|| Fence::new(template, &self.map)).admits(request.uri(), template, &self.map) {
+        if !target.fence.get_or_init(|| Fence::new(template, target.resource.as_deref(), &self.map)).admits(
+            request.uri(),
+            template,
+            &self.map,
+        ) {
             return call.refuse();
         }
         let reached = Rc::new(Cell::new(target.handler.is_none()));

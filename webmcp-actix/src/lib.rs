@@ -72,5 +72,5 @@ pub mod __private {
 
     pub use crate::confine::reached;
     pub use crate::input::{Adapter, FRAMEWORK};
-    pub use crate::record::register;
+    pub use crate::record::{Registered, register};
 }

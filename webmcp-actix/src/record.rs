@@ -30,6 +30,7 @@ pub(crate) enum What {
         descriptor: &'static Descriptor,
         method: String,
         path: String,
+        name: Option<String>,
     },
     /// With the name and path of each of our own resources.
     Mount {
@@ -69,22 +70,32 @@ pub(crate) fn unique_name() -> String {
     format!("webmcp-{}", NEXT.fetch_add(1, Ordering::Relaxed))
 }
 
-/// Notes a route that has just been registered, if its handler is annotated.
-pub(crate) fn note_route(handler: TypeId, method: &str, path: &str, guarded: bool, config: &mut AppService) {
+/// A route that has just been registered.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Registered<'a> {
+    pub method: &'a str,
+    pub path: &'a str,
+    /// The name of its resource.
+    pub name: Option<&'a str>,
+    /// Whether its resource has guards besides the method.
+    pub guarded: bool,
+}
+
+/// Notes a route, if its handler is annotated.
+pub(crate) fn note_route(handler: TypeId, route: &Registered<'_>, config: &mut AppService) {
     let Some(descriptor) = Descriptor::of(handler) else { return };
+    let Registered { method, path, name, guarded } = *route;
     if guarded {
         refusing_twin(handler, path).register(config);
     }
-    let slash = if path.is_empty() || path.starts_with('/') { "" } else { "/" };
-    note(What::Route { handler, descriptor, method: method.to_owned(), path: format!("{slash}{path}") }, config);
+    let path = if path.is_empty() || path.starts_with('/') { path.to_owned() } else { format!("/{path}") };
+    note(What::Route { handler, descriptor, method: method.to_owned(), path, name: name.map(str::to_owned) }, config);
 }
 
-/// Registers the `service` that a route macro made for `H`. Each route is a method, a path, and
-/// whether it has further guards.
+/// Registers the `service` that a route macro made for `H`.
 #[doc(hidden)]
-pub fn register<H: 'static>(service: impl HttpServiceFactory, routes: &[(&str, &str, bool)], config: &mut AppService) {
+pub fn register<H: 'static>(service: impl HttpServiceFactory, routes: &[Registered<'_>], config: &mut AppService) {
     service.register(config);
-    for &(method, path, guarded) in routes {
-        note_route(TypeId::of::<H>(), method, path, guarded, config);
-    }
+    routes.iter().for_each(|route| note_route(TypeId::of::<H>(), route, config));
 }

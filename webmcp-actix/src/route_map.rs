@@ -16,6 +16,7 @@ use crate::record::MARKER;
 #[derive(Debug)]
 pub(crate) struct Entry {
     pub(crate) template: Template,
+    pub(crate) name: Option<String>,
     pub(crate) is_scope: bool,
 }
 
@@ -74,11 +75,14 @@ fn walk(map: &[Token], prefix: &str, entries: &mut Vec<Entry>, prefixes: &mut Ha
         Some([Token::Group(list)]) => list,
         _ => group(definition, "Single")?,
     };
-    if let [Token::Word(_), Token::Group(name), ..] = after(definition, "name")?
-        && let [Token::Text(name)] = &name[..]
-    {
-        prefixes.insert(name.clone(), prefix.to_owned());
-    }
+    let name = match after(definition, "name")? {
+        [Token::Word(_), Token::Group(some), ..] => match &some[..] {
+            [Token::Text(name)] => Some(name),
+            _ => return None,
+        },
+        _ => None,
+    };
+    prefixes.extend(name.map(|name| (name.clone(), prefix.to_owned())));
     let children = match after(map, "nodes")? {
         [Token::Word(_), Token::Group(some), ..] => match &some[..] {
             [Token::Group(children)] => Some(children),
@@ -96,7 +100,7 @@ fn walk(map: &[Token], prefix: &str, entries: &mut Vec<Entry>, prefixes: &mut Ha
         }
         // A scope comes after what it holds, since it answers whatever none of those does.
         if let (Ok(template), false) = (Template::parse(&path), pattern == MARKER) {
-            entries.push(Entry { template, is_scope: children.is_some() });
+            entries.push(Entry { template, name: name.cloned(), is_scope: children.is_some() });
         }
     }
     Some(())

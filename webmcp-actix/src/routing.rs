@@ -27,7 +27,7 @@ use actix_web::http::Method;
 use actix_web::{Error, FromRequest, Handler, Responder, web};
 
 use crate::confine::reached_handler;
-use crate::record::note_route;
+use crate::record::{Registered, note_route};
 
 /// Like [`actix_web::Route`], for one method.
 #[must_use]
@@ -183,7 +183,8 @@ impl<R: HttpServiceFactory> HttpServiceFactory for Resource<R> {
     fn register(self, config: &mut AppService) {
         self.native.register(config);
         for (method, handler) in self.handlers {
-            note_route(handler, method.as_str(), &self.path, self.guarded, config);
+            let route = Registered { method: method.as_str(), path: &self.path, name: None, guarded: self.guarded };
+            note_route(handler, &route, config);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What happens when a worker starts: only then does Actix put an app's routes together.
 
 use std::cell::{Cell, OnceCell};
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fmt;
 use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
@@ -123,17 +123,17 @@ fn report(error: &SetupError) {
 
 fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S>, SetupError> {
     let mut setup = Setup::new(FRAMEWORK);
-    let mut guarded = HashSet::new();
+    let mut recorded = HashMap::new();
     for Record { marker, what } in records {
         let Some(prefix) = marker.map_or(Some(String::new()), |marker| map.prefix(&marker)) else {
             setup.problem("the prefix of a scope cannot be read from this actix-web; update webmcp-actix");
             continue;
         };
         match what {
-            What::Route { handler, descriptor, method, path } => {
+            What::Route { handler, descriptor, method, path, name } => {
                 let path = format!("{prefix}{path}");
                 setup.handler(descriptor, &method, &path);
-                guarded.insert((handler, method, path));
+                recorded.insert((handler, method, path), name);
             }
             What::Mount { settings, names } => {
                 check_shadows(&prefix, &names, &map, &mut setup);
@@ -157,9 +157,10 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
     let site = setup.finish(&map)?;
     let targets = site.tools().filter_map(|tool| {
         let (method, path) = tool.route()?;
-        let handler = handler_of(tool)
-            .filter(|&handler| guarded.contains(&(handler, method.to_owned(), path.source().to_owned())));
-        Some((tool.name().to_owned(), Target { handler, fence: OnceCell::new() }))
+        let found = handler_of(tool)
+            .and_then(|handler| recorded.get_key_value(&(handler, method.to_owned(), path.source().to_owned())));
+        let (handler, resource) = found.map_or((None, None), |((handler, ..), name)| (Some(*handler), name.clone()));
+        Some((tool.name().to_owned(), Target { handler, resource, fence: OnceCell::new() }))
     });
     Ok(Finished(Rc::new(Shared { targets: targets.collect(), app, site, map })))
 }

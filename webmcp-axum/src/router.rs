@@ -36,16 +36,11 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
     /// Mounts the manifest and the MCP endpoint like any other route, so that the layers that are
     /// added after this cover them too.
     #[track_caller]
-    pub fn webmcp(mut self, webmcp: WebMcp<S>) -> Self {
+    pub fn webmcp(self, webmcp: WebMcp<S>) -> Self {
         let (routes, settings) = webmcp.into_routes();
-        // A second mount is for `finish` to report. Axum would panic on its routes first.
-        if !self.records.iter().any(|record| matches!(record.what, What::Mount(_))) {
-            for (path, provider) in routes {
-                self.native = self.native.route(&path, provider);
-            }
-        }
-        self.records.push(Record::new(What::Mount(Box::new(settings))));
-        self
+        let native =
+            routes.into_iter().fold(axum::Router::new(), |native, (path, provider)| native.route(&path, provider));
+        self.merge(Self { native, records: vec![Record::new(What::Mount(Box::new(settings)))] })
     }
 
     /// Adds a route.
@@ -97,8 +92,10 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
     #[track_caller]
     pub fn merge(mut self, other: impl Into<Self>) -> Self {
         let other = other.into();
+        // A second mount is for `finish` to refuse, with its cause. Axum would panic on its routes.
+        let mounts_twice = other.is_mounted() && self.is_mounted();
         self.records.extend(other.records);
-        Self { native: self.native.merge(other.native), ..self }
+        if mounts_twice { self } else { Self { native: self.native.merge(other.native), ..self } }
     }
 
     /// Wraps the routes so far, and the fallback, in `layer`.
@@ -182,6 +179,10 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
     /// unless [`Tool::handler`](crate::Tool::handler) names their routes.
     pub fn into_native(self) -> axum::Router<S> {
         self.native
+    }
+
+    fn is_mounted(&self) -> bool {
+        self.records.iter().any(|record| matches!(record.what, What::Mount(_)))
     }
 
     fn refuse_hidden_tools(&mut self, service: &dyn Any, used: &str, instead: &str) {

@@ -15,6 +15,8 @@ const INERT: &[&str] = &["doc", "cfg", "allow", "expect", "warn", "deny", "forbi
 pub(crate) struct Route {
     methods: Vec<String>,
     path: LitStr,
+    /// The name of its resource, if that is not the function's.
+    name: Option<String>,
     /// Whether it has guards besides its method.
     guarded: bool,
 }
@@ -51,7 +53,7 @@ pub(crate) fn routes(function: &ItemFn) -> Result<Vec<Route>> {
 
 fn parse_route(macro_name: &str, input: ParseStream<'_>) -> Result<Route> {
     let path = input.parse().map_err(|error| Error::new(error.span(), "expected the route's path as a string"))?;
-    let mut route = Route { methods: Vec::new(), path, guarded: false };
+    let mut route = Route { methods: Vec::new(), path, name: None, guarded: false };
     if macro_name != "route" {
         route.methods.push(macro_name.to_ascii_uppercase());
     }
@@ -59,6 +61,9 @@ fn parse_route(macro_name: &str, input: ParseStream<'_>) -> Result<Route> {
         let syn::MetaNameValue { path: key, value, .. } = input.parse()?;
         if key.is_ident("method") {
             route.methods.push(syn::parse2::<LitStr>(quote!(#value))?.value());
+        }
+        if key.is_ident("name") {
+            route.name = Some(syn::parse2::<LitStr>(quote!(#value))?.value());
         }
         route.guarded |= key.is_ident("guard") || key.is_ident("guard_obj");
     }
@@ -76,8 +81,11 @@ pub(crate) fn wrap(krate: &Ident, mut function: ItemFn, routes: &[Route]) -> Tok
     }
     let name = &function.sig.ident;
     let docs = function.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
-    let routes = routes.iter().flat_map(|Route { methods, path, guarded }| {
-        methods.iter().map(move |method| quote!((#method, #path, #guarded)))
+    let routes = routes.iter().flat_map(|Route { methods, path, name: given, guarded }| {
+        let name = given.clone().unwrap_or_else(|| name.to_string());
+        methods.iter().map(move |method| {
+            quote!(::#krate::__private::Registered { method: #method, path: #path, name: ::core::option::Option::Some(#name), guarded: #guarded })
+        })
     });
     // It is public whatever the function was, as Actix's own struct is.
     quote! {

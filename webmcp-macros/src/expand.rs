@@ -1,8 +1,9 @@
 //! Emits a handler's descriptor, with the checks that make a mistake fail to compile.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::{Ident, LitStr};
 
 use crate::handler::{Handler, Parameter};
@@ -47,32 +48,27 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
     }
 }
 
-/// The spans of the first and last of `tokens`. An expression that starts with the one and ends
-/// with the other makes an error underline them all. Lints still see generated code.
-fn ends(tokens: &impl ToTokens) -> (Span, Span) {
-    let mut spans = tokens.to_token_stream().into_iter().map(|token| Span::mixed_site().located_at(token.span()));
-    let first = spans.next().unwrap_or_else(Span::mixed_site);
-    (first, spans.last().unwrap_or(first))
+/// A span that makes an error point at `tokens`, while lints still see generated code.
+fn at(tokens: &impl Spanned) -> Span {
+    Span::mixed_site().located_at(tokens.span())
 }
 
 fn parameter(Parameter { cfgs, written, stand_in }: &Parameter) -> TokenStream {
     let seen = stand_in.as_ref().unwrap_or(written);
-    let (first, last) = ends(seen);
-    let call = quote_spanned!(last=> ());
+    let span = at(seen);
     // Three levels reach the extractor in, say, `Option<WithRejection<Valid<Json<T>>, E>>`.
-    let probe =
-        quote_spanned!(first=> __webmcp::classify::probe::<__webmcp::Adapter, #seen>().peel().peel().peel #call);
+    let probe = quote_spanned!(span=> __webmcp::classify::probe::<__webmcp::Adapter, #seen>().peel().peel().peel());
     let found = match stand_in {
-        Some(_) => quote_spanned!(first=> __webmcp::classify::stand_in(#probe)),
-        None => quote_spanned!(first=> #probe.classify()),
+        Some(_) => quote_spanned!(span=> __webmcp::classify::stand_in(#probe)),
+        None => quote_spanned!(span=> #probe.classify()),
     };
-    quote_spanned! {first=>
+    quote_spanned! {span=>
         #(#cfgs)*
         let (__webmcp_tool, __webmcp_taken) = {
             let __webmcp_found = #found;
-            __webmcp::headers::check_mapped::<Mappings, _>({ __webmcp_found }.demands #call);
+            __webmcp::headers::check_mapped::<Mappings, _>({ __webmcp_found }.demands());
             (
-                __webmcp::classify::declare::<#written, _, _, _, _>(__webmcp_tool, __webmcp_found.clone #call),
+                __webmcp::classify::declare::<#written, _, _, _, _>(__webmcp_tool, __webmcp_found),
                 (__webmcp_found, __webmcp_taken),
             )
         };
@@ -84,7 +80,7 @@ fn header(Entry { argument, value }: &Entry<Header>) -> TokenStream {
         Header::Named(name) => {
             quote_spanned!(Span::mixed_site()=> let __webmcp_tool = __webmcp_tool.header(#argument, #name);)
         }
-        Header::Typed(header) => quote_spanned! {ends(header).0=>
+        Header::Typed(header) => quote_spanned! {at(header)=>
             let __webmcp_tool = __webmcp::headers::map_header(
                 __webmcp::headers::mapping::<__webmcp::Adapter, #header>().allowed(),
                 __webmcp_taken,
@@ -123,5 +119,5 @@ pub(crate) fn check_header_name(krate: &Ident, name: &LitStr) -> TokenStream {
 
 /// Applies one of the core's own rules to a literal, so that the rule is written once.
 fn check(literal: &LitStr, holds: &TokenStream, message: &str) -> TokenStream {
-    quote_spanned!(ends(literal).0=> const _: () = ::core::assert!(#holds, #message);)
+    quote_spanned!(at(literal)=> const _: () = ::core::assert!(#holds, #message);)
 }

@@ -29,7 +29,8 @@ export async function start(program, args = [], env = {}) {
   return { url, child, exited, output: () => output, stop };
 }
 
-export const fixture = (framework, profile, env) => start("fixture", [framework, "0", ...(profile ? [profile] : [])], env);
+export const fixture = (framework, profile, { port = "0", env } = {}) =>
+  start("fixture", [framework, port, ...(profile ? [profile] : [])], env);
 
 /** Starts something that has `stop()` or `close()`, and ends it with the test. */
 export async function during(t, starting) {
@@ -38,7 +39,7 @@ export async function during(t, starting) {
   return started;
 }
 
-/** Serves `handler` on loopback. */
+/** Starts a Node server on loopback. */
 export async function listen(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const stop = () => {

@@ -127,6 +127,15 @@ fn fold_unit_variants(schema: &mut Keywords) {
 
 /// Says "no further items" with a length, which leaves `items` free for a schema.
 fn close_tuple(schema: &mut Keywords) {
+    // Before 2020-12 a tuple was an array under `items`, and aide still writes that.
+    if let Some(Value::Array(members)) = schema.get_mut("items") {
+        let members = std::mem::take(members);
+        schema.insert("prefixItems".to_owned(), members.into());
+        schema.remove("items");
+        if let Some(rest) = schema.remove("additionalItems") {
+            schema.insert("items".to_owned(), rest);
+        }
+    }
     if let (Some(Value::Array(prefix)), Some(Value::Bool(false))) = (schema.get("prefixItems"), schema.get("items")) {
         schema.insert("maxItems".to_owned(), prefix.len().into());
         schema.remove("items");

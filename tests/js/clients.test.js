@@ -1,0 +1,82 @@
+// Real clients, and the official conformance suite.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { resolve } from "node:path";
+import { after, before, describe, test } from "node:test";
+import { promisify } from "node:util";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { MODERN } from "./support/mcp.js";
+import { FRAMEWORKS, ROOT, fixture, start } from "./support/servers.js";
+
+const run = promisify(execFile);
+const npx = (program, ...args) => run(resolve(ROOT, "node_modules/.bin", program), args);
+const item = { name: "é", price: 1.5, quantity: 2, tags: [], note: null };
+
+const BOTH = ["tools-list", "json-schema-2020-12", "server-sse-multiple-streams", "dns-rebinding-protection"];
+const CALLS = ["simple-text", "image", "audio", "embedded-resource", "mixed-content", "error", "with-progress"].map((kind) => `tools-call-${kind}`);
+const SCENARIOS = {
+  [MODERN]: ["server-stateless", "http-header-validation", "http-custom-header-server-validation", "caching", ...BOTH, ...CALLS],
+  "2025-11-25": ["server-initialize", "ping", "server-session-lifecycle", ...BOTH, ...CALLS],
+};
+
+for (const framework of FRAMEWORKS) {
+  describe(`${framework}, with real clients`, () => {
+    let server, url;
+    before(async () => {
+      server = await fixture(framework);
+      url = `${server.url}/mcp`;
+    });
+    after(() => server.stop());
+
+    for (const [mode, version] of [["legacy", "2025-11-25"], ["auto", MODERN]]) {
+      test(`@modelcontextprotocol/client, ${mode}`, async (t) => {
+        const client = new Client({ name: "tests", version: "1" }, { versionNegotiation: { mode } });
+        await client.connect(new StreamableHTTPClientTransport(new URL(url)));
+        t.after(() => client.close());
+        assert.equal(client.getNegotiatedProtocolVersion(), version);
+        assert.ok((await client.listTools()).tools.some((tool) => tool.name === "add_tree"));
+        assert.deepEqual((await client.callTool({ name: "create_item", arguments: item })).structuredContent, item);
+        assert.equal((await client.callTool({ name: "delete_many", arguments: { body: [1] } })).content[0].text, "[1]");
+      });
+    }
+
+    test("Python's mcp", async () => {
+      const python = resolve(ROOT, "target/tools/python/bin/python");
+      const { stdout } = await run(python, [resolve(import.meta.dirname, "support/client.py"), url, "create_item", JSON.stringify(item)]);
+      const { version, tools, result } = JSON.parse(stdout);
+      assert.deepEqual([version, tools.includes("add_tree"), result], [MODERN, true, item]);
+    });
+
+    test("the Inspector, whose --strict finds no error", async () => {
+      const listed = await npx("mcp-inspector", "--cli", url, "--method", "tools/list", "--strict");
+      // It remarks on any schema that takes every value, which is just what a `serde_json::Value` does.
+      const remarks = [...listed.stderr.matchAll(/Path: \w+\.properties\.(\w+)\n.*accepts any value/g)].map(([, field]) => field);
+      assert.deepEqual(remarks, ["extra", "anything", "anything"]);
+      assert.match(listed.stderr, /0 errors, 3 warnings/);
+      assert.ok(JSON.parse(listed.stdout).tools.some((tool) => tool.name === "add_tree"));
+      const called = await npx("mcp-inspector", "--cli", url, "--method", "tools/call", "--tool-name", "get_row", "--tool-arg", "id=7");
+      assert.equal(JSON.parse(called.stdout).content[0].text, '{"id":7}');
+    });
+  });
+
+  describe(`${framework}, in the conformance suite`, () => {
+    let server;
+    before(async () => (server = await start("conformance", [framework, "0"])));
+    after(() => server.stop());
+
+    for (const [version, scenarios] of Object.entries(SCENARIOS)) {
+      for (const scenario of scenarios) {
+        test(`${version} ${scenario}`, async () => {
+          // The suite fails on any other failure, and on an expected one that passes.
+          const expected = resolve(import.meta.dirname, "conformance-expected.yml");
+          const options = ["--url", `${server.url}/mcp`, "--spec-version", version, "--scenario", scenario];
+          // This one only warns that there is no session to test, and with a list a warning would fail.
+          if (scenario !== "server-sse-multiple-streams") options.push("--expected-failures", expected);
+          const { code, stdout } = await npx("conformance", "server", ...options).catch((error) => error);
+          assert.equal(code, undefined, stdout);
+          assert.match(stdout, /Passed: \d+\/\d+/);
+        });
+      }
+    }
+  });
+}

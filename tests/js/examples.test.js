@@ -1,0 +1,93 @@
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { execute, launch, openConsole, toolNames } from "./support/browser.js";
+import { call, connect, jsonOf, textOf } from "./support/mcp.js";
+import { during, start, until } from "./support/servers.js";
+
+let browser;
+before(async () => (browser = await launch()));
+after(() => browser.close());
+
+/** Starts an example, and meets it on both surfaces, which must have the same tools. */
+async function meet(t, example, names) {
+  const { url } = await during(t, start(`examples/${example}`));
+  const page = await during(t, openConsole(browser, `${url}/agent`));
+  const mcp = await during(t, connect(`${url}/mcp`));
+  assert.deepEqual([await toolNames(page), mcp.tools.map((tool) => tool.name).toSorted()], [names, names]);
+  return { url, page, mcp };
+}
+
+for (const example of ["axum_basic", "actix_basic"]) {
+  test(`${example}: an item made on either surface shows on the other`, async (t) => {
+    const { url, page, mcp } = await meet(t, example, ["create_item", "delete_item", "get_item", "list_items", "recount_item"]);
+    assert.match(JSON.stringify(await page.webmcp.callTool("create_item", { name: "bolt", quantity: 3 })), /bolt/);
+    await mcp.call("create_item", { name: "nut", quantity: 4 });
+    assert.deepEqual(jsonOf(await mcp.call("list_items", { search: "BO" })).map((item) => item.name), ["bolt"]);
+    assert.equal(jsonOf(await execute(page, "recount_item", { id: 2, quantity: 9, agent_name: "Ada" })).name, "nut");
+    assert.deepEqual((await mcp.call("get_item", { id: 2 })).structuredContent, { id: 2, name: "nut", quantity: 9, counted_by: "Ada" });
+    await mcp.call("delete_item", { id: 2 });
+    assert.equal(textOf(await execute(page, "get_item", { id: 2 })), "HTTP 404: there is no item with this id");
+    assert.equal(await (await fetch(`${url}/health`)).text(), "ok");
+  });
+}
+
+test("axum_openapi: the selected operations are tools", async (t) => {
+  const { page, mcp } = await meet(t, "axum_openapi", ["create_todo", "finish_todo", "list_todos"]);
+  assert.deepEqual(Object.keys(mcp.tools.find((tool) => tool.name === "create_todo").inputSchema.properties), ["done", "title"]);
+  const { id } = jsonOf(await execute(page, "create_todo", { title: "write" }));
+  await mcp.call("finish_todo", { id });
+  assert.deepEqual(jsonOf(await execute(page, "list_todos", { done: true })), [{ id, title: "write", done: true }]);
+});
+
+test("hyper_adapter: the core serves both surfaces with no framework", async (t) => {
+  const { page, mcp } = await meet(t, "hyper_adapter", ["square"]);
+  for (const square of [(number) => execute(page, "square", { number }), (number) => mcp.call("square", { number })]) {
+    assert.equal(textOf(await square(12)), "144");
+    assert.match(textOf(await square("all")), /nothing was run/);
+  }
+});
+
+test("bearer_token: no token, too little scope, and enough", async (t) => {
+  const url = `${(await during(t, start("examples/bearer_token"))).url}/mcp`;
+  await assert.rejects(connect(url), { code: 401 });
+  const { status, headers } = await call(url, "add_note", { text: "a" }, { headers: { authorization: "Bearer reader-token" } });
+  assert.equal(status, 403);
+  assert.match(headers.get("www-authenticate"), /resource_metadata=.*scope="notes:write"/);
+  const writer = await during(t, connect(url, { authorization: "Bearer writer-token" }));
+  await writer.call("add_note", { text: "b" });
+  assert.deepEqual(jsonOf(await writer.call("list_notes")), ["writer: b"]);
+});
+
+test("room: the tools follow the login, and each write is authorized again", async (t) => {
+  const { url } = await during(t, start("examples/room"));
+  const page = await during(t, browser.newPage());
+  await page.goto(`${url}/room?slug=demo&mode=edit`);
+  async function press(button, status) {
+    if (button) await page.getByRole("button", { name: button }).click();
+    await page.getByText(status).waitFor();
+    return toolNames(page);
+  }
+  const save = (withToken) =>
+    page.evaluate(async (sendsToken) => {
+      const { csrfToken } = await (await fetch("/api/session")).json();
+      const headers = { "Content-Type": "application/json", ...(sendsToken && { "X-CSRF-Token": csrfToken }) };
+      return (await fetch("/api/documents/demo", { method: "PUT", headers, body: '{"text":"direct"}' })).status;
+    }, withToken);
+
+  assert.deepEqual(await press(null, "Logged out."), []);
+  assert.deepEqual(await press("Log in as reader", "Logged in as reader."), ["read_document", "room_guide"]);
+  assert.equal(await save(true), 403);
+
+  assert.deepEqual(await press("Log in as editor", "Logged in as editor."), ["add_comment", "read_document", "replace_content", "room_guide"]);
+  assert.deepEqual([await save(false), await save(true)], [403, 200]);
+  assert.match(textOf(await execute(page, "read_document", { slug: "other" })), /Unknown arguments: `slug`/);
+  await execute(page, "replace_content", { content: "New text" });
+  assert.equal(await page.getByLabel("Document").inputValue(), "New text");
+  const commented = await execute(page, "add_comment", { agent_name: "Helper", text: "<b>Done</b>" });
+  assert.deepEqual(jsonOf(commented), { content: "New text", comments: ["Helper for editor: <b>Done</b>"] });
+  await until(async () => (await page.locator("#comments").textContent()).includes("<b>Done</b>"));
+
+  await page.getByLabel("Document").evaluate((editor) => (editor.readOnly = true));
+  assert.match(textOf(await execute(page, "replace_content", { content: "" })), /read-only now/);
+  assert.deepEqual(await press("Log out", "Logged out."), []);
+});

@@ -1,0 +1,246 @@
+// The runtime in Chromium, against manifests that each test scripts.
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { resolve } from "node:path";
+import { after, before, test } from "node:test";
+import { execute, launch, toolNames } from "./support/browser.js";
+import { textOf } from "./support/mcp.js";
+import { ROOT, during, listen, until } from "./support/servers.js";
+
+let browser;
+before(async () => (browser = await launch()));
+after(() => browser.close());
+
+const tool = (kind, name, more) => ({ kind, name, description: name, inputSchema: { type: "object" }, annotations: {}, ...more });
+const text = (name, staticText = name) => tool("static", name, { staticText });
+const client = (name) => tool("client", name, { action: name });
+const route = (name, path, more) => tool("request", name, { request: { method: "POST", path, pathParams: [], queryParams: [], bodyParams: [], ...more } });
+const manifest = (tools, more) => ({ version: 1, basePath: "", credentials: "omit", context: { slug: "demo" }, tools, ...more });
+
+/** Opens a page whose `/manifest.json` is `site.manifest`: an object, a status, or a function of the response. */
+async function open(t, first, { within = browser, headers } = {}) {
+  const site = { manifest: first, requests: [], held: [] };
+  const server = createServer(async (request, response) => {
+    if (request.url.endsWith(".js")) {
+      return response.setHeader("content-type", "text/javascript").end(await readFile(resolve(ROOT, "runtime-js/src", `.${request.url}`)));
+    }
+    if (request.url.startsWith("/page")) return response.writeHead(200, { "content-type": "text/html", ...headers }).end('<link rel="icon" href="data:,">');
+    site.requests.push(request);
+    if (request.url === "/held") return site.held.push(response);
+    if (request.url !== "/manifest.json") return response.end(request.url);
+    if (typeof site.manifest === "function") return site.manifest(response);
+    return typeof site.manifest === "number" ? response.writeHead(site.manifest, { location: "/login" }).end() : response.end(JSON.stringify(site.manifest));
+  });
+  const { url } = await during(t, listen(server));
+  const page = await during(t, within.newPage());
+  const errors = [];
+  page.on("pageerror", (error) => errors.push(error));
+  t.after(() => assert.deepEqual(errors, []));
+  await page.goto(`${url}/page`);
+  await page.evaluate(async () => Object.assign(globalThis, await import("/runtime.js")));
+  const register = () => page.evaluate(() => (globalThis.registration = globalThis.registerWebMCP()).ready);
+  const refresh = (next) => {
+    site.manifest = next;
+    return page.evaluate(() => globalThis.registration.refresh());
+  };
+  return { site, page, url, register, refresh };
+}
+
+test("a client handler's answer becomes a result, whatever it is", async (t) => {
+  const { page } = await open(t, manifest(["text", "envelope", "value", "nothing", "throws", "cyclic", "toString", "context"].map(client)));
+  await page.evaluate(() => {
+    const handlers = {
+      text: ({ name }) => `hello ${name}`,
+      envelope: () => ({ content: [{ type: "text", text: "mine" }], isError: true }),
+      value: async () => ({ content: ["a"] }),
+      nothing() {},
+      throws: () => Promise.reject(new Error("no luck")),
+      cyclic: () => globalThis,
+      context: (_, call) => [call.context.slug, call.tool.name, call.signal.aborted],
+    };
+    return globalThis.registerWebMCP({ handlers }).ready;
+  });
+  assert.deepEqual(await execute(page, "text", { name: "Ada" }), { content: [{ type: "text", text: "hello Ada" }] });
+  assert.deepEqual(await execute(page, "envelope"), { content: [{ type: "text", text: "mine" }], isError: true });
+  assert.equal(textOf(await execute(page, "value")), '{"content":["a"]}');
+  assert.equal(textOf(await execute(page, "context")), '["demo","context",false]');
+  for (const [name, cause] of [["nothing", /no result/], ["throws", /no luck/], ["cyclic", /circular/], ["toString", /no handler/]]) {
+    const result = await execute(page, name);
+    assert.equal(result.isError, true);
+    assert.match(textOf(result), cause);
+  }
+});
+
+test("requestHeaders go with the manifest and with calls, and only the manifest has cookies", async (t) => {
+  const { page, site } = await open(t, manifest([route("send", "/sent")]));
+  await page.evaluate(() => {
+    document.cookie = "session=1";
+    const requestHeaders = async (request) => ({ "X-Seen": [request.kind, request.url.pathname, request.tool?.name, request.signal.aborted].join() });
+    return globalThis.registerWebMCP({ requestHeaders }).ready;
+  });
+  await execute(page, "send");
+  const seen = site.requests.map(({ headers }) => [headers["x-seen"], headers.cookie, headers["webmcp-tool"]]);
+  assert.deepEqual(seen, [["manifest,/manifest.json,,false", "session=1", undefined], ["tool,/sent,send,false", undefined, "send"]]);
+});
+
+test("no request leaves the origin or the base path", async (t) => {
+  const { page, site, url, register, refresh } = await open(t, manifest([route("out", "/../x"), route("in", "/x")], { basePath: "/base" }));
+  await register();
+  assert.equal(textOf(await execute(page, "in")), "/base/x");
+  assert.match(textOf(await execute(page, "out")), /leads out of this app/);
+  const twin = url.replace("127.0.0.1", "localhost");
+  await refresh(manifest([route("out", `${twin.slice("http:".length)}/x`)]));
+  assert.match(textOf(await execute(page, "out")), /leads out of this app/);
+  await assert.rejects(page.evaluate((manifestUrl) => globalThis.registerWebMCP({ manifestUrl }).ready, `${twin}/manifest.json`), /this page's origin/);
+  assert.deepEqual(site.requests.map((request) => request.url), ["/manifest.json", "/base/x", "/manifest.json"]);
+});
+
+test("a value cannot hold the separator of its segment or of its list", async (t) => {
+  const request = { pathParams: ["name", "ext"], queryParams: ["ids"], listParams: { ids: "|" } };
+  const { page, register } = await open(t, manifest([route("get", "/{name}.{ext}", request)]));
+  await register();
+  assert.equal(textOf(await execute(page, "get", { name: "a", ext: "b", ids: [1, 2] })), "/a.b?ids=1%7C2");
+  assert.match(textOf(await execute(page, "get", { name: "a", ext: "tar.gz" })), /`ext` cannot contain `\.`/);
+  assert.match(textOf(await execute(page, "get", { name: "a", ext: "b", ids: ["1|2"] })), /`ids` cannot have an item/);
+});
+
+test("refresh changes only what differs, once the next manifest is there, and calls finish", async (t) => {
+  const { page, site, register, refresh } = await open(t, manifest([text("kept", "old"), text("changed"), route("gone", "/held")]));
+  await register();
+  await page.evaluate(() => {
+    const original = document.modelContext.registerTool.bind(document.modelContext);
+    globalThis.registered = [];
+    document.modelContext.registerTool = (definition, options) => globalThis.registered.push(definition.name) && original(definition, options);
+  });
+  const running = execute(page, "gone");
+  const refreshing = refresh((response) => site.held.push(response));
+  await until(() => site.held.length === 2);
+  assert.deepEqual(await toolNames(page), ["changed", "gone", "kept"]);
+  const [answer, next] = ["/held", "/manifest.json"].map((path) => site.held.find(({ req }) => req.url === path));
+  next.end(JSON.stringify(manifest([text("kept", "new"), { ...text("changed"), description: "other" }, text("added")])));
+  assert.deepEqual((await refreshing).tools, ["kept", "changed", "added"]);
+  assert.deepEqual([await page.evaluate(() => globalThis.registered), await toolNames(page)], [["changed", "added"], ["added", "changed", "kept"]]);
+  assert.equal(textOf(await execute(page, "kept")), "new");
+  answer.end("finished");
+  assert.equal(textOf(await running), "finished");
+});
+
+test("a generation that half registers is withdrawn as a whole", async (t) => {
+  const { page, register, refresh } = await open(t, manifest([text("kept")]));
+  await register();
+  await assert.rejects(refresh(manifest([text("kept"), text("fine"), text("not a name")])));
+  assert.deepEqual(await toolNames(page), []);
+  assert.deepEqual((await refresh(manifest([text("fine")]))).tools, await toolNames(page));
+});
+
+test("being turned away withdraws the tools, and an outage keeps them", async (t) => {
+  const { page, site, register, refresh } = await open(t, manifest([text("a")]));
+  await register();
+  for (const outage of [503, (response) => response.destroy(), (response) => response.end("<html>"), { version: 2, tools: [] }]) {
+    await assert.rejects(refresh(outage));
+    assert.deepEqual(await toolNames(page), ["a"]);
+  }
+  for (const status of [401, 403, 302]) {
+    await refresh(manifest([text("a")]));
+    assert.deepEqual(await refresh(status), { supported: true, tools: [], manifest: null });
+    assert.deepEqual(await toolNames(page), []);
+  }
+  assert.ok(site.requests.every((request) => request.url !== "/login"));
+});
+
+test("overlapping refreshes end on the newest", async (t) => {
+  const { page, site, register, refresh } = await open(t, manifest([text("first")]));
+  await register();
+  const slow = refresh((response) => site.held.push(response));
+  await until(() => site.held.length === 1);
+  await refresh(manifest([text("newest")]));
+  site.held[0].end(JSON.stringify(manifest([text("stale")])));
+  assert.deepEqual([(await slow).tools, await toolNames(page)], [["newest"], ["newest"]]);
+});
+
+test("cancelling aborts the fetch, and a write then has an unknown outcome", async (t) => {
+  const { page, site, register } = await open(t, manifest([route("write", "/held")]));
+  await register();
+  await page.evaluate(async () => {
+    globalThis.calling = new AbortController();
+    document.modelContext.executeTool((await document.modelContext.getTools())[0], {}, { signal: globalThis.calling.signal }).catch(() => {});
+  });
+  await until(() => site.held.length === 1);
+  await page.evaluate(() => globalThis.calling.abort());
+  await until(() => site.held[0].closed);
+
+  const running = execute(page, "write");
+  await until(() => site.held.length === 2);
+  await page.evaluate(() => globalThis.registration.abort());
+  assert.match(textOf(await running), /cancelled.*outcome is unknown/);
+});
+
+test("mount, unmount, mount leaves one set of tools", async (t) => {
+  const { page } = await open(t, manifest([text("a"), text("b")]));
+  for (const waits of [false, true]) {
+    const status = await page.evaluate(async (isSlow) => {
+      const effect = new AbortController();
+      const first = globalThis.registerWebMCP({ signal: effect.signal });
+      if (isSlow) await first.ready;
+      effect.abort();
+      globalThis.registration = globalThis.registerWebMCP();
+      return [(await first.refresh()).tools, first.signal.aborted, (await globalThis.registration.ready).tools];
+    }, waits);
+    assert.deepEqual([status, await toolNames(page)], [[[], true, ["a", "b"]], ["a", "b"]]);
+    await page.evaluate(() => globalThis.registration.abort());
+    assert.deepEqual(await toolNames(page), []);
+  }
+});
+
+test("tools are there after Back", async (t) => {
+  const { page, url, register } = await open(t, manifest([text("a")]));
+  await register();
+  const session = await page.context().newCDPSession(page);
+  await page.goto(`${url}/page2`);
+  await page.evaluate(() => history.back());
+  // Playwright loses track of a restored page. `registration` shows that it was not loaded anew.
+  const expression = "globalThis.registration && document.modelContext.getTools().then((tools) => tools.length)";
+  const count = () => session.send("Runtime.evaluate", { expression, awaitPromise: true }).then(({ result }) => result.value, () => 0);
+  await until(async () => (await count()) === 1);
+});
+
+test("Latin-1 text reaches an agent on the DevTools route", async (t) => {
+  const inValue = { ...text("value", "café"), inputSchema: { type: "object", description: "£" } };
+  const inKey = { ...text("key"), inputSchema: { type: "object", properties: { prénom: {} } } };
+  const { page, register } = await open(t, manifest([inValue, inKey]));
+  const session = await page.context().newCDPSession(page);
+  const [added, responses] = [[], []];
+  session.on("WebMCP.toolsAdded", ({ tools }) => added.push(...tools)).on("WebMCP.toolResponded", (response) => responses.push(response));
+  await session.send("WebMCP.enable");
+  await register();
+  await until(() => added.length === 2);
+  assert.deepEqual([added[0].inputSchema.description, added[1].inputSchema.properties], ["£", { prénom: {} }]);
+  await session.send("WebMCP.invokeTool", { frameId: added[0].frameId, toolName: "value", input: {} });
+  await until(() => responses.length === 1);
+  assert.equal(textOf(responses[0].output), "café");
+});
+
+test("where WebMCP is missing or forbidden, nothing throws", async (t) => {
+  const without = await during(t, launch(["--disable-features=WebMCP"]));
+  for (const options of [{ within: without }, { headers: { "permissions-policy": "tools=()" } }]) {
+    const { register, refresh } = await open(t, manifest([text("a")]), options);
+    assert.deepEqual(await register(), { supported: false, tools: [], manifest: null });
+    assert.equal((await refresh(manifest([text("b")]))).supported, false);
+  }
+});
+
+test("it works with the polyfill", async (t) => {
+  const within = await during(t, launch(["--disable-features=WebMCP"]));
+  const { page, site, register, refresh } = await open(t, manifest([route("slow", "/held"), text("gone")]), { within });
+  await page.addScriptTag({ path: resolve(ROOT, "node_modules/@mcp-b/webmcp-polyfill/dist/index.iife.js") });
+  assert.equal((await register()).supported, true);
+  const running = page.evaluate(async () => {
+    const tools = await document.modelContext.getTools();
+    return JSON.parse(await document.modelContext.executeTool(tools.find(({ name }) => name === "slow"), "{}"));
+  });
+  await until(() => site.held.length === 1);
+  await refresh(manifest([route("slow", "/held"), text("added")]));
+  site.held[0].end("fini à temps");
+  assert.deepEqual([textOf(await running), await toolNames(page)], ["fini à temps", ["added", "slow"]]);
+});

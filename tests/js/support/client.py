@@ -1,0 +1,17 @@
+"""Lists tools and calls one with Python's official client: client.py URL TOOL ARGUMENTS."""
+
+import asyncio
+import json
+import sys
+
+from mcp import Client
+
+
+async def main(url: str, tool: str, arguments: str) -> None:
+    async with Client(url) as client:
+        tools = [tool.name for tool in (await client.list_tools()).tools]
+        result = await client.call_tool(tool, json.loads(arguments))
+        print(json.dumps({"version": client.protocol_version, "tools": tools, "result": result.structured_content}))
+
+
+asyncio.run(main(*sys.argv[1:]))

@@ -1,0 +1,22 @@
+//! Compiles every Rust sample in the README and the manual.
+
+macro_rules! pages {
+    ($($name:ident $path:literal,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme "README.md",
+    adopting "docs/adopting.md",
+    architecture "docs/architecture.md",
+    attribute "docs/attribute.md",
+    browser "docs/browser.md",
+    inputs_and_results "docs/inputs-and-results.md",
+    limits "docs/limits.md",
+    mcp "docs/mcp.md",
+    performance "docs/performance.md",
+    security "docs/security.md",
+}

@@ -1,0 +1,214 @@
+//! What is particular to Actix: how routes are found, and how calls are kept to them.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use actix_web::guard::GuardContext;
+use actix_web::middleware::{DefaultHeaders, NormalizePath, TrailingSlash};
+use actix_web::web::{self, Data, Json, Path};
+use actix_web::{App, HttpResponse, Responder, delete, get, guard, post, route, routes, test};
+use serde_json::json;
+use webmcp_actix::routing::{self, resource};
+use webmcp_actix::{OpenApi, Tool, WebMcp, finish, reads, webmcp_tool};
+
+use crate::support::{assert_fails, assert_refused, entry, inputs, success};
+
+fn webmcp() -> WebMcp {
+    WebMcp::new().page("/agent").mcp("/mcp")
+}
+
+type Hits = Data<AtomicU32>;
+
+async fn private(hits: Hits) -> &'static str {
+    hits.fetch_add(1, Ordering::SeqCst);
+    "private"
+}
+
+#[webmcp_tool]
+#[get("/re/{slug}")]
+async fn show(slug: Path<String>) -> String {
+    format!("show {slug}")
+}
+
+#[webmcp_tool]
+#[delete("/re/{other}")]
+async fn remove(other: Path<String>) -> String {
+    format!("remove {other}")
+}
+
+#[actix_web::test]
+async fn a_route_between_two_of_one_template_is_not_reached() {
+    let hits = Hits::default();
+    let app = App::new()
+        .app_data(hits.clone())
+        .service((webmcp(), show))
+        .route("/re/purge", web::delete().to(private))
+        .service(remove);
+    let app = finish(app).start().await.unwrap();
+    assert_eq!(success(app.call_tool("remove", json!({ "other": "a" }), &[]).await), "remove a");
+    assert_eq!(success(app.call_tool("show", json!({ "slug": "purge" }), &[]).await), "show purge");
+    assert_fails(&app.call_tool("remove", json!({ "other": "purge" }), &[]).await, "`other`");
+    assert_eq!(hits.load(Ordering::SeqCst), 0);
+}
+
+#[actix_web::test]
+async fn regexes_guards_and_scopes_do_not_let_a_call_through() {
+    fn has_key(context: &GuardContext<'_>) -> bool {
+        context.head().headers.contains_key("x-key")
+    }
+    #[webmcp_tool]
+    #[get(r"/years/{year:\d{4}}/{name}.{ext}")]
+    async fn dated(path: Path<(String, u16)>) -> impl Responder {
+        format!("{path:?}")
+    }
+    #[webmcp_tool]
+    #[post("/keyed", guard = "has_key")]
+    async fn keyed() -> &'static str {
+        "keyed"
+    }
+    #[webmcp_tool]
+    async fn by_hand() -> &'static str {
+        "by hand"
+    }
+
+    let hits = Hits::default();
+    let app = App::new()
+        .app_data(hits.clone())
+        .service(webmcp())
+        .service(web::scope("/re/admin").default_service(web::to(private)))
+        .route(r"/re/{id:\d+}", web::get().to(private))
+        .service((show, keyed, web::scope("/{org}").service(web::scope("/ü").service(dated))))
+        .default_service(web::to(private));
+    let app = finish(app).start().await.unwrap();
+    let date = |year, ext| app.call_tool("dated", json!({ "org": "o", "year": year, "name": "a", "ext": ext }), &[]);
+    assert_eq!(success(date("2026", "txt").await), r#"Path(("o", 2026))"#);
+    assert_fails(&date("26", "txt").await, "nothing was run");
+    assert_fails(&date("2026", "tar.gz").await, "`ext` cannot contain `.`");
+    for slug in ["admin", "12"] {
+        assert_fails(&app.call_tool("show", json!({ "slug": slug }), &[]).await, "nothing was run");
+    }
+    assert_eq!(success(app.call_tool("keyed", json!({}), &[("x-key", "1")]).await), "keyed");
+    assert_fails(&app.call_tool("keyed", json!({}), &[]).await, "nothing was run");
+
+    let route = routing::route("/hand", routing::get().guard(guard::Header("x-key", "1")).to(by_hand));
+    let other = App::new().app_data(hits.clone()).service((webmcp(), route)).default_service(web::to(private));
+    let other = finish(other).start().await.unwrap();
+    assert_eq!(success(other.call_tool("by_hand", json!({}), &[("x-key", "1")]).await), "by hand");
+    assert_fails(&other.call_tool("by_hand", json!({}), &[]).await, "nothing was run");
+    assert_eq!(hits.load(Ordering::SeqCst), 0);
+}
+
+#[actix_web::test]
+async fn an_earlier_route_with_the_same_template_ends_as_an_error() {
+    let app =
+        App::new().app_data(Hits::default()).service(webmcp()).route("/re/{x}", web::get().to(private)).service(show);
+    let result = finish(app).start().await.unwrap().call_tool("show", json!({ "slug": "a" }), &[]).await;
+    assert_fails(&result, "another of the app's routes answered");
+}
+
+#[actix_web::test]
+async fn handlers_are_found_however_they_are_written() {
+    #[webmcp_tool(route = "PUT /v1/a")]
+    #[route("/a", method = "GET", method = "PUT")]
+    async fn methods() -> &'static str {
+        "methods"
+    }
+    #[webmcp_tool(route = "GET /v1/c")]
+    #[routes]
+    #[get("/b")]
+    #[get("c", name = "named")]
+    async fn paths() -> &'static str {
+        "paths"
+    }
+    /// Documented twice.
+    #[webmcp_tool]
+    #[utoipa::path(post, path = "/d")]
+    #[tracing::instrument(skip_all)]
+    #[post("/d", wrap = "DefaultHeaders::new()")]
+    async fn documented(body: Option<Json<u8>>, _state: Option<Data<Json<u8>>>) -> String {
+        format!("{:?}", body.map(Json::into_inner))
+    }
+    mod elsewhere {
+        #[webmcp_actix::webmcp_tool(name = "other_show")]
+        pub(super) async fn show() -> &'static str {
+            "elsewhere"
+        }
+    }
+
+    assert_eq!(<__path_documented as utoipa::Path>::path(), "/d");
+    let by_hand = resource("").get(elsewhere::show).wrap(DefaultHeaders::new());
+    let scope = web::scope("v1").configure(|config| {
+        config.service((methods, paths, documented, show, by_hand));
+    });
+    let app = finish(App::new().service(webmcp()).service(scope)).start().await.unwrap();
+    for (name, expected) in
+        [("methods", "methods"), ("paths", "paths"), ("documented", "None"), ("other_show", "elsewhere")]
+    {
+        assert_eq!(success(app.call_tool(name, json!({}), &[]).await), expected);
+    }
+    assert_eq!(success(app.call_tool("documented", json!({ "body": 1 }), &[]).await), "Some(1)");
+    assert_eq!(entry(app.catalogue(), "documented")["description"], "Documented twice.");
+    assert_eq!(entry(app.catalogue(), "show")["request"]["path"], "/v1/re/{slug}");
+}
+
+#[actix_web::test]
+async fn native_routes_become_tools_by_hand_or_from_openapi() {
+    let document = json!({ "openapi": "3.1.0", "paths": { "/pets/{petId}": { "get": { "operationId": "pet" } } } });
+    let webmcp = webmcp()
+        .openapi(OpenApi::new(&document).operation("pet"))
+        .tool(Tool::request("sum", "POST /sum").reads::<reads::Json<Vec<u8>>>());
+    let app = App::new()
+        .app_data(Hits::default())
+        .service(webmcp)
+        .route("/pets/all", web::get().to(private))
+        .route("/pets/{id}", web::get().to(async |id: Path<String>| id.into_inner()))
+        .route("/sum", web::post().to(async |numbers: Json<Vec<u8>>| Json(numbers.iter().sum::<u8>())));
+    let app = finish(app).start().await.unwrap();
+    assert_eq!(inputs(app.catalogue(), "pet"), json!({ "petId": { "type": "string" } }));
+    assert_eq!(success(app.call_tool("pet", json!({ "petId": "a/b" }), &[]).await), "a/b");
+    assert_fails(&app.call_tool("pet", json!({ "petId": "all" }), &[]).await, "nothing was run");
+    assert_eq!(success(app.call_tool("sum", json!({ "body": [1, 2] }), &[]).await), "3");
+}
+
+#[actix_web::test]
+async fn the_finished_app_works_with_actixs_own_test_tools() {
+    let app = App::new()
+        .service(webmcp())
+        .route("/ok/", web::get().to(HttpResponse::Ok))
+        .wrap(NormalizePath::new(TrailingSlash::Always));
+    let app = test::init_service(finish(app)).await;
+    for path in ["/ok", "/agent", "/agent/manifest.json"] {
+        assert_eq!(
+            test::call_service(&app, test::TestRequest::with_uri(path).to_request()).await.status(),
+            200,
+            "{path}"
+        );
+    }
+}
+
+#[actix_web::test]
+async fn what_is_wrong_with_the_app_is_refused_at_start() {
+    #[webmcp_tool]
+    #[post("/hidden")]
+    async fn hidden(_: web::Either<Json<u8>, web::Form<u8>>) -> &'static str {
+        ""
+    }
+
+    let start = async |app| finish(app).start().await;
+    let shadowed: &[&[&str]] = &[&["an earlier scope or route takes", "first"]];
+    assert_refused(start(App::new().service(web::scope("").service(show)).service(webmcp())).await, shadowed);
+    assert_refused(start(App::new().route("/{all:.*}", web::get().to(private)).service(webmcp())).await, shadowed);
+    assert_refused(
+        start(App::new().service(web::scope("/a").service(show)).service(web::scope("/a").service(webmcp()))).await,
+        shadowed,
+    );
+    assert_refused(start(App::new().service(show)).await, &[&["not mounted"]]);
+    assert_refused(
+        start(App::new().service(webmcp()).service(web::scope("/b").service(webmcp()))).await,
+        &[&["more than once"]],
+    );
+    assert_refused(start(App::new().service(web::scope("/{org}").service(webmcp()))).await, &[&["under `/{org}`"]]);
+    assert_refused(
+        start(App::new().service((webmcp(), hidden))).await,
+        &[&["tool `hidden`", "Either", "looks as if it reads input"]],
+    );
+}

@@ -1,0 +1,10 @@
+//! What needs neither a socket nor a browser, in one binary. `tests/js` has the rest.
+
+mod actix;
+mod catalogue;
+mod handlers;
+mod mangled;
+mod openapi;
+mod schemas;
+mod startup;
+mod support;

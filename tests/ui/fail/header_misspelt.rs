@@ -1,0 +1,5 @@
+#[derive(webmcp_axum::NamedHeader)]
+#[header("X Agent Name")]
+struct AgentName(String);
+
+fn main() {}

@@ -1,0 +1,6 @@
+use webmcp_axum::webmcp_tool;
+
+#[webmcp_tool(read_only, destructive)]
+async fn list() {}
+
+fn main() {}

@@ -1,0 +1,4 @@
+#[webmcp_actix::webmcp_tool]
+async fn upload(_body: actix_web::web::Bytes) {}
+
+fn main() {}
