@@ -17,6 +17,7 @@ mod error;
 mod exchange;
 mod handler;
 mod header;
+mod json;
 mod manifest;
 mod mcp;
 #[cfg(feature = "openapi")]

@@ -10,4 +10,4 @@ mod revision;
 
 pub(crate) use self::endpoint::Endpoint;
 pub use self::oauth::ProtectedResource;
-pub(crate) use self::reply::{listing_head, push_json};
+pub(crate) use self::reply::listing_head;

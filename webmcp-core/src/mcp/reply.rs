@@ -1,6 +1,5 @@
 //! Writes JSON-RPC replies. They are joined from pieces of JSON text, most of them made at start-up.
 
-use serde::Serialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 
@@ -160,9 +159,4 @@ pub(crate) fn listing_head(name: &str, title: &str, description: &str, hints: Hi
     });
     let (name, title, description) = (json!(name), json!(title), json!(description));
     format!(r#"{{"name":{name},"title":{title},"description":{description},"annotations":{annotations},"inputSchema":"#)
-}
-
-/// Appends a string as JSON.
-pub(crate) fn push_json(out: &mut Vec<u8>, text: &str) {
-    text.serialize(&mut serde_json::Serializer::new(out)).expect("writing to memory cannot fail");
 }

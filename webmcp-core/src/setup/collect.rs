@@ -50,11 +50,14 @@ impl<'a, R: Routes> Collector<'a, R> {
         self.catalogue.unmounted.sort_unstable();
 
         // A route that `Tool::handler` has claimed gives no second tool.
-        for tool in &declared {
-            if let (Some(descriptor), Some(route)) = (tool.descriptor, &tool.route) {
-                handlers.retain(|mounted| !(std::ptr::eq(mounted.descriptor, descriptor) && mounted.is_at(route)));
-            }
-        }
+        let claims = declared.iter().filter_map(|tool| {
+            let (method, template) = parse_route(tool.route.as_ref()?).ok()?;
+            Some((tool.descriptor?.handler_type(), method, template.shape()))
+        });
+        let claimed: HashSet<_> = claims.collect();
+        handlers.retain(|one| {
+            !claimed.contains(&(one.descriptor.handler_type(), one.method.clone(), one.template.shape()))
+        });
         for routes in by_handler(handlers) {
             let outcome = self.add_handler(routes);
             self.problems.extend(outcome.err().into_iter().flatten());

@@ -1,0 +1,76 @@
+// Throughput under wrk, and peak memory.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { message } from "../../js/support/mcp.js";
+import { ROOT, start } from "../../js/support/servers.js";
+import { SMALL, call, drive, median, plain, row, server } from "./workloads.js";
+
+const ROUNDS = 5;
+const SERVERS = [["axum", "bare"], ["axum", "webmcp"], ["axum", "rmcp"], ["actix", "bare"], ["actix", "webmcp"]];
+
+/**
+ * A wrk script that counts the answers which lack the item, or are errors.
+ * @param {import("./workloads.js").Workload} workload
+ */
+const script = ({ headers, body }) => `
+wrk.method, wrk.body = "POST", [==[${body}]==]
+${Object.entries(headers).map(([name, value]) => `wrk.headers["${name}"] = "${value}"`).join("\n")}
+wrong = 0
+local only
+function setup(thread) only = thread end
+function response(status, _, body)
+  if status ~= 200 or not body:find('"name":"${SMALL.name}"', 1, true) then wrong = wrong + 1 end
+end
+function done(summary, latency)
+  local errors = summary.errors.read + summary.errors.write + summary.errors.timeout + only:get("wrong")
+  print(string.format("RESULT %f %f %d", summary.requests / summary.duration * 1e6, latency:percentile(99) / 1000, errors))
+end`;
+
+export async function throughput() {
+  const file = join(ROOT, "target/bench.lua");
+  /** @type {number[][][]} */
+  const results = SERVERS.map(() => []);
+  for (let round = 0; round < ROUNDS; round += 1) {
+    for (const [index, [framework, mode]] of SERVERS.entries()) {
+      const workload = mode === "bare" ? plain(SMALL) : call(SMALL);
+      const [program, ...args] = server(framework, mode);
+      const running = await start(program, args);
+      await drive(running.url, workload, 100);
+      await writeFile(file, script(workload));
+      const { stdout } = await promisify(execFile)("wrk", ["-t1", "-c32", "-d3s", "-s", file, running.url + workload.path]).finally(running.stop);
+      const [rate, p99, errors] = /RESULT (.*)/.exec(stdout)[1].split(" ").map(Number);
+      assert.equal(errors, 0);
+      results[index].push([rate, p99]);
+    }
+  }
+  row("\nThroughput", "a second", "range", "p99");
+  for (const [index, name] of SERVERS.entries()) {
+    const [rates, tails] = [0, 1].map((column) => results[index].map((result) => result[column]));
+    const range = `${Math.min(...rates).toFixed(0)}-${Math.max(...rates).toFixed(0)}`;
+    row(name.join(", "), median(rates).toFixed(0), range, `${median(tails).toFixed(2)} ms`);
+  }
+}
+
+export async function memory() {
+  const size = 4 * 2 ** 20 - 1000;
+  /** @type {(length: number) => import("./workloads.js").Workload} */
+  const measuring = (length) => ({
+    path: "/mcp",
+    ...message("tools/call", { name: "measure", arguments: { ...SMALL, name: "x".repeat(length) } }),
+    check: ({ result }) => assert.equal(result.content[0].text, String(length)),
+  });
+  row("\nPeak memory of a 4 MiB call", "growth");
+  for (const [framework, mode] of SERVERS.filter(([, kind]) => kind !== "bare")) {
+    const [program, ...args] = server(framework, mode);
+    const running = await start(program, args);
+    const peak = async () => Number(/VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${running.child.pid}/status`, "utf8"))[1]) * 1024;
+    await drive(running.url, measuring(1), 10);
+    const before = await peak();
+    await drive(running.url, measuring(size), 1);
+    row(`${framework}, ${mode}`, `${(((await peak()) - before) / size).toFixed(2)}x the body`);
+    await running.stop();
+  }
+}

@@ -1,0 +1,40 @@
+use std::io;
+
+use axum::Json;
+use axum::extract::DefaultBodyLimit;
+use tokio::net::TcpListener;
+use webmcp_axum::routing::post;
+use webmcp_axum::{Manifest, Router, Tool, Tools, WebMcp, webmcp_tool};
+
+use crate::{BODY_LIMIT, Item, filter, others};
+
+/// Create an item.
+#[webmcp_tool]
+async fn create_item(item: Json<Item>) -> Json<Item> {
+    item
+}
+
+/// Measure an item's name.
+#[webmcp_tool]
+async fn measure(item: Json<Item>) -> Json<usize> {
+    Json(item.name.len())
+}
+
+#[tokio::main(flavor = "current_thread")]
+pub(crate) async fn serve(listener: std::net::TcpListener, mode: &str, tools: usize) -> io::Result<()> {
+    let listener = TcpListener::from_std(listener)?;
+    let app = Router::new().route("/items", post(create_item)).route("/measure", post(measure).layer(DefaultBodyLimit::max(BODY_LIMIT)));
+    let app = others(tools).fold(app, |app, (path, _)| app.route(&path, post(create_item)));
+    let declared = others(tools).map(|(path, name)| Tool::handler(format!("POST {path}"), create_item).name(name));
+    let webmcp = || declared.fold(WebMcp::new().page("/agent").mcp("/mcp"), WebMcp::tool);
+    let provider = async |mut tools: Tools| {
+        filter(&mut tools);
+        Manifest::new(tools)
+    };
+    match mode {
+        "bare" => axum::serve(listener, app.into_native().into_make_service()).await,
+        "rmcp" => axum::serve(listener, app.into_native().route_service("/mcp", crate::on_rmcp::service(tools)).into_make_service()).await,
+        "filtered" => axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp().provider(provider)))?).await,
+        _ => axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp()))?).await,
+    }
+}
