@@ -21,7 +21,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use webmcp_core::adapter::{
     Exchange, Framework, Manifest, Message, Response, Routes, Settings, Setup, Site, TOOL_HEADER, Template,
-    ToolRequest, Visit,
+    ToolRequest, Visit, refuse, watch,
 };
 use webmcp_core::{AgentCall, Pass, Tool, ToolSet, reads};
 
@@ -45,9 +45,9 @@ async fn app(Incoming(mut request): Incoming) -> Reply {
     };
     // A call runs its own route or nothing.
     if let Some(call) = request.extensions().get::<AgentCall>()
-        && call.tool().route().is_none_or(|(_, own)| own.source() != route)
+        && call.tool().route().is_none_or(|(_, own)| own != route)
     {
-        return call.refuse();
+        return refuse(call);
     }
     match route {
         "provider" => request
@@ -151,7 +151,7 @@ impl Exchange for Incoming {
 
     async fn call(mut self, request: ToolRequest) -> Reply {
         let (Ok(method), Ok(uri)) = (request.method().parse(), request.target.parse()) else {
-            return request.call.refuse();
+            return refuse(&request.call);
         };
         (*self.0.method_mut(), *self.0.uri_mut(), *self.0.body_mut()) = (method, uri, body(request.body));
         self.0.extensions_mut().insert(request.call);
@@ -175,7 +175,7 @@ async fn serve(site: &Site, mut request: Incoming) -> Reply {
         }
         Visit::BrowserCall(call) => {
             request.0.extensions_mut().insert(call.clone());
-            call.watch(app(request)).await
+            watch(call, app(request)).await
         }
         _ => app(request).await,
     }

@@ -1,6 +1,6 @@
 /** @import { ClientTool, Manifest, RegisterOptions, RequestTool, Tool, ToolResult } from "./types.js" */
 import { appHeaders } from "./manifest.js";
-import { buildRequest } from "./request.js";
+import { buildRequest, misrouted } from "./request.js";
 import { UNKNOWN_OUTCOME, failure, success, toResult, writes } from "./result.js";
 
 /**
@@ -60,5 +60,6 @@ async function callRoute(manifest, tool, input, { requestHeaders }, signal) {
     const what = signal.aborted ? "The call was cancelled." : "The server could not be reached, or broke off.";
     return failure(what + (writes(method) ? UNKNOWN_OUTCOME : ""));
   }
+  if (response.headers.get("WebMCP-Tool") === "refused") return failure(misrouted(tool));
   return toResult(response, tool.request, manifest);
 }

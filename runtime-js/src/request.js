@@ -56,6 +56,15 @@ export function buildRequest({ basePath = "" }, { request, inputSchema }, input)
   return { url, headers, body };
 }
 
+/**
+ * Words the server's refusal of a request that selects another route.
+ * @type {(tool: RequestTool) => string}
+ */
+export function misrouted({ name, request: { pathParams } }) {
+  const cause = pathParams.length > 0 ? `the value of ${quoted(pathParams)}` : "the request";
+  return `HTTP 400: ${cause} does not lead to the route of \`${name}\`, so nothing was run`;
+}
+
 /** @type {(request: ToolRequest, required: string[], values: Map<string, unknown>) => void} */
 function checkNames(request, required, values) {
   const inBody = request.bodyValueParam ? [request.bodyValueParam] : request.bodyParams;

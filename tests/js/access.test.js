@@ -29,6 +29,15 @@ for (const framework of FRAMEWORKS) {
       assert.equal((await rpc(url, "ping", {}, { headers: { origin: "https://evil.example" } })).status, 403);
     });
 
+    test("a refused browser call does not say whether its tool exists", async () => {
+      const [real, invented] = await Promise.all(["get_row", "nothing"].map((name) => send(`${server.url}/x`, { headers: { "webmcp-tool": name } })));
+      assert.deepEqual([real.status, real.text], [400, invented.text]);
+    });
+
+    test("a client that is pointed at the page is told where the endpoint is", async () => {
+      assert.match((await rpc(`${server.url}/agent`, "initialize")).text, /connect to `\/mcp`/);
+    });
+
     test("the page and the runtime stay public", async () => {
       for (const path of ["/agent", "/agent/", "/agent/runtime.js", "/agent/manifest.schema.json"]) {
         const { status, headers } = await fetch(server.url + path);
@@ -165,6 +174,15 @@ for (const framework of FRAMEWORKS) {
     for (const [headers, status] of [[{}, 401], [{ cookie }, 200]]) {
       assert.equal((await fetch(`${url}/agent/manifest.json`, { headers })).status, status);
       assert.equal((await rpc(`${url}/mcp`, "tools/list", {}, { headers })).status, status);
+    }
+  });
+
+  test(`${framework}: a tool's cookies reach an MCP client only once the app has opted in`, async (t) => {
+    for (const profile of [undefined, "session"]) {
+      const { url } = await during(t, fixture(framework, profile));
+      const cookie = (await fetch(`${url}/login`, { method: "POST" })).headers.get("set-cookie")?.split(";")[0] ?? "";
+      const { headers, text } = await call(`${url}/mcp`, "respond_to_write", { kind: "created" }, { headers: { cookie } });
+      assert.deepEqual([headers.getSetCookie().includes("secret=1"), text.includes("secret")], [profile === "session", false]);
     }
   });
 }

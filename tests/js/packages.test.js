@@ -80,7 +80,9 @@ test("from a git URL, with linkme and LTO, both apps work and an unmapped header
 
 test("from the archives, with inventory and LTO, both apps work", async (t) => {
   const patches = [...archives].map(([name, path]) => `${name} = { path = "${path}" }\n`).join("");
-  await doMainJob(t, await apps("from-archives", 'version = "*"', `\n[patch.crates-io]\n${patches}`), "--features", "inventory");
+  const folder = await apps("from-archives", 'version = "*"', `\n[patch.crates-io]\n${patches}`);
+  await doMainJob(t, folder, "--features", "inventory");
+  await run(folder, "cargo", "clippy", "--quiet", "--release", "--features", "inventory", "--", "-D", "warnings");
 });
 
 test("a Vite and TypeScript app imports the npm package, with its types", async (t) => {

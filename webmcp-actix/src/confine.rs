@@ -14,7 +14,7 @@ use actix_web::guard::{Guard, fn_guard};
 use actix_web::http::Uri;
 use actix_web::web;
 use webmcp_core::AgentCall;
-use webmcp_core::adapter::Template;
+use webmcp_core::adapter::{Template, refuse};
 
 use crate::exchange::Reply;
 use crate::route_map::{Entry, RouteMap};
@@ -36,8 +36,8 @@ impl Fence {
                 && entry.template.pattern() == pattern
         };
         let last = entries.iter().rposition(|entry| !is_fixed && is_own(entry));
-        let sample = template.sample().parse().map(Url::new).unwrap_or_default();
-        let rivals = entries[..last.unwrap_or(0)].iter().filter_map(|entry| rival(entry, &pattern, sample.path()));
+        let samples = [1, 16].map(|segments| template.sample(segments).parse().map(Url::new).unwrap_or_default());
+        let rivals = entries[..last.unwrap_or(0)].iter().filter_map(|entry| rival(entry, &pattern, &samples));
         Self { rivals: rivals.collect(), own: ResourceDef::new(&pattern) }
     }
 
@@ -54,7 +54,7 @@ impl Fence {
 
 /// An earlier entry is a rival if it takes some of the tool's paths. One that takes them all must
 /// differ in its method or another guard, or the tool's route could never be reached at all.
-fn rival(entry: &Entry, own_pattern: &str, sample: &str) -> Option<ResourceDef> {
+fn rival(entry: &Entry, own_pattern: &str, samples: &[Url]) -> Option<ResourceDef> {
     let pattern = entry.template.pattern();
     if !may_overlap(&pattern, own_pattern)
         || pattern == own_pattern
@@ -64,7 +64,7 @@ fn rival(entry: &Entry, own_pattern: &str, sample: &str) -> Option<ResourceDef> 
     }
     let is_choosy = pattern.replace(":.*}", "}").contains(':');
     let rival = if entry.is_scope { ResourceDef::prefix(pattern) } else { ResourceDef::new(pattern) };
-    (is_choosy || !rival.is_match(sample)).then_some(rival)
+    (is_choosy || !samples.iter().all(|sample| rival.is_match(sample.path()))).then_some(rival)
 }
 
 /// Rules out most pairs by their fixed segments, so that a call meets only a few regexes.
@@ -101,5 +101,5 @@ pub(crate) fn refusing_twin(handler: TypeId, path: &str) -> impl HttpServiceFact
     let is_call = fn_guard(move |context| {
         context.req_data().get::<Expected>().is_some_and(|expected| expected.handler == handler)
     });
-    web::resource(path).guard(is_call).to(async |call: web::ReqData<AgentCall>| call.refuse::<Reply>().into_native())
+    web::resource(path).guard(is_call).to(async |call: web::ReqData<AgentCall>| refuse::<Reply>(&call).into_native())
 }

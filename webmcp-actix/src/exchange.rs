@@ -15,7 +15,7 @@ use futures_util::StreamExt;
 use webmcp_core::adapter::{self, Exchange, Message, ToolRequest};
 use webmcp_core::{Pass, ToolSet};
 
-use crate::finished::{AppService, Shared};
+use crate::finished::{InnerService, Shared};
 
 /// A request to the MCP endpoint, with the app.
 pub(crate) struct Incoming<'a, S> {
@@ -42,7 +42,7 @@ impl Reply {
     }
 }
 
-impl<S: AppService> Exchange for Incoming<'_, S> {
+impl<S: InnerService> Exchange for Incoming<'_, S> {
     type Response = Reply;
 
     fn method(&self) -> &str {
@@ -71,7 +71,7 @@ impl<S: AppService> Exchange for Incoming<'_, S> {
         let method = tool.method().parse();
         uri.path_and_query = tool.target.try_into().ok();
         let (Ok(method), true, Ok(uri)) = (method, uri.path_and_query.is_some(), Uri::from_parts(uri)) else {
-            return tool.call.refuse();
+            return adapter::refuse(&tool.call);
         };
         (head.method, head.uri) = (method, uri);
         *request.payload() = if tool.body.is_empty() { Payload::None } else { tool.body.into() };

@@ -15,20 +15,21 @@ use actix_web::http::header::{HeaderName, HeaderValue};
 use actix_web::{Error, HttpMessage, HttpResponse};
 use futures_util::future::{Either, LocalBoxFuture};
 use serde_json::Value;
-use webmcp_core::adapter::{Response, Site, TOOL_HEADER, Visit};
-use webmcp_core::{AgentCall, Catalogue, ToolResult};
+use webmcp_core::__private::is_success;
+use webmcp_core::adapter::{Response, Site, TOOL_HEADER, Template, Visit, refuse, watch};
+use webmcp_core::{AgentCall, Caller, Catalogue, ToolResult};
 
 use crate::confine::{Expected, Fence};
 use crate::exchange::{Incoming, Reply};
 use crate::route_map::RouteMap;
 
 /// The service of an Actix app, whatever its middleware makes of the body.
-pub trait AppService: Service<Request, Response = ServiceResponse<Self::Body>, Error = Error> + 'static {
+pub trait InnerService: Service<Request, Response = ServiceResponse<Self::Body>, Error = Error> + 'static {
     /// The body of its responses.
     type Body: MessageBody + 'static;
 }
 
-impl<S: Service<Request, Response = ServiceResponse<B>, Error = Error> + 'static, B: MessageBody + 'static> AppService
+impl<S: Service<Request, Response = ServiceResponse<B>, Error = Error> + 'static, B: MessageBody + 'static> InnerService
     for S
 {
     type Body = B;
@@ -46,6 +47,7 @@ pub(crate) struct Shared<S> {
 }
 
 pub(crate) struct Target {
+    pub(crate) template: Template,
     /// The handler that notes a call's arrival, if the tool has such a one.
     pub(crate) handler: Option<TypeId>,
     /// The name of its resource, if that is known.
@@ -54,7 +56,7 @@ pub(crate) struct Target {
     pub(crate) fence: OnceCell<Fence>,
 }
 
-impl<S: AppService> Shared<S> {
+impl<S: InnerService> Shared<S> {
     pub(crate) async fn send(&self, request: Request) -> Reply {
         let sent = match poll_fn(|cx| self.app.poll_ready(cx)).await {
             Ok(()) => self.app.call(request).await,
@@ -64,50 +66,45 @@ impl<S: AppService> Shared<S> {
     }
 
     pub(crate) async fn send_confined(&self, request: Request, call: AgentCall) -> Reply {
-        let (Some(target), Some((_, template))) = (self.targets.get(call.tool().name()), call.tool().route()) else {
-            return call.refuse();
-        };
-        if !target.fence.get_or_init(|| Fence::new(template, target.resource.as_deref(), &self.map)).admits(
-            request.uri(),
-            template,
-            &self.map,
-        ) {
-            return call.refuse();
+        let Some(target) = self.targets.get(call.tool().name()) else { return refuse(&call) };
+        let fence = target.fence.get_or_init(|| Fence::new(&target.template, target.resource.as_deref(), &self.map));
+        if !fence.admits(request.uri(), &target.template, &self.map) {
+            return refuse(&call);
         }
         let reached = Rc::new(Cell::new(target.handler.is_none()));
         if let Some(handler) = target.handler {
             request.extensions_mut().insert(Expected { handler, reached: Rc::clone(&reached) });
         }
-        request.extensions_mut().insert(call);
+        request.extensions_mut().insert(call.clone());
         let reply = self.send(request).await;
         // Middleware may refuse a call before it is routed, but nothing else may pass for its success.
-        if reached.get() || reply.status() >= 300 {
+        if reached.get() || !is_success(&call, reply.status()) {
             return reply;
         }
-        let text =
-            "another of the app's routes answered in place of the tool's; the app must register the tool's route first";
+        let text = "middleware or another route answered in place of the tool's handler, which did not run";
         HttpResponse::InternalServerError().content_type("text/plain").body(text).into()
     }
 }
 
-impl<S: AppService> Finished<S> {
+impl<S: InnerService> Finished<S> {
     /// What the app lets agents do.
     pub fn catalogue(&self) -> &Catalogue {
         self.0.site.catalogue()
     }
 
-    /// Calls a tool with no socket, through the provider and all middleware. This is for tests.
+    /// Calls a tool of either surface with no socket, through the provider and all middleware. This is for tests.
     ///
     /// # Panics
     ///
-    /// If one of the caller's `headers` is not valid.
-    pub async fn call_tool(&self, name: &str, arguments: Value, headers: &[(&str, &str)]) -> ToolResult {
-        let (method, path) = self.0.site.gate_route();
+    /// If one of the caller's headers is not valid.
+    pub async fn call_tool(&self, name: &str, arguments: Value, caller: &Caller) -> ToolResult {
+        let (method, path) = self.0.site.gate_route(caller);
         let mut request = blank_request();
         let head = request.head_mut();
         head.method = method.parse().unwrap_or_default();
         head.uri = path.parse().unwrap_or_default();
-        for (name, value) in headers {
+        head.peer_addr = caller.peer;
+        for (name, value) in &caller.headers {
             head.headers
                 .append(name.parse().expect("a valid header name"), value.parse().expect("a valid header value"));
         }
@@ -141,7 +138,7 @@ impl<F: Future<Output = Result<ServiceResponse<B>, Error>>, B> Future for Respon
     }
 }
 
-impl<S: AppService> Finished<S> {
+impl<S: InnerService> Finished<S> {
     fn boxed<F: Future<Output = Reply> + 'static>(
         &self,
         reply: impl FnOnce(Rc<Shared<S>>) -> F + 'static,
@@ -153,7 +150,7 @@ impl<S: AppService> Finished<S> {
     }
 }
 
-impl<S: AppService> Service<Request> for Finished<S> {
+impl<S: InnerService> Service<Request> for Finished<S> {
     type Response = ServiceResponse<EitherBody<S::Body>>;
     type Error = Error;
     type Future = ResponseFuture<S::Future>;
@@ -169,7 +166,7 @@ impl<S: AppService> Service<Request> for Finished<S> {
             Visit::Answered(reply) => return self.boxed(|_| ready(reply)),
             Visit::Mcp => return self.boxed(async |app| app.site.serve_mcp(Incoming { request, app: &app }).await),
             Visit::BrowserCall(call) => {
-                return self.boxed(async |app| call.clone().watch(app.send_confined(request, call)).await);
+                return self.boxed(async |app| watch(call.clone(), app.send_confined(request, call)).await);
             }
             Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),
             _ => {}

@@ -26,7 +26,7 @@ pub(crate) struct RouteMap {
     /// In the order in which Actix tries them.
     pub(crate) entries: Option<Vec<Entry>>,
     prefixes: HashMap<String, String>,
-    by_shape: HashMap<String, Template>,
+    by_shape: HashMap<String, Vec<Template>>,
 }
 
 impl RouteMap {
@@ -39,8 +39,10 @@ impl RouteMap {
         let (mut entries, mut prefixes) = (Vec::new(), HashMap::new());
         let read = tokens(&mut debug.chars())
             .and_then(|tokens| walk(group(&tokens, "ResourceMap")?, "", &mut entries, &mut prefixes));
-        let resources = entries.iter().rev().filter(|entry| !entry.is_scope);
-        let by_shape = resources.map(|entry| (entry.template.shape(), entry.template.clone())).collect();
+        let mut by_shape = HashMap::<_, Vec<_>>::new();
+        for entry in entries.iter().filter(|entry| !entry.is_scope) {
+            by_shape.entry(entry.template.shape()).or_default().push(entry.template.clone());
+        }
         Self { request, entries: read.map(|()| entries), prefixes, by_shape }
     }
 
@@ -53,6 +55,10 @@ impl RouteMap {
         self.request.resource_map().match_pattern(url.path())?.strip_suffix(MARKER).map(str::to_owned)
     }
 
+    pub(crate) fn with_shape(&self, path: &Template) -> &[Template] {
+        self.by_shape.get(&path.shape()).map_or(&[], Vec::as_slice)
+    }
+
     /// The first route that matches `path`, whatever its guards.
     pub(crate) fn first_match(&self, path: &str) -> Option<Template> {
         Template::parse(&self.request.resource_map().match_pattern(path)?).ok()
@@ -63,8 +69,13 @@ impl Routes for RouteMap {
     /// Methods are guards, which the map does not hold.
     fn locate(&self, _method: &str, path: &Template) -> Option<Template> {
         match self.entries {
-            Some(_) => self.by_shape.get(&path.shape()).cloned(),
-            None => self.first_match(&path.sample()).filter(|found| found.shape() == path.shape()),
+            Some(_) => {
+                // Routes of one shape may differ in their regexes. Then only the spelling can choose.
+                let all = self.with_shape(path);
+                let only = all.first().filter(|first| all.iter().all(|other| other.pattern() == first.pattern()));
+                all.iter().find(|route| route.source() == path.source()).or(only).cloned()
+            }
+            None => self.first_match(&path.sample(1)).filter(|found| found.shape() == path.shape()),
         }
     }
 }

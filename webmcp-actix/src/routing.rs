@@ -161,7 +161,6 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
     }
 
     /// Wraps the resource in middleware.
-    #[expect(clippy::type_complexity, reason = "it is Actix's own return type")]
     pub fn wrap<M, B: MessageBody>(
         self,
         middleware: M,

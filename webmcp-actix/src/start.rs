@@ -15,9 +15,9 @@ use actix_web::{App, Error, HttpRequest};
 use futures_util::future::{Either, LocalBoxFuture, ready};
 use webmcp_core::__private::{Descriptor, handler_of};
 use webmcp_core::SetupError;
-use webmcp_core::adapter::Setup;
+use webmcp_core::adapter::{Setup, Template};
 
-use crate::finished::{AppService, Finished, Shared, Target, blank_request};
+use crate::finished::{Finished, InnerService, Shared, Target, blank_request};
 use crate::input::FRAMEWORK;
 use crate::record::{self, Record, What};
 use crate::route_map::RouteMap;
@@ -67,7 +67,7 @@ pub struct Finishing<F> {
 
 impl<F> Finishing<F>
 where
-    F: ServiceFactory<Request, Config = AppConfig, InitError = (), Service: AppService, Future: 'static>,
+    F: ServiceFactory<Request, Config = AppConfig, InitError = (), Service: InnerService, Future: 'static>,
 {
     /// Starts the app with no server, for a test or to print its catalogue.
     pub async fn start(self) -> Result<Finished<F::Service>, SetupError> {
@@ -90,9 +90,9 @@ where
 
 impl<F> ServiceFactory<Request> for Finishing<F>
 where
-    F: ServiceFactory<Request, Config = AppConfig, InitError = (), Service: AppService, Future: 'static>,
+    F: ServiceFactory<Request, Config = AppConfig, InitError = (), Service: InnerService, Future: 'static>,
 {
-    type Response = ServiceResponse<EitherBody<<F::Service as AppService>::Body>>;
+    type Response = ServiceResponse<EitherBody<<F::Service as InnerService>::Body>>;
     type Error = Error;
     type Config = AppConfig;
     type Service = Finished<F::Service>;
@@ -157,22 +157,28 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
     let site = setup.finish(&map)?;
     let targets = site.tools().filter_map(|tool| {
         let (method, path) = tool.route()?;
-        let found = handler_of(tool)
-            .and_then(|handler| recorded.get_key_value(&(handler, method.to_owned(), path.source().to_owned())));
+        let found =
+            handler_of(tool).and_then(|handler| recorded.get_key_value(&(handler, method.to_owned(), path.to_owned())));
         let (handler, resource) = found.map_or((None, None), |((handler, ..), name)| (Some(*handler), name.clone()));
-        Some((tool.name().to_owned(), Target { handler, resource, fence: OnceCell::new() }))
+        Some((
+            tool.name().to_owned(),
+            Target { template: Template::parse(path).ok()?, handler, resource, fence: OnceCell::new() },
+        ))
     });
     Ok(Finished(Rc::new(Shared { targets: targets.collect(), app, site, map })))
 }
 
 fn check_shadows(prefix: &str, names: &[(String, String)], map: &RouteMap, setup: &mut Setup) {
-    let mut paths = names.iter().map(|(name, path)| (name, format!("{prefix}{path}")));
     // A prefix with parameters is a problem of its own.
-    if let Some((_, path)) =
-        paths.find(|(name, path)| !path.contains('{') && map.request.resource_map().match_name(path) != Some(name))
-    {
-        setup.problem(format!(
-            "an earlier scope or route takes `{path}`; register `WebMcp`, or the scope that holds it, first"
-        ));
+    for (name, path) in names.iter().filter(|_| !prefix.contains('{')) {
+        let path = format!("{prefix}{path}");
+        if map.request.resource_map().match_name(&path) != Some(name) {
+            return setup.problem(format!(
+                "an earlier scope or route takes `{path}`; register `WebMcp`, or the scope that holds it, first"
+            ));
+        }
+        if Template::parse(&path).is_ok_and(|path| map.with_shape(&path).len() > 1) {
+            return setup.path_is_taken(&path);
+        }
     }
 }

@@ -18,7 +18,7 @@ use futures_util::FutureExt;
 use futures_util::future::Either;
 use tower_service::Service;
 use webmcp_core::AgentCall;
-use webmcp_core::adapter::{Routes, Template};
+use webmcp_core::adapter::{Routes, Template, refuse};
 
 use crate::exchange::Reply;
 use crate::record::{Record, What};
@@ -50,10 +50,10 @@ impl Service<Request> for Confine {
         let prefix =
             request.extensions().get::<NestedPath>().map_or("", |prefix| prefix.as_str().trim_end_matches('/'));
         let matched = request.extensions().get::<MatchedPath>().and_then(|path| path.as_str().strip_prefix(prefix));
-        if call.tool().route().is_some_and(|(_, template)| matched == Some(template.source())) {
+        if call.tool().route().is_some_and(|(_, path)| matched == Some(path)) {
             Either::Left(self.0.call(request))
         } else {
-            Either::Right(ready(Ok(call.refuse::<Reply>().0)))
+            Either::Right(ready(Ok(refuse::<Reply>(call).0)))
         }
     }
 }
@@ -83,7 +83,8 @@ impl<'a> Survey<'a> {
 
 impl Routes for Survey<'_> {
     fn locate(&self, method: &str, path: &Template) -> Option<Template> {
-        let probe = Request::builder().method(method).uri(path.sample()).body(Body::empty()).ok()?;
+        // Many segments get past any route that takes only some of a wildcard's paths.
+        let probe = Request::builder().method(method).uri(path.sample(16)).body(Body::empty()).ok()?;
         let Ok(response) = self.confined.clone().call(probe).now_or_never()?;
         // Axum adds `Allow` when the path has a route, but not for this method.
         let matched = response.extensions().get::<MatchedPath>().filter(|_| !response.headers().contains_key(ALLOW))?;

@@ -51,7 +51,7 @@ impl Exchange for Incoming {
         let method = request.method().parse();
         uri.path_and_query = request.target.try_into().ok();
         let (Ok(method), true, Ok(uri)) = (method, uri.path_and_query.is_some(), Uri::from_parts(uri)) else {
-            return request.call.refuse();
+            return adapter::refuse(&request.call);
         };
         (head.method, head.uri) = (method, uri);
         head.extensions.remove::<OriginalUri>();

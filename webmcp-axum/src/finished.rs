@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use axum::body::{Body, Bytes, HttpBody};
-use axum::extract::Request;
 use axum::extract::connect_info::IntoMakeServiceWithConnectInfo;
+use axum::extract::{ConnectInfo, Request};
 use axum::http::{HeaderName, HeaderValue};
 use axum::response::Response;
 use axum::routing::IntoMakeService;
@@ -17,8 +17,8 @@ use futures_util::FutureExt;
 use futures_util::future::Either;
 use serde_json::Value;
 use tower_service::Service;
-use webmcp_core::adapter::{Setup, Site, TOOL_HEADER, Visit};
-use webmcp_core::{Catalogue, SetupError, ToolResult};
+use webmcp_core::adapter::{Setup, Site, TOOL_HEADER, Visit, watch};
+use webmcp_core::{Caller, Catalogue, SetupError, ToolResult};
 
 use crate::Router;
 use crate::confine::{Survey, confine};
@@ -36,7 +36,15 @@ pub fn finish(app: Router) -> Result<Finished, SetupError> {
             What::Route { methods, descriptor: Some(descriptor) } => {
                 methods.iter().for_each(|method| setup.handler(descriptor, method, &record.path));
             }
-            What::Mount(settings) => setup.mount(&record.path, (**settings).clone()),
+            What::Mount(settings) => {
+                for own in settings.routes() {
+                    let path = format!("{}{}", record.path.trim_end_matches('/'), own.path);
+                    if app.records.iter().any(|other| matches!(other.what, What::Route { .. }) && other.path == path) {
+                        setup.path_is_taken(&path);
+                    }
+                }
+                setup.mount(&record.path, (**settings).clone());
+            }
             What::Problem(problem) => setup.problem(problem),
             What::Route { .. } | What::Foreign => {}
         }
@@ -67,14 +75,16 @@ impl Finished {
         self.shared.site.catalogue()
     }
 
-    /// Calls a tool with no socket, through the provider and all middleware. This is for tests.
+    /// Calls a tool of either surface with no socket, through the provider and all middleware. This is for tests.
     ///
     /// # Panics
     ///
-    /// If one of the caller's `headers` is not valid.
-    pub async fn call_tool(&self, name: &str, arguments: Value, headers: &[(&str, &str)]) -> ToolResult {
-        let (method, path) = self.shared.site.gate_route();
-        let request = headers.iter().fold(Request::builder(), |request, &(name, value)| request.header(name, value));
+    /// If one of the caller's headers is not valid.
+    pub async fn call_tool(&self, name: &str, arguments: Value, caller: &Caller) -> ToolResult {
+        let (method, path) = self.shared.site.gate_route(caller);
+        let request =
+            caller.headers.iter().fold(Request::builder(), |request, (name, value)| request.header(name, value));
+        let request = caller.peer.into_iter().fold(request, |request, peer| request.extension(ConnectInfo(peer)));
         let request = request.method(method).uri(path).body(Body::empty()).expect("the headers are valid");
         self.shared.site.call_tool(self.incoming(request), name, &arguments).await
     }
@@ -138,7 +148,7 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
             Visit::BrowserCall(call) => {
                 request.extensions_mut().insert(call.clone());
                 let mut confined = self.shared.confined.clone();
-                return boxed(call.watch(async move {
+                return boxed(watch(call, async move {
                     let Ok(response) = confined.call(request).await;
                     Reply(response)
                 }));

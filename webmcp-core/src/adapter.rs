@@ -8,6 +8,7 @@
 
 pub use bytes::Bytes;
 
+pub use crate::call::{refuse, watch};
 pub use crate::exchange::{Exchange, Message, Response, ToolRequest};
 pub use crate::header::TOOL_HEADER;
 pub use crate::manifest::Manifest;

@@ -82,7 +82,7 @@ impl fmt::Display for Problem {
     }
 }
 
-/// Why [`bind_path`](crate::adapter::ToolSet::bind_path) bound nothing.
+/// Why [`bind_path`](crate::ToolSet::bind_path) bound nothing.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BindError {

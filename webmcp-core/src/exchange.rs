@@ -67,7 +67,7 @@ pub trait Exchange: Message {
     /// the method, target and body of `request`. Its extensions gain the [`AgentCall`] and
     /// [`Pass::Tool`](crate::Pass::Tool).
     ///
-    /// If that would reach any route but the tool's, this answers [`AgentCall::refuse`] instead.
+    /// If that would reach any route but the tool's, this answers [`refuse`](crate::adapter::refuse) instead.
     fn call(self, request: ToolRequest) -> impl Future<Output = Self::Response>;
 
     /// Waits, on the framework's timer.

@@ -12,6 +12,7 @@ pub mod reads;
 
 mod agent;
 mod call;
+mod caller;
 mod catalogue;
 mod error;
 mod exchange;
@@ -34,6 +35,7 @@ mod tool_set;
 
 pub use self::agent::{AgentCall, Pass, Surface};
 pub use self::call::ToolResult;
+pub use self::caller::Caller;
 pub use self::catalogue::Catalogue;
 pub use self::error::{BindError, Problem, SetupError};
 pub use self::header::NamedHeader;
@@ -52,9 +54,10 @@ pub mod __private {
     pub use linkme;
     pub use serde::Serialize;
 
+    pub use crate::call::is_success;
     pub use crate::handler::*;
     pub use crate::header::{is_header_name, is_supplied, read_header};
+    pub use crate::needs_a_free_function_else_use_tool_request;
     pub use crate::reads::hidden::HasSchema;
-    pub use crate::register_free_function;
     pub use crate::tool::is_tool_name;
 }

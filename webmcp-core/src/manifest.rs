@@ -81,7 +81,8 @@ pub(crate) struct Preamble {
 
 impl Preamble {
     pub(crate) fn new(base_path: String, credentials: Credentials, mcp_path: Option<String>, limits: Limits) -> Self {
-        let result_timeout_ms = limits.result_timeout.as_millis();
+        // A browser's timers take no more.
+        let result_timeout_ms = limits.result_timeout.as_millis().min(i32::MAX as u128);
         Self { base_path, credentials, mcp_path, max_result_bytes: limits.result_bytes, result_timeout_ms }
     }
 }

@@ -35,8 +35,10 @@ pub(crate) mod hidden {
     #[diagnostic::on_unimplemented(
         message = "the tool input `{Self}` has no JSON Schema",
         label = "agents cannot be told what to send here",
-        note = "add `#[derive(schemars::JsonSchema)]` to `{Self}`, with schemars 1",
-        note = "for a type of another crate, name a stand-in on the parameter: `#[webmcp(as = Json<StandIn>)]`"
+        note = "add `#[derive(schemars::JsonSchema)]` to `{Self}`",
+        note = "if it has that already, update the `schemars` in Cargo.toml to version 1",
+        note = "for a type of another crate, turn on schemars' feature for it, such as `uuid1` or `chrono04`",
+        note = "failing that, repeat the extractor with a stand-in, as in `#[webmcp(as = Path<String>)] id: Path<Id>`"
     )]
     /// `JsonSchema`, with a message of our own.
     pub trait HasSchema {

@@ -214,6 +214,8 @@ setters! {
     }
 
     /// Declares that the list of tools is meant to lie outside a layer that covers all of them.
+    ///
+    /// Only on Axum can such a layer be seen, so elsewhere this changes nothing.
     fn public_tool_list(self) {
         self.public_tool_list = true;
     }

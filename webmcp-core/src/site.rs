@@ -2,12 +2,12 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::call::{self, CallSpan};
+use crate::call::refuse_anyone;
 use crate::exchange::{Exchange, Response, refusal};
 use crate::mcp::Endpoint;
 use crate::page::Page;
 use crate::tool_set::AllTools;
-use crate::{AgentCall, Catalogue, Surface, Tool, ToolResult, ToolSet};
+use crate::{AgentCall, Caller, Catalogue, Surface, Tool, ToolResult, ToolSet};
 
 /// An app's tools and the places where they are served.
 #[derive(Debug)]
@@ -31,8 +31,8 @@ pub enum Visit<R> {
     Manifest(ToolSet),
     /// Give it to [`Site::serve_mcp`].
     Mcp,
-    /// Put the call in its extensions, and pass it to the app within [`AgentCall::watch`]. If it
-    /// would reach any route but the tool's, answer [`AgentCall::refuse`] instead.
+    /// Put the call in its extensions, and pass it to the app within [`watch`](crate::adapter::watch). If it
+    /// would reach any route but the tool's, answer [`refuse`](crate::adapter::refuse) instead.
     BrowserCall(AgentCall),
 }
 
@@ -48,6 +48,15 @@ impl Site {
         }
         if self.mcp_path.as_deref().is_some_and(|mcp| matches!(path.strip_prefix(mcp), Some("" | "/"))) {
             return Visit::Mcp;
+        }
+        if method == "POST"
+            && let (Some(page), Some(mcp)) = (&self.page, &self.mcp_path)
+            && page.path == path
+        {
+            let mut response: R =
+                refusal(405, format!("this is the page for browsers; MCP clients connect to `{mcp}`"));
+            response.append_header("allow", b"GET, HEAD");
+            return Visit::Answered(response);
         }
         if !matches!(method, "GET" | "HEAD") {
             return Visit::Ordinary;
@@ -65,10 +74,7 @@ impl Site {
         let tool = str::from_utf8(name).ok().and_then(|name| self.tools.get(name));
         match tool.filter(|tool| tool.is_on(Surface::Browser) && tool.route().is_some_and(|(own, _)| own == method)) {
             Some(tool) => Visit::BrowserCall(AgentCall::new(tool.clone(), Surface::Browser)),
-            None => Visit::Answered(refusal(
-                400,
-                "the `WebMCP-Tool` header names no tool with this method; reload the page",
-            )),
+            None => Visit::Answered(refuse_anyone()),
         }
     }
 
@@ -77,12 +83,13 @@ impl Site {
         self.endpoint.serve(exchange, ToolSet::new(&self.tools, Surface::Mcp))
     }
 
-    /// The method and path of the request that [`call_tool`](Self::call_tool) needs.
-    pub fn gate_route(&self) -> (&'static str, String) {
-        match (&self.mcp_path, &self.page) {
+    /// The method and target of the request that [`call_tool`](Self::call_tool) needs.
+    pub fn gate_route(&self, caller: &Caller) -> (&'static str, String) {
+        let (method, path) = match (&self.mcp_path, &self.page) {
             (None, Some(page)) => ("GET", format!("{}/manifest.json", page.path)),
             (mcp, _) => ("POST", mcp.clone().filter(|path| !path.is_empty()).unwrap_or_else(|| "/".to_owned())),
-        }
+        };
+        (method, if caller.query.is_empty() { path } else { format!("{path}?{}", caller.query) })
     }
 
     /// Calls a tool of either surface as an MCP client would, through the gate and the middleware.
@@ -99,33 +106,5 @@ impl Site {
     /// What the app lets agents do.
     pub fn catalogue(&self) -> &Catalogue {
         &self.catalogue
-    }
-}
-
-/// For adapters.
-impl AgentCall {
-    /// Runs a browser's call in its tracing span, and turns a panic into a response.
-    pub async fn watch<R: Response>(self, response: impl Future<Output = R>) -> R {
-        let mut span = CallSpan::new(self.tool(), self.surface());
-        match span.run(std::pin::pin!(response)).await {
-            Some(response) => {
-                let status = response.status();
-                let redirects = self.tool().plan().is_some_and(|plan| plan.redirect_is_success);
-                span.finish(if status < 300 || (status < 400 && redirects) { "ok" } else { "error" });
-                response
-            }
-            None => refusal(500, call::PANICKED),
-        }
-    }
-
-    /// The response to a call whose arguments select another route, which must not run.
-    pub fn refuse<R: Response>(&self) -> R {
-        let names = self.tool().plan().into_iter().flat_map(|plan| &plan.arguments);
-        let names: Vec<_> = names.filter(|one| one.place == crate::tool::Place::Path).map(|one| &one.name).collect();
-        let cause = match names[..] {
-            [] => "the request".to_owned(),
-            _ => format!("the value of {}", crate::error::quoted(names)),
-        };
-        refusal(400, format!("{cause} does not lead to the route of `{}`, so nothing was run", self.tool().name()))
     }
 }

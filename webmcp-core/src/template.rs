@@ -96,9 +96,10 @@ impl Template {
         std::iter::once(decode(&self.head)).chain(rest).collect()
     }
 
-    /// A path that fits, with values that no narrower route is likely to accept.
-    pub fn sample(&self) -> String {
-        self.spell(|parameter| vec!["~webmcp~"; if parameter.wildcard { 16 } else { 1 }].join("/"))
+    /// A path that fits, with values that no literal is likely to equal, and this many segments
+    /// in a wildcard.
+    pub fn sample(&self, segments: usize) -> String {
+        self.spell(|parameter| vec!["~webmcp~"; if parameter.wildcard { segments } else { 1 }].join("/"))
     }
 
     pub(crate) fn parameters(&self) -> &[Parameter] {

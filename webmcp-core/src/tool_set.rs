@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use crate::error::Problem;
 use crate::manifest::Preamble;
+use crate::template::Template;
 use crate::tool::Bindings;
 use crate::{BindError, SetupError, Surface, Tool, ToolBuilder};
 
@@ -94,9 +95,9 @@ impl ToolSet {
     /// It is an error if no tool in the set has the parameter, so bind before you filter.
     pub fn bind_path(&mut self, parameter: &str, value: impl ToString) -> Result<(), BindError> {
         let value = value.to_string();
-        let templates = self.iter().filter_map(Tool::route).map(|(_, template)| template);
+        let templates = self.iter().filter_map(Tool::plan).map(|plan| &plan.template);
         let mut found = false;
-        for own in templates.flat_map(|template| template.parameters()).filter(|own| own.name == parameter) {
+        for own in templates.flat_map(Template::parameters).filter(|own| own.name == parameter) {
             own.check(&value).map_err(|cause| BindError::InvalidValue { parameter: parameter.to_owned(), cause })?;
             found = true;
         }

@@ -25,7 +25,7 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
 
     // Locals have long names because an Actix handler is a unit struct, which a `let` would match.
     quote_spanned! {Span::mixed_site()=>
-        ::#krate::__private::register_free_function! {{
+        ::#krate::__private::needs_a_free_function_else_use_tool_request! {{
             #checks
             ::#krate::__private::Descriptor::new(
                 ::#krate::__private::FRAMEWORK.name,

@@ -49,7 +49,10 @@ fn with_tools(config: &mut ServiceConfig, mode: &str, tools: usize) {
 #[actix_web::main]
 pub(crate) async fn serve(listener: std::net::TcpListener, mode: String, tools: usize) -> io::Result<()> {
     if mode == "bare" {
-        let app = move || others(tools).fold(App::new().service(create_item_bare), |app, (path, _)| app.route(&path, web::post().to(other)));
+        let app = move || {
+            others(tools)
+                .fold(App::new().service(create_item_bare), |app, (path, _)| app.route(&path, web::post().to(other)))
+        };
         return HttpServer::new(app).workers(1).disable_signals().listen(listener)?.run().await;
     }
     let app = move || webmcp_actix::finish(App::new().configure(|config| with_tools(config, &mode, tools)));

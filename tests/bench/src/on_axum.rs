@@ -23,7 +23,9 @@ async fn measure(item: Json<Item>) -> Json<usize> {
 #[tokio::main(flavor = "current_thread")]
 pub(crate) async fn serve(listener: std::net::TcpListener, mode: &str, tools: usize) -> io::Result<()> {
     let listener = TcpListener::from_std(listener)?;
-    let app = Router::new().route("/items", post(create_item)).route("/measure", post(measure).layer(DefaultBodyLimit::max(BODY_LIMIT)));
+    let app = Router::new()
+        .route("/items", post(create_item))
+        .route("/measure", post(measure).layer(DefaultBodyLimit::max(BODY_LIMIT)));
     let app = others(tools).fold(app, |app, (path, _)| app.route(&path, post(create_item)));
     let declared = others(tools).map(|(path, name)| Tool::handler(format!("POST {path}"), create_item).name(name));
     let webmcp = || declared.fold(WebMcp::new().page("/agent").mcp("/mcp"), WebMcp::tool);
@@ -33,7 +35,13 @@ pub(crate) async fn serve(listener: std::net::TcpListener, mode: &str, tools: us
     };
     match mode {
         "bare" => axum::serve(listener, app.into_native().into_make_service()).await,
-        "rmcp" => axum::serve(listener, app.into_native().route_service("/mcp", crate::on_rmcp::service(tools)).into_make_service()).await,
+        "rmcp" => {
+            axum::serve(
+                listener,
+                app.into_native().route_service("/mcp", crate::on_rmcp::service(tools)).into_make_service(),
+            )
+            .await
+        }
         "filtered" => axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp().provider(provider)))?).await,
         _ => axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp()))?).await,
     }

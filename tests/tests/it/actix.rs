@@ -8,7 +8,7 @@ use actix_web::web::{self, Data, Json, Path};
 use actix_web::{App, HttpResponse, Responder, delete, get, guard, post, route, routes, test};
 use serde_json::json;
 use webmcp_actix::routing::{self, resource};
-use webmcp_actix::{OpenApi, Tool, WebMcp, finish, reads, webmcp_tool};
+use webmcp_actix::{Caller, OpenApi, Tool, WebMcp, finish, reads, webmcp_tool};
 
 use crate::support::{assert_fails, assert_refused, entry, inputs, success};
 
@@ -44,9 +44,9 @@ async fn a_route_between_two_of_one_template_is_not_reached() {
         .route("/re/purge", web::delete().to(private))
         .service(remove);
     let app = finish(app).start().await.unwrap();
-    assert_eq!(success(app.call_tool("remove", json!({ "other": "a" }), &[]).await), "remove a");
-    assert_eq!(success(app.call_tool("show", json!({ "slug": "purge" }), &[]).await), "show purge");
-    assert_fails(&app.call_tool("remove", json!({ "other": "purge" }), &[]).await, "`other`");
+    assert_eq!(success(app.call_tool("remove", json!({ "other": "a" }), &Caller::new()).await), "remove a");
+    assert_eq!(success(app.call_tool("show", json!({ "slug": "purge" }), &Caller::new()).await), "show purge");
+    assert_fails(&app.call_tool("remove", json!({ "other": "purge" }), &Caller::new()).await, "`other`");
     assert_eq!(hits.load(Ordering::SeqCst), 0);
 }
 
@@ -79,30 +79,69 @@ async fn regexes_guards_and_scopes_do_not_let_a_call_through() {
         .service((show, keyed, web::scope("/{org}").service(web::scope("/ü").service(dated))))
         .default_service(web::to(private));
     let app = finish(app).start().await.unwrap();
-    let date = |year, ext| app.call_tool("dated", json!({ "org": "o", "year": year, "name": "a", "ext": ext }), &[]);
+    let caller = Caller::new();
+    let date =
+        |year, ext| app.call_tool("dated", json!({ "org": "o", "year": year, "name": "a", "ext": ext }), &caller);
     assert_eq!(success(date("2026", "txt").await), r#"Path(("o", 2026))"#);
     assert_fails(&date("26", "txt").await, "nothing was run");
     assert_fails(&date("2026", "tar.gz").await, "`ext` cannot contain `.`");
     for slug in ["admin", "12"] {
-        assert_fails(&app.call_tool("show", json!({ "slug": slug }), &[]).await, "nothing was run");
+        assert_fails(&app.call_tool("show", json!({ "slug": slug }), &Caller::new()).await, "nothing was run");
     }
-    assert_eq!(success(app.call_tool("keyed", json!({}), &[("x-key", "1")]).await), "keyed");
-    assert_fails(&app.call_tool("keyed", json!({}), &[]).await, "nothing was run");
+    assert_eq!(success(app.call_tool("keyed", json!({}), &Caller::new().header("x-key", "1")).await), "keyed");
+    assert_fails(&app.call_tool("keyed", json!({}), &Caller::new()).await, "nothing was run");
 
     let route = routing::route("/hand", routing::get().guard(guard::Header("x-key", "1")).to(by_hand));
     let other = App::new().app_data(hits.clone()).service((webmcp(), route)).default_service(web::to(private));
     let other = finish(other).start().await.unwrap();
-    assert_eq!(success(other.call_tool("by_hand", json!({}), &[("x-key", "1")]).await), "by hand");
-    assert_fails(&other.call_tool("by_hand", json!({}), &[]).await, "nothing was run");
+    assert_eq!(success(other.call_tool("by_hand", json!({}), &Caller::new().header("x-key", "1")).await), "by hand");
+    assert_fails(&other.call_tool("by_hand", json!({}), &Caller::new()).await, "nothing was run");
     assert_eq!(hits.load(Ordering::SeqCst), 0);
+}
+
+#[actix_web::test]
+async fn routes_that_look_alike_are_told_apart() {
+    #[webmcp_tool]
+    #[get("/files/{path:.*}")]
+    async fn file(path: Path<String>) -> String {
+        path.into_inner()
+    }
+
+    let hits = Hits::default();
+    let app = App::new()
+        .app_data(hits.clone())
+        .service(webmcp().tool(Tool::request("by_slug", "GET /items/{slug}")))
+        .route(r"/items/{id:\d+}", web::get().to(private))
+        .route("/items/{slug}", web::get().to(async || "slug"))
+        .route("/files/{folder}/{rest:.*}", web::get().to(private))
+        .service(file);
+    let (app, caller) = (finish(app).start().await.unwrap(), Caller::new());
+    assert_eq!(success(app.call_tool("by_slug", json!({ "slug": "a" }), &caller).await), "slug");
+    assert_fails(&app.call_tool("by_slug", json!({ "slug": "5" }), &caller).await, "nothing was run");
+    assert_eq!(success(app.call_tool("file", json!({ "path": "a" }), &caller).await), "a");
+    assert_fails(&app.call_tool("file", json!({ "path": "a/b" }), &caller).await, "nothing was run");
+    assert_eq!(hits.load(Ordering::SeqCst), 0);
+}
+
+#[actix_web::test]
+async fn a_redirect_from_elsewhere_is_not_the_tools_success() {
+    #[webmcp_tool(redirect_is_success)]
+    #[post("/join")]
+    async fn join() -> web::Redirect {
+        web::Redirect::to("/joined")
+    }
+
+    let app =
+        App::new().service(webmcp()).route("/join", web::post().to(async || web::Redirect::to("/login"))).service(join);
+    assert_fails(&finish(app).start().await.unwrap().call_tool("join", json!({}), &Caller::new()).await, "did not run");
 }
 
 #[actix_web::test]
 async fn an_earlier_route_with_the_same_template_ends_as_an_error() {
     let app =
         App::new().app_data(Hits::default()).service(webmcp()).route("/re/{x}", web::get().to(private)).service(show);
-    let result = finish(app).start().await.unwrap().call_tool("show", json!({ "slug": "a" }), &[]).await;
-    assert_fails(&result, "another of the app's routes answered");
+    let result = finish(app).start().await.unwrap().call_tool("show", json!({ "slug": "a" }), &Caller::new()).await;
+    assert_fails(&result, "another route answered");
 }
 
 #[actix_web::test]
@@ -143,9 +182,9 @@ async fn handlers_are_found_however_they_are_written() {
     for (name, expected) in
         [("methods", "methods"), ("paths", "paths"), ("documented", "None"), ("other_show", "elsewhere")]
     {
-        assert_eq!(success(app.call_tool(name, json!({}), &[]).await), expected);
+        assert_eq!(success(app.call_tool(name, json!({}), &Caller::new()).await), expected);
     }
-    assert_eq!(success(app.call_tool("documented", json!({ "body": 1 }), &[]).await), "Some(1)");
+    assert_eq!(success(app.call_tool("documented", json!({ "body": 1 }), &Caller::new()).await), "Some(1)");
     assert_eq!(entry(app.catalogue(), "documented")["description"], "Documented twice.");
     assert_eq!(entry(app.catalogue(), "show")["request"]["path"], "/v1/re/{slug}");
 }
@@ -164,9 +203,9 @@ async fn native_routes_become_tools_by_hand_or_from_openapi() {
         .route("/sum", web::post().to(async |numbers: Json<Vec<u8>>| Json(numbers.iter().sum::<u8>())));
     let app = finish(app).start().await.unwrap();
     assert_eq!(inputs(app.catalogue(), "pet"), json!({ "petId": { "type": "string" } }));
-    assert_eq!(success(app.call_tool("pet", json!({ "petId": "a/b" }), &[]).await), "a/b");
-    assert_fails(&app.call_tool("pet", json!({ "petId": "all" }), &[]).await, "nothing was run");
-    assert_eq!(success(app.call_tool("sum", json!({ "body": [1, 2] }), &[]).await), "3");
+    assert_eq!(success(app.call_tool("pet", json!({ "petId": "a/b" }), &Caller::new()).await), "a/b");
+    assert_fails(&app.call_tool("pet", json!({ "petId": "all" }), &Caller::new()).await, "nothing was run");
+    assert_eq!(success(app.call_tool("sum", json!({ "body": [1, 2] }), &Caller::new()).await), "3");
 }
 
 #[actix_web::test]
@@ -200,6 +239,10 @@ async fn what_is_wrong_with_the_app_is_refused_at_start() {
     assert_refused(
         start(App::new().service(web::scope("/a").service(show)).service(web::scope("/a").service(webmcp()))).await,
         shadowed,
+    );
+    assert_refused(
+        start(App::new().service(webmcp()).route("/mcp", web::get().to(private))).await,
+        &[&["own route at `/mcp`"]],
     );
     assert_refused(start(App::new().service(show)).await, &[&["not mounted"]]);
     assert_refused(

@@ -1,8 +1,10 @@
 //! Axum handlers as people write them.
 
+use std::net::SocketAddr;
+
 use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::rejection::JsonRejection;
-use axum::extract::{DefaultBodyLimit, Extension, Form, FromRequest, Json, Path, Query, Request, State};
+use axum::extract::{ConnectInfo, DefaultBodyLimit, Extension, Form, FromRequest, Json, Path, Query, Request, State};
 use axum::handler::Handler;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
@@ -14,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower::ServiceExt;
 use webmcp_axum::routing::{get, post};
-use webmcp_axum::{BindError, Manifest, Router, Tool, ToolInput, Tools, reads, webmcp_tool};
+use webmcp_axum::{BindError, Caller, Manifest, Router, Tool, ToolInput, Tools, reads, webmcp_tool};
 
 use crate::support::{assert_fails, entry, finish, inputs, keys, success, webmcp};
 
@@ -108,10 +110,10 @@ async fn inputs_are_found_through_aliases_wrappers_and_other_macros() {
             (&json!(["text"]), has_output),
             "{name}"
         );
-        assert_eq!(success(app.call_tool(name, json!({ "text": "hi" }), &[]).await), r#"{"text":"hi"}"#);
+        assert_eq!(success(app.call_tool(name, json!({ "text": "hi" }), &Caller::new()).await), r#"{"text":"hi"}"#);
     }
-    assert_fails(&app.call_tool("validated", json!({ "text": "h" }), &[]).await, "length is lower than 2");
-    assert_fails(&app.call_tool("own", json!({ "text": 1 }), &[]).await, "HTTP 418");
+    assert_fails(&app.call_tool("validated", json!({ "text": "h" }), &Caller::new()).await, "length is lower than 2");
+    assert_fails(&app.call_tool("own", json!({ "text": 1 }), &Caller::new()).await, "HTTP 418");
     assert_eq!(raw(Bytes::from("still a function")).await, "still a function");
 }
 
@@ -148,7 +150,7 @@ async fn a_typed_path_gives_its_types_if_it_has_a_schema() {
     let app = finish(Router::new().typed_get(user).typed_get(team));
     assert_eq!(inputs(app.catalogue(), "user")["id"]["type"], "integer");
     assert_eq!(inputs(app.catalogue(), "team")["id"]["type"], "string");
-    assert_eq!(success(app.call_tool("team", json!({ "id": 7 }), &[]).await), "/teams/7");
+    assert_eq!(success(app.call_tool("team", json!({ "id": 7 }), &Caller::new()).await), "/teams/7");
 }
 
 /// Say where.
@@ -164,8 +166,8 @@ async fn one_handler_can_be_two_tools() {
         .route("/places/{id}", get(place).put(place))
         .nest("/v1", Router::new().route("/old/{id}", post(place)));
     let app = webmcp_axum::finish(routes.webmcp(webmcp().tool(second))).unwrap();
-    assert_eq!(success(app.call_tool("place", json!({ "id": 1 }), &[]).await), "PUT 1");
-    assert_eq!(success(app.call_tool("old_place", json!({ "id": 2 }), &[]).await), "POST 2");
+    assert_eq!(success(app.call_tool("place", json!({ "id": 1 }), &Caller::new()).await), "PUT 1");
+    assert_eq!(success(app.call_tool("old_place", json!({ "id": 2 }), &Caller::new()).await), "POST 2");
 }
 
 /// If this fails, Axum has renamed `Layered` or reordered its parameters.
@@ -180,8 +182,8 @@ async fn a_layered_handler_is_a_tool_and_keeps_its_layers() {
         .layer(DefaultBodyLimit::max(20))
         .layer(tower::util::MapResponseLayer::new((|same| same) as fn(Response) -> Response));
     let app = webmcp_axum::finish(Router::new().route("/", post(handler)).webmcp(webmcp().public_tool_list())).unwrap();
-    assert_eq!(success(app.call_tool("small", json!({ "text": "a" }), &[]).await), "a");
-    assert_fails(&app.call_tool("small", json!({ "text": "a".repeat(20) }), &[]).await, "HTTP 413");
+    assert_eq!(success(app.call_tool("small", json!({ "text": "a" }), &Caller::new()).await), "a");
+    assert_fails(&app.call_tool("small", json!({ "text": "a".repeat(20) }), &Caller::new()).await, "HTTP 413");
 }
 
 #[tokio::test]
@@ -206,9 +208,9 @@ async fn whatever_cannot_have_the_attribute_is_declared_by_hand() {
         .route("/double/{number}", get(async |Path(number): Path<u8>| Json(number * 2)))
         .route("/echo/{*rest}", post(Api::echo::<Note>));
     let app = webmcp_axum::finish(routes.webmcp(webmcp)).unwrap();
-    assert_eq!(success(app.call_tool("closure", json!({ "n": 4 }), &[]).await), "8");
+    assert_eq!(success(app.call_tool("closure", json!({ "n": 4 }), &Caller::new()).await), "8");
     let arguments = json!({ "rest": "a/b", "text": "query", "body_text": "body" });
-    assert_eq!(success(app.call_tool("generic", arguments, &[]).await), r#"["a/b",{"text":"body"}]"#);
+    assert_eq!(success(app.call_tool("generic", arguments, &Caller::new()).await), r#"["a/b",{"text":"body"}]"#);
 }
 
 #[tokio::test]
@@ -225,7 +227,7 @@ async fn an_annotated_handler_in_a_router_of_another_crate_is_named_with_its_rou
         Router::new().nest("/api", native).webmcp(webmcp().tool(Tool::handler("GET /api/count", count))),
     )
     .unwrap();
-    assert_eq!(success(app.call_tool("count", json!({ "text": "abc" }), &[]).await), "3");
+    assert_eq!(success(app.call_tool("count", json!({ "text": "abc" }), &Caller::new()).await), "3");
 }
 
 #[tokio::test]
@@ -247,17 +249,19 @@ async fn a_finished_app_may_be_nested_in_another() {
 
 #[tokio::test]
 async fn a_provider_is_told_what_it_cannot_do() {
-    async fn provider(mut tools: Tools) -> Manifest {
+    async fn provider(mut tools: Tools, peer: ConnectInfo<SocketAddr>, Query(note): Query<Note>) -> Manifest {
         assert!(matches!(tools.bind_path("slug", "a"), Err(BindError::UnknownParameter { .. })));
         assert!(matches!(tools.bind_path("id", ".."), Err(BindError::InvalidValue { .. })));
         assert!(tools.add(Tool::text("place", "")).is_err());
         assert!(tools.add(Tool::request("other", "GET /")).is_err());
-        tools.bind_path("id", 9).unwrap();
+        assert_eq!(note.text, "a&b");
+        tools.bind_path("id", peer.port()).unwrap();
         Manifest::new(tools)
     }
 
     let routes = Router::new().route("/places/{id}", webmcp_axum::routing::put(place));
     let app = webmcp_axum::finish(routes.webmcp(webmcp_axum::WebMcp::new().page("/agent").provider(provider))).unwrap();
-    assert_eq!(success(app.call_tool("place", json!({}), &[]).await), "PUT 9");
+    let caller = Caller::new().query("text", "a&b").peer(([127, 0, 0, 1], 9).into());
+    assert_eq!(success(app.call_tool("place", json!({}), &caller).await), "PUT 9");
     assert_eq!(keys(&inputs(app.catalogue(), "place")), ["id"]);
 }

@@ -2,7 +2,7 @@ use axum::extract::{Json, OriginalUri, Path, Query, Request};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use webmcp_axum::routing::any;
-use webmcp_axum::{Credentials, Finished, OpenApi, Router, SetupError, WebMcp};
+use webmcp_axum::{Caller, Credentials, Finished, OpenApi, Router, SetupError, WebMcp};
 
 use crate::support::{assert_fails, assert_refused, entry, inputs, keys, success, webmcp};
 
@@ -108,10 +108,16 @@ async fn a_3_0_document_becomes_2020_12_schemas_and_faithful_requests() {
         ),
     ];
     for (name, arguments, expected) in calls {
-        assert_eq!(success(app.call_tool(name, arguments, &[]).await), expected);
+        assert_eq!(success(app.call_tool(name, arguments, &Caller::new()).await), expected);
     }
-    assert_fails(&app.call_tool("pets_list", json!({ "words": ["a|b"] }), &[]).await, "`words` cannot have an item");
-    assert_fails(&app.call_tool("delete_pets_petId", json!({ "petId": "all" }), &[]).await, "nothing was run");
+    assert_fails(
+        &app.call_tool("pets_list", json!({ "words": ["a|b"] }), &Caller::new()).await,
+        "`words` cannot have an item",
+    );
+    assert_fails(
+        &app.call_tool("delete_pets_petId", json!({ "petId": "all" }), &Caller::new()).await,
+        "nothing was run",
+    );
 }
 
 #[test]
@@ -205,6 +211,6 @@ async fn what_utoipa_and_aide_emit_works() {
             (&json!({ "type": "boolean" }), &json!("integer"))
         );
         let arguments = json!({ "name": "a/b", "loud": true, "text": "hi", "at": [1, 2] });
-        assert_eq!(success(app.call_tool("greet", arguments, &[]).await), "hi a/b (1, 2) Some(true)");
+        assert_eq!(success(app.call_tool("greet", arguments, &Caller::new()).await), "hi a/b (1, 2) Some(true)");
     }
 }

@@ -160,6 +160,7 @@ fn the_mount_is_checked() {
     assert_refused(with(WebMcp::new()), &[&["serves nothing"]]);
     assert_refused(with(webmcp().page("/")), &[&["cannot be at `/`"]]);
     assert_refused(with(webmcp().page("/own")), &[&["hide the app's own route `/own`"]]);
+    assert_refused(with(webmcp().mcp("/own")), &[&["own route at `/own`"]]);
     assert_refused(with(webmcp().page("mcp/")), &[&["the same path"]]);
     assert_refused(with(webmcp().mcp("/{id}")), &[&["not a fixed path"]]);
     assert_refused(

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod body;
+mod guard;
 mod request;
 mod response;
 mod result;
@@ -11,6 +12,8 @@ mod span;
 
 pub(crate) use self::arguments::Arguments;
 pub(crate) use self::body::{End, read_body};
+pub(crate) use self::guard::refuse_anyone;
+pub use self::guard::{is_success, refuse, watch};
 pub(crate) use self::request::{Prepared, prepare};
 pub(crate) use self::response::{failure, to_result};
 pub use self::result::ToolResult;

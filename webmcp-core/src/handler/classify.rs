@@ -178,7 +178,7 @@ pub struct RawBody<P>(PhantomData<P>);
 #[diagnostic::on_unimplemented(
     message = "`{Self}` reads the request body, and agents cannot be told what to send",
     label = "a raw or multipart body",
-    note = "if it reads JSON or a form, say so on the parameter: `#[webmcp(as = Json<T>)]`",
+    note = "if it reads JSON or a form, name that extractor on the parameter: `#[webmcp(as = Json<T>)]`, or on Actix `web::Json<T>`",
     note = "if the handler needs no body, write `#[webmcp(as = ())]`"
 )]
 pub trait DescribedBody {}

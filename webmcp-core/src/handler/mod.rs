@@ -22,11 +22,10 @@ pub fn start(name: &str, doc: &[&str], route: Option<&str>) -> ToolBuilder {
     let lines: Vec<_> = doc.lines().map(|line| line.strip_prefix(' ').unwrap_or(line).trim_end()).collect();
     let description = lines.join("\n").trim().to_owned();
     ToolBuilder {
-        name: name.to_owned(),
         title: description.lines().next().map(str::to_owned),
         description: Some(description),
         route: route.map(str::to_owned),
-        ..ToolBuilder::default()
+        ..ToolBuilder::named(name.to_owned())
     }
 }
 

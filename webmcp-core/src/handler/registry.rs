@@ -32,7 +32,7 @@ impl Descriptor {
         BY_TYPE.get(&handler).copied()
     }
 
-    /// The descriptors made for a [framework](crate::adapter::Framework::name), in no set order.
+    /// The descriptors made for a framework, in no set order.
     pub fn all(framework: &str) -> impl Iterator<Item = &'static Self> {
         all().filter(move |descriptor| descriptor.framework == framework)
     }
@@ -62,11 +62,12 @@ fn all() -> impl Iterator<Item = &'static Descriptor> {
     DESCRIPTORS.iter()
 }
 
-// The name shows in the compiler's note when the attribute stands inside an `impl`.
+// Registers a descriptor. A macro cannot tell that it stands inside an `impl`, so the advice for
+// that mistake is in this name, which the compiler's error shows.
 #[cfg(not(feature = "inventory"))]
 #[doc(hidden)]
 #[macro_export]
-macro_rules! register_free_function {
+macro_rules! needs_a_free_function_else_use_tool_request {
     ($descriptor:expr) => {
         const _: () = {
             #[$crate::__private::linkme::distributed_slice($crate::__private::DESCRIPTORS)]
@@ -87,7 +88,7 @@ fn all() -> impl Iterator<Item = &'static Descriptor> {
 #[cfg(feature = "inventory")]
 #[doc(hidden)]
 #[macro_export]
-macro_rules! register_free_function {
+macro_rules! needs_a_free_function_else_use_tool_request {
     ($descriptor:expr) => {
         // inventory's expansion tests for targets that the compiler may not know.
         #[allow(unexpected_cfgs)]

@@ -14,7 +14,7 @@ use crate::call::{Arguments, CallSpan, PANICKED, Prepared, failure, prepare, to_
 use crate::exchange::{Exchange, Message, Response, ToolRequest};
 use crate::header::{describes_message, is_sendable};
 use crate::tool::{Kind, Plan};
-use crate::{AgentCall, Surface, Tool, ToolResult, ToolSet};
+use crate::{AgentCall, Credentials, Surface, Tool, ToolResult, ToolSet};
 
 pub(super) enum Answer {
     Accepted,
@@ -37,7 +37,13 @@ enum Step<'a> {
 type Outcome = (ToolResult, Option<(u16, Vec<String>)>);
 
 impl Endpoint {
-    pub(super) async fn dispatch<E: Exchange>(&self, mut exchange: E, tools: &ToolSet, body: Bytes) -> Answer {
+    pub(super) async fn dispatch<E: Exchange>(
+        &self,
+        mut exchange: E,
+        tools: &ToolSet,
+        body: Bytes,
+        reply: &mut E::Response,
+    ) -> Answer {
         let (id, revision, tool, step) = {
             let request = match message::read(&body, &exchange) {
                 Ok(Some(request)) => request,
@@ -62,7 +68,7 @@ impl Endpoint {
         // A large request is not held twice while the handler runs.
         drop(body);
 
-        match self.call(exchange, tool, step, revision).await {
+        match self.call(exchange, tool, step, revision, reply).await {
             (result, None) => Answer::Reply(self.replies.called(&id, revision, &result)),
             (result, Some((status, challenges))) => {
                 Answer::Challenge { status, challenges, text: result.text().to_owned() }
@@ -104,8 +110,8 @@ impl Endpoint {
         name: &str,
         arguments: &Value,
     ) -> ToolResult {
-        let tools = match self.gate(&mut exchange, tools).await {
-            Ok((_, tools)) => tools,
+        let (mut reply, tools) = match self.gate(&mut exchange, tools).await {
+            Ok(passed) => passed,
             Err(mut response) => return failure::<E>(&mut response, &self.limits).await,
         };
         let Some(tool) = tools.get(name) else {
@@ -116,10 +122,17 @@ impl Endpoint {
             Ok(arguments) => first_step(tool, &tools, &arguments.unwrap_or_default()),
             Err(error) => return ToolResult::error(error.to_string()),
         };
-        self.call(exchange, tool, step, Revision::Modern).await.0
+        self.call(exchange, tool, step, Revision::Modern, &mut reply).await.0
     }
 
-    async fn call<E: Exchange>(&self, mut exchange: E, tool: &Tool, step: Step<'_>, revision: Revision) -> Outcome {
+    async fn call<E: Exchange>(
+        &self,
+        mut exchange: E,
+        tool: &Tool,
+        step: Step<'_>,
+        revision: Revision,
+        reply: &mut E::Response,
+    ) -> Outcome {
         let mut span = CallSpan::new(tool, Surface::Mcp);
         let (plan, prepared) = match step {
             Step::Send(plan, prepared) => (plan, prepared),
@@ -131,6 +144,11 @@ impl Endpoint {
         let request = address(&mut exchange, tool, plan, prepared);
         let outcome = pin!(async {
             let mut response = exchange.call(request).await;
+            // A caller who sends cookies needs their changes too, or a logout would do nothing.
+            if self.credentials == Credentials::SameOrigin {
+                let cookies = response.headers().filter(|(name, _)| *name == "set-cookie");
+                cookies.for_each(|(name, value)| reply.append_header(name, value));
+            }
             let challenge = challenges(&response, self.metadata.as_ref()).map(|found| (response.status(), found));
             (to_result::<E>(&mut response, plan, revision.output_schema(tool), &self.limits).await, challenge)
         });

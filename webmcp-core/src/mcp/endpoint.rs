@@ -18,7 +18,7 @@ use crate::{Credentials, ToolSet};
 #[derive(Debug)]
 pub(crate) struct Endpoint {
     origins: Origins,
-    credentials: Credentials,
+    pub(super) credentials: Credentials,
     pub(super) limits: Limits,
     pub(super) metadata: Option<Metadata>,
     pub(super) replies: Replies,
@@ -55,7 +55,7 @@ impl Endpoint {
             Err(response) => return response,
         };
         let answer = match self.read(&mut exchange, length).await {
-            Ok(body) => self.dispatch(exchange, &tools, body).await,
+            Ok(body) => self.dispatch(exchange, &tools, body, &mut response).await,
             Err(reply) => Answer::Reply(reply),
         };
 

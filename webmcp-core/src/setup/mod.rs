@@ -16,20 +16,22 @@ use crate::site::Site;
 use crate::template::Template;
 use crate::tool_set::AllTools;
 
-/// The ways in which frameworks' extractors differ.
+/// The framework that an adapter is for.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Framework {
-    /// The name under which the adapter's macro files its descriptors.
+    /// Its name, as in `webmcp_axum`.
     pub name: &'static str,
     /// Whether a `Path` tuple may take fewer parameters than the route has.
+    #[doc(hidden)]
     pub allows_short_path_tuples: bool,
     /// Whether `Form` reads the query of a GET.
+    #[doc(hidden)]
     pub reads_get_form_from_query: bool,
 }
 
 impl Framework {
-    /// A framework with none of the quirks above.
+    /// The framework with this name.
     pub const fn new(name: &'static str) -> Self {
         Self { name, allows_short_path_tuples: false, reads_get_form_from_query: false }
     }
@@ -82,6 +84,13 @@ impl Setup {
         self.problems.push(message.into());
     }
 
+    /// Notes that the app has a route of its own where one of ours is mounted.
+    pub fn path_is_taken(&mut self, path: &str) {
+        self.problem(format!(
+            "the app has its own route at `{path}`, which `WebMcp` needs; give `mcp` or `page` another path"
+        ));
+    }
+
     /// Notes something that deserves a look.
     pub fn warning(&mut self, message: impl Into<String>) {
         self.warnings.push(message.into());
@@ -100,11 +109,11 @@ impl Setup {
         collector.catalogue.warnings.extend(self.warnings.into_iter().map(Problem::of_app));
         collector.add_all(self.handlers, &mut settings);
         let Collector { mut catalogue, mut problems, .. } = collector;
-        review::review(&mut catalogue, &settings, &mut problems);
+        review::review(&mut catalogue, &settings, self.framework.name, &mut problems);
         if !problems.is_empty() {
             return Err(SetupError::new(problems));
         }
-        review::log(&catalogue);
+        review::log(&catalogue, self.framework.name);
 
         let preamble = Preamble::new(settings.base_path, settings.credentials, mcp_path.clone(), settings.limits);
         Ok(Site {
@@ -156,7 +165,7 @@ impl Setup {
         } else if settings.page.is_some() && settings.page == settings.mcp {
             self.problem("the page and the MCP endpoint have the same path; move one");
         } else if let Some(page) = page.and_then(|page| Template::parse(page).ok())
-            && routes.locate("GET", &page).is_some()
+            && ["GET", "POST"].iter().any(|method| routes.locate(method, &page).is_some())
         {
             self.problem(format!("the page would hide the app's own route `{page}`; give `page` another path"));
         }

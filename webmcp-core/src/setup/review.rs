@@ -3,8 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
-use tracing::level_filters::LevelFilter;
-
 use crate::catalogue::short_type;
 use crate::error::Problem;
 use crate::settings::Settings;
@@ -16,7 +14,7 @@ const MAX_TOOL_NAME: usize = 60;
 const MAX_ARGUMENT_NAME: usize = 64;
 const MAX_DESCRIPTION: usize = 1024;
 
-pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, problems: &mut Vec<Problem>) {
+pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: &str, problems: &mut Vec<Problem>) {
     let mut seen = HashMap::new();
     for listed in &catalogue.tools {
         let tool = &listed.tool;
@@ -28,7 +26,7 @@ pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, problems: &
         catalogue.warnings.extend(portability(tool).into_iter().map(|message| Problem::of_tool(tool.name(), message)));
     }
     if settings.strict {
-        problems.extend(catalogue.unmounted.iter().copied().map(unmounted));
+        problems.extend(catalogue.unmounted.iter().map(|name| unmounted(name, framework)));
     }
     if !settings.public_tool_list
         && settings.providers == 0
@@ -72,24 +70,26 @@ fn layer_on_every_route(catalogue: &Catalogue) -> Option<&'static str> {
     first.layers.iter().copied().find(|layer| routed.clone().all(|listed| listed.layers.contains(layer)))
 }
 
-fn unmounted(name: &str) -> Problem {
+fn unmounted(name: &str, framework: &str) -> Problem {
     Problem::of_app(format!(
-        "`{name}` has `#[webmcp_tool]` but is on no route that this app records, so it is no tool; route it \
-         through the adapter's `routing` functions, or name its route with `Tool::handler`"
+        "`{name}` has `#[webmcp_tool]` but is on no route that this app records, so it is no tool; route it with \
+         `get`, `post` and so on from `webmcp_{framework}::routing` rather than the framework's own, or name \
+         its route with `Tool::handler`"
     ))
 }
 
-/// Logs each warning once, although Actix starts an app for every worker. With no subscriber to
-/// hear them they go to standard error, because a missing tool must not pass in silence.
-pub(super) fn log(catalogue: &Catalogue) {
+/// Logs each warning once, although Actix starts an app for every worker. With no subscriber, or
+/// one that filters them out, they go to standard error, because a missing tool must not pass in silence.
+pub(super) fn log(catalogue: &Catalogue, framework: &str) {
     static LOGGED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    let warnings = catalogue.unmounted.iter().copied().map(unmounted).chain(catalogue.warnings.iter().cloned());
+    let warnings =
+        catalogue.unmounted.iter().map(|name| unmounted(name, framework)).chain(catalogue.warnings.iter().cloned());
     let mut logged = LOGGED.lock().unwrap_or_else(PoisonError::into_inner);
     for warning in warnings.map(|warning| warning.to_string()).filter(|text| logged.insert(text.clone())) {
-        if LevelFilter::current() == LevelFilter::OFF {
-            eprintln!("webmcp: warning: {warning}");
-        } else {
+        if tracing::event_enabled!(target: "webmcp", tracing::Level::WARN) {
             tracing::warn!(target: "webmcp", "{warning}");
+        } else {
+            eprintln!("webmcp: warning: {warning}");
         }
     }
 }

@@ -12,8 +12,8 @@ use crate::schema::{Direction, Schema};
 
 /// A tool being declared. Mistakes are reported when it is handed over, all at once.
 ///
-/// Each option of `#[webmcp_tool]` is a method of the same name here.
-#[derive(Debug, Clone, Default)]
+/// A method named like an option of `#[webmcp_tool]` does what that option does.
+#[derive(Debug, Clone)]
 #[must_use]
 pub struct ToolBuilder {
     pub(crate) name: String,
@@ -56,12 +56,13 @@ impl Tool {
     /// This is for closures, generic handlers, associated functions and types without `JsonSchema`.
     /// Say what the handler takes with [`reads`](ToolBuilder::reads).
     pub fn request(name: impl Into<String>, route: impl Into<String>) -> ToolBuilder {
-        ToolBuilder { name: name.into(), route: Some(route.into()), ..ToolBuilder::default() }
+        ToolBuilder { route: Some(route.into()), ..ToolBuilder::named(name.into()) }
     }
 
     /// Declares that a handler with `#[webmcp_tool]` serves `route`, such as `"GET /items"`.
     ///
     /// This is for routers that another crate builds, and for a second tool from one handler.
+    /// That it is this handler which serves the route is taken on trust.
     pub fn handler<H: 'static>(route: impl Into<String>, _handler: H) -> ToolBuilder {
         let mut tool = Descriptor::of(TypeId::of::<H>()).map_or_else(
             || {
@@ -78,12 +79,12 @@ impl Tool {
 
     /// Declares a static tool, which answers with fixed text. It is read-only and trusted by default.
     pub fn text(name: impl Into<String>, text: impl Into<String>) -> ToolBuilder {
-        ToolBuilder { name: name.into(), kind: Declared::Static { text: text.into() }, ..ToolBuilder::default() }
+        ToolBuilder { kind: Declared::Static { text: text.into() }, ..ToolBuilder::named(name.into()) }
     }
 
     /// Declares a client tool, which runs the page's handler for `action`. It exists only in the browser.
     pub fn client(name: impl Into<String>, action: impl Into<String>) -> ToolBuilder {
-        ToolBuilder { name: name.into(), kind: Declared::Client { action: action.into() }, ..ToolBuilder::default() }
+        ToolBuilder { kind: Declared::Client { action: action.into() }, ..ToolBuilder::named(name.into()) }
     }
 }
 
@@ -98,6 +99,27 @@ macro_rules! hint_methods {
 }
 
 impl ToolBuilder {
+    pub(crate) fn named(name: String) -> Self {
+        Self {
+            name,
+            title: None,
+            description: None,
+            tags: Vec::new(),
+            hints: Choices::default(),
+            only: None,
+            kind: Declared::Request,
+            route: None,
+            descriptor: None,
+            inputs: Inputs::default(),
+            renames: Vec::new(),
+            nest_body: false,
+            nest_body_on_clash: false,
+            redirect_is_success: false,
+            input_schema: None,
+            output: None,
+        }
+    }
+
     /// Sets the name: 1 to 128 of `A-Z a-z 0-9 _ . -`.
     pub fn name(mut self, name: impl Into<String>) -> Self {
         self.name = name.into();

@@ -21,7 +21,6 @@ pub(crate) use self::hints::is_safe;
 pub(crate) use self::inputs::{HeaderInput, Inputs, Source};
 pub(crate) use self::plan::{Argument, Encoding, Place, Plan};
 use crate::Surface;
-use crate::template::Template;
 
 /// Something that an agent can call. Cloning one is cheap.
 ///
@@ -96,9 +95,9 @@ impl Tool {
         self.0.hints
     }
 
-    /// The method and path that a request tool calls.
-    pub fn route(&self) -> Option<(&str, &Template)> {
-        self.plan().map(|plan| (plan.method.as_str(), &plan.template))
+    /// The method and path that a request tool calls, as the framework spells them.
+    pub fn route(&self) -> Option<(&str, &str)> {
+        self.plan().map(|plan| (plan.method.as_str(), plan.template.source()))
     }
 
     pub(crate) fn plan(&self) -> Option<&Plan> {

@@ -1,0 +1,44 @@
+//! Items that can never be used. They exist so that a likely mistake gets a message of ours.
+
+use std::convert::Infallible;
+use std::future::Pending;
+use std::task::{Context, Poll};
+
+use axum::serve::{IncomingStream, Listener};
+use tower_service::Service;
+
+use crate::{Finished, Router};
+
+#[diagnostic::on_unimplemented(
+    message = "a `webmcp_axum::Router` must be finished before it is served",
+    label = "serve `webmcp_axum::finish(app)?` instead"
+)]
+pub trait ServesUnfinished {}
+
+#[doc(hidden)]
+impl<L: Listener + ServesUnfinished, S> Service<IncomingStream<'_, L>> for Router<S> {
+    type Response = Finished;
+    type Error = Infallible;
+    type Future = Pending<Result<Finished, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Pending
+    }
+
+    fn call(&mut self, _: IncomingStream<'_, L>) -> Self::Future {
+        std::future::pending()
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a layer cannot be added after `finish`, where MCP calls would not pass through it",
+    label = "add it to the router, before `webmcp_axum::finish(app)`"
+)]
+pub trait WrapsFinished {}
+
+impl Finished {
+    #[doc(hidden)]
+    pub fn layer(self, _: impl WrapsFinished) -> Self {
+        self
+    }
+}

@@ -1,0 +1,43 @@
+//! What an adapter wraps round a call.
+
+use std::pin::pin;
+
+use super::{CallSpan, PANICKED};
+use crate::error::quoted;
+use crate::exchange::{Response, refusal};
+use crate::header::TOOL_HEADER;
+use crate::tool::Place;
+use crate::{AgentCall, Surface};
+
+/// Runs a browser's call in its tracing span, and turns a panic into a response.
+pub async fn watch<R: Response>(call: AgentCall, response: impl Future<Output = R>) -> R {
+    let mut span = CallSpan::new(call.tool(), call.surface());
+    let Some(response) = span.run(pin!(response)).await else { return refusal(500, PANICKED) };
+    span.finish(if is_success(&call, response.status()) { "ok" } else { "error" });
+    response
+}
+
+/// Whether the agent is told that a response with this status is a success.
+pub fn is_success(call: &AgentCall, status: u16) -> bool {
+    status < 300 || (status < 400 && call.tool().plan().is_some_and(|plan| plan.redirect_is_success))
+}
+
+/// The response to a call whose arguments select another route, which must not run.
+pub fn refuse<R: Response>(call: &AgentCall) -> R {
+    if call.surface() == Surface::Browser {
+        return refuse_anyone();
+    }
+    let arguments = call.tool().plan().into_iter().flat_map(|plan| &plan.arguments);
+    let names: Vec<_> =
+        arguments.filter(|argument| argument.place == Place::Path).map(|argument| &argument.name).collect();
+    let cause = if names.is_empty() { "the request".to_owned() } else { format!("the value of {}", quoted(names)) };
+    refusal(400, format!("{cause} does not lead to the route of `{}`, so nothing was run", call.tool().name()))
+}
+
+/// A browser's call is refused before any auth has run, so this says nothing about the app's tools,
+/// not even whether the one that was named exists. The header tells the runtime to word it.
+pub(crate) fn refuse_anyone<R: Response>() -> R {
+    let mut response: R = refusal(400, "the `WebMCP-Tool` header does not name a tool of this route");
+    response.append_header(TOOL_HEADER, b"refused");
+    response
+}

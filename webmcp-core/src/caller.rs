@@ -1,0 +1,39 @@
+use std::net::SocketAddr;
+
+/// Who makes a call in a test, as the provider and the middleware see them.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+#[must_use]
+pub struct Caller {
+    /// The headers of both passes.
+    pub headers: Vec<(String, String)>,
+    /// The query string of the gate, percent-encoded.
+    pub query: String,
+    /// The peer's address.
+    pub peer: Option<SocketAddr>,
+}
+
+impl Caller {
+    /// A caller with no headers, query or address.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a header.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Adds a pair to the query that the provider sees.
+    pub fn query(mut self, name: &str, value: &str) -> Self {
+        form_urlencoded::Serializer::for_suffix(&mut self.query, 0).append_pair(name, value);
+        self
+    }
+
+    /// Sets the peer's address.
+    pub fn peer(mut self, address: SocketAddr) -> Self {
+        self.peer = Some(address);
+        self
+    }
+}
