@@ -72,14 +72,12 @@ impl HttpServiceFactory for WebMcp {
         let mut names = Vec::new();
         for route in self.settings.routes() {
             let name = record::unique_name();
-            let resource = match route.any_method {
-                true => web::resource(&route.path).route((self.provide)(web::route())),
-                // `NormalizePath` may add a slash.
-                false => {
-                    web::resource([route.path.clone(), format!("{}/", route.path)]).route((self.provide)(web::get()))
-                }
-            };
-            resource.name(&name).register(config);
+            let methods = if route.any_method { web::route() } else { web::get() };
+            web::resource(&route.path).name(&name).route((self.provide)(methods)).register(config);
+            // `NormalizePath` may add a slash. One resource for both paths would cost every request a regex.
+            if !route.any_method {
+                web::resource(format!("{}/", route.path)).route((self.provide)(web::get())).register(config);
+            }
             names.push((name, route.path));
         }
         record::note(What::Mount { settings: Box::new(self.settings), names }, config);

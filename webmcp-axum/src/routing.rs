@@ -32,12 +32,12 @@ pub fn on<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(
     filter: MethodFilter,
     handler: H,
 ) -> MethodRouter<S> {
-    MethodRouter::new().on(filter, handler)
+    MethodRouter::of(native::on(filter, handler), Record::route::<H>(Some(filter)))
 }
 
 /// Routes every method to `handler`. A tool has one, so its attribute needs the option `route`.
 pub fn any<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(handler: H) -> MethodRouter<S> {
-    MethodRouter { native: native::any(handler), records: vec![Record::route::<H>(None)] }
+    MethodRouter::of(native::any(handler), Record::route::<H>(None))
 }
 
 macro_rules! methods {
@@ -93,6 +93,12 @@ impl<S: Clone + Send + Sync + 'static> MethodRouter<S> {
     /// Sets the handler for all other methods. It is never a tool.
     pub fn fallback<H: Handler<T, S>, T: 'static>(self, handler: H) -> Self {
         Self { native: self.native.fallback(handler), ..self }
+    }
+}
+
+impl<S, E> MethodRouter<S, E> {
+    fn of(native: native::MethodRouter<S, E>, record: Record) -> Self {
+        Self { native, records: vec![record] }
     }
 }
 
@@ -189,7 +195,7 @@ impl<S: Clone, E> MethodRouter<S, E> {
 
 impl<S, E> From<native::MethodRouter<S, E>> for MethodRouter<S, E> {
     fn from(native: native::MethodRouter<S, E>) -> Self {
-        Self { native, records: vec![Record::route::<()>(None)] }
+        Self::of(native, Record::route::<()>(None))
     }
 }
 

@@ -11,6 +11,7 @@ use std::ops::Deref;
 
 use crate::ToolBuilder;
 use crate::reads::{Need, Reads};
+use crate::tool::Inputs;
 
 /// The adapter `Self` knows what the extractor `T` reads. `Kind` keeps blanket impls apart.
 #[diagnostic::on_unimplemented(
@@ -149,14 +150,23 @@ pub fn stand_in<A: Knows<T, Kind>, P, T, N, Kind>(_: Probe<A, P, T, N>) -> Found
 }
 
 /// Adds a parameter's inputs to the tool. `Written` is its type before any `as`.
-pub fn declare<Written, A, P, R: Reads, N: NeedOf>(mut tool: ToolBuilder, _: Found<A, P, R, N>) -> ToolBuilder {
+pub fn declare<Written, A, P, R: Reads, N: NeedOf>(tool: ToolBuilder, _: Found<A, P, R, N>) -> ToolBuilder {
+    add_parameter(tool, type_name::<Written>(), R::declare, N::NEED)
+}
+
+fn add_parameter(
+    mut tool: ToolBuilder,
+    written: &'static str,
+    declare: fn(&mut Inputs, Need),
+    need: Need,
+) -> ToolBuilder {
     let parts = tool.inputs.parts.len();
     let headers = tool.inputs.typed_headers.len();
-    R::declare(&mut tool.inputs, N::NEED);
+    declare(&mut tool.inputs, need);
     if let Some((header, _)) = tool.inputs.typed_headers.get(headers) {
-        tool.inputs.context.push((type_name::<Written>(), Some(*header)));
+        tool.inputs.context.push((written, Some(*header)));
     } else if tool.inputs.parts.len() == parts {
-        tool.inputs.context.push((type_name::<Written>(), None));
+        tool.inputs.context.push((written, None));
     }
     tool
 }
@@ -166,7 +176,7 @@ pub fn declare<Written, A, P, R: Reads, N: NeedOf>(mut tool: ToolBuilder, _: Fou
 pub struct Unclassified<P>(PhantomData<P>);
 
 impl<P> Reads for Unclassified<P> {
-    fn declare(inputs: &mut crate::tool::Inputs, _: Need) {
+    fn declare(inputs: &mut Inputs, _: Need) {
         inputs.unclassified.push(type_name::<P>());
     }
 }
@@ -184,5 +194,5 @@ pub struct RawBody<P>(PhantomData<P>);
 pub trait DescribedBody {}
 
 impl<P: DescribedBody> Reads for RawBody<P> {
-    fn declare(_: &mut crate::tool::Inputs, _: Need) {}
+    fn declare(_: &mut Inputs, _: Need) {}
 }

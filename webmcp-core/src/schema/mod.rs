@@ -6,8 +6,8 @@ mod merge;
 mod polish;
 mod shape;
 
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 pub(crate) use self::keywords::strip_header_mirrors;
@@ -29,12 +29,17 @@ pub(crate) struct Schema {
 
 impl Schema {
     pub(crate) fn of<T: JsonSchema>(direction: Direction) -> Result<Self, String> {
+        Self::derived(SchemaGenerator::subschema_for::<T>, direction)
+    }
+
+    /// Apart from [`of`](Self::of), so that an app compiles this once rather than for each type.
+    fn derived(describe: fn(&mut SchemaGenerator) -> schemars::Schema, direction: Direction) -> Result<Self, String> {
         let settings = match direction {
             Direction::Input => SchemaSettings::draft2020_12().for_deserialize(),
             Direction::Output => SchemaSettings::draft2020_12().for_serialize(),
         };
         let mut generator = settings.into_generator();
-        let root = generator.subschema_for::<T>().to_value();
+        let root = describe(&mut generator).to_value();
         let mut document = json!({});
         document["$defs"] = Value::Object(generator.take_definitions(false));
         Self::within(&document, &root, direction)

@@ -222,8 +222,12 @@ impl ToolBuilder {
     }
 
     /// Takes the output schema of a request tool from `T`, which its handler returns as JSON.
-    pub fn output<T: JsonSchema>(mut self) -> Self {
-        match Schema::of::<T>(Direction::Output) {
+    pub fn output<T: JsonSchema>(self) -> Self {
+        self.with_output(Schema::of::<T>(Direction::Output))
+    }
+
+    fn with_output(mut self, schema: Result<Schema, String>) -> Self {
+        match schema {
             Ok(schema) => self.output = Some(schema),
             Err(problem) => self.inputs.problems.push(problem),
         }
