@@ -90,10 +90,6 @@ fn all() -> impl Iterator<Item = &'static Descriptor> {
 #[macro_export]
 macro_rules! needs_a_free_function_else_use_tool_request {
     ($descriptor:expr) => {
-        // inventory's expansion tests for targets that the compiler may not know.
-        #[allow(unexpected_cfgs)]
-        const _: () = {
-            $crate::__private::inventory::submit! { $descriptor }
-        };
+        $crate::__private::inventory::submit! { $descriptor }
     };
 }
