@@ -1,9 +1,9 @@
 //! The notes that our routers take, because Axum's cannot list their routes.
 
-use std::any::{TypeId, type_name};
+use std::any::type_name;
 
 use axum::routing::MethodFilter;
-use webmcp_core::__private::Descriptor;
+use webmcp_core::__private::{Descriptor, HandlerType};
 use webmcp_core::adapter::Settings;
 
 use crate::input::FRAMEWORK;
@@ -47,16 +47,12 @@ impl Record {
         Self { path: String::new(), layers: Vec::new(), what }
     }
 
-    /// The handler or service `H` on the methods of `filter`, or on all of them.
-    pub(crate) fn route<H: 'static>(filter: Option<MethodFilter>) -> Self {
-        Self::route_of(TypeId::of::<H>(), type_name::<H>(), filter)
-    }
-
-    fn route_of(id: TypeId, name: &'static str, filter: Option<MethodFilter>) -> Self {
+    /// A handler or service on the methods of `filter`, or on all of them.
+    pub(crate) fn route(handler: HandlerType, filter: Option<MethodFilter>) -> Self {
         let methods = METHODS.into_iter().filter(|(_, one)| filter.is_none_or(|filter| filter.or(*one) == filter));
         let methods = methods.map(|(method, _)| method).collect();
-        let (inner, layers) = unwrap_layered(name);
-        let descriptor = if layers.is_empty() { Descriptor::of(id) } else { by_name(inner) };
+        let (inner, layers) = unwrap_layered((handler.name)());
+        let descriptor = if layers.is_empty() { Descriptor::of((handler.id)()) } else { by_name(inner) };
         Self { layers, ..Self::new(What::Route { methods, descriptor }) }
     }
 

@@ -11,6 +11,7 @@ use axum::routing::Route;
 use axum::routing::future::RouteFuture;
 use tower_layer::Layer;
 use tower_service::Service;
+use webmcp_core::__private::HandlerType;
 
 use crate::WebMcp;
 use crate::record::{Record, What, add_layer};
@@ -61,7 +62,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
             + Sync
             + 'static,
     {
-        self.records.push(Record { path: path.to_owned(), ..Record::route::<T>(None) });
+        self.records.push(Record { path: path.to_owned(), ..Record::route(const { HandlerType::of::<T>() }, None) });
         Self { native: self.native.route_service(path, service), ..self }
     }
 

@@ -16,6 +16,7 @@ pub use axum::routing::{
 };
 use tower_layer::Layer;
 use tower_service::Service;
+use webmcp_core::__private::HandlerType;
 
 use crate::record::{Record, add_layer};
 
@@ -32,12 +33,12 @@ pub fn on<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(
     filter: MethodFilter,
     handler: H,
 ) -> MethodRouter<S> {
-    MethodRouter::of(native::on(filter, handler), Record::route::<H>(Some(filter)))
+    MethodRouter::of(native::on(filter, handler), Record::route(const { HandlerType::of::<H>() }, Some(filter)))
 }
 
 /// Routes every method to `handler`. A tool has one, so its attribute needs the option `route`.
 pub fn any<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(handler: H) -> MethodRouter<S> {
-    MethodRouter::of(native::any(handler), Record::route::<H>(None))
+    MethodRouter::of(native::any(handler), Record::route(const { HandlerType::of::<H>() }, None))
 }
 
 macro_rules! methods {
@@ -45,7 +46,8 @@ macro_rules! methods {
         $(
             #[doc = concat!("Routes `", stringify!($method), "` to `handler`.")]
             pub fn $name<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(handler: H) -> MethodRouter<S> {
-                on(MethodFilter::$method, handler)
+                let filter = MethodFilter::$method;
+                MethodRouter::of(native::on(filter, handler), Record::route(const { HandlerType::of::<H>() }, Some(filter)))
             }
         )*
 
@@ -86,7 +88,7 @@ impl<S: Clone + Send + Sync + 'static> MethodRouter<S> {
     /// Also routes the methods of `filter` to `handler`.
     #[track_caller]
     pub fn on<H: Handler<T, S>, T: 'static>(mut self, filter: MethodFilter, handler: H) -> Self {
-        self.records.push(Record::route::<H>(Some(filter)));
+        self.records.push(Record::route(const { HandlerType::of::<H>() }, Some(filter)));
         Self { native: self.native.on(filter, handler), ..self }
     }
 
@@ -118,7 +120,7 @@ impl<S: Clone, E> MethodRouter<S, E> {
             + Sync
             + 'static,
     {
-        self.records.push(Record::route::<T>(Some(filter)));
+        self.records.push(Record::route(const { HandlerType::of::<T>() }, Some(filter)));
         Self { native: self.native.on_service(filter, service), ..self }
     }
 
@@ -195,7 +197,7 @@ impl<S: Clone, E> MethodRouter<S, E> {
 
 impl<S, E> From<native::MethodRouter<S, E>> for MethodRouter<S, E> {
     fn from(native: native::MethodRouter<S, E>) -> Self {
-        Self::of(native, Record::route::<()>(None))
+        Self::of(native, Record::route(const { HandlerType::of::<()>() }, None))
     }
 }
 

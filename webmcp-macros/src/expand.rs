@@ -27,22 +27,25 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
     quote_spanned! {Span::mixed_site()=>
         ::#krate::__private::needs_a_free_function_else_use_tool_request! {{
             #checks
-            ::#krate::__private::Descriptor::new(
-                ::#krate::__private::FRAMEWORK.name,
-                #[allow(deprecated)]
-                || ::#krate::__private::identify(#function),
-                || {
-                    use ::#krate::__private as __webmcp;
+            use ::#krate::__private as __webmcp;
+            struct Mappings;
+            #(impl __webmcp::headers::Maps<#mapped> for Mappings {})*
+            impl __webmcp::Declares<Mappings> for __webmcp::Adapter {
+                fn declare() -> ::#krate::ToolBuilder {
                     use __webmcp::ranks::*;
-                    struct Mappings;
-                    #(impl __webmcp::headers::Maps<#mapped> for Mappings {})*
                     let __webmcp_tool = __webmcp::start(#name, &[#(#doc),*], ::core::option::Option::#route);
                     let __webmcp_taken = ();
                     #(#parameters)*
                     #(#headers)*
                     #(let __webmcp_tool = __webmcp::output::output::<__webmcp::Adapter, #output>().describe(__webmcp_tool);)*
                     __webmcp_tool #calls
-                },
+                }
+            }
+            __webmcp::Descriptor::new(
+                __webmcp::FRAMEWORK.name,
+                #[allow(deprecated)]
+                &#function,
+                <__webmcp::Adapter as __webmcp::Declares<Mappings>>::declare,
             )
         }}
     }

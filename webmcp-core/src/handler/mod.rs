@@ -12,7 +12,7 @@ use std::any::TypeId;
 
 #[cfg(not(feature = "inventory"))]
 pub use self::registry::DESCRIPTORS;
-pub use self::registry::Descriptor;
+pub use self::registry::{Declares, Descriptor, HandlerType};
 use crate::ToolBuilder;
 
 /// Starts the tool of a handler from its name and the lines of its doc comment.
@@ -32,11 +32,6 @@ pub fn start(name: &str, doc: &[&str], route: Option<&str>) -> ToolBuilder {
 /// The type of the annotated handler that a tool came from.
 pub fn handler_of(tool: &crate::Tool) -> Option<TypeId> {
     tool.0.handler
-}
-
-/// The identity and the name of a value's type. A function's type cannot be written down.
-pub fn identify<H: 'static>(_: H) -> (TypeId, &'static str) {
-    (TypeId::of::<H>(), std::any::type_name::<H>())
 }
 
 /// The traits that generated code needs in scope.

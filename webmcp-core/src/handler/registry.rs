@@ -1,4 +1,4 @@
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -11,18 +11,41 @@ use crate::ToolBuilder;
 #[derive(Debug)]
 pub struct Descriptor {
     framework: &'static str,
-    handler: fn() -> (TypeId, &'static str),
+    handler: HandlerType,
     declare: fn() -> ToolBuilder,
 }
 
+/// Which type a handler has.
+///
+/// An edit to a handler recompiles all code that is generic over its type, so this is made in
+/// constants, and generates no code of ours.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy)]
+pub struct HandlerType {
+    pub id: fn() -> TypeId,
+    pub name: fn() -> &'static str,
+}
+
+impl HandlerType {
+    pub const fn of<H: 'static>() -> Self {
+        Self { id: TypeId::of::<H>, name: type_name::<H> }
+    }
+}
+
+/// The adapter `Self` declares the tool of the handler whose marker type is `M`.
+///
+/// The compiler keeps a method's code with its `Self` type, so unlike a closure this is not
+/// compiled again whenever the handler's module is edited.
+#[doc(hidden)]
+pub trait Declares<M> {
+    fn declare() -> ToolBuilder;
+}
+
 impl Descriptor {
+    /// Takes the handler as a value, because a function's type cannot be written down.
     #[doc(hidden)]
-    pub const fn new(
-        framework: &'static str,
-        handler: fn() -> (TypeId, &'static str),
-        declare: fn() -> ToolBuilder,
-    ) -> Self {
-        Self { framework, handler, declare }
+    pub const fn new<H: 'static>(framework: &'static str, _: &H, declare: fn() -> ToolBuilder) -> Self {
+        Self { framework, handler: HandlerType::of::<H>(), declare }
     }
 
     /// The descriptor of the handler with this type, if it has the attribute.
@@ -39,11 +62,11 @@ impl Descriptor {
 
     /// The handler's name, as [`std::any::type_name`] gives it.
     pub fn handler_name(&self) -> &'static str {
-        (self.handler)().1
+        (self.handler.name)()
     }
 
     pub(crate) fn handler_type(&self) -> TypeId {
-        (self.handler)().0
+        (self.handler.id)()
     }
 
     /// Derives the tool's schemas.
