@@ -73,7 +73,7 @@ pub(super) fn scalar(value: &RawValue) -> Result<Option<Cow<'_, str>>, String> {
 }
 
 /// `3.0` and `3e2` as integer parsers want them.
-fn whole_number(json: &str) -> Option<Cow<'_, str>> {
+pub(super) fn whole_number(json: &str) -> Option<Cow<'_, str>> {
     const EXACT: f64 = (1_u64 << 53) as f64;
     if json.contains(['e', 'E']) {
         let number: f64 = json.parse().ok()?;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use serde_json::value::RawValue;
 
-use super::arguments::{Arguments, scalar};
+use super::arguments::{Arguments, scalar, whole_number};
 use crate::error::quoted;
 use crate::header::is_sendable;
 use crate::json::push_json;
@@ -47,11 +47,11 @@ pub(crate) fn prepare(plan: &Plan, bound: &Bindings, arguments: &Arguments<'_>) 
                 json.push(if json.is_empty() { b'{' } else { b',' });
                 push_json(json, &argument.wire);
                 json.push(b':');
-                json.extend_from_slice(value.get().as_bytes());
+                push_value(json, argument, value);
                 Ok(())
             }
             (Place::Body, Some(value), Some(json)) => {
-                json.extend_from_slice(value.get().as_bytes());
+                push_value(json, argument, value);
                 Ok(())
             }
             _ => Ok(()),
@@ -113,6 +113,13 @@ fn path(plan: &Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<Stri
         Ok::<_, String>(())
     })?;
     Ok(path)
+}
+
+/// Appends an argument to a JSON body as it was written, except that JSON Schema counts `3.0` as
+/// an integer and serde does not.
+fn push_value(json: &mut Vec<u8>, argument: &Argument, value: &RawValue) {
+    let whole = argument.is_integer.then(|| whole_number(value.get())).flatten();
+    json.extend_from_slice(whole.as_deref().unwrap_or(value.get()).as_bytes());
 }
 
 /// Appends an argument to a query or a form.

@@ -11,7 +11,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 pub(crate) use self::keywords::strip_header_mirrors;
-pub(crate) use self::shape::{Field, fields, is_list, is_nullable, is_scalar, without_null};
+pub(crate) use self::shape::{Field, fields, is_integer, is_list, is_nullable, is_scalar, without_null};
 
 /// Whether a schema describes what a handler reads or what it writes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

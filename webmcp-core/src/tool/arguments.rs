@@ -7,7 +7,7 @@ use super::{Argument, Encoding, HeaderInput, Place, Source, ToolBuilder};
 use crate::adapter::Framework;
 use crate::error::quoted;
 use crate::header::{is_header_name, is_supplied};
-use crate::schema::{Field, Schema, fields, is_list, is_scalar, without_null};
+use crate::schema::{Field, Schema, fields, is_integer, is_list, is_scalar, without_null};
 use crate::template::Template;
 
 #[derive(Default)]
@@ -69,8 +69,9 @@ impl Layout {
     }
 
     pub(super) fn add(&mut self, place: Place, field: Field, list: Option<&'static str>) {
-        let argument = Argument { wire: field.name.clone(), name: field.name, place, required: field.required, list };
-        self.arguments.push((argument, field.schema));
+        let Field { name, schema, required } = field;
+        let argument = Argument { wire: name.clone(), name, place, required, is_integer: is_integer(&schema), list };
+        self.arguments.push((argument, schema));
     }
 
     fn add_path<'a>(&mut self, template: &Template, parts: impl Iterator<Item = &'a Part>, framework: &Framework) {
@@ -114,6 +115,7 @@ impl Layout {
             wire: header.clone(),
             place: Place::Header,
             required: input.required,
+            is_integer: is_integer(&input.schema),
             list: None,
         };
         self.arguments.push((argument, input.schema.clone()));

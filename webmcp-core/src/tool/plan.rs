@@ -30,6 +30,7 @@ pub(crate) struct Argument {
     pub(crate) wire: String,
     pub(crate) place: Place,
     pub(crate) required: bool,
+    pub(crate) is_integer: bool,
     /// Set when it takes an array in a query or form: what joins the items, or nothing to repeat the key.
     pub(crate) list: Option<&'static str>,
 }
