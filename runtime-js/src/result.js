@@ -15,7 +15,7 @@ export const success = (...texts) => ({ content: texts.map((text) => ({ type: "t
 export const failure = (text) => ({ ...success(text), isError: true });
 
 /** @type {(method: string) => boolean} */
-export const writes = (method) => !["GET", "HEAD", "OPTIONS"].includes(method);
+export const writes = (method) => !["GET", "HEAD", "OPTIONS", "QUERY"].includes(method);
 
 /**
  * @param {Response} response

@@ -8,7 +8,7 @@ use quote::quote;
 use syn::parse::ParseStream;
 use syn::{Attribute, Error, Ident, ItemFn, LitStr, Meta, Result, Token, parse_quote};
 
-const METHODS: &[&str] = &["get", "post", "put", "patch", "delete", "head", "options", "connect", "trace"];
+const METHODS: &[&str] = &["get", "post", "put", "patch", "delete", "head", "options", "query", "connect", "trace"];
 /// Attributes that are not macros, and so do not care where they stand.
 const INERT: &[&str] = &["doc", "cfg", "allow", "expect", "warn", "deny", "forbid", "inline", "must_use", "deprecated"];
 

@@ -225,6 +225,19 @@ async fn the_finished_app_works_with_actixs_own_test_tools() {
 }
 
 #[actix_web::test]
+async fn a_query_route_takes_a_body_and_only_reads() {
+    #[webmcp_tool]
+    #[actix_web::query("/sums")]
+    async fn sum(terms: Json<Vec<u32>>) -> String {
+        terms.iter().sum::<u32>().to_string()
+    }
+
+    let app = finish(App::new().service((webmcp(), sum))).start().await.unwrap();
+    assert_eq!(success(app.call_tool("sum", json!({ "body": [1, 2] }), &Caller::new()).await), "3");
+    assert_eq!(entry(app.catalogue(), "sum")["annotations"]["readOnlyHint"], true);
+}
+
+#[actix_web::test]
 async fn what_is_wrong_with_the_app_is_refused_at_start() {
     #[webmcp_tool]
     #[post("/hidden")]

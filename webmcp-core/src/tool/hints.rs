@@ -54,7 +54,7 @@ impl Hints {
 
 /// Whether HTTP defines the method as one that only reads.
 pub(crate) fn is_safe(method: &str) -> bool {
-    matches!(method, "GET" | "HEAD" | "OPTIONS")
+    matches!(method, "GET" | "HEAD" | "OPTIONS" | "QUERY")
 }
 
 /// The hints that the app wrote down.
