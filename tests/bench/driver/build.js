@@ -6,7 +6,7 @@ import { ROOT } from "../../js/support/servers.js";
 import { median, row } from "./workloads.js";
 
 const FOLDER = join(ROOT, "target/rebuild");
-const ROUNDS = 5;
+const ROUNDS = 9;
 
 /** @type {(piece: (index: number) => string) => string} */
 const hundred = (piece) => Array.from({ length: 100 }, (_, index) => piece(index)).join("\n");
