@@ -46,6 +46,7 @@ macro_rules! methods {
         $(
             #[doc = concat!("Routes `", stringify!($method), "` to `handler`.")]
             pub fn $name<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(handler: H) -> MethodRouter<S> {
+                // Calling `on` would add a function that each edit of the handler compiles again.
                 let filter = MethodFilter::$method;
                 MethodRouter::of(native::on(filter, handler), Record::route(const { HandlerType::of::<H>() }, Some(filter)))
             }
