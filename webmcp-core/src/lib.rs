@@ -12,13 +12,10 @@ pub mod reads;
 
 mod agent;
 mod call;
-mod caller;
 mod catalogue;
 mod error;
-mod exchange;
 mod handler;
-mod header;
-mod json;
+mod http;
 mod manifest;
 mod mcp;
 #[cfg(feature = "openapi")]
@@ -29,16 +26,14 @@ mod settings;
 mod setup;
 mod shared;
 mod site;
-mod template;
 mod tool;
 mod tool_set;
 
 pub use self::agent::{AgentCall, Pass, Surface};
-pub use self::call::ToolResult;
-pub use self::caller::Caller;
+pub use self::call::{Caller, ToolResult};
 pub use self::catalogue::Catalogue;
 pub use self::error::{BindError, Problem, SetupError};
-pub use self::header::NamedHeader;
+pub use self::http::header::NamedHeader;
 pub use self::mcp::ProtectedResource;
 #[cfg(feature = "openapi")]
 pub use self::openapi::OpenApi;
@@ -56,7 +51,7 @@ pub mod __private {
 
     pub use crate::call::is_success;
     pub use crate::handler::*;
-    pub use crate::header::{is_header_name, is_supplied, read_header};
+    pub use crate::http::header::{is_header_name, is_supplied, read_header};
     pub use crate::needs_a_free_function_else_use_tool_request;
     pub use crate::reads::hidden::HasSchema;
     pub use crate::tool::is_tool_name;

@@ -8,7 +8,8 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::exchange::{JSON, Response, refusal};
+use crate::call::{Response, refusal};
+use crate::http::media::JSON;
 use crate::settings::Limits;
 use crate::tool::{Bindings, Kind, Place, Plan};
 use crate::{Credentials, Hints, Surface, Tool, ToolSet};

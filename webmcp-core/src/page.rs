@@ -3,7 +3,7 @@
 
 use bytes::Bytes;
 
-use crate::exchange::Response;
+use crate::call::Response;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";

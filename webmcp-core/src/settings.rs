@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use crate::http::path::{is_literal_path, tidy_path};
 use crate::{ProtectedResource, ToolBuilder};
 
 /// Whether a tool's request carries the caller's cookies.
@@ -88,20 +89,6 @@ impl Settings {
         self.documents.push(document);
         self
     }
-}
-
-/// `agent`, `/agent` and `/agent/` all mean `/agent`. The root is the empty path.
-pub(crate) fn tidy_path(path: &str) -> String {
-    match path.trim().trim_matches('/') {
-        "" => String::new(),
-        path => format!("/{path}"),
-    }
-}
-
-/// Whether a tidy path reads the same to every router and in every URL.
-pub(crate) fn is_literal_path(path: &str) -> bool {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~@+".contains(&byte);
-    path.split('/').skip(1).all(|segment| !matches!(segment, "" | "." | "..") && segment.bytes().all(is_plain))
 }
 
 /// Defines each setter on [`Settings`], and a macro that repeats them on an adapter's `WebMcp`, so

@@ -2,12 +2,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::call::refuse_anyone;
-use crate::exchange::{Exchange, Response, refusal};
+use crate::call::{Caller, Exchange, Response, ToolResult, refusal, refuse_anyone};
 use crate::mcp::Endpoint;
 use crate::page::Page;
 use crate::tool_set::AllTools;
-use crate::{AgentCall, Caller, Catalogue, Surface, Tool, ToolResult, ToolSet};
+use crate::{AgentCall, Catalogue, Surface, Tool, ToolSet};
 
 /// An app's tools and the places where they are served.
 #[derive(Debug)]

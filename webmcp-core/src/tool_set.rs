@@ -2,8 +2,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::error::Problem;
+use crate::http::template::Template;
 use crate::manifest::Preamble;
-use crate::template::Template;
 use crate::tool::Bindings;
 use crate::{BindError, SetupError, Surface, Tool, ToolBuilder};
 

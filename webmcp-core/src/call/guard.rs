@@ -3,9 +3,9 @@
 use std::pin::pin;
 
 use super::{CallSpan, PANICKED};
+use crate::call::{Response, refusal};
 use crate::error::quoted;
-use crate::exchange::{Response, refusal};
-use crate::header::TOOL_HEADER;
+use crate::http::header::TOOL_HEADER;
 use crate::tool::Place;
 use crate::{AgentCall, Surface};
 

@@ -3,7 +3,8 @@
 //! `runtime-js` does the same in the browser. One table of cases, run on both, keeps them equal.
 
 mod arguments;
-mod body;
+mod caller;
+mod exchange;
 mod guard;
 mod request;
 mod response;
@@ -11,7 +12,9 @@ mod result;
 mod span;
 
 pub(crate) use self::arguments::Arguments;
-pub(crate) use self::body::{End, read_body};
+pub use self::caller::Caller;
+pub(crate) use self::exchange::refusal;
+pub use self::exchange::{Exchange, Response, ToolRequest};
 pub(crate) use self::guard::refuse_anyone;
 pub use self::guard::{is_success, refuse, watch};
 pub(crate) use self::request::{Prepared, prepare};

@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 
 use super::arguments::{Arguments, scalar, whole_number};
 use crate::error::quoted;
-use crate::header::is_sendable;
-use crate::json::push_json;
+use crate::http::header::is_sendable;
+use crate::http::json::push_json;
 use crate::tool::{Argument, Bindings, Encoding, Place, Plan};
 
 /// Just under what the `http` crate takes for a URI.

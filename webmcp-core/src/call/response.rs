@@ -4,11 +4,15 @@ use bytes::Bytes;
 use mime::Mime;
 use serde::de::IgnoredAny;
 
+use super::ToolResult;
 use super::result::Content;
-use super::{End, ToolResult, read_body};
-use crate::exchange::{Exchange, Message, Response, header_text, media_type};
+use crate::call::{Exchange, Response};
+use crate::http::body::{End, read_body};
+use crate::http::media::{is_text, media_type};
+use crate::http::method::is_safe;
+use crate::http::{Message, header_text};
 use crate::settings::Limits;
-use crate::tool::{OutputSchema, Plan, is_safe};
+use crate::tool::{OutputSchema, Plan};
 
 /// How much of a failure's body an agent is shown.
 const MAX_ERROR_BYTES: usize = 4096;
@@ -43,7 +47,7 @@ pub(crate) async fn to_result<E: Exchange>(
             "HTTP {status}, but the response is an event stream, which cannot be a result.{succeeded}"
         ));
     }
-    let (body, end) = read_body::<E>(response, limits.result_bytes, limits.result_timeout).await;
+    let (body, end) = read_body(response, limits.result_bytes, limits.result_timeout, E::sleep).await;
     let unknown = if writes { " The outcome is unknown: the write may have been applied." } else { "" };
     let fault = match end {
         End::Complete => return success(response, media_type, body, promised),
@@ -93,7 +97,7 @@ fn success(
 pub(crate) async fn failure<E: Exchange>(response: &mut E::Response, limits: &Limits) -> ToolResult {
     let mut text = format!("HTTP {}", response.status());
     if media_type(response).is_none_or(|media| is_text(&media) && media.subtype() != mime::EVENT_STREAM) {
-        let (body, end) = read_body::<E>(response, MAX_ERROR_BYTES, limits.result_timeout).await;
+        let (body, end) = read_body(response, MAX_ERROR_BYTES, limits.result_timeout, E::sleep).await;
         if !body.is_empty() {
             text = format!("{text}: {}{}", into_text(body), if end == End::Complete { "" } else { " [cut]" });
         }
@@ -117,15 +121,6 @@ fn links(response: &impl Message) -> String {
         _ => None,
     });
     lines.collect::<Vec<_>>().join("\n")
-}
-
-fn is_text(media: &Mime) -> bool {
-    let syntax = media.suffix().unwrap_or_else(|| media.subtype());
-    media.type_() == mime::TEXT
-        || matches!(
-            syntax.as_str(),
-            "json" | "xml" | "yaml" | "x-yaml" | "toml" | "javascript" | "x-ndjson" | "jsonl" | "x-www-form-urlencoded"
-        )
 }
 
 /// Other image types break some hosts.

@@ -2,7 +2,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use mime::Mime;
 
-use crate::json::push_json;
+use crate::http::json::push_json;
 
 /// What an agent gets back from a call.
 #[derive(Debug, Clone)]

@@ -10,11 +10,13 @@ use super::message::{self, Meta, Request, Text};
 use super::oauth::challenges;
 use super::reply::{Code, Fault, Reply};
 use super::revision::Revision;
-use crate::call::{Arguments, CallSpan, PANICKED, Prepared, failure, prepare, to_result};
-use crate::exchange::{Exchange, Message, Response, ToolRequest};
-use crate::header::{describes_message, is_sendable};
+use crate::call::{
+    Arguments, CallSpan, Exchange, PANICKED, Prepared, Response, ToolRequest, ToolResult, failure, prepare, to_result,
+};
+use crate::http::Message;
+use crate::http::header::{describes_message, is_sendable};
 use crate::tool::{Kind, Plan};
-use crate::{AgentCall, Credentials, Surface, Tool, ToolResult, ToolSet};
+use crate::{AgentCall, Credentials, Surface, Tool, ToolSet};
 
 pub(super) enum Answer {
     Accepted,

@@ -9,9 +9,11 @@ use super::dispatch::Answer;
 use super::oauth::{Metadata, challenges, set_challenges};
 use super::origin::Origins;
 use super::reply::{Code, Fault, Replies, Reply};
-use crate::call::{End, PANICKED, catch_panic, read_body};
-use crate::exchange::{Exchange, JSON, Message, Response, TEXT, header_text, media_type};
-use crate::header::misleads_gate;
+use crate::call::{Exchange, PANICKED, Response, catch_panic};
+use crate::http::body::{End, read_body};
+use crate::http::header::misleads_gate;
+use crate::http::media::{JSON, TEXT, media_type};
+use crate::http::{Message, header_text};
 use crate::settings::{Limits, Settings};
 use crate::{Credentials, ToolSet};
 
@@ -130,7 +132,7 @@ impl Endpoint {
         let Limits { request_bytes, request_timeout, .. } = self.limits;
         let (body, end) = match length {
             Some(length) if length > request_bytes as u64 => (Bytes::new(), End::TooLarge),
-            _ => read_body::<E>(exchange, request_bytes, request_timeout).await,
+            _ => read_body(exchange, request_bytes, request_timeout, E::sleep).await,
         };
         match end {
             End::Complete => Ok(body),

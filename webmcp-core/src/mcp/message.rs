@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use super::reply::{Code, Fault};
 use super::revision::Revision;
 use crate::call::Arguments;
-use crate::exchange::Message;
+use crate::http::Message;
 
 /// A message that wants an answer.
 pub(super) struct Request<'a> {

@@ -1,10 +1,11 @@
 //! How an MCP client learns where to log in. Checking its token is left to the app.
 
+use ::http::Uri;
 use bytes::Bytes;
-use http::Uri;
 use serde_json::json;
 
-use crate::exchange::{JSON, Response};
+use crate::call::Response;
+use crate::http::media::JSON;
 
 const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
 

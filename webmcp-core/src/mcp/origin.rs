@@ -2,10 +2,11 @@
 
 use std::net::IpAddr;
 
-use http::Uri;
-use http::uri::Authority;
+use ::http::Uri;
+use ::http::uri::Authority;
 
-use crate::exchange::{Exchange, header_text};
+use crate::call::Exchange;
+use crate::http::header_text;
 
 /// The origins that the app has listed, as browsers write them.
 #[derive(Debug)]

@@ -4,7 +4,8 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::revision::Revision;
-use crate::{Hints, ToolResult, ToolSet};
+use crate::call::ToolResult;
+use crate::{Hints, ToolSet};
 
 /// The status and JSON body of an answer.
 pub(super) struct Reply {

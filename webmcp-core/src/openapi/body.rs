@@ -5,7 +5,7 @@ use super::follow;
 use super::operation::Operation;
 use super::parameters::separator;
 use crate::error::quoted;
-use crate::exchange::JSON;
+use crate::http::media::JSON;
 use crate::schema::{Direction, Schema};
 use crate::tool::{Inputs, Source};
 

@@ -13,8 +13,8 @@ use serde_json::Value;
 
 use self::operation::Operation;
 use crate::error::Problem;
+use crate::http::path::tidy_path;
 use crate::schema::resolve;
-use crate::settings::tidy_path;
 use crate::{Credentials, ToolBuilder};
 
 type Adjust = Arc<dyn Fn(ToolBuilder) -> ToolBuilder + Send + Sync>;

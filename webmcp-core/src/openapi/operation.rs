@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 use super::{body, follow, items, parameters};
-use crate::settings::tidy_path;
+use crate::http::path::tidy_path;
 use crate::{Credentials, Tool, ToolBuilder};
 
 const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];

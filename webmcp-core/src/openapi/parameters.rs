@@ -3,7 +3,7 @@ use serde_json::{Map, Value, json};
 use super::operation::Operation;
 use super::{follow, items};
 use crate::Credentials;
-use crate::header::is_supplied;
+use crate::http::header::is_supplied;
 use crate::schema::{Direction, Schema, is_list, is_scalar, without_null};
 use crate::tool::{Inputs, Source};
 

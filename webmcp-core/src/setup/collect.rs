@@ -7,8 +7,8 @@ use super::{Framework, Routes};
 use crate::catalogue::Listed;
 use crate::error::{Problem, quoted};
 use crate::handler::Descriptor;
+use crate::http::template::Template;
 use crate::settings::Settings;
-use crate::template::Template;
 use crate::tool::Declared;
 use crate::{Catalogue, ToolBuilder};
 

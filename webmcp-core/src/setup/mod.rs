@@ -7,13 +7,14 @@ use self::collect::{Collector, Mounted};
 use crate::SetupError;
 use crate::error::Problem;
 use crate::handler::Descriptor;
-use crate::header::is_sendable;
+use crate::http::header::is_sendable;
+use crate::http::path::is_literal_path;
+use crate::http::template::Template;
 use crate::manifest::Preamble;
 use crate::mcp::Endpoint;
 use crate::page::Page;
-use crate::settings::{Settings, is_literal_path};
+use crate::settings::Settings;
 use crate::site::Site;
-use crate::template::Template;
 use crate::tool_set::AllTools;
 
 /// The framework that an adapter is for.

@@ -6,9 +6,9 @@ use super::inputs::Part;
 use super::{Argument, Encoding, HeaderInput, Place, Source, ToolBuilder};
 use crate::adapter::Framework;
 use crate::error::quoted;
-use crate::header::{is_header_name, is_supplied};
+use crate::http::header::{is_header_name, is_supplied};
+use crate::http::template::Template;
 use crate::schema::{Field, Schema, fields, is_integer, is_list, is_scalar, without_null};
-use crate::template::Template;
 
 #[derive(Default)]
 pub(super) struct Layout {

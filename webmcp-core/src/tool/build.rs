@@ -9,8 +9,8 @@ use super::{Declared, Definition, Hints, Kind, OutputSchema, Plan, Tool, ToolBui
 use crate::adapter::Framework;
 use crate::error::Problem;
 use crate::handler::Descriptor;
+use crate::http::template::Template;
 use crate::schema::{Field, Schema, is_nullable};
-use crate::template::Template;
 use crate::{Surface, mcp};
 
 /// Names that give away an extractor which reads input, although nothing says what it reads.

@@ -1,5 +1,7 @@
 use serde::Serialize;
 
+use crate::http::method::is_safe;
+
 /// What a host is told about a tool's effects. Hints advise; they enforce nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -50,11 +52,6 @@ impl Hints {
         ];
         all.into_iter().filter_map(|(name, holds)| holds.then_some(name))
     }
-}
-
-/// Whether HTTP defines the method as one that only reads.
-pub(crate) fn is_safe(method: &str) -> bool {
-    matches!(method, "GET" | "HEAD" | "OPTIONS" | "QUERY")
 }
 
 /// The hints that the app wrote down.

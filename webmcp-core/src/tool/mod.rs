@@ -17,7 +17,6 @@ use serde_json::value::RawValue;
 pub(crate) use self::builder::Declared;
 pub use self::builder::ToolBuilder;
 pub use self::hints::Hints;
-pub(crate) use self::hints::is_safe;
 pub(crate) use self::inputs::{HeaderInput, Inputs, Source};
 pub(crate) use self::plan::{Argument, Encoding, Place, Plan};
 use crate::Surface;

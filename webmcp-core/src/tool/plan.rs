@@ -1,5 +1,5 @@
 use super::Bindings;
-use crate::template::Template;
+use crate::http::template::Template;
 
 /// How a request tool's arguments become an HTTP request.
 #[derive(Debug)]

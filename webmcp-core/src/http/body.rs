@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use crate::exchange::{Exchange, Message};
+use super::Message;
 
 /// Why reading stopped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,14 +17,15 @@ pub(crate) enum End {
 }
 
 /// Reads a body, but no more than `limit` bytes and for no longer than `timeout`.
-pub(crate) async fn read_body<E: Exchange>(
+pub(crate) async fn read_body<Sleep: Future<Output = ()>>(
     message: &mut impl Message,
     limit: usize,
     timeout: Duration,
+    sleep: fn(Duration) -> Sleep,
 ) -> (Bytes, End) {
     // Most bodies are one chunk that is already there. That takes no copy, and starts no timer.
     let (mut only, mut joined) = (Bytes::new(), Vec::new());
-    let mut timer = pin!(async { E::sleep(timeout).await });
+    let mut timer = pin!(async { sleep(timeout).await });
     let end = poll_fn(|cx| {
         loop {
             let mut chunk = match message.poll_body(cx) {

@@ -3,32 +3,13 @@
 //! Only text, bytes and numbers cross this line, because frameworks disagree on the version of the
 //! `http` crate. Nothing here demands `Send`; a future is `Send` when the adapter's types are.
 
-use std::task::{Context, Poll};
 use std::time::Duration;
 
 use bytes::Bytes;
 
+use crate::http::Message;
+use crate::http::media::TEXT;
 use crate::{AgentCall, ToolSet};
-
-/// Headers and a body.
-pub trait Message {
-    /// Every header, with its name in lower case, and once for each value.
-    fn headers(&self) -> impl Iterator<Item = (&str, &[u8])>;
-
-    /// Removes the headers with the (lower-case) names that `unwanted` picks.
-    fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool);
-
-    /// Adds a value to a header. The core passes only valid names and values.
-    fn append_header(&mut self, name: &str, value: &[u8]);
-
-    /// Polls for the body's next chunk. An error means that it was cut off.
-    fn poll_body(&mut self, cx: &mut Context<'_>) -> Poll<Option<std::io::Result<Bytes>>>;
-
-    /// The first value of the header with this lower-case name.
-    fn header(&self, name: &str) -> Option<&[u8]> {
-        self.headers().find_map(|(other, value)| (other == name).then_some(value))
-    }
-}
 
 /// A response.
 pub trait Response: Message + Sized {
@@ -93,25 +74,10 @@ impl ToolRequest {
     }
 }
 
-pub(crate) const JSON: &str = "application/json";
-pub(crate) const TEXT: &str = "text/plain; charset=utf-8";
-
 /// A response of ours that says in plain text why a request goes no further.
 pub(crate) fn refusal<R: Response>(status: u16, text: impl Into<String>) -> R {
     let mut response = R::new(status, text.into().into());
     response.append_header("content-type", TEXT.as_bytes());
     response.append_header("x-content-type-options", b"nosniff");
     response
-}
-
-pub(crate) fn header_text<'a>(message: &'a impl Message, name: &str) -> Option<&'a str> {
-    str::from_utf8(message.header(name)?).ok()
-}
-
-/// The media type of a message. Nearly every one is plain JSON, which is not worth parsing.
-pub(crate) fn media_type(message: &impl Message) -> Option<mime::Mime> {
-    match header_text(message, "content-type")? {
-        JSON => Some(mime::APPLICATION_JSON),
-        other => other.parse().ok(),
-    }
 }

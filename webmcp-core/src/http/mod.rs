@@ -1,0 +1,14 @@
+//! HTTP, with nothing of tools in it: headers, paths, media types, bodies and JSON text.
+
+pub(crate) mod body;
+pub(crate) mod header;
+pub(crate) mod json;
+pub(crate) mod media;
+pub(crate) mod method;
+pub(crate) mod path;
+pub(crate) mod template;
+
+mod message;
+
+pub use self::message::Message;
+pub(crate) use self::message::header_text;
