@@ -3,9 +3,9 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use crate::error::Problem;
 use crate::manifest::Entry;
-use crate::tool::{Bindings, Kind};
-use crate::{Problem, Surface, Tool};
+use crate::tool::{Bindings, Kind, Surface, Tool};
 
 /// Everything that an app lets agents do, and what was left out.
 ///

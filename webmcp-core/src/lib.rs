@@ -8,18 +8,14 @@
 //! becomes a [`ToolResult`].
 
 pub mod adapter;
-pub mod reads;
 
-mod agent;
 mod call;
 mod catalogue;
+mod declare;
 mod error;
-mod handler;
 mod http;
 mod manifest;
 mod mcp;
-#[cfg(feature = "openapi")]
-mod openapi;
 mod page;
 mod schema;
 mod settings;
@@ -27,19 +23,16 @@ mod setup;
 mod shared;
 mod site;
 mod tool;
-mod tool_set;
 
-pub use self::agent::{AgentCall, Pass, Surface};
 pub use self::call::{Caller, ToolResult};
 pub use self::catalogue::Catalogue;
+#[cfg(feature = "openapi")]
+pub use self::declare::openapi::OpenApi;
+pub use self::declare::{ToolBuilder, reads};
 pub use self::error::{BindError, Problem, SetupError};
 pub use self::http::header::NamedHeader;
 pub use self::mcp::ProtectedResource;
-#[cfg(feature = "openapi")]
-pub use self::openapi::OpenApi;
-pub use self::settings::Credentials;
-pub use self::tool::{Hints, Tool, ToolBuilder};
-pub use self::tool_set::ToolSet;
+pub use self::tool::{AgentCall, Credentials, Hints, Pass, Surface, Tool, ToolSet};
 
 /// What the macros and the two adapters of this workspace need. Not a public API.
 #[doc(hidden)]
@@ -50,9 +43,9 @@ pub mod __private {
     pub use serde::Serialize;
 
     pub use crate::call::is_success;
-    pub use crate::handler::*;
+    pub use crate::declare::handler::*;
+    pub use crate::declare::reads::hidden::HasSchema;
     pub use crate::http::header::{is_header_name, is_supplied, read_header};
     pub use crate::needs_a_free_function_else_use_tool_request;
-    pub use crate::reads::hidden::HasSchema;
     pub use crate::tool::is_tool_name;
 }

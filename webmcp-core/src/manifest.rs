@@ -10,9 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::call::{Response, refusal};
 use crate::http::media::JSON;
-use crate::settings::Limits;
-use crate::tool::{Bindings, Kind, Place, Plan};
-use crate::{Credentials, Hints, Surface, Tool, ToolSet};
+use crate::tool::{Bindings, Credentials, Hints, Kind, Limits, Place, Plan, Surface, Tool, ToolSet};
 
 /// A provider's answer: the caller's tools, and context for the page.
 #[derive(Debug)]

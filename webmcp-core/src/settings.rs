@@ -1,19 +1,7 @@
-use std::time::Duration;
-
+use crate::declare::ToolBuilder;
 use crate::http::path::{is_literal_path, tidy_path};
-use crate::{ProtectedResource, ToolBuilder};
-
-/// Whether a tool's request carries the caller's cookies.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Credentials {
-    /// It does not, on either surface.
-    #[default]
-    Omit,
-    /// It does, so an agent acts as the user who is logged in. The app needs CSRF protection.
-    SameOrigin,
-}
+use crate::mcp::ProtectedResource;
+use crate::tool::{Credentials, Limits};
 
 /// What an app chooses when it mounts its tools. An adapter's `WebMcp` wraps this.
 #[derive(Debug, Clone, Default)]
@@ -36,21 +24,6 @@ pub struct Settings {
     pub(crate) tools: Vec<ToolBuilder>,
     #[cfg(feature = "openapi")]
     pub(crate) documents: Vec<crate::OpenApi>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Limits {
-    pub(crate) request_bytes: usize,
-    pub(crate) result_bytes: usize,
-    pub(crate) request_timeout: Duration,
-    pub(crate) result_timeout: Duration,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        let (bytes, timeout) = (4 << 20, Duration::from_secs(30));
-        Self { request_bytes: bytes, result_bytes: bytes, request_timeout: timeout, result_timeout: timeout }
-    }
 }
 
 /// A route that an adapter mounts inside the app's middleware, and answers with the provider.

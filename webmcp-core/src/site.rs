@@ -3,10 +3,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::call::{Caller, Exchange, Response, ToolResult, refusal, refuse_anyone};
+use crate::catalogue::Catalogue;
 use crate::mcp::Endpoint;
 use crate::page::Page;
-use crate::tool_set::AllTools;
-use crate::{AgentCall, Catalogue, Surface, Tool, ToolSet};
+use crate::tool::{AgentCall, AllTools, Surface, Tool, ToolSet};
 
 /// An app's tools and the places where they are served.
 #[derive(Debug)]

@@ -9,7 +9,7 @@ use bytes::Bytes;
 
 use crate::http::Message;
 use crate::http::media::TEXT;
-use crate::{AgentCall, ToolSet};
+use crate::tool::{AgentCall, ToolSet};
 
 /// A response.
 pub trait Response: Message + Sized {

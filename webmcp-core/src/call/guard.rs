@@ -6,8 +6,7 @@ use super::{CallSpan, PANICKED};
 use crate::call::{Response, refusal};
 use crate::error::quoted;
 use crate::http::header::TOOL_HEADER;
-use crate::tool::Place;
-use crate::{AgentCall, Surface};
+use crate::tool::{AgentCall, Place, Surface};
 
 /// Runs a browser's call in its tracing span, and turns a panic into a response.
 pub async fn watch<R: Response>(call: AgentCall, response: impl Future<Output = R>) -> R {

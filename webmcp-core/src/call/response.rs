@@ -11,8 +11,7 @@ use crate::http::body::{End, read_body};
 use crate::http::media::{is_text, media_type};
 use crate::http::method::is_safe;
 use crate::http::{Message, header_text};
-use crate::settings::Limits;
-use crate::tool::{OutputSchema, Plan};
+use crate::tool::{Limits, OutputSchema, Plan};
 
 /// How much of a failure's body an agent is shown.
 const MAX_ERROR_BYTES: usize = 4096;

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use tracing::field::Empty;
 
-use crate::{Surface, Tool};
+use crate::tool::{Surface, Tool};
 
 /// All that an agent learns about a panic.
 pub(crate) const PANICKED: &str = "the server failed while it handled the request";

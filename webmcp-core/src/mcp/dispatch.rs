@@ -15,8 +15,7 @@ use crate::call::{
 };
 use crate::http::Message;
 use crate::http::header::{describes_message, is_sendable};
-use crate::tool::{Kind, Plan};
-use crate::{AgentCall, Credentials, Surface, Tool, ToolSet};
+use crate::tool::{AgentCall, Credentials, Kind, Plan, Surface, Tool, ToolSet};
 
 pub(super) enum Answer {
     Accepted,

@@ -14,8 +14,8 @@ use crate::http::body::{End, read_body};
 use crate::http::header::misleads_gate;
 use crate::http::media::{JSON, TEXT, media_type};
 use crate::http::{Message, header_text};
-use crate::settings::{Limits, Settings};
-use crate::{Credentials, ToolSet};
+use crate::settings::Settings;
+use crate::tool::{Credentials, Limits, ToolSet};
 
 #[derive(Debug)]
 pub(crate) struct Endpoint {

@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 
 use super::revision::Revision;
 use crate::call::ToolResult;
-use crate::{Hints, ToolSet};
+use crate::tool::{Hints, ToolSet};
 
 /// The status and JSON body of an answer.
 pub(super) struct Reply {

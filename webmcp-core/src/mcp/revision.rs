@@ -1,5 +1,4 @@
-use crate::Tool;
-use crate::tool::OutputSchema;
+use crate::tool::{OutputSchema, Tool};
 
 /// A revision of the protocol.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

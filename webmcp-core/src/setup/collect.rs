@@ -3,14 +3,13 @@
 use std::any::TypeId;
 use std::collections::{HashMap, HashSet};
 
-use super::{Framework, Routes};
-use crate::catalogue::Listed;
+use super::Routes;
+use crate::catalogue::{Catalogue, Listed};
+use crate::declare::handler::Descriptor;
+use crate::declare::{Declared, Framework, ToolBuilder};
 use crate::error::{Problem, quoted};
-use crate::handler::Descriptor;
 use crate::http::template::Template;
 use crate::settings::Settings;
-use crate::tool::Declared;
-use crate::{Catalogue, ToolBuilder};
 
 /// An annotated handler on one route.
 #[derive(Debug)]

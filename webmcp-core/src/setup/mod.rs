@@ -4,9 +4,9 @@ mod collect;
 mod review;
 
 use self::collect::{Collector, Mounted};
-use crate::SetupError;
-use crate::error::Problem;
-use crate::handler::Descriptor;
+use crate::declare::Framework;
+use crate::declare::handler::Descriptor;
+use crate::error::{Problem, SetupError};
 use crate::http::header::is_sendable;
 use crate::http::path::is_literal_path;
 use crate::http::template::Template;
@@ -15,28 +15,7 @@ use crate::mcp::Endpoint;
 use crate::page::Page;
 use crate::settings::Settings;
 use crate::site::Site;
-use crate::tool_set::AllTools;
-
-/// The framework that an adapter is for.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-pub struct Framework {
-    /// Its name, as in `webmcp_axum`.
-    pub name: &'static str,
-    /// Whether a `Path` tuple may take fewer parameters than the route has.
-    #[doc(hidden)]
-    pub allows_short_path_tuples: bool,
-    /// Whether `Form` reads the query of a GET.
-    #[doc(hidden)]
-    pub reads_get_form_from_query: bool,
-}
-
-impl Framework {
-    /// The framework with this name.
-    pub const fn new(name: &'static str) -> Self {
-        Self { name, allows_short_path_tuples: false, reads_get_form_from_query: false }
-    }
-}
+use crate::tool::AllTools;
 
 /// What an adapter can tell about the finished app's routes.
 pub trait Routes {

@@ -3,11 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
-use crate::catalogue::short_type;
+use crate::catalogue::{Catalogue, short_type};
 use crate::error::Problem;
 use crate::settings::Settings;
-use crate::tool::is_plain_name;
-use crate::{Catalogue, Tool};
+use crate::tool::{Tool, is_plain_name};
 
 /// The longest name and description that all common hosts take. Hosts add a prefix to a tool's name.
 const MAX_TOOL_NAME: usize = 60;

@@ -1,12 +1,10 @@
-//! A tool: how it is declared, and what it is once its route is known.
+//! What a finished tool and a set of tools are. Nothing here knows a protocol.
 
-mod arguments;
-mod build;
-mod builder;
-mod given;
+mod agent;
 mod hints;
-mod inputs;
 mod plan;
+mod set;
+mod terms;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -14,12 +12,13 @@ use std::sync::Arc;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub(crate) use self::builder::Declared;
-pub use self::builder::ToolBuilder;
+pub use self::agent::{AgentCall, Pass, Surface};
 pub use self::hints::Hints;
-pub(crate) use self::inputs::{HeaderInput, Inputs, Source};
 pub(crate) use self::plan::{Argument, Encoding, Place, Plan};
-use crate::Surface;
+pub(crate) use self::set::AllTools;
+pub use self::set::ToolSet;
+pub use self::terms::Credentials;
+pub(crate) use self::terms::Limits;
 
 /// Something that an agent can call. Cloning one is cheap.
 ///
@@ -131,7 +130,7 @@ impl Tool {
 /// Path parameters with the values that a provider has fixed.
 pub(crate) type Bindings = std::collections::BTreeMap<String, String>;
 
-fn to_raw(value: &Value) -> Box<RawValue> {
+pub(crate) fn to_raw(value: &Value) -> Box<RawValue> {
     serde_json::value::to_raw_value(value).expect("a JSON value always serialises")
 }
 

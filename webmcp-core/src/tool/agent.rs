@@ -1,6 +1,6 @@
 //! What handlers and middleware can learn about the request they are serving.
 
-use crate::Tool;
+use crate::tool::Tool;
 
 /// Where an agent meets the tools.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]

@@ -9,9 +9,9 @@ use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use crate::ToolBuilder;
-use crate::reads::{Need, Reads};
-use crate::tool::Inputs;
+use crate::declare::ToolBuilder;
+use crate::declare::inputs::Inputs;
+use crate::declare::reads::{Need, Reads};
 
 /// The adapter `Self` knows what the extractor `T` reads. `Kind` keeps blanket impls apart.
 #[diagnostic::on_unimplemented(

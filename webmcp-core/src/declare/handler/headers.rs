@@ -8,8 +8,9 @@ use std::marker::PhantomData;
 use serde_json::json;
 
 use super::classify::{Found, RawBody, Required, Unclassified};
-use crate::tool::HeaderInput;
-use crate::{NamedHeader, ToolBuilder, reads};
+use crate::declare::inputs::HeaderInput;
+use crate::declare::{ToolBuilder, reads};
+use crate::http::header::NamedHeader;
 
 /// Implemented by a handler's marker type for each header type that its attribute maps.
 #[diagnostic::on_unimplemented(

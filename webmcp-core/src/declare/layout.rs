@@ -2,13 +2,14 @@
 
 use serde_json::{Map, Value, json};
 
-use super::inputs::Part;
-use super::{Argument, Encoding, HeaderInput, Place, Source, ToolBuilder};
-use crate::adapter::Framework;
+use super::builder::ToolBuilder;
+use super::inputs::{HeaderInput, Part, Source};
+use crate::declare::Framework;
 use crate::error::quoted;
 use crate::http::header::{is_header_name, is_supplied};
 use crate::http::template::Template;
 use crate::schema::{Field, Schema, fields, is_integer, is_list, is_scalar, without_null};
+use crate::tool::{Argument, Encoding, Place};
 
 #[derive(Default)]
 pub(super) struct Layout {

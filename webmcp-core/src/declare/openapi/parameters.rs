@@ -2,10 +2,10 @@ use serde_json::{Map, Value, json};
 
 use super::operation::Operation;
 use super::{follow, items};
-use crate::Credentials;
+use crate::declare::inputs::{Inputs, Source};
 use crate::http::header::is_supplied;
 use crate::schema::{Direction, Schema, is_list, is_scalar, without_null};
-use crate::tool::{Inputs, Source};
+use crate::tool::Credentials;
 
 /// The parameters of one place, as the fields of a struct.
 #[derive(Default)]

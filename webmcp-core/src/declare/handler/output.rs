@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use schemars::JsonSchema;
 
-use crate::ToolBuilder;
+use crate::declare::ToolBuilder;
 
 /// Under the adapter `Self`, a handler that returns `T` succeeds with JSON.
 pub trait Returns<T> {

@@ -3,12 +3,12 @@ use std::any::{TypeId, type_name};
 use schemars::JsonSchema;
 use serde_json::{Value, json};
 
-use super::hints::Choices;
-use super::{HeaderInput, Inputs, Source, Tool};
-use crate::Surface;
-use crate::handler::Descriptor;
-use crate::reads::{Need, Reads};
+use super::choices::Choices;
+use super::inputs::{HeaderInput, Inputs, Source};
+use crate::declare::handler::Descriptor;
+use crate::declare::reads::{Need, Reads};
 use crate::schema::{Direction, Schema};
+use crate::tool::{Surface, Tool};
 
 /// A tool being declared. Mistakes are reported when it is handed over, all at once.
 ///

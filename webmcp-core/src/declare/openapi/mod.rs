@@ -12,10 +12,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::operation::Operation;
+use crate::declare::ToolBuilder;
 use crate::error::Problem;
 use crate::http::path::tidy_path;
 use crate::schema::resolve;
-use crate::{Credentials, ToolBuilder};
+use crate::tool::Credentials;
 
 type Adjust = Arc<dyn Fn(ToolBuilder) -> ToolBuilder + Send + Sync>;
 

@@ -4,10 +4,10 @@ use serde_json::Value;
 use super::follow;
 use super::operation::Operation;
 use super::parameters::separator;
+use crate::declare::inputs::{Inputs, Source};
 use crate::error::quoted;
 use crate::http::media::JSON;
 use crate::schema::{Direction, Schema};
-use crate::tool::{Inputs, Source};
 
 pub(super) fn declare(operation: &Operation<'_>, inputs: &mut Inputs) -> Result<(), String> {
     let body = follow(operation.document, &operation.own["requestBody"])?;

@@ -7,8 +7,8 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
+use crate::declare::inputs::{Inputs, Source};
 use crate::schema::{Direction, Schema};
-use crate::tool::{Inputs, Source};
 
 /// One of the types in this module, `()`, or an `Option` or tuple of them.
 #[diagnostic::on_unimplemented(

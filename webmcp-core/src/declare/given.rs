@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::arguments::Layout;
-use super::{Encoding, Place};
+use super::layout::Layout;
 use crate::error::quoted;
 use crate::schema::{Field, Schema, check_references, fields, strip_header_mirrors};
+use crate::tool::{Encoding, Place};
 
 /// Checks that every host can take `schema` as a tool's input, and returns its properties.
 pub(super) fn check(schema: &mut Value) -> Result<Vec<Field>, String> {

@@ -13,7 +13,7 @@ use std::any::TypeId;
 #[cfg(not(feature = "inventory"))]
 pub use self::registry::DESCRIPTORS;
 pub use self::registry::{Declares, Descriptor, HandlerType};
-use crate::ToolBuilder;
+use crate::declare::ToolBuilder;
 
 /// Starts the tool of a handler from its name and the lines of its doc comment.
 pub fn start(name: &str, doc: &[&str], route: Option<&str>) -> ToolBuilder {

@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::arguments::Layout;
-use super::{Declared, Definition, Hints, Kind, OutputSchema, Plan, Tool, ToolBuilder, given, is_tool_name, to_raw};
-use crate::adapter::Framework;
-use crate::error::Problem;
-use crate::handler::Descriptor;
+use super::builder::{Declared, ToolBuilder};
+use super::given;
+use super::layout::Layout;
+use crate::declare::Framework;
+use crate::declare::handler::Descriptor;
+use crate::error::{Problem, SetupError};
 use crate::http::template::Template;
+use crate::mcp;
 use crate::schema::{Field, Schema, is_nullable};
-use crate::{Surface, mcp};
+use crate::tool::{Definition, Hints, Kind, OutputSchema, Plan, Surface, Tool, ToolSet, is_tool_name, to_raw};
 
 /// Names that give away an extractor which reads input, although nothing says what it reads.
 /// Types are classified by their traits; this only keeps a missed one from passing in silence.
@@ -28,6 +30,22 @@ const READS_INPUT: &[&str] = &[
     "Multipart",
     "RawQuery",
 ];
+
+impl ToolSet {
+    /// Adds a static or a client tool.
+    ///
+    /// This checks the tool and derives its schema each time. One that is the same for every caller
+    /// is better declared with `WebMcp::tool`, and dropped here for those who should not have it.
+    pub fn add(&mut self, tool: ToolBuilder) -> Result<(), SetupError> {
+        let tool = tool.build_local().map_err(SetupError::new)?;
+        if self.get(tool.name()).is_some() {
+            let problem = Problem::of_tool(tool.name(), "the set has a tool of this name already; rename one");
+            return Err(SetupError::new(vec![problem]));
+        }
+        self.push(tool);
+        Ok(())
+    }
+}
 
 impl ToolBuilder {
     /// Builds the tool for a route.

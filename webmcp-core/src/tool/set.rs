@@ -1,11 +1,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::error::Problem;
+use super::Bindings;
+use crate::error::BindError;
 use crate::http::template::Template;
 use crate::manifest::Preamble;
-use crate::tool::Bindings;
-use crate::{BindError, SetupError, Surface, Tool, ToolBuilder};
+use crate::tool::{Surface, Tool};
 
 /// The tools that one caller gets. A provider starts with all of the app's, and changes the set.
 ///
@@ -76,18 +76,8 @@ impl ToolSet {
         self.added.retain(keep);
     }
 
-    /// Adds a static or a client tool.
-    ///
-    /// This checks the tool and derives its schema each time. One that is the same for every caller
-    /// is better declared with `WebMcp::tool`, and dropped here for those who should not have it.
-    pub fn add(&mut self, tool: ToolBuilder) -> Result<(), SetupError> {
-        let tool = tool.build_local().map_err(SetupError::new)?;
-        if self.get(tool.name()).is_some() {
-            let problem = Problem::of_tool(tool.name(), "the set has a tool of this name already; rename one");
-            return Err(SetupError::new(vec![problem]));
-        }
+    pub(crate) fn push(&mut self, tool: Tool) {
         self.added.push(tool);
-        Ok(())
     }
 
     /// Fixes a path parameter in every tool that has it. Agents then neither see nor set it.

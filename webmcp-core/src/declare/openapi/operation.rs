@@ -1,8 +1,9 @@
 use serde_json::Value;
 
 use super::{body, follow, items, parameters};
+use crate::declare::ToolBuilder;
 use crate::http::path::tidy_path;
-use crate::{Credentials, Tool, ToolBuilder};
+use crate::tool::{Credentials, Tool};
 
 const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 

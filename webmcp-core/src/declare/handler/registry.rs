@@ -2,7 +2,7 @@ use std::any::{TypeId, type_name};
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::ToolBuilder;
+use crate::declare::ToolBuilder;
 
 /// What `#[webmcp_tool]` records about a handler.
 ///

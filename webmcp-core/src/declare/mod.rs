@@ -1,0 +1,22 @@
+//! From a descriptor, a builder or an OpenAPI document to a tool.
+//!
+//! Each of the three fills in a [`ToolBuilder`]. Once its route is known, `layout` makes arguments of
+//! its inputs, and `assemble` checks the whole and gives a [`Tool`](crate::Tool).
+
+pub mod reads;
+
+pub(crate) mod handler;
+#[cfg(feature = "openapi")]
+pub(crate) mod openapi;
+
+mod assemble;
+mod builder;
+mod choices;
+mod framework;
+mod given;
+mod inputs;
+mod layout;
+
+pub(crate) use self::builder::Declared;
+pub use self::builder::ToolBuilder;
+pub use self::framework::Framework;

@@ -1,0 +1,28 @@
+use std::time::Duration;
+
+/// Whether a tool's request carries the caller's cookies.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Credentials {
+    /// It does not, on either surface.
+    #[default]
+    Omit,
+    /// It does, so an agent acts as the user who is logged in. The app needs CSRF protection.
+    SameOrigin,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Limits {
+    pub(crate) request_bytes: usize,
+    pub(crate) result_bytes: usize,
+    pub(crate) request_timeout: Duration,
+    pub(crate) result_timeout: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let (bytes, timeout) = (4 << 20, Duration::from_secs(30));
+        Self { request_bytes: bytes, result_bytes: bytes, request_timeout: timeout, result_timeout: timeout }
+    }
+}
