@@ -8,12 +8,11 @@
 
 pub use bytes::Bytes;
 
-pub use crate::call::{Exchange, Response, ToolRequest, refuse, watch};
+pub use crate::browser::manifest::Manifest;
+pub use crate::browser::watch;
+pub use crate::call::{Exchange, Response, ToolRequest, refuse};
 pub use crate::declare::Framework;
 pub use crate::http::Message;
 pub use crate::http::header::TOOL_HEADER;
 pub use crate::http::template::Template;
-pub use crate::manifest::Manifest;
-pub use crate::settings::{OwnRoute, Settings};
-pub use crate::setup::{Routes, Setup};
-pub use crate::site::{Site, Visit};
+pub use crate::site::{OwnRoute, Routes, Settings, Setup, Site, Visit};

@@ -9,29 +9,24 @@
 
 pub mod adapter;
 
+mod browser;
 mod call;
-mod catalogue;
 mod declare;
 mod error;
 mod http;
-mod manifest;
 mod mcp;
-mod page;
 mod schema;
-mod settings;
-mod setup;
-mod shared;
 mod site;
 mod tool;
 
 pub use self::call::{Caller, ToolResult};
-pub use self::catalogue::Catalogue;
 #[cfg(feature = "openapi")]
 pub use self::declare::openapi::OpenApi;
 pub use self::declare::{ToolBuilder, reads};
 pub use self::error::{BindError, Problem, SetupError};
 pub use self::http::header::NamedHeader;
 pub use self::mcp::ProtectedResource;
+pub use self::site::Catalogue;
 pub use self::tool::{AgentCall, Credentials, Hints, Pass, Surface, Tool, ToolSet};
 
 /// What the macros and the two adapters of this workspace need. Not a public API.

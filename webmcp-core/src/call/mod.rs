@@ -4,8 +4,8 @@
 
 mod arguments;
 mod caller;
+mod confine;
 mod exchange;
-mod guard;
 mod request;
 mod response;
 mod result;
@@ -13,10 +13,10 @@ mod span;
 
 pub(crate) use self::arguments::Arguments;
 pub use self::caller::Caller;
+pub(crate) use self::confine::refuse_anyone;
+pub use self::confine::{is_success, refuse};
 pub(crate) use self::exchange::refusal;
 pub use self::exchange::{Exchange, Response, ToolRequest};
-pub(crate) use self::guard::refuse_anyone;
-pub use self::guard::{is_success, refuse, watch};
 pub(crate) use self::request::{Prepared, prepare};
 pub(crate) use self::response::{failure, to_result};
 pub use self::result::ToolResult;

@@ -14,7 +14,7 @@ use crate::http::body::{End, read_body};
 use crate::http::header::misleads_gate;
 use crate::http::media::{JSON, TEXT, media_type};
 use crate::http::{Message, header_text};
-use crate::settings::Settings;
+use crate::site::Settings;
 use crate::tool::{Credentials, Limits, ToolSet};
 
 #[derive(Debug)]

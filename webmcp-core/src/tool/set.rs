@@ -2,9 +2,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Bindings;
+use crate::browser::manifest::Preamble;
 use crate::error::BindError;
 use crate::http::template::Template;
-use crate::manifest::Preamble;
 use crate::tool::{Surface, Tool};
 
 /// The tools that one caller gets. A provider starts with all of the app's, and changes the set.

@@ -1,11 +1,24 @@
+//! An app's settings, its start-up and its catalogue, and where each request goes.
+
+mod catalogue;
+mod collect;
+mod review;
+mod routes;
+mod settings;
+mod setup;
+mod shared;
+
 use std::sync::Arc;
 
 use serde_json::Value;
 
+pub use self::catalogue::Catalogue;
+pub use self::routes::Routes;
+pub use self::settings::{OwnRoute, Settings};
+pub use self::setup::Setup;
+use crate::browser::Page;
 use crate::call::{Caller, Exchange, Response, ToolResult, refusal, refuse_anyone};
-use crate::catalogue::Catalogue;
 use crate::mcp::Endpoint;
-use crate::page::Page;
 use crate::tool::{AgentCall, AllTools, Surface, Tool, ToolSet};
 
 /// An app's tools and the places where they are served.

@@ -1,33 +1,19 @@
 //! Start-up: from an app's routes and settings to a [`Site`], or to everything that is wrong.
 
-mod collect;
-mod review;
-
-use self::collect::{Collector, Mounted};
+use super::collect::{Collector, Mounted};
+use super::routes::Routes;
+use super::settings::Settings;
+use super::{Site, review};
+use crate::browser::Page;
+use crate::browser::manifest::Preamble;
 use crate::declare::Framework;
 use crate::declare::handler::Descriptor;
 use crate::error::{Problem, SetupError};
 use crate::http::header::is_sendable;
 use crate::http::path::is_literal_path;
 use crate::http::template::Template;
-use crate::manifest::Preamble;
 use crate::mcp::Endpoint;
-use crate::page::Page;
-use crate::settings::Settings;
-use crate::site::Site;
 use crate::tool::AllTools;
-
-/// What an adapter can tell about the finished app's routes.
-pub trait Routes {
-    /// The route that serves `method` on a path of this [shape](Template::shape), as the framework
-    /// spells it. None of the app's own code may run to find out.
-    fn locate(&self, method: &str, path: &Template) -> Option<Template>;
-
-    /// The type names of the layers on a route that do not also cover the tool list.
-    fn layers_beyond_list(&self, _method: &str, _path: &Template) -> Vec<&'static str> {
-        Vec::new()
-    }
-}
 
 /// Gathers what an adapter finds in an app.
 #[derive(Debug)]

@@ -3,13 +3,13 @@
 use std::any::TypeId;
 use std::collections::{HashMap, HashSet};
 
-use super::Routes;
-use crate::catalogue::{Catalogue, Listed};
+use super::catalogue::{Catalogue, Listed};
+use super::routes::Routes;
+use super::settings::Settings;
 use crate::declare::handler::Descriptor;
 use crate::declare::{Declared, Framework, ToolBuilder};
 use crate::error::{Problem, quoted};
 use crate::http::template::Template;
-use crate::settings::Settings;
 
 /// An annotated handler on one route.
 #[derive(Debug)]

@@ -3,8 +3,8 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use crate::browser::manifest::Entry;
 use crate::error::Problem;
-use crate::manifest::Entry;
 use crate::tool::{Bindings, Kind, Surface, Tool};
 
 /// Everything that an app lets agents do, and what was left out.

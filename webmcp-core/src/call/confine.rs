@@ -1,20 +1,9 @@
-//! What an adapter wraps round a call.
+//! A call runs its own route or nothing. Adapters see to that, and these are their answers.
 
-use std::pin::pin;
-
-use super::{CallSpan, PANICKED};
 use crate::call::{Response, refusal};
 use crate::error::quoted;
 use crate::http::header::TOOL_HEADER;
 use crate::tool::{AgentCall, Place, Surface};
-
-/// Runs a browser's call in its tracing span, and turns a panic into a response.
-pub async fn watch<R: Response>(call: AgentCall, response: impl Future<Output = R>) -> R {
-    let mut span = CallSpan::new(call.tool(), call.surface());
-    let Some(response) = span.run(pin!(response)).await else { return refusal(500, PANICKED) };
-    span.finish(if is_success(&call, response.status()) { "ok" } else { "error" });
-    response
-}
 
 /// Whether the agent is told that a response with this status is a success.
 pub fn is_success(call: &AgentCall, status: u16) -> bool {

@@ -1,0 +1,9 @@
+//! The browser's surface: the manifest, the packaged page, and the calls that come from a page.
+
+pub(crate) mod manifest;
+
+mod call;
+mod page;
+
+pub use self::call::watch;
+pub(crate) use self::page::Page;
