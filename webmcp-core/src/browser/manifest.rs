@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::call::{Response, refusal};
 use crate::http::media::JSON;
-use crate::tool::{Bindings, Credentials, Hints, Kind, Limits, Place, Plan, Surface, Tool, ToolSet};
+use crate::tool::{Bindings, Credentials, Hints, Kind, Place, Plan, Surface, Terms, Tool, ToolSet};
 
 /// A provider's answer: the caller's tools, and context for the page.
 #[derive(Debug)]
@@ -46,13 +46,7 @@ impl Manifest {
             Ok(_) => return refusal(500, "the manifest's `context` is not an object; give it a struct or a map"),
             Err(error) => return refusal(500, format!("the manifest's `context` cannot be written as JSON: {error}")),
         };
-        let document = Document {
-            version: 1,
-            preamble: self.tools.preamble(),
-            context,
-            tools: self.tools.offered().map(|tool| Entry::new(tool, &self.tools.bound)).collect(),
-        };
-        let json = serde_json::to_vec(&document).expect("a manifest has only text for keys");
+        let json = serde_json::to_vec(&Document::new(&self.tools, context)).expect("a manifest has only text for keys");
         let mut response = R::new(200, json.into());
         response.append_header("content-type", JSON.as_bytes());
         response.append_header("cache-control", b"no-store");
@@ -66,33 +60,35 @@ impl Manifest {
     }
 }
 
-/// The fields that are the same in each of an app's manifests.
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Preamble {
-    base_path: String,
-    credentials: Credentials,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    mcp_path: Option<String>,
-    max_result_bytes: usize,
-    result_timeout_ms: u128,
-}
-
-impl Preamble {
-    pub(crate) fn new(base_path: String, credentials: Credentials, mcp_path: Option<String>, limits: Limits) -> Self {
-        // A browser's timers take no more.
-        let result_timeout_ms = limits.result_timeout.as_millis().min(i32::MAX as u128);
-        Self { base_path, credentials, mcp_path, max_result_bytes: limits.result_bytes, result_timeout_ms }
-    }
-}
-
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Document<'a> {
     version: u8,
-    #[serde(flatten)]
-    preamble: &'a Preamble,
+    base_path: &'a str,
+    credentials: Credentials,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mcp_path: Option<&'a str>,
+    max_result_bytes: usize,
+    result_timeout_ms: u128,
     context: &'a Value,
     tools: Vec<Entry<'a>>,
+}
+
+impl<'a> Document<'a> {
+    fn new(tools: &'a ToolSet, context: &'a Value) -> Self {
+        let Terms { base_path, mcp_path, credentials, limits } = tools.terms();
+        Self {
+            version: 1,
+            base_path,
+            credentials: *credentials,
+            mcp_path: mcp_path.as_deref(),
+            max_result_bytes: limits.result_bytes,
+            // A browser's timers take no more.
+            result_timeout_ms: limits.result_timeout.as_millis().min(i32::MAX as u128),
+            context,
+            tools: tools.offered().map(|tool| Entry::new(tool, &tools.bound)).collect(),
+        }
+    }
 }
 
 #[derive(Serialize)]

@@ -5,7 +5,6 @@ use super::routes::Routes;
 use super::settings::Settings;
 use super::{Site, review};
 use crate::browser::Page;
-use crate::browser::manifest::Preamble;
 use crate::declare::Framework;
 use crate::declare::handler::Descriptor;
 use crate::error::{Problem, SetupError};
@@ -13,7 +12,7 @@ use crate::http::header::is_sendable;
 use crate::http::path::is_literal_path;
 use crate::http::template::Template;
 use crate::mcp::Endpoint;
-use crate::tool::AllTools;
+use crate::tool::{AllTools, Terms};
 
 /// Gathers what an adapter finds in an app.
 #[derive(Debug)]
@@ -81,9 +80,10 @@ impl Setup {
         }
         review::log(&catalogue, self.framework.name);
 
-        let preamble = Preamble::new(settings.base_path, settings.credentials, mcp_path.clone(), settings.limits);
+        let Settings { base_path, credentials, limits, .. } = settings;
+        let terms = Terms { base_path, mcp_path: mcp_path.clone(), credentials, limits };
         Ok(Site {
-            tools: AllTools::new(catalogue.tools().cloned().collect(), preamble),
+            tools: AllTools::new(catalogue.tools().cloned().collect(), terms),
             page: page.map(|path| Page::new(path, !settings.hide_console, settings.origin_trial)),
             mcp_path,
             endpoint,

@@ -18,7 +18,7 @@ pub(crate) use self::plan::{Argument, Encoding, Place, Plan};
 pub(crate) use self::set::AllTools;
 pub use self::set::ToolSet;
 pub use self::terms::Credentials;
-pub(crate) use self::terms::Limits;
+pub(crate) use self::terms::{Limits, Terms};
 
 /// Something that an agent can call. Cloning one is cheap.
 ///

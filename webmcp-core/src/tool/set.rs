@@ -1,11 +1,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Bindings;
-use crate::browser::manifest::Preamble;
+use super::{Bindings, Surface, Terms, Tool};
 use crate::error::BindError;
 use crate::http::template::Template;
-use crate::tool::{Surface, Tool};
 
 /// The tools that one caller gets. A provider starts with all of the app's, and changes the set.
 ///
@@ -25,13 +23,13 @@ pub struct ToolSet {
 pub(crate) struct AllTools {
     tools: Vec<Tool>,
     by_name: HashMap<String, usize>,
-    preamble: Preamble,
+    terms: Terms,
 }
 
 impl AllTools {
-    pub(crate) fn new(tools: Vec<Tool>, preamble: Preamble) -> Arc<Self> {
+    pub(crate) fn new(tools: Vec<Tool>, terms: Terms) -> Arc<Self> {
         let by_name = tools.iter().enumerate().map(|(index, tool)| (tool.name().to_owned(), index)).collect();
-        Arc::new(Self { tools, by_name, preamble })
+        Arc::new(Self { tools, by_name, terms })
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Tool> {
@@ -103,8 +101,8 @@ impl ToolSet {
         self.iter().filter(|tool| tool.is_on(self.surface))
     }
 
-    pub(crate) fn preamble(&self) -> &Preamble {
-        &self.all.preamble
+    pub(crate) fn terms(&self) -> &Terms {
+        &self.all.terms
     }
 
     fn has(&self, index: usize) -> bool {

@@ -26,3 +26,13 @@ impl Default for Limits {
         Self { request_bytes: bytes, result_bytes: bytes, request_timeout: timeout, result_timeout: timeout }
     }
 }
+
+/// Where and within which bounds an app serves its tools. They are the same for every caller.
+#[derive(Debug)]
+pub(crate) struct Terms {
+    /// The prefix that a reverse proxy strips.
+    pub(crate) base_path: String,
+    pub(crate) mcp_path: Option<String>,
+    pub(crate) credentials: Credentials,
+    pub(crate) limits: Limits,
+}
