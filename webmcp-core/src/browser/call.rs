@@ -9,6 +9,6 @@ use crate::tool::AgentCall;
 pub async fn watch<R: Response>(call: AgentCall, response: impl Future<Output = R>) -> R {
     let mut span = CallSpan::new(call.tool(), call.surface());
     let Some(response) = span.run(pin!(response)).await else { return refusal(500, PANICKED) };
-    span.finish(if is_success(&call, response.status()) { "ok" } else { "error" });
+    span.set_outcome(if is_success(&call, response.status()) { "ok" } else { "error" });
     response
 }

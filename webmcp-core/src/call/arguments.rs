@@ -4,16 +4,15 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::http::json::Str;
+
 /// Bounds the memory and the time that a request of many tiny members can take.
 const MAX_ARGUMENTS: usize = 4096;
 
 /// A call's arguments, each still the JSON text that was sent. No number is ever rounded, and no
 /// tree is built for a body that is only passed on.
 #[derive(Debug, Default)]
-pub(crate) struct Arguments<'a>(Vec<(Name<'a>, &'a RawValue)>);
-
-#[derive(Debug, serde::Deserialize)]
-struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+pub(crate) struct Arguments<'a>(Vec<(Str<'a>, &'a RawValue)>);
 
 impl<'a> Arguments<'a> {
     /// The last value given for `name`, as in JavaScript.
@@ -64,7 +63,7 @@ pub(super) fn scalar(value: &RawValue) -> Result<Option<Cow<'_, str>>, String> {
     match json.as_bytes().first() {
         Some(b'n') => Ok(None),
         Some(b'{' | b'[') => Err("must be a string, a number or a boolean".to_owned()),
-        Some(b'"') => match serde_json::from_str::<Name<'_>>(json) {
+        Some(b'"') => match serde_json::from_str::<Str<'_>>(json) {
             Ok(text) => Ok(Some(text.0)),
             Err(_) => Err("is not well-formed Unicode".to_owned()),
         },

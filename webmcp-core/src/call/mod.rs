@@ -9,6 +9,7 @@ mod exchange;
 mod request;
 mod response;
 mod result;
+mod run;
 mod span;
 
 pub(crate) use self::arguments::Arguments;
@@ -17,7 +18,7 @@ pub(crate) use self::confine::refuse_anyone;
 pub use self::confine::{is_success, refuse};
 pub(crate) use self::exchange::refusal;
 pub use self::exchange::{Exchange, Response, ToolRequest};
-pub(crate) use self::request::{Prepared, prepare};
-pub(crate) use self::response::{failure, to_result};
+pub(crate) use self::response::{MAX_ERROR_BYTES, failure};
 pub use self::result::ToolResult;
+pub(crate) use self::run::{Call, Ended};
 pub(crate) use self::span::{CallSpan, PANICKED, catch_panic};

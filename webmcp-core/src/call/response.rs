@@ -1,28 +1,23 @@
 //! Response to result.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use mime::Mime;
-use serde::de::IgnoredAny;
 
 use super::ToolResult;
-use super::result::Content;
+use super::result::Block;
 use crate::call::{Exchange, Response};
 use crate::http::body::{End, read_body};
+use crate::http::json::Text;
 use crate::http::media::{is_text, media_type};
 use crate::http::method::is_safe;
 use crate::http::{Message, header_text};
-use crate::tool::{Limits, OutputSchema, Plan};
+use crate::tool::{Limits, Plan};
 
 /// How much of a failure's body an agent is shown.
-const MAX_ERROR_BYTES: usize = 4096;
+pub(crate) const MAX_ERROR_BYTES: usize = 4096;
 
-/// `promised` is the output schema that the client was given, which a success must then fit.
-pub(crate) async fn to_result<E: Exchange>(
-    response: &mut E::Response,
-    plan: &Plan,
-    promised: Option<&OutputSchema>,
-    limits: &Limits,
-) -> ToolResult {
+pub(crate) async fn to_result<E: Exchange>(response: &mut E::Response, plan: &Plan, limits: &Limits) -> ToolResult {
     let status = response.status();
     let writes = !is_safe(&plan.method);
     match status {
@@ -49,7 +44,7 @@ pub(crate) async fn to_result<E: Exchange>(
     let (body, end) = read_body(response, limits.result_bytes, limits.result_timeout, E::sleep).await;
     let unknown = if writes { " The outcome is unknown: the write may have been applied." } else { "" };
     let fault = match end {
-        End::Complete => return success(response, media_type, body, promised),
+        End::Complete => return success(response, media_type, body),
         End::TooLarge => format!("is over the limit of {} bytes (`max_result_bytes`).{succeeded}", limits.result_bytes),
         End::TimedOut => {
             format!("did not end within {} ms (`result_timeout`).{unknown}", limits.result_timeout.as_millis())
@@ -59,37 +54,19 @@ pub(crate) async fn to_result<E: Exchange>(
     ToolResult::error(format!("HTTP {status}, but the response {fault}"))
 }
 
-fn success(
-    response: &impl Response,
-    media_type: Option<Mime>,
-    body: Bytes,
-    promised: Option<&OutputSchema>,
-) -> ToolResult {
+fn success(response: &impl Response, media_type: Option<Mime>, body: Bytes) -> ToolResult {
     let status = response.status();
     let is_encoded = header_text(response, "content-encoding").is_some_and(|coding| coding != "identity");
-    let content = match media_type {
-        _ if body.is_empty() => Content::Text(format!("HTTP {status}: done, with no content.")),
-        Some(media) if is_encoded => Content::Text(binary_note(status, media.essence_str(), &body)),
-        Some(media) if is_text(&media) => Content::Text(into_text(body)),
-        Some(media) if is_shown_by_hosts(&media) => Content::Media(Box::new(media), body),
-        Some(media) => Content::Text(binary_note(status, media.essence_str(), &body)),
-        None if str::from_utf8(&body).is_ok() => Content::Text(into_text(body)),
-        None => Content::Text(binary_note(status, "an unknown type", &body)),
+    let block = match media_type {
+        _ if body.is_empty() => Block::text(format!("HTTP {status}: done, with no content.")),
+        Some(media) if is_encoded => Block::text(binary_note(status, media.essence_str(), &body)),
+        Some(media) if is_text(&media) => Block::text(into_text(body)),
+        Some(media) if is_shown_by_hosts(&media) => media_block(&media, &body),
+        Some(media) => Block::text(binary_note(status, media.essence_str(), &body)),
+        None if str::from_utf8(&body).is_ok() => Block::text(into_text(body)),
+        None => Block::text(binary_note(status, "an unknown type", &body)),
     };
-    let mut result = ToolResult::new(content).with_links(links(response));
-    if let Some(promised) = promised {
-        let text = result.text();
-        if serde_json::from_str::<IgnoredAny>(text).is_err()
-            || (promised.is_object && !text.trim_start().starts_with('{'))
-        {
-            let start = String::from_utf8_lossy(&text.as_bytes()[..text.len().min(MAX_ERROR_BYTES)]);
-            return ToolResult::error(format!(
-                "The call itself succeeded (HTTP {status}), but did not answer with the JSON that its output schema promises: {start}"
-            ));
-        }
-        result.structured = true;
-    }
-    result
+    ToolResult::of_response(status, block).with_links(links(response))
 }
 
 /// The result of a response that is no success.
@@ -126,6 +103,11 @@ fn links(response: &impl Message) -> String {
 fn is_shown_by_hosts(media: &Mime) -> bool {
     media.type_() == mime::AUDIO
         || (media.type_() == mime::IMAGE && matches!(media.subtype().as_str(), "png" | "jpeg" | "gif" | "webp"))
+}
+
+fn media_block(media: &Mime, body: &[u8]) -> Block {
+    let (mime_type, data) = (media.essence_str().to_owned(), Text(BASE64_STANDARD.encode(body)));
+    if media.type_() == mime::AUDIO { Block::Audio { mime_type, data } } else { Block::Image { mime_type, data } }
 }
 
 fn binary_note(status: u16, media_type: &str, body: &[u8]) -> String {

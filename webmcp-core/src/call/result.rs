@@ -1,25 +1,38 @@
-use base64::prelude::{BASE64_STANDARD, Engine};
-use bytes::Bytes;
-use mime::Mime;
+use serde::{Serialize, Serializer};
 
-use crate::http::json::push_json;
+use crate::http::json::Text;
 
 /// What an agent gets back from a call.
 #[derive(Debug, Clone)]
 pub struct ToolResult {
-    content: Content,
-    /// The response's `Location` and paging `Link` headers, one to a line.
-    links: String,
+    /// The first stands for the response's body, or says what went wrong.
+    blocks: Vec<Block>,
     is_error: bool,
-    /// Whether the text is JSON that is sent as `structuredContent` too.
-    pub(super) structured: bool,
+    /// The status of the response that it was made from.
+    status: Option<u16>,
 }
 
-#[derive(Debug, Clone)]
-pub(super) enum Content {
-    Text(String),
-    /// An image or audio.
-    Media(Box<Mime>, Bytes),
+/// One piece of a result, as both surfaces write it.
+#[derive(Debug, Clone, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub(super) enum Block {
+    Text { text: Text },
+    Image { mime_type: String, data: Text },
+    Audio { mime_type: String, data: Text },
+}
+
+impl Block {
+    pub(super) fn text(text: String) -> Self {
+        Self::Text { text: Text(text) }
+    }
+
+    fn size_hint(&self) -> usize {
+        match self {
+            // Some room for escapes.
+            Self::Text { text } => text.0.len() + text.0.len() / 4,
+            Self::Image { data, .. } | Self::Audio { data, .. } => data.0.len(),
+        }
+    }
 }
 
 impl ToolResult {
@@ -30,63 +43,51 @@ impl ToolResult {
 
     /// The response's body, or what went wrong. It is empty for an image or audio.
     pub fn text(&self) -> &str {
-        match &self.content {
-            Content::Text(text) => text,
-            Content::Media(..) => "",
+        match self.blocks.first() {
+            Some(Block::Text { text }) => &text.0,
+            _ => "",
         }
     }
 
-    pub(super) fn new(content: Content) -> Self {
-        Self { content, links: String::new(), is_error: false, structured: false }
+    /// The result of a response with this status.
+    pub(super) fn of_response(status: u16, block: Block) -> Self {
+        Self { blocks: vec![block], is_error: false, status: Some(status) }
     }
 
     pub(crate) fn of_text(text: String) -> Self {
-        Self::new(Content::Text(text))
+        Self { blocks: vec![Block::text(text)], is_error: false, status: None }
     }
 
     pub(crate) fn error(text: String) -> Self {
         Self { is_error: true, ..Self::of_text(text) }
     }
 
-    pub(super) fn with_links(self, links: String) -> Self {
-        Self { links, ..self }
+    pub(super) fn with_links(mut self, links: String) -> Self {
+        if !links.is_empty() {
+            self.blocks.push(Block::text(links));
+        }
+        self
     }
 
-    /// Enough room for [`write`](Self::write), unless the text needs much escaping.
+    pub(crate) fn status(&self) -> Option<u16> {
+        self.status
+    }
+
+    /// About how long it is as JSON.
     pub(crate) fn size_hint(&self) -> usize {
-        match &self.content {
-            Content::Text(text) => text.len() * if self.structured { 2 } else { 1 } + text.len() / 4,
-            Content::Media(_, data) => data.len().div_ceil(3) * 4,
-        }
+        self.blocks.iter().map(Block::size_hint).sum()
     }
 
-    /// Writes the members of an MCP `CallToolResult`.
-    pub(crate) fn write(&self, out: &mut Vec<u8>) {
-        match &self.content {
-            Content::Text(text) => {
-                out.extend_from_slice(br#""content":[{"type":"text","text":"#);
-                push_json(out, text);
-            }
-            Content::Media(media, data) => {
-                out.extend_from_slice(br#""content":[{"type":"#);
-                push_json(out, media.type_().as_str());
-                out.extend_from_slice(br#","mimeType":"#);
-                push_json(out, media.essence_str());
-                out.extend_from_slice(br#","data":""#);
-                out.extend_from_slice(BASE64_STANDARD.encode(data).as_bytes());
-                out.push(b'"');
-            }
+    /// Writes `content` and `isError`. It is no `Serialize`, because only [`json::to_vec`](crate::http::json::to_vec) can.
+    pub(crate) fn serialize_members<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Members<'a> {
+            content: &'a [Block],
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            is_error: bool,
         }
-        if !self.links.is_empty() {
-            out.extend_from_slice(br#"},{"type":"text","text":"#);
-            push_json(out, &self.links);
-        }
-        out.extend_from_slice(b"}]");
-        if self.is_error {
-            out.extend_from_slice(br#","isError":true"#);
-        } else if self.structured {
-            out.extend_from_slice(br#","structuredContent":"#);
-            out.extend_from_slice(self.text().as_bytes());
-        }
+
+        Members { content: &self.blocks, is_error: self.is_error }.serialize(serializer)
     }
 }

@@ -43,7 +43,7 @@ impl CallSpan {
         })
     }
 
-    pub(crate) fn finish(mut self, outcome: &'static str) {
+    pub(crate) fn set_outcome(&mut self, outcome: &'static str) {
         self.outcome = outcome;
     }
 }

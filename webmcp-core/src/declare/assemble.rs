@@ -10,10 +10,10 @@ use super::layout::Layout;
 use crate::declare::Framework;
 use crate::declare::handler::Descriptor;
 use crate::error::{Problem, SetupError};
+use crate::http::json::to_raw;
 use crate::http::template::Template;
-use crate::mcp;
 use crate::schema::{Field, Schema, is_nullable};
-use crate::tool::{Definition, Hints, Kind, OutputSchema, Plan, Surface, Tool, ToolSet, is_tool_name, to_raw};
+use crate::tool::{Definition, Hints, Kind, OutputSchema, Plan, Surface, Tool, ToolSet, is_tool_name};
 
 /// Names that give away an extractor which reads input, although nothing says what it reads.
 /// Types are classified by their traits; this only keeps a missed one from passing in silence.
@@ -158,7 +158,6 @@ impl ToolBuilder {
         let title = self.title.unwrap_or_else(|| self.name.clone());
         let description = self.description.filter(|_| described).unwrap_or(fallback);
         Ok(Tool(Arc::new(Definition {
-            listing: mcp::listing_head(&self.name, &title, &description, hints),
             name: self.name,
             title,
             description,

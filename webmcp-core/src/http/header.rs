@@ -126,3 +126,8 @@ pub(crate) fn describes_message(name: &str) -> bool {
             | "last-event-id"
     ) || ["content-", "if-", "mcp-"].iter().any(|prefix| name.starts_with(prefix))
 }
+
+/// Whether a (lower-case) header of a response no longer holds once its body is replaced.
+pub(crate) fn describes_body(name: &str) -> bool {
+    name == "etag" || (name.starts_with("content-") && !name.starts_with("content-security-policy"))
+}

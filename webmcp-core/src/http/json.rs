@@ -1,43 +1,89 @@
-//! Writes JSON strings into text that is otherwise joined from ready pieces.
+//! JSON as text: read without copying, and written quickly.
 
-/// Appends `text` as a JSON string.
-///
-/// `serde_json` looks at one byte at a time, which for a large result cost half as much again as the
-/// route that made it. Testing a block at once lets the compiler use vector instructions.
-pub(crate) fn push_json(out: &mut Vec<u8>, text: &str) {
-    out.push(b'"');
-    let (blocks, rest) = text.as_bytes().as_chunks::<32>();
-    for block in blocks {
-        if block.iter().fold(false, |found, &byte| found | needs_escape(byte)) {
-            push_escaped(out, block);
-        } else {
-            out.extend_from_slice(block);
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::value::RawValue;
+
+/// A string that is copied only if it has escapes. serde does not borrow through `Option<Cow>`.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Str<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
+
+impl Deref for Str<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+/// A string that may be long. Only [`to_vec`] can write it.
+#[derive(Debug, Clone)]
+pub(crate) struct Text(pub(crate) String);
+
+impl Serialize for Text {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        // Bytes are all that `serde_json` hands to a formatter before it has looked at each one.
+        serializer.serialize_bytes(self.0.as_bytes())
+    }
+}
+
+/// Writes a value of our own, with room for `capacity` bytes to start with.
+pub(crate) fn to_vec(value: &impl Serialize, capacity: usize) -> Vec<u8> {
+    struct BytesAsString;
+
+    impl serde_json::ser::Formatter for BytesAsString {
+        fn write_byte_array<W: Write + ?Sized>(&mut self, out: &mut W, text: &[u8]) -> io::Result<()> {
+            write_string(out, text)
         }
     }
-    push_escaped(out, rest);
-    out.push(b'"');
+
+    let mut json = Vec::with_capacity(capacity);
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut json, BytesAsString)).expect(ONLY_TEXT_KEYS);
+    json
+}
+
+/// Writes a value of our own, to be put into other JSON later.
+pub(crate) fn to_raw(value: &impl Serialize) -> Box<RawValue> {
+    serde_json::value::to_raw_value(value).expect(ONLY_TEXT_KEYS)
+}
+
+const ONLY_TEXT_KEYS: &str = "our own types have only text for keys";
+
+/// Appends `text` as a JSON string.
+pub(crate) fn push_json(out: &mut Vec<u8>, text: &str) {
+    write_string(out, text.as_bytes()).expect("a vector takes any write");
+}
+
+/// `serde_json` looks at one byte at a time, which for a large result cost half as much again as the
+/// route that made it. Testing a block at once lets the compiler use vector instructions.
+fn write_string(out: &mut (impl Write + ?Sized), text: &[u8]) -> io::Result<()> {
+    out.write_all(b"\"")?;
+    let (blocks, rest) = text.as_chunks::<32>();
+    for block in blocks {
+        if block.iter().fold(false, |found, &byte| found | needs_escape(byte)) {
+            write_escaped(out, block)?;
+        } else {
+            out.write_all(block)?;
+        }
+    }
+    write_escaped(out, rest)?;
+    out.write_all(b"\"")
 }
 
 fn needs_escape(byte: u8) -> bool {
     (byte < 0x20) | (byte == b'"') | (byte == b'\\')
 }
 
-fn push_escaped(out: &mut Vec<u8>, bytes: &[u8]) {
-    for &byte in bytes {
-        match byte {
-            b'"' | b'\\' => out.extend_from_slice(&[b'\\', byte]),
-            0x20.. => out.push(byte),
-            b'\n' => out.extend_from_slice(br"\n"),
-            _ => out.extend_from_slice(&[
-                b'\\',
-                b'u',
-                b'0',
-                b'0',
-                b'0' + (byte >> 4),
-                b"0123456789abcdef"[usize::from(byte & 15)],
-            ]),
-        }
-    }
+fn write_escaped(out: &mut (impl Write + ?Sized), bytes: &[u8]) -> io::Result<()> {
+    bytes.iter().try_for_each(|&byte| match byte {
+        b'"' | b'\\' => out.write_all(&[b'\\', byte]),
+        0x20.. => out.write_all(&[byte]),
+        b'\n' => out.write_all(br"\n"),
+        _ => out.write_all(&[b'\\', b'u', b'0', b'0', b'0' + (byte >> 4), b"0123456789abcdef"[usize::from(byte & 15)]]),
+    })
 }
 
 #[cfg(test)]
@@ -47,8 +93,7 @@ mod tests {
         for character in ('\0'..='\u{ff}').chain(['日', '😀']) {
             for position in 0..70 {
                 let text = format!("{}{character}{}", "a".repeat(position), "b".repeat(69 - position));
-                let mut json = Vec::new();
-                super::push_json(&mut json, &text);
+                let json = super::to_vec(&super::Text(text.clone()), 0);
                 assert_eq!(serde_json::from_slice::<String>(&json).unwrap(), text);
             }
         }

@@ -1,19 +1,12 @@
-//! A stateless, tools-only MCP endpoint, for revision 2026-07-28 and the three before it.
+//! The MCP surface: a stateless endpoint, for revision 2026-07-28 and the three before it.
+//!
+//! A `transport` reads a message of the `protocol` and hands it to `methods`, then writes the outcome.
 
-#[path = "methods/mod.rs"]
-mod dispatch;
-#[path = "transport/http.rs"]
-mod endpoint;
-#[path = "protocol/message.rs"]
-mod message;
+mod methods;
 mod oauth;
-#[path = "transport/origin.rs"]
-mod origin;
-#[path = "protocol/reply.rs"]
-mod reply;
-#[path = "protocol/revision.rs"]
-mod revision;
+mod protocol;
+mod transport;
 
-pub(crate) use self::endpoint::Endpoint;
+pub(crate) use self::methods::Server;
 pub use self::oauth::ProtectedResource;
-pub(crate) use self::reply::listing_head;
+pub(crate) use self::transport::{Endpoint, Origins};

@@ -38,7 +38,7 @@ impl ProtectedResource {
         self
     }
 
-    pub(super) fn publish(&self) -> Result<Metadata, String> {
+    pub(crate) fn publish(&self) -> Result<Metadata, String> {
         self.authorization_servers.iter().try_for_each(|issuer| split_url(issuer).map(drop))?;
         let (origin, path) = split_url(&self.resource)?;
         let mut document = json!({
@@ -68,7 +68,7 @@ fn split_url(url: &str) -> Result<(String, String), String> {
 }
 
 #[derive(Debug)]
-pub(super) struct Metadata {
+pub(crate) struct Metadata {
     /// The path of the resource.
     path: String,
     /// What names the metadata in a challenge.

@@ -11,7 +11,7 @@ use crate::error::{Problem, SetupError};
 use crate::http::header::is_sendable;
 use crate::http::path::is_literal_path;
 use crate::http::template::Template;
-use crate::mcp::Endpoint;
+use crate::mcp::{Endpoint, Origins, ProtectedResource, Server};
 use crate::tool::{AllTools, Terms};
 
 /// Gathers what an adapter finds in an app.
@@ -67,7 +67,7 @@ impl Setup {
         let page = settings.page.as_ref().map(|page| format!("{prefix}{page}"));
         let mcp_path = settings.mcp.as_ref().map(|mcp| format!("{prefix}{mcp}"));
         self.check_settings(&settings, page.as_deref(), routes);
-        let endpoint = Endpoint::new(&settings, &mut self.problems);
+        let endpoint = self.endpoint(&mut settings);
 
         let mut collector = Collector::new(self.framework, routes);
         collector.problems.extend(self.problems.into_iter().map(Problem::of_app));
@@ -89,6 +89,15 @@ impl Setup {
             endpoint,
             catalogue,
         })
+    }
+
+    fn endpoint(&mut self, settings: &mut Settings) -> Endpoint {
+        let published = settings.protected_resource.as_ref().map(ProtectedResource::publish);
+        Endpoint {
+            server: Server::new(settings.server.take(), settings.instructions.take()),
+            origins: Origins::new(&settings.origins, &mut self.problems),
+            metadata: published.and_then(|published| published.map_err(|problem| self.problem(problem)).ok()),
+        }
     }
 
     fn take_mount(&mut self) -> (String, Settings) {

@@ -19,6 +19,7 @@ pub(crate) use self::set::AllTools;
 pub use self::set::ToolSet;
 pub use self::terms::Credentials;
 pub(crate) use self::terms::{Limits, Terms};
+use crate::http::json::to_raw;
 
 /// Something that an agent can call. Cloning one is cheap.
 ///
@@ -40,8 +41,6 @@ pub(crate) struct Definition {
     pub(crate) kind: Kind,
     /// The annotated handler that it came from.
     pub(crate) handler: Option<std::any::TypeId>,
-    /// The start of its entry in `tools/list`, which is the same for every caller.
-    pub(crate) listing: String,
 }
 
 #[derive(Debug)]
@@ -109,6 +108,16 @@ impl Tool {
         self.0.only.is_none_or(|only| only == surface)
     }
 
+    /// Whether the two are clones of one tool.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Whether a provider has bound any of its arguments.
+    pub(crate) fn has_any_of(&self, bound: &Bindings) -> bool {
+        !bound.is_empty() && self.plan().is_some_and(|plan| plan.arguments.iter().any(|one| one.is_bound(bound)))
+    }
+
     /// The input schema, less the path parameters that a provider has bound.
     pub(crate) fn input_schema(&self, bound: &Bindings) -> Cow<'_, RawValue> {
         let arguments = self.plan().map_or(&[][..], |plan| &plan.arguments);
@@ -129,10 +138,6 @@ impl Tool {
 
 /// Path parameters with the values that a provider has fixed.
 pub(crate) type Bindings = std::collections::BTreeMap<String, String>;
-
-pub(crate) fn to_raw(value: &Value) -> Box<RawValue> {
-    serde_json::value::to_raw_value(value).expect("a JSON value always serialises")
-}
 
 /// Whether `name` has from 1 to `max` of the characters that hosts take in names.
 pub(crate) const fn is_plain_name(name: &str, max: usize) -> bool {

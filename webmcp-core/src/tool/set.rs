@@ -96,6 +96,11 @@ impl ToolSet {
         Ok(())
     }
 
+    /// All of the app's tools, whatever a provider has done to the set.
+    pub(crate) fn of_app(&self) -> impl Iterator<Item = &Tool> {
+        self.all.iter()
+    }
+
     /// The tools that the asking surface gets.
     pub(crate) fn offered(&self) -> impl Iterator<Item = &Tool> {
         self.iter().filter(|tool| tool.is_on(self.surface))

@@ -1,8 +1,6 @@
-use crate::tool::{OutputSchema, Tool};
-
 /// A revision of the protocol.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Revision {
+pub(crate) enum Revision {
     /// Has no handshake: each request says what it speaks, in `_meta` and in headers.
     Modern,
     November2025,
@@ -12,28 +10,18 @@ pub(super) enum Revision {
 }
 
 impl Revision {
-    pub(super) const ALL: [Self; 4] = [Self::Modern, Self::November2025, Self::June2025, Self::March2025];
+    pub(crate) const ALL: [Self; 4] = [Self::Modern, Self::November2025, Self::June2025, Self::March2025];
 
-    pub(super) fn parse(text: &str) -> Option<Self> {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|revision| revision.as_str() == text)
     }
 
-    pub(super) fn as_str(self) -> &'static str {
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Modern => "2026-07-28",
             Self::November2025 => "2025-11-25",
             Self::June2025 => "2025-06-18",
             Self::March2025 => "2025-03-26",
         }
-    }
-
-    /// The output schema that clients of this revision are given. Older ones take only that of an
-    /// object; wrapping others would make `structuredContent` differ from the text.
-    pub(super) fn output_schema(self, tool: &Tool) -> Option<&OutputSchema> {
-        tool.0.output_schema.as_ref().filter(|schema| match self {
-            Self::Modern => true,
-            Self::November2025 | Self::June2025 => schema.is_object,
-            Self::March2025 => false,
-        })
     }
 }

@@ -10,10 +10,10 @@ use crate::http::header_text;
 
 /// The origins that the app has listed, as browsers write them.
 #[derive(Debug)]
-pub(super) struct Origins(Vec<String>);
+pub(crate) struct Origins(Vec<String>);
 
 impl Origins {
-    pub(super) fn new(listed: &[String], problems: &mut Vec<String>) -> Self {
+    pub(crate) fn new(listed: &[String], problems: &mut Vec<String>) -> Self {
         let parsed = listed.iter().filter_map(|text| {
             let origin = normalise(text);
             if origin.is_none() {

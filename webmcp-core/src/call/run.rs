@@ -1,0 +1,85 @@
+//! A call that the server makes itself, from its arguments to its result.
+
+use std::pin::pin;
+
+use super::arguments::Arguments;
+use super::exchange::{Exchange, ToolRequest};
+use super::request::{Prepared, prepare};
+use super::response::to_result;
+use super::result::ToolResult;
+use super::span::{CallSpan, PANICKED};
+use crate::http::Message;
+use crate::http::header::describes_message;
+use crate::tool::{AgentCall, Bindings, Kind, Limits, Plan, Surface, Tool};
+
+/// A call that is ready to run, and no longer borrows its arguments.
+pub(crate) struct Call<'a> {
+    tool: &'a Tool,
+    step: Step<'a>,
+}
+
+enum Step<'a> {
+    Send(&'a Plan, Prepared),
+    Done(ToolResult),
+}
+
+/// A call that has run. Its span closes when this is dropped.
+pub(crate) struct Ended<'a> {
+    pub(crate) tool: &'a Tool,
+    pub(crate) result: ToolResult,
+    pub(crate) span: CallSpan,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn prepare(tool: &'a Tool, bound: &Bindings, arguments: &Arguments<'_>) -> Self {
+        let step = match &tool.0.kind {
+            Kind::Request(plan) => match prepare(plan, bound, arguments) {
+                Ok(prepared) => Step::Send(plan, prepared),
+                Err(message) => Step::Done(ToolResult::error(message)),
+            },
+            Kind::Static { text } => Step::Done(ToolResult::of_text(text.clone())),
+            Kind::Client { .. } => Step::Done(ToolResult::error("This tool runs only in a page.".to_owned())),
+        };
+        Self { tool, step }
+    }
+
+    /// Sends the call through the app. If its route answered, that response comes too, for its headers.
+    pub(crate) async fn run<E: Exchange>(self, mut exchange: E, limits: &Limits) -> (Ended<'a>, Option<E::Response>) {
+        let Self { tool, step } = self;
+        let mut span = CallSpan::new(tool, Surface::Mcp);
+        let (plan, prepared) = match step {
+            Step::Send(plan, prepared) => (plan, prepared),
+            Step::Done(result) => {
+                span.set_outcome(if result.is_error() { "refused" } else { "ok" });
+                return (Ended { tool, result, span }, None);
+            }
+        };
+        let request = address(&mut exchange, tool, plan, prepared);
+        let sending = pin!(async {
+            let mut response = exchange.call(request).await;
+            (to_result::<E>(&mut response, plan, limits).await, response)
+        });
+        let Some((result, response)) = span.run(sending).await else {
+            return (Ended { tool, result: ToolResult::error(format!("HTTP 500: {PANICKED}")), span }, None);
+        };
+        span.set_outcome(if result.is_error() { "error" } else { "ok" });
+        (Ended { tool, result, span }, Some(response))
+    }
+}
+
+/// Turns the headers of the caller's request into those of the tool's.
+fn address(exchange: &mut impl Message, tool: &Tool, plan: &Plan, prepared: Prepared) -> ToolRequest {
+    exchange.remove_headers(describes_message);
+    for (name, value) in &prepared.headers {
+        // What the caller or a proxy has set beats what the agent says.
+        if exchange.header(name).is_none() {
+            exchange.append_header(name, value.as_bytes());
+        }
+    }
+    if let (Some(body), Some(content_type)) = (&prepared.body, plan.content_type()) {
+        exchange.append_header("content-type", content_type.as_bytes());
+        exchange.append_header("content-length", body.len().to_string().as_bytes());
+    }
+    let call = AgentCall::new(tool.clone(), Surface::Mcp);
+    ToolRequest { call, target: prepared.target, body: prepared.body.unwrap_or_default().into() }
+}

@@ -1,0 +1,95 @@
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::structure::promised;
+use crate::http::json::to_raw;
+use crate::mcp::methods::Server;
+use crate::mcp::protocol::message::Request;
+use crate::mcp::protocol::reply::{Answer, Caching, Success};
+use crate::mcp::protocol::{Code, Fault, Revision};
+use crate::tool::{Bindings, Tool, ToolSet};
+
+/// The entries of the app's own tools, for each revision that has been asked for them.
+#[derive(Debug, Default)]
+pub(crate) struct Listings([OnceLock<Entries>; Revision::ALL.len()]);
+
+type Entries = Vec<(Tool, Box<RawValue>)>;
+
+pub(crate) fn list<'a>(server: &'a Server, request: &Request<'_>, revision: Revision, tools: &ToolSet) -> Answer<'a> {
+    #[derive(Default, Deserialize)]
+    struct Params {
+        cursor: Option<IgnoredAny>,
+    }
+
+    #[derive(Serialize)]
+    struct Listed<'a> {
+        tools: Vec<Cow<'a, RawValue>>,
+        #[serde(flatten)]
+        caching: Option<Caching>,
+    }
+
+    if request.params::<Params>()?.cursor.is_some() {
+        return Err(Fault::new(Code::InvalidParams, "the list has one page, so no cursor is valid"));
+    }
+    let ready = server.listings.0[revision as usize]
+        .get_or_init(|| tools.of_app().map(|tool| (tool.clone(), entry(tool, &Bindings::new(), revision))).collect());
+    // A set has the app's tools in the app's order, and then those that a provider has added.
+    let mut ready = ready.iter();
+    let entries = tools.offered().map(|tool| match ready.find(|(other, _)| other.is(tool)) {
+        Some((_, entry)) if !tool.has_any_of(&tools.bound) => Cow::Borrowed(&**entry),
+        _ => Cow::Owned(entry(tool, &tools.bound, revision)),
+    });
+    let tools: Vec<_> = entries.collect();
+    let size = tools.iter().map(|entry| entry.get().len() + 1).sum();
+    Ok(Success::new(Listed { tools, caching: (revision == Revision::Modern).then_some(Caching::NEVER) }).sized(size))
+}
+
+fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Entry<'a> {
+        name: &'a str,
+        title: &'a str,
+        description: &'a str,
+        annotations: Annotations<'a>,
+        input_schema: &'a RawValue,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        output_schema: Option<&'a RawValue>,
+    }
+
+    to_raw(&Entry {
+        name: tool.name(),
+        title: tool.title(),
+        description: tool.description(),
+        annotations: Annotations::of(tool),
+        input_schema: &tool.input_schema(bound),
+        output_schema: promised(tool, revision).map(|schema| &*schema.json),
+    })
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Annotations<'a> {
+    title: &'a str,
+    read_only_hint: bool,
+    destructive_hint: bool,
+    idempotent_hint: bool,
+    open_world_hint: bool,
+}
+
+impl<'a> Annotations<'a> {
+    fn of(tool: &'a Tool) -> Self {
+        let hints = tool.hints();
+        Self {
+            title: tool.title(),
+            read_only_hint: hints.read_only,
+            destructive_hint: hints.destructive,
+            idempotent_hint: hints.idempotent,
+            open_world_hint: hints.open_world,
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! `tools/list` and `tools/call`.
+
+mod call;
+mod list;
+mod structure;
+
+pub(super) use self::call::call;
+pub(super) use self::list::{Listings, list};
+pub(crate) use self::structure::structured;

@@ -1,0 +1,10 @@
+//! The wire types that all methods share. Those of one method stand beside it, in `methods`.
+
+pub(super) mod message;
+pub(super) mod reply;
+
+mod fault;
+mod revision;
+
+pub(super) use self::fault::{Code, Fault};
+pub(super) use self::revision::Revision;

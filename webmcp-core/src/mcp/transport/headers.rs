@@ -1,0 +1,69 @@
+//! The headers that repeat, or stand for, a part of a message.
+
+use std::borrow::Cow;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::http::Message;
+use crate::http::header::is_sendable;
+use crate::mcp::protocol::message::{Meta, Request};
+use crate::mcp::protocol::{Code, Fault, Revision};
+
+/// The revision in the `MCP-Protocol-Version` header.
+pub(super) fn named_revision(http: &impl Message) -> Result<Option<Revision>, Fault> {
+    let Some(named) = http.header("mcp-protocol-version") else { return Ok(None) };
+    let named = String::from_utf8_lossy(named);
+    Revision::parse(&named).map(Some).ok_or_else(|| Fault::unsupported(&named))
+}
+
+/// The revision that a request speaks, if it keeps to that one's rules.
+pub(super) fn revision(Request { method, params, .. }: &Request<'_>, http: &impl Message) -> Result<Revision, Fault> {
+    let missing = |key| Fault::new(Code::InvalidParams, format!("`_meta` must hold `io.modelcontextprotocol/{key}`"));
+    let Some((meta, version)) = params.meta.as_ref().and_then(|meta| Some((meta, meta.version.as_deref()?))) else {
+        return match named_revision(http)? {
+            Some(Revision::Modern) => Err(missing("protocolVersion")),
+            _ if method == "server/discover" => Err(missing("protocolVersion")),
+            named => Ok(named.unwrap_or(Revision::March2025)),
+        };
+    };
+    if meta.capabilities.is_none_or(|capabilities| !capabilities.get().starts_with('{')) {
+        return Err(missing("clientCapabilities"));
+    }
+    mirrors(http.header("mcp-protocol-version"), "MCP-Protocol-Version", version)?;
+    let revision = Revision::parse(version).ok_or_else(|| Fault::unsupported(version))?;
+    if revision == Revision::Modern {
+        mirrors(http.header("mcp-method"), "Mcp-Method", method)?;
+        if let ("tools/call", Some(name)) = (&**method, &params.name) {
+            mirrors(http.header("mcp-name").and_then(unwrap_base64).as_deref(), "Mcp-Name", name)?;
+        }
+    }
+    Ok(revision)
+}
+
+/// A proxy may route by the header while we act on the body, so the two must agree.
+fn mirrors(value: Option<&[u8]>, header: &str, expected: &str) -> Result<(), Fault> {
+    match value {
+        Some(value) if value.trim_ascii() == expected.as_bytes() => Ok(()),
+        _ => {
+            Err(Fault::new(Code::HeaderMismatch, format!("the `{header}` header is missing or differs from the body")))
+        }
+    }
+}
+
+fn unwrap_base64(value: &[u8]) -> Option<Cow<'_, [u8]>> {
+    match value.strip_prefix(b"=?base64?").and_then(|rest| rest.strip_suffix(b"?=")) {
+        Some(encoded) => BASE64_STANDARD.decode(encoded).ok().map(Cow::Owned),
+        None => Some(Cow::Borrowed(value)),
+    }
+}
+
+/// The trace context in `_meta` belongs to the call, so it replaces that of the connection.
+pub(super) fn continue_trace(http: &mut impl Message, meta: &Meta<'_>) {
+    let sendable = |text: &&str| is_sendable(text) && text.len() <= 512;
+    let Some(parent) = meta.traceparent.as_deref().filter(sendable) else { return };
+    http.remove_headers(|name| matches!(name, "traceparent" | "tracestate"));
+    http.append_header("traceparent", parent.as_bytes());
+    if let Some(state) = meta.tracestate.as_deref().filter(sendable) {
+        http.append_header("tracestate", state.as_bytes());
+    }
+}
