@@ -1,7 +1,7 @@
 use mime::Mime;
 use serde_json::Value;
 
-use super::follow;
+use super::document::follow;
 use super::operation::Operation;
 use super::parameters::separator;
 use crate::declare::inputs::{Inputs, Source};

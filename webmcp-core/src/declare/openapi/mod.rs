@@ -1,8 +1,10 @@
 //! Tools from an OpenAPI document.
 
 mod body;
+mod document;
 mod operation;
 mod parameters;
+mod tool;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -15,7 +17,6 @@ use self::operation::Operation;
 use crate::declare::ToolBuilder;
 use crate::error::Problem;
 use crate::http::path::tidy_path;
-use crate::schema::resolve;
 use crate::tool::Credentials;
 
 type Adjust = Arc<dyn Fn(ToolBuilder) -> ToolBuilder + Send + Sync>;
@@ -112,7 +113,7 @@ impl OpenApi {
             if self.all || !named.is_empty() || !tagged.is_empty() {
                 let adjust = |tool| named.iter().fold(tool, |tool, (_, adjust)| adjust(tool));
                 tools.push((
-                    operation.declare(self.base_path.as_deref(), credentials, adjust),
+                    tool::declare(&operation, self.base_path.as_deref(), credentials, adjust),
                     self.skip && named.is_empty(),
                 ));
             }
@@ -121,7 +122,7 @@ impl OpenApi {
         }
         // What a path that cannot be read holds is unknown, so it matters unless only ids were selected.
         if self.all || !self.tags.is_empty() {
-            tools.extend(broken.into_iter().map(|tool| (tool, self.skip)));
+            tools.extend(broken.into_iter().map(|(path, problem)| (tool::unreadable(path, problem), self.skip)));
         }
         for (id, _) in self.operations.iter().filter(|(id, _)| !matched_ids.contains(id)) {
             complain(format!("the OpenAPI document has no operation `{id}`; correct the id"));
@@ -155,20 +156,4 @@ impl fmt::Debug for OpenApi {
             .field("all", &self.all)
             .finish_non_exhaustive()
     }
-}
-
-/// Follows a path item, a parameter or a body to where it is defined.
-fn follow<'a>(document: &'a Value, mut value: &'a Value) -> Result<&'a Value, String> {
-    let mut seen = HashSet::new();
-    while let Some(reference) = value["$ref"].as_str() {
-        if !seen.insert(reference) {
-            return Err(format!("the reference `{reference}` leads back to itself; define its target"));
-        }
-        value = resolve(document, reference)?;
-    }
-    Ok(value)
-}
-
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }

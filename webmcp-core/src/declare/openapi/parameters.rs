@@ -1,7 +1,7 @@
 use serde_json::{Map, Value, json};
 
+use super::document::{follow, items};
 use super::operation::Operation;
-use super::{follow, items};
 use crate::declare::inputs::{Inputs, Source};
 use crate::http::header::is_supplied;
 use crate::schema::{Direction, Schema, is_list, is_scalar, without_null};
