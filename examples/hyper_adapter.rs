@@ -35,7 +35,7 @@ fn body(bytes: Bytes) -> Body {
 
 const SQUARE: &str = "/squares/{number}";
 
-async fn app(Incoming(mut request): Incoming) -> Reply {
+async fn app(Incoming(mut request): Incoming) -> Outgoing {
     let path = request.uri().path().to_owned();
     let route = match (request.method().as_str(), path.as_str()) {
         (_, "/mcp" | "/mcp/") | ("GET", "/agent/manifest.json") => "provider",
@@ -54,12 +54,12 @@ async fn app(Incoming(mut request): Incoming) -> Reply {
             .extensions_mut()
             .remove()
             .map_or_else(Manifest::unavailable, |tools| Manifest::new(tools).into_response()),
-        "/squares/all" => Reply::new(200, "1, 4, 9, and so on".into()),
+        "/squares/all" => Outgoing::new(200, "1, 4, 9, and so on".into()),
         SQUARE => match path["/squares/".len()..].parse::<u32>() {
-            Ok(number) => Reply::new(200, u64::from(number).pow(2).to_string().into()),
-            Err(error) => Reply::new(400, error.to_string().into()),
+            Ok(number) => Outgoing::new(200, u64::from(number).pow(2).to_string().into()),
+            Err(error) => Outgoing::new(400, error.to_string().into()),
         },
-        _ => Reply::new(404, Bytes::new()),
+        _ => Outgoing::new(404, Bytes::new()),
     }
 }
 
@@ -74,7 +74,7 @@ impl Routes for AppRoutes {
 // The adapter: hyper's messages, for the core.
 
 struct Incoming(hyper::Request<Body>);
-struct Reply(hyper::Response<Body>);
+struct Outgoing(hyper::Response<Body>);
 
 macro_rules! messages {
     ($($message:ty),*) => {$(
@@ -102,13 +102,13 @@ macro_rules! messages {
     )*};
 }
 
-messages!(Incoming, Reply);
+messages!(Incoming, Outgoing);
 
-impl Response for Reply {
+impl Response for Outgoing {
     fn new(status: u16, bytes: Bytes) -> Self {
-        let mut reply = Self(hyper::Response::default());
-        reply.replace(status, bytes);
-        reply
+        let mut outgoing = Self(hyper::Response::default());
+        outgoing.replace(status, bytes);
+        outgoing
     }
 
     fn status(&self) -> u16 {
@@ -130,7 +130,7 @@ impl Response for Reply {
 }
 
 impl Exchange for Incoming {
-    type Response = Reply;
+    type Response = Outgoing;
 
     fn method(&self) -> &str {
         self.0.method().as_str()
@@ -140,7 +140,7 @@ impl Exchange for Incoming {
         self.0.uri().host()
     }
 
-    async fn gate(&mut self, tools: ToolSet) -> Reply {
+    async fn gate(&mut self, tools: ToolSet) -> Outgoing {
         let mut copy = hyper::Request::new(Body::default());
         (*copy.method_mut(), *copy.uri_mut(), *copy.headers_mut()) =
             (self.0.method().clone(), self.0.uri().clone(), self.0.headers().clone());
@@ -149,7 +149,7 @@ impl Exchange for Incoming {
         app(Self(copy)).await
     }
 
-    async fn call(mut self, request: ToolRequest) -> Reply {
+    async fn call(mut self, request: ToolRequest) -> Outgoing {
         let (Ok(method), Ok(uri)) = (request.method().parse(), request.target.parse()) else {
             return refuse(&request.call);
         };
@@ -165,9 +165,9 @@ impl Exchange for Incoming {
 }
 
 /// Wraps the app from outside.
-async fn serve(site: &Site, mut request: Incoming) -> Reply {
+async fn serve(site: &Site, mut request: Incoming) -> Outgoing {
     match site.visit(request.method(), request.0.uri().path(), request.header(TOOL_HEADER)) {
-        Visit::Answered(reply) => reply,
+        Visit::Answered(response) => response,
         Visit::Mcp => site.serve_mcp(request).await,
         Visit::Manifest(tools) => {
             request.0.extensions_mut().insert(tools);

@@ -39,18 +39,18 @@ export class Registry {
 
   /**
    * Makes the tools those of `manifest`. If one cannot be registered, none stays.
-   * @param {ModelContext} context
+   * @param {ModelContext} browser
    * @param {Manifest | null} manifest
    * @param {Execute} execute
    */
-  async replace(context, manifest, execute) {
+  async replace(browser, manifest, execute) {
     const next = new Map(manifest?.tools.map((tool) => [tool.name, JSON.stringify(describe(tool))]));
     this.#withdraw((entry) => next.get(entry.tool.name) !== entry.shown);
     if (!manifest) return;
     const entries = manifest.tools.map((tool) => {
       const kept = this.#entries.get(tool.name);
       // What agents do not see, such as a bound value, changes without a new registration.
-      return kept ? Object.assign(kept, { manifest, tool }) : this.#register(context, manifest, tool, execute);
+      return kept ? Object.assign(kept, { manifest, tool }) : this.#register(browser, manifest, tool, execute);
     });
     try {
       await Promise.all(entries.map((entry) => entry.registered));
@@ -60,8 +60,8 @@ export class Registry {
     }
   }
 
-  /** @type {(context: ModelContext, manifest: Manifest, tool: Tool, execute: Execute) => Entry} */
-  #register(context, manifest, tool, execute) {
+  /** @type {(browser: ModelContext, manifest: Manifest, tool: Tool, execute: Execute) => Entry} */
+  #register(browser, manifest, tool, execute) {
     const shown = describe(tool);
     /** @type {Entry} */
     const entry = { shown: JSON.stringify(shown), manifest, tool, registration: new AbortController() };
@@ -74,7 +74,7 @@ export class Registry {
         return survivingDevTools(await execute(entry.manifest, entry.tool, input, signal));
       },
     };
-    entry.registered = (async () => context.registerTool(definition, { signal: entry.registration.signal }))();
+    entry.registered = (async () => browser.registerTool(definition, { signal: entry.registration.signal }))();
     this.#entries.set(tool.name, entry);
     return entry;
   }

@@ -20,14 +20,14 @@ export function registerWebMCP(options = {}) {
 
   /** @type {(outdated: AbortSignal) => Promise<Status>} */
   async function load(outdated) {
-    const context = modelContext();
-    if (!context) return nothing(false);
+    const browser = modelContext();
+    if (!browser) return nothing(false);
     const stopped = AbortSignal.any([signal, outdated]);
     try {
       const url = options.manifestUrl ?? new URL("manifest.json", here);
       const manifest = await loadManifest(url, options.requestHeaders, stopped);
       stopped.throwIfAborted();
-      await registry.replace(context, manifest, (current, tool, input, cancelled) =>
+      await registry.replace(browser, manifest, (current, tool, input, cancelled) =>
         callTool(current, tool, input, options, cancelled),
       );
       stopped.throwIfAborted();

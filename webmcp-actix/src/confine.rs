@@ -16,7 +16,7 @@ use actix_web::web;
 use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Template, refuse};
 
-use crate::exchange::Reply;
+use crate::exchange::Outgoing;
 use crate::route_map::{Entry, RouteMap};
 
 /// The paths that can only lead to one tool's route.
@@ -88,8 +88,8 @@ pub fn reached<H: 'static>() -> impl Guard {
 }
 
 pub(crate) fn reached_handler(handler: TypeId) -> impl Guard {
-    fn_guard(move |context| {
-        context.req_data().get::<Expected>().is_none_or(|expected| {
+    fn_guard(move |request| {
+        request.req_data().get::<Expected>().is_none_or(|expected| {
             expected.reached.set(expected.handler == handler);
             expected.reached.get()
         })
@@ -98,8 +98,8 @@ pub(crate) fn reached_handler(handler: TypeId) -> impl Guard {
 
 /// Takes the calls that the guards of a tool's route turn away, before a later route can.
 pub(crate) fn refusing_twin(handler: TypeId, path: &str) -> impl HttpServiceFactory + use<> {
-    let is_call = fn_guard(move |context| {
-        context.req_data().get::<Expected>().is_some_and(|expected| expected.handler == handler)
+    let is_call = fn_guard(move |request| {
+        request.req_data().get::<Expected>().is_some_and(|expected| expected.handler == handler)
     });
-    web::resource(path).guard(is_call).to(async |call: web::ReqData<AgentCall>| refuse::<Reply>(&call).into_native())
+    web::resource(path).guard(is_call).to(async |call: web::ReqData<AgentCall>| refuse::<Outgoing>(&call).into_native())
 }

@@ -24,26 +24,26 @@ pub(crate) struct Incoming<'a, S> {
 }
 
 /// A response in two parts, because a whole one does not lend its body out.
-pub(crate) struct Reply {
+pub(crate) struct Outgoing {
     head: HttpResponse<()>,
     body: BoxBody,
 }
 
-impl From<HttpResponse> for Reply {
+impl From<HttpResponse> for Outgoing {
     fn from(response: HttpResponse) -> Self {
         let (head, body) = response.into_parts();
         Self { head, body }
     }
 }
 
-impl Reply {
+impl Outgoing {
     pub(crate) fn into_native(self) -> HttpResponse {
         self.head.set_body(self.body)
     }
 }
 
 impl<S: InnerService> Exchange for Incoming<'_, S> {
-    type Response = Reply;
+    type Response = Outgoing;
 
     fn method(&self) -> &str {
         self.request.method().as_str()
@@ -54,7 +54,7 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
     }
 
     /// Connection data cannot be copied, so it stays with the original, for the tool.
-    async fn gate(&mut self, tools: ToolSet) -> Reply {
+    async fn gate(&mut self, tools: ToolSet) -> Outgoing {
         // A new request comes from a pool with the last one's URI and peer, so all of its head is set.
         let mut copy = Request::new();
         *copy.head_mut() = self.request.head().clone();
@@ -63,7 +63,7 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
         self.app.send(copy).await
     }
 
-    async fn call(self, tool: ToolRequest) -> Reply {
+    async fn call(self, tool: ToolRequest) -> Outgoing {
         let Self { mut request, app } = self;
         let head = request.head_mut();
         // HTTP/2 has the scheme and the host only here.
@@ -102,7 +102,7 @@ impl<S> Message for Incoming<'_, S> {
     }
 }
 
-impl Message for Reply {
+impl Message for Outgoing {
     fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
         entries(self.head.headers())
     }
@@ -120,11 +120,11 @@ impl Message for Reply {
     }
 }
 
-impl adapter::Response for Reply {
+impl adapter::Response for Outgoing {
     fn new(status: u16, body: Bytes) -> Self {
-        let mut reply = Self::from(HttpResponse::new(StatusCode::OK));
-        reply.replace(status, body);
-        reply
+        let mut outgoing = Self::from(HttpResponse::new(StatusCode::OK));
+        outgoing.replace(status, body);
+        outgoing
     }
 
     fn status(&self) -> u16 {

@@ -20,7 +20,7 @@ use webmcp_core::adapter::{Response, Site, TOOL_HEADER, Template, Visit, refuse,
 use webmcp_core::{AgentCall, Caller, Catalogue, ToolResult};
 
 use crate::confine::{Expected, Fence};
-use crate::exchange::{Incoming, Reply};
+use crate::exchange::{Incoming, Outgoing};
 use crate::route_map::RouteMap;
 
 /// The service of an Actix app, whatever its middleware makes of the body.
@@ -57,7 +57,7 @@ pub(crate) struct Target {
 }
 
 impl<S: InnerService> Shared<S> {
-    pub(crate) async fn send(&self, request: Request) -> Reply {
+    pub(crate) async fn send(&self, request: Request) -> Outgoing {
         let sent = match poll_fn(|cx| self.app.poll_ready(cx)).await {
             Ok(()) => self.app.call(request).await,
             Err(error) => Err(error),
@@ -65,7 +65,7 @@ impl<S: InnerService> Shared<S> {
         sent.map_or_else(HttpResponse::from_error, |response| response.into_parts().1.map_into_boxed_body()).into()
     }
 
-    pub(crate) async fn send_confined(&self, request: Request, call: AgentCall) -> Reply {
+    pub(crate) async fn send_confined(&self, request: Request, call: AgentCall) -> Outgoing {
         let Some(target) = self.targets.get(call.tool().name()) else { return refuse(&call) };
         let fence = target.fence.get_or_init(|| Fence::new(&target.template, target.resource.as_deref(), &self.map));
         if !fence.admits(request.uri(), &target.template, &self.map) {
@@ -76,10 +76,10 @@ impl<S: InnerService> Shared<S> {
             request.extensions_mut().insert(Expected { handler, reached: Rc::clone(&reached) });
         }
         request.extensions_mut().insert(call.clone());
-        let reply = self.send(request).await;
+        let outgoing = self.send(request).await;
         // Middleware may refuse a call before it is routed, but nothing else may pass for its success.
-        if reached.get() || !is_success(&call, reply.status()) {
-            return reply;
+        if reached.get() || !is_success(&call, outgoing.status()) {
+            return outgoing;
         }
         let text = "middleware or another route answered in place of the tool's handler, which did not run";
         HttpResponse::InternalServerError().content_type("text/plain").body(text).into()
@@ -139,13 +139,13 @@ impl<F: Future<Output = Result<ServiceResponse<B>, Error>>, B> Future for Respon
 }
 
 impl<S: InnerService> Finished<S> {
-    fn boxed<F: Future<Output = Reply> + 'static>(
+    fn boxed<F: Future<Output = Outgoing> + 'static>(
         &self,
-        reply: impl FnOnce(Rc<Shared<S>>) -> F + 'static,
+        outgoing: impl FnOnce(Rc<Shared<S>>) -> F + 'static,
     ) -> ResponseFuture<S::Future> {
         // A `ServiceResponse` must hold some request, and the server never looks at it.
         let (shared, request) = (Rc::clone(&self.0), self.0.map.request.clone());
-        let response = async move { ServiceResponse::new(request, reply(shared).await.into_native()) };
+        let response = async move { ServiceResponse::new(request, outgoing(shared).await.into_native()) };
         ResponseFuture { inner: Either::Right(Box::pin(response)) }
     }
 }
@@ -163,7 +163,7 @@ impl<S: InnerService> Service<Request> for Finished<S> {
         static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
         let tool = request.headers().get(&TOOL).map(HeaderValue::as_bytes);
         match self.0.site.visit(request.method().as_str(), request.path(), tool) {
-            Visit::Answered(reply) => return self.boxed(|_| ready(reply)),
+            Visit::Answered(outgoing) => return self.boxed(|_| ready(outgoing)),
             Visit::Mcp => return self.boxed(async |app| app.site.serve_mcp(Incoming { request, app: &app }).await),
             Visit::BrowserCall(call) => {
                 return self.boxed(async |app| watch(call.clone(), app.send_confined(request, call)).await);

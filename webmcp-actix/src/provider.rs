@@ -6,7 +6,7 @@ use actix_web::error::InternalError;
 use actix_web::{Error, FromRequest, HttpMessage, HttpRequest, HttpResponse, Responder};
 use webmcp_core::adapter;
 
-use crate::exchange::Reply;
+use crate::exchange::Outgoing;
 
 webmcp_core::provider_types!();
 
@@ -16,7 +16,7 @@ impl FromRequest for Tools {
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
         let unavailable = || {
-            InternalError::from_response("no tools here", adapter::Manifest::unavailable::<Reply>().into_native())
+            InternalError::from_response("no tools here", adapter::Manifest::unavailable::<Outgoing>().into_native())
                 .into()
         };
         ready(request.extensions_mut().remove().map(Self).ok_or_else(unavailable))
@@ -27,6 +27,6 @@ impl Responder for Manifest {
     type Body = BoxBody;
 
     fn respond_to(self, _: &HttpRequest) -> HttpResponse {
-        self.0.into_response::<Reply>().into_native()
+        self.0.into_response::<Outgoing>().into_native()
     }
 }

@@ -20,7 +20,7 @@ use tower_service::Service;
 use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Routes, Template, refuse};
 
-use crate::exchange::Reply;
+use crate::exchange::Outgoing;
 use crate::record::{Record, What};
 
 pub(crate) fn confine(router: axum::Router) -> axum::Router {
@@ -53,7 +53,7 @@ impl Service<Request> for Confine {
         if call.tool().route().is_some_and(|(_, path)| matched == Some(path)) {
             Either::Left(self.0.call(request))
         } else {
-            Either::Right(ready(Ok(refuse::<Reply>(call).0)))
+            Either::Right(ready(Ok(refuse::<Outgoing>(call).0)))
         }
     }
 }

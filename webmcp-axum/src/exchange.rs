@@ -23,10 +23,10 @@ pub(crate) struct Incoming {
     pub(crate) confined: axum::Router,
 }
 
-pub(crate) struct Reply(pub(crate) Response);
+pub(crate) struct Outgoing(pub(crate) Response);
 
 impl Exchange for Incoming {
-    type Response = Reply;
+    type Response = Outgoing;
 
     fn method(&self) -> &str {
         self.head.method.as_str()
@@ -36,15 +36,15 @@ impl Exchange for Incoming {
         self.head.uri.authority().map(Authority::as_str)
     }
 
-    async fn gate(&mut self, tools: ToolSet) -> Reply {
+    async fn gate(&mut self, tools: ToolSet) -> Outgoing {
         let mut head = self.head.clone();
         head.extensions.insert(tools);
         head.extensions.insert(Pass::Gate);
         let Ok(response) = self.plain.call(Request::from_parts(head, Body::empty())).await;
-        Reply(response)
+        Outgoing(response)
     }
 
-    async fn call(self, request: ToolRequest) -> Reply {
+    async fn call(self, request: ToolRequest) -> Outgoing {
         let Self { mut head, mut confined, .. } = self;
         // HTTP/2 has the scheme and the host only here.
         let mut uri = head.uri.into_parts();
@@ -58,7 +58,7 @@ impl Exchange for Incoming {
         head.extensions.insert(request.call);
         head.extensions.insert(Pass::Tool);
         let Ok(response) = confined.call(Request::from_parts(head, Body::from(request.body))).await;
-        Reply(response)
+        Outgoing(response)
     }
 
     fn sleep(duration: Duration) -> impl Future<Output = ()> {
@@ -66,11 +66,11 @@ impl Exchange for Incoming {
     }
 }
 
-impl adapter::Response for Reply {
+impl adapter::Response for Outgoing {
     fn new(status: u16, body: Bytes) -> Self {
-        let mut reply = Self(Response::default());
-        reply.replace(status, body);
-        reply
+        let mut outgoing = Self(Response::default());
+        outgoing.replace(status, body);
+        outgoing
     }
 
     fn status(&self) -> u16 {
@@ -110,7 +110,7 @@ impl HasParts for Incoming {
     }
 }
 
-impl HasParts for Reply {
+impl HasParts for Outgoing {
     fn header_map(&self) -> &HeaderMap {
         self.0.headers()
     }
@@ -151,4 +151,4 @@ macro_rules! messages {
     )*};
 }
 
-messages!(Incoming, Reply);
+messages!(Incoming, Outgoing);

@@ -22,7 +22,7 @@ use webmcp_core::{Caller, Catalogue, SetupError, ToolResult};
 
 use crate::Router;
 use crate::confine::{Survey, confine};
-use crate::exchange::{Incoming, Reply};
+use crate::exchange::{Incoming, Outgoing};
 use crate::input::FRAMEWORK;
 use crate::record::What;
 
@@ -123,8 +123,8 @@ impl Future for ResponseFuture {
     }
 }
 
-fn boxed(reply: impl Future<Output = Reply> + Send + 'static) -> ResponseFuture {
-    ResponseFuture { inner: Either::Right(Box::pin(reply.map(|reply| Ok(reply.0)))) }
+fn boxed(outgoing: impl Future<Output = Outgoing> + Send + 'static) -> ResponseFuture {
+    ResponseFuture { inner: Either::Right(Box::pin(outgoing.map(|outgoing| Ok(outgoing.0)))) }
 }
 
 impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<Request<B>> for Finished {
@@ -140,7 +140,7 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
         static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
         let tool = request.headers().get(&TOOL).map(HeaderValue::as_bytes);
         match self.shared.site.visit(request.method().as_str(), request.uri().path(), tool) {
-            Visit::Answered(reply) => return boxed(ready(reply)),
+            Visit::Answered(outgoing) => return boxed(ready(outgoing)),
             Visit::Mcp => {
                 let (incoming, shared) = (self.incoming(request.map(Body::new)), Arc::clone(&self.shared));
                 return boxed(async move { shared.site.serve_mcp(incoming).await });
@@ -150,7 +150,7 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
                 let mut confined = self.shared.confined.clone();
                 return boxed(watch(call, async move {
                     let Ok(response) = confined.call(request).await;
-                    Reply(response)
+                    Outgoing(response)
                 }));
             }
             Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),

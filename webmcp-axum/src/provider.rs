@@ -3,7 +3,7 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use webmcp_core::adapter;
 
-use crate::exchange::Reply;
+use crate::exchange::Outgoing;
 
 webmcp_core::provider_types!();
 
@@ -11,12 +11,12 @@ impl<S: Sync> FromRequestParts<S> for Tools {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Response> {
-        parts.extensions.remove().map(Self).ok_or_else(|| adapter::Manifest::unavailable::<Reply>().0)
+        parts.extensions.remove().map(Self).ok_or_else(|| adapter::Manifest::unavailable::<Outgoing>().0)
     }
 }
 
 impl IntoResponse for Manifest {
     fn into_response(self) -> Response {
-        self.0.into_response::<Reply>().0
+        self.0.into_response::<Outgoing>().0
     }
 }

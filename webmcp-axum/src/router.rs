@@ -85,7 +85,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
             + Sync
             + 'static,
     {
-        self.refuse_hidden_tools(&service, "nest_service", "nest");
+        self.report_hidden_tools(&service, "nest_service", "nest");
         Self { native: self.native.nest_service(path, service), ..self }
     }
 
@@ -147,7 +147,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
             + Sync
             + 'static,
     {
-        self.refuse_hidden_tools(&service, "fallback_service", "merge");
+        self.report_hidden_tools(&service, "fallback_service", "merge");
         Self { native: self.native.fallback_service(service), ..self }
     }
 
@@ -186,7 +186,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         self.records.iter().any(|record| matches!(record.what, What::Mount(_)))
     }
 
-    fn refuse_hidden_tools(&mut self, service: &dyn Any, used: &str, instead: &str) {
+    fn report_hidden_tools(&mut self, service: &dyn Any, used: &str, instead: &str) {
         if service.downcast_ref::<Router>().is_some_and(|router| router.records.iter().any(Record::is_ours)) {
             let problem =
                 format!("a router with tools is added with `{used}`, which hides its routes; use `{instead}`");

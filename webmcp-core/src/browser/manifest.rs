@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::call::{Response, refusal};
+use crate::call::{Response, text_response};
 use crate::http::media::JSON;
 use crate::tool::{Bindings, Credentials, Hints, Kind, Place, Plan, Surface, Terms, Tool, ToolSet};
 
@@ -17,19 +17,19 @@ use crate::tool::{Bindings, Credentials, Hints, Kind, Place, Plan, Surface, Term
 #[must_use]
 pub struct Manifest {
     tools: ToolSet,
-    context: Result<Value, serde_json::Error>,
+    page_context: Result<Value, serde_json::Error>,
 }
 
 impl Manifest {
     /// A manifest of these tools, with an empty context.
     pub fn new(tools: ToolSet) -> Self {
-        Self { tools, context: Ok(Value::Object(serde_json::Map::new())) }
+        Self { tools, page_context: Ok(Value::Object(serde_json::Map::new())) }
     }
 
     /// Sets what the page's handlers get as `context`: a struct or a map, with no secrets in it.
     pub fn context(mut self, context: impl Serialize) -> Self {
         if self.tools.surface() == Surface::Browser {
-            self.context = serde_json::to_value(context);
+            self.page_context = serde_json::to_value(context);
         }
         self
     }
@@ -41,10 +41,12 @@ impl Manifest {
             response.put_tools(self.tools);
             return response;
         }
-        let context = match &self.context {
+        let context = match &self.page_context {
             Ok(context) if context.is_object() => context,
-            Ok(_) => return refusal(500, "the manifest's `context` is not an object; give it a struct or a map"),
-            Err(error) => return refusal(500, format!("the manifest's `context` cannot be written as JSON: {error}")),
+            Ok(_) => return text_response(500, "the manifest's `context` is not an object; give it a struct or a map"),
+            Err(error) => {
+                return text_response(500, format!("the manifest's `context` cannot be written as JSON: {error}"));
+            }
         };
         let json = serde_json::to_vec(&Document::new(&self.tools, context)).expect("a manifest has only text for keys");
         let mut response = R::new(200, json.into());
@@ -56,7 +58,10 @@ impl Manifest {
 
     /// The answer of our routes to a request that did not come through [`Site::visit`](crate::adapter::Site::visit).
     pub fn unavailable<R: Response>() -> R {
-        refusal(404, "no tools are served at this exact path; if it is the right one, serve the app through `finish`")
+        text_response(
+            404,
+            "no tools are served at this exact path; if it is the right one, serve the app through `finish`",
+        )
     }
 }
 

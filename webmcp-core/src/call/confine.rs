@@ -1,6 +1,6 @@
 //! A call runs its own route or nothing. Adapters see to that, and these are their answers.
 
-use crate::call::{Response, refusal};
+use crate::call::{Response, text_response};
 use crate::error::quoted;
 use crate::http::header::TOOL_HEADER;
 use crate::tool::{AgentCall, Place, Surface};
@@ -13,19 +13,19 @@ pub fn is_success(call: &AgentCall, status: u16) -> bool {
 /// The response to a call whose arguments select another route, which must not run.
 pub fn refuse<R: Response>(call: &AgentCall) -> R {
     if call.surface() == Surface::Browser {
-        return refuse_anyone();
+        return refuse_unnamed();
     }
     let arguments = call.tool().plan().into_iter().flat_map(|plan| &plan.arguments);
     let names: Vec<_> =
         arguments.filter(|argument| argument.place == Place::Path).map(|argument| &argument.name).collect();
     let cause = if names.is_empty() { "the request".to_owned() } else { format!("the value of {}", quoted(names)) };
-    refusal(400, format!("{cause} does not lead to the route of `{}`, so nothing was run", call.tool().name()))
+    text_response(400, format!("{cause} does not lead to the route of `{}`, so nothing was run", call.tool().name()))
 }
 
 /// A browser's call is refused before any auth has run, so this says nothing about the app's tools,
 /// not even whether the one that was named exists. The header tells the runtime to word it.
-pub(crate) fn refuse_anyone<R: Response>() -> R {
-    let mut response: R = refusal(400, "the `WebMCP-Tool` header does not name a tool of this route");
+pub(crate) fn refuse_unnamed<R: Response>() -> R {
+    let mut response: R = text_response(400, "the `WebMCP-Tool` header does not name a tool of this route");
     response.append_header(TOOL_HEADER, b"refused");
     response
 }

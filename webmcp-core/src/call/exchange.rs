@@ -75,7 +75,7 @@ impl ToolRequest {
 }
 
 /// A response of ours that says in plain text why a request goes no further.
-pub(crate) fn refusal<R: Response>(status: u16, text: impl Into<String>) -> R {
+pub(crate) fn text_response<R: Response>(status: u16, text: impl Into<String>) -> R {
     let mut response = R::new(status, text.into().into());
     response.append_header("content-type", TEXT.as_bytes());
     response.append_header("x-content-type-options", b"nosniff");

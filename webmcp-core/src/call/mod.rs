@@ -14,9 +14,9 @@ mod span;
 
 pub(crate) use self::arguments::Arguments;
 pub use self::caller::Caller;
-pub(crate) use self::confine::refuse_anyone;
+pub(crate) use self::confine::refuse_unnamed;
 pub use self::confine::{is_success, refuse};
-pub(crate) use self::exchange::refusal;
+pub(crate) use self::exchange::text_response;
 pub use self::exchange::{Exchange, Response, ToolRequest};
 pub(crate) use self::response::{MAX_ERROR_BYTES, failure};
 pub use self::result::ToolResult;

@@ -12,7 +12,7 @@ pub struct Inputs {
     /// The typed headers that the handler takes, and whether it fails without them.
     pub(crate) typed_headers: Vec<(TypeId, bool)>,
     /// The types of the extractors that give no inputs, each with the unmapped header that it reads.
-    pub(crate) context: Vec<(&'static str, Option<TypeId>)>,
+    pub(crate) context_extractors: Vec<(&'static str, Option<TypeId>)>,
     /// Those of them that are context only because nothing is known about them.
     pub(crate) unclassified: Vec<&'static str>,
     /// Query and form fields whose items are joined into one value, with the text that joins them.

@@ -23,7 +23,7 @@ pub struct Catalogue {
 pub(crate) struct Listed {
     pub(crate) tool: Tool,
     /// The extractors that give no inputs.
-    pub(crate) context: Vec<&'static str>,
+    pub(crate) context_extractors: Vec<&'static str>,
     /// The layers on its route that do not cover the tool list.
     pub(crate) layers: Vec<&'static str>,
 }
@@ -70,7 +70,7 @@ impl Serialize for Listed {
             output_schema: tool.output_schema.as_ref().map(|schema| &*schema.json),
             only_on: tool.only,
             tags: &tool.tags,
-            context: self.context.iter().copied().map(short_type).collect(),
+            context: self.context_extractors.iter().copied().map(short_type).collect(),
             layers_beyond_list: self.layers.iter().copied().map(short_type).collect(),
         };
         // Raw JSON means something only to serde_json, and snapshots are often in other formats.
@@ -103,7 +103,7 @@ impl fmt::Display for Listed {
             ("hints", tool.hints.names().map(str::to_owned).collect()),
             ("only on", tool.only.iter().map(|surface| surface.as_str().to_owned()).collect()),
             ("tags", tool.tags.clone()),
-            ("context", self.context.iter().copied().map(short_type).collect()),
+            ("context", self.context_extractors.iter().copied().map(short_type).collect()),
             ("layers that the tool list is not behind", self.layers.iter().copied().map(short_type).collect()),
         ];
         let mut lines = lines.into_iter().filter(|(_, items)| !items.is_empty());

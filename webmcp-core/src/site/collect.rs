@@ -99,7 +99,10 @@ impl<'a, R: Routes> Collector<'a, R> {
     fn add_declared(&mut self, mut tool: ToolBuilder) -> Result<(), Vec<Problem>> {
         if !matches!(tool.kind, Declared::Request) {
             let described = tool.has_description();
-            self.list(Listed { tool: tool.build_local()?, context: Vec::new(), layers: Vec::new() }, described);
+            self.list(
+                Listed { tool: tool.build_local()?, context_extractors: Vec::new(), layers: Vec::new() },
+                described,
+            );
             return Ok(());
         }
         let route = tool.route.take().unwrap_or_default();
@@ -118,9 +121,12 @@ impl<'a, R: Routes> Collector<'a, R> {
 
     fn add_request(&mut self, tool: ToolBuilder, method: &str, template: Template) -> Result<(), Vec<Problem>> {
         let layers = self.routes.layers_beyond_list(method, &template);
-        let context = tool.inputs.context.iter().map(|(name, _)| *name).collect();
+        let context_extractors = tool.inputs.context_extractors.iter().map(|(name, _)| *name).collect();
         let described = tool.has_description();
-        self.list(Listed { tool: tool.build_request(method, template, &self.framework)?, context, layers }, described);
+        self.list(
+            Listed { tool: tool.build_request(method, template, &self.framework)?, context_extractors, layers },
+            described,
+        );
         Ok(())
     }
 

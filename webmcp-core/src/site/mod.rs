@@ -17,7 +17,7 @@ pub use self::routes::Routes;
 pub use self::settings::{OwnRoute, Settings};
 pub use self::setup::Setup;
 use crate::browser::Page;
-use crate::call::{Caller, Exchange, Response, ToolResult, refusal, refuse_anyone};
+use crate::call::{Caller, Exchange, Response, ToolResult, refuse_unnamed, text_response};
 use crate::mcp::Endpoint;
 use crate::tool::{AgentCall, AllTools, Surface, Tool, ToolSet};
 
@@ -66,7 +66,7 @@ impl Site {
             && page.path == path
         {
             let mut response: R =
-                refusal(405, format!("this is the page for browsers; MCP clients connect to `{mcp}`"));
+                text_response(405, format!("this is the page for browsers; MCP clients connect to `{mcp}`"));
             response.append_header("allow", b"GET, HEAD");
             return Visit::Answered(response);
         }
@@ -86,7 +86,7 @@ impl Site {
         let tool = str::from_utf8(name).ok().and_then(|name| self.tools.get(name));
         match tool.filter(|tool| tool.is_on(Surface::Browser) && tool.route().is_some_and(|(own, _)| own == method)) {
             Some(tool) => Visit::BrowserCall(AgentCall::new(tool.clone(), Surface::Browser)),
-            None => Visit::Answered(refuse_anyone()),
+            None => Visit::Answered(refuse_unnamed()),
         }
     }
 

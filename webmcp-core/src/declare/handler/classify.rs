@@ -164,9 +164,9 @@ fn add_parameter(
     let headers = tool.inputs.typed_headers.len();
     declare(&mut tool.inputs, need);
     if let Some((header, _)) = tool.inputs.typed_headers.get(headers) {
-        tool.inputs.context.push((written, Some(*header)));
+        tool.inputs.context_extractors.push((written, Some(*header)));
     } else if tool.inputs.parts.len() == parts {
-        tool.inputs.context.push((written, None));
+        tool.inputs.context_extractors.push((written, None));
     }
     tool
 }

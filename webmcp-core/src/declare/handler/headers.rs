@@ -182,7 +182,7 @@ pub fn map_header<A: Names<H, Kind>, H: 'static, Kind, At>(
 ) -> ToolBuilder {
     let id = TypeId::of::<H>();
     let inputs = &mut tool.inputs;
-    inputs.context.retain(|(_, header)| *header != Some(id));
+    inputs.context_extractors.retain(|(_, header)| *header != Some(id));
     let mut schema = json!({ "type": "string" });
     if !A::DESCRIPTION.is_empty() {
         schema["description"] = A::DESCRIPTION.into();
