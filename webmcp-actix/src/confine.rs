@@ -16,7 +16,7 @@ use actix_web::web;
 use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Template, refuse};
 
-use crate::exchange::Outgoing;
+use crate::response::Outgoing;
 use crate::route_map::{Entry, RouteMap};
 
 /// The paths that can only lead to one tool's route.

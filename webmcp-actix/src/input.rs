@@ -46,7 +46,7 @@ inputs! {
     Form<T> => reads::Form<T>,
     Json<T> => reads::Json<T>,
     web::Header<T> => reads::Header<T>,
-    crate::Header<T> => reads::Header<T>,
+    crate::header::Header<T> => reads::Header<T>,
     // This and the next two deref to what they hold, which must not be taken for an input.
     ThinData<T> => (),
 }

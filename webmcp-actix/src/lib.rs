@@ -34,6 +34,7 @@
 
 pub mod routing;
 
+mod app;
 mod confine;
 mod exchange;
 mod finished;
@@ -42,6 +43,7 @@ mod input;
 mod mount;
 mod provider;
 mod record;
+mod response;
 mod route_map;
 mod start;
 

@@ -5,8 +5,8 @@ use actix_web::{FromRequest, Handler, Responder, Route, web};
 use webmcp_core::adapter::Settings;
 use webmcp_core::{Credentials, ProtectedResource, ToolBuilder};
 
+use crate::provider::{Manifest, Tools};
 use crate::record::{self, What};
-use crate::{Manifest, Tools};
 
 /// Where and how an app's tools are served.
 ///

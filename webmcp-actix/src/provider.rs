@@ -6,7 +6,7 @@ use actix_web::error::InternalError;
 use actix_web::{Error, FromRequest, HttpMessage, HttpRequest, HttpResponse, Responder};
 use webmcp_core::adapter;
 
-use crate::exchange::Outgoing;
+use crate::response::Outgoing;
 
 webmcp_core::provider_types!();
 

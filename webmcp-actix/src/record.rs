@@ -14,9 +14,7 @@ use webmcp_core::__private::Descriptor;
 use webmcp_core::adapter::Settings;
 
 use crate::confine::refusing_twin;
-
-/// A marker's path. It is static, so passing it costs a request one comparison.
-pub(crate) const MARKER: &str = "/.webmcp-marker";
+use crate::route_map::MARKER;
 
 pub(crate) struct Record {
     /// The name of its marker, unless it is at the root.

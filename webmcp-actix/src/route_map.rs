@@ -10,7 +10,8 @@ use std::str::Chars;
 use actix_web::HttpRequest;
 use webmcp_core::adapter::{Routes, Template};
 
-use crate::record::MARKER;
+/// The path of the markers that show a scope's prefix. It is static, so passing it costs a request one comparison.
+pub(crate) const MARKER: &str = "/.webmcp-marker";
 
 /// A resource or a scope, with its full path.
 #[derive(Debug)]

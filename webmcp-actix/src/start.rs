@@ -17,7 +17,8 @@ use webmcp_core::__private::{Descriptor, handler_of};
 use webmcp_core::SetupError;
 use webmcp_core::adapter::{Setup, Template};
 
-use crate::finished::{Finished, InnerService, Shared, Target, blank_request};
+use crate::app::{InnerService, Shared, Target, blank_request};
+use crate::finished::Finished;
 use crate::input::FRAMEWORK;
 use crate::record::{self, Record, What};
 use crate::route_map::RouteMap;

@@ -1,19 +1,18 @@
-//! Axum's requests and responses, for the core.
+//! Axum's requests, for the core.
 
 use std::io;
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll};
 use std::time::Duration;
 
-use axum::body::{Body, Bytes, HttpBody};
+use axum::body::{Body, Bytes};
 use axum::extract::{OriginalUri, Request};
 use axum::http::request::Parts;
 use axum::http::uri::{Authority, Uri};
-use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
-use axum::response::Response;
 use tower_service::Service;
 use webmcp_core::adapter::{self, Exchange, Message, ToolRequest};
 use webmcp_core::{Pass, ToolSet};
+
+use crate::response::{Outgoing, append, entries, poll_chunk, remove};
 
 /// A request to the MCP endpoint, with the app as it is and confined to one route for each call.
 pub(crate) struct Incoming {
@@ -22,8 +21,6 @@ pub(crate) struct Incoming {
     pub(crate) plain: axum::Router,
     pub(crate) confined: axum::Router,
 }
-
-pub(crate) struct Outgoing(pub(crate) Response);
 
 impl Exchange for Incoming {
     type Response = Outgoing;
@@ -66,89 +63,20 @@ impl Exchange for Incoming {
     }
 }
 
-impl adapter::Response for Outgoing {
-    fn new(status: u16, body: Bytes) -> Self {
-        let mut outgoing = Self(Response::default());
-        outgoing.replace(status, body);
-        outgoing
+impl Message for Incoming {
+    fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        entries(&self.head.headers)
     }
 
-    fn status(&self) -> u16 {
-        self.0.status().as_u16()
+    fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
+        remove(&mut self.head.headers, unwanted);
     }
 
-    fn replace(&mut self, status: u16, body: Bytes) {
-        *self.0.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        *self.0.body_mut() = body.into();
+    fn append_header(&mut self, name: &str, value: &[u8]) {
+        append(&mut self.head.headers, name, value);
     }
 
-    fn put_tools(&mut self, tools: ToolSet) {
-        self.0.extensions_mut().insert(tools);
-    }
-
-    fn take_tools(&mut self) -> Option<ToolSet> {
-        self.0.extensions_mut().remove()
+    fn poll_body(&mut self, cx: &mut Context<'_>) -> Poll<Option<io::Result<Bytes>>> {
+        poll_chunk(&mut self.body, cx)
     }
 }
-
-/// Where a message keeps its headers and its body.
-trait HasParts {
-    fn header_map(&self) -> &HeaderMap;
-    fn header_map_mut(&mut self) -> &mut HeaderMap;
-    fn body(&mut self) -> &mut Body;
-}
-
-impl HasParts for Incoming {
-    fn header_map(&self) -> &HeaderMap {
-        &self.head.headers
-    }
-    fn header_map_mut(&mut self) -> &mut HeaderMap {
-        &mut self.head.headers
-    }
-    fn body(&mut self) -> &mut Body {
-        &mut self.body
-    }
-}
-
-impl HasParts for Outgoing {
-    fn header_map(&self) -> &HeaderMap {
-        self.0.headers()
-    }
-    fn header_map_mut(&mut self) -> &mut HeaderMap {
-        self.0.headers_mut()
-    }
-    fn body(&mut self) -> &mut Body {
-        self.0.body_mut()
-    }
-}
-
-macro_rules! messages {
-    ($($message:ty),*) => {$(
-        impl Message for $message {
-            fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
-                self.header_map().iter().map(|(name, value)| (name.as_str(), value.as_bytes()))
-            }
-
-            fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
-                let headers = self.header_map_mut();
-                while let Some(name) = headers.keys().find(|name| unwanted(name.as_str())).cloned() {
-                    headers.remove(name);
-                }
-            }
-
-            fn append_header(&mut self, name: &str, value: &[u8]) {
-                if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::from_bytes(value)) {
-                    self.header_map_mut().append(name, value);
-                }
-            }
-
-            fn poll_body(&mut self, cx: &mut Context<'_>) -> Poll<Option<io::Result<Bytes>>> {
-                let frame = ready!(Pin::new(self.body()).poll_frame(cx));
-                // A frame that is not data holds trailers, which count as an empty chunk.
-                Poll::Ready(frame.map(|frame| Ok(frame.map_err(io::Error::other)?.into_data().unwrap_or_default())))
-            }
-        }
-    )*};
-}
-
-messages!(Incoming, Outgoing);

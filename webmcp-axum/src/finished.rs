@@ -17,46 +17,13 @@ use futures_util::FutureExt;
 use futures_util::future::Either;
 use serde_json::Value;
 use tower_service::Service;
-use webmcp_core::adapter::{Setup, Site, TOOL_HEADER, Visit, watch};
-use webmcp_core::{Caller, Catalogue, SetupError, ToolResult};
+use webmcp_core::adapter::{Site, TOOL_HEADER, Visit, watch};
+use webmcp_core::{Caller, Catalogue, ToolResult};
 
-use crate::Router;
-use crate::confine::{Survey, confine};
-use crate::exchange::{Incoming, Outgoing};
-use crate::input::FRAMEWORK;
-use crate::record::What;
+use crate::exchange::Incoming;
+use crate::response::Outgoing;
 
-/// Builds and checks the app's tools, and wraps the app so that it serves them.
-///
-/// This comes after every layer, because an MCP call is to pass through them all.
-pub fn finish(app: Router) -> Result<Finished, SetupError> {
-    let mut setup = Setup::new(FRAMEWORK);
-    for record in &app.records {
-        match &record.what {
-            What::Route { methods, descriptor: Some(descriptor) } => {
-                methods.iter().for_each(|method| setup.handler(descriptor, method, &record.path));
-            }
-            What::Mount(settings) => {
-                for own in settings.routes() {
-                    let path = format!("{}{}", record.path.trim_end_matches('/'), own.path);
-                    if app.records.iter().any(|other| matches!(other.what, What::Route { .. }) && other.path == path) {
-                        setup.path_is_taken(&path);
-                    }
-                }
-                setup.mount(&record.path, (**settings).clone());
-            }
-            What::Problem(problem) => setup.problem(problem),
-            What::Route { .. } | What::Foreign => {}
-        }
-    }
-    // This turns each handler into a service now, rather than for every request.
-    let plain = app.native.with_state(());
-    let confined = confine(plain.clone());
-    let site = setup.finish(&Survey::new(&confined, &app.records))?;
-    Ok(Finished { plain, shared: Arc::new(Shared { site, confined }) })
-}
-
-/// An app that serves its tools. Give it to [`axum::serve()`].
+/// An app that serves its tools. [`finish`](crate::finish) makes one; give it to [`axum::serve()`].
 #[derive(Debug, Clone)]
 pub struct Finished {
     plain: axum::Router,
@@ -70,6 +37,10 @@ struct Shared {
 }
 
 impl Finished {
+    pub(crate) fn new(site: Site, plain: axum::Router, confined: axum::Router) -> Self {
+        Self { plain, shared: Arc::new(Shared { site, confined }) }
+    }
+
     /// What the app lets agents do.
     pub fn catalogue(&self) -> &Catalogue {
         self.shared.site.catalogue()

@@ -40,7 +40,7 @@ inputs! {
     Query<T> => reads::Query<T>,
     Form<T> => reads::Form<T>,
     Json<T> => reads::Json<T>,
-    crate::Header<T> => reads::Header<T>,
+    crate::header::Header<T> => reads::Header<T>,
     // These deref to what they hold, which must not be taken for an input.
     State<T> => (),
     Extension<T> => (),

@@ -41,7 +41,10 @@ mod mistakes;
 mod mount;
 mod provider;
 mod record;
+mod response;
+mod route_map;
 mod router;
+mod start;
 #[cfg(feature = "extra")]
 mod typed;
 
@@ -56,12 +59,13 @@ pub use webmcp_macros::AxumHeader as NamedHeader;
 #[doc = webmcp_core::attribute_docs!()]
 pub use webmcp_macros::axum_tool as webmcp_tool;
 
-pub use self::finished::{Finished, finish};
+pub use self::finished::Finished;
 pub use self::header::Header;
 pub use self::input::ToolInput;
 pub use self::mount::WebMcp;
 pub use self::provider::{Manifest, Tools};
 pub use self::router::Router;
+pub use self::start::finish;
 
 /// What the macros need. Not a public API.
 #[doc(hidden)]

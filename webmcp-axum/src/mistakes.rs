@@ -7,7 +7,8 @@ use std::task::{Context, Poll};
 use axum::serve::{IncomingStream, Listener};
 use tower_service::Service;
 
-use crate::{Finished, Router};
+use crate::finished::Finished;
+use crate::router::Router;
 
 #[diagnostic::on_unimplemented(
     message = "a `webmcp_axum::Router` must be finished before it is served",

@@ -4,7 +4,7 @@ use axum::routing::{MethodRouter, any, get};
 use webmcp_core::adapter::Settings;
 use webmcp_core::{Credentials, ProtectedResource, ToolBuilder};
 
-use crate::{Manifest, Tools};
+use crate::provider::{Manifest, Tools};
 
 /// Where and how an app's tools are served. Mount it with [`Router::webmcp`](crate::Router::webmcp).
 #[derive(Debug, Clone)]

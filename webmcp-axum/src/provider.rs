@@ -3,7 +3,7 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use webmcp_core::adapter;
 
-use crate::exchange::Outgoing;
+use crate::response::Outgoing;
 
 webmcp_core::provider_types!();
 

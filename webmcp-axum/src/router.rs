@@ -13,7 +13,7 @@ use tower_layer::Layer;
 use tower_service::Service;
 use webmcp_core::__private::HandlerType;
 
-use crate::WebMcp;
+use crate::mount::WebMcp;
 use crate::record::{Record, What, add_layer};
 use crate::routing::MethodRouter;
 

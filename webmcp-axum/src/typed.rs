@@ -7,7 +7,8 @@ use webmcp_core::__private::classify::Knows;
 use webmcp_core::reads;
 
 use crate::input::Adapter;
-use crate::{Router, routing};
+use crate::router::Router;
+use crate::routing;
 
 macro_rules! typed_methods {
     ($($name:ident $method:ident,)*) => {

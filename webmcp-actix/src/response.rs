@@ -1,0 +1,85 @@
+//! Actix's responses, for the core.
+
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use actix_web::HttpResponse;
+use actix_web::body::{BoxBody, MessageBody};
+use actix_web::http::StatusCode;
+use actix_web::http::header::{HeaderMap, HeaderName, HeaderValue};
+use actix_web::web::Bytes;
+use webmcp_core::ToolSet;
+use webmcp_core::adapter::{self, Message};
+
+/// A response in two parts, because a whole one does not lend its body out.
+pub(crate) struct Outgoing {
+    head: HttpResponse<()>,
+    body: BoxBody,
+}
+
+impl From<HttpResponse> for Outgoing {
+    fn from(response: HttpResponse) -> Self {
+        let (head, body) = response.into_parts();
+        Self { head, body }
+    }
+}
+
+impl Outgoing {
+    pub(crate) fn into_native(self) -> HttpResponse {
+        self.head.set_body(self.body)
+    }
+}
+
+impl Message for Outgoing {
+    fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        entries(self.head.headers())
+    }
+
+    fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
+        self.head.headers_mut().retain(|name, _| !unwanted(name.as_str()));
+    }
+
+    fn append_header(&mut self, name: &str, value: &[u8]) {
+        append(self.head.headers_mut(), name, value);
+    }
+
+    fn poll_body(&mut self, cx: &mut Context<'_>) -> Poll<Option<io::Result<Bytes>>> {
+        Pin::new(&mut self.body).poll_next(cx).map_err(|error| io::Error::other(error.to_string()))
+    }
+}
+
+impl adapter::Response for Outgoing {
+    fn new(status: u16, body: Bytes) -> Self {
+        let mut outgoing = Self::from(HttpResponse::new(StatusCode::OK));
+        outgoing.replace(status, body);
+        outgoing
+    }
+
+    fn status(&self) -> u16 {
+        self.head.status().as_u16()
+    }
+
+    fn replace(&mut self, status: u16, body: Bytes) {
+        *self.head.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        self.body = BoxBody::new(body);
+    }
+
+    fn put_tools(&mut self, tools: ToolSet) {
+        self.head.extensions_mut().insert(tools);
+    }
+
+    fn take_tools(&mut self) -> Option<ToolSet> {
+        self.head.extensions_mut().remove()
+    }
+}
+
+pub(crate) fn entries(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])> {
+    headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()))
+}
+
+pub(crate) fn append(headers: &mut HeaderMap, name: &str, value: &[u8]) {
+    if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::from_bytes(value)) {
+        headers.append(name, value);
+    }
+}

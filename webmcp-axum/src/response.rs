@@ -1,0 +1,78 @@
+//! Axum's responses, for the core.
+
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use axum::body::{Body, Bytes, HttpBody};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use axum::response::Response;
+use webmcp_core::ToolSet;
+use webmcp_core::adapter::{self, Message};
+
+pub(crate) struct Outgoing(pub(crate) Response);
+
+impl Message for Outgoing {
+    fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        entries(self.0.headers())
+    }
+
+    fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
+        remove(self.0.headers_mut(), unwanted);
+    }
+
+    fn append_header(&mut self, name: &str, value: &[u8]) {
+        append(self.0.headers_mut(), name, value);
+    }
+
+    fn poll_body(&mut self, cx: &mut Context<'_>) -> Poll<Option<io::Result<Bytes>>> {
+        poll_chunk(self.0.body_mut(), cx)
+    }
+}
+
+impl adapter::Response for Outgoing {
+    fn new(status: u16, body: Bytes) -> Self {
+        let mut outgoing = Self(Response::default());
+        outgoing.replace(status, body);
+        outgoing
+    }
+
+    fn status(&self) -> u16 {
+        self.0.status().as_u16()
+    }
+
+    fn replace(&mut self, status: u16, body: Bytes) {
+        *self.0.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        *self.0.body_mut() = body.into();
+    }
+
+    fn put_tools(&mut self, tools: ToolSet) {
+        self.0.extensions_mut().insert(tools);
+    }
+
+    fn take_tools(&mut self) -> Option<ToolSet> {
+        self.0.extensions_mut().remove()
+    }
+}
+
+pub(crate) fn entries(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])> {
+    headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()))
+}
+
+pub(crate) fn remove(headers: &mut HeaderMap, unwanted: impl Fn(&str) -> bool) {
+    while let Some(name) = headers.keys().find(|name| unwanted(name.as_str())).cloned() {
+        headers.remove(name);
+    }
+}
+
+pub(crate) fn append(headers: &mut HeaderMap, name: &str, value: &[u8]) {
+    if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::from_bytes(value)) {
+        headers.append(name, value);
+    }
+}
+
+pub(crate) fn poll_chunk(body: &mut Body, cx: &mut Context<'_>) -> Poll<Option<io::Result<Bytes>>> {
+    let frame = ready!(Pin::new(body).poll_frame(cx));
+    // A frame that is not data holds trailers, which count as an empty chunk.
+    Poll::Ready(frame.map(|frame| Ok(frame.map_err(io::Error::other)?.into_data().unwrap_or_default())))
+}

@@ -1,0 +1,56 @@
+//! Looks up an app's routes, by sending probes that stop once they are routed.
+
+use std::collections::HashMap;
+
+use axum::body::Body;
+use axum::extract::{MatchedPath, Request};
+use axum::http::header::ALLOW;
+use futures_util::FutureExt;
+use tower_service::Service;
+use webmcp_core::adapter::{Routes, Template};
+
+use crate::record::{Record, What};
+
+/// What the finished app can tell about its routes.
+pub(crate) struct RouteMap<'a> {
+    confined: &'a axum::Router,
+    routes: HashMap<&'a str, Vec<&'a Record>>,
+    foreign: Vec<&'a Record>,
+    list_layers: &'a [&'static str],
+}
+
+impl<'a> RouteMap<'a> {
+    pub(crate) fn new(confined: &'a axum::Router, records: &'a [Record]) -> Self {
+        let mut map = Self { confined, routes: HashMap::new(), foreign: Vec::new(), list_layers: &[] };
+        for record in records {
+            match record.what {
+                What::Route { .. } => map.routes.entry(&record.path).or_default().push(record),
+                What::Foreign => map.foreign.push(record),
+                What::Mount(_) => map.list_layers = &record.layers,
+                What::Problem(_) => {}
+            }
+        }
+        map
+    }
+}
+
+impl Routes for RouteMap<'_> {
+    fn locate(&self, method: &str, path: &Template) -> Option<Template> {
+        // Many segments get past any route that takes only some of a wildcard's paths.
+        let probe = Request::builder().method(method).uri(path.sample(16)).body(Body::empty()).ok()?;
+        let Ok(response) = self.confined.clone().call(probe).now_or_never()?;
+        // Axum adds `Allow` when the path has a route, but not for this method.
+        let matched = response.extensions().get::<MatchedPath>().filter(|_| !response.headers().contains_key(ALLOW))?;
+        Template::parse(matched.as_str()).ok().filter(|matched| matched.shape() == path.shape())
+    }
+
+    fn layers_beyond_list(&self, method: &str, path: &Template) -> Vec<&'static str> {
+        let serves =
+            |record: &&&Record| matches!(&record.what, What::Route { methods, .. } if methods.contains(&method));
+        let own = self.routes.get(path.source()).and_then(|records| records.iter().find(serves));
+        let around = self.foreign.iter().filter(|record| path.source().starts_with(&record.path));
+        let layers =
+            own.or_else(|| around.max_by_key(|record| record.path.len())).into_iter().flat_map(|record| &record.layers);
+        layers.filter(|layer| !self.list_layers.contains(layer)).copied().collect()
+    }
+}
