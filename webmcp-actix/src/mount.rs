@@ -60,7 +60,7 @@ impl WebMcp {
 
     /// Adds the selected operations of an OpenAPI document as tools.
     #[cfg(feature = "openapi")]
-    pub fn openapi(self, document: crate::OpenApi) -> Self {
+    pub fn openapi(self, document: webmcp_core::OpenApi) -> Self {
         Self { settings: self.settings.openapi(document), ..self }
     }
 

@@ -106,7 +106,7 @@ mod typed_header {
     use axum_extra::headers::{self, authorization::Credentials};
     use webmcp_core::__private::headers::{Names, Native, Supplies};
 
-    use super::Adapter;
+    use crate::input::Adapter;
 
     #[diagnostic::do_not_recommend]
     impl<H: headers::Header> Names<H, Native> for Adapter {

@@ -53,7 +53,7 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
 
     /// Adds the selected operations of an OpenAPI document as tools.
     #[cfg(feature = "openapi")]
-    pub fn openapi(self, document: crate::OpenApi) -> Self {
+    pub fn openapi(self, document: webmcp_core::OpenApi) -> Self {
         Self { settings: self.settings.openapi(document), ..self }
     }
 

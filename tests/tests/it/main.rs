@@ -3,6 +3,7 @@
 mod actix;
 mod catalogue;
 mod handlers;
+mod layers;
 mod mangled;
 mod openapi;
 mod schemas;

@@ -7,7 +7,7 @@ use super::choices::Choices;
 use super::inputs::{HeaderInput, Inputs, Source};
 use crate::declare::handler::Descriptor;
 use crate::declare::reads::{Need, Reads};
-use crate::schema::{Direction, Schema};
+use crate::schema::{Direction, Schema, fields};
 use crate::tool::{Surface, Tool};
 
 /// A tool being declared. Mistakes are reported when it is handed over, all at once.
@@ -206,7 +206,7 @@ impl ToolBuilder {
     /// Takes the input schema of a client tool from the fields of `T`.
     pub fn input<T: JsonSchema>(mut self) -> Self {
         match Schema::of::<T>(Direction::Input) {
-            Ok(schema) => self.input_schema = Some(super::given::closed(schema)),
+            Ok(schema) => self.input_schema = Some(closed(schema)),
             Err(problem) => self.inputs.problems.push(problem),
         }
         self
@@ -233,4 +233,15 @@ impl ToolBuilder {
         }
         self
     }
+}
+
+/// A derived schema, closed to unknown arguments like that of a request tool.
+fn closed(mut schema: Schema) -> Value {
+    if fields(&schema.root).is_some()
+        && let Some(keywords) = schema.root.as_object_mut()
+    {
+        keywords.entry("properties").or_insert_with(|| json!({}));
+        keywords.insert("additionalProperties".to_owned(), false.into());
+    }
+    schema.into_value()
 }

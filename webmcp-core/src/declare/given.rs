@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::layout::Layout;
 use crate::error::quoted;
-use crate::schema::{Field, Schema, check_references, fields, strip_header_mirrors};
+use crate::schema::{Field, check_references, fields, strip_header_mirrors};
 use crate::tool::{Encoding, Place};
 
 /// Checks that every host can take `schema` as a tool's input, and returns its properties.
@@ -34,17 +34,6 @@ pub(super) fn check(schema: &mut Value) -> Result<Vec<Field>, String> {
         )),
         None => Ok(properties),
     }
-}
-
-/// A derived schema, closed to unknown arguments like that of a request tool.
-pub(super) fn closed(mut schema: Schema) -> Value {
-    if fields(&schema.root).is_some()
-        && let Some(keywords) = schema.root.as_object_mut()
-    {
-        keywords.entry("properties").or_insert_with(|| json!({}));
-        keywords.insert("additionalProperties".to_owned(), false.into());
-    }
-    schema.into_value()
 }
 
 impl Layout {

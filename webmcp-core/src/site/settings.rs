@@ -23,7 +23,7 @@ pub struct Settings {
     pub(crate) providers: usize,
     pub(crate) tools: Vec<ToolBuilder>,
     #[cfg(feature = "openapi")]
-    pub(crate) documents: Vec<crate::OpenApi>,
+    pub(crate) documents: Vec<crate::declare::openapi::OpenApi>,
 }
 
 /// A route that an adapter mounts inside the app's middleware, and answers with the provider.
@@ -58,7 +58,7 @@ impl Settings {
 
     /// Adds the selected operations of an OpenAPI document as tools.
     #[cfg(feature = "openapi")]
-    pub fn openapi(mut self, document: crate::OpenApi) -> Self {
+    pub fn openapi(mut self, document: crate::declare::openapi::OpenApi) -> Self {
         self.documents.push(document);
         self
     }

@@ -14,6 +14,7 @@ use std::any::TypeId;
 pub use self::registry::DESCRIPTORS;
 pub use self::registry::{Declares, Descriptor, HandlerType};
 use crate::declare::ToolBuilder;
+use crate::tool::Tool;
 
 /// Starts the tool of a handler from its name and the lines of its doc comment.
 pub fn start(name: &str, doc: &[&str], route: Option<&str>) -> ToolBuilder {
@@ -30,7 +31,7 @@ pub fn start(name: &str, doc: &[&str], route: Option<&str>) -> ToolBuilder {
 }
 
 /// The type of the annotated handler that a tool came from.
-pub fn handler_of(tool: &crate::Tool) -> Option<TypeId> {
+pub fn handler_of(tool: &Tool) -> Option<TypeId> {
     tool.0.handler
 }
 
