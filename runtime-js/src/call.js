@@ -1,7 +1,8 @@
 /** @import { ClientTool, Manifest, RegisterOptions, RequestTool, Tool, ToolResult } from "./types.js" */
 import { appHeaders } from "./manifest.js";
 import { buildRequest, misrouted } from "./request.js";
-import { UNKNOWN_OUTCOME, failure, success, toResult, writes } from "./result.js";
+import { UNKNOWN_OUTCOME, failure, success, toResult } from "./result.js";
+import { isSafe } from "./rules.js";
 
 /**
  * Runs a tool. A failure is returned, because browsers hide the message of a thrown one from the agent.
@@ -58,7 +59,7 @@ async function callRoute(manifest, tool, input, { requestHeaders }, signal) {
     response = await fetch(url, { method, headers, body, signal, credentials, redirect: "manual", cache: "no-store" });
   } catch {
     const what = signal.aborted ? "The call was cancelled." : "The server could not be reached, or broke off.";
-    return failure(what + (writes(method) ? UNKNOWN_OUTCOME : ""));
+    return failure(what + (isSafe(method) ? "" : UNKNOWN_OUTCOME));
   }
   if (response.headers.get("WebMCP-Tool") === "refused") return failure(misrouted(tool));
   return toResult(response, tool.request, manifest);

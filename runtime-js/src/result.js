@@ -1,9 +1,9 @@
 // Response to result. `webmcp-core` does the same for MCP; one table of cases, run on both, keeps them equal.
 /** @import { Manifest, ToolRequest, ToolResult } from "./types.js" */
+import { essence, isPaging, isSafe, isText } from "./rules.js";
 
 /** How much of a failure's body an agent is shown. */
 const MAX_ERROR_BYTES = 4096;
-const TEXT_TYPES = /^text\/|[/+](json|xml|yaml|x-yaml|toml|javascript|x-ndjson|jsonl|x-www-form-urlencoded)$/;
 const EVENT_STREAM = "text/event-stream";
 
 export const UNKNOWN_OUTCOME = " The outcome is unknown: the write may have been applied.";
@@ -14,9 +14,6 @@ export const success = (...texts) => ({ content: texts.map((text) => ({ type: "t
 /** @type {(text: string) => ToolResult} */
 export const failure = (text) => ({ ...success(text), isError: true });
 
-/** @type {(method: string) => boolean} */
-export const writes = (method) => !["GET", "HEAD", "OPTIONS", "QUERY"].includes(method);
-
 /**
  * @param {Response} response
  * @param {ToolRequest} request
@@ -25,8 +22,8 @@ export const writes = (method) => !["GET", "HEAD", "OPTIONS", "QUERY"].includes(
  */
 export async function toResult(response, request, { maxResultBytes = 4 * 2 ** 20, resultTimeoutMs = 30_000 }) {
   const { status } = response;
-  const ifWrite = (/** @type {string} */ text) => (writes(request.method) ? text : "");
-  const type = response.headers.get("Content-Type")?.split(";")[0].trim().toLowerCase();
+  const ifWrite = (/** @type {string} */ text) => (isSafe(request.method) ? "" : text);
+  const type = essence(response.headers.get("Content-Type") ?? "");
 
   // A page is told neither the status of a redirect nor where it leads.
   if (response.type === "opaqueredirect" || (status >= 300 && status < 400)) {
@@ -35,7 +32,7 @@ export async function toResult(response, request, { maxResultBytes = 4 * 2 ** 20
     return failure(`${head}: the route answered with a redirect, which is not followed.${ifWrite(" The write may have been applied.")}`);
   }
   if (!response.ok) {
-    const isShown = !type || (TEXT_TYPES.test(type) && type !== EVENT_STREAM);
+    const isShown = !type || (isText(type) && type !== EVENT_STREAM);
     const { bytes, end } = await read(response, isShown ? MAX_ERROR_BYTES : 0, isShown ? resultTimeoutMs : 0);
     const body = bytes.length > 0 ? `: ${decode(bytes)}${end === "complete" ? "" : " [cut]"}` : "";
     const wait = response.headers.get("Retry-After");
@@ -58,10 +55,10 @@ export async function toResult(response, request, { maxResultBytes = 4 * 2 ** 20
 /** @type {(bytes: Uint8Array) => string} */
 const decode = (bytes) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
 
-/** @type {(status: number, type: string | undefined, bytes: Uint8Array) => string} */
+/** @type {(status: number, type: string, bytes: Uint8Array) => string} */
 function textOf(status, type, bytes) {
   if (bytes.length === 0) return `HTTP ${status}: done, with no content.`;
-  const text = !type || TEXT_TYPES.test(type) ? decode(bytes) : undefined;
+  const text = !type || isText(type) ? decode(bytes) : undefined;
   if (text !== undefined && (type || !text.includes("\ufffd"))) return text;
   return `HTTP ${status}: ${bytes.length} bytes of ${type || "an unknown type"}, which cannot be shown.`;
 }
@@ -72,8 +69,7 @@ function textOf(status, type, bytes) {
  */
 function links(headers) {
   const [location, link] = [headers.get("Location"), headers.get("Link")];
-  const isPaging = link && /rel=[^;,]*\b(next|prev|previous|first|last)\b/.test(link);
-  const lines = [location && `Location: ${location}`, isPaging && `Link: ${link}`].filter(Boolean);
+  const lines = [location && `Location: ${location}`, link && isPaging(link) && `Link: ${link}`].filter(Boolean);
   return lines.length > 0 ? [lines.join("\n")] : [];
 }
 

@@ -6,6 +6,7 @@ mod handlers;
 mod layers;
 mod mangled;
 mod openapi;
+mod rules;
 mod schemas;
 mod startup;
 mod support;

@@ -9,9 +9,10 @@ use super::result::Block;
 use crate::call::{Exchange, Response};
 use crate::http::body::{End, read_body};
 use crate::http::json::Text;
+use crate::http::link::is_paging;
 use crate::http::media::{is_text, media_type};
 use crate::http::method::is_safe;
-use crate::http::{Message, header_text};
+use crate::http::{Message, header_text, joined_header};
 use crate::tool::{Limits, Plan};
 
 /// How much of a failure's body an agent is shown.
@@ -84,19 +85,11 @@ pub(crate) async fn failure<E: Exchange>(response: &mut E::Response, limits: &Li
     ToolResult::error(text)
 }
 
-/// The headers that an agent needs in order to go on. `Link` also carries hints for browsers.
+/// The headers that an agent needs in order to go on.
 fn links(response: &impl Message) -> String {
-    let is_paging = |value: &str| {
-        let relations = value.split("rel=").skip(1).flat_map(|rest| rest.split([';', ',']).next());
-        let mut words = relations.flat_map(|relation| relation.split(['"', ' ']));
-        words.any(|word| matches!(word, "next" | "prev" | "previous" | "first" | "last"))
-    };
-    let lines = response.headers().filter_map(|(name, value)| match name {
-        "location" => Some(format!("Location: {}", String::from_utf8_lossy(value))),
-        "link" => Some(format!("Link: {}", String::from_utf8_lossy(value))).filter(|line| is_paging(line)),
-        _ => None,
-    });
-    lines.collect::<Vec<_>>().join("\n")
+    let location = joined_header(response, "location").map(|value| format!("Location: {value}"));
+    let link = joined_header(response, "link").filter(|value| is_paging(value)).map(|value| format!("Link: {value}"));
+    location.into_iter().chain(link).collect::<Vec<_>>().join("\n")
 }
 
 /// Other image types break some hosts.

@@ -25,3 +25,9 @@ pub trait Message {
 pub(crate) fn header_text<'a>(message: &'a impl Message, name: &str) -> Option<&'a str> {
     str::from_utf8(message.header(name)?).ok()
 }
+
+/// All values of a header, as a browser joins them.
+pub(crate) fn joined_header(message: &impl Message, name: &str) -> Option<String> {
+    let values = message.headers().filter(|(other, _)| other.eq_ignore_ascii_case(name));
+    values.map(|(_, value)| String::from_utf8_lossy(value).into_owned()).reduce(|all, next| all + ", " + &next)
+}

@@ -3,6 +3,7 @@
 pub(crate) mod body;
 pub(crate) mod header;
 pub(crate) mod json;
+pub(crate) mod link;
 pub(crate) mod media;
 pub(crate) mod method;
 pub(crate) mod path;
@@ -11,4 +12,4 @@ pub(crate) mod template;
 mod message;
 
 pub use self::message::Message;
-pub(crate) use self::message::header_text;
+pub(crate) use self::message::{header_text, joined_header};
