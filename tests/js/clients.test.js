@@ -12,11 +12,12 @@ const run = promisify(execFile);
 const npx = (program, ...args) => run(resolve(ROOT, "node_modules/.bin", program), args);
 const item = { name: "é", price: 1.5, quantity: 2, tags: [], note: null };
 
-const BOTH = ["tools-list", "json-schema-2020-12", "server-sse-multiple-streams", "dns-rebinding-protection"];
+// On 2025-11-25 the scenarios on sessions and their streams check nothing of a stateless server.
+const BOTH = ["tools-list", "json-schema-2020-12", "dns-rebinding-protection"];
 const CALLS = ["simple-text", "image", "audio", "embedded-resource", "mixed-content", "error", "with-progress"].map((kind) => `tools-call-${kind}`);
 const SCENARIOS = {
-  [MODERN]: ["server-stateless", "http-header-validation", "http-custom-header-server-validation", "caching", ...BOTH, ...CALLS],
-  "2025-11-25": ["server-initialize", "ping", "server-session-lifecycle", ...BOTH, ...CALLS],
+  [MODERN]: ["server-stateless", "http-header-validation", "http-custom-header-server-validation", "caching", "server-sse-multiple-streams", ...BOTH, ...CALLS],
+  "2025-11-25": ["server-initialize", "ping", ...BOTH, ...CALLS],
 };
 
 for (const framework of FRAMEWORKS) {
@@ -69,12 +70,10 @@ for (const framework of FRAMEWORKS) {
         test(`${version} ${scenario}`, async () => {
           // The suite fails on any other failure, and on an expected one that passes.
           const expected = resolve(import.meta.dirname, "conformance-expected.yml");
-          const options = ["--url", `${server.url}/mcp`, "--spec-version", version, "--scenario", scenario];
-          // This one only warns that there is no session to test, and with a list a warning would fail.
-          if (scenario !== "server-sse-multiple-streams") options.push("--expected-failures", expected);
+          const options = ["--url", `${server.url}/mcp`, "--spec-version", version, "--scenario", scenario, "--expected-failures", expected];
           const { code, stdout } = await npx("conformance", "server", ...options).catch((error) => error);
           assert.equal(code, undefined, stdout);
-          assert.match(stdout, /Passed: \d+\/\d+/);
+          assert.match(stdout, /Passed: \d+\/[1-9]/);
         });
       }
     }

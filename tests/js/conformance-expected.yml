@@ -8,4 +8,6 @@ server:
   - caching:sep-2549-resources-templates-list-caching-hints # resources
   - server-stateless:sep-2575-server-rejects-undeclared-capability # sampling: it wants a tool that needs it
   - server-stateless:sep-2575-missing-capability-http-400 # sampling: the same tool
+  - server-stateless:sep-2575-http-server-no-independent-requests-on-stream # elicitation: it wants a tool that asks
+  - server-stateless:sep-2575-server-no-log-without-loglevel # logging: it wants a tool that logs
   - http-custom-header-server-validation # x-mcp-header

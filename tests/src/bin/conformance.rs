@@ -46,18 +46,6 @@ mod on_axum {
         super::TEXT
     }
 
-    /// Gives text, where the suite checks that no request comes with it.
-    #[webmcp_tool]
-    async fn test_streaming_elicitation() -> &'static str {
-        super::TEXT
-    }
-
-    /// Gives text, where the suite checks that no log message comes with it.
-    #[webmcp_tool]
-    async fn test_logging_tool() -> &'static str {
-        super::TEXT
-    }
-
     /// Gives an image.
     #[webmcp_tool]
     async fn test_image_content() -> impl IntoResponse {
@@ -86,8 +74,6 @@ mod on_axum {
     pub(super) async fn serve(listener: std::net::TcpListener) -> std::io::Result<()> {
         let app = Router::new()
             .route("/text", get(test_simple_text))
-            .route("/asking", get(test_streaming_elicitation))
-            .route("/logging", get(test_logging_tool))
             .route("/image", get(test_image_content))
             .route("/audio", get(test_audio_content))
             .route("/error", get(test_error_handling))
@@ -107,20 +93,6 @@ mod on_actix {
     #[webmcp_tool]
     #[get("/text")]
     async fn test_simple_text() -> &'static str {
-        super::TEXT
-    }
-
-    /// Gives text, where the suite checks that no request comes with it.
-    #[webmcp_tool]
-    #[get("/asking")]
-    async fn test_streaming_elicitation() -> &'static str {
-        super::TEXT
-    }
-
-    /// Gives text, where the suite checks that no log message comes with it.
-    #[webmcp_tool]
-    #[get("/logging")]
-    async fn test_logging_tool() -> &'static str {
         super::TEXT
     }
 
@@ -157,8 +129,6 @@ mod on_actix {
         let app = || {
             let tools = (
                 test_simple_text,
-                test_streaming_elicitation,
-                test_logging_tool,
                 test_image_content,
                 test_audio_content,
                 test_error_handling,
