@@ -6,6 +6,7 @@ mod handlers;
 mod layers;
 mod mangled;
 mod openapi;
+mod router;
 mod rules;
 mod schemas;
 mod startup;
