@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::ops::Deref;
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 
@@ -12,6 +13,24 @@ use serde_json::value::RawValue;
 pub(crate) struct Str<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
 
 impl Deref for Str<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Text that is one JSON value.
+#[derive(Debug)]
+pub(crate) struct Json<'a>(Cow<'a, str>);
+
+impl<'a> Json<'a> {
+    pub(crate) fn parse(text: &'a str) -> Option<Self> {
+        serde_json::from_str::<IgnoredAny>(text).ok().map(|_| Self(text.trim_ascii().into()))
+    }
+}
+
+impl Deref for Json<'_> {
     type Target = str;
 
     fn deref(&self) -> &str {
@@ -61,9 +80,9 @@ pub(crate) fn push_json(out: &mut Vec<u8>, text: &str) {
 /// route that made it. Testing a block at once lets the compiler use vector instructions.
 fn write_string(out: &mut (impl Write + ?Sized), text: &[u8]) -> io::Result<()> {
     out.write_all(b"\"")?;
-    let (blocks, rest) = text.as_chunks::<32>();
+    let (blocks, rest) = text.as_chunks::<BLOCK>();
     for block in blocks {
-        if block.iter().fold(false, |found, &byte| found | needs_escape(byte)) {
+        if block.iter().fold(false, |found, &byte| found | is_control(byte) | is_mark(byte)) {
             write_escaped(out, block)?;
         } else {
             out.write_all(block)?;
@@ -73,21 +92,44 @@ fn write_string(out: &mut (impl Write + ?Sized), text: &[u8]) -> io::Result<()> 
     out.write_all(b"\"")
 }
 
-fn needs_escape(byte: u8) -> bool {
-    (byte < 0x20) | (byte == b'"') | (byte == b'\\')
+const BLOCK: usize = 32;
+
+fn is_control(byte: u8) -> bool {
+    byte < 0x20
 }
 
+fn is_mark(byte: u8) -> bool {
+    (byte == b'"') | (byte == b'\\')
+}
+
+/// Writes at most one block.
+#[inline]
 fn write_escaped(out: &mut (impl Write + ?Sized), bytes: &[u8]) -> io::Result<()> {
-    bytes.iter().try_for_each(|&byte| match byte {
-        b'"' | b'\\' => out.write_all(&[b'\\', byte]),
-        0x20.. => out.write_all(&[byte]),
-        b'\n' => out.write_all(br"\n"),
-        _ => out.write_all(&[b'\\', b'u', b'0', b'0', b'0' + (byte >> 4), b"0123456789abcdef"[usize::from(byte & 15)]]),
-    })
+    // The buffer starts as backslashes, so to escape a byte is to skip one place. No index of a `u8` needs a check.
+    let (mut buffer, mut end) = ([b'\\'; 256], 0_u8);
+    for &byte in bytes {
+        if is_control(byte) {
+            let hex = [b'u', b'0', b'0', b'0' + (byte >> 4), b"0123456789abcdef"[usize::from(byte & 15)]];
+            let code = if byte == b'\n' { &b"n"[..] } else { &hex };
+            buffer[usize::from(end) + 1..][..code.len()].copy_from_slice(code);
+            end += 1 + code.len() as u8;
+        } else {
+            end += u8::from(is_mark(byte));
+            buffer[usize::from(end)] = byte;
+            end += 1;
+        }
+    }
+    out.write_all(&buffer[..usize::from(end)])
 }
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_block_of_the_longest_escapes_fits() {
+        let text = "\u{1f}".repeat(100);
+        assert_eq!(super::to_vec(&super::Text(text.clone()), 0), serde_json::to_vec(&text).unwrap());
+    }
+
     #[test]
     fn any_character_at_any_position_reads_back() {
         for character in ('\0'..='\u{ff}').chain(['日', '😀']) {

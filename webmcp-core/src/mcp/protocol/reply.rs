@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::fault::Fault;
-use crate::http::json;
+use crate::http::json::{self, Json};
 
 /// What a method answers.
 pub(crate) type Answer<'a> = Result<Success<'a>, Fault>;
@@ -12,12 +12,13 @@ pub(crate) type Answer<'a> = Result<Success<'a>, Fault>;
 /// The result of any method.
 pub(crate) struct Success<'a> {
     members: Box<dyn Members + Send + 'a>,
+    structured: Option<Json<'a>>,
     size_hint: usize,
 }
 
 impl<'a> Success<'a> {
     pub(crate) fn new(members: impl Serialize + Send + 'a) -> Self {
-        Self { members: Box::new(members), size_hint: 0 }
+        Self { members: Box::new(members), structured: None, size_hint: 0 }
     }
 
     /// Says about how long it is as JSON, so that a large one is not copied as it is written.
@@ -25,9 +26,23 @@ impl<'a> Success<'a> {
         Self { size_hint, ..self }
     }
 
+    /// Adds `structuredContent`.
+    pub(crate) fn structured(self, structured: Option<Json<'a>>) -> Self {
+        Self { structured, ..self }
+    }
+
     /// The reply to the request `id`.
     pub(crate) fn to_json(&self, id: &RawValue, stamp: Option<&Stamp>) -> Vec<u8> {
-        self.members.reply(id, stamp, self.size_hint + 256)
+        let structured = self.structured.as_deref();
+        let mut reply = self.members.reply(id, stamp, self.size_hint + structured.map_or(0, str::len) + 256);
+        // This one member is joined by hand. As a `RawValue` it would be parsed twice, for 8% of a large call.
+        if let Some(json) = structured {
+            reply.truncate(reply.len() - "}}".len());
+            reply.extend_from_slice(br#","structuredContent":"#);
+            reply.extend_from_slice(json.as_bytes());
+            reply.extend_from_slice(b"}}");
+        }
+        reply
     }
 }
 

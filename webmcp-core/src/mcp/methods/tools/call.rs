@@ -1,7 +1,6 @@
 use std::borrow::Cow;
 
 use serde::Serialize;
-use serde_json::value::RawValue;
 
 use super::structure::structured;
 use crate::call::{Arguments, Call, Ended, ToolResult};
@@ -12,13 +11,7 @@ use crate::mcp::protocol::{Code, Fault, Revision};
 use crate::tool::{Surface, ToolSet};
 
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Called<'a> {
-    #[serde(flatten, serialize_with = "ToolResult::serialize_members")]
-    result: Cow<'a, ToolResult>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    structured_content: Option<&'a RawValue>,
-}
+struct Called<'a>(#[serde(serialize_with = "ToolResult::serialize_members")] Cow<'a, ToolResult>);
 
 pub(crate) fn call<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a> {
     let Params { name, arguments, .. } = &request.params;
@@ -31,13 +24,13 @@ pub(crate) fn call<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a>
 }
 
 fn answer<'a>(Ended { tool, result, span }: &'a mut Ended<'_>, revision: Revision) -> Answer<'a> {
-    let called = match structured(tool, result, revision) {
-        Ok(structured_content) => Called { result: Cow::Borrowed(result), structured_content },
+    let (result, structure) = match structured(tool, result, revision) {
+        Ok(structure) => (Cow::Borrowed(&*result), structure),
         Err(error) => {
             span.set_outcome("error");
-            Called { result: Cow::Owned(error), structured_content: None }
+            (Cow::Owned(error), None)
         }
     };
-    let size = called.result.size_hint() + called.structured_content.map_or(0, |json| json.get().len());
-    Ok(Success::new(called).sized(size))
+    let size = result.size_hint();
+    Ok(Success::new(Called(result)).sized(size).structured(structure))
 }

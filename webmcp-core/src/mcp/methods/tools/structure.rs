@@ -1,8 +1,7 @@
 //! The output schema that a client is promised, and the `structuredContent` that keeps the promise.
 
-use serde_json::value::RawValue;
-
 use crate::call::{MAX_ERROR_BYTES, ToolResult};
+use crate::http::json::Json;
 use crate::mcp::protocol::Revision;
 use crate::tool::{OutputSchema, Tool};
 
@@ -21,11 +20,11 @@ pub(crate) fn structured<'a>(
     tool: &Tool,
     result: &'a ToolResult,
     revision: Revision,
-) -> Result<Option<&'a RawValue>, ToolResult> {
+) -> Result<Option<Json<'a>>, ToolResult> {
     let Some(promised) = promised(tool, revision).filter(|_| !result.is_error()) else { return Ok(None) };
     let text = result.text();
-    match serde_json::from_str::<&RawValue>(text) {
-        Ok(json) if !promised.is_object || json.get().starts_with('{') => Ok(Some(json)),
+    match Json::parse(text) {
+        Some(json) if !promised.is_object || json.starts_with('{') => Ok(Some(json)),
         _ => Err(ToolResult::error(format!(
             "The call itself succeeded (HTTP {}), but did not answer with the JSON that its output schema promises: {}",
             result.status().unwrap_or(200),
