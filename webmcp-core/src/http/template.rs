@@ -218,6 +218,23 @@ mod tests {
     }
 
     #[test]
+    fn a_value_that_would_not_arrive_is_refused_and_any_other_is_encoded() {
+        let template = Template::parse("/{name}.{ext}/{*rest}").unwrap();
+        let fill = |values: [&str; 3]| {
+            let (mut path, mut values) = (String::new(), values.into_iter());
+            let filled = template.fill(&mut path, |parameter, path| {
+                let value = values.next().unwrap();
+                parameter.check(value).map(|()| parameter.encode(value, path))
+            });
+            filled.map(|()| path)
+        };
+        assert_eq!(fill(["a/b", "é%", "c/d?e"]).unwrap(), "/a%2Fb.%C3%A9%25/c/d%3Fe");
+        for values in [["a.b", "c", "d"], ["a", "b.c", "d"], ["", "b", "c"], ["a", "b", "c/../d"], ["a", "b", "c/"]] {
+            assert!(fill(values).is_err(), "{values:?}");
+        }
+    }
+
+    #[test]
     fn names_what_is_wrong_with_a_path() {
         assert!(Template::parse("items").unwrap_err().contains("does not start with `/`"));
         assert!(Template::parse("/items/{id").unwrap_err().contains("never closed"));

@@ -159,3 +159,44 @@ fn replace_reference(schema: &mut Value, target: Value) {
         parts.push(target);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn to(name: &str) -> Value {
+        json!({ "$ref": format!("#/all/{name}") })
+    }
+
+    #[test]
+    fn a_reference_is_inlined_and_keeps_what_stands_beside_it() {
+        let document = json!({ "all": { "a/b c": { "type": "string" } } });
+        let schema = json!({ "items": to("a~1b%20c"), "not": { "$ref": "#/all/a~1b%20c", "title": "T" } });
+        let Schema { root, defs } = bundle(&document, &schema).unwrap();
+        assert_eq!(
+            root,
+            json!({ "items": { "type": "string" }, "not": { "title": "T", "allOf": [{ "type": "string" }] } })
+        );
+        assert!(defs.is_empty());
+    }
+
+    #[test]
+    fn a_circle_keeps_one_definition_and_its_root_is_spelt_out() {
+        let document = json!({ "all": { "A": { "items": to("B") }, "B": { "not": to("A") } } });
+        let Schema { root, defs } = bundle(&document, &to("A")).unwrap();
+        assert_eq!(root, json!({ "items": { "not": { "$ref": "#/$defs/A" } } }));
+        assert_eq!(Value::Object(defs), json!({ "A": root }));
+    }
+
+    #[test]
+    fn definitions_with_one_name_stay_apart() {
+        let document = json!({ "all": { "x": { "A": { "items": to("x/A") } }, "y": { "A": { "not": to("y/A") } } } });
+        assert_eq!(bundle(&document, &json!({ "anyOf": [to("x/A"), to("y/A")] })).unwrap().defs.len(), 2);
+    }
+
+    #[test]
+    fn a_reference_that_cannot_be_followed_is_named() {
+        assert!(bundle(&json!({}), &to("Gone")).unwrap_err().contains("`#/all/Gone` points at nothing"));
+        assert!(bundle(&json!({}), &json!({ "$ref": "a.json" })).unwrap_err().contains("`a.json` is external"));
+    }
+}

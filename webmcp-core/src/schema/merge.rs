@@ -72,3 +72,31 @@ fn add_property(properties: &mut Map<String, Value>, name: String, property: Val
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn merged(mut schema: Value) -> Value {
+        merge_all_of(schema.as_object_mut().unwrap());
+        schema
+    }
+
+    #[test]
+    fn properties_and_requirements_add_up() {
+        let one = json!({ "properties": { "a": { "minimum": 1 } }, "required": ["a"], "title": "inner" });
+        let other = json!({ "properties": { "a": { "maximum": 2 }, "b": {} }, "required": ["a", "b"] });
+        assert_eq!(
+            merged(json!({ "title": "outer", "allOf": [one, other] })),
+            json!({ "title": "outer", "properties": { "a": { "minimum": 1, "maximum": 2 }, "b": {} }, "required": ["a", "b"] })
+        );
+    }
+
+    #[test]
+    fn a_part_that_disagrees_stays() {
+        let schema = json!({ "minimum": 1, "allOf": [{ "minimum": 2 }] });
+        assert_eq!(merged(schema.clone()), schema);
+    }
+}

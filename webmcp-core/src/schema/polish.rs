@@ -201,3 +201,64 @@ fn split_types(schema: &mut Keywords, mut nullable: bool) {
     *schema = annotations;
     schema.insert("anyOf".to_owned(), vec![rules.into(), json!({ "type": "null" })].into());
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(mut schema: Value, expected: Value) {
+        polish(&mut schema, Direction::Input);
+        assert_eq!(schema, expected);
+    }
+
+    #[test]
+    fn booleans_become_objects_except_as_switches() {
+        check(
+            json!({ "properties": { "a": true, "b": false }, "additionalProperties": false }),
+            json!({ "type": "object", "properties": { "a": {}, "b": { "not": {} } }, "additionalProperties": false }),
+        );
+    }
+
+    #[test]
+    fn openapi_3_0_is_respelt() {
+        check(
+            json!({ "type": "integer", "nullable": true, "minimum": 1, "exclusiveMinimum": true, "example": 2, "x-a": 1 }),
+            json!({ "examples": [2], "anyOf": [{ "type": "integer", "exclusiveMinimum": 1 }, { "type": "null" }] }),
+        );
+    }
+
+    #[test]
+    fn a_property_that_goes_the_other_way_is_dropped() {
+        let schema = json!({ "properties": { "id": { "readOnly": true }, "key": { "writeOnly": true } }, "required": ["id", "key"] });
+        for (direction, kept) in [(Direction::Input, "key"), (Direction::Output, "id")] {
+            let mut schema = schema.clone();
+            polish(&mut schema, direction);
+            assert_eq!((schema["properties"].as_object().unwrap().len(), &schema["required"]), (1, &json!([kept])));
+        }
+    }
+
+    #[test]
+    fn unit_variants_become_one_enum_with_a_legend() {
+        check(
+            json!({ "oneOf": [{ "type": "string", "const": "a", "description": "First." }, { "type": "string", "enum": ["b", "c"] }] }),
+            json!({ "type": "string", "enum": ["a", "b", "c"], "description": "- `a`: First." }),
+        );
+    }
+
+    #[test]
+    fn an_old_tuple_gets_a_length_and_items() {
+        let text = json!({ "type": "string" });
+        check(
+            json!({ "type": "array", "items": [text, text], "additionalItems": false }),
+            json!({ "type": "array", "prefixItems": [text, text], "maxItems": 2, "items": text }),
+        );
+    }
+
+    #[test]
+    fn data_is_never_taken_for_a_schema() {
+        let schema =
+            json!({ "type": "object", "default": { "nullable": true }, "properties": { "nullable": {}, "x-a": {} } });
+        check(schema.clone(), schema);
+    }
+}

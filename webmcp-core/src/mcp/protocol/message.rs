@@ -130,3 +130,36 @@ fn parse(text: &str) -> Result<(Envelope<'_, Params<'_>>, Option<serde_json::Err
         .map_err(|error| Fault::new(Code::InvalidRequest, format!("the body is no JSON-RPC message: {error}")))?;
     Ok((Envelope { jsonrpc, id, method, params: None, result, error: failure }, error))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What a message with these members, besides `jsonrpc`, is taken for.
+    fn kind(members: &str) -> String {
+        match read(format!(r#"{{"jsonrpc":"2.0",{members}}}"#).as_bytes()) {
+            Received::Request(request) => format!("{} {}", request.id, request.method),
+            Received::Notification => "notification".to_owned(),
+            Received::Response => "response".to_owned(),
+            Received::Faulty(id, fault) => format!("{} {:?}", id.map_or("-", RawValue::get), fault.code),
+        }
+    }
+
+    #[test]
+    fn messages_are_told_apart() {
+        for (members, expected) in [
+            (r#""id":-9007199254740993,"method":"a\/b""#, "-9007199254740993 a/b"),
+            (r#""params":null,"method":"a","id":"x""#, r#""x" a"#),
+            (r#""method":"a","params":1"#, "notification"),
+            (r#""id":1,"result":null"#, "response"),
+            (r#""id":null,"error":{}"#, "response"),
+            (r#""id":1"#, "1 InvalidRequest"),
+            (r#""id":1e3,"method":"a""#, "- InvalidRequest"),
+            (r#""id":1,"method":2"#, "- InvalidRequest"),
+            (r#""id":1,"method":"a","params":{"name":2}"#, "1 InvalidParams"),
+            (r#""id":1,"method":"a","#, "- Parse"),
+        ] {
+            assert_eq!(kind(members), expected, "{members}");
+        }
+    }
+}

@@ -56,3 +56,31 @@ fn is_loopback(host: &str) -> bool {
     host.eq_ignore_ascii_case("localhost")
         || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_origin_is_spelt_as_browsers_spell_it() {
+        assert_eq!(normalise(" HTTPS://App.Example:443/ ").unwrap(), "https://app.example");
+        assert_eq!(normalise("https://app.example:80").unwrap(), "https://app.example:80");
+        for text in [
+            "*",
+            "null",
+            "app.example",
+            "https://*.example",
+            "https://a@b.example",
+            "https://a.example/b",
+            "https://a.example?b",
+        ] {
+            assert_eq!(normalise(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn only_loopback_is_loopback() {
+        let hosts = ["LocalHost", "127.0.0.2", "[::1]", "localhost.example", "127.0.0.1.example", "0.0.0.0"];
+        assert_eq!(hosts.map(is_loopback), [true, true, true, false, false, false]);
+    }
+}
