@@ -120,3 +120,9 @@ pub(crate) fn quoted<T: fmt::Display>(names: impl IntoIterator<Item = T>) -> Str
     let names: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
     if names.is_empty() { "none".to_owned() } else { names.join(", ") }
 }
+
+/// A type's name without module paths, which change when a dependency moves its code.
+pub(crate) fn short_type(name: &str) -> String {
+    let pieces = name.split_inclusive(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | ':' | '{' | '}')));
+    pieces.map(|piece| piece.rsplit_once("::").map_or(piece, |(_, last)| last)).collect()
+}

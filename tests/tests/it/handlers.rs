@@ -265,3 +265,24 @@ async fn a_provider_is_told_what_it_cannot_do() {
     assert_eq!(success(app.call_tool("place", json!({}), &caller).await), "PUT 9");
     assert_eq!(keys(&inputs(app.catalogue(), "place")), ["id"]);
 }
+
+#[tokio::test]
+async fn a_header_by_hand_is_required_or_optional_and_is_not_forgotten() {
+    #[derive(webmcp_axum::NamedHeader)]
+    #[header("X-Tenant")]
+    struct Tenant(String);
+
+    let tool =
+        |name: &str| Tool::request(name, "GET /").description("Name the tenant.").reads::<reads::Header<Tenant>>();
+    let webmcp = webmcp()
+        .tool(tool("required").required_header("tenant", "X-Tenant"))
+        .tool(tool("optional").header("tenant", "X-Tenant"))
+        .tool(tool("forgotten"));
+    let routes = Router::new().route("/", get(async |tenant: webmcp_axum::Header<Tenant>| tenant.0.0));
+    let app = webmcp_axum::finish(routes.webmcp(webmcp)).unwrap();
+    assert_eq!(success(app.call_tool("required", json!({ "tenant": "a" }), &Caller::new()).await), "a");
+    assert_fails(&app.call_tool("required", json!({}), &Caller::new()).await, "Missing arguments: `tenant`");
+    assert_fails(&app.call_tool("optional", json!({}), &Caller::new()).await, "HTTP 400");
+    let [warning] = app.catalogue().warnings() else { panic!("{}", app.catalogue()) };
+    assert!(warning.to_string().starts_with("tool `forgotten`: it reads the header types `Tenant`"), "{warning}");
+}

@@ -135,10 +135,6 @@ impl ToolBuilder {
         Some((schema, properties))
     }
 
-    pub(crate) fn has_description(&self) -> bool {
-        self.description.as_deref().is_some_and(|text| !text.trim().is_empty())
-    }
-
     fn complete(
         self,
         kind: Kind,

@@ -173,15 +173,27 @@ impl ToolBuilder {
         self
     }
 
-    /// Lets the agent fill in a header through `argument`.
-    pub fn header(mut self, argument: impl Into<String>, header: impl Into<String>) -> Self {
-        let (argument, header) = (argument.into(), header.into());
-        self.inputs.headers.push(HeaderInput {
-            argument,
-            header,
-            schema: json!({ "type": "string" }),
-            required: false,
-        });
+    /// Lets the agent fill in the header named `header` through the optional argument `argument`.
+    ///
+    /// Credentials and the transport's own headers cannot be mapped. If the caller sends the header
+    /// too, theirs wins.
+    pub fn header(self, argument: impl Into<String>, header: impl Into<String>) -> Self {
+        self.with_header(argument.into(), header.into(), false)
+    }
+
+    /// Like [`header`](Self::header), but a call without the argument is refused.
+    ///
+    /// ```
+    /// # use webmcp_core::Tool;
+    /// // Takes `{"tenant": "acme", "trace": "1"}` or `{"tenant": "acme"}`.
+    /// let tool = Tool::request("report", "GET /report").required_header("tenant", "X-Tenant").header("trace", "X-Trace");
+    /// ```
+    pub fn required_header(self, argument: impl Into<String>, header: impl Into<String>) -> Self {
+        self.with_header(argument.into(), header.into(), true)
+    }
+
+    fn with_header(mut self, argument: String, header: String, required: bool) -> Self {
+        self.inputs.headers.push(HeaderInput { argument, header, schema: json!({ "type": "string" }), required });
         self
     }
 

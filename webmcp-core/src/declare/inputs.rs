@@ -9,8 +9,7 @@ use crate::schema::Schema;
 pub struct Inputs {
     pub(crate) parts: Vec<Part>,
     pub(crate) headers: Vec<HeaderInput>,
-    /// The typed headers that the handler takes, and whether it fails without them.
-    pub(crate) typed_headers: Vec<(TypeId, bool)>,
+    pub(crate) typed_headers: Vec<TypedHeader>,
     /// The types of the extractors that give no inputs, each with the unmapped header that it reads.
     pub(crate) context_extractors: Vec<(&'static str, Option<TypeId>)>,
     /// Those of them that are context only because nothing is known about them.
@@ -49,6 +48,15 @@ pub(crate) struct HeaderInput {
     pub(crate) argument: String,
     pub(crate) header: String,
     pub(crate) schema: Value,
+    pub(crate) required: bool,
+}
+
+/// A header that the handler takes by its type.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct TypedHeader {
+    pub(crate) id: TypeId,
+    pub(crate) type_name: &'static str,
+    /// Whether the handler fails without it.
     pub(crate) required: bool,
 }
 

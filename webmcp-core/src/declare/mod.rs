@@ -12,6 +12,7 @@ pub(crate) mod openapi;
 mod assemble;
 mod builder;
 mod choices;
+mod doubts;
 mod framework;
 mod given;
 mod inputs;

@@ -4,10 +4,10 @@
 //! [`ToolBuilder::reads`](crate::ToolBuilder::reads). `()` reads nothing, a tuple reads all of its
 //! members, and an `Option` can do without its part.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
-use crate::declare::inputs::{Inputs, Source};
+use crate::declare::inputs::{Inputs, Source, TypedHeader};
 use crate::schema::{Direction, Schema};
 
 /// One of the types in this module, `()`, or an `Option` or tuple of them.
@@ -87,7 +87,8 @@ pub struct Header<H>(PhantomData<H>);
 
 impl<H: 'static> Reads for Header<H> {
     fn declare(inputs: &mut Inputs, need: Need) {
-        inputs.typed_headers.push((TypeId::of::<H>(), need == Need::Required));
+        let required = need == Need::Required;
+        inputs.typed_headers.push(TypedHeader { id: TypeId::of::<H>(), type_name: type_name::<H>(), required });
     }
 }
 

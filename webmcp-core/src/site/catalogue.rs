@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::browser::manifest::Entry;
-use crate::error::Problem;
+use crate::error::{Problem, short_type};
 use crate::tool::{Bindings, Kind, Surface, Tool};
 
 /// Everything that an app lets agents do, and what was left out.
@@ -109,10 +109,4 @@ impl fmt::Display for Listed {
         let mut lines = lines.into_iter().filter(|(_, items)| !items.is_empty());
         lines.try_for_each(|(label, items)| writeln!(f, "  {label}: {}", items.join(", ")))
     }
-}
-
-/// A type's name without module paths, which change when a dependency moves its code.
-pub(crate) fn short_type(name: &str) -> String {
-    let pieces = name.split_inclusive(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | ':' | '{' | '}')));
-    pieces.map(|piece| piece.rsplit_once("::").map_or(piece, |(_, last)| last)).collect()
 }

@@ -98,11 +98,8 @@ impl<'a, R: Routes> Collector<'a, R> {
 
     fn add_declared(&mut self, mut tool: ToolBuilder) -> Result<(), Vec<Problem>> {
         if !matches!(tool.kind, Declared::Request) {
-            let described = tool.has_description();
-            self.list(
-                Listed { tool: tool.build_local()?, context_extractors: Vec::new(), layers: Vec::new() },
-                described,
-            );
+            let doubts = tool.doubts();
+            self.list(Listed { tool: tool.build_local()?, context_extractors: Vec::new(), layers: Vec::new() }, doubts);
             return Ok(());
         }
         let route = tool.route.take().unwrap_or_default();
@@ -122,19 +119,16 @@ impl<'a, R: Routes> Collector<'a, R> {
     fn add_request(&mut self, tool: ToolBuilder, method: &str, template: Template) -> Result<(), Vec<Problem>> {
         let layers = self.routes.layers_beyond_list(method, &template);
         let context_extractors = tool.inputs.context_extractors.iter().map(|(name, _)| *name).collect();
-        let described = tool.has_description();
+        let doubts = tool.doubts();
         self.list(
             Listed { tool: tool.build_request(method, template, &self.framework)?, context_extractors, layers },
-            described,
+            doubts,
         );
         Ok(())
     }
 
-    fn list(&mut self, listed: Listed, described: bool) {
-        if !described {
-            let message = "it has no description, which is what agents choose by; add a doc comment or `description`";
-            self.catalogue.warnings.push(Problem::of_tool(listed.tool.name(), message));
-        }
+    fn list(&mut self, listed: Listed, doubts: Vec<Problem>) {
+        self.catalogue.warnings.extend(doubts);
         self.catalogue.tools.push(listed);
     }
 }

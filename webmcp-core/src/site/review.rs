@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
-use super::catalogue::{Catalogue, short_type};
+use super::catalogue::Catalogue;
 use super::settings::Settings;
-use crate::error::Problem;
+use crate::error::{Problem, short_type};
 use crate::tool::{Tool, is_plain_name};
 
 /// The longest name and description that all common hosts take. Hosts add a prefix to a tool's name.

@@ -163,8 +163,8 @@ fn add_parameter(
     let parts = tool.inputs.parts.len();
     let headers = tool.inputs.typed_headers.len();
     declare(&mut tool.inputs, need);
-    if let Some((header, _)) = tool.inputs.typed_headers.get(headers) {
-        tool.inputs.context_extractors.push((written, Some(*header)));
+    if let Some(header) = tool.inputs.typed_headers.get(headers) {
+        tool.inputs.context_extractors.push((written, Some(header.id)));
     } else if tool.inputs.parts.len() == parts {
         tool.inputs.context_extractors.push((written, None));
     }

@@ -187,7 +187,7 @@ pub fn map_header<A: Names<H, Kind>, H: 'static, Kind, At>(
     if !A::DESCRIPTION.is_empty() {
         schema["description"] = A::DESCRIPTION.into();
     }
-    let required = inputs.typed_headers.contains(&(id, true));
+    let required = inputs.typed_headers.iter().any(|header| header.id == id && header.required);
     inputs.headers.push(HeaderInput { argument: argument.to_owned(), header: A::name(), schema, required });
     tool
 }

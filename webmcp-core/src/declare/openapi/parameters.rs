@@ -80,7 +80,8 @@ fn add_header(document: &Value, parameter: &Value, name: &str, inputs: &mut Inpu
     let required = parameter["required"] == true;
     match inputs.headers.iter_mut().find(|mapped| mapped.header.eq_ignore_ascii_case(name)) {
         Some(mapped) => {
-            (mapped.schema, mapped.required) = (without_null(simple_schema(document, parameter)?), required);
+            mapped.schema = without_null(simple_schema(document, parameter)?);
+            mapped.required |= required;
             Ok(())
         }
         None if required && !is_supplied(name) => Err(format!(
