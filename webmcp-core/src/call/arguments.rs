@@ -1,4 +1,3 @@
-use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
@@ -16,17 +15,12 @@ pub(crate) struct Arguments<'a>(Vec<(Str<'a>, &'a RawValue)>);
 
 impl<'a> Arguments<'a> {
     /// The last value given for `name`, as in JavaScript.
-    pub(super) fn get(&self, name: &str) -> Option<&'a RawValue> {
-        self.0.iter().rev().find_map(|(other, value)| (other.0 == name).then_some(*value))
+    pub(super) fn get(&self, name: &str) -> Option<&'a str> {
+        self.0.iter().rev().find_map(|(other, value)| (other.0 == name).then(|| value.get()))
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(name, _)| &*name.0)
-    }
-
-    /// About how long the arguments are as a JSON object.
-    pub(super) fn size(&self) -> usize {
-        self.0.iter().map(|(name, value)| name.0.len() + value.get().len() + 4).sum::<usize>() + 2
     }
 }
 
@@ -54,31 +48,5 @@ impl<'de: 'a, 'a> Deserialize<'de> for Arguments<'a> {
         }
 
         deserializer.deserialize_map(Members)
-    }
-}
-
-/// A value as it is written in a path, a query, a header or a form. Null is nothing.
-pub(super) fn scalar(value: &RawValue) -> Result<Option<Cow<'_, str>>, String> {
-    let json = value.get();
-    match json.as_bytes().first() {
-        Some(b'n') => Ok(None),
-        Some(b'{' | b'[') => Err("must be a string, a number or a boolean".to_owned()),
-        Some(b'"') => match serde_json::from_str::<Str<'_>>(json) {
-            Ok(text) => Ok(Some(text.0)),
-            Err(_) => Err("is not well-formed Unicode".to_owned()),
-        },
-        _ => Ok(Some(whole_number(json).unwrap_or(Cow::Borrowed(json)))),
-    }
-}
-
-/// `3.0` and `3e2` as integer parsers want them.
-pub(super) fn whole_number(json: &str) -> Option<Cow<'_, str>> {
-    const EXACT: f64 = (1_u64 << 53) as f64;
-    if json.contains(['e', 'E']) {
-        let number: f64 = json.parse().ok()?;
-        (number.fract() == 0.0 && number.abs() < EXACT).then(|| number.to_string().into())
-    } else {
-        let (whole, fraction) = json.split_once('.')?;
-        fraction.bytes().all(|digit| digit == b'0').then_some(whole.into())
     }
 }

@@ -2,6 +2,9 @@ use std::fmt;
 
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+/// Just under what the `http` crate takes for a URI.
+pub(crate) const MAX_TARGET_BYTES: usize = 65_000;
+
 /// What `encodeURIComponent` escapes, so that both surfaces send the same path.
 const VALUE: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')

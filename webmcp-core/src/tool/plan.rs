@@ -63,6 +63,7 @@ impl Place {
     }
 }
 
+/// How a body is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Encoding {
     Json,

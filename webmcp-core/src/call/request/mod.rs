@@ -1,0 +1,94 @@
+//! Arguments to request. Only what is needed to build the request faithfully is checked; the
+//! route's own extractors judge the values.
+
+mod body;
+mod pairs;
+mod value;
+
+use std::borrow::Cow;
+
+use self::value::{Given, invalid};
+use super::arguments::Arguments;
+use crate::error::quoted;
+use crate::http::header::is_sendable;
+use crate::http::template::{MAX_TARGET_BYTES, Template};
+use crate::tool::{Argument, Bindings, Encoding, Place, Plan};
+
+/// A request that no longer borrows from the arguments.
+#[derive(Debug)]
+pub(crate) struct Prepared {
+    pub(crate) target: String,
+    pub(crate) headers: Vec<(String, String)>,
+    /// None where there is no body, which differs from an empty form.
+    pub(crate) body: Option<Vec<u8>>,
+}
+
+/// Builds the request, or says which arguments are wrong.
+pub(crate) fn prepare(plan: &Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<Prepared, String> {
+    check_names(plan, bound, arguments)?;
+    let given = plan
+        .arguments
+        .iter()
+        .filter_map(|argument| Some(Given { argument, json: arguments.get(&argument.name)?.into() }));
+    build(plan, bound, &given.collect::<Vec<_>>())
+}
+
+fn build(plan: &Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Prepared, String> {
+    let at = |place| given.iter().filter(move |given| given.argument.place == place);
+    let mut target = path(&plan.template, bound, at(Place::Path))?;
+    let query = pairs::encode(at(Place::Query))?;
+    if !query.is_empty() {
+        target.push('?');
+        target.push_str(&query);
+    }
+    if target.len() > MAX_TARGET_BYTES {
+        let in_url = plan.arguments.iter().filter(|argument| matches!(argument.place, Place::Path | Place::Query));
+        let names = quoted(in_url.map(|argument| &argument.name));
+        return Err(format!("The arguments {names} make a URL of more than {MAX_TARGET_BYTES} bytes."));
+    }
+    let headers = at(Place::Header).filter_map(|given| header(given).transpose()).collect::<Result<_, _>>()?;
+    Ok(Prepared { target, headers, body: body::encode(plan, given)? })
+}
+
+fn check_names(plan: &Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<(), String> {
+    let open = || plan.arguments.iter().filter(|argument| !argument.is_bound(bound));
+    let is_missing = |argument: &&Argument| {
+        let keeps_null = plan.body == Some(Encoding::Json) && matches!(argument.place, Place::Field | Place::Body);
+        argument.required && arguments.get(&argument.name).is_none_or(|value| !keeps_null && value == "null")
+    };
+    let unknown: Vec<_> = arguments.names().filter(|name| open().all(|argument| argument.name != *name)).collect();
+    let missing: Vec<_> = open().filter(is_missing).map(|argument| &*argument.name).collect();
+    if unknown.is_empty() && missing.is_empty() {
+        return Ok(());
+    }
+    let faults = [("Unknown", unknown), ("Missing", missing)].into_iter().filter(|(_, names)| !names.is_empty());
+    let faults: String = faults.map(|(kind, names)| format!("{kind} arguments: {}. ", quoted(names))).collect();
+    Err(format!("{faults}This tool takes: {}.", quoted(open().map(|argument| &argument.name))))
+}
+
+fn path<'a>(
+    template: &Template,
+    bound: &Bindings,
+    given: impl Iterator<Item = &'a Given<'a>> + Clone,
+) -> Result<String, String> {
+    let mut path = String::new();
+    template.fill(&mut path, |parameter, path| {
+        let (name, value) = match given.clone().find(|given| given.argument.wire == parameter.name) {
+            Some(given) => (&given.argument.name, given.scalar()?),
+            None => (&parameter.name, bound.get(&parameter.name).map(Cow::from)),
+        };
+        let value = value.unwrap_or_default();
+        parameter.check(&value).map_err(|cause| invalid(name, &cause))?;
+        parameter.encode(&value, path);
+        Ok::<_, String>(())
+    })?;
+    Ok(path)
+}
+
+fn header(given: &Given<'_>) -> Result<Option<(String, String)>, String> {
+    let Some(text) = given.scalar()? else { return Ok(None) };
+    if !is_sendable(&text) {
+        return Err(given.invalid("goes in a header, so it must be printable ASCII with no space at either end"));
+    }
+    Ok(Some((given.argument.wire.to_ascii_lowercase(), text.into_owned())))
+}

@@ -1,0 +1,38 @@
+//! Queries and URL-encoded forms.
+
+use serde_json::value::RawValue;
+
+use super::value::{Given, scalar};
+use crate::http::template::MAX_TARGET_BYTES;
+use crate::tool::Argument;
+
+pub(super) fn encode<'a>(given: impl Iterator<Item = &'a Given<'a>>) -> Result<String, String> {
+    let mut pairs = String::new();
+    for given in given {
+        push_pairs(&mut pairs, given.argument, &given.json).map_err(|cause| given.invalid(&cause))?;
+    }
+    Ok(pairs)
+}
+
+fn push_pairs(target: &mut String, argument: &Argument, json: &str) -> Result<(), String> {
+    let mut pairs = form_urlencoded::Serializer::for_suffix(target, 0);
+    let (Some(separator), true) = (argument.list, json.starts_with('[')) else {
+        pairs.extend_pairs(scalar(json)?.map(|text| (&argument.wire, text)));
+        return Ok(());
+    };
+    let items: Vec<&RawValue> = serde_json::from_str(json).map_err(|error| error.to_string())?;
+    // Each item repeats the key, which could multiply a request's size many times over.
+    if items.len().saturating_mul(argument.wire.len() + 2) > MAX_TARGET_BYTES {
+        return Err("has too many items".to_owned());
+    }
+    let texts = items.into_iter().map(|item| scalar(item.get()).ok().flatten()).collect::<Option<Vec<_>>>();
+    let texts = texts.ok_or("must hold only strings, numbers or booleans")?;
+    if separator.is_empty() {
+        pairs.extend_pairs(texts.iter().map(|text| (&argument.wire, text)));
+    } else if texts.iter().any(|text| text.contains(separator)) {
+        return Err(format!("cannot have an item that contains `{separator}`, which separates the items"));
+    } else if !texts.is_empty() {
+        pairs.append_pair(&argument.wire, &texts.join(separator));
+    }
+    Ok(())
+}
