@@ -20,6 +20,22 @@ use crate::exchange::Incoming;
 use crate::response::Outgoing;
 
 /// An app that serves its tools, on one worker. [`Finishing::start`](crate::Finishing::start) makes one.
+///
+/// ```
+/// use actix_web::{App, get};
+/// use webmcp_actix::{Caller, WebMcp, webmcp_tool};
+///
+/// /// Say hello.
+/// #[webmcp_tool]
+/// #[get("/hello")]
+/// async fn hello() -> &'static str { "Hello" }
+///
+/// # #[actix_web::main] async fn main() {
+/// let app = App::new().service(WebMcp::new().mcp("/mcp")).service(hello);
+/// let app = webmcp_actix::finish(app).start().await.unwrap();
+/// assert_eq!(app.call_tool("hello", serde_json::json!({}), &Caller::new()).await.text(), "Hello");
+/// # }
+/// ```
 pub struct Finished<S>(pub(crate) Rc<Shared<S>>);
 
 impl<S: InnerService> Finished<S> {

@@ -27,6 +27,10 @@ use webmcp_core::reads;
 ///     type Reads = reads::Json<T>;
 /// }
 /// ```
+///
+/// A handler that takes it now has the fields of `T` as inputs, as if it took `Json<T>`. The impl only
+/// describes: the extractor still does the reading, so say what it really reads. [`reads`] has the
+/// types to choose from, and shows an extractor that reads two parts.
 pub trait ToolInput {
     /// A type from [`reads`], a tuple of them, or `()`.
     type Reads;

@@ -12,6 +12,13 @@ use crate::record::{self, What};
 ///
 /// Register it as a service: first, so that nothing shadows it, and inside the middleware that
 /// should guard the list of tools.
+///
+/// ```
+/// use webmcp_actix::WebMcp;
+///
+/// let webmcp = WebMcp::new().page("/agent").mcp("/mcp").server_info("notes", "1.0.0");
+/// let app = actix_web::App::new().service(webmcp);
+/// ```
 #[must_use]
 pub struct WebMcp {
     settings: Settings,

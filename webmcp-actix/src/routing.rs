@@ -30,6 +30,14 @@ use crate::confine::reached_handler;
 use crate::record::{Registered, note_route};
 
 /// Like [`actix_web::Route`], for one method.
+///
+/// ```
+/// use actix_web::guard;
+/// use webmcp_actix::routing::{Route, get};
+/// # async fn list() -> &'static str { "" }
+///
+/// let route: Route = get().guard(guard::Header("x-version", "2")).to(list);
+/// ```
 #[must_use]
 pub struct Route {
     native: actix_web::Route,
@@ -39,6 +47,14 @@ pub struct Route {
 }
 
 /// Like [`actix_web::Resource`], for one path.
+///
+/// ```
+/// use webmcp_actix::routing::resource;
+/// # async fn list() -> &'static str { "" }
+/// # async fn create() -> &'static str { "" }
+///
+/// let app = actix_web::App::new().service(resource("/notes").name("notes").get(list).post(create));
+/// ```
 #[must_use]
 pub struct Resource<R = actix_web::Resource> {
     native: R,

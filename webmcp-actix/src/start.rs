@@ -60,6 +60,13 @@ where
 }
 
 /// An app that will serve its tools once a worker starts it. [`finish`] makes one.
+///
+/// ```
+/// use actix_web::{App, HttpServer};
+/// use webmcp_actix::WebMcp;
+///
+/// let server = HttpServer::new(|| webmcp_actix::finish(App::new().service(WebMcp::new().mcp("/mcp"))));
+/// ```
 #[must_use]
 pub struct Finishing<F> {
     factory: F,

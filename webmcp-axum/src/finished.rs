@@ -24,6 +24,15 @@ use crate::exchange::Incoming;
 use crate::response::Outgoing;
 
 /// An app that serves its tools. [`finish`](crate::finish) makes one; give it to [`axum::serve()`].
+///
+/// ```
+/// use std::net::SocketAddr;
+///
+/// async fn serve(app: webmcp_axum::Finished, listener: tokio::net::TcpListener) -> std::io::Result<()> {
+///     println!("{}", app.catalogue());
+///     axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>()).await
+/// }
+/// ```
 #[derive(Debug, Clone)]
 pub struct Finished {
     plain: axum::Router,

@@ -7,6 +7,13 @@ use webmcp_core::{Credentials, ProtectedResource, ToolBuilder};
 use crate::provider::{Manifest, Tools};
 
 /// Where and how an app's tools are served. Mount it with [`Router::webmcp`](crate::Router::webmcp).
+///
+/// ```
+/// use webmcp_axum::WebMcp;
+///
+/// let webmcp = WebMcp::new().page("/agent").mcp("/mcp").server_info("notes", "1.0.0");
+/// let app: webmcp_axum::Router = webmcp_axum::Router::new().webmcp(webmcp);
+/// ```
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct WebMcp<S = ()> {

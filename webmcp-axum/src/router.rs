@@ -21,6 +21,20 @@ use crate::routing::MethodRouter;
 ///
 /// Each method does what Axum's of the same name does, and takes Axum's own routers too. To serve
 /// it, pass it to [`finish`](crate::finish).
+///
+/// ```
+/// use webmcp_axum::{Router, WebMcp, routing::get, webmcp_tool};
+///
+/// /// List the notes.
+/// #[webmcp_tool]
+/// async fn list_notes() {}
+///
+/// let api = Router::new().route("/notes", get(list_notes));
+/// let pages = axum::Router::new().route("/", axum::routing::get("Welcome"));
+/// let app = webmcp_axum::finish(Router::new().nest("/api", api).merge(pages).webmcp(WebMcp::new().mcp("/mcp")))?;
+/// assert_eq!(app.catalogue().tools().next().unwrap().route(), Some(("GET", "/api/notes")));
+/// # Ok::<_, webmcp_axum::SetupError>(())
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct Router<S = ()> {

@@ -21,6 +21,14 @@ use webmcp_core::__private::HandlerType;
 use crate::record::{Record, add_layer};
 
 /// Like [`axum::routing::MethodRouter`], which converts into this with `From`.
+///
+/// ```
+/// use webmcp_axum::routing::{MethodRouter, get};
+/// # async fn list() {}
+/// # async fn create() {}
+///
+/// let notes: MethodRouter = get(list).post(create).layer(axum::extract::DefaultBodyLimit::max(1024));
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct MethodRouter<S = (), E = Infallible> {

@@ -3,6 +3,13 @@ use std::fmt;
 /// Everything that stops an app's tools from being served, found in one go.
 ///
 /// `Debug` prints the same text as `Display`, so returning this from `main` reads well.
+///
+/// ```
+/// use webmcp_axum::{Router, WebMcp};
+///
+/// let error = webmcp_axum::finish(Router::new().webmcp(WebMcp::new())).unwrap_err();
+/// assert!(error.to_string().contains("`WebMcp` serves nothing"));
+/// ```
 #[derive(Clone)]
 pub struct SetupError {
     problems: Vec<Problem>,
@@ -46,6 +53,16 @@ impl From<SetupError> for std::io::Error {
 }
 
 /// One fault or doubt about an app's tools: its cause and its fix.
+///
+/// ```
+/// use webmcp_axum::{Router, Tool, WebMcp};
+///
+/// let webmcp = WebMcp::new().mcp("/mcp").tool(Tool::request("lost", "GET /nowhere"));
+/// let error = webmcp_axum::finish(Router::new().webmcp(webmcp)).unwrap_err();
+/// let problem = &error.problems()[0];
+/// assert_eq!(problem.tool(), Some("lost"));
+/// assert!(problem.message().starts_with("the app has no route `GET /nowhere`"));
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct Problem {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -83,6 +100,18 @@ impl fmt::Display for Problem {
 }
 
 /// Why [`bind_path`](crate::ToolSet::bind_path) bound nothing.
+///
+/// ```
+/// use axum::http::StatusCode;
+/// use webmcp_axum::{BindError, ToolSet};
+///
+/// fn bind(tools: &mut ToolSet, org: &str) -> Result<(), StatusCode> {
+///     tools.bind_path("org", org).map_err(|error| match error {
+///         BindError::InvalidValue { .. } => StatusCode::BAD_REQUEST,
+///         _ => StatusCode::INTERNAL_SERVER_ERROR,
+///     })
+/// }
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BindError {

@@ -1,6 +1,15 @@
 use std::net::SocketAddr;
 
 /// Who makes a call in a test, as the provider and the middleware see them.
+///
+/// Give it to the `call_tool` of a finished app.
+///
+/// ```
+/// use webmcp_axum::Caller;
+///
+/// let ada = Caller::new().header("Authorization", "Bearer ada").query("org", "a&b").peer(([10, 0, 0, 1], 4000).into());
+/// assert_eq!(ada.query, "org=a%26b");
+/// ```
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 #[must_use]

@@ -3,6 +3,19 @@ use serde::{Serialize, Serializer};
 use crate::http::json::Text;
 
 /// What an agent gets back from a call.
+///
+/// ```
+/// use serde_json::json;
+/// use webmcp_axum::{Caller, Router, Tool, WebMcp};
+///
+/// # #[tokio::main] async fn main() {
+/// let webmcp = WebMcp::new().mcp("/mcp").tool(Tool::text("guide", "Be brief.").description("Read this first."));
+/// let app = webmcp_axum::finish(Router::new().webmcp(webmcp)).unwrap();
+///
+/// let result = app.call_tool("guide", json!({}), &Caller::new()).await;
+/// assert_eq!((result.is_error(), result.text()), (false, "Be brief."));
+/// # }
+/// ```
 #[derive(Debug, Clone)]
 pub struct ToolResult {
     /// The first stands for the response's body, or says what went wrong.

@@ -13,6 +13,23 @@ use crate::tool::{Surface, Tool};
 /// A tool being declared. Mistakes are reported when it is handed over, all at once.
 ///
 /// A method named like an option of `#[webmcp_tool]` does what that option does.
+///
+/// Start with a constructor of [`Tool`], and give the result to `WebMcp::tool`.
+///
+/// ```
+/// use webmcp_axum::{Tool, WebMcp, reads};
+///
+/// #[derive(schemars::JsonSchema)]
+/// struct Note { text: String }
+///
+/// // Takes `{"id": 7, "text": "hi"}`, and sends `PUT /notes/7` with the body `{"text": "hi"}`.
+/// let tool = Tool::request("replace_note", "PUT /notes/{id}")
+///     .description("Replace a note's text.")
+///     .reads::<(reads::Path<u64>, reads::Json<Note>)>()
+///     .output::<Note>()
+///     .consequential(true);
+/// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").tool(tool);
+/// ```
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct ToolBuilder {
@@ -63,6 +80,16 @@ impl Tool {
     ///
     /// This is for routers that another crate builds, and for a second tool from one handler.
     /// That it is this handler which serves the route is taken on trust.
+    ///
+    /// ```
+    /// use webmcp_axum::{Tool, webmcp_tool};
+    ///
+    /// /// Count the items.
+    /// #[webmcp_tool]
+    /// async fn count() -> &'static str { "3" }
+    ///
+    /// let second = Tool::handler("GET /archive/count", count).name("count_archived");
+    /// ```
     pub fn handler<H: 'static>(route: impl Into<String>, _handler: H) -> ToolBuilder {
         let mut tool = Descriptor::of(TypeId::of::<H>()).map_or_else(
             || {
@@ -83,14 +110,23 @@ impl Tool {
     }
 
     /// Declares a client tool, which runs the page's handler for `action`. It exists only in the browser.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// #[derive(schemars::JsonSchema)]
+    /// struct Highlight { text: String }
+    ///
+    /// // The page passes `handlers: { mark: ({ text }) => .. }` to `registerWebMCP`.
+    /// let tool = Tool::client("highlight", "mark").description("Highlight text.").input::<Highlight>();
+    /// ```
     pub fn client(name: impl Into<String>, action: impl Into<String>) -> ToolBuilder {
         ToolBuilder { kind: Declared::Client { action: action.into() }, ..ToolBuilder::named(name.into()) }
     }
 }
 
 macro_rules! hint_methods {
-    ($($hint:ident)*) => {$(
-        #[doc = concat!("Sets [`Hints::", stringify!($hint), "`](crate::Hints::", stringify!($hint), ").")]
+    ($($hint:ident $meaning:literal $default:literal,)*) => {$(
+        #[doc = concat!("Tells hosts whether ", $meaning, ". By default that holds ", $default, ".")]
         pub fn $hint(mut self, value: bool) -> Self {
             self.hints.$hint = Some(value);
             self
@@ -139,31 +175,70 @@ impl ToolBuilder {
     }
 
     /// Adds tags, by which a provider can pick tools.
+    ///
+    /// A provider asks [`Tool::has_tag`]. Agents never see them.
     pub fn tags(mut self, tags: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.tags.extend(tags.into_iter().map(Into::into));
         self
     }
 
-    hint_methods!(read_only destructive idempotent open_world consequential untrusted_content);
+    hint_methods! {
+        read_only "the tool changes nothing" "for GET, HEAD, OPTIONS and QUERY",
+        destructive "it may overwrite or remove, rather than only add" "for PUT, PATCH and DELETE",
+        idempotent "repeating a call has no further effect" "for PUT, DELETE and whatever only reads",
+        open_world "it reaches beyond this app" "for no tool",
+        consequential "its effect is hard to undo, so that the user should confirm it" "for DELETE",
+        untrusted_content "its result may hold text that other people wrote" "for all but static tools",
+    }
 
-    /// Offers the tool on this surface only.
+    /// Offers the tool on this surface only. By default it is on both.
     pub fn surface(mut self, surface: Surface) -> Self {
         self.only = Some(surface);
         self
     }
 
     /// Adds what the handler reads from the request: a type from [`reads`](crate::reads), or a tuple of them.
+    ///
+    /// The fields of all parts become one flat object of arguments. A parameter of the route that no
+    /// `Path` covers is a string.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// #[derive(schemars::JsonSchema)]
+    /// struct Paging { page: Option<u32> }
+    ///
+    /// // For `async fn(Path<(String, u64)>, Query<Paging>)`. Takes `{"org": "acme", "id": 7, "page": 2}`.
+    /// let tool = Tool::request("comments", "GET /{org}/posts/{id}/comments")
+    ///     .reads::<reads::Path<(String, u64)>>()
+    ///     .reads::<reads::Query<Paging>>();
+    /// ```
     pub fn reads<R: Reads>(mut self) -> Self {
         R::declare(&mut self.inputs, Need::Required);
         self
     }
 
     /// Adds a JSON body whose type has no `JsonSchema`.
+    ///
+    /// The properties of an object become arguments; any other body is the one argument `body`.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// let body = serde_json::json!({ "type": "object", "properties": { "text": { "type": "string" } }, "required": ["text"] });
+    /// // Takes `{"text": "hi"}`.
+    /// let tool = Tool::request("add_note", "POST /notes").reads_json(body);
+    /// ```
     pub fn reads_json(self, schema: Value) -> Self {
         self.reads_given(Source::Json, &schema)
     }
 
     /// Adds a query whose type has no `JsonSchema`. The schema is that of an object.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// let query = serde_json::json!({ "type": "object", "properties": { "tag": { "type": "array", "items": { "type": "string" } } } });
+    /// // Takes `{"tag": ["a", "b"]}`, and sends `?tag=a&tag=b`.
+    /// let tool = Tool::request("list_notes", "GET /notes").reads_query(query);
+    /// ```
     pub fn reads_query(self, schema: Value) -> Self {
         self.reads_given(Source::Query { lists: true }, &schema)
     }
@@ -198,18 +273,37 @@ impl ToolBuilder {
     }
 
     /// Shows the input that the request calls `wire` to agents as `argument`.
+    ///
+    /// Where two inputs share a name, this takes the later, in the order path, header, query, body.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// // Takes `{"note_id": "7"}`.
+    /// let tool = Tool::request("show_note", "GET /notes/{id}").rename("note_id", "id");
+    /// ```
     pub fn rename(mut self, argument: impl Into<String>, wire: impl Into<String>) -> Self {
         self.renames.push((argument.into(), wire.into()));
         self
     }
 
     /// Takes the JSON body as one argument, `body`, so that its fields cannot clash with other inputs.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// #[derive(schemars::JsonSchema)]
+    /// struct Note { id: u64, text: String }
+    ///
+    /// // Takes `{"id": "7", "body": {"id": 8, "text": "hi"}}`.
+    /// let tool = Tool::request("move_note", "PUT /notes/{id}").reads::<reads::Json<Note>>().nest_body(true);
+    /// ```
     pub fn nest_body(mut self, value: bool) -> Self {
         self.nest_body = value;
         self
     }
 
     /// Counts a redirect as success, as after a form post. It is still not followed.
+    ///
+    /// The result is the status and `Location`. A redirect to your login page then counts too.
     pub fn redirect_is_success(mut self, value: bool) -> Self {
         self.redirect_is_success = value;
         self
@@ -228,12 +322,25 @@ impl ToolBuilder {
     ///
     /// On a request tool, each property is the path, query or header input of that name, or else a
     /// field of the JSON body.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// let schema = serde_json::json!({ "type": "object", "properties": { "id": { "type": "string", "pattern": "^n[0-9]+$" } } });
+    /// let tool = Tool::request("show_note", "GET /notes/{id}").input_schema(schema);
+    /// ```
     pub fn input_schema(mut self, schema: Value) -> Self {
         self.input_schema = Some(schema);
         self
     }
 
     /// Takes the output schema of a request tool from `T`, which its handler returns as JSON.
+    ///
+    /// MCP clients then get the result as `structuredContent` too, and fail the call if it does not fit.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// let tool = Tool::request("list_ids", "GET /ids").output::<Vec<u32>>();
+    /// ```
     pub fn output<T: JsonSchema>(self) -> Self {
         self.with_output(Schema::of::<T>(Direction::Output))
     }

@@ -3,6 +3,30 @@
 //! These types are never built. They are the vocabulary of an adapter's `ToolInput` trait and of
 //! [`ToolBuilder::reads`](crate::ToolBuilder::reads). `()` reads nothing, a tuple reads all of its
 //! members, and an `Option` can do without its part.
+//!
+//! | The extractor reads | Say | Agents send |
+//! |---|---|---|
+//! | the path | [`Path<T>`] | one argument for each parameter of the route |
+//! | the query | [`Query<T>`], [`QueryWithLists<T>`] | one for each field of `T` |
+//! | a URL-encoded body | [`Form<T>`], [`FormWithLists<T>`] | one for each field of `T` |
+//! | a JSON body | [`Json<T>`] | one for each field of a struct, else the one argument `body` |
+//! | a header | [`Header<H>`] | one, once the header is mapped |
+//!
+//! `T` needs `schemars::JsonSchema`, and its doc comments describe the arguments.
+//!
+//! ```
+//! use webmcp_axum::{ToolInput, reads};
+//!
+//! #[derive(schemars::JsonSchema)]
+//! struct Paging { page: u32 }
+//!
+//! /// An extractor that looks an organisation up by the path, and reads the query if there is one.
+//! struct Members { /* .. */ }
+//!
+//! impl ToolInput for Members {
+//!     type Reads = (reads::Path<String>, Option<reads::Query<Paging>>);
+//! }
+//! ```
 
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
@@ -68,20 +92,87 @@ macro_rules! parts {
 
 parts! {
     /// The path's parameters: a tuple by position, a struct by field, or a scalar for the only one.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// // Takes `{"org": "acme", "id": 7}`.
+    /// let tool = Tool::request("tool", "GET /{org}/notes/{id}").reads::<reads::Path<(String, u64)>>();
+    /// ```
     Path => Source::Path;
     /// The query string, as a struct of scalars.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// #[derive(schemars::JsonSchema)]
+    /// struct Search { q: String }
+    ///
+    /// // Takes `{"q": "a b"}`, and sends `?q=a+b`.
+    /// let tool = Tool::request("tool", "GET /notes").reads::<reads::Query<Search>>();
+    /// ```
     Query => Source::Query { lists: false };
     /// The query string, where a repeated key is an array.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// #[derive(schemars::JsonSchema)]
+    /// struct Tags { tag: Vec<String> }
+    ///
+    /// // Takes `{"tag": ["a", "b"]}`, and sends `?tag=a&tag=b`.
+    /// let tool = Tool::request("tool", "GET /notes").reads::<reads::QueryWithLists<Tags>>();
+    /// ```
     QueryWithLists => Source::Query { lists: true };
     /// A URL-encoded form, as a struct of scalars.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// #[derive(schemars::JsonSchema)]
+    /// struct Search { q: String }
+    ///
+    /// // Takes `{"q": "a b"}`, and sends the body `q=a+b`.
+    /// let tool = Tool::request("tool", "POST /searches").reads::<reads::Form<Search>>();
+    /// ```
     Form => Source::Form { lists: false };
     /// A URL-encoded form, where a repeated key is an array.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// #[derive(schemars::JsonSchema)]
+    /// struct Tags { tag: Vec<String> }
+    ///
+    /// // Takes `{"tag": ["a", "b"]}`, and sends the body `tag=a&tag=b`.
+    /// let tool = Tool::request("tool", "POST /tags").reads::<reads::FormWithLists<Tags>>();
+    /// ```
     FormWithLists => Source::Form { lists: true };
     /// A JSON body.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// // Takes `{"body": [1, 2]}`, and sends the body `[1, 2]`.
+    /// let tool = Tool::request("tool", "DELETE /notes").reads::<reads::Json<Vec<u64>>>();
+    /// ```
     Json => Source::Json;
 }
 
-/// The header of type `H`, which `#[webmcp_tool]` then wants mapped.
+/// The header of type `H`. It is an input only once it is mapped.
+///
+/// Under `#[webmcp_tool]` the option `headers` maps it, and a required one that is left out does not
+/// compile. By hand, [`required_header`](crate::ToolBuilder::required_header) or
+/// [`header`](crate::ToolBuilder::header) does, and start-up warns if there is neither.
+///
+/// ```
+/// use webmcp_axum::{NamedHeader, ToolInput, reads};
+///
+/// #[derive(NamedHeader)]
+/// #[header("X-Tenant")]
+/// struct TenantName(String);
+///
+/// /// An extractor that looks the tenant up. Its handlers say `headers = { tenant: TenantName }`.
+/// struct Tenant { /* .. */ }
+///
+/// impl ToolInput for Tenant {
+///     type Reads = reads::Header<TenantName>;
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Header<H>(PhantomData<H>);
 

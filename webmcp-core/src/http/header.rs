@@ -6,6 +6,18 @@ pub const TOOL_HEADER: &str = "webmcp-tool";
 /// A request header with a fixed name, read by an adapter's `Header<T>` extractor.
 ///
 /// Derive it on a newtype of anything that implements [`FromStr`](std::str::FromStr).
+///
+/// ```
+/// use webmcp_axum::NamedHeader;
+///
+/// /// The page's number. (This comment is what agents are told.)
+/// #[derive(NamedHeader)]
+/// #[header("X-Page")]
+/// struct Page(u32);
+///
+/// assert_eq!(Page::NAME, "X-Page");
+/// assert_eq!(Page::parse("2").map(|page| page.0), Ok(2));
+/// ```
 pub trait NamedHeader: Sized + 'static {
     /// The header's name.
     const NAME: &'static str;

@@ -11,6 +11,17 @@ use crate::tool::{Bindings, Kind, Surface, Tool};
 ///
 /// Print it for people, or serialise it for the full schemas. Either is the same from run to run,
 /// so a snapshot of it in a test puts every change before a reviewer.
+///
+/// ```
+/// use webmcp_axum::{Router, Tool, WebMcp, routing::get};
+///
+/// let webmcp = WebMcp::new().mcp("/mcp").tool(Tool::request("health", "GET /health").description("Check the app."));
+/// let app = webmcp_axum::finish(Router::new().route("/health", get("ok")).webmcp(webmcp))?;
+///
+/// assert!(app.catalogue().to_string().starts_with("health: GET /health\n  hints: read_only"));
+/// assert!(app.catalogue().warnings().is_empty());
+/// # Ok::<_, webmcp_axum::SetupError>(())
+/// ```
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Catalogue {
     pub(crate) tools: Vec<Listed>,

@@ -7,6 +7,8 @@
 macro_rules! provider_types {
     () => {
         /// Extracts, in a [provider](crate::WebMcp::provider), the app's tools for it to change.
+        ///
+        /// It derefs to a [`ToolSet`](crate::ToolSet), which has the methods. The provider's own page has an example.
         #[derive(Debug, Clone)]
         pub struct Tools($crate::ToolSet);
 
@@ -25,6 +27,14 @@ macro_rules! provider_types {
         }
 
         /// What a [provider](crate::WebMcp::provider) returns: the caller's tools. It is never cached.
+        ///
+        /// ```
+        #[doc = concat!("use ", env!("CARGO_CRATE_NAME"), "::{Manifest, Tools};")]
+        ///
+        /// async fn tools_for(tools: Tools) -> Manifest {
+        ///     Manifest::new(tools).context(serde_json::json!({ "theme": "dark" }))
+        /// }
+        /// ```
         #[derive(Debug)]
         #[must_use]
         pub struct Manifest($crate::adapter::Manifest);

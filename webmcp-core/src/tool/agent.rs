@@ -3,6 +3,18 @@
 use crate::tool::Tool;
 
 /// Where an agent meets the tools.
+///
+/// ```
+/// use webmcp_axum::{Manifest, Surface, Tools};
+///
+/// /// A provider that lets MCP clients only read.
+/// async fn tools_for(mut tools: Tools) -> Manifest {
+///     if tools.surface() == Surface::Mcp {
+///         tools.retain(|tool| tool.hints().read_only);
+///     }
+///     Manifest::new(tools)
+/// }
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -26,6 +38,19 @@ impl Surface {
 /// A request extension that says an agent is calling, with which tool and from where.
 ///
 /// From a browser this is the client's own claim: use it for attribution, not for authorization.
+///
+/// ```
+/// use axum::Extension;
+/// use webmcp_axum::AgentCall;
+///
+/// // On Actix, take `Option<web::ReqData<AgentCall>>`.
+/// async fn author(call: Option<Extension<AgentCall>>) -> String {
+///     match call {
+///         Some(call) => format!("an agent, through {}", call.tool().name()),
+///         None => "a person".to_owned(),
+///     }
+/// }
+/// ```
 #[derive(Debug, Clone)]
 pub struct AgentCall {
     tool: Tool,
@@ -52,6 +77,16 @@ impl AgentCall {
 ///
 /// No client can forge it. To count a call once, a rate limiter skips [`Pass::Tool`]. It must not
 /// skip the gate, which is the only pass that listing makes.
+///
+/// ```
+/// use axum::extract::Request;
+/// use webmcp_axum::Pass;
+///
+/// /// For a limiter round the whole app.
+/// fn is_counted(request: &Request) -> bool {
+///     request.extensions().get() != Some(&Pass::Tool)
+/// }
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Pass {

@@ -3,6 +3,21 @@ use serde::Serialize;
 use crate::http::method::is_safe;
 
 /// What a host is told about a tool's effects. Hints advise; they enforce nothing.
+///
+/// They follow from the route's method, unless the attribute or the builder sets them.
+///
+/// ```
+/// use webmcp_axum::{Router, WebMcp, routing::post, webmcp_tool};
+///
+/// /// Pay an invoice.
+/// #[webmcp_tool(consequential, open_world)]
+/// async fn pay() {}
+///
+/// let app = webmcp_axum::finish(Router::new().route("/payments", post(pay)).webmcp(WebMcp::new().mcp("/mcp")))?;
+/// let hints = app.catalogue().tools().next().unwrap().hints();
+/// assert!(hints.consequential && hints.open_world && !hints.read_only);
+/// # Ok::<_, webmcp_axum::SetupError>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Hints {

@@ -24,6 +24,16 @@ use crate::http::json::to_raw;
 /// Something that an agent can call. Cloning one is cheap.
 ///
 /// Most tools come from `#[webmcp_tool]`. The constructors here declare the others.
+///
+/// ```
+/// use webmcp_axum::{Tool, WebMcp, reads};
+///
+/// let webmcp: WebMcp = WebMcp::new()
+///     .page("/agent")
+///     .tool(Tool::request("double", "GET /double/{n}").description("Double a number.").reads::<reads::Path<u8>>())
+///     .tool(Tool::text("guide", "Search before you create.").description("Read this first."))
+///     .tool(Tool::client("scroll_up", "scroll").description("Scroll to the top of the page."));
+/// ```
 #[derive(Debug, Clone)]
 pub struct Tool(pub(crate) Arc<Definition>);
 

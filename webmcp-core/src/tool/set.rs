@@ -8,6 +8,18 @@ use crate::http::template::Template;
 /// The tools that one caller gets. A provider starts with all of the app's, and changes the set.
 ///
 /// Over MCP the result is binding. In the browser it only decides what agents are shown.
+///
+/// ```
+/// use webmcp_axum::{Tool, ToolSet};
+///
+/// /// For a provider, whose `Tools` derefs to a `ToolSet`.
+/// fn for_guest(tools: &mut ToolSet, org: &str) -> Result<(), Box<dyn std::error::Error>> {
+///     tools.bind_path("org", org)?;
+///     tools.retain(|tool| !tool.has_tag("admin"));
+///     tools.add(Tool::text("whoami", format!("A guest of {org}.")).description("Name the caller."))?;
+///     Ok(())
+/// }
+/// ```
 #[derive(Debug, Clone)]
 pub struct ToolSet {
     all: Arc<AllTools>,

@@ -1,6 +1,12 @@
 use std::time::Duration;
 
 /// Whether a tool's request carries the caller's cookies.
+///
+/// ```
+/// use webmcp_axum::{Credentials, WebMcp};
+///
+/// let webmcp: WebMcp = WebMcp::new().page("/agent").credentials(Credentials::SameOrigin);
+/// ```
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

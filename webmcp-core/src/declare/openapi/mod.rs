@@ -24,6 +24,21 @@ type Adjust = Arc<dyn Fn(ToolBuilder) -> ToolBuilder + Send + Sync>;
 /// An OpenAPI 3.0 or 3.1 document of this app, and the operations in it that become tools.
 ///
 /// None does until it is selected. Any fault, in the document too, is reported at start-up.
+///
+/// ```
+/// use webmcp_axum::{OpenApi, Router, WebMcp};
+///
+/// let document = r#"{
+///     "openapi": "3.1.0",
+///     "paths": { "/pets": { "get": { "operationId": "listPets", "summary": "List the pets." } } }
+/// }"#;
+/// let selected = OpenApi::from_json(document).operation_with("listPets", |tool| tool.name("pets"));
+///
+/// let routes = axum::Router::new().route("/pets", axum::routing::get("[]"));
+/// let app = webmcp_axum::finish(Router::from(routes).webmcp(WebMcp::new().mcp("/mcp").openapi(selected)))?;
+/// assert_eq!(app.catalogue().tools().next().unwrap().name(), "pets");
+/// # Ok::<_, webmcp_axum::SetupError>(())
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct OpenApi {
