@@ -34,7 +34,7 @@ export async function toResult(response, request, { maxResultBytes = 4 * 2 ** 20
   if (!response.ok) {
     const isShown = !type || (isText(type) && type !== EVENT_STREAM);
     const { bytes, end } = await read(response, isShown ? MAX_ERROR_BYTES : 0, isShown ? resultTimeoutMs : 0);
-    const body = bytes.length > 0 ? `: ${decode(bytes)}${end === "complete" ? "" : " [cut]"}` : "";
+    const body = bytes.length > 0 ? `: ${decode(bytes, response.headers)}${end === "complete" ? "" : " [cut]"}` : "";
     const wait = response.headers.get("Retry-After");
     return failure(`HTTP ${status}${body}${wait ? `\nRetry-After: ${wait}` : ""}`);
   }
@@ -49,16 +49,23 @@ export async function toResult(response, request, { maxResultBytes = 4 * 2 ** 20
   if (end === "large") return unusable(`is over the limit of ${maxResultBytes} bytes (\`max_result_bytes\`)`, " The write succeeded.");
   if (end === "slow") return unusable(`did not end within ${resultTimeoutMs} ms (\`result_timeout\`)`, UNKNOWN_OUTCOME);
   if (end === "cut") return unusable("was cut off", UNKNOWN_OUTCOME);
-  return success(textOf(status, type, bytes), ...links(response.headers));
+  return success(textOf(response, type, bytes), ...links(response.headers));
 }
 
-/** @type {(bytes: Uint8Array) => string} */
-const decode = (bytes) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
+/** @type {(bytes: Uint8Array, headers: Headers) => string} */
+function decode(bytes, headers) {
+  try {
+    return new TextDecoder(/;\s*charset="?([^";]+)/i.exec(headers.get("Content-Type") ?? "")?.[1]).decode(bytes);
+  } catch {
+    // The charset is none that is known.
+    return new TextDecoder().decode(bytes);
+  }
+}
 
-/** @type {(status: number, type: string, bytes: Uint8Array) => string} */
-function textOf(status, type, bytes) {
-  if (bytes.length === 0) return `HTTP ${status}: done, with no content.`;
-  const text = !type || isText(type) ? decode(bytes) : undefined;
+/** @type {(response: Response, type: string, bytes: Uint8Array) => string} */
+function textOf({ status, headers }, type, bytes) {
+  if (bytes.length === 0) return status === 204 ? "HTTP 204: done, with no content." : `HTTP ${status}, with an empty body.`;
+  const text = !type || isText(type) ? decode(bytes, headers) : undefined;
   if (text !== undefined && (type || !text.includes("\ufffd"))) return text;
   return `HTTP ${status}: ${bytes.length} bytes of ${type || "an unknown type"}, which cannot be shown.`;
 }

@@ -10,7 +10,7 @@ use crate::call::{Exchange, Response};
 use crate::http::body::{End, read_body};
 use crate::http::json::Text;
 use crate::http::link::is_paging;
-use crate::http::media::{is_text, media_type};
+use crate::http::media::{content_encoding, decode, is_text, media_type};
 use crate::http::method::is_safe;
 use crate::http::{Message, header_text, joined_header};
 use crate::tool::{Limits, Plan};
@@ -45,7 +45,10 @@ pub(crate) async fn to_result<E: Exchange>(response: &mut E::Response, plan: &Pl
     let (body, end) = read_body(response, limits.result_bytes, limits.result_timeout, E::sleep).await;
     let unknown = if writes { " The outcome is unknown: the write may have been applied." } else { "" };
     let fault = match end {
-        End::Complete => return success(response, media_type, body),
+        End::Complete => match content_encoding(response).filter(|_| !body.is_empty()) {
+            Some(coding) => format!("{}.{succeeded}", encoded(coding)),
+            None => return success(response, media_type, body),
+        },
         End::TooLarge => format!("is over the limit of {} bytes (`max_result_bytes`).{succeeded}", limits.result_bytes),
         End::TimedOut => {
             format!("did not end within {} ms (`result_timeout`).{unknown}", limits.result_timeout.as_millis())
@@ -57,14 +60,13 @@ pub(crate) async fn to_result<E: Exchange>(response: &mut E::Response, plan: &Pl
 
 fn success(response: &impl Response, media_type: Option<Mime>, body: Bytes) -> ToolResult {
     let status = response.status();
-    let is_encoded = header_text(response, "content-encoding").is_some_and(|coding| coding != "identity");
     let block = match media_type {
-        _ if body.is_empty() => Block::text(format!("HTTP {status}: done, with no content.")),
-        Some(media) if is_encoded => Block::text(binary_note(status, media.essence_str(), &body)),
-        Some(media) if is_text(&media) => Block::text(into_text(body)),
+        _ if status == 204 => Block::text("HTTP 204: done, with no content.".to_owned()),
+        _ if body.is_empty() => Block::text(format!("HTTP {status}, with an empty body.")),
+        Some(media) if is_text(&media) => Block::text(decode(&body, Some(&media))),
         Some(media) if is_shown_by_hosts(&media) => media_block(&media, &body),
         Some(media) => Block::text(binary_note(status, media.essence_str(), &body)),
-        None if str::from_utf8(&body).is_ok() => Block::text(into_text(body)),
+        None if str::from_utf8(&body).is_ok() => Block::text(decode(&body, None)),
         None => Block::text(binary_note(status, "an unknown type", &body)),
     };
     ToolResult::of_response(status, block).with_links(links(response))
@@ -73,10 +75,17 @@ fn success(response: &impl Response, media_type: Option<Mime>, body: Bytes) -> T
 /// The result of a response that is no success.
 pub(crate) async fn failure<E: Exchange>(response: &mut E::Response, limits: &Limits) -> ToolResult {
     let mut text = format!("HTTP {}", response.status());
-    if media_type(response).is_none_or(|media| is_text(&media) && media.subtype() != mime::EVENT_STREAM) {
+    let media_type = media_type(response);
+    if let Some(coding) = content_encoding(response) {
+        text = format!("{text}, and the response {}.", encoded(coding));
+    } else if media_type.as_ref().is_none_or(|media| is_text(media) && media.subtype() != mime::EVENT_STREAM) {
         let (body, end) = read_body(response, MAX_ERROR_BYTES, limits.result_timeout, E::sleep).await;
         if !body.is_empty() {
-            text = format!("{text}: {}{}", into_text(body), if end == End::Complete { "" } else { " [cut]" });
+            text = format!(
+                "{text}: {}{}",
+                decode(&body, media_type.as_ref()),
+                if end == End::Complete { "" } else { " [cut]" }
+            );
         }
     }
     if let Some(wait) = header_text(response, "retry-after") {
@@ -103,10 +112,11 @@ fn media_block(media: &Mime, body: &[u8]) -> Block {
     if media.type_() == mime::AUDIO { Block::Audio { mime_type, data } } else { Block::Image { mime_type, data } }
 }
 
-fn binary_note(status: u16, media_type: &str, body: &[u8]) -> String {
-    format!("HTTP {status}: {} bytes of {media_type}, which cannot be shown.", body.len())
+/// The request asks for no encoding, so only a body that is stored compressed has one.
+fn encoded(coding: &str) -> String {
+    format!("has the content encoding `{coding}`, which was not asked for and cannot be read")
 }
 
-fn into_text(body: Bytes) -> String {
-    String::from_utf8(body.into()).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+fn binary_note(status: u16, media_type: &str, body: &[u8]) -> String {
+    format!("HTTP {status}: {} bytes of {media_type}, which cannot be shown.", body.len())
 }

@@ -1,5 +1,6 @@
-//! Media types.
+//! Media types, charsets and content encodings.
 
+use encoding_rs::{Encoding, UTF_8};
 use mime::Mime;
 
 use super::message::{Message, header_text};
@@ -22,4 +23,16 @@ pub(crate) fn is_text(media: &Mime) -> bool {
             syntax.as_str(),
             "json" | "xml" | "yaml" | "x-yaml" | "toml" | "javascript" | "x-ndjson" | "jsonl" | "x-www-form-urlencoded"
         )
+}
+
+/// A body as text, in the charset that its type declares, or else in UTF-8.
+pub(crate) fn decode(body: &[u8], media: Option<&Mime>) -> String {
+    let declared = media.and_then(|media| Encoding::for_label(media.get_param(mime::CHARSET)?.as_str().as_bytes()));
+    declared.unwrap_or(UTF_8).decode(body).0.into_owned()
+}
+
+/// What a body is compressed with.
+pub(crate) fn content_encoding(message: &impl Message) -> Option<&str> {
+    header_text(message, "content-encoding")
+        .filter(|coding| !coding.is_empty() && !coding.eq_ignore_ascii_case("identity"))
 }
