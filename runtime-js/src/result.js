@@ -49,7 +49,7 @@ export async function toResult(response, request, { maxResultBytes = 4 * 2 ** 20
   if (end === "large") return unusable(`is over the limit of ${maxResultBytes} bytes (\`max_result_bytes\`)`, " The write succeeded.");
   if (end === "slow") return unusable(`did not end within ${resultTimeoutMs} ms (\`result_timeout\`)`, UNKNOWN_OUTCOME);
   if (end === "cut") return unusable("was cut off", UNKNOWN_OUTCOME);
-  return success(textOf(response, type, bytes), ...links(response.headers));
+  return success(textOf(response, type, bytes), ...shownHeaders(response.headers, request.showHeaders));
 }
 
 /** @type {(bytes: Uint8Array, headers: Headers) => string} */
@@ -71,13 +71,14 @@ function textOf({ status, headers }, type, bytes) {
 }
 
 /**
- * The headers that an agent needs in order to go on. `Link` also carries hints for browsers.
- * @type {(headers: Headers) => string[]}
+ * The headers that the tool names, and those that an agent needs in order to go on, as a second block.
+ * @type {(headers: Headers, named?: string[]) => string[]}
  */
-function links(headers) {
-  const [location, link] = [headers.get("Location"), headers.get("Link")];
-  const lines = [location && `Location: ${location}`, link && isPaging(link) && `Link: ${link}`].filter(Boolean);
-  return lines.length > 0 ? [lines.join("\n")] : [];
+function shownHeaders(headers, named = []) {
+  const usual = ["Location", ...(isPaging(headers.get("Link") ?? "") ? ["Link"] : [])];
+  const names = [...named, ...usual.filter((name) => !named.some((other) => other.toLowerCase() === name.toLowerCase()))];
+  const lines = names.filter((name) => headers.has(name)).map((name) => `\n${name}: ${headers.get(name)}`);
+  return lines.length > 0 ? [lines.join("")] : [];
 }
 
 /**

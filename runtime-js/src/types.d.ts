@@ -104,4 +104,5 @@ export interface ToolRequest {
   listParams?: Record<string, string>;
   wireNames?: Record<string, string>;
   redirectIsSuccess?: boolean;
+  showHeaders?: string[];
 }

@@ -52,7 +52,7 @@ async function verify(calling, surface, expected) {
   if (expected.status) return assert.rejects(calling, { code: expected.status });
   const result = await calling;
   assert.equal(result.isError ?? false, "error" in expected, JSON.stringify(result).slice(0, 400));
-  assert.deepEqual(result.structuredContent, expected.structured && surface === "mcp" ? expected.json : undefined);
+  assert.deepEqual(result.structuredContent, surface === "mcp" ? (expected.structured ? expected.json : expected.envelope) : undefined);
   if (expected.content) return assert.deepEqual(result.content, expected.content);
   assert.equal(result.content.length, 1);
   const [{ type, mimeType, data }] = result.content;

@@ -4,7 +4,7 @@ import { connect as connectHttp2 } from "node:http2";
 import { json as readJson } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
 import { MODERN, call, jsonOf, message, rpc, send } from "./support/mcp.js";
-import { FRAMEWORKS, fixture } from "./support/servers.js";
+import { FRAMEWORKS, fixture, until } from "./support/servers.js";
 
 const modern = { version: MODERN };
 const item = { name: "a", price: 1.5, quantity: 2, tags: [], note: null };
@@ -38,11 +38,30 @@ for (const framework of FRAMEWORKS) {
     test("output schemas and structured content follow the revision", async () => {
       for (const [version, hasObjects, hasArrays] of [[MODERN, true, true], ["2025-06-18", true, false], ["2025-03-26", false, false], [null, false, false]]) {
         const { tools } = (await rpc(url, "tools/list", {}, { version })).result;
-        for (const [name, input, output, has] of [["create_item", item, item, hasObjects], ["delete_many", { body: [1] }, [1], hasArrays]]) {
+        for (const [name, input, output, has, unpromised] of [["create_item", item, item, hasObjects], ["delete_many", { body: [1] }, [1], hasArrays, { result: [1] }]]) {
           assert.equal("outputSchema" in tools.find((tool) => tool.name === name), has);
-          assert.deepEqual((await call(url, name, input, { version })).result.structuredContent, has ? output : undefined);
+          assert.deepEqual((await call(url, name, input, { version })).result.structuredContent, has ? output : unpromised);
         }
       }
+    });
+
+    // Gemini CLI sends no version header, whatever it has agreed to.
+    test("before the modern revision, text that is JSON and no object has an object beside it", async () => {
+      for (const version of [null, "2025-03-26", "2025-06-18", "2025-11-25", MODERN]) {
+        const { result } = await call(url, "respond", { kind: "text" }, { version });
+        assert.deepEqual(result.structuredContent, version === MODERN ? undefined : { result: "1.10" });
+      }
+    });
+
+    test("named headers are in the structured content of every revision, and a lost link is warned of once", async () => {
+      for (const version of [null, "2025-06-18", MODERN]) {
+        assert.equal((await call(url, "list_paged", {}, { version })).result.structuredContent.headers["X-Total-Count"], "9");
+        await call(url, "lose_link", {}, { version });
+      }
+      await call(url, "lose_link", {}, modern);
+      await call(url, "respond", { kind: "panic" });
+      await until(() => server.output().includes("panicked"));
+      assert.deepEqual(server.output().match(/tool `\w+`(?=.*`show_headers = )/g), ["tool `lose_link`"]);
     });
 
     test("each fault has its status and code", async () => {

@@ -1,4 +1,6 @@
+use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::{Mutex, PoisonError};
 
 /// Everything that stops an app's tools from being served, found in one go.
 ///
@@ -79,6 +81,20 @@ impl Problem {
         Self { tool: Some(tool.to_owned()), message: message.into() }
     }
 
+    /// Logs this once, although Actix starts an app for every worker. With no subscriber, or one that
+    /// filters it out, it goes to standard error, because a missing tool must not pass in silence.
+    pub(crate) fn warn_once(&self) {
+        static LOGGED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        if !LOGGED.lock().unwrap_or_else(PoisonError::into_inner).insert(self.to_string()) {
+            return;
+        }
+        if tracing::event_enabled!(target: "webmcp", tracing::Level::WARN) {
+            tracing::warn!(target: "webmcp", "{self}");
+        } else {
+            eprintln!("webmcp: warning: {self}");
+        }
+    }
+
     /// The name of the tool concerned, unless this is about the app as a whole.
     pub fn tool(&self) -> Option<&str> {
         self.tool.as_deref()
@@ -154,4 +170,12 @@ pub(crate) fn quoted<T: fmt::Display>(names: impl IntoIterator<Item = T>) -> Str
 pub(crate) fn short_type(name: &str) -> String {
     let pieces = name.split_inclusive(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | ':' | '{' | '}')));
     pieces.map(|piece| piece.rsplit_once("::").map_or(piece, |(_, last)| last)).collect()
+}
+
+/// About the first `bytes` of a text, and a mark if it goes on.
+pub(crate) fn start_of(text: &str, bytes: usize) -> String {
+    match text.char_indices().find(|(at, _)| *at >= bytes) {
+        Some((end, _)) => format!("{} [cut]", &text[..end]),
+        None => text.to_owned(),
+    }
 }

@@ -98,8 +98,8 @@ fn builder_calls(krate: &Ident, options: &Options) -> TokenStream {
     let flags = options.flags.iter().map(|(flag, value)| quote!(.#flag(#value)));
     let values = options.values.iter().map(|(key, value)| quote!(.#key(#value)));
     let renames = options.renames.iter().map(|Entry { argument, value }| quote!(.rename(#argument, #value)));
-    let (tags, surface) = (&options.tags, options.surface.iter());
-    quote!(#(#flags)* #(#values)* #(#renames)* #(.tags([#tags]))* #(.surface(::#krate::Surface::#surface))*)
+    let (tags, shown, surface) = (&options.tags, &options.shown_headers, options.surface.iter());
+    quote!(#(#flags)* #(#values)* #(#renames)* #(.tags([#tags]))* #(.show_headers([#shown]))* #(.surface(::#krate::Surface::#surface))*)
 }
 
 fn literal_checks(krate: &Ident, name: &LitStr, options: &Options) -> TokenStream {
@@ -111,6 +111,10 @@ fn literal_checks(krate: &Ident, name: &LitStr, options: &Options) -> TokenStrea
             checks.extend(check(header, &quote!(!::#krate::__private::is_supplied(#header)), message));
             checks.extend(check_header_name(krate, header));
         }
+    }
+    for header in &options.shown_headers {
+        let message = "this is a cookie or no header name, so a result cannot show it; remove or correct it";
+        checks.extend(check(header, &quote!(::#krate::__private::is_showable(#header)), message));
     }
     checks
 }

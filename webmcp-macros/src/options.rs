@@ -19,7 +19,7 @@ const FLAGS: &[&str] = &[
 ];
 /// Each takes an expression, and is a method of the same name on the builder.
 const VALUES: &[&str] = &["title", "description", "input_schema"];
-const OTHERS: &[&str] = &["name", "route", "tags", "surface", "headers", "rename", "output_schema"];
+const OTHERS: &[&str] = &["name", "route", "tags", "surface", "headers", "rename", "show_headers", "output_schema"];
 
 #[derive(Default)]
 pub(crate) struct Options {
@@ -28,6 +28,7 @@ pub(crate) struct Options {
     pub(crate) flags: Vec<(Ident, bool)>,
     pub(crate) values: Vec<(Ident, Expr)>,
     pub(crate) tags: Vec<Expr>,
+    pub(crate) shown_headers: Vec<LitStr>,
     /// A variant of `Surface`.
     pub(crate) surface: Option<Ident>,
     pub(crate) headers: Vec<Entry<Header>>,
@@ -89,11 +90,8 @@ impl Options {
             "route" => self.route = Some(input.parse()?),
             "headers" => self.headers = entries(input)?,
             "rename" => self.renames = entries(input)?,
-            "tags" => {
-                let list;
-                bracketed!(list in input);
-                self.tags.extend(Punctuated::<Expr, Token![,]>::parse_terminated(&list)?);
-            }
+            "tags" => self.tags = list(input)?,
+            "show_headers" => self.shown_headers = list(input)?,
             "surface" => {
                 let word = word(input)?;
                 let variant = match &*word.value() {
@@ -143,6 +141,12 @@ fn unknown(span: proc_macro2::Span, what: &str) -> Error {
 fn repeated<T>(mut items: impl Iterator<Item = T>, key: impl Fn(&T) -> String) -> Option<T> {
     let mut seen = std::collections::HashSet::new();
     items.find(|item| !seen.insert(key(item)))
+}
+
+fn list<T: Parse>(input: ParseStream<'_>) -> Result<Vec<T>> {
+    let list;
+    bracketed!(list in input);
+    Ok(Punctuated::<T, Token![,]>::parse_terminated(&list)?.into_iter().collect())
 }
 
 fn entries<T: Parse>(input: ParseStream<'_>) -> Result<Vec<Entry<T>>> {

@@ -2,7 +2,8 @@
 //
 // A case is [what, tool, arguments, expectation]. An expectation has `json` or `text` for a success,
 // `error` (patterns that must all match) for a failure, or `content` for the blocks themselves. It can
-// also have `structured`, `headers` for the caller to send, and `browser` or `mcp` to differ there.
+// also have `structured` or `envelope` for MCP's structured content, `headers` for the caller to send, and
+// `browser` or `mcp` to differ there.
 
 const big = JSON.rawJSON("9007199254740993");
 const item = { name: "é \"x\"", price: 1.5, quantity: 2, tags: ["a"], note: null };
@@ -12,6 +13,8 @@ const respond = (kind, expectation) => ["respond", { kind }, expectation];
 const write = (kind, expectation) => ["respond_to_write", { kind }, expectation];
 const blocks = (...texts) => ({ content: texts.map((text) => ({ type: "text", text })) });
 const inspected = (input, headers, name, value) => ["inspect", input, { headers, check: (seen) => [seen.headers[name], value] }];
+const link = (url) => `<${url}>; rel="next"`;
+const paging = { Link: link("/paged?after=2"), "X-Total-Count": "9" };
 const elsewhere = /does not lead to the route of/;
 
 export const shapes = {
@@ -28,7 +31,7 @@ export const cases = [
   // Arguments to request.
   ["unknown and missing arguments", "get_note", { x: 1, y: 2 }, { error: ["Unknown arguments: `x`, `y`. Missing arguments: `org`, `id`. This tool takes: `org`, `id`."] }],
   ["null for a required query value", "search", { q: null }, { error: ["Missing arguments: `q`"] }],
-  ["no arguments at all", "find_nothing", undefined, { text: "null" }],
+  ["no arguments at all", "find_nothing", undefined, { text: "null", envelope: { result: null } }],
   ["reserved characters in a path value", ...note("a/b?x#y")],
   ["braces in a path value", ...note("{org}")],
   ["a percent sign in a path value", ...note("50%")],
@@ -63,15 +66,15 @@ export const cases = [
   ["a 64-bit integer in a path", "get_row", { id: big }, { mcp: { text: '{"id":9007199254740993}' }, browser: { error: ["`id`", "2^53"] } }],
   ["a 64-bit integer as a string", "get_row", { id: "18446744073709551615" }, { text: '{"id":18446744073709551615}' }],
   ["a 64-bit integer in a query", "list_tagged", { page_size: big }, { mcp: { text: /9007199254740993/ }, browser: { error: ["`page_size`"] } }],
-  ["a 64-bit integer in a body", "delete_many", { body: [big] }, { mcp: { text: "[9007199254740993]" }, browser: { error: ["`body`", "2^53"] } }],
+  ["a 64-bit integer in a body", "delete_many", { body: [big] }, { mcp: { text: "[9007199254740993]", envelope: { result: [2 ** 53] } }, browser: { error: ["`body`", "2^53"] } }],
   ["a large float in a body", "create_item", { ...item, price: 1e21 }, { json: { ...item, price: 1e21 }, structured: true }],
   ["a value that the route itself refuses", "get_row", { id: "x" }, { error: [/^HTTP 40[04]: .*pars/i] }],
   ["null in a body", "patch_task", { id: 1, due: null, extra: null }, { json: { id: 1, body: { due: null, extra: null } } }],
   ["no body field", "patch_task", { id: 1 }, { json: { id: 1, body: {} } }],
-  ["DELETE with a body", "delete_many", { body: [1, 2] }, { text: "[1,2]" }],
+  ["DELETE with a body", "delete_many", { body: [1, 2] }, { text: "[1,2]", envelope: { result: [1, 2] } }],
   ["a recursive body", "add_tree", { id: 1, ...tree }, { json: { id: 1, tree } }],
   ["many shapes", "echo_shapes", { ...shapes, secret: "s" }, { json: { ...shapes, computed: 0 }, structured: true }],
-  ["a field called __proto__", "echo_prototype", { ["__proto__"]: "p" }, { text: '{"__proto__":"p","constructor":null}' }],
+  ["a field called __proto__", "echo_prototype", { ["__proto__"]: "p" }, { text: '{"__proto__":"p","valueOf":null}' }],
   ["a form", "sign_guestbook", { text: "a&b=c +é\r\n\n" }, { json: { text: "a&b=c +é\r\n\n" }, structured: true }],
   ["a typed header", "comment", { agent_name: "Ada L", text: "hi" }, { json: { agent: "Ada L", text: "hi" } }],
   ["a missing typed header", "comment", { text: "hi" }, { error: ["Missing arguments: `agent_name`"] }],
@@ -86,7 +89,7 @@ export const cases = [
 
   // Response to result.
   ["a typed result", "create_item", item, { json: item, structured: true }],
-  ["exact text", ...respond("text", { text: "1.10" })],
+  ["exact text", ...respond("text", { text: "1.10", envelope: { result: "1.10" } })],
   ["exact JSON", ...respond("exact", { text: '{"id": 9007199254740993, "price": 1.10}' })],
   ["text with no media type", ...respond("untyped", { text: "é" })],
   ["a media type as people write it", ...respond("problem", { text: "{}" })],
@@ -96,9 +99,11 @@ export const cases = [
   ["a charset in an error", ...respond("latin-error", { error: [/^HTTP 422: € café$/] })],
   ["a content encoding", ...write("gzip", { mcp: { error: ["encoding `gzip`", "The write succeeded"] }, browser: { text: "packed" } })],
   ["a content encoding in an error", ...respond("gzip-error", { mcp: { error: [/^HTTP 500.*encoding `gzip`/] }, browser: { error: [/^HTTP 500: packed$/] } })],
-  ["Location, and never Set-Cookie", ...write("created", blocks("{}", "Location: /items/7"))],
-  ["a paging Link", ...respond("paged", blocks("[]", 'Link: </items?page=2>; rel="next"'))],
-  ["another Link", ...respond("styled", blocks("[]"))],
+  ["Location, and never Set-Cookie", ...write("created", blocks("{}", "\nLocation: /items/7"))],
+  ["a paging Link", ...respond("paged", { ...blocks("[]", `\nLink: ${link("/items?page=2")}`), envelope: { result: [], headers: { Link: link("/items?page=2") } } })],
+  ["headers that are named", "list_paged", {}, { ...blocks("[1,2]", `\nLink: ${paging.Link}\nX-Total-Count: 9`), envelope: { result: [1, 2], headers: paging } }],
+  ["headers of the answer to HEAD", "count_paged", {}, blocks("HTTP 200, with an empty body.", `\nX-Total-Count: 9\nLink: ${paging.Link}`)],
+  ["another Link", ...respond("styled", { ...blocks("[]"), envelope: { result: [] } })],
   ["an image", ...respond("png", { mcp: { media: ["image", "image/png", 67] }, browser: { text: /67 bytes of image\/png/ } })],
   ["audio", ...respond("audio", { mcp: { media: ["audio", "audio/wav", 4] }, browser: { text: /4 bytes of audio\/wav/ } })],
   ["SVG", ...respond("svg", { text: "<svg/>" })],
@@ -106,7 +111,7 @@ export const cases = [
   ["a PDF", ...respond("pdf", { text: /5 bytes of application\/pdf/ })],
   ["a redirect", ...respond("redirect", { error: [/redirect, which is not followed\.$/] })],
   ["a redirect after a write", ...write("redirect", { error: ["not followed", "may have been applied"] })],
-  ["a redirect that is the success", "subscribe", {}, { mcp: blocks("HTTP 303", "Location: /orgs/a"), browser: blocks("HTTP 3xx") }],
+  ["a redirect that is the success", "subscribe", {}, { mcp: blocks("HTTP 303", "\nLocation: /orgs/a"), browser: blocks("HTTP 3xx") }],
   ["a long failure", ...respond("error", { error: [/^HTTP 502: (<p>bad<\/p>){409}<p>bad \[cut\]$/] })],
   ["Retry-After", ...respond("busy", { error: [/^HTTP 429: slow down\nRetry-After: 7$/] })],
   ["403 with no challenge", ...respond("forbidden", { error: [/^HTTP 403: not yours$/] })],

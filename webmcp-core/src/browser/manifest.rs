@@ -156,6 +156,8 @@ struct Request<'a> {
     wire_names: BTreeMap<&'a str, &'a str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     redirect_is_success: bool,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    show_headers: &'a [String],
 }
 
 impl<'a> Request<'a> {
@@ -167,6 +169,7 @@ impl<'a> Request<'a> {
             content_type: plan.content_type(),
             wildcard_params: wildcards.map(|parameter| &*parameter.name).collect(),
             redirect_is_success: plan.redirect_is_success,
+            show_headers: &plan.shown_headers,
             ..Self::default()
         };
         for argument in &plan.arguments {

@@ -18,7 +18,7 @@ pub(crate) use self::confine::refuse_unnamed;
 pub use self::confine::{is_success, refuse};
 pub(crate) use self::exchange::text_response;
 pub use self::exchange::{Exchange, Response, ToolRequest};
-pub(crate) use self::response::{MAX_ERROR_BYTES, failure};
+pub(crate) use self::response::{MAX_ERROR_BYTES, Reader};
 pub use self::result::ToolResult;
 pub(crate) use self::run::{Call, Ended};
 pub(crate) use self::span::{CallSpan, PANICKED, catch_panic};

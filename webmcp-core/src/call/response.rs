@@ -1,104 +1,122 @@
-//! Response to result.
+//! Response to result, for both surfaces.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bytes::Bytes;
 use mime::Mime;
 
-use super::ToolResult;
-use super::result::Block;
-use crate::call::{Exchange, Response};
+use super::exchange::{Exchange, Response};
+use super::result::{Block, Head, ToolResult};
 use crate::http::body::{End, read_body};
 use crate::http::json::Text;
 use crate::http::link::is_paging;
 use crate::http::media::{content_encoding, decode, is_text, media_type};
 use crate::http::method::is_safe;
-use crate::http::{Message, header_text, joined_header};
-use crate::tool::{Limits, Plan};
+use crate::http::{header_text, joined_header};
+use crate::tool::{Limits, Plan, Surface};
 
 /// How much of a failure's body an agent is shown.
 pub(crate) const MAX_ERROR_BYTES: usize = 4096;
 
-pub(crate) async fn to_result<E: Exchange>(response: &mut E::Response, plan: &Plan, limits: &Limits) -> ToolResult {
-    let status = response.status();
-    let writes = !is_safe(&plan.method);
-    match status {
-        200..300 => {}
-        300..400 if plan.redirect_is_success => {
-            return ToolResult::of_text(format!("HTTP {status}")).with_links(links(response));
-        }
-        300..400 => {
-            let applied = if writes { " The write may have been applied." } else { "" };
-            return ToolResult::error(format!(
-                "HTTP {status}: the route answered with a redirect, which is not followed.{applied}"
-            ));
-        }
-        _ => return failure::<E>(response, limits).await,
-    }
-
-    let media_type = media_type(response);
-    let succeeded = if writes { " The write succeeded." } else { "" };
-    if media_type.as_ref().is_some_and(|media| media.subtype() == mime::EVENT_STREAM) {
-        return ToolResult::error(format!(
-            "HTTP {status}, but the response is an event stream, which cannot be a result.{succeeded}"
-        ));
-    }
-    let (body, end) = read_body(response, limits.result_bytes, limits.result_timeout, E::sleep).await;
-    let unknown = if writes { " The outcome is unknown: the write may have been applied." } else { "" };
-    let fault = match end {
-        End::Complete => match content_encoding(response).filter(|_| !body.is_empty()) {
-            Some(coding) => format!("{}.{succeeded}", encoded(coding)),
-            None => return success(response, media_type, body),
-        },
-        End::TooLarge => format!("is over the limit of {} bytes (`max_result_bytes`).{succeeded}", limits.result_bytes),
-        End::TimedOut => {
-            format!("did not end within {} ms (`result_timeout`).{unknown}", limits.result_timeout.as_millis())
-        }
-        End::CutOff => format!("was cut off.{unknown}"),
-    };
-    ToolResult::error(format!("HTTP {status}, but the response {fault}"))
+/// What is known of the request whose response is read.
+pub(crate) struct Reader<'a> {
+    pub(crate) method: &'a str,
+    /// None for a request that was turned away as no tool's.
+    pub(crate) plan: Option<&'a Plan>,
+    pub(crate) surface: Surface,
+    pub(crate) limits: &'a Limits,
 }
 
-fn success(response: &impl Response, media_type: Option<Mime>, body: Bytes) -> ToolResult {
-    let status = response.status();
-    let block = match media_type {
-        _ if status == 204 => Block::text("HTTP 204: done, with no content.".to_owned()),
-        _ if body.is_empty() => Block::text(format!("HTTP {status}, with an empty body.")),
-        Some(media) if is_text(&media) => Block::text(decode(&body, Some(&media))),
-        Some(media) if is_shown_by_hosts(&media) => media_block(&media, &body),
-        Some(media) => Block::text(binary_note(status, media.essence_str(), &body)),
-        None if str::from_utf8(&body).is_ok() => Block::text(decode(&body, None)),
-        None => Block::text(binary_note(status, "an unknown type", &body)),
-    };
-    ToolResult::of_response(status, block).with_links(links(response))
-}
+impl Reader<'_> {
+    pub(crate) async fn read<E: Exchange>(&self, response: &mut E::Response) -> ToolResult {
+        let (status, media) = (response.status(), media_type(response));
+        let result = match status {
+            200..300 => match self.success::<E>(response, media.as_ref()).await {
+                Ok(block) => ToolResult::of_block(block),
+                Err(fault) => ToolResult::error(format!("HTTP {status}, but the response {fault}")),
+            },
+            300..400 if self.plan.is_some_and(|plan| plan.redirect_is_success) => {
+                ToolResult::of_text(format!("HTTP {status}"))
+            }
+            300..400 => ToolResult::error(format!(
+                "HTTP {status}: the route answered with a redirect, which is not followed.{}",
+                self.of_write(" The write may have been applied.")
+            )),
+            _ => ToolResult::error(self.failure::<E>(response, media.as_ref()).await),
+        };
+        let is_json = media.is_some_and(|media| media.suffix().unwrap_or_else(|| media.subtype()) == mime::JSON);
+        let shown = self.shown_headers(response, result.is_error());
+        result.with_head(Head { status, is_json, shown })
+    }
 
-/// The result of a response that is no success.
-pub(crate) async fn failure<E: Exchange>(response: &mut E::Response, limits: &Limits) -> ToolResult {
-    let mut text = format!("HTTP {}", response.status());
-    let media_type = media_type(response);
-    if let Some(coding) = content_encoding(response) {
-        text = format!("{text}, and the response {}.", encoded(coding));
-    } else if media_type.as_ref().is_none_or(|media| is_text(media) && media.subtype() != mime::EVENT_STREAM) {
-        let (body, end) = read_body(response, MAX_ERROR_BYTES, limits.result_timeout, E::sleep).await;
-        if !body.is_empty() {
-            text = format!(
-                "{text}: {}{}",
-                decode(&body, media_type.as_ref()),
-                if end == End::Complete { "" } else { " [cut]" }
-            );
+    /// The block for a body, or what is wrong with the response.
+    async fn success<E: Exchange>(&self, response: &mut E::Response, media: Option<&Mime>) -> Result<Block, String> {
+        let succeeded = self.of_write(" The write succeeded.");
+        let unknown = self.of_write(" The outcome is unknown: the write may have been applied.");
+        if media.is_some_and(|media| media.subtype() == mime::EVENT_STREAM) {
+            return Err(format!("is an event stream, which cannot be a result.{succeeded}"));
+        }
+        let Limits { result_bytes, result_timeout, .. } = *self.limits;
+        let (body, end) = read_body(response, result_bytes, result_timeout, E::sleep).await;
+        match (end, content_encoding(response).filter(|_| !body.is_empty())) {
+            (End::Complete, None) => Ok(self.block(response.status(), media, &body)),
+            (End::Complete, Some(coding)) => Err(format!("{}.{succeeded}", encoded(coding))),
+            (End::TooLarge, _) => {
+                Err(format!("is over the limit of {result_bytes} bytes (`max_result_bytes`).{succeeded}"))
+            }
+            (End::TimedOut, _) => {
+                Err(format!("did not end within {} ms (`result_timeout`).{unknown}", result_timeout.as_millis()))
+            }
+            (End::CutOff, _) => Err(format!("was cut off.{unknown}")),
         }
     }
-    if let Some(wait) = header_text(response, "retry-after") {
-        text = format!("{text}\nRetry-After: {wait}");
-    }
-    ToolResult::error(text)
-}
 
-/// The headers that an agent needs in order to go on.
-fn links(response: &impl Message) -> String {
-    let location = joined_header(response, "location").map(|value| format!("Location: {value}"));
-    let link = joined_header(response, "link").filter(|value| is_paging(value)).map(|value| format!("Link: {value}"));
-    location.into_iter().chain(link).collect::<Vec<_>>().join("\n")
+    fn block(&self, status: u16, media: Option<&Mime>, body: &[u8]) -> Block {
+        Block::text(match media {
+            _ if status == 204 => "HTTP 204: done, with no content.".to_owned(),
+            _ if body.is_empty() => format!("HTTP {status}, with an empty body."),
+            Some(text) if is_text(text) => decode(body, media),
+            // A browser would hand its agent the base64 as text.
+            Some(media) if self.surface == Surface::Mcp && is_shown_by_hosts(media) => return media_block(media, body),
+            Some(media) => binary_note(status, media.essence_str(), body),
+            None if str::from_utf8(body).is_ok() => decode(body, None),
+            None => binary_note(status, "an unknown type", body),
+        })
+    }
+
+    async fn failure<E: Exchange>(&self, response: &mut E::Response, media: Option<&Mime>) -> String {
+        let mut text = format!("HTTP {}", response.status());
+        if let Some(coding) = content_encoding(response) {
+            text = format!("{text}, and the response {}.", encoded(coding));
+        } else if media.is_none_or(|media| is_text(media) && media.subtype() != mime::EVENT_STREAM) {
+            let (body, end) = read_body(response, MAX_ERROR_BYTES, self.limits.result_timeout, E::sleep).await;
+            if !body.is_empty() {
+                text = format!("{text}: {}{}", decode(&body, media), if end == End::Complete { "" } else { " [cut]" });
+            }
+        }
+        if let Some(wait) = header_text(response, "retry-after") {
+            text = format!("{text}\nRetry-After: {wait}");
+        }
+        text
+    }
+
+    /// The headers that the tool names, and after a success those that an agent needs in order to go on.
+    fn shown_headers(&self, response: &impl Response, is_error: bool) -> Vec<(String, String)> {
+        // A caller who is turned away must not learn from this that the tool exists.
+        let Some(plan) = self.plan.filter(|_| !matches!(response.status(), 401 | 403)) else { return Vec::new() };
+        let named = plan.shown_headers.iter().map(|name| (&**name, true));
+        let mut shown = Vec::<(String, String)>::new();
+        for (name, is_named) in named.chain([("Location", false), ("Link", false)]) {
+            let Some(value) = joined_header(response, name) else { continue };
+            let is_wanted = is_named || (!is_error && (name == "Location" || is_paging(&value)));
+            if is_wanted && !shown.iter().any(|(other, _)| other.eq_ignore_ascii_case(name)) {
+                shown.push((name.to_owned(), value));
+            }
+        }
+        shown
+    }
+
+    fn of_write(&self, remark: &'static str) -> &'static str {
+        if is_safe(self.method) { "" } else { remark }
+    }
 }
 
 /// Other image types break some hosts.

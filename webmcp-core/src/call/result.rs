@@ -21,8 +21,18 @@ pub struct ToolResult {
     /// The first stands for the response's body, or says what went wrong.
     blocks: Vec<Block>,
     is_error: bool,
-    /// The status of the response that it was made from.
-    status: Option<u16>,
+    /// None unless a route has answered.
+    head: Option<Head>,
+}
+
+/// What a result keeps of its response's head.
+#[derive(Debug, Clone)]
+pub(crate) struct Head {
+    pub(crate) status: u16,
+    /// Whether the body's type is a kind of JSON.
+    pub(crate) is_json: bool,
+    /// The headers that the result shows, each with its value.
+    pub(crate) shown: Vec<(String, String)>,
 }
 
 /// One piece of a result, as both surfaces write it.
@@ -62,28 +72,29 @@ impl ToolResult {
         }
     }
 
-    /// The result of a response with this status.
-    pub(super) fn of_response(status: u16, block: Block) -> Self {
-        Self { blocks: vec![block], is_error: false, status: Some(status) }
+    pub(super) fn of_block(block: Block) -> Self {
+        Self { blocks: vec![block], is_error: false, head: None }
     }
 
     pub(crate) fn of_text(text: String) -> Self {
-        Self { blocks: vec![Block::text(text)], is_error: false, status: None }
+        Self::of_block(Block::text(text))
     }
 
     pub(crate) fn error(text: String) -> Self {
         Self { is_error: true, ..Self::of_text(text) }
     }
 
-    pub(super) fn with_links(mut self, links: String) -> Self {
-        if !links.is_empty() {
-            self.blocks.push(Block::text(links));
+    /// Adds a block for the headers that are shown. It starts a new line, since some hosts join blocks as they are.
+    pub(super) fn with_head(mut self, head: Head) -> Self {
+        if !head.shown.is_empty() {
+            self.blocks
+                .push(Block::text(head.shown.iter().map(|(name, value)| format!("\n{name}: {value}")).collect()));
         }
-        self
+        Self { head: Some(head), ..self }
     }
 
-    pub(crate) fn status(&self) -> Option<u16> {
-        self.status
+    pub(crate) fn head(&self) -> Option<&Head> {
+        self.head.as_ref()
     }
 
     /// About how long it is as JSON.

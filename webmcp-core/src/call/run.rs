@@ -5,7 +5,7 @@ use std::pin::pin;
 use super::arguments::Arguments;
 use super::exchange::{Exchange, ToolRequest};
 use super::request::{Prepared, prepare};
-use super::response::to_result;
+use super::response::Reader;
 use super::result::ToolResult;
 use super::span::{CallSpan, PANICKED};
 use crate::http::Message;
@@ -57,7 +57,8 @@ impl<'a> Call<'a> {
         let request = address(&mut exchange, tool, plan, prepared);
         let sending = pin!(async {
             let mut response = exchange.call(request).await;
-            (to_result::<E>(&mut response, plan, limits).await, response)
+            let reader = Reader { method: &plan.method, plan: Some(plan), surface: Surface::Mcp, limits };
+            (reader.read::<E>(&mut response).await, response)
         });
         let Some((result, response)) = span.run(sending).await else {
             return (Ended { tool, result: ToolResult::error(format!("HTTP 500: {PANICKED}")), span }, None);

@@ -10,6 +10,7 @@ use super::layout::Layout;
 use crate::declare::Framework;
 use crate::declare::handler::Descriptor;
 use crate::error::{Problem, SetupError};
+use crate::http::header::is_showable;
 use crate::http::json::to_raw;
 use crate::http::template::Template;
 use crate::schema::{Field, Schema, is_nullable};
@@ -66,6 +67,10 @@ impl ToolBuilder {
             problems.push(format!("browsers cannot send {method}; use another method"));
         }
 
+        problems.extend(self.shown_headers.iter().filter(|name| !is_showable(name)).map(|name| {
+            format!("`show_headers` has `{name}`, which is a cookie or no header name; remove or correct it")
+        }));
+
         let mut layout = Layout::new(&self, method, &template, framework);
         let schema = match self.take_given_schema(&mut problems) {
             Some((schema, properties)) => {
@@ -84,6 +89,7 @@ impl ToolBuilder {
             body: layout.body,
             json_type: self.inputs.json_type.take(),
             redirect_is_success: self.redirect_is_success,
+            shown_headers: std::mem::take(&mut self.shown_headers),
         };
         // A redirect has no body to fit the schema, and neither has the answer to HEAD.
         if self.redirect_is_success || method == "HEAD" {
@@ -122,6 +128,9 @@ impl ToolBuilder {
             problems.push(
                 "it makes no request, so `reads`, `header`, `rename` and `output` do not apply; use `input`".to_owned(),
             );
+        }
+        if !self.shown_headers.is_empty() {
+            problems.push("it makes no request, so there are no headers to show; remove `show_headers`".to_owned());
         }
         let schema =
             self.take_given_schema(&mut problems).map_or_else(|| Layout::default().take_schema(), |(schema, _)| schema);

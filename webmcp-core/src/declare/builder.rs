@@ -51,6 +51,7 @@ pub struct ToolBuilder {
     /// Whether to nest the body by itself when a name clashes, where nobody can be asked to.
     pub(crate) nest_body_on_clash: bool,
     pub(crate) redirect_is_success: bool,
+    pub(crate) shown_headers: Vec<String>,
     pub(crate) input_schema: Option<Value>,
     pub(crate) output: Option<Schema>,
 }
@@ -151,6 +152,7 @@ impl ToolBuilder {
             nest_body: false,
             nest_body_on_clash: false,
             redirect_is_success: false,
+            shown_headers: Vec::new(),
             input_schema: None,
             output: None,
         }
@@ -306,6 +308,20 @@ impl ToolBuilder {
     /// The result is the status and `Location`. A redirect to your login page then counts too.
     pub fn redirect_is_success(mut self, value: bool) -> Self {
         self.redirect_is_success = value;
+        self
+    }
+
+    /// Names response headers that the model is sure to see, in every host. `Set-Cookie` cannot be one.
+    ///
+    /// Some hosts show only a result's `structuredContent`, so with an output schema that becomes
+    /// `{"result": .., "headers": {..}}`.
+    ///
+    /// ```
+    /// # use webmcp_core::Tool;
+    /// let tool = Tool::request("list_notes", "GET /notes").show_headers(["Link", "X-Total-Count"]);
+    /// ```
+    pub fn show_headers(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.shown_headers.extend(names.into_iter().map(Into::into));
         self
     }
 

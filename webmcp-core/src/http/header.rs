@@ -107,6 +107,11 @@ pub const fn is_header_name(name: &str) -> bool {
     !name.is_empty()
 }
 
+/// Whether a result may show this response header. A cookie is the client's to hold, and not the model's.
+pub const fn is_showable(name: &str) -> bool {
+    is_header_name(name) && !name.eq_ignore_ascii_case("set-cookie") && !name.eq_ignore_ascii_case("set-cookie2")
+}
+
 /// Whether a value reaches a handler unchanged from both surfaces. Browsers trim white space, and
 /// frameworks read only visible ASCII as text.
 pub(crate) fn is_sendable(value: &str) -> bool {

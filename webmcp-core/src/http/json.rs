@@ -28,6 +28,18 @@ impl<'a> Json<'a> {
     pub(crate) fn parse(text: &'a str) -> Option<Self> {
         serde_json::from_str::<IgnoredAny>(text).ok().map(|_| Self(text.trim_ascii().into()))
     }
+
+    pub(crate) fn of(value: &impl Serialize) -> Self {
+        Self(serde_json::to_string(value).expect(ONLY_TEXT_KEYS).into())
+    }
+
+    pub(crate) fn object<'m>(members: impl Iterator<Item = (&'m str, Json<'m>)>) -> Self {
+        let mut object = String::from("{");
+        for (index, (name, value)) in members.enumerate() {
+            object.extend([if index == 0 { "" } else { "," }, &Json::of(&name), ":", &value]);
+        }
+        Self((object + "}").into())
+    }
 }
 
 impl Deref for Json<'_> {

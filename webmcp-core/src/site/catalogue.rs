@@ -109,9 +109,10 @@ impl fmt::Display for Listed {
         let inputs = self.tool.plan().into_iter().flat_map(|plan| &plan.arguments);
         let inputs =
             inputs.map(|one| format!("{}{} ({})", one.name, if one.required { "" } else { "?" }, one.place.name()));
-        let lines: [(_, Vec<String>); 6] = [
+        let lines: [(_, Vec<String>); 7] = [
             ("inputs", inputs.collect()),
             ("hints", tool.hints.names().map(str::to_owned).collect()),
+            ("shows headers", self.tool.shown_headers().to_vec()),
             ("only on", tool.only.iter().map(|surface| surface.as_str().to_owned()).collect()),
             ("tags", tool.tags.clone()),
             ("context", self.context_extractors.iter().copied().map(short_type).collect()),

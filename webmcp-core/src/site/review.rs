@@ -1,7 +1,6 @@
 //! The rules that concern an app's tools as a whole.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{Mutex, PoisonError};
+use std::collections::HashMap;
 
 use super::catalogue::Catalogue;
 use super::settings::Settings;
@@ -77,18 +76,7 @@ fn unmounted(name: &str, framework: &str) -> Problem {
     ))
 }
 
-/// Logs each warning once, although Actix starts an app for every worker. With no subscriber, or
-/// one that filters them out, they go to standard error, because a missing tool must not pass in silence.
 pub(super) fn log(catalogue: &Catalogue, framework: &str) {
-    static LOGGED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    let warnings =
-        catalogue.unmounted.iter().map(|name| unmounted(name, framework)).chain(catalogue.warnings.iter().cloned());
-    let mut logged = LOGGED.lock().unwrap_or_else(PoisonError::into_inner);
-    for warning in warnings.map(|warning| warning.to_string()).filter(|text| logged.insert(text.clone())) {
-        if tracing::event_enabled!(target: "webmcp", tracing::Level::WARN) {
-            tracing::warn!(target: "webmcp", "{warning}");
-        } else {
-            eprintln!("webmcp: warning: {warning}");
-        }
-    }
+    catalogue.unmounted.iter().for_each(|name| unmounted(name, framework).warn_once());
+    catalogue.warnings.iter().for_each(Problem::warn_once);
 }

@@ -75,6 +75,7 @@ need `JsonSchema`. Any other extractor is context. The hints follow from the rou
 | `surface = browser` or `mcp` | offer it there only |
 | `route = "PUT /items/{id}"` | choose among the handler's routes |
 | `redirect_is_success` | count a 3xx as success |
+| `show_headers = ["Link", "X-Total-Count"]` | response headers that the model is sure to see |
 | `output_schema = false` | promise no structured result |
 | `input_schema = json!(...)` | serve this schema as given |
 

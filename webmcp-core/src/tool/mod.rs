@@ -114,6 +114,10 @@ impl Tool {
         }
     }
 
+    pub(crate) fn shown_headers(&self) -> &[String] {
+        self.plan().map_or(&[], |plan| &plan.shown_headers)
+    }
+
     pub(crate) fn is_on(&self, surface: Surface) -> bool {
         self.0.only.is_none_or(|only| only == surface)
     }

@@ -11,6 +11,8 @@ pub(crate) struct Plan {
     /// The body's media type, where that is a kind of JSON such as `application/merge-patch+json`.
     pub(crate) json_type: Option<String>,
     pub(crate) redirect_is_success: bool,
+    /// The response headers that a result always shows, as the app spelt them.
+    pub(crate) shown_headers: Vec<String>,
 }
 
 impl Plan {

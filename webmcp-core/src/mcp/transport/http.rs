@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::headers::{continue_trace, named_revision, revision};
 use super::origin::Origins;
-use crate::call::{Arguments, Call, Exchange, PANICKED, Response, ToolResult, catch_panic, failure};
+use crate::call::{Arguments, Call, Exchange, PANICKED, Reader, Response, ToolResult, catch_panic};
 use crate::http::body::{End, read_body};
 use crate::http::header::{describes_body, misleads_gate};
 use crate::http::media::{JSON, TEXT, media_type};
@@ -20,7 +20,7 @@ use crate::mcp::oauth::{Metadata, challenges, set_challenges};
 use crate::mcp::protocol::message::{self, Received};
 use crate::mcp::protocol::reply::Answer;
 use crate::mcp::protocol::{Code, Fault, Revision};
-use crate::tool::{Credentials, Limits, ToolSet};
+use crate::tool::{Credentials, Limits, Surface, ToolSet};
 
 /// The MCP endpoint.
 #[derive(Debug)]
@@ -117,7 +117,10 @@ impl Endpoint {
         let limits = tools.terms().limits;
         let tools = match self.gate(&mut exchange, tools).await {
             Ok((_, tools)) => tools,
-            Err(mut response) => return failure::<E>(&mut response, &limits).await,
+            Err(mut response) => {
+                let reader = Reader { method: "GET", plan: None, surface: Surface::Mcp, limits: &limits };
+                return reader.read::<E>(&mut response).await;
+            }
         };
         let Some(tool) = tools.get(name) else {
             return ToolResult::error(format!("There is no tool `{name}`."));

@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::structure::promised;
+use super::structure::output_schema;
 use crate::http::json::to_raw;
 use crate::mcp::methods::Server;
 use crate::mcp::protocol::message::Request;
@@ -58,7 +58,7 @@ fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {
         annotations: Annotations<'a>,
         input_schema: &'a RawValue,
         #[serde(skip_serializing_if = "Option::is_none")]
-        output_schema: Option<&'a RawValue>,
+        output_schema: Option<Cow<'a, RawValue>>,
     }
 
     to_raw(&Entry {
@@ -67,7 +67,7 @@ fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {
         description: tool.description(),
         annotations: Annotations::of(tool),
         input_schema: &tool.input_schema(bound),
-        output_schema: promised(tool, revision).map(|schema| &*schema.json),
+        output_schema: output_schema(tool, revision),
     })
 }
 
