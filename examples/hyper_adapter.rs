@@ -20,8 +20,8 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use webmcp_core::adapter::{
-    Exchange, Framework, Manifest, Message, Response, Routes, Settings, Setup, Site, TOOL_HEADER, Template,
-    ToolRequest, Visit, refuse, watch,
+    BrowserExchange, Exchange, Framework, Manifest, Message, Response, Routes, Settings, Setup, Site, TOOL_HEADER,
+    Template, ToolRequest, Visit, refuse,
 };
 use webmcp_core::{AgentCall, Pass, Tool, ToolSet, reads};
 
@@ -140,13 +140,15 @@ impl Exchange for Incoming {
         self.0.uri().host()
     }
 
+    fn target(&self) -> &str {
+        self.0.uri().path_and_query().map_or("", |target| target.as_str())
+    }
+
     async fn gate(&mut self, tools: ToolSet) -> Outgoing {
-        let mut copy = hyper::Request::new(Body::default());
-        (*copy.method_mut(), *copy.uri_mut(), *copy.headers_mut()) =
-            (self.0.method().clone(), self.0.uri().clone(), self.0.headers().clone());
-        copy.extensions_mut().insert(tools);
-        copy.extensions_mut().insert(Pass::Gate);
-        app(Self(copy)).await
+        let Some(mut copy) = self.retargeted(self.method(), self.target()) else { return Manifest::unavailable() };
+        copy.0.extensions_mut().insert(tools);
+        copy.0.extensions_mut().insert(Pass::Gate);
+        app(copy).await
     }
 
     async fn call(mut self, request: ToolRequest) -> Outgoing {
@@ -154,9 +156,8 @@ impl Exchange for Incoming {
             return refuse(&request.call);
         };
         (*self.0.method_mut(), *self.0.uri_mut(), *self.0.body_mut()) = (method, uri, body(request.body));
-        self.0.extensions_mut().insert(request.call);
         self.0.extensions_mut().insert(Pass::Tool);
-        app(self).await
+        self.forward(request.call).await
     }
 
     async fn sleep(duration: Duration) {
@@ -164,18 +165,30 @@ impl Exchange for Incoming {
     }
 }
 
+impl BrowserExchange for Incoming {
+    async fn forward(mut self, call: AgentCall) -> Outgoing {
+        self.0.extensions_mut().insert(call);
+        app(self).await
+    }
+
+    fn retargeted(&self, method: &str, target: &str) -> Option<Self> {
+        let mut copy = hyper::Request::builder().method(method).uri(target).body(Body::default()).ok()?;
+        copy.headers_mut().clone_from(self.0.headers());
+        Some(Self(copy))
+    }
+}
+
 /// Wraps the app from outside.
 async fn serve(site: &Site, mut request: Incoming) -> Outgoing {
-    match site.visit(request.method(), request.0.uri().path(), request.header(TOOL_HEADER)) {
+    if request.header(TOOL_HEADER).is_some() {
+        return site.serve_browser(request).await;
+    }
+    match site.visit(request.method(), request.0.uri().path(), None) {
         Visit::Answered(response) => response,
         Visit::Mcp => site.serve_mcp(request).await,
         Visit::Manifest(tools) => {
             request.0.extensions_mut().insert(tools);
             app(request).await
-        }
-        Visit::BrowserCall(call) => {
-            request.0.extensions_mut().insert(call.clone());
-            watch(call, app(request)).await
         }
         _ => app(request).await,
     }

@@ -49,18 +49,21 @@ async function callRoute(manifest, tool, input, { requestHeaders }, signal) {
   }
   // The server checks that the request reaches this tool's route and no other.
   headers.set("WebMCP-Tool", tool.name);
+  // It makes the result too, with the code that serves MCP.
+  headers.set("WebMCP-Result", "1");
   if (signal.aborted) return failure("The call was cancelled before it was sent.");
 
   const credentials = manifest.credentials === "same-origin" ? "same-origin" : "omit";
   const { method } = tool.request;
-  let response;
+  let response, finished;
   try {
     // A cached answer would not have met the app's auth, or that check.
     response = await fetch(url, { method, headers, body, signal, credentials, redirect: "manual", cache: "no-store" });
+    if (response.headers.has("WebMCP-Result")) finished = await response.json();
   } catch {
     const what = signal.aborted ? "The call was cancelled." : "The server could not be reached, or broke off.";
     return failure(what + (isSafe(method) ? "" : UNKNOWN_OUTCOME));
   }
   if (response.headers.get("WebMCP-Tool") === "refused") return failure(misrouted(tool));
-  return toResult(response, tool.request, manifest);
+  return finished ?? toResult(response, tool.request, manifest);
 }

@@ -1,4 +1,4 @@
-// Response to result. `webmcp-core` does the same for MCP; one table of cases, run on both, keeps them equal.
+// Response to result, where the server has made none: for another server, a proxy's error, HEAD, or a compressed body.
 /** @import { Manifest, ToolRequest, ToolResult } from "./types.js" */
 import { essence, isPaging, isSafe, isText } from "./rules.js";
 

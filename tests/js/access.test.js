@@ -29,9 +29,19 @@ for (const framework of FRAMEWORKS) {
       assert.equal((await rpc(url, "ping", {}, { headers: { origin: "https://evil.example" } })).status, 403);
     });
 
-    test("a refused browser call does not say whether its tool exists", async () => {
-      const [real, invented] = await Promise.all(["get_row", "nothing"].map((name) => send(`${server.url}/x`, { headers: { "webmcp-tool": name } })));
-      assert.deepEqual([real.status, real.text], [400, invented.text]);
+    test("a browser call without a token is turned away alike, whether or not its tool exists", async () => {
+      const calls = [["/rows/1", "get_row"], ["/rows/1", "nothing"], ["/orgs/a", "get_row"], ["/rows/1", "mcp_only"], ["/paged", "list_paged"]];
+      const answers = (more) =>
+        Promise.all(calls.map(async ([path, name]) => {
+          const { status, headers, text } = await send(server.url + path, { headers: { "webmcp-tool": name, ...more } });
+          return { status, text, headers: Object.fromEntries([...headers].filter(([header]) => header !== "date")) };
+        }));
+      for (const [more, status] of [[{}, 401], [{ "webmcp-result": "1" }, 200]]) {
+        const [real, ...others] = await answers(more);
+        assert.deepEqual([real.status, others], [status, others.map(() => real)]);
+      }
+      assert.deepEqual((await answers(as("ada").headers)).map(({ status }) => status), [200, 400, 400, 400, 200]);
+      assert.deepEqual(await getJson(`${server.url}/private-hits`, as("ada").headers), { hits: 0 });
     });
 
     test("a client that is pointed at the page is told where the endpoint is", async () => {

@@ -127,6 +127,14 @@ for (const framework of FRAMEWORKS) {
       assert.deepEqual([head[":status"], seen.uri, seen.headers["x-many"]], [200, `${server.url}/inspect`, ["1", "2"]]);
     });
 
+    test("a page gets a finished result only if it asks, and keeps the response's cookies", async () => {
+      const create = (more) => send(`${server.url}/respond/created`, { method: "POST", headers: { "webmcp-tool": "respond_to_write", ...more } });
+      const [plain, finished] = [await create({}), await create({ "webmcp-result": "1" })];
+      assert.deepEqual([plain.status, plain.text, plain.headers.get("location")], [201, "{}", "/items/7"]);
+      assert.deepEqual(finished.content.map((block) => block.text), ["{}", "\nLocation: /items/7"]);
+      assert.deepEqual([finished.status, ...["webmcp-result", "set-cookie"].map((name) => finished.headers.get(name))], [200, "201", "secret=1"]);
+    });
+
     test("a browser call that names another route's tool runs nothing", async () => {
       const status = async (path, tool, method) => (await fetch(server.url + path, { method, headers: { "webmcp-tool": tool } })).status;
       assert.equal(await status("/rows/1", "get_row"), 200);

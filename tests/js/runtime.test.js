@@ -84,6 +84,26 @@ test("requestHeaders go with the manifest and with calls, and only the manifest 
   assert.deepEqual(seen, [["manifest,/manifest.json,,false", "session=1", undefined], ["tool,/sent,send,false", undefined, "send"]]);
 });
 
+test("the runtime makes the result itself for a server that makes none", async (t) => {
+  const { page, site, register } = await open(t, manifest([route("held", "/held", { showHeaders: ["X-Total"] })], { maxResultBytes: 5 }));
+  await register();
+  const answers = [
+    [200, { "content-type": "text/plain; charset=latin1", "x-total": "9", link: "</2>; rel=next" }, "caf\xe9", "café\nX-Total: 9\nLink: </2>; rel=next"],
+    [200, {}, "", "HTTP 200, with an empty body."],
+    [200, { "content-type": "application/pdf" }, "%PDF", "HTTP 200: 4 bytes of application/pdf, which cannot be shown."],
+    [200, {}, "123456", "error: HTTP 200, but the response is over the limit of 5 bytes (`max_result_bytes`). The write succeeded."],
+    [302, { location: "/" }, "", "error: HTTP 3xx: the route answered with a redirect, which is not followed. The write may have been applied."],
+    [502, { "content-type": "text/html; charset=nonsense", "retry-after": "7" }, "Bad gateway", "error: HTTP 502: Bad gateway\nRetry-After: 7"],
+  ];
+  for (const [status, headers, body, expected] of answers) {
+    const running = execute(page, "held");
+    await until(() => site.held.length === 1);
+    site.held.pop().writeHead(status, headers).end(Buffer.from(body, "latin1"));
+    const { content, isError } = await running;
+    assert.equal((isError ? "error: " : "") + content.map((block) => block.text).join(""), expected);
+  }
+});
+
 test("no request leaves the origin or the base path", async (t) => {
   const { page, site, url, register, refresh } = await open(t, manifest([route("out", "/../x"), route("in", "/x")], { basePath: "/base" }));
   await register();

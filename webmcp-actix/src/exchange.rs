@@ -6,16 +6,17 @@ use std::time::Duration;
 
 use actix_http::{Payload, Request};
 use actix_web::HttpMessage;
-use actix_web::http::Uri;
+use actix_web::http::uri::{Authority, PathAndQuery};
+use actix_web::http::{Method, Uri};
 use actix_web::web::Bytes;
 use futures_util::StreamExt;
-use webmcp_core::adapter::{self, Exchange, Message, ToolRequest};
-use webmcp_core::{Pass, ToolSet};
+use webmcp_core::adapter::{self, BrowserExchange, Exchange, Message, ToolRequest};
+use webmcp_core::{AgentCall, Pass, ToolSet};
 
 use crate::app::{InnerService, Shared};
 use crate::response::{Outgoing, append, entries};
 
-/// A request to the MCP endpoint, with the app.
+/// A request of ours, with the app.
 pub(crate) struct Incoming<'a, S> {
     pub(crate) request: Request,
     pub(crate) app: &'a Shared<S>,
@@ -29,38 +30,61 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
     }
 
     fn authority(&self) -> Option<&str> {
-        self.request.uri().authority().map(actix_web::http::uri::Authority::as_str)
+        self.request.uri().authority().map(Authority::as_str)
     }
 
-    /// Connection data cannot be copied, so it stays with the original, for the tool.
+    fn target(&self) -> &str {
+        self.request.uri().path_and_query().map_or("", PathAndQuery::as_str)
+    }
+
     async fn gate(&mut self, tools: ToolSet) -> Outgoing {
-        // A new request comes from a pool with the last one's URI and peer, so all of its head is set.
-        let mut copy = Request::new();
-        *copy.head_mut() = self.request.head().clone();
+        let copy = copy_head(&self.request);
         copy.extensions_mut().insert(tools);
         copy.extensions_mut().insert(Pass::Gate);
         self.app.send(copy).await
     }
 
-    async fn call(self, tool: ToolRequest) -> Outgoing {
-        let Self { mut request, app } = self;
-        let head = request.head_mut();
-        // HTTP/2 has the scheme and the host only here.
-        let mut uri = std::mem::take(&mut head.uri).into_parts();
-        let method = tool.method().parse();
-        uri.path_and_query = tool.target.try_into().ok();
-        let (Ok(method), true, Ok(uri)) = (method, uri.path_and_query.is_some(), Uri::from_parts(uri)) else {
+    async fn call(mut self, tool: ToolRequest) -> Outgoing {
+        if retarget(&mut self.request, tool.method().parse().ok(), tool.target).is_none() {
             return adapter::refuse(&tool.call);
-        };
-        (head.method, head.uri) = (method, uri);
-        *request.payload() = if tool.body.is_empty() { Payload::None } else { tool.body.into() };
-        request.extensions_mut().insert(Pass::Tool);
-        app.send_confined(request, tool.call).await
+        }
+        *self.request.payload() = if tool.body.is_empty() { Payload::None } else { tool.body.into() };
+        self.request.extensions_mut().insert(Pass::Tool);
+        self.forward(tool.call).await
     }
 
     fn sleep(duration: Duration) -> impl Future<Output = ()> {
         actix_web::rt::time::sleep(duration)
     }
+}
+
+impl<S: InnerService> BrowserExchange for Incoming<'_, S> {
+    fn forward(self, call: AgentCall) -> impl Future<Output = Outgoing> {
+        self.app.send_confined(self.request, call)
+    }
+
+    fn retargeted(&self, method: &str, target: &str) -> Option<Self> {
+        let mut request = copy_head(&self.request);
+        retarget(&mut request, method.parse().ok(), target.to_owned())?;
+        Some(Self { request, app: self.app })
+    }
+}
+
+/// Connection data cannot be copied, so it stays with the original, for the tool.
+fn copy_head(request: &Request) -> Request {
+    // A new request comes from a pool with the last one's URI and peer, so all of its head is set.
+    let mut copy = Request::new();
+    *copy.head_mut() = request.head().clone();
+    copy
+}
+
+fn retarget(request: &mut Request, method: Option<Method>, target: String) -> Option<()> {
+    let head = request.head_mut();
+    // HTTP/2 has the scheme and the host only here.
+    let mut uri = std::mem::take(&mut head.uri).into_parts();
+    uri.path_and_query = Some(target.try_into().ok()?);
+    (head.method, head.uri) = (method?, Uri::from_parts(uri).ok()?);
+    Some(())
 }
 
 impl<S> Message for Incoming<'_, S> {

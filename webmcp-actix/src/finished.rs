@@ -8,11 +8,11 @@ use actix_http::Request;
 use actix_service::Service;
 use actix_web::body::EitherBody;
 use actix_web::dev::ServiceResponse;
-use actix_web::http::header::{HeaderName, HeaderValue};
+use actix_web::http::header::HeaderName;
 use actix_web::{Error, HttpMessage};
 use futures_util::future::{Either, LocalBoxFuture};
 use serde_json::Value;
-use webmcp_core::adapter::{TOOL_HEADER, Visit, watch};
+use webmcp_core::adapter::{TOOL_HEADER, Visit};
 use webmcp_core::{Caller, Catalogue, ToolResult};
 
 use crate::app::{InnerService, Shared, blank_request};
@@ -106,13 +106,12 @@ impl<S: InnerService> Service<Request> for Finished<S> {
 
     fn call(&self, request: Request) -> Self::Future {
         static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
-        let tool = request.headers().get(&TOOL).map(HeaderValue::as_bytes);
-        match self.0.site.visit(request.method().as_str(), request.path(), tool) {
-            Visit::Answered(outgoing) => return self.boxed(|_| ready(outgoing)),
+        if request.headers().contains_key(&TOOL) {
+            return self.boxed(async |app| app.site.serve_browser(Incoming { request, app: &app }).await);
+        }
+        match self.0.site.visit(request.method().as_str(), request.path(), None) {
+            Visit::Answered(response) => return self.boxed(|_| ready(response)),
             Visit::Mcp => return self.boxed(async |app| app.site.serve_mcp(Incoming { request, app: &app }).await),
-            Visit::BrowserCall(call) => {
-                return self.boxed(async |app| watch(call.clone(), app.send_confined(request, call)).await);
-            }
             Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),
             _ => {}
         }

@@ -6,15 +6,16 @@ use std::time::Duration;
 
 use axum::body::{Body, Bytes};
 use axum::extract::{OriginalUri, Request};
+use axum::http::Method;
 use axum::http::request::Parts;
-use axum::http::uri::{Authority, Uri};
+use axum::http::uri::{Authority, PathAndQuery, Uri};
 use tower_service::Service;
-use webmcp_core::adapter::{self, Exchange, Message, ToolRequest};
-use webmcp_core::{Pass, ToolSet};
+use webmcp_core::adapter::{self, BrowserExchange, Exchange, Message, ToolRequest};
+use webmcp_core::{AgentCall, Pass, ToolSet};
 
 use crate::response::{Outgoing, append, entries, poll_chunk, remove};
 
-/// A request to the MCP endpoint, with the app as it is and confined to one route for each call.
+/// A request of ours, with the app as it is and confined to one route for each call.
 pub(crate) struct Incoming {
     pub(crate) head: Parts,
     pub(crate) body: Body,
@@ -33,6 +34,10 @@ impl Exchange for Incoming {
         self.head.uri.authority().map(Authority::as_str)
     }
 
+    fn target(&self) -> &str {
+        self.head.uri.path_and_query().map_or("", PathAndQuery::as_str)
+    }
+
     async fn gate(&mut self, tools: ToolSet) -> Outgoing {
         let mut head = self.head.clone();
         head.extensions.insert(tools);
@@ -41,26 +46,41 @@ impl Exchange for Incoming {
         Outgoing(response)
     }
 
-    async fn call(self, request: ToolRequest) -> Outgoing {
-        let Self { mut head, mut confined, .. } = self;
-        // HTTP/2 has the scheme and the host only here.
-        let mut uri = head.uri.into_parts();
-        let method = request.method().parse();
-        uri.path_and_query = request.target.try_into().ok();
-        let (Ok(method), true, Ok(uri)) = (method, uri.path_and_query.is_some(), Uri::from_parts(uri)) else {
+    async fn call(mut self, request: ToolRequest) -> Outgoing {
+        if retarget(&mut self.head, request.method().parse().ok(), request.target).is_none() {
             return adapter::refuse(&request.call);
-        };
-        (head.method, head.uri) = (method, uri);
-        head.extensions.remove::<OriginalUri>();
-        head.extensions.insert(request.call);
-        head.extensions.insert(Pass::Tool);
-        let Ok(response) = confined.call(Request::from_parts(head, Body::from(request.body))).await;
-        Outgoing(response)
+        }
+        self.head.extensions.insert(Pass::Tool);
+        self.body = request.body.into();
+        self.forward(request.call).await
     }
 
     fn sleep(duration: Duration) -> impl Future<Output = ()> {
         tokio::time::sleep(duration)
     }
+}
+
+impl BrowserExchange for Incoming {
+    async fn forward(mut self, call: AgentCall) -> Outgoing {
+        self.head.extensions.insert(call);
+        let Ok(response) = self.confined.call(Request::from_parts(self.head, self.body)).await;
+        Outgoing(response)
+    }
+
+    fn retargeted(&self, method: &str, target: &str) -> Option<Self> {
+        let mut head = self.head.clone();
+        retarget(&mut head, method.parse().ok(), target.to_owned())?;
+        Some(Self { head, body: Body::empty(), plain: self.plain.clone(), confined: self.confined.clone() })
+    }
+}
+
+fn retarget(head: &mut Parts, method: Option<Method>, target: String) -> Option<()> {
+    // HTTP/2 has the scheme and the host only here.
+    let mut uri = std::mem::take(&mut head.uri).into_parts();
+    uri.path_and_query = Some(target.try_into().ok()?);
+    (head.method, head.uri) = (method?, Uri::from_parts(uri).ok()?);
+    head.extensions.remove::<OriginalUri>();
+    Some(())
 }
 
 impl Message for Incoming {

@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::connect_info::IntoMakeServiceWithConnectInfo;
 use axum::extract::{ConnectInfo, Request};
-use axum::http::{HeaderName, HeaderValue};
+use axum::http::HeaderName;
 use axum::response::Response;
 use axum::routing::IntoMakeService;
 use axum::routing::future::RouteFuture;
@@ -17,7 +17,7 @@ use futures_util::FutureExt;
 use futures_util::future::Either;
 use serde_json::Value;
 use tower_service::Service;
-use webmcp_core::adapter::{Site, TOOL_HEADER, Visit, watch};
+use webmcp_core::adapter::{Site, TOOL_HEADER, Visit};
 use webmcp_core::{Caller, Catalogue, ToolResult};
 
 use crate::exchange::Incoming;
@@ -118,20 +118,15 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
 
     fn call(&mut self, mut request: Request<B>) -> ResponseFuture {
         static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
-        let tool = request.headers().get(&TOOL).map(HeaderValue::as_bytes);
-        match self.shared.site.visit(request.method().as_str(), request.uri().path(), tool) {
-            Visit::Answered(outgoing) => return boxed(ready(outgoing)),
+        if request.headers().contains_key(&TOOL) {
+            let (incoming, shared) = (self.incoming(request.map(Body::new)), Arc::clone(&self.shared));
+            return boxed(async move { shared.site.serve_browser(incoming).await });
+        }
+        match self.shared.site.visit(request.method().as_str(), request.uri().path(), None) {
+            Visit::Answered(response) => return boxed(ready(response)),
             Visit::Mcp => {
                 let (incoming, shared) = (self.incoming(request.map(Body::new)), Arc::clone(&self.shared));
                 return boxed(async move { shared.site.serve_mcp(incoming).await });
-            }
-            Visit::BrowserCall(call) => {
-                request.extensions_mut().insert(call.clone());
-                let mut confined = self.shared.confined.clone();
-                return boxed(watch(call, async move {
-                    let Ok(response) = confined.call(request).await;
-                    Outgoing(response)
-                }));
             }
             Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),
             _ => {}

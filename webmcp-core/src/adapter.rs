@@ -1,7 +1,8 @@
 //! What an adapter for a web framework is built from.
 //!
 //! At start-up it describes the app's [`Routes`] to a [`Setup`] and gets a [`Site`]. It then wraps
-//! the app from outside and asks [`Site::visit`] about each request. It also mounts the routes of
+//! the app from outside and gives each request that has the [`TOOL_HEADER`] to [`Site::serve_browser`].
+//! About any other it asks [`Site::visit`]. It also mounts the routes of
 //! [`Settings::routes`] inside the app's middleware, and answers them with a [`Manifest`].
 //!
 //! ```
@@ -30,7 +31,7 @@ pub use bytes::Bytes;
 
 pub use crate::browser::manifest::Manifest;
 pub use crate::browser::watch;
-pub use crate::call::{Exchange, Response, ToolRequest, refuse};
+pub use crate::call::{BrowserExchange, Exchange, Response, ToolRequest, refuse};
 pub use crate::declare::Framework;
 pub use crate::http::Message;
 pub use crate::http::header::TOOL_HEADER;

@@ -111,7 +111,7 @@ export const cases = [
   ["a PDF", ...respond("pdf", { text: /5 bytes of application\/pdf/ })],
   ["a redirect", ...respond("redirect", { error: [/redirect, which is not followed\.$/] })],
   ["a redirect after a write", ...write("redirect", { error: ["not followed", "may have been applied"] })],
-  ["a redirect that is the success", "subscribe", {}, { mcp: blocks("HTTP 303", "\nLocation: /orgs/a"), browser: blocks("HTTP 3xx") }],
+  ["a redirect that is the success", "subscribe", {}, blocks("HTTP 303", "\nLocation: /orgs/a")],
   ["a long failure", ...respond("error", { error: [/^HTTP 502: (<p>bad<\/p>){409}<p>bad \[cut\]$/] })],
   ["Retry-After", ...respond("busy", { error: [/^HTTP 429: slow down\nRetry-After: 7$/] })],
   ["403 with no challenge", ...respond("forbidden", { error: [/^HTTP 403: not yours$/] })],

@@ -2,13 +2,80 @@
 
 use std::pin::pin;
 
-use crate::call::{CallSpan, PANICKED, Response, is_success, text_response};
-use crate::tool::AgentCall;
+use serde::Serialize;
+
+use crate::call::{
+    BrowserExchange, CallSpan, Exchange, PANICKED, Reader, Response, ToolResult, catch_panic, is_refused, is_success,
+    refuse_unnamed, text_response,
+};
+use crate::http::header::{RESULT_HEADER, describes_body, misleads_gate};
+use crate::http::json;
+use crate::http::media::{JSON, content_encoding};
+use crate::tool::{AgentCall, Surface, ToolSet};
 
 /// Runs a browser's call in its tracing span, and turns a panic into a response.
 pub async fn watch<R: Response>(call: AgentCall, response: impl Future<Output = R>) -> R {
     let mut span = CallSpan::new(call.tool(), call.surface());
     let Some(response) = span.run(pin!(response)).await else { return text_response(500, PANICKED) };
     span.set_outcome(if is_success(&call, response.status()) { "ok" } else { "error" });
+    response
+}
+
+/// Answers a request that names a tool. `call` is none if there is no such tool for its method, and
+/// `gate` is the method and path at which the provider is given `tools`.
+pub(crate) async fn serve<E: BrowserExchange>(
+    mut exchange: E,
+    call: Option<AgentCall>,
+    gate: (&str, &str),
+    tools: ToolSet,
+) -> E::Response {
+    let (method, limits) = (exchange.method().to_owned(), tools.terms().limits);
+    // The answer to HEAD has no body to hold a result.
+    let wants_result = exchange.header(RESULT_HEADER).is_some() && method != "HEAD";
+    exchange.remove_headers(|name| name == RESULT_HEADER || (wants_result && name == "accept-encoding"));
+
+    // The app's auth may read the query.
+    let query = exchange.target().find('?').map_or("", |start| &exchange.target()[start..]);
+    let spare = exchange.retargeted(gate.0, &format!("{}{query}", gate.1));
+    let answered = match &call {
+        Some(call) => Some(watch(call.clone(), exchange.forward(call.clone())).await),
+        None => None,
+    };
+    let (mut response, plan) = match answered.filter(|response| !is_refused(response)) {
+        Some(response) => (response, call.as_ref().and_then(|call| call.tool().plan())),
+        None => (turn_away(spare, tools).await, None),
+    };
+
+    // The runtime words a refusal, and the browser can read a compressed body where we cannot.
+    if !wants_result || is_refused(&response) || content_encoding(&response).is_some() {
+        return response;
+    }
+    let reader = Reader { method: &method, plan, surface: Surface::Browser, limits: &limits };
+    let result = catch_panic(pin!(reader.read::<E>(&mut response))).await;
+    with_result(response, &result.unwrap_or_else(ToolResult::panicked))
+}
+
+/// Answers a call that is not for its tool's route. A caller whom the app keeps out gets what a real
+/// call would, and so cannot tell which tools exist.
+async fn turn_away<E: Exchange>(gate: Option<E>, tools: ToolSet) -> E::Response {
+    let Some(mut gate) = gate else { return refuse_unnamed() };
+    gate.remove_headers(|name| misleads_gate(name) && name != "accept-encoding");
+    // A 400 is the provider missing its page's query.
+    let response = catch_panic(pin!(gate.gate(tools))).await;
+    response.filter(|response| !matches!(response.status(), 200..300 | 400)).unwrap_or_else(refuse_unnamed)
+}
+
+/// Puts a result in place of its response, whose cookies and other headers stay.
+fn with_result<R: Response>(mut response: R, result: &ToolResult) -> R {
+    #[derive(Serialize)]
+    struct Finished<'a>(#[serde(serialize_with = "ToolResult::serialize_members")] &'a ToolResult);
+
+    let status = response.status().to_string();
+    response
+        .remove_headers(|name| describes_body(name) || matches!(name, "cache-control" | "location" | RESULT_HEADER));
+    response.replace(200, json::to_vec(&Finished(result), result.size_hint() + 128).into());
+    for (name, value) in [("content-type", JSON), ("cache-control", "no-store"), (RESULT_HEADER, &status)] {
+        response.append_header(name, value.as_bytes());
+    }
     response
 }

@@ -5,5 +5,6 @@ pub(crate) mod manifest;
 mod call;
 mod page;
 
+pub(crate) use self::call::serve;
 pub use self::call::watch;
 pub(crate) use self::page::Page;

@@ -22,10 +22,15 @@ pub fn refuse<R: Response>(call: &AgentCall) -> R {
     text_response(400, format!("{cause} does not lead to the route of `{}`, so nothing was run", call.tool().name()))
 }
 
-/// A browser's call is refused before any auth has run, so this says nothing about the app's tools,
-/// not even whether the one that was named exists. The header tells the runtime to word it.
+/// This says nothing about the app's tools, not even whether the one that a browser named exists.
+/// The header tells the runtime to word it.
 pub(crate) fn refuse_unnamed<R: Response>() -> R {
     let mut response: R = text_response(400, "the `WebMCP-Tool` header does not name a tool of this route");
     response.append_header(TOOL_HEADER, b"refused");
     response
+}
+
+/// Whether this is the answer of [`refuse`] to a browser.
+pub(crate) fn is_refused(response: &impl Response) -> bool {
+    response.status() == 400 && response.header(TOOL_HEADER).is_some()
 }

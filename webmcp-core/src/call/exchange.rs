@@ -40,6 +40,11 @@ pub trait Exchange: Message {
     /// The host in the request's URI, which is where HTTP/2 puts it.
     fn authority(&self) -> Option<&str>;
 
+    /// The request's path and query. An adapter that leaves this out is taken to serve URLs with no query.
+    fn target(&self) -> &str {
+        ""
+    }
+
     /// Sends a copy of the request's head through the whole app, with no body. Its extensions
     /// gain `tools`, for the provider, and [`Pass::Gate`](crate::Pass::Gate).
     fn gate(&mut self, tools: ToolSet) -> impl Future<Output = Self::Response>;
@@ -53,6 +58,18 @@ pub trait Exchange: Message {
 
     /// Waits, on the framework's timer.
     fn sleep(duration: Duration) -> impl Future<Output = ()>;
+}
+
+/// A request that a page has made for a tool, and the app that it is for.
+pub trait BrowserExchange: Exchange + Sized {
+    /// Sends the request through the whole app as it is. Its extensions gain `call`.
+    ///
+    /// If that would reach any route but the tool's, this answers [`refuse`](crate::adapter::refuse) instead.
+    fn forward(self, call: AgentCall) -> impl Future<Output = Self::Response>;
+
+    /// A request with this one's headers and peer, but with another method and target and no body.
+    /// There is none if the framework takes no such target.
+    fn retargeted(&self, method: &str, target: &str) -> Option<Self>;
 }
 
 /// The request that a tool's arguments make.

@@ -14,10 +14,10 @@ mod span;
 
 pub(crate) use self::arguments::Arguments;
 pub use self::caller::Caller;
-pub(crate) use self::confine::refuse_unnamed;
+pub(crate) use self::confine::{is_refused, refuse_unnamed};
 pub use self::confine::{is_success, refuse};
 pub(crate) use self::exchange::text_response;
-pub use self::exchange::{Exchange, Response, ToolRequest};
+pub use self::exchange::{BrowserExchange, Exchange, Response, ToolRequest};
 pub(crate) use self::response::{MAX_ERROR_BYTES, Reader};
 pub use self::result::ToolResult;
 pub(crate) use self::run::{Call, Ended};

@@ -1,5 +1,6 @@
 use serde::{Serialize, Serializer};
 
+use super::span::PANICKED;
 use crate::http::json::Text;
 
 /// What an agent gets back from a call.
@@ -82,6 +83,10 @@ impl ToolResult {
 
     pub(crate) fn error(text: String) -> Self {
         Self { is_error: true, ..Self::of_text(text) }
+    }
+
+    pub(crate) fn panicked() -> Self {
+        Self::error(format!("HTTP 500: {PANICKED}"))
     }
 
     /// Adds a block for the headers that are shown. It starts a new line, since some hosts join blocks as they are.

@@ -7,7 +7,7 @@ use super::exchange::{Exchange, ToolRequest};
 use super::request::{Prepared, prepare};
 use super::response::Reader;
 use super::result::ToolResult;
-use super::span::{CallSpan, PANICKED};
+use super::span::CallSpan;
 use crate::http::Message;
 use crate::http::header::describes_message;
 use crate::tool::{AgentCall, Bindings, Kind, Limits, Plan, Surface, Tool};
@@ -61,7 +61,7 @@ impl<'a> Call<'a> {
             (reader.read::<E>(&mut response).await, response)
         });
         let Some((result, response)) = span.run(sending).await else {
-            return (Ended { tool, result: ToolResult::error(format!("HTTP 500: {PANICKED}")), span }, None);
+            return (Ended { tool, result: ToolResult::panicked(), span }, None);
         };
         span.set_outcome(if result.is_error() { "error" } else { "ok" });
         (Ended { tool, result, span }, Some(response))

@@ -3,6 +3,9 @@
 /// The header in which the browser runtime names the tool that it is calling.
 pub const TOOL_HEADER: &str = "webmcp-tool";
 
+/// With this header the runtime says that it takes a finished result. On the response it has the route's status.
+pub(crate) const RESULT_HEADER: &str = "webmcp-result";
+
 /// A request header with a fixed name, read by an adapter's `Header<T>` extractor.
 ///
 /// Derive it on a newtype of anything that implements [`FromStr`](std::str::FromStr).
@@ -69,6 +72,7 @@ const SUPPLIED: &[&str] = &[
     "x-http-method",
     "x-http-method-override",
     "x-method-override",
+    RESULT_HEADER,
     TOOL_HEADER,
 ];
 const SUPPLIED_PREFIXES: &[&str] = &["mcp-", "proxy-", "sec-"];

@@ -16,8 +16,9 @@ pub use self::catalogue::Catalogue;
 pub use self::routes::Routes;
 pub use self::settings::{OwnRoute, Settings};
 pub use self::setup::Setup;
-use crate::browser::Page;
-use crate::call::{Caller, Exchange, Response, ToolResult, refuse_unnamed, text_response};
+use crate::browser::{self, Page};
+use crate::call::{BrowserExchange, Caller, Exchange, Response, ToolResult, refuse_unnamed, text_response};
+use crate::http::header::TOOL_HEADER;
 use crate::mcp::Endpoint;
 use crate::tool::{AgentCall, AllTools, Surface, Tool, ToolSet};
 
@@ -49,14 +50,20 @@ pub enum Visit<R> {
 }
 
 impl Site {
-    /// Sorts a request. `tool` is the value of its [`TOOL_HEADER`](crate::adapter::TOOL_HEADER).
+    /// Sorts a request. `tool` is the value of its [`TOOL_HEADER`].
+    ///
+    /// It is better to give a request with that header to [`serve_browser`](Self::serve_browser). Here a
+    /// wrong name is refused before any auth, which tells anyone the right ones, and the page is left
+    /// to make the result.
     ///
     /// An ordinary request costs a few comparisons, and allocates nothing.
     #[inline]
     pub fn visit<R: Response>(&self, method: &str, path: &str, tool: Option<&[u8]>) -> Visit<R> {
         // A call comes first, so that no argument can steer one to the page or the endpoint.
         if let Some(name) = tool {
-            return self.browser_call(method, name);
+            return self
+                .browser_call(method, name)
+                .map_or_else(|| Visit::Answered(refuse_unnamed()), Visit::BrowserCall);
         }
         if self.mcp_path.as_deref().is_some_and(|mcp| matches!(path.strip_prefix(mcp), Some("" | "/"))) {
             return Visit::Mcp;
@@ -82,12 +89,25 @@ impl Site {
         answer.or_else(|| self.endpoint.metadata(path)).map_or(Visit::Ordinary, Visit::Answered)
     }
 
-    fn browser_call<R: Response>(&self, method: &str, name: &[u8]) -> Visit<R> {
-        let tool = str::from_utf8(name).ok().and_then(|name| self.tools.get(name));
-        match tool.filter(|tool| tool.is_on(Surface::Browser) && tool.route().is_some_and(|(own, _)| own == method)) {
-            Some(tool) => Visit::BrowserCall(AgentCall::new(tool.clone(), Surface::Browser)),
-            None => Visit::Answered(refuse_unnamed()),
-        }
+    /// The call that a browser makes with this method and this value of the header.
+    fn browser_call(&self, method: &str, name: &[u8]) -> Option<AgentCall> {
+        let tool = self.tools.get(str::from_utf8(name).ok()?)?;
+        let fits = tool.is_on(Surface::Browser) && tool.route().is_some_and(|(own, _)| own == method);
+        fits.then(|| AgentCall::new(tool.clone(), Surface::Browser))
+    }
+
+    /// Answers a request that has the [`TOOL_HEADER`], which is a call from a page.
+    pub async fn serve_browser<E: BrowserExchange>(&self, exchange: E) -> E::Response {
+        let call = exchange.header(TOOL_HEADER).and_then(|name| self.browser_call(exchange.method(), name));
+        let (surface, (method, path)) = match self.manifest_route() {
+            Some(route) => (Surface::Browser, route),
+            None => (Surface::Mcp, self.gate_route(&Caller::new())),
+        };
+        browser::serve(exchange, call, (method, &path), ToolSet::new(&self.tools, surface)).await
+    }
+
+    fn manifest_route(&self) -> Option<(&'static str, String)> {
+        self.page.as_ref().map(|page| ("GET", format!("{}/manifest.json", page.path)))
     }
 
     /// Answers a request to the MCP endpoint.
@@ -97,8 +117,8 @@ impl Site {
 
     /// The method and target of the request that [`call_tool`](Self::call_tool) needs.
     pub fn gate_route(&self, caller: &Caller) -> (&'static str, String) {
-        let (method, path) = match (&self.mcp_path, &self.page) {
-            (None, Some(page)) => ("GET", format!("{}/manifest.json", page.path)),
+        let (method, path) = match (&self.mcp_path, self.manifest_route()) {
+            (None, Some(route)) => route,
             (mcp, _) => ("POST", mcp.clone().filter(|path| !path.is_empty()).unwrap_or_else(|| "/".to_owned())),
         };
         (method, if caller.query.is_empty() { path } else { format!("{path}?{}", caller.query) })
