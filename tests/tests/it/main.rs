@@ -3,6 +3,7 @@
 mod actix;
 mod catalogue;
 mod handlers;
+mod hints;
 mod layers;
 mod mangled;
 mod openapi;

@@ -168,6 +168,7 @@ impl ToolBuilder {
             description,
             tags: self.tags,
             hints,
+            chosen_hints: self.hints,
             only: self.only,
             input_schema: to_raw(schema),
             output_schema: self.output.and_then(output_schema),

@@ -3,11 +3,11 @@ use std::any::{TypeId, type_name};
 use schemars::JsonSchema;
 use serde_json::{Value, json};
 
-use super::choices::Choices;
 use super::inputs::{HeaderInput, Inputs, Source};
 use crate::declare::handler::Descriptor;
 use crate::declare::reads::{Need, Reads};
 use crate::schema::{Direction, Schema, fields};
+use crate::tool::Choices;
 use crate::tool::{Surface, Tool};
 
 /// A tool being declared. Mistakes are reported when it is handed over, all at once.

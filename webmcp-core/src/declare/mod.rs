@@ -11,7 +11,6 @@ pub(crate) mod openapi;
 
 mod assemble;
 mod builder;
-mod choices;
 mod doubts;
 mod framework;
 mod given;

@@ -13,6 +13,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 pub use self::agent::{AgentCall, Pass, Surface};
+pub(crate) use self::hints::Choices;
 pub use self::hints::Hints;
 pub(crate) use self::plan::{Argument, Encoding, Place, Plan};
 pub(crate) use self::set::AllTools;
@@ -44,6 +45,8 @@ pub(crate) struct Definition {
     pub(crate) description: String,
     pub(crate) tags: Vec<String>,
     pub(crate) hints: Hints,
+    /// Those of the hints that the app wrote down.
+    pub(crate) chosen_hints: Choices,
     /// The one surface that the tool is restricted to.
     pub(crate) only: Option<Surface>,
     pub(crate) input_schema: Box<RawValue>,

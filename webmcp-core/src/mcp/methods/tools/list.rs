@@ -76,18 +76,24 @@ fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {
 struct Annotations<'a> {
     title: &'a str,
     read_only_hint: bool,
-    destructive_hint: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    destructive_hint: Option<bool>,
     idempotent_hint: bool,
     open_world_hint: bool,
 }
 
 impl<'a> Annotations<'a> {
+    /// Hosts run a tool unasked if it only reads or is not destructive, so neither is said on a guess.
+    /// MCP has no hint for "consequential", and these two are all that can make a host ask.
     fn of(tool: &'a Tool) -> Self {
-        let hints = tool.hints();
+        let (hints, chosen) = (tool.hints(), tool.0.chosen_hints);
+        let needs_approval = chosen.consequential == Some(true);
+        let is_destructive = hints.destructive || needs_approval;
         Self {
             title: tool.title(),
-            read_only_hint: hints.read_only,
-            destructive_hint: hints.destructive,
+            read_only_hint: hints.read_only && (!needs_approval || chosen.read_only.is_some()),
+            destructive_hint: (is_destructive || hints.read_only || chosen.destructive.is_some())
+                .then_some(is_destructive),
             idempotent_hint: hints.idempotent,
             open_world_hint: hints.open_world,
         }
