@@ -1,17 +1,17 @@
 //! From what schemars or an OpenAPI document says to a schema that real hosts accept.
 
 mod bundle;
+mod inspect;
 mod keywords;
 mod merge;
 mod polish;
-mod shape;
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
+pub(crate) use self::inspect::{Field, fields, is_integer, is_list, is_nullable, is_scalar, without_null};
 pub(crate) use self::keywords::strip_header_mirrors;
-pub(crate) use self::shape::{Field, fields, is_integer, is_list, is_nullable, is_scalar, without_null};
 
 /// Whether a schema describes what a handler reads or what it writes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -3,9 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use super::Direction;
+use super::inspect::is_scalar;
 use super::keywords::{each_child_mut, is_annotation};
 use super::merge::merge_all_of;
-use super::shape::is_scalar;
 
 type Keywords = Map<String, Value>;
 
