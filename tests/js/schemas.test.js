@@ -56,7 +56,7 @@ test("every schema is valid 2020-12, and a closed object with no $schema", () =>
   for (const { name, inputSchema, outputSchema = {} } of listings.axum) {
     for (const schema of [inputSchema, outputSchema]) assert.ok(ajv.validateSchema(schema) && ajv.compile(schema), name);
     assert.deepEqual([inputSchema.type, inputSchema.additionalProperties, typeof inputSchema.properties], ["object", false, "object"]);
-    assert.doesNotMatch(JSON.stringify([inputSchema, outputSchema]), /"\$schema"|"type":\[/);
+    assert.doesNotMatch(JSON.stringify([inputSchema, outputSchema]), /"\$schema"|"const"|"type":\[/);
   }
 });
 
@@ -98,7 +98,7 @@ test("schemas are spelt as hosts want them", () => {
     enum: ["low", "high"],
     description: "When to do it.\n\nHow urgent it is.\n\n- `low`: Can wait.\n- `high`: Cannot wait.",
   });
-  assert.deepEqual([properties.anything, properties.ipAddress, properties.outline.anyOf[0].type], [{}, { type: "string" }, "object"]);
+  assert.deepEqual([properties.anything, properties.ipAddress, properties.outline.anyOf[0].type], [{}, { type: "string", description: "Format: an IP address." }, "object"]);
   assert.deepEqual(properties.point.items, { anyOf: properties.point.prefixItems });
   assert.deepEqual(Object.keys(properties.keywords.properties).toSorted(), ["$ref", "definitions", "format", "title"]);
   assert.deepEqual([properties.page.default, required.includes("page"), required.includes("outline")], [0, false, false]);

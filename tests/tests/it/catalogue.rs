@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use webmcp_axum::routing::{get, put};
-use webmcp_axum::{Router, Tool, webmcp_tool};
+use webmcp_axum::{Router, Tool, reads, webmcp_tool};
 
 use crate::support::{entry, webmcp};
 
@@ -47,7 +47,7 @@ fn it_shows_what_agents_may_do_and_what_was_left_out() {
         "guide: static text",
         "  hints: read_only, idempotent",
         "warning: tool `replace`: it has no description, which is what agents choose by; add a doc comment or `description`",
-        "warning: tool `notes.list`: some hosts refuse a name with a dot or over 60 characters; set another with `name`",
+        "warning: tool `notes.list`: some hosts refuse a name with a dot or over 45 characters; set another with `name`",
         "warning: tool `notes.list`: some hosts refuse the argument name `page[size]`; add the option `rename = { other_name: \"page[size]\" }`",
         "warning: tool `guide`: some hosts refuse a description over 1024 characters; set a shorter `description`",
     ];
@@ -58,4 +58,36 @@ fn it_shows_what_agents_may_do_and_what_was_left_out() {
         (&entry["description"], &entry["layersBeyondList"]),
         (&json!("PUT /notes/{id}"), &json!(["DefaultBodyLimit"]))
     );
+}
+
+#[test]
+fn it_warns_of_what_some_host_trips_on() {
+    #[derive(JsonSchema)]
+    #[expect(dead_code, reason = "only its schema matters")]
+    struct Team {
+        constructor: String,
+    }
+
+    let given = json!({ "type": "object", "properties": { "a": { "type": "array" }, "b": { "const": 1 } } });
+    let tools = [
+        Tool::request("nested", "PUT /").reads::<reads::Json<Vec<Team>>>().output::<Team>(),
+        Tool::client("given", "a").input_schema(given.clone()),
+        Tool::client("derived", "a").input::<Page>(),
+        Tool::text("a".repeat(45), ""),
+        Tool::text("b".repeat(46), ""),
+    ];
+    let webmcp = tools.into_iter().fold(webmcp(), |webmcp, tool| webmcp.tool(tool.description("Described.")));
+    let app = webmcp_axum::finish(Router::new().route("/", put(())).webmcp(webmcp)).unwrap();
+    let warnings: Vec<_> = app.catalogue().warnings().iter().map(ToString::to_string).collect();
+    let expected = [
+        "`given`: its input schema is served as given, and some hosts refuse `const`, and an `enum` of anything but strings, and an array without `items`",
+        "`nested`: its input has a property `constructor`",
+        "`nested`: its output has a property `constructor`",
+        "bb`: some hosts refuse a name with a dot or over 45",
+    ];
+    assert!(
+        warnings.len() == expected.len() && warnings.iter().zip(expected).all(|(all, part)| all.contains(part)),
+        "{warnings:#?}"
+    );
+    assert_eq!(entry(app.catalogue(), "given")["inputSchema"], given);
 }

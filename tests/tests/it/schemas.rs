@@ -98,7 +98,7 @@ fn shared_types_stay_under_defs_once_inlining_would_explode() {
 }
 
 #[test]
-fn types_of_other_crates_keep_their_standard_formats() {
+fn types_of_other_crates_keep_their_formats_or_a_hint() {
     #[derive(JsonSchema)]
     struct Order {
         id: uuid::Uuid,
@@ -110,6 +110,35 @@ fn types_of_other_crates_keep_their_standard_formats() {
     let properties = schema_of::<reads::Query<Order>>()["properties"].take();
     assert_eq!(properties["id"], json!({ "type": "string", "format": "uuid" }));
     assert_eq!(properties["at"], json!({ "type": "string", "format": "date-time" }));
-    assert_eq!(properties["local"], json!({ "type": "string" }));
+    assert_eq!(
+        properties["local"],
+        json!({ "type": "string", "description": "Format: a date-time with no zone, as in `2026-01-31T09:30:00`." })
+    );
     assert_eq!(properties["total"]["anyOf"], json!([{ "type": "string" }, { "type": "number" }]));
+}
+
+#[test]
+fn input_and_output_are_made_portable() {
+    #[derive(schemars::JsonSchema_repr)]
+    #[repr(u8)]
+    enum Level {
+        Low = 1,
+        High = 5,
+    }
+    #[derive(JsonSchema)]
+    struct Alarm {
+        level: Level,
+        #[schemars(pattern(r"(?i)^[a-z]+\z"))]
+        code: Option<String>,
+    }
+
+    let tool = Tool::request("tool", "POST /").reads::<reads::Json<Alarm>>().output::<Alarm>();
+    let app = webmcp_axum::finish(Router::new().route("/", post(())).webmcp(webmcp().tool(tool))).unwrap();
+    let expected = json!({
+        "level": { "type": "integer", "minimum": 1, "maximum": 5, "description": "One of: 1, 5." },
+        "code": { "anyOf": [{ "type": "string" }, { "type": "null" }], "description": r"Pattern: `(?i)^[a-z]+\z`." },
+    });
+    for side in ["inputSchema", "outputSchema"] {
+        assert_eq!(entry(app.catalogue(), "tool")[side]["properties"], expected);
+    }
 }

@@ -77,7 +77,7 @@ impl ToolBuilder {
                 layout.conform(properties);
                 schema
             }
-            None => layout.take_schema(),
+            None => layout.take_schema().into_portable(),
         };
         problems.append(&mut layout.problems);
 
@@ -132,8 +132,9 @@ impl ToolBuilder {
         if !self.shown_headers.is_empty() {
             problems.push("it makes no request, so there are no headers to show; remove `show_headers`".to_owned());
         }
-        let schema =
-            self.take_given_schema(&mut problems).map_or_else(|| Layout::default().take_schema(), |(schema, _)| schema);
+        let schema = self
+            .take_given_schema(&mut problems)
+            .map_or_else(|| Layout::default().take_schema().into_value(), |(schema, _)| schema);
         let fallback = self.name.clone();
         self.complete(kind, hints, fallback, &schema, problems)
     }
@@ -181,7 +182,7 @@ impl ToolBuilder {
 /// Clients take a null result for a missing one, so a schema that allows null promises nothing.
 fn output_schema(schema: Schema) -> Option<OutputSchema> {
     (schema.root != json!({}) && !is_nullable(&schema.root))
-        .then(|| OutputSchema { is_object: schema.root["type"] == "object", json: to_raw(&schema.into_value()) })
+        .then(|| OutputSchema { is_object: schema.root["type"] == "object", json: to_raw(&schema.into_portable()) })
 }
 
 fn looks_like_input(type_name: &str) -> bool {

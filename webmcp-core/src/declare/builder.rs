@@ -378,5 +378,5 @@ fn closed(mut schema: Schema) -> Value {
         keywords.entry("properties").or_insert_with(|| json!({}));
         keywords.insert("additionalProperties".to_owned(), false.into());
     }
-    schema.into_value()
+    schema.into_portable()
 }

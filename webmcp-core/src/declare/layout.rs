@@ -57,7 +57,7 @@ impl Layout {
     }
 
     /// The input schema that describes these arguments.
-    pub(super) fn take_schema(&mut self) -> Value {
+    pub(super) fn take_schema(&mut self) -> Schema {
         let required = self.arguments.iter().filter(|(argument, _)| argument.required);
         let required: Vec<_> = required.map(|(argument, _)| argument.name.clone()).collect();
         let properties = self.arguments.iter_mut().map(|(argument, schema)| (argument.name.clone(), schema.take()));
@@ -66,7 +66,7 @@ impl Layout {
         if !required.is_empty() {
             root["required"] = required.into();
         }
-        Schema { root, defs: std::mem::take(&mut self.defs) }.into_value()
+        Schema { root, defs: std::mem::take(&mut self.defs) }
     }
 
     pub(super) fn add(&mut self, place: Place, field: Field, list: Option<&'static str>) {

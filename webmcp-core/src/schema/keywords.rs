@@ -1,7 +1,9 @@
 //! Where a schema holds other schemas. Walking only these places keeps a property called `$ref` or
 //! `format`, or a default value that looks like a schema, from being taken for a keyword.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
+
+pub(super) type Keywords = Map<String, Value>;
 
 enum Holds {
     Schemas,
@@ -37,6 +39,45 @@ fn holds(keyword: &str) -> Holds {
 /// Whether a keyword only tells about a value and puts no demand on it.
 pub(super) fn is_annotation(keyword: &str) -> bool {
     matches!(keyword, "title" | "description" | "default" | "examples" | "deprecated" | "readOnly" | "writeOnly")
+}
+
+/// Whether a keyword of JSON Schema 2020-12 may have this value. There is no answer for any other.
+pub(super) fn is_valid(keyword: &str, value: &Value) -> Option<bool> {
+    let is_type = |name: &Value| {
+        matches!(name.as_str(), Some("null" | "boolean" | "integer" | "number" | "string" | "array" | "object"))
+    };
+    let all = |holds: &dyn Fn(&Value) -> bool| value.as_array().is_some_and(|list| list.iter().all(holds));
+    let is_list = value.as_array().is_some_and(|list| !list.is_empty());
+    Some(match (keyword, holds(keyword)) {
+        ("additionalItems" | "definitions", _) => return None,
+        ("allOf" | "anyOf" | "oneOf" | "prefixItems" | "enum", _) => is_list,
+        (_, Holds::Schemas) => value.is_object() || value.is_boolean(),
+        (_, Holds::NamedSchemas | Holds::Definitions) | ("dependentRequired", _) => value.is_object(),
+        ("type", _) => is_type(value) || (is_list && all(&is_type)),
+        ("required", _) => all(&Value::is_string),
+        ("const" | "default", _) => true,
+        ("examples", _) => value.is_array(),
+        ("$ref" | "title" | "description" | "format" | "pattern" | "contentEncoding" | "contentMediaType", _) => {
+            value.is_string()
+        }
+        ("minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum", _) => value.is_number(),
+        ("multipleOf", _) => value.as_f64().is_some_and(|step| step > 0.0),
+        ("uniqueItems" | "deprecated" | "readOnly" | "writeOnly", _) => value.is_boolean(),
+        _ => match keyword.strip_prefix("min").or_else(|| keyword.strip_prefix("max"))? {
+            "Length" | "Items" | "Contains" | "Properties" => {
+                value.as_f64().is_some_and(|count| count >= 0.0 && count.fract() == 0.0)
+            }
+            _ => return None,
+        },
+    })
+}
+
+/// Adds a paragraph of these lines to a schema's description.
+pub(super) fn describe(schema: &mut Keywords, lines: &[String]) {
+    if !lines.is_empty() {
+        let intro = schema.get("description").and_then(Value::as_str).map(|text| format!("{text}\n\n"));
+        schema.insert("description".to_owned(), (intro.unwrap_or_default() + &lines.join("\n")).into());
+    }
 }
 
 /// Visits the schemas directly inside `schema`, and its definitions if asked.
@@ -76,6 +117,16 @@ pub(super) fn references(schema: &Value, definitions: bool) -> Vec<&str> {
     while let Some(schema) = pending.pop() {
         found.extend(reference(schema));
         each_child(schema, definitions, |child| pending.push(child));
+    }
+    found
+}
+
+/// The names of the properties that a schema has at any depth.
+pub(crate) fn property_names(schema: &Value) -> Vec<&str> {
+    let (mut found, mut pending) = (Vec::new(), vec![schema]);
+    while let Some(schema) = pending.pop() {
+        found.extend(schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str));
+        each_child(schema, true, |child| pending.push(child));
     }
     found
 }

@@ -1,17 +1,23 @@
 //! From what schemars or an OpenAPI document says to a schema that real hosts accept.
+//!
+//! `bundle` inlines references and `polish` gives one spelling to each meaning. The rest of the core works
+//! with that. Only what is served goes through `portable`, which gives up some of the meaning.
 
 mod bundle;
 mod inspect;
 mod keywords;
 mod merge;
+mod pattern;
 mod polish;
+mod portable;
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 pub(crate) use self::inspect::{Field, fields, is_integer, is_list, is_nullable, is_scalar, without_null};
-pub(crate) use self::keywords::strip_header_mirrors;
+pub(crate) use self::keywords::{property_names, strip_header_mirrors};
+pub(crate) use self::portable::make_portable;
 
 /// Whether a schema describes what a handler reads or what it writes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,6 +57,13 @@ impl Schema {
         polish::polish(&mut schema.root, direction);
         schema.defs.values_mut().for_each(|def| polish::polish(def, direction));
         Ok(schema)
+    }
+
+    /// The schema as it is served.
+    pub(crate) fn into_portable(self) -> Value {
+        let mut schema = self.into_value();
+        make_portable(&mut schema);
+        schema
     }
 
     /// The schema as one document, with the definitions that are still in use.

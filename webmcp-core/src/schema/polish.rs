@@ -1,35 +1,11 @@
-//! Respells a schema in the plain JSON Schema 2020-12 that hosts understand.
+//! Respells what schemars and OpenAPI write as plain JSON Schema 2020-12, with the same meaning.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::Direction;
 use super::inspect::is_scalar;
-use super::keywords::{each_child_mut, is_annotation};
+use super::keywords::{Keywords, describe, each_child_mut, is_annotation};
 use super::merge::merge_all_of;
-
-type Keywords = Map<String, Value>;
-
-const STANDARD_FORMATS: &[&str] = &[
-    "date",
-    "date-time",
-    "duration",
-    "email",
-    "hostname",
-    "idn-email",
-    "idn-hostname",
-    "ipv4",
-    "ipv6",
-    "iri",
-    "iri-reference",
-    "json-pointer",
-    "regex",
-    "relative-json-pointer",
-    "time",
-    "uri",
-    "uri-reference",
-    "uri-template",
-    "uuid",
-];
 
 pub(super) fn polish(schema: &mut Value, direction: Direction) {
     // Some hosts take only objects for schemas.
@@ -63,10 +39,15 @@ fn drop_foreign_keywords(schema: &mut Keywords) {
     }
     schema.retain(|keyword, value| match keyword.as_str() {
         "$schema" | "$id" | "$anchor" | "$comment" | "discriminator" | "xml" | "externalDocs" => false,
-        "format" => value.as_str().is_some_and(|format| STANDARD_FORMATS.contains(&format)),
+        "format" => value.as_str().is_some_and(|format| !is_width(format)),
         "required" | "examples" => value.is_array(),
         other => !other.starts_with("x-"),
     });
+}
+
+/// Whether a format, such as `uint64`, only says how a number is stored.
+fn is_width(format: &str) -> bool {
+    matches!(format.trim_end_matches(|c: char| c.is_ascii_digit()), "int" | "uint" | "float" | "double")
 }
 
 /// OpenAPI 3.0 writes an exclusive bound as a flag beside the inclusive one.
@@ -103,26 +84,25 @@ fn drop_one_way_properties(schema: &mut Keywords, direction: Direction) {
 /// schemars writes an enum with documented unit variants as a union of constants.
 fn fold_unit_variants(schema: &mut Keywords) {
     let Some(Value::Array(variants)) = schema.get("oneOf") else { return };
-    let (mut values, mut notes) = (Vec::new(), Vec::new());
+    let Some(kind @ ("string" | "integer")) = variants.first().and_then(|first| first["type"].as_str()) else { return };
+    let (kind, mut values, mut notes) = (Value::from(kind), Vec::new(), Vec::new());
     for variant in variants {
         let own = match (variant.get("const"), &variant["enum"]) {
-            _ if variant["type"] != "string" => return,
+            _ if variant["type"] != kind => return,
             (Some(value), _) => std::slice::from_ref(value),
             (None, Value::Array(values)) => values,
             _ => return,
         };
-        if let ([Value::String(value)], Some(text)) = (own, variant["description"].as_str()) {
+        if let ([value], Some(text)) = (own, variant["description"].as_str()) {
+            let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
             notes.push(format!("- `{value}`: {text}"));
         }
         values.extend_from_slice(own);
     }
     schema.remove("oneOf");
-    schema.insert("type".to_owned(), "string".into());
+    schema.insert("type".to_owned(), kind);
     schema.insert("enum".to_owned(), values.into());
-    if !notes.is_empty() {
-        let intro = schema.get("description").and_then(Value::as_str).map(|text| format!("{text}\n\n"));
-        schema.insert("description".to_owned(), (intro.unwrap_or_default() + &notes.join("\n")).into());
-    }
+    describe(schema, &notes);
 }
 
 /// Says "no further items" with a length, which leaves `items` free for a schema.

@@ -2,15 +2,20 @@
 
 use std::collections::HashMap;
 
+use serde_json::value::RawValue;
+
 use super::catalogue::Catalogue;
 use super::settings::Settings;
 use crate::error::{Problem, short_type};
+use crate::schema::property_names;
 use crate::tool::{Tool, is_plain_name};
 
 /// The longest name and description that all common hosts take. Hosts add a prefix to a tool's name.
-const MAX_TOOL_NAME: usize = 60;
+const MAX_TOOL_NAME: usize = 45;
 const MAX_ARGUMENT_NAME: usize = 64;
 const MAX_DESCRIPTION: usize = 1024;
+/// The first breaks the parsing of any schema. The others break the checking of a result that lacks them.
+const INHERITED: [&str; 4] = ["constructor", "hasOwnProperty", "toString", "valueOf"];
 
 pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: &str, problems: &mut Vec<Problem>) {
     let mut seen = HashMap::new();
@@ -54,11 +59,29 @@ fn portability(tool: &Tool) -> Vec<String> {
             "some hosts refuse a description over {MAX_DESCRIPTION} characters; set a shorter `description`"
         ));
     }
+    for (side, schema, inherited) in [
+        ("input", Some(&tool.0.input_schema), &INHERITED[..1]),
+        ("output", tool.0.output_schema.as_ref().map(|schema| &schema.json), &INHERITED[..]),
+    ] {
+        let suspects = inherited.iter().filter(|name| schema.is_some_and(|schema| has_property(schema, name)));
+        warnings.extend(suspects.map(|name| {
+            format!(
+                "its {side} has a property `{name}`, which every JavaScript object has too, so some hosts fail its \
+                 calls or drop every tool; give it another name, with serde or the option `rename`"
+            )
+        }));
+    }
     let names = tool.plan().into_iter().flat_map(|plan| &plan.arguments).map(|argument| &argument.name);
     warnings.extend(names.filter(|name| !is_plain_name(name, MAX_ARGUMENT_NAME)).map(|name| {
         format!("some hosts refuse the argument name `{name}`; add the option `rename = {{ other_name: \"{name}\" }}`")
     }));
     warnings
+}
+
+fn has_property(schema: &RawValue, name: &str) -> bool {
+    // Nearly no schema has the word at all, and so needs no parsing.
+    schema.get().contains(name)
+        && serde_json::from_str(schema.get()).is_ok_and(|schema| property_names(&schema).contains(&name))
 }
 
 /// Such a layer is usually the app's auth, written one line too early.
