@@ -43,7 +43,7 @@ async function callHandler({ context }, tool, input, { handlers = {} }, signal) 
 
 /** @type {(manifest: Manifest, tool: RequestTool, input: unknown, options: RegisterOptions, signal: AbortSignal) => Promise<ToolResult>} */
 async function callRoute(manifest, tool, input, { requestHeaders }, signal) {
-  const { url, headers, body } = buildRequest(manifest, tool, input);
+  const { url, headers, body, misfits } = buildRequest(manifest, tool, input);
   for (const [name, value] of await appHeaders(requestHeaders, { kind: "tool", url, tool, signal })) {
     if (!(name === "content-type" && headers.has(name))) headers.set(name, value);
   }
@@ -65,5 +65,9 @@ async function callRoute(manifest, tool, input, { requestHeaders }, signal) {
     return failure(what + (isSafe(method) ? "" : UNKNOWN_OUTCOME));
   }
   if (response.headers.get("WebMCP-Tool") === "refused") return failure(misrouted(tool));
-  return finished ?? toResult(response, tool.request, manifest);
+  /** @type {ToolResult} */
+  const result = finished ?? (await toResult(response, tool.request, manifest));
+  const status = response.headers.get("WebMCP-Result") ?? `${response.status}`;
+  if (status.startsWith("4")) result.content[0].text += misfits.map((line) => `\n${line}`).join("");
+  return result;
 }

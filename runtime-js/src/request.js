@@ -1,5 +1,6 @@
 // Arguments to request. `webmcp-core` does the same for MCP; one table of cases, run on both, keeps them equal.
 /** @import { Manifest, RequestTool, ToolRequest } from "./types.js" */
+import { fit, hasParts } from "./fit.js";
 
 const FORM = "application/x-www-form-urlencoded";
 const MAX_TARGET_BYTES = 65_000;
@@ -22,16 +23,33 @@ const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key]
  * @param {RequestTool} tool
  * @param {unknown} input
  */
-export function buildRequest({ basePath = "" }, { request, inputSchema }, input) {
+export function buildRequest({ basePath = "" }, tool, input) {
+  const { request, inputSchema } = tool;
   if (typeof input !== "object" || Array.isArray(input)) throw new Error("The arguments must be an object.");
-  const values = new Map(Object.entries(input ?? {}).filter(([, value]) => value !== undefined));
-  checkNames(request, inputSchema.required ?? [], values);
-  for (const [name, value] of values) {
+  const given = new Map(Object.entries(input ?? {}).filter(([, value]) => value !== undefined));
+  checkNames(request, inputSchema.required ?? [], given);
+  for (const [name, value] of given) {
+    if (value === null && !sendsNull(request, name)) given.delete(name);
     if (isRounded(value, [own(inputSchema.properties, name)], inputSchema)) {
-      throw invalid(name, "holds an integer beyond 2^53, which browsers round; in a path or a query, give it as a string");
+      throw invalid(name, "holds an integer beyond 2^53, which browsers round; give it as a string");
     }
   }
 
+  const { values, misfits } = fit(tool, given);
+  try {
+    return { ...build(basePath, request, values), misfits };
+  } catch (refusal) {
+    // A repair must not be what keeps a call from running.
+    try {
+      return { ...build(basePath, request, given), misfits };
+    } catch {
+      throw refusal;
+    }
+  }
+}
+
+/** @type {(basePath: string, request: ToolRequest, values: Map<string, unknown>) => {url: URL, headers: Headers, body?: string}} */
+function build(basePath, request, values) {
   const query = pairs(request, request.queryParams, values);
   const target = path(request, values) + (query && `?${query}`);
   if (target.length > MAX_TARGET_BYTES) {
@@ -65,12 +83,18 @@ export function misrouted({ name, request: { pathParams } }) {
   return `HTTP 400: ${cause} does not lead to the route of \`${name}\`, so nothing was run`;
 }
 
+/**
+ * Whether null is a value of this argument. Anywhere but in JSON it means "left out".
+ * @type {(request: ToolRequest, name: string) => boolean}
+ */
+const sendsNull = ({ contentType, bodyValueParam, bodyParams }, name) =>
+  contentType !== FORM && (name === bodyValueParam || bodyParams.includes(name));
+
 /** @type {(request: ToolRequest, required: string[], values: Map<string, unknown>) => void} */
 function checkNames(request, required, values) {
   const inBody = request.bodyValueParam ? [request.bodyValueParam] : request.bodyParams;
   const known = [...request.pathParams, ...Object.keys(request.headerParams ?? {}), ...request.queryParams, ...inBody];
-  const keepsNull = (/** @type {string} */ name) => request.contentType !== FORM && inBody.includes(name);
-  const isMissing = (/** @type {string} */ name) => !values.has(name) || (values.get(name) === null && !keepsNull(name));
+  const isMissing = (/** @type {string} */ name) => !values.has(name) || (values.get(name) === null && !sendsNull(request, name));
   const faults = Object.entries({
     Unknown: [...values.keys()].filter((name) => !known.includes(name)),
     Missing: known.filter((name) => (required.includes(name) || request.pathParams.includes(name)) && isMissing(name)),
@@ -108,9 +132,10 @@ function isRounded(value, schemas, root) {
  */
 function scalar(name, value) {
   if (value === undefined || value === null) return undefined;
-  if (typeof value === "object") throw invalid(name, "must be a string, a number or a boolean");
-  if (!String(value).isWellFormed()) throw invalid(name, "is not well-formed Unicode");
-  return String(value);
+  if (hasParts(value)) throw invalid(name, "must be a string, a number or a boolean");
+  if (typeof value !== "string") return JSON.stringify(value);
+  if (!value.isWellFormed()) throw invalid(name, "is not well-formed Unicode");
+  return value;
 }
 
 /** @type {(request: ToolRequest, values: Map<string, unknown>) => string} */
@@ -144,7 +169,7 @@ function pairs(request, names, values) {
   for (const name of names) {
     const [value, separator] = [values.get(name), own(request.listParams, name)];
     const isList = Array.isArray(value) && separator !== undefined;
-    if (isList && value.some((item) => typeof item === "object")) throw invalid(name, "must hold only strings, numbers or booleans");
+    if (isList && value.some((item) => item === null || hasParts(item))) throw invalid(name, "must hold only strings, numbers or booleans");
     const texts = (isList ? value : [value]).flatMap((item) => scalar(name, item) ?? []);
     if (isList && separator && texts.some((text) => text.includes(separator))) {
       throw invalid(name, `cannot have an item that contains \`${separator}\`, which separates the items`);

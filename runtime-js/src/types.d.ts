@@ -78,6 +78,26 @@ export interface ToolBase {
 export interface RequestTool extends ToolBase {
   kind: "request";
   request: ToolRequest;
+  shapes?: Shape[];
+}
+
+export interface Shape {
+  kinds?: ("any" | "null" | "boolean" | "integer" | "number" | "string" | "formatted")[];
+  values?: unknown[];
+  arrays?: { prefix: number[]; rest: number }[];
+  objects?: ObjectShape[];
+  takes: string;
+}
+
+export interface ObjectShape {
+  fields: Record<string, FieldShape>;
+  rest: number;
+}
+
+export interface FieldShape {
+  shape: number;
+  required?: boolean;
+  defaulted?: boolean;
 }
 
 export interface StaticTool extends ToolBase {

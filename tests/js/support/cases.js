@@ -4,6 +4,7 @@
 // `error` (patterns that must all match) for a failure, or `content` for the blocks themselves. It can
 // also have `structured` or `envelope` for MCP's structured content, `headers` for the caller to send, and
 // `browser` or `mcp` to differ there.
+import { fittingCases } from "./fitting.js";
 
 const big = JSON.rawJSON("9007199254740993");
 const item = { name: "é \"x\"", price: 1.5, quantity: 2, tags: ["a"], note: null };
@@ -86,6 +87,9 @@ export const cases = [
   ["the handler knows of the agent", "inspect", {}, { check: (seen, surface) => [[seen.agent, seen.peer], [{ tool: "inspect", surface }, "127.0.0.1"]] }],
   ["auth on a scope lets its caller in", "admin_stats", {}, { headers: { Authorization: "Bearer admin" }, json: { ok: true } }],
   ["auth on a scope keeps others out", "admin_stats", {}, { browser: { error: [/^HTTP 401$/] }, mcp: { status: 401 } }],
+
+  ...fittingCases,
+  ["a misfit in a variant", "echo_shapes", { ...shapes, priority: "High", outline: { kind: "circle", radius: "x" } }, { error: ["`outline.radius` takes a number.", '`priority` takes one of "low", "high".'] }],
 
   // Response to result.
   ["a typed result", "create_item", item, { json: item, structured: true }],

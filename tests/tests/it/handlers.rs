@@ -113,7 +113,7 @@ async fn inputs_are_found_through_aliases_wrappers_and_other_macros() {
         assert_eq!(success(app.call_tool(name, json!({ "text": "hi" }), &Caller::new()).await), r#"{"text":"hi"}"#);
     }
     assert_fails(&app.call_tool("validated", json!({ "text": "h" }), &Caller::new()).await, "length is lower than 2");
-    assert_fails(&app.call_tool("own", json!({ "text": 1 }), &Caller::new()).await, "HTTP 418");
+    assert_fails(&app.call_tool("own", json!({ "text": [] }), &Caller::new()).await, "HTTP 418");
     assert_eq!(raw(Bytes::from("still a function")).await, "still a function");
 }
 

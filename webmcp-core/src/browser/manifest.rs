@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::call::{Response, text_response};
 use crate::http::media::JSON;
+use crate::schema::shape::Shapes;
 use crate::tool::{Bindings, Credentials, Hints, Kind, Place, Plan, Surface, Terms, Tool, ToolSet};
 
 /// A provider's answer: the caller's tools, and context for the page.
@@ -76,7 +77,16 @@ struct Document<'a> {
     max_result_bytes: usize,
     result_timeout_ms: u128,
     context: &'a Value,
-    tools: Vec<Entry<'a>>,
+    tools: Vec<WithShapes<'a>>,
+}
+
+/// The catalogue has a tool's entry too, but no use for its shapes.
+#[derive(Serialize)]
+struct WithShapes<'a> {
+    #[serde(flatten)]
+    entry: Entry<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shapes: Option<&'a Shapes>,
 }
 
 impl<'a> Document<'a> {
@@ -91,7 +101,13 @@ impl<'a> Document<'a> {
             // A browser's timers take no more.
             result_timeout_ms: limits.result_timeout.as_millis().min(i32::MAX as u128),
             context,
-            tools: tools.offered().map(|tool| Entry::new(tool, &tools.bound)).collect(),
+            tools: tools
+                .offered()
+                .map(|tool| WithShapes {
+                    entry: Entry::new(tool, &tools.bound),
+                    shapes: tool.plan().filter(|plan| !plan.arguments.is_empty()).map(|plan| &plan.shapes),
+                })
+                .collect(),
         }
     }
 }

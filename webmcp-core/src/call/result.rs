@@ -98,6 +98,12 @@ impl ToolResult {
         Self { head: Some(head), ..self }
     }
 
+    pub(super) fn add_lines(&mut self, lines: &[String]) {
+        if let Some(Block::Text { text }) = self.blocks.first_mut() {
+            text.0.extend(lines.iter().flat_map(|line| ["\n", line]));
+        }
+    }
+
     pub(crate) fn head(&self) -> Option<&Head> {
         self.head.as_ref()
     }

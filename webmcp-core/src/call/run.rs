@@ -3,7 +3,7 @@
 use std::pin::pin;
 
 use super::arguments::Arguments;
-use super::exchange::{Exchange, ToolRequest};
+use super::exchange::{Exchange, Response, ToolRequest};
 use super::request::{Prepared, prepare};
 use super::response::Reader;
 use super::result::ToolResult;
@@ -47,22 +47,26 @@ impl<'a> Call<'a> {
     pub(crate) async fn run<E: Exchange>(self, mut exchange: E, limits: &Limits) -> (Ended<'a>, Option<E::Response>) {
         let Self { tool, step } = self;
         let mut span = CallSpan::new(tool, Surface::Mcp);
-        let (plan, prepared) = match step {
+        let (plan, mut prepared) = match step {
             Step::Send(plan, prepared) => (plan, prepared),
             Step::Done(result) => {
                 span.set_outcome(if result.is_error() { "refused" } else { "ok" });
                 return (Ended { tool, result, span }, None);
             }
         };
+        let misfits = std::mem::take(&mut prepared.misfits);
         let request = address(&mut exchange, tool, plan, prepared);
         let sending = pin!(async {
             let mut response = exchange.call(request).await;
             let reader = Reader { method: &plan.method, plan: Some(plan), surface: Surface::Mcp, limits };
             (reader.read::<E>(&mut response).await, response)
         });
-        let Some((result, response)) = span.run(sending).await else {
+        let Some((mut result, response)) = span.run(sending).await else {
             return (Ended { tool, result: ToolResult::panicked(), span }, None);
         };
+        if (400..500).contains(&response.status()) {
+            result.add_lines(&misfits);
+        }
         span.set_outcome(if result.is_error() { "error" } else { "ok" });
         (Ended { tool, result, span }, Some(response))
     }

@@ -13,8 +13,9 @@ use crate::error::{Problem, SetupError};
 use crate::http::header::is_showable;
 use crate::http::json::to_raw;
 use crate::http::template::Template;
-use crate::schema::{Field, Schema, is_nullable};
-use crate::tool::{Definition, Hints, Kind, OutputSchema, Plan, Surface, Tool, ToolSet, is_tool_name};
+use crate::schema::shape::Shapes;
+use crate::schema::{Field, Schema, is_nullable, make_portable};
+use crate::tool::{Argument, Definition, Hints, Kind, OutputSchema, Plan, Surface, Tool, ToolSet, is_tool_name};
 
 /// Names that give away an extractor which reads input, although nothing says what it reads.
 /// Types are classified by their traits; this only keeps a missed one from passing in silence.
@@ -72,12 +73,18 @@ impl ToolBuilder {
         }));
 
         let mut layout = Layout::new(&self, method, &template, framework);
-        let schema = match self.take_given_schema(&mut problems) {
+        let (schema, shapes) = match self.take_given_schema(&mut problems) {
             Some((schema, properties)) => {
                 layout.conform(properties);
-                schema
+                let shapes = Shapes::of(&schema);
+                (schema, shapes)
             }
-            None => layout.take_schema().into_portable(),
+            None => {
+                let mut schema = layout.take_schema().into_value();
+                let shapes = Shapes::of(&schema);
+                make_portable(&mut schema);
+                (schema, shapes)
+            }
         };
         problems.append(&mut layout.problems);
 
@@ -85,7 +92,12 @@ impl ToolBuilder {
         let plan = Plan {
             method: method.to_owned(),
             template,
-            arguments: layout.arguments.into_iter().map(|(argument, _)| argument).collect(),
+            arguments: layout
+                .arguments
+                .into_iter()
+                .map(|(argument, _)| Argument { shape: shapes.field(&argument.name), ..argument })
+                .collect(),
+            shapes,
             body: layout.body,
             json_type: self.inputs.json_type.take(),
             redirect_is_success: self.redirect_is_success,

@@ -8,7 +8,7 @@ use crate::declare::Framework;
 use crate::error::quoted;
 use crate::http::header::{is_header_name, is_supplied};
 use crate::http::template::Template;
-use crate::schema::{Field, Schema, fields, is_integer, is_list, is_scalar, without_null};
+use crate::schema::{Field, Schema, fields, is_list, is_scalar, without_null};
 use crate::tool::{Argument, Encoding, Place};
 
 #[derive(Default)]
@@ -71,7 +71,7 @@ impl Layout {
 
     pub(super) fn add(&mut self, place: Place, field: Field, list: Option<&'static str>) {
         let Field { name, schema, required } = field;
-        let argument = Argument { wire: name.clone(), name, place, required, is_integer: is_integer(&schema), list };
+        let argument = Argument { wire: name.clone(), name, place, required, shape: None, list };
         self.arguments.push((argument, schema));
     }
 
@@ -116,7 +116,7 @@ impl Layout {
             wire: header.clone(),
             place: Place::Header,
             required: input.required,
-            is_integer: is_integer(&input.schema),
+            shape: None,
             list: None,
         };
         self.arguments.push((argument, input.schema.clone()));

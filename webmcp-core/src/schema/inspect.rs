@@ -55,14 +55,6 @@ pub(crate) fn is_list(schema: &Value) -> bool {
     }
 }
 
-/// Whether a value is an integer whenever it is not null.
-pub(crate) fn is_integer(schema: &Value) -> bool {
-    match branches(schema) {
-        Some(branches) => branches.iter().all(|one| is_integer(one) || one["type"] == "null"),
-        None => schema["type"] == "integer",
-    }
-}
-
 pub(crate) fn is_nullable(schema: &Value) -> bool {
     schema["type"] == "null" || branches(schema).is_some_and(|branches| branches.iter().any(is_nullable))
 }

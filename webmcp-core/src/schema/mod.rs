@@ -1,7 +1,10 @@
 //! From what schemars or an OpenAPI document says to a schema that real hosts accept.
 //!
 //! `bundle` inlines references and `polish` gives one spelling to each meaning. The rest of the core works
-//! with that. Only what is served goes through `portable`, which gives up some of the meaning.
+//! with that. Only what is served goes through `portable`, which gives up some of the meaning. `shape` is what
+//! arguments are fitted to.
+
+pub(crate) mod shape;
 
 mod bundle;
 mod inspect;
@@ -15,7 +18,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-pub(crate) use self::inspect::{Field, fields, is_integer, is_list, is_nullable, is_scalar, without_null};
+pub(crate) use self::inspect::{Field, fields, is_list, is_nullable, is_scalar, without_null};
 pub(crate) use self::keywords::{property_names, strip_header_mirrors};
 pub(crate) use self::portable::make_portable;
 

@@ -1,5 +1,6 @@
 use super::Bindings;
 use crate::http::template::Template;
+use crate::schema::shape::{FieldShape, Shapes};
 
 /// How a request tool's arguments become an HTTP request.
 #[derive(Debug)]
@@ -7,6 +8,7 @@ pub(crate) struct Plan {
     pub(crate) method: String,
     pub(crate) template: Template,
     pub(crate) arguments: Vec<Argument>,
+    pub(crate) shapes: Shapes,
     pub(crate) body: Option<Encoding>,
     /// The body's media type, where that is a kind of JSON such as `application/merge-patch+json`.
     pub(crate) json_type: Option<String>,
@@ -16,6 +18,11 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// Whether null is a value of this argument. Anywhere but in JSON it means "left out".
+    pub(crate) fn sends_null(&self, argument: &Argument) -> bool {
+        self.body == Some(Encoding::Json) && matches!(argument.place, Place::Field | Place::Body)
+    }
+
     pub(crate) fn content_type(&self) -> Option<&str> {
         self.body.map(|encoding| match encoding {
             Encoding::Json => self.json_type.as_deref().unwrap_or("application/json"),
@@ -32,7 +39,8 @@ pub(crate) struct Argument {
     pub(crate) wire: String,
     pub(crate) place: Place,
     pub(crate) required: bool,
-    pub(crate) is_integer: bool,
+    /// What it is fitted to, among the plan's shapes.
+    pub(crate) shape: Option<FieldShape>,
     /// Set when it takes an array in a query or form: what joins the items, or nothing to repeat the key.
     pub(crate) list: Option<&'static str>,
 }

@@ -1,7 +1,7 @@
 //! Writes a request's body, in each [`Encoding`].
 
 use super::pairs;
-use super::value::{Given, whole_number};
+use super::value::Given;
 use crate::http::json::push_json;
 use crate::tool::{Encoding, Place, Plan};
 
@@ -12,7 +12,7 @@ pub(super) fn encode(plan: &Plan, given: &[Given<'_>]) -> Result<Option<Vec<u8>>
     let whole = given.iter().find(|given| given.argument.place == Place::Body);
     let takes_whole = plan.arguments.iter().any(|argument| argument.place == Place::Body);
     Ok(match encoding {
-        Encoding::Json if takes_whole => whole.map(|whole| json_value(whole).into_owned().into_bytes()),
+        Encoding::Json if takes_whole => whole.map(|whole| whole.json.as_bytes().to_vec()),
         Encoding::Json => Some(json_object(fields)),
         Encoding::Form => Some(pairs::encode(fields)?.into_bytes()),
     })
@@ -28,13 +28,8 @@ fn json_object<'a>(fields: impl Iterator<Item = &'a Given<'a>> + Clone) -> Vec<u
         }
         push_json(&mut json, &field.argument.wire);
         json.push(b':');
-        json.extend_from_slice(json_value(field).as_bytes());
+        json.extend_from_slice(field.json.as_bytes());
     }
     json.push(b'}');
     json
-}
-
-/// A value as it was written, except that JSON Schema counts `3.0` as an integer and serde does not.
-fn json_value<'a>(given: &'a Given<'_>) -> std::borrow::Cow<'a, str> {
-    given.argument.is_integer.then(|| whole_number(&given.json)).flatten().unwrap_or((*given.json).into())
 }

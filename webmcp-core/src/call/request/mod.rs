@@ -1,18 +1,20 @@
-//! Arguments to request. Only what is needed to build the request faithfully is checked; the
-//! route's own extractors judge the values.
+//! Arguments to request. Near misses are repaired, and only what is needed to build the request
+//! faithfully is checked; the route's own extractors judge the values.
 
 mod body;
+mod fit;
 mod pairs;
 mod value;
 
 use std::borrow::Cow;
 
+use self::fit::Fitter;
 use self::value::{Given, invalid};
 use super::arguments::Arguments;
 use crate::error::quoted;
 use crate::http::header::is_sendable;
 use crate::http::template::{MAX_TARGET_BYTES, Template};
-use crate::tool::{Argument, Bindings, Encoding, Place, Plan};
+use crate::tool::{Argument, Bindings, Place, Plan};
 
 /// A request that no longer borrows from the arguments.
 #[derive(Debug)]
@@ -21,16 +23,27 @@ pub(crate) struct Prepared {
     pub(crate) headers: Vec<(String, String)>,
     /// None where there is no body, which differs from an empty form.
     pub(crate) body: Option<Vec<u8>>,
+    /// What to add if the route finds fault with the request.
+    pub(crate) misfits: Vec<String>,
 }
 
 /// Builds the request, or says which arguments are wrong.
 pub(crate) fn prepare(plan: &Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<Prepared, String> {
     check_names(plan, bound, arguments)?;
-    let given = plan
-        .arguments
-        .iter()
-        .filter_map(|argument| Some(Given { argument, json: arguments.get(&argument.name)?.into() }));
-    build(plan, bound, &given.collect::<Vec<_>>())
+    let sent = plan.arguments.iter().filter_map(|argument| Some((argument, arguments.get(&argument.name)?)));
+    let sent: Vec<_> = sent.filter(|(argument, json)| *json != "null" || plan.sends_null(argument)).collect();
+
+    let mut fitter = Fitter::new(&plan.shapes, plan.method == "PATCH", sent.iter().map(|(_, json)| json.len()).sum());
+    let fitted = sent.iter().filter_map(|&(argument, json)| {
+        let json = argument.shape.map_or(Some(json.into()), |shape| fitter.argument(&argument.name, json, shape))?;
+        Some(Given { argument, json })
+    });
+    // A repair must not be what keeps a call from running.
+    let prepared = build(plan, bound, &fitted.collect::<Vec<_>>()).or_else(|refusal| {
+        let unchanged: Vec<_> = sent.iter().map(|&(argument, json)| Given { argument, json: json.into() }).collect();
+        build(plan, bound, &unchanged).map_err(|_| refusal)
+    })?;
+    Ok(Prepared { misfits: fitter.notes, ..prepared })
 }
 
 fn build(plan: &Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Prepared, String> {
@@ -47,14 +60,14 @@ fn build(plan: &Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Prepared,
         return Err(format!("The arguments {names} make a URL of more than {MAX_TARGET_BYTES} bytes."));
     }
     let headers = at(Place::Header).filter_map(|given| header(given).transpose()).collect::<Result<_, _>>()?;
-    Ok(Prepared { target, headers, body: body::encode(plan, given)? })
+    Ok(Prepared { target, headers, body: body::encode(plan, given)?, misfits: Vec::new() })
 }
 
 fn check_names(plan: &Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<(), String> {
     let open = || plan.arguments.iter().filter(|argument| !argument.is_bound(bound));
     let is_missing = |argument: &&Argument| {
-        let keeps_null = plan.body == Some(Encoding::Json) && matches!(argument.place, Place::Field | Place::Body);
-        argument.required && arguments.get(&argument.name).is_none_or(|value| !keeps_null && value == "null")
+        argument.required
+            && arguments.get(&argument.name).is_none_or(|value| value == "null" && !plan.sends_null(argument))
     };
     let unknown: Vec<_> = arguments.names().filter(|name| open().all(|argument| argument.name != *name)).collect();
     let missing: Vec<_> = open().filter(is_missing).map(|argument| &*argument.name).collect();

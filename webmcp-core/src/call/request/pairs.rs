@@ -1,8 +1,7 @@
 //! Queries and URL-encoded forms.
 
-use serde_json::value::RawValue;
-
 use super::value::{Given, scalar};
+use crate::http::json::scan::items;
 use crate::http::template::MAX_TARGET_BYTES;
 use crate::tool::Argument;
 
@@ -20,12 +19,11 @@ fn push_pairs(target: &mut String, argument: &Argument, json: &str) -> Result<()
         pairs.extend_pairs(scalar(json)?.map(|text| (&argument.wire, text)));
         return Ok(());
     };
-    let items: Vec<&RawValue> = serde_json::from_str(json).map_err(|error| error.to_string())?;
     // Each item repeats the key, which could multiply a request's size many times over.
-    if items.len().saturating_mul(argument.wire.len() + 2) > MAX_TARGET_BYTES {
+    if items(json).count().saturating_mul(argument.wire.len() + 2) > MAX_TARGET_BYTES {
         return Err("has too many items".to_owned());
     }
-    let texts = items.into_iter().map(|item| scalar(item.get()).ok().flatten()).collect::<Option<Vec<_>>>();
+    let texts = items(json).map(|item| scalar(item).ok().flatten()).collect::<Option<Vec<_>>>();
     let texts = texts.ok_or("must hold only strings, numbers or booleans")?;
     if separator.is_empty() {
         pairs.extend_pairs(texts.iter().map(|text| (&argument.wire, text)));

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use crate::http::json::Str;
+use crate::http::json::scan::text;
 use crate::tool::Argument;
 
 /// An argument with its value.
@@ -28,22 +28,7 @@ pub(super) fn scalar(json: &str) -> Result<Option<Cow<'_, str>>, String> {
     match json.as_bytes().first() {
         Some(b'n') => Ok(None),
         Some(b'{' | b'[') => Err("must be a string, a number or a boolean".to_owned()),
-        Some(b'"') => match serde_json::from_str::<Str<'_>>(json) {
-            Ok(text) => Ok(Some(text.0)),
-            Err(_) => Err("is not well-formed Unicode".to_owned()),
-        },
-        _ => Ok(Some(whole_number(json).unwrap_or(Cow::Borrowed(json)))),
-    }
-}
-
-/// `3.0` and `3e2` as integer parsers want them.
-pub(super) fn whole_number(json: &str) -> Option<Cow<'_, str>> {
-    const EXACT: f64 = (1_u64 << 53) as f64;
-    if json.contains(['e', 'E']) {
-        let number: f64 = json.parse().ok()?;
-        (number.fract() == 0.0 && number.abs() < EXACT).then(|| number.to_string().into())
-    } else {
-        let (whole, fraction) = json.split_once('.')?;
-        fraction.bytes().all(|digit| digit == b'0').then_some(whole.into())
+        Some(b'"') => text(json).map(Some).ok_or_else(|| "is not well-formed Unicode".to_owned()),
+        _ => Ok(Some(json.into())),
     }
 }

@@ -1,5 +1,7 @@
 //! JSON as text: read without copying, and written quickly.
 
+pub(crate) mod scan;
+
 use std::borrow::Cow;
 use std::io::{self, Write};
 use std::ops::Deref;

@@ -1,0 +1,221 @@
+//! Repairs near misses, such as `"5"` for an integer. `fit.js` in the runtime does the same.
+//!
+//! A value that its shape accepts is never touched. One that it refuses is replaced if it has exactly
+//! one plain reading that the shape accepts. Any other is left for the route to judge, and noted.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde_json::Value;
+
+use crate::error::start_of;
+use crate::http::json::Json;
+use crate::http::json::scan::{Rewrite, items, members, text, whole_number};
+use crate::schema::shape::{ArrayShape, FieldShape, Kind, ObjectShape, Shape, ShapeId, Shapes};
+
+const MAX_NOTES: usize = 5;
+/// Deeper values are left as they are.
+const MAX_DEPTH: usize = 64;
+
+pub(super) struct Fitter<'a> {
+    shapes: &'a Shapes,
+    /// Whether null may mean "remove this", as in a PATCH.
+    keeps_nulls: bool,
+    /// How many more bytes may be read. Each level and each variant that is tried reads its value
+    /// again, so this bounds the time. What is left after that stays as it is.
+    fuel: usize,
+    misfits: usize,
+    /// What the first few misfits should have been.
+    pub(super) notes: Vec<String>,
+}
+
+/// Where a value stands.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    parent: Option<&'a Place<'a>>,
+    step: Step<'a>,
+    depth: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    Key(&'a str),
+    Index(usize),
+}
+
+impl<'a> Fitter<'a> {
+    /// `size` is that of all the arguments.
+    pub(super) fn new(shapes: &'a Shapes, keeps_nulls: bool, size: usize) -> Self {
+        Self {
+            shapes,
+            keeps_nulls,
+            fuel: size.saturating_mul(16).saturating_add(1 << 20),
+            misfits: 0,
+            notes: Vec::new(),
+        }
+    }
+
+    /// What to send for an argument, unless it is better left out.
+    pub(super) fn argument<'j>(&mut self, name: &str, json: &'j str, field: FieldShape) -> Option<Cow<'j, str>> {
+        self.field(json, field, Place { parent: None, step: Step::Key(name), depth: 0 })
+    }
+
+    fn field<'j>(&mut self, json: &'j str, field: FieldShape, place: Place<'_>) -> Option<Cow<'j, str>> {
+        let says_nothing = json == r#""""# || (json == "null" && field.defaulted && !self.keeps_nulls);
+        let is_dropped = says_nothing && !field.required && !accepts(self.shapes.get(field.shape), json);
+        (!is_dropped).then(|| self.value(json, field.shape, place))
+    }
+
+    fn value<'j>(&mut self, json: &'j str, id: ShapeId, place: Place<'_>) -> Cow<'j, str> {
+        let shape = self.shapes.get(id);
+        if accepts(shape, json) || place.depth > MAX_DEPTH || self.fuel == 0 {
+            return json.into();
+        }
+        self.fuel = self.fuel.saturating_sub(json.len());
+        let fitted = match json.as_bytes().first() {
+            Some(b'[') => self.one_of(shape.arrays.iter().collect(), |own, array| own.array(json, array, place)),
+            Some(b'{') => {
+                let variants =
+                    shape.objects.iter().filter(|object| shape.objects.len() == 1 || self.may_be(json, object, place));
+                let variants = variants.collect();
+                self.one_of(variants, |own, object| own.object(json, object, place))
+            }
+            _ => self.reading(json, id, place).map(Cow::Owned),
+        };
+        fitted.unwrap_or_else(|| {
+            self.note(id, place);
+            json.into()
+        })
+    }
+
+    /// The one plain reading of a scalar that is refused. Null has none, and is none.
+    fn reading(&mut self, json: &str, id: ShapeId, place: Place<'_>) -> Option<String> {
+        let shape = self.shapes.get(id);
+        let taken = |reading: &String| accepts(shape, reading);
+        let whole =
+            |json: &str| json.starts_with(|c: char| c == '-' || c.is_ascii_digit()).then(|| whole_number(json))?;
+        if !json.starts_with('"') {
+            return whole(json).filter(taken).or_else(|| (json != "null").then(|| format!("\"{json}\"")).filter(taken));
+        }
+        let text = text(json)?;
+        let inner = Json::parse(&text)?;
+        match inner.as_bytes().first()? {
+            b'"' | b'n' => None,
+            b'[' | b'{' => self.without_misfits(|own| own.value(&inner, id, place).into_owned()),
+            _ => Some(inner.to_string()).filter(taken).or_else(|| whole(&inner).filter(taken)),
+        }
+    }
+
+    /// Fits a value to its only variant. Among several, it must be accepted by one, or have just one repair.
+    fn one_of<'j, V>(
+        &mut self,
+        variants: Vec<&V>,
+        fit: impl Fn(&mut Self, &V) -> Cow<'j, str>,
+    ) -> Option<Cow<'j, str>> {
+        if let [only] = variants[..] {
+            return Some(fit(self, only));
+        }
+        let mut repairs = Vec::new();
+        for variant in variants {
+            match self.without_misfits(|own| fit(own, variant)) {
+                Some(Cow::Borrowed(accepted)) => return Some(accepted.into()),
+                repair => repairs.extend(repair),
+            }
+        }
+        repairs.dedup();
+        repairs.pop().filter(|_| repairs.is_empty())
+    }
+
+    /// Whether an object has a variant's required fields, and its tag.
+    fn may_be(&mut self, json: &str, object: &ObjectShape, place: Place<'_>) -> bool {
+        object.fields.iter().filter(|(_, field)| field.required).all(|(name, field)| {
+            self.fuel = self.fuel.saturating_sub(json.len());
+            let found = members(json).find(|(key, _)| text(key).is_some_and(|key| key == *name));
+            let is_tag = self.shapes.get(field.shape).values.len() == 1;
+            found.is_some_and(|(_, value)| {
+                !is_tag || self.without_misfits(|own| own.value(value, field.shape, place)).is_some()
+            })
+        })
+    }
+
+    fn array<'j>(&mut self, json: &'j str, array: &ArrayShape, place: Place<'_>) -> Cow<'j, str> {
+        let mut rewrite = Rewrite::new(json);
+        for (index, item) in items(json).enumerate() {
+            let id = array.prefix.get(index).copied().unwrap_or(array.rest);
+            // Most items are scalars that fit, and this is all that they cost.
+            let fits = accepts(self.shapes.get(id), item);
+            rewrite.push(
+                None,
+                Some(if fits { item.into() } else { self.value(item, id, place.then(Step::Index(index))) }),
+            );
+        }
+        rewrite.finish()
+    }
+
+    fn object<'j>(&mut self, json: &'j str, object: &ObjectShape, place: Place<'_>) -> Cow<'j, str> {
+        let mut missing: Vec<_> = object.fields.iter().filter(|(_, field)| field.required).collect();
+        let mut rewrite = Rewrite::new(json);
+        for (key, value) in members(json) {
+            let name = text(key).unwrap_or_default();
+            missing.retain(|(other, _)| **other != name);
+            let place = place.then(Step::Key(&name));
+            let value = match object.fields.get(&*name) {
+                Some(field) => self.field(value, *field, place),
+                None => Some(self.value(value, object.rest, place)),
+            };
+            rewrite.push(Some(key), value);
+        }
+        missing.into_iter().for_each(|(name, field)| self.note(field.shape, place.then(Step::Key(name))));
+        rewrite.finish()
+    }
+
+    /// Tries something, and keeps no notes of it.
+    fn without_misfits<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let (misfits, notes) = (self.misfits, self.notes.len());
+        let outcome = attempt(self);
+        self.notes.truncate(notes);
+        (std::mem::replace(&mut self.misfits, misfits) == misfits).then_some(outcome)
+    }
+
+    fn note(&mut self, id: ShapeId, place: Place<'_>) {
+        self.misfits += 1;
+        if self.notes.len() < MAX_NOTES {
+            self.notes.push(format!("`{place}` takes {}.", self.shapes.get(id).takes));
+        }
+    }
+}
+
+/// Whether a shape accepts a value with no look inside it.
+#[inline]
+fn accepts(shape: &Shape, json: &str) -> bool {
+    let is_of = |kind: &Kind| match (kind, json.as_bytes().first()) {
+        (Kind::Any, _) | (Kind::String, Some(b'"')) | (Kind::Null, Some(b'n')) | (Kind::Boolean, Some(b't' | b'f')) => {
+            true
+        }
+        (Kind::Number, Some(b'-' | b'0'..=b'9')) => true,
+        (Kind::Integer, Some(b'-' | b'0'..=b'9')) => !json.contains(['.', 'e', 'E']),
+        (Kind::Formatted, Some(b'"')) => json.len() > 2,
+        _ => false,
+    };
+    shape.kinds.iter().any(is_of) || (!shape.values.is_empty() && is_among(&shape.values, json))
+}
+
+fn is_among(values: &[Value], json: &str) -> bool {
+    !json.starts_with(['[', '{']) && serde_json::from_str(json).is_ok_and(|value| values.contains(&value))
+}
+
+impl<'a> Place<'a> {
+    fn then(&'a self, step: Step<'a>) -> Self {
+        Self { parent: Some(self), step, depth: self.depth + 1 }
+    }
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.parent.map_or(Ok(()), |parent| parent.fmt(f))?;
+        match self.step {
+            Step::Key(key) => write!(f, "{}{}", if self.parent.is_some() { "." } else { "" }, start_of(key, 64)),
+            Step::Index(index) => write!(f, "[{index}]"),
+        }
+    }
+}
