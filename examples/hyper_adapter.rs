@@ -183,7 +183,7 @@ async fn serve(site: &Site, mut request: Incoming) -> Outgoing {
     if request.header(TOOL_HEADER).is_some() {
         return site.serve_browser(request).await;
     }
-    match site.visit(request.method(), request.0.uri().path(), None) {
+    match site.visit(request.method(), request.target(), None) {
         Visit::Answered(response) => response,
         Visit::Mcp => site.serve_mcp(request).await,
         Visit::Manifest(tools) => {

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { request } from "node:http";
+import { createServer, request } from "node:http";
 import { after, before, describe, test } from "node:test";
 import { discoverOAuthProtectedResourceMetadata, extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/auth.js";
+import { launch } from "./support/browser.js";
 import { MODERN, call, jsonOf, message, rpc, send, textOf } from "./support/mcp.js";
-import { FRAMEWORKS, during, fixture, getJson, until } from "./support/servers.js";
+import { FRAMEWORKS, during, fixture, getJson, listen, until } from "./support/servers.js";
 
 const as = (name, more) => ({ headers: { authorization: `Bearer ${name}`, ...more } });
 
@@ -23,7 +24,7 @@ for (const framework of FRAMEWORKS) {
       for (const init of [...requests, { method: "POST", body: "{" }, { method: "GET" }]) {
         const { status, headers, text } = await send(url, init);
         assert.deepEqual([status, text], [401, ""]);
-        assert.equal(headers.get("www-authenticate"), `Bearer resource_metadata="${metadata}", realm="fixture"`);
+        assert.equal(headers.get("www-authenticate"), `Bearer resource_metadata="${metadata}", scope="all", realm="fixture"`);
       }
       assert.equal((await fetch(manifest)).status, 401);
       assert.equal((await rpc(url, "ping", {}, { headers: { origin: "https://evil.example" } })).status, 403);
@@ -64,9 +65,28 @@ for (const framework of FRAMEWORKS) {
       }
     });
 
+    test("the metadata names the very URL that the client has", async () => {
+      for (const given of [url, `${url}/`, `${url}?org=a%2Fb&x`, `${url}/?org=a`]) {
+        for (const init of [message("initialize"), message("tools/call", { name: "admin_stats" }, as("ada"))]) {
+          const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(await fetch(given, init));
+          assert.deepEqual([(await getJson(resourceMetadataUrl)).resource, scope], [given, "all"]);
+        }
+      }
+      assert.equal((await discoverOAuthProtectedResourceMetadata(`${url}?org=a`)).resource, `${url}?org=a`);
+      assert.equal((await fetch(`${metadata}x`, as("ada"))).status, 404);
+    });
+
+    test("a page on another origin can discover where to log in", async (t) => {
+      const page = await (await during(t, launch())).newPage();
+      await page.goto((await during(t, listen(createServer((_, response) => response.end("A client"))))).url);
+      const found = await page.evaluate(async (from) => (await fetch(from, { headers: { "MCP-Protocol-Version": "2025-11-25" } })).json(), metadata);
+      assert.equal(found.resource, url);
+      assert.equal((await rpc(url, "initialize")).headers.get("access-control-expose-headers"), "WWW-Authenticate");
+    });
+
     test("a challenge from the tool's own route reaches the client", async () => {
       const login = await call(url, "admin_stats", {}, as("ada"));
-      assert.deepEqual([login.status, login.headers.get("www-authenticate")], [401, `Bearer resource_metadata="${metadata}", realm="admin"`]);
+      assert.deepEqual([login.status, login.headers.get("www-authenticate")], [401, `Bearer resource_metadata="${metadata}", scope="all", realm="admin"`]);
       const scope = await call(url, "respond", { kind: "scope" }, as("ada"));
       assert.equal(scope.status, 403);
       assert.match(scope.headers.get("www-authenticate"), /^Bearer resource_metadata=.*error="insufficient_scope"$/);
@@ -185,6 +205,15 @@ for (const framework of FRAMEWORKS) {
       assert.equal((await fetch(`${url}/agent/manifest.json`, { headers })).status, status);
       assert.equal((await rpc(`${url}/mcp`, "tools/list", {}, { headers })).status, status);
     }
+  });
+
+  test(`${framework}: with an API key there is no challenge, and the app's message arrives`, async (t) => {
+    const { url } = await during(t, fixture(framework, "keyed"));
+    for (const { status, headers, text } of [await rpc(`${url}/mcp`, "tools/list"), await send(`${url}/agent/manifest.json`)]) {
+      assert.deepEqual([status, headers.get("www-authenticate"), text], [401, null, "these tools need credentials that this request does not have"]);
+    }
+    const { status, result } = await call(`${url}/mcp`, "respond", { kind: "unauthorized" }, { headers: { "x-api-key": "old" } });
+    assert.deepEqual([status, result.isError, textOf(result)], [200, true, "HTTP 401: the key has expired"]);
   });
 
   test(`${framework}: a tool's cookies reach an MCP client only once the app has opted in`, async (t) => {

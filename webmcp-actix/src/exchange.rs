@@ -34,7 +34,7 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
     }
 
     fn target(&self) -> &str {
-        self.request.uri().path_and_query().map_or("", PathAndQuery::as_str)
+        target(self.request.uri())
     }
 
     async fn gate(&mut self, tools: ToolSet) -> Outgoing {
@@ -76,6 +76,11 @@ fn copy_head(request: &Request) -> Request {
     let mut copy = Request::new();
     *copy.head_mut() = request.head().clone();
     copy
+}
+
+#[inline]
+pub(crate) fn target(uri: &Uri) -> &str {
+    uri.path_and_query().map_or("", PathAndQuery::as_str)
 }
 
 fn retarget(request: &mut Request, method: Option<Method>, target: String) -> Option<()> {

@@ -16,7 +16,7 @@ use webmcp_core::adapter::{TOOL_HEADER, Visit};
 use webmcp_core::{Caller, Catalogue, ToolResult};
 
 use crate::app::{InnerService, Shared, blank_request};
-use crate::exchange::Incoming;
+use crate::exchange::{Incoming, target};
 use crate::response::Outgoing;
 
 /// An app that serves its tools, on one worker. [`Finishing::start`](crate::Finishing::start) makes one.
@@ -109,7 +109,7 @@ impl<S: InnerService> Service<Request> for Finished<S> {
         if request.headers().contains_key(&TOOL) {
             return self.boxed(async |app| app.site.serve_browser(Incoming { request, app: &app }).await);
         }
-        match self.0.site.visit(request.method().as_str(), request.path(), None) {
+        match self.0.site.visit(request.method().as_str(), target(request.uri()), None) {
             Visit::Answered(response) => return self.boxed(|_| ready(response)),
             Visit::Mcp => return self.boxed(async |app| app.site.serve_mcp(Incoming { request, app: &app }).await),
             Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),

@@ -1,7 +1,9 @@
 use std::fmt;
 
 use actix_web::dev::{AppService, HttpServiceFactory};
+use actix_web::error::ErrorUnauthorized;
 use actix_web::{FromRequest, Handler, Responder, Route, web};
+use webmcp_core::__private::NOT_ALLOWED;
 use webmcp_core::adapter::Settings;
 use webmcp_core::{Credentials, ProtectedResource, ToolBuilder};
 
@@ -61,8 +63,29 @@ impl WebMcp {
 
     /// Serves the manifest and the MCP endpoint only to callers for whom the extractor `E` succeeds.
     /// With a [`provider`](Self::provider), take `E` there instead.
+    ///
+    /// An extractor that never fails, such as an enum with a variant for guests, keeps nobody out. Use
+    /// [`require_if`](Self::require_if) for that.
     pub fn require<E: FromRequest + 'static>(self) -> Self {
         self.provider(|_: E, tools: Tools| async { Manifest::new(tools) })
+    }
+
+    /// Like [`require`](Self::require), but `E` must also pass a test. Any other caller gets 401.
+    ///
+    /// ```
+    /// use actix_web::web::ReqData;
+    /// use webmcp_actix::WebMcp;
+    ///
+    /// #[derive(Clone)]
+    /// enum Auth { Guest, User(String) }
+    ///
+    /// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").require_if(|auth: &ReqData<Auth>| matches!(**auth, Auth::User(_)));
+    /// ```
+    pub fn require_if<E: FromRequest + 'static>(self, is_allowed: impl Fn(&E) -> bool + Clone + 'static) -> Self {
+        self.provider(move |extracted: E, tools: Tools| {
+            let is_allowed = is_allowed(&extracted);
+            async move { is_allowed.then(|| Manifest::new(tools)).ok_or_else(|| ErrorUnauthorized(NOT_ALLOWED)) }
+        })
     }
 
     /// Adds the selected operations of an OpenAPI document as tools.

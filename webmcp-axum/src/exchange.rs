@@ -35,7 +35,7 @@ impl Exchange for Incoming {
     }
 
     fn target(&self) -> &str {
-        self.head.uri.path_and_query().map_or("", PathAndQuery::as_str)
+        target(&self.head.uri)
     }
 
     async fn gate(&mut self, tools: ToolSet) -> Outgoing {
@@ -72,6 +72,11 @@ impl BrowserExchange for Incoming {
         retarget(&mut head, method.parse().ok(), target.to_owned())?;
         Some(Self { head, body: Body::empty(), plain: self.plain.clone(), confined: self.confined.clone() })
     }
+}
+
+#[inline]
+pub(crate) fn target(uri: &Uri) -> &str {
+    uri.path_and_query().map_or("", PathAndQuery::as_str)
 }
 
 fn retarget(head: &mut Parts, method: Option<Method>, target: String) -> Option<()> {

@@ -20,7 +20,7 @@ use tower_service::Service;
 use webmcp_core::adapter::{Site, TOOL_HEADER, Visit};
 use webmcp_core::{Caller, Catalogue, ToolResult};
 
-use crate::exchange::Incoming;
+use crate::exchange::{Incoming, target};
 use crate::response::Outgoing;
 
 /// An app that serves its tools. [`finish`](crate::finish) makes one; give it to [`axum::serve()`].
@@ -122,7 +122,7 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
             let (incoming, shared) = (self.incoming(request.map(Body::new)), Arc::clone(&self.shared));
             return boxed(async move { shared.site.serve_browser(incoming).await });
         }
-        match self.shared.site.visit(request.method().as_str(), request.uri().path(), None) {
+        match self.shared.site.visit(request.method().as_str(), target(request.uri()), None) {
             Visit::Answered(response) => return boxed(ready(response)),
             Visit::Mcp => {
                 let (incoming, shared) = (self.incoming(request.map(Body::new)), Arc::clone(&self.shared));

@@ -1,6 +1,8 @@
 use axum::extract::FromRequestParts;
 use axum::handler::Handler;
+use axum::http::StatusCode;
 use axum::routing::{MethodRouter, any, get};
+use webmcp_core::__private::NOT_ALLOWED;
 use webmcp_core::adapter::Settings;
 use webmcp_core::{Credentials, ProtectedResource, ToolBuilder};
 
@@ -54,8 +56,32 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
 
     /// Serves the manifest and the MCP endpoint only to callers for whom the extractor `E` succeeds.
     /// With a [`provider`](Self::provider), take `E` there instead.
+    ///
+    /// An extractor that never fails, such as an enum with a variant for guests, keeps nobody out. Use
+    /// [`require_if`](Self::require_if) for that.
     pub fn require<E: FromRequestParts<S> + Send + 'static>(self) -> Self {
         self.provider(|_: E, tools: Tools| async { Manifest::new(tools) })
+    }
+
+    /// Like [`require`](Self::require), but `E` must also pass a test. Any other caller gets 401.
+    ///
+    /// ```
+    /// use axum::Extension;
+    /// use webmcp_axum::WebMcp;
+    ///
+    /// #[derive(Clone)]
+    /// enum Auth { Guest, User(String) }
+    ///
+    /// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").require_if(|auth: &Extension<Auth>| matches!(**auth, Auth::User(_)));
+    /// ```
+    pub fn require_if<E: FromRequestParts<S> + Send + 'static>(
+        self,
+        is_allowed: impl Fn(&E) -> bool + Clone + Send + Sync + 'static,
+    ) -> Self {
+        self.provider(move |extracted: E, tools: Tools| {
+            let is_allowed = is_allowed(&extracted);
+            async move { is_allowed.then(|| Manifest::new(tools)).ok_or((StatusCode::UNAUTHORIZED, NOT_ALLOWED)) }
+        })
     }
 
     /// Adds the selected operations of an OpenAPI document as tools.

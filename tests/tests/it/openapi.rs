@@ -144,6 +144,8 @@ fn what_cannot_be_exposed_faithfully_is_refused_or_skipped() {
         let app = serve(tools.skip_unsupported()).unwrap();
         assert!(names(&app).is_empty() && app.catalogue().skipped()[0].message().contains(cause));
     }
+    let keyed = with_operation(parameter(json!({ "name": "X-Key", "in": "header", "required": true })), json!({}));
+    assert_eq!(inputs(serve_with(webmcp().api_key_header("x-key"), keyed).unwrap().catalogue(), "op"), json!({}));
     assert!(serve_with(webmcp().credentials(Credentials::SameOrigin), with_operation(cookie, json!({}))).is_ok());
     assert_refused(serve(petshop().base_path("/v2").operation("addPet")), &[&["no route `POST /v2/pets`"]]);
     assert_refused(

@@ -173,6 +173,12 @@ fn the_mount_is_checked() {
         with(webmcp().protected_resource(ProtectedResource::new("/mcp", "https://a.example"))),
         &[&["`/mcp`", "not a URL"]],
     );
+    assert_refused(with(webmcp().api_key_header("API key")), &[&["not a header name"]]);
+    let asking = Tool::request("asking", "GET /own").header("key", "x-api-KEY");
+    assert_refused(
+        with(webmcp().api_key_header("X-API-Key").tool(asking)),
+        &[&["`x-api-KEY` holds the caller's API key"]],
+    );
     assert_refused(with(webmcp().origin_trial("a\nb")), &[&["origin_trial"]]);
     assert_refused(with(webmcp().require::<RawQuery>().require::<RawQuery>()), &[&["keep one provider"]]);
 }

@@ -11,6 +11,7 @@ use crate::call::{
 use crate::http::header::{RESULT_HEADER, describes_body, misleads_gate};
 use crate::http::json;
 use crate::http::media::{JSON, content_encoding};
+use crate::http::path::split_query;
 use crate::tool::{AgentCall, Surface, ToolSet};
 
 /// Runs a browser's call in its tracing span, and turns a panic into a response.
@@ -35,7 +36,7 @@ pub(crate) async fn serve<E: BrowserExchange>(
     exchange.remove_headers(|name| name == RESULT_HEADER || (wants_result && name == "accept-encoding"));
 
     // The app's auth may read the query.
-    let query = exchange.target().find('?').map_or("", |start| &exchange.target()[start..]);
+    let (_, query) = split_query(exchange.target());
     let spare = exchange.retargeted(gate.0, &format!("{}{query}", gate.1));
     let answered = match &call {
         Some(call) => Some(watch(call.clone(), exchange.forward(call.clone())).await),

@@ -1,4 +1,9 @@
-//! Paths with no parameters, as an app writes them in its settings.
+//! Paths with no parameters: those of requests, and those that an app writes in its settings.
+
+/// The path, and the query with its `?`.
+pub(crate) fn split_query(target: &str) -> (&str, &str) {
+    target.split_at(target.find('?').unwrap_or(target.len()))
+}
 
 /// `agent`, `/agent` and `/agent/` all mean `/agent`. The root is the empty path.
 pub(crate) fn tidy_path(path: &str) -> String {

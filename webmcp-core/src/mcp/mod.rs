@@ -8,5 +8,6 @@ mod protocol;
 mod transport;
 
 pub(crate) use self::methods::Server;
+pub(crate) use self::oauth::Auth;
 pub use self::oauth::ProtectedResource;
-pub(crate) use self::transport::{Endpoint, Origins};
+pub(crate) use self::transport::{Endpoint, Origins, call_directly};

@@ -2,12 +2,18 @@
 
 use ::http::Uri;
 use bytes::Bytes;
-use serde_json::json;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use serde_json::{Value, json};
 
-use crate::call::Response;
+use crate::call::{Exchange, Response};
 use crate::http::media::JSON;
+use crate::http::path::split_query;
 
 const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
+/// What cannot stand in a quoted parameter of a header.
+const QUOTED: &AsciiSet = &CONTROLS.add(b'"').add(b'\\');
+/// A longer query is left out of a challenge, which proxies and clients would refuse.
+const MAX_QUERY_BYTES: usize = 1024;
 
 /// The metadata that tells MCP clients where to get a token for the endpoint (RFC 9728).
 ///
@@ -39,7 +45,7 @@ impl ProtectedResource {
         self
     }
 
-    /// Lists the scopes that clients should ask for.
+    /// Lists the scopes that clients should ask for. A challenge that names none gets these.
     pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.scopes.extend(scopes.into_iter().map(Into::into));
         self
@@ -56,8 +62,11 @@ impl ProtectedResource {
         if !self.scopes.is_empty() {
             document["scopes_supported"] = json!(self.scopes);
         }
-        let parameter = format!(r#"resource_metadata="{origin}{WELL_KNOWN}{path}""#);
-        Ok(Metadata { path, parameter, json: document.to_string().into() })
+        // A challenge quotes them, and parts them with spaces.
+        let is_token =
+            |scope: &String| scope.bytes().all(|byte| matches!(byte, b' '..=b'~') && !b"\"\\".contains(&byte));
+        let scope = (!self.scopes.is_empty() && self.scopes.iter().all(is_token)).then(|| self.scopes.join(" "));
+        Ok(Metadata { origin, path, scope, document })
     }
 }
 
@@ -76,55 +85,110 @@ fn split_url(url: &str) -> Result<(String, String), String> {
 
 #[derive(Debug)]
 pub(crate) struct Metadata {
-    /// The path of the resource.
+    /// The origin and the path of the resource, with no slash at the end.
+    origin: String,
     path: String,
-    /// What names the metadata in a challenge.
-    parameter: String,
-    json: Bytes,
+    scope: Option<String>,
+    document: Value,
 }
 
 impl Metadata {
-    pub(super) fn serve<R: Response>(&self, path: &str) -> Option<R> {
-        path.strip_prefix(WELL_KNOWN).filter(|rest| rest.is_empty() || *rest == self.path)?;
-        let mut response = R::new(200, self.json.clone());
-        response.append_header("content-type", JSON.as_bytes());
-        response.append_header("access-control-allow-origin", b"*");
+    /// Answers a request for `target`, if that is the metadata's.
+    ///
+    /// Strict clients want `resource` to be the very URL that they were given. So a trailing slash
+    /// and a query go from that URL into the challenge's, and from there back into the document.
+    pub(crate) fn serve<R: Response>(&self, method: &str, target: &str) -> Option<R> {
+        let (path, query) = split_query(target.strip_prefix(WELL_KNOWN)?);
+        let slash = if path.is_empty() {
+            path
+        } else {
+            path.strip_prefix(&self.path).filter(|rest| matches!(*rest, "" | "/"))?
+        };
+        let (mut response, header) = match method {
+            "GET" | "HEAD" => {
+                let mut document = self.document.clone();
+                if !(slash.is_empty() && query.is_empty()) {
+                    document["resource"] = format!("{}{}{slash}{query}", self.origin, self.path).into();
+                }
+                (R::new(200, document.to_string().into()), ("content-type", JSON))
+            }
+            "OPTIONS" => (R::new(204, Bytes::new()), ("access-control-allow-headers", "*")),
+            _ => return None,
+        };
+        for (name, value) in [header, ("access-control-allow-origin", "*")] {
+            response.append_header(name, value.as_bytes());
+        }
         Some(response)
+    }
+
+    /// Where a client that asked for `target` finds the metadata.
+    fn url_for(&self, target: &str) -> String {
+        let (path, query) = split_query(target);
+        let slash = if path.ends_with('/') && !self.path.is_empty() { "/" } else { "" };
+        let query = utf8_percent_encode(if query.len() <= MAX_QUERY_BYTES { query } else { "" }, QUOTED);
+        format!("{}{WELL_KNOWN}{}{slash}{query}", self.origin, self.path)
     }
 }
 
-/// The challenges to send for a response that asks the client to log in or to get more scope.
-pub(super) fn challenges(response: &impl Response, metadata: Option<&Metadata>) -> Option<Vec<String>> {
-    let status = response.status();
-    if !matches!(status, 401 | 403) {
-        return None;
+/// How the app's callers say who they are.
+#[derive(Debug)]
+pub(crate) struct Auth {
+    pub(crate) metadata: Option<Metadata>,
+    /// In lower case.
+    pub(crate) api_key_headers: Vec<String>,
+}
+
+/// What one caller is told when the app wants them to log in.
+pub(super) enum Challenger<'a> {
+    /// Nothing but what the app says. A challenge would send them into OAuth, and hide that.
+    ApiKey,
+    /// With the metadata and its URL, if there is any.
+    Bearer(Option<(&'a Metadata, String)>),
+}
+
+impl Auth {
+    pub(super) fn challenger(&self, request: &impl Exchange) -> Challenger<'_> {
+        // An app may take both, and then a caller with no key is offered OAuth.
+        let is_used = |name: &String| self.metadata.is_none() || request.header(name).is_some();
+        if self.api_key_headers.iter().any(is_used) {
+            return Challenger::ApiKey;
+        }
+        Challenger::Bearer(self.metadata.as_ref().map(|metadata| (metadata, metadata.url_for(request.target()))))
     }
-    let values = response.headers().filter(|(name, _)| *name == "www-authenticate");
-    let mut challenges: Vec<_> = values.map(|(_, value)| String::from_utf8_lossy(value).into_owned()).collect();
-    if challenges.is_empty() {
-        (status == 401).then(|| challenges.push("Bearer".to_owned()))?;
-    }
-    if let Some(Metadata { parameter, .. }) = metadata
-        && !challenges.iter().any(|challenge| challenge.contains("resource_metadata="))
-    {
-        let is_bearer = |challenge: &&mut String| {
+}
+
+impl Challenger<'_> {
+    /// The challenges to send for a response that asks the client to log in or to get more scope.
+    pub(super) fn challenges(&self, response: &impl Response) -> Option<Vec<String>> {
+        let (Self::Bearer(published), status @ (401 | 403)) = (self, response.status()) else { return None };
+        let values = response.headers().filter(|(name, _)| *name == "www-authenticate");
+        let mut challenges: Vec<_> = values.map(|(_, value)| String::from_utf8_lossy(value).into_owned()).collect();
+        if challenges.is_empty() {
+            (status == 401).then(|| challenges.push("Bearer".to_owned()))?;
+        }
+        let Some((metadata, url)) = published else { return Some(challenges) };
+        let is_bearer = |challenge: &String| {
             challenge.split(' ').next().is_some_and(|scheme| scheme.eq_ignore_ascii_case("bearer"))
         };
-        match challenges.iter_mut().find(is_bearer) {
-            Some(challenge) => {
-                *challenge = match challenge.split_once(' ') {
-                    Some((_, rest)) => format!("Bearer {parameter}, {rest}"),
-                    None => format!("Bearer {parameter}"),
-                };
-            }
+        let index = challenges.iter().position(is_bearer).unwrap_or_else(|| {
             // Clients read only the first.
-            None => challenges.insert(0, format!("Bearer {parameter}")),
-        }
+            challenges.insert(0, "Bearer".to_owned());
+            0
+        });
+        let own = challenges[index].split_once(' ').map(|(_, parameters)| parameters);
+        let lacks =
+            |name: &str| own.is_none_or(|own| own.split([' ', ',']).all(|word| word.split('=').next() != Some(name)));
+        let ours = [("resource_metadata", Some(url)), ("scope", metadata.scope.as_ref())].into_iter();
+        let ours =
+            ours.filter(|(name, _)| lacks(name)).filter_map(|(name, value)| Some(format!("{name}=\"{}\"", value?)));
+        challenges[index] = format!("Bearer {}", ours.chain(own.map(str::to_owned)).collect::<Vec<_>>().join(", "));
+        Some(challenges)
     }
-    Some(challenges)
 }
 
 pub(super) fn set_challenges(response: &mut impl Response, challenges: &[String]) {
     response.remove_headers(|name| name == "www-authenticate");
     challenges.iter().for_each(|challenge| response.append_header("www-authenticate", challenge.as_bytes()));
+    // A client in a web page could not read them otherwise.
+    response.append_header("access-control-expose-headers", b"WWW-Authenticate");
 }

@@ -67,7 +67,9 @@ impl<'a, R: Routes> Collector<'a, R> {
         }
         #[cfg(feature = "openapi")]
         for document in &settings.documents {
-            for (tool, may_skip) in document.declare(settings.credentials, &mut self.problems) {
+            let (credentials, api_key_headers) = (settings.credentials, &settings.api_key_headers);
+            let supplied = crate::declare::openapi::Supplied { credentials, api_key_headers };
+            for (tool, may_skip) in document.declare(supplied, &mut self.problems) {
                 let problems = self.add_declared(tool).err().into_iter().flatten();
                 if may_skip { &mut self.catalogue.skipped } else { &mut self.problems }.extend(problems);
             }

@@ -16,10 +16,12 @@ pub use self::catalogue::Catalogue;
 pub use self::routes::Routes;
 pub use self::settings::{OwnRoute, Settings};
 pub use self::setup::Setup;
+pub use self::shared::NOT_ALLOWED;
 use crate::browser::{self, Page};
 use crate::call::{BrowserExchange, Caller, Exchange, Response, ToolResult, refuse_unnamed, text_response};
 use crate::http::header::TOOL_HEADER;
-use crate::mcp::Endpoint;
+use crate::http::path::split_query;
+use crate::mcp::{Endpoint, call_directly};
 use crate::tool::{AgentCall, AllTools, Surface, Tool, ToolSet};
 
 /// An app's tools and the places where they are served.
@@ -50,7 +52,7 @@ pub enum Visit<R> {
 }
 
 impl Site {
-    /// Sorts a request. `tool` is the value of its [`TOOL_HEADER`].
+    /// Sorts a request. `target` is its path, with the query if it has one, and `tool` is the value of its [`TOOL_HEADER`].
     ///
     /// It is better to give a request with that header to [`serve_browser`](Self::serve_browser). Here a
     /// wrong name is refused before any auth, which tells anyone the right ones, and the page is left
@@ -58,35 +60,34 @@ impl Site {
     ///
     /// An ordinary request costs a few comparisons, and allocates nothing.
     #[inline]
-    pub fn visit<R: Response>(&self, method: &str, path: &str, tool: Option<&[u8]>) -> Visit<R> {
+    pub fn visit<R: Response>(&self, method: &str, target: &str, tool: Option<&[u8]>) -> Visit<R> {
         // A call comes first, so that no argument can steer one to the page or the endpoint.
         if let Some(name) = tool {
             return self
                 .browser_call(method, name)
                 .map_or_else(|| Visit::Answered(refuse_unnamed()), Visit::BrowserCall);
         }
-        if self.mcp_path.as_deref().is_some_and(|mcp| matches!(path.strip_prefix(mcp), Some("" | "/"))) {
+        // Only a target with one of our prefixes is searched for a query.
+        let below = |prefix: &str| Some(split_query(target.strip_prefix(prefix)?).0);
+        if matches!(self.mcp_path.as_deref().and_then(below), Some("" | "/")) {
             return Visit::Mcp;
         }
-        if method == "POST"
-            && let (Some(page), Some(mcp)) = (&self.page, &self.mcp_path)
-            && page.path == path
-        {
-            let mut response: R =
-                text_response(405, format!("this is the page for browsers; MCP clients connect to `{mcp}`"));
-            response.append_header("allow", b"GET, HEAD");
-            return Visit::Answered(response);
-        }
-        if !matches!(method, "GET" | "HEAD") {
-            return Visit::Ordinary;
-        }
-        let within = self.page.as_ref().and_then(|page| Some((page, path.strip_prefix(&page.path)?)));
-        let answer = match within {
-            Some((_, "/manifest.json")) => return Visit::Manifest(ToolSet::new(&self.tools, Surface::Browser)),
-            Some((page, rest)) => page.serve(rest),
-            None => None,
+        let within = self.page.as_ref().and_then(|page| Some((page, below(&page.path)?)));
+        let answer = match (method, within, &self.mcp_path) {
+            ("GET" | "HEAD", Some((_, "/manifest.json")), _) => {
+                return Visit::Manifest(ToolSet::new(&self.tools, Surface::Browser));
+            }
+            ("GET" | "HEAD", Some((page, rest)), _) => page.serve(rest),
+            ("POST", Some((_, "")), Some(mcp)) => {
+                let mut response: R =
+                    text_response(405, format!("this is the page for browsers; MCP clients connect to `{mcp}`"));
+                response.append_header("allow", b"GET, HEAD");
+                Some(response)
+            }
+            _ => None,
         };
-        answer.or_else(|| self.endpoint.metadata(path)).map_or(Visit::Ordinary, Visit::Answered)
+        let answer = answer.or_else(|| self.endpoint.auth.metadata.as_ref()?.serve(method, target));
+        answer.map_or(Visit::Ordinary, Visit::Answered)
     }
 
     /// The call that a browser makes with this method and this value of the header.
@@ -127,7 +128,7 @@ impl Site {
     /// Calls a tool of either surface as an MCP client would, through the gate and the middleware.
     /// `exchange` is a request to [`gate_route`](Self::gate_route), with the caller's headers.
     pub async fn call_tool<E: Exchange>(&self, exchange: E, name: &str, arguments: &Value) -> ToolResult {
-        self.endpoint.call_directly(exchange, ToolSet::new(&self.tools, Surface::Mcp), name, arguments).await
+        call_directly(exchange, ToolSet::new(&self.tools, Surface::Mcp), name, arguments).await
     }
 
     /// All of the app's tools.

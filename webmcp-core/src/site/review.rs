@@ -8,7 +8,7 @@ use super::catalogue::Catalogue;
 use super::settings::Settings;
 use crate::error::{Problem, short_type};
 use crate::schema::property_names;
-use crate::tool::{Tool, is_plain_name};
+use crate::tool::{Place, Tool, is_plain_name};
 
 /// The longest name and description that all common hosts take. Hosts add a prefix to a tool's name.
 const MAX_TOOL_NAME: usize = 45;
@@ -24,6 +24,15 @@ pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: 
         if let Some(earlier) = seen.insert(tool.name(), tool) {
             let message =
                 format!("{} and {} have this name; set another on one with `name`", origin(earlier), origin(tool));
+            problems.push(Problem::of_tool(tool.name(), message));
+        }
+        let headers = tool.plan().into_iter().flat_map(|plan| &plan.arguments).filter(|one| one.place == Place::Header);
+        for key in headers.filter(|header| settings.api_key_headers.contains(&header.wire.to_ascii_lowercase())) {
+            let message = format!(
+                "the header `{}` holds the caller's API key, so agents cannot fill it in; remove the mapping, and \
+                 mark an extractor that reads it `#[webmcp(as = ())]`",
+                key.wire
+            );
             problems.push(Problem::of_tool(tool.name(), message));
         }
         catalogue.warnings.extend(portability(tool).into_iter().map(|message| Problem::of_tool(tool.name(), message)));

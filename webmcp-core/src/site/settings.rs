@@ -17,6 +17,7 @@ pub struct Settings {
     pub(crate) server: Option<(String, String)>,
     pub(crate) instructions: Option<String>,
     pub(crate) protected_resource: Option<ProtectedResource>,
+    pub(crate) api_key_headers: Vec<String>,
     pub(crate) limits: Limits,
     pub(crate) strict: bool,
     pub(crate) public_tool_list: bool,
@@ -146,6 +147,14 @@ setters! {
     /// Publishes where MCP clients get their tokens (RFC 9728), and names that in challenges.
     fn protected_resource(self, resource: ProtectedResource) {
         self.protected_resource = Some(resource);
+    }
+
+    /// Says that callers authenticate with a key in this header, such as `X-API-Key`. Checking it is yours.
+    ///
+    /// A 401 then gets no `Bearer` challenge, which would send an MCP client into OAuth. One from a
+    /// tool's route is an error result with the app's message. No tool can have the header as an input.
+    fn api_key_header(self, name: impl AsRef<str>) {
+        self.api_key_headers.push(name.as_ref().trim().to_ascii_lowercase());
     }
 
     /// Limits the size of an MCP request. The default is 4 MiB.

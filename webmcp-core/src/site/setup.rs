@@ -8,10 +8,10 @@ use crate::browser::Page;
 use crate::declare::Framework;
 use crate::declare::handler::Descriptor;
 use crate::error::{Problem, SetupError};
-use crate::http::header::is_sendable;
+use crate::http::header::{is_header_name, is_sendable};
 use crate::http::path::is_literal_path;
 use crate::http::template::Template;
-use crate::mcp::{Endpoint, Origins, ProtectedResource, Server};
+use crate::mcp::{Auth, Endpoint, Origins, ProtectedResource, Server};
 use crate::tool::{AllTools, Terms};
 
 /// Gathers what an adapter finds in an app.
@@ -96,7 +96,10 @@ impl Setup {
         Endpoint {
             server: Server::new(settings.server.take(), settings.instructions.take()),
             origins: Origins::new(&settings.origins, &mut self.problems),
-            metadata: published.and_then(|published| published.map_err(|problem| self.problem(problem)).ok()),
+            auth: Auth {
+                metadata: published.and_then(|published| published.map_err(|problem| self.problem(problem)).ok()),
+                api_key_headers: settings.api_key_headers.clone(),
+            },
         }
     }
 
@@ -146,6 +149,9 @@ impl Setup {
         }
         if settings.providers > 1 {
             self.problem("`provider` and `require` are used more than once between them; keep one provider, and give it each extractor");
+        }
+        for name in settings.api_key_headers.iter().filter(|name| !is_header_name(name)) {
+            self.problem(format!("`api_key_header(\"{name}\")` is not a header name; correct it"));
         }
         if settings.origin_trial.as_deref().is_some_and(|token| !is_sendable(token)) {
             self.problem("the `origin_trial` token is not one line of ASCII; paste it as it was issued");

@@ -1,6 +1,9 @@
 //! What is the same in every adapter but must be defined in each, so that the adapter may
 //! implement its framework's traits for it, or so that its documentation shows it.
 
+/// What `require_if` tells a caller whom it turns away.
+pub const NOT_ALLOWED: &str = "these tools need credentials that this request does not have";
+
 /// Defines `Tools` and `Manifest`.
 #[doc(hidden)]
 #[macro_export]

@@ -14,10 +14,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::operation::Operation;
+pub(crate) use self::parameters::Supplied;
 use crate::declare::ToolBuilder;
 use crate::error::Problem;
 use crate::http::path::tidy_path;
-use crate::tool::Credentials;
 
 type Adjust = Arc<dyn Fn(ToolBuilder) -> ToolBuilder + Send + Sync>;
 
@@ -116,7 +116,7 @@ impl OpenApi {
     }
 
     /// Declares the selected operations, each with whether it may be skipped.
-    pub(crate) fn declare(&self, credentials: Credentials, problems: &mut Vec<Problem>) -> Vec<(ToolBuilder, bool)> {
+    pub(crate) fn declare(&self, supplied: Supplied<'_>, problems: &mut Vec<Problem>) -> Vec<(ToolBuilder, bool)> {
         let mut complain = |message: String| problems.push(Problem::of_app(message));
         let Ok(document) = self.document().map_err(&mut complain) else { return Vec::new() };
         let (mut tools, mut matched_ids, mut matched_tags) = (Vec::new(), HashSet::new(), HashSet::new());
@@ -128,7 +128,7 @@ impl OpenApi {
             if self.all || !named.is_empty() || !tagged.is_empty() {
                 let adjust = |tool| named.iter().fold(tool, |tool, (_, adjust)| adjust(tool));
                 tools.push((
-                    tool::declare(&operation, self.base_path.as_deref(), credentials, adjust),
+                    tool::declare(&operation, self.base_path.as_deref(), supplied, adjust),
                     self.skip && named.is_empty(),
                 ));
             }

@@ -7,6 +7,13 @@ use crate::http::header::is_supplied;
 use crate::schema::{Direction, Schema, is_list, is_scalar, without_null};
 use crate::tool::Credentials;
 
+/// What the caller sends, and an agent therefore need not.
+#[derive(Clone, Copy)]
+pub(crate) struct Supplied<'a> {
+    pub(crate) credentials: Credentials,
+    pub(crate) api_key_headers: &'a [String],
+}
+
 /// The parameters of one place, as the fields of a struct.
 #[derive(Default)]
 struct Fields {
@@ -26,7 +33,7 @@ impl Fields {
     }
 }
 
-pub(super) fn declare(operation: &Operation<'_>, credentials: Credentials, inputs: &mut Inputs) {
+pub(super) fn declare(operation: &Operation<'_>, supplied: Supplied<'_>, inputs: &mut Inputs) {
     let document = operation.document;
     let mut parameters: Vec<&Value> = Vec::new();
     for parameter in items(&operation.item["parameters"]).chain(items(&operation.own["parameters"])) {
@@ -60,8 +67,9 @@ pub(super) fn declare(operation: &Operation<'_>, credentials: Credentials, input
                 query.add(name, schema, required);
                 Ok(())
             }),
+            "header" if supplied.api_key_headers.contains(&name.to_ascii_lowercase()) => Ok(()),
             "header" => add_header(document, parameter, name, inputs),
-            "cookie" if required && credentials == Credentials::Omit => {
+            "cookie" if required && supplied.credentials == Credentials::Omit => {
                 Err("is required, and calls carry no cookies; opt in with `credentials(Credentials::SameOrigin)`"
                     .to_owned())
             }

@@ -1,14 +1,15 @@
 //! From an operation to its tool.
 
 use super::operation::Operation;
+use super::parameters::Supplied;
 use super::{body, parameters};
 use crate::declare::ToolBuilder;
-use crate::tool::{Credentials, Tool};
+use crate::tool::Tool;
 
 pub(super) fn declare(
     operation: &Operation<'_>,
     base_path: Option<&str>,
-    credentials: Credentials,
+    supplied: Supplied<'_>,
     adjust: impl FnOnce(ToolBuilder) -> ToolBuilder,
 ) -> ToolBuilder {
     let name = operation.id().map_or_else(|| tool_name(&format!("{} {}", operation.method, operation.path)), tool_name);
@@ -27,7 +28,7 @@ pub(super) fn declare(
     tool.nest_body_on_clash = true;
 
     let mut tool = adjust(tool);
-    parameters::declare(operation, credentials, &mut tool.inputs);
+    parameters::declare(operation, supplied, &mut tool.inputs);
     if let Err(problem) = body::declare(operation, &mut tool.inputs) {
         tool.inputs.problems.push(problem);
     }

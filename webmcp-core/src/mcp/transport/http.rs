@@ -1,93 +1,33 @@
 //! Streamable HTTP. The order is the Origin check, the gate, and only then the body, so that a
 //! caller without rights learns nothing.
 
-use std::pin::pin;
-
 use bytes::Bytes;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::gate::gate;
 use super::headers::{continue_trace, named_revision, revision};
 use super::origin::Origins;
-use crate::call::{Arguments, Call, Exchange, PANICKED, Reader, Response, ToolResult, catch_panic};
+use super::output::Output;
+use crate::call::{Exchange, Response};
 use crate::http::body::{End, read_body};
-use crate::http::header::{describes_body, misleads_gate};
-use crate::http::media::{JSON, TEXT, media_type};
+use crate::http::media::{JSON, media_type};
 use crate::http::{Message, header_text};
-use crate::mcp::methods::tools::structured;
 use crate::mcp::methods::{Outcome, Server};
-use crate::mcp::oauth::{Metadata, challenges, set_challenges};
+use crate::mcp::oauth::{Auth, Challenger, set_challenges};
 use crate::mcp::protocol::message::{self, Received};
 use crate::mcp::protocol::reply::Answer;
-use crate::mcp::protocol::{Code, Fault, Revision};
-use crate::tool::{Credentials, Limits, Surface, ToolSet};
+use crate::mcp::protocol::{Code, Revision};
+use crate::tool::{Credentials, Limits, ToolSet};
 
 /// The MCP endpoint.
 #[derive(Debug)]
 pub(crate) struct Endpoint {
     pub(crate) server: Server,
     pub(crate) origins: Origins,
-    pub(crate) metadata: Option<Metadata>,
-}
-
-/// What the endpoint sends.
-enum Output {
-    Accepted,
-    /// A JSON-RPC reply, with its status.
-    Reply(u16, Vec<u8>),
-    /// The tool's route wants the client to log in, which it learns only from the HTTP status.
-    Challenge {
-        status: u16,
-        challenges: Vec<String>,
-        text: String,
-    },
-}
-
-impl Output {
-    fn fault(status: u16, id: Option<&RawValue>, fault: &Fault) -> Self {
-        Self::Reply(status, fault.to_json(id))
-    }
-
-    /// For a request that is turned away before its message is read.
-    fn unread(status: u16, message: impl Into<String>) -> Self {
-        let code = if status == 500 { Code::Internal } else { Code::InvalidRequest };
-        Self::fault(status, None, &Fault::new(code, message))
-    }
-
-    /// It is made outside the middleware. So it takes over the gate's `response`, and with that the
-    /// CORS, security and cookie headers that the middleware set.
-    fn write<R: Response>(self, mut response: R) -> R {
-        response.remove_headers(describes_body);
-        match self {
-            Self::Accepted => response.replace(202, Bytes::new()),
-            Self::Reply(status, json) => {
-                response.replace(status, json.into());
-                response.append_header("content-type", JSON.as_bytes());
-                if status == 405 {
-                    response.append_header("allow", b"POST");
-                }
-            }
-            Self::Challenge { status, challenges, text } => {
-                response.replace(status, text.into());
-                response.append_header("content-type", TEXT.as_bytes());
-                set_challenges(&mut response, &challenges);
-            }
-        }
-        response
-    }
-
-    /// For when there is no response from the gate.
-    fn alone<R: Response>(self) -> R {
-        self.write(R::new(200, Bytes::new()))
-    }
+    pub(crate) auth: Auth,
 }
 
 impl Endpoint {
-    /// The protected-resource metadata, if this is its path.
-    pub(crate) fn metadata<R: Response>(&self, path: &str) -> Option<R> {
-        self.metadata.as_ref()?.serve(path)
-    }
-
     pub(crate) async fn serve<E: Exchange>(&self, mut exchange: E, tools: ToolSet) -> E::Response {
         if let Some(origin) = self.origins.refused(&exchange) {
             let message =
@@ -95,73 +35,21 @@ impl Endpoint {
             return Output::unread(403, message).alone();
         }
         let length = header_text(&exchange, "content-length").and_then(|length| length.parse().ok());
-        let (mut response, tools) = match self.gate(&mut exchange, tools).await {
+        let challenger = self.auth.challenger(&exchange);
+        let (mut response, tools) = match gate(&mut exchange, tools).await {
             Ok(passed) => passed,
-            Err(response) => return response,
+            Err(mut response) => {
+                if let Some(challenges) = challenger.challenges(&response) {
+                    set_challenges(&mut response, &challenges);
+                }
+                return response;
+            }
         };
         let output = match read(&mut exchange, length, &tools.terms().limits).await {
-            Ok(body) => self.answer(exchange, &tools, body, &mut response).await,
+            Ok(body) => self.answer(exchange, &tools, body, &challenger, &mut response).await,
             Err(output) => output,
         };
         output.write(response)
-    }
-
-    /// Calls a tool with no JSON-RPC around it, for tests.
-    pub(crate) async fn call_directly<E: Exchange>(
-        &self,
-        mut exchange: E,
-        tools: ToolSet,
-        name: &str,
-        arguments: &Value,
-    ) -> ToolResult {
-        let limits = tools.terms().limits;
-        let tools = match self.gate(&mut exchange, tools).await {
-            Ok((_, tools)) => tools,
-            Err(mut response) => {
-                let reader = Reader { method: "GET", plan: None, surface: Surface::Mcp, limits: &limits };
-                return reader.read::<E>(&mut response).await;
-            }
-        };
-        let Some(tool) = tools.get(name) else {
-            return ToolResult::error(format!("There is no tool `{name}`."));
-        };
-        let call = match serde_json::from_str::<Option<Arguments<'_>>>(&arguments.to_string()) {
-            Ok(arguments) => Call::prepare(tool, &tools.bound, &arguments.unwrap_or_default()),
-            Err(error) => return ToolResult::error(error.to_string()),
-        };
-        let result = call.run(exchange, &limits).await.0.result;
-        structured(tool, &result, Revision::Modern).err().unwrap_or(result)
-    }
-
-    /// Asks the app who this is and which tools they have. Only a success that carries a set of
-    /// tools goes on; the error is the response to send.
-    async fn gate<E: Exchange>(&self, exchange: &mut E, tools: ToolSet) -> Result<(E::Response, ToolSet), E::Response> {
-        let drops_cookies = tools.terms().credentials == Credentials::Omit;
-        exchange.remove_headers(|name| misleads_gate(name) || (drops_cookies && name == "cookie"));
-        let is_preflight = exchange.method() == "OPTIONS";
-        let Some(mut response) = catch_panic(pin!(exchange.gate(tools))).await else {
-            return Err(Output::unread(500, PANICKED).alone());
-        };
-        if !(200..300).contains(&response.status()) {
-            if let Some(challenges) = challenges(&response, self.metadata.as_ref()) {
-                set_challenges(&mut response, &challenges);
-            }
-            return Err(response);
-        }
-        match response.take_tools() {
-            Some(tools) => {
-                // Middleware may hold a permit until the body is dropped, and the call needs one too.
-                response.replace(200, Bytes::new());
-                Ok((response, tools))
-            }
-            // The app's CORS layer has answered.
-            None if is_preflight => Err(response),
-            None => {
-                let message = "the endpoint's route answered without a manifest; a provider must return its \
-                               `Manifest`, and middleware must keep the response's extensions";
-                Err(Output::unread(500, message).write(response))
-            }
-        }
     }
 
     /// Answers one message. A tool's cookies go to `outgoing`.
@@ -170,6 +58,7 @@ impl Endpoint {
         mut exchange: E,
         tools: &ToolSet,
         body: Bytes,
+        challenger: &Challenger<'_>,
         outgoing: &mut E::Response,
     ) -> Output {
         let (id, revision, call, answer) = {
@@ -199,7 +88,7 @@ impl Endpoint {
                 let cookies = response.headers().filter(|(name, _)| *name == "set-cookie");
                 cookies.for_each(|(name, value)| outgoing.append_header(name, value));
             }
-            if let Some(challenges) = challenges(&response, self.metadata.as_ref()) {
+            if let Some(challenges) = challenger.challenges(&response) {
                 return Output::Challenge {
                     status: response.status(),
                     challenges,

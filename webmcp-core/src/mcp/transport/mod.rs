@@ -1,8 +1,12 @@
 //! How messages travel. Statuses, headers and cookies are known here and nowhere else in `mcp`.
 
+mod direct;
+mod gate;
 mod headers;
 mod http;
 mod origin;
+mod output;
 
+pub(crate) use self::direct::call_directly;
 pub(crate) use self::http::Endpoint;
 pub(crate) use self::origin::Origins;
