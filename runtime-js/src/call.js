@@ -1,6 +1,6 @@
 /** @import { ClientTool, Manifest, RegisterOptions, RequestTool, Tool, ToolResult } from "./types.js" */
 import { appHeaders } from "./manifest.js";
-import { buildRequest, misrouted } from "./request.js";
+import { buildRequest, misrouted, refuseNames } from "./request.js";
 import { UNKNOWN_OUTCOME, failure, success, toResult } from "./result.js";
 import { isSafe } from "./rules.js";
 
@@ -17,6 +17,9 @@ export async function callTool(manifest, tool, input, options, signal) {
   try {
     switch (tool.kind) {
       case "static":
+        if (tool.inputSchema.additionalProperties === false) {
+          refuseNames(Object.keys(input ?? {}), Object.keys(tool.inputSchema.properties ?? {}), []);
+        }
         return success(tool.staticText);
       case "client":
         return await callHandler(manifest, tool, input ?? {}, options, signal);

@@ -16,6 +16,12 @@ const { rawJSON, isRawJSON } = /** @type {any} */ (JSON);
  */
 export const hasParts = (value) => typeof value === "object" && value !== null && !isRawJSON?.(value);
 
+/**
+ * As much as a message quotes of anything that an agent sent.
+ * @type {(text: string) => string}
+ */
+export const excerpt = (text) => (text.length > 64 ? `${text.slice(0, 64).toWellFormed()} [cut]` : text);
+
 /** @type {(text: string) => unknown} */
 function parseExactly(text) {
   try {
@@ -110,7 +116,7 @@ export function fit({ shapes = [], request }, given) {
   /** @type {(value: Record<string, unknown>, object: ObjectShape, place: string, depth: number) => unknown} */
   function fitObject(value, { fields, rest }, place, depth) {
     const members = Object.entries(value).map(([name, part]) => {
-      const inner = `${place}.${name.length > 64 ? `${name.slice(0, 64)} [cut]` : name}`;
+      const inner = `${place}.${excerpt(name)}`;
       const fitted = Object.hasOwn(fields, name) ? fitField(part, fields[name], inner, depth + 1) : fitValue(part, rest, inner, depth + 1);
       return /** @type {const} */ ([name, fitted]);
     });

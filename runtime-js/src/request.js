@@ -1,9 +1,11 @@
 // Arguments to request. `webmcp-core` does the same for MCP; one table of cases, run on both, keeps them equal.
 /** @import { Manifest, RequestTool, ToolRequest } from "./types.js" */
-import { fit, hasParts } from "./fit.js";
+import { excerpt, fit, hasParts } from "./fit.js";
 
 const FORM = "application/x-www-form-urlencoded";
 const MAX_TARGET_BYTES = 65_000;
+const MAX_HEADER_BYTES = 8192;
+const MAX_NAMED = 20;
 
 /** @type {(name: string, cause: string) => Error} */
 const invalid = (name, cause) => new Error(`The argument \`${name}\` ${cause}.`);
@@ -67,6 +69,7 @@ function build(basePath, request, values) {
     if (text !== undefined && !/^(?! )[ -~]*(?<! )$/.test(text)) {
       throw invalid(name, "goes in a header, so it must be printable ASCII with no space at either end");
     }
+    if (text && text.length > MAX_HEADER_BYTES) throw invalid(name, `goes in a header, so it cannot be over ${MAX_HEADER_BYTES} bytes`);
     if (text !== undefined) headers.set(header, text);
   }
   const body = bodyOf(request, values);
@@ -95,11 +98,18 @@ function checkNames(request, required, values) {
   const inBody = request.bodyValueParam ? [request.bodyValueParam] : request.bodyParams;
   const known = [...request.pathParams, ...Object.keys(request.headerParams ?? {}), ...request.queryParams, ...inBody];
   const isMissing = (/** @type {string} */ name) => !values.has(name) || (values.get(name) === null && !sendsNull(request, name));
-  const faults = Object.entries({
-    Unknown: [...values.keys()].filter((name) => !known.includes(name)),
-    Missing: known.filter((name) => (required.includes(name) || request.pathParams.includes(name)) && isMissing(name)),
-  }).flatMap(([kind, names]) => (names.length > 0 ? [`${kind} arguments: ${quoted(names)}. `] : []));
-  if (faults.length > 0) throw new Error(`${faults.join("")}This tool takes: ${quoted(known)}.`);
+  refuseNames([...values.keys()], known, known.filter((name) => (required.includes(name) || request.pathParams.includes(name)) && isMissing(name)));
+}
+
+/**
+ * Throws if any argument is missing, or is not `known`.
+ * @type {(given: string[], known: string[], missing: string[]) => void}
+ */
+export function refuseNames(given, known, missing) {
+  const unknown = given.filter((name) => !known.includes(name));
+  const named = quoted(unknown.slice(0, MAX_NAMED).map(excerpt)) + (unknown.length > MAX_NAMED ? " and more" : "");
+  const faults = (unknown.length > 0 ? `Unknown arguments: ${named}. ` : "") + (missing.length > 0 ? `Missing arguments: ${quoted(missing)}. ` : "");
+  if (faults) throw new Error(`${faults}This tool takes: ${quoted(known)}.`);
 }
 
 /**

@@ -71,11 +71,24 @@ for (const framework of FRAMEWORKS) {
       assert.match(textOf((await withArguments("search", `{"q":${deep}}`)).result), /`q` must be a string/);
       assert.match((await withArguments("search", "[".repeat(MIB))).error.message, /not JSON/);
       assert.match((await withArguments("search", `{${'"a":1,'.repeat(MIB / 2)}"a":1}`)).error.message, /more than 4096 arguments/);
-      assert.match(textOf((await withArguments("list_tagged", `{"tag":[${"1,".repeat(MIB)}1]}`)).result), /`tag` has too many items/);
+      assert.match(textOf((await withArguments("list_tagged", `{"tag":[${"1,".repeat(MIB)}1]}`)).result), /`tag` has too many items.* 65000 bytes/);
       assert.match(textOf((await call(url, "respond", { kind: "endless" })).result), /max_result_bytes/);
       await converse(server, head("transfer-encoding: chunked"), `100000\r\n${" ".repeat(MIB)}\r\n`);
       assert.ok(residentMib(server) - start < 64, `grew by ${residentMib(server) - start} MiB`);
       assert.deepEqual(jsonOf((await call(url, "get_row", { id: 1 })).result), { id: 1 });
+    });
+
+    test("a refusal quotes only the start of what it was sent", async () => {
+      const long = "\x7f".repeat(3.9e6);
+      const messages = [
+        { params: long }, { params: { arguments: long } }, { params: { _meta: long } }, { params: { name: long } }, { method: long },
+        { params: { name: "search", arguments: { [long]: 1 } } }, { id: long }, { params: { name: "add_tree", arguments: { id: 1, name: "", children: [{ [long]: 1 }] } } },
+      ];
+      const bodies = [...messages.map((more) => ({ jsonrpc: "2.0", id: 1, method: "tools/call", ...more })), long];
+      for (const body of bodies) {
+        const { text, error, result } = await send(url, { ...message("ping"), body: JSON.stringify(body) });
+        assert.ok((error || result.isError) && text.length < 1000, `${text.length} bytes: ${text.slice(0, 200)}`);
+      }
     });
 
     test("a disconnect drops the running call, in either era", async () => {

@@ -81,6 +81,7 @@ for (const framework of FRAMEWORKS) {
       assert.deepEqual(fault(await rpc(url, "prompts/list")), [200, -32_601]);
       assert.deepEqual(fault(await rpc(url, "tools/list", { cursor: "x" })), [200, -32_602]);
       assert.deepEqual(fault(await call(url, "guide", [1])), [200, -32_602]);
+      assert.deepEqual(fault(await rpc(url, "tools/call", ["search", { q: "a" }, null])), [200, -32_602]);
       for (const name of ["nothing", "browser_only", "highlight", undefined]) assert.deepEqual(fault(await call(url, name, {})), [200, -32_602]);
     });
 

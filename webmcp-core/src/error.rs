@@ -179,3 +179,8 @@ pub(crate) fn start_of(text: &str, bytes: usize) -> String {
         None => text.to_owned(),
     }
 }
+
+/// As much as a message quotes of anything that a caller sent.
+pub(crate) fn excerpt(text: &str) -> String {
+    start_of(text, 64)
+}

@@ -31,6 +31,9 @@ export const shapes = {
 export const cases = [
   // Arguments to request.
   ["unknown and missing arguments", "get_note", { x: 1, y: 2 }, { error: ["Unknown arguments: `x`, `y`. Missing arguments: `org`, `id`. This tool takes: `org`, `id`."] }],
+  ["many long unknown arguments", "get_row", Object.fromEntries(Array.from({ length: 99 }, (_, index) => [`${index}${"x".repeat(999)}`, 1])), { error: [/^Unknown arguments: (`\w{64} \[cut\]`(, )?){20} and more\. Missing/] }],
+  ["an argument to a static tool", "guide", { topic: "a" }, { error: ["Unknown arguments: `topic`. This tool takes: none."] }],
+  ["a header value that is too long", "comment", { agent_name: "x".repeat(8193), text: "" }, { error: ["`agent_name`", "over 8192 bytes"] }],
   ["null for a required query value", "search", { q: null }, { error: ["Missing arguments: `q`"] }],
   ["no arguments at all", "find_nothing", undefined, { text: "null", envelope: { result: null } }],
   ["reserved characters in a path value", ...note("a/b?x#y")],

@@ -144,7 +144,7 @@ impl<'a> Entry<'a> {
             annotations: tool.hints(),
             detail: match &tool.0.kind {
                 Kind::Request(plan) => Detail::Request(Box::new(Request::new(plan, bound))),
-                Kind::Static { text } => Detail::StaticText(text),
+                Kind::Static { text, .. } => Detail::StaticText(text),
                 Kind::Client { action } => Detail::Action(action),
             },
         }

@@ -3,10 +3,13 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::error::{excerpt, quoted};
 use crate::http::json::Str;
 
 /// Bounds the memory and the time that a request of many tiny members can take.
 const MAX_ARGUMENTS: usize = 4096;
+/// How many unknown arguments an error names.
+const MAX_NAMED: usize = 20;
 
 /// A call's arguments, each still the JSON text that was sent. No number is ever rounded, and no
 /// tree is built for a body that is only passed on.
@@ -19,8 +22,27 @@ impl<'a> Arguments<'a> {
         self.0.iter().rev().find_map(|(other, value)| (other.0 == name).then(|| value.get()))
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(name, _)| &*name.0)
+    /// Refuses a call that lacks arguments, or has any that are not `known`.
+    pub(super) fn check<'k>(
+        &self,
+        known: impl Iterator<Item = &'k str> + Clone,
+        missing: &[&str],
+    ) -> Result<(), String> {
+        let unknown: Vec<_> =
+            self.0.iter().map(|(name, _)| &**name).filter(|name| known.clone().all(|own| own != *name)).collect();
+        if unknown.is_empty() && missing.is_empty() {
+            return Ok(());
+        }
+        let mut faults = String::new();
+        if !unknown.is_empty() {
+            let more = if unknown.len() > MAX_NAMED { " and more" } else { "" };
+            faults +=
+                &format!("Unknown arguments: {}{more}. ", quoted(unknown.into_iter().take(MAX_NAMED).map(excerpt)));
+        }
+        if !missing.is_empty() {
+            faults += &format!("Missing arguments: {}. ", quoted(missing));
+        }
+        Err(format!("{faults}This tool takes: {}.", quoted(known)))
     }
 }
 

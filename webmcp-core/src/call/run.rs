@@ -37,7 +37,11 @@ impl<'a> Call<'a> {
                 Ok(prepared) => Step::Send(plan, prepared),
                 Err(message) => Step::Done(ToolResult::error(message)),
             },
-            Kind::Static { text } => Step::Done(ToolResult::of_text(text.clone())),
+            Kind::Static { text, takes } => {
+                let checked =
+                    takes.as_ref().map_or(Ok(()), |takes| arguments.check(takes.iter().map(String::as_str), &[]));
+                Step::Done(checked.map_or_else(ToolResult::error, |()| ToolResult::of_text(text.clone())))
+            }
             Kind::Client { .. } => Step::Done(ToolResult::error("This tool runs only in a page.".to_owned())),
         };
         Self { tool, step }

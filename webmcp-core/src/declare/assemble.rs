@@ -113,9 +113,13 @@ impl ToolBuilder {
     /// Builds a static or a client tool.
     pub(crate) fn build_local(mut self) -> Result<Tool, Vec<Problem>> {
         let mut problems = std::mem::take(&mut self.inputs.problems);
+        let given = self.take_given_schema(&mut problems);
+        let (schema, properties) = given.unwrap_or_else(|| (Layout::default().take_schema().into_value(), Vec::new()));
         let (kind, hints) = match std::mem::take(&mut self.kind) {
             Declared::Static { text } => {
-                (Kind::Static { text }, Hints { untrusted_content: false, ..Hints::of_method("GET") })
+                let is_closed = schema["additionalProperties"] == false;
+                let takes = is_closed.then(|| properties.into_iter().map(|field| field.name).collect());
+                (Kind::Static { text, takes }, Hints { untrusted_content: false, ..Hints::of_method("GET") })
             }
             Declared::Client { action } => {
                 if self.only.replace(Surface::Browser) == Some(Surface::Mcp) {
@@ -144,9 +148,6 @@ impl ToolBuilder {
         if !self.shown_headers.is_empty() {
             problems.push("it makes no request, so there are no headers to show; remove `show_headers`".to_owned());
         }
-        let schema = self
-            .take_given_schema(&mut problems)
-            .map_or_else(|| Layout::default().take_schema().into_value(), |(schema, _)| schema);
         let fallback = self.name.clone();
         self.complete(kind, hints, fallback, &schema, problems)
     }

@@ -65,8 +65,14 @@ pub(crate) struct OutputSchema {
 #[derive(Debug)]
 pub(crate) enum Kind {
     Request(Plan),
-    Static { text: String },
-    Client { action: String },
+    Static {
+        text: String,
+        /// The names of its arguments, unless its schema takes any.
+        takes: Option<Vec<String>>,
+    },
+    Client {
+        action: String,
+    },
 }
 
 impl Kind {

@@ -8,7 +8,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::error::start_of;
+use crate::error::excerpt;
 use crate::http::json::Json;
 use crate::http::json::scan::{Rewrite, items, members, text, whole_number};
 use crate::schema::shape::{ArrayShape, FieldShape, Kind, ObjectShape, Shape, ShapeId, Shapes};
@@ -214,7 +214,7 @@ impl fmt::Display for Place<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.parent.map_or(Ok(()), |parent| parent.fmt(f))?;
         match self.step {
-            Step::Key(key) => write!(f, "{}{}", if self.parent.is_some() { "." } else { "" }, start_of(key, 64)),
+            Step::Key(key) => write!(f, "{}{}", if self.parent.is_some() { "." } else { "" }, excerpt(key)),
             Step::Index(index) => write!(f, "[{index}]"),
         }
     }

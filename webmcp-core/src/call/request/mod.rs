@@ -16,6 +16,9 @@ use crate::http::header::is_sendable;
 use crate::http::template::{MAX_TARGET_BYTES, Template};
 use crate::tool::{Argument, Bindings, Place, Plan};
 
+/// What servers and proxies commonly take for one header.
+const MAX_HEADER_BYTES: usize = 8192;
+
 /// A request that no longer borrows from the arguments.
 #[derive(Debug)]
 pub(crate) struct Prepared {
@@ -69,14 +72,8 @@ fn check_names(plan: &Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Resu
         argument.required
             && arguments.get(&argument.name).is_none_or(|value| value == "null" && !plan.sends_null(argument))
     };
-    let unknown: Vec<_> = arguments.names().filter(|name| open().all(|argument| argument.name != *name)).collect();
     let missing: Vec<_> = open().filter(is_missing).map(|argument| &*argument.name).collect();
-    if unknown.is_empty() && missing.is_empty() {
-        return Ok(());
-    }
-    let faults = [("Unknown", unknown), ("Missing", missing)].into_iter().filter(|(_, names)| !names.is_empty());
-    let faults: String = faults.map(|(kind, names)| format!("{kind} arguments: {}. ", quoted(names))).collect();
-    Err(format!("{faults}This tool takes: {}.", quoted(open().map(|argument| &argument.name))))
+    arguments.check(open().map(|argument| &*argument.name), &missing)
 }
 
 fn path<'a>(
@@ -102,6 +99,9 @@ fn header(given: &Given<'_>) -> Result<Option<(String, String)>, String> {
     let Some(text) = given.scalar()? else { return Ok(None) };
     if !is_sendable(&text) {
         return Err(given.invalid("goes in a header, so it must be printable ASCII with no space at either end"));
+    }
+    if text.len() > MAX_HEADER_BYTES {
+        return Err(given.invalid(&format!("goes in a header, so it cannot be over {MAX_HEADER_BYTES} bytes")));
     }
     Ok(Some((given.argument.wire.to_ascii_lowercase(), text.into_owned())))
 }

@@ -21,7 +21,7 @@ fn push_pairs(target: &mut String, argument: &Argument, json: &str) -> Result<()
     };
     // Each item repeats the key, which could multiply a request's size many times over.
     if items(json).count().saturating_mul(argument.wire.len() + 2) > MAX_TARGET_BYTES {
-        return Err("has too many items".to_owned());
+        return Err(format!("has too many items: with its key they come to more than {MAX_TARGET_BYTES} bytes"));
     }
     let texts = items(json).map(|item| scalar(item).ok().flatten()).collect::<Option<Vec<_>>>();
     let texts = texts.ok_or("must hold only strings, numbers or booleans")?;

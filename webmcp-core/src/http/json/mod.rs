@@ -3,12 +3,17 @@
 pub(crate) mod scan;
 
 use std::borrow::Cow;
+use std::fmt;
 use std::io::{self, Write};
+use std::marker::PhantomData;
 use std::ops::Deref;
 
-use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, IgnoredAny, MapAccess, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
+
+use crate::error::excerpt;
 
 /// A string that is copied only if it has escapes. serde does not borrow through `Option<Cow>`.
 #[derive(Debug, Deserialize)]
@@ -18,6 +23,42 @@ impl Deref for Str<'_> {
     type Target = str;
 
     fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+/// A `T` that is read only from an object. serde would take an array for a struct too, and would
+/// quote the whole of a string in its error.
+pub(crate) struct Object<T>(pub(crate) T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct OnlyMaps<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for OnlyMaps<T> {
+            type Value = T;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+                T::deserialize(MapAccessDeserializer::new(map))
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+                Err(E::invalid_type(Unexpected::Str(&excerpt(text)), &self))
+            }
+        }
+
+        deserializer.deserialize_any(OnlyMaps(PhantomData)).map(Self)
+    }
+}
+
+impl<T> Deref for Object<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
         &self.0
     }
 }

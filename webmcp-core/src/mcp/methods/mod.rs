@@ -14,6 +14,7 @@ use super::protocol::message::Request;
 use super::protocol::reply::{Answer, Stamp};
 use super::protocol::{Code, Fault, Revision};
 use crate::call::{Call, Ended};
+use crate::error::excerpt;
 use crate::tool::ToolSet;
 
 /// What the methods know of the app, whoever asks.
@@ -55,7 +56,7 @@ impl Server {
             "server/discover" if is_modern => lifecycle::discover(self),
             "initialize" if !is_modern => lifecycle::initialize(self, request),
             "ping" if !is_modern => lifecycle::ping(),
-            method => Err(Fault::new(Code::UnknownMethod, format!("the method `{method}` is not served"))),
+            method => Err(Fault::new(Code::UnknownMethod, format!("the method `{}` is not served", excerpt(method)))),
         })
     }
 

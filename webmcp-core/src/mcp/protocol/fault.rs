@@ -2,6 +2,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::revision::Revision;
+use crate::error::excerpt;
 
 /// A JSON-RPC error.
 #[derive(Debug, Serialize)]
@@ -33,7 +34,7 @@ impl Fault {
     }
 
     pub(crate) fn unsupported(requested: &str) -> Self {
-        let data = json!({ "supported": Revision::ALL.map(Revision::as_str), "requested": requested });
+        let data = json!({ "supported": Revision::ALL.map(Revision::as_str), "requested": excerpt(requested) });
         Self { data: Some(data), ..Self::new(Code::UnsupportedVersion, "this protocol version is not served") }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::fault::{Code, Fault};
 use crate::call::Arguments;
-use crate::http::json::Str;
+use crate::http::json::{Object, Str};
 
 /// What a client has sent.
 pub(crate) enum Received<'a> {
@@ -31,18 +31,16 @@ pub(crate) struct Request<'a> {
 /// The parameters that are read in the same pass as the message, because a call may be large. A
 /// method reads any others with [`Request::params`].
 #[derive(Default, Deserialize)]
-#[serde(expecting = "`params` to be an object")]
 pub(crate) struct Params<'a> {
     #[serde(borrow)]
     pub(crate) name: Option<Str<'a>>,
     #[serde(borrow)]
-    pub(crate) arguments: Option<Arguments<'a>>,
+    pub(crate) arguments: Option<Object<Arguments<'a>>>,
     #[serde(borrow, rename = "_meta")]
-    pub(crate) meta: Option<Meta<'a>>,
+    pub(crate) meta: Option<Object<Meta<'a>>>,
 }
 
 #[derive(Deserialize)]
-#[serde(expecting = "`_meta` to be an object")]
 pub(crate) struct Meta<'a> {
     #[serde(borrow, rename = "io.modelcontextprotocol/protocolVersion")]
     pub(crate) version: Option<Str<'a>>,
@@ -68,6 +66,8 @@ struct Envelope<'a, P> {
     error: Option<IgnoredAny>,
 }
 
+type Parsed<'a> = Envelope<'a, Object<Params<'a>>>;
+
 fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
     Deserialize::deserialize(deserializer).map(Some)
 }
@@ -75,9 +75,9 @@ fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de R
 impl<'a> Request<'a> {
     /// Reads the parameters again, as the type that one method wants.
     pub(crate) fn params<P: Deserialize<'a> + Default>(&self) -> Result<P, Fault> {
-        let envelope: Envelope<'a, P> =
+        let envelope: Envelope<'a, Object<P>> =
             serde_json::from_str(self.text).map_err(|error| Fault::invalid_params(&error))?;
-        Ok(envelope.params.unwrap_or_default())
+        Ok(envelope.params.map(|params| params.0).unwrap_or_default())
     }
 }
 
@@ -103,7 +103,12 @@ pub(crate) fn read(body: &[u8]) -> Received<'_> {
     match (id, envelope.method) {
         (Some(id), Some(Str(method))) => match bad_params {
             Some(error) => Received::Faulty(Some(id), Fault::invalid_params(&error)),
-            None => Received::Request(Request { id, method, params: envelope.params.unwrap_or_default(), text }),
+            None => Received::Request(Request {
+                id,
+                method,
+                params: envelope.params.map(|params| params.0).unwrap_or_default(),
+                text,
+            }),
         },
         (None, Some(_)) if envelope.id.is_some() => invalid("`id` must be a string or an integer"),
         (None, Some(_)) => Received::Notification,
@@ -113,17 +118,15 @@ pub(crate) fn read(body: &[u8]) -> Received<'_> {
 }
 
 /// One pass serves a sound message. Only a faulty one is read again, to tell its faults apart.
-fn parse(text: &str) -> Result<(Envelope<'_, Params<'_>>, Option<serde_json::Error>), Fault> {
-    // serde would take an array for a struct, too.
-    let is_object = text.trim_start().starts_with('{');
+fn parse(text: &str) -> Result<(Parsed<'_>, Option<serde_json::Error>), Fault> {
     let error = match serde_json::from_str(text) {
-        Ok(envelope) if is_object => return Ok((envelope, None)),
-        other => other.err(),
+        Ok(Object(envelope)) => return Ok((envelope, None)),
+        Err(error) => Some(error),
     };
     if let Err(error) = serde_json::from_str::<IgnoredAny>(text) {
         return Err(Fault::new(Code::Parse, format!("the body is not JSON: {error}")));
     }
-    if !is_object {
+    if !text.trim_start().starts_with('{') {
         return Err(Fault::new(Code::InvalidRequest, "the body must be one JSON-RPC message; batches are not served"));
     }
     let Envelope::<IgnoredAny> { jsonrpc, id, method, result, error: failure, .. } = serde_json::from_str(text)
@@ -157,6 +160,8 @@ mod tests {
             (r#""id":1e3,"method":"a""#, "- InvalidRequest"),
             (r#""id":1,"method":2"#, "- InvalidRequest"),
             (r#""id":1,"method":"a","params":{"name":2}"#, "1 InvalidParams"),
+            (r#""id":1,"method":"a","params":["a",{},null]"#, "1 InvalidParams"),
+            (r#""id":1,"method":"a","params":{"_meta":[null,null,null,null]}"#, "1 InvalidParams"),
             (r#""id":1,"method":"a","#, "- Parse"),
         ] {
             assert_eq!(kind(members), expected, "{members}");

@@ -111,6 +111,8 @@ impl Fault {
             error: &'a Fault,
         }
 
+        // No client makes such an id, and a refusal stays small.
+        let id = id.filter(|id| id.get().len() <= 1024);
         json::to_vec(&Reply { jsonrpc: "2.0", id, error: self }, 256)
     }
 }

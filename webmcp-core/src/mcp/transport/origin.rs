@@ -6,6 +6,7 @@ use ::http::Uri;
 use ::http::uri::Authority;
 
 use crate::call::Exchange;
+use crate::error::excerpt;
 use crate::http::header_text;
 
 /// The origins that the app has listed, as browsers write them.
@@ -27,7 +28,7 @@ impl Origins {
         Self(parsed.collect())
     }
 
-    /// The request's origin, if that is not allowed.
+    /// The start of the request's origin, if that is not allowed.
     pub(super) fn refused(&self, request: &impl Exchange) -> Option<String> {
         let origin = String::from_utf8_lossy(request.header("origin")?);
         let host = request.authority().or_else(|| header_text(request, "host"));
@@ -38,7 +39,7 @@ impl Origins {
             }) && host.and_then(|host| host.parse::<Authority>().ok()).is_some_and(|host| is_loopback(host.host()))
         };
         let is_listed = normalise(&origin).is_some_and(|origin| self.0.contains(&origin));
-        (!is_listed && !is_local()).then(|| origin.into_owned())
+        (!is_listed && !is_local()).then(|| excerpt(&origin))
     }
 }
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::structure::structured;
 use crate::call::{Arguments, Call, Ended, ToolResult};
+use crate::error::excerpt;
 use crate::mcp::methods::Outcome;
 use crate::mcp::protocol::message::{Params, Request};
 use crate::mcp::protocol::reply::{Answer, Success};
@@ -18,9 +19,9 @@ pub(crate) fn call<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a>
     let invalid = |message| Outcome::Answered(Err(Fault::new(Code::InvalidParams, message)));
     let Some(name) = name.as_deref() else { return invalid("`name` is missing".to_owned()) };
     let Some(tool) = tools.get(name).filter(|tool| tool.is_on(Surface::Mcp)) else {
-        return invalid(format!("there is no tool `{name}`"));
+        return invalid(format!("there is no tool `{}`", excerpt(name)));
     };
-    Outcome::Call(Call::prepare(tool, &tools.bound, arguments.as_ref().unwrap_or(&Arguments::default())), answer)
+    Outcome::Call(Call::prepare(tool, &tools.bound, arguments.as_deref().unwrap_or(&Arguments::default())), answer)
 }
 
 fn answer<'a>(Ended { tool, result, span }: &'a mut Ended<'_>, revision: Revision) -> Answer<'a> {
