@@ -140,6 +140,7 @@ export const stackCases = [
   ["a request id", "inspect", {}, { check: (seen) => [seen.headers["x-request-id"].length, 1] }],
   ["the app's timeout", ...respond("never", { error: [/^HTTP 504/] })],
   ["a body that stalls", ...write("stalled", { error: ["300 ms (`result_timeout`)", "The outcome is unknown"] })],
+  ["a body that is always ready", ...respond("spinning", { error: ["300 ms (`result_timeout`)"] })],
   ["a configured result limit", ...respond("endless", { error: ["3000 bytes"] })],
 ];
 

@@ -1,6 +1,7 @@
 //! Axum handlers as people write them.
 
 use std::net::SocketAddr;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::rejection::JsonRejection;
@@ -285,4 +286,20 @@ async fn a_header_by_hand_is_required_or_optional_and_is_not_forgotten() {
     assert_fails(&app.call_tool("optional", json!({}), &Caller::new()).await, "HTTP 400");
     let [warning] = app.catalogue().warnings() else { panic!("{}", app.catalogue()) };
     assert!(warning.to_string().starts_with("tool `forgotten`: it reads the header types `Tenant`"), "{warning}");
+}
+
+#[tokio::test]
+async fn a_body_that_is_always_ready_lets_other_tasks_run() {
+    static IS_WANTED: AtomicBool = AtomicBool::new(true);
+
+    #[webmcp_tool]
+    async fn spin() -> Body {
+        let chunks = std::iter::from_fn(|| IS_WANTED.load(SeqCst).then(|| Ok::<_, String>(Bytes::new())));
+        Body::from_stream(futures_util::stream::iter(chunks))
+    }
+
+    // On this one thread, the body ends only if the other task gets a turn.
+    let app = finish(Router::new().route("/", get(spin)));
+    tokio::spawn(async { IS_WANTED.store(false, SeqCst) });
+    assert_eq!(success(app.call_tool("spin", json!({}), &Caller::new()).await), "HTTP 200, with an empty body.");
 }

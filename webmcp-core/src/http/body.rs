@@ -1,11 +1,14 @@
 use std::future::poll_fn;
 use std::pin::pin;
 use std::task::Poll;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
 use super::Message;
+
+/// How long reading may go on before other tasks get to run.
+const MAX_TURN: Duration = Duration::from_micros(200);
 
 /// Why reading stopped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,14 +29,28 @@ pub(crate) async fn read_body<Sleep: Future<Output = ()>>(
     // Most bodies are one chunk that is already there. That takes no copy, and starts no timer.
     let (mut only, mut joined) = (Bytes::new(), Vec::new());
     let mut timer = pin!(async { sleep(timeout).await });
+    let (mut chunks, mut started) = (0_u64, None);
     let end = poll_fn(|cx| {
+        let mut turn = None;
         loop {
+            // A body that is always ready never waits on the timer, and would keep the thread to itself.
+            if chunks > 1 {
+                let now = Instant::now();
+                if now - *started.get_or_insert(now) > timeout {
+                    return Poll::Ready(End::TimedOut);
+                }
+                if now - *turn.get_or_insert(now) > MAX_TURN {
+                    cx.waker().wake_by_ref();
+                    return Poll::Pending;
+                }
+            }
             let mut chunk = match message.poll_body(cx) {
                 Poll::Pending => return timer.as_mut().poll(cx).map(|()| End::TimedOut),
                 Poll::Ready(None) => return Poll::Ready(End::Complete),
                 Poll::Ready(Some(Err(_))) => return Poll::Ready(End::CutOff),
                 Poll::Ready(Some(Ok(chunk))) => chunk,
             };
+            chunks += 1;
             let room = limit - only.len() - joined.len();
             let overflows = chunk.len() > room;
             chunk.truncate(room);
