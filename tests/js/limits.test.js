@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { connect } from "node:net";
 import { after, before, describe, test } from "node:test";
+import { promisify } from "node:util";
 import { MODERN, call, jsonOf, message, rpc, send, textOf } from "./support/mcp.js";
 import { FRAMEWORKS, during, fixture, getJson, until } from "./support/servers.js";
 
@@ -54,6 +55,17 @@ for (const framework of FRAMEWORKS) {
 
     test("an oversized request is refused before its body is sent", async () => {
       assert.match(await converse(server, head(`content-length: ${4 * MIB + 1}`)), /^HTTP\/1.1 413 .*`max_request_bytes`/s);
+    });
+
+    test("a client that is still sending gets its refusal", async () => {
+      const body = " ".repeat(8 * MIB);
+      for (let round = 0; round < 20; round += 1) {
+        const socket = connect(new URL(url).port, "127.0.0.1").pause();
+        // Many clients read nothing until they have written everything.
+        await promisify(socket.on("error", () => {}).write).call(socket, head(`content-length: ${body.length}`) + body);
+        assert.match(String((await once(socket.resume(), "data"))[0]), /^HTTP\/1.1 413 /);
+        socket.destroy();
+      }
     });
 
     test("a slow body and an endless one are refused", async (t) => {

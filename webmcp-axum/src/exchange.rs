@@ -1,14 +1,16 @@
 //! Axum's requests, for the core.
 
+use std::future::ready;
 use std::io;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use axum::body::{Body, Bytes};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{OriginalUri, Request};
 use axum::http::Method;
 use axum::http::request::Parts;
 use axum::http::uri::{Authority, PathAndQuery, Uri};
+use futures_util::StreamExt;
 use tower_service::Service;
 use webmcp_core::adapter::{self, BrowserExchange, Exchange, Message, ToolRequest};
 use webmcp_core::{AgentCall, Pass, ToolSet};
@@ -53,6 +55,13 @@ impl Exchange for Incoming {
         self.head.extensions.insert(Pass::Tool);
         self.body = request.body.into();
         self.forward(request.call).await
+    }
+
+    fn discard_body(&mut self, timeout: Duration) {
+        let body = std::mem::take(&mut self.body);
+        if let (false, Ok(runtime)) = (body.is_end_stream(), tokio::runtime::Handle::try_current()) {
+            runtime.spawn(tokio::time::timeout(timeout, body.into_data_stream().all(|chunk| ready(chunk.is_ok()))));
+        }
     }
 
     fn sleep(duration: Duration) -> impl Future<Output = ()> {

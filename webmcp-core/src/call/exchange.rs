@@ -56,6 +56,11 @@ pub trait Exchange: Message {
     /// If that would reach any route but the tool's, this answers [`refuse`](crate::adapter::refuse) instead.
     fn call(self, request: ToolRequest) -> impl Future<Output = Self::Response>;
 
+    /// Reads the rest of the body in the background, for at most `timeout`, and throws it away. A
+    /// server that hangs up on an unread body needs this, or a client that is still sending gets a
+    /// broken pipe in place of the refusal.
+    fn discard_body(&mut self, _timeout: Duration) {}
+
     /// Waits, on the framework's timer.
     fn sleep(duration: Duration) -> impl Future<Output = ()>;
 }

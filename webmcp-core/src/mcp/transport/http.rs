@@ -29,27 +29,35 @@ pub(crate) struct Endpoint {
 
 impl Endpoint {
     pub(crate) async fn serve<E: Exchange>(&self, mut exchange: E, tools: ToolSet) -> E::Response {
-        if let Some(origin) = self.origins.refused(&exchange) {
-            let message =
-                format!("the origin `{origin}` may not use this endpoint; the app can list it with `allow_origin`");
-            return Output::unread(403, message).alone();
-        }
+        let (challenger, limits) = (self.auth.challenger(&exchange), tools.terms().limits);
+        // The gate takes these two headers away.
         let length = header_text(&exchange, "content-length").and_then(|length| length.parse().ok());
-        let challenger = self.auth.challenger(&exchange);
-        let (mut response, tools) = match gate(&mut exchange, tools).await {
-            Ok(passed) => passed,
-            Err(mut response) => {
-                if let Some(challenges) = challenger.challenges(&response) {
-                    set_challenges(&mut response, &challenges);
-                }
-                return response;
+        let waits_to_send = exchange.header("expect").is_some();
+
+        let refusal = match self.origins.refused(&exchange) {
+            Some(origin) => {
+                let message =
+                    format!("the origin `{origin}` may not use this endpoint; the app can list it with `allow_origin`");
+                Output::unread(403, message).alone()
             }
+            None => match gate(&mut exchange, tools).await {
+                Ok((mut response, tools)) => match read(&mut exchange, length, &limits).await {
+                    Ok(body) => {
+                        return self.answer(exchange, &tools, body, &challenger, &mut response).await.write(response);
+                    }
+                    Err(output) => output.write(response),
+                },
+                Err(mut response) => {
+                    challenger.challenges(&response).inspect(|challenges| set_challenges(&mut response, challenges));
+                    response
+                }
+            },
         };
-        let output = match read(&mut exchange, length, &tools.terms().limits).await {
-            Ok(body) => self.answer(exchange, &tools, body, &challenger, &mut response).await,
-            Err(output) => output,
-        };
-        output.write(response)
+        // Reading would ask such a client to start, and one that was too slow has had its time.
+        if !waits_to_send && refusal.status() != 408 {
+            exchange.discard_body(limits.request_timeout);
+        }
+        refusal
     }
 
     /// Answers one message. A tool's cookies go to `outgoing`.
