@@ -179,6 +179,13 @@ for (const framework of FRAMEWORKS) {
       assert.equal((await call(url, "get_row", { id: 3 }, limited)).status, 429);
     });
 
+    test("a request that passes the gate and is then refused is logged", async () => {
+      await send(url, { ...message("ping"), body: " ".repeat(3000) });
+      await call(url, "no\nthing", {});
+      await until(() => server.output().includes('refused status=200 code=-32602 cause="there is no tool `no\\nthing`"'));
+      assert.match(server.output(), /webmcp: MCP request refused status=413 .*max_request_bytes/);
+    });
+
     test("calls queue for a concurrency limit of 1", async () => {
       const replies = await Promise.all([1, 2, 3, 4, 5].map((id) => call(url, "get_row", { id })));
       assert.deepEqual(replies.map(({ result }) => jsonOf(result).id), [1, 2, 3, 4, 5]);

@@ -22,7 +22,9 @@ pub(super) enum Output {
 }
 
 impl Output {
+    /// This is logged, because the app's access log has seen only the gate, which answered 200.
     pub(super) fn fault(status: u16, id: Option<&RawValue>, fault: &Fault) -> Self {
+        tracing::info!(target: "webmcp", status, code = fault.code as i32, cause = fault.message, "MCP request refused");
         Self::Reply(status, fault.to_json(id))
     }
 
