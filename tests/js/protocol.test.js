@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect as connectHttp2 } from "node:http2";
-import { json as readJson } from "node:stream/consumers";
+import { json as readJson, text as readText } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
 import { MODERN, call, jsonOf, message, rpc, send } from "./support/mcp.js";
 import { FRAMEWORKS, fixture, until } from "./support/servers.js";
@@ -126,6 +126,16 @@ for (const framework of FRAMEWORKS) {
       const [head] = await once(stream.end(body), "response");
       const seen = jsonOf((await readJson(stream)).result);
       assert.deepEqual([head[":status"], seen.uri, seen.headers["x-many"]], [200, `${server.url}/inspect`, ["1", "2"]]);
+    });
+
+    test("HEAD over HTTP/2 gets no body", async (t) => {
+      const session = connectHttp2(server.url);
+      t.after(() => session.destroy());
+      for (const [path, status, more] of [["/agent", 200], ["/agent/runtime.js", 200], ["/mcp", 405], ["/paged", 400, { "webmcp-tool": "nothing" }]]) {
+        const stream = session.request({ ":method": "HEAD", ":path": path, ...more });
+        const [head] = await once(stream, "response");
+        assert.deepEqual([head[":status"], await readText(stream), stream.rstCode], [status, "", 0], path);
+      }
     });
 
     test("a page gets a finished result only if it asks, and keeps the response's cookies", async () => {

@@ -7,7 +7,8 @@ use std::task::{Context, Poll};
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::connect_info::IntoMakeServiceWithConnectInfo;
 use axum::extract::{ConnectInfo, Request};
-use axum::http::HeaderName;
+use axum::http::header::CONTENT_LENGTH;
+use axum::http::{HeaderName, Method};
 use axum::response::Response;
 use axum::routing::IntoMakeService;
 use axum::routing::future::RouteFuture;
@@ -103,8 +104,15 @@ impl Future for ResponseFuture {
     }
 }
 
-fn boxed(outgoing: impl Future<Output = Outgoing> + Send + 'static) -> ResponseFuture {
-    ResponseFuture { inner: Either::Right(Box::pin(outgoing.map(|outgoing| Ok(outgoing.0)))) }
+/// Axum's router takes the body off its own answers to HEAD, and HTTP/2 allows none.
+fn boxed(is_head: bool, outgoing: impl Future<Output = Outgoing> + Send + 'static) -> ResponseFuture {
+    let response = outgoing.map(move |Outgoing(mut response)| {
+        if is_head && let Some(length @ 1..) = std::mem::take(response.body_mut()).size_hint().exact() {
+            response.headers_mut().insert(CONTENT_LENGTH, length.into());
+        }
+        Ok(response)
+    });
+    ResponseFuture { inner: Either::Right(Box::pin(response)) }
 }
 
 impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<Request<B>> for Finished {
@@ -118,15 +126,16 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
 
     fn call(&mut self, mut request: Request<B>) -> ResponseFuture {
         static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
+        let is_head = request.method() == Method::HEAD;
         if request.headers().contains_key(&TOOL) {
             let (incoming, shared) = (self.incoming(request.map(Body::new)), Arc::clone(&self.shared));
-            return boxed(async move { shared.site.serve_browser(incoming).await });
+            return boxed(is_head, async move { shared.site.serve_browser(incoming).await });
         }
         match self.shared.site.visit(request.method().as_str(), target(request.uri()), None) {
-            Visit::Answered(response) => return boxed(ready(response)),
+            Visit::Answered(response) => return boxed(is_head, ready(response)),
             Visit::Mcp => {
                 let (incoming, shared) = (self.incoming(request.map(Body::new)), Arc::clone(&self.shared));
-                return boxed(async move { shared.site.serve_mcp(incoming).await });
+                return boxed(is_head, async move { shared.site.serve_mcp(incoming).await });
             }
             Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),
             _ => {}
