@@ -10,12 +10,12 @@ use actix_http::Request;
 use actix_service::Service;
 use actix_web::body::MessageBody;
 use actix_web::dev::ServiceResponse;
-use actix_web::{Error, HttpMessage, HttpResponse};
+use actix_web::{Error, HttpMessage, HttpRequest, HttpResponse};
 use webmcp_core::__private::is_success;
 use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Response, Site, Template, refuse};
 
-use crate::confine::{Expected, Fence};
+use crate::confine::{Expected, Fence, Progress};
 use crate::response::Outgoing;
 use crate::route_map::RouteMap;
 
@@ -51,11 +51,19 @@ pub(crate) struct Target {
 
 impl<S: InnerService> Shared<S> {
     pub(crate) async fn send(&self, request: Request) -> Outgoing {
+        self.route(request).await.1
+    }
+
+    /// The response, with the request as routing left it. An error has none, and comes from middleware.
+    async fn route(&self, request: Request) -> (Option<HttpRequest>, Outgoing) {
         let sent = match poll_fn(|cx| self.app.poll_ready(cx)).await {
             Ok(()) => self.app.call(request).await,
             Err(error) => Err(error),
         };
-        sent.map_or_else(HttpResponse::from_error, |response| response.into_parts().1.map_into_boxed_body()).into()
+        match sent.map(ServiceResponse::into_parts) {
+            Ok((request, response)) => (Some(request), response.map_into_boxed_body().into()),
+            Err(error) => (None, HttpResponse::from_error(error).into()),
+        }
     }
 
     pub(crate) async fn send_confined(&self, request: Request, call: AgentCall) -> Outgoing {
@@ -64,17 +72,20 @@ impl<S: InnerService> Shared<S> {
         if !fence.admits(request.uri(), &target.template, &self.map) {
             return refuse(&call);
         }
-        let reached = Rc::new(Cell::new(target.handler.is_none()));
-        if let Some(handler) = target.handler {
-            request.extensions_mut().insert(Expected { handler, reached: Rc::clone(&reached) });
-        }
         request.extensions_mut().insert(call.clone());
-        let outgoing = self.send(request).await;
-        // Middleware may refuse a call before it is routed, but nothing else may pass for its success.
-        if reached.get() || !is_success(&call, outgoing.status()) {
+        let Some(handler) = target.handler else { return self.send(request).await };
+        let (progress, uri) = (Rc::new(Cell::new(Progress::Unrouted)), request.uri().clone());
+        request.extensions_mut().insert(Expected { handler, progress: Rc::clone(&progress) });
+        let (routed, outgoing) = self.route(request).await;
+        let is_own = match progress.get() {
+            Progress::Arrived => true,
+            Progress::Routed => false,
+            Progress::Unrouted => routed.is_none_or(|routed| fence.ran_no_handler(&routed, uri.path(), &self.map)),
+        };
+        if is_own || !is_success(&call, outgoing.status()) {
             return outgoing;
         }
-        let text = "middleware or another route answered in place of the tool's handler, which did not run";
+        let text = "another route answered, or may have, in place of the tool's handler, which did not run";
         HttpResponse::InternalServerError().content_type("text/plain").body(text).into()
     }
 }

@@ -4,6 +4,9 @@
 //! refuses a path that an earlier route could take. A twin of a guarded route refuses what its
 //! guard turns away. And a last guard on the tool's own route notes that the call arrived, so that
 //! anything which the first two cannot see still ends as an error.
+//!
+//! Middleware may answer a call itself, as a cache does. That is told from another handler's answer
+//! by how far routing had come.
 
 use std::any::TypeId;
 use std::cell::Cell;
@@ -12,7 +15,7 @@ use std::rc::Rc;
 use actix_web::dev::{HttpServiceFactory, ResourceDef, Url};
 use actix_web::guard::{Guard, fn_guard};
 use actix_web::http::Uri;
-use actix_web::web;
+use actix_web::{HttpRequest, web};
 use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Template, refuse};
 
@@ -23,6 +26,8 @@ use crate::route_map::{Entry, RouteMap};
 pub(crate) struct Fence {
     own: ResourceDef,
     rivals: Vec<ResourceDef>,
+    /// The routes and scopes in which another handler may run, if routing ends there.
+    others: Vec<ResourceDef>,
 }
 
 impl Fence {
@@ -35,10 +40,21 @@ impl Fence {
                 && resource.is_none_or(|name| entry.name.as_deref() == Some(name))
                 && entry.template.pattern() == pattern
         };
-        let last = entries.iter().rposition(|entry| !is_fixed && is_own(entry));
+        let own = entries.iter().rposition(is_own).unwrap_or(0);
         let samples = [1, 16].map(|segments| template.sample(segments).parse().map(Url::new).unwrap_or_default());
-        let rivals = entries[..last.unwrap_or(0)].iter().filter_map(|entry| rival(entry, &pattern, &samples));
-        Self { rivals: rivals.collect(), own: ResourceDef::new(&pattern) }
+        let rivals =
+            entries[..if is_fixed { 0 } else { own }].iter().filter_map(|entry| rival(entry, &pattern, &samples));
+
+        // Once routing is in the tool's own scope, it ends on the tool's route or on an earlier one.
+        let home = map.scopes.iter().position(|scope| scope.holds.contains(&own));
+        let out_of_reach = own..home.map_or(entries.len(), |home| map.scopes[home].holds.end);
+        let routes =
+            entries.iter().enumerate().filter(|(index, entry)| !entry.is_scope && !out_of_reach.contains(index));
+        let scopes = map.scopes.iter().enumerate().filter(|(index, _)| Some(*index) != home);
+        let others =
+            routes.map(|(_, entry)| entry.template.pattern()).chain(scopes.map(|(_, scope)| scope.prefix.clone()));
+        let others = others.filter(|other| may_overlap(other, &pattern)).map(ResourceDef::new);
+        Self { rivals: rivals.collect(), others: others.collect(), own: ResourceDef::new(&pattern) }
     }
 
     pub(crate) fn admits(&self, uri: &Uri, template: &Template, map: &RouteMap) -> bool {
@@ -49,6 +65,14 @@ impl Fence {
         let is_first =
             || map.entries.is_some() || map.first_match(path).is_some_and(|first| first.shape() == template.shape());
         !has_gap && self.own.is_match(path) && !self.rivals.iter().any(|rival| rival.is_match(path)) && is_first()
+    }
+
+    /// Whether routing stopped where only middleware can have answered. `sent` is the call's own path.
+    pub(crate) fn ran_no_handler(&self, request: &HttpRequest, sent: &str, map: &RouteMap) -> bool {
+        let path = request.match_info();
+        let routed = path.as_str().strip_suffix(path.unprocessed()).unwrap_or_default();
+        let is_rewritten = request.path().trim_end_matches('/') != sent.trim_end_matches('/');
+        map.entries.is_some() && !is_rewritten && !self.others.iter().any(|other| other.is_match(routed))
     }
 }
 
@@ -78,7 +102,27 @@ fn may_overlap(one: &str, other: &str) -> bool {
 #[derive(Clone)]
 pub(crate) struct Expected {
     pub(crate) handler: TypeId,
-    pub(crate) reached: Rc<Cell<bool>>,
+    pub(crate) progress: Rc<Cell<Progress>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Progress {
+    Unrouted,
+    /// It is past all middleware, so some handler or default service answers it.
+    Routed,
+    Arrived,
+}
+
+/// A guard that notes that a call is past all middleware, and then says `passes`.
+pub(crate) fn routed(passes: bool) -> impl Guard {
+    fn_guard(move |request| {
+        if let Some(Expected { progress, .. }) =
+            request.req_data().get().filter(|own: &&Expected| own.progress.get() == Progress::Unrouted)
+        {
+            progress.set(Progress::Routed);
+        }
+        passes
+    })
 }
 
 /// The last guard on the route of the handler `H`.
@@ -90,8 +134,10 @@ pub fn reached<H: 'static>() -> impl Guard {
 pub(crate) fn reached_handler(handler: TypeId) -> impl Guard {
     fn_guard(move |request| {
         request.req_data().get::<Expected>().is_none_or(|expected| {
-            expected.reached.set(expected.handler == handler);
-            expected.reached.get()
+            if expected.handler == handler {
+                expected.progress.set(Progress::Arrived);
+            }
+            expected.handler == handler
         })
     })
 }

@@ -5,6 +5,7 @@
 //! [`RouteMap::entries`] is `None`, start-up warns, and everything falls back to `match_pattern`.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::str::Chars;
 
 use actix_web::HttpRequest;
@@ -21,11 +22,28 @@ pub(crate) struct Entry {
     pub(crate) is_scope: bool,
 }
 
+pub(crate) struct Scope {
+    /// Its full prefix, in Actix's syntax.
+    pub(crate) prefix: String,
+    /// The positions of the entries within it.
+    pub(crate) holds: Range<usize>,
+}
+
+/// What a walk through the map finds.
+#[derive(Default)]
+struct Found {
+    entries: Vec<Entry>,
+    scopes: Vec<Scope>,
+    prefixes: HashMap<String, String>,
+}
+
 pub(crate) struct RouteMap {
     /// A request of the app's, which holds its `ResourceMap`.
     pub(crate) request: HttpRequest,
     /// In the order in which Actix tries them.
     pub(crate) entries: Option<Vec<Entry>>,
+    /// Every scope, even one with no prefix, each after those within it.
+    pub(crate) scopes: Vec<Scope>,
     prefixes: HashMap<String, String>,
     by_shape: HashMap<String, Vec<Template>>,
 }
@@ -37,14 +55,16 @@ impl RouteMap {
     }
 
     fn from_debug(request: HttpRequest, debug: &str) -> Self {
-        let (mut entries, mut prefixes) = (Vec::new(), HashMap::new());
-        let read = tokens(&mut debug.chars())
-            .and_then(|tokens| walk(group(&tokens, "ResourceMap")?, "", &mut entries, &mut prefixes));
+        let mut found = Found::default();
+        let read = tokens(&mut debug.chars()).and_then(|tokens| walk(group(&tokens, "ResourceMap")?, "", &mut found));
+        let Found { entries, mut scopes, prefixes } = found;
+        // The last two are the scope that `finish` adds, and the app itself.
+        scopes.truncate(scopes.len().saturating_sub(2));
         let mut by_shape = HashMap::<_, Vec<_>>::new();
         for entry in entries.iter().filter(|entry| !entry.is_scope) {
             by_shape.entry(entry.template.shape()).or_default().push(entry.template.clone());
         }
-        Self { request, entries: read.map(|()| entries), prefixes, by_shape }
+        Self { request, entries: read.map(|()| entries), scopes, prefixes, by_shape }
     }
 
     /// The prefix of the scope that holds the marker with this name.
@@ -81,7 +101,7 @@ impl Routes for RouteMap {
     }
 }
 
-fn walk(map: &[Token], prefix: &str, entries: &mut Vec<Entry>, prefixes: &mut HashMap<String, String>) -> Option<()> {
+fn walk(map: &[Token], prefix: &str, found: &mut Found) -> Option<()> {
     let definition = group(map, "ResourceDef")?;
     let patterns = match group(definition, "List") {
         Some([Token::Group(list)]) => list,
@@ -94,7 +114,7 @@ fn walk(map: &[Token], prefix: &str, entries: &mut Vec<Entry>, prefixes: &mut Ha
         },
         _ => None,
     };
-    prefixes.extend(name.map(|name| (name.clone(), prefix.to_owned())));
+    found.prefixes.extend(name.map(|name| (name.clone(), prefix.to_owned())));
     let children = match after(map, "nodes")? {
         [Token::Word(_), Token::Group(some), ..] => match &some[..] {
             [Token::Group(children)] => Some(children),
@@ -105,14 +125,19 @@ fn walk(map: &[Token], prefix: &str, entries: &mut Vec<Entry>, prefixes: &mut Ha
     for pattern in patterns {
         let Token::Text(pattern) = pattern else { return None };
         let path = format!("{prefix}{pattern}");
+        let first = found.entries.len();
         for child in children.into_iter().flatten() {
             if let Token::Group(child) = child {
-                walk(child, &path, entries, prefixes)?;
+                walk(child, &path, found)?;
             }
+        }
+        if children.is_some() {
+            let prefix = Template::parse(&path).map(|template| template.pattern()).unwrap_or_default();
+            found.scopes.push(Scope { prefix, holds: first..found.entries.len() });
         }
         // A scope comes after what it holds, since it answers whatever none of those does.
         if let (Ok(template), false) = (Template::parse(&path), pattern == MARKER) {
-            entries.push(Entry { template, name: name.cloned(), is_scope: children.is_some() });
+            found.entries.push(Entry { template, name: name.cloned(), is_scope: children.is_some() });
         }
     }
     Some(())

@@ -26,7 +26,7 @@ use actix_web::guard::{self, Guard};
 use actix_web::http::Method;
 use actix_web::{Error, FromRequest, Handler, Responder, web};
 
-use crate::confine::reached_handler;
+use crate::confine::{reached_handler, routed};
 use crate::record::{Registered, note_route};
 
 /// Like [`actix_web::Route`], for one method.
@@ -65,7 +65,7 @@ pub struct Resource<R = actix_web::Resource> {
 
 /// Like [`web::method`].
 pub fn method(method: Method) -> Route {
-    Route { native: web::route(), method, guards: Vec::new(), handler: None }
+    Route { native: web::route().guard(routed(true)), method, guards: Vec::new(), handler: None }
 }
 
 /// Like [`web::resource`].

@@ -11,13 +11,14 @@ use actix_service::{IntoServiceFactory, Service, ServiceFactory};
 use actix_web::body::{EitherBody, MessageBody};
 use actix_web::dev::{AppConfig, ServiceRequest, ServiceResponse};
 use actix_web::error::ErrorNotFound;
-use actix_web::{App, Error, HttpRequest};
+use actix_web::{App, Error, HttpRequest, web};
 use futures_util::future::{Either, LocalBoxFuture, ready};
 use webmcp_core::__private::{Descriptor, handler_of};
 use webmcp_core::SetupError;
 use webmcp_core::adapter::{Setup, Template};
 
 use crate::app::{InnerService, Shared, Target, blank_request};
+use crate::confine::routed;
 use crate::finished::Finished;
 use crate::input::FRAMEWORK;
 use crate::record::{self, Record, What};
@@ -49,7 +50,8 @@ where
     // which is ours, so that none of the app's code sees it.
     let (probe, probed) = (Rc::new(Cell::new(None)), Rc::new(Cell::new(false)));
     let found = Rc::clone(&probe);
-    let app = app.wrap_fn(move |request, service| {
+    // Whatever is offered to this last scope goes on to the default service.
+    let app = app.service(web::scope("").guard(routed(false))).wrap_fn(move |request, service| {
         if probed.replace(true) {
             return Either::Left(service.call(request));
         }

@@ -2,8 +2,10 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use actix_web::body::BoxBody;
+use actix_web::dev::{ServiceRequest, ServiceResponse};
 use actix_web::guard::GuardContext;
-use actix_web::middleware::{DefaultHeaders, NormalizePath, TrailingSlash};
+use actix_web::middleware::{DefaultHeaders, Next, NormalizePath, TrailingSlash, from_fn};
 use actix_web::web::{self, Data, Json, Path};
 use actix_web::{App, HttpResponse, Responder, delete, get, guard, post, route, routes, test};
 use serde_json::json;
@@ -142,6 +144,69 @@ async fn an_earlier_route_with_the_same_template_ends_as_an_error() {
         App::new().app_data(Hits::default()).service(webmcp()).route("/re/{x}", web::get().to(private)).service(show);
     let result = finish(app).start().await.unwrap().call_tool("show", json!({ "slug": "a" }), &Caller::new()).await;
     assert_fails(&result, "another route answered");
+}
+
+async fn cache(request: ServiceRequest, _: Next<BoxBody>) -> actix_web::Result<ServiceResponse> {
+    Ok(request.into_response(HttpResponse::Ok().body("cached")))
+}
+
+#[webmcp_tool]
+async fn listed() -> &'static str {
+    "listed"
+}
+
+#[actix_web::test]
+async fn middleware_may_answer_in_place_of_the_handler() {
+    let for_tools = from_fn(async |request: ServiceRequest, next: Next<BoxBody>| match request.path() {
+        "/mcp" => next.call(request).await,
+        _ => cache(request, next).await,
+    });
+    let twin = || web::scope("/v2").service(resource("/a").post(private));
+    let around_app = App::new().service((webmcp(), twin(), resource("/v1/a").get(listed))).wrap(for_tools);
+    let result = finish(around_app).start().await.unwrap().call_tool("listed", json!({}), &Caller::new()).await;
+    assert_eq!(success(result), "cached");
+
+    let places: [fn(&mut web::ServiceConfig) -> &mut web::ServiceConfig; 3] = [
+        |config| config.service(web::scope("/v1").service(resource("/a").get(listed)).wrap(from_fn(cache))),
+        |config| config.service(web::scope("/v1").service(resource("").get(listed)).wrap(from_fn(cache))),
+        |config| config.service(resource("/a").get(listed).wrap(from_fn(cache))),
+    ];
+    for place in places {
+        let app = App::new().service((webmcp(), twin())).configure(|config| _ = place(config));
+        assert_eq!(
+            success(finish(app).start().await.unwrap().call_tool("listed", json!({}), &Caller::new()).await),
+            "cached"
+        );
+    }
+}
+
+#[actix_web::test]
+async fn a_default_service_may_not() {
+    fn closed() -> actix_web::Scope {
+        web::scope("/v1").guard(guard::Header("x-key", "1")).service(resource("/a").get(listed))
+    }
+
+    let places: [fn(&mut web::ServiceConfig) -> &mut web::ServiceConfig; 6] = [
+        |config| config.service(closed()),
+        |config| config.service(web::scope("/api").service(closed())),
+        |config| config.service((closed(), web::scope("/v1"))),
+        |config| config.service((closed(), web::resource("/v1/{any}").to(HttpResponse::Ok))),
+        |config| config.service((web::scope(""), resource("/a").get(listed))),
+        |config| {
+            let keyed = routing::get().guard(guard::Header("x-key", "1")).to(listed);
+            config.service(resource("/a").route(keyed).default_service(web::to(HttpResponse::Ok)))
+        },
+    ];
+    for place in places {
+        let app = App::new()
+            .service(webmcp())
+            .configure(|config| _ = place(config))
+            .default_service(web::to(HttpResponse::Ok));
+        assert_fails(
+            &finish(app).start().await.unwrap().call_tool("listed", json!({}), &Caller::new()).await,
+            "did not run",
+        );
+    }
 }
 
 #[actix_web::test]
