@@ -3,6 +3,7 @@
 /**
  * @typedef {object} ModelContext
  * @property {(tool: object, options: {signal: AbortSignal}) => Promise<void> | void} registerTool
+ * @property {() => Promise<{name: string}[]>} [getTools]
  * @property {(registered: Promise<unknown>) => void} [waitForToolsUntil]
  *
  * @typedef {(manifest: Manifest, tool: Tool, input: unknown, signal: AbortSignal) => Promise<ToolResult>} Execute
@@ -38,7 +39,8 @@ export class Registry {
   }
 
   /**
-   * Makes the tools those of `manifest`. If one cannot be registered, none stays.
+   * Makes the tools those of `manifest`. It gives the names that another script holds, and leaves those
+   * out. If a tool cannot be registered for any other cause, none stays.
    * @param {ModelContext} browser
    * @param {Manifest | null} manifest
    * @param {Execute} execute
@@ -46,18 +48,20 @@ export class Registry {
   async replace(browser, manifest, execute) {
     const next = new Map(manifest?.tools.map((tool) => [tool.name, JSON.stringify(describe(tool))]));
     this.#withdraw((entry) => next.get(entry.tool.name) !== entry.shown);
-    if (!manifest) return;
+    if (!manifest) return [];
     const entries = manifest.tools.map((tool) => {
       const kept = this.#entries.get(tool.name);
       // What agents do not see, such as a bound value, changes without a new registration.
       return kept ? Object.assign(kept, { manifest, tool }) : this.#register(browser, manifest, tool, execute);
     });
-    try {
-      await Promise.all(entries.map((entry) => entry.registered));
-    } catch (error) {
-      this.#withdraw((entry) => entry.manifest === manifest);
-      throw error;
-    }
+    const outcomes = await Promise.allSettled(entries.map((entry) => entry.registered));
+    const failures = outcomes.flatMap((outcome, index) => (outcome.status === "rejected" ? [{ entry: entries[index], error: outcome.reason }] : []));
+    this.#withdraw((entry) => failures.some((failure) => failure.entry === entry));
+    const held = failures.length > 0 ? await browser.getTools?.().catch(() => []) : [];
+    const fatal = failures.find(({ entry }) => !held?.some(({ name }) => name === entry.tool.name));
+    if (!fatal) return failures.map(({ entry }) => entry.tool.name);
+    this.#withdraw((entry) => entry.manifest === manifest);
+    throw fatal.error;
   }
 
   /** @type {(browser: ModelContext, manifest: Manifest, tool: Tool, execute: Execute) => Entry} */

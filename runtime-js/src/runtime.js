@@ -27,11 +27,14 @@ export function registerWebMCP(options = {}) {
       const url = options.manifestUrl ?? new URL("manifest.json", here);
       const manifest = await loadManifest(url, options.requestHeaders, stopped);
       stopped.throwIfAborted();
-      await registry.replace(browser, manifest, (current, tool, input, cancelled) =>
+      const clashes = await registry.replace(browser, manifest, (current, tool, input, cancelled) =>
         callTool(current, tool, input, options, cancelled),
       );
       stopped.throwIfAborted();
-      return { supported: true, tools: manifest?.tools.map((tool) => tool.name) ?? [], manifest };
+      const tools = manifest?.tools.map((tool) => tool.name).filter((name) => !clashes.includes(name)) ?? [];
+      if (clashes.length === 0) return { supported: true, tools, manifest };
+      console.warn(`webmcp: these tools are left out, because this page has others with their names: ${clashes.join(", ")}`);
+      return { supported: true, tools, manifest, clashes };
     } catch (error) {
       if (signal.aborted) return nothing(true);
       if (outdated.aborted) return newest;

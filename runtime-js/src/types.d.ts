@@ -13,7 +13,7 @@ export interface RegisterOptions {
 }
 
 export interface Registration {
-  /** The first load. It rejects if the manifest is unreachable or a tool cannot be registered. */
+  /** The first load. It rejects if the manifest is unreachable or the browser refuses a tool. */
   ready: Promise<Status>;
   /** Loads the manifest again, and changes only the tools that differ. */
   refresh(): Promise<Status>;
@@ -27,6 +27,8 @@ export interface Status {
   supported: boolean;
   /** The names of the tools that are registered. */
   tools: string[];
+  /** The names of the tools that are left out because another script holds them, if there are any. */
+  clashes?: string[];
   /** Null if none was loaded, or if the server turned the user away. */
   manifest: Manifest | null;
 }

@@ -154,6 +154,24 @@ test("a generation that half registers is withdrawn as a whole", async (t) => {
   assert.deepEqual((await refresh(manifest([text("fine")]))).tools, await toolNames(page));
 });
 
+test("a name that another script holds costs only that tool", async (t) => {
+  const without = await during(t, launch(["--disable-features=WebMCP"]));
+  for (const within of [browser, without]) {
+    const all = manifest([text("a"), text("taken"), text("z")]);
+    const { page, register, refresh } = await open(t, all, { within });
+    if (within === without) await page.addScriptTag({ path: resolve(ROOT, "node_modules/@mcp-b/webmcp-polyfill/dist/index.iife.js") });
+    await page.evaluate(() => {
+      globalThis.other = new AbortController();
+      return document.modelContext.registerTool({ name: "taken", description: "Theirs.", execute: () => "theirs" }, { signal: globalThis.other.signal });
+    });
+    const [warning, { tools, clashes }] = await Promise.all([page.waitForEvent("console", (entry) => entry.text().startsWith("webmcp:")), register()]);
+    assert.deepEqual([tools, clashes, await toolNames(page)], [["a", "z"], ["taken"], ["a", "taken", "z"]]);
+    assert.match(warning.text(), /: taken$/);
+    await page.evaluate(() => globalThis.other.abort());
+    assert.deepEqual(await refresh(all), { supported: true, tools: ["a", "taken", "z"], manifest: all });
+  }
+});
+
 test("being turned away withdraws the tools, and an outage keeps them", async (t) => {
   const { page, site, register, refresh } = await open(t, manifest([text("a")]));
   await register();
