@@ -1,0 +1,45 @@
+// What each real host shows its model. `scripts/hosts` runs this.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { resolve } from "node:path";
+import { test } from "node:test";
+import { promisify } from "node:util";
+import { FRAMEWORKS, ROOT } from "../js/support/servers.js";
+
+// A call is [tool, arguments, ...what the model must be shown].
+const fixture = [
+  ["list_paged", {}, "[1,2]", "/paged?after=2", /X-Total-Count\W+9/],
+  ["respond", { kind: "text" }, "1.10"],
+  ["respond", { kind: "paged" }, "[]", "/items?page=2"],
+  ["respond_to_write", { kind: "created" }, "{}", "/items/7"],
+  ["respond", { kind: "latin" }, "café"],
+  ["respond", { kind: "busy" }, "HTTP 429: slow down"],
+  ["delete_many", { body: [1, 2] }, "[1,2]"],
+  ["find_nothing", {}, "null"],
+  ["add_tree", { id: 1, name: "a", children: [{ name: "b", children: [] }] }, /name\W+b/],
+];
+const basic = [
+  ["create_item", { name: "bolt", quantity: 3 }, "bolt"],
+  ["list_items", {}, /\[\{.*bolt/],
+];
+const apps = [
+  ...FRAMEWORKS.map((framework) => [["fixture", framework, "3000"], fixture]),
+  ...FRAMEWORKS.map((framework) => [[`examples/${framework}_basic`], basic]),
+  [["examples/axum_openapi"], [["create_todo", { title: "write" }, "write"], ["list_todos", {}, /\[\{.*write/]]],
+  [["examples/hyper_adapter"], [["square", { number: 12 }, "144"]]],
+];
+
+for (const host of ["claude", "codex", "gemini", "copilot"]) {
+  for (const [[program, ...args], calls] of apps) {
+    test(`${host}: ${program} ${args.join(" ")}`, async () => {
+      const script = JSON.stringify(calls.map((call) => call.slice(0, 2)));
+      const command = [resolve(import.meta.dirname, "ask.js"), host, script, resolve(ROOT, "target/debug", program), ...args];
+      const shown = JSON.parse((await promisify(execFile)(process.execPath, command)).stdout);
+      assert.equal(shown.length, calls.length);
+      for (const [index, [, , ...parts]] of calls.entries()) {
+        const text = JSON.stringify(shown[index]);
+        for (const part of parts) assert.ok(part instanceof RegExp ? part.test(text) : text.includes(part), `${part} is not in ${text}`);
+      }
+    });
+  }
+}
