@@ -75,8 +75,9 @@ impl AgentCall {
 
 /// A request extension on the two passes that an MCP request makes through the middleware.
 ///
-/// No client can forge it. To count a call once, a rate limiter skips [`Pass::Tool`]. It must not
-/// skip the gate, which is the only pass that listing makes.
+/// No client can forge it. To count a call once, a rate limiter round the whole app skips
+/// [`Pass::Tool`], and never the gate, which is the only pass that listing makes. A limiter on only
+/// some routes never sees the gate, so it must skip nothing.
 ///
 /// ```
 /// use axum::extract::Request;
