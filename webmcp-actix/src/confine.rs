@@ -13,7 +13,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use actix_web::dev::{HttpServiceFactory, ResourceDef, Url};
-use actix_web::guard::{Guard, fn_guard};
+use actix_web::guard::{Guard, GuardContext, fn_guard};
 use actix_web::http::Uri;
 use actix_web::{HttpRequest, web};
 use webmcp_core::AgentCall;
@@ -127,18 +127,16 @@ pub(crate) fn routed(passes: bool) -> impl Guard {
 
 /// The last guard on the route of the handler `H`.
 #[doc(hidden)]
-pub fn reached<H: 'static>() -> impl Guard {
-    reached_handler(TypeId::of::<H>())
+pub fn reached<H: 'static>(request: &GuardContext<'_>) -> bool {
+    reached_handler(TypeId::of::<H>(), request)
 }
 
-pub(crate) fn reached_handler(handler: TypeId) -> impl Guard {
-    fn_guard(move |request| {
-        request.req_data().get::<Expected>().is_none_or(|expected| {
-            if expected.handler == handler {
-                expected.progress.set(Progress::Arrived);
-            }
-            expected.handler == handler
-        })
+pub(crate) fn reached_handler(handler: TypeId, request: &GuardContext<'_>) -> bool {
+    request.req_data().get::<Expected>().is_none_or(|expected| {
+        if expected.handler == handler {
+            expected.progress.set(Progress::Arrived);
+        }
+        expected.handler == handler
     })
 }
 

@@ -2,7 +2,7 @@
 
 use actix_web::http::{StatusCode, header};
 use actix_web::web::{self, Bytes, Data, Form, Json, Path, Payload, Query, ReqData, ThinData};
-use webmcp_core::__private::classify::{ConsumesBody, Knows};
+use webmcp_core::__private::classify::{ConsumesBody, ForeignInput, Knows};
 use webmcp_core::__private::headers::{Names, Native, Supplies};
 use webmcp_core::__private::output::Returns;
 use webmcp_core::adapter::Framework;
@@ -11,8 +11,7 @@ use webmcp_core::reads;
 /// Says what an extractor reads from the request, so that it becomes a tool's input.
 ///
 /// An extractor that only gives context, such as the current user, needs no impl. Nor does a wrapper
-/// that derefs to a known extractor. For a type of another crate, write `#[webmcp(as = Json<T>)]`
-/// on the parameter.
+/// that derefs to a known extractor. For a type of another crate, use [`tool_input!`](crate::tool_input).
 ///
 /// Actix has one trait for all extractors, so one of your own that reads the body passes for context
 /// until you say otherwise. The [`Catalogue`](crate::Catalogue) lists what was taken for context.
@@ -81,6 +80,11 @@ pub const FRAMEWORK: Framework = {
 
 #[diagnostic::do_not_recommend]
 impl<T: ToolInput> Knows<T, ()> for Adapter {
+    type Reads = T::Reads;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: ForeignInput<Marker>, Marker> Knows<T, (Marker,)> for Adapter {
     type Reads = T::Reads;
 }
 

@@ -60,6 +60,21 @@ pub use webmcp_macros::ActixHeader as NamedHeader;
 /// It goes above a route macro such as `#[get("/items")]`.
 pub use webmcp_macros::actix_tool as webmcp_tool;
 
+/// Says what an extractor of another crate reads, as [`ToolInput`] does for your own.
+///
+/// One line covers every handler of the program, and a type can have only one.
+///
+/// ```
+/// use webmcp_actix::{reads, tool_input};
+/// # mod other { pub struct Json<T>(T); pub struct Session; pub struct Checked<T: Clone, E>(T, E); }
+///
+/// tool_input!(impl<T> other::Json<T> => reads::Json<T>);
+/// tool_input!(impl<T, E> other::Checked<T, E> => reads::Query<T> where T: Clone);
+/// tool_input!(other::Session => ());
+/// ```
+#[doc(inline)]
+pub use webmcp_core::foreign_input as tool_input;
+
 pub use self::finished::Finished;
 pub use self::header::Header;
 pub use self::input::ToolInput;

@@ -4,7 +4,7 @@
 //! thread-local for just that time. It does not tell a service which scopes it is in either. So
 //! one in a scope leaves a named marker there, whose prefix the finished route map shows.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -80,9 +80,24 @@ pub struct Registered<'a> {
     pub guarded: bool,
 }
 
-/// Notes a route, if its handler is annotated.
-pub(crate) fn note_route(handler: TypeId, route: &Registered<'_>, config: &mut AppService) {
-    let Some(descriptor) = Descriptor::of(handler) else { return };
+/// What a route was given: an annotated handler, or a wrapper round one.
+#[derive(Clone, Copy)]
+pub(crate) struct Annotated {
+    pub(crate) handler: TypeId,
+    descriptor: &'static Descriptor,
+}
+
+impl Annotated {
+    pub(crate) fn of<H: 'static>() -> Option<Self> {
+        Descriptor::within(type_name::<H>()).map(|descriptor| Self { handler: TypeId::of::<H>(), descriptor })
+    }
+}
+
+pub(crate) fn note_route(
+    Annotated { handler, descriptor }: Annotated,
+    route: &Registered<'_>,
+    config: &mut AppService,
+) {
     let Registered { method, path, name, guarded } = *route;
     if guarded {
         refusing_twin(handler, path).register(config);
@@ -95,5 +110,7 @@ pub(crate) fn note_route(handler: TypeId, route: &Registered<'_>, config: &mut A
 #[doc(hidden)]
 pub fn register<H: 'static>(service: impl HttpServiceFactory, routes: &[Registered<'_>], config: &mut AppService) {
     service.register(config);
-    routes.iter().for_each(|route| note_route(TypeId::of::<H>(), route, config));
+    if let Some(annotated) = Annotated::of::<H>() {
+        routes.iter().for_each(|route| note_route(annotated, route, config));
+    }
 }

@@ -15,7 +15,6 @@
 //! let app = App::new().service(resource("/items").route(get().to(list)).route(post().to(create)));
 //! ```
 
-use std::any::TypeId;
 use std::fmt;
 
 use actix_service::boxed::BoxService;
@@ -27,7 +26,7 @@ use actix_web::http::Method;
 use actix_web::{Error, FromRequest, Handler, Responder, web};
 
 use crate::confine::{reached_handler, routed};
-use crate::record::{Registered, note_route};
+use crate::record::{Annotated, Registered, note_route};
 
 /// Like [`actix_web::Route`], for one method.
 ///
@@ -43,7 +42,7 @@ pub struct Route {
     native: actix_web::Route,
     method: Method,
     guards: Vec<std::rc::Rc<dyn Guard>>,
-    handler: Option<TypeId>,
+    handler: Option<Annotated>,
 }
 
 /// Like [`actix_web::Resource`], for one path.
@@ -60,7 +59,7 @@ pub struct Resource<R = actix_web::Resource> {
     native: R,
     path: String,
     guarded: bool,
-    handlers: Vec<(Method, TypeId)>,
+    handlers: Vec<(Method, Annotated)>,
 }
 
 /// Like [`web::method`].
@@ -111,7 +110,7 @@ methods! {
 impl Route {
     /// Sets the handler.
     pub fn to<F: Handler<Args, Output: Responder + 'static>, Args: FromRequest + 'static>(self, handler: F) -> Self {
-        Self { native: self.native.to(handler), handler: Some(TypeId::of::<F>()), ..self }
+        Self { native: self.native.to(handler), handler: Annotated::of::<F>(), ..self }
     }
 
     /// Adds a guard.
@@ -136,7 +135,8 @@ impl Route {
 
     fn into_native(self) -> actix_web::Route {
         let native = self.guards.into_iter().fold(self.native.method(self.method), actix_web::Route::guard);
-        self.handler.into_iter().map(reached_handler).fold(native, actix_web::Route::guard)
+        let last = self.handler.map(|own| guard::fn_guard(move |request| reached_handler(own.handler, request)));
+        last.into_iter().fold(native, actix_web::Route::guard)
     }
 }
 

@@ -143,7 +143,7 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
             What::Route { handler, descriptor, method, path, name } => {
                 let path = format!("{prefix}{path}");
                 setup.handler(descriptor, &method, &path);
-                recorded.insert((handler, method, path), name);
+                recorded.insert((descriptor.handler_name(), method, path), (Some(handler), name));
             }
             What::Mount { settings, names } => {
                 check_shadows(&prefix, &names, &map, &mut setup);
@@ -167,9 +167,8 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
     let site = setup.finish(&map)?;
     let targets = site.tools().filter_map(|tool| {
         let (method, path) = tool.route()?;
-        let found =
-            handler_of(tool).and_then(|handler| recorded.get_key_value(&(handler, method.to_owned(), path.to_owned())));
-        let (handler, resource) = found.map_or((None, None), |((handler, ..), name)| (Some(*handler), name.clone()));
+        let found = handler_of(tool).and_then(|handler| recorded.get(&(handler, method.to_owned(), path.to_owned())));
+        let (handler, resource) = found.cloned().unwrap_or_default();
         Some((
             tool.name().to_owned(),
             Target { template: Template::parse(path).ok()?, handler, resource, fence: OnceCell::new() },

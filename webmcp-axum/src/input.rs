@@ -1,7 +1,7 @@
 //! What Axum's extractors read, and which return types are JSON.
 
 use axum::extract::{ConnectInfo, Extension, Form, FromRequest, Json, Path, Query, State};
-use webmcp_core::__private::classify::{ConsumesBody, Knows};
+use webmcp_core::__private::classify::{ConsumesBody, ForeignInput, Knows};
 use webmcp_core::__private::output::Returns;
 use webmcp_core::adapter::Framework;
 use webmcp_core::reads;
@@ -9,8 +9,7 @@ use webmcp_core::reads;
 /// Says what an extractor reads from the request, so that it becomes a tool's input.
 ///
 /// An extractor that only gives context, such as the current user, needs no impl. Nor does a wrapper
-/// that derefs to a known extractor. For a type of another crate, write `#[webmcp(as = Json<T>)]`
-/// on the parameter.
+/// that derefs to a known extractor. For a type of another crate, use [`tool_input!`](crate::tool_input).
 ///
 /// ```
 /// use webmcp_axum::{ToolInput, reads};
@@ -80,6 +79,11 @@ pub const FRAMEWORK: Framework = {
 
 #[diagnostic::do_not_recommend]
 impl<T: ToolInput> Knows<T, ()> for Adapter {
+    type Reads = T::Reads;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: ForeignInput<Marker>, Marker> Knows<T, (Marker,)> for Adapter {
     type Reads = T::Reads;
 }
 

@@ -3,10 +3,12 @@
 use std::any::type_name;
 
 use axum::routing::MethodFilter;
-use webmcp_core::__private::{Descriptor, HandlerType};
+use webmcp_core::__private::Descriptor;
 use webmcp_core::adapter::Settings;
 
-use crate::input::FRAMEWORK;
+/// Names a handler's type. An edit to a handler recompiles all code that is generic over its type, so
+/// this is a pointer to `type_name`, and generates no code of ours.
+pub(crate) type TypeName = fn() -> &'static str;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Record {
@@ -48,11 +50,11 @@ impl Record {
     }
 
     /// A handler or service on the methods of `filter`, or on all of them.
-    pub(crate) fn route(handler: HandlerType, filter: Option<MethodFilter>) -> Self {
+    pub(crate) fn route(handler: TypeName, filter: Option<MethodFilter>) -> Self {
         let methods = METHODS.into_iter().filter(|(_, one)| filter.is_none_or(|filter| filter.or(*one) == filter));
         let methods = methods.map(|(method, _)| method).collect();
-        let (inner, layers) = unwrap_layered((handler.name)());
-        let descriptor = if layers.is_empty() { Descriptor::of((handler.id)()) } else { by_name(inner) };
+        let (inner, layers) = unwrap_layered(handler());
+        let descriptor = Descriptor::of(inner);
         Self { layers, ..Self::new(What::Route { methods, descriptor }) }
     }
 
@@ -101,9 +103,4 @@ fn first_argument(list: &str) -> Option<(&str, &str)> {
         mark == ',' && depth == 0
     })?;
     Some((&list[..comma.0], list[comma.0 + 1..].trim_start()))
-}
-
-fn by_name(name: &str) -> Option<&'static Descriptor> {
-    let mut found = Descriptor::all(FRAMEWORK.name).filter(|descriptor| descriptor.handler_name() == name);
-    found.next().filter(|_| found.next().is_none())
 }

@@ -1,4 +1,4 @@
-use std::any::Any;
+use std::any::{Any, type_name};
 use std::convert::Infallible;
 use std::task::{Context, Poll};
 
@@ -11,7 +11,6 @@ use axum::routing::Route;
 use axum::routing::future::RouteFuture;
 use tower_layer::Layer;
 use tower_service::Service;
-use webmcp_core::__private::HandlerType;
 
 use crate::mount::WebMcp;
 use crate::record::{Record, What, add_layer};
@@ -76,7 +75,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
             + Sync
             + 'static,
     {
-        self.records.push(Record { path: path.to_owned(), ..Record::route(const { HandlerType::of::<T>() }, None) });
+        self.records.push(Record { path: path.to_owned(), ..Record::route(type_name::<T>, None) });
         Self { native: self.native.route_service(path, service), ..self }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Each item here does what Axum's of the same name does.
 
+use std::any::type_name;
 use std::convert::Infallible;
 
 use axum::error_handling::HandleError;
@@ -16,7 +17,6 @@ pub use axum::routing::{
 };
 use tower_layer::Layer;
 use tower_service::Service;
-use webmcp_core::__private::HandlerType;
 
 use crate::record::{Record, add_layer};
 
@@ -41,12 +41,12 @@ pub fn on<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(
     filter: MethodFilter,
     handler: H,
 ) -> MethodRouter<S> {
-    MethodRouter::of(native::on(filter, handler), Record::route(const { HandlerType::of::<H>() }, Some(filter)))
+    MethodRouter::of(native::on(filter, handler), Record::route(type_name::<H>, Some(filter)))
 }
 
 /// Routes every method to `handler`. A tool has one, so its attribute needs the option `route`.
 pub fn any<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(handler: H) -> MethodRouter<S> {
-    MethodRouter::of(native::any(handler), Record::route(const { HandlerType::of::<H>() }, None))
+    MethodRouter::of(native::any(handler), Record::route(type_name::<H>, None))
 }
 
 macro_rules! methods {
@@ -56,7 +56,7 @@ macro_rules! methods {
             pub fn $name<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(handler: H) -> MethodRouter<S> {
                 // Calling `on` would add a function that each edit of the handler compiles again.
                 let filter = MethodFilter::$method;
-                MethodRouter::of(native::on(filter, handler), Record::route(const { HandlerType::of::<H>() }, Some(filter)))
+                MethodRouter::of(native::on(filter, handler), Record::route(type_name::<H>, Some(filter)))
             }
         )*
 
@@ -97,7 +97,7 @@ impl<S: Clone + Send + Sync + 'static> MethodRouter<S> {
     /// Also routes the methods of `filter` to `handler`.
     #[track_caller]
     pub fn on<H: Handler<T, S>, T: 'static>(mut self, filter: MethodFilter, handler: H) -> Self {
-        self.records.push(Record::route(const { HandlerType::of::<H>() }, Some(filter)));
+        self.records.push(Record::route(type_name::<H>, Some(filter)));
         Self { native: self.native.on(filter, handler), ..self }
     }
 
@@ -129,7 +129,7 @@ impl<S: Clone, E> MethodRouter<S, E> {
             + Sync
             + 'static,
     {
-        self.records.push(Record::route(const { HandlerType::of::<T>() }, Some(filter)));
+        self.records.push(Record::route(type_name::<T>, Some(filter)));
         Self { native: self.native.on_service(filter, service), ..self }
     }
 
@@ -206,7 +206,7 @@ impl<S: Clone, E> MethodRouter<S, E> {
 
 impl<S, E> From<native::MethodRouter<S, E>> for MethodRouter<S, E> {
     fn from(native: native::MethodRouter<S, E>) -> Self {
-        Self::of(native, Record::route(const { HandlerType::of::<()>() }, None))
+        Self::of(native, Record::route(type_name::<()>, None))
     }
 }
 

@@ -41,7 +41,7 @@ pub mod __private {
     pub use crate::declare::handler::*;
     pub use crate::declare::reads::hidden::HasSchema;
     pub use crate::http::header::{is_header_name, is_showable, is_supplied, read_header};
-    pub use crate::needs_a_free_function_else_use_tool_request;
+    pub use crate::register_handler;
     pub use crate::site::NOT_ALLOWED;
     pub use crate::tool::is_tool_name;
 }

@@ -27,7 +27,11 @@ fn name(attribute: &Attribute) -> String {
 
 fn is_route(attribute: &Attribute) -> bool {
     let name = name(attribute);
-    METHODS.contains(&&*name) || name == "route"
+    // `#[fastrace::trace]` has the name of a method, but no path.
+    let has_path = matches!(&attribute.meta, Meta::List(list) if list.tokens.clone().into_iter().next().is_some_and(|first| {
+        syn::parse2::<LitStr>(first.into()).is_ok()
+    }));
+    has_path && (METHODS.contains(&&*name) || name == "route")
 }
 
 /// Moves our attribute below any other macro that stands above the route's. `#[utoipa::path]`
@@ -72,11 +76,10 @@ fn parse_route(macro_name: &str, input: ParseStream<'_>) -> Result<Route> {
 
 pub(crate) fn wrap(krate: &Ident, mut function: ItemFn, routes: &[Route]) -> TokenStream {
     // As the last guard, this tells a call that it has reached its own handler.
-    let guard = quote!(::#krate::__private::reached::<__WebmcpService>());
     for attribute in function.attrs.iter_mut().filter(|attribute| is_route(attribute)) {
         if let Meta::List(list) = &mut attribute.meta {
             let comma = (!list.tokens.to_string().ends_with(',')).then(|| quote!(,));
-            list.tokens.extend(quote!(#comma guard_obj = #guard));
+            list.tokens.extend(quote!(#comma guard = "__webmcp_reached"));
         }
     }
     let name = &function.sig.ident;
@@ -94,7 +97,9 @@ pub(crate) fn wrap(krate: &Ident, mut function: ItemFn, routes: &[Route]) -> Tok
         pub struct #name;
 
         const _: () = {
-            type __WebmcpService = #name;
+            fn __webmcp_reached(__webmcp_request: &::actix_web::guard::GuardContext<'_>) -> bool {
+                ::#krate::__private::reached::<#name>(__webmcp_request)
+            }
 
             impl ::actix_web::dev::HttpServiceFactory for #name {
                 fn register(self, __webmcp_config: &mut ::actix_web::dev::AppService) {

@@ -1,7 +1,7 @@
 //! Emits a handler's descriptor, with the checks that make a mistake fail to compile.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Ident, LitStr};
@@ -12,20 +12,26 @@ use crate::options::{Entry, Header, Options};
 pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) -> TokenStream {
     let Handler { name: function, doc, .. } = handler;
     let name = options.name.clone().unwrap_or_else(|| LitStr::new(&function.unraw().to_string(), function.span()));
-    let route = options.route.as_ref().map_or_else(|| quote!(None), |route| quote!(Some(#route)));
+    let [route, method] = [&options.route, &options.method].map(|text| {
+        text.as_ref()
+            .map_or_else(|| quote!(::core::option::Option::None), |text| quote!(::core::option::Option::Some(#text)))
+    });
+    // The core reads the handler's path off this name. Unlike `const _`, it may stand in an `impl`.
+    let constant = format_ident!("__webmcp_tool_{}", function.unraw(), span = Span::mixed_site());
     let mapped = options.headers.iter().filter_map(|entry| match &entry.value {
         Header::Typed(header) => Some(header),
         Header::Named(_) => None,
     });
     let parameters = handler.parameters.iter().map(parameter);
     let headers = options.headers.iter().map(header);
-    let output = handler.output.iter().filter(|_| !options.drops_output_schema);
+    let output = handler.output.iter().filter(|_| !options.drops_output_schema && options.output.is_none());
     let calls = builder_calls(krate, options);
     let checks = literal_checks(krate, &name, options);
 
     // Locals have long names because an Actix handler is a unit struct, which a `let` would match.
     quote_spanned! {Span::mixed_site()=>
-        ::#krate::__private::needs_a_free_function_else_use_tool_request! {{
+        #[allow(non_upper_case_globals)]
+        const #constant: () = { ::#krate::__private::register_handler! {{
             #checks
             use ::#krate::__private as __webmcp;
             struct Mappings;
@@ -33,7 +39,7 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
             impl __webmcp::Declares<Mappings> for __webmcp::Adapter {
                 fn declare() -> ::#krate::ToolBuilder {
                     use __webmcp::ranks::*;
-                    let __webmcp_tool = __webmcp::start(#name, &[#(#doc),*], ::core::option::Option::#route);
+                    let __webmcp_tool = __webmcp::start(#name, &[#(#doc),*], #route, #method);
                     let __webmcp_taken = ();
                     #(#parameters)*
                     #(#headers)*
@@ -41,13 +47,12 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
                     __webmcp_tool #calls
                 }
             }
-            __webmcp::Descriptor::new(
-                __webmcp::FRAMEWORK.name,
-                #[allow(deprecated)]
-                &#function,
-                <__webmcp::Adapter as __webmcp::Declares<Mappings>>::declare,
-            )
-        }}
+            __webmcp::Registration {
+                framework: __webmcp::FRAMEWORK.name,
+                marker: ::core::any::type_name::<Mappings>,
+                declare: <__webmcp::Adapter as __webmcp::Declares<Mappings>>::declare,
+            }
+        }} };
     }
 }
 
@@ -56,7 +61,16 @@ fn at(tokens: &impl Spanned) -> Span {
     Span::mixed_site().located_at(tokens.span())
 }
 
-fn parameter(Parameter { cfgs, written, stand_in }: &Parameter) -> TokenStream {
+fn parameter(Parameter { cfgs, written, stand_in, doc, is_generic }: &Parameter) -> TokenStream {
+    let name = if *is_generic {
+        let spelt = quote!(#written).to_string().replace(' ', "").replace(',', ", ");
+        quote!(#spelt)
+    } else {
+        quote!(::core::any::type_name::<#written>())
+    };
+    if *is_generic && stand_in.is_none() {
+        return quote_spanned!(at(written)=> #(#cfgs)* let __webmcp_tool = __webmcp::classify::generic(__webmcp_tool, #name););
+    }
     let seen = stand_in.as_ref().unwrap_or(written);
     let span = at(seen);
     // Three levels reach the extractor in, say, `Option<WithRejection<Valid<Json<T>>, E>>`.
@@ -71,7 +85,7 @@ fn parameter(Parameter { cfgs, written, stand_in }: &Parameter) -> TokenStream {
             let __webmcp_found = #found;
             __webmcp::headers::check_mapped::<Mappings, _>({ __webmcp_found }.demands());
             (
-                __webmcp::classify::declare::<#written, _, _, _, _>(__webmcp_tool, __webmcp_found),
+                __webmcp::classify::declare(__webmcp_tool, __webmcp_found, #name, &[#(#doc),*], { #probe }.is_deserializable()),
                 (__webmcp_found, __webmcp_taken),
             )
         };
@@ -99,7 +113,8 @@ fn builder_calls(krate: &Ident, options: &Options) -> TokenStream {
     let values = options.values.iter().map(|(key, value)| quote!(.#key(#value)));
     let renames = options.renames.iter().map(|Entry { argument, value }| quote!(.rename(#argument, #value)));
     let (tags, shown, surface) = (&options.tags, &options.shown_headers, options.surface.iter());
-    quote!(#(#flags)* #(#values)* #(#renames)* #(.tags([#tags]))* #(.show_headers([#shown]))* #(.surface(::#krate::Surface::#surface))*)
+    let output = options.output.iter();
+    quote!(#(.output::<#output>())* #(#flags)* #(#values)* #(#renames)* #(.tags([#tags]))* #(.show_headers([#shown]))* #(.surface(::#krate::Surface::#surface))*)
 }
 
 fn literal_checks(krate: &Ident, name: &LitStr, options: &Options) -> TokenStream {

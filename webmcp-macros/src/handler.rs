@@ -1,9 +1,9 @@
 //! What the expansion needs to know about a handler function.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::parse::ParseStream;
-use syn::{Attribute, Error, Expr, FnArg, Ident, ItemFn, Meta, Result, ReturnType, Token, Type};
+use syn::{Attribute, Error, Expr, FnArg, GenericParam, Ident, ItemFn, Meta, Result, ReturnType, Token, Type};
 
 const BY_HAND: &str = "declare its tool with `Tool::request` instead";
 
@@ -17,26 +17,27 @@ pub(crate) struct Handler {
 
 pub(crate) struct Parameter {
     pub(crate) cfgs: Vec<Attribute>,
+    pub(crate) doc: Vec<Expr>,
     pub(crate) written: Type,
     /// The type in `#[webmcp(as = ..)]`.
     pub(crate) stand_in: Option<Type>,
+    /// Whether `written` may name a generic parameter or `Self`, and so means nothing beside the function.
+    pub(crate) is_generic: bool,
 }
 
 impl Handler {
     /// Reads the function. Our attributes on its parameters are removed even if that fails.
     pub(crate) fn take_from(function: &mut ItemFn) -> Result<Self> {
-        let parameters: Vec<_> = function.sig.inputs.iter_mut().map(take_parameters).collect();
+        let declared = function.sig.generics.params.iter().map(|parameter| match parameter {
+            GenericParam::Type(parameter) => parameter.ident.to_string(),
+            GenericParam::Const(parameter) => parameter.ident.to_string(),
+            GenericParam::Lifetime(parameter) => parameter.lifetime.ident.to_string(),
+        });
+        let generics: Vec<_> = declared.chain(["Self", "impl"].map(str::to_owned)).collect();
+        let parameters: Vec<_> =
+            function.sig.inputs.iter_mut().map(|input| take_parameters(input, &generics)).collect();
         let parameters = parameters.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         let signature = &function.sig;
-        if let Some(generic) = signature.generics.params.first() {
-            return Err(Error::new_spanned(generic, format!("a generic handler has no one schema; {BY_HAND}")));
-        }
-        if mentions(signature.to_token_stream(), "Self") {
-            return Err(Error::new_spanned(
-                &signature.ident,
-                format!("`#[webmcp_tool]` needs a free function; {BY_HAND}"),
-            ));
-        }
         let output = match &signature.output {
             ReturnType::Type(_, output) => Some(&**output),
             ReturnType::Default => None,
@@ -49,9 +50,7 @@ impl Handler {
             name: signature.ident.clone(),
             doc: doc(&function.attrs).cloned().collect(),
             parameters,
-            output: output
-                .filter(|output| !mentions(output.to_token_stream(), "impl") && !matches!(output, Type::Never(_)))
-                .cloned(),
+            output: output.filter(|output| !mentions(output, &generics) && !matches!(output, Type::Never(_))).cloned(),
         })
     }
 }
@@ -65,7 +64,7 @@ pub(crate) fn doc(attributes: &[Attribute]) -> impl Iterator<Item = &Expr> {
 }
 
 /// A tuple of extractors counts as its members.
-fn take_parameters(argument: &mut FnArg) -> Result<Vec<Parameter>> {
+fn take_parameters(argument: &mut FnArg, generics: &[String]) -> Result<Vec<Parameter>> {
     let FnArg::Typed(typed) = argument else {
         return Err(Error::new_spanned(
             argument,
@@ -73,11 +72,11 @@ fn take_parameters(argument: &mut FnArg) -> Result<Vec<Parameter>> {
         ));
     };
     let ours: Vec<_> = typed.attrs.extract_if(.., |attribute| attribute.path().is_ident("webmcp")).collect();
+    // Rust allows no doc comment on a parameter, so it goes too.
+    let lines: Vec<_> = doc(&typed.attrs).cloned().collect();
+    typed.attrs.retain(|attribute| !attribute.path().is_ident("doc"));
     if let Some(second) = ours.get(1) {
         return Err(Error::new_spanned(second, "`#[webmcp(..)]` is given twice; remove one"));
-    }
-    if mentions(typed.ty.to_token_stream(), "impl") {
-        return Err(Error::new_spanned(&typed.ty, format!("a generic handler has no one schema; {BY_HAND}")));
     }
     let stand_in = ours.first().map(|attribute| attribute.parse_args_with(parse_stand_in)).transpose()?;
     let types = match &*typed.ty {
@@ -85,10 +84,35 @@ fn take_parameters(argument: &mut FnArg) -> Result<Vec<Parameter>> {
         other => vec![other],
     };
     let cfgs: Vec<_> = typed.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).cloned().collect();
-    Ok(types
-        .into_iter()
-        .map(|written| Parameter { cfgs: cfgs.clone(), written: written.clone(), stand_in: stand_in.clone() })
-        .collect())
+    let parameters = types.into_iter().map(|written| {
+        if mentions(stand_in.as_ref().unwrap_or(written), generics)
+            && (stand_in.is_some() || may_be_input(written, generics))
+        {
+            let message = format!(
+                "a generic input has no one schema; name a type that has with `#[webmcp(as = ..)]`, or {BY_HAND}"
+            );
+            return Err(Error::new_spanned(written, message));
+        }
+        // The parameters of an `impl` cannot be seen from here, and `as = ()` is the way to say so.
+        let reads_nothing = matches!(&stand_in, Some(Type::Tuple(tuple)) if tuple.elems.is_empty());
+        let is_generic = reads_nothing || mentions(written, generics);
+        Ok(Parameter {
+            cfgs: cfgs.clone(),
+            doc: lines.clone(),
+            written: written.clone(),
+            stand_in: stand_in.clone(),
+            is_generic,
+        })
+    });
+    parameters.collect()
+}
+
+/// A generic type cannot be classified by its traits, so it is context unless it is plainly not.
+fn may_be_input(written: &Type, generics: &[String]) -> bool {
+    let Type::Path(path) = written else { return true };
+    let name = path.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default();
+    (name != "Self" && generics.contains(&name))
+        || ["Json", "Query", "Path", "Form"].iter().any(|end| name.ends_with(end))
 }
 
 fn parse_stand_in(input: ParseStream<'_>) -> Result<Type> {
@@ -100,10 +124,10 @@ fn parse_stand_in(input: ParseStream<'_>) -> Result<Type> {
     input.parse()
 }
 
-fn mentions(tokens: TokenStream, keyword: &str) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(word) => word == keyword,
-        TokenTree::Group(group) => mentions(group.stream(), keyword),
+fn mentions(tokens: &impl ToTokens, words: &[String]) -> bool {
+    tokens.to_token_stream().into_iter().any(|token| match token {
+        TokenTree::Ident(word) => words.iter().any(|other| word == other),
+        TokenTree::Group(group) => mentions(&group.stream(), words),
         _ => false,
     })
 }

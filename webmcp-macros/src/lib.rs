@@ -82,6 +82,8 @@ fn tool(
     });
     match parsed {
         Ok((handler, options, routes)) => {
+            // Nothing else may use it, and start-up says more about a handler on no route.
+            function.attrs.push(syn::parse_quote!(#[allow(dead_code)]));
             let mut tokens =
                 if routes.is_empty() { function.into_token_stream() } else { actix::wrap(&krate, function, &routes) };
             tokens.extend(expand::descriptor(&krate, &handler, &options));

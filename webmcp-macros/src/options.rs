@@ -19,12 +19,15 @@ const FLAGS: &[&str] = &[
 ];
 /// Each takes an expression, and is a method of the same name on the builder.
 const VALUES: &[&str] = &["title", "description", "input_schema"];
-const OTHERS: &[&str] = &["name", "route", "tags", "surface", "headers", "rename", "show_headers", "output_schema"];
+const OTHERS: &[&str] =
+    &["name", "route", "method", "tags", "surface", "headers", "rename", "show_headers", "output", "output_schema"];
 
 #[derive(Default)]
 pub(crate) struct Options {
     pub(crate) name: Option<LitStr>,
     pub(crate) route: Option<LitStr>,
+    pub(crate) method: Option<LitStr>,
+    pub(crate) output: Option<Type>,
     pub(crate) flags: Vec<(Ident, bool)>,
     pub(crate) values: Vec<(Ident, Expr)>,
     pub(crate) tags: Vec<Expr>,
@@ -88,6 +91,8 @@ impl Options {
         match &*name {
             "name" => self.name = Some(input.parse()?),
             "route" => self.route = Some(input.parse()?),
+            "method" => self.method = Some(word(input)?),
+            "output" => self.output = Some(input.parse()?),
             "headers" => self.headers = entries(input)?,
             "rename" => self.renames = entries(input)?,
             "tags" => self.tags = list(input)?,
@@ -110,6 +115,12 @@ impl Options {
         let set = |name: &str| self.flags.iter().find(|(flag, value)| flag == name && *value);
         if let (Some(_), Some((flag, _))) = (set("read_only"), set("destructive")) {
             return Err(Error::new(flag.span(), "a tool cannot be both `read_only` and `destructive`; remove one"));
+        }
+        if let Some(output) = self.output.as_ref().filter(|_| self.drops_output_schema) {
+            return Err(Error::new_spanned(
+                output,
+                "`output` gives a schema and `output_schema = false` none; remove one",
+            ));
         }
         let arguments =
             self.headers.iter().map(|entry| &entry.argument).chain(self.renames.iter().map(|entry| &entry.argument));

@@ -2,6 +2,7 @@
 
 mod actix;
 mod catalogue;
+mod functions;
 mod handlers;
 mod hints;
 mod layers;

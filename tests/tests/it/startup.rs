@@ -88,7 +88,7 @@ fn a_handler_on_several_routes_must_choose_one() {
     let app = Router::new().route("/a", any(plain)).route("/b", get(lost));
     assert_refused(
         finish(app.webmcp(webmcp())),
-        &[&["`POST /a`", "route = \"GET /a\""], &["none of its routes", "`GET /b`"]],
+        &[&["`POST /a`", "route = \"GET /a\""], &["names none of its routes", "`GET /b`"]],
     );
 }
 

@@ -17,22 +17,6 @@ use crate::schema::shape::Shapes;
 use crate::schema::{Field, Schema, is_nullable, make_portable};
 use crate::tool::{Argument, Definition, Hints, Kind, OutputSchema, Plan, Surface, Tool, ToolSet, is_tool_name};
 
-/// Names that give away an extractor which reads input, although nothing says what it reads.
-/// Types are classified by their traits; this only keeps a missed one from passing in silence.
-const READS_INPUT: &[&str] = &[
-    "Json<",
-    "Query<",
-    "Form<",
-    "Path<",
-    "Body<",
-    "Payload<",
-    "TypedHeader<",
-    "Valid<",
-    "Validated<",
-    "Multipart",
-    "RawQuery",
-];
-
 impl ToolSet {
     /// Adds a static or a client tool.
     ///
@@ -58,12 +42,7 @@ impl ToolBuilder {
         framework: &Framework,
     ) -> Result<Tool, Vec<Problem>> {
         let mut problems = std::mem::take(&mut self.inputs.problems);
-        problems.extend(self.inputs.unclassified.iter().filter(|name| looks_like_input(name)).map(|name| {
-            format!(
-                "the extractor `{name}` looks as if it reads input, but agents would be told of none; mark the \
-                 parameter with what it reads, such as `#[webmcp(as = Json<T>)]`, or with `#[webmcp(as = ())]`"
-            )
-        }));
+        problems.extend(self.hidden_inputs());
         if matches!(method, "CONNECT" | "TRACE") {
             problems.push(format!("browsers cannot send {method}; use another method"));
         }
@@ -187,7 +166,7 @@ impl ToolBuilder {
             input_schema: to_raw(schema),
             output_schema: self.output.and_then(output_schema),
             kind,
-            handler: self.descriptor.map(Descriptor::handler_type),
+            handler: self.descriptor.map(Descriptor::handler_name),
         })))
     }
 }
@@ -196,8 +175,4 @@ impl ToolBuilder {
 fn output_schema(schema: Schema) -> Option<OutputSchema> {
     (schema.root != json!({}) && !is_nullable(&schema.root))
         .then(|| OutputSchema { is_object: schema.root["type"] == "object", json: to_raw(&schema.into_portable()) })
-}
-
-fn looks_like_input(type_name: &str) -> bool {
-    READS_INPUT.iter().any(|marker| type_name.contains(marker))
 }

@@ -1,4 +1,4 @@
-use std::any::{TypeId, type_name};
+use std::any::type_name;
 
 use schemars::JsonSchema;
 use serde_json::{Value, json};
@@ -42,6 +42,8 @@ pub struct ToolBuilder {
     pub(crate) kind: Declared,
     /// `METHOD /path`, when the app has said which route this is.
     pub(crate) route: Option<String>,
+    /// The method that picks among its handler's routes.
+    pub(crate) method: Option<String>,
     /// The annotated handler that this came from.
     pub(crate) descriptor: Option<&'static Descriptor>,
     pub(crate) inputs: Inputs,
@@ -71,7 +73,7 @@ pub(crate) enum Declared {
 impl Tool {
     /// Declares by hand the tool for a route, such as `"PUT /items/{id}"` with its full path.
     ///
-    /// This is for closures, generic handlers, associated functions and types without `JsonSchema`.
+    /// This is for closures, handlers with generic inputs, and types without `JsonSchema`.
     /// Say what the handler takes with [`reads`](ToolBuilder::reads).
     pub fn request(name: impl Into<String>, route: impl Into<String>) -> ToolBuilder {
         ToolBuilder { route: Some(route.into()), ..ToolBuilder::named(name.into()) }
@@ -92,7 +94,7 @@ impl Tool {
     /// let second = Tool::handler("GET /archive/count", count).name("count_archived");
     /// ```
     pub fn handler<H: 'static>(route: impl Into<String>, _handler: H) -> ToolBuilder {
-        let mut tool = Descriptor::of(TypeId::of::<H>()).map_or_else(
+        let mut tool = Descriptor::of(type_name::<H>()).map_or_else(
             || {
                 let name = type_name::<H>();
                 let mut tool = Self::request(name.rsplit("::").next().unwrap_or(name), "");
@@ -146,6 +148,7 @@ impl ToolBuilder {
             only: None,
             kind: Declared::Request,
             route: None,
+            method: None,
             descriptor: None,
             inputs: Inputs::default(),
             renames: Vec::new(),

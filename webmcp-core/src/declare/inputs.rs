@@ -13,7 +13,7 @@ pub struct Inputs {
     /// The types of the extractors that give no inputs, each with the unmapped header that it reads.
     pub(crate) context_extractors: Vec<(&'static str, Option<TypeId>)>,
     /// Those of them that are context only because nothing is known about them.
-    pub(crate) unclassified: Vec<&'static str>,
+    pub(crate) unclassified: Vec<UnknownExtractor>,
     /// Query and form fields whose items are joined into one value, with the text that joins them.
     pub(crate) joined: Vec<(String, &'static str)>,
     /// The media type of a JSON body, unless that is `application/json`.
@@ -28,6 +28,8 @@ pub(crate) struct Part {
     pub(crate) schema: Schema,
     /// Whether the handler runs without it.
     pub(crate) optional: bool,
+    /// The doc comment on its parameter.
+    pub(crate) description: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,18 +54,27 @@ pub(crate) struct HeaderInput {
 }
 
 /// A header that the handler takes by its type.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(crate) struct TypedHeader {
     pub(crate) id: TypeId,
     pub(crate) type_name: &'static str,
+    /// The doc comment on its parameter.
+    pub(crate) description: Option<String>,
     /// Whether the handler fails without it.
     pub(crate) required: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct UnknownExtractor {
+    pub(crate) type_name: &'static str,
+    /// Whether serde can read it, or what it derefs to.
+    pub(crate) is_deserializable: bool,
 }
 
 impl Inputs {
     pub(crate) fn add(&mut self, source: Source, schema: Result<Schema, String>, optional: bool) {
         match schema {
-            Ok(schema) => self.parts.push(Part { source, schema, optional }),
+            Ok(schema) => self.parts.push(Part { source, schema, optional, description: None }),
             Err(problem) => self.problems.push(problem),
         }
     }

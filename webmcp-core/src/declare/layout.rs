@@ -80,7 +80,11 @@ impl Layout {
         let mut schemas = vec![json!({ "type": "string" }); names.len()];
         for part in parts {
             match path_types(&part.schema.root, &names, framework) {
-                Ok(types) => types.into_iter().for_each(|(index, schema)| schemas[index] = without_null(schema)),
+                Ok(types) => {
+                    types
+                        .into_iter()
+                        .for_each(|(index, schema)| schemas[index] = described(without_null(schema), part));
+                }
                 // An optional `Path` is how one handler serves routes with and without the parameter.
                 Err(_) if part.optional && names.is_empty() => {}
                 Err(cause) => self
@@ -167,7 +171,11 @@ impl Layout {
             Some(fields) => fields.into_iter().for_each(|field| self.add(Place::Field, field, None)),
             None => {
                 let required = !part.optional;
-                self.add(Place::Body, Field { name: "body".to_owned(), schema: root.clone(), required }, None);
+                self.add(
+                    Place::Body,
+                    Field { name: "body".to_owned(), schema: described(root.clone(), part), required },
+                    None,
+                );
             }
         }
     }
@@ -204,6 +212,15 @@ impl Layout {
             ));
         }
     }
+}
+
+/// Adds the doc comment of a parameter to an argument that it gives.
+fn described(mut schema: Value, part: &Part) -> Value {
+    if let (Some(text), Some(keywords)) = (&part.description, schema.as_object_mut()) {
+        let own = keywords.get("description").and_then(Value::as_str).map(|own| format!("\n\n{own}"));
+        keywords.insert("description".to_owned(), format!("{text}{}", own.unwrap_or_default()).into());
+    }
+    schema
 }
 
 /// Pairs the types in a `Path<T>` with the positions of the template's parameters.

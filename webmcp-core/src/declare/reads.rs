@@ -179,7 +179,12 @@ pub struct Header<H>(PhantomData<H>);
 impl<H: 'static> Reads for Header<H> {
     fn declare(inputs: &mut Inputs, need: Need) {
         let required = need == Need::Required;
-        inputs.typed_headers.push(TypedHeader { id: TypeId::of::<H>(), type_name: type_name::<H>(), required });
+        inputs.typed_headers.push(TypedHeader {
+            id: TypeId::of::<H>(),
+            type_name: type_name::<H>(),
+            description: None,
+            required,
+        });
     }
 }
 

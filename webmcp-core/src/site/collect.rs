@@ -1,6 +1,5 @@
 //! Pairs each declaration with its route, and builds the tools.
 
-use std::any::TypeId;
 use std::collections::{HashMap, HashSet};
 
 use super::catalogue::{Catalogue, Listed};
@@ -19,13 +18,6 @@ pub(super) struct Mounted {
     pub(super) template: Template,
 }
 
-impl Mounted {
-    fn is_at(&self, route: &str) -> bool {
-        parse_route(route)
-            .is_ok_and(|(method, template)| method == self.method && template.shape() == self.template.shape())
-    }
-}
-
 pub(super) struct Collector<'a, R> {
     framework: Framework,
     routes: &'a R,
@@ -42,20 +34,20 @@ impl<'a, R: Routes> Collector<'a, R> {
         let declared = std::mem::take(&mut settings.tools);
         let descriptors =
             handlers.iter().map(|mounted| mounted.descriptor).chain(declared.iter().filter_map(|tool| tool.descriptor));
-        let used: HashSet<_> = descriptors.map(Descriptor::handler_type).collect();
+        let used: HashSet<_> = descriptors.map(Descriptor::handler_name).collect();
         let unused =
-            Descriptor::all(self.framework.name).filter(|descriptor| !used.contains(&descriptor.handler_type()));
+            Descriptor::all(self.framework.name).filter(|descriptor| !used.contains(&descriptor.handler_name()));
         self.catalogue.unmounted = unused.map(Descriptor::handler_name).collect();
         self.catalogue.unmounted.sort_unstable();
 
         // A route that `Tool::handler` has claimed gives no second tool.
         let claims = declared.iter().filter_map(|tool| {
             let (method, template) = parse_route(tool.route.as_ref()?).ok()?;
-            Some((tool.descriptor?.handler_type(), method, template.shape()))
+            Some((tool.descriptor?.handler_name(), method, template.shape()))
         });
         let claimed: HashSet<_> = claims.collect();
         handlers.retain(|one| {
-            !claimed.contains(&(one.descriptor.handler_type(), one.method.clone(), one.template.shape()))
+            !claimed.contains(&(one.descriptor.handler_name(), one.method.clone(), one.template.shape()))
         });
         for routes in by_handler(handlers) {
             let outcome = self.add_handler(routes);
@@ -76,31 +68,17 @@ impl<'a, R: Routes> Collector<'a, R> {
         }
     }
 
-    fn add_handler(&mut self, mut routes: Vec<Mounted>) -> Result<(), Vec<Problem>> {
+    fn add_handler(&mut self, routes: Vec<Mounted>) -> Result<(), Vec<Problem>> {
         let Some(first) = routes.first() else { return Ok(()) };
         let tool = first.descriptor.declare();
-        let spelt: Vec<_> = routes.iter().map(|route| format!("{} {}", route.method, route.template)).collect();
-        if let Some(route) = &tool.route {
-            routes.retain(|mounted| mounted.is_at(route));
-        }
-        let message = match (routes.pop(), &tool.route) {
-            (Some(only), chosen) if routes.is_empty() || chosen.is_some() => {
-                return self.add_request(tool, &only.method, only.template);
-            }
-            (_, Some(route)) => format!("`route = \"{route}\"` is none of its routes; choose from {}", quoted(&spelt)),
-            (_, None) => format!(
-                "its handler serves {}, and a tool has one route; choose with the option `route = \"{}\"`, \
-                 and declare any other with `Tool::handler`",
-                quoted(&spelt),
-                spelt[0]
-            ),
-        };
-        Err(vec![Problem::of_tool(&tool.name, message)])
+        let (method, template) =
+            choose(&tool, routes.into_iter().map(|route| (route.method, route.template)).collect())?;
+        self.add_request(tool, &method, template)
     }
 
     fn add_declared(&mut self, mut tool: ToolBuilder) -> Result<(), Vec<Problem>> {
         if !matches!(tool.kind, Declared::Request) {
-            let doubts = tool.doubts();
+            let doubts = tool.doubts(None);
             self.list(Listed { tool: tool.build_local()?, context_extractors: Vec::new(), layers: Vec::new() }, doubts);
             return Ok(());
         }
@@ -121,7 +99,7 @@ impl<'a, R: Routes> Collector<'a, R> {
     fn add_request(&mut self, tool: ToolBuilder, method: &str, template: Template) -> Result<(), Vec<Problem>> {
         let layers = self.routes.layers_beyond_list(method, &template);
         let context_extractors = tool.inputs.context_extractors.iter().map(|(name, _)| *name).collect();
-        let doubts = tool.doubts();
+        let doubts = tool.doubts(Some(method));
         self.list(
             Listed { tool: tool.build_request(method, template, &self.framework)?, context_extractors, layers },
             doubts,
@@ -137,10 +115,10 @@ impl<'a, R: Routes> Collector<'a, R> {
 
 /// Groups routes by their handler, in the order of first appearance.
 fn by_handler(handlers: Vec<Mounted>) -> Vec<Vec<Mounted>> {
-    let mut positions = HashMap::<TypeId, usize>::new();
+    let mut positions = HashMap::<&str, usize>::new();
     let mut groups: Vec<Vec<Mounted>> = Vec::new();
     for mounted in handlers {
-        let position = *positions.entry(mounted.descriptor.handler_type()).or_insert(groups.len());
+        let position = *positions.entry(mounted.descriptor.handler_name()).or_insert(groups.len());
         if position == groups.len() {
             groups.push(Vec::new());
         }
@@ -156,4 +134,32 @@ fn parse_route(route: &str) -> Result<(String, Template), String> {
         }
         _ => Err(format!("`{route}` is not a route; write a method and a path, like `GET /items/{{id}}`")),
     }
+}
+
+/// Picks a tool's one route among those of its handler.
+fn choose(tool: &ToolBuilder, mut routes: Vec<(String, Template)>) -> Result<(String, Template), Vec<Problem>> {
+    let spell = |routes: &[(String, Template)]| quoted(routes.iter().map(|(method, path)| format!("{method} {path}")));
+    let all = spell(&routes);
+    if let Some(route) = &tool.route {
+        let chosen = parse_route(route).map(|(method, template)| (method, template.shape()));
+        routes.retain(|(method, template)| chosen == Ok((method.clone(), template.shape())));
+        routes.drain(..routes.len().saturating_sub(1));
+    }
+    if let Some(chosen) = &tool.method {
+        routes.retain(|(method, _)| method == chosen);
+    } else if routes.iter().all(|(method, _)| matches!(&**method, "GET" | "HEAD"))
+        && routes.iter().any(|(method, _)| method == "GET")
+    {
+        routes.retain(|(method, _)| method == "GET");
+    }
+    let message = match &routes[..] {
+        [_] => return Ok(routes.remove(0)),
+        [] => format!("the option `route` or `method` names none of its routes; choose from {all}"),
+        [(method, path), ..] => format!(
+            "its handler serves {}, and a tool has one route; choose with the option `method = {method}` or \
+             `route = \"{method} {path}\"`, and declare any other with `Tool::handler`",
+            spell(&routes)
+        ),
+    };
+    Err(vec![Problem::of_tool(&tool.name, message)])
 }

@@ -56,6 +56,25 @@ macro_rules! provider_types {
     };
 }
 
+/// Implements `ForeignInput` with a marker of its own. The adapters export it as `tool_input!`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! foreign_input {
+    (impl<$($generic:ident),*> $extractor:ty => $reads:ty $(where $($bound:tt)*)?) => {
+        const _: () = {
+            #[derive(Debug)]
+            enum Marker {}
+
+            impl<$($generic),*> $crate::__private::classify::ForeignInput<Marker> for $extractor $(where $($bound)*)? {
+                type Reads = $reads;
+            }
+        };
+    };
+    ($extractor:ty => $reads:ty) => {
+        $crate::foreign_input!(impl<> $extractor => $reads);
+    };
+}
+
 /// The documentation of `#[webmcp_tool]`.
 #[doc(hidden)]
 #[macro_export]
@@ -77,12 +96,15 @@ need `JsonSchema`. Any other extractor is context. The hints follow from the rou
 | `tags = ["..."]` | labels for a provider to filter by |
 | `surface = browser` or `mcp` | offer it there only |
 | `route = "PUT /items/{id}"` | choose among the handler's routes |
+| `method = POST` | the same, by the method alone |
 | `redirect_is_success` | count a 3xx as success |
 | `show_headers = ["Link", "X-Total-Count"]` | response headers that the model is sure to see |
+| `output = Type` | the JSON that it answers with, where its return type does not say |
 | `output_schema = false` | promise no structured result |
 | `input_schema = json!(...)` | serve this schema as given |
 
 On a parameter, `#[webmcp(as = Json<T>)]` says what an extractor of unknown type reads, and
-`#[webmcp(as = ())]` that it reads nothing from the agent."#
+`#[webmcp(as = ())]` that it reads nothing from the agent. A doc comment there describes a path
+or header argument."#
     };
 }

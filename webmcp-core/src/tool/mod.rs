@@ -53,7 +53,7 @@ pub(crate) struct Definition {
     pub(crate) output_schema: Option<OutputSchema>,
     pub(crate) kind: Kind,
     /// The annotated handler that it came from.
-    pub(crate) handler: Option<std::any::TypeId>,
+    pub(crate) handler: Option<&'static str>,
 }
 
 #[derive(Debug)]

@@ -5,12 +5,13 @@
 //! impls whose bounds fail. Each step here is one method name with an impl at each of those
 //! ranks. No step asks for `JsonSchema`: an input without one must be an error, not context.
 
-use std::any::type_name;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use serde::de::DeserializeOwned;
+
 use crate::declare::ToolBuilder;
-use crate::declare::inputs::Inputs;
+use crate::declare::inputs::{Inputs, UnknownExtractor};
 use crate::declare::reads::{Need, Reads};
 
 /// The adapter `Self` knows what the extractor `T` reads. `Kind` keeps blanket impls apart.
@@ -19,6 +20,13 @@ use crate::declare::reads::{Need, Reads};
     note = "write the extractor that this parameter behaves like, such as `Json<T>` or `Query<T>`, or `()` for none"
 )]
 pub trait Knows<T, Kind> {
+    /// A type from [`reads`](crate::reads).
+    type Reads;
+}
+
+/// What an app's `tool_input!` implements for another crate's extractor. `Marker` is a type of that
+/// app, which is what the orphan rule wants.
+pub trait ForeignInput<Marker> {
     /// A type from [`reads`](crate::reads).
     type Reads;
 }
@@ -123,7 +131,7 @@ pub trait Unknown {
 
 impl<A, P, T, N> Unknown for Probe<A, P, T, N> {
     type Same = Self;
-    type Found = Found<A, P, Unclassified<P>, N>;
+    type Found = Found<A, P, Unclassified, N>;
     fn peel(&mut self) -> Self {
         Probe(PhantomData)
     }
@@ -149,35 +157,71 @@ pub fn stand_in<A: Knows<T, Kind>, P, T, N, Kind>(_: Probe<A, P, T, N>) -> Found
     Found(PhantomData)
 }
 
-/// Adds a parameter's inputs to the tool. `Written` is its type before any `as`.
-pub fn declare<Written, A, P, R: Reads, N: NeedOf>(tool: ToolBuilder, _: Found<A, P, R, N>) -> ToolBuilder {
-    add_parameter(tool, type_name::<Written>(), R::declare, N::NEED)
+/// First rank: serde can read the type, as it can any input.
+pub trait Deserializable: Sized {
+    #[expect(clippy::wrong_self_convention, reason = "the receiver is the rank")]
+    fn is_deserializable(self) -> bool {
+        true
+    }
+}
+
+impl<A, P, T: DeserializeOwned, N> Deserializable for Probe<A, P, T, N> {}
+
+/// Last rank: any other type.
+pub trait NotDeserializable {
+    fn is_deserializable(&self) -> bool {
+        false
+    }
+}
+
+impl<A, P, T, N> NotDeserializable for Probe<A, P, T, N> {}
+
+/// Adds a parameter's inputs to the tool. `written` is its type before any `as`.
+pub fn declare<A, P, R: Reads, N: NeedOf>(
+    tool: ToolBuilder,
+    _: Found<A, P, R, N>,
+    written: &'static str,
+    doc: &[&str],
+    is_deserializable: bool,
+) -> ToolBuilder {
+    add_parameter(tool, written, doc, is_deserializable, R::declare, N::NEED)
+}
+
+/// Adds a parameter whose type is generic, so that only its name says anything.
+pub fn generic(tool: ToolBuilder, written: &'static str) -> ToolBuilder {
+    add_parameter(tool, written, &[], false, Unclassified::declare, Need::Required)
 }
 
 fn add_parameter(
     mut tool: ToolBuilder,
     written: &'static str,
+    doc: &[&str],
+    is_deserializable: bool,
     declare: fn(&mut Inputs, Need),
     need: Need,
 ) -> ToolBuilder {
-    let parts = tool.inputs.parts.len();
-    let headers = tool.inputs.typed_headers.len();
-    declare(&mut tool.inputs, need);
-    if let Some(header) = tool.inputs.typed_headers.get(headers) {
-        tool.inputs.context_extractors.push((written, Some(header.id)));
-    } else if tool.inputs.parts.len() == parts {
-        tool.inputs.context_extractors.push((written, None));
+    let inputs = &mut tool.inputs;
+    let (parts, headers, unclassified) = (inputs.parts.len(), inputs.typed_headers.len(), inputs.unclassified.len());
+    declare(inputs, need);
+    let description = Some(super::doc_text(doc)).filter(|text| !text.is_empty());
+    inputs.parts[parts..].iter_mut().for_each(|part| part.description.clone_from(&description));
+    inputs.typed_headers[headers..].iter_mut().for_each(|header| header.description.clone_from(&description));
+    inputs.unclassified[unclassified..].fill(UnknownExtractor { type_name: written, is_deserializable });
+    if let Some(header) = inputs.typed_headers.get(headers) {
+        inputs.context_extractors.push((written, Some(header.id)));
+    } else if inputs.parts.len() == parts {
+        inputs.context_extractors.push((written, None));
     }
     tool
 }
 
 /// A parameter that no adapter knows.
 #[derive(Debug)]
-pub struct Unclassified<P>(PhantomData<P>);
+pub struct Unclassified;
 
-impl<P> Reads for Unclassified<P> {
+impl Reads for Unclassified {
     fn declare(inputs: &mut Inputs, _: Need) {
-        inputs.unclassified.push(type_name::<P>());
+        inputs.unclassified.push(UnknownExtractor::default());
     }
 }
 

@@ -58,6 +58,7 @@ pub trait MappedBy<M> {}
 
 impl<H, M: Maps<H>> MappedBy<M> for reads::Header<H> {}
 impl<M> MappedBy<M> for () {}
+impl<M> MappedBy<M> for Unclassified {}
 
 /// `Self` reads the header `H`, at the position `At`.
 #[diagnostic::on_unimplemented(
@@ -89,7 +90,6 @@ headerless!(
     reads::FormWithLists<T>,
     reads::Json<T>,
     Option<T>,
-    Unclassified<T>,
     RawBody<T>
 );
 
@@ -184,8 +184,10 @@ pub fn map_header<A: Names<H, Kind>, H: 'static, Kind, At>(
     let inputs = &mut tool.inputs;
     inputs.context_extractors.retain(|(_, header)| *header != Some(id));
     let mut schema = json!({ "type": "string" });
-    if !A::DESCRIPTION.is_empty() {
-        schema["description"] = A::DESCRIPTION.into();
+    let own =
+        inputs.typed_headers.iter().filter(|header| header.id == id).find_map(|header| header.description.as_deref());
+    if let Some(description) = own.or(Some(A::DESCRIPTION)).filter(|text| !text.is_empty()) {
+        schema["description"] = description.into();
     }
     let required = inputs.typed_headers.iter().any(|header| header.id == id && header.required);
     inputs.headers.push(HeaderInput { argument: argument.to_owned(), header: A::name(), schema, required });

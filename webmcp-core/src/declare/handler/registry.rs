@@ -1,35 +1,36 @@
-use std::any::{TypeId, type_name};
+//! Every annotated handler in the program, by name.
+//!
+//! A handler is known by its `type_name`. Its type cannot be written down inside an `impl`, and a
+//! generic one has many. Tests pin the form of those names.
+
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use crate::declare::ToolBuilder;
 
-/// What `#[webmcp_tool]` records about a handler.
+/// What starts the name of the constant that the attribute puts beside a handler.
+const CONSTANT: &str = "__webmcp_tool_";
+
+/// What `#[webmcp_tool]` emits.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Registration {
+    pub framework: &'static str,
+    /// The name of a type within that constant.
+    pub marker: fn() -> &'static str,
+    pub declare: fn() -> ToolBuilder,
+}
+
+/// What is known of an annotated handler.
 ///
 /// The registry of descriptors only says which one belongs to a handler, and which were never
 /// mounted. An app's tools come from its own routes, so two apps in one process stay apart.
 #[derive(Debug)]
 pub struct Descriptor {
-    framework: &'static str,
-    handler: HandlerType,
-    declare: fn() -> ToolBuilder,
-}
-
-/// Which type a handler has.
-///
-/// An edit to a handler recompiles all code that is generic over its type, so this is made in
-/// constants, and generates no code of ours.
-#[doc(hidden)]
-#[derive(Debug, Clone, Copy)]
-pub struct HandlerType {
-    pub id: fn() -> TypeId,
-    pub name: fn() -> &'static str,
-}
-
-impl HandlerType {
-    pub const fn of<H: 'static>() -> Self {
-        Self { id: TypeId::of::<H>, name: type_name::<H> }
-    }
+    name: String,
+    registration: &'static Registration,
+    /// Whether another has the same name, as functions in two blocks of one function do.
+    has_twin: bool,
 }
 
 /// The adapter `Self` declares the tool of the handler whose marker type is `M`.
@@ -41,78 +42,100 @@ pub trait Declares<M> {
     fn declare() -> ToolBuilder;
 }
 
+static BY_NAME: LazyLock<HashMap<String, Descriptor>> = LazyLock::new(|| {
+    let mut all = HashMap::new();
+    for registration in registrations() {
+        let marker = plain_name((registration.marker)());
+        let (scope, rest) = marker.rsplit_once(CONSTANT).unwrap_or_default();
+        let name = format!("{scope}{}", rest.split("::").next().unwrap_or_default());
+        let has_twin = all.contains_key(&name);
+        all.insert(name.clone(), Descriptor { name, registration, has_twin });
+    }
+    all
+});
+
 impl Descriptor {
-    /// Takes the handler as a value, because a function's type cannot be written down.
-    #[doc(hidden)]
-    pub const fn new<H: 'static>(framework: &'static str, _: &H, declare: fn() -> ToolBuilder) -> Self {
-        Self { framework, handler: HandlerType::of::<H>(), declare }
+    /// The descriptor of the handler whose type has this name, if it has the attribute.
+    pub fn of(type_name: &str) -> Option<&'static Self> {
+        BY_NAME.get(&plain_name(type_name))
     }
 
-    /// The descriptor of the handler with this type, if it has the attribute.
-    pub fn of(handler: TypeId) -> Option<&'static Self> {
-        static BY_TYPE: LazyLock<HashMap<TypeId, &Descriptor>> =
-            LazyLock::new(|| all().map(|descriptor| (descriptor.handler_type(), descriptor)).collect());
-        BY_TYPE.get(&handler).copied()
+    /// The same, or that of the one annotated handler which the type wraps, as `Logged<list>` does.
+    pub fn within(type_name: &str) -> Option<&'static Self> {
+        let starts = type_name.match_indices(['<', ' ', '(']).map(|(at, _)| &type_name[at + 1..]);
+        let mut wrapped = starts.filter_map(|rest| Self::of(rest.split(['<', '>', ',', ')']).next()?));
+        Self::of(type_name).or_else(|| wrapped.next().filter(|first| wrapped.all(|other| other.name == first.name)))
     }
 
     /// The descriptors made for a framework, in no set order.
     pub fn all(framework: &str) -> impl Iterator<Item = &'static Self> {
-        all().filter(move |descriptor| descriptor.framework == framework)
+        BY_NAME.values().filter(move |descriptor| descriptor.registration.framework == framework)
     }
 
-    /// The handler's name, as [`std::any::type_name`] gives it.
-    pub fn handler_name(&self) -> &'static str {
-        (self.handler.name)()
-    }
-
-    pub(crate) fn handler_type(&self) -> TypeId {
-        (self.handler.id)()
+    /// The handler's path, with no generic arguments.
+    pub fn handler_name(&'static self) -> &'static str {
+        &self.name
     }
 
     /// Derives the tool's schemas.
     pub(crate) fn declare(&'static self) -> ToolBuilder {
-        ToolBuilder { descriptor: Some(self), ..(self.declare)() }
+        let mut tool = ToolBuilder { descriptor: Some(self), ..(self.registration.declare)() };
+        if self.has_twin {
+            tool.inputs.problems.push(format!("two annotated functions have the path `{}`; rename one", self.name));
+        }
+        tool
     }
 }
 
-/// Every descriptor in the program.
-#[cfg(not(feature = "inventory"))]
-#[linkme::distributed_slice]
-pub static DESCRIPTORS: [Descriptor];
-
-#[cfg(not(feature = "inventory"))]
-fn all() -> impl Iterator<Item = &'static Descriptor> {
-    DESCRIPTORS.iter()
+/// A type's name without generic arguments. The brackets of `<impl Api>` and `<Api as Trait>` stay.
+fn plain_name(type_name: &str) -> String {
+    let (mut name, mut depth, mut last) = (String::with_capacity(type_name.len()), 0_usize, ' ');
+    for mark in type_name.chars() {
+        match mark {
+            '<' if depth > 0 || last.is_alphanumeric() || last == '_' => depth += 1,
+            '>' if depth > 0 && last != '-' => depth -= 1,
+            _ if depth == 0 => name.push(mark),
+            _ => {}
+        }
+        last = mark;
+    }
+    name.replace("r#", "")
 }
 
-// Registers a descriptor. A macro cannot tell that it stands inside an `impl`, so the advice for
-// that mistake is in this name, which the compiler's error shows.
+/// Every registration in the program.
+#[cfg(not(feature = "inventory"))]
+#[linkme::distributed_slice]
+pub static REGISTRATIONS: [Registration];
+
+#[cfg(not(feature = "inventory"))]
+fn registrations() -> impl Iterator<Item = &'static Registration> {
+    REGISTRATIONS.iter()
+}
+
 #[cfg(not(feature = "inventory"))]
 #[doc(hidden)]
 #[macro_export]
-macro_rules! needs_a_free_function_else_use_tool_request {
-    ($descriptor:expr) => {
-        const _: () = {
-            #[$crate::__private::linkme::distributed_slice($crate::__private::DESCRIPTORS)]
-            #[linkme(crate = $crate::__private::linkme)]
-            static WEBMCP_DESCRIPTOR: $crate::__private::Descriptor = $descriptor;
-        };
+macro_rules! register_handler {
+    ($registration:expr) => {
+        #[$crate::__private::linkme::distributed_slice($crate::__private::REGISTRATIONS)]
+        #[linkme(crate = $crate::__private::linkme)]
+        static WEBMCP_REGISTRATION: $crate::__private::Registration = $registration;
     };
 }
 
 #[cfg(feature = "inventory")]
-inventory::collect!(Descriptor);
+inventory::collect!(Registration);
 
 #[cfg(feature = "inventory")]
-fn all() -> impl Iterator<Item = &'static Descriptor> {
-    inventory::iter::<Descriptor>.into_iter()
+fn registrations() -> impl Iterator<Item = &'static Registration> {
+    inventory::iter::<Registration>.into_iter()
 }
 
 #[cfg(feature = "inventory")]
 #[doc(hidden)]
 #[macro_export]
-macro_rules! needs_a_free_function_else_use_tool_request {
-    ($descriptor:expr) => {
-        $crate::__private::inventory::submit! { $descriptor }
+macro_rules! register_handler {
+    ($registration:expr) => {
+        $crate::__private::inventory::submit! { $registration }
     };
 }
