@@ -87,6 +87,10 @@ impl RouteMap {
 }
 
 impl Routes for RouteMap {
+    fn taking(&self, path: &str) -> Option<Template> {
+        self.first_match(path)
+    }
+
     /// Methods are guards, which the map does not hold.
     fn locate(&self, _method: &str, path: &Template) -> Option<Template> {
         match self.entries {

@@ -8,7 +8,8 @@ use std::future::{Ready, ready};
 use std::task::{Context, Poll};
 
 use axum::extract::{MatchedPath, NestedPath, Request};
-use axum::response::Response;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
 use axum::routing::Route;
 use axum::routing::future::RouteFuture;
 use futures_util::future::Either;
@@ -21,6 +22,10 @@ use crate::response::Outgoing;
 pub(crate) fn confine(router: axum::Router) -> axum::Router {
     router.layer(tower_layer::layer_fn(Confine))
 }
+
+/// Marks a request that only asks which route it would reach.
+#[derive(Clone)]
+pub(crate) struct Probe;
 
 #[derive(Clone)]
 struct Confine(Route);
@@ -36,9 +41,13 @@ impl Service<Request> for Confine {
 
     fn call(&mut self, request: Request) -> Self::Future {
         let Some(call) = request.extensions().get::<AgentCall>() else {
-            // A probe gets its own extensions back, which now name the route.
-            let mut response = Response::default();
-            *response.extensions_mut() = request.into_parts().0.extensions;
+            let response = if request.extensions().get::<Probe>().is_some() {
+                // It gets its own extensions back, which now name the route.
+                request.into_parts().0.extensions.into_response()
+            } else {
+                let text = "a layer given to `finish_with` has dropped the request's extensions, so nothing was run";
+                (StatusCode::INTERNAL_SERVER_ERROR, text).into_response()
+            };
             return Either::Right(ready(Ok(response)));
         };
         // A finished app that is nested in another has that prefix in its matched path.

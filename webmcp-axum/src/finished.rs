@@ -70,6 +70,13 @@ impl Finished {
         self.shared.site.call_tool(self.incoming(request), name, &arguments).await
     }
 
+    /// The app as Axum's own router, for a framework whose hook wants one.
+    ///
+    /// A layer that is added to it is outside [`finish`](crate::finish), so do this last.
+    pub fn into_router(self) -> axum::Router {
+        axum::Router::new().fallback_service(self)
+    }
+
     /// Like [`axum::Router::into_make_service`].
     pub fn into_make_service(self) -> IntoMakeService<Self> {
         ServiceExt::<Request>::into_make_service(self)

@@ -26,7 +26,7 @@
 //! # Features
 //!
 //! - `typed-header` (default): `axum_extra::TypedHeader` as an input.
-//! - `extra`: `axum_extra`'s `Query`, `Form` and typed paths.
+//! - `extra`: `axum_extra`'s `Query`, `Form` typed paths and `route_with_tsr`.
 //! - `openapi`: tools from an OpenAPI document, with no attribute.
 //! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` lacks.
 
@@ -34,6 +34,8 @@ pub mod routing;
 
 mod confine;
 mod exchange;
+#[cfg(feature = "extra")]
+mod extra;
 mod finished;
 mod header;
 mod input;
@@ -45,8 +47,6 @@ mod response;
 mod route_map;
 mod router;
 mod start;
-#[cfg(feature = "extra")]
-mod typed;
 
 #[cfg(feature = "openapi")]
 pub use webmcp_core::OpenApi;
@@ -80,7 +80,7 @@ pub use self::input::ToolInput;
 pub use self::mount::WebMcp;
 pub use self::provider::{Manifest, Tools};
 pub use self::router::Router;
-pub use self::start::finish;
+pub use self::start::{finish, finish_with};
 
 /// What the macros need. Not a public API.
 #[doc(hidden)]

@@ -33,7 +33,7 @@ impl<L: Listener + ServesUnfinished, S> Service<IncomingStream<'_, L>> for Route
 
 #[diagnostic::on_unimplemented(
     message = "a layer cannot be added after `finish`, where MCP calls would not pass through it",
-    label = "add it to the router, before `webmcp_axum::finish(app)`"
+    label = "add it to the router, or give it to `webmcp_axum::finish_with(app, layer)`"
 )]
 pub trait WrapsFinished {}
 

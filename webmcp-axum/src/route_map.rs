@@ -9,6 +9,7 @@ use futures_util::FutureExt;
 use tower_service::Service;
 use webmcp_core::adapter::{Routes, Template};
 
+use crate::confine::Probe;
 use crate::record::{Record, What};
 
 /// What the finished app can tell about its routes.
@@ -32,16 +33,24 @@ impl<'a> RouteMap<'a> {
         }
         map
     }
+
+    fn probe(&self, method: &str, path: &str) -> Option<Template> {
+        let probe = Request::builder().method(method).uri(path).extension(Probe).body(Body::empty()).ok()?;
+        let Ok(response) = self.confined.clone().call(probe).now_or_never()?;
+        // Axum adds `Allow` when the path has a route, but not for this method.
+        let matched = response.extensions().get::<MatchedPath>().filter(|_| !response.headers().contains_key(ALLOW))?;
+        Template::parse(matched.as_str()).ok()
+    }
 }
 
 impl Routes for RouteMap<'_> {
     fn locate(&self, method: &str, path: &Template) -> Option<Template> {
         // Many segments get past any route that takes only some of a wildcard's paths.
-        let probe = Request::builder().method(method).uri(path.sample(16)).body(Body::empty()).ok()?;
-        let Ok(response) = self.confined.clone().call(probe).now_or_never()?;
-        // Axum adds `Allow` when the path has a route, but not for this method.
-        let matched = response.extensions().get::<MatchedPath>().filter(|_| !response.headers().contains_key(ALLOW))?;
-        Template::parse(matched.as_str()).ok().filter(|matched| matched.shape() == path.shape())
+        self.probe(method, &path.sample(16)).filter(|matched| matched.shape() == path.shape())
+    }
+
+    fn taking(&self, path: &str) -> Option<Template> {
+        self.probe("GET", path)
     }
 
     fn layers_beyond_list(&self, method: &str, path: &Template) -> Vec<&'static str> {

@@ -7,8 +7,8 @@ use axum::body::{Bytes, HttpBody};
 use axum::extract::Request;
 use axum::handler::Handler;
 use axum::response::{IntoResponse, Response};
-use axum::routing::Route;
 use axum::routing::future::RouteFuture;
+use axum::routing::{Route, RouterAsService, RouterIntoService};
 use tower_layer::Layer;
 use tower_service::Service;
 
@@ -189,6 +189,16 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         Router { native: self.native.with_state(state), records: self.records }
     }
 
+    /// Borrows the app's own routes as a service, for a test.
+    pub fn as_service<B>(&mut self) -> RouterAsService<'_, B, S> {
+        self.native.as_service()
+    }
+
+    /// Turns the app's own routes into a service, for a test.
+    pub fn into_service<B>(self) -> RouterIntoService<B, S> {
+        self.native.into_service()
+    }
+
     /// Gives up the notes, for an API that wants Axum's own type. The handlers are then no tools,
     /// unless [`Tool::handler`](crate::Tool::handler) names their routes.
     pub fn into_native(self) -> axum::Router<S> {
@@ -208,7 +218,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
     }
 }
 
-/// Annotated handlers in a router that was built without us need [`Tool::handler`](crate::Tool::handler).
+/// Annotated handlers in a router that was built without us need [`WebMcp::discover`].
 impl<S> From<axum::Router<S>> for Router<S> {
     fn from(native: axum::Router<S>) -> Self {
         Self { native, records: vec![Record::new(What::Foreign)] }

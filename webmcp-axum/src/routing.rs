@@ -4,12 +4,16 @@
 
 use std::any::type_name;
 use std::convert::Infallible;
+use std::task::{Context, Poll};
 
+use axum::BoxError;
+use axum::body::{Bytes, HttpBody};
 use axum::error_handling::HandleError;
 use axum::extract::Request;
 use axum::handler::Handler;
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use axum::routing as native;
+use axum::routing::future::RouteFuture;
 #[doc(no_inline)]
 pub use axum::routing::{
     MethodFilter, Route, any_service, connect_service, delete_service, get_service, head_service, on_service,
@@ -44,7 +48,7 @@ pub fn on<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(
     MethodRouter::of(native::on(filter, handler), Record::route(type_name::<H>, Some(filter)))
 }
 
-/// Routes every method to `handler`. A tool has one, so its attribute needs the option `route`.
+/// Routes every method to `handler`. A tool has one, so its attribute needs the option `method`.
 pub fn any<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(handler: H) -> MethodRouter<S> {
     MethodRouter::of(native::any(handler), Record::route(type_name::<H>, None))
 }
@@ -219,5 +223,29 @@ impl<S, E> Clone for MethodRouter<S, E> {
 impl<S: Clone, E> Default for MethodRouter<S, E> {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+/// As a handler, such as a fallback, it serves its methods, and none of them is a tool.
+impl<S: Clone + Send + Sync + 'static> Handler<(), S> for MethodRouter<S> {
+    type Future = <native::MethodRouter<S> as Handler<(), S>>::Future;
+
+    fn call(self, request: Request, state: S) -> Self::Future {
+        Handler::call(self.native, request, state)
+    }
+}
+
+/// As a service it serves its methods, and none of them is a tool.
+impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static, E> Service<Request<B>> for MethodRouter<(), E> {
+    type Response = Response;
+    type Error = E;
+    type Future = RouteFuture<E>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), E>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        Service::call(&mut self.native, request)
     }
 }

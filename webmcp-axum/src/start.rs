@@ -1,5 +1,11 @@
 //! What happens before an app is served.
 
+use std::convert::Infallible;
+
+use axum::extract::Request;
+use axum::response::IntoResponse;
+use tower_layer::Layer;
+use tower_service::Service;
 use webmcp_core::SetupError;
 use webmcp_core::adapter::Setup;
 
@@ -13,7 +19,58 @@ use crate::router::Router;
 /// Builds and checks the app's tools, and wraps the app so that it serves them.
 ///
 /// This comes after every layer, because an MCP call is to pass through them all.
-pub fn finish(app: Router) -> Result<Finished, SetupError> {
+///
+/// **Wrap no layer round what this returns.** It would see a call only as `POST /mcp`, so one that
+/// guards `/admin` would not guard the tools there. Give such a layer to [`finish_with`].
+pub fn finish(app: impl OurRouter) -> Result<Finished, SetupError> {
+    start(app.into_ours(), |router| router)
+}
+
+/// Like [`finish`], for an app that is wrapped from outside, as in `layer.layer(router)`.
+///
+/// The layer runs before routing, for ordinary requests and for both passes of a call. For several,
+/// pass a tuple or a `ServiceBuilder`. It is applied twice, so share any state that it counts with.
+///
+/// ```
+/// use axum::extract::Request;
+/// use axum::http::StatusCode;
+/// use axum::middleware::{Next, from_fn};
+/// use webmcp_axum::{Router, WebMcp};
+///
+/// let deny_admin = from_fn(async |request: Request, next: Next| {
+///     if request.uri().path().starts_with("/admin") { Err(StatusCode::FORBIDDEN) } else { Ok(next.run(request).await) }
+/// });
+/// let app = webmcp_axum::finish_with(Router::new().webmcp(WebMcp::new().mcp("/mcp")), deny_admin)?;
+/// # Ok::<_, webmcp_axum::SetupError>(())
+/// ```
+pub fn finish_with<L>(app: impl OurRouter, layer: L) -> Result<Finished, SetupError>
+where
+    L: Layer<axum::Router>,
+    L::Service: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send + 'static>,
+    L::Service: Clone + Send + Sync + 'static,
+{
+    start(app.into_ours(), |router| axum::Router::new().fallback_service(layer.layer(router)))
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`finish` takes a `webmcp_axum::Router` that has its state, and this is `{Self}`",
+    note = "Axum's own `Router` cannot list its routes: import `Router` and `routing` from `webmcp_axum` instead",
+    note = "or convert it: `webmcp_axum::Router::from(router).webmcp(WebMcp::new().discover(module_path!()))`",
+    note = "if it is ours already, call `.with_state(..)` first"
+)]
+pub trait OurRouter {
+    #[doc(hidden)]
+    fn into_ours(self) -> Router;
+}
+
+#[diagnostic::do_not_recommend]
+impl OurRouter for Router {
+    fn into_ours(self) -> Router {
+        self
+    }
+}
+
+fn start(app: Router, wrap: impl Fn(axum::Router) -> axum::Router) -> Result<Finished, SetupError> {
     let mut setup = Setup::new(FRAMEWORK);
     for record in &app.records {
         match &record.what {
@@ -37,5 +94,5 @@ pub fn finish(app: Router) -> Result<Finished, SetupError> {
     let plain = app.native.with_state(());
     let confined = confine(plain.clone());
     let site = setup.finish(&RouteMap::new(&confined, &app.records))?;
-    Ok(Finished::new(site, plain, confined))
+    Ok(Finished::new(site, wrap(plain), wrap(confined)))
 }

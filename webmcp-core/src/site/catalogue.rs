@@ -37,6 +37,14 @@ pub(crate) struct Listed {
     pub(crate) context_extractors: Vec<&'static str>,
     /// The layers on its route that do not cover the tool list.
     pub(crate) layers: Vec<&'static str>,
+    /// Whether it was discovered, so that nothing shows that its handler is the one on its route.
+    pub(crate) is_route_on_trust: bool,
+}
+
+impl Listed {
+    pub(crate) fn new(tool: Tool) -> Self {
+        Self { tool, context_extractors: Vec::new(), layers: Vec::new(), is_route_on_trust: false }
+    }
 }
 
 impl Catalogue {
@@ -73,12 +81,15 @@ impl Serialize for Listed {
             tags: &'a [String],
             context: Vec<String>,
             layers_beyond_list: Vec<String>,
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            route_on_trust: bool,
         }
 
         let (tool, unbound) = (&self.tool.0, Bindings::new());
         let fields = Fields {
             entry: Entry::new(&self.tool, &unbound),
             output_schema: tool.output_schema.as_ref().map(|schema| &*schema.json),
+            route_on_trust: self.is_route_on_trust,
             only_on: tool.only,
             tags: &tool.tags,
             context: self.context_extractors.iter().copied().map(short_type).collect(),
@@ -109,7 +120,8 @@ impl fmt::Display for Listed {
         let inputs = self.tool.plan().into_iter().flat_map(|plan| &plan.arguments);
         let inputs =
             inputs.map(|one| format!("{}{} ({})", one.name, if one.required { "" } else { "?" }, one.place.name()));
-        let lines: [(_, Vec<String>); 7] = [
+        let lines: [(_, Vec<String>); 8] = [
+            ("route", self.is_route_on_trust.then(|| "taken on trust".to_owned()).into_iter().collect()),
             ("inputs", inputs.collect()),
             ("hints", tool.hints.names().map(str::to_owned).collect()),
             ("shows headers", self.tool.shown_headers().to_vec()),

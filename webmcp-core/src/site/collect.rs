@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::catalogue::{Catalogue, Listed};
+use super::choice::{choose, parse_route};
 use super::routes::Routes;
 use super::settings::Settings;
 use crate::declare::handler::Descriptor;
 use crate::declare::{Declared, Framework, ToolBuilder};
-use crate::error::{Problem, quoted};
+use crate::error::Problem;
 use crate::http::template::Template;
 
 /// An annotated handler on one route.
@@ -35,10 +36,12 @@ impl<'a, R: Routes> Collector<'a, R> {
         let descriptors =
             handlers.iter().map(|mounted| mounted.descriptor).chain(declared.iter().filter_map(|tool| tool.descriptor));
         let used: HashSet<_> = descriptors.map(Descriptor::handler_name).collect();
-        let unused =
-            Descriptor::all(self.framework.name).filter(|descriptor| !used.contains(&descriptor.handler_name()));
-        self.catalogue.unmounted = unused.map(Descriptor::handler_name).collect();
-        self.catalogue.unmounted.sort_unstable();
+        let modules = &settings.discovered;
+        let is_ours =
+            |descriptor: &&Descriptor| modules.is_empty() || modules.iter().any(|module| descriptor.is_in(module));
+        let mut unused: Vec<_> = Descriptor::all(self.framework.name).filter(is_ours).collect();
+        unused.retain(|descriptor| !used.contains(descriptor.handler_name()));
+        unused.sort_unstable_by_key(|descriptor| descriptor.handler_name());
 
         // A route that `Tool::handler` has claimed gives no second tool.
         let claims = declared.iter().filter_map(|tool| {
@@ -52,6 +55,11 @@ impl<'a, R: Routes> Collector<'a, R> {
         for routes in by_handler(handlers) {
             let outcome = self.add_handler(routes);
             self.problems.extend(outcome.err().into_iter().flatten());
+        }
+        if modules.is_empty() {
+            self.catalogue.unmounted.extend(unused.into_iter().map(Descriptor::handler_name));
+        } else {
+            self.discover(unused, settings);
         }
         for tool in declared {
             let outcome = self.add_declared(tool);
@@ -76,10 +84,50 @@ impl<'a, R: Routes> Collector<'a, R> {
         self.add_request(tool, &method, template)
     }
 
+    /// Adds the handlers that are in no router of ours, and name their routes or have them in a document.
+    fn discover(&mut self, descriptors: Vec<&'static Descriptor>, settings: &Settings) {
+        for module in settings
+            .discovered
+            .iter()
+            .filter(|module| !Descriptor::all(self.framework.name).any(|one| one.is_in(module)))
+        {
+            let message = format!(
+                "`discover(\"{module}\")` finds no annotated handler; name a module that has some in it or below it"
+            );
+            self.catalogue.warnings.push(Problem::of_app(message));
+        }
+        let mut documented = HashMap::<&str, Vec<_>>::new();
+        #[cfg(feature = "openapi")]
+        for (id, route) in settings.documents.iter().flat_map(|document| document.routes()) {
+            documented.entry(id).or_default().extend(parse_route(&route).ok());
+        }
+        for descriptor in descriptors {
+            let (mut tool, name) = (descriptor.declare(), descriptor.handler_name());
+            let routes = match tool.route.as_deref() {
+                Some(id) => documented.remove(id),
+                None => documented.remove(&*tool.name).or_else(|| documented.remove(name.rsplit("::").next()?)),
+            };
+            if let Some(routes) = routes {
+                tool.route = None;
+                match choose(&tool, routes) {
+                    Ok((method, template)) => tool.route = Some(format!("{method} {}", template.source())),
+                    Err(problems) => self.problems.extend(problems),
+                }
+            }
+            if tool.route.is_none() {
+                self.catalogue.unmounted.push(name);
+            } else if let Err(problems) = self.add_declared(tool) {
+                self.problems.extend(problems);
+            } else if let Some(listed) = self.catalogue.tools.last_mut() {
+                listed.is_route_on_trust = true;
+            }
+        }
+    }
+
     fn add_declared(&mut self, mut tool: ToolBuilder) -> Result<(), Vec<Problem>> {
         if !matches!(tool.kind, Declared::Request) {
             let doubts = tool.doubts(None);
-            self.list(Listed { tool: tool.build_local()?, context_extractors: Vec::new(), layers: Vec::new() }, doubts);
+            self.list(Listed::new(tool.build_local()?), doubts);
             return Ok(());
         }
         let route = tool.route.take().unwrap_or_default();
@@ -101,7 +149,11 @@ impl<'a, R: Routes> Collector<'a, R> {
         let context_extractors = tool.inputs.context_extractors.iter().map(|(name, _)| *name).collect();
         let doubts = tool.doubts(Some(method));
         self.list(
-            Listed { tool: tool.build_request(method, template, &self.framework)?, context_extractors, layers },
+            Listed {
+                context_extractors,
+                layers,
+                ..Listed::new(tool.build_request(method, template, &self.framework)?)
+            },
             doubts,
         );
         Ok(())
@@ -125,41 +177,4 @@ fn by_handler(handlers: Vec<Mounted>) -> Vec<Vec<Mounted>> {
         groups[position].push(mounted);
     }
     groups
-}
-
-fn parse_route(route: &str) -> Result<(String, Template), String> {
-    match route.trim().split_once(' ') {
-        Some((method, path)) if method.bytes().all(|byte| byte.is_ascii_alphabetic()) => {
-            Ok((method.to_ascii_uppercase(), Template::parse(path.trim_start())?))
-        }
-        _ => Err(format!("`{route}` is not a route; write a method and a path, like `GET /items/{{id}}`")),
-    }
-}
-
-/// Picks a tool's one route among those of its handler.
-fn choose(tool: &ToolBuilder, mut routes: Vec<(String, Template)>) -> Result<(String, Template), Vec<Problem>> {
-    let spell = |routes: &[(String, Template)]| quoted(routes.iter().map(|(method, path)| format!("{method} {path}")));
-    let all = spell(&routes);
-    if let Some(route) = &tool.route {
-        let chosen = parse_route(route).map(|(method, template)| (method, template.shape()));
-        routes.retain(|(method, template)| chosen == Ok((method.clone(), template.shape())));
-        routes.drain(..routes.len().saturating_sub(1));
-    }
-    if let Some(chosen) = &tool.method {
-        routes.retain(|(method, _)| method == chosen);
-    } else if routes.iter().all(|(method, _)| matches!(&**method, "GET" | "HEAD"))
-        && routes.iter().any(|(method, _)| method == "GET")
-    {
-        routes.retain(|(method, _)| method == "GET");
-    }
-    let message = match &routes[..] {
-        [_] => return Ok(routes.remove(0)),
-        [] => format!("the option `route` or `method` names none of its routes; choose from {all}"),
-        [(method, path), ..] => format!(
-            "its handler serves {}, and a tool has one route; choose with the option `method = {method}` or \
-             `route = \"{method} {path}\"`, and declare any other with `Tool::handler`",
-            spell(&routes)
-        ),
-    };
-    Err(vec![Problem::of_tool(&tool.name, message)])
 }

@@ -1,6 +1,7 @@
 //! An app's settings, its start-up and its catalogue, and where each request goes.
 
 mod catalogue;
+mod choice;
 mod collect;
 mod review;
 mod routes;

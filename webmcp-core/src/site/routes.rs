@@ -6,6 +6,11 @@ pub trait Routes {
     /// spells it. None of the app's own code may run to find out.
     fn locate(&self, method: &str, path: &Template) -> Option<Template>;
 
+    /// The route that takes a GET for this very path, such as `/{slug}` for `/agent`.
+    fn taking(&self, _path: &str) -> Option<Template> {
+        None
+    }
+
     /// The type names of the layers on a route that do not also cover the tool list.
     fn layers_beyond_list(&self, _method: &str, _path: &Template) -> Vec<&'static str> {
         Vec::new()

@@ -22,6 +22,8 @@ pub struct Settings {
     pub(crate) strict: bool,
     pub(crate) public_tool_list: bool,
     pub(crate) providers: usize,
+    /// The modules whose handlers say their own routes.
+    pub(crate) discovered: Vec<String>,
     pub(crate) tools: Vec<ToolBuilder>,
     #[cfg(feature = "openapi")]
     pub(crate) documents: Vec<crate::declare::openapi::OpenApi>,
@@ -105,6 +107,17 @@ setters! {
     /// Adds a tool that has no attribute: see the constructors of `Tool`.
     fn tool(self, tool: ToolBuilder) {
         self.tools.push(tool);
+    }
+
+    /// Makes tools of the annotated handlers in `module` and below it, whatever router they are in.
+    /// Pass `module_path!()`.
+    ///
+    /// Each names its full route, as in `route = "GET /items/{id}"`. If the app has given an OpenAPI
+    /// document, the route is instead that of the operation whose id is the function's name, the tool's
+    /// name, or what `route` says. Start-up checks that the route exists, and takes on trust that this
+    /// handler serves it.
+    fn discover(self, module: impl Into<String>) {
+        self.discovered.push(module.into());
     }
 
     /// Names the prefix that a reverse proxy strips, so that browsers put it back.

@@ -146,6 +146,10 @@ impl Setup {
             && ["GET", "POST"].iter().any(|method| routes.locate(method, &page).is_some())
         {
             self.problem(format!("the page would hide the app's own route `{page}`; give `page` another path"));
+        } else if let Some((page, route)) = page.and_then(|page| Some((page, routes.taking(page)?))) {
+            self.warning(format!(
+                "the page at `{page}` hides that one path of the app's route `{route}`; if the app needs it, give `page` another"
+            ));
         }
         if settings.providers > 1 {
             self.problem("`provider` and `require` are used more than once between them; keep one provider, and give it each extractor");

@@ -77,6 +77,11 @@ impl Descriptor {
         &self.name
     }
 
+    /// Whether the handler is in this module or one below it.
+    pub(crate) fn is_in(&self, module: &str) -> bool {
+        self.name.strip_prefix(&plain_name(module)).is_some_and(|rest| rest.starts_with("::"))
+    }
+
     /// Derives the tool's schemas.
     pub(crate) fn declare(&'static self) -> ToolBuilder {
         let mut tool = ToolBuilder { descriptor: Some(self), ..(self.registration.declare)() };

@@ -148,6 +148,14 @@ impl OpenApi {
         tools
     }
 
+    /// The id and the route of every operation, selected or not.
+    pub(crate) fn routes(&self) -> Vec<(&str, String)> {
+        let operations = self.document().into_iter().flat_map(|document| Operation::all(document, &mut Vec::new()));
+        operations
+            .filter_map(|operation| Some((operation.id()?, operation.full_route(self.base_path.as_deref()))))
+            .collect()
+    }
+
     fn document(&self) -> Result<&Value, String> {
         let document = (*self.document).as_ref().map_err(|error| {
             format!("the OpenAPI document is not JSON in UTF-8: {error}; parse any other format and use `OpenApi::new`")

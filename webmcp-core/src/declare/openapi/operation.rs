@@ -41,12 +41,19 @@ impl<'a> Operation<'a> {
         format!("{} {}", self.method.to_ascii_uppercase(), self.path)
     }
 
+    /// The route as the app serves it.
+    pub(super) fn full_route(&self, base_path: Option<&str>) -> String {
+        let base = base_path.map_or_else(|| self.server_path(), str::to_owned);
+        // aide writes a wildcard as `{name+}`. The app's own route says which parameters are wildcards.
+        format!("{} {base}{}", self.method.to_ascii_uppercase(), self.path.replace("+}", "}"))
+    }
+
     pub(super) fn tags(&self) -> impl Iterator<Item = &'a str> {
         items(&self.own["tags"]).filter_map(Value::as_str)
     }
 
     /// The path of the nearest `servers` entry, with its variables at their defaults.
-    pub(super) fn server_path(&self) -> String {
+    fn server_path(&self) -> String {
         let Some(server) = [self.own, self.item, self.document].into_iter().find_map(|level| level["servers"].get(0))
         else {
             return String::new();

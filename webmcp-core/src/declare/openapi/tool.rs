@@ -13,10 +13,7 @@ pub(super) fn declare(
     adjust: impl FnOnce(ToolBuilder) -> ToolBuilder,
 ) -> ToolBuilder {
     let name = operation.id().map_or_else(|| tool_name(&format!("{} {}", operation.method, operation.path)), tool_name);
-    let base = base_path.map_or_else(|| operation.server_path(), str::to_owned);
-    // aide writes a wildcard as `{name+}`. The app's own route says which parameters are wildcards.
-    let route = format!("{} {base}{}", operation.method.to_ascii_uppercase(), operation.path.replace("+}", "}"));
-    let mut tool = Tool::request(name, route).tags(operation.tags());
+    let mut tool = Tool::request(name, operation.full_route(base_path)).tags(operation.tags());
 
     let [summary, description] = ["summary", "description"]
         .map(|key| operation.own[key].as_str().map(str::trim).filter(|text| !text.is_empty()));

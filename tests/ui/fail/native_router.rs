@@ -1,0 +1,3 @@
+fn main() {
+    let _ = webmcp_axum::finish(axum::Router::<()>::new());
+}

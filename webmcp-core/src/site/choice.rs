@@ -1,0 +1,45 @@
+//! How an app names the route of a tool, as in `GET /items/{id}` or `method = POST`.
+
+use crate::declare::ToolBuilder;
+use crate::error::{Problem, quoted};
+use crate::http::template::Template;
+
+pub(super) fn parse_route(route: &str) -> Result<(String, Template), String> {
+    match route.trim().split_once(' ') {
+        Some((method, path)) if method.bytes().all(|byte| byte.is_ascii_alphabetic()) => {
+            Ok((method.to_ascii_uppercase(), Template::parse(path.trim_start())?))
+        }
+        _ => Err(format!("`{route}` is not a route; write a method and a path, like `GET /items/{{id}}`")),
+    }
+}
+
+/// Picks a tool's one route among those of its handler.
+pub(super) fn choose(
+    tool: &ToolBuilder,
+    mut routes: Vec<(String, Template)>,
+) -> Result<(String, Template), Vec<Problem>> {
+    let spell = |routes: &[(String, Template)]| quoted(routes.iter().map(|(method, path)| format!("{method} {path}")));
+    let all = spell(&routes);
+    if let Some(route) = &tool.route {
+        let chosen = parse_route(route).map(|(method, template)| (method, template.shape()));
+        routes.retain(|(method, template)| chosen == Ok((method.clone(), template.shape())));
+        routes.drain(..routes.len().saturating_sub(1));
+    }
+    if let Some(chosen) = &tool.method {
+        routes.retain(|(method, _)| method == chosen);
+    } else if routes.iter().all(|(method, _)| matches!(&**method, "GET" | "HEAD"))
+        && routes.iter().any(|(method, _)| method == "GET")
+    {
+        routes.retain(|(method, _)| method == "GET");
+    }
+    let message = match &routes[..] {
+        [_] => return Ok(routes.remove(0)),
+        [] => format!("the option `route` or `method` names none of its routes; choose from {all}"),
+        [(method, path), ..] => format!(
+            "its handler serves {}, and a tool has one route; choose with the option `method = {method}` or \
+             `route = \"{method} {path}\"`, and declare any other with `Tool::handler`",
+            spell(&routes)
+        ),
+    };
+    Err(vec![Problem::of_tool(&tool.name, message)])
+}
