@@ -23,8 +23,8 @@
 //! # }
 //! ```
 //!
-//! `App` and `web::scope` stay Actix's own. The attribute goes above the route macro; a handler
-//! without one is routed through [`routing`]. [`WebMcp`] says where tools are served, and [`finish`]
+//! The attribute goes above the route macro. For handlers without one, import [`App`] and [`web`]
+//! from here. [`WebMcp`] says where tools are served, and [`finish`]
 //! checks them all.
 //!
 //! # Features
@@ -33,6 +33,7 @@
 //! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` lacks.
 
 pub mod routing;
+pub mod web;
 
 mod app;
 mod confine;
@@ -40,6 +41,7 @@ mod exchange;
 mod finished;
 mod header;
 mod input;
+mod mirror;
 mod mount;
 mod provider;
 mod record;
@@ -78,6 +80,7 @@ pub use webmcp_core::foreign_input as tool_input;
 pub use self::finished::Finished;
 pub use self::header::Header;
 pub use self::input::ToolInput;
+pub use self::mirror::App;
 pub use self::mount::WebMcp;
 pub use self::provider::{Manifest, Tools};
 pub use self::start::{Finishing, finish};

@@ -83,7 +83,7 @@ pub struct Registered<'a> {
 /// What a route was given: an annotated handler, or a wrapper round one.
 #[derive(Clone, Copy)]
 pub(crate) struct Annotated {
-    pub(crate) handler: TypeId,
+    handler: TypeId,
     descriptor: &'static Descriptor,
 }
 

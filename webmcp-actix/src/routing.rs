@@ -1,7 +1,7 @@
-//! Routing by hand, for handlers without a route macro.
+//! Routes and resources that take note of their handlers.
 //!
-//! `web::get().to(handler)` forgets which handler it was given. These stand in for it, and for the
-//! two places where it is used:
+//! [`web`](crate::web) has these under Actix's own names. In an `App` or a scope that stays Actix's,
+//! use them as services:
 //!
 //! ```
 //! use actix_web::App;
@@ -15,8 +15,10 @@
 //! let app = App::new().service(resource("/items").route(get().to(list)).route(post().to(create)));
 //! ```
 
+use std::any::TypeId;
 use std::fmt;
 
+use actix_router::{IntoPatterns, Patterns};
 use actix_service::boxed::BoxService;
 use actix_service::{IntoServiceFactory, ServiceFactory, Transform};
 use actix_web::body::MessageBody;
@@ -28,7 +30,7 @@ use actix_web::{Error, FromRequest, Handler, Responder, web};
 use crate::confine::{reached_handler, routed};
 use crate::record::{Annotated, Registered, note_route};
 
-/// Like [`actix_web::Route`], for one method.
+/// Like [`actix_web::Route`].
 ///
 /// ```
 /// use actix_web::guard;
@@ -40,12 +42,13 @@ use crate::record::{Annotated, Registered, note_route};
 #[must_use]
 pub struct Route {
     native: actix_web::Route,
-    method: Method,
+    method: Option<Method>,
     guards: Vec<std::rc::Rc<dyn Guard>>,
-    handler: Option<Annotated>,
+    handler: Option<TypeId>,
+    annotated: Option<Annotated>,
 }
 
-/// Like [`actix_web::Resource`], for one path.
+/// Like [`actix_web::Resource`].
 ///
 /// ```
 /// use webmcp_actix::routing::resource;
@@ -57,27 +60,39 @@ pub struct Route {
 #[must_use]
 pub struct Resource<R = actix_web::Resource> {
     native: R,
-    path: String,
+    paths: Vec<String>,
     guarded: bool,
     handlers: Vec<(Method, Annotated)>,
 }
 
+/// The methods that a tool can have on a route that takes any.
+const ANY: [Method; 5] = [Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
+
 /// Like [`web::method`].
 pub fn method(method: Method) -> Route {
-    Route { native: web::route().guard(routed(true)), method, guards: Vec::new(), handler: None }
+    Route::any().method(method)
 }
 
 /// Like [`web::resource`].
 pub fn resource(path: impl Into<String>) -> Resource {
-    let path = path.into();
-    Resource { native: web::resource(&path), path, guarded: false, handlers: Vec::new() }
+    Resource::new(path.into())
 }
 
 /// What `App::route` and `Scope::route` register: a resource that other methods pass by.
 pub fn route(path: impl Into<String>, route: Route) -> Resource {
     let mut resource = resource(path);
-    resource.native = resource.native.guard(guard::Method(route.method.clone()));
+    resource.native = route.method.iter().cloned().map(guard::Method).fold(resource.native, actix_web::Resource::guard);
     route.guards.iter().cloned().fold(resource, Resource::guard).route(Route { guards: Vec::new(), ..route })
+}
+
+impl Resource {
+    pub(crate) fn new(path: impl IntoPatterns) -> Self {
+        let paths = match path.patterns() {
+            Patterns::Single(path) => vec![path],
+            Patterns::List(paths) => paths,
+        };
+        Self { native: web::resource(path), paths, guarded: false, handlers: Vec::new() }
+    }
 }
 
 macro_rules! methods {
@@ -105,12 +120,18 @@ methods! {
     patch PATCH,
     delete DELETE,
     head HEAD,
+    trace TRACE,
 }
 
 impl Route {
     /// Sets the handler.
     pub fn to<F: Handler<Args, Output: Responder + 'static>, Args: FromRequest + 'static>(self, handler: F) -> Self {
-        Self { native: self.native.to(handler), handler: Annotated::of::<F>(), ..self }
+        Self {
+            native: self.native.to(handler),
+            handler: Some(TypeId::of::<F>()),
+            annotated: Annotated::of::<F>(),
+            ..self
+        }
     }
 
     /// Adds a guard.
@@ -133,18 +154,62 @@ impl Route {
         Self { native: self.native.wrap(middleware), ..self }
     }
 
+    /// Takes only this method.
+    pub fn method(self, method: Method) -> Self {
+        match self.method {
+            None => Self { method: Some(method), ..self },
+            Some(_) => self.guard(guard::Method(method)),
+        }
+    }
+
+    pub(crate) fn any() -> Self {
+        web::route().into()
+    }
+
+    /// Does what `App::route` does.
+    pub(crate) fn add_to(self, config: &mut web::ServiceConfig, path: &str) {
+        match self.annotated {
+            Some(_) => config.service(route(path, self)),
+            None => config.route(path, self.into_native()),
+        };
+    }
+
     fn into_native(self) -> actix_web::Route {
-        let native = self.guards.into_iter().fold(self.native.method(self.method), actix_web::Route::guard);
-        let last = self.handler.map(|own| guard::fn_guard(move |request| reached_handler(own.handler, request)));
+        let first = self.annotated.map(|_| routed(true));
+        let last = self.handler.map(|own| guard::fn_guard(move |request| reached_handler(own, request)));
+        let native = first.into_iter().fold(self.native, actix_web::Route::guard);
+        let native = self.method.into_iter().fold(native, actix_web::Route::method);
+        let native = self.guards.into_iter().fold(native, actix_web::Route::guard);
         last.into_iter().fold(native, actix_web::Route::guard)
     }
 }
 
+/// The handler that Actix's own route has already is no tool.
+impl From<actix_web::Route> for Route {
+    fn from(native: actix_web::Route) -> Self {
+        Self { native, method: None, guards: Vec::new(), handler: None, annotated: None }
+    }
+}
+
+/// As a default service, its handler is no tool.
+impl IntoServiceFactory<actix_web::Route, ServiceRequest> for Route {
+    fn into_factory(self) -> actix_web::Route {
+        self.into_native()
+    }
+}
+
 impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = ()>> Resource<actix_web::Resource<T>> {
-    /// Adds a route.
-    pub fn route(mut self, route: Route) -> Self {
-        self.handlers.extend(route.handler.map(|handler| (route.method.clone(), handler)));
+    /// Adds a route, which may be one of Actix's own.
+    pub fn route(mut self, route: impl Into<Route>) -> Self {
+        let route = route.into();
+        let methods = route.method.clone().map_or_else(|| ANY.to_vec(), |method| vec![method]);
+        self.handlers.extend(methods.into_iter().filter_map(|method| Some((method, route.annotated?))));
         Self { native: self.native.route(route.into_native()), ..self }
+    }
+
+    /// Routes every method to `handler`.
+    pub fn to<F: Handler<Args, Output: Responder + 'static>, Args: FromRequest + 'static>(self, handler: F) -> Self {
+        self.route(Route::any().to(handler))
     }
 
     /// Sets the name, for `url_for`.
@@ -189,8 +254,25 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
         M: Transform<T::Service, ServiceRequest, Response = ServiceResponse<B>, Error = Error, InitError = ()>
             + 'static,
     {
-        let Self { native, path, guarded, handlers } = self;
-        Resource { native: native.wrap(middleware), path, guarded, handlers }
+        let Self { native, paths, guarded, handlers } = self;
+        Resource { native: native.wrap(middleware), paths, guarded, handlers }
+    }
+
+    /// Wraps the resource in a function.
+    pub fn wrap_fn<F, R, B: MessageBody>(
+        self,
+        middleware: F,
+    ) -> Resource<
+        actix_web::Resource<
+            impl ServiceFactory<ServiceRequest, Config = (), Response = ServiceResponse<B>, Error = Error, InitError = ()>,
+        >,
+    >
+    where
+        F: Fn(ServiceRequest, &T::Service) -> R + Clone + 'static,
+        R: Future<Output = Result<ServiceResponse<B>, Error>>,
+    {
+        let Self { native, paths, guarded, handlers } = self;
+        Resource { native: native.wrap_fn(middleware), paths, guarded, handlers }
     }
 }
 
@@ -198,8 +280,13 @@ impl<R: HttpServiceFactory> HttpServiceFactory for Resource<R> {
     fn register(self, config: &mut AppService) {
         self.native.register(config);
         for (method, handler) in self.handlers {
-            let route = Registered { method: method.as_str(), path: &self.path, name: None, guarded: self.guarded };
-            note_route(handler, &route, config);
+            for path in &self.paths {
+                note_route(
+                    handler,
+                    &Registered { method: method.as_str(), path, name: None, guarded: self.guarded },
+                    config,
+                );
+            }
         }
     }
 }
@@ -212,6 +299,6 @@ impl fmt::Debug for Route {
 
 impl<R> fmt::Debug for Resource<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Resource").field("path", &self.path).finish_non_exhaustive()
+        f.debug_struct("Resource").field("paths", &self.paths).finish_non_exhaustive()
     }
 }

@@ -25,11 +25,12 @@ use crate::record::{self, Record, What};
 use crate::route_map::RouteMap;
 
 /// Wraps the app so that it serves its tools. Return this from the closure of `HttpServer::new`.
+/// The app is Actix's own, or [ours](crate::App).
 ///
 /// This comes after every `wrap`, because an MCP call is to pass through them all. The tools are
 /// built and checked as each worker starts; any problems are printed, and the server stops.
 pub fn finish<T, B>(
-    app: App<T>,
+    app: impl Into<App<T>>,
 ) -> Finishing<
     impl ServiceFactory<
         Request,
@@ -51,7 +52,7 @@ where
     let (probe, probed) = (Rc::new(Cell::new(None)), Rc::new(Cell::new(false)));
     let found = Rc::clone(&probe);
     // Whatever is offered to this last scope goes on to the default service.
-    let app = app.service(web::scope("").guard(routed(false))).wrap_fn(move |request, service| {
+    let app = app.into().service(web::scope("").guard(routed(false))).wrap_fn(move |request, service| {
         if probed.replace(true) {
             return Either::Left(service.call(request));
         }

@@ -1,6 +1,7 @@
 //! What needs neither a socket nor a browser, in one binary. `tests/js` has the rest.
 
 mod actix;
+mod actix_imports;
 mod any_router;
 mod catalogue;
 mod functions;
