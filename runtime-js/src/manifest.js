@@ -1,5 +1,8 @@
 /** @import { Manifest, OutgoingRequest, RegisterOptions } from "./types.js" */
 
+/** What this runtime can do that the first could not. */
+const ABILITIES = ["bodyEncoding", "nestedParams"];
+
 /**
  * Loads the manifest, or gives null if the server turns this user away.
  * @param {string | URL} address
@@ -27,6 +30,7 @@ export async function loadManifest(address, requestHeaders, signal) {
 /** @type {(manifest: Manifest) => Manifest} */
 function checked(manifest) {
   if (manifest?.version !== 1 || !Array.isArray(manifest.tools)) throw new TypeError("its version is not 1, or it has no `tools`");
+  manifest.tools.push(...(manifest.laterTools ?? []).filter(({ needs }) => needs.every((need) => ABILITIES.includes(need))));
   const names = new Set(manifest.tools.map((tool) => tool.name));
   if (names.size < manifest.tools.length) throw new TypeError("two tools have one name");
   return manifest;

@@ -1,23 +1,13 @@
 // Arguments to request. `webmcp-core` does the same for MCP; one table of cases, run on both, keeps them equal.
 /** @import { Manifest, RequestTool, ToolRequest } from "./types.js" */
-import { excerpt, fit, hasParts } from "./fit.js";
+import { FORM, MAX_TARGET_BYTES, bodyOf, invalid, own, pairs, scalar } from "./encode.js";
+import { excerpt, fit } from "./fit.js";
 
-const FORM = "application/x-www-form-urlencoded";
-const MAX_TARGET_BYTES = 65_000;
 const MAX_HEADER_BYTES = 8192;
 const MAX_NAMED = 20;
 
-/** @type {(name: string, cause: string) => Error} */
-const invalid = (name, cause) => new Error(`The argument \`${name}\` ${cause}.`);
-
 /** @type {(names: string[]) => string} */
 const quoted = (names) => names.map((name) => `\`${name}\``).join(", ") || "none";
-
-/**
- * Looks up a key that may be anything, `__proto__` included.
- * @type {<T>(object: Record<string, T> | undefined, key: string) => T | undefined}
- */
-const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key] : undefined);
 
 /**
  * Builds the request, or throws an error that names the argument at fault.
@@ -50,7 +40,7 @@ export function buildRequest({ basePath = "" }, tool, input) {
   }
 }
 
-/** @type {(basePath: string, request: ToolRequest, values: Map<string, unknown>) => {url: URL, headers: Headers, body?: string}} */
+/** @type {(basePath: string, request: ToolRequest, values: Map<string, unknown>) => {url: URL, headers: Headers, body?: BodyInit}} */
 function build(basePath, request, values) {
   const query = pairs(request, request.queryParams, values);
   const target = path(request, values) + (query && `?${query}`);
@@ -72,8 +62,8 @@ function build(basePath, request, values) {
     if (text && text.length > MAX_HEADER_BYTES) throw invalid(name, `goes in a header, so it cannot be over ${MAX_HEADER_BYTES} bytes`);
     if (text !== undefined) headers.set(header, text);
   }
-  const body = bodyOf(request, values);
-  if (body !== undefined) headers.set("Content-Type", request.contentType ?? "application/json");
+  const [body, type = request.contentType ?? "application/json"] = bodyOf(request, values);
+  if (body !== undefined) headers.set("Content-Type", type);
   return { url, headers, body };
 }
 
@@ -90,8 +80,8 @@ export function misrouted({ name, request: { pathParams } }) {
  * Whether null is a value of this argument. Anywhere but in JSON it means "left out".
  * @type {(request: ToolRequest, name: string) => boolean}
  */
-const sendsNull = ({ contentType, bodyValueParam, bodyParams }, name) =>
-  contentType !== FORM && (name === bodyValueParam || bodyParams.includes(name));
+const sendsNull = ({ contentType, bodyEncoding, bodyValueParam, bodyParams }, name) =>
+  contentType !== FORM && !bodyEncoding && (name === bodyValueParam || bodyParams.includes(name));
 
 /** @type {(request: ToolRequest, required: string[], values: Map<string, unknown>) => void} */
 function checkNames(request, required, values) {
@@ -136,18 +126,6 @@ function isRounded(value, schemas, root) {
   });
 }
 
-/**
- * A value as it is written in a path, a query, a header or a form. Null is nothing.
- * @type {(name: string, value: unknown) => string | undefined}
- */
-function scalar(name, value) {
-  if (value === undefined || value === null) return undefined;
-  if (hasParts(value)) throw invalid(name, "must be a string, a number or a boolean");
-  if (typeof value !== "string") return JSON.stringify(value);
-  if (!value.isWellFormed()) throw invalid(name, "is not well-formed Unicode");
-  return value;
-}
-
 /** @type {(request: ToolRequest, values: Map<string, unknown>) => string} */
 function path(request, values) {
   // Literals are at the even positions, and the names of parameters at the odd ones.
@@ -168,34 +146,4 @@ function path(request, values) {
     return segments.map(encodeURIComponent).join("/");
   });
   return filled.join("");
-}
-
-/**
- * A query or a form.
- * @type {(request: ToolRequest, names: string[], values: Map<string, unknown>) => string}
- */
-function pairs(request, names, values) {
-  const encoded = new URLSearchParams();
-  for (const name of names) {
-    const [value, separator] = [values.get(name), own(request.listParams, name)];
-    const isList = Array.isArray(value) && separator !== undefined;
-    if (isList && value.some((item) => item === null || hasParts(item))) throw invalid(name, "must hold only strings, numbers or booleans");
-    const texts = (isList ? value : [value]).flatMap((item) => scalar(name, item) ?? []);
-    if (isList && separator && texts.some((text) => text.includes(separator))) {
-      throw invalid(name, `cannot have an item that contains \`${separator}\`, which separates the items`);
-    }
-    for (const text of separator && texts.length > 0 ? [texts.join(separator)] : texts) {
-      encoded.append(own(request.wireNames, name) ?? name, text);
-    }
-  }
-  return encoded.toString();
-}
-
-/** @type {(request: ToolRequest, values: Map<string, unknown>) => string | undefined} */
-function bodyOf(request, values) {
-  if (request.contentType === FORM) return pairs(request, request.bodyParams, values);
-  if (request.bodyValueParam) return JSON.stringify(values.get(request.bodyValueParam));
-  if (!request.contentType && request.bodyParams.length === 0) return undefined;
-  const given = request.bodyParams.filter((name) => values.has(name));
-  return JSON.stringify(Object.fromEntries(given.map((name) => [own(request.wireNames, name) ?? name, values.get(name)])));
 }

@@ -62,6 +62,7 @@ export interface Manifest {
   credentials: "omit" | "same-origin";
   context: Record<string, any>;
   tools: Tool[];
+  laterTools?: (Tool & { needs: string[] })[];
   mcpPath?: string;
   maxResultBytes?: number;
   resultTimeoutMs?: number;
@@ -122,6 +123,9 @@ export interface ToolRequest {
   boundPathParams?: Record<string, string>;
   bodyValueParam?: string | null;
   contentType?: string;
+  bodyEncoding?: "text" | "file" | "multipart";
+  fileParams?: string[];
+  nestedParams?: string[];
   wildcardParams?: string[];
   listParams?: Record<string, string>;
   wireNames?: Record<string, string>;

@@ -172,6 +172,12 @@ test("a name that another script holds costs only that tool", async (t) => {
   }
 });
 
+test("a tool that needs what the runtime cannot do is left out", async (t) => {
+  const laterTools = [{ ...text("known"), needs: ["bodyEncoding"] }, { ...text("unknown"), needs: ["bodyEncoding", "telepathy"] }];
+  const { register } = await open(t, manifest([text("a")], { laterTools }));
+  assert.deepEqual((await register()).tools, ["a", "known"]);
+});
+
 test("being turned away withdraws the tools, and an outage keeps them", async (t) => {
   const { page, site, register, refresh } = await open(t, manifest([text("a")]));
   await register();

@@ -29,11 +29,16 @@ test("both frameworks give the same manifest and the same list", () => {
 });
 
 test("each surface lists its own tools, with the same schemas", () => {
-  const inBrowser = byName(manifests.axum.tools);
+  const inBrowser = byName([...manifests.axum.tools, ...manifests.axum.laterTools]);
   const only = (one, other) => Object.keys(one).filter((name) => !(name in other));
   assert.deepEqual(only(inBrowser, tools), ["browser_only", "highlight"]);
   assert.deepEqual(only(tools, inBrowser), ["mcp_only"]);
   for (const name of Object.keys(tools).filter((one) => one in inBrowser)) assert.deepEqual(inBrowser[name].inputSchema, tools[name].inputSchema);
+});
+
+test("tools that the first runtime would send wrongly are kept from it", () => {
+  const needs = Object.fromEntries(manifests.axum.laterTools.map((tool) => [tool.name, tool.needs.join()]));
+  assert.deepEqual(needs, { put_text: "bodyEncoding", upload: "bodyEncoding", put_bytes: "bodyEncoding", filter_items: "nestedParams", save_filter: "nestedParams" });
 });
 
 test("the manifest fits its published schema", () => {

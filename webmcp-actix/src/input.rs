@@ -62,6 +62,14 @@ impl<T: Clone> ToolInput for ReqData<T> {
     type Reads = ();
 }
 
+impl ToolInput for String {
+    type Reads = reads::Text;
+}
+
+impl ToolInput for Bytes {
+    type Reads = reads::Bytes;
+}
+
 impl ToolInput for () {
     type Reads = ();
 }
@@ -88,8 +96,6 @@ impl<T: ForeignInput<Marker>, Marker> Knows<T, (Marker,)> for Adapter {
     type Reads = T::Reads;
 }
 
-impl ConsumesBody<Bytes, ()> for Adapter {}
-impl ConsumesBody<String, ()> for Adapter {}
 impl ConsumesBody<Payload, ()> for Adapter {}
 impl<T> ConsumesBody<Option<T>, ()> for Adapter where Self: ConsumesBody<T, ()> {}
 impl<T, E> ConsumesBody<Result<T, E>, ()> for Adapter where Self: ConsumesBody<T, ()> {}

@@ -29,8 +29,7 @@
 
 pub use bytes::Bytes;
 
-pub use crate::browser::manifest::Manifest;
-pub use crate::browser::watch;
+pub use crate::browser::{Manifest, watch};
 pub use crate::call::{BrowserExchange, Exchange, Response, ToolRequest, refuse};
 pub use crate::declare::Framework;
 pub use crate::http::Message;

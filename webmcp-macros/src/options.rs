@@ -18,7 +18,7 @@ const FLAGS: &[&str] = &[
     "redirect_is_success",
 ];
 /// Each takes an expression, and is a method of the same name on the builder.
-const VALUES: &[&str] = &["title", "description", "input_schema"];
+const VALUES: &[&str] = &["title", "description", "content_type", "input_schema"];
 const OTHERS: &[&str] =
     &["name", "route", "method", "tags", "surface", "headers", "rename", "show_headers", "output", "output_schema"];
 

@@ -4,6 +4,7 @@
 // `error` (patterns that must all match) for a failure, or `content` for the blocks themselves. It can
 // also have `structured` or `envelope` for MCP's structured content, `headers` for the caller to send, and
 // `browser` or `mcp` to differ there.
+import { bodyCases } from "./bodies.js";
 import { fittingCases } from "./fitting.js";
 
 const big = JSON.rawJSON("9007199254740993");
@@ -91,6 +92,7 @@ export const cases = [
   ["auth on a scope lets its caller in", "admin_stats", {}, { headers: { Authorization: "Bearer admin" }, json: { ok: true } }],
   ["auth on a scope keeps others out", "admin_stats", {}, { browser: { error: [/^HTTP 401$/] }, mcp: { status: 401 } }],
 
+  ...bodyCases,
   ...fittingCases,
   ["a misfit in a variant", "echo_shapes", { ...shapes, priority: "High", outline: { kind: "circle", radius: "x" } }, { error: ["`outline.radius` takes a number.", '`priority` takes one of "low", "high".'] }],
 

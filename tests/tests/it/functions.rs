@@ -176,3 +176,35 @@ fn the_attribute_says_what_the_signature_cannot() {
     );
     assert_eq!(keys(&entry(app.catalogue(), "search")["outputSchema"]["items"]["properties"]), ["text"]);
 }
+
+#[tokio::test]
+async fn a_typed_multipart_form_reads_back_what_was_sent() {
+    use axum::body::Bytes;
+    use axum_typed_multipart::{BaseMultipart, FieldData, TryFromMultipart, TypedMultipart};
+
+    tool_input!(impl<T> TypedMultipart<T> => reads::Multipart<T>);
+    tool_input!(impl<T, R> BaseMultipart<T, R> => reads::Multipart<T>);
+
+    #[derive(TryFromMultipart, JsonSchema)]
+    struct Album {
+        year: u16,
+        title: Option<String>,
+        tags: Vec<String>,
+        #[schemars(with = "Vec<reads::File>")]
+        photos: Vec<FieldData<Bytes>>,
+    }
+
+    #[webmcp_tool]
+    async fn add_album(album: TypedMultipart<Album>) -> String {
+        let photos: Vec<_> = album.photos.iter().map(|photo| (&photo.metadata.file_name, &photo.contents)).collect();
+        format!("{} {:?} {:?} {photos:?}", album.year, album.title, album.tags)
+    }
+
+    let app = finish(Router::new().route("/", post(add_album)));
+    let photos = json!([{ "name": "a.txt", "text": "a" }, { "base64": "Yg==" }]);
+    let arguments = json!({ "year": 2026, "title": null, "tags": ["x", "y"], "photos": photos });
+    assert_eq!(
+        success(app.call_tool("add_album", arguments, &Caller::new()).await),
+        r#"2026 None ["x", "y"] [(Some("a.txt"), b"a"), (Some("photos"), b"b")]"#
+    );
+}

@@ -124,6 +124,7 @@ fn tools_declared_by_hand_are_checked() {
         Tool::request("unroutable", "/a"),
         Tool::request("partial", "GET /b/{id}").reads::<reads::Path<u8>>().input_schema(json!({ "type": "object" })),
         Tool::handler("GET /a", auth),
+        Tool::request("typed", "GET /a").content_type("text/plain"),
         Tool::request("nosy", "GET /a").show_headers(["Link", "SET-COOKIE"]),
     ];
     let app = Router::new().route("/a", get(async || ())).route("/b/{id}", get(async || ()));
@@ -141,6 +142,7 @@ fn tools_declared_by_hand_are_checked() {
             &["tool `unroutable`", "write a method and a path"],
             &["tool `partial`", "lacks `id`"],
             &["tool `auth`", "has no `#[webmcp_tool]`"],
+            &["tool `typed`", "`content_type` is for a JSON, text or file body"],
             &["tool `nosy`", "`SET-COOKIE`, which is a cookie"],
         ],
     );

@@ -1,6 +1,6 @@
 use webmcp_axum::webmcp_tool;
 
 #[webmcp_tool]
-async fn upload(_body: String) {}
+async fn upload(_body: axum::body::Body) {}
 
 fn main() {}

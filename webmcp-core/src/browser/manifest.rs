@@ -3,72 +3,16 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use bytes::Bytes;
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::call::{Response, text_response};
-use crate::http::media::JSON;
 use crate::schema::shape::Shapes;
-use crate::tool::{Bindings, Credentials, Hints, Kind, Place, Plan, Surface, Terms, Tool, ToolSet};
-
-/// A provider's answer: the caller's tools, and context for the page.
-#[derive(Debug)]
-#[must_use]
-pub struct Manifest {
-    tools: ToolSet,
-    page_context: Result<Value, serde_json::Error>,
-}
-
-impl Manifest {
-    /// A manifest of these tools, with an empty context.
-    pub fn new(tools: ToolSet) -> Self {
-        Self { tools, page_context: Ok(Value::Object(serde_json::Map::new())) }
-    }
-
-    /// Sets what the page's handlers get as `context`: a struct or a map, with no secrets in it.
-    pub fn context(mut self, context: impl Serialize) -> Self {
-        if self.tools.surface() == Surface::Browser {
-            self.page_context = serde_json::to_value(context);
-        }
-        self
-    }
-
-    /// The response of the manifest route or of the gate.
-    pub fn into_response<R: Response>(self) -> R {
-        if self.tools.surface() == Surface::Mcp {
-            let mut response = R::new(200, Bytes::new());
-            response.put_tools(self.tools);
-            return response;
-        }
-        let context = match &self.page_context {
-            Ok(context) if context.is_object() => context,
-            Ok(_) => return text_response(500, "the manifest's `context` is not an object; give it a struct or a map"),
-            Err(error) => {
-                return text_response(500, format!("the manifest's `context` cannot be written as JSON: {error}"));
-            }
-        };
-        let json = serde_json::to_vec(&Document::new(&self.tools, context)).expect("a manifest has only text for keys");
-        let mut response = R::new(200, json.into());
-        response.append_header("content-type", JSON.as_bytes());
-        response.append_header("cache-control", b"no-store");
-        response.append_header("x-content-type-options", b"nosniff");
-        response
-    }
-
-    /// The answer of our routes to a request that did not come through [`Site::visit`](crate::adapter::Site::visit).
-    pub fn unavailable<R: Response>() -> R {
-        text_response(
-            404,
-            "no tools are served at this exact path; if it is the right one, serve the app through `finish`",
-        )
-    }
-}
+use crate::tool::{Bindings, Credentials, Encoding, Hints, Kind, Place, Plan, Style, Terms, Tool, ToolSet};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Document<'a> {
+pub(super) struct Document<'a> {
     version: u8,
     base_path: &'a str,
     credentials: Credentials,
@@ -77,21 +21,48 @@ struct Document<'a> {
     max_result_bytes: usize,
     result_timeout_ms: u128,
     context: &'a Value,
-    tools: Vec<WithShapes<'a>>,
+    tools: Vec<Offered<'a>>,
+    /// The first runtime ignores fields that it does not know, and so would send these wrongly.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    later_tools: Vec<Offered<'a>>,
 }
 
-/// The catalogue has a tool's entry too, but no use for its shapes.
+/// The catalogue has a tool's entry too, but no use for what only a runtime needs.
 #[derive(Serialize)]
-struct WithShapes<'a> {
+struct Offered<'a> {
     #[serde(flatten)]
     entry: Entry<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     shapes: Option<&'a Shapes>,
+    /// What a runtime must be able to do, or else leave the tool out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    needs: Vec<&'static str>,
+}
+
+impl<'a> Offered<'a> {
+    fn new(tool: &'a Tool, bound: &'a Bindings) -> Self {
+        let plan = tool.plan();
+        let has_nesting =
+            plan.is_some_and(|plan| plan.arguments.iter().any(|argument| argument.style == Style::Nested));
+        let needs = [("bodyEncoding", plan.and_then(later_encoding).is_some()), ("nestedParams", has_nesting)];
+        Self {
+            entry: Entry::new(tool, bound),
+            shapes: plan.filter(|plan| !plan.arguments.is_empty()).map(|plan| &plan.shapes),
+            needs: needs.into_iter().filter_map(|(field, is_needed)| is_needed.then_some(field)).collect(),
+        }
+    }
+}
+
+/// The encoding, unless `contentType` tells it.
+fn later_encoding(plan: &Plan) -> Option<Encoding> {
+    plan.body.filter(|encoding| !matches!(encoding, Encoding::Json | Encoding::Form))
 }
 
 impl<'a> Document<'a> {
-    fn new(tools: &'a ToolSet, context: &'a Value) -> Self {
+    pub(super) fn new(tools: &'a ToolSet, context: &'a Value) -> Self {
         let Terms { base_path, mcp_path, credentials, limits } = tools.terms();
+        let (tools, later_tools) =
+            tools.offered().map(|tool| Offered::new(tool, &tools.bound)).partition(|tool| tool.needs.is_empty());
         Self {
             version: 1,
             base_path,
@@ -101,13 +72,8 @@ impl<'a> Document<'a> {
             // A browser's timers take no more.
             result_timeout_ms: limits.result_timeout.as_millis().min(i32::MAX as u128),
             context,
-            tools: tools
-                .offered()
-                .map(|tool| WithShapes {
-                    entry: Entry::new(tool, &tools.bound),
-                    shapes: tool.plan().filter(|plan| !plan.arguments.is_empty()).map(|plan| &plan.shapes),
-                })
-                .collect(),
+            tools,
+            later_tools,
         }
     }
 }
@@ -166,6 +132,12 @@ struct Request<'a> {
     content_type: Option<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     wildcard_params: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body_encoding: Option<Encoding>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    file_params: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    nested_params: Vec<&'a str>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     list_params: BTreeMap<&'a str, &'a str>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -183,6 +155,7 @@ impl<'a> Request<'a> {
             method: &plan.method,
             path: plan.template.to_string(),
             content_type: plan.content_type(),
+            body_encoding: later_encoding(plan),
             wildcard_params: wildcards.map(|parameter| &*parameter.name).collect(),
             redirect_is_success: plan.redirect_is_success,
             show_headers: &plan.shown_headers,
@@ -198,7 +171,12 @@ impl<'a> Request<'a> {
                 Place::Field => request.body_params.push(name),
                 Place::Body => request.body_value_param = Some(name),
             }
-            request.list_params.extend(argument.list.map(|separator| (name, separator)));
+            match argument.style {
+                Style::Plain => {}
+                Style::List(separator) => request.list_params.extend([(name, separator)]),
+                Style::Nested => request.nested_params.push(name),
+                Style::File => request.file_params.push(name),
+            }
             if name != wire && !matches!(argument.place, Place::Header | Place::Body) {
                 request.wire_names.insert(name, wire);
             }

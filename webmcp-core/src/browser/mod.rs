@@ -4,7 +4,9 @@ pub(crate) mod manifest;
 
 mod call;
 mod page;
+mod provided;
 
 pub(crate) use self::call::serve;
 pub use self::call::watch;
 pub(crate) use self::page::Page;
+pub use self::provided::Manifest;

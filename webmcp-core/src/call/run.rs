@@ -19,7 +19,7 @@ pub(crate) struct Call<'a> {
 }
 
 enum Step<'a> {
-    Send(&'a Plan, Prepared),
+    Send(&'a Plan, Prepared<'a>),
     Done(ToolResult),
 }
 
@@ -59,7 +59,7 @@ impl<'a> Call<'a> {
             }
         };
         let misfits = std::mem::take(&mut prepared.misfits);
-        let request = address(&mut exchange, tool, plan, prepared);
+        let request = address(&mut exchange, tool, prepared);
         let sending = pin!(async {
             let mut response = exchange.call(request).await;
             let reader = Reader { method: &plan.method, plan: Some(plan), surface: Surface::Mcp, limits };
@@ -77,7 +77,7 @@ impl<'a> Call<'a> {
 }
 
 /// Turns the headers of the caller's request into those of the tool's.
-fn address(exchange: &mut impl Message, tool: &Tool, plan: &Plan, prepared: Prepared) -> ToolRequest {
+fn address(exchange: &mut impl Message, tool: &Tool, prepared: Prepared<'_>) -> ToolRequest {
     exchange.remove_headers(describes_message);
     for (name, value) in &prepared.headers {
         // What the caller or a proxy has set beats what the agent says.
@@ -85,10 +85,10 @@ fn address(exchange: &mut impl Message, tool: &Tool, plan: &Plan, prepared: Prep
             exchange.append_header(name, value.as_bytes());
         }
     }
-    if let (Some(body), Some(content_type)) = (&prepared.body, plan.content_type()) {
-        exchange.append_header("content-type", content_type.as_bytes());
-        exchange.append_header("content-length", body.len().to_string().as_bytes());
+    if let Some(body) = &prepared.body {
+        exchange.append_header("content-type", body.content_type.as_bytes());
+        exchange.append_header("content-length", body.bytes.len().to_string().as_bytes());
     }
     let call = AgentCall::new(tool.clone(), Surface::Mcp);
-    ToolRequest { call, target: prepared.target, body: prepared.body.unwrap_or_default().into() }
+    ToolRequest { call, target: prepared.target, body: prepared.body.map(|body| body.bytes.into()).unwrap_or_default() }
 }

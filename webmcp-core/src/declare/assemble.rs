@@ -12,10 +12,13 @@ use crate::declare::handler::Descriptor;
 use crate::error::{Problem, SetupError};
 use crate::http::header::is_showable;
 use crate::http::json::to_raw;
+use crate::http::media::is_media_type;
 use crate::http::template::Template;
 use crate::schema::shape::Shapes;
 use crate::schema::{Field, Schema, is_nullable, make_portable};
-use crate::tool::{Argument, Definition, Hints, Kind, OutputSchema, Plan, Surface, Tool, ToolSet, is_tool_name};
+use crate::tool::{
+    Argument, Definition, Encoding, Hints, Kind, OutputSchema, Plan, Surface, Tool, ToolSet, is_tool_name,
+};
 
 impl ToolSet {
     /// Adds a static or a client tool.
@@ -66,6 +69,16 @@ impl ToolBuilder {
             }
         };
         problems.append(&mut layout.problems);
+        match (&self.inputs.media_type, layout.body) {
+            (Some(media_type), _) if !is_media_type(media_type) => {
+                problems.push(format!("`content_type = \"{media_type}\"` is not a media type; correct it"));
+            }
+            (Some(_), None | Some(Encoding::Form | Encoding::Multipart)) => {
+                problems
+                    .push("`content_type` is for a JSON, text or file body, and it reads none; remove it".to_owned());
+            }
+            _ => {}
+        }
 
         let fallback = format!("{method} {template}");
         let plan = Plan {
@@ -78,7 +91,7 @@ impl ToolBuilder {
                 .collect(),
             shapes,
             body: layout.body,
-            json_type: self.inputs.json_type.take(),
+            media_type: self.inputs.media_type.take(),
             redirect_is_success: self.redirect_is_success,
             shown_headers: std::mem::take(&mut self.shown_headers),
         };

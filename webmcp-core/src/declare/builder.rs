@@ -3,7 +3,7 @@ use std::any::type_name;
 use schemars::JsonSchema;
 use serde_json::{Value, json};
 
-use super::inputs::{HeaderInput, Inputs, Source};
+use super::inputs::{HeaderInput, Inputs, Pairs, Source};
 use crate::declare::handler::Descriptor;
 use crate::declare::reads::{Need, Reads};
 use crate::schema::{Direction, Schema, fields};
@@ -245,7 +245,7 @@ impl ToolBuilder {
     /// let tool = Tool::request("list_notes", "GET /notes").reads_query(query);
     /// ```
     pub fn reads_query(self, schema: Value) -> Self {
-        self.reads_given(Source::Query { lists: true }, &schema)
+        self.reads_given(Source::Query(Pairs::Lists), &schema)
     }
 
     fn reads_given(mut self, source: Source, schema: &Value) -> Self {
@@ -303,6 +303,13 @@ impl ToolBuilder {
     /// ```
     pub fn nest_body(mut self, value: bool) -> Self {
         self.nest_body = value;
+        self
+    }
+
+    /// Sends a JSON, text or file body with this media type, such as `application/json-patch+json`. A
+    /// file's own `type` comes first.
+    pub fn content_type(mut self, media_type: impl Into<String>) -> Self {
+        self.inputs.media_type = Some(media_type.into().trim().to_owned());
         self
     }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::layout::Layout;
 use crate::error::quoted;
 use crate::schema::{Field, check_references, fields, strip_header_mirrors};
-use crate::tool::{Encoding, Place};
+use crate::tool::{Encoding, Place, Style};
 
 /// Checks that every host can take `schema` as a tool's input, and returns its properties.
 pub(super) fn check(schema: &mut Value) -> Result<Vec<Field>, String> {
@@ -49,7 +49,7 @@ impl Layout {
                 argument.required |= field.required;
                 self.arguments.push((argument, field.schema));
             } else if self.body == Some(Encoding::Json) && !is_whole {
-                self.add(Place::Field, field, None);
+                self.add(Place::Field, field, Style::Plain);
             } else {
                 self.problems
                     .push(format!("its input schema has `{}`, which the handler does not read; remove it", field.name));

@@ -16,8 +16,8 @@ pub struct Inputs {
     pub(crate) unclassified: Vec<UnknownExtractor>,
     /// Query and form fields whose items are joined into one value, with the text that joins them.
     pub(crate) joined: Vec<(String, &'static str)>,
-    /// The media type of a JSON body, unless that is `application/json`.
-    pub(crate) json_type: Option<String>,
+    /// The media type of the body, unless that is the usual one for its kind.
+    pub(crate) media_type: Option<String>,
     pub(crate) problems: Vec<String>,
 }
 
@@ -35,14 +35,22 @@ pub(crate) struct Part {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Source {
     Path,
-    /// `lists` says whether the extractor reads a repeated key as an array.
-    Query {
-        lists: bool,
-    },
-    Form {
-        lists: bool,
-    },
+    Query(Pairs),
+    Form(Pairs),
     Json,
+    Text,
+    Bytes,
+    Multipart,
+}
+
+/// What an extractor can read from a query or a form.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pairs {
+    Scalars,
+    /// A repeated key too, as an array.
+    Lists,
+    /// Objects and arrays, from keys such as `a[b][0]`.
+    Nested,
 }
 
 #[derive(Debug, Clone)]

@@ -3,19 +3,20 @@
 use serde_json::{Map, Value, json};
 
 use super::builder::ToolBuilder;
-use super::inputs::{HeaderInput, Part, Source};
+use super::file::take_file_mark;
+use super::inputs::{HeaderInput, Pairs, Part, Source};
+use super::path::path_types;
 use crate::declare::Framework;
 use crate::error::quoted;
 use crate::http::header::{is_header_name, is_supplied};
 use crate::http::template::Template;
 use crate::schema::{Field, Schema, fields, is_list, is_scalar, without_null};
-use crate::tool::{Argument, Encoding, Place};
+use crate::tool::{Argument, Encoding, Place, Style};
 
 #[derive(Default)]
 pub(super) struct Layout {
     pub(super) arguments: Vec<(Argument, Value)>,
     pub(super) body: Option<Encoding>,
-    /// Only a JSON body can be recursive or large, so only it brings definitions.
     defs: Map<String, Value>,
     pub(super) problems: Vec<String>,
 }
@@ -30,13 +31,14 @@ impl Layout {
         let bodiless = matches!(method, "GET" | "HEAD");
         let mut bodies = Vec::new();
         for part in &inputs.parts {
+            layout.defs.extend(part.schema.defs.clone());
             match part.source {
                 Source::Path => {}
-                Source::Query { lists } => layout.add_pairs(tool, part, Place::Query, lists),
-                Source::Form { lists } if bodiless && framework.reads_get_form_from_query => {
-                    layout.add_pairs(tool, part, Place::Query, lists);
+                Source::Query(pairs) => layout.add_pairs(tool, part, Place::Query, pairs),
+                Source::Form(pairs) if bodiless && framework.reads_get_form_from_query => {
+                    layout.add_pairs(tool, part, Place::Query, pairs);
                 }
-                Source::Form { .. } | Source::Json => bodies.push(part),
+                _ => bodies.push(part),
             }
         }
         match bodies[..] {
@@ -44,11 +46,7 @@ impl Layout {
             [_] if bodiless => layout.problems.push(format!(
                 "it reads a body on {method}, which browsers cannot send; use POST, or take the input as a query"
             )),
-            [part @ Part { source: Source::Form { lists }, .. }] => {
-                layout.body = Some(Encoding::Form);
-                layout.add_pairs(tool, part, Place::Field, *lists);
-            }
-            [part] => layout.add_json(tool, part),
+            [part] => layout.add_body(tool, part),
             _ => layout.problems.push("it reads the body twice; mark one extractor `#[webmcp(as = ())]`".to_owned()),
         }
         layout.rename(&tool.renames);
@@ -69,9 +67,9 @@ impl Layout {
         Schema { root, defs: std::mem::take(&mut self.defs) }
     }
 
-    pub(super) fn add(&mut self, place: Place, field: Field, list: Option<&'static str>) {
+    pub(super) fn add(&mut self, place: Place, field: Field, style: Style) {
         let Field { name, schema, required } = field;
-        let argument = Argument { wire: name.clone(), name, place, required, shape: None, list };
+        let argument = Argument { wire: name.clone(), name, place, required, shape: None, style };
         self.arguments.push((argument, schema));
     }
 
@@ -98,7 +96,7 @@ impl Layout {
                     "the path parameter `{name}` is not a scalar; give it a string, number, boolean or unit enum type"
                 ));
             }
-            self.add(Place::Path, Field { name: name.to_owned(), schema, required: true }, None);
+            self.add(Place::Path, Field { name: name.to_owned(), schema, required: true }, Style::Plain);
         }
     }
 
@@ -121,13 +119,13 @@ impl Layout {
             place: Place::Header,
             required: input.required,
             shape: None,
-            list: None,
+            style: Style::Plain,
         };
         self.arguments.push((argument, input.schema.clone()));
     }
 
     /// Adds the fields of a query or a form.
-    fn add_pairs(&mut self, tool: &ToolBuilder, part: &Part, place: Place, lists: bool) {
+    fn add_pairs(&mut self, tool: &ToolBuilder, part: &Part, place: Place, pairs: Pairs) {
         let what = if place == Place::Query { "query" } else { "form" };
         let Some(fields) = fields(&without_null(part.schema.root.clone())) else {
             return self.problems.push(format!(
@@ -137,46 +135,80 @@ impl Layout {
         };
         for Field { name, schema, required } in fields {
             let schema = without_null(schema);
-            let list = is_list(&schema).then(|| {
-                let joined = tool.inputs.joined.iter().find(|(other, _)| *other == name);
-                joined.map_or("", |(_, separator)| separator)
-            });
-            if list.is_some() && !lists {
-                self.problems.push(format!(
-                    "the {what} field `{name}` is an array, which this extractor cannot read; use one that can, \
-                     such as `axum_extra`'s, or give the field the schema of the text that it is parsed from"
-                ));
-            } else if list.is_none() && !is_scalar(&schema) {
-                self.problems.push(format!(
-                    "the {what} field `{name}` holds an object, which a {what} cannot carry; \
-                     flatten it with `#[serde(flatten)]`, or move it to a JSON body"
-                ));
-            }
+            let style = match pairs {
+                _ if is_scalar(&schema) && !is_list(&schema) => Style::Plain,
+                Pairs::Nested => Style::Nested,
+                Pairs::Lists if is_list(&schema) => {
+                    let joined = tool.inputs.joined.iter().find(|(other, _)| *other == name);
+                    Style::List(joined.map_or("", |(_, separator)| separator))
+                }
+                _ if is_list(&schema) => {
+                    self.problems.push(format!(
+                        "the {what} field `{name}` is an array, which this extractor cannot read; use one that can, \
+                         such as `axum_extra`'s, or give the field the schema of the text that it is parsed from"
+                    ));
+                    Style::Plain
+                }
+                _ => {
+                    self.problems.push(format!(
+                        "the {what} field `{name}` holds an object, which this extractor cannot read; flatten it with \
+                         `#[serde(flatten)]`, or use one that can, such as serde_qs's, with `reads::NestedQuery` or `NestedForm`"
+                    ));
+                    Style::Plain
+                }
+            };
             // Two extractors may read one query, and share a field.
             if !self.arguments.iter().any(|(other, _)| other.place == place && other.wire == name) {
-                self.add(place, Field { name, schema, required: required && !part.optional }, list);
+                self.add(place, Field { name, schema, required: required && !part.optional }, style);
             }
         }
     }
 
+    fn add_body(&mut self, tool: &ToolBuilder, part: &Part) {
+        self.body = Some(match part.source {
+            Source::Form(_) => Encoding::Form,
+            Source::Text => Encoding::Text,
+            Source::Bytes => Encoding::File,
+            Source::Multipart => Encoding::Multipart,
+            _ => Encoding::Json,
+        });
+        match part.source {
+            Source::Form(pairs) => self.add_pairs(tool, part, Place::Field, pairs),
+            Source::Text | Source::Bytes => self.add_whole(part),
+            Source::Multipart => self.add_parts(part),
+            _ => self.add_json(tool, part),
+        }
+    }
+
+    fn add_whole(&mut self, part: &Part) {
+        let mut schema = described(part.schema.root.clone(), part);
+        let style = if take_file_mark(&mut schema) { Style::File } else { Style::Plain };
+        self.add(Place::Body, Field { name: "body".to_owned(), schema, required: !part.optional }, style);
+    }
+
+    fn add_parts(&mut self, part: &Part) {
+        let Some(fields) = fields(&part.schema.root) else {
+            return self
+                .problems
+                .push("its multipart body is not a struct with known fields; list the parts in one".to_owned());
+        };
+        for Field { name, schema, required } in fields {
+            let mut schema = without_null(schema);
+            let is_file = take_file_mark(&mut schema) || schema.get_mut("items").is_some_and(take_file_mark);
+            let style = if is_file { Style::File } else { Style::Plain };
+            self.add(Place::Field, Field { name, schema, required: required && !part.optional }, style);
+        }
+    }
+
     fn add_json(&mut self, tool: &ToolBuilder, part: &Part) {
-        self.body = Some(Encoding::Json);
-        self.defs = part.schema.defs.clone();
         let root = &part.schema.root;
         let clashes = |field: &Field| self.arguments.iter().any(|(other, _)| other.name == field.name);
         // Flat arguments cannot say "either no body, or one with these fields".
         let needs_nesting =
             |field: &Field| (part.optional && field.required) || (tool.nest_body_on_clash && clashes(field));
         match fields(root).filter(|fields| !tool.nest_body && !fields.iter().any(needs_nesting)) {
-            Some(fields) => fields.into_iter().for_each(|field| self.add(Place::Field, field, None)),
-            None => {
-                let required = !part.optional;
-                self.add(
-                    Place::Body,
-                    Field { name: "body".to_owned(), schema: described(root.clone(), part), required },
-                    None,
-                );
-            }
+            Some(fields) => fields.into_iter().for_each(|field| self.add(Place::Field, field, Style::Plain)),
+            None => self.add_whole(part),
         }
     }
 
@@ -221,32 +253,4 @@ fn described(mut schema: Value, part: &Part) -> Value {
         keywords.insert("description".to_owned(), format!("{text}{}", own.unwrap_or_default()).into());
     }
     schema
-}
-
-/// Pairs the types in a `Path<T>` with the positions of the template's parameters.
-fn path_types(schema: &Value, names: &[&str], framework: &Framework) -> Result<Vec<(usize, Value)>, String> {
-    if let Some(fields) = fields(schema) {
-        let locate = |field: Field| match names.iter().position(|name| *name == field.name) {
-            Some(index) => Some(Ok((index, field.schema))),
-            None => field.required.then(|| Err(format!("the route has no parameter `{}`", field.name))),
-        };
-        return fields.into_iter().filter_map(locate).collect();
-    }
-    let types = match (schema["type"].as_str(), schema["prefixItems"].as_array()) {
-        (_, Some(items)) if framework.allows_short_path_tuples && items.len() < names.len() => {
-            return Ok(items.iter().cloned().enumerate().collect());
-        }
-        (_, Some(items)) => items.clone(),
-        // A map of all parameters.
-        (Some("object"), _) if schema["additionalProperties"].is_object() => {
-            vec![schema["additionalProperties"].clone(); names.len()]
-        }
-        (Some("null"), _) => return Ok(Vec::new()),
-        _ => vec![schema.clone()],
-    };
-    if types.len() == names.len() {
-        Ok(types.into_iter().enumerate().collect())
-    } else {
-        Err(format!("the type takes {} parameter(s) and the route has {}", types.len(), names.len()))
-    }
 }

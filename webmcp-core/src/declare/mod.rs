@@ -12,10 +12,12 @@ pub(crate) mod openapi;
 mod assemble;
 mod builder;
 mod doubts;
+mod file;
 mod framework;
 mod given;
 mod inputs;
 mod layout;
+mod path;
 
 pub(crate) use self::builder::Declared;
 pub use self::builder::ToolBuilder;

@@ -1,15 +1,17 @@
 //! The parts of a request that an extractor can read.
 //!
-//! These types are never built. They are the vocabulary of an adapter's `ToolInput` trait and of
+//! These types are never built. They are the vocabulary of an adapter's `ToolInput` trait, of `#[webmcp(as = ..)]`, and of
 //! [`ToolBuilder::reads`](crate::ToolBuilder::reads). `()` reads nothing, a tuple reads all of its
 //! members, and an `Option` can do without its part.
 //!
 //! | The extractor reads | Say | Agents send |
 //! |---|---|---|
 //! | the path | [`Path<T>`] | one argument for each parameter of the route |
-//! | the query | [`Query<T>`], [`QueryWithLists<T>`] | one for each field of `T` |
-//! | a URL-encoded body | [`Form<T>`], [`FormWithLists<T>`] | one for each field of `T` |
+//! | the query | [`Query<T>`], [`QueryWithLists<T>`], [`NestedQuery<T>`] | one for each field of `T` |
+//! | a URL-encoded body | [`Form<T>`], [`FormWithLists<T>`], [`NestedForm<T>`] | one for each field of `T` |
 //! | a JSON body | [`Json<T>`] | one for each field of a struct, else the one argument `body` |
+//! | a multipart body | [`Multipart<T>`] | one for each field of `T` |
+//! | the body as it is | [`Text`], [`Bytes`] | the one argument `body` |
 //! | a header | [`Header<H>`] | one, once the header is mapped |
 //!
 //! `T` needs `schemars::JsonSchema`, and its doc comments describe the arguments.
@@ -31,7 +33,7 @@
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
-use crate::declare::inputs::{Inputs, Source, TypedHeader};
+use crate::declare::inputs::{Inputs, Pairs, Source, TypedHeader};
 use crate::schema::{Direction, Schema};
 
 /// One of the types in this module, `()`, or an `Option` or tuple of them.
@@ -45,6 +47,7 @@ pub trait Reads {
 }
 
 pub(crate) use self::hidden::{HasSchema, Need};
+pub use super::file::File;
 
 pub(crate) mod hidden {
     /// How much a handler depends on an extractor.
@@ -109,7 +112,7 @@ parts! {
     /// // Takes `{"q": "a b"}`, and sends `?q=a+b`.
     /// let tool = Tool::request("tool", "GET /notes").reads::<reads::Query<Search>>();
     /// ```
-    Query => Source::Query { lists: false };
+    Query => Source::Query(Pairs::Scalars);
     /// The query string, where a repeated key is an array.
     ///
     /// ```
@@ -120,7 +123,7 @@ parts! {
     /// // Takes `{"tag": ["a", "b"]}`, and sends `?tag=a&tag=b`.
     /// let tool = Tool::request("tool", "GET /notes").reads::<reads::QueryWithLists<Tags>>();
     /// ```
-    QueryWithLists => Source::Query { lists: true };
+    QueryWithLists => Source::Query(Pairs::Lists);
     /// A URL-encoded form, as a struct of scalars.
     ///
     /// ```
@@ -131,7 +134,7 @@ parts! {
     /// // Takes `{"q": "a b"}`, and sends the body `q=a+b`.
     /// let tool = Tool::request("tool", "POST /searches").reads::<reads::Form<Search>>();
     /// ```
-    Form => Source::Form { lists: false };
+    Form => Source::Form(Pairs::Scalars);
     /// A URL-encoded form, where a repeated key is an array.
     ///
     /// ```
@@ -142,7 +145,7 @@ parts! {
     /// // Takes `{"tag": ["a", "b"]}`, and sends the body `tag=a&tag=b`.
     /// let tool = Tool::request("tool", "POST /tags").reads::<reads::FormWithLists<Tags>>();
     /// ```
-    FormWithLists => Source::Form { lists: true };
+    FormWithLists => Source::Form(Pairs::Lists);
     /// A JSON body.
     ///
     /// ```
@@ -151,6 +154,68 @@ parts! {
     /// let tool = Tool::request("tool", "DELETE /notes").reads::<reads::Json<Vec<u64>>>();
     /// ```
     Json => Source::Json;
+    /// The query string, with objects and arrays in brackets, as `serde_qs` reads it.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// #[derive(schemars::JsonSchema)]
+    /// struct Search { filter: Filter }
+    /// #[derive(schemars::JsonSchema)]
+    /// struct Filter { tags: Vec<String> }
+    ///
+    /// // Takes `{"filter": {"tags": ["a"]}}`, and sends `?filter[tags][0]=a`.
+    /// let tool = Tool::request("tool", "GET /notes").reads::<reads::NestedQuery<Search>>();
+    /// ```
+    NestedQuery => Source::Query(Pairs::Nested);
+    /// A URL-encoded form, written like a [`NestedQuery`].
+    NestedForm => Source::Form(Pairs::Nested);
+    /// A `multipart/form-data` body, with a part for each field of a struct.
+    ///
+    /// A [`File`] is a file, a scalar is text, an array repeats its part, and an object is JSON. Files come last.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// #[derive(schemars::JsonSchema)]
+    /// struct Upload { caption: String, file: reads::File }
+    ///
+    /// // Takes `{"caption": "Notes", "file": {"name": "a.txt", "text": "hi"}}`.
+    /// let tool = Tool::request("tool", "POST /uploads").reads::<reads::Multipart<Upload>>();
+    /// ```
+    Multipart => Source::Multipart;
+}
+
+macro_rules! whole_bodies {
+    ($($(#[$doc:meta])* $name:ident => $value:ty;)*) => {$(
+        $(#[$doc])*
+        #[derive(Debug)]
+        #[non_exhaustive]
+        pub struct $name;
+
+        impl Reads for $name {
+            fn declare(inputs: &mut Inputs, need: Need) {
+                inputs.add(Source::$name, Schema::of::<$value>(Direction::Input), need == Need::Optional);
+            }
+        }
+    )*};
+}
+
+whole_bodies! {
+    /// The body as text. A `String` parameter reads this.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// // Takes `{"body": "hi"}`, and sends `hi`.
+    /// let tool = Tool::request("tool", "PUT /readme").reads::<reads::Text>();
+    /// ```
+    Text => String;
+    /// The body as bytes, which agents give as a [`File`]. A `Bytes` parameter reads this.
+    ///
+    /// ```
+    /// # use webmcp_core::{Tool, reads};
+    /// // Takes `{"body": {"type": "image/png", "base64": "iVBORw=="}}`.
+    /// let tool = Tool::request("tool", "PUT /logo").reads::<reads::Bytes>();
+    /// ```
+    Bytes => File;
 }
 
 /// The header of type `H`. It is an input only once it is mapped.

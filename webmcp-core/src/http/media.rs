@@ -3,6 +3,7 @@
 use encoding_rs::{Encoding, UTF_8};
 use mime::Mime;
 
+use super::header::is_sendable;
 use super::message::{Message, header_text};
 
 pub(crate) const JSON: &str = "application/json";
@@ -23,6 +24,13 @@ pub(crate) fn is_text(media: &Mime) -> bool {
             syntax.as_str(),
             "json" | "xml" | "yaml" | "x-yaml" | "toml" | "javascript" | "x-ndjson" | "jsonl" | "x-www-form-urlencoded"
         )
+}
+
+/// Whether this can be sent as a `Content-Type`.
+pub(crate) fn is_media_type(text: &str) -> bool {
+    text.len() <= 255
+        && is_sendable(text)
+        && text.parse::<Mime>().is_ok_and(|media| !media.subtype().as_str().is_empty())
 }
 
 /// A body as text, in the charset that its type declares, or else in UTF-8.

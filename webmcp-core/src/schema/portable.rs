@@ -28,7 +28,8 @@ const FORMATS: &[&str] = &[
     "uuid",
 ];
 
-/// A rule changes one schema, adds to its description, and says whether it did anything.
+/// A rule changes one schema, adds to its description, and says whether it did anything. If
+/// the schema then accepts more, the rule must add a line, which is how that is known.
 type Rule = fn(&mut Keywords, &mut Vec<String>) -> bool;
 
 /// The rules in order, each with what it finds.
@@ -102,7 +103,7 @@ fn loosen(schema: &mut Keywords, keyword: &str) {
     }
 }
 
-/// Some model providers want a type beside every `enum`.
+/// Some models' APIs want a type beside every `enum`.
 fn implied_type(schema: &Keywords) -> Option<&'static str> {
     (schema.contains_key("enum") && !schema.contains_key("type")).then_some("string")
 }

@@ -63,7 +63,8 @@ macro_rules! foreign_input {
     (impl<$($generic:ident),*> $extractor:ty => $reads:ty $(where $($bound:tt)*)?) => {
         const _: () = {
             #[derive(Debug)]
-            enum Marker {}
+            #[allow(missing_docs, unreachable_pub)]
+            pub enum Marker {}
 
             impl<$($generic),*> $crate::__private::classify::ForeignInput<Marker> for $extractor $(where $($bound)*)? {
                 type Reads = $reads;
@@ -84,7 +85,7 @@ macro_rules! attribute_docs {
 
 The name is the function's, the description its doc comment, and the title that comment's first
 line. The inputs are the fields of its `Path`, `Query`, `Form` and `Json` extractors, whose types
-need `JsonSchema`. Any other extractor is context. The hints follow from the route's method.
+need `JsonSchema`, and a `String` or `Bytes` body. Any other extractor is context. The hints follow from the route's method.
 
 | Option | Effect |
 |---|---|
@@ -93,6 +94,7 @@ need `JsonSchema`. Any other extractor is context. The hints follow from the rou
 | `headers = { input: Type, other: "X-Name" }` | let agents fill in a typed or a named header |
 | `rename = { input: "wire[name]" }` | show an input under another name |
 | `nest_body` | take the JSON body as one argument, `body` |
+| `content_type = "application/json-patch+json"` | the media type of a JSON, text or file body |
 | `tags = ["..."]` | labels for a provider to filter by |
 | `surface = browser` or `mcp` | offer it there only |
 | `route = "PUT /items/{id}"` | choose among the handler's routes |

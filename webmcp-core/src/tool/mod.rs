@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 pub use self::agent::{AgentCall, Pass, Surface};
 pub(crate) use self::hints::Choices;
 pub use self::hints::Hints;
-pub(crate) use self::plan::{Argument, Encoding, Place, Plan};
+pub(crate) use self::plan::{Argument, Encoding, Place, Plan, Style};
 pub(crate) use self::set::AllTools;
 pub use self::set::ToolSet;
 pub use self::terms::Credentials;

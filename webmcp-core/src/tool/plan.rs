@@ -10,8 +10,8 @@ pub(crate) struct Plan {
     pub(crate) arguments: Vec<Argument>,
     pub(crate) shapes: Shapes,
     pub(crate) body: Option<Encoding>,
-    /// The body's media type, where that is a kind of JSON such as `application/merge-patch+json`.
-    pub(crate) json_type: Option<String>,
+    /// The body's media type, where that is not the usual one for its encoding.
+    pub(crate) media_type: Option<String>,
     pub(crate) redirect_is_success: bool,
     /// The response headers that a result always shows, as the app spelt them.
     pub(crate) shown_headers: Vec<String>,
@@ -23,11 +23,16 @@ impl Plan {
         self.body == Some(Encoding::Json) && matches!(argument.place, Place::Field | Place::Body)
     }
 
+    /// A file may bring its own, and a multipart body adds its boundary.
     pub(crate) fn content_type(&self) -> Option<&str> {
-        self.body.map(|encoding| match encoding {
-            Encoding::Json => self.json_type.as_deref().unwrap_or("application/json"),
+        let usual = match self.body? {
+            Encoding::Json => "application/json",
             Encoding::Form => "application/x-www-form-urlencoded",
-        })
+            Encoding::Text => "text/plain; charset=utf-8",
+            Encoding::File => "application/octet-stream",
+            Encoding::Multipart => "multipart/form-data",
+        };
+        Some(self.media_type.as_deref().unwrap_or(usual))
     }
 }
 
@@ -41,8 +46,19 @@ pub(crate) struct Argument {
     pub(crate) required: bool,
     /// What it is fitted to, among the plan's shapes.
     pub(crate) shape: Option<FieldShape>,
-    /// Set when it takes an array in a query or form: what joins the items, or nothing to repeat the key.
-    pub(crate) list: Option<&'static str>,
+    pub(crate) style: Style,
+}
+
+/// How an argument is written in a query, a form or a multipart body.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Style {
+    Plain,
+    /// An array, with what joins its items, or nothing to repeat the key.
+    List(&'static str),
+    /// Objects and arrays, with keys such as `a[b][0]`.
+    Nested,
+    /// A file, or an array of them.
+    File,
 }
 
 impl Argument {
@@ -74,8 +90,14 @@ impl Place {
 }
 
 /// How a body is written.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum Encoding {
     Json,
     Form,
+    /// The one argument, a string, with no quotes.
+    Text,
+    /// The bytes of the one argument, a file.
+    File,
+    Multipart,
 }

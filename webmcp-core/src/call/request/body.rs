@@ -1,21 +1,40 @@
 //! Writes a request's body, in each [`Encoding`].
 
-use super::pairs;
+use std::borrow::Cow;
+
+use super::file::File;
 use super::value::Given;
+use super::{multipart, pairs};
 use crate::http::json::push_json;
 use crate::tool::{Encoding, Place, Plan};
 
+#[derive(Debug)]
+pub(crate) struct Body<'a> {
+    pub(crate) content_type: Cow<'a, str>,
+    pub(crate) bytes: Vec<u8>,
+}
+
 /// The body, or none, which differs from an empty form.
-pub(super) fn encode(plan: &Plan, given: &[Given<'_>]) -> Result<Option<Vec<u8>>, String> {
-    let Some(encoding) = plan.body else { return Ok(None) };
+pub(super) fn encode<'a>(plan: &'a Plan, given: &[Given<'_>]) -> Result<Option<Body<'a>>, String> {
+    let (Some(encoding), Some(content_type)) = (plan.body, plan.content_type()) else { return Ok(None) };
     let fields = given.iter().filter(|given| given.argument.place == Place::Field);
     let whole = given.iter().find(|given| given.argument.place == Place::Body);
-    let takes_whole = plan.arguments.iter().any(|argument| argument.place == Place::Body);
-    Ok(match encoding {
-        Encoding::Json if takes_whole => whole.map(|whole| whole.json.as_bytes().to_vec()),
-        Encoding::Json => Some(json_object(fields)),
-        Encoding::Form => Some(pairs::encode(fields)?.into_bytes()),
-    })
+    let (bytes, own_type) = match (encoding, whole) {
+        (Encoding::Form, _) => (pairs::encode(fields)?.into_bytes(), None),
+        (Encoding::Multipart, _) => {
+            let (bytes, boundary) = multipart::encode(fields)?;
+            (bytes, Some(format!("{content_type}; boundary={boundary}")))
+        }
+        (Encoding::Json, Some(whole)) => (whole.json.as_bytes().to_vec(), None),
+        (Encoding::Text, Some(whole)) => (whole.scalar()?.unwrap_or_default().into_owned().into_bytes(), None),
+        (Encoding::File, Some(whole)) => {
+            let file = File::read(&whole.json).map_err(|cause| whole.invalid(&cause))?;
+            (file.content, file.media_type)
+        }
+        (_, None) if plan.arguments.iter().any(|argument| argument.place == Place::Body) => return Ok(None),
+        (_, None) => (json_object(fields), None),
+    };
+    Ok(Some(Body { content_type: own_type.map_or(content_type.into(), Cow::Owned), bytes }))
 }
 
 fn json_object<'a>(fields: impl Iterator<Item = &'a Given<'a>> + Clone) -> Vec<u8> {

@@ -2,12 +2,15 @@
 //! faithfully is checked; the route's own extractors judge the values.
 
 mod body;
+mod file;
 mod fit;
+mod multipart;
 mod pairs;
 mod value;
 
 use std::borrow::Cow;
 
+use self::body::Body;
 use self::fit::Fitter;
 use self::value::{Given, invalid};
 use super::arguments::Arguments;
@@ -21,17 +24,16 @@ const MAX_HEADER_BYTES: usize = 8192;
 
 /// A request that no longer borrows from the arguments.
 #[derive(Debug)]
-pub(crate) struct Prepared {
+pub(crate) struct Prepared<'a> {
     pub(crate) target: String,
     pub(crate) headers: Vec<(String, String)>,
-    /// None where there is no body, which differs from an empty form.
-    pub(crate) body: Option<Vec<u8>>,
+    pub(crate) body: Option<Body<'a>>,
     /// What to add if the route finds fault with the request.
     pub(crate) misfits: Vec<String>,
 }
 
 /// Builds the request, or says which arguments are wrong.
-pub(crate) fn prepare(plan: &Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<Prepared, String> {
+pub(crate) fn prepare<'a>(plan: &'a Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<Prepared<'a>, String> {
     check_names(plan, bound, arguments)?;
     let sent = plan.arguments.iter().filter_map(|argument| Some((argument, arguments.get(&argument.name)?)));
     let sent: Vec<_> = sent.filter(|(argument, json)| *json != "null" || plan.sends_null(argument)).collect();
@@ -49,7 +51,7 @@ pub(crate) fn prepare(plan: &Plan, bound: &Bindings, arguments: &Arguments<'_>) 
     Ok(Prepared { misfits: fitter.notes, ..prepared })
 }
 
-fn build(plan: &Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Prepared, String> {
+fn build<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Prepared<'a>, String> {
     let at = |place| given.iter().filter(move |given| given.argument.place == place);
     let mut target = path(&plan.template, bound, at(Place::Path))?;
     let query = pairs::encode(at(Place::Query))?;

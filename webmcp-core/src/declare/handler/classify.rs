@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 use crate::declare::ToolBuilder;
 use crate::declare::inputs::{Inputs, UnknownExtractor};
-use crate::declare::reads::{Need, Reads};
+use crate::declare::reads::{self, Need, Reads};
 
 /// The adapter `Self` knows what the extractor `T` reads. `Kind` keeps blanket impls apart.
 #[diagnostic::on_unimplemented(
@@ -20,14 +20,30 @@ use crate::declare::reads::{Need, Reads};
     note = "write the extractor that this parameter behaves like, such as `Json<T>` or `Query<T>`, or `()` for none"
 )]
 pub trait Knows<T, Kind> {
-    /// A type from [`reads`](crate::reads).
+    /// A type from [`reads`].
     type Reads;
 }
+
+/// Tells the impls for the types of [`reads`] themselves, which `#[webmcp(as = ..)]` may name.
+#[derive(Debug)]
+pub struct Itself;
+
+macro_rules! themselves {
+    ($($name:ident $(<$generic:ident>)?),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<A $(, $generic)?> Knows<reads::$name $(<$generic>)?, Itself> for A {
+            type Reads = reads::$name $(<$generic>)?;
+        }
+    )*};
+}
+
+themselves!(Path<T>, Query<T>, QueryWithLists<T>, NestedQuery<T>, Form<T>, FormWithLists<T>, NestedForm<T>);
+themselves!(Json<T>, Multipart<T>, Text, Bytes);
 
 /// What an app's `tool_input!` implements for another crate's extractor. `Marker` is a type of that
 /// app, which is what the orphan rule wants.
 pub trait ForeignInput<Marker> {
-    /// A type from [`reads`](crate::reads).
+    /// A type from [`reads`].
     type Reads;
 }
 
@@ -232,7 +248,8 @@ pub struct RawBody<P>(PhantomData<P>);
 #[diagnostic::on_unimplemented(
     message = "`{Self}` reads the request body, and agents cannot be told what to send",
     label = "a raw or multipart body",
-    note = "if it reads JSON or a form, name that extractor on the parameter: `#[webmcp(as = Json<T>)]`, or on Actix `web::Json<T>`",
+    note = "say on the parameter what it reads: `#[webmcp(as = reads::Multipart<T>)]` with a struct of its parts, `reads::Json<T>`, `reads::Text` or `reads::Bytes`",
+    note = "for every handler at once, say it with `tool_input!`",
     note = "if the handler needs no body, write `#[webmcp(as = ())]`"
 )]
 pub trait DescribedBody {}

@@ -58,6 +58,8 @@ pub trait MappedBy<M> {}
 
 impl<H, M: Maps<H>> MappedBy<M> for reads::Header<H> {}
 impl<M> MappedBy<M> for () {}
+impl<M> MappedBy<M> for reads::Text {}
+impl<M> MappedBy<M> for reads::Bytes {}
 impl<M> MappedBy<M> for Unclassified {}
 
 /// `Self` reads the header `H`, at the position `At`.
@@ -89,6 +91,9 @@ headerless!(
     reads::Form<T>,
     reads::FormWithLists<T>,
     reads::Json<T>,
+    reads::NestedQuery<T>,
+    reads::NestedForm<T>,
+    reads::Multipart<T>,
     Option<T>,
     RawBody<T>
 );

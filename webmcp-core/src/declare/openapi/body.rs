@@ -4,7 +4,7 @@ use serde_json::Value;
 use super::document::follow;
 use super::operation::Operation;
 use super::parameters::separator;
-use crate::declare::inputs::{Inputs, Source};
+use crate::declare::inputs::{Inputs, Pairs, Source};
 use crate::error::quoted;
 use crate::http::media::JSON;
 use crate::schema::{Direction, Schema};
@@ -37,7 +37,7 @@ pub(super) fn declare(operation: &Operation<'_>, inputs: &mut Inputs) -> Result<
                 .map_err(|cause| format!("the form field `{field}` {cause}"))?;
             inputs.joined.extend(found.map(|separator| (field.clone(), separator)));
         }
-        inputs.add(Source::Form { lists: true }, Ok(schema), optional);
+        inputs.add(Source::Form(Pairs::Lists), Ok(schema), optional);
         return Ok(());
     }
     // Here an object with no properties is free-form, where schemars would mean an empty struct.
@@ -46,8 +46,9 @@ pub(super) fn declare(operation: &Operation<'_>, inputs: &mut Inputs) -> Result<
     {
         keywords.entry("additionalProperties").or_insert(true.into());
     }
-    inputs.json_type =
+    let own_type =
         (name.suffix() == Some(mime::JSON) && name.subtype() != mime::STAR).then(|| name.essence_str().to_owned());
+    inputs.media_type = inputs.media_type.take().or(own_type);
     inputs.add(Source::Json, Ok(schema), optional);
     Ok(())
 }

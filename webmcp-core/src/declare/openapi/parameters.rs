@@ -2,7 +2,7 @@ use serde_json::{Map, Value, json};
 
 use super::document::{follow, items};
 use super::operation::Operation;
-use crate::declare::inputs::{Inputs, Source};
+use crate::declare::inputs::{Inputs, Pairs, Source};
 use crate::http::header::is_supplied;
 use crate::schema::{Direction, Schema, is_list, is_scalar, without_null};
 use crate::tool::Credentials;
@@ -81,7 +81,7 @@ pub(super) fn declare(operation: &Operation<'_>, supplied: Supplied<'_>, inputs:
         }
     }
     path.declare(Source::Path, inputs);
-    query.declare(Source::Query { lists: true }, inputs);
+    query.declare(Source::Query(Pairs::Lists), inputs);
 }
 
 fn add_header(document: &Value, parameter: &Value, name: &str, inputs: &mut Inputs) -> Result<(), String> {

@@ -1,0 +1,61 @@
+use bytes::Bytes;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::manifest::Document;
+use crate::call::{Response, text_response};
+use crate::http::media::JSON;
+use crate::tool::{Surface, ToolSet};
+
+/// A provider's answer: the caller's tools, and context for the page.
+#[derive(Debug)]
+#[must_use]
+pub struct Manifest {
+    tools: ToolSet,
+    page_context: Result<Value, serde_json::Error>,
+}
+
+impl Manifest {
+    /// A manifest of these tools, with an empty context.
+    pub fn new(tools: ToolSet) -> Self {
+        Self { tools, page_context: Ok(Value::Object(serde_json::Map::new())) }
+    }
+
+    /// Sets what the page's handlers get as `context`: a struct or a map, with no secrets in it.
+    pub fn context(mut self, context: impl Serialize) -> Self {
+        if self.tools.surface() == Surface::Browser {
+            self.page_context = serde_json::to_value(context);
+        }
+        self
+    }
+
+    /// The response of the manifest route or of the gate.
+    pub fn into_response<R: Response>(self) -> R {
+        if self.tools.surface() == Surface::Mcp {
+            let mut response = R::new(200, Bytes::new());
+            response.put_tools(self.tools);
+            return response;
+        }
+        let context = match &self.page_context {
+            Ok(context) if context.is_object() => context,
+            Ok(_) => return text_response(500, "the manifest's `context` is not an object; give it a struct or a map"),
+            Err(error) => {
+                return text_response(500, format!("the manifest's `context` cannot be written as JSON: {error}"));
+            }
+        };
+        let json = serde_json::to_vec(&Document::new(&self.tools, context)).expect("a manifest has only text for keys");
+        let mut response = R::new(200, json.into());
+        response.append_header("content-type", JSON.as_bytes());
+        response.append_header("cache-control", b"no-store");
+        response.append_header("x-content-type-options", b"nosniff");
+        response
+    }
+
+    /// The answer of our routes to a request that did not come through [`Site::visit`](crate::adapter::Site::visit).
+    pub fn unavailable<R: Response>() -> R {
+        text_response(
+            404,
+            "no tools are served at this exact path; if it is the right one, serve the app through `finish`",
+        )
+    }
+}

@@ -1,0 +1,56 @@
+use base64::Engine;
+use base64::alphabet::STANDARD;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use serde::Deserialize;
+
+use crate::http::json::Object;
+use crate::http::media::is_media_type;
+
+/// As forgiving as a browser's `atob`.
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true),
+);
+
+/// A file that an agent has given.
+pub(super) struct File {
+    pub(super) name: Option<String>,
+    pub(super) media_type: Option<String>,
+    pub(super) content: Vec<u8>,
+}
+
+impl File {
+    /// Reads `{name, type, text}` or `{name, type, base64}`, or says what is wrong with it.
+    pub(super) fn read(json: &str) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Fields {
+            name: Option<String>,
+            r#type: Option<String>,
+            text: Option<String>,
+            base64: Option<String>,
+        }
+
+        let malformed =
+            || "must be a file: an object with either `text` or `base64`, and if wanted `name` and `type`".to_owned();
+        let Object(Fields { name, r#type, text, base64 }) = serde_json::from_str(json).map_err(|_| malformed())?;
+        // Some models fill in every field, and leave those empty that they do not mean.
+        let is_meant = |text: &String| !text.is_empty();
+        let content = match (text, base64) {
+            (Some(text), None) => text.into_bytes(),
+            (Some(text), Some(other)) if other.is_empty() => text.into_bytes(),
+            (text, Some(mut base64)) if !text.as_ref().is_some_and(is_meant) => {
+                base64.retain(|mark| !mark.is_ascii_whitespace());
+                BASE64.decode(base64).map_err(|_| "has a `base64` that is not base64")?
+            }
+            _ => return Err(malformed()),
+        };
+        let media_type = r#type.filter(is_meant);
+        if !media_type.as_deref().is_none_or(is_media_type) {
+            return Err("has a `type` that is not a media type".to_owned());
+        }
+        Ok(Self { name: name.filter(is_meant), media_type, content })
+    }
+}

@@ -1,0 +1,45 @@
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, SchemaGenerator, json_schema};
+use serde_json::Value;
+
+/// The format that tells a file's schema from any other. It is never served.
+const MARK: &str = "webmcp-file";
+
+/// A file, as a field of a [`Multipart`](crate::reads::Multipart) body.
+///
+/// Agents send `{"text": ".."}` or `{"base64": ".."}`, with an optional `name` and `type`. Use it as a
+/// field's type, or name it on a field of another, as in `#[schemars(with = "reads::File")]`. It may
+/// be in an `Option` or a `Vec`.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct File;
+
+impl JsonSchema for File {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "File".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> schemars::Schema {
+        json_schema!({
+            "type": "object",
+            "format": MARK,
+            "properties": {
+                "name": { "type": "string", "description": "The file's name." },
+                "type": { "type": "string", "description": "Its media type." },
+                "text": { "type": "string", "description": "Its content, if that is text. Give this or `base64`." },
+                "base64": { "type": "string", "description": "Its content, in base64." },
+            },
+            "additionalProperties": false,
+        })
+    }
+}
+
+/// Whether this is the schema of a [`File`], after which it no longer says so.
+pub(super) fn take_file_mark(schema: &mut Value) -> bool {
+    schema["format"] == MARK && schema.as_object_mut().is_some_and(|keywords| keywords.remove("format").is_some())
+}

@@ -1,0 +1,32 @@
+use serde_json::Value;
+
+use super::framework::Framework;
+use crate::schema::{Field, fields};
+
+/// Pairs the types in a `Path<T>` with the positions of the template's parameters.
+pub(super) fn path_types(schema: &Value, names: &[&str], framework: &Framework) -> Result<Vec<(usize, Value)>, String> {
+    if let Some(fields) = fields(schema) {
+        let locate = |field: Field| match names.iter().position(|name| *name == field.name) {
+            Some(index) => Some(Ok((index, field.schema))),
+            None => field.required.then(|| Err(format!("the route has no parameter `{}`", field.name))),
+        };
+        return fields.into_iter().filter_map(locate).collect();
+    }
+    let types = match (schema["type"].as_str(), schema["prefixItems"].as_array()) {
+        (_, Some(items)) if framework.allows_short_path_tuples && items.len() < names.len() => {
+            return Ok(items.iter().cloned().enumerate().collect());
+        }
+        (_, Some(items)) => items.clone(),
+        // A map of all parameters.
+        (Some("object"), _) if schema["additionalProperties"].is_object() => {
+            vec![schema["additionalProperties"].clone(); names.len()]
+        }
+        (Some("null"), _) => return Ok(Vec::new()),
+        _ => vec![schema.clone()],
+    };
+    if types.len() == names.len() {
+        Ok(types.into_iter().enumerate().collect())
+    } else {
+        Err(format!("the type takes {} parameter(s) and the route has {}", types.len(), names.len()))
+    }
+}
