@@ -30,7 +30,6 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
 
     // Locals have long names because an Actix handler is a unit struct, which a `let` would match.
     quote_spanned! {Span::mixed_site()=>
-        #[allow(non_upper_case_globals)]
         const #constant: () = { ::#krate::__private::register_handler! {{
             #checks
             use ::#krate::__private as __webmcp;

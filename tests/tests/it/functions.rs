@@ -13,7 +13,7 @@ use serde_json::json;
 use webmcp_axum::routing::{any, get, post};
 use webmcp_axum::{Caller, Header, NamedHeader, Router, reads, tool_input, webmcp_tool};
 
-use crate::support::{assert_fails, entry, finish, inputs, keys, success};
+use crate::support::{assert_fails, assert_refused, entry, finish, inputs, keys, success, webmcp};
 
 trait Database: Clone + Send + Sync + 'static {
     const NAME: &str;
@@ -73,6 +73,22 @@ async fn generic_and_associated_functions_are_tools() {
         assert_eq!(success(app.call_tool(name, json!({ "id": 7 }), &Caller::new()).await), "sqlite 7");
     }
     assert_eq!(entry(app.catalogue(), "generic")["context"], json!(["State<App<DB>>"]));
+}
+
+#[test]
+fn functions_with_one_path_must_be_one_tool() {
+    macro_rules! routed {
+        ($name:ident $description:literal) => {{
+            #[webmcp_tool(description = $description)]
+            async fn $name() {}
+            webmcp_axum::finish(Router::new().route("/", get($name)).webmcp(webmcp()))
+        }};
+    }
+
+    assert!(routed!(alike "Same.").is_ok() && routed!(alike "Same.").is_ok());
+    for outcome in [routed!(unlike "One."), routed!(unlike "Other.")] {
+        assert_refused(outcome, &[&["two annotated functions have the path", "::unlike`"]]);
+    }
 }
 
 tool_input!(impl<T> actix_web_validator::Json<T> => reads::Json<T>);

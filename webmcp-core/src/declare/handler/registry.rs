@@ -29,8 +29,9 @@ pub struct Registration {
 pub struct Descriptor {
     name: String,
     registration: &'static Registration,
-    /// Whether another has the same name, as functions in two blocks of one function do.
-    has_twin: bool,
+    /// Others with the same name: a module may be in both a library and its program, and functions
+    /// in two blocks of one function have one path.
+    twins: Vec<&'static Registration>,
 }
 
 /// The adapter `Self` declares the tool of the handler whose marker type is `M`.
@@ -48,8 +49,9 @@ static BY_NAME: LazyLock<HashMap<String, Descriptor>> = LazyLock::new(|| {
         let marker = plain_name((registration.marker)());
         let (scope, rest) = marker.rsplit_once(CONSTANT).unwrap_or_default();
         let name = format!("{scope}{}", rest.split("::").next().unwrap_or_default());
-        let has_twin = all.contains_key(&name);
-        all.insert(name.clone(), Descriptor { name, registration, has_twin });
+        all.entry(name.clone())
+            .and_modify(|first: &mut Descriptor| first.twins.push(registration))
+            .or_insert(Descriptor { name, registration, twins: Vec::new() });
     }
     all
 });
@@ -84,11 +86,12 @@ impl Descriptor {
 
     /// Derives the tool's schemas.
     pub(crate) fn declare(&'static self) -> ToolBuilder {
-        let mut tool = ToolBuilder { descriptor: Some(self), ..(self.registration.declare)() };
-        if self.has_twin {
+        let mut tool = (self.registration.declare)();
+        // Which of them is on the route cannot be told, and matters only if they differ.
+        if self.twins.iter().any(|twin| format!("{:?}", (twin.declare)()) != format!("{tool:?}")) {
             tool.inputs.problems.push(format!("two annotated functions have the path `{}`; rename one", self.name));
         }
-        tool
+        ToolBuilder { descriptor: Some(self), ..tool }
     }
 }
 
