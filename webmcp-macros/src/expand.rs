@@ -4,14 +4,15 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Ident, LitStr};
+use syn::{Expr, Ident, LitStr, parse_quote};
 
 use crate::handler::{Handler, Parameter};
 use crate::options::{Entry, Header, Options};
 
 pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) -> TokenStream {
     let Handler { name: function, doc, .. } = handler;
-    let name = options.name.clone().unwrap_or_else(|| LitStr::new(&function.unraw().to_string(), function.span()));
+    let own_name = LitStr::new(&function.unraw().to_string(), function.span());
+    let name = options.name.clone().unwrap_or_else(|| parse_quote!(#own_name));
     let [route, method] = [&options.route, &options.method].map(|text| {
         text.as_ref()
             .map_or_else(|| quote!(::core::option::Option::None), |text| quote!(::core::option::Option::Some(#text)))
@@ -116,7 +117,7 @@ fn builder_calls(krate: &Ident, options: &Options) -> TokenStream {
     quote!(#(.output::<#output>())* #(#flags)* #(#values)* #(#renames)* #(.tags([#tags]))* #(.show_headers([#shown]))* #(.surface(::#krate::Surface::#surface))*)
 }
 
-fn literal_checks(krate: &Ident, name: &LitStr, options: &Options) -> TokenStream {
+fn literal_checks(krate: &Ident, name: &Expr, options: &Options) -> TokenStream {
     let message = "a tool's name has 1 to 128 of `A-Z a-z 0-9 _ . -`; set one with `name = \"..\"`";
     let mut checks = check(name, &quote!(::#krate::__private::is_tool_name(#name)), message);
     for entry in &options.headers {
@@ -139,6 +140,6 @@ pub(crate) fn check_header_name(krate: &Ident, name: &LitStr) -> TokenStream {
 }
 
 /// Applies one of the core's own rules to a literal, so that the rule is written once.
-fn check(literal: &LitStr, holds: &TokenStream, message: &str) -> TokenStream {
+fn check(literal: &impl Spanned, holds: &TokenStream, message: &str) -> TokenStream {
     quote_spanned!(at(literal)=> const _: () = ::core::assert!(#holds, #message);)
 }

@@ -24,9 +24,10 @@ const OTHERS: &[&str] =
 
 #[derive(Default)]
 pub(crate) struct Options {
-    pub(crate) name: Option<LitStr>,
-    pub(crate) route: Option<LitStr>,
-    pub(crate) method: Option<LitStr>,
+    /// These two are constants, so that a macro which writes handlers can use `concat!`.
+    pub(crate) name: Option<Expr>,
+    pub(crate) route: Option<Expr>,
+    pub(crate) method: Option<Expr>,
     pub(crate) output: Option<Type>,
     pub(crate) flags: Vec<(Ident, bool)>,
     pub(crate) values: Vec<(Ident, Expr)>,
@@ -91,7 +92,7 @@ impl Options {
         match &*name {
             "name" => self.name = Some(input.parse()?),
             "route" => self.route = Some(input.parse()?),
-            "method" => self.method = Some(word(input)?),
+            "method" => self.method = Some(syn::parse2(word(input)?.into_token_stream())?),
             "output" => self.output = Some(input.parse()?),
             "headers" => self.headers = entries(input)?,
             "rename" => self.renames = entries(input)?,

@@ -15,7 +15,7 @@ mod plain {
     use super::*;
 
     /// Show an item.
-    #[webmcp_axum::webmcp_tool(route = "GET /v1/items/{id}")]
+    #[webmcp_axum::webmcp_tool(name = stringify!(show), route = concat!("GET ", "/v1/items/{id}"))]
     pub(super) async fn show(Path(id): Path<u8>) -> String {
         format!("item {id}")
     }
