@@ -53,7 +53,7 @@ fn routes(config: &mut ServiceConfig<'_>) {
             )
             .service(resource("/w").route(get().to(Sequential(wrapped))))
             .service(resource("/any").to(any_method))
-            .service((resource(["/a", "/b"]).get(two_paths), tile)),
+            .service((resource(["/a", "/b"]).get(two_paths), tile, tile)),
     );
 }
 

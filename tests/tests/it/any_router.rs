@@ -63,6 +63,11 @@ async fn discovery_takes_the_handlers_of_a_module_and_no_others() {
     assert!(app.catalogue().to_string().starts_with("show: GET /v1/items/{id}\n  route: taken on trust\n"));
     assert_eq!(success(app.call_tool("show", json!({ "id": 7 }), &Caller::new()).await), "item 7");
 
+    let nested = axum::Router::new().nest("/at/run/time", plain::app(WebMcp::new()).into_native());
+    let app =
+        finish(Router::from(nested).webmcp(webmcp().discover_under("it::any_router::plain", "at/run/time/"))).unwrap();
+    assert_eq!(success(app.call_tool("show", json!({ "id": 8 }), &Caller::new()).await), "item 8");
+
     let lost = Router::new().webmcp(webmcp().discover("it::any_router::plain"));
     assert_refused(finish(lost), &[&["tool `show`", "no route `GET /v1/items/{id}`"]]);
     let empty = finish(Router::new().webmcp(webmcp().discover("it::any"))).unwrap();

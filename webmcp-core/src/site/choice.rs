@@ -1,5 +1,7 @@
 //! How an app names the route of a tool, as in `GET /items/{id}` or `method = POST`.
 
+use std::collections::HashSet;
+
 use crate::declare::ToolBuilder;
 use crate::error::{Problem, quoted};
 use crate::http::template::Template;
@@ -13,12 +15,24 @@ pub(super) fn parse_route(route: &str) -> Result<(String, Template), String> {
     }
 }
 
+/// A route with a prefix before its path, as a router nests it.
+pub(super) fn nested(route: &str, prefix: &str) -> String {
+    match route.trim().split_once(' ').map(|(method, path)| (method, path.trim_start())) {
+        Some((method, "/")) if !prefix.is_empty() => format!("{method} {prefix}"),
+        Some((method, path)) => format!("{method} {prefix}{path}"),
+        None => route.to_owned(),
+    }
+}
+
 /// Picks a tool's one route among those of its handler.
 pub(super) fn choose(
     tool: &ToolBuilder,
     mut routes: Vec<(String, Template)>,
 ) -> Result<(String, Template), Vec<Problem>> {
     let spell = |routes: &[(String, Template)]| quoted(routes.iter().map(|(method, path)| format!("{method} {path}")));
+    // Actix lets an app register one service twice.
+    let mut seen = HashSet::new();
+    routes.retain(|(method, path)| seen.insert((method.clone(), path.source().to_owned())));
     let all = spell(&routes);
     if let Some(route) = &tool.route {
         let chosen = parse_route(route).map(|(method, template)| (method, template.shape()));

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::catalogue::{Catalogue, Listed};
-use super::choice::{choose, parse_route};
+use super::choice::{choose, nested, parse_route};
 use super::routes::Routes;
 use super::settings::Settings;
 use crate::declare::handler::Descriptor;
@@ -38,7 +38,7 @@ impl<'a, R: Routes> Collector<'a, R> {
         let used: HashSet<_> = descriptors.map(Descriptor::handler_name).collect();
         let modules = &settings.discovered;
         let is_ours =
-            |descriptor: &&Descriptor| modules.is_empty() || modules.iter().any(|module| descriptor.is_in(module));
+            |descriptor: &&Descriptor| modules.is_empty() || modules.iter().any(|(module, _)| descriptor.is_in(module));
         let mut unused: Vec<_> = Descriptor::all(self.framework.name).filter(is_ours).collect();
         unused.retain(|descriptor| !used.contains(descriptor.handler_name()));
         unused.sort_unstable_by_key(|descriptor| descriptor.handler_name());
@@ -86,10 +86,10 @@ impl<'a, R: Routes> Collector<'a, R> {
 
     /// Adds the handlers that are in no router of ours, and name their routes or have them in a document.
     fn discover(&mut self, descriptors: Vec<&'static Descriptor>, settings: &Settings) {
-        for module in settings
+        for (module, _) in settings
             .discovered
             .iter()
-            .filter(|module| !Descriptor::all(self.framework.name).any(|one| one.is_in(module)))
+            .filter(|(module, _)| !Descriptor::all(self.framework.name).any(|one| one.is_in(module)))
         {
             let message = format!(
                 "`discover(\"{module}\")` finds no annotated handler; name a module that has some in it or below it"
@@ -113,6 +113,10 @@ impl<'a, R: Routes> Collector<'a, R> {
                     Ok((method, template)) => tool.route = Some(format!("{method} {}", template.source())),
                     Err(problems) => self.problems.extend(problems),
                 }
+            } else if let Some((_, prefix)) =
+                settings.discovered.iter().filter(|(module, _)| descriptor.is_in(module)).max()
+            {
+                tool.route = tool.route.map(|route| nested(&route, prefix));
             }
             if tool.route.is_none() {
                 self.catalogue.unmounted.push(name);

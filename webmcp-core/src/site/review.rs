@@ -103,7 +103,7 @@ fn layer_on_every_route(catalogue: &Catalogue) -> Option<&'static str> {
 fn unmounted(name: &str, framework: &str) -> Problem {
     let imports = if framework == "actix" { "`App` and `web`" } else { "`Router` and `routing`" };
     Problem::of_app(format!(
-        "`{name}` has `#[webmcp_tool]` but is on no route that this app records, so it is no tool; import {imports} \
+        "`{name}` has `#[webmcp_tool]` but is on no route that this app records, so it is no tool of this app; import {imports} \
          from `webmcp_{framework}` where it is routed. If another crate routes it, or a wrapper hides it, give it \
          the option `route = \"GET /full/path\"`, and give `WebMcp` `.discover(module_path!())`"
     ))

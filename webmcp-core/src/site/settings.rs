@@ -22,8 +22,8 @@ pub struct Settings {
     pub(crate) strict: bool,
     pub(crate) public_tool_list: bool,
     pub(crate) providers: usize,
-    /// The modules whose handlers say their own routes.
-    pub(crate) discovered: Vec<String>,
+    /// The modules whose handlers say their own routes, each with the prefix of those.
+    pub(crate) discovered: Vec<(String, String)>,
     pub(crate) tools: Vec<ToolBuilder>,
     #[cfg(feature = "openapi")]
     pub(crate) documents: Vec<crate::declare::openapi::OpenApi>,
@@ -117,7 +117,13 @@ setters! {
     /// name, or what `route` says. Start-up checks that the route exists, and takes on trust that this
     /// handler serves it.
     fn discover(self, module: impl Into<String>) {
-        self.discovered.push(module.into());
+        self.discovered.push((module.into(), String::new()));
+    }
+
+    /// Like [`discover`](Self::discover), for handlers that are nested under `prefix`, which their `route` leaves
+    /// out. This is for a prefix that is set at run time.
+    fn discover_under(self, module: impl Into<String>, prefix: impl AsRef<str>) {
+        self.discovered.push((module.into(), tidy_path(prefix.as_ref())));
     }
 
     /// Names the prefix that a reverse proxy strips, so that browsers put it back.
