@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::error::excerpt;
 use crate::http::json::Json;
-use crate::http::json::scan::{Rewrite, items, members, text, whole_number};
+use crate::http::json::scan::{Rewrite, has_only_strings, items, members, text, whole_number};
 use crate::schema::shape::{ArrayShape, FieldShape, Kind, ObjectShape, Shape, ShapeId, Shapes};
 
 const MAX_NOTES: usize = 5;
@@ -139,15 +139,16 @@ impl<'a> Fitter<'a> {
     }
 
     fn array<'j>(&mut self, json: &'j str, array: &ArrayShape, place: Place<'_>) -> Cow<'j, str> {
+        if array.prefix.is_empty()
+            && self.shapes.get(array.rest).kinds.contains(&Kind::String)
+            && has_only_strings(json)
+        {
+            return json.into();
+        }
         let mut rewrite = Rewrite::new(json);
         for (index, item) in items(json).enumerate() {
             let id = array.prefix.get(index).copied().unwrap_or(array.rest);
-            // Most items are scalars that fit, and this is all that they cost.
-            let fits = accepts(self.shapes.get(id), item);
-            rewrite.push(
-                None,
-                Some(if fits { item.into() } else { self.value(item, id, place.then(Step::Index(index))) }),
-            );
+            rewrite.push(None, Some(self.value(item, id, place.then(Step::Index(index)))));
         }
         rewrite.finish()
     }

@@ -23,6 +23,17 @@ pub(crate) fn members(object: &str) -> impl Iterator<Item = (&str, &str)> {
     std::iter::from_fn(move || Some((items.next()?, items.next()?)))
 }
 
+/// Whether an array surely holds only strings. This takes a few instructions a byte, where [`items`] takes many.
+pub(crate) fn has_only_strings(array: &str) -> bool {
+    let inner = array.as_bytes().get(1..array.len().saturating_sub(1)).unwrap_or_default();
+    let mut is_inside = false;
+    !inner.contains(&b'\\')
+        && inner.iter().all(|&byte| {
+            is_inside ^= byte == b'"';
+            is_inside || matches!(byte, b'"' | b',' | b' ')
+        })
+}
+
 /// What a string says. One that has half a surrogate pair says nothing.
 pub(crate) fn text(string: &str) -> Option<Cow<'_, str>> {
     serde_json::from_str::<Str<'_>>(string).ok().map(|text| text.0)
@@ -121,6 +132,12 @@ mod tests {
         assert_eq!(items(&format!("[\n {} ]", parts.join(" ,\t"))).collect::<Vec<_>>(), parts);
         assert_eq!(members(r#"{"a":1, "b:" : {}}"#).collect::<Vec<_>>(), [(r#""a""#, "1"), (r#""b:""#, "{}")]);
         assert_eq!(items("[ ]").count() + items("{}").count(), 0);
+    }
+
+    #[test]
+    fn only_strings_are_taken_for_only_strings() {
+        let arrays = [r#"["a", "1,["]"#, "[]", r#"["a",1]"#, r#"[",",null]"#, r#"[["a"]]"#, r#"["\"",1,"\""]"#];
+        assert_eq!(arrays.map(has_only_strings), [true, true, false, false, false, false]);
     }
 
     #[test]
