@@ -14,12 +14,14 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { scriptedModel } from './model.js'
 
 const MCP = 'http://127.0.0.1:3000/mcp'
+// The token of the example `bearer_token`, which the other apps ignore.
+const headers = { Authorization: 'Bearer writer-token' }
 const MODEL = 'http://127.0.0.1:3001'
 const HOSTS = {
   claude: {
     env: { ANTHROPIC_BASE_URL: MODEL, ANTHROPIC_API_KEY: 'none', CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1', DISABLE_AUTOUPDATER: '1' },
     run: ['@anthropic-ai/claude-code-linux-x64/claude', '-p', 'go', '--strict-mcp-config', '--allowedTools', 'mcp__app',
-      '--mcp-config', JSON.stringify({ mcpServers: { app: { type: 'http', url: MCP } } })],
+      '--mcp-config', JSON.stringify({ mcpServers: { app: { type: 'http', url: MCP, headers } } })],
   },
   codex: {
     file: ['.codex/config.toml', `model = "scripted"
@@ -28,7 +30,7 @@ check_for_update_on_startup = false
 analytics.enabled = false
 features = { plugins = false, apps = false }
 model_providers.scripted = { name = "scripted", base_url = "${MODEL}/v1", wire_api = "responses" }
-mcp_servers.app = { url = "${MCP}", required = true, default_tools_approval_mode = "approve" }`],
+mcp_servers.app = { url = "${MCP}", http_headers = { Authorization = "${headers.Authorization}" }, required = true, default_tools_approval_mode = "approve" }`],
     run: ['.bin/codex', 'exec', '--skip-git-repo-check', 'go'],
   },
   gemini: {
@@ -37,13 +39,13 @@ mcp_servers.app = { url = "${MCP}", required = true, default_tools_approval_mode
       security: { auth: { selectedType: 'gemini-api-key' }, folderTrust: { enabled: false } },
       privacy: { usageStatisticsEnabled: false },
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-      mcpServers: { app: { httpUrl: MCP, trust: true } },
+      mcpServers: { app: { httpUrl: MCP, headers, trust: true } },
     })],
     run: ['.bin/gemini', '-m', 'gemini-2.5-pro', '-p', 'go'],
   },
   copilot: {
     env: { COPILOT_OFFLINE: 'true', COPILOT_AUTO_UPDATE: 'false', COPILOT_PROVIDER_BASE_URL: `${MODEL}/v1`, COPILOT_MODEL: 'scripted' },
-    file: ['.copilot/mcp-config.json', JSON.stringify({ mcpServers: { app: { type: 'http', url: MCP, tools: ['*'] } } })],
+    file: ['.copilot/mcp-config.json', JSON.stringify({ mcpServers: { app: { type: 'http', url: MCP, headers, tools: ['*'] } } })],
     run: ['.bin/copilot', '-p', 'go', '--allow-tool', 'app', '--disable-builtin-mcps'],
   },
 }

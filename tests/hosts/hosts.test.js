@@ -16,6 +16,8 @@ const fixture = [
   ["respond", { kind: "busy" }, "HTTP 429: slow down"],
   ["delete_many", { body: [1, 2] }, "[1,2]"],
   ["find_nothing", {}, "null"],
+  ["upload", { caption: "a", file: { text: "hi" } }, "6869"],
+  ["filter_items", { filter: { min: 1, tags: ["red"] } }, "red"],
   ["add_tree", { id: 1, name: "a", children: [{ name: "b", children: [] }] }, /name\W+b/],
 ];
 const basic = [
@@ -26,6 +28,7 @@ const apps = [
   ...FRAMEWORKS.map((framework) => [["fixture", framework, "3000"], fixture]),
   ...FRAMEWORKS.map((framework) => [[`examples/${framework}_basic`], basic]),
   [["examples/axum_openapi"], [["create_todo", { title: "write" }, "write"], ["list_todos", {}, /\[\{.*write/]]],
+  [["examples/bearer_token"], [["add_note", { text: "b" }, "HTTP 201"], ["list_notes", {}, "writer: b"]]],
   [["examples/hyper_adapter"], [["square", { number: 12 }, "144"]]],
 ];
 
