@@ -77,6 +77,8 @@ pub use webmcp_core::foreign_input as tool_input;
 pub use self::finished::Finished;
 pub use self::header::Header;
 pub use self::input::ToolInput;
+#[doc(hidden)]
+pub use self::mistakes::UseTheRouterOfWebmcpAxumInsteadOfAxums;
 pub use self::mount::WebMcp;
 pub use self::provider::{Manifest, Tools};
 pub use self::router::Router;

@@ -8,7 +8,9 @@ use axum::serve::{IncomingStream, Listener};
 use tower_service::Service;
 
 use crate::finished::Finished;
+use crate::mount::WebMcp;
 use crate::router::Router;
+use crate::start::OurRouter;
 
 #[diagnostic::on_unimplemented(
     message = "a `webmcp_axum::Router` must be finished before it is served",
@@ -41,5 +43,20 @@ impl Finished {
     #[doc(hidden)]
     pub fn layer(self, _: impl WrapsFinished) -> Self {
         self
+    }
+}
+
+/// The compiler suggests importing this when `.webmcp(..)` is called on Axum's own router, so its
+/// name is the advice.
+pub trait UseTheRouterOfWebmcpAxumInsteadOfAxums<S> {
+    /// Cannot be called.
+    fn webmcp(self, webmcp: WebMcp<S>) -> Router<S>
+    where
+        Self: Sized + OurRouter;
+}
+
+impl<S> UseTheRouterOfWebmcpAxumInsteadOfAxums<S> for axum::Router<S> {
+    fn webmcp(self, _: WebMcp<S>) -> Router<S> {
+        self.into()
     }
 }

@@ -53,7 +53,7 @@ where
 }
 
 #[diagnostic::on_unimplemented(
-    message = "`finish` takes a `webmcp_axum::Router` that has its state, and this is `{Self}`",
+    message = "a `webmcp_axum::Router` that has its state is needed, and this is `{Self}`",
     note = "Axum's own `Router` cannot list its routes: import `Router` and `routing` from `webmcp_axum` instead",
     note = "or convert it: `webmcp_axum::Router::from(router).webmcp(WebMcp::new().discover(module_path!()))`",
     note = "if it is ours already, call `.with_state(..)` first"
