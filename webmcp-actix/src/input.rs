@@ -1,7 +1,7 @@
 //! What Actix's extractors read, and which return types are JSON.
 
 use actix_web::http::{StatusCode, header};
-use actix_web::web::{self, Bytes, Data, Form, Json, Path, Payload, Query, ReqData, ThinData};
+use actix_web::web::{self, Data, Form, Json, Path, Payload, Query, ReqData, ThinData};
 use webmcp_core::__private::classify::{ConsumesBody, ForeignInput, Knows};
 use webmcp_core::__private::headers::{Names, Native, Supplies};
 use webmcp_core::__private::output::Returns;
@@ -60,14 +60,6 @@ impl<T: ?Sized> ToolInput for Data<T> {
 
 impl<T: Clone> ToolInput for ReqData<T> {
     type Reads = ();
-}
-
-impl ToolInput for String {
-    type Reads = reads::Text;
-}
-
-impl ToolInput for Bytes {
-    type Reads = reads::Bytes;
 }
 
 impl ToolInput for () {

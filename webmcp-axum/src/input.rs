@@ -61,14 +61,6 @@ inputs! {
     axum_extra::extract::Form<T> => reads::FormWithLists<T>,
 }
 
-impl ToolInput for String {
-    type Reads = reads::Text;
-}
-
-impl ToolInput for axum::body::Bytes {
-    type Reads = reads::Bytes;
-}
-
 impl ToolInput for () {
     type Reads = ();
 }

@@ -74,7 +74,8 @@ fn parameter(Parameter { cfgs, written, stand_in, doc, is_generic }: &Parameter)
     let seen = stand_in.as_ref().unwrap_or(written);
     let span = at(seen);
     // Three levels reach the extractor in, say, `Option<WithRejection<Valid<Json<T>>, E>>`.
-    let probe = quote_spanned!(span=> __webmcp::classify::probe::<__webmcp::Adapter, #seen>().peel().peel().peel());
+    let probe =
+        quote_spanned!(span=> __webmcp::classify::probe::<__webmcp::Adapter, #seen>().peel().peel().peel().or_body());
     let found = match stand_in {
         Some(_) => quote_spanned!(span=> __webmcp::classify::stand_in(#probe)),
         None => quote_spanned!(span=> #probe.classify()),

@@ -224,3 +224,44 @@ async fn a_typed_multipart_form_reads_back_what_was_sent() {
         r#"2026 None ["x", "y"] [(Some("a.txt"), b"a"), (Some("photos"), b"b")]"#
     );
 }
+
+#[actix_web::test]
+async fn only_a_string_itself_is_the_body() {
+    use actix_web::{FromRequest, HttpRequest, dev::Payload, web::Bytes};
+
+    struct Token(String);
+
+    impl std::ops::Deref for Token {
+        type Target = String;
+
+        fn deref(&self) -> &String {
+            &self.0
+        }
+    }
+
+    impl FromRequest for Token {
+        type Error = actix_web::Error;
+        type Future = std::future::Ready<actix_web::Result<Self>>;
+
+        fn from_request(_: &HttpRequest, _: &mut Payload) -> Self::Future {
+            std::future::ready(Ok(Self("token".to_owned())))
+        }
+    }
+
+    #[webmcp_actix::webmcp_tool]
+    #[actix_web::post("/a")]
+    async fn signed(token: Token, text: Option<String>) -> String {
+        format!("{} {}", *token, text.unwrap_or_default())
+    }
+    #[webmcp_actix::webmcp_tool]
+    #[actix_web::put("/a")]
+    async fn streamed(#[webmcp(as = Bytes)] body: actix_web::web::Payload) -> Bytes {
+        body.to_bytes().await.unwrap().len().to_string().into()
+    }
+
+    let app = actix_web::App::new().service((webmcp_actix::WebMcp::new().mcp("/mcp"), signed, streamed));
+    let app = webmcp_actix::finish(app).start().await.unwrap();
+    assert_eq!(success(app.call_tool("signed", json!({ "body": "hi" }), &Caller::new()).await), "token hi");
+    assert_eq!(success(app.call_tool("signed", json!({}), &Caller::new()).await), "token ");
+    assert_eq!(inputs(app.catalogue(), "streamed")["body"]["type"], "object");
+}

@@ -156,6 +156,51 @@ impl<A, P, T, N> Unknown for Probe<A, P, T, N> {
     }
 }
 
+/// A parameter type that is the body itself. An extractor that only derefs to one, such as a token, is not.
+pub trait WholeBody {
+    type Reads;
+}
+
+impl WholeBody for String {
+    type Reads = reads::Text;
+}
+
+impl WholeBody for bytes::Bytes {
+    type Reads = reads::Bytes;
+}
+
+impl<T: WholeBody> WholeBody for Option<T> {
+    type Reads = T::Reads;
+}
+
+impl<T: WholeBody, E> WholeBody for Result<T, E> {
+    type Reads = T::Reads;
+}
+
+/// First rank: the parameter is the body itself.
+pub trait IsBody {
+    type Found;
+    fn or_body(self) -> Self::Found;
+}
+
+impl<A, P: WholeBody, T, N> IsBody for Probe<A, P, T, N> {
+    type Found = Probe<A, P, P::Reads, N>;
+    fn or_body(self) -> Self::Found {
+        Probe(PhantomData)
+    }
+}
+
+/// Last rank: any other stays as it is.
+pub trait IsNoBody {
+    fn or_body(&self) -> Self;
+}
+
+impl<A, P, T, N> IsNoBody for Probe<A, P, T, N> {
+    fn or_body(&self) -> Self {
+        Probe(PhantomData)
+    }
+}
+
 /// The parameter type `P` reads `R`.
 #[derive(Debug)]
 pub struct Found<A, P, R, N>(PhantomData<(A, P, R, N)>);

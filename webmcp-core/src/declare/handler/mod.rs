@@ -42,7 +42,8 @@ pub fn handler_of(tool: &Tool) -> Option<&'static str> {
 #[doc(hidden)]
 pub mod ranks {
     pub use super::classify::{
-        Deserializable as _, Known as _, NotDeserializable as _, Opaque as _, Unknown as _, Wrapper as _,
+        Deserializable as _, IsBody as _, IsNoBody as _, Known as _, NotDeserializable as _, Opaque as _, Unknown as _,
+        Wrapper as _,
     };
     pub use super::headers::{Dispensable as _, Forbidden as _, FromAgent as _, FromTransport as _, Permitted as _};
     pub use super::output::{OpaqueOutput as _, TypedOutput as _};
