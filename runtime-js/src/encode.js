@@ -1,6 +1,6 @@
 // Writes queries and bodies.
 /** @import { ToolRequest } from "./types.js" */
-import { hasParts } from "./fit.js";
+import { excerpt, hasParts } from "./fit.js";
 
 export const FORM = "application/x-www-form-urlencoded";
 export const MAX_TARGET_BYTES = 65_000;
@@ -36,28 +36,55 @@ const encoded = (text) => new URLSearchParams([["", text]]).toString().slice(1);
  * @type {(request: ToolRequest, names: string[], values: Map<string, unknown>) => string}
  */
 export function pairs(request, names, values) {
-  const written = names.flatMap((name) => {
-    const [key, value, separator] = [encoded(own(request.wireNames, name) ?? name), values.get(name), own(request.listParams, name)];
-    if (request.nestedParams?.includes(name)) return nested(name, key, value, 0);
-    const isList = Array.isArray(value) && separator !== undefined;
-    if (isList && value.some((item) => item === null || hasParts(item))) throw invalid(name, "must hold only strings, numbers or booleans");
-    const texts = (isList ? value : [value]).flatMap((item) => scalar(name, item) ?? []);
-    if (isList && separator && texts.some((text) => text.includes(separator))) {
-      throw invalid(name, `cannot have an item that contains \`${separator}\`, which separates the items`);
+  const wire = (/** @type {string} */ name) => own(request.wireNames, name) ?? name;
+  const written = names.filter((name) => values.has(name)).flatMap((name) => {
+    const [key, value, joins] = [wire(name), values.get(name), own(request.objectParams, name)];
+    if (request.nestedParams?.includes(name)) return leaves(name, encoded(key), value, encoded);
+    if (request.jsonParams?.includes(name)) return listed(name, key, [JSON.stringify(value)], "");
+    if (joins === undefined || !hasParts(value) || Array.isArray(value)) {
+      const separator = Array.isArray(value) ? own(request.listParams, name) : undefined;
+      return listed(name, key, separator === undefined ? [scalar(name, value)] : /** @type {unknown[]} */ (value), separator);
     }
-    return (separator && texts.length > 0 ? [texts.join(separator)] : texts).map((text) => `${key}=${encoded(text)}`);
+    if (joins) return listed(name, key, Object.entries(value).flat(), joins);
+    return Object.entries(value).flatMap(([member, part]) => {
+      if (names.some((other) => other !== name && wire(other) === step(name, member))) {
+        throw invalid(name, `cannot have the key \`${excerpt(member)}\`, which is another input's`);
+      }
+      return Array.isArray(part) && !part.some(hasParts) ? listed(name, step(name, member), part) : leaves(name, encoded(step(name, member)), part, encoded);
+    });
   });
-  return written.join("&");
+  return written.map(([key, text]) => `${key}=${encoded(text)}`).join("&");
 }
 
-/** @type {(name: string, key: string, value: unknown, depth: number) => string[]} */
-function nested(name, key, value, depth) {
-  if (!hasParts(value)) return [scalar(name, value) ?? []].flat().map((text) => `${key}=${encoded(text)}`);
+/**
+ * Items under one key, which is repeated unless a separator joins them.
+ * @type {(name: string, key: string, items: unknown[], separator?: string) => string[][]}
+ */
+function listed(name, key, items, separator) {
+  if (items.some((item) => item === null || hasParts(item))) throw invalid(name, "must hold only strings, numbers or booleans");
+  const texts = items.flatMap((item) => scalar(name, item) ?? []);
+  if (separator && texts.some((text) => text.includes(separator))) {
+    throw invalid(name, `cannot have an item that contains \`${separator}\`, which separates the items`);
+  }
+  return (separator && texts.length > 0 ? [texts.join(separator)] : texts).map((text) => [encoded(key), text]);
+}
+
+/** @type {(name: string, key: string) => string} */
+function step(name, key) {
+  if (!/^[^[\]]+$/.test(key)) throw invalid(name, "cannot have a key that is empty or has a bracket");
+  return key;
+}
+
+/**
+ * A key such as `a[b][0]` for each scalar in a value.
+ * @type {(name: string, key: string, value: unknown, escape: (step: string) => string, depth?: number) => string[][]}
+ */
+function leaves(name, key, value, escape, depth = 0) {
+  if (!hasParts(value)) return [scalar(name, value) ?? []].flat().map((text) => [key, text]);
   if (depth === MAX_DEPTH) throw invalid(name, `is nested more than ${MAX_DEPTH} deep`);
-  return Object.entries(value).flatMap(([step, part]) => {
+  return Object.entries(value).flatMap(([member, part]) => {
     if (part === null && Array.isArray(value)) throw invalid(name, "cannot have null in an array");
-    if (!/^[^[\]]+$/.test(step)) throw invalid(name, "cannot have a key that is empty or has a bracket");
-    return nested(name, `${key}[${encoded(step)}]`, part, depth + 1);
+    return leaves(name, `${key}[${escape(step(name, member))}]`, part, escape, depth + 1);
   });
 }
 
@@ -105,21 +132,23 @@ const escaped = (name) => name.replaceAll(/[^ -~\u0080-\u{10ffff}]|["\\]/gu, enc
  * `FormData` would change the line breaks in text, and make a file of a JSON part.
  * @type {(request: ToolRequest, names: string[], values: Map<string, unknown>) => [Blob, string]}
  */
-function multipart({ fileParams = [], wireNames }, names, values) {
+function multipart({ fileParams = [], nestedParams, jsonParams, wireNames }, names, values) {
   const boundary = `webmcp-${crypto.getRandomValues(new BigUint64Array(2)).join("")}`;
   const isFile = (/** @type {string} */ name) => fileParams.includes(name);
   const pieces = [...names.filter((name) => !isFile(name)), ...names.filter(isFile)].flatMap((name) => {
-    const [wire, items] = [own(wireNames, name) ?? name, [values.get(name)].flat()];
+    const [wire, value, isJson] = [own(wireNames, name) ?? name, values.get(name), jsonParams?.includes(name)];
+    /** @type {(head: string, content: BlobPart, key?: string) => BlobPart[]} */
+    const part = (head, content, key = escaped(wire)) => [`--${boundary}\r\nContent-Disposition: form-data; name="${key}"${head}\r\n\r\n`, content, "\r\n"];
+    if (nestedParams?.includes(name)) return leaves(name, escaped(wire), value, escaped).flatMap(([key, text]) => part("", text, key));
+    const items = isJson ? [value] : [value].flat();
     if (items.length > MAX_ITEMS) throw invalid(name, `has more than ${MAX_ITEMS} items`);
-    /** @type {(head: string, content: BlobPart) => BlobPart[]} */
-    const part = (head, content) => [`--${boundary}\r\nContent-Disposition: form-data; name="${escaped(wire)}"${head}\r\n\r\n`, content, "\r\n"];
     return items.flatMap((item) => {
       if (isFile(name)) {
         const { name: filename = wire, type = "application/octet-stream", content } = file(name, item);
         return part(`; filename="${escaped(filename)}"\r\nContent-Type: ${type}`, content);
       }
       if (item === null) throw invalid(name, "cannot hold null");
-      return hasParts(item) ? part("\r\nContent-Type: application/json", JSON.stringify(item)) : part("", scalar(name, item) ?? "");
+      return isJson || hasParts(item) ? part("\r\nContent-Type: application/json", JSON.stringify(item)) : part("", scalar(name, item) ?? "");
     });
   });
   return [new Blob([...pieces, `--${boundary}--\r\n`]), `multipart/form-data; boundary=${boundary}`];

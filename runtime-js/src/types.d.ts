@@ -128,6 +128,8 @@ export interface ToolRequest {
   nestedParams?: string[];
   wildcardParams?: string[];
   listParams?: Record<string, string>;
+  objectParams?: Record<string, string>;
+  jsonParams?: string[];
   wireNames?: Record<string, string>;
   redirectIsSuccess?: boolean;
   showHeaders?: string[];

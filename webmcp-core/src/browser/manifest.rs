@@ -1,7 +1,7 @@
 //! The manifest, version 1. `runtime-js/manifest.schema.json` describes the format.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -35,20 +35,23 @@ struct Offered<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     shapes: Option<&'a Shapes>,
     /// What a runtime must be able to do, or else leave the tool out.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    needs: Vec<&'static str>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    needs: BTreeSet<&'static str>,
 }
 
 impl<'a> Offered<'a> {
     fn new(tool: &'a Tool, bound: &'a Bindings) -> Self {
         let plan = tool.plan();
-        let has_nesting =
-            plan.is_some_and(|plan| plan.arguments.iter().any(|argument| argument.style == Style::Nested));
-        let needs = [("bodyEncoding", plan.and_then(later_encoding).is_some()), ("nestedParams", has_nesting)];
+        let styles = plan.into_iter().flat_map(|plan| &plan.arguments).filter_map(|argument| match argument.style {
+            Style::Members(_) => Some("objectParams"),
+            Style::Nested => Some("nestedParams"),
+            Style::Json => Some("jsonParams"),
+            Style::Plain | Style::List(_) | Style::File => None,
+        });
         Self {
             entry: Entry::new(tool, bound),
             shapes: plan.filter(|plan| !plan.arguments.is_empty()).map(|plan| &plan.shapes),
-            needs: needs.into_iter().filter_map(|(field, is_needed)| is_needed.then_some(field)).collect(),
+            needs: plan.and_then(later_encoding).map(|_| "bodyEncoding").into_iter().chain(styles).collect(),
         }
     }
 }
@@ -141,6 +144,10 @@ struct Request<'a> {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     list_params: BTreeMap<&'a str, &'a str>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    object_params: BTreeMap<&'a str, &'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    json_params: Vec<&'a str>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     wire_names: BTreeMap<&'a str, &'a str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     redirect_is_success: bool,
@@ -174,6 +181,8 @@ impl<'a> Request<'a> {
             match argument.style {
                 Style::Plain => {}
                 Style::List(separator) => request.list_params.extend([(name, separator)]),
+                Style::Members(separator) => request.object_params.extend([(name, separator)]),
+                Style::Json => request.json_params.push(name),
                 Style::Nested => request.nested_params.push(name),
                 Style::File => request.file_params.push(name),
             }

@@ -1,8 +1,10 @@
 use std::any::TypeId;
+use std::collections::BTreeMap;
 
 use serde_json::Value;
 
 use crate::schema::Schema;
+use crate::tool::Style;
 
 /// What a handler reads from a request, before its route is known.
 #[derive(Debug, Clone, Default)]
@@ -14,8 +16,6 @@ pub struct Inputs {
     pub(crate) context_extractors: Vec<(&'static str, Option<TypeId>)>,
     /// Those of them that are context only because nothing is known about them.
     pub(crate) unclassified: Vec<UnknownExtractor>,
-    /// Query and form fields whose items are joined into one value, with the text that joins them.
-    pub(crate) joined: Vec<(String, &'static str)>,
     /// The media type of the body, unless that is the usual one for its kind.
     pub(crate) media_type: Option<String>,
     pub(crate) problems: Vec<String>,
@@ -30,6 +30,14 @@ pub(crate) struct Part {
     pub(crate) optional: bool,
     /// The doc comment on its parameter.
     pub(crate) description: Option<String>,
+    /// How those of its fields are written whose schema alone does not tell.
+    pub(crate) styles: BTreeMap<String, Style>,
+}
+
+impl Part {
+    pub(crate) fn new(source: Source, schema: Schema) -> Self {
+        Self { source, schema, optional: false, description: None, styles: BTreeMap::new() }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -82,7 +90,7 @@ pub(crate) struct UnknownExtractor {
 impl Inputs {
     pub(crate) fn add(&mut self, source: Source, schema: Result<Schema, String>, optional: bool) {
         match schema {
-            Ok(schema) => self.parts.push(Part { source, schema, optional, description: None }),
+            Ok(schema) => self.parts.push(Part { optional, ..Part::new(source, schema) }),
             Err(problem) => self.problems.push(problem),
         }
     }

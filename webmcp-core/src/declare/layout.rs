@@ -34,9 +34,9 @@ impl Layout {
             layout.defs.extend(part.schema.defs.clone());
             match part.source {
                 Source::Path => {}
-                Source::Query(pairs) => layout.add_pairs(tool, part, Place::Query, pairs),
+                Source::Query(pairs) => layout.add_pairs(part, Place::Query, pairs),
                 Source::Form(pairs) if bodiless && framework.reads_get_form_from_query => {
-                    layout.add_pairs(tool, part, Place::Query, pairs);
+                    layout.add_pairs(part, Place::Query, pairs);
                 }
                 _ => bodies.push(part),
             }
@@ -125,7 +125,7 @@ impl Layout {
     }
 
     /// Adds the fields of a query or a form.
-    fn add_pairs(&mut self, tool: &ToolBuilder, part: &Part, place: Place, pairs: Pairs) {
+    fn add_pairs(&mut self, part: &Part, place: Place, pairs: Pairs) {
         let what = if place == Place::Query { "query" } else { "form" };
         let Some(fields) = fields(&without_null(part.schema.root.clone())) else {
             return self.problems.push(format!(
@@ -136,12 +136,10 @@ impl Layout {
         for Field { name, schema, required } in fields {
             let schema = without_null(schema);
             let style = match pairs {
+                _ if part.styles.contains_key(&name) => part.styles[&name],
                 _ if is_scalar(&schema) && !is_list(&schema) => Style::Plain,
                 Pairs::Nested => Style::Nested,
-                Pairs::Lists if is_list(&schema) => {
-                    let joined = tool.inputs.joined.iter().find(|(other, _)| *other == name);
-                    Style::List(joined.map_or("", |(_, separator)| separator))
-                }
+                Pairs::Lists if is_list(&schema) => Style::List(""),
                 _ if is_list(&schema) => {
                     self.problems.push(format!(
                         "the {what} field `{name}` is an array, which this extractor cannot read; use one that can, \
@@ -173,7 +171,7 @@ impl Layout {
             _ => Encoding::Json,
         });
         match part.source {
-            Source::Form(pairs) => self.add_pairs(tool, part, Place::Field, pairs),
+            Source::Form(pairs) => self.add_pairs(part, Place::Field, pairs),
             Source::Text | Source::Bytes => self.add_whole(part),
             Source::Multipart => self.add_parts(part),
             _ => self.add_json(tool, part),
@@ -195,7 +193,7 @@ impl Layout {
         for Field { name, schema, required } in fields {
             let mut schema = without_null(schema);
             let is_file = take_file_mark(&mut schema) || schema.get_mut("items").is_some_and(take_file_mark);
-            let style = if is_file { Style::File } else { Style::Plain };
+            let style = if is_file { Style::File } else { part.styles.get(&name).copied().unwrap_or(Style::Plain) };
             self.add(Place::Field, Field { name, schema, required: required && !part.optional }, style);
         }
     }

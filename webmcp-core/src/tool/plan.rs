@@ -51,12 +51,17 @@ pub(crate) struct Argument {
 
 /// How an argument is written in a query, a form or a multipart body.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(feature = "openapi"), expect(dead_code, reason = "only OpenAPI declares some of these"))]
 pub(crate) enum Style {
     Plain,
     /// An array, with what joins its items, or nothing to repeat the key.
     List(&'static str),
+    /// An object, with what joins its keys and values, or nothing to make a pair of each member.
+    Members(&'static str),
     /// Objects and arrays, with keys such as `a[b][0]`.
     Nested,
+    /// Any value, as JSON text.
+    Json,
     /// A file, or an array of them.
     File,
 }

@@ -20,7 +20,7 @@ pub(super) fn encode<'a>(plan: &'a Plan, given: &[Given<'_>]) -> Result<Option<B
     let fields = given.iter().filter(|given| given.argument.place == Place::Field);
     let whole = given.iter().find(|given| given.argument.place == Place::Body);
     let (bytes, own_type) = match (encoding, whole) {
-        (Encoding::Form, _) => (pairs::encode(fields)?.into_bytes(), None),
+        (Encoding::Form, _) => (pairs::encode(plan, fields)?.into_bytes(), None),
         (Encoding::Multipart, _) => {
             let (bytes, boundary) = multipart::encode(fields)?;
             (bytes, Some(format!("{content_type}; boundary={boundary}")))

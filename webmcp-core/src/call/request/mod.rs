@@ -5,6 +5,7 @@ mod body;
 mod file;
 mod fit;
 mod multipart;
+mod nested;
 mod pairs;
 mod value;
 
@@ -54,7 +55,7 @@ pub(crate) fn prepare<'a>(plan: &'a Plan, bound: &Bindings, arguments: &Argument
 fn build<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Prepared<'a>, String> {
     let at = |place| given.iter().filter(move |given| given.argument.place == place);
     let mut target = path(&plan.template, bound, at(Place::Path))?;
-    let query = pairs::encode(at(Place::Query))?;
+    let query = pairs::encode(plan, at(Place::Query))?;
     if !query.is_empty() {
         target.push('?');
         target.push_str(&query);

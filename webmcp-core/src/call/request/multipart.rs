@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
 
 use super::file::File;
+use super::nested::Leaves;
 use super::value::{Given, scalar};
 use crate::http::json::scan::items;
-use crate::tool::Style;
+use crate::tool::{Argument, Style};
 
 /// Each part has a head of its own, which could multiply a request's size many times over.
 const MAX_ITEMS: usize = 1000;
@@ -19,21 +20,8 @@ pub(super) fn encode<'a>(fields: impl Iterator<Item = &'a Given<'a>> + Clone) ->
     let mut body = Vec::new();
     // A handler that streams a file often needs the other fields first.
     for field in fields.clone().filter(|field| !is_file(field)).chain(fields.filter(is_file)) {
-        let values: Vec<_> = if field.json.starts_with('[') {
-            items(&field.json).take(MAX_ITEMS + 1).collect()
-        } else {
-            vec![&field.json]
-        };
-        if values.len() > MAX_ITEMS {
-            return Err(field.invalid(&format!("has more than {MAX_ITEMS} items")));
-        }
-        for json in values {
-            let (head, content) =
-                part(&field.argument.wire, json, is_file(&field)).map_err(|cause| field.invalid(&cause))?;
-            let start = format!(
-                "--{boundary}\r\nContent-Disposition: form-data; name=\"{}\"{head}\r\n\r\n",
-                escaped(&field.argument.wire)
-            );
+        for Part { name, head, content } in parts(field).map_err(|cause| field.invalid(&cause))? {
+            let start = format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"{head}\r\n\r\n");
             [start.as_bytes(), &content, b"\r\n"].into_iter().for_each(|piece| body.extend_from_slice(piece));
         }
     }
@@ -41,19 +29,48 @@ pub(super) fn encode<'a>(fields: impl Iterator<Item = &'a Given<'a>> + Clone) ->
     Ok((body, boundary))
 }
 
-/// What follows a part's name in its head, and its content.
-fn part<'a>(name: &str, json: &'a str, is_file: bool) -> Result<(String, Cow<'a, [u8]>), String> {
-    if is_file {
+struct Part<'a> {
+    name: String,
+    /// What follows the name in its head.
+    head: String,
+    content: Cow<'a, [u8]>,
+}
+
+fn parts<'a>(Given { argument, json }: &'a Given<'_>) -> Result<Vec<Part<'a>>, String> {
+    if argument.style == Style::Nested {
+        let mut leaves = Leaves::new(escaped);
+        leaves.add(&argument.wire, json)?;
+        return Ok(leaves.found.into_iter().map(|(name, text)| text_part(name, &text)).collect());
+    }
+    let repeats = json.starts_with('[') && argument.style != Style::Json;
+    let values: Vec<_> = if repeats { items(json).take(MAX_ITEMS + 1).collect() } else { vec![json] };
+    if values.len() > MAX_ITEMS {
+        return Err(format!("has more than {MAX_ITEMS} items"));
+    }
+    values.into_iter().map(|json| part(argument, json)).collect()
+}
+
+fn part<'a>(argument: &Argument, json: &'a str) -> Result<Part<'a>, String> {
+    let name = escaped(&argument.wire);
+    if argument.style == Style::File {
         let file = File::read(json)?;
         let media_type = file.media_type.as_deref().unwrap_or("application/octet-stream");
-        let head =
-            format!("; filename=\"{}\"\r\nContent-Type: {media_type}", escaped(file.name.as_deref().unwrap_or(name)));
-        return Ok((head, file.content.into()));
+        let filename = file.name.as_deref().map_or_else(|| name.clone(), escaped);
+        let head = format!("; filename=\"{filename}\"\r\nContent-Type: {media_type}");
+        return Ok(Part { name, head, content: file.content.into() });
     }
-    if json.starts_with(['{', '[']) {
-        return Ok(("\r\nContent-Type: application/json".to_owned(), json.as_bytes().into()));
+    if argument.style == Style::Json || json.starts_with(['{', '[']) {
+        return Ok(Part {
+            name,
+            head: "\r\nContent-Type: application/json".to_owned(),
+            content: json.as_bytes().into(),
+        });
     }
-    Ok((String::new(), scalar(json)?.ok_or("cannot hold null")?.into_owned().into_bytes().into()))
+    Ok(text_part(name, &scalar(json)?.ok_or("cannot hold null")?))
+}
+
+fn text_part(name: String, text: &str) -> Part<'static> {
+    Part { name, head: String::new(), content: text.as_bytes().to_vec().into() }
 }
 
 /// Escapes what could end a quoted name or its line, as browsers do, and what parsers take for an escape.

@@ -1,78 +1,87 @@
 //! Queries and URL-encoded forms.
 
+use super::nested::{Leaves, step, too_many};
 use super::value::{Given, scalar};
-use crate::http::json::scan::{items, members, text};
+use crate::error::excerpt;
+use crate::http::json::scan::{items, members};
 use crate::http::template::MAX_TARGET_BYTES;
-use crate::tool::{Argument, Style};
+use crate::tool::{Argument, Plan, Style};
 
-const MAX_DEPTH: usize = 16;
-
-pub(super) fn encode<'a>(given: impl Iterator<Item = &'a Given<'a>>) -> Result<String, String> {
-    let mut pairs = String::new();
+pub(super) fn encode<'a>(plan: &Plan, given: impl Iterator<Item = &'a Given<'a>>) -> Result<String, String> {
+    let mut pairs = Pairs(String::new());
     for given in given {
-        let pushed = match given.argument.style {
-            Style::Nested => {
-                push_nested(&mut pairs, &encoded(&given.argument.wire), &given.json, &mut { MAX_TARGET_BYTES })
+        let Given { argument, json } = given;
+        let pushed = match (argument.style, json.as_bytes().first()) {
+            (Style::Nested, _) => pairs.push_nested(&argument.wire, json),
+            (Style::Members(""), Some(b'{')) => pairs.push_members(plan, argument, json),
+            (Style::List(separator), Some(b'[')) | (Style::Members(separator), Some(b'{')) => {
+                pairs.push_items(&argument.wire, json, separator)
             }
-            _ => push_pairs(&mut pairs, given.argument, &given.json),
+            (Style::Json, _) => {
+                pairs.push(&argument.wire, json);
+                Ok(())
+            }
+            _ => scalar(json).map(|text| text.into_iter().for_each(|text| pairs.push(&argument.wire, &text))),
         };
         pushed.map_err(|cause| given.invalid(&cause))?;
     }
-    Ok(pairs)
+    Ok(pairs.0)
 }
 
-fn push_pairs(target: &mut String, argument: &Argument, json: &str) -> Result<(), String> {
-    let mut pairs = form_urlencoded::Serializer::for_suffix(target, 0);
-    let (Style::List(separator), true) = (argument.style, json.starts_with('[')) else {
-        pairs.extend_pairs(scalar(json)?.map(|text| (&argument.wire, text)));
-        return Ok(());
-    };
-    // Each item repeats the key, which could multiply a request's size many times over.
-    if items(json).count().saturating_mul(argument.wire.len() + 2) > MAX_TARGET_BYTES {
-        return Err(too_many());
-    }
-    let texts = items(json).map(|item| scalar(item).ok().flatten()).collect::<Option<Vec<_>>>();
-    let texts = texts.ok_or("must hold only strings, numbers or booleans")?;
-    if separator.is_empty() {
-        pairs.extend_pairs(texts.iter().map(|text| (&argument.wire, text)));
-    } else if texts.iter().any(|text| text.contains(separator)) {
-        return Err(format!("cannot have an item that contains `{separator}`, which separates the items"));
-    } else if !texts.is_empty() {
-        pairs.append_pair(&argument.wire, &texts.join(separator));
-    }
-    Ok(())
-}
+struct Pairs(String);
 
-/// Appends a pair for each scalar in a value. Brackets stay as they are, which every parser of them takes.
-/// `room` is how many bytes of keys may still be written.
-fn push_nested(target: &mut String, key: &str, json: &str, room: &mut usize) -> Result<(), String> {
-    *room = room.checked_sub(key.len() + 2).ok_or_else(too_many)?;
-    match json.as_bytes().first() {
-        Some(b'[' | b'{') if key.matches('[').count() == MAX_DEPTH => {
-            Err(format!("is nested more than {MAX_DEPTH} deep"))
+impl Pairs {
+    fn push(&mut self, key: &str, value: &str) {
+        form_urlencoded::Serializer::for_suffix(&mut self.0, 0).append_pair(key, value);
+    }
+
+    /// The items of an array, or the keys and values of an object.
+    fn push_items(&mut self, key: &str, json: &str, separator: &str) -> Result<(), String> {
+        // Each item repeats the key, which could multiply a request's size many times over.
+        if items(json).count().saturating_mul(key.len() + 2) > MAX_TARGET_BYTES {
+            return Err(too_many());
         }
-        Some(b'[') => items(json).enumerate().try_for_each(|(index, item)| match item {
-            "null" => Err("cannot have null in an array".to_owned()),
-            _ => push_nested(target, &format!("{key}[{index}]"), item, room),
-        }),
-        Some(b'{') => members(json).try_for_each(|(name, value)| {
-            let name = text(name).filter(|name| !name.is_empty() && !name.contains(['[', ']']));
-            let name = name.ok_or("cannot have a key that is empty or has a bracket")?;
-            push_nested(target, &format!("{key}[{}]", encoded(&name)), value, room)
-        }),
-        _ => {
-            if let Some(value) = scalar(json)? {
-                target.extend([if target.is_empty() { "" } else { "&" }, key, "=", &encoded(&value)]);
+        let texts = items(json).map(|item| scalar(item).ok().flatten()).collect::<Option<Vec<_>>>();
+        let texts = texts.ok_or("must hold only strings, numbers or booleans")?;
+        if separator.is_empty() {
+            texts.iter().for_each(|text| self.push(key, text));
+        } else if texts.iter().any(|text| text.contains(separator)) {
+            return Err(format!("cannot have an item that contains `{separator}`, which separates the items"));
+        } else if !texts.is_empty() {
+            self.push(key, &texts.join(separator));
+        }
+        Ok(())
+    }
+
+    /// Each member of an object under its own key.
+    fn push_members(&mut self, plan: &Plan, argument: &Argument, json: &str) -> Result<(), String> {
+        if json.len() > MAX_TARGET_BYTES {
+            return Err(too_many());
+        }
+        let others =
+            || plan.arguments.iter().filter(|other| other.place == argument.place && other.wire != argument.wire);
+        members(json).try_for_each(|(key, value)| {
+            let key = step(key)?;
+            if others().any(|other| other.wire == key) {
+                Err(format!("cannot have the key `{}`, which is another input's", excerpt(&key)))
+            } else if value.starts_with('[') && items(value).all(|item| !item.starts_with(['[', '{'])) {
+                self.push_items(&key, value, "")
+            } else {
+                self.push_nested(&key, value)
             }
-            Ok(())
+        })
+    }
+
+    fn push_nested(&mut self, key: &str, json: &str) -> Result<(), String> {
+        let mut leaves = Leaves::new(encoded);
+        leaves.add(key, json)?;
+        for (key, value) in leaves.found {
+            self.0.extend([if self.0.is_empty() { "" } else { "&" }, &key, "=", &encoded(&value)]);
         }
+        Ok(())
     }
 }
 
 fn encoded(text: &str) -> String {
     form_urlencoded::byte_serialize(text.as_bytes()).collect()
-}
-
-fn too_many() -> String {
-    format!("has too many items: their keys come to more than {MAX_TARGET_BYTES} bytes")
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 use super::document::follow;
 use super::operation::Operation;
 use super::parameters::separator;
-use crate::declare::inputs::{Inputs, Pairs, Source};
+use crate::declare::inputs::{Inputs, Pairs, Part, Source};
 use crate::error::quoted;
 use crate::http::media::JSON;
 use crate::schema::{Direction, Schema};
@@ -32,12 +32,13 @@ pub(super) fn declare(operation: &Operation<'_>, inputs: &mut Inputs) -> Result<
     // Many documents leave `required` out of a body that is required, so only a written `false` counts.
     let optional = body["required"] == false;
     if json.is_none() {
+        let mut styles = std::collections::BTreeMap::new();
         for (field, encoding) in media["encoding"].as_object().into_iter().flatten() {
             let found = separator(encoding, &schema.root["properties"][field])
                 .map_err(|cause| format!("the form field `{field}` {cause}"))?;
-            inputs.joined.extend(found.map(|separator| (field.clone(), separator)));
+            styles.extend(found.map(|separator| (field.clone(), crate::tool::Style::List(separator))));
         }
-        inputs.add(Source::Form(Pairs::Lists), Ok(schema), optional);
+        inputs.parts.push(Part { optional, styles, ..Part::new(Source::Form(Pairs::Lists), schema) });
         return Ok(());
     }
     // Here an object with no properties is free-form, where schemars would mean an empty struct.

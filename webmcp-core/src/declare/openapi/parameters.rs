@@ -2,10 +2,10 @@ use serde_json::{Map, Value, json};
 
 use super::document::{follow, items};
 use super::operation::Operation;
-use crate::declare::inputs::{Inputs, Pairs, Source};
+use crate::declare::inputs::{Inputs, Pairs, Part, Source};
 use crate::http::header::is_supplied;
 use crate::schema::{Direction, Schema, is_list, is_scalar, without_null};
-use crate::tool::Credentials;
+use crate::tool::{Credentials, Style};
 
 /// What the caller sends, and an agent therefore need not.
 #[derive(Clone, Copy)]
@@ -19,6 +19,7 @@ pub(crate) struct Supplied<'a> {
 struct Fields {
     properties: Map<String, Value>,
     required: Vec<String>,
+    styles: std::collections::BTreeMap<String, Style>,
 }
 
 impl Fields {
@@ -29,7 +30,7 @@ impl Fields {
 
     fn declare(self, source: Source, inputs: &mut Inputs) {
         let root = json!({ "type": "object", "properties": self.properties, "required": self.required });
-        inputs.add(source, Ok(Schema { root, defs: Map::new() }), false);
+        inputs.parts.push(Part { styles: self.styles, ..Part::new(source, Schema { root, defs: Map::new() }) });
     }
 }
 
@@ -63,7 +64,9 @@ pub(super) fn declare(operation: &Operation<'_>, supplied: Supplied<'_>, inputs:
             _ if is_api_key(document, place, name) => Ok(()),
             "path" => simple_schema(document, parameter).map(|schema| path.add(name, schema, true)),
             "query" => schema(document, parameter).and_then(|schema| {
-                inputs.joined.extend(separator(parameter, &schema)?.map(|separator| (name.to_owned(), separator)));
+                query
+                    .styles
+                    .extend(separator(parameter, &schema)?.map(|separator| (name.to_owned(), Style::List(separator))));
                 query.add(name, schema, required);
                 Ok(())
             }),

@@ -1,0 +1,57 @@
+//! Objects and arrays as keys such as `a[b][0]`.
+
+use std::borrow::Cow;
+
+use super::value::scalar;
+use crate::http::json::scan::{items, members, text};
+use crate::http::template::MAX_TARGET_BYTES;
+
+const MAX_DEPTH: usize = 16;
+
+/// Collects a key for each scalar in a value.
+pub(super) struct Leaves<'a> {
+    pub(super) found: Vec<(String, Cow<'a, str>)>,
+    /// Escapes one step of a key. Brackets stay as they are, which every parser of them takes.
+    escape: fn(&str) -> String,
+    /// How many bytes of keys may still be written.
+    room: usize,
+}
+
+impl<'a> Leaves<'a> {
+    pub(super) fn new(escape: fn(&str) -> String) -> Self {
+        Self { found: Vec::new(), escape, room: MAX_TARGET_BYTES }
+    }
+
+    pub(super) fn add(&mut self, name: &str, json: &'a str) -> Result<(), String> {
+        self.descend((self.escape)(name), json)
+    }
+
+    fn descend(&mut self, key: String, json: &'a str) -> Result<(), String> {
+        self.room = self.room.checked_sub(key.len() + 2).ok_or_else(too_many)?;
+        match json.as_bytes().first() {
+            Some(b'[' | b'{') if key.matches('[').count() >= MAX_DEPTH => {
+                Err(format!("is nested more than {MAX_DEPTH} deep"))
+            }
+            Some(b'[') => items(json).enumerate().try_for_each(|(index, item)| match item {
+                "null" => Err("cannot have null in an array".to_owned()),
+                _ => self.descend(format!("{key}[{index}]"), item),
+            }),
+            Some(b'{') => members(json)
+                .try_for_each(|(name, value)| self.descend(format!("{key}[{}]", (self.escape)(&step(name)?)), value)),
+            _ => {
+                self.found.extend(scalar(json)?.map(|value| (key, value)));
+                Ok(())
+            }
+        }
+    }
+}
+
+/// The name of a member, unless it could pass for another key.
+pub(super) fn step(name: &str) -> Result<Cow<'_, str>, &'static str> {
+    let name = text(name).filter(|name| !name.is_empty() && !name.contains(['[', ']']));
+    name.ok_or("cannot have a key that is empty or has a bracket")
+}
+
+pub(super) fn too_many() -> String {
+    format!("has too many items: their keys come to more than {MAX_TARGET_BYTES} bytes")
+}
