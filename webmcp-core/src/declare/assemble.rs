@@ -15,7 +15,7 @@ use crate::http::json::to_raw;
 use crate::http::media::is_media_type;
 use crate::http::template::Template;
 use crate::schema::shape::Shapes;
-use crate::schema::{Field, Schema, is_nullable, make_portable};
+use crate::schema::{Field, Schema, Served, is_nullable};
 use crate::tool::{
     Argument, Definition, Encoding, Hints, Kind, OutputSchema, Plan, Surface, Tool, ToolSet, is_tool_name,
 };
@@ -58,15 +58,9 @@ impl ToolBuilder {
         let (schema, shapes) = match self.take_given_schema(&mut problems) {
             Some((schema, properties)) => {
                 layout.conform(properties);
-                let shapes = Shapes::of(&schema);
-                (schema, shapes)
+                (Served::as_given(&schema), Shapes::of(&schema))
             }
-            None => {
-                let mut schema = layout.take_schema().into_value();
-                let shapes = Shapes::of(&schema);
-                make_portable(&mut schema);
-                (schema, shapes)
-            }
+            None => Served::derive(layout.take_schema().into_value(), self.inputs.shared.as_ref()),
         };
         problems.append(&mut layout.problems);
         match (&self.inputs.media_type, layout.body) {
@@ -99,7 +93,7 @@ impl ToolBuilder {
         if self.redirect_is_success || method == "HEAD" {
             self.output = None;
         }
-        self.complete(Kind::Request(plan), Hints::of_method(method), fallback, &schema, problems)
+        self.complete(Kind::Request(plan), Hints::of_method(method), fallback, schema, problems)
     }
 
     /// Builds a static or a client tool.
@@ -141,7 +135,7 @@ impl ToolBuilder {
             problems.push("it makes no request, so there are no headers to show; remove `show_headers`".to_owned());
         }
         let fallback = self.name.clone();
-        self.complete(kind, hints, fallback, &schema, problems)
+        self.complete(kind, hints, fallback, Served::as_given(&schema), problems)
     }
 
     fn take_given_schema(&mut self, problems: &mut Vec<String>) -> Option<(Value, Vec<Field>)> {
@@ -155,7 +149,7 @@ impl ToolBuilder {
         kind: Kind,
         defaults: Hints,
         fallback: String,
-        schema: &Value,
+        input_schema: Served,
         mut problems: Vec<String>,
     ) -> Result<Tool, Vec<Problem>> {
         if !is_tool_name(&self.name) {
@@ -176,7 +170,7 @@ impl ToolBuilder {
             hints,
             chosen_hints: self.hints,
             only: self.only,
-            input_schema: to_raw(schema),
+            input_schema,
             output_schema: self.output.and_then(output_schema),
             kind,
             handler: self.descriptor.map(Descriptor::handler_name),

@@ -1,9 +1,10 @@
 use std::any::TypeId;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::schema::Schema;
+use crate::schema::{Schema, Shared};
 use crate::tool::Style;
 
 /// What a handler reads from a request, before its route is known.
@@ -18,6 +19,8 @@ pub struct Inputs {
     pub(crate) unclassified: Vec<UnknownExtractor>,
     /// The media type of the body, unless that is the usual one for its kind.
     pub(crate) media_type: Option<String>,
+    /// Definitions that the parts refer to and do not hold.
+    pub(crate) shared: Option<Arc<Shared>>,
     pub(crate) problems: Vec<String>,
 }
 

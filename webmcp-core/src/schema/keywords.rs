@@ -1,6 +1,7 @@
 //! Where a schema holds other schemas. Walking only these places keeps a property called `$ref` or
 //! `format`, or a default value that looks like a schema, from being taken for a keyword.
 
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 pub(super) type Keywords = Map<String, Value>;
@@ -122,13 +123,19 @@ pub(super) fn references(schema: &Value, definitions: bool) -> Vec<&str> {
 }
 
 /// The names of the properties that a schema has at any depth.
-pub(crate) fn property_names(schema: &Value) -> Vec<&str> {
+pub(super) fn property_names(schema: &Value) -> Vec<&str> {
     let (mut found, mut pending) = (Vec::new(), vec![schema]);
     while let Some(schema) = pending.pop() {
         found.extend(schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str));
         each_child(schema, true, |child| pending.push(child));
     }
     found
+}
+
+pub(crate) fn has_property(schema: &RawValue, name: &str) -> bool {
+    // Nearly no schema has the word at all, and so needs no parsing.
+    schema.get().contains(name)
+        && serde_json::from_str(schema.get()).is_ok_and(|schema| property_names(&schema).contains(&name))
 }
 
 /// Removes `x-mcp-header`, which would oblige the endpoint to check `Mcp-Param-*` headers.

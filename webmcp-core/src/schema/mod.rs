@@ -1,26 +1,31 @@
 //! From what schemars or an OpenAPI document says to a schema that real hosts accept.
 //!
 //! `bundle` inlines references and `polish` gives one spelling to each meaning. The rest of the core works
-//! with that. Only what is served goes through `portable`, which gives up some of the meaning. `shape` is what
-//! arguments are fitted to.
+//! with that. Only what is served goes through `portable`, which gives up some of the meaning, and through
+//! `cut` if it is too large. `shape` is what arguments are fitted to.
 
 pub(crate) mod shape;
 
 mod bundle;
+mod cut;
 mod inspect;
 mod keywords;
 mod merge;
 mod pattern;
 mod polish;
 mod portable;
+mod served;
+mod shared;
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 pub(crate) use self::inspect::{Field, fields, is_list, is_nullable, is_scalar, without_null};
-pub(crate) use self::keywords::{property_names, strip_header_mirrors};
+pub(crate) use self::keywords::{has_property, strip_header_mirrors};
 pub(crate) use self::portable::make_portable;
+pub(crate) use self::served::{MAX_SCHEMA_BYTES, Served};
+pub(crate) use self::shared::Shared;
 
 /// Whether a schema describes what a handler reads or what it writes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

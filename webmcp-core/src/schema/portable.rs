@@ -71,7 +71,7 @@ fn respell(schema: &mut Value, found: &mut BTreeSet<&'static str>) -> (Vec<Strin
     let mut is_wider = !notes.is_empty() || keywords.contains_key("$ref");
     let is_optional =
         matches!(schema["anyOf"].as_array().map(Vec::as_slice), Some([_, other]) if other["type"] == "null");
-    let mut exact = Vec::new();
+    let mut widened = Vec::new();
     each_child_mut(schema, |keyword, child| {
         let (own, wider) = respell(child, found);
         if is_optional && keyword == "anyOf" {
@@ -79,11 +79,11 @@ fn respell(schema: &mut Value, found: &mut BTreeSet<&'static str>) -> (Vec<Strin
         } else {
             annotate(child, &own);
         }
-        exact.extend(["oneOf", "not", "if"].into_iter().filter(|own| wider && *own == keyword));
+        widened.extend(wider.then(|| keyword.to_owned()));
         is_wider |= wider;
     });
     if let Some(keywords) = schema.as_object_mut() {
-        exact.into_iter().for_each(|keyword| loosen(keywords, keyword));
+        widened.iter().for_each(|keyword| loosen(keywords, keyword));
     }
     (notes, is_wider)
 }
@@ -94,11 +94,13 @@ fn annotate(schema: &mut Value, notes: &[String]) {
     }
 }
 
-/// Under these keywords a part that accepts more could make the whole accept less.
-fn loosen(schema: &mut Keywords, keyword: &str) {
-    match (keyword, schema.remove(keyword)) {
-        ("oneOf", Some(branches)) => drop(schema.entry("anyOf").or_insert(branches)),
-        ("if", _) => schema.retain(|keyword, _| !matches!(keyword.as_str(), "then" | "else")),
+/// Call this when a part under `keyword` accepts more than it did. Under some keywords that could make the
+/// whole accept less.
+pub(super) fn loosen(schema: &mut Keywords, keyword: &str) {
+    match keyword {
+        "oneOf" => drop(schema.remove(keyword).map(|branches| schema.entry("anyOf").or_insert(branches))),
+        "if" => schema.retain(|keyword, _| !matches!(keyword.as_str(), "if" | "then" | "else")),
+        "not" => drop(schema.remove(keyword)),
         _ => {}
     }
 }

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
@@ -83,6 +84,8 @@ impl Serialize for Listed {
             layers_beyond_list: Vec<String>,
             #[serde(skip_serializing_if = "std::ops::Not::not")]
             route_on_trust: bool,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            schema_cut_at: Vec<Cow<'a, str>>,
         }
 
         let (tool, unbound) = (&self.tool.0, Bindings::new());
@@ -90,6 +93,7 @@ impl Serialize for Listed {
             entry: Entry::new(&self.tool, &unbound),
             output_schema: tool.output_schema.as_ref().map(|schema| &*schema.json),
             route_on_trust: self.is_route_on_trust,
+            schema_cut_at: tool.input_schema.cuts().collect(),
             only_on: tool.only,
             tags: &tool.tags,
             context: self.context_extractors.iter().copied().map(short_type).collect(),
@@ -120,9 +124,10 @@ impl fmt::Display for Listed {
         let inputs = self.tool.plan().into_iter().flat_map(|plan| &plan.arguments);
         let inputs =
             inputs.map(|one| format!("{}{} ({})", one.name, if one.required { "" } else { "?" }, one.place.name()));
-        let lines: [(_, Vec<String>); 8] = [
+        let lines: [(_, Vec<String>); 9] = [
             ("route", self.is_route_on_trust.then(|| "taken on trust".to_owned()).into_iter().collect()),
             ("inputs", inputs.collect()),
+            ("schema cut at", tool.input_schema.cuts().map(Cow::into_owned).collect()),
             ("hints", tool.hints.names().map(str::to_owned).collect()),
             ("shows headers", self.tool.shown_headers().to_vec()),
             ("only on", tool.only.iter().map(|surface| surface.as_str().to_owned()).collect()),

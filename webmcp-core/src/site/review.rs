@@ -2,12 +2,10 @@
 
 use std::collections::HashMap;
 
-use serde_json::value::RawValue;
-
 use super::catalogue::Catalogue;
 use super::settings::Settings;
 use crate::error::{Problem, short_type};
-use crate::schema::property_names;
+use crate::schema::{MAX_SCHEMA_BYTES, has_property};
 use crate::tool::{Place, Tool, is_plain_name};
 
 /// The longest name and description that all common hosts take. Hosts add a prefix to a tool's name.
@@ -37,6 +35,7 @@ pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: 
         }
         catalogue.warnings.extend(portability(tool).into_iter().map(|message| Problem::of_tool(tool.name(), message)));
     }
+    catalogue.warnings.extend(cut_schemas(catalogue));
     if settings.strict {
         problems.extend(catalogue.unmounted.iter().map(|name| unmounted(name, framework)));
     }
@@ -68,17 +67,21 @@ fn portability(tool: &Tool) -> Vec<String> {
             "some hosts refuse a description over {MAX_DESCRIPTION} characters; set a shorter `description`"
         ));
     }
-    for (side, schema, inherited) in [
-        ("input", Some(&tool.0.input_schema), &INHERITED[..1]),
-        ("output", tool.0.output_schema.as_ref().map(|schema| &schema.json), &INHERITED[..]),
-    ] {
-        let suspects = inherited.iter().filter(|name| schema.is_some_and(|schema| has_property(schema, name)));
-        warnings.extend(suspects.map(|name| {
-            format!(
-                "its {side} has a property `{name}`, which every JavaScript object has too, so some hosts fail its \
-                 calls or drop every tool; give it another name, with serde or the option `rename`"
-            )
-        }));
+    let in_output = |name: &&str| tool.0.output_schema.as_ref().is_some_and(|schema| has_property(&schema.json, name));
+    let in_input = tool.0.input_schema.has_constructor().then_some(("input", "constructor"));
+    let suspects = in_input.into_iter().chain(INHERITED.into_iter().filter(in_output).map(|name| ("output", name)));
+    warnings.extend(suspects.map(|(side, name)| {
+        format!(
+            "its {side} has a property `{name}`, which every JavaScript object has too, so some hosts fail its \
+             calls or drop every tool; give it another name, with serde or the option `rename`"
+        )
+    }));
+    let size = tool.0.input_schema.size();
+    if size > MAX_SCHEMA_BYTES {
+        warnings.push(format!(
+            "its input schema has {size} bytes, which is too large for a model to read; give it a smaller \
+             `input_schema`, or leave the tool out"
+        ));
     }
     let names = tool.plan().into_iter().flat_map(|plan| &plan.arguments).map(|argument| &argument.name);
     warnings.extend(names.filter(|name| !is_plain_name(name, MAX_ARGUMENT_NAME)).map(|name| {
@@ -87,10 +90,16 @@ fn portability(tool: &Tool) -> Vec<String> {
     warnings
 }
 
-fn has_property(schema: &RawValue, name: &str) -> bool {
-    // Nearly no schema has the word at all, and so needs no parsing.
-    schema.get().contains(name)
-        && serde_json::from_str(schema.get()).is_ok_and(|schema| property_names(&schema).contains(&name))
+/// One warning for all, since in a document whose types all refer to each other it is every tool.
+fn cut_schemas(catalogue: &Catalogue) -> Option<Problem> {
+    let mut cut = catalogue.tools().filter(|tool| tool.0.input_schema.cuts().next().is_some());
+    let (first, others) = (cut.next()?, cut.count());
+    let others = if others > 0 { format!(", as were those of {others} more tools") } else { String::new() };
+    let message = format!(
+        "its input schema is too large for a model to read, and was cut to {MAX_SCHEMA_BYTES} bytes{others}; the \
+         catalogue says where. Calls may still send what is not described; to choose what is, give an `input_schema`"
+    );
+    Some(Problem::of_tool(first.name(), message))
 }
 
 /// Such a layer is usually the app's auth, written one line too early.

@@ -21,6 +21,7 @@ pub use self::set::ToolSet;
 pub use self::terms::Credentials;
 pub(crate) use self::terms::{Limits, Terms};
 use crate::http::json::to_raw;
+use crate::schema::Served;
 
 /// Something that an agent can call. Cloning one is cheap.
 ///
@@ -49,7 +50,7 @@ pub(crate) struct Definition {
     pub(crate) chosen_hints: Choices,
     /// The one surface that the tool is restricted to.
     pub(crate) only: Option<Surface>,
-    pub(crate) input_schema: Box<RawValue>,
+    pub(crate) input_schema: Served,
     pub(crate) output_schema: Option<OutputSchema>,
     pub(crate) kind: Kind,
     /// The annotated handler that it came from.
@@ -146,9 +147,9 @@ impl Tool {
         let arguments = self.plan().map_or(&[][..], |plan| &plan.arguments);
         let gone: Vec<&str> = arguments.iter().filter(|one| one.is_bound(bound)).map(|one| &*one.name).collect();
         if gone.is_empty() {
-            return Cow::Borrowed(&self.0.input_schema);
+            return self.0.input_schema.json();
         }
-        let mut schema: Value = serde_json::from_str(self.0.input_schema.get()).unwrap_or_default();
+        let mut schema: Value = serde_json::from_str(self.0.input_schema.json().get()).unwrap_or_default();
         if let Some(Value::Object(properties)) = schema.get_mut("properties") {
             properties.retain(|name, _| !gone.contains(&name.as_str()));
         }

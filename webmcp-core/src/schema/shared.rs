@@ -1,0 +1,113 @@
+//! Definitions that many tools refer to, which are prepared once and stored once.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::bundle::def_names;
+use super::cut::outline;
+use super::keywords::property_names;
+use super::portable::make_portable;
+use crate::http::json::Json;
+
+/// The definitions of one document, as they are served.
+#[derive(Debug, Default)]
+pub(crate) struct Shared {
+    positions: HashMap<String, usize>,
+    definitions: Vec<Definition>,
+}
+
+#[derive(Debug)]
+pub(super) struct Definition {
+    pub(super) name: String,
+    pub(super) whole: Json<'static>,
+    /// What stands in for it where there is no room.
+    pub(super) outline: Json<'static>,
+    pub(super) has_constructor: bool,
+    refers_to: Vec<usize>,
+}
+
+/// Those of them that one schema needs, nearest first.
+#[derive(Debug)]
+pub(super) struct Borrowed {
+    shared: Arc<Shared>,
+    /// Each position, with whether there was room for the whole.
+    taken: Box<[(u32, bool)]>,
+}
+
+impl Shared {
+    /// Takes polished schemas, which refer only to each other.
+    #[cfg_attr(not(feature = "openapi"), expect(dead_code, reason = "only a document has schemas to share"))]
+    pub(super) fn new(names: &[String], mut schema_of: impl FnMut(&str) -> Value) -> Self {
+        let positions: HashMap<_, _> = names.iter().cloned().zip(0..).collect();
+        let prepare = |name: &String| {
+            let mut schema = schema_of(name);
+            make_portable(&mut schema);
+            Definition {
+                name: name.clone(),
+                whole: Json::of(&schema),
+                outline: Json::of(&outline(&schema)),
+                has_constructor: property_names(&schema).contains(&"constructor"),
+                refers_to: def_names(&schema).iter().filter_map(|name| positions.get(name).copied()).collect(),
+            }
+        };
+        Self { definitions: names.iter().map(prepare).collect(), positions }
+    }
+
+    /// The definitions that a schema refers to directly, and does not have itself.
+    pub(super) fn next_to(&self, schema: &Value) -> Vec<&Definition> {
+        self.wanted_by(schema).into_iter().map(|position| &self.definitions[position]).collect()
+    }
+
+    fn wanted_by(&self, schema: &Value) -> Vec<usize> {
+        let own = schema["$defs"].as_object();
+        let names = std::iter::once(schema).chain(own.into_iter().flat_map(Map::values)).flat_map(def_names);
+        let lacking = names.filter(|name| !own.is_some_and(|own| own.contains_key(name)));
+        let mut wanted: Vec<_> = lacking.filter_map(|name| self.positions.get(&name).copied()).collect();
+        wanted.sort_unstable();
+        wanted.dedup();
+        wanted
+    }
+
+    /// Takes what `schema` needs, whole as long as `room` bytes last, and then in outline.
+    pub(super) fn lend(self: &Arc<Self>, schema: &Value, mut room: usize) -> Option<Borrowed> {
+        let mut queue = Some(self.wanted_by(schema)).filter(|wanted| !wanted.is_empty())?;
+        let mut seen = vec![false; self.definitions.len()];
+        let own = schema["$defs"].as_object().into_iter().flat_map(Map::keys);
+        own.filter_map(|name| self.positions.get(name)).chain(&queue).for_each(|&position| seen[position] = true);
+        room = room.saturating_sub(queue.iter().map(|&position| self.definitions[position].size(false)).sum());
+
+        let mut taken = Vec::new();
+        while let Some(&position) = queue.get(taken.len()) {
+            let (definition, known) = (&self.definitions[position], queue.len());
+            let mut cost = definition.whole.len().saturating_sub(definition.outline.len());
+            for &next in &definition.refers_to {
+                if !std::mem::replace(&mut seen[next], true) {
+                    cost += self.definitions[next].size(false);
+                    queue.push(next);
+                }
+            }
+            taken.push((position as u32, cost <= room));
+            match room.checked_sub(cost) {
+                Some(left) => room = left,
+                None => queue.drain(known..).for_each(|next| seen[next] = false),
+            }
+        }
+        Some(Borrowed { shared: Arc::clone(self), taken: taken.into() })
+    }
+}
+
+impl Definition {
+    /// Its bytes as a member of `$defs`.
+    pub(super) fn size(&self, is_whole: bool) -> usize {
+        r#""":,"#.len() + self.name.len() + if is_whole { self.whole.len() } else { self.outline.len() }
+    }
+}
+
+impl Borrowed {
+    /// Each definition, with whether it is served whole.
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&Definition, bool)> {
+        self.taken.iter().map(|&(position, is_whole)| (&self.shared.definitions[position as usize], is_whole))
+    }
+}
