@@ -38,7 +38,15 @@ test("each surface lists its own tools, with the same schemas", () => {
 
 test("tools that the first runtime would send wrongly are kept from it", () => {
   const needs = Object.fromEntries(manifests.axum.laterTools.map((tool) => [tool.name, tool.needs.join()]));
-  assert.deepEqual(needs, { put_text: "bodyEncoding", upload: "bodyEncoding", put_bytes: "bodyEncoding", filter_items: "nestedParams", save_filter: "nestedParams" });
+  assert.deepEqual(needs, {
+    put_text: "bodyEncoding",
+    upload: "bodyEncoding",
+    put_bytes: "bodyEncoding",
+    filter_items: "nestedParams",
+    save_filter: "nestedParams",
+    write_pairs: "jsonParams,nestedParams,objectParams",
+    write_parts: "bodyEncoding,jsonParams,nestedParams",
+  });
 });
 
 test("the manifest fits its published schema", () => {

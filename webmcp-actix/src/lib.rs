@@ -30,6 +30,7 @@
 //! # Features
 //!
 //! - `openapi`: tools from an OpenAPI document, with no attribute.
+//! - `yaml`: the same, from YAML.
 //! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` lacks.
 
 pub mod routing;

@@ -28,6 +28,7 @@
 //! - `typed-header` (default): `axum_extra::TypedHeader` as an input.
 //! - `extra`: `axum_extra`'s `Query`, `Form` typed paths and `route_with_tsr`.
 //! - `openapi`: tools from an OpenAPI document, with no attribute.
+//! - `yaml`: the same, from YAML.
 //! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` lacks.
 
 pub mod routing;

@@ -3,7 +3,7 @@ use std::any::type_name;
 use schemars::JsonSchema;
 use serde_json::{Value, json};
 
-use super::inputs::{HeaderInput, Inputs, Pairs, Source};
+use super::inputs::{HeaderInput, Inputs, Naming, Pairs, Source};
 use crate::declare::handler::Descriptor;
 use crate::declare::reads::{Need, Reads};
 use crate::schema::{Direction, Schema, fields};
@@ -50,8 +50,7 @@ pub struct ToolBuilder {
     /// Pairs of an argument's name and its name in the request.
     pub(crate) renames: Vec<(String, String)>,
     pub(crate) nest_body: bool,
-    /// Whether to nest the body by itself when a name clashes, where nobody can be asked to.
-    pub(crate) nest_body_on_clash: bool,
+    pub(crate) naming: Naming,
     pub(crate) redirect_is_success: bool,
     pub(crate) shown_headers: Vec<String>,
     pub(crate) input_schema: Option<Value>,
@@ -153,7 +152,7 @@ impl ToolBuilder {
             inputs: Inputs::default(),
             renames: Vec::new(),
             nest_body: false,
-            nest_body_on_clash: false,
+            naming: Naming::Authored,
             redirect_is_success: false,
             shown_headers: Vec::new(),
             input_schema: None,

@@ -64,6 +64,18 @@ pub(crate) enum Pairs {
     Nested,
 }
 
+/// Who sees to it that a tool's arguments have names that work.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(feature = "openapi"), expect(dead_code, reason = "only a document has no author to ask"))]
+pub(crate) enum Naming {
+    /// Its author, who is told of a clash.
+    Authored,
+    /// We tell apart those that clash.
+    Distinct,
+    /// We also respell those that some hosts refuse.
+    Portable,
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct HeaderInput {
     pub(crate) argument: String,

@@ -4,10 +4,10 @@ use serde_json::{Map, Value, json};
 
 use super::builder::ToolBuilder;
 use super::file::take_file_mark;
-use super::inputs::{HeaderInput, Pairs, Part, Source};
+use super::inputs::{HeaderInput, Naming, Pairs, Part, Source};
+use super::naming;
 use super::path::path_types;
 use crate::declare::Framework;
-use crate::error::quoted;
 use crate::http::header::{is_header_name, is_supplied};
 use crate::http::template::Template;
 use crate::schema::{Field, Schema, fields, is_list, is_scalar, without_null};
@@ -49,8 +49,8 @@ impl Layout {
             [part] => layout.add_body(tool, part),
             _ => layout.problems.push("it reads the body twice; mark one extractor `#[webmcp(as = ())]`".to_owned()),
         }
-        layout.rename(&tool.renames);
-        layout.check_names();
+        let arguments = layout.arguments.iter_mut().map(|(argument, _)| argument).collect();
+        layout.problems.extend(naming::name(arguments, &tool.renames, tool.naming, layout.body));
         layout
     }
 
@@ -203,43 +203,10 @@ impl Layout {
         let clashes = |field: &Field| self.arguments.iter().any(|(other, _)| other.name == field.name);
         // Flat arguments cannot say "either no body, or one with these fields".
         let needs_nesting =
-            |field: &Field| (part.optional && field.required) || (tool.nest_body_on_clash && clashes(field));
+            |field: &Field| (part.optional && field.required) || (tool.naming != Naming::Authored && clashes(field));
         match fields(root).filter(|fields| !tool.nest_body && !fields.iter().any(needs_nesting)) {
             Some(fields) => fields.into_iter().for_each(|field| self.add(Place::Field, field, Style::Plain)),
             None => self.add_whole(part),
-        }
-    }
-
-    /// Where two inputs share a name, the later is renamed, so the path keeps its own.
-    fn rename(&mut self, renames: &[(String, String)]) {
-        for (name, wire) in renames {
-            match self.arguments.iter_mut().rfind(|(argument, _)| argument.name == *wire) {
-                Some((argument, _)) => argument.name.clone_from(name),
-                None => self.problems.push(format!(
-                    "`rename` names `{wire}`, which is no input; the inputs are {}",
-                    quoted(self.arguments.iter().map(|(argument, _)| &argument.name))
-                )),
-            }
-        }
-    }
-
-    fn check_names(&mut self) {
-        let mut seen = std::collections::HashMap::new();
-        for (argument, _) in &self.arguments {
-            let Some(earlier) = seen.insert(&argument.name, argument.place) else { continue };
-            let name = &argument.name;
-            let fix = match (earlier, argument.place) {
-                (Place::Path, Place::Path) => "give the route's parameters different names".to_owned(),
-                (_, Place::Field) if self.body == Some(Encoding::Json) => {
-                    "add the option `nest_body`, which takes the body as one argument, `body`".to_owned()
-                }
-                _ => format!("add the option `rename = {{ other_name: \"{name}\" }}`"),
-            };
-            self.problems.push(format!(
-                "the argument `{name}` comes from both the {} and the {}; {fix}",
-                earlier.name(),
-                argument.place.name()
-            ));
         }
     }
 }

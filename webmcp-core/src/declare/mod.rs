@@ -7,6 +7,8 @@ pub mod reads;
 
 pub(crate) mod handler;
 #[cfg(feature = "openapi")]
+pub(crate) mod memo;
+#[cfg(feature = "openapi")]
 pub(crate) mod openapi;
 
 mod assemble;
@@ -17,6 +19,7 @@ mod framework;
 mod given;
 mod inputs;
 mod layout;
+mod naming;
 mod path;
 
 pub(crate) use self::builder::Declared;

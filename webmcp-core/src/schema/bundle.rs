@@ -12,7 +12,7 @@ const MAX_INLINED_SIZE: usize = 1_000;
 /// A type that nests deeper than this stays under `$defs`, which also bounds our own recursion.
 const MAX_INLINED_DEPTH: usize = 32;
 
-const DEFS: &str = "#/$defs/";
+pub(crate) const DEFS: &str = "#/$defs/";
 
 /// A schema that is referred to.
 struct Target<'a> {
@@ -50,7 +50,7 @@ pub(super) fn bundle(document: &Value, schema: &Value) -> Result<Schema, String>
 }
 
 /// The names of the definitions that a bundled schema refers to.
-pub(super) fn def_names(schema: &Value) -> Vec<String> {
+pub(crate) fn def_names(schema: &Value) -> Vec<String> {
     let names = references(schema, false).into_iter().filter_map(|to| to.strip_prefix(DEFS));
     names.map(str::to_owned).collect()
 }
@@ -114,7 +114,7 @@ fn measure(schema: &Value, inlined: &HashMap<&str, Extent>) -> Extent {
     total
 }
 
-fn unique_name(reference: &str, taken: &mut HashSet<String>) -> String {
+pub(super) fn unique_name(reference: &str, taken: &mut HashSet<String>) -> String {
     let last = reference.rsplit_once('/').map_or("Root", |(_, last)| last);
     let mut name = last.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '.', "_");
     while !taken.insert(name.clone()) {
@@ -150,7 +150,7 @@ impl Inliner<'_> {
 }
 
 /// Puts `target` where `$ref` stood. Keywords beside a reference apply too, which `allOf` says.
-fn replace_reference(schema: &mut Value, target: Value) {
+pub(super) fn replace_reference(schema: &mut Value, target: Value) {
     let Some(siblings) = schema.as_object_mut() else { return };
     siblings.remove("$ref");
     if siblings.is_empty() {

@@ -4,16 +4,16 @@
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-pub(super) type Keywords = Map<String, Value>;
+pub(crate) type Keywords = Map<String, Value>;
 
-enum Holds {
+pub(crate) enum Holds {
     Schemas,
     NamedSchemas,
     Definitions,
     Data,
 }
 
-fn holds(keyword: &str) -> Holds {
+pub(crate) fn holds(keyword: &str) -> Holds {
     match keyword {
         "items"
         | "prefixItems"
@@ -38,12 +38,12 @@ fn holds(keyword: &str) -> Holds {
 }
 
 /// Whether a keyword only tells about a value and puts no demand on it.
-pub(super) fn is_annotation(keyword: &str) -> bool {
+pub(crate) fn is_annotation(keyword: &str) -> bool {
     matches!(keyword, "title" | "description" | "default" | "examples" | "deprecated" | "readOnly" | "writeOnly")
 }
 
 /// Whether a keyword of JSON Schema 2020-12 may have this value. There is no answer for any other.
-pub(super) fn is_valid(keyword: &str, value: &Value) -> Option<bool> {
+pub(crate) fn is_valid(keyword: &str, value: &Value) -> Option<bool> {
     let is_type = |name: &Value| {
         matches!(name.as_str(), Some("null" | "boolean" | "integer" | "number" | "string" | "array" | "object"))
     };
@@ -74,7 +74,7 @@ pub(super) fn is_valid(keyword: &str, value: &Value) -> Option<bool> {
 }
 
 /// Adds a paragraph of these lines to a schema's description.
-pub(super) fn describe(schema: &mut Keywords, lines: &[String]) {
+pub(crate) fn describe(schema: &mut Keywords, lines: &[String]) {
     if !lines.is_empty() {
         let intro = schema.get("description").and_then(Value::as_str).map(|text| format!("{text}\n\n"));
         schema.insert("description".to_owned(), (intro.unwrap_or_default() + &lines.join("\n")).into());

@@ -24,8 +24,13 @@ fn agrees(schema: &Map<String, Value>, part: &Map<String, Value>) -> bool {
     part.iter().all(|(keyword, value)| match keyword.as_str() {
         "allOf" => false,
         "properties" | "required" => true,
+        "enum" => schema.get(keyword).is_none_or(|own| is_subset(own, value)),
         _ => is_annotation(keyword) || schema.get(keyword).is_none_or(|own| own == value),
     })
+}
+
+fn is_subset(values: &Value, of: &Value) -> bool {
+    values.as_array().zip(of.as_array()).is_some_and(|(values, of)| values.iter().all(|value| of.contains(value)))
 }
 
 /// Adds the keywords of `part`. The annotations that `schema` has already are the more specific,

@@ -4,12 +4,14 @@
 //! with that. Only what is served goes through `portable`, which gives up some of the meaning, and through
 //! `cut` if it is too large. `shape` is what arguments are fitted to.
 
+pub(crate) mod bundle;
+pub(crate) mod keywords;
+#[cfg(feature = "openapi")]
+pub(crate) mod library;
 pub(crate) mod shape;
 
-mod bundle;
 mod cut;
 mod inspect;
-mod keywords;
 mod merge;
 mod pattern;
 mod polish;

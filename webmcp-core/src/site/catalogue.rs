@@ -40,11 +40,13 @@ pub(crate) struct Listed {
     pub(crate) layers: Vec<&'static str>,
     /// Whether it was discovered, so that nothing shows that its handler is the one on its route.
     pub(crate) is_route_on_trust: bool,
+    /// What selects the OpenAPI operation that it came from.
+    pub(crate) operation: Option<String>,
 }
 
 impl Listed {
     pub(crate) fn new(tool: Tool) -> Self {
-        Self { tool, context_extractors: Vec::new(), layers: Vec::new(), is_route_on_trust: false }
+        Self { tool, context_extractors: Vec::new(), layers: Vec::new(), is_route_on_trust: false, operation: None }
     }
 }
 

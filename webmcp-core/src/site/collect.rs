@@ -19,9 +19,12 @@ pub(super) struct Mounted {
     pub(super) template: Template,
 }
 
+/// The routes that documents give for each operation's id.
+pub(super) type Documented = HashMap<String, Vec<(String, Template)>>;
+
 pub(super) struct Collector<'a, R> {
-    framework: Framework,
-    routes: &'a R,
+    pub(super) framework: Framework,
+    pub(super) routes: &'a R,
     pub(super) catalogue: Catalogue,
     pub(super) problems: Vec<Problem>,
 }
@@ -31,7 +34,7 @@ impl<'a, R: Routes> Collector<'a, R> {
         Self { framework, routes, catalogue: Catalogue::default(), problems: Vec::new() }
     }
 
-    pub(super) fn add_all(&mut self, mut handlers: Vec<Mounted>, settings: &mut Settings) {
+    pub(super) fn add_all(&mut self, mut handlers: Vec<Mounted>, settings: &mut Settings, documented: Documented) {
         let declared = std::mem::take(&mut settings.tools);
         let descriptors =
             handlers.iter().map(|mounted| mounted.descriptor).chain(declared.iter().filter_map(|tool| tool.descriptor));
@@ -59,20 +62,11 @@ impl<'a, R: Routes> Collector<'a, R> {
         if modules.is_empty() {
             self.catalogue.unmounted.extend(unused.into_iter().map(Descriptor::handler_name));
         } else {
-            self.discover(unused, settings);
+            self.discover(unused, documented, settings);
         }
         for tool in declared {
             let outcome = self.add_declared(tool);
             self.problems.extend(outcome.err().into_iter().flatten());
-        }
-        #[cfg(feature = "openapi")]
-        for document in &settings.documents {
-            let (credentials, api_key_headers) = (settings.credentials, &settings.api_key_headers);
-            let supplied = crate::declare::openapi::Supplied { credentials, api_key_headers };
-            for (tool, may_skip) in document.declare(supplied, &mut self.problems) {
-                let problems = self.add_declared(tool).err().into_iter().flatten();
-                if may_skip { &mut self.catalogue.skipped } else { &mut self.problems }.extend(problems);
-            }
         }
     }
 
@@ -85,7 +79,7 @@ impl<'a, R: Routes> Collector<'a, R> {
     }
 
     /// Adds the handlers that are in no router of ours, and name their routes or have them in a document.
-    fn discover(&mut self, descriptors: Vec<&'static Descriptor>, settings: &Settings) {
+    fn discover(&mut self, descriptors: Vec<&'static Descriptor>, mut documented: Documented, settings: &Settings) {
         for (module, _) in settings
             .discovered
             .iter()
@@ -95,11 +89,6 @@ impl<'a, R: Routes> Collector<'a, R> {
                 "`discover(\"{module}\")` finds no annotated handler; name a module that has some in it or below it"
             );
             self.catalogue.warnings.push(Problem::of_app(message));
-        }
-        let mut documented = HashMap::<&str, Vec<_>>::new();
-        #[cfg(feature = "openapi")]
-        for (id, route) in settings.documents.iter().flat_map(|document| document.routes()) {
-            documented.entry(id).or_default().extend(parse_route(&route).ok());
         }
         for descriptor in descriptors {
             let (mut tool, name) = (descriptor.declare(), descriptor.handler_name());
@@ -134,6 +123,12 @@ impl<'a, R: Routes> Collector<'a, R> {
             self.list(Listed::new(tool.build_local()?), doubts);
             return Ok(());
         }
+        let (method, template) = self.locate(&mut tool)?;
+        self.add_request(tool, &method, template)
+    }
+
+    /// The route that a tool names, as the app has it.
+    pub(super) fn locate(&self, tool: &mut ToolBuilder) -> Result<(String, Template), Vec<Problem>> {
         let route = tool.route.take().unwrap_or_default();
         let (method, template) = parse_route(&route).map_err(|cause| vec![Problem::of_tool(&tool.name, cause)])?;
         let template = match self.routes.locate(&method, &template) {
@@ -145,7 +140,7 @@ impl<'a, R: Routes> Collector<'a, R> {
                 template
             }
         };
-        self.add_request(tool, &method, template)
+        Ok((method, template))
     }
 
     fn add_request(&mut self, tool: ToolBuilder, method: &str, template: Template) -> Result<(), Vec<Problem>> {
@@ -163,7 +158,7 @@ impl<'a, R: Routes> Collector<'a, R> {
         Ok(())
     }
 
-    fn list(&mut self, listed: Listed, doubts: Vec<Problem>) {
+    pub(super) fn list(&mut self, listed: Listed, doubts: Vec<Problem>) {
         self.catalogue.warnings.extend(doubts);
         self.catalogue.tools.push(listed);
     }

@@ -3,6 +3,8 @@
 mod catalogue;
 mod choice;
 mod collect;
+#[cfg(feature = "openapi")]
+mod documents;
 mod review;
 mod routes;
 mod settings;
@@ -33,6 +35,8 @@ pub struct Site {
     pub(crate) mcp_path: Option<String>,
     pub(crate) endpoint: Endpoint,
     pub(crate) catalogue: Catalogue,
+    #[cfg(feature = "openapi")]
+    _kept: Vec<documents::Kept>,
 }
 
 /// What to do with a request.

@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::catalogue::Catalogue;
+use super::catalogue::{Catalogue, Listed};
 use super::settings::Settings;
 use crate::error::{Problem, short_type};
 use crate::schema::{MAX_SCHEMA_BYTES, has_property};
-use crate::tool::{Place, Tool, is_plain_name};
+use crate::tool::{Place, Tool, is_argument_name, portable_name};
 
 /// The longest name and description that all common hosts take. Hosts add a prefix to a tool's name.
 const MAX_TOOL_NAME: usize = 45;
-const MAX_ARGUMENT_NAME: usize = 64;
 const MAX_DESCRIPTION: usize = 1024;
 /// The first breaks the parsing of any schema. The others break the checking of a result that lacks them.
 const INHERITED: [&str; 4] = ["constructor", "hasOwnProperty", "toString", "valueOf"];
@@ -33,7 +32,9 @@ pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: 
             );
             problems.push(Problem::of_tool(tool.name(), message));
         }
-        catalogue.warnings.extend(portability(tool).into_iter().map(|message| Problem::of_tool(tool.name(), message)));
+        catalogue
+            .warnings
+            .extend(portability(listed).into_iter().map(|message| Problem::of_tool(tool.name(), message)));
     }
     catalogue.warnings.extend(cut_schemas(catalogue));
     if settings.strict {
@@ -55,7 +56,7 @@ fn origin(tool: &Tool) -> String {
     tool.route().map_or_else(|| format!("a {} tool", tool.0.kind.name()), |(method, path)| format!("`{method} {path}`"))
 }
 
-fn portability(tool: &Tool) -> Vec<String> {
+fn portability(Listed { tool, operation, .. }: &Listed) -> Vec<String> {
     let mut warnings = Vec::new();
     if tool.name().len() > MAX_TOOL_NAME || tool.name().contains('.') {
         warnings.push(format!(
@@ -84,8 +85,15 @@ fn portability(tool: &Tool) -> Vec<String> {
         ));
     }
     let names = tool.plan().into_iter().flat_map(|plan| &plan.arguments).map(|argument| &argument.name);
-    warnings.extend(names.filter(|name| !is_plain_name(name, MAX_ARGUMENT_NAME)).map(|name| {
-        format!("some hosts refuse the argument name `{name}`; add the option `rename = {{ other_name: \"{name}\" }}`")
+    warnings.extend(names.filter(|name| !is_argument_name(name)).map(|name| {
+        let fix = match operation {
+            Some(key) => format!(
+                "select it with `operation_with({key:?}, |tool| tool.rename({:?}, {name:?}))`",
+                portable_name(name)
+            ),
+            None => format!("add the option `rename = {{ other_name: \"{name}\" }}`"),
+        };
+        format!("some hosts refuse the argument name `{name}`; {fix}")
     }));
     warnings
 }

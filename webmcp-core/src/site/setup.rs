@@ -72,7 +72,10 @@ impl Setup {
         let mut collector = Collector::new(self.framework, routes);
         collector.problems.extend(self.problems.into_iter().map(Problem::of_app));
         collector.catalogue.warnings.extend(self.warnings.into_iter().map(Problem::of_app));
-        collector.add_all(self.handlers, &mut settings);
+        #[cfg(feature = "openapi")]
+        let kept = collector.add_with_documents(self.handlers, &mut settings);
+        #[cfg(not(feature = "openapi"))]
+        collector.add_all(self.handlers, &mut settings, Default::default());
         let Collector { mut catalogue, mut problems, .. } = collector;
         review::review(&mut catalogue, &settings, self.framework.name, &mut problems);
         if !problems.is_empty() {
@@ -88,6 +91,8 @@ impl Setup {
             mcp_path,
             endpoint,
             catalogue,
+            #[cfg(feature = "openapi")]
+            _kept: kept,
         })
     }
 

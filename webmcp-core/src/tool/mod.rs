@@ -164,7 +164,7 @@ impl Tool {
 pub(crate) type Bindings = std::collections::BTreeMap<String, String>;
 
 /// Whether `name` has from 1 to `max` of the characters that hosts take in names.
-pub(crate) const fn is_plain_name(name: &str, max: usize) -> bool {
+const fn is_plain_name(name: &str, max: usize) -> bool {
     let mut rest = name.as_bytes();
     while let [b'A'..=b'Z' | b'a'..=b'z' | b'0'..=b'9' | b'_' | b'.' | b'-', tail @ ..] = rest {
         rest = tail;
@@ -175,4 +175,17 @@ pub(crate) const fn is_plain_name(name: &str, max: usize) -> bool {
 /// Whether browsers and MCP clients take `name` for a tool.
 pub const fn is_tool_name(name: &str) -> bool {
     is_plain_name(name, 128)
+}
+
+/// Whether all common hosts take `name` for an argument.
+pub(crate) fn is_argument_name(name: &str) -> bool {
+    is_plain_name(name, 64)
+}
+
+/// The like of `name` that they take, with some room left: `page_size` for `page[size]`.
+pub(crate) fn portable_name(name: &str) -> String {
+    let words = name.split(|c: char| !is_plain_name(c.encode_utf8(&mut [0; 4]), 1)).filter(|word| !word.is_empty());
+    let mut portable = words.collect::<Vec<_>>().join("_");
+    portable.truncate(56);
+    if portable.is_empty() { "input".to_owned() } else { portable }
 }

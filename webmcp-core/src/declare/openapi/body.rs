@@ -1,45 +1,128 @@
+//! An operation's request body.
+
 use mime::Mime;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::document::follow;
+use super::node::Node;
+use super::notes::{annotate, share_example};
 use super::operation::Operation;
-use super::parameters::separator;
+use super::schemas::Schemas;
+use super::style::style;
+use super::variants::{as_one_struct, is_family};
 use crate::declare::inputs::{Inputs, Pairs, Part, Source};
+use crate::declare::reads::File;
 use crate::error::quoted;
-use crate::http::media::JSON;
-use crate::schema::{Direction, Schema};
+use crate::http::media::{JSON, is_text};
+use crate::schema::keywords::describe;
+use crate::schema::{Direction, Schema, fields, is_nullable, is_scalar, without_null};
+use crate::tool::Style;
 
-pub(super) fn declare(operation: &Operation<'_>, inputs: &mut Inputs) -> Result<(), String> {
-    let body = follow(operation.document, &operation.own["requestBody"])?;
-    let Some(content) = body["content"].as_object().filter(|content| !content.is_empty()) else { return Ok(()) };
-    if matches!(operation.method, "get" | "head") && body["required"] != true {
+/// How a body is sent. Of those that an operation offers, the first here is taken.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Json,
+    SpecialJson,
+    Form,
+    Multipart,
+    Text,
+    Bytes,
+}
+
+fn kind(media: &Mime) -> Option<Kind> {
+    Some(match media.essence_str() {
+        JSON | "*/*" => Kind::Json,
+        _ if media.suffix().unwrap_or_else(|| media.subtype()) == mime::JSON => Kind::SpecialJson,
+        "application/x-www-form-urlencoded" => Kind::Form,
+        "multipart/form-data" => Kind::Multipart,
+        _ if media.type_() == mime::MULTIPART => return None,
+        _ if is_text(media) => Kind::Text,
+        _ => Kind::Bytes,
+    })
+}
+
+pub(super) fn declare<'a>(
+    operation: &Operation<'a>,
+    schemas: &mut Schemas<'a>,
+    inputs: &mut Inputs,
+) -> Result<(), String> {
+    let body = operation.own.object("requestBody")?;
+    let required = body.flag("required")?;
+    if matches!(&*operation.method, "GET" | "HEAD") && required != Some(true) {
         return Ok(());
     }
-    let offered: Vec<(Mime, &Value)> =
-        content.iter().filter_map(|(name, media)| Some((name.parse().ok()?, media))).collect();
-    let find = |wanted: fn(&Mime) -> bool| offered.iter().find(|(name, _)| wanted(name));
-    let json = find(|name| matches!(name.essence_str(), JSON | "*/*"))
-        .or_else(|| find(|name| name.suffix() == Some(mime::JSON)));
-    let Some((name, media)) = json.or_else(|| find(|name| name.subtype() == mime::WWW_FORM_URLENCODED)) else {
-        return Err(format!(
-            "its body is {}, and only JSON and URL-encoded forms can be sent; offer one of those, or leave it out",
-            quoted(content.keys())
-        ));
+    let content = body.object("content")?;
+    if content.members().next().is_none() {
+        let says_more = required == Some(true)
+            || body.members().any(|(key, found)| key != "content" && !key.starts_with("x-") && found.value.is_object());
+        return if says_more {
+            Err(body.fault("has no media type under `content`; add one, with its `schema`"))
+        } else {
+            Ok(())
+        };
+    }
+    let offered = content.members().filter_map(|(name, media)| {
+        let name: Mime = name.trim().parse().ok()?;
+        Some((kind(&name)?, name, media))
+    });
+    let Some((kind, name, media)) = offered.min_by_key(|(kind, ..)| *kind) else {
+        let names = quoted(content.members().map(|(name, _)| name));
+        return Err(
+            content.fault(&format!("has only {names}, which cannot be sent; offer JSON, a form, text or a file"))
+        );
     };
-
-    let mut schema =
-        Schema::within(operation.document, media.get("schema").unwrap_or(&Value::Bool(true)), Direction::Input)?;
-    // Many documents leave `required` out of a body that is required, so only a written `false` counts.
-    let optional = body["required"] == false;
-    if json.is_none() {
-        let mut styles = std::collections::BTreeMap::new();
-        for (field, encoding) in media["encoding"].as_object().into_iter().flatten() {
-            let found = separator(encoding, &schema.root["properties"][field])
-                .map_err(|cause| format!("the form field `{field}` {cause}"))?;
-            styles.extend(found.map(|separator| (field.clone(), crate::tool::Style::List(separator))));
+    let media = body.follow(media)?;
+    let is_file = name == "*/*" && media.get("schema").is_ok_and(|schema| is_binary(schema.value()));
+    let mut part = match kind {
+        Kind::Json | Kind::SpecialJson if !is_file => json_part(schema(&media, schemas)?, &media),
+        Kind::Form => form_part(Source::Form(Pairs::Lists), &media, schemas)?,
+        Kind::Multipart => multipart_part(&media, schemas)?,
+        Kind::Text => text_part(&name, &media, schemas)?,
+        _ => {
+            let mut file = file_schema()?;
+            add_line(&mut file.root, format!("Media type: {}.", quoted(content.members().map(|(name, _)| name))));
+            Part::new(Source::Bytes, file)
         }
-        inputs.parts.push(Part { optional, styles, ..Part::new(Source::Form(Pairs::Lists), schema) });
-        return Ok(());
+    };
+    let is_parameter = |name: &str| inputs.parts.iter().any(|part| part.schema.root["properties"].get(name).is_some());
+    if matches!(part.source, Source::Json | Source::Form(_) | Source::Multipart) {
+        list_required(&mut part.schema.root, |name| !is_parameter(name) && !schemas.may_be_read_only(name));
+    }
+    // Many documents leave `required` out of a body that is required. But utoipa leaves it out of an
+    // optional one, and allows null.
+    part.optional = required.map_or_else(|| is_nullable(&part.schema.root), |required| !required);
+    part.description = body.text("description").map(str::to_owned);
+    if matches!(kind, Kind::SpecialJson | Kind::Text | Kind::Bytes) && !name.essence_str().contains('*') {
+        let charset = if name.type_() == mime::TEXT && kind == Kind::Text { "; charset=utf-8" } else { "" };
+        inputs.media_type.get_or_insert_with(|| format!("{}{charset}", name.essence_str()));
+    }
+    inputs.parts.push(part);
+    Ok(())
+}
+
+/// A parameter of OpenAPI 3.2 that describes the whole query as a form.
+pub(super) fn query_string<'a>(parameter: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Part, String> {
+    let content = parameter.object("content")?;
+    let form = content.members().find(|(name, _)| name.parse().ok().and_then(|name| kind(&name)) == Some(Kind::Form));
+    let (_, media) = form.ok_or_else(|| parameter.fault("is a query that is not URL-encoded, which cannot be sent"))?;
+    form_part(Source::Query(Pairs::Lists), &parameter.follow(media)?, schemas)
+}
+
+fn schema<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Schema, String> {
+    match (media.written("schema"), ["properties", "items", "allOf"].into_iter().find_map(|key| media.written(key))) {
+        (_, Some(stray)) => Err(stray.fault("stands outside `schema`; move it there")),
+        (Some(blank), _) if blank.value.is_null() => {
+            Err(blank.fault("is blank, so the inputs are unknown; fill it in, or write `{}` for any value"))
+        }
+        (Some(schema), _) => schemas.read(&schema),
+        (None, None) => Ok(Schema { root: json!({}), ..Schema::default() }),
+    }
+}
+
+fn json_part(mut schema: Schema, media: &Node<'_>) -> Part {
+    if is_family(&schema.root)
+        && let Some(flat) = as_one_struct(&schema)
+    {
+        schema.root = flat;
     }
     // Here an object with no properties is free-form, where schemars would mean an empty struct.
     if schema.root["type"] == "object"
@@ -47,9 +130,111 @@ pub(super) fn declare(operation: &Operation<'_>, inputs: &mut Inputs) -> Result<
     {
         keywords.entry("additionalProperties").or_insert(true.into());
     }
-    let own_type =
-        (name.suffix() == Some(mime::JSON) && name.subtype() != mime::STAR).then(|| name.essence_str().to_owned());
-    inputs.media_type = inputs.media_type.take().or(own_type);
-    inputs.add(Source::Json, Ok(schema), optional);
-    Ok(())
+    annotate(&mut schema.root, media);
+    if fields(&schema.root).is_some() {
+        share_example(&mut schema.root);
+    }
+    Part::new(Source::Json, schema)
+}
+
+/// Lets a field be given that is only named in `required`. That is as often a slip, so it stays optional.
+fn list_required(schema: &mut Value, may_be_input: impl Fn(&str) -> bool) {
+    let Some(listed) = fields(schema).filter(|listed| !listed.is_empty()) else { return };
+    let Some(Value::Array(required)) = schema.get_mut("required") else { return };
+    let is_unlisted = |name: &str| listed.iter().all(|field| field.name != name) && may_be_input(name);
+    let unlisted: Vec<_> = required.extract_if(.., |name| name.as_str().is_some_and(is_unlisted)).collect();
+    unlisted.iter().filter_map(Value::as_str).for_each(|name| schema["properties"][name] = json!({}));
+}
+
+/// The schema of a form or a multipart body, whose fields must be known.
+fn struct_schema<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Schema, String> {
+    let mut schema = schema(media, schemas)?;
+    schema.root = without_null(schema.root);
+    if fields(&schema.root).is_none() {
+        schema.root = as_one_struct(&schema)
+            .ok_or_else(|| media.fault("is a form whose fields are unknown; list them under `schema.properties`"))?;
+    }
+    annotate(&mut schema.root, media);
+    share_example(&mut schema.root);
+    Ok(schema)
+}
+
+fn form_part<'a>(source: Source, media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Part, String> {
+    let (mut part, encodings) = (Part::new(source, struct_schema(media, schemas)?), media.object("encoding")?);
+    for (name, field) in part.schema.root["properties"].as_object().into_iter().flatten() {
+        part.styles.insert(name.clone(), style(&encodings.get(name)?, field, Style::Nested)?);
+    }
+    Ok(part)
+}
+
+fn multipart_part<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Part, String> {
+    let (mut part, encodings) =
+        (Part::new(Source::Multipart, struct_schema(media, schemas)?), media.object("encoding")?);
+    let Some(Value::Object(fields)) = part.schema.root.get_mut("properties") else {
+        return Err(media.fault("is a form whose fields are unknown; list them under `schema.properties`"));
+    };
+    for (name, field) in fields {
+        let encoding = encodings.get(name)?;
+        let media_type = encoding.text("contentType");
+        let kind = media_type.and_then(|all| all.split(',').next()?.trim().parse().ok()).and_then(|first| kind(&first));
+        *field = without_null(field.take());
+        let has_items = field["type"] == "array" && field.get("items").is_some();
+        // utoipa writes `Vec<u8>` as numbers, and gives the whole a media type.
+        let is_whole = is_binary(field) || (kind == Some(Kind::Bytes) && field["items"]["type"] == "integer");
+        let item = if has_items && !is_whole { &mut field["items"] } else { &mut *field };
+        // Since OpenAPI 3.1, bytes have no type.
+        let is_untyped = ["type", "anyOf", "oneOf", "allOf", "$ref", "enum"].iter().all(|key| item.get(key).is_none());
+        if is_whole || is_binary(item) || (is_untyped && matches!(kind, None | Some(Kind::Bytes))) {
+            let mut file = file_schema()?.root;
+            let media_type =
+                media_type.or(item["contentMediaType"].as_str()).map(|name| format!("Media type: `{name}`."));
+            item["description"]
+                .as_str()
+                .map(str::to_owned)
+                .into_iter()
+                .chain(media_type)
+                .for_each(|line| add_line(&mut file, line));
+            *item = file;
+        } else if encoding.text("style").is_some() && style(&encoding, field, Style::Plain)? == Style::Nested {
+            part.styles.insert(name.clone(), Style::Nested);
+        } else if matches!(kind, Some(Kind::Json | Kind::SpecialJson)) && !is_scalar(field) {
+            part.styles.insert(name.clone(), Style::Json);
+        }
+    }
+    Ok(part)
+}
+
+fn text_part<'a>(name: &Mime, media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Part, String> {
+    let mut schema = schema(media, schemas)?;
+    let is_optional = is_nullable(&schema.root);
+    schema.root = without_null(schema.root);
+    if is_binary(&schema.root) || (schema.root.get("type").is_none() && is_scalar(&schema.root)) {
+        schema.root = json!({ "type": "string" });
+    } else if !is_scalar(&schema.root) {
+        // Such as XML, which the agent writes itself.
+        schema.root = json!({ "type": "string", "contentMediaType": name.essence_str(), "contentSchema": schema.root });
+    }
+    annotate(&mut schema.root, media);
+    if name.essence_str() != "text/plain" {
+        add_line(&mut schema.root, format!("Media type: `{}`.", name.essence_str()));
+    }
+    if is_optional {
+        schema.root = json!({ "anyOf": [schema.root, { "type": "null" }] });
+    }
+    Ok(Part::new(Source::Text, schema))
+}
+
+fn is_binary(schema: &Value) -> bool {
+    schema["format"] == "binary"
+        || (schema.get("contentMediaType").is_some() && schema.get("contentEncoding").is_none())
+}
+
+fn file_schema() -> Result<Schema, String> {
+    Schema::of::<File>(Direction::Input)
+}
+
+fn add_line(schema: &mut Value, line: String) {
+    if let Some(keywords) = schema.as_object_mut() {
+        describe(keywords, &[line]);
+    }
 }

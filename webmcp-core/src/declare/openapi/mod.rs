@@ -1,27 +1,34 @@
 //! Tools from an OpenAPI document.
+//!
+//! `source` parses it, `node` finds things in it, and `reading` selects among its operations. `parameters`
+//! and `body` give their tools inputs, whose schemas come from `schemas`.
 
 mod body;
-mod document;
+mod node;
+mod notes;
 mod operation;
 mod parameters;
+mod reading;
+mod schemas;
+mod source;
+mod style;
 mod tool;
+mod variants;
 
-use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
 use serde::Serialize;
-use serde_json::Value;
 
-use self::operation::Operation;
 pub(crate) use self::parameters::Supplied;
+pub(crate) use self::reading::{Contents, Faults, Reading, Selected};
+use self::source::{Format, Source};
 use crate::declare::ToolBuilder;
-use crate::error::Problem;
 use crate::http::path::tidy_path;
 
 type Adjust = Arc<dyn Fn(ToolBuilder) -> ToolBuilder + Send + Sync>;
 
-/// An OpenAPI 3.0 or 3.1 document of this app, and the operations in it that become tools.
+/// An OpenAPI 3.0, 3.1 or 3.2 document of this app, and the operations in it that become tools.
 ///
 /// None does until it is selected. Any fault, in the document too, is reported at start-up.
 ///
@@ -42,7 +49,7 @@ type Adjust = Arc<dyn Fn(ToolBuilder) -> ToolBuilder + Send + Sync>;
 #[derive(Clone)]
 #[must_use]
 pub struct OpenApi {
-    document: Arc<Result<Value, serde_json::Error>>,
+    source: Arc<Source>,
     operations: Vec<(String, Adjust)>,
     tags: Vec<String>,
     all: bool,
@@ -51,21 +58,25 @@ pub struct OpenApi {
 }
 
 impl OpenApi {
-    /// Takes a document from utoipa, aide, a YAML parser, or anything else that serialises as one.
+    /// Takes a document from utoipa, aide, or anything else that serialises as one.
     pub fn new(document: &impl Serialize) -> Self {
-        Self::of(serde_json::to_value(document))
+        Self::of(serde_json::to_vec(document).map_err(|error| error.to_string()), Format::Json)
     }
 
     /// Takes a document as JSON text.
     pub fn from_json(text: impl AsRef<[u8]>) -> Self {
-        let text = text.as_ref();
-        // Some editors start a file with a byte order mark.
-        Self::of(serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)))
+        Self::of(Ok(text.as_ref().to_vec()), Format::Json)
     }
 
-    fn of(document: Result<Value, serde_json::Error>) -> Self {
+    /// Takes a document as YAML text. Merge keys are read, and aliases may add up to a million nodes.
+    #[cfg(feature = "yaml")]
+    pub fn from_yaml(text: impl AsRef<[u8]>) -> Self {
+        Self::of(Ok(text.as_ref().to_vec()), Format::Yaml)
+    }
+
+    fn of(text: Result<Vec<u8>, String>, format: Format) -> Self {
         Self {
-            document: Arc::new(document),
+            source: Arc::new(Source::new(text, format)),
             operations: Vec::new(),
             tags: Vec::new(),
             all: false,
@@ -113,60 +124,6 @@ impl OpenApi {
     pub fn base_path(mut self, prefix: impl AsRef<str>) -> Self {
         self.base_path = Some(tidy_path(prefix.as_ref()));
         self
-    }
-
-    /// Declares the selected operations, each with whether it may be skipped.
-    pub(crate) fn declare(&self, supplied: Supplied<'_>, problems: &mut Vec<Problem>) -> Vec<(ToolBuilder, bool)> {
-        let mut complain = |message: String| problems.push(Problem::of_app(message));
-        let Ok(document) = self.document().map_err(&mut complain) else { return Vec::new() };
-        let (mut tools, mut matched_ids, mut matched_tags) = (Vec::new(), HashSet::new(), HashSet::new());
-        let mut broken = Vec::new();
-        for operation in Operation::all(document, &mut broken) {
-            let names = [operation.id().unwrap_or_default().to_owned(), operation.route()];
-            let named: Vec<_> = self.operations.iter().filter(|(id, _)| !id.is_empty() && names.contains(id)).collect();
-            let tagged: Vec<_> = self.tags.iter().filter(|tag| operation.tags().any(|own| own == *tag)).collect();
-            if self.all || !named.is_empty() || !tagged.is_empty() {
-                let adjust = |tool| named.iter().fold(tool, |tool, (_, adjust)| adjust(tool));
-                tools.push((
-                    tool::declare(&operation, self.base_path.as_deref(), supplied, adjust),
-                    self.skip && named.is_empty(),
-                ));
-            }
-            matched_ids.extend(named.into_iter().map(|(id, _)| id));
-            matched_tags.extend(tagged);
-        }
-        // What a path that cannot be read holds is unknown, so it matters unless only ids were selected.
-        if self.all || !self.tags.is_empty() {
-            tools.extend(broken.into_iter().map(|(path, problem)| (tool::unreadable(path, problem), self.skip)));
-        }
-        for (id, _) in self.operations.iter().filter(|(id, _)| !matched_ids.contains(id)) {
-            complain(format!("the OpenAPI document has no operation `{id}`; correct the id"));
-        }
-        for tag in self.tags.iter().filter(|tag| !matched_tags.contains(tag)) {
-            complain(format!("no operation in the OpenAPI document has the tag `{tag}`; correct the tag"));
-        }
-        tools
-    }
-
-    /// The id and the route of every operation, selected or not.
-    pub(crate) fn routes(&self) -> Vec<(&str, String)> {
-        let operations = self.document().into_iter().flat_map(|document| Operation::all(document, &mut Vec::new()));
-        operations
-            .filter_map(|operation| Some((operation.id()?, operation.full_route(self.base_path.as_deref()))))
-            .collect()
-    }
-
-    fn document(&self) -> Result<&Value, String> {
-        let document = (*self.document).as_ref().map_err(|error| {
-            format!("the OpenAPI document is not JSON in UTF-8: {error}; parse any other format and use `OpenApi::new`")
-        })?;
-        match document["openapi"].as_str() {
-            Some(version) if version.starts_with("3.0") || version.starts_with("3.1") => Ok(document),
-            _ if document.is_string() => {
-                Err("the OpenAPI document is a string; use `OpenApi::from_json` for text".to_owned())
-            }
-            _ => Err("the document's `openapi` field does not say 3.0 or 3.1; convert it to one of those".to_owned()),
-        }
     }
 }
 

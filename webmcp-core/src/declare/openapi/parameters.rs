@@ -1,147 +1,178 @@
-use serde_json::{Map, Value, json};
+//! An operation's path, query, header and cookie parameters.
 
-use super::document::{follow, items};
+use serde_json::{Value, json};
+
+use super::body;
+use super::node::{Found, Node};
+use super::notes::annotate;
 use super::operation::Operation;
+use super::schemas::Schemas;
+use super::style::{is_json, style};
 use crate::declare::inputs::{Inputs, Pairs, Part, Source};
 use crate::http::header::is_supplied;
-use crate::schema::{Direction, Schema, is_list, is_scalar, without_null};
+use crate::schema::{Schema, is_scalar, without_null};
 use crate::tool::{Credentials, Style};
 
 /// What the caller sends, and an agent therefore need not.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Supplied<'a> {
     pub(crate) credentials: Credentials,
     pub(crate) api_key_headers: &'a [String],
 }
 
-/// The parameters of one place, as the fields of a struct.
-#[derive(Default)]
-struct Fields {
-    properties: Map<String, Value>,
-    required: Vec<String>,
-    styles: std::collections::BTreeMap<String, Style>,
+struct Parameter<'a> {
+    node: Node<'a>,
+    name: String,
+    place: String,
+    required: bool,
 }
 
-impl Fields {
-    fn add(&mut self, name: &str, schema: Value, required: bool) {
-        self.properties.insert(name.to_owned(), schema);
-        self.required.extend(required.then(|| name.to_owned()));
-    }
-
-    fn declare(self, source: Source, inputs: &mut Inputs) {
-        let root = json!({ "type": "object", "properties": self.properties, "required": self.required });
-        inputs.parts.push(Part { styles: self.styles, ..Part::new(source, Schema { root, defs: Map::new() }) });
-    }
-}
-
-pub(super) fn declare(operation: &Operation<'_>, supplied: Supplied<'_>, inputs: &mut Inputs) {
-    let document = operation.document;
-    let mut parameters: Vec<&Value> = Vec::new();
-    for parameter in items(&operation.item["parameters"]).chain(items(&operation.own["parameters"])) {
-        match follow(document, parameter) {
-            Ok(parameter) => {
-                // The operation's own replaces the one that it inherits.
-                parameters.retain(|other| (&other["name"], &other["in"]) != (&parameter["name"], &parameter["in"]));
-                parameters.push(parameter);
-            }
-            Err(problem) => inputs.problems.push(problem),
-        }
-    }
-    for mapped in inputs.headers.iter().filter(|mapped| is_api_key(document, "header", &mapped.header)) {
-        let header = &mapped.header;
+pub(super) fn declare<'a>(
+    root: &Node<'a>,
+    operation: &Operation<'a>,
+    supplied: Supplied<'_>,
+    schemas: &mut Schemas<'a>,
+    inputs: &mut Inputs,
+) -> Result<(), String> {
+    let keys = api_keys(root);
+    let is_key = |place: &str, name: &str| keys.iter().any(|key| key.0 == place && key.1.eq_ignore_ascii_case(name));
+    for header in inputs.headers.iter().map(|mapped| &mapped.header).filter(|header| is_key("header", header)) {
         inputs
             .problems
             .push(format!("the header `{header}` is a security scheme, which the caller supplies; remove the mapping"));
     }
 
-    let (mut path, mut query) = (Fields::default(), Fields::default());
-    for parameter in parameters {
-        let (name, place) =
-            (parameter["name"].as_str().unwrap_or_default(), parameter["in"].as_str().unwrap_or_default());
-        let required = parameter["required"] == true;
-        let added = match place {
-            _ if name.is_empty() => Err("has no name; give it one".to_owned()),
-            _ if is_api_key(document, place, name) => Ok(()),
-            "path" => simple_schema(document, parameter).map(|schema| path.add(name, schema, true)),
-            "query" => schema(document, parameter).and_then(|schema| {
-                query
-                    .styles
-                    .extend(separator(parameter, &schema)?.map(|separator| (name.to_owned(), Style::List(separator))));
-                query.add(name, schema, required);
-                Ok(())
-            }),
-            "header" if supplied.api_key_headers.contains(&name.to_ascii_lowercase()) => Ok(()),
-            "header" => add_header(document, parameter, name, inputs),
-            "cookie" if required && supplied.credentials == Credentials::Omit => {
-                Err("is required, and calls carry no cookies; opt in with `credentials(Credentials::SameOrigin)`"
-                    .to_owned())
+    let (mut path, mut query) = (empty_part(Source::Path), empty_part(Source::Query(Pairs::Lists)));
+    for parameter in all(operation)? {
+        let Parameter { node, name, place, required } = &parameter;
+        let added = match &**place {
+            _ if is_key(place, name) => Ok(()),
+            "path" => {
+                parameter.scalar(schemas).map(|root| add(&mut path, name, Schema { root, ..Schema::default() }, true))
             }
+            "query" => parameter.add_to_query(schemas, &mut query),
+            "querystring" => body::query_string(node, schemas).map(|part| inputs.parts.push(part)),
+            "header" if supplied.api_key_headers.contains(&name.to_ascii_lowercase()) => Ok(()),
+            "header" => parameter.add_header(schemas, inputs),
+            "cookie" if *required && supplied.credentials == Credentials::Omit => Err(format!(
+                "the cookie parameter `{name}` is required, and calls carry no cookies; opt in with \
+                 `credentials(Credentials::SameOrigin)`"
+            )),
             "cookie" => Ok(()),
-            _ => Err("is not in the path, query, header or cookie; correct its `in`".to_owned()),
+            "body" | "formdata" => Err(parameter.fault("is written as in Swagger 2.0; make it a `requestBody`")),
+            _ => Err(parameter.fault("is not in the path, query, header or cookie; correct its `in`")),
         };
-        if let Err(cause) = added {
-            inputs.problems.push(format!("the {place} parameter `{name}` {cause}"));
+        inputs.problems.extend(added.err());
+    }
+    inputs.parts.extend([path, query]);
+    Ok(())
+}
+
+fn all<'a>(operation: &Operation<'a>) -> Result<Vec<Parameter<'a>>, String> {
+    let mut parameters = Vec::<Parameter<'_>>::new();
+    for node in operation.item.list("parameters")?.into_iter().chain(operation.own.list("parameters")?) {
+        let node = node.expect_object()?;
+        let name = match node.get("name")?.value() {
+            Value::String(name) if !name.is_empty() => name.clone(),
+            Value::Number(name) => name.to_string(),
+            _ => return Err(node.fault("has no name; give it one")),
+        };
+        let place = node.text("in").unwrap_or_default().to_ascii_lowercase();
+        // The operation's own replaces the one that it inherits.
+        parameters.retain(|other| (&other.name, &other.place) != (&name, &place));
+        parameters.push(Parameter { required: node.flag("required")? == Some(true), node, name, place });
+    }
+    Ok(parameters)
+}
+
+/// The place and the name of each security scheme that has them.
+fn api_keys<'a>(root: &Node<'a>) -> Vec<(&'a str, &'a str)> {
+    let schemes = root.get("components").and_then(|components| components.get("securitySchemes"));
+    let schemes = schemes.iter().flat_map(Node::members).filter_map(|(_, scheme)| root.follow(scheme).ok());
+    schemes.filter_map(|scheme| scheme.text("in").zip(scheme.text("name"))).collect()
+}
+
+/// The parameters of one place are the fields of a struct.
+fn empty_part(source: Source) -> Part {
+    Part::new(
+        source,
+        Schema { root: json!({ "type": "object", "properties": {}, "required": [] }), ..Schema::default() },
+    )
+}
+
+fn add(part: &mut Part, name: &str, schema: Schema, required: bool) {
+    part.schema.defs.extend(schema.defs);
+    part.schema.root["properties"][name] = schema.root;
+    if let Some(names) = part.schema.root["required"].as_array_mut().filter(|_| required) {
+        names.push(name.into());
+    }
+}
+
+impl<'a> Parameter<'a> {
+    fn add_to_query(&self, schemas: &mut Schemas<'a>, query: &mut Part) -> Result<(), String> {
+        let (schema, style) = match self.node.object("content")?.members().next() {
+            Some((media_type, media)) => {
+                let schema = self.schema(&self.node.follow(media)?, schemas)?;
+                if !is_json(media_type) && !is_scalar(&schema.root) {
+                    return Err(self.fault(&format!("is encoded as `{media_type}`, which cannot be written; use JSON")));
+                }
+                (schema, if is_json(media_type) { Style::Json } else { Style::Plain })
+            }
+            None => {
+                let schema = self.schema(&self.node, schemas)?;
+                let style = style(&self.node, &schema.root, Style::Members(""))?;
+                (schema, style)
+            }
+        };
+        query.styles.insert(self.name.clone(), style);
+        add(query, &self.name, schema, self.required);
+        Ok(())
+    }
+
+    fn add_header(&self, schemas: &mut Schemas<'a>, inputs: &mut Inputs) -> Result<(), String> {
+        let name = &self.name;
+        match inputs.headers.iter_mut().find(|mapped| mapped.header.eq_ignore_ascii_case(name)) {
+            Some(mapped) => {
+                mapped.schema = without_null(self.scalar(schemas)?);
+                mapped.required |= self.required;
+                Ok(())
+            }
+            None if self.required && !is_supplied(name) => Err(format!(
+                "the header parameter `{name}` is required but not mapped; select the operation with \
+                 `operation_with(id, |tool| tool.header(\"input_name\", \"{name}\"))`"
+            )),
+            None => Ok(()),
         }
     }
-    path.declare(Source::Path, inputs);
-    query.declare(Source::Query(Pairs::Lists), inputs);
-}
 
-fn add_header(document: &Value, parameter: &Value, name: &str, inputs: &mut Inputs) -> Result<(), String> {
-    let required = parameter["required"] == true;
-    match inputs.headers.iter_mut().find(|mapped| mapped.header.eq_ignore_ascii_case(name)) {
-        Some(mapped) => {
-            mapped.schema = without_null(simple_schema(document, parameter)?);
-            mapped.required |= required;
-            Ok(())
+    /// The schema of a path or header parameter.
+    fn scalar(&self, schemas: &mut Schemas<'a>) -> Result<Value, String> {
+        if self.node.object("content")?.members().next().is_some() {
+            return Err(self.fault("is encoded by `content`, which only a query can be; describe it with `schema`"));
         }
-        None if required && !is_supplied(name) => Err(format!(
-            "is required but not mapped; select the operation with `operation_with(id, |tool| tool.header(\"input_name\", \"{name}\"))`"
-        )),
-        None => Ok(()),
+        let schema = self.schema(&self.node, schemas)?.root;
+        match self.node.text("style") {
+            None | Some("simple") if is_scalar(&schema) => Ok(schema),
+            None | Some("simple") => Err(self.fault("is not a scalar, which is not supported; make it a string")),
+            Some(style) => Err(self.fault(&format!("has the style `{style}`, which is not supported; use `simple`"))),
+        }
     }
-}
 
-fn is_api_key(document: &Value, place: &str, name: &str) -> bool {
-    let mut schemes = document["components"]["securitySchemes"].as_object().into_iter().flat_map(Map::values);
-    schemes.any(|scheme| {
-        scheme["in"] == place && scheme["name"].as_str().is_some_and(|own| own.eq_ignore_ascii_case(name))
-    })
-}
-
-fn schema(document: &Value, parameter: &Value) -> Result<Value, String> {
-    if parameter.get("content").is_some() {
-        return Err("is encoded by `content`, which is not supported; describe it with `schema`".to_owned());
+    fn schema(&self, holder: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Schema, String> {
+        let mut schema = match holder.written("schema").filter(|schema| !schema.value.is_null()) {
+            Some(schema) => schemas.read(&schema)?,
+            // Swagger 2.0 had the keywords on the parameter itself, and people still put them there.
+            None => {
+                let mut keywords = holder.value().as_object().cloned().unwrap_or_default();
+                keywords.retain(|keyword, _| !matches!(&**keyword, "required" | "schema" | "examples" | "content"));
+                schemas.read(&Found { value: &keywords.into(), place: holder.place().to_owned() })?
+            }
+        };
+        annotate(&mut schema.root, &self.node);
+        Ok(schema)
     }
-    let given = parameter.get("schema").unwrap_or(&Value::Bool(true));
-    let mut schema =
-        Schema::within(document, given, Direction::Input).map_err(|cause| format!("cannot be read: {cause}"))?.root;
-    if let (Some(keywords), Some(text)) = (schema.as_object_mut(), parameter["description"].as_str()) {
-        keywords.insert("description".to_owned(), text.into());
-    }
-    Ok(schema)
-}
 
-/// The schema of a path or header parameter.
-fn simple_schema(document: &Value, parameter: &Value) -> Result<Value, String> {
-    let schema = schema(document, parameter)?;
-    match parameter["style"].as_str() {
-        None | Some("simple") if is_scalar(&schema) => Ok(schema),
-        None | Some("simple") => Err("is not a scalar, which is not supported; make it a string".to_owned()),
-        Some(style) => Err(format!("has the style `{style}`, which is not supported; use `simple`")),
+    fn fault(&self, cause: &str) -> String {
+        format!("the parameter `{}`, at `{}`, {cause}", self.name, self.node.place())
     }
-}
-
-/// What joins the items of a query or form field, unless it repeats its key. `encoding` is the
-/// object with its `style` and `explode`.
-pub(super) fn separator(encoding: &Value, schema: &Value) -> Result<Option<&'static str>, String> {
-    let style = encoding["style"].as_str().unwrap_or("form");
-    let separator = match style {
-        "form" => ",",
-        "spaceDelimited" => " ",
-        "pipeDelimited" => "|",
-        _ => return Err(format!("has the style `{style}`, which is not supported; use `form`")),
-    };
-    let explodes = encoding["explode"].as_bool().unwrap_or(style == "form");
-    Ok((!explodes && is_list(&without_null(schema.clone()))).then_some(separator))
 }

@@ -1,41 +1,24 @@
-//! From an operation to its tool.
+//! From an operation's heading to the start of its tool.
 
-use super::operation::Operation;
-use super::parameters::Supplied;
-use super::{body, parameters};
+use super::operation::Heading;
 use crate::declare::ToolBuilder;
-use crate::tool::Tool;
+use crate::tool::{Tool, is_tool_name};
 
-pub(super) fn declare(
-    operation: &Operation<'_>,
-    base_path: Option<&str>,
-    supplied: Supplied<'_>,
-    adjust: impl FnOnce(ToolBuilder) -> ToolBuilder,
-) -> ToolBuilder {
-    let name = operation.id().map_or_else(|| tool_name(&format!("{} {}", operation.method, operation.path)), tool_name);
-    let mut tool = Tool::request(name, operation.full_route(base_path)).tags(operation.tags());
+/// The tool, with no inputs yet.
+pub(super) fn start(heading: &Heading, base_path: Option<&str>) -> ToolBuilder {
+    let id = heading.id.as_deref().filter(|id| is_tool_name(id) || id.contains(|c: char| c.is_ascii_alphabetic()));
+    let name = id.map_or_else(|| tool_name(&format!("{} {}", heading.method.to_lowercase(), heading.path)), tool_name);
+    let mut tool = Tool::request(name, heading.full_route(base_path)).tags(&heading.tags);
 
-    let [summary, description] = ["summary", "description"]
-        .map(|key| operation.own[key].as_str().map(str::trim).filter(|text| !text.is_empty()));
+    let (summary, description) = (heading.summary.as_deref(), heading.description.as_deref());
     tool.title = summary.and_then(|summary| summary.lines().next()).map(str::to_owned);
     tool.description = match (summary, description) {
         (Some(summary), Some(more)) if !more.starts_with(summary) => Some(format!("{summary}\n\n{more}")),
         _ => description.or(summary).map(str::to_owned),
     };
-    tool.nest_body_on_clash = true;
-
-    let mut tool = adjust(tool);
-    parameters::declare(operation, supplied, &mut tool.inputs);
-    if let Err(problem) = body::declare(operation, &mut tool.inputs) {
-        tool.inputs.problems.push(problem);
+    if heading.is_deprecated {
+        tool.description = Some(format!("Deprecated. {}", tool.description.unwrap_or_else(|| heading.route())));
     }
-    tool
-}
-
-/// Stands for a path whose operations cannot be read, and says why.
-pub(super) fn unreadable(path: &str, problem: String) -> ToolBuilder {
-    let mut tool = Tool::text(tool_name(path), "");
-    tool.inputs.problems.push(problem);
     tool
 }
 

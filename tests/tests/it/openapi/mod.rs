@@ -1,6 +1,11 @@
+mod growth;
+mod inputs;
+mod meaning;
+mod spelling;
+
 use axum::extract::{Json, OriginalUri, Path, Query, Request};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use webmcp_axum::routing::any;
 use webmcp_axum::{Caller, Credentials, Finished, OpenApi, Router, SetupError, WebMcp};
 
@@ -46,6 +51,14 @@ fn with_operation(mut operation: Value, components: Value) -> OpenApi {
 
 fn json_body(schema: Value) -> Value {
     json!({ "requestBody": { "content": { "application/json": { "schema": schema } } } })
+}
+
+fn to(name: impl std::fmt::Display) -> Value {
+    json!({ "$ref": format!("#/components/schemas/{name}") })
+}
+
+async fn sent(app: &Finished, arguments: Value) -> String {
+    success(app.call_tool("op", arguments, &Caller::new()).await)
 }
 
 fn petshop() -> OpenApi {
@@ -130,12 +143,13 @@ fn what_cannot_be_exposed_faithfully_is_refused_or_skipped() {
             "`X-Tenant` is required but not mapped",
         ),
         (cookie.clone(), "`sid` is required, and calls carry no cookies"),
-        (parameter(json!({ "name": "f", "in": "query", "style": "deepObject" })), "the style `deepObject`"),
-        (parameter(json!({ "name": "f", "in": "query", "content": {} })), "encoded by `content`"),
+        (parameter(json!({ "name": "f", "in": "query", "style": "matrix" })), "the style `matrix`"),
+        (parameter(json!({ "name": "f", "in": "body" })), "as in Swagger 2.0"),
         (parameter(json!({ "$ref": "#/paths/~1pets/post/parameters/0" })), "leads back to itself"),
         (json_body(json!({ "$ref": "other.json#/Pet" })), "is external"),
         (json_body(json!({ "$ref": "#/components/schemas/Gone" })), "points at nothing"),
-        (json!({ "requestBody": { "content": { "multipart/form-data": {} } } }), "`multipart/form-data`"),
+        (json!({ "requestBody": { "content": { "multipart/form-data": {} } } }), "fields are unknown"),
+        (json!({ "requestBody": { "content": { "multipart/mixed": {} } } }), "only `multipart/mixed`"),
     ];
     for (operation, cause) in faults {
         let tools = with_operation(operation, json!({}));
@@ -153,27 +167,8 @@ fn what_cannot_be_exposed_faithfully_is_refused_or_skipped() {
         &[&["a security scheme"]],
     );
     assert_refused(serve(OpenApi::from_json("openapi: 3.1.0")), &[&["not JSON"]]);
-    assert_refused(serve(OpenApi::new(&json!({ "swagger": "2.0" }))), &[&["3.0 or 3.1"]]);
+    assert_refused(serve(OpenApi::new(&json!({ "swagger": "2.0" }))), &[&["is Swagger 2.0", "swagger2openapi"]]);
     assert_refused(serve(OpenApi::new(&"{}")), &[&["`OpenApi::from_json`"]]);
-}
-
-#[test]
-fn a_schema_stays_proportional_to_its_document() {
-    let to = |level: usize| json!({ "$ref": format!("#/components/schemas/S{level}") });
-    let shapes: [&dyn Fn(usize) -> Value; 4] = [
-        &|next| json!({ "type": "object", "properties": { "a": to(next), "b": to(next) } }),
-        &|next| json!({ "type": "object", "properties": { "a": to(next) } }),
-        &|next| json!({ "allOf": [to(next), to(next)] }),
-        &|next| to(next),
-    ];
-    for shape in shapes {
-        let mut schemas: Map<_, _> = (0..5000).map(|level| (format!("S{level}"), shape(level + 1))).collect();
-        schemas.insert("S5000".to_owned(), to(0));
-        let components = json!({ "schemas": schemas });
-        let size = components.to_string().len();
-        let app = serve(with_operation(json_body(to(0)), components)).unwrap();
-        assert!(entry(app.catalogue(), "op").to_string().len() < 2 * size);
-    }
 }
 
 #[derive(Serialize, Deserialize, utoipa::ToSchema, utoipa::IntoParams, schemars::JsonSchema)]
@@ -214,5 +209,22 @@ async fn what_utoipa_and_aide_emit_works() {
         );
         let arguments = json!({ "name": "a/b", "loud": true, "text": "hi", "at": [1, 2] });
         assert_eq!(success(app.call_tool("greet", arguments, &Caller::new()).await), "hi a/b (1, 2) Some(true)");
+    }
+}
+
+/// Maybe greet someone.
+#[utoipa::path(post, path = "/maybe", request_body = Option<Greeting>)]
+async fn maybe(greeting: Option<Json<Greeting>>) -> String {
+    greeting.map_or("nobody".to_owned(), |greeting| greeting.0.text)
+}
+
+#[tokio::test]
+async fn utoipas_optional_body_is_optional() {
+    let (routes, document) =
+        utoipa_axum::router::OpenApiRouter::new().routes(utoipa_axum::routes!(maybe)).split_for_parts();
+    let app = webmcp_axum::finish(Router::from(routes).webmcp(webmcp().openapi(OpenApi::new(&document).expose_all())))
+        .unwrap();
+    for (arguments, expected) in [(json!({}), "nobody"), (json!({ "body": { "text": "hi", "at": [1, 2] } }), "hi")] {
+        assert_eq!(success(app.call_tool("maybe", arguments, &Caller::new()).await), expected);
     }
 }

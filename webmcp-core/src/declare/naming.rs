@@ -1,0 +1,70 @@
+//! The names that agents know arguments by.
+
+use std::collections::{HashMap, HashSet};
+
+use super::inputs::Naming;
+use crate::error::quoted;
+use crate::tool::{Argument, Encoding, Place, is_argument_name, portable_name};
+
+/// Gives each argument its name, and says what is wrong with any.
+pub(super) fn name(
+    mut arguments: Vec<&mut Argument>,
+    renames: &[(String, String)],
+    naming: Naming,
+    body: Option<Encoding>,
+) -> Vec<String> {
+    let mut problems = rename(&mut arguments, renames);
+    let names: HashSet<_> = arguments.iter().map(|argument| &argument.name).collect();
+    match (naming, names.len() < arguments.len()) {
+        (Naming::Portable, _) | (Naming::Distinct, true) => respell(arguments),
+        (Naming::Authored, true) => problems.extend(clashes(&arguments, body)),
+        (_, false) => {}
+    }
+    problems
+}
+
+/// Where two inputs share a name, the later is renamed, so the path keeps its own.
+fn rename(arguments: &mut [&mut Argument], renames: &[(String, String)]) -> Vec<String> {
+    let mut problems = Vec::new();
+    for (name, wire) in renames {
+        match arguments.iter_mut().rfind(|argument| argument.name == *wire) {
+            Some(argument) => argument.name.clone_from(name),
+            None => problems.push(format!(
+                "`rename` names `{wire}`, which is no input; the inputs are {}",
+                quoted(arguments.iter().map(|argument| &argument.name))
+            )),
+        }
+    }
+    problems
+}
+
+fn respell(mut arguments: Vec<&mut Argument>) {
+    let mut taken = HashSet::new();
+    arguments.retain(|one| !(is_argument_name(&one.name) && taken.insert(one.name.clone())));
+    for argument in arguments {
+        let (plain, place) = (portable_name(&argument.name), argument.place.name());
+        let numbered = (2..).map(|number| format!("{plain}_{number}"));
+        let mut candidates = [plain.clone(), format!("{place}_{plain}")].into_iter().chain(numbered);
+        argument.name = candidates.find(|name| taken.insert(name.clone())).unwrap_or_default();
+    }
+}
+
+fn clashes(arguments: &[&mut Argument], body: Option<Encoding>) -> Vec<String> {
+    let mut seen = HashMap::new();
+    let clashes = arguments.iter().filter_map(|argument| {
+        let (name, earlier) = (&argument.name, seen.insert(&argument.name, argument.place)?);
+        let fix = match (earlier, argument.place) {
+            (Place::Path, Place::Path) => "give the route's parameters different names".to_owned(),
+            (_, Place::Field) if body == Some(Encoding::Json) => {
+                "add the option `nest_body`, which takes the body as one argument, `body`".to_owned()
+            }
+            _ => format!("add the option `rename = {{ other_name: \"{name}\" }}`"),
+        };
+        Some(format!(
+            "the argument `{name}` comes from both the {} and the {}; {fix}",
+            earlier.name(),
+            argument.place.name()
+        ))
+    });
+    clashes.collect()
+}

@@ -1,0 +1,160 @@
+//! One start-up's reading of a document: which operations are selected, and then their inputs.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::node::Node;
+use super::operation::{Heading, Operation, Unreadable, operations, stray_input};
+use super::parameters::Supplied;
+use super::schemas::Schemas;
+use super::{OpenApi, body, parameters, tool};
+use crate::declare::ToolBuilder;
+use crate::declare::inputs::{Naming, Source};
+use crate::declare::memo::{Memo, Remembered};
+use crate::error::Problem;
+use crate::tool::Style;
+
+pub(crate) struct Reading<'a> {
+    api: &'a OpenApi,
+    /// Never made if another worker has done all the work.
+    tree: OnceCell<Result<Value, String>>,
+    pub(crate) contents: Remembered<Result<Contents, String>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Contents {
+    headings: Vec<Heading>,
+    unreadable: Vec<Unreadable>,
+}
+
+/// An operation that is to be a tool.
+#[derive(Debug)]
+pub(crate) struct Selected {
+    pub(crate) tool: ToolBuilder,
+    /// What selects it alone: its id, or its route.
+    pub(crate) key: String,
+    pub(crate) may_skip: bool,
+    position: usize,
+}
+
+/// What is wrong with a selection.
+#[derive(Default)]
+pub(crate) struct Faults {
+    pub(crate) problems: Vec<Problem>,
+    pub(crate) skipped: Vec<Problem>,
+    pub(crate) warnings: Vec<Problem>,
+}
+
+impl Faults {
+    pub(crate) fn add(&mut self, problems: impl IntoIterator<Item = Problem>, may_skip: bool) {
+        if may_skip { &mut self.skipped } else { &mut self.problems }.extend(problems);
+    }
+}
+
+impl<'a> Reading<'a> {
+    pub(crate) fn new(api: &'a OpenApi) -> Self {
+        static CONTENTS: Memo<Result<Contents, String>> = Memo::new();
+        let tree = OnceCell::new();
+        let contents = CONTENTS.get_or_make(api.source.digest, || {
+            let root = Node::root(tree.get_or_init(|| api.source.parse()).as_ref()?);
+            let (all, unreadable) = operations(&root).map_err(|cause| format!("in the OpenAPI document, {cause}"))?;
+            Ok(Contents { headings: all.iter().map(|operation| operation.heading(&root)).collect(), unreadable })
+        });
+        Self { api, tree, contents }
+    }
+
+    pub(crate) fn digest(&self) -> u64 {
+        self.api.source.digest
+    }
+
+    /// The id and the route of every operation, selected or not.
+    pub(crate) fn routes(&self) -> impl Iterator<Item = (&str, String)> {
+        let headings = self.contents.iter().flat_map(|contents| &contents.headings);
+        headings.filter_map(|heading| Some((heading.id.as_deref()?, heading.full_route(self.api.base_path.as_deref()))))
+    }
+
+    /// The selected operations' tools, as the app has adjusted them, but with no inputs yet.
+    pub(crate) fn select(&self, faults: &mut Faults) -> Vec<Selected> {
+        let api = self.api;
+        let Contents { headings, unreadable } = match &*self.contents {
+            Ok(contents) => contents,
+            Err(cause) => {
+                faults.problems.push(Problem::of_app(cause));
+                return Vec::new();
+            }
+        };
+        let (mut selected, mut matched, mut names) = (Vec::new(), HashSet::new(), HashSet::new());
+        for (position, heading) in headings.iter().enumerate() {
+            let route = heading.route();
+            let named = api.operations.iter().filter(|(key, _)| heading.id.as_ref() == Some(key) || *key == route);
+            let named: Vec<_> = named.collect();
+            if !api.all && named.is_empty() && !api.tags.iter().any(|tag| heading.tags.contains(tag)) {
+                continue;
+            }
+            let start = tool::start(heading, api.base_path.as_deref());
+            let mut tool = named.iter().fold(start, |tool, (_, adjust)| adjust(tool));
+            // A handler that serves two methods, such as GET and HEAD, often gives both one id.
+            let is_twin = !names.insert((tool.name.clone(), &heading.path));
+            if is_twin {
+                tool.name = format!("{}_{}", tool.name, heading.method.to_lowercase());
+            }
+            let key = heading.id.clone().filter(|_| !is_twin).unwrap_or(route);
+            selected.push(Selected { tool, key, may_skip: api.skip && named.is_empty(), position });
+            matched.extend(named.into_iter().map(|(key, _)| key));
+        }
+
+        let ids = api.operations.iter().filter(|(key, _)| !matched.contains(key));
+        let ids = ids.map(|(key, _)| format!("the OpenAPI document has no operation `{key}`; correct the id"));
+        let tags = api.tags.iter().filter(|tag| !headings.iter().any(|heading| heading.tags.contains(tag)));
+        let tags = tags.map(|tag| format!("no operation in the OpenAPI document has the tag `{tag}`; correct the tag"));
+        let unmatched: Vec<_> = ids.chain(tags).map(Problem::of_app).collect();
+        // What cannot be read may hold any id or tag.
+        if api.all || !api.tags.is_empty() || !unmatched.is_empty() {
+            let problems = unreadable.iter().map(|Unreadable { route, cause }| {
+                Problem::of_app(format!("`{route}` in the OpenAPI document gives no tool: {cause}"))
+            });
+            faults.add(problems, api.skip && unmatched.is_empty());
+        }
+        if headings.is_empty() && unreadable.is_empty() {
+            faults
+                .warnings
+                .push(Problem::of_app("the OpenAPI document has no operations under `paths`, so it gives no tools"));
+        }
+        faults.problems.extend(unmatched);
+        selected
+    }
+
+    /// Gives the tools their inputs.
+    pub(crate) fn complete<'s>(self, selected: impl Iterator<Item = &'s mut Selected>, supplied: Supplied<'_>) {
+        let mut selected: Vec<_> = selected.collect();
+        let Ok(document) = self.tree.get_or_init(|| self.api.source.parse()) else { return };
+        let root = Node::root(document);
+        let Ok((operations, _)) = operations(&root) else { return };
+        let mut schemas = Schemas::new(document);
+        for Selected { tool, position, .. } in selected.iter_mut().map(|selected| &mut **selected) {
+            let operation = &operations[*position];
+            let faults = [
+                stray_input(&operation.own, &["parameters", "requestBody"]).map_or(Ok(()), Err),
+                parameters::declare(&root, operation, supplied, &mut schemas, &mut tool.inputs),
+                body::declare(operation, &mut schemas, &mut tool.inputs),
+            ];
+            tool.inputs.problems.extend(faults.into_iter().filter_map(Result::err));
+            let is_settled = self.api.source.was_always_read(document) && was_always_a_tool(operation, tool);
+            tool.naming = if is_settled { Naming::Distinct } else { Naming::Portable };
+        }
+        let shared = schemas.share();
+        selected.into_iter().for_each(|selected| selected.tool.inputs.shared = Some(Arc::clone(&shared)));
+    }
+}
+
+/// Whether version 0.1 made a tool of this operation, whose arguments must then keep their names.
+fn was_always_a_tool(operation: &Operation<'_>, tool: &ToolBuilder) -> bool {
+    operation.method != "QUERY"
+        && tool.inputs.parts.iter().all(|part| {
+            !matches!(part.source, Source::Text | Source::Bytes | Source::Multipart)
+                && part.styles.values().all(|style| matches!(style, Style::Plain | Style::List(_)))
+        })
+}

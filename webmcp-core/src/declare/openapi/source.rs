@@ -1,0 +1,91 @@
+//! A document's text, and the tree that start-up makes of it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde_json::Value;
+
+/// A tree takes several times the room of its text, so only the text is kept.
+pub(super) struct Source {
+    text: Result<Vec<u8>, String>,
+    format: Format,
+    /// The same for the same text, by which one worker finds what another has built.
+    pub(super) digest: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub(super) enum Format {
+    Json,
+    #[cfg(feature = "yaml")]
+    Yaml,
+}
+
+impl Source {
+    pub(super) fn new(text: Result<Vec<u8>, String>, format: Format) -> Self {
+        let mut hasher = DefaultHasher::new();
+        (&text, format).hash(&mut hasher);
+        Self { text, format, digest: hasher.finish() }
+    }
+
+    pub(super) fn parse(&self) -> Result<Value, String> {
+        let text = self.text.as_ref().map_err(|cause| format!("the OpenAPI document cannot be serialised: {cause}"))?;
+        let document = match self.format {
+            Format::Json => from_json(text)?,
+            #[cfg(feature = "yaml")]
+            Format::Yaml => from_yaml(text)?,
+        };
+        check_version(&document).map(|()| document)
+    }
+
+    /// Whether version 0.1 could read this document, and so may have given names to its tools' arguments.
+    pub(super) fn was_always_read(&self, document: &Value) -> bool {
+        self.format == Format::Json && document["openapi"].as_str().is_some_and(|version| !version.starts_with("3.2"))
+    }
+}
+
+fn from_json(text: &[u8]) -> Result<Value, String> {
+    // Some editors start a file with a byte order mark.
+    serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)).map_err(|error| {
+        format!("the OpenAPI document is not JSON in UTF-8: {error}; for YAML, use `OpenApi::from_yaml` and the feature `yaml`")
+    })
+}
+
+#[cfg(feature = "yaml")]
+fn from_yaml(text: &[u8]) -> Result<Value, String> {
+    let options = serde_saphyr::options! {
+        // Or the country `NO` in an enum would be `false`. Where a flag belongs, `no` is still read as one.
+        strict_booleans: true,
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 1_000_000 },
+        // The defaults are for configuration files. What aliases add stays bounded, in events and in bytes.
+        budget: serde_saphyr::budget! {
+            max_events: usize::MAX,
+            max_nodes: usize::MAX,
+            enforce_alias_anchor_ratio: false,
+        },
+    };
+    serde_saphyr::from_reader_with_options(text, options)
+        .map_err(|error| format!("the OpenAPI document cannot be read as YAML: {error}"))
+}
+
+fn check_version(document: &Value) -> Result<(), String> {
+    // YAML reads `3.1` as a number.
+    let text = |version: &Value| version.as_str().map_or_else(|| version.to_string(), |text| text.trim().to_owned());
+    match (document.get("openapi").map(text), document.get("swagger")) {
+        (Some(version), _)
+            if version == "3" || ["3.0", "3.1", "3.2"].iter().any(|known| version.starts_with(known)) =>
+        {
+            Ok(())
+        }
+        (_, Some(version)) => Err(format!(
+            "the document is Swagger {}, and only OpenAPI 3 is read; convert it, as with \
+             `npx swagger2openapi swagger.json -o openapi.json`",
+            text(version)
+        )),
+        (Some(version), _) => {
+            Err(format!("the document's `openapi` is `{version}`, and not 3.0, 3.1 or 3.2; convert it to one of those"))
+        }
+        _ if document.is_string() => {
+            Err("the OpenAPI document is a string; use `OpenApi::from_json` or `from_yaml` for text".to_owned())
+        }
+        _ => Err("the document has no field `openapi`, so it is not OpenAPI 3.0, 3.1 or 3.2".to_owned()),
+    }
+}

@@ -1,0 +1,40 @@
+//! How a value is written in a query or a form, by its `style` and `explode`.
+
+use serde_json::Value;
+
+use super::node::{Node, is_spelling};
+use crate::schema::{is_list, is_scalar, without_null};
+use crate::tool::Style;
+
+/// `encoding` is a parameter, or the entry of a form's field. `by_default` is the style of an object if that
+/// says nothing.
+pub(super) fn style(encoding: &Node<'_>, schema: &Value, by_default: Style) -> Result<Style, String> {
+    let (name, explode) = (encoding.text("style"), encoding.flag("explode")?);
+    let schema = without_null(schema.clone());
+    let is_compound = !is_scalar(&schema);
+    let separator = match name {
+        None if is_compound && encoding.text("contentType").is_some_and(is_json) => return Ok(Style::Json),
+        Some(name) if is_spelling(name, "deepObject") => return Ok(Style::Nested),
+        Some(name) if is_spelling(name, "spaceDelimited") => " ",
+        Some(name) if is_spelling(name, "pipeDelimited") => "|",
+        Some(name) if !is_spelling(name, "form") => {
+            return Err(encoding.fault(&format!(
+                "has the style `{name}`, which a query or a form cannot have; use `form` or `deepObject`"
+            )));
+        }
+        _ => ",",
+    };
+    let separator = if explode.unwrap_or(separator == ",") { "" } else { separator };
+    Ok(match schema["type"].as_str() {
+        _ if is_list(&schema) => Style::List(separator),
+        _ if !is_compound => Style::Plain,
+        Some("object") if name.is_none() && explode.is_none() => by_default,
+        Some("object") => Style::Members(separator),
+        // OpenAPI does not say how to write any other, and this is what servers read.
+        _ => Style::Nested,
+    })
+}
+
+pub(super) fn is_json(media_type: &str) -> bool {
+    media_type.parse::<mime::Mime>().is_ok_and(|media| media.suffix().unwrap_or_else(|| media.subtype()) == mime::JSON)
+}
