@@ -5,6 +5,7 @@ import { gzipSync } from "node:zlib";
 import { launch } from "../../js/support/browser.js";
 import { ROOT, start } from "../../js/support/servers.js";
 import { rebuild } from "./build.js";
+import { openapi } from "./documents.js";
 import { instructions } from "./instructions.js";
 import { memory, throughput } from "./load.js";
 import { median, row, server } from "./workloads.js";
@@ -34,7 +35,7 @@ async function runtime() {
   row("", `${sizes.reduce((sum, size) => sum + size)} bytes`, `${median(times).toFixed(1)} ms`);
 }
 
-const parts = { instructions, throughput, memory, rebuild, runtime };
+const parts = { instructions, throughput, memory, openapi, rebuild, runtime };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 for (const name of chosen) {
   assert.ok(Object.hasOwn(parts, name), `the parts are ${Object.keys(parts).join(", ")}`);

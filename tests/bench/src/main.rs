@@ -1,7 +1,8 @@
 //! The servers that the benchmark compares, each on one thread and doing the same work.
 //!
-//! `webmcp-bench axum|actix bare|webmcp|filtered|rmcp TOOLS`
+//! `webmcp-bench axum|actix bare|webmcp|filtered|rmcp TOOLS`, or `webmcp-bench openapi FILE WORKERS`
 
+mod documented;
 mod on_actix;
 mod on_axum;
 mod on_rmcp;
@@ -46,6 +47,7 @@ fn main() -> io::Result<()> {
     println!("http://{}", listener.local_addr()?);
     match &**framework {
         "actix" => on_actix::serve(listener, mode.clone(), tools),
+        "openapi" => documented::serve(listener, mode.clone(), tools),
         _ => on_axum::serve(listener, mode, tools),
     }
 }
