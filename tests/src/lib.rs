@@ -17,6 +17,7 @@ pages! {
     inputs_and_results "docs/inputs-and-results.md",
     limits "docs/limits.md",
     mcp "docs/mcp.md",
+    openapi "docs/openapi.md",
     performance "docs/performance.md",
     security "docs/security.md",
 }
