@@ -19,7 +19,7 @@ mod schema;
 mod site;
 mod tool;
 
-pub use self::call::{Caller, ToolResult};
+pub use self::call::Caller;
 #[cfg(feature = "openapi")]
 pub use self::declare::openapi::OpenApi;
 pub use self::declare::{ToolBuilder, reads};
@@ -27,7 +27,7 @@ pub use self::error::{BindError, Problem, SetupError};
 pub use self::http::header::NamedHeader;
 pub use self::mcp::ProtectedResource;
 pub use self::site::Catalogue;
-pub use self::tool::{AgentCall, Credentials, Hints, Pass, Surface, Tool, ToolSet};
+pub use self::tool::{AgentCall, Credentials, Hints, Pass, Surface, Tool, ToolResult, ToolSet};
 
 /// What the macros and the two adapters of this workspace need. Not a public API.
 #[doc(hidden)]

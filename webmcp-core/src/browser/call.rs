@@ -5,14 +5,14 @@ use std::pin::pin;
 use serde::Serialize;
 
 use crate::call::{
-    BrowserExchange, CallSpan, Exchange, PANICKED, Reader, Response, ToolResult, catch_panic, is_refused, is_success,
-    refuse_unnamed, text_response,
+    BrowserExchange, CallSpan, Exchange, Reader, Response, catch_panic, is_refused, is_success, refuse_unnamed,
+    text_response,
 };
 use crate::http::header::{RESULT_HEADER, describes_body, misleads_gate};
 use crate::http::json;
 use crate::http::media::{JSON, content_encoding};
 use crate::http::path::split_query;
-use crate::tool::{AgentCall, Surface, ToolSet};
+use crate::tool::{AgentCall, PANICKED, Surface, ToolResult, ToolSet};
 
 /// Runs a browser's call in its tracing span, and turns a panic into a response.
 pub async fn watch<R: Response>(call: AgentCall, response: impl Future<Output = R>) -> R {

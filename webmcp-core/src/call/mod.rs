@@ -8,7 +8,6 @@ mod confine;
 mod exchange;
 mod request;
 mod response;
-mod result;
 mod run;
 mod span;
 
@@ -19,6 +18,5 @@ pub use self::confine::{is_success, refuse};
 pub(crate) use self::exchange::text_response;
 pub use self::exchange::{BrowserExchange, Exchange, Response, ToolRequest};
 pub(crate) use self::response::{MAX_ERROR_BYTES, Reader};
-pub use self::result::ToolResult;
 pub(crate) use self::run::{Call, Ended};
-pub(crate) use self::span::{CallSpan, PANICKED, catch_panic};
+pub(crate) use self::span::{CallSpan, catch_panic};

@@ -4,14 +4,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use mime::Mime;
 
 use super::exchange::{Exchange, Response};
-use super::result::{Block, Head, ToolResult};
 use crate::http::body::{End, read_body};
 use crate::http::json::Text;
 use crate::http::link::is_paging;
 use crate::http::media::{content_encoding, decode, is_text, media_type};
 use crate::http::method::is_safe;
 use crate::http::{header_text, joined_header};
-use crate::tool::{Limits, Plan, Surface};
+use crate::tool::{Block, Head, Limits, Plan, Surface, ToolResult};
 
 /// How much of a failure's body an agent is shown.
 pub(crate) const MAX_ERROR_BYTES: usize = 4096;

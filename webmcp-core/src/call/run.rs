@@ -6,11 +6,10 @@ use super::arguments::Arguments;
 use super::exchange::{Exchange, Response, ToolRequest};
 use super::request::{Prepared, prepare};
 use super::response::Reader;
-use super::result::ToolResult;
 use super::span::CallSpan;
 use crate::http::Message;
 use crate::http::header::describes_message;
-use crate::tool::{AgentCall, Bindings, Kind, Limits, Plan, Surface, Tool};
+use crate::tool::{AgentCall, Bindings, Kind, Limits, Plan, Surface, Tool, ToolResult};
 
 /// A call that is ready to run, and no longer borrows its arguments.
 pub(crate) struct Call<'a> {

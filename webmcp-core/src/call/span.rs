@@ -8,9 +8,6 @@ use tracing::field::Empty;
 
 use crate::tool::{Surface, Tool};
 
-/// All that an agent learns about a panic.
-pub(crate) const PANICKED: &str = "the server failed while it handled the request";
-
 /// The tracing span of one call. It never holds arguments or credentials.
 pub(crate) struct CallSpan {
     span: tracing::Span,

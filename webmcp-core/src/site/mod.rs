@@ -21,11 +21,11 @@ pub use self::settings::{OwnRoute, Settings};
 pub use self::setup::Setup;
 pub use self::shared::NOT_ALLOWED;
 use crate::browser::{self, Page};
-use crate::call::{BrowserExchange, Caller, Exchange, Response, ToolResult, refuse_unnamed, text_response};
+use crate::call::{BrowserExchange, Caller, Exchange, Response, refuse_unnamed, text_response};
 use crate::http::header::TOOL_HEADER;
 use crate::http::path::split_query;
 use crate::mcp::{Endpoint, call_directly};
-use crate::tool::{AgentCall, AllTools, Surface, Tool, ToolSet};
+use crate::tool::{AgentCall, AllTools, Surface, Tool, ToolResult, ToolSet};
 
 /// An app's tools and the places where they are served.
 #[derive(Debug)]

@@ -1,8 +1,9 @@
-//! What a finished tool and a set of tools are. Nothing here knows a protocol.
+//! What a finished tool, a set of tools and a result are. Nothing here knows a protocol.
 
 mod agent;
 mod hints;
 mod plan;
+mod result;
 mod set;
 mod terms;
 
@@ -16,6 +17,8 @@ pub use self::agent::{AgentCall, Pass, Surface};
 pub(crate) use self::hints::Choices;
 pub use self::hints::Hints;
 pub(crate) use self::plan::{Argument, Encoding, Place, Plan, Style};
+pub use self::result::ToolResult;
+pub(crate) use self::result::{Block, Head, PANICKED};
 pub(crate) use self::set::AllTools;
 pub use self::set::ToolSet;
 pub use self::terms::Credentials;

@@ -1,10 +1,10 @@
 use serde_json::Value;
 
 use super::gate::gate;
-use crate::call::{Arguments, Call, Exchange, Reader, ToolResult};
+use crate::call::{Arguments, Call, Exchange, Reader};
 use crate::mcp::methods::tools::structured;
 use crate::mcp::protocol::Revision;
-use crate::tool::{Surface, ToolSet};
+use crate::tool::{Surface, ToolResult, ToolSet};
 
 /// Calls a tool with no JSON-RPC around it, for tests.
 pub(crate) async fn call_directly<E: Exchange>(

@@ -3,9 +3,9 @@ use std::pin::pin;
 use bytes::Bytes;
 
 use super::output::Output;
-use crate::call::{Exchange, PANICKED, Response, catch_panic};
+use crate::call::{Exchange, Response, catch_panic};
 use crate::http::header::misleads_gate;
-use crate::tool::{Credentials, ToolSet};
+use crate::tool::{Credentials, PANICKED, ToolSet};
 
 /// Asks the app who this is and which tools they have. Only a success that carries a set of
 /// tools goes on; the error is the response to send.

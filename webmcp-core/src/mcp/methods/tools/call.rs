@@ -3,13 +3,13 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::structure::structured;
-use crate::call::{Arguments, Call, Ended, ToolResult};
+use crate::call::{Arguments, Call, Ended};
 use crate::error::excerpt;
 use crate::mcp::methods::Outcome;
 use crate::mcp::protocol::message::{Params, Request};
 use crate::mcp::protocol::reply::{Answer, Success};
 use crate::mcp::protocol::{Code, Fault, Revision};
-use crate::tool::{Surface, ToolSet};
+use crate::tool::{Surface, ToolResult, ToolSet};
 
 #[derive(Serialize)]
 struct Called<'a>(#[serde(serialize_with = "ToolResult::serialize_members")] Cow<'a, ToolResult>);

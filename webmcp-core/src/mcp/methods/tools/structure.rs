@@ -9,11 +9,11 @@ use std::borrow::Cow;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use crate::call::{MAX_ERROR_BYTES, ToolResult};
+use crate::call::MAX_ERROR_BYTES;
 use crate::error::{Problem, start_of};
 use crate::http::json::{Json, to_raw};
 use crate::mcp::protocol::Revision;
-use crate::tool::{OutputSchema, Tool};
+use crate::tool::{OutputSchema, Tool, ToolResult};
 
 /// The schema of the body, where clients of this revision are promised one. Older ones take only that of an object.
 fn promised(tool: &Tool, revision: Revision) -> Option<&OutputSchema> {

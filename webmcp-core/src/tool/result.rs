@@ -1,7 +1,9 @@
 use serde::{Serialize, Serializer};
 
-use super::span::PANICKED;
 use crate::http::json::Text;
+
+/// All that an agent learns about a panic.
+pub(crate) const PANICKED: &str = "the server failed while it handled the request";
 
 /// What an agent gets back from a call.
 ///
@@ -39,14 +41,14 @@ pub(crate) struct Head {
 /// One piece of a result, as both surfaces write it.
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
-pub(super) enum Block {
+pub(crate) enum Block {
     Text { text: Text },
     Image { mime_type: String, data: Text },
     Audio { mime_type: String, data: Text },
 }
 
 impl Block {
-    pub(super) fn text(text: String) -> Self {
+    pub(crate) fn text(text: String) -> Self {
         Self::Text { text: Text(text) }
     }
 
@@ -73,7 +75,7 @@ impl ToolResult {
         }
     }
 
-    pub(super) fn of_block(block: Block) -> Self {
+    pub(crate) fn of_block(block: Block) -> Self {
         Self { blocks: vec![block], is_error: false, head: None }
     }
 
@@ -90,7 +92,7 @@ impl ToolResult {
     }
 
     /// Adds a block for the headers that are shown. It starts a new line, since some hosts join blocks as they are.
-    pub(super) fn with_head(mut self, head: Head) -> Self {
+    pub(crate) fn with_head(mut self, head: Head) -> Self {
         if !head.shown.is_empty() {
             self.blocks
                 .push(Block::text(head.shown.iter().map(|(name, value)| format!("\n{name}: {value}")).collect()));
@@ -98,7 +100,7 @@ impl ToolResult {
         Self { head: Some(head), ..self }
     }
 
-    pub(super) fn add_lines(&mut self, lines: &[String]) {
+    pub(crate) fn add_lines(&mut self, lines: &[String]) {
         if let Some(Block::Text { text }) = self.blocks.first_mut() {
             text.0.extend(lines.iter().flat_map(|line| ["\n", line]));
         }
