@@ -68,6 +68,9 @@ async function callRoute(manifest, tool, input, { requestHeaders }, signal) {
     return failure(what + (isSafe(method) ? "" : UNKNOWN_OUTCOME));
   }
   if (response.headers.get("WebMCP-Tool") === "refused") return failure(misrouted(tool));
+  if (!finished && tool.request.finishedOnly && method !== "HEAD") {
+    return failure(`HTTP ${response.status}, but the response is withheld, because it is not the server's finished result.${isSafe(method) ? "" : UNKNOWN_OUTCOME}`);
+  }
   /** @type {ToolResult} */
   const result = finished ?? (await toResult(response, tool.request, manifest));
   const status = response.headers.get("WebMCP-Result") ?? `${response.status}`;

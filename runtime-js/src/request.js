@@ -62,9 +62,20 @@ function build(basePath, request, values) {
     if (text && text.length > MAX_HEADER_BYTES) throw invalid(name, `goes in a header, so it cannot be over ${MAX_HEADER_BYTES} bytes`);
     if (text !== undefined) headers.set(header, text);
   }
+  if (request.fieldsParam && values.has(request.fieldsParam)) headers.set("WebMCP-Fields", selection(request.fieldsParam, values.get(request.fieldsParam)));
   const [body, type = request.contentType ?? "application/json"] = bodyOf(request, values);
   if (body !== undefined) headers.set("Content-Type", type);
   return { url, headers, body };
+}
+
+/** @type {(name: string, value: unknown) => string} */
+function selection(name, value) {
+  const paths = typeof value === "string" ? value.split(",") : value;
+  if (!Array.isArray(paths) || paths.some((path) => typeof path !== "string" || !path.isWellFormed())) {
+    throw invalid(name, 'must be an array of paths, such as `["items.id"]`');
+  }
+  if (paths.length > 100 || paths.some((path) => new Blob([path]).size > 200)) throw invalid(name, "can have at most 100 paths, of 200 bytes each");
+  return encodeURIComponent(JSON.stringify(paths));
 }
 
 /**
@@ -86,7 +97,7 @@ const sendsNull = ({ contentType, bodyEncoding, bodyValueParam, bodyParams }, na
 /** @type {(request: ToolRequest, required: string[], values: Map<string, unknown>) => void} */
 function checkNames(request, required, values) {
   const inBody = request.bodyValueParam ? [request.bodyValueParam] : request.bodyParams;
-  const known = [...request.pathParams, ...Object.keys(request.headerParams ?? {}), ...request.queryParams, ...inBody];
+  const known = [...request.pathParams, ...Object.keys(request.headerParams ?? {}), ...request.queryParams, ...inBody, ...(request.fieldsParam ? [request.fieldsParam] : [])];
   const isMissing = (/** @type {string} */ name) => !values.has(name) || (values.get(name) === null && !sendsNull(request, name));
   refuseNames([...values.keys()], known, known.filter((name) => (required.includes(name) || request.pathParams.includes(name)) && isMissing(name)));
 }

@@ -133,4 +133,6 @@ export interface ToolRequest {
   wireNames?: Record<string, string>;
   redirectIsSuccess?: boolean;
   showHeaders?: string[];
+  fieldsParam?: string;
+  finishedOnly?: boolean;
 }

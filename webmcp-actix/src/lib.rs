@@ -31,6 +31,7 @@
 //!
 //! - `openapi`: tools from an OpenAPI document, with no attribute.
 //! - `yaml`: the same, from YAML.
+//! - `html`: HTML responses as their readable text.
 //! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` lacks.
 
 pub mod routing;

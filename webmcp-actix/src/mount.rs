@@ -94,6 +94,12 @@ impl WebMcp {
         Self { settings: self.settings.openapi(document), ..self }
     }
 
+    /// Gives agents the readable text of an HTML error page, rather than its markup.
+    #[cfg(feature = "html")]
+    pub fn html_errors_as_text(self) -> Self {
+        Self { settings: self.settings.html_errors_as_text(), ..self }
+    }
+
     webmcp_core::forward_settings!();
 }
 

@@ -29,6 +29,7 @@
 //! - `extra`: `axum_extra`'s `Query`, `Form` typed paths and `route_with_tsr`.
 //! - `openapi`: tools from an OpenAPI document, with no attribute.
 //! - `yaml`: the same, from YAML.
+//! - `html`: HTML responses as their readable text.
 //! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` lacks.
 
 pub mod routing;

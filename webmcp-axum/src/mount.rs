@@ -90,6 +90,12 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
         Self { settings: self.settings.openapi(document), ..self }
     }
 
+    /// Gives agents the readable text of an HTML error page, rather than its markup.
+    #[cfg(feature = "html")]
+    pub fn html_errors_as_text(self) -> Self {
+        Self { settings: self.settings.html_errors_as_text(), ..self }
+    }
+
     webmcp_core::forward_settings!();
 
     /// Our own routes, and the settings that go with them.

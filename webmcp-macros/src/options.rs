@@ -4,7 +4,7 @@ use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Error, Expr, Ident, LitBool, LitStr, Result, Token, Type, braced, bracketed};
+use syn::{Error, Expr, Ident, LitBool, LitStr, Result, Token, Type, braced, bracketed, parse_quote};
 
 /// Each is bare or `= false`, and is a method of the same name on the builder.
 const FLAGS: &[&str] = &[
@@ -16,11 +16,17 @@ const FLAGS: &[&str] = &[
     "untrusted_content",
     "nest_body",
     "redirect_is_success",
+    "html_as_text",
+    "embed_file",
 ];
 /// Each takes an expression, and is a method of the same name on the builder.
-const VALUES: &[&str] = &["title", "description", "content_type", "input_schema"];
+const VALUES: &[&str] = &["title", "description", "content_type", "input_schema", "budget", "expect", "rewrite"];
+/// Each takes a list of expressions, and is a method of the same name on the builder.
+const LISTS: &[&str] = &["tags", "always_fields", "only_fields", "never_fields"];
+/// Each is bare or takes an expression. Bare, it is given this text.
+const DEFAULTED: &[(&str, &str)] = &[("fields", "fields")];
 const OTHERS: &[&str] =
-    &["name", "route", "method", "tags", "surface", "headers", "rename", "show_headers", "output", "output_schema"];
+    &["name", "route", "method", "surface", "headers", "rename", "show_headers", "output", "output_schema"];
 
 #[derive(Default)]
 pub(crate) struct Options {
@@ -31,7 +37,7 @@ pub(crate) struct Options {
     pub(crate) output: Option<Type>,
     pub(crate) flags: Vec<(Ident, bool)>,
     pub(crate) values: Vec<(Ident, Expr)>,
-    pub(crate) tags: Vec<Expr>,
+    pub(crate) lists: Vec<(Ident, Vec<Expr>)>,
     pub(crate) shown_headers: Vec<LitStr>,
     /// A variant of `Surface`.
     pub(crate) surface: Option<Ident>,
@@ -83,7 +89,12 @@ impl Options {
             }
             return Ok(());
         }
-        if !VALUES.contains(&&*name) && !OTHERS.contains(&&*name) {
+        if let Some((_, default)) = DEFAULTED.iter().find(|(option, _)| *option == name) {
+            let is_bare = input.parse::<Option<Token![=]>>()?.is_none();
+            self.values.push((key.clone(), if is_bare { parse_quote!(#default) } else { input.parse()? }));
+            return Ok(());
+        }
+        if ![VALUES, LISTS, OTHERS].concat().contains(&&*name) {
             return Err(unknown(key.span(), &format!("unknown option `{key}`")));
         }
         input
@@ -96,7 +107,6 @@ impl Options {
             "output" => self.output = Some(input.parse()?),
             "headers" => self.headers = entries(input)?,
             "rename" => self.renames = entries(input)?,
-            "tags" => self.tags = list(input)?,
             "show_headers" => self.shown_headers = list(input)?,
             "surface" => {
                 let word = word(input)?;
@@ -107,6 +117,7 @@ impl Options {
                 };
                 self.surface = Some(Ident::new(variant, word.span()));
             }
+            _ if LISTS.contains(&&*name) => self.lists.push((key.clone(), list(input)?)),
             _ => self.values.push((key.clone(), input.parse()?)),
         }
         Ok(())
@@ -146,7 +157,11 @@ impl Options {
 }
 
 fn unknown(span: proc_macro2::Span, what: &str) -> Error {
-    Error::new(span, format!("{what}; the options are {}", [OTHERS, VALUES, FLAGS].concat().join(", ")))
+    let defaulted: Vec<_> = DEFAULTED.iter().map(|(option, _)| *option).collect();
+    Error::new(
+        span,
+        format!("{what}; the options are {}", [OTHERS, VALUES, LISTS, &defaulted, FLAGS].concat().join(", ")),
+    )
 }
 
 /// The first item with the key of an earlier one.

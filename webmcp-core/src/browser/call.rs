@@ -1,18 +1,19 @@
 //! Calls that come from a page.
 
+use std::borrow::Cow;
 use std::pin::pin;
 
-use serde::Serialize;
+use percent_encoding::percent_decode;
 
 use crate::call::{
-    BrowserExchange, CallSpan, Exchange, Reader, Response, catch_panic, is_refused, is_success, refuse_unnamed,
-    text_response,
+    BrowserExchange, CallSpan, Exchange, Reader, Response, catch_panic, is_refused, is_success, parse_selection,
+    refuse_unnamed, text_response,
 };
-use crate::http::header::{RESULT_HEADER, describes_body, misleads_gate};
+use crate::http::header::{FIELDS_HEADER, RESULT_HEADER, describes_body, misleads_gate};
 use crate::http::json;
 use crate::http::media::{JSON, content_encoding};
 use crate::http::path::split_query;
-use crate::tool::{AgentCall, PANICKED, Surface, ToolResult, ToolSet};
+use crate::tool::{AgentCall, PANICKED, Shaping, Surface, Tool, ToolResult, ToolSet, Written};
 
 /// Runs a browser's call in its tracing span, and turns a panic into a response.
 pub async fn watch<R: Response>(call: AgentCall, response: impl Future<Output = R>) -> R {
@@ -33,7 +34,11 @@ pub(crate) async fn serve<E: BrowserExchange>(
     let (method, limits) = (exchange.method().to_owned(), tools.terms().limits);
     // The answer to HEAD has no body to hold a result.
     let wants_result = exchange.header(RESULT_HEADER).is_some() && method != "HEAD";
-    exchange.remove_headers(|name| name == RESULT_HEADER || (wants_result && name == "accept-encoding"));
+    let selection =
+        exchange.header(FIELDS_HEADER).map(|json| parse_selection(&percent_decode(json).decode_utf8_lossy()));
+    exchange.remove_headers(|name| {
+        matches!(name, RESULT_HEADER | FIELDS_HEADER) || (wants_result && name == "accept-encoding")
+    });
 
     // The app's auth may read the query.
     let (_, query) = split_query(exchange.target());
@@ -42,16 +47,27 @@ pub(crate) async fn serve<E: BrowserExchange>(
         Some(call) => Some(watch(call.clone(), exchange.forward(call.clone())).await),
         None => None,
     };
-    let (mut response, plan) = match answered.filter(|response| !is_refused(response)) {
-        Some(response) => (response, call.as_ref().and_then(|call| call.tool().plan())),
+    let (mut response, tool) = match answered.filter(|response| !is_refused(response)) {
+        Some(response) => (response, call.as_ref().map(AgentCall::tool)),
         None => (turn_away(spare, tools).await, None),
     };
 
     // The runtime words a refusal, and the browser can read a compressed body where we cannot.
-    if !wants_result || is_refused(&response) || content_encoding(&response).is_some() {
+    let shaping = tool.and_then(Tool::plan).map(|plan| &plan.shaping);
+    let is_left_to_page = content_encoding(&response).is_some() && !shaping.is_some_and(Shaping::is_strict);
+    if !wants_result || is_refused(&response) || is_left_to_page {
         return response;
     }
-    let reader = Reader { method: &method, plan, surface: Surface::Browser, limits: &limits };
+    // The runtime has checked the selection.
+    let selection =
+        selection.and_then(Result::ok).filter(|_| shaping.is_some_and(|shaping| shaping.selector.is_some()));
+    let reader = Reader {
+        method: &method,
+        tool,
+        selection: &selection.unwrap_or_default(),
+        surface: Surface::Browser,
+        limits: &limits,
+    };
     let result = catch_panic(pin!(reader.read::<E>(&mut response))).await;
     with_result(response, &result.unwrap_or_else(ToolResult::panicked))
 }
@@ -68,13 +84,10 @@ async fn turn_away<E: Exchange>(gate: Option<E>, tools: ToolSet) -> E::Response 
 
 /// Puts a result in place of its response, whose cookies and other headers stay.
 fn with_result<R: Response>(mut response: R, result: &ToolResult) -> R {
-    #[derive(Serialize)]
-    struct Finished<'a>(#[serde(serialize_with = "ToolResult::serialize_members")] &'a ToolResult);
-
     let status = response.status().to_string();
     response
         .remove_headers(|name| describes_body(name) || matches!(name, "cache-control" | "location" | RESULT_HEADER));
-    response.replace(200, json::to_vec(&Finished(result), result.size_hint() + 128).into());
+    response.replace(200, json::to_vec(&Written(Cow::Borrowed(result)), result.size_hint() + 128).into());
     for (name, value) in [("content-type", JSON), ("cache-control", "no-store"), (RESULT_HEADER, &status)] {
         response.append_header(name, value.as_bytes());
     }

@@ -48,10 +48,20 @@ impl<'a> Offered<'a> {
             Style::Json => Some("jsonParams"),
             Style::Plain | Style::List(_) | Style::File => None,
         });
+        let others = [
+            ("bodyEncoding", plan.and_then(later_encoding).is_some()),
+            ("fieldsParam", plan.is_some_and(|plan| plan.shaping.selector.is_some())),
+            ("finishedOnly", plan.is_some_and(|plan| plan.shaping.is_strict())),
+        ];
         Self {
             entry: Entry::new(tool, bound),
             shapes: plan.filter(|plan| !plan.arguments.is_empty()).map(|plan| &plan.shapes),
-            needs: plan.and_then(later_encoding).map(|_| "bodyEncoding").into_iter().chain(styles).collect(),
+            needs: others
+                .into_iter()
+                .filter(|(_, is_needed)| *is_needed)
+                .map(|(field, _)| field)
+                .chain(styles)
+                .collect(),
         }
     }
 }
@@ -153,6 +163,10 @@ struct Request<'a> {
     redirect_is_success: bool,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     show_headers: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fields_param: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    finished_only: bool,
 }
 
 impl<'a> Request<'a> {
@@ -166,6 +180,7 @@ impl<'a> Request<'a> {
             wildcard_params: wildcards.map(|parameter| &*parameter.name).collect(),
             redirect_is_success: plan.redirect_is_success,
             show_headers: &plan.shown_headers,
+            finished_only: plan.shaping.is_strict(),
             ..Self::default()
         };
         for argument in &plan.arguments {
@@ -177,6 +192,7 @@ impl<'a> Request<'a> {
                 Place::Header => request.header_params.extend([(name, wire)]),
                 Place::Field => request.body_params.push(name),
                 Place::Body => request.body_value_param = Some(name),
+                Place::Result => request.fields_param = Some(name),
             }
             match argument.style {
                 Style::Plain => {}

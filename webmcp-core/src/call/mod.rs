@@ -17,6 +17,6 @@ pub(crate) use self::confine::{is_refused, refuse_unnamed};
 pub use self::confine::{is_success, refuse};
 pub(crate) use self::exchange::text_response;
 pub use self::exchange::{BrowserExchange, Exchange, Response, ToolRequest};
-pub(crate) use self::response::{MAX_ERROR_BYTES, Reader};
+pub(crate) use self::response::{MAX_ERROR_BYTES, Reader, parse_selection};
 pub(crate) use self::run::{Call, Ended};
 pub(crate) use self::span::{CallSpan, catch_panic};

@@ -57,11 +57,12 @@ impl<'a> Call<'a> {
                 return (Ended { tool, result, span }, None);
             }
         };
-        let misfits = std::mem::take(&mut prepared.misfits);
+        let (misfits, selection) = (std::mem::take(&mut prepared.misfits), std::mem::take(&mut prepared.selection));
         let request = address(&mut exchange, tool, prepared);
         let sending = pin!(async {
             let mut response = exchange.call(request).await;
-            let reader = Reader { method: &plan.method, plan: Some(plan), surface: Surface::Mcp, limits };
+            let reader =
+                Reader { method: &plan.method, tool: Some(tool), selection: &selection, surface: Surface::Mcp, limits };
             (reader.read::<E>(&mut response).await, response)
         });
         let Some((mut result, response)) = span.run(sending).await else {

@@ -2,23 +2,21 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::builder::{Declared, ToolBuilder};
 use super::given;
 use super::layout::Layout;
+use super::results::output_schema;
 use crate::declare::Framework;
 use crate::declare::handler::Descriptor;
 use crate::error::{Problem, SetupError};
 use crate::http::header::is_showable;
-use crate::http::json::to_raw;
 use crate::http::media::is_media_type;
 use crate::http::template::Template;
 use crate::schema::shape::Shapes;
-use crate::schema::{Field, Schema, Served, is_nullable};
-use crate::tool::{
-    Argument, Definition, Encoding, Hints, Kind, OutputSchema, Plan, Surface, Tool, ToolSet, is_tool_name,
-};
+use crate::schema::{Field, Served};
+use crate::tool::{Argument, Definition, Encoding, Hints, Kind, Plan, Surface, Tool, ToolSet, is_tool_name};
 
 impl ToolSet {
     /// Adds a static or a client tool.
@@ -45,7 +43,7 @@ impl ToolBuilder {
         framework: &Framework,
     ) -> Result<Tool, Vec<Problem>> {
         let mut problems = std::mem::take(&mut self.inputs.problems);
-        problems.extend(self.hidden_inputs());
+        problems.extend(self.hidden_inputs().into_iter().chain(self.shaping_problems()));
         if matches!(method, "CONNECT" | "TRACE") {
             problems.push(format!("browsers cannot send {method}; use another method"));
         }
@@ -56,7 +54,13 @@ impl ToolBuilder {
 
         let mut layout = Layout::new(&self, method, &template, framework);
         let (schema, shapes) = match self.take_given_schema(&mut problems) {
-            Some((schema, properties)) => {
+            Some((mut schema, mut properties)) => {
+                if let Some(selector) =
+                    self.selector().filter(|own| properties.iter().all(|other| other.name != own.name))
+                {
+                    schema["properties"][&selector.name] = selector.schema.clone();
+                    properties.push(selector);
+                }
                 layout.conform(properties);
                 (Served::as_given(&schema), Shapes::of(&schema))
             }
@@ -88,12 +92,13 @@ impl ToolBuilder {
             media_type: self.inputs.media_type.take(),
             redirect_is_success: self.redirect_is_success,
             shown_headers: std::mem::take(&mut self.shown_headers),
+            shaping: self.shaping.clone(),
         };
         // A redirect has no body to fit the schema, and neither has the answer to HEAD.
         if self.redirect_is_success || method == "HEAD" {
             self.output = None;
         }
-        self.complete(Kind::Request(plan), Hints::of_method(method), fallback, schema, problems)
+        self.complete(Kind::Request(Box::new(plan)), Hints::of_method(method), fallback, schema, problems)
     }
 
     /// Builds a static or a client tool.
@@ -134,6 +139,9 @@ impl ToolBuilder {
         if !self.shown_headers.is_empty() {
             problems.push("it makes no request, so there are no headers to show; remove `show_headers`".to_owned());
         }
+        if self.shaping.leaves_out() || self.shaping.rewriter.is_some() || self.shaping.expected.is_some() {
+            problems.push("it makes no request, so there is no response to shape; remove those options".to_owned());
+        }
         let fallback = self.name.clone();
         self.complete(kind, hints, fallback, Served::as_given(&schema), problems)
     }
@@ -171,15 +179,9 @@ impl ToolBuilder {
             chosen_hints: self.hints,
             only: self.only,
             input_schema,
-            output_schema: self.output.and_then(output_schema),
+            output_schema: self.output.and_then(|schema| output_schema(schema, &self.shaping)),
             kind,
             handler: self.descriptor.map(Descriptor::handler_name),
         })))
     }
-}
-
-/// Clients take a null result for a missing one, so a schema that allows null promises nothing.
-fn output_schema(schema: Schema) -> Option<OutputSchema> {
-    (schema.root != json!({}) && !is_nullable(&schema.root))
-        .then(|| OutputSchema { is_object: schema.root["type"] == "object", json: to_raw(&schema.into_portable()) })
 }

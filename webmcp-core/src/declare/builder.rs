@@ -7,8 +7,7 @@ use super::inputs::{HeaderInput, Inputs, Naming, Pairs, Source};
 use crate::declare::handler::Descriptor;
 use crate::declare::reads::{Need, Reads};
 use crate::schema::{Direction, Schema, fields};
-use crate::tool::Choices;
-use crate::tool::{Surface, Tool};
+use crate::tool::{Choices, Shaping, Surface, Tool};
 
 /// A tool being declared. Mistakes are reported when it is handed over, all at once.
 ///
@@ -53,6 +52,7 @@ pub struct ToolBuilder {
     pub(crate) naming: Naming,
     pub(crate) redirect_is_success: bool,
     pub(crate) shown_headers: Vec<String>,
+    pub(crate) shaping: Shaping,
     pub(crate) input_schema: Option<Value>,
     pub(crate) output: Option<Schema>,
 }
@@ -155,6 +155,7 @@ impl ToolBuilder {
             naming: Naming::Authored,
             redirect_is_success: false,
             shown_headers: Vec::new(),
+            shaping: Shaping::default(),
             input_schema: None,
             output: None,
         }

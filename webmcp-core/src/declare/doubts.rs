@@ -67,7 +67,11 @@ impl ToolBuilder {
         let undescribed = (!self.has_description()).then(|| {
             "it has no description, which is what agents choose by; add a doc comment or `description`".to_owned()
         });
-        let doubts = undescribed.into_iter().chain(self.unmapped_headers()).chain(self.unportable_schema());
+        let doubts = undescribed
+            .into_iter()
+            .chain(self.unmapped_headers())
+            .chain(self.unportable_schema())
+            .chain(self.unknown_fields());
         let doubts = doubts.chain(self.possible_inputs()).chain(method.and_then(|method| self.possible_write(method)));
         doubts.map(|message| Problem::of_tool(&self.name, message)).collect()
     }

@@ -51,6 +51,7 @@ impl Layout {
         }
         let arguments = layout.arguments.iter_mut().map(|(argument, _)| argument).collect();
         layout.problems.extend(naming::name(arguments, &tool.renames, tool.naming, layout.body));
+        tool.selector().into_iter().for_each(|selector| layout.add_selector(selector));
         layout
     }
 
@@ -71,6 +72,16 @@ impl Layout {
         let Field { name, schema, required } = field;
         let argument = Argument { wire: name.clone(), name, place, required, shape: None, style };
         self.arguments.push((argument, schema));
+    }
+
+    fn add_selector(&mut self, selector: Field) {
+        if self.arguments.iter().any(|(other, _)| other.name == selector.name) {
+            let name = &selector.name;
+            self.problems.push(format!(
+                "the handler has an input `{name}` of its own; choose another name, as in `fields = \"select\"`"
+            ));
+        }
+        self.add(Place::Result, selector, Style::Plain);
     }
 
     fn add_path<'a>(&mut self, template: &Template, parts: impl Iterator<Item = &'a Part>, framework: &Framework) {

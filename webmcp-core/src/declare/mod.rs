@@ -21,6 +21,7 @@ mod inputs;
 mod layout;
 mod naming;
 mod path;
+mod results;
 
 pub(crate) use self::builder::Declared;
 pub use self::builder::ToolBuilder;

@@ -6,6 +6,9 @@ pub const TOOL_HEADER: &str = "webmcp-tool";
 /// With this header the runtime says that it takes a finished result. On the response it has the route's status.
 pub(crate) const RESULT_HEADER: &str = "webmcp-result";
 
+/// The argument that selects a result's fields, as percent-encoded JSON.
+pub(crate) const FIELDS_HEADER: &str = "webmcp-fields";
+
 /// A request header with a fixed name, read by an adapter's `Header<T>` extractor.
 ///
 /// Derive it on a newtype of anything that implements [`FromStr`](std::str::FromStr).
@@ -72,6 +75,7 @@ const SUPPLIED: &[&str] = &[
     "x-http-method",
     "x-http-method-override",
     "x-method-override",
+    FIELDS_HEADER,
     RESULT_HEADER,
     TOOL_HEADER,
 ];

@@ -1,5 +1,8 @@
 //! Media types, charsets and content encodings.
 
+use std::borrow::Cow;
+
+use bytes::Bytes;
 use encoding_rs::{Encoding, UTF_8};
 use mime::Mime;
 
@@ -35,8 +38,31 @@ pub(crate) fn is_media_type(text: &str) -> bool {
 
 /// A body as text, in the charset that its type declares, or else in UTF-8.
 pub(crate) fn decode(body: &[u8], media: Option<&Mime>) -> String {
-    let declared = media.and_then(|media| Encoding::for_label(media.get_param(mime::CHARSET)?.as_str().as_bytes()));
-    declared.unwrap_or(UTF_8).decode(body).0.into_owned()
+    charset(media).decode(body).0.into_owned()
+}
+
+/// The same with no copy, where the body is UTF-8 and nothing else holds it. That takes longer.
+pub(crate) fn decode_in_place(body: Bytes, media: Option<&Mime>) -> String {
+    match charset(media).decode(&body).0 {
+        Cow::Borrowed(text) if text.len() == body.len() => String::from_utf8(body.into()).unwrap_or_default(),
+        text => text.into_owned(),
+    }
+}
+
+fn charset(media: Option<&Mime>) -> &'static Encoding {
+    media.and_then(|media| Encoding::for_label(media.get_param(mime::CHARSET)?.as_str().as_bytes())).unwrap_or(UTF_8)
+}
+
+pub(crate) fn is_json(media: &Mime) -> bool {
+    media.suffix().unwrap_or_else(|| media.subtype()) == mime::JSON
+}
+
+/// Whether `media` is of a type such as `text/plain` or `image/*`, whatever its parameters.
+pub(crate) fn is_of_type(media: &Mime, wanted: &str) -> bool {
+    wanted.parse::<Mime>().is_ok_and(|wanted| {
+        wanted.essence_str() == media.essence_str()
+            || (wanted.subtype() == mime::STAR && wanted.type_() == media.type_())
+    })
 }
 
 /// What a body is compressed with.

@@ -2,6 +2,8 @@
 
 pub(crate) mod body;
 pub(crate) mod header;
+#[cfg(feature = "html")]
+pub(crate) mod html;
 pub(crate) mod json;
 pub(crate) mod link;
 pub(crate) mod media;

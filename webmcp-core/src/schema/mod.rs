@@ -8,6 +8,7 @@ pub(crate) mod bundle;
 pub(crate) mod keywords;
 #[cfg(feature = "openapi")]
 pub(crate) mod library;
+pub(crate) mod paths;
 pub(crate) mod shape;
 
 mod cut;

@@ -10,6 +10,7 @@ use crate::declare::handler::Descriptor;
 use crate::declare::{Declared, Framework, ToolBuilder};
 use crate::error::Problem;
 use crate::http::template::Template;
+use crate::tool::Shaping;
 
 /// An annotated handler on one route.
 #[derive(Debug)]
@@ -25,13 +26,14 @@ pub(super) type Documented = HashMap<String, Vec<(String, Template)>>;
 pub(super) struct Collector<'a, R> {
     pub(super) framework: Framework,
     pub(super) routes: &'a R,
+    pub(super) shaping: Shaping,
     pub(super) catalogue: Catalogue,
     pub(super) problems: Vec<Problem>,
 }
 
 impl<'a, R: Routes> Collector<'a, R> {
-    pub(super) fn new(framework: Framework, routes: &'a R) -> Self {
-        Self { framework, routes, catalogue: Catalogue::default(), problems: Vec::new() }
+    pub(super) fn new(framework: Framework, routes: &'a R, shaping: Shaping) -> Self {
+        Self { framework, routes, shaping, catalogue: Catalogue::default(), problems: Vec::new() }
     }
 
     pub(super) fn add_all(&mut self, mut handlers: Vec<Mounted>, settings: &mut Settings, documented: Documented) {
@@ -143,7 +145,8 @@ impl<'a, R: Routes> Collector<'a, R> {
         Ok((method, template))
     }
 
-    fn add_request(&mut self, tool: ToolBuilder, method: &str, template: Template) -> Result<(), Vec<Problem>> {
+    fn add_request(&mut self, mut tool: ToolBuilder, method: &str, template: Template) -> Result<(), Vec<Problem>> {
+        tool.shaping.inherit(&self.shaping);
         let layers = self.routes.layers_beyond_list(method, &template);
         let context_extractors = tool.inputs.context_extractors.iter().map(|(name, _)| *name).collect();
         let doubts = tool.doubts(Some(method));

@@ -41,6 +41,7 @@ impl<R: Routes> Collector<'_, R> {
         let mut faults = Faults::default();
         let mut routed = Vec::new();
         for mut selected in reading.select(&mut faults) {
+            selected.tool.shaping.inherit(&self.shaping);
             match self.locate(&mut selected.tool) {
                 Ok(route) => routed.push((selected, route)),
                 Err(problems) => faults.add(problems, selected.may_skip),

@@ -1,7 +1,7 @@
 use crate::declare::ToolBuilder;
 use crate::http::path::{is_literal_path, tidy_path};
 use crate::mcp::ProtectedResource;
-use crate::tool::{Credentials, Limits};
+use crate::tool::{Credentials, Limits, Shaping};
 
 /// What an app chooses when it mounts its tools. An adapter's `WebMcp` wraps this.
 #[derive(Debug, Clone, Default)]
@@ -19,6 +19,8 @@ pub struct Settings {
     pub(crate) protected_resource: Option<ProtectedResource>,
     pub(crate) api_key_headers: Vec<String>,
     pub(crate) limits: Limits,
+    /// What every request tool inherits.
+    pub(crate) shaping: Shaping,
     pub(crate) strict: bool,
     pub(crate) public_tool_list: bool,
     pub(crate) providers: usize,
@@ -63,6 +65,13 @@ impl Settings {
     #[cfg(feature = "openapi")]
     pub fn openapi(mut self, document: crate::declare::openapi::OpenApi) -> Self {
         self.documents.push(document);
+        self
+    }
+
+    /// Gives agents the readable text of an HTML error page, rather than its markup.
+    #[cfg(feature = "html")]
+    pub fn html_errors_as_text(mut self) -> Self {
+        self.shaping.html_error = Some(crate::http::html::readable_text);
         self
     }
 }
@@ -184,6 +193,11 @@ setters! {
     /// Limits the size of a response that becomes a result. The default is 4 MiB.
     fn max_result_bytes(self, bytes: usize) {
         self.limits.result_bytes = bytes;
+    }
+
+    /// Cuts the text of every request tool's result to this many bytes, unless the tool has a `budget` of its own.
+    fn result_budget(self, bytes: usize) {
+        self.shaping.budget = Some(bytes);
     }
 
     /// Limits the time to read an MCP request's body. The default is 30 seconds.

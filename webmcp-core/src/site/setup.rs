@@ -69,7 +69,7 @@ impl Setup {
         self.check_settings(&settings, page.as_deref(), routes);
         let endpoint = self.endpoint(&mut settings);
 
-        let mut collector = Collector::new(self.framework, routes);
+        let mut collector = Collector::new(self.framework, routes, settings.shaping.clone());
         collector.problems.extend(self.problems.into_iter().map(Problem::of_app));
         collector.catalogue.warnings.extend(self.warnings.into_iter().map(Problem::of_app));
         #[cfg(feature = "openapi")]

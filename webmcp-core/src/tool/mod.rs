@@ -5,6 +5,7 @@ mod hints;
 mod plan;
 mod result;
 mod set;
+mod shaping;
 mod terms;
 
 use std::borrow::Cow;
@@ -18,9 +19,10 @@ pub(crate) use self::hints::Choices;
 pub use self::hints::Hints;
 pub(crate) use self::plan::{Argument, Encoding, Place, Plan, Style};
 pub use self::result::ToolResult;
-pub(crate) use self::result::{Block, Head, PANICKED};
+pub(crate) use self::result::{Block, Embedded, Head, PANICKED, Written};
 pub(crate) use self::set::AllTools;
 pub use self::set::ToolSet;
+pub(crate) use self::shaping::{HtmlReader, Rewriter, Shaping};
 pub use self::terms::Credentials;
 pub(crate) use self::terms::{Limits, Terms};
 use crate::http::json::to_raw;
@@ -68,7 +70,7 @@ pub(crate) struct OutputSchema {
 
 #[derive(Debug)]
 pub(crate) enum Kind {
-    Request(Plan),
+    Request(Box<Plan>),
     Static {
         text: String,
         /// The names of its arguments, unless its schema takes any.
@@ -129,6 +131,15 @@ impl Tool {
 
     pub(crate) fn shown_headers(&self) -> &[String] {
         self.plan().map_or(&[], |plan| &plan.shown_headers)
+    }
+
+    /// Whether a success may come with a note, or with headers that the model must see.
+    pub(crate) fn has_remarks(&self) -> bool {
+        self.plan().is_some_and(|Plan { shown_headers, shaping, .. }| {
+            !shown_headers.is_empty()
+                || shaping.budget.is_some()
+                || (shaping.selector.is_some() && !self.0.hints.read_only)
+        })
     }
 
     pub(crate) fn is_on(&self, surface: Surface) -> bool {

@@ -1,4 +1,4 @@
-use super::Bindings;
+use super::{Bindings, Shaping};
 use crate::http::template::Template;
 use crate::schema::shape::{FieldShape, Shapes};
 
@@ -15,6 +15,7 @@ pub(crate) struct Plan {
     pub(crate) redirect_is_success: bool,
     /// The response headers that a result always shows, as the app spelt them.
     pub(crate) shown_headers: Vec<String>,
+    pub(crate) shaping: Shaping,
 }
 
 impl Plan {
@@ -81,6 +82,8 @@ pub(crate) enum Place {
     Field,
     /// The whole body.
     Body,
+    /// It is not sent, but selects the result's fields.
+    Result,
 }
 
 impl Place {
@@ -90,6 +93,7 @@ impl Place {
             Self::Query => "query",
             Self::Header => "header",
             Self::Field | Self::Body => "body",
+            Self::Result => "result",
         }
     }
 }

@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use serde::{Serialize, Serializer};
 
 use crate::http::json::Text;
@@ -26,6 +28,8 @@ pub struct ToolResult {
     is_error: bool,
     /// None unless a route has answered.
     head: Option<Head>,
+    /// What the model must know about how the body was shaped.
+    notes: Vec<String>,
 }
 
 /// What a result keeps of its response's head.
@@ -45,6 +49,15 @@ pub(crate) enum Block {
     Text { text: Text },
     Image { mime_type: String, data: Text },
     Audio { mime_type: String, data: Text },
+    Resource { resource: Box<Embedded> },
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Embedded {
+    pub(crate) uri: String,
+    pub(crate) mime_type: String,
+    pub(crate) blob: Text,
 }
 
 impl Block {
@@ -57,6 +70,7 @@ impl Block {
             // Some room for escapes.
             Self::Text { text } => text.0.len() + text.0.len() / 4,
             Self::Image { data, .. } | Self::Audio { data, .. } => data.0.len(),
+            Self::Resource { resource } => resource.blob.0.len(),
         }
     }
 }
@@ -75,8 +89,38 @@ impl ToolResult {
         }
     }
 
+    /// The status that the route answered with, if it was reached.
+    pub fn status(&self) -> Option<u16> {
+        self.head.as_ref().map(|head| head.status)
+    }
+
+    /// What the agent is told besides [`text`](Self::text), such as what a budget left out.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Replaces the text, or the image or audio. This is for [`rewrite`](crate::ToolBuilder::rewrite).
+    pub fn set_text(&mut self, text: impl Into<String>) {
+        self.blocks[0] = Block::text(text.into());
+    }
+
+    /// Says whether the call failed. This is for [`rewrite`](crate::ToolBuilder::rewrite).
+    pub fn set_error(&mut self, is_error: bool) {
+        self.is_error = is_error;
+    }
+
+    pub(crate) fn push(&mut self, block: Block) {
+        self.blocks.push(block);
+    }
+
+    /// Adds a block, which starts a new line, since some hosts join blocks as they are.
+    pub(crate) fn note(&mut self, note: String) {
+        self.push(Block::text(format!("\n{note}")));
+        self.notes.push(note);
+    }
+
     pub(crate) fn of_block(block: Block) -> Self {
-        Self { blocks: vec![block], is_error: false, head: None }
+        Self { blocks: vec![block], is_error: false, head: None, notes: Vec::new() }
     }
 
     pub(crate) fn of_text(text: String) -> Self {
@@ -91,7 +135,7 @@ impl ToolResult {
         Self::error(format!("HTTP 500: {PANICKED}"))
     }
 
-    /// Adds a block for the headers that are shown. It starts a new line, since some hosts join blocks as they are.
+    /// Adds a block for the headers that are shown.
     pub(crate) fn with_head(mut self, head: Head) -> Self {
         if !head.shown.is_empty() {
             self.blocks
@@ -114,9 +158,13 @@ impl ToolResult {
     pub(crate) fn size_hint(&self) -> usize {
         self.blocks.iter().map(Block::size_hint).sum()
     }
+}
 
-    /// Writes `content` and `isError`. It is no `Serialize`, because only [`json::to_vec`](crate::http::json::to_vec) can.
-    pub(crate) fn serialize_members<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+/// A result's `content` and `isError`, which only [`json::to_vec`](crate::http::json::to_vec) can write.
+pub(crate) struct Written<'a>(pub(crate) Cow<'a, ToolResult>);
+
+impl Serialize for Written<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
         #[serde(rename_all = "camelCase")]
         struct Members<'a> {
@@ -125,6 +173,6 @@ impl ToolResult {
             is_error: bool,
         }
 
-        Members { content: &self.blocks, is_error: self.is_error }.serialize(serializer)
+        Members { content: &self.0.blocks, is_error: self.0.is_error }.serialize(serializer)
     }
 }

@@ -15,6 +15,7 @@ use self::body::Body;
 use self::fit::Fitter;
 use self::value::{Given, invalid};
 use super::arguments::Arguments;
+use super::response::parse_selection;
 use crate::error::quoted;
 use crate::http::header::is_sendable;
 use crate::http::template::{MAX_TARGET_BYTES, Template};
@@ -29,6 +30,8 @@ pub(crate) struct Prepared<'a> {
     pub(crate) target: String,
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) body: Option<Body<'a>>,
+    /// The fields of the result that the agent wants.
+    pub(crate) selection: Vec<String>,
     /// What to add if the route finds fault with the request.
     pub(crate) misfits: Vec<String>,
 }
@@ -66,7 +69,15 @@ fn build<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Pr
         return Err(format!("The arguments {names} make a URL of more than {MAX_TARGET_BYTES} bytes."));
     }
     let headers = at(Place::Header).filter_map(|given| header(given).transpose()).collect::<Result<_, _>>()?;
-    Ok(Prepared { target, headers, body: body::encode(plan, given)?, misfits: Vec::new() })
+    let selection =
+        at(Place::Result).next().map(|given| parse_selection(&given.json).map_err(|cause| given.invalid(&cause)));
+    Ok(Prepared {
+        target,
+        headers,
+        selection: selection.transpose()?.unwrap_or_default(),
+        body: body::encode(plan, given)?,
+        misfits: Vec::new(),
+    })
 }
 
 fn check_names(plan: &Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<(), String> {

@@ -12,7 +12,7 @@ use super::variants::{as_one_struct, is_family};
 use crate::declare::inputs::{Inputs, Pairs, Part, Source};
 use crate::declare::reads::File;
 use crate::error::quoted;
-use crate::http::media::{JSON, is_text};
+use crate::http::media::{JSON, is_json, is_text};
 use crate::schema::keywords::describe;
 use crate::schema::{Direction, Schema, fields, is_nullable, is_scalar, without_null};
 use crate::tool::Style;
@@ -31,7 +31,7 @@ enum Kind {
 fn kind(media: &Mime) -> Option<Kind> {
     Some(match media.essence_str() {
         JSON | "*/*" => Kind::Json,
-        _ if media.suffix().unwrap_or_else(|| media.subtype()) == mime::JSON => Kind::SpecialJson,
+        _ if is_json(media) => Kind::SpecialJson,
         "application/x-www-form-urlencoded" => Kind::Form,
         "multipart/form-data" => Kind::Multipart,
         _ if media.type_() == mime::MULTIPART => return None,

@@ -36,5 +36,5 @@ pub(super) fn style(encoding: &Node<'_>, schema: &Value, by_default: Style) -> R
 }
 
 pub(super) fn is_json(media_type: &str) -> bool {
-    media_type.parse::<mime::Mime>().is_ok_and(|media| media.suffix().unwrap_or_else(|| media.subtype()) == mime::JSON)
+    media_type.parse().is_ok_and(|media| crate::http::media::is_json(&media))
 }

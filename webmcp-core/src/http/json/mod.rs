@@ -1,6 +1,9 @@
 //! JSON as text: read without copying, and written quickly.
 
+pub(crate) mod close;
+pub(crate) mod cut;
 pub(crate) mod scan;
+pub(crate) mod select;
 
 use std::borrow::Cow;
 use std::fmt;

@@ -39,6 +39,18 @@ pub(crate) fn text(string: &str) -> Option<Cow<'_, str>> {
     serde_json::from_str::<Str<'_>>(string).ok().map(|text| text.0)
 }
 
+/// What a key says, or nothing if it has half a surrogate pair.
+pub(crate) fn name(key: &str) -> Cow<'_, str> {
+    if key.contains('\\') { text(key).unwrap_or_default() } else { key[1..key.len() - 1].into() }
+}
+
+/// Starts the next item or member of the array or object that `out` ends in.
+pub(crate) fn separate(out: &mut String) {
+    if !out.ends_with(['[', '{']) {
+        out.push(',');
+    }
+}
+
 /// A number with no fraction, such as `3.0` or `3e2`, as integer parsers want it. Nothing is rounded.
 pub(crate) fn whole_number(number: &str) -> Option<String> {
     let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));

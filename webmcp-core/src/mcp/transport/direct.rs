@@ -17,7 +17,7 @@ pub(crate) async fn call_directly<E: Exchange>(
     let tools = match gate(&mut exchange, tools).await {
         Ok((_, tools)) => tools,
         Err(mut response) => {
-            let reader = Reader { method: "GET", plan: None, surface: Surface::Mcp, limits: &limits };
+            let reader = Reader { method: "GET", tool: None, selection: &[], surface: Surface::Mcp, limits: &limits };
             return reader.read::<E>(&mut response).await;
         }
     };

@@ -1,7 +1,5 @@
 use std::borrow::Cow;
 
-use serde::Serialize;
-
 use super::structure::structured;
 use crate::call::{Arguments, Call, Ended};
 use crate::error::excerpt;
@@ -9,10 +7,7 @@ use crate::mcp::methods::Outcome;
 use crate::mcp::protocol::message::{Params, Request};
 use crate::mcp::protocol::reply::{Answer, Success};
 use crate::mcp::protocol::{Code, Fault, Revision};
-use crate::tool::{Surface, ToolResult, ToolSet};
-
-#[derive(Serialize)]
-struct Called<'a>(#[serde(serialize_with = "ToolResult::serialize_members")] Cow<'a, ToolResult>);
+use crate::tool::{Surface, ToolSet, Written};
 
 pub(crate) fn call<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a> {
     let Params { name, arguments, .. } = &request.params;
@@ -33,5 +28,5 @@ fn answer<'a>(Ended { tool, result, span }: &'a mut Ended<'_>, revision: Revisio
         }
     };
     let size = result.size_hint();
-    Ok(Success::new(Called(result)).sized(size).structured(structure))
+    Ok(Success::new(Written(result)).sized(size).structured(structure))
 }

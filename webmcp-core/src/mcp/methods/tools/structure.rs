@@ -2,7 +2,7 @@
 //!
 //! Hosts pull two ways. Some show their model only `structuredContent`, if there is any. One makes
 //! it from the text if there is none, and fails unless that gives an object. So where it cannot be
-//! just the body, it is an *envelope* with all that the result shows: `{"result": .., "headers": {..}}`.
+//! just the body, it is an *envelope* with all that the result shows: `{"result": .., "headers": {..}, "note": ".."}`.
 
 use std::borrow::Cow;
 
@@ -19,21 +19,24 @@ use crate::tool::{OutputSchema, Tool, ToolResult};
 fn promised(tool: &Tool, revision: Revision) -> Option<&OutputSchema> {
     tool.0.output_schema.as_ref().filter(|schema| match revision {
         Revision::Modern => true,
-        Revision::November2025 | Revision::June2025 => schema.is_object || !tool.shown_headers().is_empty(),
+        Revision::November2025 | Revision::June2025 => schema.is_object || tool.has_remarks(),
         Revision::March2025 => false,
     })
 }
 
 pub(super) fn output_schema(tool: &Tool, revision: Revision) -> Option<Cow<'_, RawValue>> {
     let body = &promised(tool, revision)?.json;
-    if tool.shown_headers().is_empty() {
+    if !tool.has_remarks() {
         return Some(Cow::Borrowed(body));
     }
     let mut body: Map<String, Value> = serde_json::from_str(body.get()).ok()?;
     let definitions = body.remove("$defs");
     let headers: Map<_, _> =
         tool.shown_headers().iter().map(|name| (name.clone(), json!({ "type": "string" }))).collect();
-    let properties = json!({ "result": body, "headers": { "type": "object", "properties": headers } });
+    let mut properties = json!({ "result": body, "headers": { "type": "object", "properties": headers } });
+    if tool.plan().is_some_and(|plan| plan.shaping.leaves_out()) {
+        properties["note"] = json!({ "type": "string" });
+    }
     let mut envelope = json!({ "type": "object", "properties": properties, "required": ["result"] });
     if let Some(definitions) = definitions {
         envelope["$defs"] = definitions;
@@ -66,7 +69,7 @@ pub(crate) fn structured<'a>(
             start_of(text, MAX_ERROR_BYTES)
         )));
     };
-    if !tool.shown_headers().is_empty() {
+    if tool.has_remarks() {
         return Ok(Some(envelope(json, result)));
     }
     if head.is_some_and(|head| head.shown.iter().any(|(name, _)| name == "Link")) {
@@ -81,5 +84,6 @@ fn envelope(body: Json<'_>, result: &ToolResult) -> Json<'static> {
     let shown = result.head().into_iter().flat_map(|head| &head.shown);
     let headers: Map<_, _> = shown.map(|(name, value)| (name.clone(), json!(value))).collect();
     let headers = (!headers.is_empty()).then(|| ("headers", Json::of(&headers)));
-    Json::object([("result", body)].into_iter().chain(headers))
+    let note = (!result.notes().is_empty()).then(|| ("note", Json::of(&result.notes().join("\n"))));
+    Json::object([("result", body)].into_iter().chain(headers).chain(note))
 }

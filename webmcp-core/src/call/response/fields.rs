@@ -1,0 +1,85 @@
+//! The fields that an author has fixed, and those that an agent selects.
+
+use serde_json::Value;
+
+use crate::error::{excerpt, quoted};
+use crate::http::json::Json;
+use crate::http::json::select::{Mismatch, keep, remove};
+use crate::schema::paths::has_path;
+use crate::tool::{Shaping, Tool, ToolResult};
+
+const MAX_PATHS: usize = 100;
+const MAX_PATH_BYTES: usize = 200;
+/// How many mismatches a result names.
+const MAX_NAMED: usize = 5;
+
+/// Reads the agent's argument. Models also write `"a, b"`, `items[].id` and `$.id`.
+pub(crate) fn parse_selection(json: &str) -> Result<Vec<String>, String> {
+    let written = match serde_json::from_str(json) {
+        Ok(Value::String(all)) => all.split(',').map(str::to_owned).collect(),
+        _ => serde_json::from_str::<Vec<String>>(json)
+            .map_err(|_| r#"must be an array of paths, such as `["items.id"]`"#)?,
+    };
+    if written.len() > MAX_PATHS || written.iter().any(|path| path.len() > MAX_PATH_BYTES) {
+        return Err(format!("can have at most {MAX_PATHS} paths, of {MAX_PATH_BYTES} bytes each"));
+    }
+    let plain = |path: &String| {
+        let path = path.trim().replace("[]", "").replace("[*]", "").replace(".*", "");
+        path.strip_prefix("$.").unwrap_or(&path).trim_start_matches('.').to_owned()
+    };
+    let paths: Vec<_> = written.iter().map(plain).filter(|path| !path.is_empty()).collect();
+    Ok(if paths.iter().any(|path| path == "*") { Vec::new() } else { paths })
+}
+
+/// A body without what must not be shown, unless it cannot be parsed whole.
+pub(super) fn guard(mut text: String, shaping: &Shaping, is_failure: bool) -> Option<String> {
+    Json::parse(&text)?;
+    if !shaping.never.is_empty() {
+        // A failure has a form of its own, so there a field is known by its name alone.
+        let names = shaping.never.iter().filter_map(|path| path.rsplit('.').next()).filter(|_| is_failure);
+        text = remove(text.trim_ascii(), &borrowed(&shaping.never).chain(names).collect::<Vec<_>>())?;
+    }
+    if !shaping.only.is_empty() {
+        text =
+            keep(text.trim_ascii(), &borrowed(&shaping.only).chain(borrowed(&shaping.always)).collect::<Vec<_>>()).0?;
+    }
+    Some(text)
+}
+
+/// Leaves the selected fields in a result. One that is not `whole` may lack a field that exists.
+pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String], is_whole: bool) {
+    let Some(plan) = tool.plan() else { return };
+    let argument = plan.shaping.selector.as_deref().unwrap_or_default();
+    let paths: Vec<_> = borrowed(selection).chain(borrowed(&plan.shaping.always)).collect();
+    let (Some(kept), mut mismatches) = Json::parse(result.text()).map(|json| keep(&json, &paths)).unwrap_or_default()
+    else {
+        return result
+            .note(format!("`{argument}` was not applied, because the response is not a JSON object or array."));
+    };
+    mismatches.retain(|mismatch| is_whole && selection.iter().any(|path| path == mismatch.path));
+    // A field that is only absent from this response is no mistake.
+    if let Some(schema) = tool.0.output_schema.as_ref().filter(|_| !mismatches.is_empty()) {
+        let schema = serde_json::from_str(schema.json.get()).unwrap_or_default();
+        mismatches.retain(|mismatch| !has_path(&schema, mismatch.path));
+    }
+    let faults =
+        mismatches.iter().take(MAX_NAMED).map(|mismatch| describe(argument, mismatch)).collect::<Vec<_>>().join("\n");
+    if faults.is_empty() {
+        result.set_text(kept);
+    } else if tool.hints().read_only {
+        result.set_text(faults);
+        result.set_error(true);
+    } else {
+        result.note(format!("{faults}\nThe call itself succeeded, so do not repeat it. This is its whole result."));
+    }
+}
+
+fn describe(argument: &str, Mismatch { path, place, existing }: &Mismatch<'_>) -> String {
+    let place = if place.is_empty() { "The result".to_owned() } else { format!("`{}`", excerpt(place)) };
+    let existing = quoted(existing.iter().map(|name| excerpt(name)));
+    format!("`{argument}` has `{}`, which names no field. {place} has: {existing}.", excerpt(path))
+}
+
+fn borrowed(paths: &[String]) -> impl Iterator<Item = &str> {
+    paths.iter().map(String::as_str)
+}

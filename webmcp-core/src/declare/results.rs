@@ -1,0 +1,175 @@
+//! The options that shape a tool's result, and the output schema that then holds.
+
+use serde_json::{Value, json};
+
+use super::builder::ToolBuilder;
+use crate::http::json::to_raw;
+use crate::http::media::is_media_type;
+use crate::schema::paths::{has_path, has_path_within, narrow, relax};
+use crate::schema::{Field, Schema, is_nullable, make_portable};
+use crate::tool::{OutputSchema, Rewriter, Shaping, ToolResult};
+
+/// A smaller budget would have no room for a result beside its note.
+const MIN_BUDGET: usize = 256;
+
+impl ToolBuilder {
+    /// Adds an optional argument of this name, by which an agent selects the result's fields.
+    ///
+    /// It takes *paths* such as `items.owner.name`, which pass through arrays. The handler never sees it.
+    ///
+    /// ```
+    /// # use webmcp_core::Tool;
+    /// // Takes `{"fields": ["items.id"]}`, and gives `{"items": [{"id": 1}], "next": ".."}`.
+    /// let tool = Tool::request("list_users", "GET /users").fields("fields").always_fields(["next"]);
+    /// ```
+    pub fn fields(mut self, argument: impl Into<String>) -> Self {
+        self.shaping.selector = Some(argument.into());
+        self
+    }
+
+    /// Names fields that stay in a result, whichever an agent selects.
+    pub fn always_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.shaping.always.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// Shows no fields but these, in a failure too. A body that is not whole JSON is withheld.
+    pub fn only_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.shaping.only.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// Never shows these fields, in a failure either. A body that is not whole JSON is withheld.
+    ///
+    /// A path may start at any depth, so `password_hash` is every field of that name. This keeps a field
+    /// from the model, and not from a page, which can fetch the route itself.
+    pub fn never_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.shaping.never.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// Cuts a result's text to this many bytes, and says what was left out. JSON stays valid.
+    ///
+    /// It replaces the app's `result_budget`, and `usize::MAX` turns that off.
+    pub fn budget(mut self, bytes: usize) -> Self {
+        self.shaping.budget = Some(bytes);
+        self
+    }
+
+    /// Gives the readable text of an HTML response, rather than its markup.
+    #[cfg(feature = "html")]
+    pub fn html_as_text(mut self, value: bool) -> Self {
+        self.shaping.html_success = value.then_some(crate::http::html::readable_text);
+        self
+    }
+
+    /// Makes a success of any other media type an error, such as a login page that comes with 200.
+    ///
+    /// It may be a range, as in `image/*`. An empty body passes.
+    pub fn expect(mut self, media_type: impl Into<String>) -> Self {
+        self.shaping.expected = Some(media_type.into().trim().to_owned());
+        self
+    }
+
+    /// Sends a binary body, such as a PDF, as an embedded resource rather than a note of its size.
+    ///
+    /// Its name is the one in `Content-Disposition`.
+    pub fn embed_file(mut self, value: bool) -> Self {
+        self.shaping.embeds_file = value;
+        self
+    }
+
+    /// Changes each result that the route's response makes, where no other option fits.
+    ///
+    /// It runs after hidden fields are removed, and before an agent's selection and the budget. The tool
+    /// then has no output schema.
+    ///
+    /// ```
+    /// use webmcp_axum::{Tool, ToolResult};
+    ///
+    /// fn explain(result: &mut ToolResult) {
+    ///     if result.status() == Some(409) {
+    ///         result.set_text("That name is taken. Choose another.");
+    ///     }
+    /// }
+    ///
+    /// let tool = Tool::request("sign_up", "POST /users").rewrite(explain);
+    /// ```
+    pub fn rewrite(mut self, rewrite: impl Fn(&mut ToolResult) + Send + Sync + 'static) -> Self {
+        self.shaping.rewriter = Some(Rewriter::new(rewrite));
+        self
+    }
+
+    /// The argument that selects fields.
+    pub(super) fn selector(&self) -> Option<Field> {
+        let description =
+            "The fields to return, as paths that pass through arrays, such as `items.id`. By default, all.";
+        let schema = json!({ "type": "array", "items": { "type": "string" }, "description": description });
+        self.shaping.selector.clone().map(|name| Field { name, schema, required: false })
+    }
+
+    pub(super) fn shaping_problems(&self) -> Vec<String> {
+        let Shaping { selector, always, only, never, budget, expected, html_success, embeds_file, .. } = &self.shaping;
+        let paths = always.iter().chain(only).chain(never);
+        let is_malformed = |path: &&String| path.split('.').any(str::is_empty) || path.contains(['[', '*', ',']);
+        let mut problems: Vec<_> = paths
+            .filter(is_malformed)
+            .map(|path| {
+                format!("`{path}` is not a path; join names with dots, as in `items.id`, with nothing for an array")
+            })
+            .collect();
+        let faults = [
+            (
+                !always.is_empty() && selector.is_none(),
+                "`always_fields` adds to what an agent selects; add the option `fields`, or use `only_fields`",
+            ),
+            (
+                budget.is_some_and(|budget| budget < MIN_BUDGET),
+                "its budget is under 256 bytes; give it in bytes, as in `16 * 1024`",
+            ),
+            (
+                expected.as_deref().is_some_and(|expected| !is_media_type(expected)),
+                "`expect` is not a media type; correct it",
+            ),
+            (
+                self.shaping.is_guarded() && (html_success.is_some() || *embeds_file),
+                "it hides fields, so it shows only JSON; remove `html_as_text` and `embed_file`",
+            ),
+        ];
+        problems.extend(faults.into_iter().filter(|(holds, _)| *holds).map(|(_, problem)| problem.to_owned()));
+        problems
+    }
+
+    /// A slip in `never_fields` would show the field, and nothing else would tell.
+    pub(super) fn unknown_fields(&self) -> Vec<String> {
+        let Shaping { always, only, never, .. } = &self.shaping;
+        let schema = self.output.as_ref().filter(|_| !always.is_empty() || self.shaping.is_guarded());
+        let Some(schema) = schema.filter(|schema| schema.root != json!({})).cloned().map(Schema::into_value) else {
+            return Vec::new();
+        };
+        let unknown = always.iter().chain(only).filter(|path| !has_path(&schema, path));
+        let unknown = unknown.chain(never.iter().filter(|path| !has_path_within(&schema, path)));
+        unknown.map(|path| format!("its output has no field `{path}`; check the spelling")).collect()
+    }
+}
+
+/// Clients take a null result for a missing one, so a schema that allows null promises nothing.
+pub(super) fn output_schema(schema: Schema, shaping: &Shaping) -> Option<OutputSchema> {
+    if schema.root == json!({}) || is_nullable(&schema.root) || shaping.rewriter.is_some() {
+        return None;
+    }
+    let is_object = schema.root["type"] == "object";
+    let mut schema: Value = schema.into_value();
+    if shaping.leaves_out() {
+        relax(&mut schema);
+        let only: Vec<_> = shaping
+            .only
+            .iter()
+            .chain(shaping.always.iter().filter(|_| !shaping.only.is_empty()))
+            .map(String::as_str)
+            .collect();
+        narrow(&mut schema, &only, &shaping.never.iter().map(String::as_str).collect::<Vec<_>>(), &[]);
+    }
+    make_portable(&mut schema);
+    Some(OutputSchema { is_object, json: to_raw(&schema) })
+}

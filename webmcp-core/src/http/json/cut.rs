@@ -1,0 +1,194 @@
+//! Shortens valid JSON so that it stays valid.
+//!
+//! Whole items go from the ends of the longest arrays. Only if that is not enough are long strings cut,
+//! and members taken from the end of a large object.
+
+use super::close::string_start;
+use super::scan::{items, members, name, separate};
+use crate::error::excerpt;
+
+/// Bounds the recursion. What lies deeper is emptied.
+const MAX_DEPTH: usize = 32;
+/// Less of a value than this says nothing.
+const MIN_BYTES: usize = 128;
+/// An object with more large members than this is a map, and loses some rather than a part of each.
+const MAX_SHORTENED: usize = 16;
+
+/// What was left out of one value.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Loss {
+    /// Its path, which is empty for the whole.
+    pub(crate) place: String,
+    pub(crate) unit: &'static str,
+    pub(crate) kept: usize,
+    pub(crate) total: usize,
+}
+
+/// At most `room` bytes, unless a number alone is longer.
+pub(crate) fn cut(json: &str, room: usize) -> (String, Vec<Loss>) {
+    let mut cutter = Cutter { out: String::with_capacity(room.min(json.len())), losses: Vec::new() };
+    cutter.value(json, room, "", 0);
+    (cutter.out, cutter.losses)
+}
+
+struct Cutter {
+    out: String,
+    losses: Vec<Loss>,
+}
+
+impl Cutter {
+    fn value(&mut self, json: &str, room: usize, place: &str, depth: usize) {
+        match json.as_bytes().first() {
+            _ if json.len() <= room => self.out.push_str(json),
+            Some(b'[') => self.array(json, if depth < MAX_DEPTH { room } else { 0 }, place, depth),
+            Some(b'{') => self.object(json, if depth < MAX_DEPTH { room } else { 0 }, place, depth),
+            Some(b'"') => {
+                let start = string_start(json, room.saturating_sub("…\"".len()));
+                self.out.extend([start, "…\""]);
+                self.lose(place, "bytes", start.len() - 1, json.len() - 2);
+            }
+            _ => self.out.push_str(json),
+        }
+    }
+
+    fn array(&mut self, json: &str, room: usize, place: &str, depth: usize) {
+        let end = self.out.len() + room;
+        self.out.push('[');
+        let (mut kept, mut total) = (0, 0);
+        for item in items(json) {
+            let left = end.saturating_sub(self.out.len() + ",]".len());
+            // A part of the first item is better than none.
+            if kept == total && (item.len() <= left || (kept == 0 && left >= 2 * MIN_BYTES)) {
+                separate(&mut self.out);
+                self.value(item, left, place, depth + 1);
+                kept += 1;
+            }
+            total += 1;
+        }
+        self.out.push(']');
+        self.lose(place, "items", kept, total);
+    }
+
+    fn object(&mut self, json: &str, room: usize, place: &str, depth: usize) {
+        let end = self.out.len() + room;
+        self.out.push('{');
+        match shares(json, room) {
+            Some(shares) => {
+                for ((key, value), share) in members(json).zip(shares) {
+                    separate(&mut self.out);
+                    self.out.extend([key, ":"]);
+                    let inner = format!("{place}{}{}", if place.is_empty() { "" } else { "." }, excerpt(&name(key)));
+                    self.value(value, share, &inner, depth + 1);
+                }
+            }
+            None => {
+                let (mut kept, mut total) = (0, 0);
+                for (key, value) in members(json) {
+                    if self.out.len() + key.len() + value.len() + ",:}".len() <= end {
+                        separate(&mut self.out);
+                        self.out.extend([key, ":", value]);
+                        kept += 1;
+                    }
+                    total += 1;
+                }
+                self.lose(place, "members", kept, total);
+            }
+        }
+        self.out.push('}');
+    }
+
+    fn lose(&mut self, place: &str, unit: &'static str, kept: usize, total: usize) {
+        self.losses.extend((kept < total).then(|| Loss { place: place.to_owned(), unit, kept, total }));
+    }
+}
+
+/// The room for each member's value, if all can stay.
+fn shares(object: &str, room: usize) -> Option<Vec<usize>> {
+    let room =
+        members(object).try_fold(room.checked_sub(1)?, |room, (key, _)| room.checked_sub(key.len() + ":,".len()))?;
+    let (lengths, least): (Vec<_>, Vec<_>) =
+        members(object).map(|(_, value)| (value.len(), without_items(value, 0))).unzip();
+    if let Some(spare) = room.checked_sub(least.iter().sum()) {
+        let most = level(lengths.iter().zip(&least).map(|(length, least)| length - least).collect(), spare);
+        return Some(least.iter().map(|least| least.saturating_add(most)).collect());
+    }
+    let most = level(lengths.clone(), room);
+    (most >= MIN_BYTES && lengths.iter().filter(|length| **length > most).count() <= MAX_SHORTENED)
+        .then(|| vec![most; lengths.len()])
+}
+
+/// How long a value is once its arrays are empty.
+fn without_items(json: &str, depth: usize) -> usize {
+    match json.as_bytes().first() {
+        Some(b'[') => "[]".len(),
+        Some(b'{') if depth < MAX_DEPTH => {
+            let members = members(json).map(|(key, value)| key.len() + ":,".len() + without_items(value, depth + 1));
+            members.sum::<usize>().max(1) + 1
+        }
+        _ => json.len(),
+    }
+}
+
+/// The most that any one may have, if all together have `room`.
+fn level(mut wants: Vec<usize>, mut room: usize) -> usize {
+    wants.sort_unstable();
+    for (index, want) in wants.iter().enumerate() {
+        let even = room / (wants.len() - index);
+        if *want > even {
+            return even;
+        }
+        room -= want;
+    }
+    wants.last().copied().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::http::json::close::close;
+
+    fn shortened(value: &Value, room: usize) -> (Value, Vec<String>) {
+        let (json, losses) = cut(&value.to_string(), room);
+        assert!(json.len() <= room, "{} of {room}", json.len());
+        let losses = losses.iter().map(|Loss { place, unit, kept, total }| format!("{place} {kept}/{total} {unit}"));
+        (serde_json::from_str(&json).unwrap(), losses.collect())
+    }
+
+    #[test]
+    fn the_longest_arrays_lose_items_and_the_rest_stays() {
+        let page = json!({ "data": { "few": [1, 2], "many": vec![[1, 2]; 900] }, "next": "n".repeat(600), "other": vec![10; 900] });
+        let (kept, losses) = shortened(&page, 1000);
+        assert_eq!((&kept["next"], &kept["data"]["few"]), (&page["next"], &json!([1, 2])));
+        assert_eq!(losses, ["data.many 28/900 items", "other 58/900 items"]);
+    }
+
+    #[test]
+    fn without_arrays_a_string_or_a_map_is_cut() {
+        let (kept, losses) = shortened(&json!([{ "id": 1, "text": "é".repeat(900) }, 2]), 400);
+        assert_eq!(
+            (&kept[0]["id"], losses),
+            (&json!(1), vec!["text 376/1800 bytes".to_owned(), " 1/2 items".to_owned()])
+        );
+        let map: Value = (100..900).map(|number| (number.to_string(), json!(number))).collect();
+        assert_eq!(shortened(&json!({ "map": map, "next": 1 }), 400).1, ["map 38/800 members"]);
+    }
+
+    #[test]
+    fn any_room_and_any_start_give_valid_json() {
+        let text = format!(
+            r#"{{"a\"": [{{"b": "{}", "c": [[1, 2], {{}}]}}, -1.5], "d": {{"e": null}}}}"#,
+            r#"é\\\"\ud83d\ude00\u00e9😀"#.repeat(20)
+        );
+        for end in (8..text.len()).filter(|end| text.is_char_boundary(*end)) {
+            let mut start = text[..end].to_owned();
+            close(&mut start);
+            let (kept, losses) = cut(&text, end);
+            assert!(kept.len() <= end && (!losses.is_empty() || end > text.len() - 20), "{kept}");
+            for json in [start, kept] {
+                assert!(serde_json::from_str::<Value>(&json).is_ok(), "{json}");
+            }
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Keeps or removes the fields of valid JSON by *paths* such as `items.owner.name`, which pass through arrays.
+
+use std::collections::BTreeSet;
+
+use super::scan::{items, members, name, separate};
+
+/// Bounds the recursion. What lies deeper is left out.
+const MAX_DEPTH: usize = 100;
+/// How many of the fields that exist are remembered.
+const MAX_NAMED: usize = 60;
+
+/// What follows the field `name` in a path that starts with it. A name may itself have dots.
+pub(crate) fn after<'p>(path: &'p str, name: &str) -> Option<&'p str> {
+    match path.strip_prefix(name)? {
+        "" => Some(""),
+        rest => rest.strip_prefix('.').filter(|rest| !rest.is_empty()),
+    }
+}
+
+/// A path that names no field.
+pub(crate) struct Mismatch<'p> {
+    pub(crate) path: &'p str,
+    /// The start of it that does.
+    pub(crate) place: &'p str,
+    pub(crate) existing: BTreeSet<String>,
+}
+
+/// How far a path has got, at its furthest.
+#[derive(Clone)]
+struct Reach {
+    /// How much of it is left.
+    left: usize,
+    /// The fields there, unless there was only null or an empty array, which could have had any.
+    existing: Option<BTreeSet<String>>,
+}
+
+/// The parts of an object or an array that `paths` name. Any other value has none.
+pub(crate) fn keep<'p>(json: &str, paths: &[&'p str]) -> (Option<String>, Vec<Mismatch<'p>>) {
+    let reach = paths.iter().map(|path| Reach { left: path.len(), existing: None }).collect();
+    let mut keeper = Keeper { out: String::new(), reach };
+    let is_kept = keeper.value(json, &paths.iter().copied().enumerate().collect::<Vec<_>>(), 0);
+    let mismatches = paths.iter().zip(keeper.reach).filter_map(|(path, Reach { left, existing })| {
+        Some(Mismatch { path, place: path[..path.len() - left].trim_end_matches('.'), existing: existing? })
+    });
+    (is_kept.then_some(keeper.out), mismatches.collect())
+}
+
+struct Keeper {
+    out: String,
+    reach: Vec<Reach>,
+}
+
+impl Keeper {
+    /// Writes the value, if it can have fields. `active` has what is left of each path that leads here.
+    fn value(&mut self, json: &str, active: &[(usize, &str)], depth: usize) -> bool {
+        match json.as_bytes().first() {
+            _ if depth > MAX_DEPTH => return false,
+            Some(b'n') => self.out.push_str(json),
+            Some(b'[') => {
+                self.out.push('[');
+                items(json).for_each(|item| self.part(None, item, active, depth));
+                self.out.push(']');
+            }
+            Some(b'{') => {
+                self.out.push('{');
+                members(json).for_each(|(key, value)| self.member(key, value, active, depth));
+                self.out.push('}');
+                self.note_dead_ends(active, json);
+            }
+            _ => {
+                self.note_dead_ends(active, "{}");
+                return false;
+            }
+        }
+        true
+    }
+
+    fn member(&mut self, key: &str, value: &str, active: &[(usize, &str)], depth: usize) {
+        let name = name(key);
+        let (mut inner, mut is_whole) = (Vec::new(), false);
+        for (index, rest) in active.iter().filter_map(|&(index, path)| Some((index, after(path, &name)?))) {
+            if rest.len() < self.reach[index].left {
+                self.reach[index] = Reach { left: rest.len(), existing: None };
+            }
+            if rest.is_empty() { is_whole = true } else { inner.push((index, rest)) }
+        }
+        let start = self.out.len();
+        if !inner.is_empty() {
+            self.part(Some(key), value, &inner, depth);
+        }
+        if is_whole {
+            self.out.truncate(start);
+            separate(&mut self.out);
+            self.out.extend([key, ":", value]);
+        }
+    }
+
+    fn part(&mut self, key: Option<&str>, value: &str, active: &[(usize, &str)], depth: usize) {
+        let start = self.out.len();
+        separate(&mut self.out);
+        self.out.extend(key.into_iter().flat_map(|key| [key, ":"]));
+        if !self.value(value, active, depth + 1) {
+            self.out.truncate(start);
+        }
+    }
+
+    fn note_dead_ends(&mut self, active: &[(usize, &str)], object: &str) {
+        for &(index, rest) in active {
+            let Reach { left, existing } = &mut self.reach[index];
+            if *left == rest.len() {
+                let existing = existing.get_or_insert_default();
+                let room = MAX_NAMED.saturating_sub(existing.len());
+                existing.extend(members(object).take(room).map(|(key, _)| name(key).into_owned()));
+            }
+        }
+    }
+}
+
+/// The value without the fields that `paths` name, from whatever depth a path starts at. There is none
+/// if it is too deep to be sure.
+pub(crate) fn remove(json: &str, paths: &[&str]) -> Option<String> {
+    let mut out = String::with_capacity(json.len());
+    without(json, paths, &[], 0, &mut out).map(|()| out)
+}
+
+/// `begun` has what is left of the paths that started further up.
+fn without(json: &str, paths: &[&str], begun: &[&str], depth: usize, out: &mut String) -> Option<()> {
+    match json.as_bytes().first() {
+        Some(b'[' | b'{') if depth > MAX_DEPTH => return None,
+        Some(b'[') => {
+            out.push('[');
+            for item in items(json) {
+                separate(out);
+                without(item, paths, begun, depth + 1, out)?;
+            }
+            out.push(']');
+        }
+        Some(b'{') => {
+            out.push('{');
+            for (key, value) in members(json) {
+                let name = name(key);
+                let inner: Vec<_> = paths.iter().chain(begun).filter_map(|path| after(path, &name)).collect();
+                if !inner.contains(&"") {
+                    separate(out);
+                    out.extend([key, ":"]);
+                    without(value, paths, &inner, depth + 1, out)?;
+                }
+            }
+            out.push('}');
+        }
+        _ => out.push_str(json),
+    }
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PAGE: &str =
+        r#"{"items": [{"id": 1.10, "o": null}, {"id": 2, "o": {"n": "a", "k\u0065y": "s"}}, 3], "none": [], "a.b": 1}"#;
+
+    #[test]
+    fn paths_pass_through_arrays_and_values_keep_their_text() {
+        let (kept, mismatches) = keep(PAGE, &["items.id", "items.o.n", "none.x.y", "a.b"]);
+        assert_eq!(kept.unwrap(), r#"{"items":[{"id":1.10,"o":null},{"id":2,"o":{"n":"a"}}],"none":[],"a.b":1}"#);
+        assert!(mismatches.is_empty());
+        assert_eq!(keep(r#"{"a": {"b": 1, "c": 2}}"#, &["a.b", "a"]).0.unwrap(), r#"{"a":{"b": 1, "c": 2}}"#);
+    }
+
+    #[test]
+    fn a_mismatch_has_the_fields_at_its_furthest() {
+        let (_, mismatches) = keep(PAGE, &["items.o.x", "items.id.x", "item"]);
+        let found: Vec<_> = mismatches.iter().map(|one| format!("{}: {:?}", one.place, one.existing)).collect();
+        assert_eq!(found, [r#"items.o: {"key", "n"}"#, "items.id: {}", r#": {"a.b", "items", "none"}"#]);
+    }
+
+    #[test]
+    fn a_field_is_removed_at_any_depth_and_in_any_spelling() {
+        assert_eq!(
+            remove(PAGE, &["o.key", "id", "none.n"]).unwrap(),
+            r#"{"items":[{"o":null},{"o":{"n":"a"}},3],"none":[],"a.b":1}"#
+        );
+        assert_eq!(remove(&("[".repeat(200) + &"]".repeat(200)), &["a"]), None);
+    }
+}

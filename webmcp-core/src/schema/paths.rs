@@ -1,0 +1,88 @@
+//! An output schema, and the paths such as `items.owner.name` that select from its values.
+
+use serde_json::Value;
+
+use super::keywords::{each_child, each_child_mut};
+use super::portable::loosen;
+use super::resolve;
+use crate::http::json::select::after;
+
+/// The formats whose values are too short ever to be cut.
+const SHORT_FORMATS: &[&str] = &["date", "date-time", "duration", "ipv4", "ipv6", "time", "uuid"];
+
+/// Whether a path leads to a property that the schema declares.
+pub(crate) fn has_path(schema: &Value, path: &str) -> bool {
+    let (mut pending, mut seen) = (vec![(schema, path)], Vec::new());
+    while let Some((part, rest)) = pending.pop() {
+        if rest.is_empty() {
+            return true;
+        }
+        if let Some(reference) = part["$ref"].as_str().filter(|reference| !seen.contains(&(*reference, rest))) {
+            seen.push((reference, rest));
+            pending.extend(resolve(schema, reference).map(|target| (target, rest)));
+        }
+        let fields = part["properties"].as_object().into_iter().flatten();
+        pending.extend(fields.filter_map(|(name, field)| Some((field, after(rest, name)?))));
+        let lists =
+            ["allOf", "anyOf", "oneOf", "prefixItems"].into_iter().filter_map(|keyword| part[keyword].as_array());
+        pending.extend(lists.flatten().chain(part.get("items")).map(|inner| (inner, rest)));
+    }
+    false
+}
+
+/// Whether a path leads to a property from anywhere in the schema.
+pub(crate) fn has_path_within(schema: &Value, path: &str) -> bool {
+    let mut pending = vec![schema];
+    while let Some(part) = pending.pop() {
+        let mut fields = part["properties"].as_object().into_iter().flatten();
+        let leads_on = |(name, field): (&String, &Value)| {
+            after(path, name)
+                .is_some_and(|rest| has_path(&serde_json::json!({ "allOf": [field], "$defs": schema["$defs"] }), rest))
+        };
+        if fields.any(leads_on) {
+            return true;
+        }
+        each_child(part, true, |child| pending.push(child));
+    }
+    false
+}
+
+/// Makes a schema hold for values that have lost fields, items, or the ends of strings.
+pub(crate) fn relax(schema: &mut Value) {
+    each_child_mut(schema, |_, child| relax(child));
+    let Some(keywords) = schema.as_object_mut() else { return };
+    ["oneOf", "not", "if"].into_iter().for_each(|keyword| loosen(keywords, keyword));
+    // The items of a tuple may move up.
+    if keywords.remove("prefixItems").is_some() {
+        keywords.insert("items".to_owned(), serde_json::json!({}));
+    }
+    keywords.retain(|keyword, value| match &**keyword {
+        "format" => value.as_str().is_some_and(|format| SHORT_FORMATS.contains(&format)),
+        "required" | "dependentRequired" | "dependentSchemas" | "minProperties" | "minItems" | "uniqueItems"
+        | "contains" | "minContains" | "minLength" | "pattern" => false,
+        _ => true,
+    });
+}
+
+/// Takes out the properties that are never shown, and if `only` has paths, those that they do not name.
+/// A definition is used in many places, so there only what starts within it counts.
+pub(crate) fn narrow(schema: &mut Value, only: &[&str], never: &[&str], begun: &[&str]) {
+    let Some(keywords) = schema.as_object_mut() else { return };
+    for (keyword, value) in keywords {
+        match (&**keyword, value) {
+            ("properties", Value::Object(fields)) => fields.retain(|name, field| {
+                let hidden: Vec<_> = never.iter().chain(begun).filter_map(|path| after(path, name)).collect();
+                let shown: Vec<_> = only.iter().filter_map(|path| after(path, name)).collect();
+                narrow(field, if shown.contains(&"") { &[] } else { &shown }, never, &hidden);
+                !hidden.contains(&"") && (only.is_empty() || !shown.is_empty())
+            }),
+            ("allOf" | "anyOf", Value::Array(parts)) => {
+                parts.iter_mut().for_each(|part| narrow(part, only, never, begun));
+            }
+            ("items", items) => narrow(items, only, never, begun),
+            ("additionalProperties", rest) => narrow(rest, &[], never, &[]),
+            ("$defs", Value::Object(defs)) => defs.values_mut().for_each(|def| narrow(def, &[], never, &[])),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,87 @@
+use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use super::ToolResult;
+
+/// Gives the readable text of an HTML page. Holding this as a value keeps the feature out of other code.
+pub(crate) type HtmlReader = fn(&str) -> String;
+
+/// What is done to a response on its way to the model. By default, nothing.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Shaping {
+    /// The argument by which an agent selects fields.
+    pub(crate) selector: Option<String>,
+    pub(crate) always: Vec<String>,
+    pub(crate) only: Vec<String>,
+    pub(crate) never: Vec<String>,
+    pub(crate) budget: Option<usize>,
+    pub(crate) html_success: Option<HtmlReader>,
+    pub(crate) html_error: Option<HtmlReader>,
+    /// The media type that a success must have.
+    pub(crate) expected: Option<String>,
+    pub(crate) embeds_file: bool,
+    pub(crate) rewriter: Option<Rewriter>,
+}
+
+impl Shaping {
+    pub(crate) const PLAIN: Self = Self {
+        selector: None,
+        always: Vec::new(),
+        only: Vec::new(),
+        never: Vec::new(),
+        budget: None,
+        html_success: None,
+        html_error: None,
+        expected: None,
+        embeds_file: false,
+        rewriter: None,
+    };
+
+    /// Takes what the app has set for all its tools.
+    pub(crate) fn inherit(&mut self, app: &Self) {
+        self.budget = self.budget.or(app.budget).filter(|budget| *budget < usize::MAX);
+        self.html_error = app.html_error;
+    }
+
+    /// Whether some fields must not be shown, so that no body may be that has not been filtered.
+    pub(crate) fn is_guarded(&self) -> bool {
+        !(self.only.is_empty() && self.never.is_empty())
+    }
+
+    /// Whether a response that is shown unshaped would be wrong, and not only longer.
+    pub(crate) fn is_strict(&self) -> bool {
+        self.is_guarded() || self.expected.is_some() || self.rewriter.is_some()
+    }
+
+    /// Whether a result may lack parts of its body.
+    pub(crate) fn leaves_out(&self) -> bool {
+        self.selector.is_some() || self.budget.is_some() || self.is_guarded()
+    }
+}
+
+type Rewrite = dyn Fn(&mut ToolResult) + Send + Sync;
+
+/// An app's own last word on a result.
+#[derive(Clone)]
+pub(crate) struct Rewriter(Arc<AssertUnwindSafe<Box<Rewrite>>>, String);
+
+impl Rewriter {
+    pub(crate) fn new<F: Fn(&mut ToolResult) + Send + Sync + 'static>(rewrite: F) -> Self {
+        let rewrite = Arc::new(AssertUnwindSafe(Box::new(rewrite) as Box<Rewrite>));
+        // Workers share tools whose builders print the same, and a function that holds nothing is known by its type.
+        let identity =
+            if size_of::<F>() == 0 { format!("{:?}", std::any::TypeId::of::<F>()) } else { format!("{rewrite:p}") };
+        Self(rewrite, identity)
+    }
+
+    pub(crate) fn apply(&self, result: &mut ToolResult) {
+        (self.0.0)(result);
+    }
+}
+
+impl fmt::Debug for Rewriter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Rewriter").field(&self.1).finish()
+    }
+}
