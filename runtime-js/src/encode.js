@@ -47,10 +47,11 @@ export function pairs(request, names, values) {
     }
     if (joins) return listed(name, key, Object.entries(value).flat(), joins);
     return Object.entries(value).flatMap(([member, part]) => {
-      if (names.some((other) => other !== name && wire(other) === step(name, member))) {
+      const taken = [...names.filter((other) => other !== name).map(wire), ...(request.hiddenKeys ?? []), ...Object.keys(request.addedQuery ?? {})];
+      if (taken.includes(step(name, member))) {
         throw invalid(name, `cannot have the key \`${excerpt(member)}\`, which is another input's`);
       }
-      return Array.isArray(part) && !part.some(hasParts) ? listed(name, step(name, member), part) : leaves(name, encoded(step(name, member)), part, encoded);
+      return Array.isArray(part) && !part.some(hasParts) ? listed(name, member, part) : leaves(name, encoded(member), part, encoded);
     });
   });
   return written.map(([key, text]) => `${key}=${encoded(text)}`).join("&");

@@ -23,7 +23,7 @@ export const hasParts = (value) => typeof value === "object" && value !== null &
 export const excerpt = (text) => (text.length > 64 ? `${text.slice(0, 64).toWellFormed()} [cut]` : text);
 
 /** @type {(text: string) => unknown} */
-function parseExactly(text) {
+export function parseExactly(text) {
   try {
     /** @type {(key: string, value: unknown, context?: any) => unknown} */
     const keep = (_, value, context) => (typeof value === "number" && `${value}` !== context.source ? rawJSON(context.source) : value);
@@ -44,7 +44,7 @@ function wholeNumber(value) {
 }
 
 /** @type {(shape: Shape, value: unknown) => boolean} */
-function accepts({ kinds = [], values = [] }, value) {
+export function accepts({ kinds = [], values = [] }, value) {
   if (value === NONE) return false;
   const json = hasParts(value) ? "" : JSON.stringify(value);
   const tests = { any: /^/, null: /^n/, boolean: /^[tf]/, integer: /^-?\d+$/, number: /^[-\d]/, string: /^"/, formatted: /^"../s };
@@ -55,10 +55,12 @@ function accepts({ kinds = [], values = [] }, value) {
  * Gives the arguments to send, and what to add if the route finds fault with them.
  * @param {RequestTool} tool
  * @param {Map<string, unknown>} given
+ * @param {Record<string, FieldShape>} [wanted] The second shape is that of the input schema itself. Another server sends none.
  */
-export function fit({ shapes = [], request }, given) {
+export function fit({ shapes = [], request }, given, wanted = shapes[1]?.objects?.[0].fields) {
   /** @type {string[]} */
   const notes = [];
+  const isBound = (/** @type {string} */ name) => Object.hasOwn(request.boundFields ?? {}, name);
   // Bounds the time, since each variant that is tried reads its value again.
   let fuel = 1_000_000;
 
@@ -109,7 +111,7 @@ export function fit({ shapes = [], request }, given) {
   function mayBe(value, { fields }, depth) {
     const hasTag = (/** @type {string} */ name) => withoutMisfits(() => fitValue(value[name], fields[name].shape, "", depth)) !== NONE;
     return Object.entries(fields).every(
-      ([name, { shape, required }]) => !required || (Object.hasOwn(value, name) && (shapes[shape].values?.length !== 1 || hasTag(name))),
+      ([name, { shape, required }]) => !required || isBound(name) || (Object.hasOwn(value, name) && (shapes[shape].values?.length !== 1 || hasTag(name))),
     );
   }
 
@@ -121,7 +123,7 @@ export function fit({ shapes = [], request }, given) {
       return /** @type {const} */ ([name, fitted]);
     });
     for (const [name, { shape, required }] of Object.entries(fields)) {
-      if (required && !Object.hasOwn(value, name)) notes.push(`\`${place}.${name}\` takes ${shapes[shape].takes}.`);
+      if (required && !isBound(name) && !Object.hasOwn(value, name)) notes.push(`\`${place}.${name}\` takes ${shapes[shape].takes}.`);
     }
     return members.every(([name, part]) => part === value[name]) ? value : Object.fromEntries(members);
   }
@@ -133,8 +135,7 @@ export function fit({ shapes = [], request }, given) {
     return notes.splice(before).length === 0 ? outcome : NONE;
   }
 
-  // The second shape is that of the input schema itself. Another server sends none.
-  const fields = Object.entries(shapes[1]?.objects?.[0].fields ?? {}).filter(([name]) => given.has(name));
+  const fields = Object.entries(wanted ?? {}).filter(([name]) => given.has(name));
   const values = new Map(given);
   for (const [name, field] of fields) {
     const fitted = fitField(given.get(name), field, name, 0);

@@ -1,7 +1,8 @@
 // Arguments to request. `webmcp-core` does the same for MCP; one table of cases, run on both, keeps them equal.
 /** @import { Manifest, RequestTool, ToolRequest } from "./types.js" */
+import { bind } from "./bind.js";
 import { FORM, MAX_TARGET_BYTES, bodyOf, invalid, own, pairs, scalar } from "./encode.js";
-import { excerpt, fit } from "./fit.js";
+import { excerpt, fit, parseExactly } from "./fit.js";
 
 const MAX_HEADER_BYTES = 8192;
 const MAX_NAMED = 20;
@@ -20,6 +21,7 @@ export function buildRequest({ basePath = "" }, tool, input) {
   if (typeof input !== "object" || Array.isArray(input)) throw new Error("The arguments must be an object.");
   const given = new Map(Object.entries(input ?? {}).filter(([, value]) => value !== undefined));
   checkNames(request, inputSchema.required ?? [], given);
+  for (const [name, json] of Object.entries(request.boundParams ?? {})) given.set(name, parseExactly(json));
   for (const [name, value] of given) {
     if (value === null && !sendsNull(request, name)) given.delete(name);
     if (isRounded(value, [own(inputSchema.properties, name)], inputSchema)) {
@@ -29,11 +31,11 @@ export function buildRequest({ basePath = "" }, tool, input) {
 
   const { values, misfits } = fit(tool, given);
   try {
-    return { ...build(basePath, request, values), misfits };
+    return { ...build(basePath, request, bind(tool, values)), misfits };
   } catch (refusal) {
     // A repair must not be what keeps a call from running.
     try {
-      return { ...build(basePath, request, given), misfits };
+      return { ...build(basePath, request, bind(tool, given)), misfits };
     } catch {
       throw refusal;
     }
@@ -42,7 +44,7 @@ export function buildRequest({ basePath = "" }, tool, input) {
 
 /** @type {(basePath: string, request: ToolRequest, values: Map<string, unknown>) => {url: URL, headers: Headers, body?: BodyInit}} */
 function build(basePath, request, values) {
-  const query = pairs(request, request.queryParams, values);
+  const query = [pairs(request, request.queryParams, values), `${new URLSearchParams(request.addedQuery)}`].filter(Boolean).join("&");
   const target = path(request, values) + (query && `?${query}`);
   if (target.length > MAX_TARGET_BYTES) {
     const names = quoted([...request.pathParams, ...request.queryParams]);
@@ -97,7 +99,8 @@ const sendsNull = ({ contentType, bodyEncoding, bodyValueParam, bodyParams }, na
 /** @type {(request: ToolRequest, required: string[], values: Map<string, unknown>) => void} */
 function checkNames(request, required, values) {
   const inBody = request.bodyValueParam ? [request.bodyValueParam] : request.bodyParams;
-  const known = [...request.pathParams, ...Object.keys(request.headerParams ?? {}), ...request.queryParams, ...inBody, ...(request.fieldsParam ? [request.fieldsParam] : [])];
+  const all = [...request.pathParams, ...Object.keys(request.headerParams ?? {}), ...request.queryParams, ...inBody, ...(request.fieldsParam ? [request.fieldsParam] : [])];
+  const known = all.filter((name) => !own(request.boundParams, name));
   const isMissing = (/** @type {string} */ name) => !values.has(name) || (values.get(name) === null && !sendsNull(request, name));
   refuseNames([...values.keys()], known, known.filter((name) => (required.includes(name) || request.pathParams.includes(name)) && isMissing(name)));
 }

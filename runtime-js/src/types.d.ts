@@ -135,4 +135,8 @@ export interface ToolRequest {
   showHeaders?: string[];
   fieldsParam?: string;
   finishedOnly?: boolean;
+  boundParams?: Record<string, string>;
+  boundFields?: Record<string, string>;
+  addedQuery?: Record<string, string>;
+  hiddenKeys?: string[];
 }

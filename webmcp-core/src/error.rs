@@ -115,7 +115,7 @@ impl fmt::Display for Problem {
     }
 }
 
-/// Why [`bind_path`](crate::ToolSet::bind_path) bound nothing.
+/// Why [`bind`](crate::ToolSet::bind) or [`bind_path`](crate::ToolSet::bind_path) bound nothing.
 ///
 /// ```
 /// use axum::http::StatusCode;
@@ -137,13 +137,19 @@ pub enum BindError {
         /// The name that was asked for.
         parameter: String,
     },
-    /// The value cannot stand in a path. It usually comes from the caller.
+    /// The value cannot stand in a path or a header. It usually comes from the caller.
     #[non_exhaustive]
     InvalidValue {
         /// The parameter that the value was meant for.
         parameter: String,
         /// What is wrong with the value.
         cause: String,
+    },
+    /// No tool in the set has such an input. This is a mistake in the provider.
+    #[non_exhaustive]
+    UnknownInput {
+        /// The name that was asked for.
+        name: String,
     },
 }
 
@@ -153,6 +159,7 @@ impl fmt::Display for BindError {
             Self::UnknownParameter { parameter } => {
                 write!(f, "no tool in the set has a path parameter `{parameter}`")
             }
+            Self::UnknownInput { name } => write!(f, "no tool in the set has an input `{name}`"),
             Self::InvalidValue { parameter, cause } => write!(f, "`{parameter}` {cause}"),
         }
     }

@@ -22,7 +22,7 @@ const FLAGS: &[&str] = &[
 /// Each takes an expression, and is a method of the same name on the builder.
 const VALUES: &[&str] = &["title", "description", "content_type", "input_schema", "budget", "expect", "rewrite"];
 /// Each takes a list of expressions, and is a method of the same name on the builder.
-const LISTS: &[&str] = &["tags", "always_fields", "only_fields", "never_fields"];
+const LISTS: &[&str] = &["tags", "hide", "always_fields", "only_fields", "never_fields"];
 /// Each is bare or takes an expression. Bare, it is given this text.
 const DEFAULTED: &[(&str, &str)] = &[("fields", "fields")];
 const OTHERS: &[&str] =

@@ -1,13 +1,13 @@
 //! The manifest, version 1. `runtime-js/manifest.schema.json` describes the format.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::schema::shape::Shapes;
+use crate::schema::shape::{self, Shape, Shapes};
 use crate::tool::{Bindings, Credentials, Encoding, Hints, Kind, Place, Plan, Style, Terms, Tool, ToolSet};
 
 #[derive(Serialize)]
@@ -35,34 +35,15 @@ struct Offered<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     shapes: Option<&'a Shapes>,
     /// What a runtime must be able to do, or else leave the tool out.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    needs: BTreeSet<&'static str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    needs: Vec<&'static str>,
 }
 
 impl<'a> Offered<'a> {
     fn new(tool: &'a Tool, bound: &'a Bindings) -> Self {
-        let plan = tool.plan();
-        let styles = plan.into_iter().flat_map(|plan| &plan.arguments).filter_map(|argument| match argument.style {
-            Style::Members(_) => Some("objectParams"),
-            Style::Nested => Some("nestedParams"),
-            Style::Json => Some("jsonParams"),
-            Style::Plain | Style::List(_) | Style::File => None,
-        });
-        let others = [
-            ("bodyEncoding", plan.and_then(later_encoding).is_some()),
-            ("fieldsParam", plan.is_some_and(|plan| plan.shaping.selector.is_some())),
-            ("finishedOnly", plan.is_some_and(|plan| plan.shaping.is_strict())),
-        ];
-        Self {
-            entry: Entry::new(tool, bound),
-            shapes: plan.filter(|plan| !plan.arguments.is_empty()).map(|plan| &plan.shapes),
-            needs: others
-                .into_iter()
-                .filter(|(_, is_needed)| *is_needed)
-                .map(|(field, _)| field)
-                .chain(styles)
-                .collect(),
-        }
+        let entry = Entry::new(tool, bound);
+        let needs = if let Detail::Request(request) = &entry.detail { request.needs() } else { Vec::new() };
+        Self { entry, shapes: tool.plan().filter(|plan| !plan.arguments.is_empty()).map(|plan| &plan.shapes), needs }
     }
 }
 
@@ -167,6 +148,14 @@ struct Request<'a> {
     fields_param: Option<&'a str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     finished_only: bool,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    bound_params: BTreeMap<&'a str, &'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bound_fields: Option<&'a BTreeMap<String, String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    added_query: Option<&'a BTreeMap<String, String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hidden_keys: Vec<&'a str>,
 }
 
 impl<'a> Request<'a> {
@@ -181,12 +170,27 @@ impl<'a> Request<'a> {
             redirect_is_success: plan.redirect_is_success,
             show_headers: &plan.shown_headers,
             finished_only: plan.shaping.is_strict(),
+            added_query: Some(&bound.query).filter(|query| !query.is_empty()),
             ..Self::default()
         };
+        let has_parts = |shape: &Shape| !shape.objects.is_empty() || shape.kinds.contains(&shape::Kind::Any);
+        if !bound.named.is_empty() && plan.nested_shapes().any(has_parts) {
+            request.bound_fields = Some(&bound.named);
+        }
         for argument in &plan.arguments {
             let (name, wire) = (&*argument.name, &*argument.wire);
+            if let Some(json) = bound.value(argument) {
+                request.bound_params.insert(name, json);
+            } else if argument.hidden {
+                request
+                    .hidden_keys
+                    .extend(plan.arguments.iter().any(|other| other.style == Style::Members("")).then_some(wire));
+                continue;
+            }
             match argument.place {
-                Place::Path if argument.is_bound(bound) => request.bound_path_params.extend([(wire, &*bound[wire])]),
+                Place::Path if bound.value(argument).is_none() && bound.path.contains_key(wire) => {
+                    request.bound_path_params.insert(wire, &bound.path[wire]);
+                }
                 Place::Path => request.path_params.push(name),
                 Place::Query => request.query_params.push(name),
                 Place::Header => request.header_params.extend([(name, wire)]),
@@ -207,5 +211,21 @@ impl<'a> Request<'a> {
             }
         }
         request
+    }
+
+    /// The fields that it has and the first runtime does not know.
+    fn needs(&self) -> Vec<&'static str> {
+        let later = [
+            ("addedQuery", self.added_query.is_some()),
+            ("bodyEncoding", self.body_encoding.is_some()),
+            ("boundFields", self.bound_fields.is_some()),
+            ("boundParams", !self.bound_params.is_empty()),
+            ("fieldsParam", self.fields_param.is_some()),
+            ("finishedOnly", self.finished_only),
+            ("jsonParams", !self.json_params.is_empty()),
+            ("nestedParams", !self.nested_params.is_empty()),
+            ("objectParams", !self.object_params.is_empty()),
+        ];
+        later.into_iter().filter_map(|(field, is_there)| is_there.then_some(field)).collect()
     }
 }

@@ -79,6 +79,7 @@ impl<'a> Call<'a> {
 /// Turns the headers of the caller's request into those of the tool's.
 fn address(exchange: &mut impl Message, tool: &Tool, prepared: Prepared<'_>) -> ToolRequest {
     exchange.remove_headers(describes_message);
+    prepared.bound_headers.iter().for_each(|bound| exchange.remove_headers(|name| name.eq_ignore_ascii_case(bound)));
     for (name, value) in &prepared.headers {
         // What the caller or a proxy has set beats what the agent says.
         if exchange.header(name).is_none() {

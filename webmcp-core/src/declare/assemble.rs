@@ -131,9 +131,15 @@ impl ToolBuilder {
             }
         };
         let inputs = &self.inputs;
-        if !(inputs.parts.is_empty() && inputs.headers.is_empty() && self.renames.is_empty() && self.output.is_none()) {
+        if !(inputs.parts.is_empty()
+            && inputs.headers.is_empty()
+            && self.renames.is_empty()
+            && self.hidden.is_empty()
+            && self.output.is_none())
+        {
             problems.push(
-                "it makes no request, so `reads`, `header`, `rename` and `output` do not apply; use `input`".to_owned(),
+                "it makes no request, so `reads`, `header`, `rename`, `hide` and `output` do not apply; use `input`"
+                    .to_owned(),
             );
         }
         if !self.shown_headers.is_empty() {

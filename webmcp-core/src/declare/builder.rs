@@ -48,6 +48,7 @@ pub struct ToolBuilder {
     pub(crate) inputs: Inputs,
     /// Pairs of an argument's name and its name in the request.
     pub(crate) renames: Vec<(String, String)>,
+    pub(crate) hidden: Vec<String>,
     pub(crate) nest_body: bool,
     pub(crate) naming: Naming,
     pub(crate) redirect_is_success: bool,
@@ -151,6 +152,7 @@ impl ToolBuilder {
             descriptor: None,
             inputs: Inputs::default(),
             renames: Vec::new(),
+            hidden: Vec::new(),
             nest_body: false,
             naming: Naming::Authored,
             redirect_is_success: false,
@@ -288,6 +290,12 @@ impl ToolBuilder {
     /// ```
     pub fn rename(mut self, argument: impl Into<String>, wire: impl Into<String>) -> Self {
         self.renames.push((argument.into(), wire.into()));
+        self
+    }
+
+    /// Removes optional arguments. Agents then neither see nor set them, though a provider can [`bind`](crate::ToolSet::bind) them.
+    pub fn hide(mut self, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.hidden.extend(arguments.into_iter().map(Into::into));
         self
     }
 

@@ -46,6 +46,9 @@ impl Layout {
         for field in properties {
             if let Some(index) = derived.iter().position(|(argument, _)| argument.name == field.name) {
                 let (mut argument, _) = derived.remove(index);
+                if argument.hidden {
+                    self.problems.push(format!("its input schema has `{}`, which `hide` names; remove it", field.name));
+                }
                 argument.required |= field.required;
                 self.arguments.push((argument, field.schema));
             } else if self.body == Some(Encoding::Json) && !is_whole {
@@ -55,8 +58,10 @@ impl Layout {
                     .push(format!("its input schema has `{}`, which the handler does not read; remove it", field.name));
             }
         }
-        for (argument, _) in derived {
-            if argument.required && argument.place != Place::Body {
+        for (argument, schema) in derived {
+            if argument.hidden {
+                self.arguments.push((argument, schema));
+            } else if argument.required && argument.place != Place::Body {
                 self.problems
                     .push(format!("its input schema lacks `{}`, which the handler needs; add it", argument.name));
             }

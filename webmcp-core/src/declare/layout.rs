@@ -8,6 +8,7 @@ use super::inputs::{HeaderInput, Naming, Pairs, Part, Source};
 use super::naming;
 use super::path::path_types;
 use crate::declare::Framework;
+use crate::error::quoted;
 use crate::http::header::{is_header_name, is_supplied};
 use crate::http::template::Template;
 use crate::schema::{Field, Schema, fields, is_list, is_scalar, without_null};
@@ -51,6 +52,7 @@ impl Layout {
         }
         let arguments = layout.arguments.iter_mut().map(|(argument, _)| argument).collect();
         layout.problems.extend(naming::name(arguments, &tool.renames, tool.naming, layout.body));
+        tool.hidden.iter().for_each(|name| layout.hide(name));
         tool.selector().into_iter().for_each(|selector| layout.add_selector(selector));
         layout
     }
@@ -59,7 +61,8 @@ impl Layout {
     pub(super) fn take_schema(&mut self) -> Schema {
         let required = self.arguments.iter().filter(|(argument, _)| argument.required);
         let required: Vec<_> = required.map(|(argument, _)| argument.name.clone()).collect();
-        let properties = self.arguments.iter_mut().map(|(argument, schema)| (argument.name.clone(), schema.take()));
+        let shown = self.arguments.iter_mut().filter(|(argument, _)| !argument.hidden);
+        let properties = shown.map(|(argument, schema)| (argument.name.clone(), schema.take()));
         let mut root = json!({ "type": "object", "additionalProperties": false });
         root["properties"] = Value::Object(properties.collect());
         if !required.is_empty() {
@@ -70,8 +73,25 @@ impl Layout {
 
     pub(super) fn add(&mut self, place: Place, field: Field, style: Style) {
         let Field { name, schema, required } = field;
-        let argument = Argument { wire: name.clone(), name, place, required, shape: None, style };
+        let argument = Argument { wire: name.clone(), name, place, required, hidden: false, shape: None, style };
         self.arguments.push((argument, schema));
+    }
+
+    fn hide(&mut self, name: &str) {
+        match self.arguments.iter().position(|(argument, _)| argument.name == name) {
+            Some(index) if self.arguments[index].0.required => self
+                .problems
+                .push(format!("`hide` names `{name}`, which the handler needs; let a provider `bind` it instead")),
+            Some(index) if self.arguments[index].0.place == Place::Body => {
+                self.arguments.remove(index);
+                self.body = None;
+            }
+            Some(index) => self.arguments[index].0.hidden = true,
+            None => self.problems.push(format!(
+                "`hide` names `{name}`, which is no argument; the arguments are {}",
+                quoted(self.arguments.iter().map(|(argument, _)| &argument.name))
+            )),
+        }
     }
 
     fn add_selector(&mut self, selector: Field) {
@@ -129,6 +149,7 @@ impl Layout {
             wire: header.clone(),
             place: Place::Header,
             required: input.required,
+            hidden: false,
             shape: None,
             style: Style::Plain,
         };

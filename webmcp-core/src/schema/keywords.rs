@@ -138,6 +138,22 @@ pub(crate) fn has_property(schema: &RawValue, name: &str) -> bool {
         && serde_json::from_str(schema.get()).is_ok_and(|schema| property_names(&schema).contains(&name))
 }
 
+/// Takes properties out of one schema.
+pub(crate) fn remove_properties(schema: &mut Value, is_gone: &impl Fn(&str) -> bool) {
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        properties.retain(|name, _| !is_gone(name));
+    }
+    if let Some(Value::Array(required)) = schema.get_mut("required") {
+        required.retain(|name| !name.as_str().is_some_and(is_gone));
+    }
+}
+
+/// The same at every depth.
+pub(crate) fn remove_properties_within(schema: &mut Value, is_gone: &impl Fn(&str) -> bool) {
+    remove_properties(schema, is_gone);
+    each_child_mut(schema, |_, child| remove_properties_within(child, is_gone));
+}
+
 /// Removes `x-mcp-header`, which would oblige the endpoint to check `Mcp-Param-*` headers.
 pub(crate) fn strip_header_mirrors(schema: &mut Value) {
     if let Some(map) = schema.as_object_mut() {

@@ -71,7 +71,7 @@ pub(crate) struct FieldShape {
     pub(crate) defaulted: bool,
 }
 
-const ANY: ShapeId = 0;
+pub(crate) const ANY: ShapeId = 0;
 const ROOT: ShapeId = 1;
 
 impl Shapes {
@@ -88,6 +88,20 @@ impl Shapes {
 
     pub(crate) fn get(&self, id: ShapeId) -> &Shape {
         &self.0[id]
+    }
+
+    /// These shapes and all that they lead to, each once.
+    pub(crate) fn within(&self, mut pending: Vec<ShapeId>) -> impl Iterator<Item = &Shape> {
+        let mut seen = vec![false; self.0.len()];
+        std::iter::from_fn(move || {
+            let id = std::iter::from_fn(|| pending.pop()).find(|id| !std::mem::replace(&mut seen[*id], true))?;
+            let shape = self.get(id);
+            pending.extend(shape.arrays.iter().flat_map(|array| array.prefix.iter().copied().chain([array.rest])));
+            for object in &shape.objects {
+                pending.extend(object.fields.values().map(|field| field.shape).chain([object.rest]));
+            }
+            Some(shape)
+        })
     }
 
     /// A property of the schema itself.

@@ -42,11 +42,20 @@ pub(crate) struct Listed {
     pub(crate) is_route_on_trust: bool,
     /// What selects the OpenAPI operation that it came from.
     pub(crate) operation: Option<String>,
+    /// Where a name could stand that a provider has bound, and not get its value.
+    pub(crate) beyond_bindings: Vec<String>,
 }
 
 impl Listed {
     pub(crate) fn new(tool: Tool) -> Self {
-        Self { tool, context_extractors: Vec::new(), layers: Vec::new(), is_route_on_trust: false, operation: None }
+        Self {
+            tool,
+            context_extractors: Vec::new(),
+            layers: Vec::new(),
+            is_route_on_trust: false,
+            operation: None,
+            beyond_bindings: Vec::new(),
+        }
     }
 }
 
@@ -86,16 +95,19 @@ impl Serialize for Listed {
             layers_beyond_list: Vec<String>,
             #[serde(skip_serializing_if = "std::ops::Not::not")]
             route_on_trust: bool,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            beyond_bindings: &'a [String],
             #[serde(skip_serializing_if = "Vec::is_empty")]
             schema_cut_at: Vec<Cow<'a, str>>,
         }
 
-        let (tool, unbound) = (&self.tool.0, Bindings::new());
+        let (tool, unbound) = (&self.tool.0, Bindings::default());
         let fields = Fields {
             entry: Entry::new(&self.tool, &unbound),
             output_schema: tool.output_schema.as_ref().map(|schema| &*schema.json),
             route_on_trust: self.is_route_on_trust,
             schema_cut_at: tool.input_schema.cuts().collect(),
+            beyond_bindings: &self.beyond_bindings,
             only_on: tool.only,
             tags: &tool.tags,
             context: self.context_extractors.iter().copied().map(short_type).collect(),
@@ -124,11 +136,15 @@ impl fmt::Display for Listed {
             Kind::Client { action } => writeln!(f, "{}: client action `{action}`", tool.name)?,
         }
         let inputs = self.tool.plan().into_iter().flat_map(|plan| &plan.arguments);
-        let inputs =
-            inputs.map(|one| format!("{}{} ({})", one.name, if one.required { "" } else { "?" }, one.place.name()));
-        let lines: [(_, Vec<String>); 9] = [
+        let (hidden, inputs): (Vec<_>, Vec<_>) = inputs.partition(|one| one.hidden);
+        let inputs = inputs
+            .iter()
+            .map(|one| format!("{}{} ({})", one.name, if one.required { "" } else { "?" }, one.place.name()));
+        let lines: [(_, Vec<String>); 11] = [
             ("route", self.is_route_on_trust.then(|| "taken on trust".to_owned()).into_iter().collect()),
             ("inputs", inputs.collect()),
+            ("hidden", hidden.iter().map(|one| one.name.clone()).collect()),
+            ("bindings do not reach into", self.beyond_bindings.clone()),
             ("schema cut at", tool.input_schema.cuts().map(Cow::into_owned).collect()),
             ("hints", tool.hints.names().map(str::to_owned).collect()),
             ("shows headers", self.tool.shown_headers().to_vec()),

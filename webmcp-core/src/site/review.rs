@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::catalogue::{Catalogue, Listed};
 use super::settings::Settings;
 use crate::error::{Problem, short_type};
+use crate::schema::shape::{ANY, Kind};
 use crate::schema::{MAX_SCHEMA_BYTES, has_property};
-use crate::tool::{Place, Tool, is_argument_name, portable_name};
+use crate::tool::{Encoding, Place, Style, Tool, is_argument_name, portable_name};
 
 /// The longest name and description that all common hosts take. Hosts add a prefix to a tool's name.
 const MAX_TOOL_NAME: usize = 45;
@@ -35,6 +36,9 @@ pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: 
         catalogue
             .warnings
             .extend(portability(listed).into_iter().map(|message| Problem::of_tool(tool.name(), message)));
+    }
+    for listed in catalogue.tools.iter_mut().filter(|_| settings.providers > 0) {
+        listed.beyond_bindings = beyond_bindings(&listed.tool);
     }
     catalogue.warnings.extend(cut_schemas(catalogue));
     if settings.strict {
@@ -96,6 +100,25 @@ fn portability(Listed { tool, operation, .. }: &Listed) -> Vec<String> {
         format!("some hosts refuse the argument name `{name}`; {fix}")
     }));
     warnings
+}
+
+fn beyond_bindings(tool: &Tool) -> Vec<String> {
+    let Some(plan) = tool.plan() else { return Vec::new() };
+    let arguments = plan.arguments.iter().filter(|argument| !argument.hidden).filter_map(|argument| {
+        let shape = plan.shapes.get(argument.shape.map_or(ANY, |field| field.shape));
+        let why = match argument.place {
+            _ if argument.style == Style::File => "a file",
+            Place::Body if plan.body == Some(Encoding::Text) => "text",
+            _ if !argument.may_nest() => return None,
+            _ if shape.kinds.contains(&Kind::Any) || shape.objects.iter().any(|object| object.fields.is_empty()) => {
+                "free-form"
+            }
+            Place::Field if !argument.required && !shape.objects.is_empty() => "if left out",
+            _ => return None,
+        };
+        Some(format!("{} ({why})", argument.name))
+    });
+    arguments.chain(tool.0.input_schema.is_shared().then(|| "$defs (distant types)".to_owned())).collect()
 }
 
 /// One warning for all, since in a document whose types all refer to each other it is every tool.

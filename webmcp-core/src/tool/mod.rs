@@ -1,6 +1,7 @@
 //! What a finished tool, a set of tools and a result are. Nothing here knows a protocol.
 
 mod agent;
+mod bindings;
 mod hints;
 mod plan;
 mod result;
@@ -15,6 +16,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 pub use self::agent::{AgentCall, Pass, Surface};
+pub(crate) use self::bindings::Bindings;
 pub(crate) use self::hints::Choices;
 pub use self::hints::Hints;
 pub(crate) use self::plan::{Argument, Encoding, Place, Plan, Style};
@@ -27,6 +29,7 @@ pub use self::terms::Credentials;
 pub(crate) use self::terms::{Limits, Terms};
 use crate::http::json::to_raw;
 use crate::schema::Served;
+use crate::schema::keywords::{remove_properties, remove_properties_within};
 
 /// Something that an agent can call. Cloning one is cheap.
 ///
@@ -151,31 +154,27 @@ impl Tool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    /// Whether a provider has bound any of its arguments.
+    /// Whether a provider has bound anything in its input schema.
     pub(crate) fn has_any_of(&self, bound: &Bindings) -> bool {
-        !bound.is_empty() && self.plan().is_some_and(|plan| plan.arguments.iter().any(|one| one.is_bound(bound)))
+        !bound.is_empty() && self.plan().is_some_and(|plan| bound.changes(plan))
     }
 
-    /// The input schema, less the path parameters that a provider has bound.
+    /// The input schema, less what a provider has bound.
     pub(crate) fn input_schema(&self, bound: &Bindings) -> Cow<'_, RawValue> {
-        let arguments = self.plan().map_or(&[][..], |plan| &plan.arguments);
-        let gone: Vec<&str> = arguments.iter().filter(|one| one.is_bound(bound)).map(|one| &*one.name).collect();
-        if gone.is_empty() {
-            return self.0.input_schema.json();
-        }
+        let Some(plan) = self.plan().filter(|_| self.has_any_of(bound)) else { return self.0.input_schema.json() };
         let mut schema: Value = serde_json::from_str(self.0.input_schema.json().get()).unwrap_or_default();
-        if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-            properties.retain(|name, _| !gone.contains(&name.as_str()));
-        }
-        if let Some(Value::Array(required)) = schema.get_mut("required") {
-            required.retain(|name| !gone.iter().any(|gone| name == gone));
+        let argument = |name: &str| plan.arguments.iter().find(|argument| argument.name == name);
+        remove_properties(&mut schema, &|name| argument(name).is_some_and(|argument| bound.covers(argument)));
+        for section in ["properties", "$defs"] {
+            for (name, inner) in schema.get_mut(section).and_then(Value::as_object_mut).into_iter().flatten() {
+                if section == "$defs" || argument(name).is_some_and(Argument::may_nest) {
+                    remove_properties_within(inner, &|name| bound.named.contains_key(name));
+                }
+            }
         }
         Cow::Owned(to_raw(&schema))
     }
 }
-
-/// Path parameters with the values that a provider has fixed.
-pub(crate) type Bindings = std::collections::BTreeMap<String, String>;
 
 /// Whether `name` has from 1 to `max` of the characters that hosts take in names.
 const fn is_plain_name(name: &str, max: usize) -> bool {

@@ -1,4 +1,4 @@
-use super::{Bindings, Shaping};
+use super::Shaping;
 use crate::http::template::Template;
 use crate::schema::shape::{FieldShape, Shapes};
 
@@ -45,6 +45,8 @@ pub(crate) struct Argument {
     pub(crate) wire: String,
     pub(crate) place: Place,
     pub(crate) required: bool,
+    /// Whether only a provider can give it.
+    pub(crate) hidden: bool,
     /// What it is fitted to, among the plan's shapes.
     pub(crate) shape: Option<FieldShape>,
     pub(crate) style: Style,
@@ -65,12 +67,6 @@ pub(crate) enum Style {
     Json,
     /// A file, or an array of them.
     File,
-}
-
-impl Argument {
-    pub(crate) fn is_bound(&self, bound: &Bindings) -> bool {
-        self.place == Place::Path && bound.contains_key(&self.wire)
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,9 +1,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Bindings, Surface, Terms, Tool};
+use serde::Serialize;
+
+use super::{Argument, Bindings, Place, Plan, Surface, Terms, Tool};
 use crate::error::BindError;
+use crate::http::header::is_sendable;
+use crate::http::json::scan::text;
 use crate::http::template::Template;
+use crate::schema::shape::Shape;
 
 /// The tools that one caller gets. A provider starts with all of the app's, and changes the set.
 ///
@@ -55,7 +60,7 @@ impl AllTools {
 
 impl ToolSet {
     pub(crate) fn new(all: &Arc<AllTools>, surface: Surface) -> Self {
-        Self { all: Arc::clone(all), surface, dropped: Vec::new(), added: Vec::new(), bound: Bindings::new() }
+        Self { all: Arc::clone(all), surface, dropped: Vec::new(), added: Vec::new(), bound: Bindings::default() }
     }
 
     /// The surface that is asking. Tools that are restricted to the other are left out later.
@@ -104,8 +109,55 @@ impl ToolSet {
         if !found {
             return Err(BindError::UnknownParameter { parameter: parameter.to_owned() });
         }
-        self.bound.insert(parameter.to_owned(), value);
+        self.bound.path.insert(parameter.to_owned(), value);
         Ok(())
+    }
+
+    /// Fixes whatever has this name, in every tool: in the path, the query, a header or the body, and at any
+    /// depth. Agents then do not see it, and a call that sets it is refused.
+    ///
+    /// The name is the one that agents or the request know it by. Over MCP a bound header replaces the
+    /// caller's. A page can read bound values, so bind no secret that its user may not have.
+    ///
+    /// It is an error if no tool in the set has such an input, so bind before you filter.
+    pub fn bind(&mut self, name: &str, value: impl Serialize) -> Result<(), BindError> {
+        let invalid = |cause: String| BindError::InvalidValue { parameter: name.to_owned(), cause };
+        let json =
+            serde_json::to_string(&value).map_err(|error| invalid(format!("cannot be written as JSON: {error}")))?;
+        let plans = || self.iter().filter_map(Tool::plan);
+        let mut found = false;
+        for plan in plans() {
+            for argument in plan.arguments.iter().filter(|argument| argument.is_called(name)) {
+                check(plan, argument, &json).map_err(invalid)?;
+                found = true;
+            }
+        }
+        let declares = |shape: &Shape| shape.objects.iter().any(|object| object.fields.contains_key(name));
+        if !found && !plans().flat_map(Plan::nested_shapes).any(declares) {
+            return Err(BindError::UnknownInput { name: name.to_owned() });
+        }
+        self.bound.named.insert(name.to_owned(), json);
+        Ok(())
+    }
+
+    /// Adds a pair to the query of every tool's request, such as a key that only middleware reads.
+    /// Agents can then send no such key themselves. A page can read it.
+    ///
+    /// ```
+    /// use axum::extract::Query;
+    /// use webmcp_axum::{Manifest, Tools};
+    ///
+    /// #[derive(serde::Deserialize)]
+    /// struct Key { api_key: String }
+    ///
+    /// /// A provider for clients that connect to `/mcp?api_key=..`.
+    /// async fn tools_for(mut tools: Tools, key: Query<Key>) -> Manifest {
+    ///     tools.add_query("api_key", &key.api_key);
+    ///     Manifest::new(tools)
+    /// }
+    /// ```
+    pub fn add_query(&mut self, key: &str, value: impl ToString) {
+        self.bound.query.insert(key.to_owned(), value.to_string());
     }
 
     /// All of the app's tools, whatever a provider has done to the set.
@@ -124,5 +176,23 @@ impl ToolSet {
 
     fn has(&self, index: usize) -> bool {
         self.dropped.get(index) != Some(&true)
+    }
+}
+
+/// Refuses a value that cannot stand in a path or a header.
+fn check(plan: &Plan, argument: &Argument, json: &str) -> Result<(), String> {
+    let written = text(json).unwrap_or(json.into());
+    match argument.place {
+        Place::Path | Place::Header if json.starts_with(['[', '{']) => {
+            Err("must be a string, a number or a boolean".to_owned())
+        }
+        Place::Path => {
+            let mut parameters = plan.template.parameters().iter().filter(|parameter| parameter.name == argument.wire);
+            parameters.try_for_each(|parameter| parameter.check(if json == "null" { "" } else { &written }))
+        }
+        Place::Header if !is_sendable(&written) => {
+            Err("goes in a header, so it must be printable ASCII with no space at either end".to_owned())
+        }
+        _ => Ok(()),
     }
 }

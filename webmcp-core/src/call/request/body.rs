@@ -6,7 +6,7 @@ use super::file::File;
 use super::value::Given;
 use super::{multipart, pairs};
 use crate::http::json::push_json;
-use crate::tool::{Encoding, Place, Plan};
+use crate::tool::{Bindings, Encoding, Place, Plan};
 
 #[derive(Debug)]
 pub(crate) struct Body<'a> {
@@ -15,12 +15,12 @@ pub(crate) struct Body<'a> {
 }
 
 /// The body, or none, which differs from an empty form.
-pub(super) fn encode<'a>(plan: &'a Plan, given: &[Given<'_>]) -> Result<Option<Body<'a>>, String> {
+pub(super) fn encode<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Option<Body<'a>>, String> {
     let (Some(encoding), Some(content_type)) = (plan.body, plan.content_type()) else { return Ok(None) };
     let fields = given.iter().filter(|given| given.argument.place == Place::Field);
     let whole = given.iter().find(|given| given.argument.place == Place::Body);
     let (bytes, own_type) = match (encoding, whole) {
-        (Encoding::Form, _) => (pairs::encode(plan, fields)?.into_bytes(), None),
+        (Encoding::Form, _) => (pairs::encode(plan, bound, fields)?.into_bytes(), None),
         (Encoding::Multipart, _) => {
             let (bytes, boundary) = multipart::encode(fields)?;
             (bytes, Some(format!("{content_type}; boundary={boundary}")))

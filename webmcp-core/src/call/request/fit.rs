@@ -12,6 +12,7 @@ use crate::error::excerpt;
 use crate::http::json::Json;
 use crate::http::json::scan::{Rewrite, has_only_strings, items, members, text, whole_number};
 use crate::schema::shape::{ArrayShape, FieldShape, Kind, ObjectShape, Shape, ShapeId, Shapes};
+use crate::tool::{Bindings, Plan};
 
 const MAX_NOTES: usize = 5;
 /// Deeper values are left as they are.
@@ -19,6 +20,7 @@ const MAX_DEPTH: usize = 64;
 
 pub(super) struct Fitter<'a> {
     shapes: &'a Shapes,
+    bound: &'a Bindings,
     /// Whether null may mean "remove this", as in a PATCH.
     keeps_nulls: bool,
     /// How many more bytes may be read. Each level and each variant that is tried reads its value
@@ -45,10 +47,11 @@ enum Step<'a> {
 
 impl<'a> Fitter<'a> {
     /// `size` is that of all the arguments.
-    pub(super) fn new(shapes: &'a Shapes, keeps_nulls: bool, size: usize) -> Self {
+    pub(super) fn new(plan: &'a Plan, bound: &'a Bindings, size: usize) -> Self {
         Self {
-            shapes,
-            keeps_nulls,
+            shapes: &plan.shapes,
+            bound,
+            keeps_nulls: plan.method == "PATCH",
             fuel: size.saturating_mul(16).saturating_add(1 << 20),
             misfits: 0,
             notes: Vec::new(),
@@ -128,7 +131,7 @@ impl<'a> Fitter<'a> {
 
     /// Whether an object has a variant's required fields, and its tag.
     fn may_be(&mut self, json: &str, object: &ObjectShape, place: Place<'_>) -> bool {
-        object.fields.iter().filter(|(_, field)| field.required).all(|(name, field)| {
+        required(object, self.bound).all(|(name, field)| {
             self.fuel = self.fuel.saturating_sub(json.len());
             let found = members(json).find(|(key, _)| text(key).is_some_and(|key| key == *name));
             let is_tag = self.shapes.get(field.shape).values.len() == 1;
@@ -154,7 +157,7 @@ impl<'a> Fitter<'a> {
     }
 
     fn object<'j>(&mut self, json: &'j str, object: &ObjectShape, place: Place<'_>) -> Cow<'j, str> {
-        let mut missing: Vec<_> = object.fields.iter().filter(|(_, field)| field.required).collect();
+        let mut missing: Vec<_> = required(object, self.bound).collect();
         let mut rewrite = Rewrite::new(json);
         for (key, value) in members(json) {
             let name = text(key).unwrap_or_default();
@@ -186,9 +189,17 @@ impl<'a> Fitter<'a> {
     }
 }
 
+/// The fields that an agent must give.
+pub(super) fn required<'a>(
+    object: &'a ObjectShape,
+    bound: &Bindings,
+) -> impl Iterator<Item = (&'a String, &'a FieldShape)> {
+    object.fields.iter().filter(|(name, field)| field.required && !bound.named.contains_key(*name))
+}
+
 /// Whether a shape accepts a value with no look inside it.
 #[inline]
-fn accepts(shape: &Shape, json: &str) -> bool {
+pub(super) fn accepts(shape: &Shape, json: &str) -> bool {
     let is_of = |kind: &Kind| match (kind, json.as_bytes().first()) {
         (Kind::Any, _) | (Kind::String, Some(b'"')) | (Kind::Null, Some(b'n')) | (Kind::Boolean, Some(b't' | b'f')) => {
             true

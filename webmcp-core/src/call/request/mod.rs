@@ -1,6 +1,7 @@
 //! Arguments to request. Near misses are repaired, and only what is needed to build the request
 //! faithfully is checked; the route's own extractors judge the values.
 
+mod bind;
 mod body;
 mod file;
 mod fit;
@@ -11,6 +12,7 @@ mod value;
 
 use std::borrow::Cow;
 
+use self::bind::Binder;
 use self::body::Body;
 use self::fit::Fitter;
 use self::value::{Given, invalid};
@@ -29,6 +31,8 @@ const MAX_HEADER_BYTES: usize = 8192;
 pub(crate) struct Prepared<'a> {
     pub(crate) target: String,
     pub(crate) headers: Vec<(String, String)>,
+    /// The headers that a provider has bound, so that the caller's must go.
+    pub(crate) bound_headers: Vec<&'a str>,
     pub(crate) body: Option<Body<'a>>,
     /// The fields of the result that the agent wants.
     pub(crate) selection: Vec<String>,
@@ -39,10 +43,15 @@ pub(crate) struct Prepared<'a> {
 /// Builds the request, or says which arguments are wrong.
 pub(crate) fn prepare<'a>(plan: &'a Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<Prepared<'a>, String> {
     check_names(plan, bound, arguments)?;
-    let sent = plan.arguments.iter().filter_map(|argument| Some((argument, arguments.get(&argument.name)?)));
+    let sent = plan.arguments.iter().filter_map(|argument| {
+        Some((
+            argument,
+            if bound.is_empty() { None } else { bound.value(argument) }.or_else(|| arguments.get(&argument.name))?,
+        ))
+    });
     let sent: Vec<_> = sent.filter(|(argument, json)| *json != "null" || plan.sends_null(argument)).collect();
 
-    let mut fitter = Fitter::new(&plan.shapes, plan.method == "PATCH", sent.iter().map(|(_, json)| json.len()).sum());
+    let mut fitter = Fitter::new(plan, bound, sent.iter().map(|(_, json)| json.len()).sum());
     let fitted = sent.iter().filter_map(|&(argument, json)| {
         let json = argument.shape.map_or(Some(json.into()), |shape| fitter.argument(&argument.name, json, shape))?;
         Some(Given { argument, json })
@@ -56,9 +65,14 @@ pub(crate) fn prepare<'a>(plan: &'a Plan, bound: &Bindings, arguments: &Argument
 }
 
 fn build<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Prepared<'a>, String> {
+    let with_bound = if bound.named.is_empty() { None } else { Some(Binder { plan, bound }.apply(given)?) };
+    let given = with_bound.as_deref().unwrap_or(given);
     let at = |place| given.iter().filter(move |given| given.argument.place == place);
     let mut target = path(&plan.template, bound, at(Place::Path))?;
-    let query = pairs::encode(plan, at(Place::Query))?;
+    let mut query = pairs::encode(plan, bound, at(Place::Query))?;
+    if !bound.query.is_empty() {
+        form_urlencoded::Serializer::for_suffix(&mut query, 0).extend_pairs(&bound.query);
+    }
     if !query.is_empty() {
         target.push('?');
         target.push_str(&query);
@@ -69,19 +83,23 @@ fn build<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Pr
         return Err(format!("The arguments {names} make a URL of more than {MAX_TARGET_BYTES} bytes."));
     }
     let headers = at(Place::Header).filter_map(|given| header(given).transpose()).collect::<Result<_, _>>()?;
+    let bound_headers =
+        plan.arguments.iter().filter(|argument| argument.place == Place::Header && bound.covers(argument));
+    let bound_headers = bound_headers.map(|argument| &*argument.wire).collect();
     let selection =
         at(Place::Result).next().map(|given| parse_selection(&given.json).map_err(|cause| given.invalid(&cause)));
     Ok(Prepared {
         target,
         headers,
+        bound_headers,
         selection: selection.transpose()?.unwrap_or_default(),
-        body: body::encode(plan, given)?,
+        body: body::encode(plan, bound, given)?,
         misfits: Vec::new(),
     })
 }
 
 fn check_names(plan: &Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<(), String> {
-    let open = || plan.arguments.iter().filter(|argument| !argument.is_bound(bound));
+    let open = || plan.arguments.iter().filter(|argument| !argument.hidden && !bound.covers(argument));
     let is_missing = |argument: &&Argument| {
         argument.required
             && arguments.get(&argument.name).is_none_or(|value| value == "null" && !plan.sends_null(argument))
@@ -99,7 +117,7 @@ fn path<'a>(
     template.fill(&mut path, |parameter, path| {
         let (name, value) = match given.clone().find(|given| given.argument.wire == parameter.name) {
             Some(given) => (&given.argument.name, given.scalar()?),
-            None => (&parameter.name, bound.get(&parameter.name).map(Cow::from)),
+            None => (&parameter.name, bound.path.get(&parameter.name).map(Cow::from)),
         };
         let value = value.unwrap_or_default();
         parameter.check(&value).map_err(|cause| invalid(name, &cause))?;

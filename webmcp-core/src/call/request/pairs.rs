@@ -5,15 +5,19 @@ use super::value::{Given, scalar};
 use crate::error::excerpt;
 use crate::http::json::scan::{items, members};
 use crate::http::template::MAX_TARGET_BYTES;
-use crate::tool::{Argument, Plan, Style};
+use crate::tool::{Argument, Bindings, Plan, Style};
 
-pub(super) fn encode<'a>(plan: &Plan, given: impl Iterator<Item = &'a Given<'a>>) -> Result<String, String> {
+pub(super) fn encode<'a>(
+    plan: &Plan,
+    bound: &Bindings,
+    given: impl Iterator<Item = &'a Given<'a>>,
+) -> Result<String, String> {
     let mut pairs = Pairs(String::new());
     for given in given {
         let Given { argument, json } = given;
         let pushed = match (argument.style, json.as_bytes().first()) {
             (Style::Nested, _) => pairs.push_nested(&argument.wire, json),
-            (Style::Members(""), Some(b'{')) => pairs.push_members(plan, argument, json),
+            (Style::Members(""), Some(b'{')) => pairs.push_members(plan, bound, argument, json),
             (Style::List(separator), Some(b'[')) | (Style::Members(separator), Some(b'{')) => {
                 pairs.push_items(&argument.wire, json, separator)
             }
@@ -54,7 +58,7 @@ impl Pairs {
     }
 
     /// Each member of an object under its own key.
-    fn push_members(&mut self, plan: &Plan, argument: &Argument, json: &str) -> Result<(), String> {
+    fn push_members(&mut self, plan: &Plan, bound: &Bindings, argument: &Argument, json: &str) -> Result<(), String> {
         if json.len() > MAX_TARGET_BYTES {
             return Err(too_many());
         }
@@ -62,7 +66,7 @@ impl Pairs {
             || plan.arguments.iter().filter(|other| other.place == argument.place && other.wire != argument.wire);
         members(json).try_for_each(|(key, value)| {
             let key = step(key)?;
-            if others().any(|other| other.wire == key) {
+            if others().any(|other| other.wire == key) || bound.query.contains_key(&*key) {
                 Err(format!("cannot have the key `{}`, which is another input's", excerpt(&key)))
             } else if value.starts_with('[') && items(value).all(|item| !item.starts_with(['[', '{'])) {
                 self.push_items(&key, value, "")

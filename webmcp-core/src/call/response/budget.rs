@@ -61,7 +61,10 @@ fn advice(plan: &Plan, only_reads: bool) -> String {
     if !only_reads {
         return "The call itself succeeded, so do not repeat it; use a tool that reads to get the rest.".to_owned();
     }
-    let narrowing = plan.arguments.iter().filter(|argument| matches!(argument.place, Place::Query | Place::Field));
+    let narrowing = plan
+        .arguments
+        .iter()
+        .filter(|argument| !argument.hidden && matches!(argument.place, Place::Query | Place::Field));
     let names: Vec<_> = narrowing.map(|argument| &argument.name).take(MAX_NAMED + 1).collect();
     let names = if names.len() > MAX_NAMED { "its arguments".to_owned() } else { quoted(names) };
     let fewer = plan.shaping.selector.as_ref().map(|argument| format!("select fewer fields with `{argument}`"));

@@ -35,7 +35,7 @@ pub(crate) fn list<'a>(server: &'a Server, request: &Request<'_>, revision: Revi
     if request.params::<Params>()?.cursor.is_some() {
         return Err(Fault::new(Code::InvalidParams, "the list has one page, so no cursor is valid"));
     }
-    let keep = |tool: &Tool| (!tool.0.input_schema.is_shared()).then(|| entry(tool, &Bindings::new(), revision));
+    let keep = |tool: &Tool| (!tool.0.input_schema.is_shared()).then(|| entry(tool, &Bindings::default(), revision));
     let ready = server.listings.0[revision as usize]
         .get_or_init(|| tools.of_app().map(|tool| (tool.clone(), keep(tool))).collect());
     // A set has the app's tools in the app's order, and then those that a provider has added.

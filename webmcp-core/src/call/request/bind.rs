@@ -1,0 +1,102 @@
+//! Keeps bound fields out of an agent's objects, and puts their values in. `bind.js` in the runtime does the same.
+
+use std::borrow::Cow;
+
+use super::fit::{Fitter, accepts, required};
+use super::value::Given;
+use crate::error::excerpt;
+use crate::http::json::Json;
+use crate::http::json::scan::{Rewrite, items, members, name};
+use crate::schema::shape::{ANY, ObjectShape, ShapeId};
+use crate::tool::{Argument, Bindings, Place, Plan};
+
+const MAX_DEPTH: usize = 64;
+
+pub(super) struct Binder<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) bound: &'a Bindings,
+}
+
+impl<'a> Binder<'a> {
+    /// Gives the arguments as they are to be sent.
+    pub(super) fn apply(&self, given: &[Given<'a>]) -> Result<Vec<Given<'a>>, String> {
+        let bind = |argument: &'a Argument| {
+            let sent =
+                given.iter().find(|given| std::ptr::eq(given.argument, argument)).map(|given| given.json.clone());
+            if !argument.may_nest() || self.bound.covers(argument) {
+                return Some(Ok(Given { argument, json: sent? }));
+            }
+            let is_missing = sent.as_ref().is_none_or(|json| json == "null");
+            let given =
+                Given { argument, json: if is_missing && self.is_needed(argument) { "{}".into() } else { sent? } };
+            Some(match self.value(&given.json, argument.shape.map_or(ANY, |field| field.shape), 0) {
+                Ok(Cow::Owned(json)) => Ok(Given { argument, json: json.into() }),
+                Ok(Cow::Borrowed(_)) => Ok(given),
+                Err(cause) => Err(given.invalid(&cause)),
+            })
+        };
+        self.plan.arguments.iter().filter_map(bind).collect()
+    }
+
+    /// To leave out a filter or a body must not be a way round a field that is bound in it.
+    fn is_needed(&self, argument: &Argument) -> bool {
+        let shape = self.plan.shapes.get(argument.shape.map_or(ANY, |field| field.shape));
+        argument.place != Place::Field
+            && self.bound.is_in(shape)
+            && shape.objects.iter().any(|object| self.may_be("{}", object))
+    }
+
+    fn value<'j>(&self, json: &'j str, id: ShapeId, depth: usize) -> Result<Cow<'j, str>, String> {
+        let shape = self.plan.shapes.get(id);
+        match json.as_bytes().first() {
+            Some(b'[' | b'{') if depth > MAX_DEPTH => Err(format!("is nested more than {MAX_DEPTH} deep")),
+            // serde would read a struct from the list of its values.
+            Some(b'[') if shape.arrays.is_empty() && self.bound.is_in(shape) => {
+                Err("has an array where an object belongs".to_owned())
+            }
+            Some(b'[') => {
+                let mut rewrite = Rewrite::new(json);
+                for (index, item) in items(json).enumerate() {
+                    let id = shape
+                        .arrays
+                        .first()
+                        .map_or(ANY, |array| array.prefix.get(index).copied().unwrap_or(array.rest));
+                    rewrite.push(None, Some(self.value(item, id, depth + 1)?));
+                }
+                Ok(rewrite.finish())
+            }
+            Some(b'{') => {
+                let variants: Vec<_> = shape.objects.iter().filter(|object| self.may_be(json, object)).collect();
+                self.object(json, &if variants.is_empty() { shape.objects.iter().collect() } else { variants }, depth)
+            }
+            _ => Ok(json.into()),
+        }
+    }
+
+    fn object<'j>(&self, json: &'j str, variants: &[&ObjectShape], depth: usize) -> Result<Cow<'j, str>, String> {
+        let declared = |name: &str| variants.iter().find_map(|object| object.fields.get(name));
+        let mut rewrite = Rewrite::new(json);
+        for (key, value) in members(json) {
+            let name = name(key);
+            if self.bound.named.contains_key(name.split('[').next().unwrap_or_default()) {
+                return Err(format!("cannot have the key `{}`, which the app sets", excerpt(&name)));
+            }
+            let id = declared(&name).map(|field| field.shape).or(variants.first().map(|object| object.rest));
+            rewrite.push(Some(key), Some(self.value(value, id.unwrap_or(ANY), depth + 1)?));
+        }
+        for (name, value) in &self.bound.named {
+            let fitted = declared(name)
+                .and_then(|field| Fitter::new(self.plan, self.bound, value.len()).argument(name, value, *field));
+            fitted.into_iter().for_each(|value| rewrite.push(Some(&Json::of(name)), Some(value.into_owned().into())));
+        }
+        Ok(rewrite.finish())
+    }
+
+    /// Whether an object has the required fields of a variant, and its tag.
+    fn may_be(&self, json: &str, object: &ObjectShape) -> bool {
+        required(object, self.bound).all(|(wanted, field)| {
+            let shape = self.plan.shapes.get(field.shape);
+            members(json).any(|(key, value)| name(key) == *wanted && (shape.values.len() != 1 || accepts(shape, value)))
+        })
+    }
+}

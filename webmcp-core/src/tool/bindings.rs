@@ -1,0 +1,82 @@
+use std::collections::BTreeMap;
+
+use super::plan::{Argument, Place, Plan, Style};
+use crate::schema::shape::Shape;
+
+/// The values that a provider has fixed.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Bindings {
+    /// Path parameters alone, as text.
+    pub(crate) path: BTreeMap<String, String>,
+    /// Whatever has the name, in any place and at any depth, as JSON.
+    pub(crate) named: BTreeMap<String, String>,
+    /// Pairs that every request gets.
+    pub(crate) query: BTreeMap<String, String>,
+}
+
+impl Bindings {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.path.is_empty() && self.named.is_empty() && self.query.is_empty()
+    }
+
+    /// Whether agents neither see nor set this argument.
+    pub(crate) fn covers(&self, argument: &Argument) -> bool {
+        !self.is_empty() && (self.path_text(argument).is_some() || self.value(argument).is_some())
+    }
+
+    pub(crate) fn path_text(&self, argument: &Argument) -> Option<&str> {
+        self.path.get(&argument.wire).filter(|_| argument.place == Place::Path).map(String::as_str)
+    }
+
+    /// The JSON that stands for an argument. It is null for one that could only pass for a bound key.
+    pub(crate) fn value(&self, argument: &Argument) -> Option<&str> {
+        let first = argument.steps().next().unwrap_or_default();
+        if argument.place == Place::Query && self.query.contains_key(first) {
+            return Some("null");
+        }
+        let own = self.named.iter().find(|(name, _)| argument.is_called(name)).map(|(_, json)| json.as_str());
+        own.or_else(|| (argument.wire.contains('[') && self.named.contains_key(first)).then_some("null"))
+    }
+
+    /// Whether a shape declares a bound field.
+    pub(crate) fn is_in(&self, shape: &Shape) -> bool {
+        shape.objects.iter().any(|object| self.named.keys().any(|name| object.fields.contains_key(name)))
+    }
+
+    /// Whether the input schema has anything that is bound.
+    pub(crate) fn changes(&self, plan: &Plan) -> bool {
+        plan.arguments.iter().any(|argument| self.covers(argument))
+            || (!self.named.is_empty() && plan.nested_shapes().any(|shape| self.is_in(shape)))
+    }
+}
+
+impl Argument {
+    /// The parts of a key such as `filter[org][]`.
+    fn steps(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.wire.split(['[', ']']).filter(|step| !step.is_empty())
+    }
+
+    /// Whether a provider means this argument by `name`.
+    pub(crate) fn is_called(&self, name: &str) -> bool {
+        match self.place {
+            Place::Result => false,
+            _ if self.name == name || self.wire == name => true,
+            Place::Header => self.wire.eq_ignore_ascii_case(name),
+            _ => self.steps().next_back() == Some(name),
+        }
+    }
+
+    /// Whether its value may have fields that reach the route.
+    pub(crate) fn may_nest(&self) -> bool {
+        matches!(self.place, Place::Query | Place::Field | Place::Body)
+            && !matches!(self.style, Style::File | Style::List(_))
+    }
+}
+
+impl Plan {
+    /// The shapes within its arguments, but for files.
+    pub(crate) fn nested_shapes(&self) -> impl Iterator<Item = &Shape> {
+        let roots = self.arguments.iter().filter(|argument| argument.may_nest());
+        self.shapes.within(roots.filter_map(|argument| Some(argument.shape?.shape)).collect())
+    }
+}
