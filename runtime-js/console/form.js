@@ -11,7 +11,7 @@ export function schemaForm(schema) {
   const required = schema.required ?? [];
   const names = Object.keys(schema.properties ?? {});
   names.sort((a, b) => Number(required.includes(b)) - Number(required.includes(a)));
-  const fields = names.map((name, index) => field(`field-${index}`, name, schema.properties[name], required.includes(name)));
+  const fields = names.map((name, index) => field(`field-${index}`, name, withDefinition(schema.properties[name], schema), required.includes(name)));
   const empty = fields.length === 0 && element("p", { className: "muted" }, "This tool takes no arguments.");
   return {
     node: element("div", { className: "fields" }, empty, ...fields.map(({ node }) => node)),
@@ -24,6 +24,9 @@ export function schemaForm(schema) {
     },
   };
 }
+
+/** @type {(part: Schema, root: Schema) => Schema} */
+const withDefinition = (part, root) => ({ ...root.$defs?.[part.$ref?.split("/").pop()], ...part });
 
 /** @type {(id: string, name: string, schema: Schema, required: boolean) => Field} */
 function field(id, name, schema, required) {

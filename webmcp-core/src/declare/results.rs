@@ -6,7 +6,7 @@ use super::builder::ToolBuilder;
 use crate::http::json::to_raw;
 use crate::http::media::is_media_type;
 use crate::schema::paths::{has_path, has_path_within, narrow, relax};
-use crate::schema::{Field, Schema, is_nullable, make_portable};
+use crate::schema::{Field, Schema, hoist, is_nullable, make_portable};
 use crate::tool::{OutputSchema, Rewriter, Shaping, ToolResult};
 
 /// A smaller budget would have no room for a result beside its note.
@@ -170,6 +170,7 @@ pub(super) fn output_schema(schema: Schema, shaping: &Shaping) -> Option<OutputS
             .collect();
         narrow(&mut schema, &only, &shaping.never.iter().map(String::as_str).collect::<Vec<_>>(), &[]);
     }
+    hoist(&mut schema, &|_| false);
     make_portable(&mut schema);
     Some(OutputSchema { is_object, json: to_raw(&schema) })
 }

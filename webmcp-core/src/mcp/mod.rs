@@ -8,6 +8,7 @@ mod protocol;
 mod transport;
 
 pub(crate) use self::methods::Server;
+pub(crate) use self::methods::tools::listed_size;
 pub(crate) use self::oauth::Auth;
 pub use self::oauth::ProtectedResource;
 pub(crate) use self::transport::{Endpoint, Origins, call_directly};

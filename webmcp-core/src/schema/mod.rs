@@ -12,6 +12,7 @@ pub(crate) mod paths;
 pub(crate) mod shape;
 
 mod cut;
+mod hoist;
 mod inspect;
 mod merge;
 mod pattern;
@@ -24,6 +25,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
+pub(crate) use self::hoist::hoist;
 pub(crate) use self::inspect::{Field, fields, is_list, is_nullable, is_scalar, without_null};
 pub(crate) use self::keywords::{has_property, strip_header_mirrors};
 pub(crate) use self::portable::make_portable;
@@ -73,6 +75,7 @@ impl Schema {
     /// The schema as it is served.
     pub(crate) fn into_portable(self) -> Value {
         let mut schema = self.into_value();
+        hoist(&mut schema, &|_| false);
         make_portable(&mut schema);
         schema
     }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::cut::{cut, size};
+use super::hoist::hoist;
 use super::keywords::has_property;
 use super::portable::make_portable;
 use super::shape::Shapes;
@@ -43,6 +44,7 @@ impl Served {
                 .for_each(|one| wider["$defs"][&one.name] = serde_json::from_str(&one.whole).unwrap_or_default());
             Shapes::of(&wider)
         };
+        hoist(&mut schema, &|name| shared.is_some_and(|shared| shared.has(name)));
         make_portable(&mut schema);
 
         let frame = r#","$defs":{}"#.len();

@@ -55,6 +55,10 @@ impl Shared {
         Self { definitions: names.iter().map(prepare).collect(), positions }
     }
 
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.positions.contains_key(name)
+    }
+
     /// The definitions that a schema refers to directly, and does not have itself.
     pub(super) fn next_to(&self, schema: &Value) -> Vec<&Definition> {
         self.wanted_by(schema).into_iter().map(|position| &self.definitions[position]).collect()

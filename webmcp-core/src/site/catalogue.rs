@@ -1,11 +1,13 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::browser::manifest::Entry;
 use crate::error::{Problem, short_type};
+use crate::mcp::listed_size;
 use crate::tool::{Bindings, Kind, Surface, Tool};
 
 /// Everything that an app lets agents do, and what was left out.
@@ -23,7 +25,7 @@ use crate::tool::{Bindings, Kind, Surface, Tool};
 /// assert!(app.catalogue().warnings().is_empty());
 /// # Ok::<_, webmcp_axum::SetupError>(())
 /// ```
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Catalogue {
     pub(crate) tools: Vec<Listed>,
     pub(crate) unmounted: Vec<&'static str>,
@@ -81,6 +83,18 @@ impl Catalogue {
     }
 }
 
+impl Serialize for Catalogue {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Catalogue", 5)?;
+        fields.serialize_field("tools", &self.tools)?;
+        fields.serialize_field("unmounted", &self.unmounted)?;
+        fields.serialize_field("skipped", &self.skipped)?;
+        fields.serialize_field("warnings", &self.warnings)?;
+        fields.serialize_field("size", &self.tools().map(listed_size).sum::<usize>())?;
+        fields.end()
+    }
+}
+
 impl Serialize for Listed {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
@@ -91,6 +105,7 @@ impl Serialize for Listed {
             output_schema: Option<&'a RawValue>,
             only_on: Option<Surface>,
             tags: &'a [String],
+            size: usize,
             context: Vec<String>,
             layers_beyond_list: Vec<String>,
             #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -110,6 +125,7 @@ impl Serialize for Listed {
             beyond_bindings: &self.beyond_bindings,
             only_on: tool.only,
             tags: &tool.tags,
+            size: listed_size(&self.tool),
             context: self.context_extractors.iter().copied().map(short_type).collect(),
             layers_beyond_list: self.layers.iter().copied().map(short_type).collect(),
         };
@@ -121,6 +137,7 @@ impl Serialize for Listed {
 impl fmt::Display for Catalogue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.tools.iter().try_for_each(|listed| listed.fmt(f))?;
+        writeln!(f, "total: {} tools, {} bytes", self.tools.len(), self.tools().map(listed_size).sum::<usize>())?;
         self.unmounted.iter().try_for_each(|name| writeln!(f, "not mounted: {name}"))?;
         self.skipped.iter().try_for_each(|problem| writeln!(f, "skipped: {problem}"))?;
         self.warnings.iter().try_for_each(|problem| writeln!(f, "warning: {problem}"))
@@ -140,7 +157,7 @@ impl fmt::Display for Listed {
         let inputs = inputs
             .iter()
             .map(|one| format!("{}{} ({})", one.name, if one.required { "" } else { "?" }, one.place.name()));
-        let lines: [(_, Vec<String>); 11] = [
+        let lines: [(_, Vec<String>); 12] = [
             ("route", self.is_route_on_trust.then(|| "taken on trust".to_owned()).into_iter().collect()),
             ("inputs", inputs.collect()),
             ("hidden", hidden.iter().map(|one| one.name.clone()).collect()),
@@ -152,6 +169,7 @@ impl fmt::Display for Listed {
             ("tags", tool.tags.clone()),
             ("context", self.context_extractors.iter().copied().map(short_type).collect()),
             ("layers that the tool list is not behind", self.layers.iter().copied().map(short_type).collect()),
+            ("size", vec![format!("{} bytes", listed_size(&self.tool))]),
         ];
         let mut lines = lines.into_iter().filter(|(_, items)| !items.is_empty());
         lines.try_for_each(|(label, items)| writeln!(f, "  {label}: {}", items.join(", ")))

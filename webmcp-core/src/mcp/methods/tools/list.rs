@@ -49,12 +49,18 @@ pub(crate) fn list<'a>(server: &'a Server, request: &Request<'_>, revision: Revi
     Ok(Success::new(Listed { tools, caching: (revision == Revision::Modern).then_some(Caching::NEVER) }).sized(size))
 }
 
+/// The bytes that a tool takes in a list of the newest revision.
+pub(crate) fn listed_size(tool: &Tool) -> usize {
+    entry(tool, &Bindings::default(), Revision::Modern).get().len()
+}
+
 fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Entry<'a> {
         name: &'a str,
-        title: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        title: Option<&'a str>,
         description: &'a str,
         annotations: Annotations<'a>,
         input_schema: &'a RawValue,
@@ -62,11 +68,14 @@ fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {
         output_schema: Option<Cow<'a, RawValue>>,
     }
 
+    // The oldest revision has a title only among the annotations. A host falls back on the name.
+    let title = Some(tool.title()).filter(|title| *title != tool.name());
+    let (title, annotated) = if revision == Revision::March2025 { (None, title) } else { (title, None) };
     to_raw(&Entry {
         name: tool.name(),
-        title: tool.title(),
+        title,
         description: tool.description(),
-        annotations: Annotations::of(tool),
+        annotations: Annotations::of(tool, annotated),
         input_schema: &tool.input_schema(bound),
         output_schema: output_schema(tool, revision),
     })
@@ -75,7 +84,8 @@ fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Annotations<'a> {
-    title: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<&'a str>,
     read_only_hint: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     destructive_hint: Option<bool>,
@@ -86,12 +96,12 @@ struct Annotations<'a> {
 impl<'a> Annotations<'a> {
     /// Hosts run a tool unasked if it only reads or is not destructive, so neither is said on a guess.
     /// MCP has no hint for "consequential", and these two are all that can make a host ask.
-    fn of(tool: &'a Tool) -> Self {
+    fn of(tool: &Tool, title: Option<&'a str>) -> Self {
         let (hints, chosen) = (tool.hints(), tool.0.chosen_hints);
         let needs_approval = chosen.consequential == Some(true);
         let is_destructive = hints.destructive || needs_approval;
         Self {
-            title: tool.title(),
+            title,
             read_only_hint: hints.read_only && (!needs_approval || chosen.read_only.is_some()),
             destructive_hint: (is_destructive || hints.read_only || chosen.destructive.is_some())
                 .then_some(is_destructive),

@@ -5,5 +5,6 @@ mod list;
 mod structure;
 
 pub(super) use self::call::call;
+pub(crate) use self::list::listed_size;
 pub(super) use self::list::{Listings, list};
 pub(crate) use self::structure::structured;
