@@ -3,6 +3,7 @@ import { appHeaders } from "./manifest.js";
 import { buildRequest, misrouted, refuseNames } from "./request.js";
 import { UNKNOWN_OUTCOME, failure, success, toResult } from "./result.js";
 import { isSafe } from "./rules.js";
+import { find, relay } from "./search.js";
 
 /**
  * Runs a tool. A failure is returned, because browsers hide the message of a thrown one from the agent.
@@ -15,6 +16,9 @@ import { isSafe } from "./rules.js";
  */
 export async function callTool(manifest, tool, input, options, signal) {
   try {
+    const own = manifest.search?.tools ?? [];
+    if (tool === own[0]) return await find(input ?? {}, options, signal);
+    if (own.includes(tool)) return await callTool(manifest, ...relay(manifest.tools, own, tool, input ?? {}), options, signal);
     switch (tool.kind) {
       case "static":
         if (tool.inputSchema.additionalProperties === false) {

@@ -15,8 +15,7 @@ export async function loadManifest(address, requestHeaders, signal) {
   if (url.origin !== location.origin) {
     throw new TypeError(`webmcp: \`manifestUrl\` must be on this page's origin, and ${url.origin} is not`);
   }
-  const headers = await appHeaders(requestHeaders, { kind: "manifest", url, signal });
-  const response = await fetch(url, { headers, signal, credentials: "same-origin", redirect: "manual", cache: "no-store" });
+  const response = await fetchOwn(url, requestHeaders, signal);
   if (response.type === "opaqueredirect" || response.status === 401 || response.status === 403) return null;
   const text = await response.text();
   if (!response.ok) throw new Error(`webmcp: ${url.pathname} answered HTTP ${response.status}: ${text.slice(0, 300)}`);
@@ -25,6 +24,15 @@ export async function loadManifest(address, requestHeaders, signal) {
   } catch (cause) {
     throw new Error(`webmcp: ${url.pathname} is not a manifest (${cause}); check \`manifestUrl\``, { cause });
   }
+}
+
+/**
+ * Asks the provider's route, which always gets the user's cookies.
+ * @type {(url: URL, requestHeaders: RegisterOptions["requestHeaders"], signal: AbortSignal) => Promise<Response>}
+ */
+export async function fetchOwn(url, requestHeaders, signal) {
+  const headers = await appHeaders(requestHeaders, { kind: "manifest", url, signal });
+  return fetch(url, { headers, signal, credentials: "same-origin", redirect: "manual", cache: "no-store" });
 }
 
 /** @type {(manifest: Manifest) => Manifest} */

@@ -1,4 +1,5 @@
 /** @import { Manifest, Tool, ToolResult } from "./types.js" */
+import { listed } from "./search.js";
 
 /**
  * @typedef {object} ModelContext
@@ -46,10 +47,11 @@ export class Registry {
    * @param {Execute} execute
    */
   async replace(browser, manifest, execute) {
-    const next = new Map(manifest?.tools.map((tool) => [tool.name, JSON.stringify(describe(tool))]));
+    const tools = manifest ? listed(manifest) : [];
+    const next = new Map(tools.map((tool) => [tool.name, JSON.stringify(describe(tool))]));
     this.#withdraw((entry) => next.get(entry.tool.name) !== entry.shown);
     if (!manifest) return [];
-    const entries = manifest.tools.map((tool) => {
+    const entries = tools.map((tool) => {
       const kept = this.#entries.get(tool.name);
       // What agents do not see, such as a bound value, changes without a new registration.
       return kept ? Object.assign(kept, { manifest, tool }) : this.#register(browser, manifest, tool, execute);

@@ -2,6 +2,7 @@
 import { callTool } from "./call.js";
 import { loadManifest } from "./manifest.js";
 import { Registry, isForbidden, modelContext } from "./registration.js";
+import { listed } from "./search.js";
 
 // Kept in a variable so that bundlers do not take the manifest for an asset to bundle.
 const here = import.meta.url;
@@ -28,10 +29,10 @@ export function registerWebMCP(options = {}) {
       const manifest = await loadManifest(url, options.requestHeaders, stopped);
       stopped.throwIfAborted();
       const clashes = await registry.replace(browser, manifest, (current, tool, input, cancelled) =>
-        callTool(current, tool, input, options, cancelled),
+        callTool(current, tool, input, { ...options, manifestUrl: url }, cancelled),
       );
       stopped.throwIfAborted();
-      const tools = manifest?.tools.map((tool) => tool.name).filter((name) => !clashes.includes(name)) ?? [];
+      const tools = (manifest ? listed(manifest) : []).map((tool) => tool.name).filter((name) => !clashes.includes(name));
       if (clashes.length === 0) return { supported: true, tools, manifest };
       console.warn(`webmcp: these tools are left out, because this page has others with their names: ${clashes.join(", ")}`);
       return { supported: true, tools, manifest, clashes };

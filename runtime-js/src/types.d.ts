@@ -63,6 +63,7 @@ export interface Manifest {
   context: Record<string, any>;
   tools: Tool[];
   laterTools?: (Tool & { needs: string[] })[];
+  search?: { listed: string[]; tools: Tool[] };
   mcpPath?: string;
   maxResultBytes?: number;
   resultTimeoutMs?: number;

@@ -32,6 +32,7 @@
 //! - `openapi`: tools from an OpenAPI document, with no attribute.
 //! - `yaml`: the same, from YAML.
 //! - `html`: HTML responses as their readable text.
+//! - `search`: a tool that searches the others, for large apps.
 //! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` lacks.
 
 pub mod routing;

@@ -96,6 +96,12 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
         Self { settings: self.settings.html_errors_as_text(), ..self }
     }
 
+    /// Lists only the tools that are `pinned`, one that searches the rest, and two that call what it found.
+    #[cfg(feature = "search")]
+    pub fn tool_search(self) -> Self {
+        Self { settings: self.settings.tool_search(), ..self }
+    }
+
     webmcp_core::forward_settings!();
 
     /// Our own routes, and the settings that go with them.

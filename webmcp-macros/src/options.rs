@@ -18,6 +18,7 @@ const FLAGS: &[&str] = &[
     "redirect_is_success",
     "html_as_text",
     "embed_file",
+    "pinned",
 ];
 /// Each takes an expression, and is a method of the same name on the builder.
 const VALUES: &[&str] = &["title", "description", "content_type", "input_schema", "budget", "expect", "rewrite"];

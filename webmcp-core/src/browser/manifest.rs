@@ -25,6 +25,15 @@ pub(super) struct Document<'a> {
     /// The first runtime ignores fields that it does not know, and so would send these wrongly.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     later_tools: Vec<Offered<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    search: Option<Searching<'a>>,
+}
+
+/// A runtime that knows this registers only what is `listed`. Any other registers all tools, and no search.
+#[derive(Serialize)]
+struct Searching<'a> {
+    listed: Vec<&'a str>,
+    tools: [Entry<'a>; 3],
 }
 
 /// The catalogue has a tool's entry too, but no use for what only a runtime needs.
@@ -55,6 +64,10 @@ fn later_encoding(plan: &Plan) -> Option<Encoding> {
 impl<'a> Document<'a> {
     pub(super) fn new(tools: &'a ToolSet, context: &'a Value) -> Self {
         let Terms { base_path, mcp_path, credentials, limits } = tools.terms();
+        let search = tools.search().map(|search| Searching {
+            listed: tools.listed().map(Tool::name).collect(),
+            tools: search.tools().map(|tool| Entry::new(tool, &tools.bound)),
+        });
         let (tools, later_tools) =
             tools.offered().map(|tool| Offered::new(tool, &tools.bound)).partition(|tool| tool.needs.is_empty());
         Self {
@@ -68,6 +81,7 @@ impl<'a> Document<'a> {
             context,
             tools,
             later_tools,
+            search,
         }
     }
 }

@@ -1,11 +1,14 @@
+use std::borrow::Cow;
+
 use bytes::Bytes;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::manifest::Document;
-use crate::call::{Response, text_response};
+use crate::call::{Arguments, Response, find, text_response};
+use crate::http::json;
 use crate::http::media::JSON;
-use crate::tool::{Surface, ToolSet};
+use crate::tool::{Surface, ToolResult, ToolSet, Written};
 
 /// A provider's answer: the caller's tools, and context for the page.
 #[derive(Debug)]
@@ -36,6 +39,11 @@ impl Manifest {
             response.put_tools(self.tools);
             return response;
         }
+        if let Some((search, asked)) = self.tools.search().zip(self.tools.asked.as_deref()) {
+            let result =
+                Arguments::parse(asked).map_or_else(ToolResult::error, |asked| find(&self.tools, search, &asked));
+            return json_response(json::to_vec(&Written(Cow::Owned(result)), 0));
+        }
         let context = match &self.page_context {
             Ok(context) if context.is_object() => context,
             Ok(_) => return text_response(500, "the manifest's `context` is not an object; give it a struct or a map"),
@@ -44,11 +52,7 @@ impl Manifest {
             }
         };
         let json = serde_json::to_vec(&Document::new(&self.tools, context)).expect("a manifest has only text for keys");
-        let mut response = R::new(200, json.into());
-        response.append_header("content-type", JSON.as_bytes());
-        response.append_header("cache-control", b"no-store");
-        response.append_header("x-content-type-options", b"nosniff");
-        response
+        json_response(json)
     }
 
     /// The answer of our routes to a request that did not come through [`Site::visit`](crate::adapter::Site::visit).
@@ -58,4 +62,12 @@ impl Manifest {
             "no tools are served at this exact path; if it is the right one, serve the app through `finish`",
         )
     }
+}
+
+fn json_response<R: Response>(json: Vec<u8>) -> R {
+    let mut response = R::new(200, json.into());
+    response.append_header("content-type", JSON.as_bytes());
+    response.append_header("cache-control", b"no-store");
+    response.append_header("x-content-type-options", b"nosniff");
+    response
 }

@@ -4,7 +4,7 @@ use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::error::{excerpt, quoted};
-use crate::http::json::Str;
+use crate::http::json::{Object, Str};
 
 /// Bounds the memory and the time that a request of many tiny members can take.
 const MAX_ARGUMENTS: usize = 4096;
@@ -17,6 +17,13 @@ const MAX_NAMED: usize = 20;
 pub(crate) struct Arguments<'a>(Vec<(Str<'a>, &'a RawValue)>);
 
 impl<'a> Arguments<'a> {
+    /// Reads an object, or null for none.
+    pub(crate) fn parse(json: &'a str) -> Result<Self, String> {
+        let parsed: Option<Object<Self>> = serde_json::from_str(json)
+            .map_err(|_| format!("The arguments must be an object, of at most {MAX_ARGUMENTS} members."))?;
+        Ok(parsed.map(|object| object.0).unwrap_or_default())
+    }
+
     /// The last value given for `name`, as in JavaScript.
     pub(super) fn get(&self, name: &str) -> Option<&'a str> {
         self.0.iter().rev().find_map(|(other, value)| (other.0 == name).then(|| value.get()))

@@ -9,6 +9,7 @@ mod exchange;
 mod request;
 mod response;
 mod run;
+mod search;
 mod span;
 
 pub(crate) use self::arguments::Arguments;
@@ -19,4 +20,5 @@ pub(crate) use self::exchange::text_response;
 pub use self::exchange::{BrowserExchange, Exchange, Response, ToolRequest};
 pub(crate) use self::response::{MAX_ERROR_BYTES, Reader, parse_selection};
 pub(crate) use self::run::{Call, Ended};
+pub(crate) use self::search::find;
 pub(crate) use self::span::{CallSpan, catch_panic};

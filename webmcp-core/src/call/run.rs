@@ -6,10 +6,11 @@ use super::arguments::Arguments;
 use super::exchange::{Exchange, Response, ToolRequest};
 use super::request::{Prepared, prepare};
 use super::response::Reader;
+use super::search::{find, relay};
 use super::span::CallSpan;
 use crate::http::Message;
 use crate::http::header::describes_message;
-use crate::tool::{AgentCall, Bindings, Kind, Limits, Plan, Surface, Tool, ToolResult};
+use crate::tool::{AgentCall, Bindings, Kind, Limits, Plan, Surface, Tool, ToolResult, ToolSet};
 
 /// A call that is ready to run, and no longer borrows its arguments.
 pub(crate) struct Call<'a> {
@@ -30,7 +31,28 @@ pub(crate) struct Ended<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub(crate) fn prepare(tool: &'a Tool, bound: &Bindings, arguments: &Arguments<'_>) -> Self {
+    /// The call to the tool of this name, if the caller has such a one and `is_offered` takes it.
+    pub(crate) fn of(
+        tools: &'a ToolSet,
+        name: &str,
+        arguments: &Arguments<'_>,
+        is_offered: fn(&Tool) -> bool,
+    ) -> Option<Self> {
+        let own = tools
+            .search()
+            .and_then(|search| Some((search, search.tools().into_iter().find(|own| own.name() == name)?)));
+        let Some((search, tool)) = own else {
+            return Some(Self::prepare(tools.get(name).filter(|tool| is_offered(tool))?, &tools.bound, arguments));
+        };
+        if tool.is(&search.find) {
+            return Some(Self { tool, step: Step::Done(find(tools, search, arguments)) });
+        }
+        let relayed = relay(tools, search, tool, arguments)
+            .and_then(|(tool, json)| Ok(Self::prepare(tool, &tools.bound, &Arguments::parse(&json)?)));
+        Some(relayed.unwrap_or_else(|fault| Self { tool, step: Step::Done(ToolResult::error(fault)) }))
+    }
+
+    fn prepare(tool: &'a Tool, bound: &Bindings, arguments: &Arguments<'_>) -> Self {
         let step = match &tool.0.kind {
             Kind::Request(plan) => match prepare(plan, bound, arguments) {
                 Ok(prepared) => Step::Send(plan, prepared),

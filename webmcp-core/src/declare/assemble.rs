@@ -16,7 +16,7 @@ use crate::http::media::is_media_type;
 use crate::http::template::Template;
 use crate::schema::shape::Shapes;
 use crate::schema::{Field, Served};
-use crate::tool::{Argument, Definition, Encoding, Hints, Kind, Plan, Surface, Tool, ToolSet, is_tool_name};
+use crate::tool::{Argument, Definition, Encoding, Hints, Kind, Plan, Search, Surface, Tool, ToolSet, is_tool_name};
 
 impl ToolSet {
     /// Adds a static or a client tool.
@@ -25,7 +25,8 @@ impl ToolSet {
     /// is better declared with `WebMcp::tool`, and dropped here for those who should not have it.
     pub fn add(&mut self, tool: ToolBuilder) -> Result<(), SetupError> {
         let tool = tool.build_local().map_err(SetupError::new)?;
-        if self.get(tool.name()).is_some() {
+        let is_reserved = self.search().into_iter().flat_map(Search::tools).any(|own| own.name() == tool.name());
+        if self.get(tool.name()).is_some() || is_reserved {
             let problem = Problem::of_tool(tool.name(), "the set has a tool of this name already; rename one");
             return Err(SetupError::new(vec![problem]));
         }
@@ -184,6 +185,7 @@ impl ToolBuilder {
             hints,
             chosen_hints: self.hints,
             only: self.only,
+            pinned: self.pinned,
             input_schema,
             output_schema: self.output.and_then(|schema| output_schema(schema, &self.shaping)),
             kind,

@@ -38,6 +38,7 @@ pub struct ToolBuilder {
     pub(crate) tags: Vec<String>,
     pub(crate) hints: Choices,
     pub(crate) only: Option<Surface>,
+    pub(crate) pinned: bool,
     pub(crate) kind: Declared,
     /// `METHOD /path`, when the app has said which route this is.
     pub(crate) route: Option<String>,
@@ -146,6 +147,7 @@ impl ToolBuilder {
             tags: Vec::new(),
             hints: Choices::default(),
             only: None,
+            pinned: false,
             kind: Declared::Request,
             route: None,
             method: None,
@@ -201,6 +203,12 @@ impl ToolBuilder {
     /// Offers the tool on this surface only. By default it is on both.
     pub fn surface(mut self, surface: Surface) -> Self {
         self.only = Some(surface);
+        self
+    }
+
+    /// Keeps the tool in the list when the app has turned on `tool_search`.
+    pub fn pinned(mut self, value: bool) -> Self {
+        self.pinned = value;
         self
     }
 

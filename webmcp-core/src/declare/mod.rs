@@ -22,7 +22,9 @@ mod layout;
 mod naming;
 mod path;
 mod results;
+mod search;
 
 pub(crate) use self::builder::Declared;
 pub use self::builder::ToolBuilder;
 pub use self::framework::Framework;
+pub(crate) use self::search::search;

@@ -28,6 +28,8 @@ use crate::tool::{Bindings, Kind, Surface, Tool};
 #[derive(Debug, Clone, Default)]
 pub struct Catalogue {
     pub(crate) tools: Vec<Listed>,
+    /// The tools of a search, if there is one.
+    pub(crate) search: Vec<Tool>,
     pub(crate) unmounted: Vec<&'static str>,
     pub(crate) skipped: Vec<Problem>,
     pub(crate) warnings: Vec<Problem>,
@@ -106,6 +108,10 @@ impl Serialize for Listed {
             only_on: Option<Surface>,
             tags: &'a [String],
             size: usize,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            result: Vec<String>,
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            pinned: bool,
             context: Vec<String>,
             layers_beyond_list: Vec<String>,
             #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -125,6 +131,8 @@ impl Serialize for Listed {
             beyond_bindings: &self.beyond_bindings,
             only_on: tool.only,
             tags: &tool.tags,
+            pinned: tool.pinned,
+            result: self.tool.plan().map(|plan| plan.shaping.choices()).unwrap_or_default(),
             size: listed_size(&self.tool),
             context: self.context_extractors.iter().copied().map(short_type).collect(),
             layers_beyond_list: self.layers.iter().copied().map(short_type).collect(),
@@ -138,6 +146,11 @@ impl fmt::Display for Catalogue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.tools.iter().try_for_each(|listed| listed.fmt(f))?;
         writeln!(f, "total: {} tools, {} bytes", self.tools.len(), self.tools().map(listed_size).sum::<usize>())?;
+        if !self.search.is_empty() {
+            let listed = self.tools().filter(|tool| tool.0.pinned).chain(&self.search);
+            let (names, sizes): (Vec<_>, Vec<_>) = listed.map(|tool| (tool.name(), listed_size(tool))).unzip();
+            writeln!(f, "listed: {}; {} bytes", names.join(", "), sizes.iter().sum::<usize>())?;
+        }
         self.unmounted.iter().try_for_each(|name| writeln!(f, "not mounted: {name}"))?;
         self.skipped.iter().try_for_each(|problem| writeln!(f, "skipped: {problem}"))?;
         self.warnings.iter().try_for_each(|problem| writeln!(f, "warning: {problem}"))
@@ -157,7 +170,7 @@ impl fmt::Display for Listed {
         let inputs = inputs
             .iter()
             .map(|one| format!("{}{} ({})", one.name, if one.required { "" } else { "?" }, one.place.name()));
-        let lines: [(_, Vec<String>); 12] = [
+        let lines: [(_, Vec<String>); 13] = [
             ("route", self.is_route_on_trust.then(|| "taken on trust".to_owned()).into_iter().collect()),
             ("inputs", inputs.collect()),
             ("hidden", hidden.iter().map(|one| one.name.clone()).collect()),
@@ -165,6 +178,7 @@ impl fmt::Display for Listed {
             ("schema cut at", tool.input_schema.cuts().map(Cow::into_owned).collect()),
             ("hints", tool.hints.names().map(str::to_owned).collect()),
             ("shows headers", self.tool.shown_headers().to_vec()),
+            ("result", self.tool.plan().map(|plan| plan.shaping.choices()).unwrap_or_default()),
             ("only on", tool.only.iter().map(|surface| surface.as_str().to_owned()).collect()),
             ("tags", tool.tags.clone()),
             ("context", self.context_extractors.iter().copied().map(short_type).collect()),

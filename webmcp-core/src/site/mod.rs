@@ -80,7 +80,10 @@ impl Site {
         let within = self.page.as_ref().and_then(|page| Some((page, below(&page.path)?)));
         let answer = match (method, within, &self.mcp_path) {
             ("GET" | "HEAD", Some((_, "/manifest.json")), _) => {
-                return Visit::Manifest(ToolSet::new(&self.tools, Surface::Browser));
+                let mut tools = ToolSet::new(&self.tools, Surface::Browser);
+                let mut pairs = form_urlencoded::parse(split_query(target).1.trim_start_matches('?').as_bytes());
+                tools.asked = pairs.find(|(key, _)| key == "webmcp-search").map(|(_, arguments)| arguments.into());
+                return Visit::Manifest(tools);
             }
             ("GET" | "HEAD", Some((page, rest)), _) => page.serve(rest),
             ("POST", Some((_, "")), Some(mcp)) => {

@@ -16,6 +16,9 @@ const MAX_DESCRIPTION: usize = 1024;
 const INHERITED: [&str; 4] = ["constructor", "hasOwnProperty", "toString", "valueOf"];
 
 pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: &str, problems: &mut Vec<Problem>) {
+    for own in catalogue.search.iter().filter(|own| catalogue.tools().any(|tool| tool.name() == own.name())) {
+        problems.push(Problem::of_tool(own.name(), "`tool_search` needs this name; set another with `name`"));
+    }
     let mut seen = HashMap::new();
     for listed in &catalogue.tools {
         let tool = &listed.tool;

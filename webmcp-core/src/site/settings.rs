@@ -1,7 +1,7 @@
 use crate::declare::ToolBuilder;
 use crate::http::path::{is_literal_path, tidy_path};
 use crate::mcp::ProtectedResource;
-use crate::tool::{Credentials, Limits, Shaping};
+use crate::tool::{Credentials, Indexer, Limits, Shaping};
 
 /// What an app chooses when it mounts its tools. An adapter's `WebMcp` wraps this.
 #[derive(Debug, Clone, Default)]
@@ -21,6 +21,7 @@ pub struct Settings {
     pub(crate) limits: Limits,
     /// What every request tool inherits.
     pub(crate) shaping: Shaping,
+    pub(crate) indexer: Option<Indexer>,
     pub(crate) strict: bool,
     pub(crate) public_tool_list: bool,
     pub(crate) providers: usize,
@@ -65,6 +66,13 @@ impl Settings {
     #[cfg(feature = "openapi")]
     pub fn openapi(mut self, document: crate::declare::openapi::OpenApi) -> Self {
         self.documents.push(document);
+        self
+    }
+
+    /// Lists only the tools that are `pinned`, one that searches the rest, and two that call what it found.
+    #[cfg(feature = "search")]
+    pub fn tool_search(mut self) -> Self {
+        self.indexer = Some(crate::tool::rank::index);
         self
     }
 

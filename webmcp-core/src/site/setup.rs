@@ -5,14 +5,14 @@ use super::routes::Routes;
 use super::settings::Settings;
 use super::{Site, review};
 use crate::browser::Page;
-use crate::declare::Framework;
 use crate::declare::handler::Descriptor;
+use crate::declare::{self, Framework};
 use crate::error::{Problem, SetupError};
 use crate::http::header::{is_header_name, is_sendable};
 use crate::http::path::is_literal_path;
 use crate::http::template::Template;
 use crate::mcp::{Auth, Endpoint, Origins, ProtectedResource, Server};
-use crate::tool::{AllTools, Terms};
+use crate::tool::{AllTools, Search, Terms};
 
 /// Gathers what an adapter finds in an app.
 #[derive(Debug)]
@@ -77,6 +77,9 @@ impl Setup {
         #[cfg(not(feature = "openapi"))]
         collector.add_all(self.handlers, &mut settings, Default::default());
         let Collector { mut catalogue, mut problems, .. } = collector;
+        let tools: Vec<_> = catalogue.tools().cloned().collect();
+        let search = settings.indexer.map(|indexer| declare::search(indexer, &tools));
+        catalogue.search.extend(search.iter().flat_map(Search::tools).cloned());
         review::review(&mut catalogue, &settings, self.framework.name, &mut problems);
         if !problems.is_empty() {
             return Err(SetupError::new(problems));
@@ -86,7 +89,7 @@ impl Setup {
         let Settings { base_path, credentials, limits, .. } = settings;
         let terms = Terms { base_path, mcp_path: mcp_path.clone(), credentials, limits };
         Ok(Site {
-            tools: AllTools::new(catalogue.tools().cloned().collect(), terms),
+            tools: AllTools::new(tools, terms, search),
             page: page.map(|path| Page::new(path, !settings.hide_console, settings.origin_trial)),
             mcp_path,
             endpoint,

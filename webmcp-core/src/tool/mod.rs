@@ -4,7 +4,10 @@ mod agent;
 mod bindings;
 mod hints;
 mod plan;
+#[cfg(feature = "search")]
+pub(crate) mod rank;
 mod result;
+mod search;
 mod set;
 mod shaping;
 mod terms;
@@ -22,6 +25,7 @@ pub use self::hints::Hints;
 pub(crate) use self::plan::{Argument, Encoding, Place, Plan, Style};
 pub use self::result::ToolResult;
 pub(crate) use self::result::{Block, Embedded, Head, PANICKED, Written};
+pub(crate) use self::search::{Indexer, Search};
 pub(crate) use self::set::AllTools;
 pub use self::set::ToolSet;
 pub(crate) use self::shaping::{HtmlReader, Rewriter, Shaping};
@@ -58,6 +62,8 @@ pub(crate) struct Definition {
     pub(crate) chosen_hints: Choices,
     /// The one surface that the tool is restricted to.
     pub(crate) only: Option<Surface>,
+    /// Whether it is listed even where there is a search.
+    pub(crate) pinned: bool,
     pub(crate) input_schema: Served,
     pub(crate) output_schema: Option<OutputSchema>,
     pub(crate) kind: Kind,

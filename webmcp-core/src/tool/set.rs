@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Argument, Bindings, Place, Plan, Surface, Terms, Tool};
+use super::{Argument, Bindings, Place, Plan, Search, Surface, Terms, Tool};
 use crate::error::BindError;
 use crate::http::header::is_sendable;
 use crate::http::json::scan::text;
@@ -33,6 +33,8 @@ pub struct ToolSet {
     dropped: Vec<bool>,
     added: Vec<Tool>,
     pub(crate) bound: Bindings,
+    /// The arguments of a search that a page makes, in place of asking for the manifest.
+    pub(crate) asked: Option<Box<str>>,
 }
 
 /// The app's tools, which every set shares.
@@ -41,12 +43,13 @@ pub(crate) struct AllTools {
     tools: Vec<Tool>,
     by_name: HashMap<String, usize>,
     terms: Terms,
+    search: Option<Search>,
 }
 
 impl AllTools {
-    pub(crate) fn new(tools: Vec<Tool>, terms: Terms) -> Arc<Self> {
+    pub(crate) fn new(tools: Vec<Tool>, terms: Terms, search: Option<Search>) -> Arc<Self> {
         let by_name = tools.iter().enumerate().map(|(index, tool)| (tool.name().to_owned(), index)).collect();
-        Arc::new(Self { tools, by_name, terms })
+        Arc::new(Self { tools, by_name, terms, search })
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Tool> {
@@ -60,7 +63,14 @@ impl AllTools {
 
 impl ToolSet {
     pub(crate) fn new(all: &Arc<AllTools>, surface: Surface) -> Self {
-        Self { all: Arc::clone(all), surface, dropped: Vec::new(), added: Vec::new(), bound: Bindings::default() }
+        Self {
+            all: Arc::clone(all),
+            surface,
+            dropped: Vec::new(),
+            added: Vec::new(),
+            bound: Bindings::default(),
+            asked: None,
+        }
     }
 
     /// The surface that is asking. Tools that are restricted to the other are left out later.
@@ -168,6 +178,41 @@ impl ToolSet {
     /// The tools that the asking surface gets.
     pub(crate) fn offered(&self) -> impl Iterator<Item = &Tool> {
         self.iter().filter(|tool| tool.is_on(self.surface))
+    }
+
+    pub(crate) fn search(&self) -> Option<&Search> {
+        self.all.search.as_ref()
+    }
+
+    /// The tools that the asking surface lists. With a search those are the pinned ones, those that a provider
+    /// has added, and the search's own.
+    pub(crate) fn listed(&self) -> impl Iterator<Item = &Tool> {
+        let own = self.search().into_iter().flat_map(|search| {
+            let is_used = |caller: &&Tool| {
+                caller.is(&search.find) || self.unlisted().any(|tool| search.caller_of(tool).is(caller))
+            };
+            search.tools().into_iter().filter(is_used)
+        });
+        self.offered().filter(|tool| self.is_listed(tool)).chain(own)
+    }
+
+    fn unlisted(&self) -> impl Iterator<Item = &Tool> {
+        self.offered().filter(|tool| !self.is_listed(tool))
+    }
+
+    pub(crate) fn is_listed(&self, tool: &Tool) -> bool {
+        self.all.search.is_none() || tool.0.pinned || self.added.iter().any(|added| added.is(tool))
+    }
+
+    /// The offered tools that match a query, best first.
+    pub(crate) fn found(&self, query: &str) -> impl Iterator<Item = &Tool> {
+        let named = self.all.by_name.get(query.trim()).copied();
+        let ranked = self.search().map(|search| search.rank(&self.all.tools, query)).unwrap_or_default();
+        let positions = named.into_iter().chain(ranked.into_iter().filter(move |position| Some(*position) != named));
+        positions
+            .filter(|position| self.has(*position))
+            .map(|position| &self.all.tools[position])
+            .filter(|tool| tool.is_on(self.surface))
     }
 
     pub(crate) fn terms(&self) -> &Terms {

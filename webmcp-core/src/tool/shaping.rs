@@ -44,6 +44,23 @@ impl Shaping {
         self.html_error = app.html_error;
     }
 
+    /// What was chosen for the tool, in words.
+    pub(crate) fn choices(&self) -> Vec<String> {
+        let lists = [("always", &self.always), ("only", &self.only), ("never", &self.never)];
+        let lists = lists.into_iter().flat_map(|(word, paths)| paths.iter().map(move |path| format!("{word} {path}")));
+        let flags = [
+            ("HTML as text", self.html_success.is_some()),
+            ("an embedded file", self.embeds_file),
+            ("rewritten", self.rewriter.is_some()),
+        ];
+        let flags = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(words, _)| words.to_owned());
+        lists
+            .chain(self.budget.map(|bytes| format!("at most {bytes} bytes")))
+            .chain(self.expected.clone())
+            .chain(flags)
+            .collect()
+    }
+
     /// Whether some fields must not be shown, so that no body may be that has not been filtered.
     pub(crate) fn is_guarded(&self) -> bool {
         !(self.only.is_empty() && self.never.is_empty())

@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 use super::gate::gate;
-use crate::call::{Arguments, Call, Exchange, Reader};
+use crate::call::{Arguments, Call, Ended, Exchange, Reader};
 use crate::mcp::methods::tools::structured;
 use crate::mcp::protocol::Revision;
 use crate::tool::{Surface, ToolResult, ToolSet};
@@ -21,13 +21,12 @@ pub(crate) async fn call_directly<E: Exchange>(
             return reader.read::<E>(&mut response).await;
         }
     };
-    let Some(tool) = tools.get(name) else {
-        return ToolResult::error(format!("There is no tool `{name}`."));
-    };
-    let call = match serde_json::from_str::<Option<Arguments<'_>>>(&arguments.to_string()) {
-        Ok(arguments) => Call::prepare(tool, &tools.bound, &arguments.unwrap_or_default()),
-        Err(error) => return ToolResult::error(error.to_string()),
-    };
-    let result = call.run(exchange, &limits).await.0.result;
+    let call =
+        match Arguments::parse(&arguments.to_string()).map(|arguments| Call::of(&tools, name, &arguments, |_| true)) {
+            Ok(Some(call)) => call,
+            Ok(None) => return ToolResult::error(format!("There is no tool `{name}`.")),
+            Err(fault) => return ToolResult::error(fault),
+        };
+    let Ended { tool, result, .. } = call.run(exchange, &limits).await.0;
     structured(tool, &result, Revision::Modern).err().unwrap_or(result)
 }

@@ -7,16 +7,17 @@ use crate::mcp::methods::Outcome;
 use crate::mcp::protocol::message::{Params, Request};
 use crate::mcp::protocol::reply::{Answer, Success};
 use crate::mcp::protocol::{Code, Fault, Revision};
-use crate::tool::{Surface, ToolSet, Written};
+use crate::tool::{Surface, Tool, ToolSet, Written};
 
 pub(crate) fn call<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a> {
     let Params { name, arguments, .. } = &request.params;
     let invalid = |message| Outcome::Answered(Err(Fault::new(Code::InvalidParams, message)));
     let Some(name) = name.as_deref() else { return invalid("`name` is missing".to_owned()) };
-    let Some(tool) = tools.get(name).filter(|tool| tool.is_on(Surface::Mcp)) else {
-        return invalid(format!("there is no tool `{}`", excerpt(name)));
-    };
-    Outcome::Call(Call::prepare(tool, &tools.bound, arguments.as_deref().unwrap_or(&Arguments::default())), answer)
+    let is_offered = |tool: &Tool| tool.is_on(Surface::Mcp);
+    match Call::of(tools, name, arguments.as_deref().unwrap_or(&Arguments::default()), is_offered) {
+        Some(call) => Outcome::Call(call, answer),
+        None => invalid(format!("there is no tool `{}`", excerpt(name))),
+    }
 }
 
 fn answer<'a>(Ended { tool, result, span }: &'a mut Ended<'_>, revision: Revision) -> Answer<'a> {

@@ -35,12 +35,14 @@ pub(crate) fn list<'a>(server: &'a Server, request: &Request<'_>, revision: Revi
     if request.params::<Params>()?.cursor.is_some() {
         return Err(Fault::new(Code::InvalidParams, "the list has one page, so no cursor is valid"));
     }
-    let keep = |tool: &Tool| (!tool.0.input_schema.is_shared()).then(|| entry(tool, &Bindings::default(), revision));
+    let keep = |tool: &Tool| {
+        (tools.is_listed(tool) && !tool.0.input_schema.is_shared()).then(|| entry(tool, &Bindings::default(), revision))
+    };
     let ready = server.listings.0[revision as usize]
         .get_or_init(|| tools.of_app().map(|tool| (tool.clone(), keep(tool))).collect());
-    // A set has the app's tools in the app's order, and then those that a provider has added.
+    // A set has the app's tools in the app's order, and then any others.
     let mut ready = ready.iter();
-    let entries = tools.offered().map(|tool| match ready.find(|(other, _)| other.is(tool)) {
+    let entries = tools.listed().map(|tool| match ready.find(|(other, _)| other.is(tool)) {
         Some((_, Some(entry))) if !tool.has_any_of(&tools.bound) => Cow::Borrowed(&**entry),
         _ => Cow::Owned(entry(tool, &tools.bound, revision)),
     });

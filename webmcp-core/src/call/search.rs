@@ -1,0 +1,74 @@
+//! Answers for the tools of a search: one finds tools, and two call what was found.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::arguments::Arguments;
+use crate::error::{excerpt, start_of};
+use crate::http::json::Json;
+use crate::http::json::scan::{text, whole_number};
+use crate::tool::{Search, Tool, ToolResult, ToolSet};
+
+const MAX_QUERY_BYTES: usize = 1000;
+const MAX_MATCHES: usize = 20;
+
+/// Searches among the caller's tools.
+pub(crate) fn find(tools: &ToolSet, search: &Search, arguments: &Arguments<'_>) -> ToolResult {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Match<'a> {
+        name: &'a str,
+        description: &'a str,
+        call_with: &'a str,
+        input_schema: Cow<'a, RawValue>,
+    }
+
+    #[derive(Serialize)]
+    struct Matches<'a> {
+        tools: Vec<Match<'a>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        note: Option<&'a str>,
+    }
+
+    let query = match required_text(arguments, "query", "limit") {
+        Ok(query) => start_of(&query, MAX_QUERY_BYTES),
+        Err(fault) => return ToolResult::error(fault),
+    };
+    let limit = arguments.get("limit").and_then(|json| whole_number(json.trim_matches('"'))?.parse().ok());
+    let found = tools.found(&query).take(limit.unwrap_or(5).clamp(1, MAX_MATCHES)).map(|tool| Match {
+        name: tool.name(),
+        description: tool.description(),
+        call_with: if tools.is_listed(tool) { tool } else { search.caller_of(tool) }.name(),
+        input_schema: tool.input_schema(&tools.bound),
+    });
+    let tools: Vec<_> = found.collect();
+    let note = tools.is_empty().then_some("No tool matches. Try other words, or fewer.");
+    ToolResult::of_text(Json::of(&Matches { tools, note }).to_string())
+}
+
+/// The tool that a call to `caller` is meant for, and the text of its arguments.
+pub(super) fn relay<'t, 'a>(
+    tools: &'t ToolSet,
+    search: &Search,
+    caller: &Tool,
+    arguments: &Arguments<'a>,
+) -> Result<(&'t Tool, Cow<'a, str>), String> {
+    let name = required_text(arguments, "name", "arguments")?;
+    let Some(tool) = tools.get(&name).filter(|tool| tool.is_on(tools.surface())) else {
+        return Err(format!("There is no tool `{}`. Find one with `{}`.", excerpt(&name), search.find.name()));
+    };
+    if caller.is(&search.read) && !search.caller_of(tool).is(caller) {
+        return Err(format!("`{name}` may change something, so call it with `{}`.", search.write.name()));
+    }
+    // Some models send the object as text.
+    let inner = arguments.get("arguments").unwrap_or("null");
+    Ok((tool, text(inner).unwrap_or(inner.into())))
+}
+
+fn required_text<'a>(arguments: &Arguments<'a>, name: &str, other: &str) -> Result<Cow<'a, str>, String> {
+    let json = arguments.get(name).filter(|json| *json != "null");
+    arguments.check([name, other].into_iter(), if json.is_none() { std::slice::from_ref(&name) } else { &[] })?;
+    json.and_then(text).ok_or_else(|| format!("The argument `{name}` must be a string."))
+}
