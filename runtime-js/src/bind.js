@@ -23,11 +23,12 @@ export function bind(tool, given) {
 
   /** @type {(argument: string, value: unknown, id: number, depth: number) => unknown} */
   function within(argument, value, id, depth) {
+    const { arrays: [array] = [], objects = [] } = shapes[id];
+    const isMisplaced = Array.isArray(value) ? !array : value !== null && !hasParts(value) && !accepts(shapes[id], value);
+    if (isMisplaced && hasBound(id)) throw invalid(argument, "has another value where an object belongs");
     if (!hasParts(value)) return value;
     if (depth > 64) throw invalid(argument, "is nested more than 64 deep");
-    const { arrays: [array] = [], objects = [] } = shapes[id];
     if (Array.isArray(value)) {
-      if (!array && hasBound(id)) throw invalid(argument, "has an array where an object belongs");
       return value.map((item, index) => within(argument, item, array?.prefix[index] ?? array?.rest ?? 0, depth + 1));
     }
     const likely = objects.filter((object) => mayBe(value, object));

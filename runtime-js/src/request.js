@@ -73,10 +73,10 @@ function build(basePath, request, values) {
 /** @type {(name: string, value: unknown) => string} */
 function selection(name, value) {
   const paths = typeof value === "string" ? value.split(",") : value;
-  if (!Array.isArray(paths) || paths.some((path) => typeof path !== "string" || !path.isWellFormed())) {
+  if (!Array.isArray(paths) || paths.some((one) => typeof one !== "string" || !one.isWellFormed())) {
     throw invalid(name, 'must be an array of paths, such as `["items.id"]`');
   }
-  if (paths.length > 100 || paths.some((path) => new Blob([path]).size > 200)) throw invalid(name, "can have at most 100 paths, of 200 bytes each");
+  if (paths.length > 100 || paths.some((one) => new Blob([one]).size > 200)) throw invalid(name, "can have at most 100 paths, of 200 bytes each");
   return encodeURIComponent(JSON.stringify(paths));
 }
 

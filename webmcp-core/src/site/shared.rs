@@ -101,6 +101,15 @@ need `JsonSchema`, and a `String` or `Bytes` body. Any other extractor is contex
 | `method = POST` | the same, by the method alone |
 | `redirect_is_success` | count a 3xx as success |
 | `show_headers = ["Link", "X-Total-Count"]` | response headers that the model is sure to see |
+| `fields`, or `fields = "select"` | an argument by which agents select the result's fields |
+| `always_fields`, `only_fields`, `never_fields = ["items.hash"]` | fields that a result has, or lacks, whatever is selected |
+| `budget = 16 * 1024` | cut the result to this many bytes |
+| `html_as_text` | give a page's readable text (feature `html`) |
+| `expect = "text/plain"` | make any other media type an error |
+| `embed_file` | send a binary body as an embedded resource |
+| `rewrite = function` | change the result in any other way |
+| `hide = ["debug"]` | remove optional arguments |
+| `pinned` | list it even where there is a tool search |
 | `output = Type` | the JSON that it answers with, where its return type does not say |
 | `output_schema = false` | promise no structured result |
 | `input_schema = json!(...)` | serve this schema as given |

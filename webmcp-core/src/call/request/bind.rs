@@ -48,12 +48,11 @@ impl<'a> Binder<'a> {
 
     fn value<'j>(&self, json: &'j str, id: ShapeId, depth: usize) -> Result<Cow<'j, str>, String> {
         let shape = self.plan.shapes.get(id);
+        let misplaced = || "has another value where an object belongs".to_owned();
         match json.as_bytes().first() {
             Some(b'[' | b'{') if depth > MAX_DEPTH => Err(format!("is nested more than {MAX_DEPTH} deep")),
             // serde would read a struct from the list of its values.
-            Some(b'[') if shape.arrays.is_empty() && self.bound.is_in(shape) => {
-                Err("has an array where an object belongs".to_owned())
-            }
+            Some(b'[') if shape.arrays.is_empty() && self.bound.is_in(shape) => Err(misplaced()),
             Some(b'[') => {
                 let mut rewrite = Rewrite::new(json);
                 for (index, item) in items(json).enumerate() {
@@ -69,6 +68,7 @@ impl<'a> Binder<'a> {
                 let variants: Vec<_> = shape.objects.iter().filter(|object| self.may_be(json, object)).collect();
                 self.object(json, &if variants.is_empty() { shape.objects.iter().collect() } else { variants }, depth)
             }
+            _ if json != "null" && self.bound.is_in(shape) && !accepts(shape, json) => Err(misplaced()),
             _ => Ok(json.into()),
         }
     }
