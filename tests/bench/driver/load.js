@@ -4,7 +4,7 @@ import { execFile } from "node:child_process";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { message } from "../../js/support/mcp.js";
+import { message, rpc } from "../../js/support/mcp.js";
 import { ROOT, start } from "../../js/support/servers.js";
 import { SMALL, call, drive, median, plain, row, server } from "./workloads.js";
 
@@ -54,6 +54,9 @@ export async function throughput() {
   }
 }
 
+/** @type {(running: {child: {pid?: number}}) => Promise<number>} */
+const peakOf = async ({ child }) => Number(/VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${child.pid}/status`, "utf8"))[1]) * 1024;
+
 export async function memory() {
   const size = 4 * 2 ** 20 - 1000;
   /** @type {(length: number) => import("./workloads.js").Workload} */
@@ -66,11 +69,21 @@ export async function memory() {
   for (const [framework, mode] of SERVERS.filter(([, kind]) => kind !== "bare")) {
     const [program, ...args] = server(framework, mode);
     const running = await start(program, args);
-    const peak = async () => Number(/VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${running.child.pid}/status`, "utf8"))[1]) * 1024;
     await drive(running.url, measuring(1), 10);
-    const before = await peak();
+    const before = await peakOf(running);
     await drive(running.url, measuring(size), 1);
-    row(`${framework}, ${mode}`, `${(((await peak()) - before) / size).toFixed(2)}x the body`);
+    row(`${framework}, ${mode}`, `${(((await peakOf(running)) - before) / size).toFixed(2)}x the body`);
+    await running.stop();
+  }
+  for (const [what, input] of [["a budget", {}], ["a budget and most fields", { fields: ["items.notes", "items.owner", "next"] }]]) {
+    const [program, ...args] = server("axum", "shaped", 14_000);
+    const running = await start(program, args);
+    await drive(running.url, measuring(1), 10);
+    const before = await peakOf(running);
+    const { result } = await rpc(`${running.url}/mcp`, "tools/call", { name: "brief", arguments: input });
+    const growth = (await peakOf(running)) - before;
+    assert.equal(JSON.parse(result.content[0].text).next, "end");
+    row(`a response with ${what}`, `${(growth / (await (await fetch(`${running.url}/records`)).text()).length).toFixed(2)}x the body`);
     await running.stop();
   }
 }

@@ -8,6 +8,7 @@ import { rebuild } from "./build.js";
 import { openapi } from "./documents.js";
 import { instructions } from "./instructions.js";
 import { memory, throughput } from "./load.js";
+import { search } from "./search.js";
 import { median, row, server } from "./workloads.js";
 
 /** The browser runtime's size as it is served, and its time from the first call to 100 registered tools. */
@@ -35,7 +36,7 @@ async function runtime() {
   row("", `${sizes.reduce((sum, size) => sum + size)} bytes`, `${median(times).toFixed(1)} ms`);
 }
 
-const parts = { instructions, throughput, memory, openapi, rebuild, runtime };
+const parts = { instructions, throughput, memory, openapi, search, rebuild, runtime };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 for (const name of chosen) {
   assert.ok(Object.hasOwn(parts, name), `the parts are ${Object.keys(parts).join(", ")}`);

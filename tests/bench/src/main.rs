@@ -1,6 +1,7 @@
 //! The servers that the benchmark compares, each on one thread and doing the same work.
 //!
-//! `webmcp-bench axum|actix bare|webmcp|filtered|rmcp TOOLS`, or `webmcp-bench openapi FILE WORKERS`
+//! `webmcp-bench axum|actix bare|webmcp|filtered|rmcp TOOLS`, `webmcp-bench axum shaped RECORDS`, or
+//! `webmcp-bench openapi FILE WORKERS`
 
 mod documented;
 mod on_actix;

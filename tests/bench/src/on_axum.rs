@@ -1,9 +1,10 @@
 use std::io;
 
 use axum::Json;
+use axum::body::Bytes;
 use axum::extract::DefaultBodyLimit;
 use tokio::net::TcpListener;
-use webmcp_axum::routing::post;
+use webmcp_axum::routing::{get, post};
 use webmcp_axum::{Manifest, Router, Tool, Tools, WebMcp, webmcp_tool};
 
 use crate::{BODY_LIMIT, Item, filter, others};
@@ -20,13 +21,25 @@ async fn measure(item: Json<Item>) -> Json<usize> {
     Json(item.name.len())
 }
 
+/// A page of about 280 bytes for each record.
+fn records(count: usize) -> String {
+    let notes = "n".repeat(200);
+    let mut page = String::with_capacity(count * 300) + r#"{"items":["#;
+    for id in 0..count {
+        page += &format!(r#"{{"id":{id},"name":"record {id}","notes":"{notes}","owner":{{"name":"owner {id}"}}}},"#);
+    }
+    page.pop();
+    page + r#"],"next":"end"}"#
+}
+
 #[tokio::main(flavor = "current_thread")]
 pub(crate) async fn serve(listener: std::net::TcpListener, mode: &str, tools: usize) -> io::Result<()> {
     let listener = TcpListener::from_std(listener)?;
     let app = Router::new()
         .route("/items", post(create_item))
         .route("/measure", post(measure).layer(DefaultBodyLimit::max(BODY_LIMIT)));
-    let app = others(tools).fold(app, |app, (path, _)| app.route(&path, post(create_item)));
+    let app = others(if mode == "shaped" { 0 } else { tools })
+        .fold(app, |app, (path, _)| app.route(&path, post(create_item)));
     let declared = others(tools).map(|(path, name)| Tool::handler(format!("POST {path}"), create_item).name(name));
     let webmcp = || declared.fold(WebMcp::new().page("/agent").mcp("/mcp"), WebMcp::tool);
     let provider = async |mut tools: Tools| {
@@ -41,6 +54,14 @@ pub(crate) async fn serve(listener: std::net::TcpListener, mode: &str, tools: us
                 app.into_native().route_service("/mcp", crate::on_rmcp::service(tools)).into_make_service(),
             )
             .await
+        }
+        "shaped" => {
+            // Made once, so that the memory of a call is ours alone.
+            let page = Bytes::from(records(tools));
+            let app = app.route("/records", get(([("content-type", "application/json")], page)));
+            let tool = Tool::request("records", "GET /records").description("List records.").fields("fields");
+            let webmcp = WebMcp::new().mcp("/mcp").tool(tool.clone()).tool(tool.name("brief").budget(16 << 10));
+            axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp))?).await
         }
         "filtered" => axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp().provider(provider)))?).await,
         _ => axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp()))?).await,
