@@ -18,6 +18,10 @@ const fixture = [
   ["find_nothing", {}, "null"],
   ["upload", { caption: "a", file: { text: "hi" } }, "6869"],
   ["filter_items", { filter: { min: 1, tags: ["red"] } }, "red"],
+  ["list_records", { count: 2, fields: ["items.owner.name"] }, /^(?!.*record 1).*owner 1/],
+  ["list_records", { count: 500 }, "record 0", "of the 500 items"],
+  ["save_records", { count: 50 }, /^(?!.*example.com).*record 0/, "of the 50 items"],
+  ["respond_briefly", { kind: "pdf" }, "a b.pdf"],
   ["add_tree", { id: 1, name: "a", children: [{ name: "b", children: [] }] }, /name\W+b/],
 ];
 const basic = [

@@ -4,6 +4,7 @@ import { execute, launch } from "./support/browser.js";
 import { cases, providerCases, sessionCases, stackCases } from "./support/cases.js";
 import { connect, jsonOf, textOf } from "./support/mcp.js";
 import { FRAMEWORKS, fixture, getJson } from "./support/servers.js";
+import { bindingCases, readerCases, searchCases } from "./support/shaping.js";
 
 let browser;
 before(async () => (browser = await launch()));
@@ -51,6 +52,7 @@ const matches = (text, pattern) => (pattern instanceof RegExp ? assert.match(tex
 async function verify(calling, surface, expected) {
   if (expected.status) return assert.rejects(calling, { code: expected.status });
   const result = await calling;
+  if (expected.inspect) return expected.inspect(result, surface);
   assert.equal(result.isError ?? false, "error" in expected, JSON.stringify(result).slice(0, 400));
   assert.deepEqual(result.structuredContent, surface === "mcp" ? (expected.structured ? expected.json : expected.envelope) : undefined);
   if (expected.content) return assert.deepEqual(result.content, expected.content);
@@ -86,6 +88,9 @@ const profiles = [
   { table: cases, fuzzes: 60 },
   { profile: "stack", table: stackCases, fuzzes: 25 },
   { profile: "auth", table: providerCases, query: "?org=acme", headers: { Authorization: "Bearer ada" } },
+  { profile: "auth", table: bindingCases, query: "?tenant=9007199254740993", headers: { Authorization: "Bearer ada" } },
+  { profile: "search", table: searchCases, query: "?org=acme", headers: { Authorization: "Bearer ada" } },
+  { profile: "search", table: readerCases, headers: { Authorization: "Bearer reader" } },
   { profile: "session", table: sessionCases, logsIn: true },
 ];
 

@@ -45,6 +45,11 @@ test("tools that the first runtime would send wrongly are kept from it", () => {
     filter_items: "nestedParams",
     save_filter: "nestedParams",
     write_pairs: "jsonParams,nestedParams,objectParams",
+    list_records: "fieldsParam",
+    save_records: "fieldsParam,finishedOnly",
+    respond_guarded: "fieldsParam,finishedOnly",
+    respond_plainly: "finishedOnly",
+    write_tenant: "nestedParams,objectParams",
     write_parts: "bodyEncoding,jsonParams,nestedParams",
   });
 });
@@ -74,7 +79,7 @@ test("every schema is valid 2020-12, and a closed object with no $schema", () =>
 });
 
 test("schemas take the values that handlers take and give", () => {
-  const successes = cases.filter(([, name, input, { json }]) => json && !Object.values(input).includes(null) && name !== "search");
+  const successes = cases.filter(([, name, input, { json }]) => json && !Object.values(input).includes(null) && !["search", "list_records", "save_records"].includes(name));
   assert.ok(successes.length > 15);
   for (const [what, name, input, { json }] of successes) {
     assert.ok(ajv.validate(tools[name].inputSchema, input), `${what}: ${ajv.errorsText()}`);
@@ -133,6 +138,6 @@ test("hints follow the method, and the attribute beats them", () => {
   assert.deepEqual(hints("delete_thing"), ["readOnly", "idempotent", "openWorld"]);
   assert.deepEqual(hints("guide"), ["readOnly", "idempotent"]);
   assert.deepEqual([tools.search.title, tools.search.description], ["Search.", "Search.\n\nIt finds what it was asked for."]);
-  assert.deepEqual([tools.get_thing.title, tools.guide.title], ["Look at a thing", "guide"]);
+  assert.deepEqual([tools.get_thing.title, tools.get_thing.annotations.title, tools.guide.title], ["Look at a thing", undefined, undefined]);
   assert.equal(tools.patch_task.annotations.destructiveHint, true);
 });

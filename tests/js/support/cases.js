@@ -1,11 +1,12 @@
 // The behaviour table. Each case runs on Axum and Actix, in Chromium and through an MCP client.
 //
 // A case is [what, tool, arguments, expectation]. An expectation has `json` or `text` for a success,
-// `error` (patterns that must all match) for a failure, or `content` for the blocks themselves. It can
+// `error` (patterns that must all match) for a failure, `content` for the blocks themselves, or `inspect`. It can
 // also have `structured` or `envelope` for MCP's structured content, `headers` for the caller to send, and
 // `browser` or `mcp` to differ there.
 import { bodyCases } from "./bodies.js";
 import { fittingCases } from "./fitting.js";
+import { shapingCases } from "./shaping.js";
 
 const big = JSON.rawJSON("9007199254740993");
 const item = { name: "é \"x\"", price: 1.5, quantity: 2, tags: ["a"], note: null };
@@ -93,6 +94,7 @@ export const cases = [
   ["auth on a scope keeps others out", "admin_stats", {}, { browser: { error: [/^HTTP 401$/] }, mcp: { status: 401 } }],
 
   ...bodyCases,
+  ...shapingCases,
   ...fittingCases,
   ["a misfit in a variant", "echo_shapes", { ...shapes, priority: "High", outline: { kind: "circle", radius: "x" } }, { error: ["`outline.radius` takes a number.", '`priority` takes one of "low", "high".'] }],
 
@@ -121,7 +123,7 @@ export const cases = [
   ["a redirect", ...respond("redirect", { error: [/redirect, which is not followed\.$/] })],
   ["a redirect after a write", ...write("redirect", { error: ["not followed", "may have been applied"] })],
   ["a redirect that is the success", "subscribe", {}, blocks("HTTP 303", "\nLocation: /orgs/a")],
-  ["a long failure", ...respond("error", { error: [/^HTTP 502: (<p>bad<\/p>){409}<p>bad \[cut\]$/] })],
+  ["a long failure", ...respond("error", { error: [/^HTTP 502: (bad\n\n){819}b \[cut\]$/] })],
   ["Retry-After", ...respond("busy", { error: [/^HTTP 429: slow down\nRetry-After: 7$/] })],
   ["403 with no challenge", ...respond("forbidden", { error: [/^HTTP 403: not yours$/] })],
   ["403 with a challenge", ...respond("scope", { browser: { error: [/^HTTP 403$/] }, mcp: { status: 403 } })],

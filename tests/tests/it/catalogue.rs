@@ -31,7 +31,8 @@ fn it_shows_what_agents_may_do_and_what_was_left_out() {
     let app = webmcp_axum::finish(routes.webmcp(webmcp().tool(Tool::text("guide", "").description("x".repeat(1025)))))
         .unwrap();
     let printed = app.catalogue().to_string();
-    let (unmounted, lines): (Vec<_>, Vec<_>) = printed.lines().partition(|line| line.starts_with("not mounted: "));
+    let lines = printed.lines().filter(|line| !line.ends_with(" bytes"));
+    let (unmounted, lines): (Vec<_>, Vec<_>) = lines.partition(|line| line.starts_with("not mounted: "));
     assert!(unmounted.contains(&"not mounted: it::startup::plain"));
     let expected = [
         "notes.list: GET /notes",

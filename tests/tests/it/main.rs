@@ -13,5 +13,6 @@ mod openapi;
 mod router;
 mod rules;
 mod schemas;
+mod shaping;
 mod startup;
 mod support;

@@ -94,7 +94,7 @@ fn shared_types_stay_under_defs_once_inlining_would_explode() {
 
     let large = schema_of::<reads::Json<A>>();
     assert_eq!((keys(&large["$defs"]).len(), &large["properties"]["left"]), (20, &json!({ "$ref": "#/$defs/B" })));
-    assert!(!schema_of::<reads::Json<P>>().to_string().contains("$ref"));
+    assert!(!schema_of::<reads::Json<R>>().to_string().contains("$ref"));
 }
 
 #[test]
