@@ -14,6 +14,7 @@ pages! {
     architecture "docs/architecture.md",
     attribute "docs/attribute.md",
     browser "docs/browser.md",
+    context "docs/context.md",
     inputs_and_results "docs/inputs-and-results.md",
     limits "docs/limits.md",
     mcp "docs/mcp.md",
