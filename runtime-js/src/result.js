@@ -43,7 +43,7 @@ export async function toResult(response, request, { maxResultBytes = 4 * 2 ** 20
   const unusable = (fault, ofWrite) => failure(`HTTP ${status}, but the response ${fault}.${ifWrite(ofWrite)}`);
   if (type === EVENT_STREAM) {
     await response.body?.cancel();
-    return unusable("is an event stream, which cannot be a result", " The write succeeded.");
+    return unusable("is an event stream, which is a result only with the option `stream`", " The write succeeded.");
   }
   const { bytes, end } = await read(response, maxResultBytes, resultTimeoutMs);
   if (end === "large") return unusable(`is over the limit of ${maxResultBytes} bytes (\`max_result_bytes\`)`, " The write succeeded.");

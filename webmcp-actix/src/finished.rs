@@ -17,7 +17,7 @@ use webmcp_core::{Caller, Catalogue, ToolResult};
 
 use crate::app::{InnerService, Shared, blank_request};
 use crate::exchange::{Incoming, target};
-use crate::response::Outgoing;
+use crate::response::{Outgoing, streamed};
 
 /// An app that serves its tools, on one worker. [`Finishing::start`](crate::Finishing::start) makes one.
 ///
@@ -111,7 +111,11 @@ impl<S: InnerService> Service<Request> for Finished<S> {
         }
         match self.0.site.visit(request.method().as_str(), target(request.uri()), None) {
             Visit::Answered(response) => return self.boxed(|_| ready(response)),
-            Visit::Mcp => return self.boxed(async |app| app.site.serve_mcp(Incoming { request, app: &app }).await),
+            Visit::Mcp => {
+                return self.boxed(|app| {
+                    streamed(|outlet| async move { app.site.stream_mcp(Incoming { request, app: &app }, outlet).await })
+                });
+            }
             Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),
             _ => {}
         }

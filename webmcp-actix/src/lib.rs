@@ -46,6 +46,7 @@ mod header;
 mod input;
 mod mirror;
 mod mount;
+mod progress;
 mod provider;
 mod record;
 mod response;
@@ -85,6 +86,7 @@ pub use self::header::Header;
 pub use self::input::ToolInput;
 pub use self::mirror::App;
 pub use self::mount::WebMcp;
+pub use self::progress::Progress;
 pub use self::provider::{Manifest, Tools};
 pub use self::start::{Finishing, finish};
 

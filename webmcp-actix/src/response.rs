@@ -5,12 +5,12 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use actix_web::HttpResponse;
-use actix_web::body::{BoxBody, MessageBody};
+use actix_web::body::{BodyStream, BoxBody, MessageBody};
 use actix_web::http::StatusCode;
 use actix_web::http::header::{HeaderMap, HeaderName, HeaderValue};
 use actix_web::web::Bytes;
 use webmcp_core::ToolSet;
-use webmcp_core::adapter::{self, Message};
+use webmcp_core::adapter::{self, Message, Outlet};
 
 /// A response in two parts, because a whole one does not lend its body out.
 pub(crate) struct Outgoing {
@@ -72,6 +72,20 @@ impl adapter::Response for Outgoing {
     fn take_tools(&mut self) -> Option<ToolSet> {
         self.head.extensions_mut().remove()
     }
+}
+
+/// The response of `serve`, which may become an event stream while its call goes on.
+pub(crate) async fn streamed<F: Future<Output = Outgoing> + 'static>(
+    serve: impl FnOnce(Outlet<Outgoing>) -> F,
+) -> Outgoing {
+    let (mut response, stream) = Outlet::run(serve).await;
+    if let Some((mut events, rest)) = stream {
+        actix_web::rt::spawn(rest);
+        let chunks =
+            futures_util::stream::poll_fn(move |cx| events.poll_next(cx).map(|chunk| chunk.map(io::Result::Ok)));
+        response.body = BoxBody::new(BodyStream::new(chunks));
+    }
+    response
 }
 
 pub(crate) fn entries(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])> {

@@ -22,7 +22,7 @@ use webmcp_core::adapter::{Site, TOOL_HEADER, Visit};
 use webmcp_core::{Caller, Catalogue, ToolResult};
 
 use crate::exchange::{Incoming, target};
-use crate::response::Outgoing;
+use crate::response::{Outgoing, streamed};
 
 /// An app that serves its tools. [`finish`](crate::finish) makes one; give it to [`axum::serve()`].
 ///
@@ -142,7 +142,10 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
             Visit::Answered(response) => return boxed(is_head, ready(response)),
             Visit::Mcp => {
                 let (incoming, shared) = (self.incoming(request.map(Body::new)), Arc::clone(&self.shared));
-                return boxed(is_head, async move { shared.site.serve_mcp(incoming).await });
+                return boxed(
+                    is_head,
+                    streamed(|outlet| async move { shared.site.stream_mcp(incoming, outlet).await }),
+                );
             }
             Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),
             _ => {}

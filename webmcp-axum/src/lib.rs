@@ -44,6 +44,7 @@ mod header;
 mod input;
 mod mistakes;
 mod mount;
+mod progress;
 mod provider;
 mod record;
 mod response;
@@ -83,6 +84,7 @@ pub use self::input::ToolInput;
 #[doc(hidden)]
 pub use self::mistakes::UseTheRouterOfWebmcpAxumInsteadOfAxums;
 pub use self::mount::WebMcp;
+pub use self::progress::Progress;
 pub use self::provider::{Manifest, Tools};
 pub use self::router::Router;
 pub use self::start::{finish, finish_with};

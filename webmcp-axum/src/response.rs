@@ -8,7 +8,7 @@ use axum::body::{Body, Bytes, HttpBody};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
 use webmcp_core::ToolSet;
-use webmcp_core::adapter::{self, Message};
+use webmcp_core::adapter::{self, Message, Outlet};
 
 pub(crate) struct Outgoing(pub(crate) Response);
 
@@ -53,6 +53,21 @@ impl adapter::Response for Outgoing {
     fn take_tools(&mut self) -> Option<ToolSet> {
         self.0.extensions_mut().remove()
     }
+}
+
+/// The response of `serve`, which may become an event stream while its call goes on.
+pub(crate) async fn streamed<F>(serve: impl FnOnce(Outlet<Outgoing>) -> F) -> Outgoing
+where
+    F: Future<Output = Outgoing> + Send + 'static,
+{
+    let (mut response, stream) = Outlet::run(serve).await;
+    if let Some((mut events, rest)) = stream {
+        tokio::spawn(rest);
+        let chunks =
+            futures_util::stream::poll_fn(move |cx| events.poll_next(cx).map(|chunk| chunk.map(io::Result::Ok)));
+        *response.0.body_mut() = Body::from_stream(chunks);
+    }
+    response
 }
 
 pub(crate) fn entries(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])> {

@@ -19,9 +19,21 @@ const FLAGS: &[&str] = &[
     "html_as_text",
     "embed_file",
     "pinned",
+    "stream",
+    "sets_no_cookies",
 ];
 /// Each takes an expression, and is a method of the same name on the builder.
-const VALUES: &[&str] = &["title", "description", "content_type", "input_schema", "budget", "expect", "rewrite"];
+const VALUES: &[&str] = &[
+    "title",
+    "description",
+    "content_type",
+    "input_schema",
+    "budget",
+    "expect",
+    "rewrite",
+    "max_events",
+    "max_stream_time",
+];
 /// Each takes a list of expressions, and is a method of the same name on the builder.
 const LISTS: &[&str] = &["tags", "hide", "always_fields", "only_fields", "never_fields"];
 /// Each is bare or takes an expression. Bare, it is given this text.

@@ -13,7 +13,7 @@ use crate::http::header::{FIELDS_HEADER, RESULT_HEADER, describes_body, misleads
 use crate::http::json;
 use crate::http::media::{JSON, content_encoding};
 use crate::http::path::split_query;
-use crate::tool::{AgentCall, PANICKED, Shaping, Surface, Tool, ToolResult, ToolSet, Written};
+use crate::tool::{AgentCall, PANICKED, Reporter, Shaping, Surface, Tool, ToolResult, ToolSet, Written};
 
 /// Runs a browser's call in its tracing span, and turns a panic into a response.
 pub async fn watch<R: Response>(call: AgentCall, response: impl Future<Output = R>) -> R {
@@ -65,6 +65,7 @@ pub(crate) async fn serve<E: BrowserExchange>(
         method: &method,
         tool,
         selection: &selection.unwrap_or_default(),
+        reporter: Reporter::default(),
         surface: Surface::Browser,
         limits: &limits,
     };

@@ -10,7 +10,7 @@ use super::search::{find, relay};
 use super::span::CallSpan;
 use crate::http::Message;
 use crate::http::header::describes_message;
-use crate::tool::{AgentCall, Bindings, Kind, Limits, Plan, Surface, Tool, ToolResult, ToolSet};
+use crate::tool::{AgentCall, Bindings, Kind, Limits, Reporter, Surface, Tool, ToolResult, ToolSet};
 
 /// A call that is ready to run, and no longer borrows its arguments.
 pub(crate) struct Call<'a> {
@@ -19,8 +19,18 @@ pub(crate) struct Call<'a> {
 }
 
 enum Step<'a> {
-    Send(&'a Plan, Prepared<'a>),
+    Send(Prepared<'a>),
     Done(ToolResult),
+}
+
+/// A call whose response has started, or that needs none.
+pub(crate) struct Sent<'a, R> {
+    tool: &'a Tool,
+    span: CallSpan,
+    response: Result<R, ToolResult>,
+    misfits: Vec<String>,
+    selection: Vec<String>,
+    reporter: Reporter,
 }
 
 /// A call that has run. Its span closes when this is dropped.
@@ -55,7 +65,7 @@ impl<'a> Call<'a> {
     fn prepare(tool: &'a Tool, bound: &Bindings, arguments: &Arguments<'_>) -> Self {
         let step = match &tool.0.kind {
             Kind::Request(plan) => match prepare(plan, bound, arguments) {
-                Ok(prepared) => Step::Send(plan, prepared),
+                Ok(prepared) => Step::Send(prepared),
                 Err(message) => Step::Done(ToolResult::error(message)),
             },
             Kind::Static { text, takes } => {
@@ -68,33 +78,61 @@ impl<'a> Call<'a> {
         Self { tool, step }
     }
 
-    /// Sends the call through the app. If its route answered, that response comes too, for its headers.
-    pub(crate) async fn run<E: Exchange>(self, mut exchange: E, limits: &Limits) -> (Ended<'a>, Option<E::Response>) {
+    /// Whether its route may set a cookie.
+    pub(crate) fn may_set_cookies(&self) -> bool {
+        self.tool.plan().is_some_and(|plan| !plan.sets_no_cookies)
+    }
+
+    /// Sends the call through the app, and waits for the head of its response.
+    pub(crate) async fn send<E: Exchange>(self, mut exchange: E, reporter: Reporter) -> Sent<'a, E::Response> {
         let Self { tool, step } = self;
         let mut span = CallSpan::new(tool, Surface::Mcp);
-        let (plan, mut prepared) = match step {
-            Step::Send(plan, prepared) => (plan, prepared),
+        let mut prepared = match step {
+            Step::Send(prepared) => prepared,
             Step::Done(result) => {
                 span.set_outcome(if result.is_error() { "refused" } else { "ok" });
-                return (Ended { tool, result, span }, None);
+                return Sent {
+                    tool,
+                    span,
+                    response: Err(result),
+                    misfits: Vec::new(),
+                    selection: Vec::new(),
+                    reporter,
+                };
             }
         };
         let (misfits, selection) = (std::mem::take(&mut prepared.misfits), std::mem::take(&mut prepared.selection));
-        let request = address(&mut exchange, tool, prepared);
-        let sending = pin!(async {
-            let mut response = exchange.call(request).await;
-            let reader =
-                Reader { method: &plan.method, tool: Some(tool), selection: &selection, surface: Surface::Mcp, limits };
-            (reader.read::<E>(&mut response).await, response)
-        });
-        let Some((mut result, response)) = span.run(sending).await else {
-            return (Ended { tool, result: ToolResult::panicked(), span }, None);
+        let mut request = address(&mut exchange, tool, prepared);
+        request.call.reporter = reporter.clone();
+        let response = span.run(pin!(exchange.call(request))).await.ok_or_else(ToolResult::panicked);
+        Sent { tool, span, response, misfits, selection, reporter }
+    }
+}
+
+impl<'a, R: Response> Sent<'a, R> {
+    /// The route's response, if it has answered.
+    pub(crate) fn response(&self) -> Option<&R> {
+        self.response.as_ref().ok()
+    }
+
+    /// Reads the response's body, and makes the result.
+    pub(crate) async fn read<E: Exchange<Response = R>>(self, limits: &Limits) -> Ended<'a> {
+        let Self { tool, mut span, response, misfits, selection, reporter } = self;
+        let mut response = match response {
+            Ok(response) => response,
+            Err(result) => return Ended { tool, result, span },
+        };
+        let method = tool.route().map_or("", |(method, _)| method);
+        let reader =
+            Reader { method, tool: Some(tool), selection: &selection, reporter, surface: Surface::Mcp, limits };
+        let Some(mut result) = span.run(pin!(reader.read::<E>(&mut response))).await else {
+            return Ended { tool, result: ToolResult::panicked(), span };
         };
         if (400..500).contains(&response.status()) {
             result.add_lines(&misfits);
         }
         span.set_outcome(if result.is_error() { "error" } else { "ok" });
-        (Ended { tool, result, span }, Some(response))
+        Ended { tool, result, span }
     }
 }
 

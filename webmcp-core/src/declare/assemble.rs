@@ -92,6 +92,7 @@ impl ToolBuilder {
             body: layout.body,
             media_type: self.inputs.media_type.take(),
             redirect_is_success: self.redirect_is_success,
+            sets_no_cookies: self.sets_no_cookies,
             shown_headers: std::mem::take(&mut self.shown_headers),
             shaping: self.shaping.clone(),
         };
@@ -146,7 +147,7 @@ impl ToolBuilder {
         if !self.shown_headers.is_empty() {
             problems.push("it makes no request, so there are no headers to show; remove `show_headers`".to_owned());
         }
-        if self.shaping.leaves_out() || self.shaping.rewriter.is_some() || self.shaping.expected.is_some() {
+        if self.shaping.leaves_out() || self.shaping.is_strict() {
             problems.push("it makes no request, so there is no response to shape; remove those options".to_owned());
         }
         let fallback = self.name.clone();

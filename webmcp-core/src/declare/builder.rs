@@ -53,6 +53,7 @@ pub struct ToolBuilder {
     pub(crate) nest_body: bool,
     pub(crate) naming: Naming,
     pub(crate) redirect_is_success: bool,
+    pub(crate) sets_no_cookies: bool,
     pub(crate) shown_headers: Vec<String>,
     pub(crate) shaping: Shaping,
     pub(crate) input_schema: Option<Value>,
@@ -158,6 +159,7 @@ impl ToolBuilder {
             nest_body: false,
             naming: Naming::Authored,
             redirect_is_success: false,
+            sets_no_cookies: false,
             shown_headers: Vec::new(),
             shaping: Shaping::default(),
             input_schema: None,
@@ -334,6 +336,14 @@ impl ToolBuilder {
     /// The result is the status and `Location`. A redirect to your login page then counts too.
     pub fn redirect_is_success(mut self, value: bool) -> Self {
         self.redirect_is_success = value;
+        self
+    }
+
+    /// Promises that the route sets no cookie, so that a slow call may become an event stream although cookies are on.
+    ///
+    /// A stream's head is sent before the route's, and so could not pass a cookie on.
+    pub fn sets_no_cookies(mut self, value: bool) -> Self {
+        self.sets_no_cookies = value;
         self
     }
 

@@ -1,5 +1,7 @@
 //! The options that shape a tool's result, and the output schema that then holds.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::builder::ToolBuilder;
@@ -76,6 +78,28 @@ impl ToolBuilder {
     /// Its name is the one in `Content-Disposition`.
     pub fn embed_file(mut self, value: bool) -> Self {
         self.shaping.embeds_file = value;
+        self
+    }
+
+    /// Makes a result of a response that is server-sent events or JSON lines. Each event is progress.
+    ///
+    /// The result is an array if every event is a JSON object or array, and otherwise has a line for each. A
+    /// stream that goes on is stopped at [`max_events`](Self::max_events), [`max_stream_time`](Self::max_stream_time)
+    /// or `max_result_bytes`, and the result says so.
+    pub fn stream(mut self, value: bool) -> Self {
+        self.shaping.stream = value.then(|| self.shaping.stream.unwrap_or_default());
+        self
+    }
+
+    /// Collects a [`stream`](Self::stream), up to this many events. The default is 1,000.
+    pub fn max_events(mut self, count: usize) -> Self {
+        self.shaping.stream.get_or_insert_default().events = count;
+        self
+    }
+
+    /// Collects a [`stream`](Self::stream), for at most this long. The default is the app's `result_timeout`.
+    pub fn max_stream_time(mut self, time: Duration) -> Self {
+        self.shaping.stream.get_or_insert_default().time = Some(time);
         self
     }
 

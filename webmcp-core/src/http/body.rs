@@ -26,11 +26,35 @@ pub(crate) async fn read_body<Sleep: Future<Output = ()>>(
     timeout: Duration,
     sleep: fn(Duration) -> Sleep,
 ) -> (Bytes, End) {
-    // Most bodies are one chunk that is already there. That takes no copy, and starts no timer.
+    // Most bodies are one chunk that is already there. That takes no copy.
     let (mut only, mut joined) = (Bytes::new(), Vec::new());
+    let keep = |mut chunk: Bytes| {
+        let room = limit - only.len() - joined.len();
+        let fits = chunk.len() <= room;
+        chunk.truncate(room);
+        if only.is_empty() && joined.is_empty() {
+            only = chunk;
+        } else {
+            joined.extend_from_slice(&std::mem::take(&mut only));
+            joined.extend_from_slice(&chunk);
+        }
+        fits
+    };
+    let end = read_chunks(message, timeout, sleep, keep).await;
+    (if joined.is_empty() { only } else { joined.into() }, end)
+}
+
+/// Gives each chunk of a body to `take`, until that says that it has had too much, or `timeout` has passed.
+pub(crate) async fn read_chunks<Sleep: Future<Output = ()>>(
+    message: &mut impl Message,
+    timeout: Duration,
+    sleep: fn(Duration) -> Sleep,
+    mut take: impl FnMut(Bytes) -> bool,
+) -> End {
+    // A body that is already there starts no timer.
     let mut timer = pin!(async { sleep(timeout).await });
     let (mut chunks, mut started) = (0_u64, None);
-    let end = poll_fn(|cx| {
+    poll_fn(|cx| {
         let mut turn = None;
         loop {
             // A body that is always ready never waits on the timer, and would keep the thread to itself.
@@ -44,27 +68,17 @@ pub(crate) async fn read_body<Sleep: Future<Output = ()>>(
                     return Poll::Pending;
                 }
             }
-            let mut chunk = match message.poll_body(cx) {
+            let chunk = match message.poll_body(cx) {
                 Poll::Pending => return timer.as_mut().poll(cx).map(|()| End::TimedOut),
                 Poll::Ready(None) => return Poll::Ready(End::Complete),
                 Poll::Ready(Some(Err(_))) => return Poll::Ready(End::CutOff),
                 Poll::Ready(Some(Ok(chunk))) => chunk,
             };
             chunks += 1;
-            let room = limit - only.len() - joined.len();
-            let overflows = chunk.len() > room;
-            chunk.truncate(room);
-            if only.is_empty() && joined.is_empty() {
-                only = chunk;
-            } else {
-                joined.extend_from_slice(&std::mem::take(&mut only));
-                joined.extend_from_slice(&chunk);
-            }
-            if overflows {
+            if !take(chunk) {
                 return Poll::Ready(End::TooLarge);
             }
         }
     })
-    .await;
-    (if joined.is_empty() { only } else { joined.into() }, end)
+    .await
 }

@@ -12,3 +12,4 @@ pub(crate) use self::methods::tools::listed_size;
 pub(crate) use self::oauth::Auth;
 pub use self::oauth::ProtectedResource;
 pub(crate) use self::transport::{Endpoint, Origins, call_directly};
+pub use self::transport::{Events, Outlet};

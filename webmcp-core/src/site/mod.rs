@@ -5,6 +5,7 @@ mod choice;
 mod collect;
 #[cfg(feature = "openapi")]
 mod documents;
+mod handler_types;
 mod review;
 mod routes;
 mod settings;
@@ -24,7 +25,7 @@ use crate::browser::{self, Page};
 use crate::call::{BrowserExchange, Caller, Exchange, Response, refuse_unnamed, text_response};
 use crate::http::header::TOOL_HEADER;
 use crate::http::path::split_query;
-use crate::mcp::{Endpoint, call_directly};
+use crate::mcp::{Endpoint, Outlet, call_directly};
 use crate::tool::{AgentCall, AllTools, Surface, Tool, ToolResult, ToolSet};
 
 /// An app's tools and the places where they are served.
@@ -49,7 +50,7 @@ pub enum Visit<R> {
     Answered(R),
     /// Put the tools in its extensions, for the provider, and pass it to the app.
     Manifest(ToolSet),
-    /// Give it to [`Site::serve_mcp`].
+    /// Give it to [`Site::stream_mcp`] or [`Site::serve_mcp`].
     Mcp,
     /// Put the call in its extensions, and pass it to the app within [`watch`](crate::adapter::watch). If it
     /// would reach any route but the tool's, answer [`refuse`](crate::adapter::refuse) instead.
@@ -119,9 +120,18 @@ impl Site {
         self.page.as_ref().map(|page| ("GET", format!("{}/manifest.json", page.path)))
     }
 
-    /// Answers a request to the MCP endpoint.
+    /// Answers a request to the MCP endpoint, always as a whole. [`stream_mcp`](Self::stream_mcp) does better.
     pub fn serve_mcp<E: Exchange>(&self, exchange: E) -> impl Future<Output = E::Response> {
-        self.endpoint.serve(exchange, ToolSet::new(&self.tools, Surface::Mcp))
+        self.endpoint.serve(exchange, ToolSet::new(&self.tools, Surface::Mcp), None)
+    }
+
+    /// The same, but a call that is slow or reports progress becomes an event stream. Call this within [`Outlet::run`].
+    pub fn stream_mcp<E: Exchange>(
+        &self,
+        exchange: E,
+        outlet: Outlet<E::Response>,
+    ) -> impl Future<Output = E::Response> {
+        self.endpoint.serve(exchange, ToolSet::new(&self.tools, Surface::Mcp), Some(outlet))
     }
 
     /// The method and target of the request that [`call_tool`](Self::call_tool) needs.

@@ -218,6 +218,12 @@ setters! {
         self.limits.result_timeout = timeout;
     }
 
+    /// Sets how long an MCP call may be silent. It then becomes an event stream, with a keep-alive at this
+    /// interval. The default is 5 seconds.
+    fn keep_alive(self, interval: std::time::Duration) {
+        self.limits.keep_alive = interval.max(std::time::Duration::from_millis(10));
+    }
+
     /// Makes an annotated handler that is not mounted an error rather than a warning.
     fn strict(self) {
         self.strict = true;

@@ -1,5 +1,6 @@
 //! What handlers and middleware can learn about the request they are serving.
 
+use super::progress::Reporter;
 use crate::tool::Tool;
 
 /// Where an agent meets the tools.
@@ -55,16 +56,22 @@ impl Surface {
 pub struct AgentCall {
     tool: Tool,
     surface: Surface,
+    pub(crate) reporter: Reporter,
 }
 
 impl AgentCall {
     pub(crate) fn new(tool: Tool, surface: Surface) -> Self {
-        Self { tool, surface }
+        Self { tool, surface, reporter: Reporter::default() }
     }
 
     /// The tool being called.
     pub fn tool(&self) -> &Tool {
         &self.tool
+    }
+
+    #[doc(hidden)]
+    pub fn reporter(&self) -> Reporter {
+        self.reporter.clone()
     }
 
     /// The surface that the call came from.

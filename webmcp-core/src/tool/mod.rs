@@ -4,6 +4,7 @@ mod agent;
 mod bindings;
 mod hints;
 mod plan;
+mod progress;
 #[cfg(feature = "search")]
 pub(crate) mod rank;
 mod result;
@@ -23,12 +24,14 @@ pub(crate) use self::bindings::Bindings;
 pub(crate) use self::hints::Choices;
 pub use self::hints::Hints;
 pub(crate) use self::plan::{Argument, Encoding, Place, Plan, Style};
+pub(crate) use self::progress::Listener;
+pub use self::progress::Reporter;
 pub use self::result::ToolResult;
 pub(crate) use self::result::{Block, Embedded, Head, PANICKED, Written};
 pub(crate) use self::search::{Indexer, Search};
 pub(crate) use self::set::AllTools;
 pub use self::set::ToolSet;
-pub(crate) use self::shaping::{HtmlReader, Rewriter, Shaping};
+pub(crate) use self::shaping::{HtmlReader, Rewriter, Shaping, StreamBounds};
 pub use self::terms::Credentials;
 pub(crate) use self::terms::{Limits, Terms};
 use crate::http::json::to_raw;
@@ -147,6 +150,7 @@ impl Tool {
         self.plan().is_some_and(|Plan { shown_headers, shaping, .. }| {
             !shown_headers.is_empty()
                 || shaping.budget.is_some()
+                || shaping.stream.is_some()
                 || (shaping.selector.is_some() && !self.0.hints.read_only)
         })
     }

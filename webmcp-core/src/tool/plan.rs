@@ -13,6 +13,8 @@ pub(crate) struct Plan {
     /// The body's media type, where that is not the usual one for its encoding.
     pub(crate) media_type: Option<String>,
     pub(crate) redirect_is_success: bool,
+    /// Whether the app has promised that, so that a stream may start before the response's head is known.
+    pub(crate) sets_no_cookies: bool,
     /// The response headers that a result always shows, as the app spelt them.
     pub(crate) shown_headers: Vec<String>,
     pub(crate) shaping: Shaping,

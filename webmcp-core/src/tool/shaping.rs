@@ -1,6 +1,7 @@
 use std::fmt;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::ToolResult;
 
@@ -22,6 +23,21 @@ pub(crate) struct Shaping {
     pub(crate) expected: Option<String>,
     pub(crate) embeds_file: bool,
     pub(crate) rewriter: Option<Rewriter>,
+    /// Set if a streamed response is collected.
+    pub(crate) stream: Option<StreamBounds>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct StreamBounds {
+    pub(crate) events: usize,
+    /// By default, the app's `result_timeout`.
+    pub(crate) time: Option<Duration>,
+}
+
+impl Default for StreamBounds {
+    fn default() -> Self {
+        Self { events: 1000, time: None }
+    }
 }
 
 impl Shaping {
@@ -36,6 +52,7 @@ impl Shaping {
         expected: None,
         embeds_file: false,
         rewriter: None,
+        stream: None,
     };
 
     /// Takes what the app has set for all its tools.
@@ -51,6 +68,7 @@ impl Shaping {
         let flags = [
             ("HTML as text", self.html_success.is_some()),
             ("an embedded file", self.embeds_file),
+            ("a collected stream", self.stream.is_some()),
             ("rewritten", self.rewriter.is_some()),
         ];
         let flags = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(words, _)| words.to_owned());
@@ -68,7 +86,7 @@ impl Shaping {
 
     /// Whether a response that is shown unshaped would be wrong, and not only longer.
     pub(crate) fn is_strict(&self) -> bool {
-        self.is_guarded() || self.expected.is_some() || self.rewriter.is_some()
+        self.is_guarded() || self.expected.is_some() || self.rewriter.is_some() || self.stream.is_some()
     }
 
     /// Whether a result may lack parts of its body.

@@ -24,12 +24,20 @@ pub(crate) struct Limits {
     pub(crate) result_bytes: usize,
     pub(crate) request_timeout: Duration,
     pub(crate) result_timeout: Duration,
+    /// How long a call may be silent.
+    pub(crate) keep_alive: Duration,
 }
 
 impl Default for Limits {
     fn default() -> Self {
         let (bytes, timeout) = (4 << 20, Duration::from_secs(30));
-        Self { request_bytes: bytes, result_bytes: bytes, request_timeout: timeout, result_timeout: timeout }
+        Self {
+            request_bytes: bytes,
+            result_bytes: bytes,
+            request_timeout: timeout,
+            result_timeout: timeout,
+            keep_alive: Duration::from_secs(5),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod binary;
 mod budget;
+mod events;
 mod fields;
 
 use bytes::Bytes;
@@ -12,12 +13,13 @@ pub(crate) use self::fields::parse_selection;
 use super::exchange::{Exchange, Response};
 use crate::error::start_of;
 use crate::http::body::{End, read_body};
+use crate::http::events::Framing;
 use crate::http::json::close::close;
 use crate::http::link::is_paging;
 use crate::http::media::{content_encoding, decode, decode_in_place, is_json, is_of_type, is_text, media_type};
 use crate::http::method::is_safe;
 use crate::http::{header_text, joined_header};
-use crate::tool::{Head, HtmlReader, Limits, Plan, Shaping, Surface, Tool, ToolResult};
+use crate::tool::{Head, HtmlReader, Limits, Plan, Reporter, Shaping, Surface, Tool, ToolResult};
 
 /// How much of a failure's body an agent is shown.
 pub(crate) const MAX_ERROR_BYTES: usize = 4096;
@@ -33,6 +35,8 @@ pub(crate) struct Reader<'a> {
     pub(crate) tool: Option<&'a Tool>,
     /// The fields that the agent has selected, if any.
     pub(crate) selection: &'a [String],
+    /// Hears of each event of a streamed response.
+    pub(crate) reporter: Reporter,
     pub(crate) surface: Surface,
     pub(crate) limits: &'a Limits,
 }
@@ -89,8 +93,25 @@ impl Reader<'_> {
     ) -> Result<(ToolResult, Extent), String> {
         let succeeded = self.of_write(" The write succeeded.");
         let unknown = self.of_write(" The outcome is unknown: the write may have been applied.");
-        if media.is_some_and(|media| media.subtype() == mime::EVENT_STREAM) {
-            return Err(format!("is an event stream, which cannot be a result.{succeeded}"));
+        match (media.and_then(Framing::of), self.shaping().stream) {
+            (Some(framing), Some(bounds)) if content_encoding(response).is_none() => {
+                return Ok((
+                    Box::pin(events::collect::<E>(
+                        response,
+                        framing,
+                        bounds,
+                        self.shaping(),
+                        &self.reporter,
+                        self.limits,
+                    ))
+                    .await,
+                    Extent::Whole,
+                ));
+            }
+            (Some(Framing::Events), None) => {
+                return Err(format!("is an event stream, which is a result only with the option `stream`.{succeeded}"));
+            }
+            _ => {}
         }
         let (Limits { result_bytes, result_timeout, .. }, shaping) = (*self.limits, self.shaping());
         let (body, end) = read_body(response, result_bytes, result_timeout, E::sleep).await;

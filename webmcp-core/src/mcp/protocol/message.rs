@@ -46,6 +46,8 @@ pub(crate) struct Meta<'a> {
     pub(crate) version: Option<Str<'a>>,
     #[serde(borrow, rename = "io.modelcontextprotocol/clientCapabilities")]
     pub(crate) capabilities: Option<&'a RawValue>,
+    #[serde(borrow, rename = "progressToken")]
+    progress_token: Option<&'a RawValue>,
     #[serde(borrow)]
     pub(crate) traceparent: Option<Str<'a>>,
     #[serde(borrow)]
@@ -73,12 +75,22 @@ fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de R
 }
 
 impl<'a> Request<'a> {
+    /// Every notification repeats it, so a long one counts as none.
+    pub(crate) fn progress_token(&self) -> Option<&'a RawValue> {
+        self.params.meta.as_ref()?.progress_token.filter(|token| is_id(token) && token.get().len() <= 1024)
+    }
+
     /// Reads the parameters again, as the type that one method wants.
     pub(crate) fn params<P: Deserialize<'a> + Default>(&self) -> Result<P, Fault> {
         let envelope: Envelope<'a, Object<P>> =
             serde_json::from_str(self.text).map_err(|error| Fault::invalid_params(&error))?;
         Ok(envelope.params.map(|params| params.0).unwrap_or_default())
     }
+}
+
+/// Whether a value is a string or an integer.
+fn is_id(id: &RawValue) -> bool {
+    id.get().starts_with('"') || id.get().trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit())
 }
 
 pub(crate) fn read(body: &[u8]) -> Received<'_> {
@@ -92,10 +104,7 @@ pub(crate) fn read(body: &[u8]) -> Received<'_> {
         Ok(parsed) => parsed,
         Err(fault) => return Received::Faulty(None, fault),
     };
-    let is_id = |id: &&RawValue| {
-        id.get().starts_with('"') || id.get().trim_start_matches('-').bytes().all(|b| b.is_ascii_digit())
-    };
-    let id = envelope.id.filter(is_id);
+    let id = envelope.id.filter(|id| is_id(id));
     let invalid = |message| Received::Faulty(id, Fault::new(Code::InvalidRequest, message));
     if envelope.jsonrpc.is_none_or(|version| &*version != "2.0") {
         return invalid("`jsonrpc` must be \"2.0\"");

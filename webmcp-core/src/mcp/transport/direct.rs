@@ -4,7 +4,7 @@ use super::gate::gate;
 use crate::call::{Arguments, Call, Ended, Exchange, Reader};
 use crate::mcp::methods::tools::structured;
 use crate::mcp::protocol::Revision;
-use crate::tool::{Surface, ToolResult, ToolSet};
+use crate::tool::{Reporter, Surface, ToolResult, ToolSet};
 
 /// Calls a tool with no JSON-RPC around it, for tests.
 pub(crate) async fn call_directly<E: Exchange>(
@@ -17,7 +17,14 @@ pub(crate) async fn call_directly<E: Exchange>(
     let tools = match gate(&mut exchange, tools).await {
         Ok((_, tools)) => tools,
         Err(mut response) => {
-            let reader = Reader { method: "GET", tool: None, selection: &[], surface: Surface::Mcp, limits: &limits };
+            let reader = Reader {
+                method: "GET",
+                tool: None,
+                selection: &[],
+                reporter: Reporter::default(),
+                surface: Surface::Mcp,
+                limits: &limits,
+            };
             return reader.read::<E>(&mut response).await;
         }
     };
@@ -27,6 +34,6 @@ pub(crate) async fn call_directly<E: Exchange>(
             Ok(None) => return ToolResult::error(format!("There is no tool `{name}`.")),
             Err(fault) => return ToolResult::error(fault),
         };
-    let Ended { tool, result, .. } = call.run(exchange, &limits).await.0;
+    let Ended { tool, result, .. } = call.send(exchange, Reporter::default()).await.read::<E>(&limits).await;
     structured(tool, &result, Revision::Modern).err().unwrap_or(result)
 }

@@ -16,19 +16,37 @@ pub(super) fn named_revision(http: &impl Message) -> Result<Option<Revision>, Fa
     Revision::parse(&named).map(Some).ok_or_else(|| Fault::unsupported(&named))
 }
 
-/// The revision that a request speaks, if it keeps to that one's rules.
-pub(super) fn revision(Request { method, params, .. }: &Request<'_>, http: &impl Message) -> Result<Revision, Fault> {
-    let missing = |key| Fault::new(Code::InvalidParams, format!("`_meta` must hold `io.modelcontextprotocol/{key}`"));
-    let Some((meta, version)) = params.meta.as_ref().and_then(|meta| Some((meta, meta.version.as_deref()?))) else {
+/// The version that a request names in its `_meta`, if it keeps to the rules for that.
+fn claimed<'r>(Request { method, params, .. }: &'r Request<'_>) -> Result<Option<&'r str>, Fault> {
+    match params.meta.as_ref().and_then(|meta| Some((meta.capabilities, meta.version.as_deref()?))) {
+        None if method == "server/discover" => Err(missing("protocolVersion")),
+        None => Ok(None),
+        Some((Some(capabilities), version)) if capabilities.get().starts_with('{') => Ok(Some(version)),
+        Some(_) => Err(missing("clientCapabilities")),
+    }
+}
+
+fn missing(key: &str) -> Fault {
+    Fault::new(Code::InvalidParams, format!("`_meta` must hold `io.modelcontextprotocol/{key}`"))
+}
+
+/// The revision that a request names, on a transport with no headers.
+pub(super) fn revision_in_body(request: &Request<'_>) -> Result<Option<Revision>, Fault> {
+    claimed(request)?.map(|version| Revision::parse(version).ok_or_else(|| Fault::unsupported(version))).transpose()
+}
+
+/// The revision that a request speaks, if its headers agree.
+pub(super) fn revision(
+    request @ Request { method, params, .. }: &Request<'_>,
+    http: &impl Message,
+) -> Result<Revision, Fault> {
+    if params.meta.as_ref().is_none_or(|meta| meta.version.is_none()) {
         return match named_revision(http)? {
             Some(Revision::Modern) => Err(missing("protocolVersion")),
-            _ if method == "server/discover" => Err(missing("protocolVersion")),
-            named => Ok(named.unwrap_or(Revision::March2025)),
+            named => claimed(request).map(|_| named.unwrap_or(Revision::March2025)),
         };
-    };
-    if meta.capabilities.is_none_or(|capabilities| !capabilities.get().starts_with('{')) {
-        return Err(missing("clientCapabilities"));
     }
+    let version = claimed(request)?.unwrap_or_default();
     mirrors(http.header("mcp-protocol-version"), "MCP-Protocol-Version", version)?;
     let revision = Revision::parse(version).ok_or_else(|| Fault::unsupported(version))?;
     if revision == Revision::Modern {

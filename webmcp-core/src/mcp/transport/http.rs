@@ -2,22 +2,19 @@
 //! caller without rights learns nothing.
 
 use bytes::Bytes;
-use serde_json::value::RawValue;
 
+use super::answer::{Via, answer};
 use super::gate::gate;
-use super::headers::{continue_trace, named_revision, revision};
 use super::origin::Origins;
 use super::output::Output;
+use super::stream::{Channel, Outlet};
 use crate::call::{Exchange, Response};
 use crate::http::body::{End, read_body};
+use crate::http::header_text;
 use crate::http::media::{JSON, media_type};
-use crate::http::{Message, header_text};
-use crate::mcp::methods::{Outcome, Server};
-use crate::mcp::oauth::{Auth, Challenger, set_challenges};
-use crate::mcp::protocol::message::{self, Received};
-use crate::mcp::protocol::reply::Answer;
-use crate::mcp::protocol::{Code, Revision};
-use crate::tool::{Credentials, Limits, ToolSet};
+use crate::mcp::methods::Server;
+use crate::mcp::oauth::{Auth, set_challenges};
+use crate::tool::{Limits, ToolSet};
 
 /// The MCP endpoint.
 #[derive(Debug)]
@@ -28,7 +25,12 @@ pub(crate) struct Endpoint {
 }
 
 impl Endpoint {
-    pub(crate) async fn serve<E: Exchange>(&self, mut exchange: E, tools: ToolSet) -> E::Response {
+    pub(crate) async fn serve<E: Exchange>(
+        &self,
+        mut exchange: E,
+        tools: ToolSet,
+        outlet: Option<Outlet<E::Response>>,
+    ) -> E::Response {
         let (challenger, limits) = (self.auth.challenger(&exchange), tools.terms().limits);
         // The gate takes these two headers away.
         let length = header_text(&exchange, "content-length").and_then(|length| length.parse().ok());
@@ -41,9 +43,14 @@ impl Endpoint {
                 Output::unread(403, message).alone()
             }
             None => match gate(&mut exchange, tools).await {
-                Ok((mut response, tools)) => match read(&mut exchange, length, &limits).await {
+                Ok((response, tools)) => match read(&mut exchange, length, &limits).await {
                     Ok(body) => {
-                        return self.answer(exchange, &tools, body, &challenger, &mut response).await.write(response);
+                        let takes_stream =
+                            header_text(&exchange, "accept").is_some_and(|types| types.contains("text/event-stream"));
+                        let mut channel = Channel::over_http(response, outlet.filter(|_| takes_stream));
+                        let via = Via::Http(&challenger);
+                        let output = answer(&self.server, exchange, &tools, body, via, &mut channel).await;
+                        return channel.finish(output);
                     }
                     Err(output) => output.write(response),
                 },
@@ -58,63 +65,6 @@ impl Endpoint {
             exchange.discard_body(limits.request_timeout);
         }
         refusal
-    }
-
-    /// Answers one message. A tool's cookies go to `outgoing`.
-    async fn answer<E: Exchange>(
-        &self,
-        mut exchange: E,
-        tools: &ToolSet,
-        body: Bytes,
-        challenger: &Challenger<'_>,
-        outgoing: &mut E::Response,
-    ) -> Output {
-        let (id, revision, call, answer) = {
-            let request = match message::read(&body) {
-                Received::Request(request) => request,
-                other => return without_method(other, &exchange),
-            };
-            let revision = match revision(&request, &exchange) {
-                Ok(revision) => revision,
-                Err(fault) => return Output::fault(400, Some(request.id), &fault),
-            };
-            if let Some(meta) = &request.params.meta {
-                continue_trace(&mut exchange, meta);
-            }
-            match self.server.dispatch(&request, revision, tools) {
-                Outcome::Answered(answer) => return self.reply(request.id, revision, answer),
-                Outcome::Call(call, answer) => (request.id.to_owned(), revision, call, answer),
-            }
-        };
-        // A large request is not held twice while the handler runs.
-        drop(body);
-
-        let (mut ended, response) = call.run(exchange, &tools.terms().limits).await;
-        if let Some(response) = response {
-            // A caller who sends cookies needs their changes too, or a logout would do nothing.
-            if tools.terms().credentials == Credentials::SameOrigin {
-                let cookies = response.headers().filter(|(name, _)| *name == "set-cookie");
-                cookies.for_each(|(name, value)| outgoing.append_header(name, value));
-            }
-            if let Some(challenges) = challenger.challenges(&response) {
-                return Output::Challenge {
-                    status: response.status(),
-                    challenges,
-                    text: ended.result.text().to_owned(),
-                };
-            }
-        }
-        self.reply(&id, revision, answer(&mut ended, revision))
-    }
-
-    fn reply(&self, id: &RawValue, revision: Revision, answer: Answer<'_>) -> Output {
-        match answer {
-            Ok(success) => Output::Reply(200, success.to_json(id, self.server.stamp(revision))),
-            Err(fault) => {
-                let is_not_found = fault.code == Code::UnknownMethod && revision == Revision::Modern;
-                Output::fault(if is_not_found { 404 } else { 200 }, Some(id), &fault)
-            }
-        }
     }
 }
 
@@ -138,19 +88,4 @@ async fn read<E: Exchange>(exchange: &mut E, length: Option<u64>, limits: &Limit
         End::CutOff => (400, "was cut off".to_owned()),
     };
     Err(Output::unread(status, format!("the request {fault}")))
-}
-
-/// Answers a message for which no method runs.
-fn without_method(received: Received<'_>, http: &impl Message) -> Output {
-    match (received, named_revision(http)) {
-        // Older revisions keep 400 for what is no request at all.
-        (Received::Faulty(id, fault), Ok(named))
-            if fault.code == Code::InvalidParams && named != Some(Revision::Modern) =>
-        {
-            Output::fault(200, id, &fault)
-        }
-        (Received::Faulty(id, fault), _) => Output::fault(400, id, &fault),
-        (Received::Notification, Err(fault)) => Output::fault(400, None, &fault),
-        _ => Output::Accepted,
-    }
 }

@@ -1,12 +1,16 @@
 //! How messages travel. Statuses, headers and cookies are known here and nowhere else in `mcp`.
 
+mod answer;
 mod direct;
 mod gate;
 mod headers;
 mod http;
 mod origin;
+mod outbox;
 mod output;
+mod stream;
 
 pub(crate) use self::direct::call_directly;
 pub(crate) use self::http::Endpoint;
 pub(crate) use self::origin::Origins;
+pub use self::stream::{Events, Outlet};

@@ -56,6 +56,11 @@ impl Output {
         response
     }
 
+    /// For a transport that has no statuses.
+    pub(super) fn into_reply(self) -> Option<Vec<u8>> {
+        if let Self::Reply(_, reply) = self { Some(reply) } else { None }
+    }
+
     /// For when there is no response from the gate.
     pub(super) fn alone<R: Response>(self) -> R {
         self.write(R::new(200, Bytes::new()))

@@ -34,7 +34,7 @@ pub(super) fn output_schema(tool: &Tool, revision: Revision) -> Option<Cow<'_, R
     let headers: Map<_, _> =
         tool.shown_headers().iter().map(|name| (name.clone(), json!({ "type": "string" }))).collect();
     let mut properties = json!({ "result": body, "headers": { "type": "object", "properties": headers } });
-    if tool.plan().is_some_and(|plan| plan.shaping.leaves_out()) {
+    if tool.plan().is_some_and(|plan| plan.shaping.leaves_out() || plan.shaping.stream.is_some()) {
         properties["note"] = json!({ "type": "string" });
     }
     let mut envelope = json!({ "type": "object", "properties": properties, "required": ["result"] });

@@ -1,0 +1,94 @@
+//! Collects a streamed response into one result, and reports each event as progress.
+
+use super::fields::guard;
+use crate::call::exchange::Exchange;
+use crate::http::body::{End, read_chunks};
+use crate::http::events::{Event, Framing, Splitter};
+use crate::http::json::Json;
+use crate::tool::{Limits, Reporter, Shaping, StreamBounds, ToolResult};
+
+struct Collector<'a> {
+    shaping: &'a Shaping,
+    reporter: &'a Reporter,
+    events: Vec<Event>,
+    withheld: usize,
+    /// What may still be taken.
+    count: usize,
+    bytes: usize,
+}
+
+pub(super) async fn collect<E: Exchange>(
+    response: &mut E::Response,
+    framing: Framing,
+    bounds: StreamBounds,
+    shaping: &Shaping,
+    reporter: &Reporter,
+    limits: &Limits,
+) -> ToolResult {
+    let (mut splitter, time) = (Splitter::new(framing), bounds.time.unwrap_or(limits.result_timeout));
+    let (count, bytes) = (bounds.events, limits.result_bytes);
+    let mut all = Collector { shaping, reporter, events: Vec::new(), withheld: 0, count, bytes };
+    let take = |chunk: bytes::Bytes| splitter.push(&chunk).all(|event| all.take(event)) && splitter.held() <= all.bytes;
+    let mut end = read_chunks(response, time, E::sleep, take).await;
+    if end == End::Complete && splitter.finish().is_some_and(|last| !all.take(last)) {
+        end = End::TooLarge;
+    }
+
+    let mut result = ToolResult::of_text(all.text());
+    let limit = match end {
+        End::TooLarge if all.count == 0 => Some(format!("{count} events (`max_events`)")),
+        End::TooLarge => Some(format!("{bytes} bytes (`max_result_bytes`)")),
+        End::TimedOut => Some(format!("{} ms (`max_stream_time`)", time.as_millis())),
+        End::Complete | End::CutOff => None,
+    };
+    let notes = [
+        limit.map(|limit| format!("The stream had not ended, and was stopped at its limit of {limit}.")),
+        (end == End::CutOff).then(|| "The stream broke off, so this is only its start.".to_owned()),
+        (all.withheld > 0).then(|| {
+            format!("{} events are withheld, because this tool hides some fields and they are not JSON.", all.withheld)
+        }),
+    ];
+    notes.into_iter().flatten().for_each(|note| result.note(note));
+    result.set_error(end == End::CutOff);
+    result
+}
+
+impl Collector<'_> {
+    /// Says whether there was room.
+    fn take(&mut self, Event { name, data }: Event) -> bool {
+        let size = name.len() + data.len() + 1;
+        if self.count == 0 || size > self.bytes {
+            return false;
+        }
+        (self.count, self.bytes) = (self.count - 1, self.bytes - size);
+        match if self.shaping.is_guarded() { guard(data, self.shaping, false) } else { Some(data) } {
+            Some(data) => {
+                let event = Event { name, data };
+                self.reporter.report(None, None, Some(&line(&event)));
+                self.events.push(event);
+            }
+            None => self.withheld += 1,
+        }
+        true
+    }
+
+    /// An array if every event is a JSON object or array, and otherwise a line for each.
+    fn text(&self) -> String {
+        let is_json =
+            |event: &Event| event.data.trim_start().starts_with(['{', '[']) && Json::parse(&event.data).is_some();
+        if self.events.is_empty() {
+            return "The stream had no events.".to_owned();
+        } else if !self.events.iter().all(is_json) {
+            return self.events.iter().map(line).collect::<Vec<_>>().join("\n");
+        }
+        let are_named = self.events.iter().any(|event| !event.name.is_empty());
+        let item = |Event { name, data }: &Event| {
+            if are_named { format!(r#"{{"event":{},"data":{data}}}"#, &*Json::of(name)) } else { data.clone() }
+        };
+        format!("[{}]", self.events.iter().map(item).collect::<Vec<_>>().join(","))
+    }
+}
+
+fn line(Event { name, data }: &Event) -> String {
+    if name.is_empty() { data.clone() } else { format!("{name}: {data}") }
+}

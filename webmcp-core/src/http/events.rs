@@ -1,0 +1,121 @@
+//! Takes apart a stream of server-sent events, or of JSON lines.
+
+use mime::Mime;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Framing {
+    Events,
+    Lines,
+}
+
+impl Framing {
+    pub(crate) fn of(media: &Mime) -> Option<Self> {
+        match media.subtype().as_str().trim_start_matches("x-") {
+            "event-stream" => Some(Self::Events),
+            "ndjson" | "jsonl" | "jsonlines" => Some(Self::Lines),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Event {
+    /// Empty unless it has a name of its own.
+    pub(crate) name: String,
+    pub(crate) data: String,
+}
+
+pub(crate) struct Splitter {
+    framing: Framing,
+    line: Vec<u8>,
+    /// Whether the last byte was a carriage return, after which a line feed ends no further line.
+    is_after_return: bool,
+    name: String,
+    data: Option<String>,
+}
+
+impl Splitter {
+    pub(crate) fn new(framing: Framing) -> Self {
+        Self { framing, line: Vec::new(), is_after_return: false, name: String::new(), data: None }
+    }
+
+    /// The events that a chunk completes.
+    pub(crate) fn push<'a>(&'a mut self, chunk: &'a [u8]) -> impl Iterator<Item = Event> {
+        chunk.split_inclusive(|byte| matches!(byte, b'\r' | b'\n')).filter_map(|piece| {
+            let was_after_return = std::mem::replace(&mut self.is_after_return, piece.ends_with(b"\r"));
+            match piece {
+                b"\n" if was_after_return => None,
+                [text @ .., b'\r' | b'\n'] => {
+                    self.line.extend_from_slice(text);
+                    self.end_line()
+                }
+                text => {
+                    self.line.extend_from_slice(text);
+                    None
+                }
+            }
+        })
+    }
+
+    /// The event that the end of the stream completes, since not every server ends its last.
+    pub(crate) fn finish(&mut self) -> Option<Event> {
+        self.end_line().or_else(|| self.end_line())
+    }
+
+    /// The bytes that are held for an event which is not complete.
+    pub(crate) fn held(&self) -> usize {
+        self.line.len() + self.data.as_ref().map_or(0, String::len)
+    }
+
+    fn end_line(&mut self) -> Option<Event> {
+        let bytes = std::mem::take(&mut self.line);
+        let line = String::from_utf8_lossy(&bytes);
+        let line = line.trim_start_matches('\u{feff}');
+        let (field, value) = line.split_once(':').unwrap_or((line, ""));
+        let value = value.strip_prefix(' ').unwrap_or(value);
+        match (self.framing, field) {
+            (Framing::Lines, _) => {
+                return (!line.trim().is_empty()).then(|| Event { data: line.to_owned(), ..Event::default() });
+            }
+            _ if line.is_empty() => {
+                let name = std::mem::take(&mut self.name);
+                return self.data.take().map(|data| Event { name, data });
+            }
+            (_, "data") => match &mut self.data {
+                Some(data) => data.extend(["\n", value]),
+                None => self.data = Some(value.to_owned()),
+            },
+            (_, "event") if value != "message" => value.clone_into(&mut self.name),
+            _ => {}
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn events_are_the_same_wherever_chunks_end() {
+        let streams = [
+            (
+                Framing::Events,
+                "\u{feff}data: é\r\ndata:  b\r\n\r\n: ping\n\nid: 1\revent: done\rdata\r\rdata:last",
+                vec![":é\n b", "done:", ":last"],
+            ),
+            (Framing::Lines, "{\"a\": 1}\r\n\n2", vec![":{\"a\": 1}", ":2"]),
+        ];
+        for (framing, stream, expected) in streams {
+            for size in 1..stream.len() {
+                let (mut splitter, mut events) = (Splitter::new(framing), Vec::new());
+                stream.as_bytes().chunks(size).for_each(|chunk| events.extend(splitter.push(chunk)));
+                events.extend(splitter.finish());
+                assert_eq!(
+                    events.iter().map(|Event { name, data }| format!("{name}:{data}")).collect::<Vec<_>>(),
+                    expected
+                );
+            }
+        }
+    }
+}

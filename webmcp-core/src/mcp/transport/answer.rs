@@ -1,0 +1,125 @@
+//! Answers one message, once the gate has passed, on any transport.
+
+use std::pin::pin;
+
+use bytes::Bytes;
+use serde_json::value::RawValue;
+
+use super::headers::{continue_trace, named_revision, revision, revision_in_body};
+use super::output::Output;
+use super::stream::Channel;
+use crate::call::{Exchange, Response};
+use crate::error::Problem;
+use crate::http::Message;
+use crate::mcp::methods::{Outcome, Server};
+use crate::mcp::oauth::Challenger;
+use crate::mcp::protocol::message::{self, Received};
+use crate::mcp::protocol::reply::Answer;
+use crate::mcp::protocol::{Code, Revision};
+use crate::tool::{Credentials, ToolSet};
+
+/// How a message came.
+#[derive(Clone, Copy)]
+pub(super) enum Via<'a> {
+    Http(&'a Challenger<'a>),
+    /// With no headers. It speaks this revision unless it names its own.
+    Messages(Revision),
+}
+
+pub(super) async fn answer<E: Exchange>(
+    server: &Server,
+    mut exchange: E,
+    tools: &ToolSet,
+    body: Bytes,
+    via: Via<'_>,
+    channel: &mut Channel<E::Response>,
+) -> Output {
+    let (id, revision, call, conclude, reporter) = {
+        let request = match message::read(&body) {
+            Received::Request(request) => request,
+            other => return without_method(other, &exchange),
+        };
+        let revision = match via {
+            Via::Http(_) => revision(&request, &exchange),
+            Via::Messages(agreed) => revision_in_body(&request).map(|named| named.unwrap_or(agreed)),
+        };
+        let revision = match revision {
+            Ok(revision) => revision,
+            Err(fault) => return Output::fault(400, Some(request.id), &fault),
+        };
+        if let Some(meta) = &request.params.meta {
+            continue_trace(&mut exchange, meta);
+        }
+        match server.dispatch(&request, revision, tools) {
+            Outcome::Answered(answer) => return reply(server, request.id, revision, answer),
+            Outcome::Call(call, conclude) => {
+                (request.id.to_owned(), revision, call, conclude, channel.reporter(request.progress_token()))
+            }
+        }
+    };
+    // A large request is not held twice while the handler runs.
+    drop(body);
+
+    let (limits, has_cookies) = (&tools.terms().limits, tools.terms().credentials == Credentials::SameOrigin);
+    let may_start = !(has_cookies && call.may_set_cookies());
+    let Some(sent) = channel.wait::<E, _>(pin!(call.send(exchange, reporter)), may_start, limits.keep_alive).await
+    else {
+        return Output::Accepted;
+    };
+    let challenges = sent.response().and_then(|response| pass_on(response, has_cookies, via, channel));
+    let Some(mut ended) = channel.wait::<E, _>(pin!(sent.read::<E>(limits)), true, limits.keep_alive).await else {
+        return Output::Accepted;
+    };
+    match challenges {
+        Some((status, challenges)) => Output::Challenge { status, challenges, text: ended.result.text().to_owned() },
+        None => reply(server, &id, revision, conclude(&mut ended, revision)),
+    }
+}
+
+/// Passes on the cookies of a route's response, and gives its challenges. Both need a head that is not sent yet.
+fn pass_on<R: Response>(
+    response: &R,
+    has_cookies: bool,
+    via: Via<'_>,
+    channel: &mut Channel<R>,
+) -> Option<(u16, Vec<String>)> {
+    let Via::Http(challenger) = via else { return None };
+    // A caller who sends cookies needs their changes too, or a logout would do nothing.
+    for (name, value) in
+        has_cookies.then(|| response.headers()).into_iter().flatten().filter(|(name, _)| *name == "set-cookie")
+    {
+        match &mut channel.head {
+            Some(head) => head.append_header(name, value),
+            None => Problem::of_app("a tool with `sets_no_cookies` has set one, which is lost; remove the option")
+                .warn_once(),
+        }
+    }
+    let challenges = challenger.challenges(response).filter(|_| channel.head.is_some())?;
+    channel.keep_whole();
+    Some((response.status(), challenges))
+}
+
+fn reply(server: &Server, id: &RawValue, revision: Revision, answer: Answer<'_>) -> Output {
+    match answer {
+        Ok(success) => Output::Reply(200, success.to_json(id, server.stamp(revision))),
+        Err(fault) => {
+            let is_not_found = fault.code == Code::UnknownMethod && revision == Revision::Modern;
+            Output::fault(if is_not_found { 404 } else { 200 }, Some(id), &fault)
+        }
+    }
+}
+
+/// Answers a message for which no method runs.
+fn without_method(received: Received<'_>, http: &impl Message) -> Output {
+    match (received, named_revision(http)) {
+        // Older revisions keep 400 for what is no request at all.
+        (Received::Faulty(id, fault), Ok(named))
+            if fault.code == Code::InvalidParams && named != Some(Revision::Modern) =>
+        {
+            Output::fault(200, id, &fault)
+        }
+        (Received::Faulty(id, fault), _) => Output::fault(400, id, &fault),
+        (Received::Notification, Err(fault)) => Output::fault(400, None, &fault),
+        _ => Output::Accepted,
+    }
+}

@@ -1,0 +1,22 @@
+use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
+
+/// Whoever wants to hear how far a call is. It must not block.
+pub(crate) trait Listener: Debug + Send + Sync + RefUnwindSafe {
+    /// With no `done`, this is one more step than the last.
+    fn hear(&self, done: Option<u64>, total: Option<u64>, message: Option<&str>);
+}
+
+/// What an adapter's `Progress` wraps.
+#[derive(Debug, Clone, Default)]
+pub struct Reporter(pub(crate) Option<Arc<dyn Listener>>);
+
+impl Reporter {
+    /// Does nothing unless somebody listens.
+    pub fn report(&self, done: Option<u64>, total: Option<u64>, message: Option<&str>) {
+        if let Some(listener) = &self.0 {
+            listener.hear(done, total, message);
+        }
+    }
+}
