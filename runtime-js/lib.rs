@@ -35,7 +35,7 @@ macro_rules! files {
 files! {
     "text/javascript; charset=utf-8":
         "src/runtime.js", "src/call.js", "src/manifest.js", "src/registration.js", "src/request.js", "src/result.js",
-        "src/bind.js", "src/encode.js", "src/fit.js", "src/rules.js", "src/search.js",
+        "src/ask.js", "src/bind.js", "src/dialog.js", "src/encode.js", "src/fit.js", "src/rules.js", "src/search.js",
         "console/console.js", "console/dom.js", "console/form.js", "console/plain.js", "console/tool.js";
     "text/css; charset=utf-8": "console/console.css";
     "image/svg+xml": "console/icon.svg";

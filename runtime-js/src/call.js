@@ -48,9 +48,29 @@ async function callHandler({ context }, tool, input, { handlers = {} }, signal) 
   return isEnvelope ? value : success(text);
 }
 
-/** @type {(manifest: Manifest, tool: RequestTool, input: unknown, options: RegisterOptions, signal: AbortSignal) => Promise<ToolResult>} */
-async function callRoute(manifest, tool, input, { requestHeaders }, signal) {
-  const { url, headers, body, misfits } = buildRequest(manifest, tool, input);
+/** @type {(manifest: Manifest, tool: RequestTool, input: any, options: RegisterOptions, signal: AbortSignal) => Promise<ToolResult>} */
+async function callRoute(manifest, tool, input, options, signal) {
+  const request = buildRequest(manifest, tool, input);
+  if (tool.request.confirm !== undefined) {
+    const { ask, confirmation } = await import("./ask.js");
+    const { action } = await ask({ message: confirmation(tool, input), tool, signal }, options);
+    if (action !== "accept") return failure("The user did not confirm this call, so nothing was run. Do not try it again unasked.");
+  }
+  for (;;) {
+    const { inputRequests, requestState, ...result } = await send(manifest, tool, request, options, signal);
+    if (!inputRequests) return result;
+    const { ask } = await import("./ask.js");
+    const inputResponses = [];
+    for (const [key, { params }] of Object.entries(inputRequests)) inputResponses.push([key, await ask({ ...params, tool, signal }, options)]);
+    request.headers.set("WebMCP-Answers", encodeURIComponent(JSON.stringify({ inputResponses: Object.fromEntries(inputResponses), requestState })));
+  }
+}
+
+/**
+ * Gives a result, or the handler's questions.
+ * @type {(manifest: Manifest, tool: RequestTool, request: ReturnType<typeof buildRequest>, options: RegisterOptions, signal: AbortSignal) => Promise<ToolResult & {inputRequests?: Record<string, {params: {message: string}}>, requestState?: string}>}
+ */
+async function send(manifest, tool, { url, headers, body, misfits }, { requestHeaders }, signal) {
   for (const [name, value] of await appHeaders(requestHeaders, { kind: "tool", url, tool, signal })) {
     if (!(name === "content-type" && headers.has(name))) headers.set(name, value);
   }
@@ -78,6 +98,6 @@ async function callRoute(manifest, tool, input, { requestHeaders }, signal) {
   /** @type {ToolResult} */
   const result = finished ?? (await toResult(response, tool.request, manifest));
   const status = response.headers.get("WebMCP-Result") ?? `${response.status}`;
-  if (status.startsWith("4")) result.content[0].text += misfits.map((line) => `\n${line}`).join("");
+  if (status.startsWith("4") && result.content) result.content[0].text += misfits.map((line) => `\n${line}`).join("");
   return result;
 }

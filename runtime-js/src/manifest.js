@@ -1,7 +1,7 @@
 /** @import { Manifest, OutgoingRequest, RegisterOptions } from "./types.js" */
 
 /** What this runtime can do that the first could not. */
-const ABILITIES = ["addedQuery", "bodyEncoding", "boundFields", "boundParams", "fieldsParam", "finishedOnly", "jsonParams", "nestedParams", "objectParams"];
+const ABILITIES = ["addedQuery", "asks", "bodyEncoding", "boundFields", "boundParams", "confirm", "fieldsParam", "finishedOnly", "jsonParams", "nestedParams", "objectParams"];
 
 /**
  * Loads the manifest, or gives null if the server turns this user away.

@@ -8,8 +8,26 @@ export interface RegisterOptions {
   handlers?: Record<string, ClientHandler>;
   /** Sent with the manifest request and with calls. They beat an agent's header inputs. */
   requestHeaders?: HeadersInit | ((request: OutgoingRequest) => HeadersInit | undefined | Promise<HeadersInit | undefined>);
+  /** Asks the user in the page's own way, in place of the built-in dialog. */
+  ask?: (question: Question) => Answer | Promise<Answer>;
   /** Aborting it is the same as calling `abort()`. */
   signal?: AbortSignal;
+}
+
+/** A form if it has `requestedSchema`, a page to open if it has `url`, and otherwise a confirmation. */
+export interface Question {
+  /** Show it as text: it holds an agent's arguments. */
+  message: string;
+  requestedSchema?: { properties?: Record<string, Record<string, any>>; required?: string[] };
+  url?: string;
+  tool: RequestTool;
+  signal: AbortSignal;
+}
+
+export interface Answer {
+  action: "accept" | "decline" | "cancel";
+  /** The values of a form. */
+  content?: Record<string, unknown>;
 }
 
 export interface Registration {
@@ -136,6 +154,8 @@ export interface ToolRequest {
   showHeaders?: string[];
   fieldsParam?: string;
   finishedOnly?: boolean;
+  confirm?: string;
+  asks?: boolean;
   boundParams?: Record<string, string>;
   boundFields?: Record<string, string>;
   addedQuery?: Record<string, string>;

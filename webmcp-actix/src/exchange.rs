@@ -48,7 +48,7 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
         if retarget(&mut self.request, tool.method().parse().ok(), tool.target).is_none() {
             return adapter::refuse(&tool.call);
         }
-        *self.request.payload() = if tool.body.is_empty() { Payload::None } else { tool.body.into() };
+        self.set_body(tool.body);
         self.request.extensions_mut().insert(Pass::Tool);
         self.forward(tool.call).await
     }
@@ -61,6 +61,11 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
 impl<S: InnerService> BrowserExchange for Incoming<'_, S> {
     fn forward(self, call: AgentCall) -> impl Future<Output = Outgoing> {
         self.app.send_confined(self.request, call)
+    }
+
+    fn set_body(&mut self, body: Bytes) -> bool {
+        *self.request.payload() = if body.is_empty() { Payload::None } else { body.into() };
+        true
     }
 
     fn retargeted(&self, method: &str, target: &str) -> Option<Self> {

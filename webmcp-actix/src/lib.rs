@@ -33,12 +33,15 @@
 //! - `yaml`: the same, from YAML.
 //! - `html`: HTML responses as their readable text.
 //! - `search`: a tool that searches the others, for large apps.
+//! - `ask`: the option `confirm`, and handlers that ask the user.
 //! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` lacks.
 
 pub mod routing;
 pub mod web;
 
 mod app;
+#[cfg(feature = "ask")]
+mod ask;
 mod confine;
 mod exchange;
 mod finished;
@@ -81,6 +84,8 @@ pub use webmcp_macros::actix_tool as webmcp_tool;
 #[doc(inline)]
 pub use webmcp_core::foreign_input as tool_input;
 
+#[cfg(feature = "ask")]
+pub use self::ask::{Ask, Question};
 pub use self::finished::Finished;
 pub use self::header::Header;
 pub use self::input::ToolInput;

@@ -76,6 +76,11 @@ impl BrowserExchange for Incoming {
         Outgoing(response)
     }
 
+    fn set_body(&mut self, body: Bytes) -> bool {
+        self.body = body.into();
+        true
+    }
+
     fn retargeted(&self, method: &str, target: &str) -> Option<Self> {
         let mut head = self.head.clone();
         retarget(&mut head, method.parse().ok(), target.to_owned())?;

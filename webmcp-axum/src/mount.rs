@@ -90,18 +90,6 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
         Self { settings: self.settings.openapi(document), ..self }
     }
 
-    /// Gives agents the readable text of an HTML error page, rather than its markup.
-    #[cfg(feature = "html")]
-    pub fn html_errors_as_text(self) -> Self {
-        Self { settings: self.settings.html_errors_as_text(), ..self }
-    }
-
-    /// Lists only the tools that are `pinned`, one that searches the rest, and two that call what it found.
-    #[cfg(feature = "search")]
-    pub fn tool_search(self) -> Self {
-        Self { settings: self.settings.tool_search(), ..self }
-    }
-
     webmcp_core::forward_settings!();
 
     /// Our own routes, and the settings that go with them.

@@ -35,8 +35,16 @@ pub mod __private {
     #[cfg(feature = "inventory")]
     pub use inventory;
     pub use linkme;
+    pub use schemars::JsonSchema;
     pub use serde::Serialize;
+    pub use serde::de::DeserializeOwned;
+    pub use serde_json::Value;
 
+    pub const HAS_ASK: bool = cfg!(feature = "ask");
+    pub const HAS_HTML: bool = cfg!(feature = "html");
+
+    #[cfg(feature = "ask")]
+    pub use crate::call::ask::{Asker, Unanswered};
     pub use crate::call::is_success;
     pub use crate::declare::handler::*;
     pub use crate::declare::reads::hidden::HasSchema;

@@ -37,7 +37,7 @@ const VALUES: &[&str] = &[
 /// Each takes a list of expressions, and is a method of the same name on the builder.
 const LISTS: &[&str] = &["tags", "hide", "always_fields", "only_fields", "never_fields"];
 /// Each is bare or takes an expression. Bare, it is given this text.
-const DEFAULTED: &[(&str, &str)] = &[("fields", "fields")];
+const DEFAULTED: &[(&str, &str)] = &[("fields", "fields"), ("confirm", "")];
 const OTHERS: &[&str] =
     &["name", "route", "method", "surface", "headers", "rename", "show_headers", "output", "output_schema"];
 

@@ -2,18 +2,21 @@
 
 use std::borrow::Cow;
 use std::pin::pin;
+use std::sync::Arc;
 
+use bytes::Bytes;
 use percent_encoding::percent_decode;
 
 use crate::call::{
-    BrowserExchange, CallSpan, Exchange, Reader, Response, catch_panic, is_refused, is_success, parse_selection,
-    refuse_unnamed, text_response,
+    BrowserExchange, CallSpan, Exchange, Pause, Reader, Response, Retry, Rounds, catch_panic, credentials, is_refused,
+    is_success, parse_selection, refuse_unnamed, text_response,
 };
-use crate::http::header::{FIELDS_HEADER, RESULT_HEADER, describes_body, misleads_gate};
+use crate::http::body::{End, read_body};
+use crate::http::header::{ANSWERS_HEADER, FIELDS_HEADER, RESULT_HEADER, describes_body, misleads_gate};
 use crate::http::json;
 use crate::http::media::{JSON, content_encoding};
 use crate::http::path::split_query;
-use crate::tool::{AgentCall, PANICKED, Reporter, Shaping, Surface, Tool, ToolResult, ToolSet, Written};
+use crate::tool::{AgentCall, PANICKED, Reporter, Shaping, Surface, Terms, Tool, ToolResult, ToolSet, Written};
 
 /// Runs a browser's call in its tracing span, and turns a panic into a response.
 pub async fn watch<R: Response>(call: AgentCall, response: impl Future<Output = R>) -> R {
@@ -31,26 +34,43 @@ pub(crate) async fn serve<E: BrowserExchange>(
     gate: (&str, &str),
     tools: ToolSet,
 ) -> E::Response {
-    let (method, limits) = (exchange.method().to_owned(), tools.terms().limits);
+    let (method, terms) = (exchange.method().to_owned(), tools.terms());
     // The answer to HEAD has no body to hold a result.
     let wants_result = exchange.header(RESULT_HEADER).is_some() && method != "HEAD";
-    let selection =
-        exchange.header(FIELDS_HEADER).map(|json| parse_selection(&percent_decode(json).decode_utf8_lossy()));
+    let [selection, answers] = [FIELDS_HEADER, ANSWERS_HEADER]
+        .map(|name| exchange.header(name).map(|json| percent_decode(json).decode_utf8_lossy().into_owned()));
     exchange.remove_headers(|name| {
-        matches!(name, RESULT_HEADER | FIELDS_HEADER) || (wants_result && name == "accept-encoding")
+        matches!(name, RESULT_HEADER | FIELDS_HEADER | ANSWERS_HEADER) || (wants_result && name == "accept-encoding")
     });
 
     // The app's auth may read the query.
     let (_, query) = split_query(exchange.target());
     let spare = exchange.retargeted(gate.0, &format!("{}{query}", gate.1));
-    let answered = match &call {
-        Some(call) => Some(watch(call.clone(), exchange.forward(call.clone())).await),
-        None => None,
+    let asks = call.as_ref().filter(|call| wants_result && call.tool().plan().is_some_and(|plan| plan.takes_answers));
+    let rounds = match asks {
+        Some(call) => Box::pin(resume(&mut exchange, call, answers, terms)).await.map(Some),
+        None => Ok(None),
+    };
+    let answered = match (&call, &rounds) {
+        (Some(call), Ok(rounds)) => {
+            let mut call = call.clone();
+            call.round = rounds.as_ref().map(|rounds| Arc::clone(&rounds.round));
+            Some(watch(call.clone(), exchange.forward(call)).await)
+        }
+        _ => None,
     };
     let (mut response, tool) = match answered.filter(|response| !is_refused(response)) {
         Some(response) => (response, call.as_ref().map(AgentCall::tool)),
-        None => (turn_away(spare, tools).await, None),
+        None => (turn_away(spare, tools.clone()).await, None),
     };
+    match rounds.map(|rounds| rounds.filter(|_| response.status() >= 400).and_then(|rounds| rounds.pause())) {
+        Ok(Some(Pause::Ask(questions))) => return finished(response, json::to_vec(&questions, 0)),
+        Ok(Some(Pause::Unable(_, text))) => return with_result(response, &ToolResult::error(text)),
+        Err(cause) if is_refused(&response) => {
+            return with_result(E::Response::new(400, Bytes::new()), &ToolResult::error(cause.to_owned()));
+        }
+        _ => {}
+    }
 
     // The runtime words a refusal, and the browser can read a compressed body where we cannot.
     let shaping = tool.and_then(Tool::plan).map(|plan| &plan.shaping);
@@ -59,18 +79,30 @@ pub(crate) async fn serve<E: BrowserExchange>(
         return response;
     }
     // The runtime has checked the selection.
-    let selection =
-        selection.and_then(Result::ok).filter(|_| shaping.is_some_and(|shaping| shaping.selector.is_some()));
-    let reader = Reader {
-        method: &method,
-        tool,
-        selection: &selection.unwrap_or_default(),
-        reporter: Reporter::default(),
-        surface: Surface::Browser,
-        limits: &limits,
-    };
+    let selection = selection.filter(|_| shaping.is_some_and(|shaping| shaping.selector.is_some()));
+    let selection = &selection.and_then(|json| parse_selection(&json).ok()).unwrap_or_default();
+    let (reporter, limits) = (Reporter::default(), &terms.limits);
+    let reader = Reader { method: &method, tool, selection, reporter, surface: Surface::Browser, limits };
     let result = catch_panic(pin!(reader.read::<E>(&mut response))).await;
     with_result(response, &result.unwrap_or_else(ToolResult::panicked))
+}
+
+/// Takes the answers of earlier rounds. Their state holds for one request, so its body is read here.
+async fn resume<'a, E: BrowserExchange>(
+    exchange: &mut E,
+    call: &AgentCall,
+    answers: Option<String>,
+    terms: &'a Terms,
+) -> Result<Rounds<'a>, &'static str> {
+    let (body, end) = read_body(exchange, terms.limits.request_bytes, terms.limits.request_timeout, E::sleep).await;
+    if end != End::Complete || !exchange.set_body(body.clone()) {
+        return Err("the request's body could not be read within `max_request_bytes` and `request_timeout`");
+    }
+    let retry = answers.map_or_else(|| Ok(Retry::default()), |json| serde_json::from_str(&json));
+    let request = [Surface::Browser.as_str(), call.tool().name(), exchange.target()].map(str::as_bytes);
+    let identity = request.into_iter().chain([&body[..]]).chain(credentials(exchange, terms));
+    let capabilities = serde_json::json!({ "elicitation": { "form": {}, "url": {} } });
+    Rounds::resume(terms, identity, retry.map_err(|_| "the answers cannot be read")?, Some(capabilities))
 }
 
 /// Answers a call that is not for its tool's route. A caller whom the app keeps out gets what a real
@@ -83,12 +115,16 @@ async fn turn_away<E: Exchange>(gate: Option<E>, tools: ToolSet) -> E::Response 
     response.filter(|response| !matches!(response.status(), 200..300 | 400)).unwrap_or_else(refuse_unnamed)
 }
 
-/// Puts a result in place of its response, whose cookies and other headers stay.
-fn with_result<R: Response>(mut response: R, result: &ToolResult) -> R {
+fn with_result<R: Response>(response: R, result: &ToolResult) -> R {
+    finished(response, json::to_vec(&Written(Cow::Borrowed(result)), result.size_hint() + 128))
+}
+
+/// Puts a result or a question in place of its response, whose cookies and other headers stay.
+fn finished<R: Response>(mut response: R, json: Vec<u8>) -> R {
     let status = response.status().to_string();
     response
         .remove_headers(|name| describes_body(name) || matches!(name, "cache-control" | "location" | RESULT_HEADER));
-    response.replace(200, json::to_vec(&Written(Cow::Borrowed(result)), result.size_hint() + 128).into());
+    response.replace(200, json.into());
     for (name, value) in [("content-type", JSON), ("cache-control", "no-store"), (RESULT_HEADER, &status)] {
         response.append_header(name, value.as_bytes());
     }

@@ -63,7 +63,7 @@ fn later_encoding(plan: &Plan) -> Option<Encoding> {
 
 impl<'a> Document<'a> {
     pub(super) fn new(tools: &'a ToolSet, context: &'a Value) -> Self {
-        let Terms { base_path, mcp_path, credentials, limits } = tools.terms();
+        let Terms { base_path, mcp_path, credentials, limits, .. } = tools.terms();
         let search = tools.search().map(|search| Searching {
             listed: tools.listed().map(Tool::name).collect(),
             tools: search.tools().map(|tool| Entry::new(tool, &tools.bound)),
@@ -162,6 +162,10 @@ struct Request<'a> {
     fields_param: Option<&'a str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     finished_only: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confirm: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    asks: bool,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     bound_params: BTreeMap<&'a str, &'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -185,6 +189,8 @@ impl<'a> Request<'a> {
             show_headers: &plan.shown_headers,
             finished_only: plan.shaping.is_strict(),
             added_query: Some(&bound.query).filter(|query| !query.is_empty()),
+            confirm: plan.confirmation.as_deref(),
+            asks: plan.takes_answers,
             ..Self::default()
         };
         let has_parts = |shape: &Shape| !shape.objects.is_empty() || shape.kinds.contains(&shape::Kind::Any);
@@ -231,9 +237,11 @@ impl<'a> Request<'a> {
     fn needs(&self) -> Vec<&'static str> {
         let later = [
             ("addedQuery", self.added_query.is_some()),
+            ("asks", self.asks),
             ("bodyEncoding", self.body_encoding.is_some()),
             ("boundFields", self.bound_fields.is_some()),
             ("boundParams", !self.bound_params.is_empty()),
+            ("confirm", self.confirm.is_some()),
             ("fieldsParam", self.fields_param.is_some()),
             ("finishedOnly", self.finished_only),
             ("jsonParams", !self.json_params.is_empty()),

@@ -4,7 +4,8 @@ use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::error::{excerpt, quoted};
-use crate::http::json::{Object, Str};
+use crate::http::json::scan::canonical;
+use crate::http::json::{Json, Object, Str};
 
 /// Bounds the memory and the time that a request of many tiny members can take.
 const MAX_ARGUMENTS: usize = 4096;
@@ -27,6 +28,18 @@ impl<'a> Arguments<'a> {
     /// The last value given for `name`, as in JavaScript.
     pub(super) fn get(&self, name: &str) -> Option<&'a str> {
         self.0.iter().rev().find_map(|(other, value)| (other.0 == name).then(|| value.get()))
+    }
+
+    /// The same text for the same arguments, however a client writes them again.
+    pub(super) fn canonical(&self) -> String {
+        let mut all: Vec<_> = self.0.iter().collect();
+        all.sort_by_key(|(name, _)| &name.0);
+        let mut text = String::new();
+        for (name, value) in all {
+            text.push_str(&Json::of(&name.0));
+            canonical(value.get(), 64, &mut text);
+        }
+        text
     }
 
     /// Refuses a call that lacks arguments, or has any that are not `known`.

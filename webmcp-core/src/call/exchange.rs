@@ -75,6 +75,11 @@ pub trait BrowserExchange: Exchange + Sized {
     /// A request with this one's headers and peer, but with another method and target and no body.
     /// There is none if the framework takes no such target.
     fn retargeted(&self, method: &str, target: &str) -> Option<Self>;
+
+    /// Puts back a body that has been read, and says whether it could. Only a handler that asks the user needs this.
+    fn set_body(&mut self, _body: Bytes) -> bool {
+        false
+    }
 }
 
 /// The request that a tool's arguments make.

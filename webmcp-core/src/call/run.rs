@@ -1,26 +1,43 @@
 //! A call that the server makes itself, from its arguments to its result.
 
 use std::pin::pin;
+use std::sync::Arc;
+
+use serde_json::Value;
 
 use super::arguments::Arguments;
+use super::confirmation::message;
 use super::exchange::{Exchange, Response, ToolRequest};
 use super::request::{Prepared, prepare};
 use super::response::Reader;
+use super::rounds::{Consent, Pause, Retry, Rounds, credentials};
 use super::search::{find, relay};
 use super::span::CallSpan;
 use crate::http::Message;
 use crate::http::header::describes_message;
 use crate::tool::{AgentCall, Bindings, Kind, Limits, Reporter, Surface, Tool, ToolResult, ToolSet};
 
+const DECLINED: &str = "The user did not confirm this call, so nothing was run. Do not try it again unasked.";
+
 /// A call that is ready to run, and no longer borrows its arguments.
 pub(crate) struct Call<'a> {
     tool: &'a Tool,
     step: Step<'a>,
+    /// Set if its tool asks.
+    asking: Option<Box<Asking<'a>>>,
+}
+
+struct Asking<'a> {
+    arguments: String,
+    /// What the user must say yes to.
+    confirmation: Option<String>,
+    rounds: Option<Rounds<'a>>,
 }
 
 enum Step<'a> {
     Send(Prepared<'a>),
     Done(ToolResult),
+    Paused(Pause),
 }
 
 /// A call whose response has started, or that needs none.
@@ -31,6 +48,7 @@ pub(crate) struct Sent<'a, R> {
     misfits: Vec<String>,
     selection: Vec<String>,
     reporter: Reporter,
+    pause: Option<Box<Pause>>,
 }
 
 /// A call that has run. Its span closes when this is dropped.
@@ -38,6 +56,8 @@ pub(crate) struct Ended<'a> {
     pub(crate) tool: &'a Tool,
     pub(crate) result: ToolResult,
     pub(crate) span: CallSpan,
+    /// If this is set, the result only says that the caller could not be asked.
+    pub(crate) pause: Option<Box<Pause>>,
 }
 
 impl<'a> Call<'a> {
@@ -55,11 +75,11 @@ impl<'a> Call<'a> {
             return Some(Self::prepare(tools.get(name).filter(|tool| is_offered(tool))?, &tools.bound, arguments));
         };
         if tool.is(&search.find) {
-            return Some(Self { tool, step: Step::Done(find(tools, search, arguments)) });
+            return Some(Self { tool, step: Step::Done(find(tools, search, arguments)), asking: None });
         }
         let relayed = relay(tools, search, tool, arguments)
             .and_then(|(tool, json)| Ok(Self::prepare(tool, &tools.bound, &Arguments::parse(&json)?)));
-        Some(relayed.unwrap_or_else(|fault| Self { tool, step: Step::Done(ToolResult::error(fault)) }))
+        Some(relayed.unwrap_or_else(|fault| Self { tool, step: Step::Done(ToolResult::error(fault)), asking: None }))
     }
 
     fn prepare(tool: &'a Tool, bound: &Bindings, arguments: &Arguments<'_>) -> Self {
@@ -75,7 +95,40 @@ impl<'a> Call<'a> {
             }
             Kind::Client { .. } => Step::Done(ToolResult::error("This tool runs only in a page.".to_owned())),
         };
-        Self { tool, step }
+        let asking = tool.plan().filter(|plan| plan.asks() && matches!(step, Step::Send(_))).map(|plan| {
+            let confirmation = plan.confirmation.as_ref().map(|question| message(tool, question, bound, arguments));
+            Box::new(Asking { arguments: arguments.canonical(), confirmation, rounds: None })
+        });
+        Self { tool, step, asking }
+    }
+
+    /// Whether [`resume`](Self::resume) has anything to do.
+    pub(crate) fn asks(&self) -> bool {
+        self.asking.is_some()
+    }
+
+    /// Takes the answers of earlier rounds, or refuses their state. Until then a call that needs a yes does not run.
+    pub(crate) fn resume(
+        &mut self,
+        tools: &'a ToolSet,
+        request: &impl Exchange,
+        retry: Retry,
+        capabilities: Option<Value>,
+    ) -> Result<(), &'static str> {
+        let (Some(asking), terms) = (&mut self.asking, tools.terms()) else { return Ok(()) };
+        let (arguments, bound) = (std::mem::take(&mut asking.arguments), format!("{:?}", tools.bound));
+        let call = [self.tool.name(), &arguments, &bound].map(str::as_bytes);
+        // The endpoint's query may hold a key.
+        let unnamed =
+            credentials(request, terms).chain([request.target().as_bytes()]).filter(|_| tools.principal.is_none());
+        let caller = tools.principal.iter().map(|name| name.as_bytes()).chain(unnamed);
+        let rounds = Rounds::resume(terms, call.into_iter().chain(caller), retry, capabilities)?;
+        match asking.confirmation.take().map(|message| rounds.consent(&message, terms.asking.relies_on_host)) {
+            None | Some(Consent::Given) => asking.rounds = Some(rounds),
+            Some(Consent::Declined) => self.step = Step::Done(ToolResult::error(DECLINED.to_owned())),
+            Some(Consent::Wanted(pause)) => self.step = Step::Paused(pause),
+        }
+        Ok(())
     }
 
     /// Whether its route may set a cookie.
@@ -85,27 +138,37 @@ impl<'a> Call<'a> {
 
     /// Sends the call through the app, and waits for the head of its response.
     pub(crate) async fn send<E: Exchange>(self, mut exchange: E, reporter: Reporter) -> Sent<'a, E::Response> {
-        let Self { tool, step } = self;
+        let Self { tool, step, asking } = self;
         let mut span = CallSpan::new(tool, Surface::Mcp);
-        let mut prepared = match step {
-            Step::Send(prepared) => prepared,
+        let (mut misfits, mut selection, mut pause) = (Vec::new(), Vec::new(), None);
+        let response = match step {
+            Step::Send(_) if asking.as_ref().is_some_and(|asking| asking.confirmation.is_some()) => {
+                Err(ToolResult::error(DECLINED.to_owned()))
+            }
+            Step::Send(mut prepared) => {
+                (misfits, selection) = (std::mem::take(&mut prepared.misfits), std::mem::take(&mut prepared.selection));
+                let rounds = asking.as_ref().and_then(|asking| asking.rounds.as_ref());
+                let mut request = address(&mut exchange, tool, prepared);
+                (request.call.reporter, request.call.round) =
+                    (reporter.clone(), rounds.map(|rounds| Arc::clone(&rounds.round)));
+                let response = span.run(pin!(exchange.call(request))).await;
+                // A handler that succeeds has done without its answer.
+                pause = rounds
+                    .filter(|_| response.as_ref().is_some_and(|response| response.status() >= 400))
+                    .and_then(Rounds::pause)
+                    .map(Box::new);
+                response.ok_or_else(ToolResult::panicked)
+            }
             Step::Done(result) => {
                 span.set_outcome(if result.is_error() { "refused" } else { "ok" });
-                return Sent {
-                    tool,
-                    span,
-                    response: Err(result),
-                    misfits: Vec::new(),
-                    selection: Vec::new(),
-                    reporter,
-                };
+                Err(result)
+            }
+            Step::Paused(paused) => {
+                pause = Some(Box::new(paused));
+                Err(ToolResult::error(String::new()))
             }
         };
-        let (misfits, selection) = (std::mem::take(&mut prepared.misfits), std::mem::take(&mut prepared.selection));
-        let mut request = address(&mut exchange, tool, prepared);
-        request.call.reporter = reporter.clone();
-        let response = span.run(pin!(exchange.call(request))).await.ok_or_else(ToolResult::panicked);
-        Sent { tool, span, response, misfits, selection, reporter }
+        Sent { tool, span, response, misfits, selection, reporter, pause }
     }
 }
 
@@ -117,22 +180,27 @@ impl<'a, R: Response> Sent<'a, R> {
 
     /// Reads the response's body, and makes the result.
     pub(crate) async fn read<E: Exchange<Response = R>>(self, limits: &Limits) -> Ended<'a> {
-        let Self { tool, mut span, response, misfits, selection, reporter } = self;
-        let mut response = match response {
-            Ok(response) => response,
-            Err(result) => return Ended { tool, result, span },
+        let Self { tool, mut span, response, misfits, selection, reporter, pause } = self;
+        let mut response = match (response, pause.as_deref()) {
+            (Ok(response), None) => response,
+            (Err(result), None) => return Ended { tool, result, span, pause },
+            (_, Some(paused)) => {
+                span.set_outcome("asked");
+                let text = if let Pause::Unable(_, text) = paused { text.clone() } else { String::new() };
+                return Ended { tool, result: ToolResult::error(text), span, pause };
+            }
         };
         let method = tool.route().map_or("", |(method, _)| method);
         let reader =
             Reader { method, tool: Some(tool), selection: &selection, reporter, surface: Surface::Mcp, limits };
         let Some(mut result) = span.run(pin!(reader.read::<E>(&mut response))).await else {
-            return Ended { tool, result: ToolResult::panicked(), span };
+            return Ended { tool, result: ToolResult::panicked(), span, pause };
         };
         if (400..500).contains(&response.status()) {
             result.add_lines(&misfits);
         }
         span.set_outcome(if result.is_error() { "error" } else { "ok" });
-        Ended { tool, result, span }
+        Ended { tool, result, span, pause }
     }
 }
 

@@ -68,6 +68,13 @@ impl ToolBuilder {
             None => Served::derive(layout.take_schema().into_value(), self.inputs.shared.as_ref()),
         };
         problems.append(&mut layout.problems);
+        let named = self
+            .confirmation
+            .iter()
+            .flat_map(|question| question.split('{').skip(1).filter_map(|rest| rest.split_once('}')));
+        let unknown = named.filter(|(name, _)| layout.arguments.iter().all(|(argument, _)| argument.name != *name));
+        problems
+            .extend(unknown.map(|(name, _)| format!("`confirm` has `{{{name}}}`, which is no argument; correct it")));
         match (&self.inputs.media_type, layout.body) {
             (Some(media_type), _) if !is_media_type(media_type) => {
                 problems.push(format!("`content_type = \"{media_type}\"` is not a media type; correct it"));
@@ -93,6 +100,8 @@ impl ToolBuilder {
             media_type: self.inputs.media_type.take(),
             redirect_is_success: self.redirect_is_success,
             sets_no_cookies: self.sets_no_cookies,
+            confirmation: self.confirmation.take(),
+            takes_answers: self.inputs.takes_answers,
             shown_headers: std::mem::take(&mut self.shown_headers),
             shaping: self.shaping.clone(),
         };
@@ -149,6 +158,9 @@ impl ToolBuilder {
         }
         if self.shaping.leaves_out() || self.shaping.is_strict() {
             problems.push("it makes no request, so there is no response to shape; remove those options".to_owned());
+        }
+        if self.confirmation.is_some() {
+            problems.push("it makes no request, so there is none to confirm; remove `confirm`".to_owned());
         }
         let fallback = self.name.clone();
         self.complete(kind, hints, fallback, Served::as_given(&schema), problems)

@@ -54,6 +54,7 @@ pub struct ToolBuilder {
     pub(crate) naming: Naming,
     pub(crate) redirect_is_success: bool,
     pub(crate) sets_no_cookies: bool,
+    pub(crate) confirmation: Option<String>,
     pub(crate) shown_headers: Vec<String>,
     pub(crate) shaping: Shaping,
     pub(crate) input_schema: Option<Value>,
@@ -160,6 +161,7 @@ impl ToolBuilder {
             naming: Naming::Authored,
             redirect_is_success: false,
             sets_no_cookies: false,
+            confirmation: None,
             shown_headers: Vec::new(),
             shaping: Shaping::default(),
             input_schema: None,
@@ -336,6 +338,17 @@ impl ToolBuilder {
     /// The result is the status and `Location`. A redirect to your login page then counts too.
     pub fn redirect_is_success(mut self, value: bool) -> Self {
         self.redirect_is_success = value;
+        self
+    }
+
+    /// Runs the route only if the user says yes to this question, in which `{name}` stands for an argument.
+    ///
+    /// The user is shown the tool's title and arguments too, so the question may be empty. This guards against
+    /// a mistaken model, and not against a hostile client. It makes the tool `consequential`.
+    #[cfg(feature = "ask")]
+    pub fn confirm(mut self, question: impl Into<String>) -> Self {
+        self.confirmation = Some(question.into());
+        self.hints.consequential.get_or_insert(true);
         self
     }
 

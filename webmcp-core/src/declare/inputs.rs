@@ -19,6 +19,8 @@ pub struct Inputs {
     pub(crate) unclassified: Vec<UnknownExtractor>,
     /// The media type of the body, unless that is the usual one for its kind.
     pub(crate) media_type: Option<String>,
+    /// Whether it may ask the user.
+    pub(crate) takes_answers: bool,
     /// Definitions that the parts refer to and do not hold.
     pub(crate) shared: Option<Arc<Shared>>,
     pub(crate) problems: Vec<String>,

@@ -253,6 +253,19 @@ impl<H: 'static> Reads for Header<H> {
     }
 }
 
+/// The user's answers, as `Ask` reads them. They are no arguments.
+#[cfg(feature = "ask")]
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Answers;
+
+#[cfg(feature = "ask")]
+impl Reads for Answers {
+    fn declare(inputs: &mut Inputs, _: Need) {
+        inputs.takes_answers = true;
+    }
+}
+
 impl<R: Reads> Reads for Option<R> {
     fn declare(inputs: &mut Inputs, _: Need) {
         R::declare(inputs, Need::Optional);

@@ -9,6 +9,9 @@ pub(crate) const RESULT_HEADER: &str = "webmcp-result";
 /// The argument that selects a result's fields, as percent-encoded JSON.
 pub(crate) const FIELDS_HEADER: &str = "webmcp-fields";
 
+/// The user's answers and the state that came with the questions, in the same form.
+pub(crate) const ANSWERS_HEADER: &str = "webmcp-answers";
+
 /// A request header with a fixed name, read by an adapter's `Header<T>` extractor.
 ///
 /// Derive it on a newtype of anything that implements [`FromStr`](std::str::FromStr).
@@ -75,6 +78,7 @@ const SUPPLIED: &[&str] = &[
     "x-http-method",
     "x-http-method-override",
     "x-method-override",
+    ANSWERS_HEADER,
     FIELDS_HEADER,
     RESULT_HEADER,
     TOOL_HEADER,

@@ -10,6 +10,8 @@ pub(crate) mod link;
 pub(crate) mod media;
 pub(crate) mod method;
 pub(crate) mod path;
+#[cfg_attr(not(feature = "ask"), path = "no_seal.rs")]
+pub(crate) mod seal;
 pub(crate) mod template;
 
 mod message;

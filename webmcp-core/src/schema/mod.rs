@@ -5,6 +5,8 @@
 //! `cut` if it is too large. `shape` is what arguments are fitted to.
 
 pub(crate) mod bundle;
+#[cfg(feature = "ask")]
+pub(crate) mod form;
 pub(crate) mod keywords;
 #[cfg(feature = "openapi")]
 pub(crate) mod library;

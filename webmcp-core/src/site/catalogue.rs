@@ -170,7 +170,12 @@ impl fmt::Display for Listed {
         let inputs = inputs
             .iter()
             .map(|one| format!("{}{} ({})", one.name, if one.required { "" } else { "?" }, one.place.name()));
-        let lines: [(_, Vec<String>); 13] = [
+        let plan = self.tool.plan();
+        let asks = [
+            ("to confirm", plan.is_some_and(|plan| plan.confirmation.is_some())),
+            ("for answers", plan.is_some_and(|plan| plan.takes_answers)),
+        ];
+        let lines: [(_, Vec<String>); 14] = [
             ("route", self.is_route_on_trust.then(|| "taken on trust".to_owned()).into_iter().collect()),
             ("inputs", inputs.collect()),
             ("hidden", hidden.iter().map(|one| one.name.clone()).collect()),
@@ -178,6 +183,7 @@ impl fmt::Display for Listed {
             ("schema cut at", tool.input_schema.cuts().map(Cow::into_owned).collect()),
             ("hints", tool.hints.names().map(str::to_owned).collect()),
             ("shows headers", self.tool.shown_headers().to_vec()),
+            ("asks", asks.into_iter().filter(|(_, holds)| *holds).map(|(words, _)| words.to_owned()).collect()),
             ("result", self.tool.plan().map(|plan| plan.shaping.choices()).unwrap_or_default()),
             ("only on", tool.only.iter().map(|surface| surface.as_str().to_owned()).collect()),
             ("tags", tool.tags.clone()),

@@ -42,3 +42,97 @@ macro_rules! progress_type {
         }
     };
 }
+
+/// Defines `Ask` and `Question`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! ask_types {
+    () => {
+        /// Extracts a way to ask the user for something.
+        ///
+        /// A method gives the answer if there is one. If not it gives a [`Question`], which the handler returns.
+        /// The user is then asked, and **the handler runs again from its start**, so ask before you change
+        /// anything. Each question has a `key` of its own, and its answer is kept for later rounds. Questions that
+        /// are put before one is returned go out together.
+        ///
+        /// An answer is the client's word, like an argument. A caller who is no agent gets 428.
+        ///
+        /// ```
+        #[doc = concat!("use ", env!("CARGO_CRATE_NAME"), "::{Ask, Question};")]
+        ///
+        /// #[derive(serde::Deserialize, schemars::JsonSchema)]
+        /// struct Address { street: String }
+        ///
+        /// async fn ship(ask: Ask) -> Result<String, Question> {
+        ///     Ok(match ask.form::<Address>("address", "Where should it go?")? {
+        ///         Some(address) => format!("Sent to {}.", address.street),
+        ///         None => "Not sent.".to_owned(),
+        ///     })
+        /// }
+        /// ```
+        #[derive(Debug, Clone)]
+        pub struct Ask($crate::__private::Asker);
+
+        impl Ask {
+            /// Asks the user to fill in `T`, and gives `None` if they will not.
+            ///
+            /// Its fields are strings, numbers, booleans, unit enums and lists of those enums. Never ask for a
+            /// secret so; use [`url`](Self::url).
+            pub fn form<T>(&self, key: &str, message: &str) -> Result<Option<T>, Question>
+            where
+                T: $crate::__private::DeserializeOwned + $crate::__private::JsonSchema,
+            {
+                self.0.form(key, message).map_err(Question)
+            }
+
+            /// Asks the user to open `url`, and gives whether they agreed. That is not yet to have done what
+            /// the page is for, so check that yourself. The page must check who opens it.
+            pub fn url(&self, key: &str, message: &str, url: &str) -> Result<bool, Question> {
+                self.0.url(key, message, url).map_err(Question)
+            }
+
+            /// Makes any input request of MCP, such as `roots/list`, and gives its result as it came.
+            pub fn request(
+                &self,
+                key: &str,
+                method: &str,
+                params: $crate::__private::Value,
+            ) -> Result<$crate::__private::Value, Question> {
+                self.0.request(key, method, params).map_err(Question)
+            }
+
+            /// Whether the caller takes requests of this method. Forms are `elicitation/create`.
+            pub fn supports(&self, method: &str) -> bool {
+                self.0.supports(method)
+            }
+
+            /// What [`set_state`](Self::set_state) has kept, in this round or an earlier one.
+            pub fn state<S: $crate::__private::DeserializeOwned>(&self) -> Option<S> {
+                self.0.state()
+            }
+
+            /// Keeps a small value for later rounds. The client holds it, sealed, and can neither read nor change it.
+            ///
+            /// # Panics
+            ///
+            /// If it cannot be written as JSON.
+            pub fn set_state(&self, state: &impl $crate::__private::Serialize) {
+                self.0.set_state(state);
+            }
+        }
+
+        /// What a handler returns while it lacks an answer. See [`Ask`].
+        ///
+        /// It may be turned into the app's own error type, as long as that answers with 4xx or 5xx.
+        #[derive(Debug)]
+        pub struct Question($crate::__private::Unanswered);
+
+        impl ::std::fmt::Display for Question {
+            fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+
+        impl ::std::error::Error for Question {}
+    };
+}

@@ -1,7 +1,7 @@
 use crate::declare::ToolBuilder;
 use crate::http::path::{is_literal_path, tidy_path};
 use crate::mcp::ProtectedResource;
-use crate::tool::{Credentials, Indexer, Limits, Shaping};
+use crate::tool::{AskTerms, Credentials, Indexer, Limits, Shaping};
 
 /// What an app chooses when it mounts its tools. An adapter's `WebMcp` wraps this.
 #[derive(Debug, Clone, Default)]
@@ -22,6 +22,9 @@ pub struct Settings {
     /// What every request tool inherits.
     pub(crate) shaping: Shaping,
     pub(crate) indexer: Option<Indexer>,
+    pub(crate) asking: AskTerms,
+    /// Whether the secret for sealing is too short to be one.
+    pub(crate) is_secret_weak: bool,
     pub(crate) strict: bool,
     pub(crate) public_tool_list: bool,
     pub(crate) providers: usize,
@@ -66,20 +69,6 @@ impl Settings {
     #[cfg(feature = "openapi")]
     pub fn openapi(mut self, document: crate::declare::openapi::OpenApi) -> Self {
         self.documents.push(document);
-        self
-    }
-
-    /// Lists only the tools that are `pinned`, one that searches the rest, and two that call what it found.
-    #[cfg(feature = "search")]
-    pub fn tool_search(mut self) -> Self {
-        self.indexer = Some(crate::tool::rank::index);
-        self
-    }
-
-    /// Gives agents the readable text of an HTML error page, rather than its markup.
-    #[cfg(feature = "html")]
-    pub fn html_errors_as_text(mut self) -> Self {
-        self.shaping.html_error = Some(crate::http::html::readable_text);
         self
     }
 }
@@ -222,6 +211,38 @@ setters! {
     /// interval. The default is 5 seconds.
     fn keep_alive(self, interval: std::time::Duration) {
         self.limits.keep_alive = interval.max(std::time::Duration::from_millis(10));
+    }
+
+    /// Gives agents the readable text of an HTML error page, rather than its markup.
+    #[cfg(feature = "html")]
+    fn html_errors_as_text(self) {
+        self.shaping.html_error = Some(crate::http::html::readable_text);
+    }
+
+    /// Lists only the tools that are `pinned`, one that searches the rest, and two that call what it found.
+    #[cfg(feature = "search")]
+    fn tool_search(self) {
+        self.indexer = Some(crate::tool::rank::index);
+    }
+
+    /// Sets the secret under which the state of a question is sealed: at least 32 random bytes, the same on
+    /// every replica. By default each process makes its own, and so refuses answers to another's questions.
+    #[cfg(feature = "ask")]
+    fn state_secret(self, secret: impl AsRef<[u8]>) {
+        self.is_secret_weak = secret.as_ref().len() < 32;
+        self.asking.key = Some(crate::http::seal::Key::from_secret(secret.as_ref()));
+    }
+
+    /// Limits the time from a call's first question to its last answer. The default is 10 minutes.
+    #[cfg(feature = "ask")]
+    fn answer_timeout(self, timeout: std::time::Duration) {
+        self.asking.timeout = timeout;
+    }
+
+    /// Runs a tool with `confirm` for an MCP client that cannot be asked, trusting that its host has asked.
+    #[cfg(feature = "ask")]
+    fn rely_on_host_approval(self) {
+        self.asking.relies_on_host = true;
     }
 
     /// Makes an annotated handler that is not mounted an error rather than a warning.

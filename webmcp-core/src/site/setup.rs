@@ -10,9 +10,10 @@ use crate::declare::{self, Framework};
 use crate::error::{Problem, SetupError};
 use crate::http::header::{is_header_name, is_sendable};
 use crate::http::path::is_literal_path;
+use crate::http::seal::Key;
 use crate::http::template::Template;
 use crate::mcp::{Auth, Endpoint, Origins, ProtectedResource, Server};
-use crate::tool::{AllTools, Search, Terms};
+use crate::tool::{AllTools, Plan, Search, Terms, Tool};
 
 /// Gathers what an adapter finds in an app.
 #[derive(Debug)]
@@ -86,8 +87,11 @@ impl Setup {
         }
         review::log(&catalogue, self.framework.name);
 
-        let Settings { base_path, credentials, limits, .. } = settings;
-        let terms = Terms { base_path, mcp_path: mcp_path.clone(), credentials, limits };
+        let Settings { base_path, credentials, limits, mut asking, api_key_headers, .. } = settings;
+        if tools.iter().filter_map(Tool::plan).any(Plan::asks) {
+            asking.key = asking.key.or_else(Key::of_process);
+        }
+        let terms = Terms { base_path, mcp_path: mcp_path.clone(), credentials, limits, asking, api_key_headers };
         Ok(Site {
             tools: AllTools::new(tools, terms, search),
             page: page.map(|path| Page::new(path, !settings.hide_console, settings.origin_trial)),
@@ -143,6 +147,9 @@ impl Setup {
                     "`{option}(\"{path}\")` is not a fixed path; use letters, digits and `/ - . _ ~`"
                 ));
             }
+        }
+        if settings.is_secret_weak {
+            self.problem("the `state_secret` has under 32 bytes; make one with `openssl rand -hex 32`");
         }
         if page == Some("") {
             self.problem(

@@ -1,6 +1,9 @@
 //! What handlers and middleware can learn about the request they are serving.
 
+use std::sync::Arc;
+
 use super::progress::Reporter;
+use super::round::Round;
 use crate::tool::Tool;
 
 /// Where an agent meets the tools.
@@ -57,11 +60,13 @@ pub struct AgentCall {
     tool: Tool,
     surface: Surface,
     pub(crate) reporter: Reporter,
+    /// Set if the tool may ask.
+    pub(crate) round: Option<Arc<Round>>,
 }
 
 impl AgentCall {
     pub(crate) fn new(tool: Tool, surface: Surface) -> Self {
-        Self { tool, surface, reporter: Reporter::default() }
+        Self { tool, surface, reporter: Reporter::default(), round: None }
     }
 
     /// The tool being called.

@@ -18,12 +18,20 @@ pub(crate) struct Plan {
     /// The response headers that a result always shows, as the app spelt them.
     pub(crate) shown_headers: Vec<String>,
     pub(crate) shaping: Shaping,
+    /// The question that the user must say yes to, with `{name}` for an argument.
+    pub(crate) confirmation: Option<String>,
+    /// Whether the handler may ask for more.
+    pub(crate) takes_answers: bool,
 }
 
 impl Plan {
     /// Whether null is a value of this argument. Anywhere but in JSON it means "left out".
     pub(crate) fn sends_null(&self, argument: &Argument) -> bool {
         self.body == Some(Encoding::Json) && matches!(argument.place, Place::Field | Place::Body)
+    }
+
+    pub(crate) fn asks(&self) -> bool {
+        self.confirmation.is_some() || self.takes_answers
     }
 
     /// A file may bring its own, and a multipart body adds its boundary.

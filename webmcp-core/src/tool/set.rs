@@ -33,6 +33,7 @@ pub struct ToolSet {
     dropped: Vec<bool>,
     added: Vec<Tool>,
     pub(crate) bound: Bindings,
+    pub(crate) principal: Option<Box<str>>,
     /// The arguments of a search that a page makes, in place of asking for the manifest.
     pub(crate) asked: Option<Box<str>>,
 }
@@ -69,6 +70,7 @@ impl ToolSet {
             dropped: Vec::new(),
             added: Vec::new(),
             bound: Bindings::default(),
+            principal: None,
             asked: None,
         }
     }
@@ -168,6 +170,14 @@ impl ToolSet {
     /// ```
     pub fn add_query(&mut self, key: &str, value: impl ToString) {
         self.bound.query.insert(key.to_owned(), value.to_string());
+    }
+
+    /// Names the caller, so that what they were asked is theirs alone to answer.
+    ///
+    /// Without this they are known by their credentials, and so must start again if a token is renewed in between.
+    #[cfg(feature = "ask")]
+    pub fn set_principal(&mut self, id: impl ToString) {
+        self.principal = Some(id.to_string().into());
     }
 
     /// All of the app's tools, whatever a provider has done to the set.

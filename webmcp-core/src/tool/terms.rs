@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use crate::http::seal::Key;
+
 /// Whether a tool's request carries the caller's cookies.
 ///
 /// ```
@@ -49,4 +51,23 @@ pub(crate) struct Terms {
     pub(crate) mcp_path: Option<String>,
     pub(crate) credentials: Credentials,
     pub(crate) limits: Limits,
+    pub(crate) asking: AskTerms,
+    /// In lower case.
+    pub(crate) api_key_headers: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct AskTerms {
+    /// It is there once the app has started with a tool that asks.
+    pub(crate) key: Option<Key>,
+    /// How long an answer holds.
+    pub(crate) timeout: Duration,
+    /// Whether a client that cannot be asked to confirm is taken to have asked by itself.
+    pub(crate) relies_on_host: bool,
+}
+
+impl Default for AskTerms {
+    fn default() -> Self {
+        Self { key: None, timeout: Duration::from_secs(600), relies_on_host: false }
+    }
 }

@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use super::Str;
+use super::{Json, Str};
 
 /// The items of an array. For an object, its keys and values in turn.
 pub(crate) fn items(container: &str) -> impl Iterator<Item = &str> {
@@ -42,6 +42,29 @@ pub(crate) fn text(string: &str) -> Option<Cow<'_, str>> {
 /// What a key says, or nothing if it has half a surrogate pair.
 pub(crate) fn name(key: &str) -> Cow<'_, str> {
     if key.contains('\\') { text(key).unwrap_or_default() } else { key[1..key.len() - 1].into() }
+}
+
+/// Writes a value in one way, whatever its spacing, escapes and order of members. Numbers keep their text.
+pub(crate) fn canonical(json: &str, depth: usize, out: &mut String) {
+    match json.as_bytes().first() {
+        Some(b'[') if depth > 0 => {
+            out.push('[');
+            items(json).for_each(|item| canonical(item, depth - 1, out));
+            out.push(']');
+        }
+        Some(b'{') if depth > 0 => {
+            let mut members: Vec<_> = members(json).collect();
+            members.sort_by_cached_key(|(key, _)| name(key));
+            out.push('{');
+            members.into_iter().flat_map(<[_; 2]>::from).for_each(|part| canonical(part, depth - 1, out));
+            out.push('}');
+        }
+        Some(b'"') if json.contains('\\') => {
+            out.push_str(text(json).map(|text| Json::of(&text)).as_deref().unwrap_or(json))
+        }
+        _ => out.push_str(json),
+    }
+    out.push(',');
 }
 
 /// Starts the next item or member of the array or object that `out` ends in.

@@ -23,6 +23,8 @@ pub(crate) struct Server {
     info: Info,
     instructions: Option<String>,
     stamp: Stamp,
+    /// The same for an answer that is a question.
+    pub(super) asking_stamp: Stamp,
     listings: Listings,
 }
 
@@ -44,7 +46,13 @@ impl Server {
     pub(crate) fn new(info: Option<(String, String)>, instructions: Option<String>) -> Self {
         let (name, version) = info.unwrap_or_else(|| ("webmcp".to_owned(), env!("CARGO_PKG_VERSION").to_owned()));
         let info = Info { name, version };
-        Self { stamp: Stamp::new(&info), info, instructions, listings: Listings::default() }
+        Self {
+            stamp: Stamp::new("complete", &info),
+            asking_stamp: Stamp::new("input_required", &info),
+            info,
+            instructions,
+            listings: Listings::default(),
+        }
     }
 
     /// Runs the request's method, for the caller who has `tools`.

@@ -21,12 +21,17 @@ pub(crate) enum Code {
     InvalidParams = -32602,
     Internal = -32603,
     HeaderMismatch = -32020,
+    MissingCapability = -32021,
     UnsupportedVersion = -32022,
 }
 
 impl Fault {
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), data: None }
+    }
+
+    pub(crate) fn with_data(self, data: Value) -> Self {
+        Self { data: Some(data), ..self }
     }
 
     pub(crate) fn invalid_params(cause: &serde_json::Error) -> Self {

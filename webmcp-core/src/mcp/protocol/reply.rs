@@ -56,9 +56,9 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
-    pub(crate) fn new(server_info: &impl Serialize) -> Self {
+    pub(crate) fn new(result_type: &'static str, server_info: &impl Serialize) -> Self {
         let meta = serde_json::json!({ "io.modelcontextprotocol/serverInfo": server_info });
-        Self { result_type: "complete", meta: json::to_raw(&meta) }
+        Self { result_type, meta: json::to_raw(&meta) }
     }
 }
 

@@ -3,19 +3,20 @@
 use std::pin::pin;
 
 use bytes::Bytes;
+use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::headers::{continue_trace, named_revision, revision, revision_in_body};
 use super::output::Output;
 use super::stream::Channel;
-use crate::call::{Exchange, Response};
+use crate::call::{Call, Exchange, Pause, Response, Retry};
 use crate::error::Problem;
 use crate::http::Message;
 use crate::mcp::methods::{Outcome, Server};
 use crate::mcp::oauth::Challenger;
-use crate::mcp::protocol::message::{self, Received};
-use crate::mcp::protocol::reply::Answer;
-use crate::mcp::protocol::{Code, Revision};
+use crate::mcp::protocol::message::{self, Received, Request};
+use crate::mcp::protocol::reply::{Answer, Success};
+use crate::mcp::protocol::{Code, Fault, Revision};
 use crate::tool::{Credentials, ToolSet};
 
 /// How a message came.
@@ -52,7 +53,12 @@ pub(super) async fn answer<E: Exchange>(
         }
         match server.dispatch(&request, revision, tools) {
             Outcome::Answered(answer) => return reply(server, request.id, revision, answer),
-            Outcome::Call(call, conclude) => {
+            Outcome::Call(mut call, conclude) => {
+                if call.asks()
+                    && let Err(fault) = resume(&mut call, &request, revision, tools, &exchange)
+                {
+                    return Output::fault(200, Some(request.id), &fault);
+                }
                 (request.id.to_owned(), revision, call, conclude, channel.reporter(request.progress_token()))
             }
         }
@@ -70,10 +76,34 @@ pub(super) async fn answer<E: Exchange>(
     let Some(mut ended) = channel.wait::<E, _>(pin!(sent.read::<E>(limits)), true, limits.keep_alive).await else {
         return Output::Accepted;
     };
-    match challenges {
-        Some((status, challenges)) => Output::Challenge { status, challenges, text: ended.result.text().to_owned() },
-        None => reply(server, &id, revision, conclude(&mut ended, revision)),
+    match (challenges, ended.pause.take().filter(|_| revision == Revision::Modern).map(|pause| *pause)) {
+        (_, Some(Pause::Ask(questions))) => {
+            Output::Reply(200, Success::new(questions).to_json(&id, Some(&server.asking_stamp)))
+        }
+        (_, Some(Pause::Unable(lacking, text))) => {
+            let fault = Fault::new(Code::MissingCapability, text).with_data(json!({ "requiredCapabilities": lacking }));
+            Output::fault(400, Some(&id), &fault)
+        }
+        (Some((status, challenges)), None) => {
+            Output::Challenge { status, challenges, text: ended.result.text().to_owned() }
+        }
+        (None, None) => reply(server, &id, revision, conclude(&mut ended, revision)),
     }
+}
+
+/// Older clients declare what they can do only when they connect, and would answer on another request.
+fn resume<'a>(
+    call: &mut Call<'a>,
+    request: &Request<'_>,
+    revision: Revision,
+    tools: &'a ToolSet,
+    caller: &impl Exchange,
+) -> Result<(), Fault> {
+    let declared =
+        request.params.meta.as_ref().and_then(|meta| meta.capabilities).filter(|_| revision == Revision::Modern);
+    let retry = if declared.is_some() { request.params()? } else { Retry::default() };
+    let capabilities = declared.and_then(|json| serde_json::from_str(json.get()).ok());
+    call.resume(tools, caller, retry, capabilities).map_err(|cause| Fault::new(Code::InvalidParams, cause))
 }
 
 /// Passes on the cookies of a route's response, and gives its challenges. Both need a head that is not sent yet.

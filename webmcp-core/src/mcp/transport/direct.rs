@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 use super::gate::gate;
-use crate::call::{Arguments, Call, Ended, Exchange, Reader};
+use crate::call::{Arguments, Call, Ended, Exchange, Reader, Retry};
 use crate::mcp::methods::tools::structured;
 use crate::mcp::protocol::Revision;
 use crate::tool::{Reporter, Surface, ToolResult, ToolSet};
@@ -28,12 +28,15 @@ pub(crate) async fn call_directly<E: Exchange>(
             return reader.read::<E>(&mut response).await;
         }
     };
-    let call =
+    let mut call =
         match Arguments::parse(&arguments.to_string()).map(|arguments| Call::of(&tools, name, &arguments, |_| true)) {
             Ok(Some(call)) => call,
             Ok(None) => return ToolResult::error(format!("There is no tool `{name}`.")),
             Err(fault) => return ToolResult::error(fault),
         };
+    if let Err(cause) = call.resume(&tools, &exchange, Retry::default(), None) {
+        return ToolResult::error(cause.to_owned());
+    }
     let Ended { tool, result, .. } = call.send(exchange, Reporter::default()).await.read::<E>(&limits).await;
     structured(tool, &result, Revision::Modern).err().unwrap_or(result)
 }

@@ -20,7 +20,7 @@ pub(crate) fn call<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a>
     }
 }
 
-fn answer<'a>(Ended { tool, result, span }: &'a mut Ended<'_>, revision: Revision) -> Answer<'a> {
+fn answer<'a>(Ended { tool, result, span, .. }: &'a mut Ended<'_>, revision: Revision) -> Answer<'a> {
     let (result, structure) = match structured(tool, result, revision) {
         Ok(structure) => (Cow::Borrowed(&*result), structure),
         Err(error) => {

@@ -1,0 +1,122 @@
+//! What an adapter's `Ask` and `Question` wrap.
+
+use std::fmt;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use super::exchange::{Response, text_response};
+use crate::error::short_type;
+use crate::schema::form::form_schema;
+use crate::schema::{Direction, Schema};
+use crate::tool::{AgentCall, ELICIT, Round};
+
+/// Has no round if the caller is no agent.
+#[derive(Debug, Clone)]
+pub struct Asker(Option<Arc<Round>>);
+
+/// Why a handler returns early. The question itself stays in the round, so this may be turned into any failure.
+#[derive(Debug)]
+pub struct Unanswered {
+    status: u16,
+    text: String,
+}
+
+impl Asker {
+    pub fn of(call: Option<&AgentCall>) -> Self {
+        Self(call.and_then(|call| call.round.clone()))
+    }
+
+    pub fn form<T: DeserializeOwned + JsonSchema>(&self, key: &str, message: &str) -> Result<Option<T>, Unanswered> {
+        let schema = Schema::of::<T>(Direction::Input).and_then(form_schema).map_err(|cause| Unanswered {
+            status: 500,
+            text: format!("`{}` cannot be a form: {cause}", short_type(std::any::type_name::<T>())),
+        })?;
+        let params = json!({ "mode": "form", "message": message, "requestedSchema": schema });
+        self.answer(key, ELICIT, params, |answer| {
+            let empty = json!({});
+            let content = answer.get("content").filter(|content| !content.is_null()).unwrap_or(&empty);
+            is_accepted(answer)?.then(|| T::deserialize(content).map_err(|error| error.to_string())).transpose()
+        })
+    }
+
+    pub fn url(&self, key: &str, message: &str, url: &str) -> Result<bool, Unanswered> {
+        self.answer(key, ELICIT, json!({ "mode": "url", "message": message, "url": url }), is_accepted)
+    }
+
+    pub fn request(&self, key: &str, method: &str, params: Value) -> Result<Value, Unanswered> {
+        self.answer(key, method, params, |answer| answer.is_object().then(|| answer.clone()).ok_or_else(String::new))
+    }
+
+    pub fn supports(&self, method: &str) -> bool {
+        self.0.as_ref().is_some_and(|round| round.lacks(&json!({ "method": method })).is_none())
+    }
+
+    pub fn state<S: DeserializeOwned>(&self) -> Option<S> {
+        S::deserialize(Some(&self.0.as_ref()?.notes().kept.state).filter(|state| !state.is_null())?).ok()
+    }
+
+    pub fn set_state(&self, state: &impl Serialize) {
+        let state = serde_json::to_value(state).expect("the state can be written as JSON");
+        self.0.iter().for_each(|round| round.notes().kept.state = state.clone());
+    }
+
+    /// Reads the answer under `key`, and keeps it for later rounds. If there is none that `read` takes, it asks.
+    fn answer<T>(
+        &self,
+        key: &str,
+        method: &str,
+        mut params: Value,
+        read: impl Fn(&Value) -> Result<T, String>,
+    ) -> Result<T, Unanswered> {
+        let wanted = params["message"].as_str().unwrap_or(method).to_owned();
+        let place = params["url"].as_str().map(|url| format!(" {url}")).unwrap_or_default();
+        let text =
+            format!("this request needs an answer from the user, which only a tool call can bring: {wanted}{place}");
+        let Some(round) = &self.0 else { return Err(Unanswered { status: 428, text }) };
+        let mut notes = round.notes();
+        // An earlier answer stands, since the handler may have acted on it.
+        if let Some(answer) = notes.kept.answers.get(key).or_else(|| notes.offered.get(key)).cloned() {
+            match read(&answer) {
+                Ok(value) => {
+                    notes.kept.answers.insert(key.to_owned(), answer);
+                    return Ok(value);
+                }
+                Err(cause) if !cause.is_empty() => {
+                    params["message"] = format!("{wanted}\n\nThe last answer did not fit: {cause}").into()
+                }
+                Err(_) => {}
+            }
+        }
+        notes.kept.answers.remove(key);
+        notes.open.insert(
+            key.to_owned(),
+            Map::from_iter([("method".to_owned(), method.into()), ("params".to_owned(), params)]).into(),
+        );
+        Err(Unanswered { status: 428, text })
+    }
+}
+
+fn is_accepted(answer: &Value) -> Result<bool, String> {
+    match answer["action"].as_str() {
+        Some("accept") => Ok(true),
+        Some("decline" | "cancel") => Ok(false),
+        _ => Err(String::new()),
+    }
+}
+
+impl Unanswered {
+    /// The response for a caller who is no agent.
+    pub fn to_response<R: Response>(&self) -> R {
+        text_response(self.status, &self.text)
+    }
+}
+
+impl fmt::Display for Unanswered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
