@@ -53,6 +53,7 @@ mod progress;
 mod provider;
 mod record;
 mod response;
+mod rich;
 mod route_map;
 mod start;
 
@@ -64,6 +65,14 @@ pub use webmcp_core::{
 };
 /// Derives [`NamedHeader`](trait@NamedHeader) for a newtype. See [`Header`].
 pub use webmcp_macros::ActixHeader as NamedHeader;
+/// Makes a handler an MCP prompt, and no tool. Its inputs are the arguments, and it returns text or [`Messages`].
+///
+/// It takes the options of [`macro@webmcp_tool`], and is short for `#[webmcp_tool(prompt, callable = false)]`.
+pub use webmcp_macros::actix_prompt as webmcp_prompt;
+/// Makes a GET handler an MCP resource, and no tool. With inputs it is a template.
+///
+/// It takes the options of [`macro@webmcp_tool`], and is short for `#[webmcp_tool(resource, callable = false)]`.
+pub use webmcp_macros::actix_resource as webmcp_resource;
 #[doc = webmcp_core::attribute_docs!()]
 ///
 /// It goes above a route macro such as `#[get("/items")]`.
@@ -93,6 +102,7 @@ pub use self::mirror::App;
 pub use self::mount::WebMcp;
 pub use self::progress::Progress;
 pub use self::provider::{Manifest, Tools};
+pub use self::rich::{Blocks, Messages};
 pub use self::start::{Finishing, finish};
 
 /// What the macros need. Not a public API.

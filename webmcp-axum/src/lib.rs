@@ -51,6 +51,7 @@ mod progress;
 mod provider;
 mod record;
 mod response;
+mod rich;
 mod route_map;
 mod router;
 mod start;
@@ -63,6 +64,14 @@ pub use webmcp_core::{
 };
 /// Derives [`NamedHeader`](trait@NamedHeader) for a newtype. See [`Header`].
 pub use webmcp_macros::AxumHeader as NamedHeader;
+/// Makes a handler an MCP prompt, and no tool. Its inputs are the arguments, and it returns text or [`Messages`].
+///
+/// It takes the options of [`macro@webmcp_tool`], and is short for `#[webmcp_tool(prompt, callable = false)]`.
+pub use webmcp_macros::axum_prompt as webmcp_prompt;
+/// Makes a GET handler an MCP resource, and no tool. With inputs it is a template.
+///
+/// It takes the options of [`macro@webmcp_tool`], and is short for `#[webmcp_tool(resource, callable = false)]`.
+pub use webmcp_macros::axum_resource as webmcp_resource;
 #[doc = webmcp_core::attribute_docs!()]
 pub use webmcp_macros::axum_tool as webmcp_tool;
 
@@ -91,6 +100,7 @@ pub use self::mistakes::UseTheRouterOfWebmcpAxumInsteadOfAxums;
 pub use self::mount::WebMcp;
 pub use self::progress::Progress;
 pub use self::provider::{Manifest, Tools};
+pub use self::rich::{Blocks, Messages};
 pub use self::router::Router;
 pub use self::start::{finish, finish_with};
 

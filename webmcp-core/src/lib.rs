@@ -45,7 +45,7 @@ pub mod __private {
 
     #[cfg(feature = "ask")]
     pub use crate::call::ask::{Asker, Unanswered};
-    pub use crate::call::is_success;
+    pub use crate::call::{Rich, is_success};
     pub use crate::declare::handler::*;
     pub use crate::declare::reads::hidden::HasSchema;
     pub use crate::http::header::{is_header_name, is_showable, is_supplied, read_header};

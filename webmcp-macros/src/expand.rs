@@ -113,10 +113,11 @@ fn builder_calls(krate: &Ident, options: &Options) -> TokenStream {
     let flags = options.flags.iter().map(|(flag, value)| quote!(.#flag(#value)));
     let values = options.values.iter().map(|(key, value)| quote!(.#key(#value)));
     let renames = options.renames.iter().map(|Entry { argument, value }| quote!(.rename(#argument, #value)));
+    let completers = options.completers.iter().map(|Entry { argument, value }| quote!(.complete(#argument, #value)));
     let lists = options.lists.iter().map(|(key, items)| quote!(#(.#key([#items]))*));
     let (shown, surface) = (&options.shown_headers, options.surface.iter());
     let output = options.output.iter();
-    quote!(#(.output::<#output>())* #(#flags)* #(#values)* #(#renames)* #(#lists)* #(.show_headers([#shown]))* #(.surface(::#krate::Surface::#surface))*)
+    quote!(#(.output::<#output>())* #(#flags)* #(#values)* #(#renames)* #(#lists)* #(#completers)* #(.show_headers([#shown]))* #(.surface(::#krate::Surface::#surface))*)
 }
 
 fn literal_checks(krate: &Ident, name: &Expr, options: &Options) -> TokenStream {

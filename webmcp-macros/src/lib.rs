@@ -12,22 +12,31 @@ mod options;
 
 use proc_macro::TokenStream;
 use proc_macro_crate::{FoundCrate, crate_name};
-use quote::{ToTokens, format_ident};
+use quote::{ToTokens, format_ident, quote};
 use syn::{Error, ItemFn};
 
 use self::handler::Handler;
 use self::options::Options;
 
-#[allow(missing_docs, reason = "the adapter documents its re-export")]
-#[proc_macro_attribute]
-pub fn axum_tool(options: TokenStream, item: TokenStream) -> TokenStream {
-    tool(Adapter::Axum, options.into(), item.into()).into()
+/// Defines attributes, each of which is `#[webmcp_tool]` with some options given.
+macro_rules! attributes {
+    ($($name:ident: $adapter:ident($($given:tt)*),)*) => {$(
+        #[allow(missing_docs, reason = "the adapter documents its re-export")]
+        #[proc_macro_attribute]
+        pub fn $name(options: TokenStream, item: TokenStream) -> TokenStream {
+            let options = proc_macro2::TokenStream::from(options);
+            tool(Adapter::$adapter, quote!($($given)* #options), item.into()).into()
+        }
+    )*};
 }
 
-#[allow(missing_docs, reason = "the adapter documents its re-export")]
-#[proc_macro_attribute]
-pub fn actix_tool(options: TokenStream, item: TokenStream) -> TokenStream {
-    tool(Adapter::Actix, options.into(), item.into()).into()
+attributes! {
+    axum_tool: Axum(),
+    axum_resource: Axum(resource, callable = false,),
+    axum_prompt: Axum(prompt, callable = false,),
+    actix_tool: Actix(),
+    actix_resource: Actix(resource, callable = false,),
+    actix_prompt: Actix(prompt, callable = false,),
 }
 
 #[allow(missing_docs, reason = "the adapter documents its re-export")]
@@ -72,6 +81,16 @@ fn tool(
         let error = Error::new(proc_macro2::Span::call_site(), "`#[webmcp_tool]` goes on a handler function");
         return item.into_iter().chain(error.into_compile_error()).collect();
     };
+    let is_ours = |name: &syn::Ident| ["webmcp_tool", "webmcp_resource", "webmcp_prompt"].iter().any(|own| name == own);
+    if let Some(second) = function
+        .attrs
+        .iter()
+        .find(|attribute| attribute.path().segments.last().is_some_and(|last| is_ours(&last.ident)))
+    {
+        let message =
+            "a handler takes one of these attributes; for several roles, write `#[webmcp_tool(resource, prompt)]`";
+        return item.into_iter().chain(Error::new_spanned(second, message).into_compile_error()).collect();
+    }
     let krate = adapter.path();
     if adapter == Adapter::Actix && actix::yield_to_other_macros(&mut function, &krate, &options) {
         return function.into_token_stream();

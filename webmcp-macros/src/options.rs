@@ -20,6 +20,9 @@ const FLAGS: &[&str] = &[
     "embed_file",
     "pinned",
     "stream",
+    "resource",
+    "prompt",
+    "callable",
     "sets_no_cookies",
 ];
 /// Each takes an expression, and is a method of the same name on the builder.
@@ -33,13 +36,17 @@ const VALUES: &[&str] = &[
     "rewrite",
     "max_events",
     "max_stream_time",
+    "uri",
+    "icon",
+    "view",
+    "meta",
 ];
 /// Each takes a list of expressions, and is a method of the same name on the builder.
 const LISTS: &[&str] = &["tags", "hide", "always_fields", "only_fields", "never_fields"];
 /// Each is bare or takes an expression. Bare, it is given this text.
 const DEFAULTED: &[(&str, &str)] = &[("fields", "fields"), ("confirm", "")];
 const OTHERS: &[&str] =
-    &["name", "route", "method", "surface", "headers", "rename", "show_headers", "output", "output_schema"];
+    &["name", "route", "method", "surface", "headers", "rename", "complete", "show_headers", "output", "output_schema"];
 
 #[derive(Default)]
 pub(crate) struct Options {
@@ -56,6 +63,7 @@ pub(crate) struct Options {
     pub(crate) surface: Option<Ident>,
     pub(crate) headers: Vec<Entry<Header>>,
     pub(crate) renames: Vec<Entry<LitStr>>,
+    pub(crate) completers: Vec<Entry<Expr>>,
     pub(crate) drops_output_schema: bool,
 }
 
@@ -120,6 +128,7 @@ impl Options {
             "output" => self.output = Some(input.parse()?),
             "headers" => self.headers = entries(input)?,
             "rename" => self.renames = entries(input)?,
+            "complete" => self.completers = entries(input)?,
             "show_headers" => self.shown_headers = list(input)?,
             "surface" => {
                 let word = word(input)?;

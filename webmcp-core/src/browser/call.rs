@@ -82,7 +82,8 @@ pub(crate) async fn serve<E: BrowserExchange>(
     let selection = selection.filter(|_| shaping.is_some_and(|shaping| shaping.selector.is_some()));
     let selection = &selection.and_then(|json| parse_selection(&json).ok()).unwrap_or_default();
     let (reporter, limits) = (Reporter::default(), &terms.limits);
-    let reader = Reader { method: &method, tool, selection, reporter, surface: Surface::Browser, limits };
+    let reader =
+        Reader { method: &method, tool, selection, reporter, is_resource: false, surface: Surface::Browser, limits };
     let result = catch_panic(pin!(reader.read::<E>(&mut response))).await;
     with_result(response, &result.unwrap_or_else(ToolResult::panicked))
 }

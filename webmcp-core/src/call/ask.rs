@@ -25,6 +25,7 @@ pub struct Unanswered {
     text: String,
 }
 
+#[allow(missing_docs, reason = "`Ask` documents these")]
 impl Asker {
     pub fn of(call: Option<&AgentCall>) -> Self {
         Self(call.and_then(|call| call.round.clone()))
@@ -86,7 +87,7 @@ impl Asker {
                     return Ok(value);
                 }
                 Err(cause) if !cause.is_empty() => {
-                    params["message"] = format!("{wanted}\n\nThe last answer did not fit: {cause}").into()
+                    params["message"] = format!("{wanted}\n\nThe last answer did not fit: {cause}").into();
                 }
                 Err(_) => {}
             }

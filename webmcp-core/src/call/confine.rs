@@ -10,6 +10,8 @@ pub fn is_success(call: &AgentCall, status: u16) -> bool {
     status < 300 || (status < 400 && call.tool().plan().is_some_and(|plan| plan.redirect_is_success))
 }
 
+pub(crate) const MISROUTED: &str = "does not lead to the route of";
+
 /// The response to a call whose arguments select another route, which must not run.
 pub fn refuse<R: Response>(call: &AgentCall) -> R {
     if call.surface() == Surface::Browser {
@@ -19,7 +21,7 @@ pub fn refuse<R: Response>(call: &AgentCall) -> R {
     let names: Vec<_> =
         arguments.filter(|argument| argument.place == Place::Path).map(|argument| &argument.name).collect();
     let cause = if names.is_empty() { "the request".to_owned() } else { format!("the value of {}", quoted(names)) };
-    text_response(400, format!("{cause} does not lead to the route of `{}`, so nothing was run", call.tool().name()))
+    text_response(400, format!("{cause} {MISROUTED} `{}`, so nothing was run", call.tool().name()))
 }
 
 /// This says nothing about the app's tools, not even whether the one that a browser named exists.

@@ -25,6 +25,14 @@ pub(crate) struct Call<'a> {
     step: Step<'a>,
     /// Set if its tool asks.
     asking: Option<Box<Asking<'a>>>,
+    resource: Option<Box<Wanted>>,
+}
+
+/// The resource that a call reads.
+pub(crate) struct Wanted {
+    pub(crate) uri: String,
+    /// Whether that names other contents for another caller.
+    pub(crate) is_personal: bool,
 }
 
 struct Asking<'a> {
@@ -49,6 +57,7 @@ pub(crate) struct Sent<'a, R> {
     selection: Vec<String>,
     reporter: Reporter,
     pause: Option<Box<Pause>>,
+    resource: Option<Box<Wanted>>,
 }
 
 /// A call that has run. Its span closes when this is dropped.
@@ -56,6 +65,7 @@ pub(crate) struct Ended<'a> {
     pub(crate) tool: &'a Tool,
     pub(crate) result: ToolResult,
     pub(crate) span: CallSpan,
+    pub(crate) resource: Option<Box<Wanted>>,
     /// If this is set, the result only says that the caller could not be asked.
     pub(crate) pause: Option<Box<Pause>>,
 }
@@ -75,14 +85,19 @@ impl<'a> Call<'a> {
             return Some(Self::prepare(tools.get(name).filter(|tool| is_offered(tool))?, &tools.bound, arguments));
         };
         if tool.is(&search.find) {
-            return Some(Self { tool, step: Step::Done(find(tools, search, arguments)), asking: None });
+            return Some(Self { tool, step: Step::Done(find(tools, search, arguments)), asking: None, resource: None });
         }
         let relayed = relay(tools, search, tool, arguments)
             .and_then(|(tool, json)| Ok(Self::prepare(tool, &tools.bound, &Arguments::parse(&json)?)));
-        Some(relayed.unwrap_or_else(|fault| Self { tool, step: Step::Done(ToolResult::error(fault)), asking: None }))
+        Some(relayed.unwrap_or_else(|fault| Self {
+            tool,
+            step: Step::Done(ToolResult::error(fault)),
+            asking: None,
+            resource: None,
+        }))
     }
 
-    fn prepare(tool: &'a Tool, bound: &Bindings, arguments: &Arguments<'_>) -> Self {
+    pub(crate) fn prepare(tool: &'a Tool, bound: &Bindings, arguments: &Arguments<'_>) -> Self {
         let step = match &tool.0.kind {
             Kind::Request(plan) => match prepare(plan, bound, arguments) {
                 Ok(prepared) => Step::Send(prepared),
@@ -99,7 +114,16 @@ impl<'a> Call<'a> {
             let confirmation = plan.confirmation.as_ref().map(|question| message(tool, question, bound, arguments));
             Box::new(Asking { arguments: arguments.canonical(), confirmation, rounds: None })
         });
-        Self { tool, step, asking }
+        Self { tool, step, asking, resource: None }
+    }
+
+    pub(crate) fn reading(self, wanted: Wanted) -> Self {
+        Self { resource: Some(Box::new(wanted)), ..self }
+    }
+
+    /// Why its arguments make no request, if they do not.
+    pub(crate) fn refusal(&self) -> Option<&str> {
+        if let Step::Done(result) = &self.step { result.is_error().then(|| result.text()) } else { None }
     }
 
     /// Whether [`resume`](Self::resume) has anything to do.
@@ -138,7 +162,7 @@ impl<'a> Call<'a> {
 
     /// Sends the call through the app, and waits for the head of its response.
     pub(crate) async fn send<E: Exchange>(self, mut exchange: E, reporter: Reporter) -> Sent<'a, E::Response> {
-        let Self { tool, step, asking } = self;
+        let Self { tool, step, asking, resource } = self;
         let mut span = CallSpan::new(tool, Surface::Mcp);
         let (mut misfits, mut selection, mut pause) = (Vec::new(), Vec::new(), None);
         let response = match step {
@@ -168,7 +192,7 @@ impl<'a> Call<'a> {
                 Err(ToolResult::error(String::new()))
             }
         };
-        Sent { tool, span, response, misfits, selection, reporter, pause }
+        Sent { tool, span, response, misfits, selection, reporter, pause, resource }
     }
 }
 
@@ -180,27 +204,34 @@ impl<'a, R: Response> Sent<'a, R> {
 
     /// Reads the response's body, and makes the result.
     pub(crate) async fn read<E: Exchange<Response = R>>(self, limits: &Limits) -> Ended<'a> {
-        let Self { tool, mut span, response, misfits, selection, reporter, pause } = self;
+        let Self { tool, mut span, response, misfits, selection, reporter, pause, resource } = self;
         let mut response = match (response, pause.as_deref()) {
             (Ok(response), None) => response,
-            (Err(result), None) => return Ended { tool, result, span, pause },
+            (Err(result), None) => return Ended { tool, result, span, pause, resource },
             (_, Some(paused)) => {
                 span.set_outcome("asked");
                 let text = if let Pause::Unable(_, text) = paused { text.clone() } else { String::new() };
-                return Ended { tool, result: ToolResult::error(text), span, pause };
+                return Ended { tool, result: ToolResult::error(text), span, pause, resource };
             }
         };
         let method = tool.route().map_or("", |(method, _)| method);
-        let reader =
-            Reader { method, tool: Some(tool), selection: &selection, reporter, surface: Surface::Mcp, limits };
+        let reader = Reader {
+            method,
+            tool: Some(tool),
+            selection: &selection,
+            reporter,
+            is_resource: resource.is_some(),
+            surface: Surface::Mcp,
+            limits,
+        };
         let Some(mut result) = span.run(pin!(reader.read::<E>(&mut response))).await else {
-            return Ended { tool, result: ToolResult::panicked(), span, pause };
+            return Ended { tool, result: ToolResult::panicked(), span, pause, resource };
         };
         if (400..500).contains(&response.status()) {
             result.add_lines(&misfits);
         }
         span.set_outcome(if result.is_error() { "error" } else { "ok" });
-        Ended { tool, result, span, pause }
+        Ended { tool, result, span, pause, resource }
     }
 }
 

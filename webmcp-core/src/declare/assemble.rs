@@ -109,7 +109,7 @@ impl ToolBuilder {
         if self.redirect_is_success || method == "HEAD" {
             self.output = None;
         }
-        self.complete(Kind::Request(Box::new(plan)), Hints::of_method(method), fallback, schema, problems)
+        self.finish(Kind::Request(Box::new(plan)), Hints::of_method(method), fallback, schema, problems)
     }
 
     /// Builds a static or a client tool.
@@ -163,7 +163,7 @@ impl ToolBuilder {
             problems.push("it makes no request, so there is none to confirm; remove `confirm`".to_owned());
         }
         let fallback = self.name.clone();
-        self.complete(kind, hints, fallback, Served::as_given(&schema), problems)
+        self.finish(kind, hints, fallback, Served::as_given(&schema), problems)
     }
 
     fn take_given_schema(&mut self, problems: &mut Vec<String>) -> Option<(Value, Vec<Field>)> {
@@ -172,8 +172,8 @@ impl ToolBuilder {
         Some((schema, properties))
     }
 
-    fn complete(
-        self,
+    fn finish(
+        mut self,
         kind: Kind,
         defaults: Hints,
         fallback: String,
@@ -182,6 +182,10 @@ impl ToolBuilder {
     ) -> Result<Tool, Vec<Problem>> {
         if !is_tool_name(&self.name) {
             problems.push("a name has 1 to 128 of `A-Z a-z 0-9 _ . -`; set another with `name`".to_owned());
+        }
+        let roles = self.take_roles(if let Kind::Request(plan) = &kind { Some(plan) } else { None }, &mut problems);
+        if matches!(kind, Kind::Client { .. }) && (roles.is_prompt || roles.uri.is_some()) {
+            problems.push("a client tool runs in the page, so it cannot be a resource or a prompt".to_owned());
         }
         let hints = self.hints.over(defaults).map_err(|problem| problems.push(problem)).unwrap_or(defaults);
         if !problems.is_empty() {
@@ -199,6 +203,7 @@ impl ToolBuilder {
             chosen_hints: self.hints,
             only: self.only,
             pinned: self.pinned,
+            roles,
             input_schema,
             output_schema: self.output.and_then(|schema| output_schema(schema, &self.shaping)),
             kind,

@@ -7,7 +7,7 @@ use super::inputs::{HeaderInput, Inputs, Naming, Pairs, Source};
 use crate::declare::handler::Descriptor;
 use crate::declare::reads::{Need, Reads};
 use crate::schema::{Direction, Schema, fields};
-use crate::tool::{Choices, Shaping, Surface, Tool};
+use crate::tool::{Choices, Roles, Shaping, Surface, Tool};
 
 /// A tool being declared. Mistakes are reported when it is handed over, all at once.
 ///
@@ -39,6 +39,10 @@ pub struct ToolBuilder {
     pub(crate) hints: Choices,
     pub(crate) only: Option<Surface>,
     pub(crate) pinned: bool,
+    /// All but its URI, which needs the route.
+    pub(crate) roles: Roles,
+    pub(crate) is_resource: bool,
+    pub(crate) uri: Option<String>,
     pub(crate) kind: Declared,
     /// `METHOD /path`, when the app has said which route this is.
     pub(crate) route: Option<String>,
@@ -150,6 +154,9 @@ impl ToolBuilder {
             hints: Choices::default(),
             only: None,
             pinned: false,
+            roles: Roles::default(),
+            is_resource: false,
+            uri: None,
             kind: Declared::Request,
             route: None,
             method: None,

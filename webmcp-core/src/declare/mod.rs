@@ -22,9 +22,11 @@ mod layout;
 mod naming;
 mod path;
 mod results;
+mod roles;
 mod search;
 
 pub(crate) use self::builder::Declared;
 pub use self::builder::ToolBuilder;
 pub use self::framework::Framework;
+pub(crate) use self::roles::completing;
 pub(crate) use self::search::search;

@@ -53,6 +53,13 @@ fn charset(media: Option<&Mime>) -> &'static Encoding {
     media.and_then(|media| Encoding::for_label(media.get_param(mime::CHARSET)?.as_str().as_bytes())).unwrap_or(UTF_8)
 }
 
+/// The type of a body once it is decoded.
+pub(crate) fn without_charset(media: &Mime) -> String {
+    let others =
+        media.params().filter(|(name, _)| *name != mime::CHARSET).map(|(name, value)| format!(";{name}={value}"));
+    std::iter::once(media.essence_str().to_owned()).chain(others).collect()
+}
+
 pub(crate) fn is_json(media: &Mime) -> bool {
     media.suffix().unwrap_or_else(|| media.subtype()) == mime::JSON
 }

@@ -13,6 +13,7 @@ pub(crate) mod path;
 #[cfg_attr(not(feature = "ask"), path = "no_seal.rs")]
 pub(crate) mod seal;
 pub(crate) mod template;
+pub(crate) mod uri;
 
 mod message;
 

@@ -109,6 +109,8 @@ impl Serialize for Listed {
             tags: &'a [String],
             size: usize,
             #[serde(skip_serializing_if = "Vec::is_empty")]
+            offered_as: Vec<String>,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
             result: Vec<String>,
             #[serde(skip_serializing_if = "std::ops::Not::not")]
             pinned: bool,
@@ -132,6 +134,7 @@ impl Serialize for Listed {
             only_on: tool.only,
             tags: &tool.tags,
             pinned: tool.pinned,
+            offered_as: roles(&self.tool),
             result: self.tool.plan().map(|plan| plan.shaping.choices()).unwrap_or_default(),
             size: listed_size(&self.tool),
             context: self.context_extractors.iter().copied().map(short_type).collect(),
@@ -145,7 +148,12 @@ impl Serialize for Listed {
 impl fmt::Display for Catalogue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.tools.iter().try_for_each(|listed| listed.fmt(f))?;
-        writeln!(f, "total: {} tools, {} bytes", self.tools.len(), self.tools().map(listed_size).sum::<usize>())?;
+        writeln!(
+            f,
+            "total: {} tools, {} bytes",
+            self.tools().filter(|tool| tool.0.roles.is_callable).count(),
+            self.tools().map(listed_size).sum::<usize>()
+        )?;
         if !self.search.is_empty() {
             let listed = self.tools().filter(|tool| tool.0.pinned).chain(&self.search);
             let (names, sizes): (Vec<_>, Vec<_>) = listed.map(|tool| (tool.name(), listed_size(tool))).unzip();
@@ -175,8 +183,9 @@ impl fmt::Display for Listed {
             ("to confirm", plan.is_some_and(|plan| plan.confirmation.is_some())),
             ("for answers", plan.is_some_and(|plan| plan.takes_answers)),
         ];
-        let lines: [(_, Vec<String>); 14] = [
+        let lines: [(_, Vec<String>); 15] = [
             ("route", self.is_route_on_trust.then(|| "taken on trust".to_owned()).into_iter().collect()),
+            ("offered as", roles(&self.tool)),
             ("inputs", inputs.collect()),
             ("hidden", hidden.iter().map(|one| one.name.clone()).collect()),
             ("bindings do not reach into", self.beyond_bindings.clone()),
@@ -189,9 +198,26 @@ impl fmt::Display for Listed {
             ("tags", tool.tags.clone()),
             ("context", self.context_extractors.iter().copied().map(short_type).collect()),
             ("layers that the tool list is not behind", self.layers.iter().copied().map(short_type).collect()),
-            ("size", vec![format!("{} bytes", listed_size(&self.tool))]),
+            (
+                "size",
+                tool.roles.is_callable.then(|| format!("{} bytes", listed_size(&self.tool))).into_iter().collect(),
+            ),
         ];
         let mut lines = lines.into_iter().filter(|(_, items)| !items.is_empty());
         lines.try_for_each(|(label, items)| writeln!(f, "  {label}: {}", items.join(", ")))
     }
+}
+
+/// What it is to MCP clients, unless it is a plain tool.
+fn roles(tool: &Tool) -> Vec<String> {
+    let roles = &tool.0.roles;
+    let mut all: Vec<_> = roles.uri.iter().map(|uri| format!("the resource {}", uri.spell(|_| true))).collect();
+    all.extend(roles.is_prompt.then(|| "a prompt".to_owned()));
+    match (roles.is_callable, roles.view()) {
+        (true, Some(view)) => all.push(format!("a tool with the view {view}")),
+        (true, None) if !all.is_empty() => all.push("a tool".to_owned()),
+        (false, _) if all.is_empty() => all.push("no tool".to_owned()),
+        _ => {}
+    }
+    all
 }

@@ -7,10 +7,10 @@ use super::choice::{choose, nested, parse_route};
 use super::routes::Routes;
 use super::settings::Settings;
 use crate::declare::handler::Descriptor;
-use crate::declare::{Declared, Framework, ToolBuilder};
+use crate::declare::{Declared, Framework, ToolBuilder, completing};
 use crate::error::Problem;
 use crate::http::template::Template;
-use crate::tool::Shaping;
+use crate::tool::{Shaping, Tool};
 
 /// An annotated handler on one route.
 #[derive(Debug)]
@@ -67,6 +67,17 @@ impl<'a, R: Routes> Collector<'a, R> {
             self.discover(unused, documented, settings);
         }
         for tool in declared {
+            let outcome = self.add_declared(tool);
+            self.problems.extend(outcome.err().into_iter().flatten());
+        }
+    }
+
+    /// Adds the routes that the tools so far name for completion.
+    pub(super) fn add_completers(&mut self) {
+        let of_tool = |tool: &Tool| {
+            tool.0.roles.completers.iter().map(|completer| completing(tool, completer)).collect::<Vec<_>>()
+        };
+        for tool in self.catalogue.tools().flat_map(of_tool).collect::<Vec<_>>() {
             let outcome = self.add_declared(tool);
             self.problems.extend(outcome.err().into_iter().flatten());
         }

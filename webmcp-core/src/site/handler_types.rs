@@ -136,3 +136,100 @@ macro_rules! ask_types {
         impl ::std::error::Error for Question {}
     };
 }
+
+/// Defines `Blocks` and `Messages`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! rich_types {
+    () => {
+        /// A response that an agent gets as several blocks. Any other caller gets JSON: `{"content": [..]}`.
+        ///
+        /// ```
+        #[doc = concat!("use ", env!("CARGO_CRATE_NAME"), "::Blocks;")]
+        ///
+        /// async fn report() -> Blocks {
+        ///     # let png = [0];
+        ///     Blocks::new().text("Sales are up.").image("image/png", png).link("app:///reports/7", "The whole report")
+        /// }
+        /// ```
+        #[derive(Debug, Clone, Default)]
+        #[must_use]
+        pub struct Blocks($crate::__private::Rich);
+
+        impl Blocks {
+            /// None yet.
+            pub fn new() -> Self {
+                Self::default()
+            }
+
+            /// Adds text.
+            pub fn text(mut self, text: impl Into<String>) -> Self {
+                self.0.text(text.into());
+                self
+            }
+
+            /// Adds an image. All hosts take PNG, JPEG, GIF and WebP.
+            pub fn image(mut self, media_type: &str, bytes: impl AsRef<[u8]>) -> Self {
+                self.0.media("image", media_type, bytes.as_ref());
+                self
+            }
+
+            /// Adds audio.
+            pub fn audio(mut self, media_type: &str, bytes: impl AsRef<[u8]>) -> Self {
+                self.0.media("audio", media_type, bytes.as_ref());
+                self
+            }
+
+            /// Adds a resource with its content, which is sent as text if its type is a kind of text.
+            pub fn resource(mut self, uri: &str, media_type: &str, content: impl AsRef<[u8]>) -> Self {
+                self.0.resource(uri, media_type, content.as_ref());
+                self
+            }
+
+            /// Adds a link to a resource.
+            pub fn link(mut self, uri: &str, name: &str) -> Self {
+                self.0.link(uri, name);
+                self
+            }
+        }
+
+        impl<T: AsRef<str>> From<T> for Blocks {
+            fn from(text: T) -> Self {
+                Self::new().text(text.as_ref())
+            }
+        }
+
+        /// A response that is a prompt of several messages. Any other caller gets JSON: `{"messages": [..]}`.
+        ///
+        /// ```
+        #[doc = concat!("use ", env!("CARGO_CRATE_NAME"), "::{Blocks, Messages};")]
+        ///
+        /// async fn review() -> Messages {
+        ///     let code = Blocks::new().resource("app:///main.rs", "text/x-rust", "fn main() {}");
+        ///     Messages::new().user(code).user("Review this.").assistant("First, what should it do?")
+        /// }
+        /// ```
+        #[derive(Debug, Clone, Default)]
+        #[must_use]
+        pub struct Messages($crate::__private::Rich);
+
+        impl Messages {
+            /// None yet.
+            pub fn new() -> Self {
+                Self::default()
+            }
+
+            /// Adds what the user says: text, or [`Blocks`], each of which is a message.
+            pub fn user(mut self, content: impl Into<Blocks>) -> Self {
+                self.0.say("user", content.into().0);
+                self
+            }
+
+            /// Adds what the assistant says.
+            pub fn assistant(mut self, content: impl Into<Blocks>) -> Self {
+                self.0.say("assistant", content.into().0);
+                self
+            }
+        }
+    };
+}

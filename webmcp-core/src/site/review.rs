@@ -36,14 +36,14 @@ pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: 
             );
             problems.push(Problem::of_tool(tool.name(), message));
         }
-        catalogue
-            .warnings
-            .extend(portability(listed).into_iter().map(|message| Problem::of_tool(tool.name(), message)));
+        let doubts = if tool.0.roles.is_callable { portability(listed) } else { Vec::new() };
+        catalogue.warnings.extend(doubts.into_iter().map(|message| Problem::of_tool(tool.name(), message)));
     }
     for listed in catalogue.tools.iter_mut().filter(|_| settings.providers > 0) {
         listed.beyond_bindings = beyond_bindings(&listed.tool);
     }
     catalogue.warnings.extend(cut_schemas(catalogue));
+    problems.extend(resource_problems(catalogue));
     if settings.strict {
         problems.extend(catalogue.unmounted.iter().map(|name| unmounted(name, framework)));
     }
@@ -103,6 +103,29 @@ fn portability(Listed { tool, operation, .. }: &Listed) -> Vec<String> {
         format!("some hosts refuse the argument name `{name}`; {fix}")
     }));
     warnings
+}
+
+fn resource_problems(catalogue: &Catalogue) -> Vec<Problem> {
+    let (mut uris, mut problems) = (HashMap::new(), Vec::new());
+    for (tool, template) in catalogue.tools().filter_map(|tool| Some((tool, tool.0.roles.uri.as_ref()?))) {
+        let uri = template.spell(|_| true);
+        if let Some(earlier) = uris.insert(uri.clone(), tool.name()) {
+            problems.push(Problem::of_tool(
+                tool.name(),
+                format!("`{earlier}` has the URI `{uri}` too; set another with `uri`"),
+            ));
+        }
+    }
+    let views = catalogue.tools().filter_map(|tool| Some((tool, tool.0.roles.view()?)));
+    problems.extend(views.filter(|(_, view)| !(view.starts_with("ui://") && uris.contains_key(*view))).map(
+        |(tool, view)| {
+            Problem::of_tool(
+                tool.name(),
+                format!("its view `{view}` is no `ui://` resource of this app; declare one with that `uri`"),
+            )
+        },
+    ));
+    problems
 }
 
 fn beyond_bindings(tool: &Tool) -> Vec<String> {

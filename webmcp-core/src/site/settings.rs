@@ -16,6 +16,7 @@ pub struct Settings {
     pub(crate) origins: Vec<String>,
     pub(crate) server: Option<(String, String)>,
     pub(crate) instructions: Option<String>,
+    pub(crate) icons: Vec<String>,
     pub(crate) protected_resource: Option<ProtectedResource>,
     pub(crate) api_key_headers: Vec<String>,
     pub(crate) limits: Limits,
@@ -162,6 +163,11 @@ setters! {
     /// Sets the name and version that MCP clients show. The default is this toolkit's own.
     fn server_info(self, name: impl Into<String>, version: impl Into<String>) {
         self.server = Some((name.into(), version.into()));
+    }
+
+    /// Adds an icon for MCP clients to show: a `data:` URI, or an `https:` one on the app's own origin.
+    fn icon(self, source: impl Into<String>) {
+        self.icons.push(source.into());
     }
 
     /// Tells MCP clients how the tools are meant to be used together.

@@ -13,7 +13,7 @@ use crate::http::path::is_literal_path;
 use crate::http::seal::Key;
 use crate::http::template::Template;
 use crate::mcp::{Auth, Endpoint, Origins, ProtectedResource, Server};
-use crate::tool::{AllTools, Plan, Search, Terms, Tool};
+use crate::tool::{AllTools, Plan, Search, Terms, Tool, is_icon};
 
 /// Gathers what an adapter finds in an app.
 #[derive(Debug)]
@@ -77,6 +77,7 @@ impl Setup {
         let kept = collector.add_with_documents(self.handlers, &mut settings);
         #[cfg(not(feature = "openapi"))]
         collector.add_all(self.handlers, &mut settings, Default::default());
+        collector.add_completers();
         let Collector { mut catalogue, mut problems, .. } = collector;
         let tools: Vec<_> = catalogue.tools().cloned().collect();
         let search = settings.indexer.map(|indexer| declare::search(indexer, &tools));
@@ -106,7 +107,7 @@ impl Setup {
     fn endpoint(&mut self, settings: &mut Settings) -> Endpoint {
         let published = settings.protected_resource.as_ref().map(ProtectedResource::publish);
         Endpoint {
-            server: Server::new(settings.server.take(), settings.instructions.take()),
+            server: Server::new(settings.server.take(), settings.instructions.take(), settings.icons.clone()),
             origins: Origins::new(&settings.origins, &mut self.problems),
             auth: Auth {
                 metadata: published.and_then(|published| published.map_err(|problem| self.problem(problem)).ok()),
@@ -147,6 +148,9 @@ impl Setup {
                     "`{option}(\"{path}\")` is not a fixed path; use letters, digits and `/ - . _ ~`"
                 ));
             }
+        }
+        if !settings.icons.iter().all(|icon| is_icon(icon)) {
+            self.problem("an icon is a `data:image/..` or `https://` URI; correct it");
         }
         if settings.is_secret_weak {
             self.problem("the `state_secret` has under 32 bytes; make one with `openssl rand -hex 32`");

@@ -8,6 +8,7 @@ mod progress;
 #[cfg(feature = "search")]
 pub(crate) mod rank;
 mod result;
+mod roles;
 mod round;
 mod search;
 mod set;
@@ -28,7 +29,8 @@ pub(crate) use self::plan::{Argument, Encoding, Place, Plan, Style};
 pub(crate) use self::progress::Listener;
 pub use self::progress::Reporter;
 pub use self::result::ToolResult;
-pub(crate) use self::result::{Block, Embedded, Head, PANICKED, Written};
+pub(crate) use self::result::{Block, Contents, Embedded, Head, PANICKED, Written};
+pub(crate) use self::roles::{Completer, Roles, is_icon};
 pub(crate) use self::round::{ELICIT, Kept, Round};
 pub(crate) use self::search::{Indexer, Search};
 pub(crate) use self::set::AllTools;
@@ -69,6 +71,7 @@ pub(crate) struct Definition {
     pub(crate) only: Option<Surface>,
     /// Whether it is listed even where there is a search.
     pub(crate) pinned: bool,
+    pub(crate) roles: Roles,
     pub(crate) input_schema: Served,
     pub(crate) output_schema: Option<OutputSchema>,
     pub(crate) kind: Kind,
@@ -136,6 +139,22 @@ impl Tool {
         self.plan().map(|plan| (plan.method.as_str(), plan.template.source()))
     }
 
+    /// Whether MCP clients can read it as a resource. It may be a tool as well.
+    pub fn is_resource(&self) -> bool {
+        self.0.roles.uri.is_some()
+    }
+
+    /// Whether MCP clients offer it as a prompt. It may be a tool as well.
+    pub fn is_prompt(&self) -> bool {
+        self.0.roles.is_prompt
+    }
+
+    /// The arguments that a caller with these bindings gives, if it is not called as a tool.
+    pub(crate) fn open_arguments<'a>(&'a self, bound: &'a Bindings) -> impl Iterator<Item = &'a Argument> {
+        let all = self.plan().into_iter().flat_map(|plan| &plan.arguments);
+        all.filter(|argument| !(argument.hidden || argument.place == Place::Result || bound.covers(argument)))
+    }
+
     pub(crate) fn plan(&self) -> Option<&Plan> {
         match &self.0.kind {
             Kind::Request(plan) => Some(plan),
@@ -158,7 +177,7 @@ impl Tool {
     }
 
     pub(crate) fn is_on(&self, surface: Surface) -> bool {
-        self.0.only.is_none_or(|only| only == surface)
+        self.0.roles.is_callable && self.0.only.is_none_or(|only| only == surface)
     }
 
     /// Whether the two are clones of one tool.

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::http::json::Text;
 
@@ -30,6 +30,8 @@ pub struct ToolResult {
     head: Option<Head>,
     /// What the model must know about how the body was shaped.
     notes: Vec<String>,
+    /// The positions of the blocks that, in a prompt, the assistant says.
+    assistants: Vec<usize>,
 }
 
 /// What a result keeps of its response's head.
@@ -40,24 +42,37 @@ pub(crate) struct Head {
     pub(crate) is_json: bool,
     /// The headers that the result shows, each with its value.
     pub(crate) shown: Vec<(String, String)>,
+    /// Set for a resource.
+    pub(crate) contents: Option<Box<Contents>>,
+}
+
+/// The headers that say what a resource's contents are, and how long they hold.
+#[derive(Debug, Clone)]
+pub(crate) struct Contents {
+    pub(crate) media_type: Option<String>,
+    pub(crate) cache_control: String,
 }
 
 /// One piece of a result, as both surfaces write it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub(crate) enum Block {
     Text { text: Text },
     Image { mime_type: String, data: Text },
     Audio { mime_type: String, data: Text },
     Resource { resource: Box<Embedded> },
+    ResourceLink { uri: String, name: String },
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Embedded {
     pub(crate) uri: String,
     pub(crate) mime_type: String,
-    pub(crate) blob: Text,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) text: Option<Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) blob: Option<Text>,
 }
 
 impl Block {
@@ -70,7 +85,8 @@ impl Block {
             // Some room for escapes.
             Self::Text { text } => text.0.len() + text.0.len() / 4,
             Self::Image { data, .. } | Self::Audio { data, .. } => data.0.len(),
-            Self::Resource { resource } => resource.blob.0.len(),
+            Self::Resource { resource } => resource.blob.iter().chain(&resource.text).map(|text| text.0.len()).sum(),
+            Self::ResourceLink { uri, name } => uri.len() + name.len(),
         }
     }
 }
@@ -120,7 +136,30 @@ impl ToolResult {
     }
 
     pub(crate) fn of_block(block: Block) -> Self {
-        Self { blocks: vec![block], is_error: false, head: None, notes: Vec::new() }
+        Self { blocks: vec![block], is_error: false, head: None, notes: Vec::new(), assistants: Vec::new() }
+    }
+
+    /// Each block comes with whether the assistant says it. There is no result of none.
+    pub(crate) fn of_blocks(said: Vec<(Block, bool)>) -> Option<Self> {
+        let assistants =
+            said.iter().enumerate().filter(|(_, (_, is_assistant))| *is_assistant).map(|(at, _)| at).collect();
+        let blocks =
+            Some(said.into_iter().map(|(block, _)| block).collect::<Vec<_>>()).filter(|blocks| !blocks.is_empty())?;
+        Some(Self { blocks, is_error: false, head: None, notes: Vec::new(), assistants })
+    }
+
+    /// The blocks, each with whether the assistant says it.
+    pub(crate) fn blocks(&self) -> impl Iterator<Item = (&Block, bool)> {
+        self.blocks.iter().enumerate().map(|(at, block)| (block, self.assistants.binary_search(&at).is_ok()))
+    }
+
+    /// For a client that knows no links.
+    pub(crate) fn spell_links(&mut self) {
+        for block in &mut self.blocks {
+            if let Block::ResourceLink { uri, name } = block {
+                *block = Block::text(format!("\n{name}: {uri}"));
+            }
+        }
     }
 
     pub(crate) fn of_text(text: String) -> Self {

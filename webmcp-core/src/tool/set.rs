@@ -185,6 +185,11 @@ impl ToolSet {
         self.all.iter()
     }
 
+    /// One of them.
+    pub(crate) fn of_app_named(&self, name: &str) -> Option<&Tool> {
+        self.all.get(name)
+    }
+
     /// The tools that the asking surface gets.
     pub(crate) fn offered(&self) -> impl Iterator<Item = &Tool> {
         self.iter().filter(|tool| tool.is_on(self.surface))

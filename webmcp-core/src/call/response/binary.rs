@@ -34,9 +34,15 @@ pub(super) fn embedded(response: &impl Message, media: Option<&Mime>, body: &[u8
         ToolResult::of_text(format!("The file {name:?} is attached: {} bytes of {mime_type}.", body.len()));
     const SPECIAL: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
     let uri = format!("attachment:///{}", utf8_percent_encode(&name, SPECIAL));
-    let resource = Embedded { uri, mime_type, blob: Text(BASE64_STANDARD.encode(body)) };
+    let resource = Embedded { uri, mime_type, text: None, blob: Some(Text(BASE64_STANDARD.encode(body))) };
     result.push(Block::Resource { resource: Box::new(resource) });
     result
+}
+
+/// A resource's bytes. Its URI and its type are filled in by whoever has asked.
+pub(super) fn blob(body: &[u8]) -> Block {
+    let blob = Some(Text(BASE64_STANDARD.encode(body)));
+    Block::Resource { resource: Box::new(Embedded { uri: String::new(), mime_type: String::new(), text: None, blob }) }
 }
 
 /// A host may save the file, so its name has no folders.

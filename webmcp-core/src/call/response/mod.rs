@@ -4,22 +4,26 @@ mod binary;
 mod budget;
 mod events;
 mod fields;
+mod rich;
 
 use bytes::Bytes;
 use mime::Mime;
 
-use self::binary::{binary_note, embedded, is_shown_by_hosts, media_block};
+use self::binary::{binary_note, blob, embedded, is_shown_by_hosts, media_block};
 pub(crate) use self::fields::parse_selection;
+pub use self::rich::Rich;
 use super::exchange::{Exchange, Response};
 use crate::error::start_of;
 use crate::http::body::{End, read_body};
 use crate::http::events::Framing;
 use crate::http::json::close::close;
 use crate::http::link::is_paging;
-use crate::http::media::{content_encoding, decode, decode_in_place, is_json, is_of_type, is_text, media_type};
+use crate::http::media::{
+    content_encoding, decode, decode_in_place, is_json, is_of_type, is_text, media_type, without_charset,
+};
 use crate::http::method::is_safe;
 use crate::http::{header_text, joined_header};
-use crate::tool::{Head, HtmlReader, Limits, Plan, Reporter, Shaping, Surface, Tool, ToolResult};
+use crate::tool::{Contents, Head, HtmlReader, Limits, Plan, Reporter, Shaping, Surface, Tool, ToolResult};
 
 /// How much of a failure's body an agent is shown.
 pub(crate) const MAX_ERROR_BYTES: usize = 4096;
@@ -37,6 +41,8 @@ pub(crate) struct Reader<'a> {
     pub(crate) selection: &'a [String],
     /// Hears of each event of a streamed response.
     pub(crate) reporter: Reporter,
+    /// Whether the body is read as a resource, and so is left as it is but for hidden fields.
+    pub(crate) is_resource: bool,
     pub(crate) surface: Surface,
     pub(crate) limits: &'a Limits,
 }
@@ -61,7 +67,14 @@ impl Reader<'_> {
             _ => (ToolResult::error(self.failure::<E>(response, media.as_ref()).await), Extent::Nothing),
         };
         let shown = self.shown_headers(response, result.is_error());
-        result = result.with_head(Head { status, is_json: media.as_ref().is_some_and(is_json), shown });
+        let contents = self.is_resource.then(|| {
+            let media_type = media.as_ref().map(without_charset);
+            Box::new(Contents {
+                media_type,
+                cache_control: joined_header(response, "cache-control").unwrap_or_default(),
+            })
+        });
+        result = result.with_head(Head { status, is_json: media.as_ref().is_some_and(is_json), shown, contents });
 
         let Some((tool, plan)) = self.tool.zip(self.plan()) else { return result };
         if let Some(rewriter) = &plan.shaping.rewriter {
@@ -70,7 +83,7 @@ impl Reader<'_> {
         if extent != Extent::Nothing && !result.is_error() && !self.selection.is_empty() {
             fields::select(&mut result, tool, self.selection, extent == Extent::Whole);
         }
-        if let Some(budget) = plan.shaping.budget {
+        if let Some(budget) = plan.shaping.budget.filter(|_| !self.is_resource) {
             budget::spend(&mut result, budget, tool, (extent == Extent::Start).then_some(self.limits.result_bytes));
         }
         result
@@ -123,7 +136,8 @@ impl Reader<'_> {
             let page = page.map(|read| format!(" It says: {}", start_of(&read(&decode(&body, media)), 500)));
             return Err(format!("is {found}, where {expected} is expected.{unknown}{}", page.unwrap_or_default()));
         }
-        let takes_start = shaping.budget.is_some() && !shaping.is_guarded() && media.is_some_and(is_text);
+        let takes_start =
+            shaping.budget.is_some() && !self.is_resource && !shaping.is_guarded() && media.is_some_and(is_text);
         let extent = match (end, content_encoding(response).filter(|_| !body.is_empty())) {
             (End::Complete, None) => Extent::Whole,
             (End::TooLarge, None) if takes_start => Extent::Start,
@@ -152,6 +166,11 @@ impl Reader<'_> {
     ) -> Option<(ToolResult, Extent)> {
         let (status, shaping) = (response.status(), self.shaping());
         let own = match media {
+            _ if body.is_empty() && self.is_resource => ToolResult::of_text(String::new()),
+            _ if !self.is_resource && rich::is_rich(response, &body) => {
+                let read = Some(rich::read(&body)).filter(|_| !shaping.is_guarded())?;
+                read.unwrap_or_else(|| ToolResult::of_text(format!("HTTP {status}, with no blocks.")))
+            }
             _ if status == 204 => ToolResult::of_text("HTTP 204: done, with no content.".to_owned()),
             _ if body.is_empty() => ToolResult::of_text(format!("HTTP {status}, with an empty body.")),
             _ if media.map_or_else(|| str::from_utf8(&body).is_ok(), is_text) => {
@@ -159,6 +178,7 @@ impl Reader<'_> {
                 return Some((ToolResult::of_text(text), extent));
             }
             _ if shaping.is_guarded() => return None,
+            _ if self.is_resource => ToolResult::of_block(blob(&body)),
             // A browser would hand its agent the base64 as text.
             Some(media) if self.surface == Surface::Mcp && is_shown_by_hosts(media) => {
                 ToolResult::of_block(media_block(media, &body))
@@ -181,7 +201,11 @@ impl Reader<'_> {
         if extent == Extent::Start && media.is_some_and(is_json) {
             close(&mut text);
         }
-        Some(html_reader(media, shaping.html_success).map(|read| read(&text)).unwrap_or(text))
+        Some(
+            html_reader(media, shaping.html_success.filter(|_| !self.is_resource))
+                .map(|read| read(&text))
+                .unwrap_or(text),
+        )
     }
 
     fn redirect(&self, status: u16) -> ToolResult {

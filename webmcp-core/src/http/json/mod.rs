@@ -97,7 +97,7 @@ impl Deref for Json<'_> {
 }
 
 /// A string that may be long. Only [`to_vec`] can write it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Deserialize)]
 pub(crate) struct Text(pub(crate) String);
 
 impl Serialize for Text {

@@ -60,7 +60,7 @@ pub(crate) fn canonical(json: &str, depth: usize, out: &mut String) {
             out.push('}');
         }
         Some(b'"') if json.contains('\\') => {
-            out.push_str(text(json).map(|text| Json::of(&text)).as_deref().unwrap_or(json))
+            out.push_str(text(json).map(|text| Json::of(&text)).as_deref().unwrap_or(json));
         }
         _ => out.push_str(json),
     }

@@ -2,10 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::about::{Icon, icons};
+use super::completion::completes;
 use super::{Info, Server};
 use crate::mcp::protocol::Revision;
 use crate::mcp::protocol::message::Request;
-use crate::mcp::protocol::reply::{Answer, Caching, Success};
+use crate::mcp::protocol::reply::{Answer, Caching, Stamp, Success};
+use crate::tool::{Tool, ToolSet};
 
 #[derive(Serialize)]
 struct Empty {}
@@ -20,13 +23,42 @@ struct Offer<'a> {
 #[derive(Serialize)]
 struct Capabilities {
     tools: Empty,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    resources: Option<Empty>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prompts: Option<Empty>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    completions: Option<Empty>,
 }
 
-fn offer(server: &Server) -> Offer<'_> {
-    Offer { capabilities: Capabilities { tools: Empty {} }, instructions: server.instructions.as_deref() }
+/// The server's name, with the icons that are too large to stamp on every result.
+#[derive(Serialize)]
+struct Presented<'a> {
+    #[serde(flatten)]
+    info: &'a Info,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    icons: Vec<Icon<'a>>,
 }
 
-pub(super) fn discover(server: &Server) -> Answer<'_> {
+fn presented(server: &Server, revision: Revision) -> Presented<'_> {
+    Presented { info: &server.info, icons: icons(&server.icons, revision) }
+}
+
+/// Whether the app has anything of a kind, or its provider has added some. What it has none of is not served.
+pub(super) fn offers(tools: &ToolSet, is_of_kind: fn(&Tool) -> bool) -> bool {
+    tools.of_app().chain(tools.iter()).any(is_of_kind)
+}
+
+fn offer<'a>(server: &'a Server, tools: &ToolSet) -> Offer<'a> {
+    let [resources, prompts, completions] =
+        [Tool::is_resource, Tool::is_prompt, completes].map(|kind| offers(tools, kind).then_some(Empty {}));
+    Offer {
+        capabilities: Capabilities { tools: Empty {}, resources, prompts, completions },
+        instructions: server.instructions.as_deref(),
+    }
+}
+
+pub(super) fn discover<'a>(server: &'a Server, tools: &ToolSet) -> Answer<'a> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Discovered<'a> {
@@ -38,10 +70,11 @@ pub(super) fn discover(server: &Server) -> Answer<'_> {
     }
 
     let supported_versions = Revision::ALL.map(Revision::as_str);
-    Ok(Success::new(Discovered { supported_versions, offer: offer(server), caching: Caching::NEVER }))
+    Ok(Success::new(Discovered { supported_versions, offer: offer(server, tools), caching: Caching::NEVER })
+        .stamped(Stamp::new("complete", &presented(server, Revision::Modern))))
 }
 
-pub(super) fn initialize<'a>(server: &'a Server, request: &Request<'_>) -> Answer<'a> {
+pub(super) fn initialize<'a>(server: &'a Server, request: &Request<'_>, tools: &ToolSet) -> Answer<'a> {
     #[derive(Default, Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Params {
@@ -52,14 +85,17 @@ pub(super) fn initialize<'a>(server: &'a Server, request: &Request<'_>) -> Answe
     #[serde(rename_all = "camelCase")]
     struct Initialized<'a> {
         protocol_version: &'static str,
-        server_info: &'a Info,
+        server_info: Presented<'a>,
         #[serde(flatten)]
         offer: Offer<'a>,
     }
 
-    let asked = request.params::<Params>()?.protocol_version.and_then(|version| Revision::parse(&version));
-    let agreed = asked.filter(|asked| *asked != Revision::Modern).unwrap_or(Revision::November2025);
-    Ok(Success::new(Initialized { protocol_version: agreed.as_str(), server_info: &server.info, offer: offer(server) }))
+    let agreed = Revision::agreed(request.params::<Params>()?.protocol_version.as_deref());
+    Ok(Success::new(Initialized {
+        protocol_version: agreed.as_str(),
+        server_info: presented(server, agreed),
+        offer: offer(server, tools),
+    }))
 }
 
 pub(super) fn ping() -> Answer<'static> {

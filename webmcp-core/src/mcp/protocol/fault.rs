@@ -20,6 +20,8 @@ pub(crate) enum Code {
     UnknownMethod = -32601,
     InvalidParams = -32602,
     Internal = -32603,
+    /// Only older revisions have this.
+    NoResource = -32002,
     HeaderMismatch = -32020,
     MissingCapability = -32021,
     UnsupportedVersion = -32022,

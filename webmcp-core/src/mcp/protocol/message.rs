@@ -35,6 +35,8 @@ pub(crate) struct Params<'a> {
     #[serde(borrow)]
     pub(crate) name: Option<Str<'a>>,
     #[serde(borrow)]
+    pub(crate) uri: Option<Str<'a>>,
+    #[serde(borrow)]
     pub(crate) arguments: Option<Object<Arguments<'a>>>,
     #[serde(borrow, rename = "_meta")]
     pub(crate) meta: Option<Object<Meta<'a>>>,
@@ -78,6 +80,17 @@ impl<'a> Request<'a> {
     /// Every notification repeats it, so a long one counts as none.
     pub(crate) fn progress_token(&self) -> Option<&'a RawValue> {
         self.params.meta.as_ref()?.progress_token.filter(|token| is_id(token) && token.get().len() <= 1024)
+    }
+
+    /// Refuses a cursor, since every list has one page.
+    pub(crate) fn first_page(&self) -> Result<(), Fault> {
+        #[derive(Default, Deserialize)]
+        struct Paging {
+            cursor: Option<IgnoredAny>,
+        }
+
+        let refusal = |_| Err(Fault::new(Code::InvalidParams, "the list has one page, so no cursor is valid"));
+        self.params::<Paging>()?.cursor.map_or(Ok(()), refusal)
     }
 
     /// Reads the parameters again, as the type that one method wants.

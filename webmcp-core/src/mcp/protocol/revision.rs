@@ -12,6 +12,15 @@ pub(crate) enum Revision {
 impl Revision {
     pub(crate) const ALL: [Self; 4] = [Self::Modern, Self::November2025, Self::June2025, Self::March2025];
 
+    /// The one that `initialize` settles on.
+    pub(crate) fn agreed(asked: Option<&str>) -> Self {
+        asked.and_then(Self::parse).filter(|asked| *asked != Self::Modern).unwrap_or(Self::November2025)
+    }
+
+    pub(crate) fn has_icons(self) -> bool {
+        matches!(self, Self::Modern | Self::November2025)
+    }
+
     pub(crate) fn parse(text: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|revision| revision.as_str() == text)
     }

@@ -22,18 +22,20 @@ pub(crate) async fn call_directly<E: Exchange>(
                 tool: None,
                 selection: &[],
                 reporter: Reporter::default(),
+                is_resource: false,
                 surface: Surface::Mcp,
                 limits: &limits,
             };
             return reader.read::<E>(&mut response).await;
         }
     };
-    let mut call =
-        match Arguments::parse(&arguments.to_string()).map(|arguments| Call::of(&tools, name, &arguments, |_| true)) {
-            Ok(Some(call)) => call,
-            Ok(None) => return ToolResult::error(format!("There is no tool `{name}`.")),
-            Err(fault) => return ToolResult::error(fault),
-        };
+    let mut call = match Arguments::parse(&arguments.to_string())
+        .map(|arguments| Call::of(&tools, name, &arguments, |tool| tool.0.roles.is_callable))
+    {
+        Ok(Some(call)) => call,
+        Ok(None) => return ToolResult::error(format!("There is no tool `{name}`.")),
+        Err(fault) => return ToolResult::error(fault),
+    };
     if let Err(cause) = call.resume(&tools, &exchange, Retry::default(), None) {
         return ToolResult::error(cause.to_owned());
     }

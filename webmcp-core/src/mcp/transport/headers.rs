@@ -51,7 +51,9 @@ pub(super) fn revision(
     let revision = Revision::parse(version).ok_or_else(|| Fault::unsupported(version))?;
     if revision == Revision::Modern {
         mirrors(http.header("mcp-method"), "Mcp-Method", method)?;
-        if let ("tools/call", Some(name)) = (&**method, &params.name) {
+        if let ("tools/call" | "prompts/get", Some(name), _) | ("resources/read", _, Some(name)) =
+            (&**method, &params.name, &params.uri)
+        {
             mirrors(http.header("mcp-name").and_then(unwrap_base64).as_deref(), "Mcp-Name", name)?;
         }
     }

@@ -3,7 +3,7 @@ use std::borrow::Cow;
 use super::structure::structured;
 use crate::call::{Arguments, Call, Ended};
 use crate::error::excerpt;
-use crate::mcp::methods::Outcome;
+use crate::mcp::methods::outcome::Outcome;
 use crate::mcp::protocol::message::{Params, Request};
 use crate::mcp::protocol::reply::{Answer, Success};
 use crate::mcp::protocol::{Code, Fault, Revision};
@@ -21,6 +21,9 @@ pub(crate) fn call<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a>
 }
 
 fn answer<'a>(Ended { tool, result, span, .. }: &'a mut Ended<'_>, revision: Revision) -> Answer<'a> {
+    if revision == Revision::March2025 {
+        result.spell_links();
+    }
     let (result, structure) = match structured(tool, result, revision) {
         Ok(structure) => (Cow::Borrowed(&*result), structure),
         Err(error) => {

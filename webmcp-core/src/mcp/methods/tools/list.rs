@@ -1,16 +1,16 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::structure::output_schema;
 use crate::http::json::to_raw;
 use crate::mcp::methods::Server;
+use crate::mcp::methods::about::About;
+use crate::mcp::protocol::Revision;
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Answer, Caching, Success};
-use crate::mcp::protocol::{Code, Fault, Revision};
 use crate::tool::{Bindings, Tool, ToolSet};
 
 /// The entries of the app's own tools, for each revision that has been asked for them.
@@ -20,11 +20,6 @@ pub(crate) struct Listings([OnceLock<Entries>; Revision::ALL.len()]);
 type Entries = Vec<(Tool, Option<Box<RawValue>>)>;
 
 pub(crate) fn list<'a>(server: &'a Server, request: &Request<'_>, revision: Revision, tools: &ToolSet) -> Answer<'a> {
-    #[derive(Default, Deserialize)]
-    struct Params {
-        cursor: Option<IgnoredAny>,
-    }
-
     #[derive(Serialize)]
     struct Listed<'a> {
         tools: Vec<Cow<'a, RawValue>>,
@@ -32,9 +27,7 @@ pub(crate) fn list<'a>(server: &'a Server, request: &Request<'_>, revision: Revi
         caching: Option<Caching>,
     }
 
-    if request.params::<Params>()?.cursor.is_some() {
-        return Err(Fault::new(Code::InvalidParams, "the list has one page, so no cursor is valid"));
-    }
+    request.first_page()?;
     let keep = |tool: &Tool| {
         (tools.is_listed(tool) && !tool.0.input_schema.is_shared()).then(|| entry(tool, &Bindings::default(), revision))
     };
@@ -48,35 +41,31 @@ pub(crate) fn list<'a>(server: &'a Server, request: &Request<'_>, revision: Revi
     });
     let tools: Vec<_> = entries.collect();
     let size = tools.iter().map(|entry| entry.get().len() + 1).sum();
-    Ok(Success::new(Listed { tools, caching: (revision == Revision::Modern).then_some(Caching::NEVER) }).sized(size))
+    Ok(Success::new(Listed { tools, caching: Caching::of_list(revision) }).sized(size))
 }
 
 /// The bytes that a tool takes in a list of the newest revision.
 pub(crate) fn listed_size(tool: &Tool) -> usize {
-    entry(tool, &Bindings::default(), Revision::Modern).get().len()
+    if tool.0.roles.is_callable { entry(tool, &Bindings::default(), Revision::Modern).get().len() } else { 0 }
 }
 
 fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Entry<'a> {
-        name: &'a str,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        title: Option<&'a str>,
-        description: &'a str,
+        #[serde(flatten)]
+        about: About<'a>,
         annotations: Annotations<'a>,
         input_schema: &'a RawValue,
         #[serde(skip_serializing_if = "Option::is_none")]
         output_schema: Option<Cow<'a, RawValue>>,
     }
 
-    // The oldest revision has a title only among the annotations. A host falls back on the name.
-    let title = Some(tool.title()).filter(|title| *title != tool.name());
-    let (title, annotated) = if revision == Revision::March2025 { (None, title) } else { (title, None) };
+    let mut about = About::new(tool, revision);
+    // The oldest revision has a title only among the annotations.
+    let annotated = about.title.take_if(|_| revision == Revision::March2025);
     to_raw(&Entry {
-        name: tool.name(),
-        title,
-        description: tool.description(),
+        about,
         annotations: Annotations::of(tool, annotated),
         input_schema: &tool.input_schema(bound),
         output_schema: output_schema(tool, revision),

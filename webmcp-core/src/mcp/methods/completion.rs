@@ -1,0 +1,118 @@
+//! `completion/complete`, for the arguments of prompts and templates.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::outcome::{Outcome, failure};
+use super::{prompts, resources};
+use crate::call::{Arguments, Call, Ended};
+use crate::error::excerpt;
+use crate::http::json::Json;
+use crate::http::json::scan::{items, text};
+use crate::mcp::protocol::message::Request;
+use crate::mcp::protocol::reply::{Answer, Success};
+use crate::mcp::protocol::{Code, Fault, Revision};
+use crate::schema::shape::Kind;
+use crate::tool::{Argument, Bindings, Tool, ToolSet};
+
+/// The most that the protocol allows.
+const MAX_VALUES: usize = 100;
+
+#[derive(Default, Deserialize)]
+struct Params {
+    r#ref: Reference,
+    argument: Typed,
+    #[serde(default)]
+    context: Option<Context>,
+}
+
+#[derive(Default, Deserialize)]
+struct Reference {
+    name: Option<String>,
+    uri: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+struct Typed {
+    name: String,
+    value: String,
+}
+
+#[derive(Default, Deserialize)]
+struct Context {
+    arguments: Option<BTreeMap<String, String>>,
+}
+
+/// Whether any of a tool's arguments can be completed.
+pub(super) fn completes(tool: &Tool) -> bool {
+    let has_values = |argument| known_values(tool, argument).next().is_some();
+    (tool.is_prompt() || tool.is_resource())
+        && (!tool.0.roles.completers.is_empty() || tool.open_arguments(&Bindings::default()).any(has_values))
+}
+
+pub(super) fn complete<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a> {
+    suggest(request, tools).unwrap_or_else(|fault| Outcome::Answered(Err(fault)))
+}
+
+fn suggest<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Result<Outcome<'a>, Fault> {
+    let Params { r#ref: reference, argument: typed, context } = request.params()?;
+    let owner = match reference {
+        Reference { uri: Some(uri), .. } => resources::all(tools)
+            .find_map(|(tool, template, is_open)| (template.spell(is_open) == uri).then_some(tool))
+            .ok_or_else(|| Fault::new(Code::InvalidParams, format!("there is no template `{}`", excerpt(&uri))))?,
+        Reference { name, .. } => prompts::named(tools, &name.unwrap_or_default())?,
+    };
+    let argument = owner.open_arguments(&tools.bound).find(|argument| argument.name == typed.name);
+    let completer =
+        argument.and_then(|_| owner.0.roles.completers.iter().find(|completer| completer.argument == typed.name));
+    // The provider has let this caller have the owner, whatever it made of the tool that stands for the route.
+    let Some(route) = completer.and_then(|completer| tools.of_app_named(&completer.name(owner.name()))) else {
+        let start = typed.value.to_lowercase();
+        let known = argument.into_iter().flat_map(|argument| known_values(owner, argument));
+        return Ok(Outcome::Answered(values(known.filter(|value| value.to_lowercase().starts_with(&start)))));
+    };
+
+    let mut given = context.and_then(|context| context.arguments).unwrap_or_default();
+    given.insert(typed.name, typed.value);
+    for argument in owner.plan().into_iter().flat_map(|plan| &plan.arguments) {
+        given.extend(tools.bound.path_text(argument).map(|value| (argument.name.clone(), value.to_owned())));
+    }
+    given.retain(|name, _| route.open_arguments(&tools.bound).any(|argument| argument.name == *name));
+    let call = Call::prepare(route, &tools.bound, &Arguments::parse(&Json::of(&given)).unwrap_or_default());
+    // The user has yet to choose a value that the route's path needs.
+    Ok(if call.refusal().is_some() {
+        Outcome::Answered(values(std::iter::empty()))
+    } else {
+        Outcome::Call(call, suggested)
+    })
+}
+
+/// The values of an enum or a boolean.
+fn known_values(tool: &Tool, argument: &Argument) -> impl Iterator<Item = String> {
+    tool.plan().zip(argument.shape).into_iter().flat_map(|(plan, field)| {
+        let shape = plan.shapes.get(field.shape);
+        let flags = ["true", "false"].into_iter().filter(|_| shape.kinds.contains(&Kind::Boolean)).map(str::to_owned);
+        let spelt = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        shape.values.iter().filter(|value| !value.is_null()).map(spelt).chain(flags)
+    })
+}
+
+fn suggested<'a>(Ended { result, .. }: &'a mut Ended<'_>, _: Revision) -> Answer<'a> {
+    match Json::parse(result.text())
+        .filter(|json| json.starts_with('[') && items(json).all(|item| !item.starts_with(['[', '{'])))
+    {
+        _ if result.is_error() => Err(failure(result)),
+        Some(json) => values(items(&json).map(|item| text(item).unwrap_or(item.into()).into_owned())),
+        None => {
+            Err(Fault::new(Code::Internal, "the route that suggests values did not answer with a JSON array of them"))
+        }
+    }
+}
+
+fn values(mut all: impl Iterator<Item = String>) -> Answer<'static> {
+    let values: Vec<_> = all.by_ref().take(MAX_VALUES).collect();
+    let more = all.count();
+    Ok(Success::new(json!({ "completion": { "total": values.len() + more, "hasMore": more > 0, "values": values } })))
+}
