@@ -50,6 +50,34 @@ impl<S: InnerService> Finished<S> {
     ///
     /// If one of the caller's headers is not valid.
     pub async fn call_tool(&self, name: &str, arguments: Value, caller: &Caller) -> ToolResult {
+        self.0.site.call_tool(self.gate_request(caller), name, &arguments).await
+    }
+
+    /// Makes any MCP request in the same way, such as `resources/read`, and gives its `result` or its `error`.
+    ///
+    /// It speaks the newest revision, as a client that can be asked anything, unless `params` has a `_meta`.
+    ///
+    /// # Panics
+    ///
+    /// If one of the caller's headers is not valid.
+    pub async fn request(&self, method: &str, params: Value, caller: &Caller) -> Result<Value, Value> {
+        self.0.site.request(self.gate_request(caller), method, params).await
+    }
+
+    /// Serves MCP on standard input and output, with no socket, until the input ends.
+    ///
+    /// Every request comes from `caller`, whose headers may hold a token, and passes the provider and all
+    /// middleware. Nothing else may write to standard output.
+    ///
+    /// # Panics
+    ///
+    /// If one of the caller's headers is not valid.
+    #[cfg(feature = "stdio")]
+    pub async fn serve_stdio(&self, caller: &Caller) -> std::io::Result<()> {
+        self.0.site.serve_stdio(|| self.gate_request(caller)).await
+    }
+
+    fn gate_request(&self, caller: &Caller) -> Incoming<'_, S> {
         let (method, path) = self.0.site.gate_route(caller);
         let mut request = blank_request();
         let head = request.head_mut();
@@ -60,7 +88,7 @@ impl<S: InnerService> Finished<S> {
             head.headers
                 .append(name.parse().expect("a valid header name"), value.parse().expect("a valid header value"));
         }
-        self.0.site.call_tool(Incoming { request, app: &self.0 }, name, &arguments).await
+        Incoming { request, app: &self.0 }
     }
 }
 

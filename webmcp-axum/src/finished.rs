@@ -62,12 +62,40 @@ impl Finished {
     ///
     /// If one of the caller's headers is not valid.
     pub async fn call_tool(&self, name: &str, arguments: Value, caller: &Caller) -> ToolResult {
+        self.shared.site.call_tool(self.gate_request(caller), name, &arguments).await
+    }
+
+    /// Makes any MCP request in the same way, such as `resources/read`, and gives its `result` or its `error`.
+    ///
+    /// It speaks the newest revision, as a client that can be asked anything, unless `params` has a `_meta`.
+    ///
+    /// # Panics
+    ///
+    /// If one of the caller's headers is not valid.
+    pub async fn request(&self, method: &str, params: Value, caller: &Caller) -> Result<Value, Value> {
+        self.shared.site.request(self.gate_request(caller), method, params).await
+    }
+
+    /// Serves MCP on standard input and output, with no socket, until the input ends.
+    ///
+    /// Every request comes from `caller`, whose headers may hold a token, and passes the provider and all
+    /// middleware. Nothing else may write to standard output.
+    ///
+    /// # Panics
+    ///
+    /// If one of the caller's headers is not valid.
+    #[cfg(feature = "stdio")]
+    pub async fn serve_stdio(&self, caller: &Caller) -> std::io::Result<()> {
+        self.shared.site.serve_stdio(|| self.gate_request(caller)).await
+    }
+
+    fn gate_request(&self, caller: &Caller) -> Incoming {
         let (method, path) = self.shared.site.gate_route(caller);
         let request =
             caller.headers.iter().fold(Request::builder(), |request, (name, value)| request.header(name, value));
         let request = caller.peer.into_iter().fold(request, |request, peer| request.extension(ConnectInfo(peer)));
         let request = request.method(method).uri(path).body(Body::empty()).expect("the headers are valid");
-        self.shared.site.call_tool(self.incoming(request), name, &arguments).await
+        self.incoming(request)
     }
 
     /// The app as Axum's own router, for a framework whose hook wants one.

@@ -32,6 +32,7 @@
 //! - `html`: HTML responses as their readable text.
 //! - `search`: a tool that searches the others, for large apps.
 //! - `ask`: the option `confirm`, and handlers that ask the user.
+//! - `stdio`: MCP on standard input and output.
 //! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` lacks.
 
 pub mod routing;

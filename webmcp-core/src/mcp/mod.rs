@@ -11,5 +11,7 @@ pub(crate) use self::methods::Server;
 pub(crate) use self::methods::tools::listed_size;
 pub(crate) use self::oauth::Auth;
 pub use self::oauth::ProtectedResource;
-pub(crate) use self::transport::{Endpoint, Origins, call_directly};
+#[cfg(feature = "stdio")]
+pub(crate) use self::transport::stdio;
+pub(crate) use self::transport::{Endpoint, Origins, call_directly, request_directly};
 pub use self::transport::{Events, Outlet};

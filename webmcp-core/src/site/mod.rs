@@ -25,7 +25,7 @@ use crate::browser::{self, Page};
 use crate::call::{BrowserExchange, Caller, Exchange, Response, refuse_unnamed, text_response};
 use crate::http::header::TOOL_HEADER;
 use crate::http::path::split_query;
-use crate::mcp::{Endpoint, Outlet, call_directly};
+use crate::mcp::{Endpoint, Outlet, call_directly, request_directly};
 use crate::tool::{AgentCall, AllTools, Surface, Tool, ToolResult, ToolSet};
 
 /// An app's tools and the places where they are served.
@@ -147,6 +147,18 @@ impl Site {
     /// `exchange` is a request to [`gate_route`](Self::gate_route), with the caller's headers.
     pub async fn call_tool<E: Exchange>(&self, exchange: E, name: &str, arguments: &Value) -> ToolResult {
         call_directly(exchange, ToolSet::new(&self.tools, Surface::Mcp), name, arguments).await
+    }
+
+    /// Makes any MCP request in the same way, and gives its `result` or its `error`.
+    pub async fn request<E: Exchange>(&self, exchange: E, method: &str, params: Value) -> Result<Value, Value> {
+        request_directly(&self.endpoint.server, exchange, ToolSet::new(&self.tools, Surface::Mcp), method, params).await
+    }
+
+    /// Serves MCP on standard input and output until the input ends, on a tokio runtime. `exchange` makes a
+    /// request to [`gate_route`](Self::gate_route) for each message.
+    #[cfg(feature = "stdio")]
+    pub async fn serve_stdio<E: Exchange>(&self, exchange: impl Fn() -> E) -> std::io::Result<()> {
+        crate::mcp::stdio::serve(&self.endpoint.server, &ToolSet::new(&self.tools, Surface::Mcp), exchange).await
     }
 
     /// All of the app's tools.

@@ -1,0 +1,144 @@
+//! One message on each line of standard input and output. Every request passes the gate, as over HTTP.
+
+use std::collections::HashMap;
+use std::future::poll_fn;
+use std::io;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use futures_util::future::{AbortHandle, abortable, join, select};
+use futures_util::stream::{self, FuturesUnordered};
+use futures_util::{FutureExt, StreamExt};
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc;
+
+use super::direct::reply_to;
+use super::outbox::Outbox;
+use crate::call::Exchange;
+use crate::mcp::methods::Server;
+use crate::mcp::protocol::{Code, Fault, Revision};
+use crate::tool::ToolSet;
+
+/// With this many requests running, no more input is read.
+const MAX_RUNNING: usize = 1024;
+/// How long running calls may go on once the input has ended.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// As much of a message as this transport acts on itself.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Glance {
+    id: Value,
+    method: String,
+    params: Option<GlancedParams>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct GlancedParams {
+    request_id: Value,
+    protocol_version: Value,
+}
+
+/// `exchange` makes a request to the gate.
+pub(crate) async fn serve<E: Exchange>(server: &Server, tools: &ToolSet, exchange: impl Fn() -> E) -> io::Result<()> {
+    // A call that is cancelled must not leave half a line, so one writer takes whole ones.
+    let (lines, mut queue) = mpsc::channel::<Vec<u8>>(1);
+    let writing = async move {
+        let mut output = tokio::io::stdout();
+        while let Some(mut line) = queue.recv().await {
+            line.push(b'\n');
+            output.write_all(&line).await?;
+            output.flush().await?;
+        }
+        Ok(())
+    };
+    let (read, written) = join(read(server, tools, exchange, lines), writing).await;
+    read.and(written)
+}
+
+async fn read<E: Exchange>(
+    server: &Server,
+    tools: &ToolSet,
+    exchange: impl Fn() -> E,
+    output: mpsc::Sender<Vec<u8>>,
+) -> io::Result<()> {
+    let limit = tools.terms().limits.request_bytes;
+    let next = async |mut input| Some((next_line(&mut input, limit).await.transpose()?, input));
+    let mut input = pin!(stream::unfold(BufReader::new(tokio::io::stdin()), next));
+    let (mut running, mut handles) = (FuturesUnordered::new(), HashMap::<Value, AbortHandle>::new());
+    let mut agreed = Revision::March2025;
+    while let Some(line) = poll_fn(|cx| {
+        while let Poll::Ready(Some(id)) = running.poll_next_unpin(cx) {
+            handles.remove(&id);
+        }
+        if running.len() < MAX_RUNNING { input.poll_next_unpin(cx) } else { Poll::Pending }
+    })
+    .await
+    {
+        let line = line?;
+        let Glance { id, method, params } = serde_json::from_slice(&line).unwrap_or_default();
+        match (&*method, params) {
+            _ if line.trim_ascii().is_empty() => continue,
+            ("notifications/cancelled", params) => {
+                params.and_then(|params| handles.remove(&params.request_id)).iter().for_each(AbortHandle::abort);
+                continue;
+            }
+            ("initialize", params) => agreed = Revision::agreed(params.unwrap_or_default().protocol_version.as_str()),
+            _ => {}
+        }
+        let (call, handle) = abortable(respond(server, exchange(), tools, line, agreed, &output));
+        handles.extend((!id.is_null()).then(|| (id.clone(), handle)));
+        running.push(call.map(|_| id));
+    }
+    select(pin!(running.count()), pin!(E::sleep(GRACE))).await;
+    Ok(())
+}
+
+/// A line, of which no more than one byte past `limit` is kept.
+async fn next_line(input: &mut (impl AsyncBufRead + Unpin), limit: usize) -> io::Result<Option<Vec<u8>>> {
+    let (mut line, mut rest) = (Vec::new(), Vec::new());
+    if input.take((limit as u64).saturating_add(1)).read_until(b'\n', &mut line).await? == 0 {
+        return Ok(None);
+    }
+    let mut has_ended = line.pop_if(|last| *last == b'\n').is_some() || line.len() <= limit;
+    while !has_ended {
+        rest.clear();
+        has_ended = input.take(1 << 16).read_until(b'\n', &mut rest).await? == 0 || rest.ends_with(b"\n");
+    }
+    Ok(Some(line))
+}
+
+/// Answers one message, and sends its progress as it comes.
+async fn respond<E: Exchange>(
+    server: &Server,
+    exchange: E,
+    tools: &ToolSet,
+    line: Vec<u8>,
+    agreed: Revision,
+    output: &mpsc::Sender<Vec<u8>>,
+) {
+    let (outbox, limit) = (Arc::<Outbox>::default(), tools.terms().limits.request_bytes);
+    let answering = async {
+        let reply = if line.len() > limit {
+            let message = format!("the line is over the limit of {limit} bytes (`max_request_bytes`)");
+            Some(Fault::new(Code::InvalidRequest, message).to_json(None))
+        } else {
+            reply_to(server, exchange, tools.clone(), line.into(), agreed, Some(Arc::clone(&outbox))).await
+        };
+        outbox.finish(reply.unwrap_or_default());
+    };
+    let sending = async {
+        while let Some(message) = poll_fn(|cx| outbox.poll_next(cx)).await {
+            // If the output has closed, the writer says so.
+            if !message.is_empty() && output.send(message).await.is_err() {
+                return;
+            }
+        }
+    };
+    join(answering, sending).await;
+}
