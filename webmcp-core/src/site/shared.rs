@@ -110,6 +110,12 @@ need `JsonSchema`, and a `String` or `Bytes` body. Any other extractor is contex
 | `rewrite = function` | change the result in any other way |
 | `hide = ["debug"]` | remove optional arguments |
 | `pinned` | list it even where there is a tool search |
+| `stream`, `max_events = 100`, `max_stream_time = ..` | collect server-sent events or JSON lines |
+| `sets_no_cookies` | let a slow call stream although cookies are on |
+| `confirm`, or `confirm = "Delete {id}?"` | run only if the user says yes (feature `ask`) |
+| `resource`, `uri = "notes://{id}"`, `prompt` | make it a resource or a prompt as well |
+| `complete = { city: "GET /cities" }` | a route that suggests values for those |
+| `icon = "..."`, `view = "ui://..."`, `meta = json!(...)` | how hosts present it |
 | `output = Type` | the JSON that it answers with, where its return type does not say |
 | `output_schema = false` | promise no structured result |
 | `input_schema = json!(...)` | serve this schema as given |

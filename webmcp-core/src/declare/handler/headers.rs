@@ -60,6 +60,8 @@ impl<H, M: Maps<H>> MappedBy<M> for reads::Header<H> {}
 impl<M> MappedBy<M> for () {}
 impl<M> MappedBy<M> for reads::Text {}
 impl<M> MappedBy<M> for reads::Bytes {}
+#[cfg(feature = "ask")]
+impl<M> MappedBy<M> for reads::Answers {}
 impl<M> MappedBy<M> for Unclassified {}
 
 /// `Self` reads the header `H`, at the position `At`.
