@@ -17,8 +17,10 @@ pages! {
     context "docs/context.md",
     inputs_and_results "docs/inputs-and-results.md",
     limits "docs/limits.md",
+    long_calls "docs/long-calls.md",
     mcp "docs/mcp.md",
     openapi "docs/openapi.md",
     performance "docs/performance.md",
+    resources "docs/resources.md",
     security "docs/security.md",
 }
