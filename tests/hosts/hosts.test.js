@@ -22,6 +22,9 @@ const fixture = [
   ["list_records", { count: 500 }, "record 0", "of the 500 items"],
   ["save_records", { count: 50 }, /^(?!.*example.com).*record 0/, "of the 50 items"],
   ["respond_briefly", { kind: "pdf" }, "a b.pdf"],
+  ["tail_log", { lines: 2 }, "line 2"],
+  ["report", {}, "Up."],
+  ["wipe", {}, /^(?!.*wiped).*(cannot be asked|did not confirm)/],
   ["add_tree", { id: 1, name: "a", children: [{ name: "b", children: [] }] }, /name\W+b/],
 ];
 const basic = [
@@ -29,6 +32,8 @@ const basic = [
   ["list_items", {}, /\[\{.*bolt/],
 ];
 const apps = [
+  // Two of the hosts give up on a call that is silent for a minute.
+  [["fixture", "axum", "3000"], [["count_slowly", { steps: 1, ms: 70_000 }, "counted"]]],
   ...FRAMEWORKS.map((framework) => [["fixture", framework, "3000"], fixture]),
   ...FRAMEWORKS.map((framework) => [[`examples/${framework}_basic`], basic]),
   [["examples/axum_openapi"], [["create_todo", { title: "write" }, "write"], ["list_todos", {}, /\[\{.*write/]]],
@@ -38,7 +43,7 @@ const apps = [
 
 for (const host of ["claude", "codex", "gemini", "copilot"]) {
   for (const [[program, ...args], calls] of apps) {
-    test(`${host}: ${program} ${args.join(" ")}`, async () => {
+    test(`${host}: ${program} ${args.join(" ")}, from ${calls[0][0]}`, async () => {
       const script = JSON.stringify(calls.map((call) => call.slice(0, 2)));
       const command = [resolve(import.meta.dirname, "ask.js"), host, script, resolve(ROOT, "target/debug", program), ...args];
       const shown = JSON.parse((await promisify(execFile)(process.execPath, command)).stdout);

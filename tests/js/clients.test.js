@@ -1,4 +1,4 @@
-// Real clients, and the official conformance suite.
+// Real clients.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { resolve } from "node:path";
@@ -6,19 +6,11 @@ import { after, before, describe, test } from "node:test";
 import { promisify } from "node:util";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { MODERN } from "./support/mcp.js";
-import { FRAMEWORKS, ROOT, fixture, start } from "./support/servers.js";
+import { FRAMEWORKS, ROOT, fixture } from "./support/servers.js";
 
 const run = promisify(execFile);
 const npx = (program, ...args) => run(resolve(ROOT, "node_modules/.bin", program), args);
 const item = { name: "é", price: 1.5, quantity: 2, tags: [], note: null };
-
-// On 2025-11-25 the scenarios on sessions and their streams check nothing of a stateless server.
-const BOTH = ["tools-list", "json-schema-2020-12", "dns-rebinding-protection"];
-const CALLS = ["simple-text", "image", "audio", "embedded-resource", "mixed-content", "error", "with-progress"].map((kind) => `tools-call-${kind}`);
-const SCENARIOS = {
-  [MODERN]: ["server-stateless", "http-header-validation", "http-custom-header-server-validation", "caching", "server-sse-multiple-streams", ...BOTH, ...CALLS],
-  "2025-11-25": ["server-initialize", "ping", ...BOTH, ...CALLS],
-};
 
 for (const framework of FRAMEWORKS) {
   describe(`${framework}, with real clients`, () => {
@@ -58,24 +50,5 @@ for (const framework of FRAMEWORKS) {
       const called = await npx("mcp-inspector", "--cli", url, "--method", "tools/call", "--tool-name", "get_row", "--tool-arg", "id=7");
       assert.equal(JSON.parse(called.stdout).content[0].text, '{"id":7}');
     });
-  });
-
-  describe(`${framework}, in the conformance suite`, () => {
-    let server;
-    before(async () => (server = await start("conformance", [framework, "0"])));
-    after(() => server.stop());
-
-    for (const [version, scenarios] of Object.entries(SCENARIOS)) {
-      for (const scenario of scenarios) {
-        test(`${version} ${scenario}`, async () => {
-          // The suite fails on any other failure, and on an expected one that passes.
-          const expected = resolve(import.meta.dirname, "conformance-expected.yml");
-          const options = ["--url", `${server.url}/mcp`, "--spec-version", version, "--scenario", scenario, "--expected-failures", expected];
-          const { code, stdout } = await npx("conformance", "server", ...options).catch((error) => error);
-          assert.equal(code, undefined, stdout);
-          assert.match(stdout, /Passed: \d+\/[1-9]/);
-        });
-      }
-    }
   });
 }

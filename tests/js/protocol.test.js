@@ -78,7 +78,7 @@ for (const framework of FRAMEWORKS) {
       assert.equal((await withHeaders({ "mcp-name": `=?base64?${btoa("guide")}?=` })).status, 200);
       assert.equal((await rpc(url, "ping", {}, { version: "1999-01-01" })).error.data.requested, "1999-01-01");
       assert.deepEqual(fault(await rpc(url, "ping", {}, modern)), [404, -32_601]);
-      assert.deepEqual(fault(await rpc(url, "prompts/list")), [200, -32_601]);
+      assert.deepEqual(fault(await rpc(url, "resources/subscribe")), [200, -32_601]);
       assert.deepEqual(fault(await rpc(url, "tools/list", { cursor: "x" })), [200, -32_602]);
       assert.deepEqual(fault(await call(url, "guide", [1])), [200, -32_602]);
       assert.deepEqual(fault(await rpc(url, "tools/call", ["search", { q: "a" }, null])), [200, -32_602]);

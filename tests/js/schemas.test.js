@@ -49,6 +49,11 @@ test("tools that the first runtime would send wrongly are kept from it", () => {
     save_records: "fieldsParam,finishedOnly",
     respond_guarded: "fieldsParam,finishedOnly",
     respond_plainly: "finishedOnly",
+    tail_log: "finishedOnly",
+    respond_in_stream: "finishedOnly",
+    respond_in_guarded_stream: "finishedOnly",
+    wipe: "confirm",
+    order: "asks,confirm",
     write_tenant: "nestedParams,objectParams",
     write_parts: "bodyEncoding,jsonParams,nestedParams",
   });

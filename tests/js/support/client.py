@@ -5,10 +5,15 @@ import json
 import sys
 
 from mcp import Client
+from mcp.types import ElicitResult
+
+
+async def agree(_context: object, _params: object) -> ElicitResult:
+    return ElicitResult(action="accept", content={})
 
 
 async def main(url: str, tool: str, arguments: str) -> None:
-    async with Client(url) as client:
+    async with Client(url, elicitation_callback=agree) as client:
         tools = [tool.name for tool in (await client.list_tools()).tools]
         result = await client.call_tool(tool, json.loads(arguments))
         print(json.dumps({"version": client.protocol_version, "tools": tools, "result": result.structured_content}))

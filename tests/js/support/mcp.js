@@ -1,3 +1,4 @@
+import * as modern from "@modelcontextprotocol/client";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 
@@ -11,30 +12,40 @@ export async function connect(url, headers) {
   return { client, tools, call: (name, input) => client.callTool({ name, arguments: input }), close: () => client.close() };
 }
 
+/** Connects the second official client, in the newest revision. With `elicit` it can be asked. */
+export async function connectModern(url, { headers, elicit } = {}) {
+  const capabilities = elicit && { elicitation: { form: {}, url: {} } };
+  const client = new modern.Client({ name: "tests", version: "1" }, { versionNegotiation: { mode: "auto" }, capabilities });
+  if (elicit) client.setRequestHandler("elicitation/create", ({ params }) => elicit(params));
+  await client.connect(new modern.StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
+  return client;
+}
+
 /** The body and headers of a request, in a revision that `version` names, or in none if it is null. */
-export function message(method, params = {}, { version = "2025-11-25", headers } = {}) {
-  const isModern = version === MODERN;
-  const meta = { "io.modelcontextprotocol/protocolVersion": version, "io.modelcontextprotocol/clientCapabilities": {} };
+export function message(method, params = {}, { version = "2025-11-25", headers, capabilities = {} } = {}) {
+  const [isModern, { _meta: own }] = [version === MODERN, params];
+  const meta = { "io.modelcontextprotocol/protocolVersion": version, "io.modelcontextprotocol/clientCapabilities": capabilities };
   return {
     method: "POST",
-    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params: isModern ? { _meta: meta, ...params } : params }),
+    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params: isModern ? { ...params, _meta: own?.progressToken === undefined ? (own ?? meta) : { ...meta, ...own } } : params }),
     headers: {
       "content-type": "application/json",
       accept: "application/json, text/event-stream",
       ...(version && { "mcp-protocol-version": version }),
       ...(isModern && { "mcp-method": method }),
-      ...(isModern && params.name && { "mcp-name": params.name }),
+      ...(isModern && (params.name ?? params.uri) && { "mcp-name": params.name ?? params.uri }),
       ...headers,
     },
   };
 }
 
-/** Sends a request, and gives `{status, headers, text, result, error}`. */
+/** Sends a request, and gives `{status, headers, text, result, error, notified}`. */
 export async function send(url, init) {
   const response = await fetch(url, init);
   const text = await response.text();
-  const json = response.headers.get("content-type") === "application/json" ? JSON.parse(text) : {};
-  return { ...json, status: response.status, headers: response.headers, text };
+  const events = [...text.matchAll(/^data: (.*)\n\n/gm)].map(([, data]) => JSON.parse(data));
+  const json = response.headers.get("content-type") === "application/json" ? JSON.parse(text) : events.pop();
+  return { ...json, notified: events.map(({ params }) => params), status: response.status, headers: response.headers, text };
 }
 
 export const rpc = (url, method, params, options) => send(url, message(method, params, options));

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 export const ROOT = resolve(import.meta.dirname, "../../..");
 export const FRAMEWORKS = ["axum", "actix"];
-const BUILT = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug");
+export const BUILT = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug");
 
 /** Starts a program that prints its address, and gives `{url, child, output(), stop()}`. */
 export async function start(program, args = [], env = {}) {

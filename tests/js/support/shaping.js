@@ -66,6 +66,20 @@ export const shapingCases = [
   plainly("no body, whatever is expected", "empty", { text: /^HTTP 204/ }),
   plainly("another type than expected", "page", { error: [`is text/html, where text/plain is expected. It says: ${page}`] }),
   plainly("a rewritten result", "busy", { text: "Come back later." }),
+  ["a stream that ends", "tail_log", { lines: 3 }, { text: "line 1\nline 2\nline 3" }],
+  ["a stream of nothing", "tail_log", { lines: 0 }, { text: "The stream had no events." }],
+  ["a stream without the option", "respond", { kind: "events" }, { error: ["only with the option `stream`"] }],
+  ["a stream that reaches its count", "respond_in_stream", { kind: "events" }, noted(200, /limit of 5 events/, (body) => assert.equal(body, "tick\n".repeat(5).trim()))],
+  ["a stream that reaches its time", "respond_in_guarded_stream", { kind: "events" }, noted(200, /limit of 200 ms/, () => {})],
+  ["lines of JSON with a hidden field", "respond_in_guarded_stream", { kind: "rows" }, noted(200, /1 events are withheld/, (body) => assert.equal(body, '[{"id":1},{"id":2}]'))],
+  ["several blocks", "report", {}, {
+    inspect: ({ content }) => assert.deepEqual(content.with(1, content[1].mimeType), [
+      { type: "text", text: "Up." },
+      "image/png",
+      { type: "resource", resource: { uri: "app:///a", mimeType: "text/csv", text: "a,b" } },
+      { type: "resource_link", uri: "app:///b", name: "More" },
+    ]),
+  }],
   ["a hidden argument", "write_tenant", { body: {}, debug: true }, { error: ["Unknown arguments: `debug`"] }],
   ["a hidden argument as a member", "write_tenant", { body: {}, spread: { debug: true } }, { error: ["cannot have the key `debug`"] }],
 ];

@@ -10,6 +10,7 @@ mod hints;
 mod layers;
 mod mangled;
 mod openapi;
+mod roles;
 mod router;
 mod rules;
 mod schemas;

@@ -1,0 +1,74 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { describe, test } from "node:test";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { MODERN, jsonOf, message, textOf } from "./support/mcp.js";
+import { BUILT, FRAMEWORKS, until } from "./support/servers.js";
+
+const command = resolve(BUILT, "fixture");
+
+/** Starts the fixture, and gives a way to write messages and all that it has written. */
+function talk(t, args, env) {
+  const child = spawn(command, args, { env, stdio: ["pipe", "pipe", "ignore"] });
+  t.after(() => child.kill());
+  const lines = [];
+  createInterface(child.stdout).on("line", (line) => lines.push(JSON.parse(line)));
+  const send = (id, ...rest) => child.stdin.write(`${JSON.stringify({ ...JSON.parse(message(...rest).body), id })}\r\n`);
+  const reply = async (id) => (await until(() => lines.some((line) => line.id === id)), lines.find((line) => line.id === id));
+  return { child, lines, send, reply, closed: once(child, "close") };
+}
+
+for (const framework of FRAMEWORKS) {
+  describe(framework, () => {
+    test("the official client calls, reads and hears progress, with a token from the app's code", async (t) => {
+      const client = new Client({ name: "tests", version: "1" });
+      await client.connect(new StdioClientTransport({ command, args: [framework, "stdio", "auth"], env: { TOKEN: "ada" }, stderr: "ignore" }));
+      t.after(() => client.close());
+      assert.ok((await client.listTools()).tools.find(({ name }) => name === "create_item").outputSchema);
+      assert.equal(textOf(await client.callTool({ name: "whoami" })), "ada");
+      assert.equal(JSON.parse((await client.readResource({ uri: "app:///orgs/a/notes/1" })).contents[0].text).id, "1");
+      const heard = [];
+      await client.callTool({ name: "count_slowly", arguments: { steps: 3, ms: 30 } }, undefined, { onprogress: ({ progress }) => heard.push(progress) });
+      assert.deepEqual(heard.slice(0, 2), [1, 2]);
+      assert.match(textOf(await client.callTool({ name: "admin_stats" })), /^HTTP 401/);
+    });
+
+    test("a caller whom the app turns away gets an error", async (t) => {
+      const { send, reply } = talk(t, [framework, "stdio", "auth"]);
+      send(1, "tools/list");
+      assert.match((await reply(1)).error.message, /turns this caller away: HTTP 401/);
+    });
+
+    test("calls run at once, and one that is cancelled says no more", async (t) => {
+      const { child, lines, send, reply, closed } = talk(t, [framework, "stdio"]);
+      send("long", "tools/call", { name: "count_slowly", arguments: { steps: 1000, ms: 20 }, _meta: { progressToken: 1 } });
+      send(2, "tools/call", { name: "respond_in_stream", arguments: { kind: "late-pretty" } }, { version: MODERN });
+      assert.deepEqual(jsonOf((await reply(2)).result), [1]);
+      send(undefined, "notifications/cancelled", { requestId: "long" });
+      send(3, "ping");
+      await reply(3);
+      const said = lines.length;
+      send(4, "tools/call", { name: "count_slowly", arguments: { steps: 1, ms: 200 } });
+      child.stdin.end();
+      assert.deepEqual([await closed, lines.slice(said).map(({ id }) => id), lines[0].params.progress], [[0, null], [4], 1]);
+    });
+
+    test("it can ask, and outlives lines that are too long or no JSON", async (t) => {
+      const { child, lines, send, reply, closed } = talk(t, [framework, "stdio"]);
+      child.stdin.write(`${"x".repeat(9 << 20)}\n\nnot JSON\n`);
+      const options = { version: MODERN, capabilities: { elicitation: {} } };
+      send(1, "tools/call", { name: "wipe" }, options);
+      const { inputRequests, requestState } = (await reply(1)).result;
+      send(2, "tools/call", { name: "wipe", requestState, inputResponses: { [Object.keys(inputRequests)[0]]: { action: "accept" } } }, options);
+      assert.deepEqual(jsonOf((await reply(2)).result), { wiped: true });
+      assert.deepEqual(lines.filter(({ id }) => id === null).map(({ error }) => error.code), [-32_600, -32_700]);
+      send(3, "tools/call", { name: "respond", arguments: { kind: "never" } });
+      child.stdin.end();
+      assert.deepEqual(await closed, [0, null]);
+    });
+  });
+}
