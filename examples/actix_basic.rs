@@ -8,7 +8,7 @@ use actix_web::http::StatusCode;
 use actix_web::web::{Data, Json, Path, Query};
 use actix_web::{App, HttpServer, delete, get, patch, post};
 use stock::{Count, Filter, Item, NewItem, Stock};
-use webmcp_actix::{Header, NamedHeader, WebMcp, webmcp_tool};
+use webmcp_actix::{Header, NamedHeader, Progress, WebMcp, webmcp_tool};
 
 type Found = actix_web::Result<Json<Item>>;
 
@@ -61,6 +61,20 @@ async fn delete_item(stock: Data<Stock>, id: Path<u64>) -> Found {
     found(stock.remove(*id))
 }
 
+/// Check that every item is on its shelf. This takes a while.
+#[webmcp_tool]
+#[get("/audit")]
+async fn audit_stock(stock: Data<Stock>, progress: Progress) -> String {
+    stock.audit(|done, total| progress.report(done, total)).await
+}
+
+/// Remove every item.
+#[webmcp_tool(confirm = "Empty the whole stock?")]
+#[delete("/items")]
+async fn clear_stock(stock: Data<Stock>) -> String {
+    stock.clear()
+}
+
 /// This has no attribute, so agents never learn of it.
 #[get("/health")]
 async fn health() -> &'static str {
@@ -73,7 +87,8 @@ async fn main() -> std::io::Result<()> {
     let server = HttpServer::new(move || {
         let app = App::new()
             .service(WebMcp::new().page("/agent").mcp("/mcp").server_info("inventory", "1.0.0"))
-            .service((list_items, create_item, get_item, recount_item, delete_item, health))
+            .service((list_items, create_item, get_item, recount_item, delete_item))
+            .service((audit_stock, clear_stock, health))
             .app_data(stock.clone());
         webmcp_actix::finish(app)
     });

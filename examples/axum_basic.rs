@@ -9,7 +9,7 @@ use axum::http::StatusCode;
 use stock::{Count, Filter, Item, NewItem, Stock};
 use tokio::net::TcpListener;
 use webmcp_axum::routing::get;
-use webmcp_axum::{Header, NamedHeader, Router, WebMcp, webmcp_tool};
+use webmcp_axum::{Header, NamedHeader, Progress, Router, WebMcp, webmcp_tool};
 
 type Found = Result<Json<Item>, (StatusCode, &'static str)>;
 
@@ -57,6 +57,18 @@ async fn delete_item(State(stock): State<Stock>, Path(id): Path<u64>) -> Found {
     found(stock.remove(id))
 }
 
+/// Check that every item is on its shelf. This takes a while.
+#[webmcp_tool]
+async fn audit_stock(State(stock): State<Stock>, progress: Progress) -> String {
+    stock.audit(|done, total| progress.report(done, total)).await
+}
+
+/// Remove every item.
+#[webmcp_tool(confirm = "Empty the whole stock?")]
+async fn clear_stock(State(stock): State<Stock>) -> String {
+    stock.clear()
+}
+
 /// This has no attribute, so agents never learn of it.
 async fn health() -> &'static str {
     "ok"
@@ -65,7 +77,8 @@ async fn health() -> &'static str {
 #[tokio::main]
 async fn main() -> std::io::Result<()> {
     let app = Router::new()
-        .route("/items", get(list_items).post(create_item))
+        .route("/items", get(list_items).post(create_item).delete(clear_stock))
+        .route("/audit", get(audit_stock))
         .route("/items/{id}", get(get_item).patch(recount_item).delete(delete_item))
         .route("/health", get(health))
         .webmcp(WebMcp::new().page("/agent").mcp("/mcp").server_info("inventory", "1.0.0"))

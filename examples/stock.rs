@@ -62,6 +62,20 @@ impl Stock {
         Some(item.clone())
     }
 
+    /// Walks the shelves, which takes a while, and tells how many are done.
+    pub(crate) async fn audit(&self, report: impl Fn(u64, u64)) -> String {
+        const SHELVES: u64 = 5;
+        for done in 1..=SHELVES {
+            tokio::time::sleep(std::time::Duration::from_millis(400)).await;
+            report(done, SHELVES);
+        }
+        format!("All {} items are where they belong.", self.0.lock().unwrap().1.len())
+    }
+
+    pub(crate) fn clear(&self) -> String {
+        format!("Removed {} items.", std::mem::take(&mut self.0.lock().unwrap().1).len())
+    }
+
     pub(crate) fn remove(&self, id: u64) -> Option<Item> {
         self.0.lock().unwrap().1.extract_if(.., |item| item.id == id).next()
     }

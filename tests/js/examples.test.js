@@ -19,7 +19,7 @@ async function meet(t, example, names) {
 
 for (const example of ["axum_basic", "actix_basic"]) {
   test(`${example}: an item made on either surface shows on the other`, async (t) => {
-    const { url, page, mcp } = await meet(t, example, ["create_item", "delete_item", "get_item", "list_items", "recount_item"]);
+    const { url, page, mcp } = await meet(t, example, ["audit_stock", "clear_stock", "create_item", "delete_item", "get_item", "list_items", "recount_item"]);
     assert.match(JSON.stringify(await page.webmcp.callTool("create_item", { name: "bolt", quantity: 3 })), /bolt/);
     await mcp.call("create_item", { name: "nut", quantity: 4 });
     assert.deepEqual(jsonOf(await mcp.call("list_items", { search: "BO" })).map((item) => item.name), ["bolt"]);
