@@ -1,4 +1,5 @@
 // Keeps bound fields out of an agent's objects, and puts their values in. `bind.rs` in `webmcp-core` does the same.
+// This is loaded only for a tool that has such fields.
 /** @import { ObjectShape, RequestTool } from "./types.js" */
 import { invalid, own } from "./encode.js";
 import { accepts, excerpt, fit, hasParts, parseExactly } from "./fit.js";
@@ -9,8 +10,7 @@ import { accepts, excerpt, fit, hasParts, parseExactly } from "./fit.js";
  */
 export function bind(tool, given) {
   const { shapes = [], request } = tool;
-  const { boundFields: bound, boundParams, queryParams, bodyParams, bodyValueParam, fileParams } = request;
-  if (!bound) return given;
+  const { boundFields: bound = {}, boundParams, queryParams, bodyParams, bodyValueParam, fileParams } = request;
   const isBound = (/** @type {string} */ name) => Object.hasOwn(bound, name);
   const hasBound = (/** @type {number} */ id) => shapes[id].objects?.some(({ fields }) => Object.keys(fields).some(isBound));
 
@@ -38,7 +38,7 @@ export function bind(tool, given) {
       if (isBound(name.split("[")[0])) throw invalid(argument, `cannot have the key \`${excerpt(name)}\`, which the app sets`);
       return [name, within(argument, part, declared(name)?.shape ?? variants[0]?.rest ?? 0, depth + 1)];
     });
-    const added = Object.entries(bound ?? {}).flatMap(([name, json]) => {
+    const added = Object.entries(bound).flatMap(([name, json]) => {
       const field = declared(name);
       return field ? [[name, fit(tool, new Map([[name, parseExactly(json)]]), { [name]: field }).values.get(name)]] : [];
     });

@@ -3,7 +3,6 @@ import { appHeaders } from "./manifest.js";
 import { buildRequest, misrouted, refuseNames } from "./request.js";
 import { UNKNOWN_OUTCOME, failure, success, toResult } from "./result.js";
 import { isSafe } from "./rules.js";
-import { find, relay } from "./search.js";
 
 /**
  * Runs a tool. A failure is returned, because browsers hide the message of a thrown one from the agent.
@@ -17,8 +16,11 @@ import { find, relay } from "./search.js";
 export async function callTool(manifest, tool, input, options, signal) {
   try {
     const own = manifest.search?.tools ?? [];
-    if (tool === own[0]) return await find(input ?? {}, options, signal);
-    if (own.includes(tool)) return await callTool(manifest, ...relay(manifest.tools, own, tool, input ?? {}), options, signal);
+    if (own.includes(tool)) {
+      const { find, relay } = await import("./search.js");
+      if (tool === own[0]) return await find(input ?? {}, options, signal);
+      return await callTool(manifest, ...relay(manifest.tools, own, tool, input ?? {}), options, signal);
+    }
     switch (tool.kind) {
       case "static":
         if (tool.inputSchema.additionalProperties === false) {
@@ -50,7 +52,7 @@ async function callHandler({ context }, tool, input, { handlers = {} }, signal) 
 
 /** @type {(manifest: Manifest, tool: RequestTool, input: any, options: RegisterOptions, signal: AbortSignal) => Promise<ToolResult>} */
 async function callRoute(manifest, tool, input, options, signal) {
-  const request = buildRequest(manifest, tool, input);
+  const request = await buildRequest(manifest, tool, input);
   if (tool.request.confirm !== undefined) {
     const { ask, confirmation } = await import("./ask.js");
     const { action } = await ask({ message: confirmation(tool, input), tool, signal }, options);
@@ -68,7 +70,7 @@ async function callRoute(manifest, tool, input, options, signal) {
 
 /**
  * Gives a result, or the handler's questions.
- * @type {(manifest: Manifest, tool: RequestTool, request: ReturnType<typeof buildRequest>, options: RegisterOptions, signal: AbortSignal) => Promise<ToolResult & {inputRequests?: Record<string, {params: {message: string}}>, requestState?: string}>}
+ * @type {(manifest: Manifest, tool: RequestTool, request: Awaited<ReturnType<typeof buildRequest>>, options: RegisterOptions, signal: AbortSignal) => Promise<ToolResult & {inputRequests?: Record<string, {params: {message: string}}>, requestState?: string}>}
  */
 async function send(manifest, tool, { url, headers, body, misfits }, { requestHeaders }, signal) {
   for (const [name, value] of await appHeaders(requestHeaders, { kind: "tool", url, tool, signal })) {

@@ -1,4 +1,4 @@
-/** @import { Manifest, OutgoingRequest, RegisterOptions } from "./types.js" */
+/** @import { Manifest, OutgoingRequest, RegisterOptions, Tool } from "./types.js" */
 
 /** What this runtime can do that the first could not. */
 const ABILITIES = ["addedQuery", "asks", "bodyEncoding", "boundFields", "boundParams", "confirm", "fieldsParam", "finishedOnly", "jsonParams", "nestedParams", "objectParams"];
@@ -43,6 +43,12 @@ function checked(manifest) {
   if (names.size < manifest.tools.length) throw new TypeError("two tools have one name");
   return manifest;
 }
+
+/**
+ * The tools that agents are shown.
+ * @type {(manifest: Manifest) => Tool[]}
+ */
+export const listed = ({ tools, search }) => (search ? [...tools, ...search.tools].filter(({ name }) => search.listed.includes(name)) : tools);
 
 /**
  * The headers that the app wants on a request.

@@ -1,5 +1,5 @@
 /** @import { Manifest, Tool, ToolResult } from "./types.js" */
-import { listed } from "./search.js";
+import { listed } from "./manifest.js";
 
 /**
  * @typedef {object} ModelContext

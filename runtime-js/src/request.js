@@ -1,6 +1,5 @@
 // Arguments to request. `webmcp-core` does the same for MCP; one table of cases, run on both, keeps them equal.
 /** @import { Manifest, RequestTool, ToolRequest } from "./types.js" */
-import { bind } from "./bind.js";
 import { FORM, MAX_TARGET_BYTES, bodyOf, invalid, own, pairs, scalar } from "./encode.js";
 import { excerpt, fit, parseExactly } from "./fit.js";
 
@@ -16,7 +15,7 @@ const quoted = (names) => names.map((name) => `\`${name}\``).join(", ") || "none
  * @param {RequestTool} tool
  * @param {unknown} input
  */
-export function buildRequest({ basePath = "" }, tool, input) {
+export async function buildRequest({ basePath = "" }, tool, input) {
   const { request, inputSchema } = tool;
   if (typeof input !== "object" || Array.isArray(input)) throw new Error("The arguments must be an object.");
   const given = new Map(Object.entries(input ?? {}).filter(([, value]) => value !== undefined));
@@ -30,12 +29,13 @@ export function buildRequest({ basePath = "" }, tool, input) {
   }
 
   const { values, misfits } = fit(tool, given);
+  const bind = request.boundFields && (await import("./bind.js")).bind;
   try {
-    return { ...build(basePath, request, bind(tool, values)), misfits };
+    return { ...build(basePath, request, bind?.(tool, values) ?? values), misfits };
   } catch (refusal) {
     // A repair must not be what keeps a call from running.
     try {
-      return { ...build(basePath, request, bind(tool, given)), misfits };
+      return { ...build(basePath, request, bind?.(tool, given) ?? given), misfits };
     } catch {
       throw refusal;
     }

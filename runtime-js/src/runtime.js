@@ -1,8 +1,7 @@
 /** @import { Status } from "./types.js" */
 import { callTool } from "./call.js";
-import { loadManifest } from "./manifest.js";
+import { listed, loadManifest } from "./manifest.js";
 import { Registry, isForbidden, modelContext } from "./registration.js";
-import { listed } from "./search.js";
 
 // Kept in a variable so that bundlers do not take the manifest for an asset to bundle.
 const here = import.meta.url;

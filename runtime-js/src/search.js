@@ -1,11 +1,9 @@
 // The tools of a search: one finds tools, and two call what was found. `call/search.rs` in `webmcp-core` does the same.
-/** @import { Manifest, RegisterOptions, Tool, ToolResult } from "./types.js" */
+// This is loaded only when one of them is called.
+/** @import { RegisterOptions, Tool, ToolResult } from "./types.js" */
 import { excerpt, parseExactly } from "./fit.js";
 import { fetchOwn } from "./manifest.js";
 import { refuseNames } from "./request.js";
-
-/** @type {(manifest: Manifest) => Tool[]} */
-export const listed = ({ tools, search }) => (search ? [...tools, ...search.tools].filter(({ name }) => search.listed.includes(name)) : tools);
 
 /**
  * The server ranks the tools that its provider gives this page.
