@@ -17,8 +17,22 @@ pub const PLAIN_HTML: &str = include_str!("console/plain.html");
 pub struct File {
     /// The value for `Content-Type`.
     pub media_type: &'static str,
-    /// The content.
-    pub text: &'static str,
+    text: &'static str,
+}
+
+impl File {
+    /// The content as it is served. A script loses its comments and indentation, which are a quarter of it, and
+    /// keeps its line numbers. So no string in a script may span lines.
+    pub fn served(self) -> String {
+        if !self.media_type.starts_with("text/javascript") {
+            return self.text.to_owned();
+        }
+        let is_comment = |line: &str| {
+            ["//", "/**", "*"].iter().any(|start| line.starts_with(start))
+                && line.split_once("*/").is_none_or(|(_, code)| code.is_empty())
+        };
+        self.text.lines().map(str::trim_start).flat_map(|line| [if is_comment(line) { "" } else { line }, "\n"]).collect()
+    }
 }
 
 macro_rules! files {

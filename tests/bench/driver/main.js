@@ -1,9 +1,6 @@
 import assert from "node:assert/strict";
-import { readFileSync, readdirSync } from "node:fs";
-import { join } from "node:path";
-import { gzipSync } from "node:zlib";
-import { launch } from "../../js/support/browser.js";
-import { ROOT, start } from "../../js/support/servers.js";
+import { launch, runtimeSize } from "../../js/support/browser.js";
+import { start } from "../../js/support/servers.js";
 import { rebuild } from "./build.js";
 import { openapi } from "./documents.js";
 import { instructions } from "./instructions.js";
@@ -13,8 +10,6 @@ import { median, row, server } from "./workloads.js";
 
 /** The browser runtime's size as it is served, and its time from the first call to 100 registered tools. */
 async function runtime() {
-  const folder = join(ROOT, "runtime-js/src");
-  const sizes = readdirSync(folder).filter((name) => name.endsWith(".js")).map((name) => gzipSync(readFileSync(join(folder, name))).length);
   const [program, ...args] = server("axum", "webmcp", 100);
   const [running, browser] = await Promise.all([start(program, args), launch()]);
   const times = [];
@@ -31,9 +26,10 @@ async function runtime() {
     times.push(time);
     await page.close();
   }
+  const { atOnce, onDemand } = await runtimeSize(browser, `${running.url}/agent`);
   await Promise.all([running.stop(), browser.close()]);
-  row("\nBrowser runtime", "gzipped", "100 tools");
-  row("", `${sizes.reduce((sum, size) => sum + size)} bytes`, `${median(times).toFixed(1)} ms`);
+  row("\nBrowser runtime", "gzipped", "on demand", "100 tools");
+  row("", `${atOnce} bytes`, `${onDemand} bytes`, `${median(times).toFixed(1)} ms`);
 }
 
 const parts = { instructions, throughput, memory, openapi, search, rebuild, runtime };

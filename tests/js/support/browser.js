@@ -1,6 +1,8 @@
-import { accessSync, constants } from "node:fs";
+import { accessSync, constants, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { chromium } from "playwright-core";
+import { ROOT } from "./servers.js";
 
 function findChromium() {
   const folders = process.env.PATH.split(delimiter);
@@ -43,4 +45,18 @@ export async function openConsole(browser, url, options) {
   await page.goto(url);
   await page.locator("#support.on, #support.off").waitFor();
   return page;
+}
+
+/** The bytes of the runtime that is served below `pageUrl`, each file gzipped: those that an import loads, and the rest. */
+export async function runtimeSize(browser, pageUrl) {
+  const [page, loaded, size] = [await browser.newPage(), [], { atOnce: 0, onDemand: 0 }];
+  await page.goto(`${pageUrl}/runtime.js`);
+  page.on("request", (request) => loaded.push(request.url()));
+  await page.evaluate((url) => import(url).then(() => {}), `${pageUrl}/runtime.js`);
+  await page.close();
+  for (const name of readdirSync(join(ROOT, "runtime-js/src")).filter((one) => one.endsWith(".js"))) {
+    const url = `${pageUrl}/${name}`;
+    size[loaded.includes(url) ? "atOnce" : "onDemand"] += gzipSync(await (await fetch(url)).text()).length;
+  }
+  return size;
 }

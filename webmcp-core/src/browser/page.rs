@@ -36,7 +36,7 @@ impl Page {
             "/" => ("text/html; charset=utf-8", self.html_with_slash.clone()),
             _ => {
                 let file = webmcp_runtime::file(rest.strip_prefix('/')?)?;
-                (file.media_type, Bytes::from_static(file.text.as_bytes()))
+                (file.media_type, file.served().into())
             }
         };
         let mut response = R::new(200, body);
