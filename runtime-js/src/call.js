@@ -21,21 +21,32 @@ export async function callTool(manifest, tool, input, options, signal) {
       if (tool === own[0]) return await find(input ?? {}, options, signal);
       return await callTool(manifest, ...relay(manifest.tools, own, tool, input ?? {}), options, signal);
     }
-    switch (tool.kind) {
-      case "static":
-        if (tool.inputSchema.additionalProperties === false) {
-          refuseNames(Object.keys(input ?? {}), Object.keys(tool.inputSchema.properties ?? {}), []);
-        }
-        return success(tool.staticText);
-      case "client":
-        return await callHandler(manifest, tool, input ?? {}, options, signal);
-      case "request":
-        return await callRoute(manifest, tool, input ?? {}, options, signal);
-      default:
-        return failure("This page's runtime is too old for this kind of tool.");
-    }
+    const call = { tool, input: input ?? {}, signal };
+    await options.beforeCall?.(call);
+    const result = await run(manifest, tool, call.input, options, signal).catch(failureOf);
+    // A fault in the page must not make a write that succeeded look as if it had failed.
+    await (async () => options.afterCall?.({ ...call, result }))().catch(reportError);
+    return result;
   } catch (error) {
-    return failure(error instanceof Error ? error.message : String(error));
+    return failureOf(error);
+  }
+}
+
+/** @type {(error: unknown) => ToolResult} */
+const failureOf = (error) => failure(error instanceof Error ? error.message : String(error));
+
+/** @type {(manifest: Manifest, tool: Tool, input: {}, options: RegisterOptions, signal: AbortSignal) => Promise<ToolResult>} */
+async function run(manifest, tool, input, options, signal) {
+  switch (tool.kind) {
+    case "static":
+      if (tool.inputSchema.additionalProperties === false) refuseNames(Object.keys(input), Object.keys(tool.inputSchema.properties ?? {}), []);
+      return success(tool.staticText);
+    case "client":
+      return callHandler(manifest, tool, input, options, signal);
+    case "request":
+      return callRoute(manifest, tool, input, options, signal);
+    default:
+      return failure("This page's runtime is too old for this kind of tool.");
   }
 }
 

@@ -10,8 +10,20 @@ export interface RegisterOptions {
   requestHeaders?: HeadersInit | ((request: OutgoingRequest) => HeadersInit | undefined | Promise<HeadersInit | undefined>);
   /** Asks the user in the page's own way, in place of the built-in dialog. */
   ask?: (question: Question) => Answer | Promise<Answer>;
+  /** Runs before each call, which waits for it. If it throws, the tool does not run, and the agent gets the message. */
+  beforeCall?: (call: Call) => unknown;
+  /** Runs after each call that `beforeCall` let through, failed ones too. The agent gets the result once this is done. */
+  afterCall?: (call: Call & { result: ToolResult }) => unknown;
   /** Aborting it is the same as calling `abort()`. */
   signal?: AbortSignal;
+}
+
+/** After a tool search, `tool` is the one that was found. */
+export interface Call {
+  tool: Tool;
+  /** As the agent gave it. */
+  input: any;
+  signal: AbortSignal;
 }
 
 /** A form if it has `requestedSchema`, a page to open if it has `url`, and otherwise a confirmation. */
