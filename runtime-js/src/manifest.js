@@ -32,7 +32,10 @@ export async function loadManifest(address, requestHeaders, signal) {
  */
 export async function fetchOwn(url, requestHeaders, signal) {
   const headers = await appHeaders(requestHeaders, { kind: "manifest", url, signal });
-  return fetch(url, { headers, signal, credentials: "same-origin", redirect: "manual", cache: "no-store" });
+  return fetch(url, { headers, signal, credentials: "same-origin", redirect: "manual", cache: "no-store" }).catch((cause) => {
+    signal.throwIfAborted();
+    throw new TypeError(`webmcp: ${url.pathname} could not be fetched; if the server is up, the page's Content Security Policy likely lacks \`connect-src 'self'\``, { cause });
+  });
 }
 
 /** @type {(manifest: Manifest) => Manifest} */
