@@ -38,8 +38,9 @@ export function registerWebMCP(options = {}) {
     } catch (error) {
       if (signal.aborted) return nothing(true);
       if (outdated.aborted) return newest;
-      if (isForbidden(error)) return nothing(false);
-      throw error;
+      if (!isForbidden(error)) throw error;
+      if (!window.originAgentCluster) console.warn("webmcp: no tools are registered, because this page needs the header `Origin-Agent-Cluster: ?1`");
+      return nothing(false);
     }
   }
 

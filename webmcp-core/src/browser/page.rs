@@ -44,6 +44,8 @@ impl Page {
             ("content-type", media_type),
             ("cache-control", "no-cache"),
             ("content-security-policy", POLICY),
+            // Without it, Firefox keeps the polyfill from registering anything.
+            ("origin-agent-cluster", "?1"),
             ("referrer-policy", "same-origin"),
             ("x-content-type-options", "nosniff"),
         ];
