@@ -31,7 +31,11 @@ impl File {
             ["//", "/**", "*"].iter().any(|start| line.starts_with(start))
                 && line.split_once("*/").is_none_or(|(_, code)| code.is_empty())
         };
-        self.text.lines().map(str::trim_start).flat_map(|line| [if is_comment(line) { "" } else { line }, "\n"]).collect()
+        self.text
+            .lines()
+            .map(str::trim_start)
+            .flat_map(|line| [if is_comment(line) { "" } else { line }, "\n"])
+            .collect()
     }
 }
 

@@ -20,7 +20,7 @@ export async function loadManifest(address, requestHeaders, signal) {
   const text = await response.text();
   if (!response.ok) throw new Error(`webmcp: ${url.pathname} answered HTTP ${response.status}: ${text.slice(0, 300)}`);
   try {
-    return checked(JSON.parse(text));
+    return checked(JSON.parse(text), url);
   } catch (cause) {
     throw new Error(`webmcp: ${url.pathname} is not a manifest (${cause}); check \`manifestUrl\``, { cause });
   }
@@ -38,12 +38,13 @@ export async function fetchOwn(url, requestHeaders, signal) {
   });
 }
 
-/** @type {(manifest: Manifest) => Manifest} */
-function checked(manifest) {
+/** @type {(manifest: Manifest, url: URL) => Manifest} */
+function checked(manifest, { pathname }) {
   if (manifest?.version !== 1 || !Array.isArray(manifest.tools)) throw new TypeError("its version is not 1, or it has no `tools`");
   manifest.tools.push(...(manifest.laterTools ?? []).filter(({ needs }) => needs.every((need) => ABILITIES.includes(need))));
   const names = new Set(manifest.tools.map((tool) => tool.name));
   if (names.size < manifest.tools.length) throw new TypeError("two tools have one name");
+  if (manifest.manifestPath && pathname.endsWith(manifest.manifestPath)) manifest.basePath = pathname.slice(0, -manifest.manifestPath.length);
   return manifest;
 }
 

@@ -89,6 +89,7 @@ export interface ToolResult {
 export interface Manifest {
   version: 1;
   basePath: string;
+  manifestPath?: string;
   credentials: "omit" | "same-origin";
   context: Record<string, any>;
   tools: Tool[];

@@ -9,7 +9,7 @@ use crate::tool::{AskTerms, Credentials, Indexer, Limits, Shaping};
 pub struct Settings {
     pub(crate) page: Option<String>,
     pub(crate) mcp: Option<String>,
-    pub(crate) base_path: String,
+    pub(crate) base_path: Option<String>,
     pub(crate) credentials: Credentials,
     pub(crate) hide_console: bool,
     pub(crate) origin_trial: Option<String>,
@@ -133,9 +133,10 @@ setters! {
         self.discovered.push((module.into(), tidy_path(prefix.as_ref())));
     }
 
-    /// Names the prefix that a reverse proxy strips, so that browsers put it back.
+    /// Names the prefix that a reverse proxy strips, so that browsers put it back. Without this, they take it from
+    /// the URL of the manifest. `"/"` says that there is none.
     fn base_path(self, prefix: impl AsRef<str>) {
-        self.base_path = tidy_path(prefix.as_ref());
+        self.base_path = Some(tidy_path(prefix.as_ref()));
     }
 
     /// Says whether calls carry the caller's cookies. By default they do not.

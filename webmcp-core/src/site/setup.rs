@@ -92,7 +92,16 @@ impl Setup {
         if tools.iter().filter_map(Tool::plan).any(Plan::asks) {
             asking.key = asking.key.or_else(Key::of_process);
         }
-        let terms = Terms { base_path, mcp_path: mcp_path.clone(), credentials, limits, asking, api_key_headers };
+        let manifest_path = page.as_ref().map(|page| format!("{page}/manifest.json"));
+        let terms = Terms {
+            base_path,
+            manifest_path,
+            mcp_path: mcp_path.clone(),
+            credentials,
+            limits,
+            asking,
+            api_key_headers,
+        };
         Ok(Site {
             tools: AllTools::new(tools, terms, search),
             page: page.map(|path| Page::new(path, !settings.hide_console, settings.origin_trial)),
@@ -140,7 +149,7 @@ impl Setup {
         let paths = [
             ("page", settings.page.as_ref()),
             ("mcp", settings.mcp.as_ref()),
-            ("base_path", Some(&settings.base_path)),
+            ("base_path", settings.base_path.as_ref()),
         ];
         for (option, path) in paths {
             if let Some(path) = path.filter(|path| !is_literal_path(path)) {

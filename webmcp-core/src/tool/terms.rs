@@ -46,8 +46,9 @@ impl Default for Limits {
 /// Where and within which bounds an app serves its tools. They are the same for every caller.
 #[derive(Debug)]
 pub(crate) struct Terms {
-    /// The prefix that a reverse proxy strips.
-    pub(crate) base_path: String,
+    /// The prefix that a reverse proxy strips, if the app has said.
+    pub(crate) base_path: Option<String>,
+    pub(crate) manifest_path: Option<String>,
     pub(crate) mcp_path: Option<String>,
     pub(crate) credentials: Credentials,
     pub(crate) limits: Limits,
