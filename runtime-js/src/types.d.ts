@@ -88,6 +88,7 @@ export interface ToolResult {
 /** `manifest.schema.json` describes each field. */
 export interface Manifest {
   version: 1;
+  name?: string;
   basePath: string;
   manifestPath?: string;
   credentials: "omit" | "same-origin";

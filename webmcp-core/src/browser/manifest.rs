@@ -14,6 +14,8 @@ use crate::tool::{Bindings, Credentials, Encoding, Hints, Kind, Place, Plan, Sty
 #[serde(rename_all = "camelCase")]
 pub(super) struct Document<'a> {
     version: u8,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<&'a str>,
     base_path: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     manifest_path: Option<&'a str>,
@@ -65,7 +67,7 @@ fn later_encoding(plan: &Plan) -> Option<Encoding> {
 
 impl<'a> Document<'a> {
     pub(super) fn new(tools: &'a ToolSet, context: &'a Value) -> Self {
-        let Terms { base_path, manifest_path, mcp_path, credentials, limits, .. } = tools.terms();
+        let Terms { name, base_path, manifest_path, mcp_path, credentials, limits, .. } = tools.terms();
         let search = tools.search().map(|search| Searching {
             listed: tools.listed().map(Tool::name).collect(),
             tools: search.tools().map(|tool| Entry::new(tool, &tools.bound)),
@@ -74,6 +76,7 @@ impl<'a> Document<'a> {
             tools.offered().map(|tool| Offered::new(tool, &tools.bound)).partition(|tool| tool.needs.is_empty());
         Self {
             version: 1,
+            name: name.as_deref(),
             base_path: base_path.as_deref().unwrap_or_default(),
             manifest_path: manifest_path.as_deref().filter(|_| base_path.is_none()),
             credentials: *credentials,

@@ -60,6 +60,12 @@ impl Settings {
         routes
     }
 
+    /// The name from `server_info`, or else the program's.
+    pub(super) fn name_for_console(&self) -> Option<String> {
+        let program = || Some(std::env::current_exe().ok()?.file_stem()?.to_str()?.to_owned());
+        self.server.as_ref().map(|(name, _)| name.clone()).or_else(program).filter(|_| !self.hide_console)
+    }
+
     /// Notes that a provider answers these routes, and so decides who may see the tools.
     pub fn provided(mut self) -> Self {
         self.providers += 1;

@@ -68,6 +68,7 @@ impl Setup {
         let page = settings.page.as_ref().map(|page| format!("{prefix}{page}"));
         let mcp_path = settings.mcp.as_ref().map(|mcp| format!("{prefix}{mcp}"));
         self.check_settings(&settings, page.as_deref(), routes);
+        let name = settings.name_for_console();
         let endpoint = self.endpoint(&mut settings);
 
         let mut collector = Collector::new(self.framework, routes, settings.shaping.clone());
@@ -94,6 +95,7 @@ impl Setup {
         }
         let manifest_path = page.as_ref().map(|page| format!("{page}/manifest.json"));
         let terms = Terms {
+            name,
             base_path,
             manifest_path,
             mcp_path: mcp_path.clone(),

@@ -46,6 +46,8 @@ impl Default for Limits {
 /// Where and within which bounds an app serves its tools. They are the same for every caller.
 #[derive(Debug)]
 pub(crate) struct Terms {
+    /// What the console calls the app, in the configuration for a host.
+    pub(crate) name: Option<String>,
     /// The prefix that a reverse proxy strips, if the app has said.
     pub(crate) base_path: Option<String>,
     pub(crate) manifest_path: Option<String>,
