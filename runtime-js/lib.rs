@@ -54,7 +54,9 @@ files! {
     "text/javascript; charset=utf-8":
         "src/runtime.js", "src/call.js", "src/manifest.js", "src/registration.js", "src/request.js", "src/result.js",
         "src/ask.js", "src/bind.js", "src/dialog.js", "src/encode.js", "src/fit.js", "src/rules.js", "src/search.js",
-        "console/console.js", "console/dom.js", "console/form.js", "console/plain.js", "console/tool.js";
+        "console/bench.js", "console/blocks.js", "console/call.js", "console/console.js", "console/dom.js",
+        "console/entries.js", "console/field.js", "console/form.js", "console/headers.js", "console/json.js",
+        "console/kinds.js", "console/mcp.js", "console/plain.js", "console/shell.js";
     "text/css; charset=utf-8": "console/console.css";
     "image/svg+xml": "console/icon.svg";
     "application/schema+json": "manifest.schema.json";

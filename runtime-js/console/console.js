@@ -1,100 +1,133 @@
 // The console's page: loads the manifest, registers the tools, and lists them.
-/** @import { Manifest, Status, Tool } from "../types.js" */
-import { callTool } from "../call.js";
-import { loadManifest } from "../manifest.js";
+/** @import { Manifest, Status } from "../types.js" */
+/** @import { Entry } from "./entries.js" */
+import { fetchOwn, loadManifest } from "../manifest.js";
 import { registerWebMCP } from "../runtime.js";
-import { byId, element } from "./dom.js";
-import { badge, toolView } from "./tool.js";
+import { byId, copyButton, element, messageOf } from "./dom.js";
+import { browserEntries, withMcpEntries } from "./entries.js";
+import { addHeaderRow, refusal, userHeaders } from "./headers.js";
+import { HOSTS } from "./shell.js";
+import { Bench, badge } from "./bench.js";
 
-const token = /** @type {HTMLInputElement} */ (byId("token"));
 const filter = /** @type {HTMLInputElement} */ (byId("filter"));
-const options = {
-  manifestUrl: new URL(`../manifest.json${location.search}`, import.meta.url),
-  requestHeaders() {
-    const value = token.value.trim().replace(/^bearer\s+/i, "");
-    return value ? { Authorization: `Bearer ${value}` } : undefined;
-  },
-};
+const host = /** @type {HTMLSelectElement} */ (byId("host"));
+const options = { manifestUrl: new URL(`../manifest.json${location.search}`, import.meta.url), requestHeaders: userHeaders };
 const registration = registerWebMCP(options);
+
+/** @type {Map<string, Bench>} */
+const benches = new Map();
+/** @type {{entry: Entry, button: HTMLButtonElement, item: HTMLElement}[]} */
+let listed = [];
+let loading = new AbortController();
+let showConfig = () => {};
+
+/** @param {Promise<Status>} registering */
+async function show(registering) {
+  loading.abort();
+  const { signal } = (loading = new AbortController());
+  try {
+    const { supported, tools, manifest: registered } = await registering;
+    const manifest = supported ? registered : await loadManifest(options.manifestUrl, userHeaders, signal);
+    const { entries, notice } = manifest ? await gather(manifest, signal) : { entries: [], notice: await whyRefused(signal) };
+    signal.throwIfAborted();
+    const count = `${tools.length} ${tools.length === 1 ? "tool is" : "tools are"} registered`;
+    byId("support").textContent = supported ? `WebMCP is on, and ${count}.` : "WebMCP is off in this browser.";
+    byId("support").className = supported ? "on" : "off";
+    byId("enable").hidden = supported;
+    notify(notice);
+    showEndpoint(manifest);
+    showEntries(entries);
+  } catch (error) {
+    if (signal.aborted) return;
+    if (!byId("support").className) byId("support").textContent = "No tools are registered.";
+    notify(messageOf(error));
+  }
+}
 
 /** @param {string} text */
 function notify(text) {
   Object.assign(byId("notice"), { textContent: text, hidden: !text });
 }
 
-/** @param {Promise<Status>} loading */
-async function show(loading) {
+/** @type {(manifest: Manifest | null) => string | undefined} */
+const endpointOf = (manifest) => (manifest?.mcpPath === undefined ? undefined : location.origin + manifest.basePath + manifest.mcpPath + location.search);
+
+/** @type {(manifest: Manifest, signal: AbortSignal) => Promise<{entries: Entry[], notice: string}>} */
+async function gather(manifest, signal) {
+  const [known, url] = [browserEntries(manifest, options), endpointOf(manifest)];
   try {
-    const { supported, tools, manifest: registered } = await loading;
-    const count = `${tools.length} ${tools.length === 1 ? "tool is" : "tools are"} registered`;
-    byId("support").textContent = supported ? `WebMCP is on, and ${count}.` : "WebMCP is off in this browser.";
-    byId("support").className = supported ? "on" : "off";
-    byId("enable").hidden = supported;
-    const manifest = supported ? registered : await loadManifest(options.manifestUrl, options.requestHeaders, registration.signal);
-    if (!manifest) notify("The server wants to know who you are. Log in to the app, or enter a bearer token above.");
-    else notify(manifest.tools.length > 0 ? "" : "There are no tools for you here.");
-    showEndpoint(manifest);
-    byId("workbench").hidden = !manifest?.tools.length;
-    if (manifest) showTools(manifest);
+    const entries = url ? await withMcpEntries(known, url, { signal }) : known;
+    return { entries, notice: entries.length > 0 ? "" : "There are no tools for you here." };
   } catch (error) {
-    if (!byId("support").className) byId("support").textContent = "No tools are registered.";
-    notify(/** @type {Error} */ (error).message);
+    return { entries: known, notice: `This page cannot use the MCP endpoint, so it shows no progress, resources or prompts. ${messageOf(error)}` };
   }
+}
+
+/** @param {AbortSignal} signal */
+async function whyRefused(signal) {
+  const { status, headers } = await fetchOwn(options.manifestUrl, userHeaders, signal);
+  return refusal(status, headers.get("WWW-Authenticate"), userHeaders());
 }
 
 /** @param {Manifest | null} manifest */
 function showEndpoint(manifest) {
-  byId("mcp").hidden = manifest?.mcpPath === undefined;
-  if (manifest?.mcpPath === undefined) return;
-  const url = location.origin + manifest.basePath + manifest.mcpPath + location.search;
-  // The token itself stays out of the page, and so off the clipboard.
-  const headers = token.value ? { Authorization: "Bearer YOUR_TOKEN" } : undefined;
-  const name = location.hostname.replaceAll(/\W/g, "-");
+  if (manifest?.name) byId("name").textContent = document.title = `Agent tools of ${manifest.name}`;
+  const [url, headers] = [endpointOf(manifest), userHeaders()];
+  byId("mcp").hidden = !url;
+  if (!url) return;
+  const name = manifest?.name?.match(/[a-z\d]+/gi)?.join("-") ?? "app";
   byId("mcp-url").textContent = url;
-  byId("mcp-config").textContent = JSON.stringify({ mcpServers: { [name]: { type: "http", url, headers } } }, null, 2);
+  showConfig = () => (byId("mcp-config").textContent = HOSTS[host.value](name, url, headers));
+  showConfig();
 }
 
-/** @param {Manifest} manifest */
-function showTools(manifest) {
-  /** @param {Tool} tool */
-  function select(tool) {
-    for (const [index, button] of buttons.entries()) button.ariaCurrent = String(manifest.tools[index] === tool);
-    byId("tool").replaceChildren(...toolView(tool, (input, signal) => callTool(manifest, tool, input, options, signal)));
-  }
-  const buttons = manifest.tools.map((tool) => {
-    const button = element("button", { type: "button", title: tool.title ?? "" }, element("span", {}, tool.name), badge(tool));
-    button.addEventListener("click", () => {
-      history.replaceState(null, "", `#${tool.name}`);
-      select(tool);
-      byId("tool").querySelector("h2")?.focus();
-    });
-    return button;
+/** @param {Entry[]} entries */
+function showEntries(entries) {
+  listed = entries.map((entry) => {
+    const button = element("button", { type: "button", title: entry.title ?? "" }, element("span", {}, entry.name), badge(entry));
+    button.addEventListener("click", () => reveal(entry.id));
+    benches.get(entry.id)?.update(entry);
+    return { entry, button, item: element("li", {}, button) };
   });
-  byId("tools").replaceChildren(...buttons.map((button) => element("li", {}, button)));
+  byId("tools").replaceChildren(...listed.map(({ item }) => item));
+  byId("workbench").hidden = entries.length === 0;
   applyFilter();
-  const first = manifest.tools.find((tool) => `#${tool.name}` === location.hash) ?? manifest.tools.at(0);
-  if (first) select(first);
+  const first = entries.find(({ id }) => `#${id}` === location.hash) ?? entries.at(0);
+  if (first) select(first.id);
+}
+
+/** @param {string} id */
+function select(id) {
+  for (const { entry, button } of listed) {
+    button.ariaCurrent = String(entry.id === id);
+    if (entry.id === id && !benches.has(id)) benches.set(id, new Bench(entry, () => reveal(id)));
+  }
+  byId("tool").replaceChildren(benches.get(id)?.node ?? "");
+}
+
+/** @param {string} id */
+function reveal(id) {
+  history.replaceState(null, "", `#${id}`);
+  select(id);
+  byId("tool").querySelector("h2")?.focus();
 }
 
 function applyFilter() {
-  const wanted = filter.value.trim().toLowerCase();
-  for (const item of byId("tools").querySelectorAll("li")) item.hidden = !item.textContent.toLowerCase().includes(wanted);
+  const words = filter.value.toLowerCase().split(/\s+/);
+  for (const { entry, item } of listed) {
+    const text = [entry.name, entry.title, entry.badge, entry.where, entry.description].join(" ").toLowerCase();
+    item.hidden = !words.every((word) => text.includes(word));
+  }
+  byId("found").textContent = filter.value ? `${listed.filter(({ item }) => !item.hidden).length} of ${listed.length}` : "";
 }
 
+host.append(...Object.keys(HOSTS).map((name) => element("option", {}, name)));
+host.addEventListener("change", () => showConfig());
+host.after(copyButton("Copy config", () => byId("mcp-config").textContent));
 filter.addEventListener("input", applyFilter);
+byId("add-header").addEventListener("click", addHeaderRow);
 byId("login").addEventListener("submit", (event) => {
   event.preventDefault();
   show(registration.refresh());
-});
-byId("copy").addEventListener("click", async () => {
-  try {
-    await navigator.clipboard.writeText(byId("mcp-config").textContent);
-    byId("copy").textContent = "Copied";
-    setTimeout(() => (byId("copy").textContent = "Copy config"), 1500);
-  } catch {
-    // Plain HTTP has no clipboard, so leave the text ready for the keyboard.
-    byId("mcp").querySelector("details")?.setAttribute("open", "");
-    getSelection()?.selectAllChildren(byId("mcp-config"));
-  }
 });
 show(registration.ready);

@@ -14,3 +14,46 @@ export function element(tag, properties, ...children) {
 
 /** @type {(id: string) => HTMLElement} */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @type {(text: string, act: () => unknown, properties?: Record<string, string | boolean>) => HTMLButtonElement} */
+export function button(text, act, properties = {}) {
+  const made = element("button", { type: "button", ...properties }, text);
+  // The second click of a double click is no second wish.
+  made.addEventListener("click", (event) => event.detail < 2 && act());
+  return made;
+}
+
+/** @type {(text: string) => HTMLElement} */
+export const muted = (text) => element("p", { className: "muted help" }, text);
+
+/**
+ * A section whose content is made when it is first opened.
+ * @type {(summary: Node | string, content: () => Node) => HTMLDetailsElement}
+ */
+export function folded(summary, content) {
+  const details = element("details", {}, element("summary", {}, summary));
+  details.addEventListener("toggle", () => details.append(content()), { once: true });
+  return details;
+}
+
+/** @type {(label: string, text: () => string | Promise<string>) => HTMLButtonElement} */
+export function copyButton(label, text) {
+  const shown = element("pre", { tabIndex: 0, className: "uncopied" });
+  const made = button(label, copy, { ariaLive: "polite" });
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText((shown.textContent = await text()));
+      made.textContent = "Copied";
+      setTimeout(() => (made.textContent = label), 1500);
+    } catch (error) {
+      // Plain HTTP has no clipboard, so leave the text ready for the keyboard.
+      shown.textContent ||= messageOf(error);
+      made.after(shown);
+      getSelection()?.selectAllChildren(shown);
+    }
+  }
+  return made;
+}
+
+/** @type {(error: unknown) => string} */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));

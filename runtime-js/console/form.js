@@ -1,83 +1,150 @@
-// A form for an input schema.
-import { element } from "./dom.js";
+// A form for an input schema, and the editor for each kind of value.
+/** @import { Editor, Place, Reading } from "./field.js" */
+/** @import { Kind, Schema, Type } from "./kinds.js" */
+import { own } from "../encode.js";
+import { parseExactly } from "../fit.js";
+import { button, element, muted } from "./dom.js";
+import { field } from "./field.js";
+import { parse } from "./json.js";
+import { kindsOf } from "./kinds.js";
+
+/** @typedef {(schema: Schema, value: any, place: Place) => Editor} Edit */
 
 /**
- * @typedef {Record<string, any>} Schema
- * @typedef {{node: HTMLElement, name: string, read: () => unknown, write: (value: unknown) => void}} Field
+ * Any `values` come out as they went in, also those that the schema does not allow.
+ * @type {(root: Schema, values: object) => {node: HTMLElement, read: (isFinal: boolean) => object}}
  */
-
-/** @param {Schema} schema */
-export function schemaForm(schema) {
-  const required = schema.required ?? [];
-  const names = Object.keys(schema.properties ?? {});
-  names.sort((a, b) => Number(required.includes(b)) - Number(required.includes(a)));
-  const fields = names.map((name, index) => field(`field-${index}`, name, withDefinition(schema.properties[name], schema), required.includes(name)));
-  const empty = fields.length === 0 && element("p", { className: "muted" }, "This tool takes no arguments.");
+export function schemaForm(root, values) {
+  const place = { root, name: "arguments", depth: 0, edit };
+  const { node, read } = group({ additionalProperties: false, ...kindsOf(root, root)[0].schema }, values, place);
   return {
-    node: element("div", { className: "fields" }, empty, ...fields.map(({ node }) => node)),
-    /** The arguments. This throws if a field holds text that is not JSON. */
-    read: () => Object.fromEntries(fields.map(({ name, read }) => [name, read()]).filter(([, value]) => value !== undefined)),
-    /** @param {object} values */
-    write(values) {
-      const given = new Map(Object.entries(values));
-      for (const { name, write } of fields) write(given.get(name));
+    node: element("div", { className: "form" }, node?.querySelector(".field, button") ? node : muted("This takes no arguments.")),
+    read(isFinal) {
+      /** @type {Reading} */
+      const reading = { isFinal, faulty: [] };
+      const given = /** @type {object} */ (read(reading));
+      reading.faulty[0]?.focus();
+      if (reading.faulty.length > 0) throw new Error("Correct the marked fields first.");
+      return given;
     },
   };
 }
 
-/** @type {(part: Schema, root: Schema) => Schema} */
-const withDefinition = (part, root) => ({ ...root.$defs?.[part.$ref?.split("/").pop()], ...part });
-
-/** @type {(id: string, name: string, schema: Schema, required: boolean) => Field} */
-function field(id, name, schema, required) {
-  const branches = schema.anyOf?.filter((/** @type {Schema} */ branch) => branch.type !== "null");
-  const { type, enum: options = type === "boolean" ? [true, false] : undefined } = branches?.length === 1 ? branches[0] : schema;
-  const { control, read, write } = options ? choice(options) : typed(name, type, required);
-  control.id = id;
-  control.setAttribute("aria-required", String(required));
-  if ("placeholder" in control && schema.default !== undefined && schema.default !== null) {
-    control.placeholder = JSON.stringify(schema.default);
-  }
-  const note = [type ?? "JSON", required && "required"].filter(Boolean).join(", ");
-  const label = element("label", { htmlFor: id }, element("code", {}, name), " ", element("span", { className: "muted" }, note));
-  const help = schema.description && element("p", { id: `${id}-help`, className: "muted help" }, String(schema.description));
-  if (help) control.setAttribute("aria-describedby", help.id);
-  return { node: element("div", { className: "field" }, label, control, help), name, read, write };
+/** @type {(kind: Kind, value: unknown, place: Place) => Editor} */
+function edit({ type, schema }, value, place) {
+  /** @type {Record<Type, Edit>} */
+  const editors = { const: () => ({ read: () => schema.const }), string: text, number, json, file, array: list, object: group };
+  return editors[type](schema, value, { ...place, depth: place.depth + 1 });
 }
 
-/** @param {unknown[]} options */
-function choice(options) {
-  const control = element("select", {}, ...["", ...options].map((option) => element("option", {}, String(option))));
-  return {
-    control,
-    read: () => options[control.selectedIndex - 1],
-    write: (/** @type {unknown} */ value) => void (control.selectedIndex = options.indexOf(value) + 1),
-  };
+/** @type {Edit} */
+function text({ format }, value = "", { name }) {
+  const node = format ? element("input", { ariaLabel: name, value }) : element("textarea", { ariaLabel: name, rows: 1, value });
+  // A control changes line breaks, so the text is taken from it only once it has been edited.
+  node.addEventListener("input", () => (value = node.value));
+  return { node, read: () => value };
+}
+
+/** @type {Edit} */
+function number(_, value, { name }) {
+  const node = element("input", { ariaLabel: name, value: JSON.stringify(value) ?? "", autocomplete: "off" });
+  function read() {
+    const written = node.value.trim().replace(/^\+/, "").replace(/^(-?)0+(?=\d)/, "$1").replace(/^(-?)\./, "$10.");
+    const parsed = /^[-\d]/.test(written) ? parseExactly(written) : undefined;
+    if (parsed === undefined) throw new Error("Enter a number, such as 12 or 1.5.");
+    return parsed;
+  }
+  return { node, read };
+}
+
+/** @type {Edit} */
+function json(_, value, { name }) {
+  const node = element("textarea", { ariaLabel: name, rows: 1, spellcheck: false, value: JSON.stringify(value, null, 2) ?? "" });
+  return { node, read: () => parse(node.value) };
+}
+
+/** @type {Edit} */
+function file(_, value, { name }) {
+  const [picker, held] = [element("input", { type: "file", ariaLabel: name }), muted(value ? `Holds ${value.name ?? "a file"}.` : "")];
+  let trouble = "Choose a file.";
+  picker.addEventListener("input", () => {
+    const [picked, reader] = [picker.files?.[0], new FileReader()];
+    [value, held.textContent, trouble] = [undefined, "", picked ? "The file is still being read." : "Choose a file."];
+    if (!picked) return;
+    reader.addEventListener("error", () => (trouble = `The file cannot be read: ${reader.error?.message}`));
+    reader.addEventListener("load", () => {
+      const base64 = String(reader.result).split(";base64,")[1] ?? "";
+      if (picker.files?.[0] === picked) value = { name: picked.name, type: picked.type || undefined, base64 };
+    });
+    reader.readAsDataURL(picked);
+  });
+  function read() {
+    if (!value) throw new Error(trouble);
+    return value;
+  }
+  return { node: element("div", {}, picker, held), read };
 }
 
 /**
- * @param {string} name
- * @param {string | undefined} type
- * @param {boolean} required
+ * Rows that can be added and removed.
+ * @template {{node: HTMLElement}} Row
+ * @param {string} label
+ * @param {Row[]} initial
+ * @param {((index: number) => Row) | false} make
  */
-function typed(name, type, required) {
-  const isNumber = type === "integer" || type === "number";
-  const control = isNumber || type === "string" ? element("input", {}) : element("textarea", { rows: 2 });
-  Object.assign(control, { spellcheck: false, autocomplete: "off", inputMode: isNumber ? "decimal" : "text" });
-  const read = () => {
-    const text = control.value;
-    if (type === "string") return text === "" && !required ? undefined : text;
-    if (text.trim() === "") return undefined;
-    // A path or a query takes a long integer as a string, which is not rounded.
-    if (type === "integer" && /^-?\d{16,}$/.test(text.trim()) && !Number.isSafeInteger(Number(text))) return text.trim();
-    try {
-      return JSON.parse(text);
-    } catch (cause) {
-      throw new Error(`\`${name}\` is not ${isNumber ? "a number" : "JSON"}.`, { cause });
+function rowsOf(label, initial, make) {
+  /** @type {Set<Row>} */
+  const rows = new Set();
+  const adder = element("button", { type: "button", ariaLabel: `Add to ${label}`, hidden: !make }, "Add");
+  adder.addEventListener("click", () => make && append(make(rows.size)).querySelector("input, textarea, select")?.focus());
+  const node = element("div", { className: "rows" }, adder);
+  /** @type {(row: Row) => {querySelector: (selector: string) => HTMLElement | null}} */
+  function append(row) {
+    const line = element("div", { className: "item" }, row.node, button("×", remove, { ariaLabel: `Remove from ${label}` }));
+    function remove() {
+      rows.delete(row);
+      line.remove();
+      adder.focus();
     }
+    rows.add(row);
+    adder.before(line);
+    return line;
+  }
+  for (const row of initial) append(row);
+  return { node, rows };
+}
+
+/** @type {Edit} */
+function list({ prefixItems = [], items = {} }, value = prefixItems.map(() => undefined), place) {
+  /** @type {(item: unknown, index: number) => Required<Editor>} */
+  const row = (item, index) => field(prefixItems[index] ?? items, item, { ...place, name: `Item of ${place.name}` }, "item");
+  const { node, rows } = rowsOf(place.name, value.map(row), (index) => row(undefined, index));
+  return { node, read: (reading) => [...rows].map(({ read }) => read(reading)) };
+}
+
+/** @type {Edit} */
+function group({ properties, required = [], patternProperties = {}, additionalProperties }, value = {}, place) {
+  const names = Object.keys(properties ?? {}).toSorted((a, b) => Number(required.includes(b)) - Number(required.includes(a)));
+  const fields = names.map((name) => field(properties[name], own(value, name), { ...place, name }, required.includes(name) ? "required" : "optional"));
+
+  const others = Object.values(patternProperties)[0] ?? additionalProperties ?? !properties;
+  /** @type {(name: string, part?: unknown) => {node: HTMLElement, key: HTMLInputElement, read: Editor["read"]}} */
+  function row(name, part) {
+    const key = element("input", { ariaLabel: `Key in ${place.name}`, placeholder: "key", value: name });
+    const { node, read } = field(others || {}, part, { ...place, name: `Value in ${place.name}` }, "item");
+    return { node: element("div", { className: "pair" }, key, node), key, read };
+  }
+  const unnamed = Object.entries(value).filter(([name]) => !names.includes(name));
+  const { node, rows } = rowsOf(place.name, unnamed.map(([name, part]) => row(name, part)), others && (() => row("")));
+  return {
+    node: element("div", { className: "fields", role: "group", ariaLabel: `Fields of ${place.name}` }, ...fields.map((one) => one.node), (others || rows.size > 0) && node),
+    read(reading) {
+      const members = new Map(fields.map(({ read }, index) => [names[index], read(reading)]));
+      for (const { key, read } of rows) {
+        if (members.get(key.value) !== undefined) throw new Error(`The key \`${key.value}\` is there twice.`);
+        members.set(key.value, read(reading));
+      }
+      return Object.fromEntries([...members].filter(([, part]) => part !== undefined));
+    },
   };
-  const write = (/** @type {unknown} */ value) => {
-    control.value = typeof value === "string" && (type === "string" || isNumber) ? value : (JSON.stringify(value) ?? "");
-  };
-  return { control, read, write };
 }

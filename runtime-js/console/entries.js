@@ -1,0 +1,105 @@
+// What the console lists: tools, resources and prompts, each with the ways in which an agent can reach it.
+/** @import { Manifest, RegisterOptions, Tool } from "../types.js" */
+/** @import { Watcher } from "./mcp.js" */
+/** @import { Sent } from "./shell.js" */
+import { callTool } from "../call.js";
+import { own } from "../encode.js";
+import { buildRequest } from "../request.js";
+import { list, message, request } from "./mcp.js";
+
+/**
+ * @typedef {object} Way
+ * @property {(input: any, watcher: Required<Watcher>) => Promise<any>} call
+ * @property {(input: any) => Sent | Promise<Sent>} [sent] The request, if there is one.
+ *
+ * @typedef {object} Entry
+ * @property {string} id A tool's name, or the name of anything else after its badge.
+ * @property {string} name
+ * @property {string} badge
+ * @property {string} where
+ * @property {string} [title]
+ * @property {string} [description]
+ * @property {Record<string, boolean | undefined>} annotations
+ * @property {Record<string, any>} inputSchema
+ * @property {Record<string, Way>} ways By who would call.
+ */
+
+const OVER_MCP = "MCP client";
+
+/** @type {(manifest: Manifest, options: RegisterOptions) => Entry[]} */
+export function browserEntries(manifest, options) {
+  return [...(manifest.search?.tools ?? []), ...manifest.tools].map((tool) => {
+    /** @type {Way} */
+    const way = { call: (input, { signal, ask }) => callTool(manifest, tool, input, { ...options, ask }, signal) };
+    if (tool.kind === "request") {
+      way.sent = async (input) => {
+        const sent = await buildRequest(manifest, tool, input);
+        // Only the server's finished result heeds it.
+        sent.headers.delete("WebMCP-Fields");
+        return { ...sent, method: tool.request.method };
+      };
+    }
+    const { name, title, description, annotations, inputSchema } = tool;
+    const badge = tool.kind === "request" ? tool.request.method : tool.kind;
+    return { id: name, name, title, description, annotations, inputSchema, badge, where: placeOf(tool), ways: { "browser's agent": way } };
+  });
+}
+
+/** @type {(tool: Tool) => string} */
+function placeOf(tool) {
+  if (tool.kind !== "request") return tool.kind === "client" ? tool.action : "";
+  const { path, boundPathParams, boundParams } = tool.request;
+  return [path, ...Object.entries({ ...boundPathParams, ...boundParams }).map(([name, value]) => `${name} = ${value}`)].join("  ");
+}
+
+/**
+ * Adds what the endpoint lists to what the manifest has.
+ * @type {(known: Entry[], url: string, watcher: Watcher) => Promise<Entry[]>}
+ */
+export async function withMcpEntries(known, url, watcher) {
+  const { capabilities } = await request(url, "server/discover", {}, watcher);
+  /** @type {(capability: string, method: string, key?: string) => Promise<any[]>} */
+  const all = async (capability, method, key = capability) => (capabilities[capability] ? list(url, method, key, watcher) : []);
+  /** @type {(method: string, params: (input: any) => object) => Record<string, Way>} */
+  const ways = (method, params) => ({
+    [OVER_MCP]: { call: (input, calling) => request(url, method, params(input), calling), sent: (input) => message(url, method, params(input)) },
+  });
+  /** @type {(badge: string, listed: any, where: string, inputs: {name: string, description?: string, required?: boolean}[], reached: Entry["ways"]) => Entry} */
+  const entry = (badge, { name, title, description }, where, inputs, reached) => {
+    const properties = Object.fromEntries(inputs.map((input) => [input.name, { type: "string", description: input.description }]));
+    const inputSchema = { type: "object", properties, required: inputs.filter(({ required }) => required).map((input) => input.name) };
+    return { id: `${badge}/${name}`, name, title, description, badge, where, annotations: { readOnlyHint: true }, inputSchema, ways: reached };
+  };
+
+  const entries = new Map(known.map((one) => [one.id, one]));
+  for (const tool of await all("tools", "tools/list")) {
+    const { name } = tool;
+    const both = entries.get(name) ?? { annotations: {}, ...tool, id: name, badge: "MCP", where: "" };
+    entries.set(name, { ...both, ways: { ...ways("tools/call", (input) => ({ name, arguments: input })), ...both.ways } });
+  }
+  const resources = [...(await all("resources", "resources/list")), ...(await all("resources", "resources/templates/list", "resourceTemplates"))];
+  const prompts = await all("prompts", "prompts/list");
+  return [
+    ...entries.values(),
+    ...resources.map((resource) => {
+      const { uri, uriTemplate = "" } = resource;
+      const inputs = [...uriTemplate.matchAll(EXPRESSION)].flatMap(([, operator, names]) => variables(names).map((name) => ({ name, required: operator !== "?" })));
+      return entry("resource", resource, uri ?? uriTemplate, inputs, ways("resources/read", (input) => ({ uri: uri ?? expand(uriTemplate, input) })));
+    }),
+    ...prompts.map((prompt) => entry("prompt", prompt, "", prompt.arguments ?? [], ways("prompts/get", (input) => ({ name: prompt.name, arguments: input })))),
+  ];
+}
+
+/** The three kinds that our URI templates have. */
+const EXPRESSION = /\{([+?]?)([^}]*)\}/g;
+
+/** @type {(names: string) => string[]} */
+const variables = (names) => names.split(",").map(decodeURIComponent);
+
+/** @type {(template: string, input: Record<string, string>) => string} */
+const expand = (template, input) =>
+  template.replaceAll(EXPRESSION, (_, operator, names) => {
+    const given = variables(names).filter((name) => own(input, name) !== undefined);
+    if (operator === "?") return given.map((name, index) => `${index > 0 ? "&" : "?"}${encodeURIComponent(name)}=${encodeURIComponent(input[name])}`).join("");
+    return given.map((name) => encodeURIComponent(input[name]).replaceAll("%2F", operator ? "/" : "$&")).join(",");
+  });

@@ -1,0 +1,41 @@
+// JSON to read: indented, foldable, and with its numbers as they were written.
+import { hasParts, parseExactly } from "../fit.js";
+import { element } from "./dom.js";
+
+/** How many values are drawn at a time. Arrays and objects after those start folded. */
+const DRAWN_AT_ONCE = 2000;
+
+/**
+ * Parses exactly, or throws what is wrong and where.
+ * @type {(text: string) => any}
+ */
+export function parse(text) {
+  const value = parseExactly(text);
+  return value === undefined ? JSON.parse(text) : value;
+}
+
+/** @type {(value: unknown) => HTMLElement} */
+export const jsonView = (value) => element("pre", { className: "json", tabIndex: 0 }, draw(value, "", { left: DRAWN_AT_ONCE }));
+
+/** @type {(value: unknown, indent: string, room: {left: number}) => HTMLElement} */
+function draw(value, indent, room) {
+  room.left -= 1;
+  const members = hasParts(value) ? Object.entries(value) : [];
+  if (members.length === 0) return element("span", { className: typeof value === "string" ? "string" : "literal" }, JSON.stringify(value));
+
+  const isArray = Array.isArray(value);
+  const count = `${members.length} ${isArray ? "item" : "field"}${members.length === 1 ? "" : "s"}`;
+  const [inner, fold] = [element("span", {}), element("button", { type: "button", className: "fold", ariaLabel: count })];
+  /** @type {(isOpen: boolean, within: {left: number}) => void} */
+  function open(isOpen, within) {
+    [fold.ariaExpanded, inner.hidden] = [String(isOpen), !isOpen];
+    if (!isOpen || inner.hasChildNodes()) return;
+    for (const [index, [key, part]] of members.entries()) {
+      inner.append(`${index > 0 ? "," : ""}\n${indent}  ${isArray ? "" : `${JSON.stringify(key)}: `}`, draw(part, `${indent}  `, within));
+    }
+    inner.append(`\n${indent}`);
+  }
+  open(room.left > 0, room);
+  fold.addEventListener("click", () => open(fold.ariaExpanded === "false", { left: DRAWN_AT_ONCE }));
+  return element("span", {}, isArray ? "[" : "{", fold, inner, isArray ? "]" : "}");
+}

@@ -1,0 +1,92 @@
+// As much of an MCP client as the console needs, in the revision that has no session.
+/** @import { Answer } from "../types.js" */
+import { refusal, userHeaders } from "./headers.js";
+import { parse } from "./json.js";
+
+/**
+ * @typedef {object} Watcher
+ * @property {AbortSignal} signal
+ * @property {(report: {progress: number, total?: number, message?: string}) => void} [progress]
+ * @property {(question: {message: string}) => Promise<Answer>} [ask]
+ */
+
+const REVISION = "2026-07-28";
+
+/** @type {(text: string) => string} */
+const headerValue = (text) => (/^[!-~]+$/.test(text) ? text : `=?base64?${btoa(String.fromCharCode(...new TextEncoder().encode(text)))}?=`);
+
+/** @type {(url: string, method: string, params: Record<string, any>) => import("./shell.js").Sent} */
+export function message(url, method, params) {
+  const meta = {
+    "io.modelcontextprotocol/protocolVersion": REVISION,
+    "io.modelcontextprotocol/clientCapabilities": { elicitation: { form: {}, url: {} } },
+    progressToken: 1,
+  };
+  const name = params.name ?? params.uri;
+  const headers = { "Content-Type": "application/json", Accept: "application/json, text/event-stream", "MCP-Protocol-Version": REVISION, "Mcp-Method": method };
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params: { ...params, _meta: meta } });
+  return { url, method: "POST", headers: { ...headers, ...(name && { "Mcp-Name": headerValue(name) }) }, body };
+}
+
+/**
+ * Gives a method's result, after any questions. It throws the cause if there is none.
+ * @type {(url: string, method: string, params: object, watcher: Watcher) => Promise<any>}
+ */
+export async function request(url, method, params, watcher) {
+  for (let answers = {}; ; ) {
+    const result = await exchange(message(url, method, { ...params, ...answers }), watcher);
+    if (result.resultType !== "input_required") return result;
+    const responses = [];
+    for (const [key, question] of Object.entries(result.inputRequests ?? {})) responses.push([key, await watcher.ask?.(question.params)]);
+    answers = { inputResponses: Object.fromEntries(responses), requestState: result.requestState };
+  }
+}
+
+/**
+ * Gives every page of a list.
+ * @type {(url: string, method: string, key: string, watcher: Watcher, cursor?: string) => Promise<any[]>}
+ */
+export async function list(url, method, key, watcher, cursor) {
+  const { [key]: items, nextCursor } = await request(url, method, { cursor }, watcher);
+  return nextCursor ? [...items, ...(await list(url, method, key, watcher, nextCursor))] : items;
+}
+
+/** @type {(sent: ReturnType<typeof message>, watcher: Watcher) => Promise<any>} */
+async function exchange({ url, headers, ...init }, { signal, progress }) {
+  const own = userHeaders();
+  const response = await fetch(url, { ...init, headers: { ...Object.fromEntries(own), ...headers }, signal, redirect: "manual" }).catch(() => {
+    throw new Error("The server could not be reached, so the outcome is unknown.");
+  });
+  const { status } = response;
+  const type = response.headers.get("Content-Type") ?? "";
+  const text = type.startsWith("text/event-stream") ? await lastEvent(response, progress) : await response.text();
+  const { result, error } = /json|event-stream/.test(type) && text ? parse(text) : /** @type {any} */ ({});
+  if (result) return result;
+  if (response.ok) throw new Error(error ? `${error.message} (${error.code})` : "The response ended without a result, so the outcome is unknown.");
+  const said = `HTTP ${status || "3xx"}: ${error?.message ?? text.slice(0, 300)}`.replace(/: $/, "");
+  const challenge = response.headers.get("WWW-Authenticate");
+  // A 403 with an error of the protocol is the endpoint's own, and names its cause.
+  const isRefusal = [0, 401, 403].includes(status) && (challenge || !error?.code);
+  throw new Error(isRefusal ? `${refusal(status, challenge, own)}\n${said}` : said);
+}
+
+/**
+ * Reads a stream as our endpoint writes it, with a line for each message.
+ * @type {(response: Response, progress: Watcher["progress"]) => Promise<string>}
+ */
+async function lastEvent({ body }, progress) {
+  let [rest, last] = ["", ""];
+  const sink = new WritableStream({
+    write(/** @type {string} */ chunk) {
+      const lines = (rest + chunk).split("\n");
+      rest = lines.pop() ?? "";
+      for (const data of lines.filter((line) => line.startsWith("data:")).map((line) => line.slice(5))) {
+        const { method, params } = JSON.parse(data);
+        if (method === "notifications/progress") progress?.(params);
+        else last = data;
+      }
+    },
+  });
+  await body?.pipeThrough(new TextDecoderStream()).pipeTo(sink);
+  return last;
+}
