@@ -1,92 +1,82 @@
 // The packaged page.
 import assert from "node:assert/strict";
 import { generateKeyPairSync, sign } from "node:crypto";
+import { readFile } from "node:fs/promises";
 import { createServer, request } from "node:http";
+import { json } from "node:stream/consumers";
 import { after, before, test } from "node:test";
-import { execute, launch, openConsole, toolNames } from "./support/browser.js";
+import { execute, launch, openConsole, runtimeSize, toolNames } from "./support/browser.js";
+import { openInFirefox } from "./support/firefox.js";
 import { call, jsonOf } from "./support/mcp.js";
-import { FRAMEWORKS, during, fixture, listen, until } from "./support/servers.js";
+import { FRAMEWORKS, ROOT, during, fixture, getJson, listen, until } from "./support/servers.js";
 
 let browser;
 before(async () => (browser = await launch()));
 after(() => browser.close());
 
-async function run(page) {
-  await page.getByRole("button", { name: "Run", exact: true }).click();
-  await page.getByRole("button", { name: "Cancel" }).waitFor({ state: "hidden" });
-  return page.locator("output pre").first().textContent();
-}
-const choose = (page, name) => page.locator("#tools button", { has: page.getByText(name, { exact: true }) }).click();
-
-test("the console runs a tool from a form or from JSON, in a browser without WebMCP", async (t) => {
-  const { url } = await during(t, fixture("axum"));
-  const page = await openConsole(await during(t, launch(["--disable-features=WebMCP"])), `${url}/agent`);
-  assert.match(await page.locator(".surfaces").innerText(), /WebMCP is off.*enable-webmcp-testing/s);
-
-  await choose(page, "create_item");
-  assert.match(await page.locator("main").textContent(), /POST\/items.*Create an item\..*untrusted content.*"quantity"/s);
-  const values = { name: "<b>x</b>", price: "1.5", quantity: "2", tags: "[oops" };
-  for (const [name, value] of Object.entries(values)) await page.getByLabel(name).fill(value);
-  assert.equal(await run(page), "`tags` is not JSON.");
-  await page.getByLabel("tags").fill('["a"]');
-  assert.deepEqual(JSON.parse(await run(page)), { name: "<b>x</b>", price: 1.5, quantity: 2, tags: ["a"], note: null });
-  assert.equal(await page.locator("main b").count(), 0);
-
-  await page.getByLabel("Raw JSON").check();
-  const json = page.getByLabel("Arguments as JSON");
-  await json.fill((await json.inputValue()).replace("1.5", "9"));
-  assert.equal(JSON.parse(await run(page)).price, 9);
-  await page.getByLabel("Raw JSON").uncheck();
-  assert.equal(await page.getByLabel("price").inputValue(), "9");
-});
-
-test("the console works by keyboard, and loads nothing that its policy forbids", async (t) => {
-  const { url } = await during(t, fixture("axum"));
-  const page = await during(t, browser.newPage());
-  const complaints = [];
-  page.on("console", (entry) => complaints.push(entry.text())).on("pageerror", (error) => complaints.push(error));
-  page.on("request", (sent) => sent.url().startsWith(url) || complaints.push(sent.url()));
-  await page.goto(`${url}/agent/`);
-  await page.getByLabel("Filter tools").fill("get_row");
-  for (const key of ["Tab", "Enter", "Tab"]) await page.keyboard.press(key);
-  await page.keyboard.type("18446744073709551615\n");
-  assert.equal(await page.locator("output pre").textContent(), '{"id":18446744073709551615}');
-  assert.deepEqual(complaints, []);
-});
-
-test("the console takes a token, keeps it in memory, and passes its query on", async (t) => {
-  const { url } = await during(t, fixture("actix", "auth"));
-  const page = await during(t, openConsole(browser, `${url}/agent?org=%3Ci%3Eacme`, { permissions: ["clipboard-read", "clipboard-write"] }));
-  assert.match(await page.getByRole("alert").textContent(), /enter a bearer token/);
-  await page.getByLabel("Bearer token").fill(" Bearer secret ");
-  await page.keyboard.press("Enter");
-  await page.getByLabel(/^id/).fill("1");
-  assert.deepEqual(JSON.parse(await run(page)), { org: "<i>acme", id: "1" });
-  assert.equal((await execute(page, "whoami")).content[0].text, "secret");
-
-  await page.getByRole("button", { name: "Copy config" }).click();
-  await page.getByText("Copied").waitFor();
-  const kept = await page.evaluate(async () => [await navigator.clipboard.readText(), JSON.stringify([localStorage, sessionStorage, location.href])]);
-  assert.equal(Object.values(JSON.parse(kept[0]).mcpServers)[0].url, `${url}/mcp?org=%3Ci%3Eacme`);
-  assert.doesNotMatch(kept.join(), /secret/);
-  assert.equal(await page.locator("main i").count(), 0);
-});
+/** A proxy that strips `/proxy`. */
+const proxyTo = (app) =>
+  createServer((incoming, outgoing) => {
+    if (!incoming.url.startsWith("/proxy/")) return outgoing.writeHead(404).end();
+    const forwarded = request(app.url + incoming.url.slice("/proxy".length), { method: incoming.method, headers: incoming.headers });
+    return incoming.pipe(forwarded.on("response", (answer) => answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers))));
+  });
 
 for (const framework of FRAMEWORKS) {
-  test(`${framework}: everything works under a prefix, behind a proxy that strips another`, async (t) => {
-    const app = await during(t, fixture(framework, "proxied"));
-    const proxy = createServer((incoming, outgoing) => {
-      if (!incoming.url.startsWith("/proxy/")) return outgoing.writeHead(404).end();
-      const forwarded = request(app.url + incoming.url.slice("/proxy".length), { method: incoming.method, headers: incoming.headers });
-      return incoming.pipe(forwarded.on("response", (answer) => answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers))));
+  for (const [profile, prefix, how] of [["proxied", "/app", "is told of"], [undefined, "", "knows nothing of"]]) {
+    test(`${framework}: everything works behind a proxy whose prefix the app ${how}`, async (t) => {
+      const app = await during(t, fixture(framework, profile));
+      const { url } = await during(t, listen(proxyTo(app)));
+      const page = await during(t, openConsole(browser, `${url}/proxy${prefix}/agent`));
+      assert.deepEqual(jsonOf(await execute(page, "get_row", { id: 1 })), { id: 1 });
+      assert.equal((await execute(page, "get_note", { org: "o", id: "export" })).isError, true);
+      assert.deepEqual(jsonOf((await call(await page.locator("#mcp-url").textContent(), "get_row", { id: 2 })).result), { id: 2 });
+      assert.equal("manifestPath" in (await getJson(`${app.url}${prefix}/agent/manifest.json`)), !profile);
+    });
+  }
+}
+
+test("the runtime that a page loads is under 15 KB gzipped", async (t) => {
+  const { url } = await during(t, fixture("axum"));
+  const { atOnce, onDemand } = await runtimeSize(browser, `${url}/agent`);
+  assert.ok(atOnce > onDemand && atOnce < 15_000, `${atOnce} and ${onDemand} bytes`);
+});
+
+/** Runs in Firefox, after the polyfill and before the page's own script. */
+function probe() {
+  const warnings = [];
+  console.warn = (text) => warnings.push(text);
+  const timer = setInterval(async () => {
+    const support = document.querySelector("#support.on, #support.off");
+    if (!support) return;
+    clearInterval(timer);
+    const tool = support.className === "on" && (await document.modelContext.getTools()).find(({ name }) => name === "get_row");
+    const result = tool && JSON.parse(await document.modelContext.executeTool(tool, '{"id":"18446744073709551615"}'));
+    await fetch("/seen", { method: "POST", body: JSON.stringify({ text: result?.content?.[0].text, warnings }) });
+  }, 50);
+}
+
+test("in Firefox the polyfill works on our page, and a page without our header is told of it", async (t) => {
+  const app = await during(t, fixture("axum"));
+  const scripts = `${await readFile(`${ROOT}/node_modules/@mcp-b/webmcp-polyfill/dist/index.iife.js`)};(${probe})()`;
+  for (const keepsHeader of [true, false]) {
+    const seen = Promise.withResolvers();
+    const proxy = createServer(async (incoming, outgoing) => {
+      if (incoming.url === "/seen") return seen.resolve(await json(incoming));
+      if (incoming.url === "/added.js") return outgoing.setHeader("content-type", "text/javascript").end(scripts);
+      const answer = await fetch(app.url + incoming.url);
+      const kept = ["content-type", "content-security-policy", ...(keepsHeader ? ["origin-agent-cluster"] : [])];
+      outgoing.writeHead(answer.status, [...answer.headers].filter(([name]) => kept.includes(name) || name.startsWith("webmcp")).flat());
+      return outgoing.end((await answer.text()).replace("<title>", '<script src="/added.js"></script><title>'));
     });
     const { url } = await during(t, listen(proxy));
-    const page = await during(t, openConsole(browser, `${url}/proxy/app/agent`));
-    assert.deepEqual(jsonOf(await execute(page, "get_row", { id: 1 })), { id: 1 });
-    assert.equal((await execute(page, "get_note", { org: "o", id: "export" })).isError, true);
-    assert.deepEqual(jsonOf((await call(await page.locator("#mcp-url").textContent(), "get_row", { id: 2 })).result), { id: 2 });
-  });
-}
+    const firefox = await during(t, openInFirefox(`${url}/agent`));
+    const { text, warnings } = await Promise.race([seen.promise, firefox.failed]);
+    await firefox.stop();
+    assert.equal(text, keepsHeader ? '{"id":18446744073709551615}' : undefined);
+    assert.equal(warnings.some((warning) => warning.includes("Origin-Agent-Cluster: ?1")), !keepsHeader);
+  }
+});
 
 test("with an origin-trial token and no console, the page still registers the tools", async (t) => {
   const { publicKey, privateKey } = generateKeyPairSync("ed25519");

@@ -288,3 +288,48 @@ test("it works with the polyfill", async (t) => {
   site.held[0].end("fini à temps");
   assert.deepEqual([textOf(await running), await toolNames(page)], ["fini à temps", ["added", "slow"]]);
 });
+
+test("the page hears of each call, can stop one, and cannot spoil a result", async (t) => {
+  const own = ["search_tools", "call_read_tool", "call_tool"].map((name) => text(name));
+  const search = { listed: ["write", "kept", "call_tool"], tools: own };
+  const { page, site } = await open(t, manifest([route("write", "/write"), route("kept", "/kept")], { search }));
+  await page.evaluate(() => {
+    globalThis.heard = [];
+    globalThis.reportError = (error) => globalThis.heard.push(error.message);
+    return globalThis.registerWebMCP({
+      beforeCall({ tool: { name }, input }) {
+        globalThis.heard.push(`before ${name} ${JSON.stringify(input)}`);
+        if (name === "kept") throw new Error("Not now.");
+      },
+      async afterCall({ tool: { name }, result }) {
+        await fetch("/refetch");
+        throw new Error(`after ${name} ${result.content[0].text}`);
+      },
+    }).ready;
+  });
+  const results = [await execute(page, "write"), await execute(page, "kept"), await execute(page, "call_tool", { name: "write" })];
+  assert.deepEqual(results.map((result) => [textOf(result), result.isError]), [["/write", undefined], ["Not now.", true], ["/write", undefined]]);
+  assert.deepEqual(await page.evaluate(() => globalThis.heard), ["before write {}", "after write /write", "before kept {}", "before write {}", "after write /write"]);
+  assert.deepEqual(site.requests.map(({ url }) => url).slice(1), ["/write", "/refetch", "/write", "/refetch"]);
+});
+
+test("a policy that blocks the manifest is named", async (t) => {
+  const { register } = await open(t, manifest([]), { headers: { "content-security-policy": "connect-src https://api.example" } });
+  await assert.rejects(register(), /manifest\.json could not be fetched.*Content Security Policy.*connect-src 'self'/);
+});
+
+test("our tools live beside a page's declarative forms", async (t) => {
+  const { page, register, refresh } = await open(t, manifest([text("ours"), text("book")]));
+  await page.evaluate(() => {
+    document.body.innerHTML = '<form toolname="book" tooldescription="Book." toolautosubmit><input name="day"></form>';
+    document.forms[0].addEventListener("submit", (event) => {
+      event.preventDefault();
+      event.respondWith(Promise.resolve({ booked: event.target.day.value }));
+    });
+  });
+  await until(async () => (await toolNames(page)).includes("book"));
+  assert.deepEqual((await register()).clashes, ["book"]);
+  assert.deepEqual([await execute(page, "book", { day: "Monday" }), textOf(await execute(page, "ours"))], [{ booked: "Monday" }, "ours"]);
+  await refresh(401);
+  assert.deepEqual(await toolNames(page), ["book"]);
+});
