@@ -44,8 +44,8 @@ pub(crate) async fn log_in(session: Session, Json(Login { name }): Json<Login>) 
     Ok(Json(user))
 }
 
-pub(crate) async fn log_out(session: Session) -> Result<(), StatusCode> {
-    session.flush().await.map_err(|_| BROKEN)
+pub(crate) async fn log_out(session: Session) -> Result<StatusCode, StatusCode> {
+    session.flush().await.map(|()| StatusCode::NO_CONTENT).map_err(|_| BROKEN)
 }
 
 pub(crate) async fn current(user: User) -> Json<User> {

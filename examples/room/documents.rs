@@ -12,9 +12,13 @@ use webmcp_axum::{Header, NamedHeader, webmcp_tool};
 
 use crate::auth::User;
 
+type Edited = Result<Json<Document>, StatusCode>;
+
 #[derive(Clone, Serialize, JsonSchema)]
 pub(crate) struct Document {
     content: String,
+    /// It goes up with each change of the content.
+    version: u64,
     comments: Vec<String>,
 }
 
@@ -24,8 +28,9 @@ pub(crate) struct Documents(Arc<Mutex<HashMap<String, Document>>>);
 impl Documents {
     pub(crate) fn with_demo() -> Self {
         let texts = [("demo", "Plans for the launch."), ("other", "Another room's text.")];
-        let documents =
-            texts.map(|(slug, text)| (slug.to_owned(), Document { content: text.to_owned(), comments: Vec::new() }));
+        let documents = texts.map(|(slug, text)| {
+            (slug.to_owned(), Document { content: text.to_owned(), version: 1, comments: Vec::new() })
+        });
         Self(Arc::new(Mutex::new(documents.into())))
     }
 
@@ -34,12 +39,14 @@ impl Documents {
     }
 
     /// Every write comes through here, whichever tools the caller was shown.
-    fn edit(&self, user: &User, slug: &str, change: impl FnOnce(&mut Document)) -> Result<Json<Document>, StatusCode> {
+    fn edit(&self, user: &User, slug: &str, change: impl FnOnce(&mut Document) -> Result<(), StatusCode>) -> Edited {
         if !user.can_edit {
             return Err(StatusCode::FORBIDDEN);
         }
-        change(self.0.lock().unwrap().get_mut(slug).ok_or(StatusCode::NOT_FOUND)?);
-        self.get(slug).map(Json)
+        let mut documents = self.0.lock().unwrap();
+        let document = documents.get_mut(slug).ok_or(StatusCode::NOT_FOUND)?;
+        change(document)?;
+        Ok(Json(document.clone()))
     }
 }
 
@@ -69,10 +76,21 @@ pub(crate) async fn add_comment(
     user: User,
     State(documents): State<Documents>,
     Path(slug): Path<String>,
-    Header(AgentName(agent)): Header<AgentName>,
+    agent: Option<Header<AgentName>>,
     Json(Text { text }): Json<Text>,
-) -> Result<Json<Document>, StatusCode> {
-    documents.edit(&user, &slug, |document| document.comments.push(format!("{agent} for {}: {text}", user.name)))
+) -> Edited {
+    let signature = agent.map_or_else(String::new, |Header(AgentName(agent))| format!("{agent} for "));
+    documents.edit(&user, &slug, |document| {
+        document.comments.push(format!("{signature}{}: {text}", user.name));
+        Ok(())
+    })
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Revision {
+    text: String,
+    /// The version that the text was made from.
+    version: u64,
 }
 
 /// No tool: agents edit through the page, so that the user sees it happen.
@@ -80,7 +98,13 @@ pub(crate) async fn save_content(
     user: User,
     State(documents): State<Documents>,
     Path(slug): Path<String>,
-    Json(Text { text }): Json<Text>,
-) -> Result<Json<Document>, StatusCode> {
-    documents.edit(&user, &slug, |document| document.content = text)
+    Json(Revision { text, version }): Json<Revision>,
+) -> Edited {
+    documents.edit(&user, &slug, |document| {
+        if version != document.version {
+            return Err(StatusCode::CONFLICT);
+        }
+        (document.content, document.version) = (text, version + 1);
+        Ok(())
+    })
 }

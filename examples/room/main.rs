@@ -10,7 +10,6 @@ mod listen;
 
 use axum::extract::{Query, State};
 use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
 use axum::middleware::from_fn;
 use axum::response::Html;
 use schemars::JsonSchema;
@@ -23,6 +22,10 @@ use webmcp_axum::{Credentials, Manifest, Router, Tool, Tools, WebMcp};
 
 use self::auth::User;
 use self::documents::{Documents, add_comment, read_document, save_content};
+
+const SCRIPT: [(&str, &str); 1] = [("content-type", "text/javascript")];
+/// The WebMCP polyfill needs this in Firefox.
+const OWN_AGENT_CLUSTER: [(&str, &str); 1] = [("origin-agent-cluster", "?1")];
 
 const GUIDE: &str = "Start with read_document. replace_content swaps the whole text, so keep what should stay. \
     Sign each comment with your own name.";
@@ -72,8 +75,9 @@ async fn main() -> std::io::Result<()> {
         .route("/api/documents/{slug}", get(read_document).put(save_content))
         .route("/api/documents/{slug}/comments", post(add_comment))
         .route("/api/session", get(auth::current).post(auth::log_in).delete(auth::log_out))
-        .route("/room", get(Html(include_str!("room.html"))))
-        .route("/room.js", get(([(CONTENT_TYPE, "text/javascript")], include_str!("room.js"))))
+        .route("/room", get((OWN_AGENT_CLUSTER, Html(include_str!("room.html")))))
+        .route("/room.js", get((SCRIPT, include_str!("room.js"))))
+        .route("/editor.js", get((SCRIPT, include_str!("editor.js"))))
         .webmcp(webmcp)
         .layer(from_fn(auth::refuse_forgeries))
         // Only because this example is served over plain HTTP.

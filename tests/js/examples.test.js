@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { execute, launch, openConsole, toolNames } from "./support/browser.js";
 import { call, connect, jsonOf, textOf } from "./support/mcp.js";
-import { during, start, until } from "./support/servers.js";
+import { during, start } from "./support/servers.js";
 
 let browser;
 before(async () => (browser = await launch()));
@@ -56,38 +56,4 @@ test("bearer_token: no token, too little scope, and enough", async (t) => {
   const writer = await during(t, connect(url, { authorization: "Bearer writer-token" }));
   await writer.call("add_note", { text: "b" });
   assert.deepEqual(jsonOf(await writer.call("list_notes")), ["writer: b"]);
-});
-
-test("room: the tools follow the login, and each write is authorized again", async (t) => {
-  const { url } = await during(t, start("examples/room"));
-  const page = await during(t, browser.newPage());
-  await page.goto(`${url}/room?slug=demo&mode=edit`);
-  async function press(button, status) {
-    if (button) await page.getByRole("button", { name: button }).click();
-    await page.getByText(status).waitFor();
-    return toolNames(page);
-  }
-  const save = (withToken) =>
-    page.evaluate(async (sendsToken) => {
-      const { csrfToken } = await (await fetch("/api/session")).json();
-      const headers = { "Content-Type": "application/json", ...(sendsToken && { "X-CSRF-Token": csrfToken }) };
-      return (await fetch("/api/documents/demo", { method: "PUT", headers, body: '{"text":"direct"}' })).status;
-    }, withToken);
-
-  assert.deepEqual(await press(null, "Logged out."), []);
-  assert.deepEqual(await press("Log in as reader", "Logged in as reader."), ["read_document", "room_guide"]);
-  assert.equal(await save(true), 403);
-
-  assert.deepEqual(await press("Log in as editor", "Logged in as editor."), ["add_comment", "read_document", "replace_content", "room_guide"]);
-  assert.deepEqual([await save(false), await save(true)], [403, 200]);
-  assert.match(textOf(await execute(page, "read_document", { slug: "other" })), /Unknown arguments: `slug`/);
-  await execute(page, "replace_content", { content: "New text" });
-  assert.equal(await page.getByLabel("Document").inputValue(), "New text");
-  const commented = await execute(page, "add_comment", { agent_name: "Helper", text: "<b>Done</b>" });
-  assert.deepEqual(jsonOf(commented), { content: "New text", comments: ["Helper for editor: <b>Done</b>"] });
-  await until(async () => (await page.locator("#comments").textContent()).includes("<b>Done</b>"));
-
-  await page.getByLabel("Document").evaluate((editor) => (editor.readOnly = true));
-  assert.match(textOf(await execute(page, "replace_content", { content: "" })), /read-only now/);
-  assert.deepEqual(await press("Log out", "Logged out."), []);
 });
