@@ -94,7 +94,7 @@ for (const framework of FRAMEWORKS) {
 
     test("the server has the name and instructions that it was given", async () => {
       const { result } = await rpc(url, "initialize", {}, as("ada"));
-      assert.deepEqual([result.serverInfo, result.instructions], [{ name: "fixture", version: "1.2.3" }, "Read the guide first."]);
+      assert.deepEqual([result.serverInfo, result.instructions], [{ name: "fixture", version: "1.2.3", icons: [{ src: "https://app.example/icon.png" }] }, "Read the guide first."]);
     });
 
     test("the provider's list is binding", async () => {
