@@ -5,6 +5,8 @@ pub(crate) mod cut;
 pub(crate) mod scan;
 pub(crate) mod select;
 
+mod string;
+
 use std::borrow::Cow;
 use std::fmt;
 use std::io::{self, Write};
@@ -16,6 +18,8 @@ use serde::de::{self, IgnoredAny, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
+pub(crate) use self::string::push_json;
+use self::string::write_string;
 use crate::error::excerpt;
 
 /// A string that is copied only if it has escapes. serde does not borrow through `Option<Cow>`.
@@ -128,74 +132,3 @@ pub(crate) fn to_raw(value: &impl Serialize) -> Box<RawValue> {
 }
 
 const ONLY_TEXT_KEYS: &str = "our own types have only text for keys";
-
-/// Appends `text` as a JSON string.
-pub(crate) fn push_json(out: &mut Vec<u8>, text: &str) {
-    write_string(out, text.as_bytes()).expect("a vector takes any write");
-}
-
-/// `serde_json` looks at one byte at a time, which for a large result cost half as much again as the
-/// route that made it. Testing a block at once lets the compiler use vector instructions.
-fn write_string(out: &mut (impl Write + ?Sized), text: &[u8]) -> io::Result<()> {
-    out.write_all(b"\"")?;
-    let (blocks, rest) = text.as_chunks::<BLOCK>();
-    for block in blocks {
-        if block.iter().fold(false, |found, &byte| found | is_control(byte) | is_mark(byte)) {
-            write_escaped(out, block)?;
-        } else {
-            out.write_all(block)?;
-        }
-    }
-    write_escaped(out, rest)?;
-    out.write_all(b"\"")
-}
-
-const BLOCK: usize = 32;
-
-fn is_control(byte: u8) -> bool {
-    byte < 0x20
-}
-
-fn is_mark(byte: u8) -> bool {
-    (byte == b'"') | (byte == b'\\')
-}
-
-/// Writes at most one block.
-#[inline]
-fn write_escaped(out: &mut (impl Write + ?Sized), bytes: &[u8]) -> io::Result<()> {
-    // The buffer starts as backslashes, so to escape a byte is to skip one place. No index of a `u8` needs a check.
-    let (mut buffer, mut end) = ([b'\\'; 256], 0_u8);
-    for &byte in bytes {
-        if is_control(byte) {
-            let hex = [b'u', b'0', b'0', b'0' + (byte >> 4), b"0123456789abcdef"[usize::from(byte & 15)]];
-            let code = if byte == b'\n' { &b"n"[..] } else { &hex };
-            buffer[usize::from(end) + 1..][..code.len()].copy_from_slice(code);
-            end += 1 + code.len() as u8;
-        } else {
-            end += u8::from(is_mark(byte));
-            buffer[usize::from(end)] = byte;
-            end += 1;
-        }
-    }
-    out.write_all(&buffer[..usize::from(end)])
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_block_of_the_longest_escapes_fits() {
-        let text = "\u{1f}".repeat(100);
-        assert_eq!(super::to_vec(&super::Text(text.clone()), 0), serde_json::to_vec(&text).unwrap());
-    }
-
-    #[test]
-    fn any_character_at_any_position_reads_back() {
-        for character in ('\0'..='\u{ff}').chain(['日', '😀']) {
-            for position in 0..70 {
-                let text = format!("{}{character}{}", "a".repeat(position), "b".repeat(69 - position));
-                let json = super::to_vec(&super::Text(text.clone()), 0);
-                assert_eq!(serde_json::from_slice::<String>(&json).unwrap(), text);
-            }
-        }
-    }
-}

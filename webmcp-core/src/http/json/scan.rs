@@ -4,7 +4,8 @@
 
 use std::borrow::Cow;
 
-use super::{Json, Str};
+use super::Json;
+use super::string::next_special;
 
 /// The items of an array. For an object, its keys and values in turn.
 pub(crate) fn items(container: &str) -> impl Iterator<Item = &str> {
@@ -23,25 +24,29 @@ pub(crate) fn members(object: &str) -> impl Iterator<Item = (&str, &str)> {
     std::iter::from_fn(move || Some((items.next()?, items.next()?)))
 }
 
-/// Whether an array surely holds only strings. This takes a few instructions a byte, where [`items`] takes many.
+/// Whether an array holds only strings. This takes a third of the time that [`items`] would.
 pub(crate) fn has_only_strings(array: &str) -> bool {
-    let inner = array.as_bytes().get(1..array.len().saturating_sub(1)).unwrap_or_default();
-    let mut is_inside = false;
-    !inner.contains(&b'\\')
-        && inner.iter().all(|&byte| {
-            is_inside ^= byte == b'"';
-            is_inside || matches!(byte, b'"' | b',' | b' ')
-        })
+    let (array, mut at) = (array.as_bytes(), 1);
+    loop {
+        match array.get(at) {
+            Some(b'"') => at = string_end(array, at),
+            Some(b',' | ..=b' ') => at += 1,
+            other => return other == Some(&b']'),
+        }
+    }
 }
 
 /// What a string says. One that has half a surrogate pair says nothing.
 pub(crate) fn text(string: &str) -> Option<Cow<'_, str>> {
-    serde_json::from_str::<Str<'_>>(string).ok().map(|text| text.0)
+    match string.strip_prefix('"')?.strip_suffix('"')? {
+        plain if next_special(string.as_bytes(), 1) > plain.len() => Some(plain.into()),
+        _ => serde_json::from_str(string).ok().map(Cow::Owned),
+    }
 }
 
 /// What a key says, or nothing if it has half a surrogate pair.
 pub(crate) fn name(key: &str) -> Cow<'_, str> {
-    if key.contains('\\') { text(key).unwrap_or_default() } else { key[1..key.len() - 1].into() }
+    text(key).unwrap_or_default()
 }
 
 /// Writes a value in one way, whatever its spacing, escapes and order of members. Numbers keep their text.
@@ -131,7 +136,7 @@ fn length(json: &[u8]) -> usize {
     let (mut at, mut depth) = (0, 0_usize);
     while let Some(&byte) = json.get(at) {
         match byte {
-            b'"' => at += string_length(&json[at..]) - 1,
+            b'"' => at = string_end(json, at) - 1,
             b'[' | b'{' => depth += 1,
             b']' | b'}' | b',' | ..=b' ' if depth == 0 => break,
             b']' | b'}' => depth -= 1,
@@ -145,15 +150,15 @@ fn length(json: &[u8]) -> usize {
     at
 }
 
-fn string_length(json: &[u8]) -> usize {
-    let mut at = 1;
-    while let Some(offset) = json.get(at..).and_then(|rest| rest.iter().position(|byte| matches!(byte, b'"' | b'\\'))) {
-        if json[at + offset] == b'"' {
-            return at + offset + 1;
+/// Where the string that starts at `at` ends.
+#[inline]
+fn string_end(json: &[u8], mut at: usize) -> usize {
+    loop {
+        at = next_special(json, at + 1) + 1;
+        if json.get(at - 1) != Some(&b'\\') {
+            return at.min(json.len());
         }
-        at += offset + 2;
     }
-    json.len()
 }
 
 #[cfg(test)]
