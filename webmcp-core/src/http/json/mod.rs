@@ -2,6 +2,7 @@
 
 pub(crate) mod close;
 pub(crate) mod cut;
+pub(crate) mod parse;
 pub(crate) mod scan;
 pub(crate) mod select;
 
@@ -14,25 +15,14 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{self, IgnoredAny, MapAccess, Unexpected, Visitor};
+use serde::de::{self, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use self::parse::Parser;
 pub(crate) use self::string::push_json;
 use self::string::write_string;
 use crate::error::excerpt;
-
-/// A string that is copied only if it has escapes. serde does not borrow through `Option<Cow>`.
-#[derive(Debug, Deserialize)]
-pub(crate) struct Str<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
-
-impl Deref for Str<'_> {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
 
 /// A `T` that is read only from an object. serde would take an array for a struct too, and would
 /// quote the whole of a string in its error.
@@ -62,21 +52,13 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
     }
 }
 
-impl<T> Deref for Object<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
 /// Text that is one JSON value.
 #[derive(Debug)]
 pub(crate) struct Json<'a>(Cow<'a, str>);
 
 impl<'a> Json<'a> {
     pub(crate) fn parse(text: &'a str) -> Option<Self> {
-        serde_json::from_str::<IgnoredAny>(text).ok().map(|_| Self(text.trim_ascii().into()))
+        Parser::whole(text, Parser::value).ok().map(|json| Self(json.into()))
     }
 
     pub(crate) fn of(value: &impl Serialize) -> Self {
@@ -100,7 +82,7 @@ impl Deref for Json<'_> {
     }
 }
 
-/// A string that may be long. Only [`to_vec`] can write it.
+/// A string that may be long. Only [`to_vec`] and [`push_value`] can write it.
 #[derive(Debug, Clone, Deserialize)]
 pub(crate) struct Text(pub(crate) String);
 
@@ -113,6 +95,13 @@ impl Serialize for Text {
 
 /// Writes a value of our own, with room for `capacity` bytes to start with.
 pub(crate) fn to_vec(value: &impl Serialize, capacity: usize) -> Vec<u8> {
+    let mut json = Vec::with_capacity(capacity);
+    push_value(&mut json, value);
+    json
+}
+
+/// Appends a value of our own.
+pub(crate) fn push_value(out: &mut Vec<u8>, value: &impl Serialize) {
     struct BytesAsString;
 
     impl serde_json::ser::Formatter for BytesAsString {
@@ -121,9 +110,7 @@ pub(crate) fn to_vec(value: &impl Serialize, capacity: usize) -> Vec<u8> {
         }
     }
 
-    let mut json = Vec::with_capacity(capacity);
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut json, BytesAsString)).expect(ONLY_TEXT_KEYS);
-    json
+    value.serialize(&mut serde_json::Serializer::with_formatter(out, BytesAsString)).expect(ONLY_TEXT_KEYS);
 }
 
 /// Writes a value of our own, to be put into other JSON later.

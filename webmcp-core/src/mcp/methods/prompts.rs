@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::about::About;
 use super::outcome::{Outcome, failure};
-use crate::call::{Arguments, Call, Ended};
+use crate::call::{Call, Ended};
 use crate::error::excerpt;
 use crate::mcp::protocol::message::{Params, Request};
 use crate::mcp::protocol::reply::{Answer, Caching, Success};
@@ -59,7 +59,7 @@ pub(super) fn named<'a>(tools: &'a ToolSet, name: &str) -> Result<&'a Tool, Faul
 pub(super) fn get<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a> {
     let Params { name, arguments, .. } = &request.params;
     let call = named(tools, name.as_deref().unwrap_or_default()).and_then(|tool| {
-        let call = Call::prepare(tool, &tools.bound, arguments.as_deref().unwrap_or(&Arguments::default()));
+        let call = Call::prepare(tool, &tools.bound, arguments);
         call.refusal().map(|cause| Fault::new(Code::InvalidParams, cause)).map_or(Ok(call), Err)
     });
     call.map_or_else(|fault| Outcome::Answered(Err(fault)), |call| Outcome::Call(call, messages))

@@ -36,7 +36,7 @@ impl Fault {
         Self { data: Some(data), ..self }
     }
 
-    pub(crate) fn invalid_params(cause: &serde_json::Error) -> Self {
+    pub(crate) fn invalid_params(cause: impl std::fmt::Display) -> Self {
         Self::new(Code::InvalidParams, format!("the parameters are not valid: {cause}"))
     }
 

@@ -1,7 +1,9 @@
 //! The JSON-RPC reply to a request.
+//!
+//! A method's result is a `Serialize` type. What stands round it is joined by hand, since it is JSON already,
+//! which `serde_json` would parse again.
 
 use serde::Serialize;
-use serde_json::value::RawValue;
 
 use super::fault::Fault;
 use super::revision::Revision;
@@ -15,7 +17,7 @@ pub(crate) struct Success<'a> {
     members: Box<dyn Members + Send + 'a>,
     structured: Option<Json<'a>>,
     size_hint: usize,
-    stamp: Option<Box<Stamp>>,
+    stamp: Option<Stamp>,
 }
 
 impl<'a> Success<'a> {
@@ -30,7 +32,7 @@ impl<'a> Success<'a> {
 
     /// Gives it another stamp than the usual one.
     pub(crate) fn stamped(self, stamp: Stamp) -> Self {
-        Self { stamp: Some(Box::new(stamp)), ..self }
+        Self { stamp: Some(stamp), ..self }
     }
 
     /// Adds `structuredContent`.
@@ -39,37 +41,34 @@ impl<'a> Success<'a> {
     }
 
     /// The reply to the request `id`.
-    pub(crate) fn to_json(&self, id: &RawValue, stamp: Option<&Stamp>) -> Vec<u8> {
+    pub(crate) fn to_json(&self, id: &str, stamp: Option<&Stamp>) -> Vec<u8> {
         let structured = self.structured.as_deref();
-        let mut reply = self.members.reply(
-            id,
-            self.stamp.as_deref().or(stamp),
-            self.size_hint + structured.map_or(0, str::len) + 256,
-        );
-        // This one member is joined by hand. As a `RawValue` it would be parsed twice, for 8% of a large call.
-        if let Some(json) = structured {
-            reply.truncate(reply.len() - "}}".len());
-            reply.extend_from_slice(br#","structuredContent":"#);
+        let mut reply = start(id, self.size_hint + structured.map_or(0, str::len));
+        reply.extend_from_slice(br#""result":"#);
+        self.members.write(&mut reply);
+        reply.pop();
+        let mut add = |key: &str, json: &str| {
+            if !reply.ends_with(b"{") {
+                reply.push(b',');
+            }
+            reply.extend_from_slice(key.as_bytes());
             reply.extend_from_slice(json.as_bytes());
-            reply.extend_from_slice(b"}}");
-        }
+        };
+        self.stamp.as_ref().or(stamp).inspect(|Stamp(members)| add("", members));
+        structured.inspect(|json| add(r#""structuredContent":"#, json));
+        reply.extend_from_slice(b"}}");
         reply
     }
 }
 
-/// The members that every result has in the modern revision.
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Stamp {
-    result_type: &'static str,
-    #[serde(rename = "_meta")]
-    meta: Box<RawValue>,
-}
+/// The members that every result has in the modern revision, as JSON.
+#[derive(Debug)]
+pub(crate) struct Stamp(String);
 
 impl Stamp {
-    pub(crate) fn new(result_type: &'static str, server_info: &impl Serialize) -> Self {
-        let meta = serde_json::json!({ "io.modelcontextprotocol/serverInfo": server_info });
-        Self { result_type, meta: json::to_raw(&meta) }
+    pub(crate) fn new(result_type: &str, server_info: &impl Serialize) -> Self {
+        let (result_type, info) = (Json::of(&result_type), Json::of(server_info));
+        Self(format!(r#""resultType":{},"_meta":{{"io.modelcontextprotocol/serverInfo":{}}}"#, &*result_type, &*info))
     }
 }
 
@@ -110,44 +109,32 @@ impl Caching {
     }
 }
 
-/// `Serialize`, in a form that can be a trait object.
+/// `Serialize` for an object, in a form that can be a trait object.
 trait Members {
-    fn reply(&self, id: &RawValue, stamp: Option<&Stamp>, capacity: usize) -> Vec<u8>;
+    fn write(&self, out: &mut Vec<u8>);
 }
 
 impl<T: Serialize> Members for T {
-    fn reply(&self, id: &RawValue, stamp: Option<&Stamp>, capacity: usize) -> Vec<u8> {
-        #[derive(Serialize)]
-        struct Reply<'a, T> {
-            jsonrpc: &'static str,
-            id: &'a RawValue,
-            result: Stamped<'a, T>,
-        }
-
-        #[derive(Serialize)]
-        struct Stamped<'a, T> {
-            #[serde(flatten)]
-            members: &'a T,
-            #[serde(flatten)]
-            stamp: Option<&'a Stamp>,
-        }
-
-        json::to_vec(&Reply { jsonrpc: "2.0", id, result: Stamped { members: self, stamp } }, capacity)
+    fn write(&self, out: &mut Vec<u8>) {
+        json::push_value(out, self);
     }
 }
 
 impl Fault {
     /// The reply to the request `id`, or to one whose id is not known.
-    pub(crate) fn to_json(&self, id: Option<&RawValue>) -> Vec<u8> {
-        #[derive(Serialize)]
-        struct Reply<'a> {
-            jsonrpc: &'static str,
-            id: Option<&'a RawValue>,
-            error: &'a Fault,
-        }
-
+    pub(crate) fn to_json(&self, id: Option<&str>) -> Vec<u8> {
         // No client makes such an id, and a refusal stays small.
-        let id = id.filter(|id| id.get().len() <= 1024);
-        json::to_vec(&Reply { jsonrpc: "2.0", id, error: self }, 256)
+        let mut reply = start(id.filter(|id| id.len() <= 1024).unwrap_or("null"), 0);
+        reply.extend_from_slice(br#""error":"#);
+        json::push_value(&mut reply, self);
+        reply.push(b'}');
+        reply
     }
+}
+
+/// A reply up to its last member, with room for about `size` more bytes.
+fn start(id: &str, size: usize) -> Vec<u8> {
+    let mut reply = Vec::with_capacity(size + 320);
+    [r#"{"jsonrpc":"2.0","id":"#, id, ","].iter().for_each(|piece| reply.extend_from_slice(piece.as_bytes()));
+    reply
 }

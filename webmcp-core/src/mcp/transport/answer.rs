@@ -4,7 +4,6 @@ use std::pin::pin;
 
 use bytes::Bytes;
 use serde_json::json;
-use serde_json::value::RawValue;
 
 use super::headers::{continue_trace, named_revision, revision, revision_in_body};
 use super::output::Output;
@@ -48,9 +47,7 @@ pub(super) async fn answer<E: Exchange>(
             Ok(revision) => revision,
             Err(fault) => return Output::fault(400, Some(request.id), &fault),
         };
-        if let Some(meta) = &request.params.meta {
-            continue_trace(&mut exchange, meta);
-        }
+        continue_trace(&mut exchange, &request.params.meta);
         match server.dispatch(&request, revision, tools) {
             Outcome::Answered(answer) => return reply(server, request.id, revision, answer),
             Outcome::Call(mut call, conclude) => {
@@ -99,10 +96,9 @@ fn resume<'a>(
     tools: &'a ToolSet,
     caller: &impl Exchange,
 ) -> Result<(), Fault> {
-    let declared =
-        request.params.meta.as_ref().and_then(|meta| meta.capabilities).filter(|_| revision == Revision::Modern);
+    let declared = request.params.meta.capabilities.filter(|_| revision == Revision::Modern);
     let retry = if declared.is_some() { request.params()? } else { Retry::default() };
-    let capabilities = declared.and_then(|json| serde_json::from_str(json.get()).ok());
+    let capabilities = declared.and_then(|json| serde_json::from_str(json).ok());
     call.resume(tools, caller, retry, capabilities).map_err(|cause| Fault::new(Code::InvalidParams, cause))
 }
 
@@ -129,7 +125,7 @@ fn pass_on<R: Response>(
     Some((response.status(), challenges))
 }
 
-fn reply(server: &Server, id: &RawValue, revision: Revision, answer: Answer<'_>) -> Output {
+fn reply(server: &Server, id: &str, revision: Revision, answer: Answer<'_>) -> Output {
     match answer {
         Ok(success) => Output::Reply(200, success.to_json(id, server.stamp(revision))),
         Err(fault) => {

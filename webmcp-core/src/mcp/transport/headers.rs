@@ -18,10 +18,10 @@ pub(super) fn named_revision(http: &impl Message) -> Result<Option<Revision>, Fa
 
 /// The version that a request names in its `_meta`, if it keeps to the rules for that.
 fn claimed<'r>(Request { method, params, .. }: &'r Request<'_>) -> Result<Option<&'r str>, Fault> {
-    match params.meta.as_ref().and_then(|meta| Some((meta.capabilities, meta.version.as_deref()?))) {
+    match params.meta.version.as_deref().map(|version| (params.meta.capabilities, version)) {
         None if method == "server/discover" => Err(missing("protocolVersion")),
         None => Ok(None),
-        Some((Some(capabilities), version)) if capabilities.get().starts_with('{') => Ok(Some(version)),
+        Some((Some(capabilities), version)) if capabilities.starts_with('{') => Ok(Some(version)),
         Some(_) => Err(missing("clientCapabilities")),
     }
 }
@@ -40,7 +40,7 @@ pub(super) fn revision(
     request @ Request { method, params, .. }: &Request<'_>,
     http: &impl Message,
 ) -> Result<Revision, Fault> {
-    if params.meta.as_ref().is_none_or(|meta| meta.version.is_none()) {
+    if params.meta.version.is_none() {
         return match named_revision(http)? {
             Some(Revision::Modern) => Err(missing("protocolVersion")),
             named => claimed(request).map(|_| named.unwrap_or(Revision::March2025)),

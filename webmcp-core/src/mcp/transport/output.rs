@@ -1,7 +1,6 @@
 //! What the endpoint sends over HTTP.
 
 use bytes::Bytes;
-use serde_json::value::RawValue;
 
 use crate::call::Response;
 use crate::http::header::describes_body;
@@ -23,7 +22,7 @@ pub(super) enum Output {
 
 impl Output {
     /// This is logged, because the app's access log has seen only the gate, which answered 200.
-    pub(super) fn fault(status: u16, id: Option<&RawValue>, fault: &Fault) -> Self {
+    pub(super) fn fault(status: u16, id: Option<&str>, fault: &Fault) -> Self {
         tracing::info!(target: "webmcp", status, code = fault.code as i32, cause = fault.message, "MCP request refused");
         Self::Reply(status, fault.to_json(id))
     }

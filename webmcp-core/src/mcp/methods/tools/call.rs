@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
 use super::structure::structured;
-use crate::call::{Arguments, Call, Ended};
+use crate::call::{Call, Ended};
 use crate::error::excerpt;
 use crate::mcp::methods::outcome::Outcome;
 use crate::mcp::protocol::message::{Params, Request};
@@ -14,7 +14,7 @@ pub(crate) fn call<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a>
     let invalid = |message| Outcome::Answered(Err(Fault::new(Code::InvalidParams, message)));
     let Some(name) = name.as_deref() else { return invalid("`name` is missing".to_owned()) };
     let is_offered = |tool: &Tool| tool.is_on(Surface::Mcp);
-    match Call::of(tools, name, arguments.as_deref().unwrap_or(&Arguments::default()), is_offered) {
+    match Call::of(tools, name, arguments, is_offered) {
         Some(call) => Outcome::Call(call, answer),
         None => invalid(format!("there is no tool `{}`", excerpt(name))),
     }
