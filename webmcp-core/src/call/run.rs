@@ -237,7 +237,11 @@ impl<'a, R: Response> Sent<'a, R> {
 
 /// Turns the headers of the caller's request into those of the tool's.
 fn address(exchange: &mut impl Message, tool: &Tool, prepared: Prepared<'_>) -> ToolRequest {
-    exchange.remove_headers(describes_message);
+    // The message's own type nearly always serves the tool too.
+    let content_type = prepared.body.as_ref().map(|body| body.content_type.as_bytes());
+    let types = exchange.headers().filter(|(name, _)| *name == "content-type").map(|(_, value)| value);
+    let keeps_type = types.eq(content_type);
+    exchange.remove_headers(|name| describes_message(name) && !(keeps_type && name == "content-type"));
     prepared.bound_headers.iter().for_each(|bound| exchange.remove_headers(|name| name.eq_ignore_ascii_case(bound)));
     for (name, value) in &prepared.headers {
         // What the caller or a proxy has set beats what the agent says.
@@ -246,7 +250,9 @@ fn address(exchange: &mut impl Message, tool: &Tool, prepared: Prepared<'_>) -> 
         }
     }
     if let Some(body) = &prepared.body {
-        exchange.append_header("content-type", body.content_type.as_bytes());
+        if !keeps_type {
+            exchange.append_header("content-type", body.content_type.as_bytes());
+        }
         exchange.append_header("content-length", body.bytes.len().to_string().as_bytes());
     }
     let call = AgentCall::new(tool.clone(), Surface::Mcp);

@@ -76,12 +76,12 @@ impl<'a> Fitter<'a> {
         }
         self.fuel = self.fuel.saturating_sub(json.len());
         let fitted = match json.as_bytes().first() {
-            Some(b'[') => self.one_of(shape.arrays.iter().collect(), |own, array| own.array(json, array, place)),
+            Some(b'[') => self.one_of(&shape.arrays, |own, array| own.array(json, array, place)),
             Some(b'{') => {
                 let variants =
                     shape.objects.iter().filter(|object| shape.objects.len() == 1 || self.may_be(json, object, place));
-                let variants = variants.collect();
-                self.one_of(variants, |own, object| own.object(json, object, place))
+                let variants: Vec<_> = variants.collect();
+                self.one_of(&variants, |own, object| own.object(json, object, place))
             }
             _ => self.reading(json, id, place).map(Cow::Owned),
         };
@@ -110,12 +110,8 @@ impl<'a> Fitter<'a> {
     }
 
     /// Fits a value to its only variant. Among several, it must be accepted by one, or have just one repair.
-    fn one_of<'j, V>(
-        &mut self,
-        variants: Vec<&V>,
-        fit: impl Fn(&mut Self, &V) -> Cow<'j, str>,
-    ) -> Option<Cow<'j, str>> {
-        if let [only] = variants[..] {
+    fn one_of<'j, V>(&mut self, variants: &[V], fit: impl Fn(&mut Self, &V) -> Cow<'j, str>) -> Option<Cow<'j, str>> {
+        if let [only] = variants {
             return Some(fit(self, only));
         }
         let mut repairs = Vec::new();

@@ -42,24 +42,24 @@ pub(crate) struct Prepared<'a> {
 
 /// Builds the request, or says which arguments are wrong.
 pub(crate) fn prepare<'a>(plan: &'a Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<Prepared<'a>, String> {
+    let sent = |argument: &'a Argument| {
+        let json =
+            if bound.is_empty() { None } else { bound.value(argument) }.or_else(|| arguments.get(&argument.name));
+        json.filter(|json| *json != "null" || plan.sends_null(argument)).map(|json| (argument, json))
+    };
     check_names(plan, bound, arguments)?;
-    let sent = plan.arguments.iter().filter_map(|argument| {
-        Some((
-            argument,
-            if bound.is_empty() { None } else { bound.value(argument) }.or_else(|| arguments.get(&argument.name))?,
-        ))
-    });
-    let sent: Vec<_> = sent.filter(|(argument, json)| *json != "null" || plan.sends_null(argument)).collect();
 
-    let mut fitter = Fitter::new(plan, bound, sent.iter().map(|(_, json)| json.len()).sum());
-    let fitted = sent.iter().filter_map(|&(argument, json)| {
+    let mut fitter = Fitter::new(plan, bound, arguments.size());
+    let mut fitted = Vec::with_capacity(plan.arguments.len());
+    fitted.extend(plan.arguments.iter().filter_map(sent).filter_map(|(argument, json)| {
         let json = argument.shape.map_or(Some(json.into()), |shape| fitter.argument(&argument.name, json, shape))?;
         Some(Given { argument, json })
-    });
+    }));
     // A repair must not be what keeps a call from running.
-    let prepared = build(plan, bound, &fitted.collect::<Vec<_>>()).or_else(|refusal| {
-        let unchanged: Vec<_> = sent.iter().map(|&(argument, json)| Given { argument, json: json.into() }).collect();
-        build(plan, bound, &unchanged).map_err(|_| refusal)
+    let prepared = build(plan, bound, &fitted).or_else(|refusal| {
+        let unchanged =
+            plan.arguments.iter().filter_map(sent).map(|(argument, json)| Given { argument, json: json.into() });
+        build(plan, bound, &unchanged.collect::<Vec<_>>()).map_err(|_| refusal)
     })?;
     Ok(Prepared { misfits: fitter.notes, ..prepared })
 }
