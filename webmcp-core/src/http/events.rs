@@ -10,7 +10,8 @@ pub(crate) enum Framing {
 
 impl Framing {
     pub(crate) fn of(media: &Mime) -> Option<Self> {
-        match media.subtype().as_str().trim_start_matches("x-") {
+        let subtype = media.subtype().as_str();
+        match subtype.strip_prefix("x-").unwrap_or(subtype) {
             "event-stream" => Some(Self::Events),
             "ndjson" | "jsonl" | "jsonlines" => Some(Self::Lines),
             _ => None,

@@ -39,7 +39,8 @@ pub(super) fn encode<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) 
 
 fn json_object<'a>(fields: impl Iterator<Item = &'a Given<'a>> + Clone) -> Vec<u8> {
     let size: usize = fields.clone().map(|field| field.argument.wire.len() + field.json.len() + 4).sum();
-    let mut json = Vec::with_capacity(size + 2);
+    // With no room to spare it becomes `Bytes` as it is.
+    let mut json = Vec::with_capacity(size.max(1) + 1);
     json.push(b'{');
     for (index, field) in fields.enumerate() {
         if index > 0 {

@@ -12,7 +12,7 @@ use super::string::next_special;
 
 /// Bounds the recursion. `serde_json` checks what lies deeper.
 const MAX_DEPTH: usize = 128;
-const NOT_JSON: &str = "it is not JSON";
+const NOT_JSON: &str = "it is not well-formed JSON";
 
 /// A part of some JSON, or what is wrong with it.
 pub(crate) type Parsed<T> = Result<T, &'static str>;
@@ -38,11 +38,21 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes a string, or null for none. For anything else the error is `misfit`.
+    #[inline]
     pub(crate) fn string(&mut self, misfit: &'static str) -> Parsed<Option<Cow<'a, str>>> {
-        match self.value()? {
-            "null" => Ok(None),
-            json => text(json).map(Some).ok_or(misfit),
+        match self.plain_string() {
+            Some(plain) => Ok(Some(plain.into())),
+            None => self.value().and_then(|json| (json != "null").then(|| text(json).ok_or(misfit)).transpose()),
         }
+    }
+
+    /// Takes a string if it has no escapes, as nearly all have none.
+    #[inline]
+    fn plain_string(&mut self) -> Option<&'a str> {
+        let (bytes, start) = (self.json.as_bytes(), self.at + 1);
+        let end = (bytes.get(self.at) == Some(&b'"')).then(|| next_special(bytes, start))?;
+        self.at = (bytes.get(end) == Some(&b'"')).then_some(end + 1)?;
+        Some(&self.json[start..end])
     }
 
     /// Takes an object, or null for an empty one, and gives its text. `member` gets each key, and must take its value.
@@ -56,11 +66,11 @@ impl<'a> Parser<'a> {
             return self.value().and_then(|other| if other == "null" { Ok(other) } else { Err(misfit) });
         }
         let mut flaw = NOT_JSON;
-        let end = after_parts(bytes, start, b'}', |key| {
-            let end = after_string(bytes, key)?;
-            self.at = after_colon(bytes, end)?;
-            let key = text(&self.json[key..end]).ok_or("a key has half a surrogate pair");
-            key.and_then(|key| member(self, key)).map_err(|own| flaw = own).ok().map(|()| self.at)
+        let end = after_parts(bytes, start, b'}', |at| {
+            self.at = at;
+            let key = self.string("").ok()??;
+            self.at = after_colon(bytes, self.at)?;
+            member(self, key).map_err(|own| flaw = own).ok().map(|()| self.at)
         });
         self.at = end.ok_or(flaw)?;
         Ok(&self.json[start..self.at])

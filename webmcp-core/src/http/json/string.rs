@@ -43,6 +43,11 @@ pub(super) fn next_special(bytes: &[u8], mut at: usize) -> usize {
 
 /// Appends `text` as a JSON string.
 pub(crate) fn push_json(out: &mut Vec<u8>, text: &str) {
+    if next_special(text.as_bytes(), 0) == text.len() {
+        out.push(b'"');
+        out.extend_from_slice(text.as_bytes());
+        return out.push(b'"');
+    }
     write_string(out, text.as_bytes()).expect("a vector takes any write");
 }
 
