@@ -10,6 +10,7 @@ use actix_web::body::EitherBody;
 use actix_web::dev::ServiceResponse;
 use actix_web::http::header::HeaderName;
 use actix_web::{Error, HttpMessage};
+use futures_util::FutureExt;
 use futures_util::future::{Either, LocalBoxFuture};
 use serde_json::Value;
 use webmcp_core::adapter::{TOOL_HEADER, Visit};
@@ -114,11 +115,12 @@ impl<F: Future<Output = Result<ServiceResponse<B>, Error>>, B> Future for Respon
 impl<S: InnerService> Finished<S> {
     fn boxed<F: Future<Output = Outgoing> + 'static>(
         &self,
-        outgoing: impl FnOnce(Rc<Shared<S>>) -> F + 'static,
+        outgoing: impl FnOnce(Rc<Shared<S>>) -> F,
     ) -> ResponseFuture<S::Future> {
         // A `ServiceResponse` must hold some request, and the server never looks at it.
-        let (shared, request) = (Rc::clone(&self.0), self.0.map.request.clone());
-        let response = async move { ServiceResponse::new(request, outgoing(shared).await.into_native()) };
+        let request = self.0.map.request.clone();
+        let response =
+            outgoing(Rc::clone(&self.0)).map(|outgoing| ServiceResponse::new(request, outgoing.into_native()));
         ResponseFuture { inner: Either::Right(Box::pin(response)) }
     }
 }

@@ -9,6 +9,8 @@ use actix_web::body::{BodyStream, BoxBody, MessageBody};
 use actix_web::http::StatusCode;
 use actix_web::http::header::{HeaderMap, HeaderName, HeaderValue};
 use actix_web::web::Bytes;
+use futures_util::FutureExt;
+use futures_util::stream::poll_fn;
 use webmcp_core::ToolSet;
 use webmcp_core::adapter::{self, Message, Outlet};
 
@@ -75,17 +77,17 @@ impl adapter::Response for Outgoing {
 }
 
 /// The response of `serve`, which may become an event stream while its call goes on.
-pub(crate) async fn streamed<F: Future<Output = Outgoing> + 'static>(
+pub(crate) fn streamed<F: Future<Output = Outgoing> + 'static>(
     serve: impl FnOnce(Outlet<Outgoing>) -> F,
-) -> Outgoing {
-    let (mut response, stream) = Outlet::run(serve).await;
-    if let Some((mut events, rest)) = stream {
-        actix_web::rt::spawn(rest);
-        let chunks =
-            futures_util::stream::poll_fn(move |cx| events.poll_next(cx).map(|chunk| chunk.map(io::Result::Ok)));
-        response.body = BoxBody::new(BodyStream::new(chunks));
-    }
-    response
+) -> impl Future<Output = Outgoing> {
+    Outlet::run(serve).map(|(mut response, stream)| {
+        if let Some((mut events, rest)) = stream {
+            actix_web::rt::spawn(rest);
+            let chunks = poll_fn(move |cx| events.poll_next(cx).map(|chunk| chunk.map(io::Result::Ok)));
+            response.body = BoxBody::new(BodyStream::new(chunks));
+        }
+        response
+    })
 }
 
 pub(crate) fn entries(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])> {

@@ -5,8 +5,11 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use axum::body::{Body, Bytes, HttpBody};
+use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
+use futures_util::FutureExt;
+use futures_util::stream::poll_fn;
 use webmcp_core::ToolSet;
 use webmcp_core::adapter::{self, Message, Outlet};
 
@@ -43,7 +46,7 @@ impl adapter::Response for Outgoing {
 
     fn replace(&mut self, status: u16, body: Bytes) {
         *self.0.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        *self.0.body_mut() = body.into();
+        *self.0.body_mut() = if body.is_empty() { Body::empty() } else { body.into() };
     }
 
     fn put_tools(&mut self, tools: ToolSet) {
@@ -56,18 +59,18 @@ impl adapter::Response for Outgoing {
 }
 
 /// The response of `serve`, which may become an event stream while its call goes on.
-pub(crate) async fn streamed<F>(serve: impl FnOnce(Outlet<Outgoing>) -> F) -> Outgoing
+pub(crate) fn streamed<F>(serve: impl FnOnce(Outlet<Outgoing>) -> F) -> impl Future<Output = Outgoing>
 where
     F: Future<Output = Outgoing> + Send + 'static,
 {
-    let (mut response, stream) = Outlet::run(serve).await;
-    if let Some((mut events, rest)) = stream {
-        tokio::spawn(rest);
-        let chunks =
-            futures_util::stream::poll_fn(move |cx| events.poll_next(cx).map(|chunk| chunk.map(io::Result::Ok)));
-        *response.0.body_mut() = Body::from_stream(chunks);
-    }
-    response
+    Outlet::run(serve).map(|(mut response, stream)| {
+        if let Some((mut events, rest)) = stream {
+            tokio::spawn(rest);
+            let chunks = poll_fn(move |cx| events.poll_next(cx).map(|chunk| chunk.map(io::Result::Ok)));
+            *response.0.body_mut() = Body::from_stream(chunks);
+        }
+        response
+    })
 }
 
 pub(crate) fn entries(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])> {
@@ -81,7 +84,9 @@ pub(crate) fn remove(headers: &mut HeaderMap, unwanted: impl Fn(&str) -> bool) {
 }
 
 pub(crate) fn append(headers: &mut HeaderMap, name: &str, value: &[u8]) {
-    if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::from_bytes(value)) {
+    if (name, value) == ("content-type", b"application/json") {
+        headers.append(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    } else if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::from_bytes(value)) {
         headers.append(name, value);
     }
 }

@@ -28,18 +28,18 @@ impl<R> Outlet<R> {
     ///
     /// If that comes with [`Events`], they are its body, and the future is the rest of the call. Spawn it, so
     /// that a slow reader does not hold it up, and ignore its output.
-    pub async fn run<F: Future<Output = R>>(serve: impl FnOnce(Self) -> F) -> (R, Option<(Events, Pin<Box<F>>)>) {
+    pub fn run<F: Future<Output = R>, S: FnOnce(Self) -> F>(
+        serve: S,
+    ) -> impl Future<Output = (R, Option<(Events, Pin<Box<F>>)>)> + use<R, F, S> {
         let slot = Arc::new(Mutex::new(None));
-        let mut serving = Box::pin(serve(Self(Arc::clone(&slot))));
-        let (response, events) = poll_fn(|cx| match serving.as_mut().poll(cx) {
-            Poll::Ready(whole) => Poll::Ready((whole, None)),
-            Poll::Pending => match slot.lock().unwrap_or_else(PoisonError::into_inner).take() {
-                Some((head, events)) => Poll::Ready((head, Some(events))),
+        let mut serving = Some(Box::pin(serve(Self(Arc::clone(&slot)))));
+        poll_fn(move |cx| match serving.as_mut().map(|serving| serving.as_mut().poll(cx)) {
+            Some(Poll::Ready(whole)) => Poll::Ready((whole, None)),
+            _ => match slot.lock().unwrap_or_else(PoisonError::into_inner).take() {
+                Some((head, events)) => Poll::Ready((head, Some(events).zip(serving.take()))),
                 None => Poll::Pending,
             },
         })
-        .await;
-        (response, events.map(|events| (events, serving)))
     }
 }
 
