@@ -19,6 +19,23 @@ use webmcp_core::adapter::refuse;
 
 use crate::response::Outgoing;
 
+/// The app as it is, and confined to one route for each call.
+#[derive(Debug)]
+pub(crate) struct App {
+    pub(crate) plain: axum::Router,
+    pub(crate) confined: axum::Router,
+    /// Whether a layer runs before routing, and so may change the path.
+    pub(crate) is_wrapped: bool,
+}
+
+impl App {
+    /// A path with no parameter needs no check, since start-up has seen where it leads.
+    pub(crate) fn router_for(&self, call: &AgentCall, path: &str) -> &axum::Router {
+        let is_fixed = call.tool().route().is_some_and(|(_, own)| own == path && !own.contains('{'));
+        if is_fixed && !self.is_wrapped { &self.plain } else { &self.confined }
+    }
+}
+
 pub(crate) fn confine(router: axum::Router) -> axum::Router {
     router.layer(tower_layer::layer_fn(Confine))
 }

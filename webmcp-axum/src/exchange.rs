@@ -15,17 +15,17 @@ use tower_service::Service;
 use webmcp_core::adapter::{self, BrowserExchange, Exchange, Message, ToolRequest};
 use webmcp_core::{AgentCall, Pass, ToolSet};
 
+use crate::confine::App;
 use crate::response::{Outgoing, append, entries, poll_chunk, remove};
 
-/// A request of ours, with the app as it is and confined to one route for each call.
-pub(crate) struct Incoming {
+/// A request of ours, with the app.
+pub(crate) struct Incoming<'a> {
     pub(crate) head: Parts,
     pub(crate) body: Body,
-    pub(crate) plain: axum::Router,
-    pub(crate) confined: axum::Router,
+    pub(crate) app: &'a App,
 }
 
-impl Exchange for Incoming {
+impl Exchange for Incoming<'_> {
     type Response = Outgoing;
 
     fn method(&self) -> &str {
@@ -44,7 +44,7 @@ impl Exchange for Incoming {
         let mut head = self.head.clone();
         head.extensions.insert(tools);
         head.extensions.insert(Pass::Gate);
-        let Ok(response) = self.plain.call(Request::from_parts(head, Body::empty())).await;
+        let Ok(response) = self.app.plain.clone().call(Request::from_parts(head, Body::empty())).await;
         Outgoing(response)
     }
 
@@ -69,10 +69,11 @@ impl Exchange for Incoming {
     }
 }
 
-impl BrowserExchange for Incoming {
+impl BrowserExchange for Incoming<'_> {
     async fn forward(mut self, call: AgentCall) -> Outgoing {
+        let mut router = self.app.router_for(&call, self.head.uri.path()).clone();
         self.head.extensions.insert(call);
-        let Ok(response) = self.confined.call(Request::from_parts(self.head, self.body)).await;
+        let Ok(response) = router.call(Request::from_parts(self.head, self.body)).await;
         Outgoing(response)
     }
 
@@ -84,7 +85,7 @@ impl BrowserExchange for Incoming {
     fn retargeted(&self, method: &str, target: &str) -> Option<Self> {
         let mut head = self.head.clone();
         retarget(&mut head, method.parse().ok(), target.to_owned())?;
-        Some(Self { head, body: Body::empty(), plain: self.plain.clone(), confined: self.confined.clone() })
+        Some(Self { head, body: Body::empty(), app: self.app })
     }
 }
 
@@ -102,7 +103,7 @@ fn retarget(head: &mut Parts, method: Option<Method>, target: String) -> Option<
     Some(())
 }
 
-impl Message for Incoming {
+impl Message for Incoming<'_> {
     fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
         entries(&self.head.headers)
     }

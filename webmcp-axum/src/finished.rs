@@ -21,6 +21,7 @@ use tower_service::Service;
 use webmcp_core::adapter::{Site, TOOL_HEADER, Visit};
 use webmcp_core::{Caller, Catalogue, ToolResult};
 
+use crate::confine::App;
 use crate::exchange::{Incoming, target};
 use crate::response::{Outgoing, streamed};
 
@@ -43,12 +44,19 @@ pub struct Finished {
 #[derive(Debug)]
 struct Shared {
     site: Site,
-    confined: axum::Router,
+    app: App,
+}
+
+impl Shared {
+    fn incoming(&self, request: Request) -> Incoming<'_> {
+        let (head, body) = request.into_parts();
+        Incoming { head, body, app: &self.app }
+    }
 }
 
 impl Finished {
-    pub(crate) fn new(site: Site, plain: axum::Router, confined: axum::Router) -> Self {
-        Self { plain, shared: Arc::new(Shared { site, confined }) }
+    pub(crate) fn new(site: Site, app: App) -> Self {
+        Self { plain: app.plain.clone(), shared: Arc::new(Shared { site, app }) }
     }
 
     /// What the app lets agents do.
@@ -89,13 +97,13 @@ impl Finished {
         self.shared.site.serve_stdio(|| self.gate_request(caller)).await
     }
 
-    fn gate_request(&self, caller: &Caller) -> Incoming {
+    fn gate_request(&self, caller: &Caller) -> Incoming<'_> {
         let (method, path) = self.shared.site.gate_route(caller);
         let request =
             caller.headers.iter().fold(Request::builder(), |request, (name, value)| request.header(name, value));
         let request = caller.peer.into_iter().fold(request, |request, peer| request.extension(ConnectInfo(peer)));
         let request = request.method(method).uri(path).body(Body::empty()).expect("the headers are valid");
-        self.incoming(request)
+        self.shared.incoming(request)
     }
 
     /// The app as Axum's own router, for a framework whose hook wants one.
@@ -113,11 +121,6 @@ impl Finished {
     /// Like [`axum::Router::into_make_service_with_connect_info`]. A tool's request has the MCP client's.
     pub fn into_make_service_with_connect_info<C>(self) -> IntoMakeServiceWithConnectInfo<Self, C> {
         ServiceExt::<Request>::into_make_service_with_connect_info(self)
-    }
-
-    fn incoming(&self, request: Request) -> Incoming {
-        let (head, body) = request.into_parts();
-        Incoming { head, body, plain: self.plain.clone(), confined: self.shared.confined.clone() }
     }
 }
 
@@ -163,16 +166,16 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
         static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
         let is_head = request.method() == Method::HEAD;
         if request.headers().contains_key(&TOOL) {
-            let (incoming, shared) = (self.incoming(request.map(Body::new)), Arc::clone(&self.shared));
-            return boxed(is_head, async move { shared.site.serve_browser(incoming).await });
+            let (request, shared) = (request.map(Body::new), Arc::clone(&self.shared));
+            return boxed(is_head, async move { shared.site.serve_browser(shared.incoming(request)).await });
         }
         match self.shared.site.visit(request.method().as_str(), target(request.uri()), None) {
             Visit::Answered(response) => return boxed(is_head, ready(response)),
             Visit::Mcp => {
-                let (incoming, shared) = (self.incoming(request.map(Body::new)), Arc::clone(&self.shared));
+                let (request, shared) = (request.map(Body::new), Arc::clone(&self.shared));
                 return boxed(
                     is_head,
-                    streamed(|outlet| async move { shared.site.stream_mcp(incoming, outlet).await }),
+                    streamed(|outlet| async move { shared.site.stream_mcp(shared.incoming(request), outlet).await }),
                 );
             }
             Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),

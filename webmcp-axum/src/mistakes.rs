@@ -10,7 +10,6 @@ use tower_service::Service;
 use crate::finished::Finished;
 use crate::mount::WebMcp;
 use crate::router::Router;
-use crate::start::OurRouter;
 
 #[diagnostic::on_unimplemented(
     message = "a `webmcp_axum::Router` must be finished before it is served",
@@ -45,6 +44,13 @@ impl Finished {
         self
     }
 }
+
+#[diagnostic::on_unimplemented(
+    message = "a `webmcp_axum::Router` is needed, and this is `{Self}`",
+    note = "Axum's own `Router` cannot list its routes: import `Router` and `routing` from `webmcp_axum` instead",
+    note = "or convert it: `webmcp_axum::Router::from(router).webmcp(WebMcp::new().discover(module_path!()))`"
+)]
+pub trait OurRouter {}
 
 /// The compiler suggests importing this when `.webmcp(..)` is called on Axum's own router, so its
 /// name is the advice.

@@ -7,9 +7,9 @@ use axum::response::IntoResponse;
 use tower_layer::Layer;
 use tower_service::Service;
 use webmcp_core::SetupError;
-use webmcp_core::adapter::Setup;
+use webmcp_core::adapter::{Setup, Site};
 
-use crate::confine::confine;
+use crate::confine::{App, confine};
 use crate::finished::Finished;
 use crate::input::FRAMEWORK;
 use crate::record::What;
@@ -22,8 +22,8 @@ use crate::router::Router;
 ///
 /// **Wrap no layer round what this returns.** It would see a call only as `POST /mcp`, so one that
 /// guards `/admin` would not guard the tools there. Give such a layer to [`finish_with`].
-pub fn finish(app: impl OurRouter) -> Result<Finished, SetupError> {
-    start(app.into_ours(), |router| router)
+pub fn finish(app: Router) -> Result<Finished, SetupError> {
+    start(app).map(|(site, app)| Finished::new(site, app))
 }
 
 /// Like [`finish`], for an app that is wrapped from outside, as in `layer.layer(router)`.
@@ -43,34 +43,18 @@ pub fn finish(app: impl OurRouter) -> Result<Finished, SetupError> {
 /// let app = webmcp_axum::finish_with(Router::new().webmcp(WebMcp::new().mcp("/mcp")), deny_admin)?;
 /// # Ok::<_, webmcp_axum::SetupError>(())
 /// ```
-pub fn finish_with<L>(app: impl OurRouter, layer: L) -> Result<Finished, SetupError>
+pub fn finish_with<L>(app: Router, layer: L) -> Result<Finished, SetupError>
 where
     L: Layer<axum::Router>,
     L::Service: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send + 'static>,
     L::Service: Clone + Send + Sync + 'static,
 {
-    start(app.into_ours(), |router| axum::Router::new().fallback_service(layer.layer(router)))
+    let (site, App { plain, confined, .. }) = start(app)?;
+    let wrap = |router| axum::Router::new().fallback_service(layer.layer(router));
+    Ok(Finished::new(site, App { plain: wrap(plain), confined: wrap(confined), is_wrapped: true }))
 }
 
-#[diagnostic::on_unimplemented(
-    message = "a `webmcp_axum::Router` that has its state is needed, and this is `{Self}`",
-    note = "Axum's own `Router` cannot list its routes: import `Router` and `routing` from `webmcp_axum` instead",
-    note = "or convert it: `webmcp_axum::Router::from(router).webmcp(WebMcp::new().discover(module_path!()))`",
-    note = "if it is ours already, call `.with_state(..)` first"
-)]
-pub trait OurRouter {
-    #[doc(hidden)]
-    fn into_ours(self) -> Router;
-}
-
-#[diagnostic::do_not_recommend]
-impl OurRouter for Router {
-    fn into_ours(self) -> Router {
-        self
-    }
-}
-
-fn start(app: Router, wrap: impl Fn(axum::Router) -> axum::Router) -> Result<Finished, SetupError> {
+fn start(app: Router) -> Result<(Site, App), SetupError> {
     let mut setup = Setup::new(FRAMEWORK);
     for record in &app.records {
         match &record.what {
@@ -94,5 +78,5 @@ fn start(app: Router, wrap: impl Fn(axum::Router) -> axum::Router) -> Result<Fin
     let plain = app.native.with_state(());
     let confined = confine(plain.clone());
     let site = setup.finish(&RouteMap::new(&confined, &app.records))?;
-    Ok(Finished::new(site, wrap(plain), wrap(confined)))
+    Ok((site, App { plain, confined, is_wrapped: false }))
 }
