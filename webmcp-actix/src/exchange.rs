@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use actix_http::{Payload, Request};
 use actix_web::HttpMessage;
+use actix_web::http::header::HeaderValue;
 use actix_web::http::uri::{Authority, PathAndQuery};
 use actix_web::http::{Method, Uri};
 use actix_web::web::Bytes;
@@ -100,6 +101,10 @@ fn retarget(request: &mut Request, method: Option<Method>, target: String) -> Op
 impl<S> Message for Incoming<'_, S> {
     fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
         entries(self.request.headers())
+    }
+
+    fn header(&self, name: &str) -> Option<&[u8]> {
+        self.request.headers().get(name).map(HeaderValue::as_bytes)
     }
 
     fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {

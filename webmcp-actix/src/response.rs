@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 use actix_web::HttpResponse;
 use actix_web::body::{BodyStream, BoxBody, MessageBody};
 use actix_web::http::StatusCode;
-use actix_web::http::header::{HeaderMap, HeaderName, HeaderValue};
+use actix_web::http::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use actix_web::web::Bytes;
 use futures_util::FutureExt;
 use futures_util::stream::poll_fn;
@@ -95,7 +95,9 @@ pub(crate) fn entries(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])
 }
 
 pub(crate) fn append(headers: &mut HeaderMap, name: &str, value: &[u8]) {
-    if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::from_bytes(value)) {
+    if (name, value) == ("content-type", b"application/json") {
+        headers.append(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    } else if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::from_bytes(value)) {
         headers.append(name, value);
     }
 }
