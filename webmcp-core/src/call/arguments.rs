@@ -37,9 +37,8 @@ impl<'a> Arguments<'a> {
         self.0.iter().rev().find_map(|(other, value)| (other == name).then_some(*value))
     }
 
-    /// The bytes of all values.
-    pub(super) fn size(&self) -> usize {
-        self.0.iter().map(|(_, value)| value.len()).sum()
+    pub(super) fn count(&self) -> usize {
+        self.0.len()
     }
 
     /// The same text for the same arguments, however a client writes them again.

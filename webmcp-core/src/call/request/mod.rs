@@ -42,24 +42,17 @@ pub(crate) struct Prepared<'a> {
 
 /// Builds the request, or says which arguments are wrong.
 pub(crate) fn prepare<'a>(plan: &'a Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<Prepared<'a>, String> {
-    let sent = |argument: &'a Argument| {
-        let json =
-            if bound.is_empty() { None } else { bound.value(argument) }.or_else(|| arguments.get(&argument.name));
-        json.filter(|json| *json != "null" || plan.sends_null(argument)).map(|json| (argument, json))
-    };
-    check_names(plan, bound, arguments)?;
-
-    let mut fitter = Fitter::new(plan, bound, arguments.size());
-    let mut fitted = Vec::with_capacity(plan.arguments.len());
-    fitted.extend(plan.arguments.iter().filter_map(sent).filter_map(|(argument, json)| {
+    let sent = sent(plan, bound, arguments)?;
+    let mut fitter = Fitter::new(plan, bound, sent.iter().map(|(_, json)| json.len()).sum());
+    let mut fitted = Vec::with_capacity(sent.len());
+    fitted.extend(sent.iter().filter_map(|&(argument, json)| {
         let json = argument.shape.map_or(Some(json.into()), |shape| fitter.argument(&argument.name, json, shape))?;
         Some(Given { argument, json })
     }));
     // A repair must not be what keeps a call from running.
     let prepared = build(plan, bound, &fitted).or_else(|refusal| {
-        let unchanged =
-            plan.arguments.iter().filter_map(sent).map(|(argument, json)| Given { argument, json: json.into() });
-        build(plan, bound, &unchanged.collect::<Vec<_>>()).map_err(|_| refusal)
+        let unchanged: Vec<_> = sent.iter().map(|&(argument, json)| Given { argument, json: json.into() }).collect();
+        build(plan, bound, &unchanged).map_err(|_| refusal)
     })?;
     Ok(Prepared { misfits: fitter.notes, ..prepared })
 }
@@ -98,14 +91,27 @@ fn build<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Pr
     })
 }
 
-fn check_names(plan: &Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<(), String> {
-    let open = || plan.arguments.iter().filter(|argument| !argument.hidden && !bound.covers(argument));
-    let is_missing = |argument: &&Argument| {
-        argument.required
-            && arguments.get(&argument.name).is_none_or(|value| value == "null" && !plan.sends_null(argument))
-    };
-    let missing: Vec<_> = open().filter(is_missing).map(|argument| &*argument.name).collect();
-    arguments.check(open().map(|argument| &*argument.name), &missing)
+/// Each argument that has a value, bound or given. The error names those that are unknown or missing.
+fn sent<'a>(
+    plan: &'a Plan,
+    bound: &'a Bindings,
+    given: &Arguments<'a>,
+) -> Result<Vec<(&'a Argument, &'a str)>, String> {
+    let is_open = |argument: &&Argument| !argument.hidden && !bound.covers(argument);
+    let (mut sent, mut missing, mut known) = (Vec::with_capacity(plan.arguments.len()), Vec::new(), 0);
+    for argument in &plan.arguments {
+        let json =
+            if is_open(&argument) { given.get(&argument.name).inspect(|_| known += 1) } else { bound.value(argument) };
+        match json.filter(|json| *json != "null" || plan.sends_null(argument)) {
+            Some(json) => sent.push((argument, json)),
+            None if argument.required && is_open(&argument) => missing.push(&*argument.name),
+            None => {}
+        }
+    }
+    if known < given.count() || !missing.is_empty() {
+        given.check(plan.arguments.iter().filter(is_open).map(|argument| &*argument.name), &missing)?;
+    }
+    Ok(sent)
 }
 
 fn path<'a>(
