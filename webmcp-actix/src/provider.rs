@@ -19,7 +19,7 @@ impl FromRequest for Tools {
             InternalError::from_response("no tools here", adapter::Manifest::unavailable::<Outgoing>().into_native())
                 .into()
         };
-        ready(request.extensions_mut().remove().map(Self).ok_or_else(unavailable))
+        ready(request.extensions().get().cloned().map(Self).ok_or_else(unavailable))
     }
 }
 

@@ -46,6 +46,7 @@ mod extra;
 mod finished;
 mod header;
 mod input;
+mod lookups;
 mod mistakes;
 mod mount;
 mod progress;
@@ -96,6 +97,7 @@ pub use self::ask::{Ask, Question};
 pub use self::finished::Finished;
 pub use self::header::Header;
 pub use self::input::ToolInput;
+pub use self::lookups::Lookups;
 #[doc(hidden)]
 pub use self::mistakes::UseTheRouterOfWebmcpAxumInsteadOfAxums;
 pub use self::mount::WebMcp;

@@ -51,5 +51,5 @@ pub mod __private {
     pub use crate::http::header::{is_header_name, is_showable, is_supplied, read_header};
     pub use crate::register_handler;
     pub use crate::site::NOT_ALLOWED;
-    pub use crate::tool::{Reporter, is_tool_name};
+    pub use crate::tool::{Found, Reporter, is_tool_name};
 }

@@ -8,6 +8,7 @@ mod functions;
 mod handlers;
 mod hints;
 mod layers;
+mod lookups;
 mod mangled;
 mod openapi;
 mod roles;

@@ -161,7 +161,12 @@ impl<'a> Call<'a> {
     }
 
     /// Sends the call through the app, and waits for the head of its response.
-    pub(crate) async fn send<E: Exchange>(self, mut exchange: E, reporter: Reporter) -> Sent<'a, E::Response> {
+    pub(crate) async fn send<E: Exchange>(
+        self,
+        mut exchange: E,
+        tools: &ToolSet,
+        reporter: Reporter,
+    ) -> Sent<'a, E::Response> {
         let Self { tool, step, asking, resource } = self;
         let mut span = CallSpan::new(tool, Surface::Mcp);
         let (mut misfits, mut selection, mut pause) = (Vec::new(), Vec::new(), None);
@@ -175,6 +180,7 @@ impl<'a> Call<'a> {
                 let mut request = address(&mut exchange, tool, prepared);
                 (request.call.reporter, request.call.round) =
                     (reporter.clone(), rounds.map(|rounds| Arc::clone(&rounds.round)));
+                request.call.lookups.clone_from(&tools.lookups);
                 let response = span.run(pin!(exchange.call(request))).await;
                 // A handler that succeeds has done without its answer.
                 pause = rounds

@@ -1,6 +1,51 @@
 //! What handlers take and give in order to talk to an agent. Each adapter defines its own, so that it may
 //! implement its framework's traits for them.
 
+/// Defines `Lookups`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! lookups_type {
+    () => {
+        /// Extracts a way to do a lookup once for an MCP call, which passes the middleware twice.
+        ///
+        /// What it keeps lasts for that one call, and no client can reach it. For any other request every lookup runs.
+        ///
+        /// ```
+        #[doc = concat!("use ", env!("CARGO_CRATE_NAME"), "::Lookups;")]
+        /// # #[derive(Clone)] struct User;
+        /// # async fn find_session(_: &str) -> std::io::Result<User> { Ok(User) }
+        ///
+        /// /// For middleware, or for an extractor.
+        /// async fn user_of(token: &str, lookups: &Lookups) -> std::io::Result<User> {
+        ///     lookups.once(token, find_session(token)).await
+        /// }
+        /// ```
+        #[derive(Debug, Clone)]
+        pub struct Lookups(Option<$crate::__private::Found>);
+
+        impl Lookups {
+            /// Awaits `lookup`, unless one with this key and this type has succeeded in this call.
+            ///
+            /// The key must hold all that the outcome depends on. The passes differ in their paths, and may differ in their
+            /// headers, so keep who the caller is, and decide each time what they may do.
+            pub async fn once<T: Clone + Send + 'static, E>(
+                &self,
+                key: impl AsRef<[u8]>,
+                lookup: impl Future<Output = Result<T, E>>,
+            ) -> Result<T, E> {
+                match &self.0 {
+                    Some(found) => found.once(key.as_ref(), lookup).await,
+                    None => lookup.await,
+                }
+            }
+
+            fn of(gate: Option<&$crate::ToolSet>, call: Option<&$crate::AgentCall>) -> Self {
+                Self(call.and_then($crate::AgentCall::lookups).or_else(|| gate?.lookups()).cloned())
+            }
+        }
+    };
+}
+
 /// Defines `Progress`.
 #[doc(hidden)]
 #[macro_export]

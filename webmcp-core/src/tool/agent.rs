@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::lookups::Found;
 use super::progress::Reporter;
 use super::round::Round;
 use crate::tool::Tool;
@@ -62,11 +63,12 @@ pub struct AgentCall {
     pub(crate) reporter: Reporter,
     /// Set if the tool may ask.
     pub(crate) round: Option<Arc<Round>>,
+    pub(crate) lookups: Option<Found>,
 }
 
 impl AgentCall {
     pub(crate) fn new(tool: Tool, surface: Surface) -> Self {
-        Self { tool, surface, reporter: Reporter::default(), round: None }
+        Self { tool, surface, reporter: Reporter::default(), round: None, lookups: None }
     }
 
     /// The tool being called.
@@ -77,6 +79,11 @@ impl AgentCall {
     #[doc(hidden)]
     pub fn reporter(&self) -> Reporter {
         self.reporter.clone()
+    }
+
+    #[doc(hidden)]
+    pub fn lookups(&self) -> Option<&Found> {
+        self.lookups.as_ref()
     }
 
     /// The surface that the call came from.

@@ -3,6 +3,7 @@
 mod agent;
 mod bindings;
 mod hints;
+mod lookups;
 mod plan;
 mod progress;
 #[cfg(feature = "search")]
@@ -25,6 +26,7 @@ pub use self::agent::{AgentCall, Pass, Surface};
 pub(crate) use self::bindings::Bindings;
 pub(crate) use self::hints::Choices;
 pub use self::hints::Hints;
+pub use self::lookups::Found;
 pub(crate) use self::plan::{Argument, Encoding, Place, Plan, Style};
 pub(crate) use self::progress::Listener;
 pub use self::progress::Reporter;

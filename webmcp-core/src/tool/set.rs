@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Argument, Bindings, Place, Plan, Search, Surface, Terms, Tool};
+use super::{Argument, Bindings, Found, Place, Plan, Search, Surface, Terms, Tool};
 use crate::error::BindError;
 use crate::http::header::is_sendable;
 use crate::http::json::scan::text;
@@ -36,6 +36,8 @@ pub struct ToolSet {
     pub(crate) principal: Option<Box<str>>,
     /// The arguments of a search that a page makes, in place of asking for the manifest.
     pub(crate) asked: Option<Box<str>>,
+    /// Set from the gate of an MCP request on.
+    pub(crate) lookups: Option<Found>,
 }
 
 /// The app's tools, which every set shares.
@@ -72,6 +74,7 @@ impl ToolSet {
             bound: Bindings::default(),
             principal: None,
             asked: None,
+            lookups: None,
         }
     }
 
@@ -178,6 +181,11 @@ impl ToolSet {
     #[cfg(feature = "ask")]
     pub fn set_principal(&mut self, id: impl ToString) {
         self.principal = Some(id.to_string().into());
+    }
+
+    #[doc(hidden)]
+    pub fn lookups(&self) -> Option<&Found> {
+        self.lookups.as_ref()
     }
 
     /// All of the app's tools, whatever a provider has done to the set.

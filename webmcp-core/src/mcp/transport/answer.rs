@@ -65,7 +65,8 @@ pub(super) async fn answer<E: Exchange>(
 
     let (limits, has_cookies) = (&tools.terms().limits, tools.terms().credentials == Credentials::SameOrigin);
     let may_start = !(has_cookies && call.may_set_cookies());
-    let Some(sent) = channel.wait::<E, _>(pin!(call.send(exchange, reporter)), may_start, limits.keep_alive).await
+    let Some(sent) =
+        channel.wait::<E, _>(pin!(call.send(exchange, tools, reporter)), may_start, limits.keep_alive).await
     else {
         return Output::Accepted;
     };

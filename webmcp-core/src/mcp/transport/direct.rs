@@ -100,6 +100,6 @@ pub(crate) async fn call_directly<E: Exchange>(
     if let Err(cause) = call.resume(&tools, &exchange, Retry::default(), None) {
         return ToolResult::error(cause.to_owned());
     }
-    let Ended { tool, result, .. } = call.send(exchange, Reporter::default()).await.read::<E>(&limits).await;
+    let Ended { tool, result, .. } = call.send(exchange, &tools, Reporter::default()).await.read::<E>(&limits).await;
     structured(tool, &result, Revision::Modern).err().unwrap_or(result)
 }

@@ -5,14 +5,19 @@ use bytes::Bytes;
 use super::output::Output;
 use crate::call::{Exchange, Response, catch_panic};
 use crate::http::header::misleads_gate;
-use crate::tool::{Credentials, PANICKED, ToolSet};
+use crate::tool::{Credentials, Found, PANICKED, ToolSet};
 
 /// Asks the app who this is and which tools they have. Only a success that carries a set of
 /// tools goes on; the error is the response to send.
-pub(super) async fn gate<E: Exchange>(exchange: &mut E, tools: ToolSet) -> Result<(E::Response, ToolSet), E::Response> {
+pub(super) async fn gate<E: Exchange>(
+    exchange: &mut E,
+    mut tools: ToolSet,
+) -> Result<(E::Response, ToolSet), E::Response> {
     let drops_cookies = tools.terms().credentials == Credentials::Omit;
     exchange.remove_headers(|name| misleads_gate(name) || (drops_cookies && name == "cookie"));
     let is_preflight = exchange.method() == "OPTIONS";
+    let lookups = Found::default();
+    tools.lookups = Some(lookups.clone());
     let Some(mut response) = catch_panic(pin!(exchange.gate(tools))).await else {
         return Err(Output::unread(500, PANICKED).alone());
     };
@@ -20,7 +25,9 @@ pub(super) async fn gate<E: Exchange>(exchange: &mut E, tools: ToolSet) -> Resul
         return Err(response);
     }
     match response.take_tools() {
-        Some(tools) => {
+        Some(mut tools) => {
+            // A provider could answer with a set that it has kept from another request.
+            tools.lookups = Some(lookups);
             // Middleware may hold a permit until the body is dropped, and the call needs one too.
             response.replace(200, Bytes::new());
             Ok((response, tools))
