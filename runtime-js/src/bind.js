@@ -1,6 +1,7 @@
 // Keeps bound fields out of an agent's objects, and puts their values in. `bind.rs` in `webmcp-core` does the same.
 // This is loaded only for a tool that has such fields.
-/** @import { ObjectShape, RequestTool } from "./types.js" */
+/** @import { ObjectShape } from "./shapes.js" */
+/** @import { RequestTool } from "./types.js" */
 import { invalid, own } from "./encode.js";
 import { accepts, excerpt, fit, hasParts, parseExactly } from "./fit.js";
 

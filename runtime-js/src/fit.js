@@ -1,5 +1,6 @@
 // Repairs near misses, such as "5" for an integer. `fit.rs` in `webmcp-core` states the rule, and does the same.
-/** @import { FieldShape, ObjectShape, RequestTool, Shape } from "./types.js" */
+/** @import { FieldShape, ObjectShape, Shape } from "./shapes.js" */
+/** @import { RequestTool } from "./types.js" */
 
 const MAX_NOTES = 5;
 const MAX_DEPTH = 64;

@@ -114,26 +114,7 @@ export interface ToolBase {
 export interface RequestTool extends ToolBase {
   kind: "request";
   request: ToolRequest;
-  shapes?: Shape[];
-}
-
-export interface Shape {
-  kinds?: ("any" | "null" | "boolean" | "integer" | "number" | "string" | "formatted")[];
-  values?: unknown[];
-  arrays?: { prefix: number[]; rest: number }[];
-  objects?: ObjectShape[];
-  takes: string;
-}
-
-export interface ObjectShape {
-  fields: Record<string, FieldShape>;
-  rest: number;
-}
-
-export interface FieldShape {
-  shape: number;
-  required?: boolean;
-  defaulted?: boolean;
+  shapes?: import("./shapes.js").Shape[];
 }
 
 export interface StaticTool extends ToolBase {

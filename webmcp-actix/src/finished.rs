@@ -61,7 +61,7 @@ impl<S: InnerService> Finished<S> {
     /// # Panics
     ///
     /// If one of the caller's headers is not valid.
-    pub async fn request(&self, method: &str, params: Value, caller: &Caller) -> Result<Value, Value> {
+    pub async fn mcp_request(&self, method: &str, params: Value, caller: &Caller) -> Result<Value, Value> {
         self.0.site.request(self.gate_request(caller), method, params).await
     }
 

@@ -11,8 +11,9 @@ use actix_web::http::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use actix_web::web::Bytes;
 use futures_util::FutureExt;
 use futures_util::stream::poll_fn;
+use webmcp_core::__private::Outlet;
 use webmcp_core::ToolSet;
-use webmcp_core::adapter::{self, Message, Outlet};
+use webmcp_core::adapter::{self, Message};
 
 /// A response in two parts, because a whole one does not lend its body out.
 pub(crate) struct Outgoing {

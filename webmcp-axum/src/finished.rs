@@ -80,7 +80,7 @@ impl Finished {
     /// # Panics
     ///
     /// If one of the caller's headers is not valid.
-    pub async fn request(&self, method: &str, params: Value, caller: &Caller) -> Result<Value, Value> {
+    pub async fn mcp_request(&self, method: &str, params: Value, caller: &Caller) -> Result<Value, Value> {
         self.shared.site.request(self.gate_request(caller), method, params).await
     }
 

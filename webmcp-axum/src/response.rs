@@ -10,8 +10,9 @@ use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
 use futures_util::FutureExt;
 use futures_util::stream::poll_fn;
+use webmcp_core::__private::Outlet;
 use webmcp_core::ToolSet;
-use webmcp_core::adapter::{self, Message, Outlet};
+use webmcp_core::adapter::{self, Message};
 
 pub(crate) struct Outgoing(pub(crate) Response);
 

@@ -131,7 +131,7 @@ impl fmt::Display for Problem {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BindError {
-    /// No tool in the set has the path parameter. This is a mistake in the provider.
+    /// No tool in the set has the parameter. This is a mistake in the provider.
     #[non_exhaustive]
     UnknownParameter {
         /// The name that was asked for.
@@ -145,21 +145,14 @@ pub enum BindError {
         /// What is wrong with the value.
         cause: String,
     },
-    /// No tool in the set has such an input. This is a mistake in the provider.
-    #[non_exhaustive]
-    UnknownInput {
-        /// The name that was asked for.
-        name: String,
-    },
 }
 
 impl fmt::Display for BindError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::UnknownParameter { parameter } => {
-                write!(f, "no tool in the set has a path parameter `{parameter}`")
+                write!(f, "no tool in the set has a parameter `{parameter}` to bind")
             }
-            Self::UnknownInput { name } => write!(f, "no tool in the set has an input `{name}`"),
             Self::InvalidValue { parameter, cause } => write!(f, "`{parameter}` {cause}"),
         }
     }

@@ -50,7 +50,7 @@ async fn an_app_with_only_tools_offers_nothing_else() {
     let app = serve(webmcp(), note()).unwrap();
     assert_eq!(keys(&rpc(app.clone(), "initialize", json!({})).await["result"]["capabilities"]), ["tools"]);
     for method in ["resources/list", "resources/read", "prompts/list", "completion/complete"] {
-        assert_eq!(app.request(method, Value::Null, &Caller::new()).await.unwrap_err()["code"], -32601);
+        assert_eq!(app.mcp_request(method, Value::Null, &Caller::new()).await.unwrap_err()["code"], -32601);
     }
 }
 
@@ -91,7 +91,7 @@ async fn each_role_is_in_the_catalogue_and_can_be_tried() {
     ] {
         assert!(catalogue.contains(line), "{catalogue}");
     }
-    let request = async |method, params| app.request(method, params, &caller).await.unwrap();
+    let request = async |method, params| app.mcp_request(method, params, &caller).await.unwrap();
     assert_eq!(request("resources/list", Value::Null).await["resources"][0]["uri"], "app:///files/index");
     for (uri, text) in [("app:///files/a/b?loud=true", "a/b Some(true)"), ("app:///files/index", "All files.")] {
         assert_eq!(request("resources/read", json!({ "uri": uri })).await["contents"][0]["text"], text);
@@ -129,10 +129,31 @@ async fn a_question_may_be_turned_into_any_failure_and_a_form_must_be_flat() {
     }
 
     let app = finish(Router::new().route("/", get(wrapped).post(deep)));
-    let asked = app.request("tools/call", json!({ "name": "wrapped" }), &Caller::new()).await.unwrap();
+    let asked = app.mcp_request("tools/call", json!({ "name": "wrapped" }), &Caller::new()).await.unwrap();
     assert_eq!(
         asked["inputRequests"]["style"]["params"]["requestedSchema"]["properties"],
         json!({ "loud": { "type": "boolean" } })
     );
     assert_fails(&app.call_tool("deep", json!({}), &Caller::new()).await, "`Deep` cannot be a form: `style` is not");
+}
+
+#[tokio::test]
+async fn a_report_can_have_words() {
+    /// Work.
+    #[webmcp_tool]
+    async fn work(progress: webmcp_axum::Progress) {
+        progress.report_with(1, None, "Half way.");
+    }
+
+    let params = json!({ "name": "work", "_meta": { "progressToken": "t" } });
+    let message = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }).to_string();
+    let request = axum::http::Request::post("/mcp")
+        .header("content-type", "application/json")
+        .header("accept", "text/event-stream");
+    let app = finish(Router::new().route("/work", get(work)));
+    let response = tower::ServiceExt::oneshot(app, request.body(message).unwrap()).await.unwrap();
+    let events = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap();
+    let first = str::from_utf8(&events).unwrap().lines().next().unwrap().strip_prefix("data: ").unwrap();
+    let expected = json!({ "progressToken": "t", "progress": 1, "message": "Half way." });
+    assert_eq!(serde_json::from_str::<Value>(first).unwrap()["params"], expected);
 }

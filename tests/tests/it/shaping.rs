@@ -77,10 +77,7 @@ async fn a_tool_has_the_budget_of_its_app_unless_it_has_its_own() {
     for (own, expected) in [(None, 1000..2000), (Some(4000), 3000..4000), (Some(usize::MAX), 5000..6000)] {
         let app = serve(webmcp().result_budget(2000), |tool| own.into_iter().fold(tool, ToolBuilder::budget)).unwrap();
         let result = app.call_tool("echo", user.clone(), &Caller::new()).await;
-        assert!(
-            expected.contains(&result.text().len()) && result.notes().is_empty() == (own == Some(usize::MAX)),
-            "{result:?}"
-        );
+        assert!(expected.contains(&result.text().len()), "{result:?}");
     }
 }
 
@@ -95,7 +92,7 @@ async fn no_page_is_too_deep_to_read() {
 #[tokio::test]
 async fn what_is_bound_is_not_listed_and_a_wrong_binding_is_an_error() {
     let provider = async |mut tools: Tools| {
-        assert!(matches!(tools.bind("orgs", 1), Err(BindError::UnknownInput { .. })));
+        assert!(matches!(tools.bind("orgs", 1), Err(BindError::UnknownParameter { .. })));
         assert!(matches!(tools.bind("status", ".."), Err(BindError::InvalidValue { .. })));
         tools.bind("org", "acme").and(tools.bind("status", 200)).and(tools.bind("page", "x")).unwrap();
         Manifest::new(tools)

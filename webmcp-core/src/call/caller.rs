@@ -2,7 +2,7 @@ use std::net::SocketAddr;
 
 /// Who makes a call in a test or over stdio, as the provider and the middleware see them.
 ///
-/// Give it to the `call_tool`, `request` or `serve_stdio` of a finished app.
+/// Give it to the `call_tool`, `mcp_request` or `serve_stdio` of a finished app.
 ///
 /// ```
 /// use webmcp_axum::Caller;

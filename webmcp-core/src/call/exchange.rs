@@ -59,6 +59,7 @@ pub trait Exchange: Message {
     /// Reads the rest of the body in the background, for at most `timeout`, and throws it away. A
     /// server that hangs up on an unread body needs this, or a client that is still sending gets a
     /// broken pipe in place of the refusal.
+    #[doc(hidden)]
     fn discard_body(&mut self, _timeout: Duration) {}
 
     /// Waits, on the framework's timer.

@@ -215,13 +215,7 @@ macro_rules! rich_types {
 
             /// Adds an image. All hosts take PNG, JPEG, GIF and WebP.
             pub fn image(mut self, media_type: &str, bytes: impl AsRef<[u8]>) -> Self {
-                self.0.media("image", media_type, bytes.as_ref());
-                self
-            }
-
-            /// Adds audio.
-            pub fn audio(mut self, media_type: &str, bytes: impl AsRef<[u8]>) -> Self {
-                self.0.media("audio", media_type, bytes.as_ref());
+                self.0.image(media_type, bytes.as_ref());
                 self
             }
 
@@ -238,9 +232,15 @@ macro_rules! rich_types {
             }
         }
 
-        impl<T: AsRef<str>> From<T> for Blocks {
-            fn from(text: T) -> Self {
-                Self::new().text(text.as_ref())
+        impl From<&str> for Blocks {
+            fn from(text: &str) -> Self {
+                Self::new().text(text)
+            }
+        }
+
+        impl From<String> for Blocks {
+            fn from(text: String) -> Self {
+                Self::new().text(text)
             }
         }
 

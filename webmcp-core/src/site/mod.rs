@@ -50,7 +50,7 @@ pub enum Visit<R> {
     Answered(R),
     /// Put the tools in its extensions, for the provider, and pass it to the app.
     Manifest(ToolSet),
-    /// Give it to [`Site::stream_mcp`] or [`Site::serve_mcp`].
+    /// Give it to [`Site::serve_mcp`].
     Mcp,
     /// Put the call in its extensions, and pass it to the app within [`watch`](crate::adapter::watch). If it
     /// would reach any route but the tool's, answer [`refuse`](crate::adapter::refuse) instead.
@@ -120,12 +120,13 @@ impl Site {
         self.page.as_ref().map(|page| ("GET", format!("{}/manifest.json", page.path)))
     }
 
-    /// Answers a request to the MCP endpoint, always as a whole. [`stream_mcp`](Self::stream_mcp) does better.
+    /// Answers a request to the MCP endpoint, always as a whole.
     pub fn serve_mcp<E: Exchange>(&self, exchange: E) -> impl Future<Output = E::Response> {
         self.endpoint.serve(exchange, ToolSet::new(&self.tools, Surface::Mcp), None)
     }
 
     /// The same, but a call that is slow or reports progress becomes an event stream. Call this within [`Outlet::run`].
+    #[doc(hidden)]
     pub fn stream_mcp<E: Exchange>(
         &self,
         exchange: E,
@@ -150,6 +151,7 @@ impl Site {
     }
 
     /// Makes any MCP request in the same way, and gives its `result` or its `error`.
+    #[doc(hidden)]
     pub async fn request<E: Exchange>(&self, exchange: E, method: &str, params: Value) -> Result<Value, Value> {
         request_directly(&self.endpoint.server, exchange, ToolSet::new(&self.tools, Surface::Mcp), method, params).await
     }
@@ -157,6 +159,7 @@ impl Site {
     /// Serves MCP on standard input and output until the input ends, on a tokio runtime. `exchange` makes a
     /// request to [`gate_route`](Self::gate_route) for each message.
     #[cfg(feature = "stdio")]
+    #[doc(hidden)]
     pub async fn serve_stdio<E: Exchange>(&self, exchange: impl Fn() -> E) -> std::io::Result<()> {
         crate::mcp::stdio::serve(&self.endpoint.server, &ToolSet::new(&self.tools, Surface::Mcp), exchange).await
     }

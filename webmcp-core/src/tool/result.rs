@@ -111,7 +111,7 @@ impl ToolResult {
     }
 
     /// What the agent is told besides [`text`](Self::text), such as what a budget left out.
-    pub fn notes(&self) -> &[String] {
+    pub(crate) fn notes(&self) -> &[String] {
         &self.notes
     }
 

@@ -149,7 +149,7 @@ impl ToolSet {
         }
         let declares = |shape: &Shape| shape.objects.iter().any(|object| object.fields.contains_key(name));
         if !found && !plans().flat_map(Plan::nested_shapes).any(declares) {
-            return Err(BindError::UnknownInput { name: name.to_owned() });
+            return Err(BindError::UnknownParameter { parameter: name.to_owned() });
         }
         self.bound.named.insert(name.to_owned(), json);
         Ok(())

@@ -22,9 +22,8 @@ impl Rich {
         self.0.push(json!({ "type": "text", "text": text }));
     }
 
-    /// `kind` is `image` or `audio`.
-    pub fn media(&mut self, kind: &str, media_type: &str, bytes: &[u8]) {
-        self.0.push(json!({ "type": kind, "mimeType": media_type, "data": BASE64_STANDARD.encode(bytes) }));
+    pub fn image(&mut self, media_type: &str, bytes: &[u8]) {
+        self.0.push(json!({ "type": "image", "mimeType": media_type, "data": BASE64_STANDARD.encode(bytes) }));
     }
 
     pub fn resource(&mut self, uri: &str, media_type: &str, content: &[u8]) {

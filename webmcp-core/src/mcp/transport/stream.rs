@@ -15,7 +15,7 @@ use crate::call::{Exchange, Response};
 use crate::http::header::describes_body;
 use crate::tool::Reporter;
 
-/// Takes the head of a response whose call is still running. See [`Site::stream_mcp`](crate::adapter::Site::stream_mcp).
+/// Takes the head of a response whose call is still running.
 #[derive(Debug)]
 pub struct Outlet<R>(Arc<Mutex<Option<(R, Events)>>>);
 
