@@ -64,7 +64,6 @@ pub(crate) struct Argument {
 
 /// How an argument is written in a query, a form or a multipart body.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(not(feature = "openapi"), expect(dead_code, reason = "only OpenAPI declares some of these"))]
 pub(crate) enum Style {
     Plain,
     /// An array, with what joins its items, or nothing to repeat the key.
