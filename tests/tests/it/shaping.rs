@@ -168,3 +168,16 @@ async fn a_search_lists_a_caller_only_for_the_kinds_of_tool_that_there_are() {
         );
     }
 }
+
+#[tokio::test]
+async fn the_start_of_a_long_response_ends_on_a_whole_character() {
+    let app = Router::new().route("/json", get(Json("é".repeat(50)))).route("/text", get("é".repeat(50)));
+    let tool = |name: &str| Tool::request(name, format!("GET /{name}")).description("Go on.").budget(1024);
+    for limit in [20, 21] {
+        let webmcp = webmcp().max_result_bytes(limit).tool(tool("json")).tool(tool("text"));
+        let app = webmcp_axum::finish(app.clone().webmcp(webmcp)).unwrap();
+        let start = async |name| success(app.call_tool(name, json!({}), &Caller::new()).await);
+        assert_eq!(start("json").await, format!("\"{}…\"", "é".repeat((limit - 1) / 2)));
+        assert_eq!(start("text").await, "é".repeat(limit / 2));
+    }
+}

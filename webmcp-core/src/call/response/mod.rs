@@ -198,8 +198,12 @@ impl Reader<'_> {
         if shaping.is_guarded() {
             return fields::guard(text, shaping, false);
         }
-        if extent == Extent::Start && media.is_some_and(is_json) {
-            close(&mut text);
+        if extent == Extent::Start {
+            // Reading may have stopped within a character.
+            text.truncate(text.strip_suffix(char::REPLACEMENT_CHARACTER).map_or(text.len(), str::len));
+            if media.is_some_and(is_json) {
+                close(&mut text);
+            }
         }
         Some(
             html_reader(media, shaping.html_success.filter(|_| !self.is_resource))
