@@ -1,14 +1,16 @@
-//! Whatever bytes a caller sends, the answer is well-formed JSON-RPC.
+//! Whatever bytes a caller sends, the answer is well-formed JSON-RPC, and they are JSON to us if they are to `serde_json`.
 
 use axum::body::{Body, to_bytes};
 use axum::extract::{Json, Path, Request};
 use axum_extra::extract::Query;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tower::ServiceExt;
 use webmcp_axum::routing::post;
 use webmcp_axum::{Router, webmcp_tool};
 
+use super::{cases, json, pick};
 use crate::support::finish;
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -50,6 +52,14 @@ const PIECES: &[&[u8]] = &[
     b"\xc3\xa9",
     b"\"id\":{},",
     b"true",
+    b"",
+    b"0",
+    b"e",
+    b".",
+    b"+",
+    b"\t",
+    b"\x0c",
+    b"\\u12",
 ];
 
 #[tokio::test]
@@ -63,24 +73,26 @@ async fn mangled_messages_get_sound_answers() {
 
     let app = finish(Router::new().route("/{*rest}", post(echo)));
     let meta = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}, "traceparent": "00" });
-    let arguments = json!({ "rest": "a/b", "tags": ["x", 1.5], "trace": "t", "body": { "deep": [1, "two", null] } });
+    let arguments = json!({ "rest": "a/b", "tags": ["x", 1.5], "trace": "t", "body": "BODY" });
     let seeds = [
         json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": "echo", "arguments": arguments } }),
         json!({ "jsonrpc": "2.0", "id": "a", "method": "tools/call", "params": { "name": "echo", "arguments": arguments, "_meta": meta } }),
         json!({ "jsonrpc": "2.0", "id": 2, "method": "initialize", "params": { "protocolVersion": "2025-06-18" } }),
     ];
-    let mut random = fastrand::Rng::with_seed(2026);
     let (mut results, mut errors) = (0, 0);
-    for round in 0..6000 {
-        let mut body = seeds[round % seeds.len()].to_string().into_bytes();
-        for _ in 0..random.usize(1..3) {
+    for mut random in cases(6000) {
+        let (seed, depth) = (random.usize(..seeds.len()), pick(&mut random, &[0, 0, 0, 0, 126, 200]));
+        let value = "[".repeat(depth) + &json(&mut random, 1) + &"]".repeat(depth);
+        let mut body = seeds[seed].to_string().replace("\"BODY\"", &value).into_bytes();
+        for _ in 0..random.usize(..3) {
             let start = random.usize(..body.len());
             let end = body.len().min(start + random.usize(..3));
-            body.splice(start..end, PIECES[random.usize(..PIECES.len())].iter().copied());
+            body.splice(start..end, pick(&mut random, PIECES).iter().copied());
         }
+        let is_json = str::from_utf8(&body).is_ok_and(|text| serde_json::from_str::<IgnoredAny>(text).is_ok());
         let sent = String::from_utf8_lossy(&body).into_owned();
         let mut request = Request::post("/mcp").header("content-type", "application/json");
-        if round % seeds.len() == 1 {
+        if seed == 1 {
             request = request
                 .header("mcp-protocol-version", "2026-07-28")
                 .header("mcp-method", "tools/call")
@@ -90,6 +102,7 @@ async fn mangled_messages_get_sound_answers() {
         let status = response.status().as_u16();
         let body = to_bytes(response.into_body(), usize::MAX).await.unwrap();
         assert!(matches!(status, 200 | 202 | 400 | 404), "{status} for {sent}");
+        assert_eq!(String::from_utf8_lossy(&body).contains(r#""code":-32700"#), !is_json, "{sent}");
         if status != 202 {
             let answer: Answer =
                 serde_json::from_slice(&body).unwrap_or_else(|error| panic!("{error} in the answer to {sent}"));
