@@ -25,15 +25,15 @@ export async function curl({ url, method, headers, body }, secrets) {
   return `echo ${btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""))} | base64 -d | ${[...words, "--data-binary @-"].join(" \\\n  ")}`;
 }
 
-/** @type {(program: string) => (name: string, url: string, headers: [string, string][]) => string} */
-const mcpAdd = (program) => (name, url, headers) => [`${program} mcp add --transport http ${name}`, quoted(url), ...headerOptions(headers)].join(" ");
+/** @type {(command: string) => (name: string, url: string, headers: [string, string][]) => string} */
+const mcpAdd = (command) => (name, url, headers) => [`${command} --transport http ${name}`, quoted(url), ...headerOptions(headers)].join(" ");
 
 /**
  * How to add an endpoint to each host.
  * @type {Record<string, ReturnType<typeof mcpAdd>>}
  */
 export const HOSTS = {
-  "Claude Code": mcpAdd("claude"),
+  "Claude Code": mcpAdd("claude mcp add"),
   Codex(name, url, headers) {
     const [bearer, others] = [true, false].map((isBearer) => headers.map(secret).filter(({ scheme }) => Boolean(scheme) === isBearer));
     if (others.length === 0) return `codex mcp add ${name} --url ${quoted(url)}${bearer.length > 0 ? " --bearer-token-env-var TOKEN" : ""}`;
@@ -41,8 +41,9 @@ export const HOSTS = {
     const token = bearer.length > 0 ? ['bearer_token_env_var = "TOKEN"'] : [];
     return ["# In ~/.codex/config.toml", `[mcp_servers.${name}]`, `url = ${JSON.stringify(url)}`, ...token, `env_http_headers = { ${table} }`].join("\n");
   },
-  "Gemini CLI": mcpAdd("gemini"),
-  "Copilot CLI": mcpAdd("copilot"),
+  // Its default scope is the folder, which it refuses at home and where it has not been trusted.
+  "Gemini CLI": mcpAdd("gemini mcp add --scope user"),
+  "Copilot CLI": mcpAdd("copilot mcp add"),
   "Others (JSON)"(name, url, headers) {
     const named = headers.map(secret).map(({ name: header, scheme, variable }) => [header, `${scheme}YOUR_${variable}`]);
     return JSON.stringify({ mcpServers: { [name]: { type: "http", url, headers: named.length > 0 ? Object.fromEntries(named) : undefined } } }, null, 2);

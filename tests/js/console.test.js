@@ -251,8 +251,8 @@ test("a refusal says what is wrong, and a token stays in memory", async (t) => {
     await control(page, "Host").selectOption(host);
     configs[host] = await page.locator("#mcp-config").textContent();
   }
-  for (const [host, program] of [["Claude Code", "claude"], ["Gemini CLI", "gemini"], ["Copilot CLI", "copilot"]]) {
-    assert.equal(configs[host], `${program} mcp add --transport http fixture '${endpoint}' --header "Authorization: Bearer $TOKEN" --header "X-Trace: $X_TRACE"`);
+  for (const [host, command] of [["Claude Code", "claude mcp add"], ["Gemini CLI", "gemini mcp add --scope user"], ["Copilot CLI", "copilot mcp add"]]) {
+    assert.equal(configs[host], `${command} --transport http fixture '${endpoint}' --header "Authorization: Bearer $TOKEN" --header "X-Trace: $X_TRACE"`);
   }
   assert.match(configs.Codex, /\[mcp_servers\.fixture\].*bearer_token_env_var = "TOKEN".*"X-Trace" = "X_TRACE"/s);
   const clipboard = await copied(page, "Copy config");
