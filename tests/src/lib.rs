@@ -15,6 +15,7 @@ pages! {
     attribute "docs/attribute.md",
     browser "docs/browser.md",
     context "docs/context.md",
+    contributing "docs/contributing.md",
     inputs_and_results "docs/inputs-and-results.md",
     limits "docs/limits.md",
     long_calls "docs/long-calls.md",
@@ -23,4 +24,5 @@ pages! {
     performance "docs/performance.md",
     resources "docs/resources.md",
     security "docs/security.md",
+    walk_through "docs/walk-through.md",
 }

@@ -26,7 +26,7 @@
 //! # Features
 //!
 //! - `typed-header` (default): `axum_extra::TypedHeader` as an input.
-//! - `extra`: `axum_extra`'s `Query`, `Form` typed paths and `route_with_tsr`.
+//! - `extra`: `axum_extra`'s `Query`, `Form`, typed paths and `route_with_tsr`.
 //! - `openapi`: tools from an OpenAPI document, with no attribute.
 //! - `yaml`: the same, from YAML.
 //! - `html`: HTML responses as their readable text.
