@@ -15,8 +15,8 @@ const noted = (budget, note, check) => ({
     const [body, said] = texts(result);
     assert.ok(Buffer.byteLength(body + said) <= budget && !result.isError);
     assert.match(said, note);
-    if (result.structuredContent) assert.equal(`\n${result.structuredContent.note}`, said);
-    check(body, said, result, surface);
+    assert.equal(result.structuredContent?.note, surface === "mcp" ? texts(result).slice(1).join("").trimStart() : undefined);
+    check(body, said);
   },
 });
 
@@ -41,8 +41,8 @@ export const shapingCases = [
     json: { items: [{ owner: { name: "owner 0" } }], next: "end" },
     envelope: { result: { items: [{ owner: { name: "owner 0" } }], next: "end" } },
   }],
-  ["a wrong field after a write", "save_records", { count: 1, select: ["items.owner.email"] }, noted(2048, /`items.owner` has: `name`\.\n.*do not repeat/, (body, _, result, surface) => {
-    assert.deepEqual([JSON.parse(body).items[0].owner, "structuredContent" in result], [{ name: "owner 0" }, surface === "mcp"]);
+  ["a wrong field after a write", "save_records", { count: 1, select: ["items.owner.email"] }, noted(2048, /`items.owner` has: `name`\.\n.*do not repeat/, (body) => {
+    assert.deepEqual(JSON.parse(body).items[0].owner, { name: "owner 0" });
   })],
   ["a write over its budget", "save_records", { count: 50 }, noted(2048, /of the 50 items.*do not repeat/, (body) => assert.equal(JSON.parse(body).next, "end"))],
 

@@ -115,6 +115,12 @@ impl ToolResult {
         &self.notes
     }
 
+    /// Whether it has a note, and no block besides the body, the notes and the headers.
+    pub(crate) fn is_noted_body(&self) -> bool {
+        let shows_headers = self.head.as_ref().is_some_and(|head| !head.shown.is_empty());
+        !self.notes.is_empty() && self.blocks.len() == 1 + self.notes.len() + usize::from(shows_headers)
+    }
+
     /// Replaces the text, or the image or audio. This is for [`rewrite`](crate::ToolBuilder::rewrite).
     pub fn set_text(&mut self, text: impl Into<String>) {
         self.blocks[0] = Block::text(text.into());

@@ -55,11 +55,15 @@ pub(crate) fn structured<'a>(
     let schema = match promised(tool, revision) {
         _ if result.is_error() => return Ok(None),
         Some(schema) => schema,
-        None if is_object || revision == Revision::Modern => return Ok(None),
+        None if revision == Revision::Modern => return Ok(None),
         None => {
+            // Codex drops the blocks after a long one, but keeps the end of a long envelope.
+            let is_noted = result.is_noted_body();
+            let json = (is_noted || !is_object).then(|| Json::parse(text)).flatten();
+            let is_needed = is_noted || json.is_some();
             // Plain text stays text, so that `1.10` is not shown as `1.1`.
-            let is_json = head.is_some_and(|head| head.is_json);
-            return Ok(Json::parse(text).map(|json| envelope(if is_json { json } else { Json::of(&text) }, result)));
+            let json = json.filter(|_| head.is_some_and(|head| head.is_json));
+            return Ok(is_needed.then(|| envelope(json.unwrap_or_else(|| Json::of(&text)), result)));
         }
     };
     let Some(json) = Json::parse(text).filter(|_| is_object || !schema.is_object) else {
