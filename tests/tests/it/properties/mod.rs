@@ -49,8 +49,8 @@ fn pick<T: Copy>(random: &mut Rng, all: &[T]) -> T {
 /// Made of whatever URLs, routers and JSON treat specially.
 fn text(random: &mut Rng) -> String {
     const PIECES: &[&str] = &[
-        "/", ".", "..", "%", "%2F", "%2e", "%25", "?", "#", "&", "=", "+", ";", " ", "\\", "{", "}", "[", "]", "*", ":",
-        ",", "\"", "\n", "\0", "\x7f", "-", "a", "b", "7", "new", "é", "😀", "\u{feff}",
+        "/", ".", "..", "%", "%2F", "%2e", "%25", "?", "#", "&", "=", "+", ";", " ", "\\", "{", "}", "[", "]", "*",
+        ":", ",", "\"", "\n", "\0", "\x7f", "-", "a", "b", "7", "new", "é", "😀", "\u{feff}",
     ];
     (0..random.usize(..5)).map(|_| pick(random, PIECES)).collect()
 }
@@ -73,7 +73,8 @@ fn json(random: &mut Rng, depth: usize) -> String {
         1 => pick(random, &["0", "-0", "7", "1.10", "-2E+3", "5e-1", "18446744073709551615", "null"]).to_owned(),
         2 => {
             let start = serde_json::to_string(&text(random)).unwrap();
-            let more = pick(random, &[r"\ud83d\ude00", r"\\", r"\/\u00E9", "é", "word "]).repeat(pick(random, &[0, 1, 90]));
+            let more =
+                pick(random, &[r"\ud83d\ude00", r"\\", r"\/\u00E9", "é", "word "]).repeat(pick(random, &[0, 1, 90]));
             format!("{}{more}\"", &start[..start.len() - 1])
         }
         3 | 4 => {

@@ -99,7 +99,8 @@ fn only(value: &Value, paths: &[&[&str]]) -> Option<Value> {
         _ if value.is_null() || paths.iter().any(|path| path.is_empty()) => Some(value.clone()),
         Value::Array(items) => Some(items.iter().filter_map(|item| only(item, paths)).collect()),
         Value::Object(members) => {
-            let below = |key: &str| paths.iter().filter(|path| path[0] == key).map(|path| &path[1..]).collect::<Vec<_>>();
+            let below =
+                |key: &str| paths.iter().filter(|path| path[0] == key).map(|path| &path[1..]).collect::<Vec<_>>();
             Some(members.iter().filter_map(|(key, value)| Some((key.clone(), only(value, &below(key))?))).collect())
         }
         _ => None,

@@ -33,16 +33,19 @@ async fn path_values_arrive_exactly_or_are_refused_by_name() {
             assert_eq!(parsed.source(), junk);
         }
 
-        let route = template(&mut random, "p", &["a", "a.b-c~", "v{$}", "{$}", "{$}"]) + pick(&mut random, &["", "/", "/{*p}"]);
+        let route =
+            template(&mut random, "p", &["a", "a.b-c~", "v{$}", "{$}", "{$}"]) + pick(&mut random, &["", "/", "/{*p}"]);
         let echo = webmcp_axum::routing::get(async |values: axum::extract::Path<Vec<String>>| axum::Json(values.0));
         let tool = Tool::request("echo", format!("GET {route}")).description("Echo.");
         let on_axum = webmcp_axum::finish(Router::new().route(&route, echo).webmcp(webmcp().tool(tool))).unwrap();
 
-        let other = route.replace("{*p}", "{p:.*}").replace("/v{", pick(&mut random, &["/{pp}.{", "/é {", "/{pp}-to-{"]));
+        let other =
+            route.replace("{*p}", "{p:.*}").replace("/v{", pick(&mut random, &["/{pp}.{", "/é {", "/{pp}-to-{"]));
         let other = other.replacen("{pp}", "{ppp}", 1);
         let tool = Tool::request("echo", format!("GET {other}")).description("Echo.");
         let echo = web::get().to(async |values: web::Path<Vec<String>>| web::Json(values.into_inner()));
-        let app = App::new().service(webmcp_actix::WebMcp::new().mcp("/mcp/mcp/mcp/mcp").tool(tool)).route(&other, echo);
+        let app =
+            App::new().service(webmcp_actix::WebMcp::new().mcp("/mcp/mcp/mcp/mcp").tool(tool)).route(&other, echo);
         let on_actix = webmcp_actix::finish(app).start().await.unwrap();
 
         for _ in 0..10 {
@@ -98,7 +101,12 @@ async fn on_actix_a_call_runs_just_where_its_path_leads() {
 
         let mut outcomes = Vec::new();
         for _ in 0..20 {
-            let value = |name: &str| (name.to_owned(), pick(&mut random, &["a", "b", "ab", "new", "7", "42", "é", "x", "a/b", "x/y/z/7/a"]).to_owned());
+            let value = |name: &str| {
+                (
+                    name.to_owned(),
+                    pick(&mut random, &["a", "b", "ab", "new", "7", "42", "é", "x", "a/b", "x/y/z/7/a"]).to_owned(),
+                )
+            };
             let values: Values = names(&own).map(value).collect();
             let request = test::TestRequest::with_uri(&path(&own, &values)).to_request();
             let reached = test::call_and_read_body(&app, request).await;
@@ -106,7 +114,9 @@ async fn on_actix_a_call_runs_just_where_its_path_leads() {
         }
         // Of two routes that look the same it is not known which has the method, so the earlier is fenced as the later is.
         let pattern = |route: &str| Template::parse(route).unwrap().pattern();
-        let all = groups.iter().flat_map(|(prefix, routes)| routes.iter().map(|route| prefix.clone().unwrap_or_default() + route));
+        let all = groups
+            .iter()
+            .flat_map(|(prefix, routes)| routes.iter().map(|route| prefix.clone().unwrap_or_default() + route));
         let has_twin = all.filter(|route| pattern(route) == pattern(&own)).count() > 1;
         // A route that another hides entirely is the app's mistake, which only an annotated handler notices.
         if outcomes.iter().any(|(reached, ..)| *reached == own) {

@@ -42,7 +42,9 @@ async fn sealed_state_opens_only_for_its_own_call() {
                 changed["requestState"] = json!(altered);
             }
         }
-        let is_same = changed.to_string() == call.to_string() && std::ptr::eq(replica, &replicas[1]) && format!("{sender:?}") == format!("{:?}", caller(&token));
+        let is_same = changed.to_string() == call.to_string()
+            && std::ptr::eq(replica, &replicas[1])
+            && format!("{sender:?}") == format!("{:?}", caller(&token));
         let outcome = replica.mcp_request("tools/call", changed.clone(), &sender).await;
         assert_eq!(outcome.is_ok(), is_same, "{call} became {changed}: {outcome:?}");
 
