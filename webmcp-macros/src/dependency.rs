@@ -9,10 +9,12 @@ use std::sync::Mutex;
 
 use toml_span::Value;
 
+/// A package, a crate's folder and its manifest's text, since an editor keeps a macro loaded while that changes.
+type Question = (&'static str, PathBuf, String);
+
 /// The name in the manifest of the crate that is being compiled, if that has the package.
 pub(crate) fn name_of(package: &'static str) -> Option<String> {
-    /// By the manifest's text too, since an editor keeps a macro loaded while that changes.
-    static NAMES: Mutex<BTreeMap<(&str, PathBuf, String), Option<String>>> = Mutex::new(BTreeMap::new());
+    static NAMES: Mutex<BTreeMap<Question, Option<String>>> = Mutex::new(BTreeMap::new());
     let folder = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR")?);
     let manifest = manifest_in(&folder)?;
     let mut names = NAMES.lock().ok()?;

@@ -23,6 +23,9 @@ pub struct Outlet<R>(Arc<Mutex<Option<(R, Events)>>>);
 #[derive(Debug)]
 pub struct Events(Arc<Outbox>);
 
+/// The body of a stream, and the rest of its call.
+type Running<F> = (Events, Pin<Box<F>>);
+
 impl<R> Outlet<R> {
     /// Runs `serve` until there is a response to send.
     ///
@@ -30,7 +33,7 @@ impl<R> Outlet<R> {
     /// that a slow reader does not hold it up, and ignore its output.
     pub fn run<F: Future<Output = R>, S: FnOnce(Self) -> F>(
         serve: S,
-    ) -> impl Future<Output = (R, Option<(Events, Pin<Box<F>>)>)> + use<R, F, S> {
+    ) -> impl Future<Output = (R, Option<Running<F>>)> + use<R, F, S> {
         let slot = Arc::new(Mutex::new(None));
         let mut serving = Some(Box::pin(serve(Self(Arc::clone(&slot)))));
         poll_fn(move |cx| match serving.as_mut().map(|serving| serving.as_mut().poll(cx)) {
