@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use webmcp_axum::routing::get;
-use webmcp_axum::{Caller, Router, Tool};
+use webmcp_axum::{Caller, Router, Tool, WebMcp};
 
 use super::{cases, json, pick};
 use crate::support::{success, webmcp};
@@ -20,7 +20,7 @@ async fn results_are_shaped_to_valid_json() {
     let tool = |name: &str| Tool::request(name, "GET /").description("Answer.");
     let tools = BUDGETS.map(|budget| tool(&budget.to_string()).budget(budget));
     let tools = tools.into_iter().chain([tool("select").fields("fields"), tool("hide").never_fields(["e", "a.b"])]);
-    let webmcp = tools.fold(webmcp().max_result_bytes(READ), |webmcp, tool| webmcp.tool(tool));
+    let webmcp = tools.fold(webmcp().max_result_bytes(READ), WebMcp::tool);
     let (app, caller) = (webmcp_axum::finish(Router::new().route("/", route).webmcp(webmcp)).unwrap(), Caller::new());
 
     let (mut selected, mut cut) = (0, 0);

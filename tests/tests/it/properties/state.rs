@@ -42,11 +42,12 @@ async fn sealed_state_opens_only_for_its_own_call() {
                 changed["requestState"] = json!(altered);
             }
         }
-        let is_same = changed.to_string() == call.to_string()
+        let (before, after) = (call.to_string(), changed.to_string());
+        let is_same = before == after
             && std::ptr::eq(replica, &replicas[1])
             && format!("{sender:?}") == format!("{:?}", caller(&token));
-        let outcome = replica.mcp_request("tools/call", changed.clone(), &sender).await;
-        assert_eq!(outcome.is_ok(), is_same, "{call} became {changed}: {outcome:?}");
+        let outcome = replica.mcp_request("tools/call", changed, &sender).await;
+        assert_eq!(outcome.is_ok(), is_same, "{before} became {after}: {outcome:?}");
 
         let result = replicas[1].mcp_request("tools/call", call, &caller(&token)).await.unwrap();
         assert_eq!(result["content"][0]["text"], "ran");
