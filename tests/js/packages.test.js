@@ -1,15 +1,15 @@
 // What is published, used from outside the checkout.
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { cp, mkdir, readFile, readdir, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
-import { mkdtempSync } from "node:fs";
+import { mkdtempSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { execute, launch, openConsole } from "./support/browser.js";
+import { execute, launch, openConsole, toolNames } from "./support/browser.js";
 import { connect, textOf } from "./support/mcp.js";
 import { FRAMEWORKS, ROOT, during, listen, start, until } from "./support/servers.js";
 
@@ -32,6 +32,9 @@ before(async () => {
 });
 after(() => Promise.all([browser.close(), rm(scratch, { recursive: true })]));
 
+/** The code blocks of one language in a page of the manual. */
+const samples = (page, language) => [...readFileSync(join(ROOT, page), "utf8").matchAll(new RegExp(`^\`\`\`${language}\\b.*\n([^]*?)^\`\`\``, "gm"))].map(([, code]) => code);
+
 /** Copies the apps, with `source` in place of the adapters' paths. */
 async function apps(name, source, more = "") {
   const folder = join(scratch, name);
@@ -39,7 +42,39 @@ async function apps(name, source, more = "") {
   await cp(join(ROOT, "Cargo.lock"), join(folder, "Cargo.lock"));
   const manifest = await readFile(join(folder, "Cargo.toml"), "utf8");
   await writeFile(join(folder, "Cargo.toml"), manifest.replaceAll(/path = "[^"]*"/g, source) + more);
+  const [[axum, actix], [notes]] = [samples("README.md", "rust"), samples("docs/walk-through.md", "rust")];
+  await mkdir(join(folder, "manual/src/bin"));
+  for (const [program, code] of Object.entries({ axum, actix, notes })) {
+    const address = 'std::env::var("ADDRESS").unwrap()';
+    await writeFile(join(folder, `manual/src/bin/manual-${program}.rs`), code.replace('"127.0.0.1:3000"', address));
+  }
+  await writeFile(join(folder, "notes.html"), samples("docs/walk-through.md", "html")[0]);
   return folder;
+}
+
+/** Starts a program of the manual, which prints nothing, and gives its URL. */
+async function startSample(t, folder, program) {
+  const { url, stop } = await listen(createServer());
+  stop();
+  const child = spawn(join(TARGET, `release/manual-${program}`), { cwd: folder, env: { ADDRESS: new URL(url).host } });
+  t.after(() => child.kill());
+  await until(() => fetch(url).catch(() => false));
+  return url;
+}
+
+async function followManual(t, folder) {
+  for (const framework of FRAMEWORKS) {
+    const mcp = await during(t, connect(`${await startSample(t, folder, framework)}/mcp`));
+    assert.equal(textOf(await mcp.call("greet", { name: "Ada" })), "Hello, Ada!");
+  }
+  const url = await startSample(t, folder, "notes");
+  await assert.rejects(connect(`${url}/mcp`), { code: 401 });
+  await (await during(t, connect(`${url}/mcp`, { authorization: "Bearer demo-token" }))).call("add_note", { text: "Buy milk" });
+  const page = await during(t, browser.newPage());
+  await page.goto(url);
+  await until(async () => (await toolNames(page)).join() === "add_note,list_notes");
+  await page.evaluate(`(async () => { ${samples("docs/walk-through.md", "js")[0]} })()`);
+  assert.equal(await page.locator("#notes").textContent(), "Buy milk\nCall Ada");
 }
 
 async function doMainJob(t, folder, ...options) {
@@ -52,6 +87,7 @@ async function doMainJob(t, folder, ...options) {
     assert.deepEqual([textOf(await execute(page, "comment", input)), textOf(await mcp.call("comment", input))], ["Ada: hi", "Ada: hi"]);
     await until(() => app.output().includes(`\`${framework}_app::forgotten\` has \`#[webmcp_tool]\``));
   }
+  await followManual(t, folder);
 }
 
 test("each archive has its licences and a README", async () => {
@@ -60,7 +96,7 @@ test("each archive has its licences and a README", async () => {
   }
 });
 
-test("from a git URL, with linkme and LTO, both apps work and an unmapped header is refused", async (t) => {
+test("from a git URL, with linkme and LTO, the apps work and an unmapped header is refused", async (t) => {
   // A repository of the working tree, so that this tests what has not been committed yet.
   const repository = join(scratch, "repository");
   const skipped = new Set([".git", "target", "node_modules"]);
@@ -78,7 +114,7 @@ test("from a git URL, with linkme and LTO, both apps work and an unmapped header
   }
 });
 
-test("from the archives, with inventory and LTO, both apps work", async (t) => {
+test("from the archives, with inventory and LTO, the apps work", async (t) => {
   const patches = [...archives].map(([name, path]) => `${name} = { path = "${path}" }\n`).join("");
   const folder = await apps("from-archives", 'version = "*"', `\n[patch.crates-io]\n${patches}`);
   await doMainJob(t, folder, "--features", "inventory");
