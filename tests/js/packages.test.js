@@ -96,7 +96,7 @@ test("each archive has its licences and a README", async () => {
   }
 });
 
-test("from a git URL, with linkme and LTO, the apps work and an unmapped header is refused", async (t) => {
+test("from a git URL, with linkme and LTO, the apps work, and an unmapped header and a missing feature are refused", async (t) => {
   // A repository of the working tree, so that this tests what has not been committed yet.
   const repository = join(scratch, "repository");
   const skipped = new Set([".git", "target", "node_modules"]);
@@ -112,6 +112,8 @@ test("from a git URL, with linkme and LTO, the apps work and an unmapped header 
     const building = run(folder, "cargo", "build", "--quiet", "--release", "--features", `${framework}-app/unmapped`, "--lib");
     await assert.rejects(building, ({ stderr }) => /the header `AgentName` is required.*due to 1 previous error/s.test(stderr));
   }
+  const confirming = run(folder, "cargo", "build", "--quiet", "--release", "--features", "axum-app/confirming", "--lib");
+  await assert.rejects(confirming, ({ stderr }) => /`confirm` needs the feature `ask`.*due to 1 previous error/s.test(stderr));
 });
 
 test("from the archives, with inventory and LTO, the apps work", async (t) => {

@@ -22,3 +22,8 @@ pub async fn comment(Header(agent): Header<AgentName>, Json(comment): Json<Comme
 /// Nothing refers to this, so only the registry keeps it.
 #[webmcp_tool]
 pub async fn forgotten() {}
+
+/// The adapter's feature `ask` is off, so this must not compile.
+#[cfg(feature = "confirming")]
+#[webmcp_tool(confirm)]
+pub async fn erase() {}
