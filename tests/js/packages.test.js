@@ -134,10 +134,10 @@ test("a Vite and TypeScript app imports the npm package, with its types", async 
   assert.equal((await run(folder, join(bin, "vite"), "build")).stderr, "");
 
   const tool = { kind: "client", name: "greet", action: "greet", description: "Greets.", inputSchema: { type: "object" }, annotations: {} };
-  const [script] = await readdir(join(folder, "dist/assets"));
+  const scripts = (await readdir(join(folder, "dist/assets"))).map((script) => `/assets/${script}`);
   const files = {
     "/": ["text/html", await readFile(join(folder, "dist/index.html"))],
-    [`/assets/${script}`]: ["text/javascript", await readFile(join(folder, "dist/assets", script))],
+    ...Object.fromEntries(scripts.map((path) => [path, ["text/javascript", readFileSync(join(folder, "dist", path))]])),
     "/manifest.json": ["application/json", JSON.stringify({ version: 1, basePath: "", credentials: "omit", context: {}, tools: [tool] })],
   };
   const { url } = await during(t, listen(createServer(({ url: path }, response) => response.setHeader("content-type", files[path][0]).end(files[path][1]))));
