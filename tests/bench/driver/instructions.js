@@ -1,29 +1,37 @@
 // The server's instructions for one request, counted by callgrind.
 /** @import { Command, Workload } from "./workloads.js" */
+import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { FRAMEWORKS, ROOT, start } from "../../js/support/servers.js";
-import { LONG_TEXT, MANY_VALUES, SMALL, call, drive, fixture, list, plain, row, server } from "./workloads.js";
+import { LONG_TEXT, MANY_VALUES, PROGRESS, RECORDS, SEARCH, SMALL, call, drive, fixture, list, plain, row, selection, server } from "./workloads.js";
 
 /**
- * The instructions of a whole run. Its profile stays in `target/callgrind.out`.
- * @type {(command: Command, workload: Workload, requests: number) => Promise<number>}
+ * The instructions of a run, from its launch or from the end of `warming` requests. Its profile stays in `target/callgrind.out`.
+ * @type {(command: Command, workload: Workload, requests: number, warming?: number) => Promise<number>}
  */
-export async function total(command, workload, requests) {
+export async function total(command, workload, requests, warming = 0) {
   const profile = join(ROOT, "target/callgrind.out");
   const running = await start("/usr/bin/env", ["valgrind", "--quiet", "--tool=callgrind", `--callgrind-out-file=${profile}`, ...command]);
-  await drive(running.url, workload, requests).finally(() => running.child.kill("SIGTERM"));
+  try {
+    await drive(running.url, workload, warming);
+    if (warming > 0) await promisify(execFile)("vgdb", [`--pid=${running.child.pid}`, "zero"]);
+    await drive(running.url, workload, requests);
+  } finally {
+    running.child.kill("SIGTERM");
+  }
   await running.exited;
   return Number(/^summary: (\d+)/m.exec(await readFile(profile, "utf8"))[1]);
 }
 
 /**
- * The difference between a long run and a short one leaves out start-up and warming up.
+ * Start-up is not counted, since it varies with how workers race. The difference between a long run and a short one leaves out the rest.
  * @type {(command: Command, workload: Workload, requests?: number) => Promise<number>}
  */
 export async function each(command, workload, requests = 1000) {
-  const short = await total(command, workload, 50);
-  return ((await total(command, workload, 50 + requests)) - short) / requests;
+  const short = await total(command, workload, 20, 20);
+  return ((await total(command, workload, 20 + requests, 20)) - short) / requests;
 }
 
 /** @type {(count: number, base?: number) => string} */
@@ -43,10 +51,19 @@ export async function instructions() {
       row(`${framework}, ${label}`, ...cells);
     }
     for (const [label, item] of bodies.filter(([, , version]) => !version)) {
-      const base = await each(fixture(framework), plain(item), 300);
-      row(`${framework} fixture, ${label}`, shown(base), shown(await each(fixture(framework), call(item), 300), base));
+      const requests = item === SMALL ? 1000 : 200;
+      const base = await each(fixture(framework), plain(item), requests);
+      row(`${framework} fixture, ${label}`, shown(base), shown(await each(fixture(framework), call(item), requests), base));
     }
   }
+
+  const reporting = (/** @type {string} */ framework, /** @type {string} */ mode) => each(server(framework, mode), PROGRESS, 300);
+  row("axum, 10 reports of progress", "", shown(await reporting("axum", "webmcp")), shown(await reporting("axum", "rmcp")));
+  row("actix, 10 reports of progress", "", shown(await reporting("actix", "webmcp")));
+  for (const fields of [undefined, ["items.id", "items.owner.name"]]) {
+    row(`axum, 1 MB, ${fields ? "two fields" : "whole"}`, "", shown(await each(server("axum", "shaped", RECORDS), selection(fields), 20)));
+  }
+  row("axum, a search among 1,000 tools", "", shown(await each(server("axum", "search", 1000), SEARCH, 100)));
 
   row("\nInstructions", "before", "after");
   /** @type {(label: string, before: number, after: number) => void} */

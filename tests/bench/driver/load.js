@@ -1,11 +1,11 @@
-// Throughput under wrk, and peak memory.
+// Throughput and latency under wrk, and peak memory.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { message, rpc } from "../../js/support/mcp.js";
-import { ROOT, start } from "../../js/support/servers.js";
+import { FRAMEWORKS, ROOT, start } from "../../js/support/servers.js";
 import { SMALL, call, drive, median, plain, row, server } from "./workloads.js";
 
 const ROUNDS = 5;
@@ -26,23 +26,29 @@ function response(status, _, body)
 end
 function done(summary, latency)
   local errors = summary.errors.read + summary.errors.write + summary.errors.timeout + only:get("wrong")
-  print(string.format("RESULT %f %f %d", summary.requests / summary.duration * 1e6, latency:percentile(99) / 1000, errors))
+  print(string.format("RESULT %f %f %f %d", summary.requests / summary.duration * 1e6, latency:percentile(50) / 1000, latency:percentile(99) / 1000, errors))
 end`;
 
+/**
+ * Three seconds of a workload on a fresh server: requests a second, and two percentiles in milliseconds.
+ * @type {(command: import("./workloads.js").Command, workload: import("./workloads.js").Workload, connections: number) => Promise<{rate: number, p50: number, p99: number}>}
+ */
+async function wrk([program, ...args], workload, connections) {
+  const [file, running] = [join(ROOT, "target/bench.lua"), await start(program, args)];
+  await drive(running.url, workload, 100);
+  await writeFile(file, script(workload));
+  const { stdout } = await promisify(execFile)("wrk", ["-t1", `-c${connections}`, "-d3s", "-s", file, running.url + workload.path]).finally(running.stop);
+  const [rate, p50, p99, errors] = /RESULT (.*)/.exec(stdout)[1].split(" ").map(Number);
+  assert.equal(errors, 0);
+  return { rate, p50, p99 };
+}
+
 export async function throughput() {
-  const file = join(ROOT, "target/bench.lua");
   /** @type {number[][][]} */
   const results = SERVERS.map(() => []);
   for (let round = 0; round < ROUNDS; round += 1) {
     for (const [index, [framework, mode]] of SERVERS.entries()) {
-      const workload = mode === "bare" ? plain(SMALL) : call(SMALL);
-      const [program, ...args] = server(framework, mode);
-      const running = await start(program, args);
-      await drive(running.url, workload, 100);
-      await writeFile(file, script(workload));
-      const { stdout } = await promisify(execFile)("wrk", ["-t1", "-c32", "-d3s", "-s", file, running.url + workload.path]).finally(running.stop);
-      const [rate, p99, errors] = /RESULT (.*)/.exec(stdout)[1].split(" ").map(Number);
-      assert.equal(errors, 0);
+      const { rate, p99 } = await wrk(server(framework, mode), mode === "bare" ? plain(SMALL) : call(SMALL), 32);
       results[index].push([rate, p99]);
     }
   }
@@ -51,6 +57,23 @@ export async function throughput() {
     const [rates, tails] = [0, 1].map((column) => results[index].map((result) => result[column]));
     const range = `${Math.min(...rates).toFixed(0)}-${Math.max(...rates).toFixed(0)}`;
     row(name.join(", "), median(rates).toFixed(0), range, `${median(tails).toFixed(2)} ms`);
+  }
+}
+
+/** The time of one request after another, behind tracing, CORS and auth that takes a millisecond. */
+export async function stack() {
+  row("\nA usual stack", "plain route", "tool call", "with Lookups");
+  for (const framework of FRAMEWORKS) {
+    const runs = /** @type {const} */ ([["stack", plain(SMALL)], ["stack", call(SMALL)], ["stack-once", call(SMALL)]]);
+    /** @type {number[][]} */
+    const times = runs.map(() => []);
+    for (let round = 0; round < ROUNDS; round += 1) {
+      for (const [index, [mode, workload]] of runs.entries()) {
+        const headers = { ...workload.headers, authorization: "Bearer token" };
+        times[index].push((await wrk(server(framework, mode), { ...workload, headers }, 1)).p50);
+      }
+    }
+    row(framework, ...times.map(median).map((time, _, [base]) => `${time.toFixed(2)} ms (${(time / base).toFixed(2)}x)`));
   }
 }
 

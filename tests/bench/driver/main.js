@@ -4,7 +4,7 @@ import { start } from "../../js/support/servers.js";
 import { rebuild } from "./build.js";
 import { openapi } from "./documents.js";
 import { instructions } from "./instructions.js";
-import { memory, throughput } from "./load.js";
+import { memory, stack, throughput } from "./load.js";
 import { search } from "./search.js";
 import { median, row, server } from "./workloads.js";
 
@@ -32,7 +32,7 @@ async function runtime() {
   row("", `${atOnce} bytes`, `${onDemand} bytes`, `${median(times).toFixed(1)} ms`);
 }
 
-const parts = { instructions, throughput, memory, openapi, search, rebuild, runtime };
+const parts = { instructions, throughput, stack, memory, openapi, search, rebuild, runtime };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 for (const name of chosen) {
   assert.ok(Object.hasOwn(parts, name), `the parts are ${Object.keys(parts).join(", ")}`);

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { Agent, request } from "node:http";
 import { join } from "node:path";
-import { json } from "node:stream/consumers";
+import { json, text } from "node:stream/consumers";
 import { MODERN, message } from "../../js/support/mcp.js";
 import { ROOT } from "../../js/support/servers.js";
 
@@ -46,6 +46,45 @@ export const list = (tools) => ({
 });
 
 /**
+ * The small call, which reports ten steps.
+ * @type {Workload}
+ */
+export const PROGRESS = {
+  path: "/mcp",
+  ...message("tools/call", { name: "pack_item", arguments: SMALL, _meta: { progressToken: 1 } }, { version: MODERN }),
+  check: (sent) => assert.deepEqual(sent.map(({ params, result }) => params?.progress ?? result.structuredContent), [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, SMALL]),
+};
+
+/** The records of a page of 1 MB. */
+export const RECORDS = 3700;
+
+/**
+ * That page, with `fields` or whole.
+ * @type {(fields?: string[]) => Workload}
+ */
+export const selection = (fields) => ({
+  path: "/mcp",
+  ...message("tools/call", { name: "records", arguments: { fields } }, { version: MODERN }),
+  check({ result }) {
+    const { items } = JSON.parse(result.content[0].text);
+    assert.deepEqual([items.length, Object.keys(items[0]).length], [RECORDS, fields?.length ?? 4]);
+  },
+});
+
+/**
+ * Every tool has the second word, so all are scored.
+ * @type {Workload}
+ */
+export const SEARCH = {
+  path: "/mcp",
+  ...message("tools/call", { name: "search_tools", arguments: { query: "pack items" } }, { version: MODERN }),
+  check: ({ result }) => assert.equal(JSON.parse(result.content[0].text).tools[0].name, "pack_item"),
+};
+
+/** @type {(stream: string) => unknown[]} */
+const events = (stream) => [...stream.matchAll(/^data: (.+)/gm)].map(([, data]) => JSON.parse(data));
+
+/**
  * Sends a workload `count` times over one connection, and checks every answer.
  * @type {(url: string, workload: Workload, count: number) => Promise<void>}
  */
@@ -55,7 +94,7 @@ export async function drive(url, { path, headers, body, check }, count) {
     const response = await new Promise((resolve, reject) => {
       request(url + path, { method: "POST", headers, agent }, resolve).on("error", reject).end(body);
     });
-    check(await json(response));
+    check(response.headers["content-type"] === "text/event-stream" ? events(await text(response)) : await json(response));
   }
   agent.destroy();
 }

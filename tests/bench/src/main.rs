@@ -1,12 +1,13 @@
 //! The servers that the benchmark compares, each on one thread and doing the same work.
 //!
-//! `webmcp-bench axum|actix bare|webmcp|filtered|rmcp TOOLS`, `webmcp-bench axum shaped RECORDS`, or
-//! `webmcp-bench openapi FILE WORKERS`
+//! `webmcp-bench axum|actix bare|webmcp|filtered|stack|stack-once TOOLS`, `webmcp-bench axum rmcp|search TOOLS`,
+//! `webmcp-bench axum shaped RECORDS`, or `webmcp-bench openapi FILE WORKERS`
 
 mod documented;
 mod on_actix;
 mod on_axum;
 mod on_rmcp;
+mod stack;
 
 use std::io;
 use std::net::TcpListener;
@@ -18,6 +19,9 @@ use webmcp_axum::ToolSet;
 /// Room for the largest MCP request, in the frameworks' own extractors.
 const BODY_LIMIT: usize = 8 << 20;
 
+/// How often `pack_item` reports progress.
+const STEPS: u32 = 10;
+
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Item {
     /// What the item is called.
@@ -28,9 +32,9 @@ struct Item {
     note: Option<String>,
 }
 
-/// The paths and names of the tools besides `create_item` and `measure`.
+/// The paths and names of the tools besides `create_item`, `pack_item` and `measure`.
 fn others(tools: usize) -> impl Iterator<Item = (String, String)> {
-    (2..tools).map(|number| (format!("/other/{number}"), format!("other_{number}")))
+    (3..tools).map(|number| (format!("/other/{number}"), format!("other_{number}")))
 }
 
 fn filter(tools: &mut ToolSet) {
@@ -40,7 +44,7 @@ fn filter(tools: &mut ToolSet) {
 fn main() -> io::Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [framework, mode, tools] = &arguments[..] else {
-        return Err(io::Error::other("usage: webmcp-bench axum|actix bare|webmcp|filtered|rmcp TOOLS"));
+        return Err(io::Error::other("usage: webmcp-bench axum|actix|openapi MODE COUNT"));
     };
     let tools = tools.parse().map_err(io::Error::other)?;
     let listener = TcpListener::bind("127.0.0.1:0")?;

@@ -2,12 +2,17 @@ use std::io;
 
 use axum::Json;
 use axum::body::Bytes;
-use axum::extract::DefaultBodyLimit;
+use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::http::StatusCode;
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
 use tokio::net::TcpListener;
+use tower_http::cors::CorsLayer;
+use tower_http::trace::TraceLayer;
 use webmcp_axum::routing::{get, post};
-use webmcp_axum::{Manifest, Router, Tool, Tools, WebMcp, webmcp_tool};
+use webmcp_axum::{Lookups, Manifest, Progress, Router, Tool, Tools, WebMcp, webmcp_tool};
 
-use crate::{BODY_LIMIT, Item, filter, others};
+use crate::{BODY_LIMIT, Item, STEPS, filter, others, stack};
 
 /// Create an item.
 #[webmcp_tool]
@@ -15,10 +20,33 @@ async fn create_item(item: Json<Item>) -> Json<Item> {
     item
 }
 
+/// Pack an item.
+#[webmcp_tool]
+async fn pack_item(progress: Progress, item: Json<Item>) -> Json<Item> {
+    for done in 1..=STEPS {
+        progress.report(done.into(), u64::from(STEPS));
+        tokio::task::yield_now().await;
+    }
+    item
+}
+
 /// Measure an item's name.
 #[webmcp_tool]
 async fn measure(item: Json<Item>) -> Json<usize> {
     Json(item.name.len())
+}
+
+async fn authenticate(
+    State(once): State<bool>,
+    lookups: Lookups,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, StatusCode> {
+    let token = request.headers().get("authorization").ok_or(StatusCode::UNAUTHORIZED)?.as_bytes().to_vec();
+    let lookup = stack::find_user(&token);
+    let user = if once { lookups.once(&token, lookup).await } else { lookup.await };
+    request.extensions_mut().insert(user.map_err(|()| StatusCode::UNAUTHORIZED)?);
+    Ok(next.run(request).await)
 }
 
 /// A page of about 280 bytes for each record.
@@ -37,6 +65,7 @@ pub(crate) async fn serve(listener: std::net::TcpListener, mode: &str, tools: us
     let listener = TcpListener::from_std(listener)?;
     let app = Router::new()
         .route("/items", post(create_item))
+        .route("/pack", post(pack_item))
         .route("/measure", post(measure).layer(DefaultBodyLimit::max(BODY_LIMIT)));
     let app = others(if mode == "shaped" { 0 } else { tools })
         .fold(app, |app, (path, _)| app.route(&path, post(create_item)));
@@ -64,6 +93,16 @@ pub(crate) async fn serve(listener: std::net::TcpListener, mode: &str, tools: us
             axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp))?).await
         }
         "filtered" => axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp().provider(provider)))?).await,
+        "search" => axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp().tool_search()))?).await,
+        "stack" | "stack-once" => {
+            stack::log_to_nowhere();
+            let app = app
+                .webmcp(webmcp())
+                .layer(from_fn_with_state(mode == "stack-once", authenticate))
+                .layer(CorsLayer::permissive())
+                .layer(TraceLayer::new_for_http());
+            axum::serve(listener, webmcp_axum::finish(app)?).await
+        }
         _ => axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp()))?).await,
     }
 }

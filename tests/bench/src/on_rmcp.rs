@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::{Json, Parameters};
+use rmcp::model::ProgressNotificationParam;
+use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
-use rmcp::{ServerHandler, tool, tool_handler, tool_router};
+use rmcp::{RoleServer, ServerHandler, tool, tool_handler, tool_router};
 
-use crate::{Item, others};
+use crate::{Item, STEPS, others};
 
 #[derive(Clone)]
 pub(crate) struct Server(Arc<ToolRouter<Self>>);
@@ -19,6 +21,17 @@ impl Server {
     /// Create an item.
     #[tool]
     async fn create_item(Parameters(item): Parameters<Item>) -> Json<Item> {
+        Json(item)
+    }
+
+    /// Pack an item.
+    #[tool]
+    async fn pack_item(context: RequestContext<RoleServer>, Parameters(item): Parameters<Item>) -> Json<Item> {
+        let token = context.meta.get_progress_token().expect("the driver sends one");
+        for done in 1..=STEPS {
+            let report = ProgressNotificationParam::new(token.clone(), done.into()).with_total(STEPS.into());
+            context.peer.notify_progress(report).await.expect("the driver reads to the end");
+        }
         Json(item)
     }
 
