@@ -40,9 +40,6 @@ pub mod __private {
     pub use serde::de::DeserializeOwned;
     pub use serde_json::Value;
 
-    pub const HAS_ASK: bool = cfg!(feature = "ask");
-    pub const HAS_HTML: bool = cfg!(feature = "html");
-
     #[cfg(feature = "ask")]
     pub use crate::call::ask::{Asker, Unanswered};
     pub use crate::call::{Rich, is_success};

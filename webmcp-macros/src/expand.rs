@@ -130,17 +130,6 @@ fn literal_checks(krate: &Ident, name: &Expr, options: &Options) -> TokenStream 
             checks.extend(check_header_name(krate, header));
         }
     }
-    for option in options.flags.iter().map(|(flag, _)| flag).chain(options.values.iter().map(|(key, _)| key)) {
-        if let Some((_, feature)) =
-            [("confirm", "ask"), ("html_as_text", "html")].into_iter().find(|(name, _)| option == name)
-        {
-            let (flag, message) = (
-                format_ident!("HAS_{}", feature.to_uppercase()),
-                format!("`{option}` needs the feature `{feature}`; turn it on in Cargo.toml"),
-            );
-            checks.extend(check(option, &quote!(::#krate::__private::#flag), &message));
-        }
-    }
     for header in &options.shown_headers {
         let message = "this is a cookie or no header name, so a result cannot show it; remove or correct it";
         checks.extend(check(header, &quote!(::#krate::__private::is_showable(#header)), message));

@@ -11,6 +11,7 @@ pub(crate) mod memo;
 #[cfg(feature = "openapi")]
 pub(crate) mod openapi;
 
+mod absent;
 mod assemble;
 mod builder;
 mod doubts;

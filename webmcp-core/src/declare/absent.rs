@@ -1,0 +1,30 @@
+//! Stand-ins for the options of features that are off.
+//!
+//! Nothing implements their bounds, so a call does not compile, and its one error names the feature.
+
+#[cfg(not(feature = "ask"))]
+#[diagnostic::on_unimplemented(
+    message = "`confirm` needs the feature `ask`; turn it on in Cargo.toml",
+    label = "the feature is off"
+)]
+pub trait FeatureAsk {}
+
+#[cfg(not(feature = "html"))]
+#[diagnostic::on_unimplemented(
+    message = "`html_as_text` needs the feature `html`; turn it on in Cargo.toml",
+    label = "the feature is off"
+)]
+pub trait FeatureHtml {}
+
+#[doc(hidden)]
+impl super::ToolBuilder {
+    #[cfg(not(feature = "ask"))]
+    pub fn confirm(self, _: impl FeatureAsk) -> Self {
+        self
+    }
+
+    #[cfg(not(feature = "html"))]
+    pub fn html_as_text(self, _: impl FeatureHtml) -> Self {
+        self
+    }
+}
