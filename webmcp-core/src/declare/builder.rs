@@ -1,5 +1,3 @@
-use std::any::type_name;
-
 use schemars::JsonSchema;
 use serde_json::{Value, json};
 
@@ -7,13 +5,13 @@ use super::inputs::{HeaderInput, Inputs, Naming, Pairs, Source};
 use crate::declare::handler::Descriptor;
 use crate::declare::reads::{Need, Reads};
 use crate::schema::{Direction, Schema, fields};
-use crate::tool::{Choices, Roles, Shaping, Surface, Tool};
+use crate::tool::{Choices, Roles, Shaping, Surface};
 
 /// A tool being declared. Mistakes are reported when it is handed over, all at once.
 ///
 /// A method named like an option of `#[webmcp_tool]` does what that option does.
 ///
-/// Start with a constructor of [`Tool`], and give the result to `WebMcp::tool`.
+/// Start with a constructor of [`Tool`](crate::Tool), and give the result to `WebMcp::tool`.
 ///
 /// ```
 /// use webmcp_axum::{Tool, WebMcp, reads};
@@ -75,63 +73,6 @@ pub(crate) enum Declared {
     Client {
         action: String,
     },
-}
-
-impl Tool {
-    /// Declares by hand the tool for a route, such as `"PUT /items/{id}"` with its full path.
-    ///
-    /// This is for closures, handlers with generic inputs, and types without `JsonSchema`.
-    /// Say what the handler takes with [`reads`](ToolBuilder::reads).
-    pub fn request(name: impl Into<String>, route: impl Into<String>) -> ToolBuilder {
-        ToolBuilder { route: Some(route.into()), ..ToolBuilder::named(name.into()) }
-    }
-
-    /// Declares that a handler with `#[webmcp_tool]` serves `route`, such as `"GET /items"`.
-    ///
-    /// This is for routers that another crate builds, and for a second tool from one handler.
-    /// That it is this handler which serves the route is taken on trust.
-    ///
-    /// ```
-    /// use webmcp_axum::{Tool, webmcp_tool};
-    ///
-    /// /// Count the items.
-    /// #[webmcp_tool]
-    /// async fn count() -> &'static str { "3" }
-    ///
-    /// let second = Tool::handler("GET /archive/count", count).name("count_archived");
-    /// ```
-    pub fn handler<H: 'static>(route: impl Into<String>, _handler: H) -> ToolBuilder {
-        let mut tool = Descriptor::of(type_name::<H>()).map_or_else(
-            || {
-                let name = type_name::<H>();
-                let mut tool = Self::request(name.rsplit("::").next().unwrap_or(name), "");
-                tool.inputs.problems.push(format!("`{name}` has no `#[webmcp_tool]`; add it, or use `Tool::request`"));
-                tool
-            },
-            Descriptor::declare,
-        );
-        tool.route = Some(route.into());
-        tool
-    }
-
-    /// Declares a static tool, which answers with fixed text. It is read-only and trusted by default.
-    pub fn text(name: impl Into<String>, text: impl Into<String>) -> ToolBuilder {
-        ToolBuilder { kind: Declared::Static { text: text.into() }, ..ToolBuilder::named(name.into()) }
-    }
-
-    /// Declares a client tool, which runs the page's handler for `action`. It exists only in the browser.
-    ///
-    /// ```
-    /// # use webmcp_core::{Tool, reads};
-    /// #[derive(schemars::JsonSchema)]
-    /// struct Highlight { text: String }
-    ///
-    /// // The page passes `handlers: { mark: ({ text }) => .. }` to `registerWebMCP`.
-    /// let tool = Tool::client("highlight", "mark").description("Highlight text.").input::<Highlight>();
-    /// ```
-    pub fn client(name: impl Into<String>, action: impl Into<String>) -> ToolBuilder {
-        ToolBuilder { kind: Declared::Client { action: action.into() }, ..ToolBuilder::named(name.into()) }
-    }
 }
 
 macro_rules! hint_methods {
@@ -196,7 +137,7 @@ impl ToolBuilder {
 
     /// Adds tags, by which a provider can pick tools.
     ///
-    /// A provider asks [`Tool::has_tag`]. Agents never see them.
+    /// A provider asks [`Tool::has_tag`](crate::Tool::has_tag). Agents never see them.
     pub fn tags(mut self, tags: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.tags.extend(tags.into_iter().map(Into::into));
         self

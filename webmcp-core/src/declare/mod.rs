@@ -14,6 +14,7 @@ pub(crate) mod openapi;
 mod absent;
 mod assemble;
 mod builder;
+mod constructors;
 mod doubts;
 mod file;
 mod framework;
