@@ -12,7 +12,6 @@ use webmcp_core::__private::classify::Knows;
 use webmcp_core::reads;
 
 use crate::input::Adapter;
-use crate::record::Record;
 use crate::router::Router;
 use crate::routing::{self, MethodRouter};
 
@@ -42,8 +41,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
     /// Adds a route, and a redirect to it from the path with or without a trailing slash.
     #[track_caller]
     pub fn route_with_tsr(mut self, path: &str, method_router: impl Into<MethodRouter<S>>) -> Self {
-        let MethodRouter { native, records } = method_router.into();
-        self.records.extend(records.into_iter().map(|record| Record { path: path.to_owned(), ..record }));
+        let native = self.note(path, method_router.into());
         Self { native: self.native.route_with_tsr(path, native), ..self }
     }
 

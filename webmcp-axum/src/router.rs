@@ -60,9 +60,15 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
     /// Adds a route.
     #[track_caller]
     pub fn route(mut self, path: &str, method_router: impl Into<MethodRouter<S>>) -> Self {
-        let MethodRouter { native, records } = method_router.into();
-        self.records.extend(records.into_iter().map(|record| Record { path: path.to_owned(), ..record }));
+        let native = self.note(path, method_router.into());
         Self { native: self.native.route(path, native), ..self }
+    }
+
+    /// Takes the notes of a method router that goes to `path`, and gives what is left for Axum.
+    pub(crate) fn note(&mut self, path: &str, method_router: MethodRouter<S>) -> axum::routing::MethodRouter<S> {
+        let MethodRouter { native, records } = method_router;
+        self.records.extend(records.into_iter().map(|record| Record { path: path.to_owned(), ..record }));
+        native
     }
 
     /// Adds a route that a service answers.
