@@ -194,12 +194,13 @@ for (const framework of FRAMEWORKS) {
     test("a call has one span, with the app's inside it and no arguments or credentials", async () => {
       await call(url, "inspect", { trace: "private-argument" }, as("private-token"));
       await fetch(`${server.url}/respond/busy`, { headers: { "webmcp-tool": "respond" } });
+      await fetch(`${server.url}/respond/cut`, { headers: { "webmcp-tool": "respond", "webmcp-result": "1" } });
       await call(url, "search", {});
       await call(url, "respond_to_write", { kind: "panic" });
       const closed = () => server.output().split("\n").filter((line) => /duration_ms=[\d.]+\}: webmcp: close/.test(line));
       await until(() => closed().some((line) => line.includes("panic")));
       const spans = closed().map((line) => /tool="(\w+)" surface="(\w+)" outcome="(\w+)"/.exec(line).slice(1).join(" "));
-      assert.deepEqual(spans.slice(-4), ["inspect mcp ok", "respond browser error", "search mcp refused", "respond_to_write mcp panic"]);
+      assert.deepEqual(spans.slice(-5), ["inspect mcp ok", "respond browser error", "respond browser error", "search mcp refused", "respond_to_write mcp panic"]);
       assert.match(server.output(), /webmcp\.call\{tool="inspect" surface="mcp"\}:request\{path="\/inspect"\}.*inspected/);
       assert.doesNotMatch(server.output(), /private-/);
     });

@@ -20,9 +20,12 @@ use crate::tool::{AgentCall, PANICKED, Reporter, Shaping, Surface, Terms, Tool, 
 
 /// Runs a browser's call in its tracing span, and turns a panic into a response.
 pub async fn watch<R: Response>(call: AgentCall, response: impl Future<Output = R>) -> R {
-    let mut span = CallSpan::new(call.tool(), call.surface());
+    run_in(&mut CallSpan::new(call.tool(), call.surface()), &call, response).await
+}
+
+async fn run_in<R: Response>(span: &mut CallSpan, call: &AgentCall, response: impl Future<Output = R>) -> R {
     let Some(response) = span.run(pin!(response)).await else { return text_response(500, PANICKED) };
-    span.set_outcome(if is_success(&call, response.status()) { "ok" } else { "error" });
+    span.set_outcome(if is_success(call, response.status()) { "ok" } else { "error" });
     response
 }
 
@@ -51,11 +54,12 @@ pub(crate) async fn serve<E: BrowserExchange>(
         Some(call) => Box::pin(resume(&mut exchange, call, answers, terms)).await.map(Some),
         None => Ok(None),
     };
+    let mut span = None;
     let answered = match (&call, &rounds) {
         (Some(call), Ok(rounds)) => {
-            let mut call = call.clone();
-            call.round = rounds.as_ref().map(|rounds| Arc::clone(&rounds.round));
-            Some(watch(call.clone(), exchange.forward(call)).await)
+            let mut sent = call.clone();
+            sent.round = rounds.as_ref().map(|rounds| Arc::clone(&rounds.round));
+            Some(run_in(span.insert(CallSpan::new(call.tool(), call.surface())), call, exchange.forward(sent)).await)
         }
         _ => None,
     };
@@ -84,8 +88,12 @@ pub(crate) async fn serve<E: BrowserExchange>(
     let (reporter, limits) = (Reporter::default(), &terms.limits);
     let reader =
         Reader { method: &method, tool, selection, reporter, is_resource: false, surface: Surface::Browser, limits };
-    let result = catch_panic(pin!(reader.read::<E>(&mut response))).await;
-    with_result(response, &result.unwrap_or_else(ToolResult::panicked))
+    let result = catch_panic(pin!(reader.read::<E>(&mut response))).await.unwrap_or_else(ToolResult::panicked);
+    // A success can still fail in its body.
+    if let Some(span) = span.as_mut().filter(|_| result.is_error() && response.status() < 400) {
+        span.set_outcome("error");
+    }
+    with_result(response, &result)
 }
 
 /// Takes the answers of earlier rounds. Their state holds for one request, so its body is read here.
