@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::keywords::{Keywords, describe, each_child_mut, is_valid};
 use super::pattern::is_portable;
+use crate::error::quoted;
 
 /// The formats that validators in JavaScript and Python both know.
 const FORMATS: &[&str] = &[
@@ -201,13 +202,17 @@ fn describe_fractional_step(schema: &mut Keywords, notes: &mut Vec<String>) -> b
     step.is_some() && schema.remove("multipleOf").is_some()
 }
 
-fn list_required_properties(schema: &mut Keywords, _: &mut Vec<String>) -> bool {
+fn list_required_properties(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
     let is_listed = |name: &&str| schema.get("properties").is_some_and(|listed| listed.get(name).is_some());
     let required = schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
     let missing: Keywords = required.filter(|name| !is_listed(name)).map(|name| (name.to_owned(), json!({}))).collect();
     // With no type, this is one condition on an object that is described elsewhere.
     if missing.is_empty() || !has_type(schema, "object") {
         return false;
+    }
+    // Once they are listed, what holds for unlisted properties no longer holds for these.
+    if ["additionalProperties", "unevaluatedProperties"].into_iter().any(|keyword| schema.contains_key(keyword)) {
+        notes.push(format!("Required: {}.", quoted(missing.keys())));
     }
     if let Value::Object(properties) = schema.entry("properties").or_insert_with(|| json!({})) {
         properties.extend(missing);
@@ -271,6 +276,10 @@ mod tests {
         check(
             json!({ "patternProperties": { r"\A.": {} }, "additionalProperties": false }),
             json!({ "description": r"Pattern of keys: `\A.`." }),
+        );
+        check(
+            json!({ "not": { "type": "object", "required": ["a"], "additionalProperties": { "type": "string" } } }),
+            json!({}),
         );
     }
 
