@@ -19,6 +19,15 @@ const SCALARS = [null, true, false, 0, 1, 3, -2, 1.5, "", "a", "b", "ab", "3", "
 const KEYS = ["a", "b", "kind", "type", "$ref"];
 const TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"];
 
+const kindOf = (scalar) => (scalar === null ? "null" : typeof scalar);
+
+/** Both sets of keywords. An `enum` of another kind than its `type` is read as a slip in YAML, so then it goes. */
+function merge(one, other) {
+  const both = Object.assign({}, one, other);
+  if (both.type && both.enum?.some((value) => kindOf(value) !== both.type)) delete both.enum;
+  return both;
+}
+
 class Random {
   constructor(seed) {
     this.state = seed;
@@ -60,7 +69,7 @@ class Random {
       () => ({ oneOf: this.times(1, 3, variant) }),
       () => ({ [this.pick(["anyOf", "oneOf", "allOf"])]: this.times(1, 3, beside) }),
       () => this.pick([{ not: beside() }, Object.fromEntries(["if", "then", "else"].map((keyword) => [keyword, beside()]))]),
-      () => Object.assign({}, beside(), beside()),
+      () => merge(beside(), beside()),
     ];
     return this.pick(depth > 0 ? [...leaves, ...branches, ...branches] : leaves)();
   }
@@ -78,6 +87,6 @@ class Random {
     if (type === "array") return [...prefixItems.map(inner), ...this.times(0, 2, () => inner(items))];
     const keys = [...required, ...this.some(Object.keys(properties)), ...this.some(["a", "c"])];
     if (type === "object") return Object.fromEntries(keys.map((key) => [key, inner(properties[key] ?? schema.additionalProperties)]));
-    return this.pick(SCALARS.filter((one) => (one === null ? "null" : typeof one) === type.replace("integer", "number")));
+    return this.pick(SCALARS.filter((one) => kindOf(one) === type.replace("integer", "number")));
   }
 }
