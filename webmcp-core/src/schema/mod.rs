@@ -69,8 +69,9 @@ impl Schema {
     /// Normalises `schema`, whose references point into `document`.
     pub(crate) fn within(document: &Value, schema: &Value, direction: Direction) -> Result<Self, String> {
         let mut schema = bundle::bundle(document, schema)?;
-        polish::polish(&mut schema.root, direction);
-        schema.defs.values_mut().for_each(|def| polish::polish(def, direction));
+        for part in std::iter::once(&mut schema.root).chain(schema.defs.values_mut()) {
+            polish::polish(part, direction);
+        }
         Ok(schema)
     }
 

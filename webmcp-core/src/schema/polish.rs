@@ -6,8 +6,10 @@ use super::Direction;
 use super::inspect::is_scalar;
 use super::keywords::{Keywords, describe, each_child_mut, is_annotation};
 use super::merge::merge_all_of;
+use super::portable::loosen;
 
-pub(super) fn polish(schema: &mut Value, direction: Direction) {
+/// Says whether the schema may now accept more.
+pub(super) fn polish(schema: &mut Value, direction: Direction) -> bool {
     // Some hosts take only objects for schemas.
     if let Value::Bool(anything) = *schema {
         *schema = if anything { json!({}) } else { json!({ "not": {} }) };
@@ -15,13 +17,16 @@ pub(super) fn polish(schema: &mut Value, direction: Direction) {
     if let Some(keywords) = schema.as_object_mut() {
         close_tuple(keywords);
     }
+    let mut widened = Vec::new();
     each_child_mut(schema, |keyword, child| {
         let is_switch = child.is_boolean() && matches!(keyword, "additionalProperties" | "unevaluatedProperties");
-        if !is_switch {
-            polish(child, direction);
+        if !is_switch && polish(child, direction) {
+            widened.push(keyword.to_owned());
         }
     });
-    let Some(keywords) = schema.as_object_mut() else { return };
+    let Some(keywords) = schema.as_object_mut() else { return false };
+    widened.iter().for_each(|keyword| loosen(keywords, keyword));
+    let is_wider = !widened.is_empty() || types_may_be_narrowed(keywords);
     let nullable = keywords.remove("nullable") == Some(Value::Bool(true));
     drop_foreign_keywords(keywords);
     modernise_bounds(keywords);
@@ -31,6 +36,7 @@ pub(super) fn polish(schema: &mut Value, direction: Direction) {
     type_tuple_items(keywords);
     reveal_type(keywords);
     split_types(keywords, nullable);
+    is_wider
 }
 
 fn drop_foreign_keywords(schema: &mut Keywords) {
@@ -154,6 +160,15 @@ fn reveal_type(schema: &mut Keywords) {
     }
 }
 
+/// Whether another keyword may refuse one of a list of types. People who list null mean it, so [`split_types`] lets it in.
+fn types_may_be_narrowed(schema: &Keywords) -> bool {
+    let narrows = |(keyword, value): (&String, &Value)| match keyword.as_str() {
+        "enum" => value.as_array().is_some_and(|values| !values.contains(&Value::Null)),
+        other => matches!(other, "allOf" | "anyOf" | "oneOf" | "not" | "if" | "const"),
+    };
+    schema.get("type").is_some_and(Value::is_array) && schema.iter().any(narrows)
+}
+
 /// Writes a list of types, or OpenAPI 3.0's `nullable`, as `anyOf`.
 fn split_types(schema: &mut Keywords, mut nullable: bool) {
     if let Some(Value::Array(types)) = schema.get_mut("type") {
@@ -206,6 +221,13 @@ mod tests {
             json!({ "type": "integer", "nullable": true, "minimum": 1, "exclusiveMinimum": true, "example": 2, "x-a": 1 }),
             json!({ "examples": [2], "anyOf": [{ "type": "integer", "exclusiveMinimum": 1 }, { "type": "null" }] }),
         );
+    }
+
+    #[test]
+    fn a_listed_null_is_taken_at_its_word_and_then_rules_nothing_out() {
+        let word = json!({ "type": ["string", "null"], "enum": ["a"] });
+        check(word.clone(), json!({ "anyOf": [{ "type": "string", "enum": ["a"] }, { "type": "null" }] }));
+        check(json!({ "if": word, "then": false }), json!({}));
     }
 
     #[test]
