@@ -128,8 +128,13 @@ fn drop_repeats(schema: &mut Keywords, _: &mut Vec<String>) -> bool {
     changed
 }
 
-fn spell_const_as_enum(schema: &mut Keywords, _: &mut Vec<String>) -> bool {
-    schema.remove("const").map(|value| schema.insert("enum".to_owned(), json!([value]))).is_some()
+fn spell_const_as_enum(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
+    let Some(value) = schema.remove("const") else { return false };
+    let replaced = schema.insert("enum".to_owned(), json!([value]));
+    if replaced.as_ref().and_then(Value::as_array).is_some_and(|values| !values.contains(&value)) {
+        notes.push(format!("Always {value}."));
+    }
+    true
 }
 
 /// Leaves of an `enum` of numbers their type and bounds. One of mixed types becomes a union.
@@ -272,6 +277,7 @@ mod tests {
             json!({ "oneOf": [{ "const": true }, { "const": false }] }),
             json!({ "anyOf": [flag(true), flag(false)] }),
         );
+        check(json!({ "not": { "enum": ["a"], "const": "b" } }), json!({}));
         check(json!({ "not": { "enum": [1, 3] }, "if": { "multipleOf": 0.5 }, "then": false }), json!({}));
         check(
             json!({ "patternProperties": { r"\A.": {} }, "additionalProperties": false }),
