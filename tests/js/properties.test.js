@@ -9,7 +9,13 @@ import { MODERN, call, jsonOf, rpc, textOf } from "./support/mcp.js";
 import { forCases } from "./support/random.js";
 import { FRAMEWORKS, during, fixture, getJson, start } from "./support/servers.js";
 
-const validator = () => addFormats(new Ajv({ strictTypes: false, strictTuples: false, allowMatchingProperties: true, logger: false }));
+function validator() {
+  const ajv = addFormats(new Ajv({ strictTypes: false, strictTuples: false, allowMatchingProperties: true, logger: false }));
+  // No schema here has `unevaluatedProperties`, and Ajv's bookkeeping for it throws on some that lack it.
+  ajv.opts.unevaluated = false;
+  return ajv;
+}
+
 const mirror = (document) => start("fixture", ["mirror", JSON.stringify({ openapi: "3.1.0", info: {}, paths: {}, ...document })]);
 
 /** The runtime's own code, outside a page. */
