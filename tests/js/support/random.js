@@ -1,14 +1,13 @@
 // Seeded cases, and the schemas and values that they are made of.
 
-const { PROPERTY_SECONDS, PROPERTY_SEED = 0 } = process.env;
+const { PROPERTY_SECONDS = 0, PROPERTY_SEED = 0 } = process.env;
 
-/** Runs `quick` cases, or as many as `PROPERTY_SECONDS` allows, each with a generator that is seeded with its number. */
+/** Runs `quick` cases, and as many more as `PROPERTY_SECONDS` allows, each with a generator that is seeded with its number. */
 export async function forCases(t, quick, check) {
   const [first, deadline] = [Number(PROPERTY_SEED), Date.now() + PROPERTY_SECONDS * 1000];
-  const goesOn = (seed) => (PROPERTY_SECONDS ? Date.now() < deadline : seed < first + quick);
   let seed = first;
   try {
-    while (goesOn(seed)) await check(new Random(seed++));
+    while (seed < first + quick || Date.now() < deadline) await check(new Random(seed++));
   } finally {
     t.diagnostic(`${seed - first} cases, the last with PROPERTY_SEED=${seed - 1}`);
   }

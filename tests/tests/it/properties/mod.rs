@@ -18,7 +18,7 @@ struct Cases {
     deadline: Option<Instant>,
 }
 
-/// `quick` cases, or as many as `PROPERTY_SECONDS` allows, from `PROPERTY_SEED` on.
+/// `quick` cases, and as many more as `PROPERTY_SECONDS` allows, from `PROPERTY_SEED` on.
 fn cases(quick: u64) -> Cases {
     let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
     let deadline = setting("PROPERTY_SECONDS").map(|seconds| Instant::now() + Duration::from_secs(seconds));
@@ -30,7 +30,8 @@ impl Iterator for Cases {
     type Item = Rng;
 
     fn next(&mut self) -> Option<Rng> {
-        let goes_on = self.deadline.map_or(self.next - self.first < self.quick, |deadline| Instant::now() < deadline);
+        let goes_on =
+            self.next - self.first < self.quick || self.deadline.is_some_and(|deadline| Instant::now() < deadline);
         self.next += u64::from(goes_on);
         goes_on.then(|| Rng::with_seed(self.next - 1))
     }
