@@ -12,12 +12,14 @@ use super::message::{Message, header_text};
 pub(crate) const JSON: &str = "application/json";
 pub(crate) const TEXT: &str = "text/plain; charset=utf-8";
 
-/// The media type of a message. Nearly every one is plain JSON, which is not worth parsing.
 pub(crate) fn media_type(message: &impl Message) -> Option<Mime> {
-    match header_text(message, "content-type")? {
-        JSON => Some(mime::APPLICATION_JSON),
-        other => other.parse().ok(),
-    }
+    parse_media_type(message.header("content-type")?)
+}
+
+/// Nearly every one is plain JSON, which is not worth parsing.
+#[inline]
+pub(crate) fn parse_media_type(value: &[u8]) -> Option<Mime> {
+    if value == JSON.as_bytes() { Some(mime::APPLICATION_JSON) } else { str::from_utf8(value).ok()?.parse().ok() }
 }
 
 pub(crate) fn is_text(media: &Mime) -> bool {

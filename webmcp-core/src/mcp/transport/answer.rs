@@ -5,12 +5,12 @@ use std::pin::pin;
 use bytes::Bytes;
 use serde_json::json;
 
+use super::head::Head;
 use super::headers::{continue_trace, named_revision, revision, revision_in_body};
 use super::output::Output;
 use super::stream::Channel;
 use crate::call::{Call, Exchange, Pause, Response, Retry};
 use crate::error::Problem;
-use crate::http::Message;
 use crate::mcp::methods::{Outcome, Server};
 use crate::mcp::oauth::Challenger;
 use crate::mcp::protocol::message::{self, Received, Request};
@@ -21,7 +21,7 @@ use crate::tool::{Credentials, ToolSet};
 /// How a message came.
 #[derive(Clone, Copy)]
 pub(super) enum Via<'a> {
-    Http(&'a Challenger<'a>),
+    Http(&'a Head, &'a Challenger<'a>),
     /// With no headers. It speaks this revision unless it names its own.
     Messages(Revision),
 }
@@ -37,10 +37,10 @@ pub(super) async fn answer<E: Exchange>(
     let (id, revision, call, conclude, reporter) = {
         let request = match message::read(&body) {
             Received::Request(request) => request,
-            other => return without_method(other, &exchange),
+            other => return without_method(other, via),
         };
         let revision = match via {
-            Via::Http(_) => revision(&request, &exchange),
+            Via::Http(head, _) => revision(&request, head),
             Via::Messages(agreed) => revision_in_body(&request).map(|named| named.unwrap_or(agreed)),
         };
         let revision = match revision {
@@ -110,7 +110,7 @@ fn pass_on<R: Response>(
     via: Via<'_>,
     channel: &mut Channel<R>,
 ) -> Option<(u16, Vec<String>)> {
-    let Via::Http(challenger) = via else { return None };
+    let Via::Http(_, challenger) = via else { return None };
     // A caller who sends cookies needs their changes too, or a logout would do nothing.
     for (name, value) in
         has_cookies.then(|| response.headers()).into_iter().flatten().filter(|(name, _)| *name == "set-cookie")
@@ -137,8 +137,9 @@ fn reply(server: &Server, id: &str, revision: Revision, answer: Answer<'_>) -> O
 }
 
 /// Answers a message for which no method runs.
-fn without_method(received: Received<'_>, http: &impl Message) -> Output {
-    match (received, named_revision(http)) {
+fn without_method(received: Received<'_>, via: Via<'_>) -> Output {
+    let named = if let Via::Http(head, _) = via { named_revision(head) } else { Ok(None) };
+    match (received, named) {
         // Older revisions keep 400 for what is no request at all.
         (Received::Faulty(id, fault), Ok(named))
             if fault.code == Code::InvalidParams && named != Some(Revision::Modern) =>

@@ -5,13 +5,12 @@ use bytes::Bytes;
 
 use super::answer::{Via, answer};
 use super::gate::gate;
+use super::head::Head;
 use super::origin::Origins;
 use super::output::Output;
 use super::stream::{Channel, Outlet};
 use crate::call::{Exchange, Response};
 use crate::http::body::{End, read_body};
-use crate::http::header_text;
-use crate::http::media::{JSON, media_type};
 use crate::mcp::methods::Server;
 use crate::mcp::oauth::{Auth, set_challenges};
 use crate::tool::{Limits, ToolSet};
@@ -32,23 +31,19 @@ impl Endpoint {
         outlet: Option<Outlet<E::Response>>,
     ) -> E::Response {
         let (challenger, limits) = (self.auth.challenger(&exchange), tools.terms().limits);
-        // The gate takes these two headers away.
-        let length = header_text(&exchange, "content-length").and_then(|length| length.parse().ok());
-        let waits_to_send = exchange.header("expect").is_some();
+        let head = Head::read(&exchange);
 
-        let refusal = match self.origins.refused(&exchange) {
+        let refusal = match head.has_origin.then(|| self.origins.refused(&exchange)).flatten() {
             Some(origin) => {
                 let message =
                     format!("the origin `{origin}` may not use this endpoint; the app can list it with `allow_origin`");
                 Output::unread(403, message).alone()
             }
             None => match gate(&mut exchange, tools).await {
-                Ok((response, tools)) => match read(&mut exchange, length, &limits).await {
+                Ok((response, tools)) => match read(&mut exchange, &head, &limits).await {
                     Ok(body) => {
-                        let takes_stream =
-                            header_text(&exchange, "accept").is_some_and(|types| types.contains("text/event-stream"));
-                        let mut channel = Channel::over_http(response, outlet.filter(|_| takes_stream));
-                        let via = Via::Http(&challenger);
+                        let mut channel = Channel::over_http(response, outlet.filter(|_| head.takes_stream));
+                        let via = Via::Http(&head, &challenger);
                         let output = answer(&self.server, exchange, &tools, body, via, &mut channel).await;
                         return channel.finish(output);
                     }
@@ -61,23 +56,23 @@ impl Endpoint {
             },
         };
         // Reading would ask such a client to start, and one that was too slow has had its time.
-        if !waits_to_send && refusal.status() != 408 {
+        if !head.waits_to_send && refusal.status() != 408 {
             exchange.discard_body(limits.request_timeout);
         }
         refusal
     }
 }
 
-async fn read<E: Exchange>(exchange: &mut E, length: Option<u64>, limits: &Limits) -> Result<Bytes, Output> {
+async fn read<E: Exchange>(exchange: &mut E, head: &Head, limits: &Limits) -> Result<Bytes, Output> {
     if exchange.method() != "POST" {
         return Err(Output::unread(405, "this endpoint is stateless and takes only POST"));
     }
     // A page of another site can send other types without a preflight.
-    if media_type(exchange).is_none_or(|media| media.essence_str() != JSON) {
+    if !head.is_json {
         return Err(Output::unread(415, "the `Content-Type` must be `application/json`"));
     }
     let Limits { request_bytes, request_timeout, .. } = *limits;
-    let (body, end) = match length {
+    let (body, end) = match head.length {
         Some(length) if length > request_bytes as u64 => (Bytes::new(), End::TooLarge),
         _ => read_body(exchange, request_bytes, request_timeout, E::sleep).await,
     };

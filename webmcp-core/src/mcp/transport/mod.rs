@@ -3,6 +3,7 @@
 mod answer;
 mod direct;
 mod gate;
+mod head;
 mod headers;
 mod http;
 mod origin;
