@@ -12,6 +12,7 @@ use axum::http::request::Parts;
 use axum::http::uri::{Authority, PathAndQuery, Uri};
 use futures_util::StreamExt;
 use tower_service::Service;
+use webmcp_core::__private::ends_at_gate;
 use webmcp_core::adapter::{self, BrowserExchange, Exchange, Message, ToolRequest};
 use webmcp_core::{AgentCall, Pass, ToolSet};
 
@@ -41,7 +42,13 @@ impl Exchange for Incoming<'_> {
     }
 
     async fn gate(&mut self, tools: ToolSet) -> Outgoing {
+        // Copying a few headers costs less than copying all and removing most.
+        let headers = std::mem::take(&mut self.head.headers);
         let mut head = self.head.clone();
+        for (name, value) in headers.iter().filter(|(name, _)| !ends_at_gate(name.as_str())) {
+            self.head.headers.append(name, value.clone());
+        }
+        head.headers = headers;
         head.extensions.insert(tools);
         head.extensions.insert(Pass::Gate);
         let Ok(response) = self.app.plain.clone().call(Request::from_parts(head, Body::empty())).await;

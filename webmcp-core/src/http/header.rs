@@ -139,6 +139,13 @@ pub(crate) fn misleads_gate(name: &str) -> bool {
     )
 }
 
+/// Whether a (lower-case) header is one that most MCP requests have, and that nothing reads after the gate.
+/// An adapter saves time by not keeping those.
+#[inline]
+pub fn ends_at_gate(name: &str) -> bool {
+    matches!(name, "accept" | "connection" | "mcp-method" | "mcp-name" | "mcp-protocol-version")
+}
+
 /// Whether a (lower-case) header describes the MCP message rather than its sender.
 pub(crate) fn describes_message(name: &str) -> bool {
     matches!(
