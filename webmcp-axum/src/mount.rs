@@ -1,12 +1,12 @@
 use axum::extract::FromRequestParts;
 use axum::handler::Handler;
 use axum::http::StatusCode;
-use axum::routing::{MethodRouter, any, get};
+use axum::routing::{MethodRouter, any, any_service, get};
 use webmcp_core::__private::NOT_ALLOWED;
 use webmcp_core::adapter::Settings;
 use webmcp_core::{Credentials, ProtectedResource, ToolBuilder};
 
-use crate::provider::{Manifest, Tools};
+use crate::provider::{AdmitAll, Manifest, Tools};
 
 /// Where and how an app's tools are served. Mount it with [`Router::webmcp`](crate::Router::webmcp).
 ///
@@ -29,7 +29,7 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
     /// Serves nothing until it is given a [`page`](Self::page), an [`mcp`](Self::mcp) endpoint, or both.
     pub fn new() -> Self {
         let everything = async |tools: Tools| Manifest::new(tools);
-        Self { settings: Settings::default(), manifest: get(everything), gate: any(everything) }
+        Self { settings: Settings::default(), manifest: get(everything), gate: any_service(AdmitAll) }
     }
 
     /// Sets the handler that decides which tools a caller gets. It takes [`Tools`] and any other
