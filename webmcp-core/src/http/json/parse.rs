@@ -38,16 +38,21 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes a string, or null for none. For anything else the error is `misfit`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn string(&mut self, misfit: &'static str) -> Parsed<Option<Cow<'a, str>>> {
         match self.plain_string() {
             Some(plain) => Ok(Some(plain.into())),
-            None => self.value().and_then(|json| (json != "null").then(|| text(json).ok_or(misfit)).transpose()),
+            None => self.other_string(misfit),
         }
     }
 
+    #[cold]
+    fn other_string(&mut self, misfit: &'static str) -> Parsed<Option<Cow<'a, str>>> {
+        self.value().and_then(|json| (json != "null").then(|| text(json).ok_or(misfit)).transpose())
+    }
+
     /// Takes a string if it has no escapes, as nearly all have none.
-    #[inline]
+    #[inline(always)]
     fn plain_string(&mut self) -> Option<&'a str> {
         let (bytes, start) = (self.json.as_bytes(), self.at + 1);
         let end = (bytes.get(self.at) == Some(&b'"')).then(|| next_special(bytes, start))?;
