@@ -35,7 +35,8 @@ impl<R> Outlet<R> {
         serve: S,
     ) -> impl Future<Output = (R, Option<Running<F>>)> + use<R, F, S> {
         let slot = Arc::new(Mutex::new(None));
-        let mut serving = Some(Box::pin(serve(Self(Arc::clone(&slot)))));
+        // The future is large, and this builds it in its box.
+        let mut serving = Some(Box::into_pin(Box::write(Box::new_uninit(), serve(Self(Arc::clone(&slot))))));
         poll_fn(move |cx| match serving.as_mut().map(|serving| serving.as_mut().poll(cx)) {
             Some(Poll::Ready(whole)) => Poll::Ready((whole, None)),
             _ => match slot.lock().unwrap_or_else(PoisonError::into_inner).take() {
