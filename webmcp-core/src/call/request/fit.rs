@@ -201,7 +201,7 @@ pub(super) fn accepts(shape: &Shape, json: &str) -> bool {
             true
         }
         (Kind::Number, Some(b'-' | b'0'..=b'9')) => true,
-        (Kind::Integer, Some(b'-' | b'0'..=b'9')) => !json.contains(['.', 'e', 'E']),
+        (Kind::Integer, Some(b'-' | b'0'..=b'9')) => !json.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')),
         (Kind::Formatted, Some(b'"')) => json.len() > 2,
         _ => false,
     };

@@ -42,18 +42,17 @@ pub(crate) struct Prepared<'a> {
 
 /// Builds the request, or says which arguments are wrong.
 pub(crate) fn prepare<'a>(plan: &'a Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<Prepared<'a>, String> {
-    let sent = sent(plan, bound, arguments)?;
-    let mut fitter = Fitter::new(plan, bound, sent.iter().map(|(_, json)| json.len()).sum());
-    let mut fitted = Vec::with_capacity(sent.len());
-    fitted.extend(sent.iter().filter_map(|&(argument, json)| {
-        let json = argument.shape.map_or(Some(json.into()), |shape| fitter.argument(&argument.name, json, shape))?;
-        Some(Given { argument, json })
-    }));
+    let mut given = sent(plan, bound, arguments)?;
+    let mut fitter = Fitter::new(plan, bound, given.iter().map(|given| given.json.len()).sum());
+    given.retain_mut(|Given { argument, json }| match (argument.shape, &*json) {
+        (Some(shape), &Cow::Borrowed(sent)) => {
+            fitter.argument(&argument.name, sent, shape).map(|fitted| *json = fitted).is_some()
+        }
+        _ => true,
+    });
     // A repair must not be what keeps a call from running.
-    let prepared = build(plan, bound, &fitted).or_else(|refusal| {
-        let unchanged: Vec<_> = sent.iter().map(|&(argument, json)| Given { argument, json: json.into() }).collect();
-        build(plan, bound, &unchanged).map_err(|_| refusal)
-    })?;
+    let prepared = build(plan, bound, &given)
+        .or_else(|refusal| build(plan, bound, &sent(plan, bound, arguments)?).map_err(|_| refusal))?;
     Ok(Prepared { misfits: fitter.notes, ..prepared })
 }
 
@@ -92,18 +91,14 @@ fn build<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Pr
 }
 
 /// Each argument that has a value, bound or given. The error names those that are unknown or missing.
-fn sent<'a>(
-    plan: &'a Plan,
-    bound: &'a Bindings,
-    given: &Arguments<'a>,
-) -> Result<Vec<(&'a Argument, &'a str)>, String> {
+fn sent<'a>(plan: &'a Plan, bound: &'a Bindings, given: &Arguments<'a>) -> Result<Vec<Given<'a>>, String> {
     let is_open = |argument: &&Argument| !argument.hidden && !bound.covers(argument);
     let (mut sent, mut missing, mut known) = (Vec::with_capacity(plan.arguments.len()), Vec::new(), 0);
     for argument in &plan.arguments {
         let json =
             if is_open(&argument) { given.get(&argument.name).inspect(|_| known += 1) } else { bound.value(argument) };
         match json.filter(|json| *json != "null" || plan.sends_null(argument)) {
-            Some(json) => sent.push((argument, json)),
+            Some(json) => sent.push(Given { argument, json: json.into() }),
             None if argument.required && is_open(&argument) => missing.push(&*argument.name),
             None => {}
         }

@@ -41,9 +41,10 @@ pub(super) fn next_special(bytes: &[u8], mut at: usize) -> usize {
     (at..bytes.len()).find(|&at| is_special(bytes[at])).unwrap_or(bytes.len())
 }
 
-/// Appends `text` as a JSON string.
+/// Appends `text`, which is usually a short name, as a JSON string.
+#[inline]
 pub(crate) fn push_json(out: &mut Vec<u8>, text: &str) {
-    if next_special(text.as_bytes(), 0) == text.len() {
+    if text.bytes().all(|byte| WRITTEN[usize::from(byte)][7] == 1) {
         out.push(b'"');
         out.extend_from_slice(text.as_bytes());
         return out.push(b'"');
