@@ -6,7 +6,7 @@ use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
 use axum::handler::HandlerWithoutStateExt;
 use axum::http::StatusCode;
-use axum::middleware::map_response;
+use axum::middleware::{Next, from_fn, map_response};
 use axum::response::Response;
 use serde_json::json;
 use tower::util::MapErrLayer;
@@ -149,4 +149,24 @@ async fn a_router_that_is_not_finished_serves_its_own_routes() {
     let router = router.route("/a", get(first));
     assert!(router.has_routes());
     assert_eq!(router.oneshot(Request::get("/a").body(Body::empty()).unwrap()).await.unwrap().status(), 200);
+}
+
+#[tokio::test]
+async fn the_gate_sees_the_whole_head_and_gives_none_of_it_back() {
+    let watch = from_fn(async |request: Request, next: Next| {
+        assert!(["accept", "authorization", "mcp-method"].iter().all(|name| request.headers().contains_key(*name)));
+        assert_eq!(request.extensions().get(), Some(&"secret"));
+        next.run(request).await
+    });
+    let app = webmcp_axum::finish(Router::new().webmcp(webmcp()).layer(watch)).unwrap();
+    let request = Request::post("/mcp")
+        .header("accept", "*/*")
+        .header("authorization", "secret")
+        .header("content-type", "application/json")
+        .header("mcp-method", "ping")
+        .extension("secret");
+    let ping = Body::from(json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" }).to_string());
+    let (head, _) = app.oneshot(request.body(ping).unwrap()).await.unwrap().into_parts();
+    assert_eq!((head.status, head.extensions.len()), (StatusCode::OK, 0));
+    assert_eq!(head.headers.keys().collect::<Vec<_>>(), ["content-type"]);
 }
