@@ -44,7 +44,7 @@ pub(super) fn next_special(bytes: &[u8], mut at: usize) -> usize {
 /// Appends `text`, which is usually a short name, as a JSON string.
 #[inline]
 pub(crate) fn push_json(out: &mut Vec<u8>, text: &str) {
-    if text.bytes().all(|byte| WRITTEN[usize::from(byte)][7] == 1) {
+    if !text.bytes().any(is_special) {
         out.push(b'"');
         out.extend_from_slice(text.as_bytes());
         return out.push(b'"');
