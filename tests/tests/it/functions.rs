@@ -118,7 +118,7 @@ async fn one_line_declares_an_extractor_of_another_crate() {
 }
 
 #[test]
-fn what_may_be_an_input_or_a_write_is_warned_of() {
+fn what_may_be_an_input_is_warned_of() {
     #[derive(Deserialize, axum::extract::FromRequestParts)]
     #[from_request(via(Query))]
     struct Page {}
@@ -141,20 +141,9 @@ fn what_may_be_an_input_or_a_write_is_warned_of() {
     /// Show.
     #[webmcp_tool]
     async fn show_address(_: Page, _: OverlayBody, _: Somebody, #[webmcp(as = ())] _: Page) {}
-    /// Remove.
-    #[webmcp_tool]
-    async fn remove_note() {}
-    /// Log out.
-    #[webmcp_tool(name = "userLogout")]
-    async fn leave() {}
-    /// Log out.
-    #[webmcp_tool(read_only = false)]
-    async fn log_out() {}
-
-    let routes = Router::new().route("/a", get(show_address)).route("/b", get(remove_note)).route("/c", get(leave));
-    let app = finish(routes.route("/d", get(log_out)));
+    let app = finish(Router::new().route("/a", get(show_address)));
     let warnings: Vec<_> = app.catalogue().warnings().iter().map(ToString::to_string).collect();
-    let expected = ["`Page` is taken for context", "`OverlayBody` is taken", "has `remove`", "has `Logout`"];
+    let expected = ["`Page` is taken for context", "`OverlayBody` is taken"];
     assert!(
         warnings.len() == expected.len() && warnings.iter().zip(expected).all(|(all, part)| all.contains(part)),
         "{warnings:#?}"

@@ -1,8 +1,8 @@
 //! What MCP hosts are told, which decides whether they ask the user first.
 
-use serde_json::{Value, json};
+use serde_json::json;
 use webmcp_axum::routing::any;
-use webmcp_axum::{Router, Tool};
+use webmcp_axum::{Router, Tool, ToolBuilder};
 
 use crate::support::{rpc, webmcp};
 
@@ -12,9 +12,9 @@ async fn no_default_waives_a_hosts_approval() {
     // The tool, then its `readOnlyHint` and `destructiveHint`.
     let cases = [
         (tool("GET"), true, json!(false)),
-        (tool("GET").read_only(false), false, Value::Null),
+        (tool("GET").read_only(false), false, json!(true)),
         (tool("GET").consequential(true), false, json!(true)),
-        (tool("POST"), false, Value::Null),
+        (tool("POST"), false, json!(true)),
         (tool("POST").read_only(true), true, json!(false)),
         (tool("POST").destructive(false), false, json!(false)),
         (tool("POST").consequential(true), false, json!(true)),
@@ -31,4 +31,28 @@ async fn no_default_waives_a_hosts_approval() {
             "case {index}"
         );
     }
+}
+
+#[test]
+fn a_get_that_is_named_like_a_write_is_not_read_only_unless_its_author_says_so() {
+    let is_read_only = |tool: ToolBuilder| {
+        let router = Router::new().route("/", any(())).route("/notes/{id}/delete", any(())).route("/log-out", any(()));
+        let app = webmcp_axum::finish(router.webmcp(webmcp().tool(tool))).unwrap();
+        app.catalogue().tools().next().unwrap().hints().read_only
+    };
+    for name in ["delete_note", "logout", "log_out", "signOut", "note-remove", "notes.delete", "SET_THEME", "sendMail"]
+    {
+        assert!(!is_read_only(Tool::request(name, "GET /")), "{name}");
+        assert!(is_read_only(Tool::request(name, "GET /").read_only(true)), "{name}");
+    }
+    for route in ["GET /notes/{id}/delete", "HEAD /log-out"] {
+        assert!(!is_read_only(Tool::request("note", route)), "{route}");
+    }
+    for name in ["settings", "list_deleted", "get_update", "address", "log_output"] {
+        assert!(is_read_only(Tool::request(name, "GET /")), "{name}");
+    }
+
+    #[webmcp_axum::webmcp_tool(name = "leave")]
+    async fn logout() {}
+    assert!(!is_read_only(Tool::handler("GET /", logout)));
 }

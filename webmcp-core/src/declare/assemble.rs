@@ -8,11 +8,13 @@ use super::builder::{Declared, ToolBuilder};
 use super::given;
 use super::layout::Layout;
 use super::results::output_schema;
+use super::write_names::{ends_like_a_write, is_named_like_a_write};
 use crate::declare::Framework;
 use crate::declare::handler::Descriptor;
 use crate::error::{Problem, SetupError};
 use crate::http::header::is_showable;
 use crate::http::media::is_media_type;
+use crate::http::method::is_safe;
 use crate::http::template::Template;
 use crate::schema::shape::Shapes;
 use crate::schema::{Field, Served};
@@ -87,6 +89,7 @@ impl ToolBuilder {
         }
 
         let fallback = format!("{method} {template}");
+        let hints = self.default_hints(method, &template);
         let plan = Plan {
             method: method.to_owned(),
             template,
@@ -109,7 +112,17 @@ impl ToolBuilder {
         if self.redirect_is_success || method == "HEAD" {
             self.output = None;
         }
-        self.finish(Kind::Request(Box::new(plan)), Hints::of_method(method), fallback, schema, problems)
+        self.finish(Kind::Request(Box::new(plan)), hints, fallback, schema, problems)
+    }
+
+    /// Returns the hints that follow from the route. Hosts run a read-only tool without asking the user,
+    /// so a GET that is named like a write gets the hints of a POST.
+    fn default_hints(&self, method: &str, template: &Template) -> Hints {
+        let handler = self.descriptor.and_then(|descriptor| descriptor.handler_name().rsplit("::").next());
+        let looks_like_a_write = is_named_like_a_write(&self.name)
+            || handler.is_some_and(is_named_like_a_write)
+            || ends_like_a_write(template.source());
+        Hints::of_method(if is_safe(method) && looks_like_a_write { "POST" } else { method })
     }
 
     /// Builds a static or a client tool.

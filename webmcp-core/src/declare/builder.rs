@@ -144,7 +144,7 @@ impl ToolBuilder {
     }
 
     hint_methods! {
-        read_only "the tool changes nothing" "for GET, HEAD, OPTIONS and QUERY",
+        read_only "the tool changes nothing" "for GET, HEAD, OPTIONS and QUERY, unless the tool is named like a write",
         destructive "it may overwrite or remove, rather than only add" "for PUT, PATCH and DELETE",
         idempotent "repeating a call has no further effect" "for PUT, DELETE and whatever only reads",
         open_world "it reaches beyond this app" "for no tool",

@@ -1,9 +1,9 @@
 //! What may be a mistake in a declaration, as far as only names and traits can tell.
 
 use super::builder::ToolBuilder;
+use super::write_names::words;
 use crate::error::{Problem, quoted, short_type};
 use crate::schema::make_portable;
-use crate::tool::Choices;
 
 /// Names that give away an extractor which reads input, although nothing says what it reads.
 /// Types are classified by their traits; this only keeps a missed one from passing in silence.
@@ -25,28 +25,6 @@ const READS_INPUT: &[&str] = &[
 const HINTS_AT_INPUT: &[&str] =
     &["Args", "Body", "Filter", "Form", "Input", "Json", "Pagination", "Params", "Payload", "Query", "Upload"];
 
-/// The first words of names that promise a change.
-const WRITES: &[&str] = &[
-    "add",
-    "cancel",
-    "clear",
-    "create",
-    "delete",
-    "destroy",
-    "disable",
-    "enable",
-    "logout",
-    "purge",
-    "remove",
-    "reset",
-    "revoke",
-    "set",
-    "signout",
-    "toggle",
-    "unsubscribe",
-    "update",
-];
-
 const SAY_WHAT_IT_READS: &str = "say what it reads with `tool_input!`, or mark the parameter, as in \
     `#[webmcp(as = Json<T>)]`; `()` says that it reads nothing from the agent";
 
@@ -62,8 +40,7 @@ impl ToolBuilder {
         names.map(complain).collect()
     }
 
-    /// `method` is that of its route, if it has one.
-    pub(crate) fn doubts(&self, method: Option<&str>) -> Vec<Problem> {
+    pub(crate) fn doubts(&self) -> Vec<Problem> {
         let undescribed = (!self.has_description()).then(|| {
             "it has no description, which is what agents choose by; add a doc comment or `description`".to_owned()
         });
@@ -72,7 +49,7 @@ impl ToolBuilder {
             .chain(self.unmapped_headers())
             .chain(self.unportable_schema())
             .chain(self.unknown_fields());
-        let doubts = doubts.chain(self.possible_inputs()).chain(method.and_then(|method| self.possible_write(method)));
+        let doubts = doubts.chain(self.possible_inputs());
         doubts.map(|message| Problem::of_tool(&self.name, message)).collect()
     }
 
@@ -86,22 +63,6 @@ impl ToolBuilder {
         names.filter(|(name, is_deserializable)| *is_deserializable || hints_at_input(name)).map(|(name, _)| {
             format!("the extractor `{name}` is taken for context, but may read input; {SAY_WHAT_IT_READS}")
         })
-    }
-
-    fn possible_write(&self, method: &str) -> Option<String> {
-        let name = self.name.replace("log_out", "logout").replace("sign_out", "signout");
-        let word = words(&name).enumerate().find(|(index, word)| {
-            let is = |other: &&str| word.eq_ignore_ascii_case(other);
-            (*index == 0 && WRITES.iter().any(is)) || ["delete", "logout", "remove"].iter().any(is)
-        });
-        let Choices { read_only, destructive, consequential, .. } = self.hints;
-        let (_, word) = word.filter(|_| {
-            method == "GET" && read_only.is_none() && destructive != Some(true) && consequential != Some(true)
-        })?;
-        Some(format!(
-            "its name has `{word}`, but as a GET it is read-only, so hosts run it unasked; if it changes anything, \
-             add the option `destructive` or `read_only = false`, and otherwise `read_only`"
-        ))
     }
 
     fn unportable_schema(&self) -> Option<String> {
@@ -132,10 +93,4 @@ fn reads_input(type_name: &str) -> bool {
 fn hints_at_input(short_name: &str) -> bool {
     let own = short_name.split('<').find(|name| !matches!(*name, "Option" | "Result")).unwrap_or_default();
     own != "RawPathParams" && words(own).any(|word| HINTS_AT_INPUT.contains(&word))
-}
-
-/// The words of a name, in any style of case.
-fn words(name: &str) -> impl Iterator<Item = &str> {
-    let words = name.as_bytes().chunk_by(|before, next| before.is_ascii_alphabetic() && next.is_ascii_lowercase());
-    words.filter_map(|word| str::from_utf8(word).ok())
 }

@@ -26,6 +26,7 @@ mod path;
 mod results;
 mod roles;
 mod search;
+mod write_names;
 
 pub(crate) use self::builder::Declared;
 pub use self::builder::ToolBuilder;

@@ -132,7 +132,7 @@ impl<'a, R: Routes> Collector<'a, R> {
 
     fn add_declared(&mut self, mut tool: ToolBuilder) -> Result<(), Vec<Problem>> {
         if !matches!(tool.kind, Declared::Request) {
-            let doubts = tool.doubts(None);
+            let doubts = tool.doubts();
             self.list(Listed::new(tool.build_local()?), doubts);
             return Ok(());
         }
@@ -160,7 +160,7 @@ impl<'a, R: Routes> Collector<'a, R> {
         tool.shaping.inherit(&self.shaping);
         let layers = self.routes.layers_beyond_list(method, &template);
         let context_extractors = tool.inputs.context_extractors.iter().map(|(name, _)| *name).collect();
-        let doubts = tool.doubts(Some(method));
+        let doubts = tool.doubts();
         self.list(
             Listed {
                 context_extractors,

@@ -62,7 +62,7 @@ impl<R: Routes> Collector<'_, R> {
         let built = BUILT.get_or_make(hasher.finish(), || {
             reading.complete(routed.iter_mut().map(|(selected, _)| selected), supplied);
             let built = routed.into_iter().map(|(Selected { tool, .. }, (method, template))| {
-                let doubts = tool.doubts(Some(&method));
+                let doubts = tool.doubts();
                 Ok((tool.build_request(&method, template, &self.framework)?, doubts))
             });
             built.collect()

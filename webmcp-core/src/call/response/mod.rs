@@ -275,7 +275,7 @@ impl Reader<'_> {
     }
 
     fn of_write(&self, remark: &'static str) -> &'static str {
-        if is_safe(self.method) { "" } else { remark }
+        if self.tool.map_or_else(|| is_safe(self.method), |tool| tool.hints().read_only) { "" } else { remark }
     }
 }
 

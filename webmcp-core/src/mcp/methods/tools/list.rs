@@ -78,8 +78,7 @@ struct Annotations<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     title: Option<&'a str>,
     read_only_hint: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    destructive_hint: Option<bool>,
+    destructive_hint: bool,
     idempotent_hint: bool,
     open_world_hint: bool,
 }
@@ -90,12 +89,11 @@ impl<'a> Annotations<'a> {
     fn of(tool: &Tool, title: Option<&'a str>) -> Self {
         let (hints, chosen) = (tool.hints(), tool.0.chosen_hints);
         let needs_approval = chosen.consequential == Some(true);
-        let is_destructive = hints.destructive || needs_approval;
+        let is_known_to_be_harmless = hints.read_only || chosen.destructive == Some(false);
         Self {
             title,
             read_only_hint: hints.read_only && (!needs_approval || chosen.read_only.is_some()),
-            destructive_hint: (is_destructive || hints.read_only || chosen.destructive.is_some())
-                .then_some(is_destructive),
+            destructive_hint: needs_approval || !is_known_to_be_harmless,
             idempotent_hint: hints.idempotent,
             open_world_hint: hints.open_world,
         }
