@@ -15,7 +15,8 @@ use webmcp_core::__private::is_success;
 use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Response, Site, Template, refuse};
 
-use crate::confine::{Expected, Fence, Progress};
+use crate::confine::{Destination, Stage};
+use crate::fence::Fence;
 use crate::response::Outgoing;
 use crate::route_map::RouteMap;
 
@@ -45,6 +46,8 @@ pub(crate) struct Target {
     pub(crate) handler: Option<TypeId>,
     /// The name of its resource, if that is known.
     pub(crate) resource: Option<String>,
+    /// The markers of the scopes of ours that hold its route.
+    pub(crate) scopes: Rc<[String]>,
     /// Made for the first call, so that start-up does not compare every route with every other.
     pub(crate) fence: OnceCell<Fence>,
 }
@@ -68,19 +71,22 @@ impl<S: InnerService> Shared<S> {
 
     pub(crate) async fn send_confined(&self, request: Request, call: AgentCall) -> Outgoing {
         let Some(target) = self.targets.get(call.tool().name()) else { return refuse(&call) };
-        let fence = target.fence.get_or_init(|| Fence::new(&target.template, target.resource.as_deref(), &self.map));
-        if !fence.admits(request.uri(), &target.template, &self.map) {
+        let Target { template, handler, resource, scopes, fence } = target;
+        let fence = fence.get_or_init(|| Fence::new(template, resource.as_deref(), handler.is_some(), &self.map));
+        if !fence.admits(request.uri(), template) {
             return refuse(&call);
         }
+        let (stage, uri) = (Rc::new(Cell::new(Stage::Unrouted)), request.uri().clone());
+        let destination = Destination { handler: *handler, scopes: Rc::clone(scopes), stage: Rc::clone(&stage) };
+        request.extensions_mut().insert(destination);
         request.extensions_mut().insert(call.clone());
-        let Some(handler) = target.handler else { return self.send(request).await };
-        let (progress, uri) = (Rc::new(Cell::new(Progress::Unrouted)), request.uri().clone());
-        request.extensions_mut().insert(Expected { handler, progress: Rc::clone(&progress) });
         let (routed, outgoing) = self.route(request).await;
-        let is_own = match progress.get() {
-            Progress::Arrived => true,
-            Progress::Routed => false,
-            Progress::Unrouted => routed.is_none_or(|routed| fence.ran_no_handler(&routed, uri.path(), &self.map)),
+        let is_own = match (stage.get(), routed) {
+            (Stage::Refused, _) => return refuse(&call),
+            (Stage::Arrived, _) | (Stage::Unrouted, None) => true,
+            (_, Some(routed)) if handler.is_none() && fence.reached_own_resource(&routed) => true,
+            (Stage::Unrouted, Some(routed)) => fence.ran_no_handler(&routed, uri.path()),
+            (Stage::Routed, _) => false,
         };
         if is_own || !is_success(&call, outgoing.status()) {
             return outgoing;

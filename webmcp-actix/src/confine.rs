@@ -1,127 +1,58 @@
 //! A call runs its own route or nothing.
 //!
-//! Actix has no hook between routing and the handler, so this takes three parts. A [`Fence`]
-//! refuses a path that an earlier route could take. A twin of a guarded route refuses what its
-//! guard turns away. And a last guard on the tool's own route notes that the call arrived, so that
-//! anything which the first two cannot see still ends as an error.
+//! Actix has no hook between routing and the handler, so this takes several parts:
+//!
+//! - Start-up refuses routes that only a scope's guard tells apart (`scopes.rs`).
+//! - A `Fence` refuses a path that an earlier route could take (`fence.rs`).
+//! - A service that refuses calls stands after each guarded route or scope of ours, and before default services.
+//! - A last guard on the tool's own route reports that the call arrived. So whatever the other parts cannot see
+//!   still ends as an error.
 //!
 //! Middleware may answer a call itself, as a cache does. That is told from another handler's answer
 //! by how far routing had come.
 
 use std::any::TypeId;
 use std::cell::Cell;
+use std::fmt;
+use std::future::ready;
 use std::rc::Rc;
 
-use actix_web::dev::{HttpServiceFactory, ResourceDef, Url};
+use actix_service::{Service, ServiceFactory, apply_fn_factory};
+use actix_web::dev::{HttpServiceFactory, ServiceRequest, ServiceResponse};
 use actix_web::guard::{Guard, GuardContext, fn_guard};
-use actix_web::http::Uri;
-use actix_web::{HttpRequest, web};
-use webmcp_core::AgentCall;
-use webmcp_core::adapter::{Template, refuse};
+use actix_web::{Error, HttpMessage, HttpResponse, web};
+use futures_util::future::Either;
 
-use crate::response::Outgoing;
-use crate::route_map::{Entry, RouteMap};
+use crate::route_map::{MARKER, REFUSING_SCOPE};
 
-/// The paths that can only lead to one tool's route.
-pub(crate) struct Fence {
-    own: ResourceDef,
-    rivals: Vec<ResourceDef>,
-    /// The routes and scopes in which another handler may run, if routing ends there.
-    others: Vec<ResourceDef>,
-}
-
-impl Fence {
-    pub(crate) fn new(template: &Template, resource: Option<&str>, map: &RouteMap) -> Self {
-        let (pattern, entries) = (template.pattern(), map.entries.as_deref().unwrap_or_default());
-        let is_fixed = !template.source().contains('{');
-        // Of the entries that could be the tool's own, the last has the most before it.
-        let is_own = |entry: &Entry| {
-            !entry.is_scope
-                && resource.is_none_or(|name| entry.name.as_deref() == Some(name))
-                && entry.template.pattern() == pattern
-        };
-        let own = entries.iter().rposition(is_own).unwrap_or(0);
-        let samples = [1, 16].map(|segments| template.sample(segments).parse().map(Url::new).unwrap_or_default());
-        let rivals =
-            entries[..if is_fixed { 0 } else { own }].iter().filter_map(|entry| rival(entry, &pattern, &samples));
-
-        // Once routing is in the tool's own scope, it ends on the tool's route or on an earlier one.
-        let home = map.scopes.iter().position(|scope| scope.holds.contains(&own));
-        let out_of_reach = own..home.map_or(entries.len(), |home| map.scopes[home].holds.end);
-        let routes =
-            entries.iter().enumerate().filter(|(index, entry)| !entry.is_scope && !out_of_reach.contains(index));
-        let scopes = map.scopes.iter().enumerate().filter(|(index, _)| Some(*index) != home);
-        let others =
-            routes.map(|(_, entry)| entry.template.pattern()).chain(scopes.map(|(_, scope)| scope.prefix.clone()));
-        let others = others.filter(|other| may_overlap(other, &pattern)).map(ResourceDef::new);
-        Self { rivals: rivals.collect(), others: others.collect(), own: ResourceDef::new(&pattern) }
-    }
-
-    pub(crate) fn admits(&self, uri: &Uri, template: &Template, map: &RouteMap) -> bool {
-        let url = Url::new(uri.clone());
-        let path = url.path();
-        // `NormalizePath` would merge empty segments, and so make another path of this one.
-        let has_gap = path.contains("//") && !template.source().contains("//");
-        let is_first =
-            || map.entries.is_some() || map.first_match(path).is_some_and(|first| first.shape() == template.shape());
-        !has_gap && self.own.is_match(path) && !self.rivals.iter().any(|rival| rival.is_match(path)) && is_first()
-    }
-
-    /// Whether routing stopped where only middleware can have answered. `sent` is the call's own path.
-    pub(crate) fn ran_no_handler(&self, request: &HttpRequest, sent: &str, map: &RouteMap) -> bool {
-        let path = request.match_info();
-        let routed = path.as_str().strip_suffix(path.unprocessed()).unwrap_or_default();
-        let is_rewritten = request.path().trim_end_matches('/') != sent.trim_end_matches('/');
-        map.entries.is_some() && !is_rewritten && !self.others.iter().any(|other| other.is_match(routed))
-    }
-}
-
-/// An earlier entry is a rival if it takes some of the tool's paths. One that takes them all must
-/// differ in its method or another guard, or the tool's route could never be reached at all.
-fn rival(entry: &Entry, own_pattern: &str, samples: &[Url]) -> Option<ResourceDef> {
-    let pattern = entry.template.pattern();
-    if !may_overlap(&pattern, own_pattern)
-        || pattern == own_pattern
-        || (entry.is_scope && own_pattern.starts_with(&format!("{pattern}/")))
-    {
-        return None;
-    }
-    let is_choosy = pattern.replace(":.*}", "}").contains(':');
-    let rival = if entry.is_scope { ResourceDef::prefix(pattern) } else { ResourceDef::new(pattern) };
-    (is_choosy || !samples.iter().all(|sample| rival.is_match(sample.path()))).then_some(rival)
-}
-
-/// Rules out most pairs by their fixed segments, so that a call meets only a few regexes.
-fn may_overlap(one: &str, other: &str) -> bool {
-    // A regex may span segments, after which they no longer line up.
-    let mut pairs = one.split('/').zip(other.split('/')).take_while(|(a, b)| !a.contains(':') && !b.contains(':'));
-    pairs.all(|(a, b)| a == b || a.contains('{') || b.contains('{'))
-}
-
-/// A request extension on a call whose handler notes its arrival.
-#[derive(Clone)]
-pub(crate) struct Expected {
-    pub(crate) handler: TypeId,
-    pub(crate) progress: Rc<Cell<Progress>>,
+/// A request extension that says where a call must go, and records how far it got.
+pub(crate) struct Destination {
+    /// The handler that reports the call's arrival, if the tool has such a one.
+    pub(crate) handler: Option<TypeId>,
+    /// The markers of the scopes of ours that hold the tool's route.
+    pub(crate) scopes: Rc<[String]>,
+    pub(crate) stage: Rc<Cell<Stage>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Progress {
+pub(crate) enum Stage {
     Unrouted,
-    /// It is past all middleware, so some handler or default service answers it.
+    /// The call is past all middleware, so some handler or default service answers it.
     Routed,
     Arrived,
+    /// The call was stopped before any handler ran.
+    Refused,
 }
 
-/// A guard that notes that a call is past all middleware, and then says `passes`.
-pub(crate) fn routed(passes: bool) -> impl Guard {
-    fn_guard(move |request| {
-        if let Some(Expected { progress, .. }) =
-            request.req_data().get().filter(|own: &&Expected| own.progress.get() == Progress::Unrouted)
+/// The first guard on an annotated handler's route. It reports that a call is past all middleware.
+pub(crate) fn routed() -> impl Guard {
+    fn_guard(|request| {
+        if let Some(Destination { stage, .. }) = request.req_data().get()
+            && stage.get() == Stage::Unrouted
         {
-            progress.set(Progress::Routed);
+            stage.set(Stage::Routed);
         }
-        passes
+        true
     })
 }
 
@@ -131,19 +62,56 @@ pub fn reached<H: 'static>(request: &GuardContext<'_>) -> bool {
     reached_handler(TypeId::of::<H>(), request)
 }
 
+/// Turns away a call that is meant for another handler, and reports the arrival of one that is meant for this.
 pub(crate) fn reached_handler(handler: TypeId, request: &GuardContext<'_>) -> bool {
-    request.req_data().get::<Expected>().is_none_or(|expected| {
-        if expected.handler == handler {
-            expected.progress.set(Progress::Arrived);
+    let extensions = request.req_data();
+    let Some(Destination { handler: Some(expected), stage, .. }) = extensions.get() else { return true };
+    if *expected == handler {
+        stage.set(Stage::Arrived);
+    }
+    *expected == handler
+}
+
+/// A guard that takes the calls that `is_meant` picks, and reports them as refused.
+fn refusing(is_meant: impl Fn(&Destination) -> bool + 'static) -> impl Guard {
+    fn_guard(move |request| match request.req_data().get::<Destination>() {
+        Some(destination) if is_meant(destination) => {
+            destination.stage.set(Stage::Refused);
+            true
         }
-        expected.handler == handler
+        _ => false,
     })
 }
 
 /// Takes the calls that the guards of a tool's route turn away, before a later route can.
-pub(crate) fn refusing_twin(handler: TypeId, path: &str) -> impl HttpServiceFactory + use<> {
-    let is_call = fn_guard(move |request| {
-        request.req_data().get::<Expected>().is_some_and(|expected| expected.handler == handler)
-    });
-    web::resource(path).guard(is_call).to(async |call: web::ReqData<AgentCall>| refuse::<Outgoing>(&call).into_native())
+pub(crate) fn refusing_resource(handler: TypeId, path: &str) -> impl HttpServiceFactory + use<> {
+    web::resource(path).guard(refusing(move |call| call.handler == Some(handler))).to(HttpResponse::BadRequest)
+}
+
+/// Takes the calls under `prefix` that `is_meant` picks, before a later route or the default service can.
+pub(crate) fn refusing_scope(prefix: &str, is_meant: impl Fn(&Destination) -> bool + 'static) -> actix_web::Scope {
+    web::scope(prefix)
+        .guard(refusing(is_meant))
+        .service(marker(REFUSING_SCOPE))
+        .default_service(web::to(HttpResponse::BadRequest))
+}
+
+/// Returns a resource that takes no request, and shows in the route map which scope it is in.
+pub(crate) fn marker(name: &str) -> actix_web::Resource {
+    web::resource(MARKER).name(name).guard(fn_guard(|_| false))
+}
+
+/// Wraps a default service so that it never runs for a call.
+pub(crate) fn refusing_calls<U>(
+    service: U,
+) -> impl ServiceFactory<ServiceRequest, Config = (), Response = ServiceResponse, Error = Error, InitError = U::InitError>
+where
+    U: ServiceFactory<ServiceRequest, Config = (), Response = ServiceResponse, Error = Error, InitError: fmt::Debug>,
+{
+    apply_fn_factory(service, |request: ServiceRequest, service: &U::Service| {
+        let stage = request.extensions().get::<Destination>().map(|call| Rc::clone(&call.stage));
+        let Some(stage) = stage else { return Either::Left(service.call(request)) };
+        stage.set(Stage::Refused);
+        Either::Right(ready(Ok(request.into_response(HttpResponse::BadRequest()))))
+    })
 }

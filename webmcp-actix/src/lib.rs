@@ -44,7 +44,9 @@ mod app;
 #[cfg(feature = "ask")]
 mod ask;
 mod confine;
+mod debug_tokens;
 mod exchange;
+mod fence;
 mod finished;
 mod header;
 mod input;
@@ -54,9 +56,11 @@ mod mount;
 mod progress;
 mod provider;
 mod record;
+mod require;
 mod response;
 mod rich;
 mod route_map;
+mod scopes;
 mod start;
 
 #[cfg(feature = "openapi")]

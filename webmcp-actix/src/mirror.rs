@@ -10,17 +10,26 @@ use actix_web::dev::{AppService, HttpServiceFactory, ServiceRequest, ServiceResp
 use actix_web::guard::Guard;
 use actix_web::{Error, web};
 
+use crate::confine::{marker, refusing_calls, refusing_scope};
+use crate::record::{self, Record, What};
 use crate::routing::Route;
 
 /// Like [`actix_web::App`], for the routes of [`web`](crate::web), which has an example. Each method
 /// does what Actix's of the same name does.
 #[must_use]
-pub struct App<T>(actix_web::App<T>);
+pub struct App<T> {
+    native: actix_web::App<T>,
+}
 
 /// Like [`actix_web::Scope`], for the routes of [`web`](crate::web). Each method does what Actix's of the
 /// same name does.
 #[must_use]
-pub struct Scope<S = actix_web::Scope>(S);
+pub struct Scope<S = actix_web::Scope> {
+    native: S,
+    path: String,
+    has_guard: bool,
+    has_middleware: bool,
+}
 
 /// Like [`actix_web::web::ServiceConfig`], for the routes of [`web`](crate::web).
 ///
@@ -29,7 +38,7 @@ pub struct ServiceConfig<'a>(&'a mut web::ServiceConfig);
 
 /// Like [`actix_web::web::scope`].
 pub fn scope(path: &str) -> Scope {
-    Scope(web::scope(path))
+    Scope { native: web::scope(path), path: path.to_owned(), has_guard: false, has_middleware: false }
 }
 
 /// A service factory within an app, whose responses have the body `$body`.
@@ -41,15 +50,17 @@ macro_rules! factory {
 
 /// The methods that `App` and `Scope` share. `$wrapped` is `Self` with the factory of a middleware in it.
 macro_rules! shared_methods {
-    ($name:ident, $wrapped:ty) => {
+    ($wrapped:ty) => {
         /// Adds data, or an extractor's configuration.
-        pub fn app_data<U: 'static>(self, data: U) -> Self {
-            Self(self.0.app_data(data))
+        pub fn app_data<U: 'static>(mut self, data: U) -> Self {
+            self.native = self.native.app_data(data);
+            self
         }
 
         /// Runs a function that adds routes.
-        pub fn configure(self, configure: impl FnOnce(&mut ServiceConfig<'_>)) -> Self {
-            Self(self.0.configure(|native| configure(&mut ServiceConfig(native))))
+        pub fn configure(mut self, configure: impl FnOnce(&mut ServiceConfig<'_>)) -> Self {
+            self.native = self.native.configure(|native| configure(&mut ServiceConfig(native)));
+            self
         }
 
         /// Adds a route, which other methods pass by. It may be one of Actix's own.
@@ -58,12 +69,13 @@ macro_rules! shared_methods {
         }
 
         /// Adds a service.
-        pub fn service(self, service: impl HttpServiceFactory + 'static) -> Self {
-            Self(self.0.service(service))
+        pub fn service(mut self, service: impl HttpServiceFactory + 'static) -> Self {
+            self.native = self.native.service(service);
+            self
         }
 
-        /// Sets the service for requests that match no route.
-        pub fn default_service<F: IntoServiceFactory<U, ServiceRequest>, U>(self, service: F) -> Self
+        /// Sets the service for requests that match no route. No call ever reaches it.
+        pub fn default_service<F: IntoServiceFactory<U, ServiceRequest>, U>(mut self, service: F) -> Self
         where
             U: ServiceFactory<
                     ServiceRequest,
@@ -73,7 +85,8 @@ macro_rules! shared_methods {
                     InitError: fmt::Debug,
                 > + 'static,
         {
-            Self(self.0.default_service(service))
+            self.native = self.native.default_service(refusing_calls(service.into_factory()));
+            self
         }
 
         /// Wraps it in middleware.
@@ -82,7 +95,7 @@ macro_rules! shared_methods {
             M: Transform<T::Service, ServiceRequest, Response = ServiceResponse<B>, Error = Error, InitError = ()>
                 + 'static,
         {
-            $name(self.0.wrap(middleware))
+            self.add_middleware(|native| native.wrap(middleware))
         }
 
         /// Wraps it in a function.
@@ -91,7 +104,7 @@ macro_rules! shared_methods {
             F: Fn(ServiceRequest, &T::Service) -> R + Clone + 'static,
             R: Future<Output = Result<ServiceResponse<B>, Error>>,
         {
-            $name(self.0.wrap_fn(middleware))
+            self.add_middleware(|native| native.wrap_fn(middleware))
         }
     };
 }
@@ -99,12 +112,16 @@ macro_rules! shared_methods {
 impl App<()> {
     /// An app with no routes.
     pub fn new() -> App<factory!(actix_web::body::BoxBody)> {
-        App(actix_web::App::new())
+        App { native: actix_web::App::new() }
     }
 }
 
 impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = ()>> App<T> {
-    shared_methods!(App, App<factory!(B)>);
+    shared_methods!(App<factory!(B)>);
+
+    fn add_middleware<U>(self, wrap: impl FnOnce(actix_web::App<T>) -> actix_web::App<U>) -> App<U> {
+        App { native: wrap(self.native) }
+    }
 
     /// Adds data that is made as each worker starts.
     pub fn data_factory<F, Out, D: 'static, E: fmt::Debug>(self, data: F) -> Self
@@ -112,21 +129,25 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
         F: Fn() -> Out + 'static,
         Out: Future<Output = Result<D, E>> + 'static,
     {
-        Self(self.0.data_factory(data))
+        Self { native: self.native.data_factory(data) }
     }
 
     /// Names a URL elsewhere, for `url_for`.
     pub fn external_resource(self, name: impl AsRef<str>, url: impl AsRef<str>) -> Self {
-        Self(self.0.external_resource(name, url))
+        Self { native: self.native.external_resource(name, url) }
     }
 }
 
 impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = ()>> Scope<actix_web::Scope<T>> {
-    shared_methods!(Scope, Scope<actix_web::Scope<factory!(B)>>);
+    shared_methods!(Scope<actix_web::Scope<factory!(B)>>);
+
+    fn add_middleware<U>(self, wrap: impl FnOnce(actix_web::Scope<T>) -> U) -> Scope<U> {
+        Scope { native: wrap(self.native), path: self.path, has_guard: self.has_guard, has_middleware: true }
+    }
 
     /// Adds a guard.
     pub fn guard(self, guard: impl Guard + 'static) -> Self {
-        Self(self.0.guard(guard))
+        Self { native: self.native.guard(guard), has_guard: true, ..self }
     }
 }
 
@@ -179,7 +200,7 @@ impl<'a> From<&'a mut web::ServiceConfig> for ServiceConfig<'a> {
 
 impl<T> From<App<T>> for actix_web::App<T> {
     fn from(app: App<T>) -> Self {
-        app.0
+        app.native
     }
 }
 
@@ -189,13 +210,22 @@ where
     actix_web::App<T>: IntoServiceFactory<F, Request>,
 {
     fn into_factory(self) -> F {
-        self.0.into_factory()
+        self.native.into_factory()
     }
 }
 
-impl<S: HttpServiceFactory> HttpServiceFactory for Scope<S> {
+impl<T> HttpServiceFactory for Scope<actix_web::Scope<T>>
+where
+    T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = ()>,
+    actix_web::Scope<T>: HttpServiceFactory,
+{
     fn register(self, config: &mut AppService) {
-        self.0.register(config);
+        let name = record::unique_name();
+        self.native.service(marker(&name)).register(config);
+        record::push(Record { marker: Some(name.clone()), what: What::Scope { has_middleware: self.has_middleware } });
+        if self.has_guard {
+            refusing_scope(&self.path, move |call| call.scopes.contains(&name)).register(config);
+        }
     }
 }
 

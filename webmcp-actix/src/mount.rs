@@ -1,14 +1,13 @@
 use std::fmt;
 
 use actix_web::dev::{AppService, HttpServiceFactory};
-use actix_web::error::ErrorUnauthorized;
 use actix_web::{FromRequest, Handler, Responder, Route, web};
-use webmcp_core::__private::NOT_ALLOWED;
 use webmcp_core::adapter::Settings;
 use webmcp_core::{Credentials, ProtectedResource, ToolBuilder};
 
 use crate::provider::{Manifest, Tools};
 use crate::record::{self, What};
+use crate::require::require;
 
 /// Where and how an app's tools are served.
 ///
@@ -24,7 +23,10 @@ use crate::record::{self, What};
 #[must_use]
 pub struct WebMcp {
     settings: Settings,
+    /// Gives a route the provider as its handler.
     provide: Box<dyn Fn(Route) -> Route>,
+    /// Each wraps a route in the check of one `require`.
+    requirements: Vec<Box<dyn Fn(Route) -> Route>>,
 }
 
 impl WebMcp {
@@ -33,6 +35,7 @@ impl WebMcp {
         Self {
             settings: Settings::default(),
             provide: Box::new(|route| route.to(async |tools: Tools| Manifest::new(tools))),
+            requirements: Vec::new(),
         }
     }
 
@@ -58,16 +61,16 @@ impl WebMcp {
         self,
         provider: F,
     ) -> Self {
-        Self { settings: self.settings.provided(), provide: Box::new(move |route| route.to(provider.clone())) }
+        Self { settings: self.settings.provided(), provide: Box::new(move |route| route.to(provider.clone())), ..self }
     }
 
     /// Serves the manifest and the MCP endpoint only to callers for whom the extractor `E` succeeds.
-    /// With a [`provider`](Self::provider), take `E` there instead.
+    /// Several requirements all apply, in order and before the [`provider`](Self::provider).
     ///
     /// An extractor that never fails, such as an enum with a variant for guests, keeps nobody out. Use
     /// [`require_if`](Self::require_if) for that.
     pub fn require<E: FromRequest + 'static>(self) -> Self {
-        self.provider(|_: E, tools: Tools| async { Manifest::new(tools) })
+        self.require_if(|_: &E| true)
     }
 
     /// Like [`require`](Self::require), but `E` must also pass a test. Any other caller gets 401.
@@ -81,11 +84,9 @@ impl WebMcp {
     ///
     /// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").require_if(|auth: &ReqData<Auth>| matches!(**auth, Auth::User(_)));
     /// ```
-    pub fn require_if<E: FromRequest + 'static>(self, is_allowed: impl Fn(&E) -> bool + Clone + 'static) -> Self {
-        self.provider(move |extracted: E, tools: Tools| {
-            let is_allowed = is_allowed(&extracted);
-            async move { is_allowed.then(|| Manifest::new(tools)).ok_or_else(|| ErrorUnauthorized(NOT_ALLOWED)) }
-        })
+    pub fn require_if<E: FromRequest + 'static>(mut self, is_allowed: impl Fn(&E) -> bool + Clone + 'static) -> Self {
+        self.requirements.push(Box::new(move |route| require(route, is_allowed.clone())));
+        Self { settings: self.settings.behind_auth(), ..self }
     }
 
     /// Adds the selected operations of an OpenAPI document as tools.
@@ -95,6 +96,11 @@ impl WebMcp {
     }
 
     webmcp_core::forward_settings!();
+
+    /// Gives `route` the provider, behind the requirements.
+    fn provider_route(&self, route: Route) -> Route {
+        self.requirements.iter().rev().fold((self.provide)(route), |route, require| require(route))
+    }
 }
 
 impl HttpServiceFactory for WebMcp {
@@ -103,10 +109,10 @@ impl HttpServiceFactory for WebMcp {
         for route in self.settings.routes() {
             let name = record::unique_name();
             let methods = if route.any_method { web::route() } else { web::get() };
-            web::resource(&route.path).name(&name).route((self.provide)(methods)).register(config);
+            web::resource(&route.path).name(&name).route(self.provider_route(methods)).register(config);
             // `NormalizePath` may add a slash. One resource for both paths would cost every request a regex.
             if !route.any_method {
-                web::resource(format!("{}/", route.path)).route((self.provide)(web::get())).register(config);
+                web::resource(format!("{}/", route.path)).route(self.provider_route(web::get())).register(config);
             }
             names.push((name, route.path));
         }

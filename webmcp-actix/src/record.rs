@@ -9,12 +9,10 @@ use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use actix_web::dev::{AppService, HttpServiceFactory};
-use actix_web::{guard, web};
 use webmcp_core::__private::Descriptor;
 use webmcp_core::adapter::Settings;
 
-use crate::confine::refusing_twin;
-use crate::route_map::MARKER;
+use crate::confine::{marker, refusing_resource};
 
 pub(crate) struct Record {
     /// The name of its marker, unless it is at the root.
@@ -29,12 +27,12 @@ pub(crate) enum What {
         method: String,
         path: String,
         name: Option<String>,
+        has_middleware: bool,
     },
+    /// A scope that was made with our `web::scope`. The record's marker is in it.
+    Scope { has_middleware: bool },
     /// With the name and path of each of our own resources.
-    Mount {
-        settings: Box<Settings>,
-        names: Vec<(String, String)>,
-    },
+    Mount { settings: Box<Settings>, names: Vec<(String, String)> },
 }
 
 thread_local! {
@@ -56,11 +54,20 @@ pub(crate) fn note(what: What, config: &mut AppService) {
         }
         return;
     }
-    let marker = (!config.is_root()).then(unique_name);
-    if let Some(name) = &marker {
-        web::resource(MARKER).name(name).guard(guard::fn_guard(|_| false)).register(config);
+    let name = (!config.is_root()).then(unique_name);
+    if let Some(name) = &name {
+        marker(name).register(config);
     }
-    RECORDS.with_borrow_mut(|records| records.get_or_insert_default().push(Record { marker, what }));
+    push(Record { marker: name, what });
+}
+
+/// Adds a record, unless the app is being started without `finish`.
+pub(crate) fn push(record: Record) {
+    RECORDS.with_borrow_mut(|records| {
+        if let Some(records) = records {
+            records.push(record);
+        }
+    });
 }
 
 pub(crate) fn unique_name() -> String {
@@ -78,6 +85,8 @@ pub struct Registered<'a> {
     pub name: Option<&'a str>,
     /// Whether its resource has guards besides the method.
     pub guarded: bool,
+    /// Whether the route or its resource has middleware.
+    pub has_middleware: bool,
 }
 
 /// What a route was given: an annotated handler, or a wrapper round one.
@@ -98,12 +107,22 @@ pub(crate) fn note_route(
     route: &Registered<'_>,
     config: &mut AppService,
 ) {
-    let Registered { method, path, name, guarded } = *route;
+    let Registered { method, path, name, guarded, has_middleware } = *route;
     if guarded {
-        refusing_twin(handler, path).register(config);
+        refusing_resource(handler, path).register(config);
     }
     let path = if path.is_empty() || path.starts_with('/') { path.to_owned() } else { format!("/{path}") };
-    note(What::Route { handler, descriptor, method: method.to_owned(), path, name: name.map(str::to_owned) }, config);
+    note(
+        What::Route {
+            handler,
+            descriptor,
+            method: method.to_owned(),
+            path,
+            name: name.map(str::to_owned),
+            has_middleware,
+        },
+        config,
+    );
 }
 
 /// Registers the `service` that a route macro made for `H`.

@@ -2,17 +2,25 @@
 //!
 //! `ResourceMap` has no way to iterate, and `match_pattern` ignores guards, so it cannot say which
 //! routes come before a tool's. Its `Debug` output can. If a later actix-web changes that output,
-//! [`RouteMap::entries`] is `None`, start-up warns, and everything falls back to `match_pattern`.
+//! start-up fails, because calls could not be kept to their own routes.
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::str::Chars;
 
 use actix_web::HttpRequest;
-use webmcp_core::adapter::{Routes, Template};
+use webmcp_core::adapter::Template;
 
-/// The path of the markers that show a scope's prefix. It is static, so passing it costs a request one comparison.
+use crate::debug_tokens::{Token, after, group, tokens};
+
+/// The path of a marker: a named resource that takes no request, and shows in the map which scope it is in.
+/// The path is static, so passing it costs a request one comparison.
 pub(crate) const MARKER: &str = "/.webmcp-marker";
+
+/// The name of the marker in a scope that only refuses calls. Such a scope is ours, and is left out of the map.
+pub(crate) const REFUSING_SCOPE: &str = "webmcp-refuses";
+
+/// A position in [`RouteMap::scopes`].
+pub(crate) type ScopeId = usize;
 
 /// A resource or a scope, with its full path.
 #[derive(Debug)]
@@ -20,187 +28,132 @@ pub(crate) struct Entry {
     pub(crate) template: Template,
     pub(crate) name: Option<String>,
     pub(crate) is_scope: bool,
+    /// The innermost scope that holds it, unless it is directly in the app.
+    pub(crate) parent: Option<ScopeId>,
 }
 
 pub(crate) struct Scope {
-    /// Its full prefix, in Actix's syntax.
+    /// Its full prefix, as the app wrote it.
     pub(crate) prefix: String,
+    /// The same prefix as a [pattern](Template::pattern).
+    pub(crate) pattern: String,
     /// The positions of the entries within it.
     pub(crate) holds: Range<usize>,
-}
-
-/// What a walk through the map finds.
-#[derive(Default)]
-struct Found {
-    entries: Vec<Entry>,
-    scopes: Vec<Scope>,
-    prefixes: HashMap<String, String>,
+    pub(crate) parent: Option<ScopeId>,
 }
 
 pub(crate) struct RouteMap {
     /// A request of the app's, which holds its `ResourceMap`.
     pub(crate) request: HttpRequest,
     /// In the order in which Actix tries them.
-    pub(crate) entries: Option<Vec<Entry>>,
-    /// Every scope, even one with no prefix, each after those within it.
+    pub(crate) entries: Vec<Entry>,
     pub(crate) scopes: Vec<Scope>,
-    prefixes: HashMap<String, String>,
-    by_shape: HashMap<String, Vec<Template>>,
+    /// The scope of each marker, by the marker's name.
+    markers: HashMap<String, ScopeId>,
+    /// The positions of the resources, by the shape of their paths.
+    by_shape: HashMap<String, Vec<usize>>,
 }
 
 impl RouteMap {
-    pub(crate) fn new(request: HttpRequest) -> Self {
+    /// Reads the routes of the app that `request` came through. Returns `None` if they cannot be read.
+    pub(crate) fn new(request: HttpRequest) -> Option<Self> {
         let debug = format!("{:?}", request.resource_map());
         Self::from_debug(request, &debug)
     }
 
-    fn from_debug(request: HttpRequest, debug: &str) -> Self {
-        let mut found = Found::default();
-        let read = tokens(&mut debug.chars()).and_then(|tokens| walk(group(&tokens, "ResourceMap")?, "", &mut found));
-        let Found { entries, mut scopes, prefixes } = found;
-        // The last two are the scope that `finish` adds, and the app itself.
-        scopes.truncate(scopes.len().saturating_sub(2));
-        let mut by_shape = HashMap::<_, Vec<_>>::new();
-        for entry in entries.iter().filter(|entry| !entry.is_scope) {
-            by_shape.entry(entry.template.shape()).or_default().push(entry.template.clone());
+    fn from_debug(request: HttpRequest, debug: &str) -> Option<Self> {
+        let mut map = Self {
+            request,
+            entries: Vec::new(),
+            scopes: Vec::new(),
+            markers: HashMap::new(),
+            by_shape: HashMap::new(),
+        };
+        let tokens = tokens(&mut debug.chars())?;
+        for node in Node::read(group(&tokens, "ResourceMap")?)?.children? {
+            map.add(&node, None);
         }
-        Self { request, entries: read.map(|()| entries), scopes, prefixes, by_shape }
+        Some(map)
     }
 
-    /// The prefix of the scope that holds the marker with this name.
-    pub(crate) fn prefix(&self, marker: &str) -> Option<String> {
-        if self.entries.is_some() {
-            return self.prefixes.get(marker).cloned();
+    fn add(&mut self, node: &Node<'_>, parent: Option<ScopeId>) {
+        if node.children.iter().flatten().any(|child| child.name == Some(REFUSING_SCOPE)) {
+            return;
         }
-        let url = self.request.url_for(marker, std::iter::repeat_n("1", 16)).ok()?;
-        self.request.resource_map().match_pattern(url.path())?.strip_suffix(MARKER).map(str::to_owned)
-    }
-
-    pub(crate) fn with_shape(&self, path: &Template) -> &[Template] {
-        self.by_shape.get(&path.shape()).map_or(&[], Vec::as_slice)
-    }
-
-    /// The first route that matches `path`, whatever its guards.
-    pub(crate) fn first_match(&self, path: &str) -> Option<Template> {
-        Template::parse(&self.request.resource_map().match_pattern(path)?).ok()
-    }
-}
-
-impl Routes for RouteMap {
-    fn taking(&self, path: &str) -> Option<Template> {
-        self.first_match(path)
-    }
-
-    /// Methods are guards, which the map does not hold.
-    fn locate(&self, _method: &str, path: &Template) -> Option<Template> {
-        match self.entries {
-            Some(_) => {
-                // Routes of one shape may differ in their regexes. Then only the spelling can choose.
-                let all = self.with_shape(path);
-                let only = all.first().filter(|first| all.iter().all(|other| other.pattern() == first.pattern()));
-                all.iter().find(|route| route.source() == path.source()).or(only).cloned()
+        for pattern in &node.patterns {
+            if *pattern == MARKER {
+                self.markers.extend(node.name.map(str::to_owned).zip(parent));
+                continue;
             }
-            None => self.first_match(&path.sample(1)).filter(|found| found.shape() == path.shape()),
-        }
-    }
-}
-
-fn walk(map: &[Token], prefix: &str, found: &mut Found) -> Option<()> {
-    let definition = group(map, "ResourceDef")?;
-    let patterns = match group(definition, "List") {
-        Some([Token::Group(list)]) => list,
-        _ => group(definition, "Single")?,
-    };
-    let name = match after(definition, "name")? {
-        [Token::Word(_), Token::Group(some), ..] => match &some[..] {
-            [Token::Text(name)] => Some(name),
-            _ => return None,
-        },
-        _ => None,
-    };
-    found.prefixes.extend(name.map(|name| (name.clone(), prefix.to_owned())));
-    let children = match after(map, "nodes")? {
-        [Token::Word(_), Token::Group(some), ..] => match &some[..] {
-            [Token::Group(children)] => Some(children),
-            _ => return None,
-        },
-        _ => None,
-    };
-    for pattern in patterns {
-        let Token::Text(pattern) = pattern else { return None };
-        let path = format!("{prefix}{pattern}");
-        let first = found.entries.len();
-        for child in children.into_iter().flatten() {
-            if let Token::Group(child) = child {
-                walk(child, &path, found)?;
-            }
-        }
-        if children.is_some() {
-            let prefix = Template::parse(&path).map(|template| template.pattern()).unwrap_or_default();
-            found.scopes.push(Scope { prefix, holds: first..found.entries.len() });
-        }
-        // A scope comes after what it holds, since it answers whatever none of those does.
-        if let (Ok(template), false) = (Template::parse(&path), pattern == MARKER) {
-            found.entries.push(Entry { template, name: name.cloned(), is_scope: children.is_some() });
-        }
-    }
-    Some(())
-}
-
-enum Token {
-    Word(String),
-    Text(String),
-    /// Whatever stands between a pair of brackets of any kind.
-    Group(Vec<Token>),
-}
-
-fn after<'a>(tokens: &'a [Token], word: &str) -> Option<&'a [Token]> {
-    let at = tokens.iter().position(|token| matches!(token, Token::Word(own) if own == word))?;
-    Some(&tokens[at + 1..])
-}
-
-fn group<'a>(tokens: &'a [Token], word: &str) -> Option<&'a [Token]> {
-    match after(tokens, word)? {
-        [Token::Group(group), ..] => Some(group),
-        _ => None,
-    }
-}
-
-/// Reads up to the bracket that closes the current group.
-fn tokens(chars: &mut Chars<'_>) -> Option<Vec<Token>> {
-    let (mut found, mut word) = (Vec::new(), String::new());
-    loop {
-        let next = chars.next();
-        if let Some(letter) = next.filter(|c| c.is_alphanumeric() || *c == '_') {
-            word.push(letter);
-            continue;
-        }
-        if !word.is_empty() {
-            found.push(Token::Word(std::mem::take(&mut word)));
-        }
-        match next {
-            None | Some(')' | ']' | '}') => return Some(found),
-            Some('(' | '[' | '{') => found.push(Token::Group(tokens(chars)?)),
-            Some('"') => found.push(Token::Text(text(chars)?)),
-            Some(_) => {}
-        }
-    }
-}
-
-fn text(chars: &mut Chars<'_>) -> Option<String> {
-    let mut text = String::new();
-    loop {
-        text.push(match chars.next()? {
-            '"' => return Some(text),
-            '\\' => match chars.next()? {
-                'u' => {
-                    let digits: String = chars.skip(1).take_while(|c| *c != '}').collect();
-                    char::from_u32(u32::from_str_radix(&digits, 16).ok()?)?
+            let path = format!("{}{pattern}", self.prefix(parent));
+            let template = Template::parse(&path).ok();
+            if let Some(children) = &node.children {
+                let id = self.scopes.len();
+                let pattern = template.as_ref().map(Template::pattern).unwrap_or_default();
+                self.scopes.push(Scope { prefix: path, pattern, holds: self.entries.len()..0, parent });
+                for child in children {
+                    self.add(child, Some(id));
                 }
-                escaped => Some(escaped).filter(char::is_ascii_punctuation)?,
-            },
-            other => other,
-        });
+                self.scopes[id].holds.end = self.entries.len();
+            }
+            // A scope comes after what it holds, since it answers whatever none of those does.
+            let Some(template) = template else { continue };
+            let is_scope = node.children.is_some();
+            if !is_scope {
+                self.by_shape.entry(template.shape()).or_default().push(self.entries.len());
+            }
+            self.entries.push(Entry { template, name: node.name.map(str::to_owned), is_scope, parent });
+        }
+    }
+
+    /// Returns the scope that holds the marker with this name.
+    pub(crate) fn scope_of(&self, marker: &str) -> Option<ScopeId> {
+        self.markers.get(marker).copied()
+    }
+
+    /// Returns a scope's full prefix. That of the app itself is empty.
+    pub(crate) fn prefix(&self, scope: Option<ScopeId>) -> &str {
+        scope.map_or("", |scope| &self.scopes[scope].prefix)
+    }
+
+    /// Returns a scope and those around it, from the inside out.
+    pub(crate) fn enclosing(&self, scope: Option<ScopeId>) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(scope, |&scope| self.scopes[scope].parent)
+    }
+
+    /// Returns the resources whose paths have the shape of `path`.
+    pub(crate) fn with_shape(&self, path: &Template) -> impl Iterator<Item = &Entry> + Clone + use<'_> {
+        self.by_shape.get(&path.shape()).into_iter().flatten().map(|&position| &self.entries[position])
+    }
+}
+
+/// A `ResourceMap`, as its `Debug` output shows it.
+struct Node<'a> {
+    patterns: Vec<&'a str>,
+    name: Option<&'a str>,
+    /// Set for a scope.
+    children: Option<Vec<Self>>,
+}
+
+impl<'a> Node<'a> {
+    fn read(map: &'a [Token]) -> Option<Self> {
+        let definition = group(map, "ResourceDef")?;
+        let patterns = match group(definition, "List") {
+            Some([Token::Group(list)]) => list,
+            _ => group(definition, "Single")?,
+        };
+        let name = match after(definition, "name")? {
+            [Token::Word(_), Token::Group(some), ..] => Some(some.first()?.as_text()?),
+            _ => None,
+        };
+        let children = match after(map, "nodes")? {
+            [Token::Word(_), Token::Group(some), ..] => {
+                let groups = some.first()?.as_group()?.iter().filter_map(Token::as_group);
+                Some(groups.map(Self::read).collect::<Option<_>>()?)
+            }
+            _ => None,
+        };
+        Some(Self { patterns: patterns.iter().map(Token::as_text).collect::<Option<_>>()?, name, children })
     }
 }
 
@@ -221,9 +174,8 @@ mod tests {
     /// If this fails, actix-web has changed the `Debug` output of `ResourceMap`.
     #[actix_web::test]
     async fn lists_the_routes_of_this_actix_web() {
-        let map = RouteMap::new(request().await);
-        let entries: Vec<_> =
-            map.entries.iter().flatten().map(|entry| (entry.template.source(), entry.is_scope)).collect();
+        let map = RouteMap::new(request().await).unwrap();
+        let entries: Vec<_> = map.entries.iter().map(|entry| (entry.template.source(), entry.is_scope)).collect();
         let expected = [
             (r"/orgs/{org}/years/{year:\d{4}}", false),
             ("/orgs/{org}/\"nodes\"", false),
@@ -231,15 +183,11 @@ mod tests {
             ("/last", false),
         ];
         assert_eq!(entries, expected);
-        assert_eq!(map.prefix("marker").unwrap(), "/orgs/{org}");
+        assert_eq!(map.prefix(map.scope_of("marker")), "/orgs/{org}");
     }
 
     #[actix_web::test]
-    async fn does_without_output_that_it_cannot_read() {
-        let map = RouteMap::from_debug(request().await, "ResourceMap { .. }");
-        assert!(map.entries.is_none());
-        assert_eq!(map.prefix("marker").unwrap(), "/orgs/{org}");
-        assert!(map.locate("GET", &Template::parse("/last").unwrap()).is_some());
-        assert!(map.locate("GET", &Template::parse("/other").unwrap()).is_none());
+    async fn gives_no_map_for_output_that_it_cannot_read() {
+        assert!(RouteMap::from_debug(request().await, "ResourceMap { .. }").is_none());
     }
 }

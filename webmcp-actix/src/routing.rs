@@ -27,7 +27,7 @@ use actix_web::guard::{self, Guard};
 use actix_web::http::Method;
 use actix_web::{Error, FromRequest, Handler, Responder, web};
 
-use crate::confine::{reached_handler, routed};
+use crate::confine::{reached_handler, refusing_calls, routed};
 use crate::record::{Annotated, Registered, note_route};
 
 /// Like [`actix_web::Route`].
@@ -46,6 +46,7 @@ pub struct Route {
     guards: Vec<std::rc::Rc<dyn Guard>>,
     handler: Option<TypeId>,
     annotated: Option<Annotated>,
+    has_middleware: bool,
 }
 
 /// Like [`actix_web::Resource`].
@@ -62,7 +63,19 @@ pub struct Resource<R = actix_web::Resource> {
     native: R,
     paths: Vec<String>,
     guarded: bool,
-    handlers: Vec<(Method, Annotated)>,
+    handlers: Vec<AnnotatedRoute>,
+}
+
+/// A route of a resource whose handler has the attribute.
+struct AnnotatedRoute {
+    method: Method,
+    handler: Annotated,
+    has_middleware: bool,
+}
+
+/// Marks the routes of a resource that has been wrapped in middleware.
+fn wrapped(routes: Vec<AnnotatedRoute>) -> Vec<AnnotatedRoute> {
+    routes.into_iter().map(|route| AnnotatedRoute { has_middleware: true, ..route }).collect()
 }
 
 /// The methods that a tool can have on a route that takes any.
@@ -151,7 +164,7 @@ impl Route {
                 InitError = (),
             > + 'static,
     {
-        Self { native: self.native.wrap(middleware), ..self }
+        Self { native: self.native.wrap(middleware), has_middleware: true, ..self }
     }
 
     /// Takes only this method.
@@ -175,7 +188,7 @@ impl Route {
     }
 
     fn into_native(self) -> actix_web::Route {
-        let first = self.annotated.map(|_| routed(true));
+        let first = self.annotated.map(|_| routed());
         let last = self.handler.map(|own| guard::fn_guard(move |request| reached_handler(own, request)));
         let native = first.into_iter().fold(self.native, actix_web::Route::guard);
         let native = self.method.into_iter().fold(native, actix_web::Route::method);
@@ -187,7 +200,7 @@ impl Route {
 /// The handler that Actix's own route has already is no tool.
 impl From<actix_web::Route> for Route {
     fn from(native: actix_web::Route) -> Self {
-        Self { native, method: None, guards: Vec::new(), handler: None, annotated: None }
+        Self { native, method: None, guards: Vec::new(), handler: None, annotated: None, has_middleware: false }
     }
 }
 
@@ -203,7 +216,10 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
     pub fn route(mut self, route: impl Into<Route>) -> Self {
         let route = route.into();
         let methods = route.method.clone().map_or_else(|| ANY.to_vec(), |method| vec![method]);
-        self.handlers.extend(methods.into_iter().filter_map(|method| Some((method, route.annotated?))));
+        if let Some(handler) = route.annotated {
+            let has_middleware = route.has_middleware;
+            self.handlers.extend(methods.into_iter().map(|method| AnnotatedRoute { method, handler, has_middleware }));
+        }
         Self { native: self.native.route(route.into_native()), ..self }
     }
 
@@ -238,7 +254,7 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
                 InitError: fmt::Debug,
             > + 'static,
     {
-        Self { native: self.native.default_service(service), ..self }
+        Self { native: self.native.default_service(refusing_calls(service.into_factory())), ..self }
     }
 
     /// Wraps the resource in middleware.
@@ -255,7 +271,7 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
             + 'static,
     {
         let Self { native, paths, guarded, handlers } = self;
-        Resource { native: native.wrap(middleware), paths, guarded, handlers }
+        Resource { native: native.wrap(middleware), paths, guarded, handlers: wrapped(handlers) }
     }
 
     /// Wraps the resource in a function.
@@ -272,18 +288,18 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
         R: Future<Output = Result<ServiceResponse<B>, Error>>,
     {
         let Self { native, paths, guarded, handlers } = self;
-        Resource { native: native.wrap_fn(middleware), paths, guarded, handlers }
+        Resource { native: native.wrap_fn(middleware), paths, guarded, handlers: wrapped(handlers) }
     }
 }
 
 impl<R: HttpServiceFactory> HttpServiceFactory for Resource<R> {
     fn register(self, config: &mut AppService) {
         self.native.register(config);
-        for (method, handler) in self.handlers {
+        for AnnotatedRoute { method, handler, has_middleware } in self.handlers {
             for path in &self.paths {
                 note_route(
                     handler,
-                    &Registered { method: method.as_str(), path, name: None, guarded: self.guarded },
+                    &Registered { method: method.as_str(), path, name: None, guarded: self.guarded, has_middleware },
                     config,
                 );
             }

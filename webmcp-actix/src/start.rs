@@ -11,18 +11,19 @@ use actix_service::{IntoServiceFactory, Service, ServiceFactory};
 use actix_web::body::{EitherBody, MessageBody};
 use actix_web::dev::{AppConfig, ServiceRequest, ServiceResponse};
 use actix_web::error::ErrorNotFound;
-use actix_web::{App, Error, HttpRequest, web};
+use actix_web::{App, Error, HttpRequest};
 use futures_util::future::{Either, LocalBoxFuture, ready};
 use webmcp_core::__private::{Descriptor, handler_of};
 use webmcp_core::SetupError;
 use webmcp_core::adapter::{Setup, Template};
 
 use crate::app::{InnerService, Shared, Target, blank_request};
-use crate::confine::routed;
+use crate::confine::refusing_scope;
 use crate::finished::Finished;
 use crate::input::FRAMEWORK;
 use crate::record::{self, Record, What};
 use crate::route_map::RouteMap;
+use crate::scopes::{AppRoutes, OwnScope};
 
 /// Wraps the app so that it serves its tools. Return this from the closure of `HttpServer::new`.
 /// The app is Actix's own, or [ours](crate::App).
@@ -51,8 +52,8 @@ where
     // which is ours, so that none of the app's code sees it.
     let (probe, probed) = (Rc::new(Cell::new(None)), Rc::new(Cell::new(false)));
     let found = Rc::clone(&probe);
-    // Whatever is offered to this last scope goes on to the default service.
-    let app = app.into().service(web::scope("").guard(routed(false))).wrap_fn(move |request, service| {
+    // A call that no route has taken must not go on to the default service.
+    let app = app.into().service(refusing_scope("", |_| true)).wrap_fn(move |request, service| {
         if probed.replace(true) {
             return Either::Left(service.call(request));
         }
@@ -94,7 +95,8 @@ where
             };
             let app = starting.await.map_err(|()| failed())?;
             drop(app.call(blank_request()).await);
-            assemble(app, RouteMap::new(probe.take().ok_or_else(failed)?), records)
+            let map = RouteMap::new(probe.take().ok_or_else(failed)?).ok_or_else(unreadable_routes)?;
+            assemble(app, map, records)
         })
     }
 }
@@ -132,23 +134,37 @@ fn report(error: &SetupError) {
     }
 }
 
+fn unreadable_routes() -> SetupError {
+    SetupError::of_app(
+        "the routes of this version of actix-web cannot be listed, so a call could not be kept to its own route; \
+         update webmcp-actix, or use an earlier actix-web",
+    )
+}
+
 fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S>, SetupError> {
     let mut setup = Setup::new(FRAMEWORK);
+    let mut routes = AppRoutes::new(&map);
     let mut recorded = HashMap::new();
     for Record { marker, what } in records {
-        let Some(prefix) = marker.map_or(Some(String::new()), |marker| map.prefix(&marker)) else {
-            setup.problem("the prefix of a scope cannot be read from this actix-web; update webmcp-actix");
-            continue;
-        };
+        let scope = marker.as_ref().map(|marker| map.scope_of(marker).ok_or_else(unreadable_routes)).transpose()?;
+        let prefix = map.prefix(scope);
         match what {
-            What::Route { handler, descriptor, method, path, name } => {
+            What::Route { handler, descriptor, method, path, name, has_middleware } => {
                 let path = format!("{prefix}{path}");
                 setup.handler(descriptor, &method, &path);
+                routes.route_scopes.insert((method.clone(), path.clone()), scope);
+                if has_middleware {
+                    routes.wrapped_routes.insert((method.clone(), path.clone()));
+                }
                 recorded.insert((descriptor.handler_name(), method, path), (Some(handler), name));
             }
+            What::Scope { has_middleware } => {
+                routes.own_scopes.extend(scope.zip(marker.map(|marker| OwnScope { marker, has_middleware })));
+            }
             What::Mount { settings, names } => {
-                check_shadows(&prefix, &names, &map, &mut setup);
-                setup.mount(&prefix, *settings);
+                check_shadows(prefix, &names, &map, &mut setup);
+                setup.mount(prefix, *settings);
+                routes.list_scope = scope;
             }
         }
     }
@@ -159,23 +175,24 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
             "`#[webmcp_tool]` stands below the route macro of `{name}`, so it cannot see the route; move it above"
         ));
     }
-    if map.entries.is_none() {
-        setup.warning(
-            "the routes of this actix-web cannot be listed, so calls are confined less strictly; update webmcp-actix",
-        );
-    }
-
-    let site = setup.finish(&map)?;
-    let targets = site.tools().filter_map(|tool| {
-        let (method, path) = tool.route()?;
+    let site = setup.finish(&routes)?;
+    let shadowed = routes.shadowed_routes();
+    let (mut targets, mut rivals) = (HashMap::new(), Vec::new());
+    for tool in site.tools() {
+        let Some((method, path)) = tool.route() else { continue };
+        let Ok(template) = Template::parse(path) else { continue };
+        if let Some(rival) = routes.rival_in_other_scope(method, &template, &shadowed) {
+            rivals.push((tool.name(), rival));
+        }
         let found = handler_of(tool).and_then(|handler| recorded.get(&(handler, method.to_owned(), path.to_owned())));
         let (handler, resource) = found.cloned().unwrap_or_default();
-        Some((
-            tool.name().to_owned(),
-            Target { template: Template::parse(path).ok()?, handler, resource, fence: OnceCell::new() },
-        ))
-    });
-    Ok(Finished(Rc::new(Shared { targets: targets.collect(), app, site, map })))
+        let scopes = routes.own_scopes_around(method, &template).into();
+        targets.insert(tool.name().to_owned(), Target { template, handler, resource, scopes, fence: OnceCell::new() });
+    }
+    if !rivals.is_empty() {
+        return Err(SetupError::of_tools(rivals));
+    }
+    Ok(Finished(Rc::new(Shared { targets, app, site, map })))
 }
 
 fn check_shadows(prefix: &str, names: &[(String, String)], map: &RouteMap, setup: &mut Setup) {
@@ -187,7 +204,7 @@ fn check_shadows(prefix: &str, names: &[(String, String)], map: &RouteMap, setup
                 "an earlier scope or route takes `{path}`; register `WebMcp`, or the scope that holds it, first"
             ));
         }
-        if Template::parse(&path).is_ok_and(|path| map.with_shape(&path).len() > 1) {
+        if Template::parse(&path).is_ok_and(|path| map.with_shape(&path).count() > 1) {
             return setup.path_is_taken(&path);
         }
     }

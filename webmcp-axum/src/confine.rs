@@ -8,36 +8,82 @@ use std::future::{Ready, ready};
 use std::task::{Context, Poll};
 
 use axum::extract::{MatchedPath, NestedPath, Request};
-use axum::http::StatusCode;
+use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::Route;
 use axum::routing::future::RouteFuture;
 use futures_util::future::Either;
+use tower_layer::Layer;
 use tower_service::Service;
 use webmcp_core::AgentCall;
-use webmcp_core::adapter::refuse;
+use webmcp_core::adapter::{TOOL_HEADER, refuse};
 
 use crate::response::Outgoing;
 
-/// The app as it is, and confined to one route for each call.
+/// The header that marks a call while it passes the layer of `finish_with`. Unlike an extension, it survives a
+/// layer that builds a new request. No client can send it there, since [`TOOL_HEADER`] makes a request a call.
+static CALL_MARK: HeaderName = HeaderName::from_static(TOOL_HEADER);
+
+/// The app, once as it is and once confined to one route for each call.
 #[derive(Debug)]
 pub(crate) struct App {
     pub(crate) plain: axum::Router,
-    pub(crate) confined: axum::Router,
-    /// Whether a layer runs before routing, and so may change the path.
-    pub(crate) is_wrapped: bool,
+    confined: axum::Router,
+    /// Whether the layer of `finish_with` runs before routing.
+    is_wrapped: bool,
 }
 
 impl App {
-    /// A path with no parameter needs no check, since start-up has seen where it leads.
-    pub(crate) fn router_for(&self, call: &AgentCall, path: &str) -> &axum::Router {
-        let is_fixed = call.tool().route().is_some_and(|(_, own)| own == path && !own.contains('{'));
-        if is_fixed && !self.is_wrapped { &self.plain } else { &self.confined }
+    pub(crate) fn new(plain: axum::Router) -> Self {
+        let confined = plain.clone().layer(tower_layer::layer_fn(Confine));
+        Self { plain, confined, is_wrapped: false }
+    }
+
+    /// Wraps the app in one instance of `layer`, so that calls and ordinary requests share its state.
+    pub(crate) fn wrap<L>(self, layer: &L) -> Self
+    where
+        L: Layer<axum::Router>,
+        L::Service: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send + 'static>,
+        L::Service: Clone + Send + Sync + 'static,
+    {
+        let inner = axum::Router::new().fallback_service(ChooseRouter { plain: self.plain, confined: self.confined });
+        let wrapped = axum::Router::new().fallback_service(layer.layer(inner));
+        Self { plain: wrapped.clone(), confined: wrapped, is_wrapped: true }
+    }
+
+    /// Sends a call or a probe, which runs no route but its own.
+    pub(crate) fn send_confined(&self, mut request: Request) -> RouteFuture<Infallible> {
+        if self.is_wrapped {
+            request.headers_mut().entry(&CALL_MARK).or_insert(HeaderValue::from_static("mcp"));
+        }
+        self.confined.clone().call(request)
     }
 }
 
-pub(crate) fn confine(router: axum::Router) -> axum::Router {
-    router.layer(tower_layer::layer_fn(Confine))
+/// Runs inside the layer of `finish_with`, and sends calls to the confined router.
+#[derive(Clone)]
+struct ChooseRouter {
+    plain: axum::Router,
+    confined: axum::Router,
+}
+
+impl Service<Request> for ChooseRouter {
+    type Response = Response;
+    type Error = Infallible;
+    type Future = RouteFuture<Infallible>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, mut request: Request) -> Self::Future {
+        let is_marked = request.headers_mut().remove(&CALL_MARK).is_some();
+        if is_marked || request.extensions().get::<AgentCall>().is_some() {
+            self.confined.call(request)
+        } else {
+            self.plain.call(request)
+        }
+    }
 }
 
 /// Marks a request that only asks which route it would reach.

@@ -78,9 +78,8 @@ impl Exchange for Incoming<'_> {
 
 impl BrowserExchange for Incoming<'_> {
     async fn forward(mut self, call: AgentCall) -> Outgoing {
-        let mut router = self.app.router_for(&call, self.head.uri.path()).clone();
         self.head.extensions.insert(call);
-        let Ok(response) = router.call(Request::from_parts(self.head, self.body)).await;
+        let Ok(response) = self.app.send_confined(Request::from_parts(self.head, self.body)).await;
         Outgoing(response)
     }
 

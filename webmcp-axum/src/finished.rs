@@ -1,31 +1,30 @@
+//! What `finish` returns.
+
 use std::convert::Infallible;
 use std::future::{Ready, ready};
-use std::pin::Pin;
+use std::marker::PhantomData;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use axum::body::{Body, Bytes, HttpBody};
+use axum::ServiceExt;
+use axum::body::Body;
 use axum::extract::connect_info::IntoMakeServiceWithConnectInfo;
 use axum::extract::{ConnectInfo, Request};
-use axum::http::header::CONTENT_LENGTH;
-use axum::http::{HeaderName, Method};
-use axum::response::Response;
 use axum::routing::IntoMakeService;
-use axum::routing::future::RouteFuture;
 use axum::serve::{IncomingStream, Listener};
-use axum::{BoxError, ServiceExt};
-use futures_util::FutureExt;
-use futures_util::future::Either;
 use serde_json::Value;
 use tower_service::Service;
-use webmcp_core::adapter::{Site, TOOL_HEADER, Visit};
+use webmcp_core::adapter::Site;
 use webmcp_core::{Caller, Catalogue, ToolResult};
 
 use crate::confine::App;
-use crate::exchange::{Incoming, target};
-use crate::response::{Outgoing, streamed};
+use crate::exchange::Incoming;
+use crate::service::{FinishedService, Shared};
 
 /// An app that serves its tools. [`finish`](crate::finish) makes one; give it to [`axum::serve()`].
+///
+/// A layer cannot wrap it, because tool calls are made inside the app and would skip that layer. Give
+/// such a layer to [`finish_with`](crate::finish_with).
 ///
 /// ```
 /// use std::net::SocketAddr;
@@ -35,28 +34,32 @@ use crate::response::{Outgoing, streamed};
 ///     axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>()).await
 /// }
 /// ```
+///
+/// The type parameter always has its default. It is there to put that advice into the compiler's messages.
 #[derive(Debug, Clone)]
-pub struct Finished {
-    plain: axum::Router,
+pub struct Finished<Advice = <() as Advise>::Advice> {
     shared: Arc<Shared>,
+    advice: PhantomData<Advice>,
 }
 
-#[derive(Debug)]
-struct Shared {
-    site: Site,
-    app: App,
+/// Hides the default of [`Finished`]'s parameter behind a projection, since the compiler prints no plain default.
+/// A layer with several `Service` impls, such as `from_fn`, gets an error that shows nothing of ours but this type.
+pub trait Advise {
+    type Advice;
 }
 
-impl Shared {
-    fn incoming(&self, request: Request) -> Incoming<'_> {
-        let (head, body) = request.into_parts();
-        Incoming { head, body, app: &self.app }
-    }
+impl Advise for () {
+    type Advice = give_layers_to_finish_with;
 }
+
+/// The advice, as the name of a type.
+#[expect(non_camel_case_types, reason = "it spells a function's name in an error message")]
+#[derive(Debug, Clone)]
+pub struct give_layers_to_finish_with;
 
 impl Finished {
     pub(crate) fn new(site: Site, app: App) -> Self {
-        Self { plain: app.plain.clone(), shared: Arc::new(Shared { site, app }) }
+        Self { shared: Arc::new(Shared { site, app }), advice: PhantomData }
     }
 
     /// What the app lets agents do.
@@ -106,95 +109,39 @@ impl Finished {
         self.shared.incoming(request)
     }
 
-    /// The app as Axum's own router, for a framework whose hook wants one.
+    /// Returns the app as a [`Service`] of requests, for a test or a runtime such as AWS Lambda.
     ///
-    /// A layer that is added to it is outside [`finish`](crate::finish), so do this last.
+    /// A layer that wraps this service sees a tool call only as `POST /mcp`, so it cannot guard the tool's route.
+    pub fn into_service(self) -> FinishedService {
+        FinishedService::new(self.shared)
+    }
+
+    /// Returns [the service](Self::into_service) as Axum's own router, for a framework whose hook wants one.
     pub fn into_router(self) -> axum::Router {
-        axum::Router::new().fallback_service(self)
+        axum::Router::new().fallback_service(self.into_service())
     }
 
     /// Like [`axum::Router::into_make_service`].
-    pub fn into_make_service(self) -> IntoMakeService<Self> {
-        ServiceExt::<Request>::into_make_service(self)
+    pub fn into_make_service(self) -> IntoMakeService<FinishedService> {
+        ServiceExt::<Request>::into_make_service(self.into_service())
     }
 
     /// Like [`axum::Router::into_make_service_with_connect_info`]. A tool's request has the MCP client's.
-    pub fn into_make_service_with_connect_info<C>(self) -> IntoMakeServiceWithConnectInfo<Self, C> {
-        ServiceExt::<Request>::into_make_service_with_connect_info(self)
-    }
-}
-
-type Outcome = Result<Response, Infallible>;
-
-pin_project_lite::pin_project! {
-    /// The future of [`Finished`]. Only our own requests are boxed.
-    pub struct ResponseFuture {
-        #[pin]
-        inner: Either<RouteFuture<Infallible>, Pin<Box<dyn Future<Output = Outcome> + Send>>>,
-    }
-}
-
-impl Future for ResponseFuture {
-    type Output = Outcome;
-
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Outcome> {
-        self.project().inner.poll(cx)
-    }
-}
-
-/// Axum's router takes the body off its own answers to HEAD, and HTTP/2 allows none.
-fn boxed(is_head: bool, outgoing: impl Future<Output = Outgoing> + Send + 'static) -> ResponseFuture {
-    let response = outgoing.map(move |Outgoing(mut response)| {
-        if is_head && let Some(length @ 1..) = std::mem::take(response.body_mut()).size_hint().exact() {
-            response.headers_mut().insert(CONTENT_LENGTH, length.into());
-        }
-        Ok(response)
-    });
-    ResponseFuture { inner: Either::Right(Box::pin(response)) }
-}
-
-impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<Request<B>> for Finished {
-    type Response = Response;
-    type Error = Infallible;
-    type Future = ResponseFuture;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, mut request: Request<B>) -> ResponseFuture {
-        static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
-        let is_head = request.method() == Method::HEAD;
-        if request.headers().contains_key(&TOOL) {
-            let (request, shared) = (request.map(Body::new), Arc::clone(&self.shared));
-            return boxed(is_head, async move { shared.site.serve_browser(shared.incoming(request)).await });
-        }
-        match self.shared.site.visit(request.method().as_str(), target(request.uri()), None) {
-            Visit::Answered(response) => return boxed(is_head, ready(response)),
-            Visit::Mcp => {
-                let (request, shared) = (request.map(Body::new), Arc::clone(&self.shared));
-                return boxed(
-                    is_head,
-                    streamed(|outlet| async move { shared.site.stream_mcp(shared.incoming(request), outlet).await }),
-                );
-            }
-            Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),
-            _ => {}
-        }
-        ResponseFuture { inner: Either::Left(self.plain.call(request)) }
+    pub fn into_make_service_with_connect_info<C>(self) -> IntoMakeServiceWithConnectInfo<FinishedService, C> {
+        ServiceExt::<Request>::into_make_service_with_connect_info(self.into_service())
     }
 }
 
 impl<L: Listener> Service<IncomingStream<'_, L>> for Finished {
-    type Response = Self;
+    type Response = FinishedService;
     type Error = Infallible;
-    type Future = Ready<Result<Self, Infallible>>;
+    type Future = Ready<Result<FinishedService, Infallible>>;
 
     fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
         Poll::Ready(Ok(()))
     }
 
     fn call(&mut self, _: IncomingStream<'_, L>) -> Self::Future {
-        ready(Ok(self.clone()))
+        ready(Ok(self.clone().into_service()))
     }
 }

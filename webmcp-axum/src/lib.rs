@@ -46,16 +46,19 @@ mod extra;
 mod finished;
 mod header;
 mod input;
+mod layers;
 mod lookups;
 mod mistakes;
 mod mount;
 mod progress;
 mod provider;
 mod record;
+mod require;
 mod response;
 mod rich;
 mod route_map;
 mod router;
+mod service;
 mod start;
 
 #[cfg(feature = "openapi")]
@@ -95,6 +98,8 @@ pub use webmcp_core::foreign_input as tool_input;
 #[cfg(feature = "ask")]
 pub use self::ask::{Ask, Question};
 pub use self::finished::Finished;
+#[doc(hidden)]
+pub use self::finished::give_layers_to_finish_with;
 pub use self::header::Header;
 pub use self::input::ToolInput;
 pub use self::lookups::Lookups;
@@ -105,6 +110,7 @@ pub use self::progress::Progress;
 pub use self::provider::{Manifest, Tools};
 pub use self::rich::{Blocks, Messages};
 pub use self::router::Router;
+pub use self::service::FinishedService;
 pub use self::start::{finish, finish_with};
 
 /// What the macros need. Not a public API.

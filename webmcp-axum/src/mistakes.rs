@@ -4,12 +4,15 @@ use std::convert::Infallible;
 use std::future::Pending;
 use std::task::{Context, Poll};
 
+use axum::extract::Request;
+use axum::response::Response;
 use axum::serve::{IncomingStream, Listener};
 use tower_service::Service;
 
 use crate::finished::Finished;
 use crate::mount::WebMcp;
 use crate::router::Router;
+use crate::service::FinishedService;
 
 #[diagnostic::on_unimplemented(
     message = "a `webmcp_axum::Router` must be finished before it is served",
@@ -19,9 +22,9 @@ pub trait ServesUnfinished {}
 
 #[doc(hidden)]
 impl<L: Listener + ServesUnfinished, S> Service<IncomingStream<'_, L>> for Router<S> {
-    type Response = Finished;
+    type Response = FinishedService;
     type Error = Infallible;
-    type Future = Pending<Result<Finished, Infallible>>;
+    type Future = Pending<Result<FinishedService, Infallible>>;
 
     fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
         Poll::Pending
@@ -34,13 +37,29 @@ impl<L: Listener + ServesUnfinished, S> Service<IncomingStream<'_, L>> for Route
 
 #[diagnostic::on_unimplemented(
     message = "a layer cannot be added after `finish`, where MCP calls would not pass through it",
-    label = "add it to the router, or give it to `webmcp_axum::finish_with(app, layer)`"
+    label = "add it to the router, or give it to `webmcp_axum::finish_with(app, layer)`",
+    note = "to send requests to the finished app with no layer, as a test does, call `into_service()` on it"
 )]
-pub trait WrapsFinished {}
+pub trait LayersGoInFinishWith {}
+
+#[doc(hidden)]
+impl<B: LayersGoInFinishWith> Service<Request<B>> for Finished {
+    type Response = Response;
+    type Error = Infallible;
+    type Future = Pending<Result<Response, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Pending
+    }
+
+    fn call(&mut self, _: Request<B>) -> Self::Future {
+        std::future::pending()
+    }
+}
 
 impl Finished {
     #[doc(hidden)]
-    pub fn layer(self, _: impl WrapsFinished) -> Self {
+    pub fn layer(self, _: impl LayersGoInFinishWith) -> Self {
         self
     }
 }

@@ -1,12 +1,11 @@
 use axum::extract::FromRequestParts;
 use axum::handler::Handler;
-use axum::http::StatusCode;
-use axum::routing::{MethodRouter, any, any_service, get};
-use webmcp_core::__private::NOT_ALLOWED;
+use axum::routing::{MethodRouter, any, get};
 use webmcp_core::adapter::Settings;
 use webmcp_core::{Credentials, ProtectedResource, ToolBuilder};
 
-use crate::provider::{AdmitAll, Manifest, Tools};
+use crate::provider::{Manifest, Tools};
+use crate::require::Requirement;
 
 /// Where and how an app's tools are served. Mount it with [`Router::webmcp`](crate::Router::webmcp).
 ///
@@ -23,13 +22,19 @@ pub struct WebMcp<S = ()> {
     /// The provider, as the manifest's route and as the gate.
     manifest: MethodRouter<S>,
     gate: MethodRouter<S>,
+    requirements: Vec<Requirement<S>>,
 }
 
 impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
     /// Serves nothing until it is given a [`page`](Self::page), an [`mcp`](Self::mcp) endpoint, or both.
     pub fn new() -> Self {
         let everything = async |tools: Tools| Manifest::new(tools);
-        Self { settings: Settings::default(), manifest: get(everything), gate: any_service(AdmitAll) }
+        Self {
+            settings: Settings::default(),
+            manifest: get(everything),
+            gate: any(everything),
+            requirements: Vec::new(),
+        }
     }
 
     /// Sets the handler that decides which tools a caller gets. It takes [`Tools`] and any other
@@ -51,16 +56,16 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
     /// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").provider(tools_for);
     /// ```
     pub fn provider<H: Handler<T, S>, T: 'static>(self, provider: H) -> Self {
-        Self { settings: self.settings.provided(), manifest: get(provider.clone()), gate: any(provider) }
+        Self { settings: self.settings.provided(), manifest: get(provider.clone()), gate: any(provider), ..self }
     }
 
     /// Serves the manifest and the MCP endpoint only to callers for whom the extractor `E` succeeds.
-    /// With a [`provider`](Self::provider), take `E` there instead.
+    /// Several requirements all apply, in order and before the [`provider`](Self::provider).
     ///
     /// An extractor that never fails, such as an enum with a variant for guests, keeps nobody out. Use
     /// [`require_if`](Self::require_if) for that.
     pub fn require<E: FromRequestParts<S> + Send + 'static>(self) -> Self {
-        self.provider(|_: E, tools: Tools| async { Manifest::new(tools) })
+        self.require_if(|_: &E| true)
     }
 
     /// Like [`require`](Self::require), but `E` must also pass a test. Any other caller gets 401.
@@ -75,13 +80,11 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
     /// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").require_if(|auth: &Extension<Auth>| matches!(**auth, Auth::User(_)));
     /// ```
     pub fn require_if<E: FromRequestParts<S> + Send + 'static>(
-        self,
+        mut self,
         is_allowed: impl Fn(&E) -> bool + Clone + Send + Sync + 'static,
     ) -> Self {
-        self.provider(move |extracted: E, tools: Tools| {
-            let is_allowed = is_allowed(&extracted);
-            async move { is_allowed.then(|| Manifest::new(tools)).ok_or((StatusCode::UNAUTHORIZED, NOT_ALLOWED)) }
-        })
+        self.requirements.push(Requirement::new(is_allowed));
+        Self { settings: self.settings.behind_auth(), ..self }
     }
 
     /// Adds the selected operations of an OpenAPI document as tools.
@@ -94,10 +97,15 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
 
     /// Our own routes, and the settings that go with them.
     pub(crate) fn into_routes(self) -> (Vec<(String, MethodRouter<S>)>, Settings) {
-        let routes = self.settings.routes().into_iter();
-        let routes =
-            routes.map(|route| (route.path, if route.any_method { &self.gate } else { &self.manifest }.clone()));
-        (routes.collect(), self.settings)
+        let mut routes = Vec::new();
+        for route in self.settings.routes() {
+            let mut provider = if route.any_method { self.gate.clone() } else { self.manifest.clone() };
+            for requirement in self.requirements.iter().rev() {
+                provider = requirement.clone().guard(provider);
+            }
+            routes.push((route.path, provider));
+        }
+        (routes, self.settings)
     }
 }
 

@@ -1,10 +1,10 @@
 //! The notes that our routers take, because Axum's cannot list their routes.
 
-use std::any::type_name;
-
 use axum::routing::MethodFilter;
 use webmcp_core::__private::Descriptor;
 use webmcp_core::adapter::Settings;
+
+use crate::layers::AppliedLayer;
 
 /// Names a handler's type. An edit to a handler recompiles all code that is generic over its type, so
 /// this is a pointer to `type_name`, and generates no code of ours.
@@ -14,8 +14,8 @@ pub(crate) type TypeName = fn() -> &'static str;
 pub(crate) struct Record {
     /// The full path, or for anything but a route the prefix, which is empty at the root.
     pub(crate) path: String,
-    /// The type names of the layers around it, innermost first.
-    pub(crate) layers: Vec<&'static str>,
+    /// The layers around it, innermost first.
+    pub(crate) layers: Vec<AppliedLayer>,
     pub(crate) what: What,
 }
 
@@ -73,18 +73,19 @@ impl Record {
     }
 }
 
-pub(crate) fn add_layer<L>(records: &mut [Record]) {
-    records.iter_mut().for_each(|record| record.layers.push(type_name::<L>()));
+pub(crate) fn add_layer<L: 'static>(records: &mut [Record]) {
+    let layer = AppliedLayer::new::<L>();
+    records.iter_mut().for_each(|record| record.layers.push(layer));
 }
 
 /// `handler.layer(..)` hides the handler in a `Layered<L, H, ..>` whose fields are private, so only
 /// the type's name still shows it. Were that to change, the handler would be reported as unmounted.
-fn unwrap_layered(mut name: &'static str) -> (&'static str, Vec<&'static str>) {
+fn unwrap_layered(mut name: &'static str) -> (&'static str, Vec<AppliedLayer>) {
     let mut layers = Vec::new();
     while let Some((layer, rest)) = name.strip_prefix("axum::handler::Layered<").and_then(first_argument)
         && let Some((handler, _)) = first_argument(rest)
     {
-        layers.push(layer);
+        layers.push(AppliedLayer::on_handler(layer));
         name = handler;
     }
     (name, layers)

@@ -6,23 +6,23 @@ use axum::body::Body;
 use axum::extract::{MatchedPath, Request};
 use axum::http::header::ALLOW;
 use futures_util::FutureExt;
-use tower_service::Service;
-use webmcp_core::adapter::{Routes, Template};
+use webmcp_core::adapter::{Middleware, Routes, Template};
 
-use crate::confine::Probe;
+use crate::confine::{App, Probe};
+use crate::layers::AppliedLayer;
 use crate::record::{Record, What};
 
 /// What the finished app can tell about its routes.
 pub(crate) struct RouteMap<'a> {
-    confined: &'a axum::Router,
+    app: &'a App,
     routes: HashMap<&'a str, Vec<&'a Record>>,
     foreign: Vec<&'a Record>,
-    list_layers: &'a [&'static str],
+    list_layers: &'a [AppliedLayer],
 }
 
 impl<'a> RouteMap<'a> {
-    pub(crate) fn new(confined: &'a axum::Router, records: &'a [Record]) -> Self {
-        let mut map = Self { confined, routes: HashMap::new(), foreign: Vec::new(), list_layers: &[] };
+    pub(crate) fn new(app: &'a App, records: &'a [Record]) -> Self {
+        let mut map = Self { app, routes: HashMap::new(), foreign: Vec::new(), list_layers: &[] };
         for record in records {
             match record.what {
                 What::Route { .. } => map.routes.entry(&record.path).or_default().push(record),
@@ -36,7 +36,7 @@ impl<'a> RouteMap<'a> {
 
     fn probe(&self, method: &str, path: &str) -> Option<Template> {
         let probe = Request::builder().method(method).uri(path).extension(Probe).body(Body::empty()).ok()?;
-        let Ok(response) = self.confined.clone().call(probe).now_or_never()?;
+        let Ok(response) = self.app.send_confined(probe).now_or_never()?;
         // Axum adds `Allow` when the path has a route, but not for this method.
         let matched = response.extensions().get::<MatchedPath>().filter(|_| !response.headers().contains_key(ALLOW))?;
         Template::parse(matched.as_str()).ok()
@@ -53,13 +53,14 @@ impl Routes for RouteMap<'_> {
         self.probe("GET", path)
     }
 
-    fn layers_beyond_list(&self, method: &str, path: &Template) -> Vec<&'static str> {
+    fn middleware_beyond_list(&self, method: &str, path: &Template) -> Vec<Middleware> {
         let serves =
             |record: &&&Record| matches!(&record.what, What::Route { methods, .. } if methods.contains(&method));
         let own = self.routes.get(path.source()).and_then(|records| records.iter().find(serves));
         let around = self.foreign.iter().filter(|record| path.source().starts_with(&record.path));
         let layers =
             own.or_else(|| around.max_by_key(|record| record.path.len())).into_iter().flat_map(|record| &record.layers);
-        layers.filter(|layer| !self.list_layers.contains(layer)).copied().collect()
+        let beyond_list = layers.filter(|layer| !self.list_layers.iter().any(|other| layer.is_same_as(other)));
+        beyond_list.map(|layer| Middleware::Layer(layer.type_name)).collect()
     }
 }

@@ -9,7 +9,7 @@ use tower_service::Service;
 use webmcp_core::SetupError;
 use webmcp_core::adapter::{Setup, Site};
 
-use crate::confine::{App, confine};
+use crate::confine::App;
 use crate::finished::Finished;
 use crate::input::FRAMEWORK;
 use crate::record::What;
@@ -18,10 +18,8 @@ use crate::router::Router;
 
 /// Builds and checks the app's tools, and wraps the app so that it serves them.
 ///
-/// This comes after every layer, because an MCP call is to pass through them all.
-///
-/// **Wrap no layer round what this returns.** It would see a call only as `POST /mcp`, so one that
-/// guards `/admin` would not guard the tools there. Give such a layer to [`finish_with`].
+/// This comes after every layer, because an MCP call is to pass through them all. To wrap the whole router in
+/// a layer, use [`finish_with`].
 pub fn finish(app: Router) -> Result<Finished, SetupError> {
     start(app).map(|(site, app)| Finished::new(site, app))
 }
@@ -29,7 +27,7 @@ pub fn finish(app: Router) -> Result<Finished, SetupError> {
 /// Like [`finish`], for an app that is wrapped from outside, as in `layer.layer(router)`.
 ///
 /// The layer runs before routing, for ordinary requests and for both passes of a call. For several,
-/// pass a tuple or a `ServiceBuilder`. It is applied twice, so share any state that it counts with.
+/// pass a tuple or a `ServiceBuilder`.
 ///
 /// ```
 /// use axum::extract::Request;
@@ -49,9 +47,8 @@ where
     L::Service: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send + 'static>,
     L::Service: Clone + Send + Sync + 'static,
 {
-    let (site, App { plain, confined, .. }) = start(app)?;
-    let wrap = |router| axum::Router::new().fallback_service(layer.layer(router));
-    Ok(Finished::new(site, App { plain: wrap(plain), confined: wrap(confined), is_wrapped: true }))
+    let (site, app) = start(app)?;
+    Ok(Finished::new(site, app.wrap(&layer)))
 }
 
 fn start(app: Router) -> Result<(Site, App), SetupError> {
@@ -75,8 +72,7 @@ fn start(app: Router) -> Result<(Site, App), SetupError> {
         }
     }
     // This turns each handler into a service now, rather than for every request.
-    let plain = app.native.with_state(());
-    let confined = confine(plain.clone());
-    let site = setup.finish(&RouteMap::new(&confined, &app.records))?;
-    Ok((site, App { plain, confined, is_wrapped: false }))
+    let finished = App::new(app.native.with_state(()));
+    let site = setup.finish(&RouteMap::new(&finished, &app.records))?;
+    Ok((site, finished))
 }

@@ -35,4 +35,4 @@ pub use crate::declare::Framework;
 pub use crate::http::Message;
 pub use crate::http::header::TOOL_HEADER;
 pub use crate::http::template::Template;
-pub use crate::site::{OwnRoute, Routes, Settings, Setup, Site, Visit};
+pub use crate::site::{Middleware, OwnRoute, Routes, Settings, Setup, Site, Visit};

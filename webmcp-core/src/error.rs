@@ -27,6 +27,12 @@ impl SetupError {
         Self::new(vec![Problem::of_app(message)])
     }
 
+    /// Takes the name of each tool with what is wrong with it.
+    #[doc(hidden)]
+    pub fn of_tools(errors: Vec<(&str, String)>) -> Self {
+        Self::new(errors.into_iter().map(|(tool, message)| Problem::of_tool(tool, message)).collect())
+    }
+
     /// The problems, of which there is at least one.
     pub fn problems(&self) -> &[Problem] {
         &self.problems

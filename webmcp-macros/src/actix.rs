@@ -19,6 +19,7 @@ pub(crate) struct Route {
     name: Option<String>,
     /// Whether it has guards besides its method.
     guarded: bool,
+    has_middleware: bool,
 }
 
 fn name(attribute: &Attribute) -> String {
@@ -57,7 +58,7 @@ pub(crate) fn routes(function: &ItemFn) -> Result<Vec<Route>> {
 
 fn parse_route(macro_name: &str, input: ParseStream<'_>) -> Result<Route> {
     let path = input.parse().map_err(|error| Error::new(error.span(), "expected the route's path as a string"))?;
-    let mut route = Route { methods: Vec::new(), path, name: None, guarded: false };
+    let mut route = Route { methods: Vec::new(), path, name: None, guarded: false, has_middleware: false };
     if macro_name != "route" {
         route.methods.push(macro_name.to_ascii_uppercase());
     }
@@ -70,6 +71,7 @@ fn parse_route(macro_name: &str, input: ParseStream<'_>) -> Result<Route> {
             route.name = Some(syn::parse2::<LitStr>(quote!(#value))?.value());
         }
         route.guarded |= key.is_ident("guard") || key.is_ident("guard_obj");
+        route.has_middleware |= key.is_ident("wrap");
     }
     Ok(route)
 }
@@ -84,10 +86,10 @@ pub(crate) fn wrap(krate: &Ident, mut function: ItemFn, routes: &[Route]) -> Tok
     }
     let name = &function.sig.ident;
     let docs = function.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
-    let routes = routes.iter().flat_map(|Route { methods, path, name: given, guarded }| {
+    let routes = routes.iter().flat_map(|Route { methods, path, name: given, guarded, has_middleware }| {
         let name = given.clone().unwrap_or_else(|| name.to_string());
         methods.iter().map(move |method| {
-            quote!(::#krate::__private::Registered { method: #method, path: #path, name: ::core::option::Option::Some(#name), guarded: #guarded })
+            quote!(::#krate::__private::Registered { method: #method, path: #path, name: ::core::option::Option::Some(#name), guarded: #guarded, has_middleware: #has_middleware })
         })
     });
     // It is public whatever the function was, as Actix's own struct is.

@@ -15,7 +15,7 @@ use webmcp_actix::{Caller, OpenApi, Tool, WebMcp, finish, reads, webmcp_tool};
 use crate::support::{assert_fails, assert_refused, entry, inputs, success};
 
 fn webmcp() -> WebMcp {
-    WebMcp::new().page("/agent").mcp("/mcp")
+    WebMcp::new().page("/agent").mcp("/mcp").public_tool_list()
 }
 
 type Hits = Data<AtomicU32>;
@@ -182,30 +182,31 @@ async fn middleware_may_answer_in_place_of_the_handler() {
 
 #[actix_web::test]
 async fn a_default_service_may_not() {
+    type Routes = fn(&mut web::ServiceConfig) -> &mut web::ServiceConfig;
     fn closed() -> actix_web::Scope {
         web::scope("/v1").guard(guard::Header("x-key", "1")).service(resource("/a").get(listed))
     }
 
-    let places: [fn(&mut web::ServiceConfig) -> &mut web::ServiceConfig; 6] = [
-        |config| config.service(closed()),
-        |config| config.service(web::scope("/api").service(closed())),
-        |config| config.service((closed(), web::scope("/v1"))),
-        |config| config.service((closed(), web::resource("/v1/{any}").to(HttpResponse::Ok))),
-        |config| config.service((web::scope(""), resource("/a").get(listed))),
-        |config| {
-            let keyed = routing::get().guard(guard::Header("x-key", "1")).to(listed);
-            config.service(resource("/a").route(keyed).default_service(web::to(HttpResponse::Ok)))
-        },
+    let places: [(Routes, &str); 6] = [
+        (|config| config.service(closed()), "nothing was run"),
+        (|config| config.service(web::scope("/api").service(closed())), "did not run"),
+        (|config| config.service((closed(), web::scope("/v1"))), "did not run"),
+        (|config| config.service((closed(), web::resource("/{any:.*}").to(HttpResponse::Ok))), "did not run"),
+        (|config| config.service((web::scope(""), resource("/a").get(listed))), "did not run"),
+        (
+            |config| {
+                let keyed = routing::get().guard(guard::Header("x-key", "1")).to(listed);
+                config.service(resource("/a").route(keyed).default_service(web::to(HttpResponse::Ok)))
+            },
+            "nothing was run",
+        ),
     ];
-    for place in places {
+    for (place, cause) in places {
         let app = App::new()
             .service(webmcp())
             .configure(|config| _ = place(config))
             .default_service(web::to(HttpResponse::Ok));
-        assert_fails(
-            &finish(app).start().await.unwrap().call_tool("listed", json!({}), &Caller::new()).await,
-            "did not run",
-        );
+        assert_fails(&finish(app).start().await.unwrap().call_tool("listed", json!({}), &Caller::new()).await, cause);
     }
 }
 

@@ -65,7 +65,7 @@ fn theirs(config: &mut actix_web::web::ServiceConfig) {
 async fn every_way_of_routing_gives_a_tool_and_serves_as_before() {
     let app = || {
         App::new()
-            .service(WebMcp::new().mcp("/mcp"))
+            .service(WebMcp::new().mcp("/mcp").public_tool_list())
             .data_factory(async || Ok::<_, ()>(1))
             .external_resource("home", "https://app.example")
             .route("/app", get().to(on_app))
@@ -98,7 +98,9 @@ async fn every_way_of_routing_gives_a_tool_and_serves_as_before() {
 
 #[actix_web::test]
 async fn our_routes_go_into_actixs_own_app() {
-    let app = actix_web::App::new().service(WebMcp::new().mcp("/mcp")).configure(|config| routes(&mut config.into()));
+    let app = actix_web::App::new()
+        .service(WebMcp::new().mcp("/mcp").public_tool_list())
+        .configure(|config| routes(&mut config.into()));
     let app = finish(app).start().await.unwrap();
     assert_eq!(success(app.call_tool("in_scope", json!({}), &Caller::new()).await), "in_scope");
     assert_fails(&app.call_tool("on_app", json!({}), &Caller::new()).await, "no tool");

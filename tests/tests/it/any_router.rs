@@ -9,7 +9,7 @@ use tower::ServiceExt;
 use webmcp_axum::routing::get;
 use webmcp_axum::{Caller, Finished, OpenApi, Router, WebMcp, finish, finish_with};
 
-use crate::support::{assert_fails, assert_refused, entry, rpc, success, webmcp};
+use crate::support::{assert_fails, assert_refused, entry, success, webmcp};
 
 mod plain {
     use super::*;
@@ -96,9 +96,7 @@ async fn routes_come_from_the_documents_of_utoipa_and_aide() {
 #[tokio::test]
 async fn a_finished_app_serves_as_a_router() {
     let router = finish(plain::app(webmcp())).unwrap().into_router();
-    let reply = rpc(router.clone(), "tools/call", json!({ "name": "show", "arguments": { "id": 7 } })).await;
-    assert_eq!(reply["result"]["content"][0]["text"], "item 7");
-    for (path, status) in [("/agent", 200), ("/v1/items/7", 200), ("/nowhere", 404)] {
+    for (path, status) in [("/agent", 200), ("/agent/manifest.json", 200), ("/v1/items/7", 200), ("/nowhere", 404)] {
         assert_eq!(
             router.clone().oneshot(Request::get(path).body(Body::empty()).unwrap()).await.unwrap().status(),
             status
@@ -125,7 +123,12 @@ async fn a_layer_round_the_router_guards_calls_too() {
     assert_fails(&show(4).await, "nothing was run");
     assert_fails(&show(5).await, "dropped the request's extensions");
     assert_eq!(
-        app.clone().oneshot(Request::get("/v1/items/1").body(Body::empty()).unwrap()).await.unwrap().status(),
+        app.clone()
+            .into_service()
+            .oneshot(Request::get("/v1/items/1").body(Body::empty()).unwrap())
+            .await
+            .unwrap()
+            .status(),
         403
     );
 }

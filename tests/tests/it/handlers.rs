@@ -236,7 +236,7 @@ async fn a_finished_app_may_be_nested_in_another() {
     let inner = finish(
         Router::new().route("/places/{id}", webmcp_axum::routing::put(place)).route("/places/all", get(async || "all")),
     );
-    let outer = axum::Router::new().nest_service("/v1", inner);
+    let outer = axum::Router::new().nest_service("/v1", inner.into_service());
     for (id, expected) in [("5", "PUT 5"), ("all", "nothing was run")] {
         let message = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": "place", "arguments": { "id": id } } });
         let request = Request::post("/v1/mcp")

@@ -78,7 +78,10 @@ async fn on_axum_middleware_and_a_provider_share_what_has_the_same_key() {
         assert_eq!(success(app.call_tool("whoami", json!({}), &caller(token)).await), user);
         assert_eq!(store.take(), looked_up);
     }
-    app.oneshot(Request::get("/me").header("x-token", "ada").body(Body::empty()).unwrap()).await.unwrap();
+    app.into_service()
+        .oneshot(Request::get("/me").header("x-token", "ada").body(Body::empty()).unwrap())
+        .await
+        .unwrap();
     assert_eq!(store.take(), "ada");
 }
 

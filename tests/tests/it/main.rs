@@ -5,6 +5,7 @@ mod actix_imports;
 mod any_router;
 mod catalogue;
 mod functions;
+mod guards;
 mod handlers;
 mod hints;
 mod layers;

@@ -151,9 +151,33 @@ async fn a_report_can_have_words() {
         .header("content-type", "application/json")
         .header("accept", "text/event-stream");
     let app = finish(Router::new().route("/work", get(work)));
-    let response = tower::ServiceExt::oneshot(app, request.body(message).unwrap()).await.unwrap();
+    let response = tower::ServiceExt::oneshot(app.into_service(), request.body(message).unwrap()).await.unwrap();
     let events = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap();
     let first = str::from_utf8(&events).unwrap().lines().next().unwrap().strip_prefix("data: ").unwrap();
     let expected = json!({ "progressToken": "t", "progress": 1, "message": "Half way." });
     assert_eq!(serde_json::from_str::<Value>(first).unwrap()["params"], expected);
+}
+
+#[tokio::test]
+async fn a_tool_for_a_view_alone_is_kept_from_the_model() {
+    let refresh = Tool::request("refresh_chart", "GET /").meta(json!({ "ui": { "visibility": ["app"] } }));
+    let webmcp = webmcp().tool_search().tool(refresh).tool(Tool::request("show_chart", "GET /"));
+    let app = webmcp_axum::finish(Router::new().route("/", get("data")).webmcp(webmcp)).unwrap();
+    let caller = Caller::new();
+
+    let listed = app.mcp_request("tools/list", json!({}), &caller).await.unwrap();
+    assert_eq!(listed["tools"][0]["_meta"]["ui"]["visibility"], json!(["app"]));
+    assert_eq!(app.call_tool("refresh_chart", json!({}), &caller).await.text(), "data");
+    for query in ["chart", "refresh_chart"] {
+        let found = app.call_tool("search_tools", json!({ "query": query }), &caller).await;
+        assert!(found.text().contains("show_chart") && !found.text().contains("refresh_chart"), "{found:?}");
+    }
+    for relay in ["call_tool", "call_read_only_tool"] {
+        let result = app.call_tool(relay, json!({ "name": "refresh_chart" }), &caller).await;
+        assert!(result.text().starts_with("There is no tool"), "{result:?}");
+    }
+    let request = axum::extract::Request::get("/agent/manifest.json").body(axum::body::Body::empty()).unwrap();
+    let manifest = tower::ServiceExt::oneshot(app.into_service(), request).await.unwrap();
+    let manifest = axum::body::to_bytes(manifest.into_body(), usize::MAX).await.unwrap();
+    assert!(!String::from_utf8_lossy(&manifest).contains("refresh_chart"));
 }

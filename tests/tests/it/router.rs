@@ -38,7 +38,7 @@ async fn forbid(_: Response) -> StatusCode {
 async fn answer(app: &Finished, route: &str) -> String {
     let (method, path) = route.split_once(' ').unwrap();
     let request = Request::builder().method(method).uri(path).body(Body::empty()).unwrap();
-    let (head, body) = app.clone().oneshot(request).await.unwrap().into_parts();
+    let (head, body) = app.clone().into_service().oneshot(request).await.unwrap().into_parts();
     format!("{} {}", head.status.as_u16(), str::from_utf8(&to_bytes(body, 1000).await.unwrap()).unwrap())
 }
 
@@ -166,7 +166,7 @@ async fn the_gate_sees_the_whole_head_and_gives_none_of_it_back() {
         .header("mcp-method", "ping")
         .extension("secret");
     let ping = Body::from(json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" }).to_string());
-    let (head, _) = app.oneshot(request.body(ping).unwrap()).await.unwrap().into_parts();
+    let (head, _) = app.into_service().oneshot(request.body(ping).unwrap()).await.unwrap().into_parts();
     assert_eq!((head.status, head.extensions.len()), (StatusCode::OK, 0));
     assert_eq!(head.headers.keys().collect::<Vec<_>>(), ["content-type"]);
 }

@@ -182,7 +182,8 @@ fn the_mount_is_checked() {
         &[&["`x-api-KEY` holds the caller's API key"]],
     );
     assert_refused(with(webmcp().origin_trial("a\nb")), &[&["origin_trial"]]);
-    assert_refused(with(webmcp().require::<RawQuery>().require::<RawQuery>()), &[&["keep one provider"]]);
+    let provider = async |tools: Tools| Manifest::new(tools);
+    assert_refused(with(webmcp().provider(provider).provider(provider)), &[&["keep one provider"]]);
 }
 
 #[test]

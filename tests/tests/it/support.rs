@@ -1,10 +1,7 @@
-use std::convert::Infallible;
-
 use axum::body::{Body, to_bytes};
 use axum::extract::Request;
-use axum::response::Response;
 use serde_json::{Value, json};
-use tower::{Service, ServiceExt};
+use tower::ServiceExt;
 use webmcp_axum::{Catalogue, Finished, Router, SetupError, ToolResult, WebMcp};
 
 pub(crate) fn webmcp() -> WebMcp {
@@ -16,15 +13,11 @@ pub(crate) fn finish(router: Router) -> Finished {
 }
 
 /// The reply to a request in revision 2025-11-25.
-pub(crate) async fn rpc(
-    app: impl Service<Request, Response = Response, Error = Infallible>,
-    method: &str,
-    params: Value,
-) -> Value {
+pub(crate) async fn rpc(app: Finished, method: &str, params: Value) -> Value {
     let message = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
     let request =
         Request::post("/mcp").header("content-type", "application/json").header("mcp-protocol-version", "2025-11-25");
-    let response = app.oneshot(request.body(Body::from(message.to_string())).unwrap()).await.unwrap();
+    let response = app.into_service().oneshot(request.body(Body::from(message.to_string())).unwrap()).await.unwrap();
     serde_json::from_slice(&to_bytes(response.into_body(), usize::MAX).await.unwrap()).unwrap()
 }
 

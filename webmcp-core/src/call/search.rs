@@ -56,7 +56,7 @@ pub(super) fn relay<'t, 'a>(
     arguments: &Arguments<'a>,
 ) -> Result<(&'t Tool, Cow<'a, str>), String> {
     let name = required_text(arguments, "name", "arguments")?;
-    let Some(tool) = tools.get(&name).filter(|tool| tool.is_on(tools.surface())) else {
+    let Some(tool) = tools.get(&name).filter(|tool| tool.is_on(tools.surface()) && tool.0.roles.is_for_model()) else {
         return Err(format!("There is no tool `{}`. Find one with `{}`.", excerpt(&name), search.find.name()));
     };
     if caller.is(&search.read) && !search.caller_of(tool).is(caller) {

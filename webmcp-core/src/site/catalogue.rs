@@ -5,6 +5,7 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use super::routes::Middleware;
 use crate::browser::manifest::Entry;
 use crate::error::{Problem, short_type};
 use crate::mcp::listed_size;
@@ -41,7 +42,7 @@ pub(crate) struct Listed {
     /// The extractors that give no inputs.
     pub(crate) context_extractors: Vec<&'static str>,
     /// The layers on its route that do not cover the tool list.
-    pub(crate) layers: Vec<&'static str>,
+    pub(crate) layers: Vec<Middleware>,
     /// Whether it was discovered, so that nothing shows that its handler is the one on its route.
     pub(crate) is_route_on_trust: bool,
     /// What selects the OpenAPI operation that it came from.
@@ -138,7 +139,7 @@ impl Serialize for Listed {
             result: self.tool.plan().map(|plan| plan.shaping.choices()).unwrap_or_default(),
             size: listed_size(&self.tool),
             context: self.context_extractors.iter().copied().map(short_type).collect(),
-            layers_beyond_list: self.layers.iter().copied().map(short_type).collect(),
+            layers_beyond_list: self.layers.iter().map(ToString::to_string).collect(),
         };
         // Raw JSON means something only to serde_json, and snapshots are often in other formats.
         serde_json::to_value(fields).map_err(serde::ser::Error::custom)?.serialize(serializer)
@@ -197,7 +198,7 @@ impl fmt::Display for Listed {
             ("only on", tool.only.iter().map(|surface| surface.as_str().to_owned()).collect()),
             ("tags", tool.tags.clone()),
             ("context", self.context_extractors.iter().copied().map(short_type).collect()),
-            ("layers that the tool list is not behind", self.layers.iter().copied().map(short_type).collect()),
+            ("layers that the tool list is not behind", self.layers.iter().map(ToString::to_string).collect()),
             (
                 "size",
                 tool.roles.is_callable.then(|| format!("{} bytes", listed_size(&self.tool))).into_iter().collect(),

@@ -158,7 +158,7 @@ impl<'a, R: Routes> Collector<'a, R> {
 
     fn add_request(&mut self, mut tool: ToolBuilder, method: &str, template: Template) -> Result<(), Vec<Problem>> {
         tool.shaping.inherit(&self.shaping);
-        let layers = self.routes.layers_beyond_list(method, &template);
+        let layers = self.routes.middleware_beyond_list(method, &template);
         let context_extractors = tool.inputs.context_extractors.iter().map(|(name, _)| *name).collect();
         let doubts = tool.doubts();
         self.list(

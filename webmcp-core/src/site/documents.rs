@@ -55,7 +55,7 @@ impl<R: Routes> Collector<'_, R> {
         let listings: Vec<_> = routed
             .iter()
             .map(|(Selected { key, may_skip, .. }, (method, template))| {
-                (key.clone(), *may_skip, self.routes.layers_beyond_list(method, template))
+                (key.clone(), *may_skip, self.routes.middleware_beyond_list(method, template))
             })
             .collect();
         let contents = reading.contents.clone();

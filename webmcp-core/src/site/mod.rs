@@ -17,7 +17,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use self::catalogue::Catalogue;
-pub use self::routes::Routes;
+pub use self::routes::{Middleware, Routes};
 pub use self::settings::{OwnRoute, Settings};
 pub use self::setup::Setup;
 pub use self::shared::NOT_ALLOWED;

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use super::catalogue::{Catalogue, Listed};
+use super::routes::Middleware;
 use super::settings::Settings;
-use crate::error::{Problem, short_type};
+use crate::error::Problem;
 use crate::schema::shape::{ANY, Kind};
 use crate::schema::{MAX_SCHEMA_BYTES, has_property};
 use crate::tool::{Encoding, Place, Style, Tool, is_argument_name, portable_name};
@@ -47,15 +48,8 @@ pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: 
     if settings.strict {
         problems.extend(catalogue.unmounted.iter().map(|name| unmounted(name, framework)));
     }
-    if !settings.public_tool_list
-        && settings.providers == 0
-        && let Some(layer) = layer_on_every_route(catalogue)
-    {
-        problems.push(Problem::of_app(format!(
-            "the layer `{}` covers every tool but not the list of tools, so anyone could read that list; mount \
-             `WebMcp` before the layer, or give it `require` or a `provider`, or declare `.public_tool_list()`",
-            short_type(layer)
-        )));
+    if !settings.is_list_access_decided && settings.providers == 0 {
+        problems.extend(unguarded_list(catalogue));
     }
 }
 
@@ -159,11 +153,33 @@ fn cut_schemas(catalogue: &Catalogue) -> Option<Problem> {
     Some(Problem::of_tool(first.name(), message))
 }
 
-/// Such a layer is usually the app's auth, written one line too early.
-fn layer_on_every_route(catalogue: &Catalogue) -> Option<&'static str> {
-    let mut routed = catalogue.tools.iter().filter(|listed| listed.tool.route().is_some());
-    let first = routed.next()?;
-    first.layers.iter().copied().find(|layer| routed.clone().all(|listed| listed.layers.contains(layer)))
+/// Finds middleware that may be the app's auth, and that the list of tools is not behind.
+fn unguarded_list(catalogue: &Catalogue) -> Option<Problem> {
+    let routed: Vec<&Listed> = catalogue.tools.iter().filter(|listed| listed.tool.route().is_some()).collect();
+    let scoped = routed.iter().find_map(|listed| {
+        listed.layers.iter().find_map(|middleware| match middleware {
+            Middleware::Scope(prefix) => Some((listed.tool.name(), prefix)),
+            Middleware::Layer(_) => None,
+        })
+    });
+    let cause = if let Some((tool, prefix)) = scoped {
+        format!(
+            "the tool `{tool}` is in the scope \"{prefix}\", which may have auth middleware, but `WebMcp` is not, so \
+             anyone could read the list of tools; register `WebMcp` in that scope"
+        )
+    } else if routed.iter().all(|listed| !listed.layers.is_empty()) {
+        let layer = routed.first()?.layers.last()?;
+        format!(
+            "middleware such as `{layer}` covers every tool but not the list of tools, so anyone could read that \
+             list; mount `WebMcp` inside that middleware"
+        )
+    } else {
+        return None;
+    };
+    Some(Problem::of_app(format!(
+        "{cause}, or give it `require` or a `provider`. If your auth covers `WebMcp` already, as when it wraps the \
+         whole app, declare `.behind_auth()`. If anyone may read the list, declare `.public_tool_list()`"
+    )))
 }
 
 fn unmounted(name: &str, framework: &str) -> Problem {

@@ -1,3 +1,6 @@
+use std::fmt;
+
+use crate::error::short_type;
 use crate::http::template::Template;
 
 /// What an adapter can tell about the finished app's routes.
@@ -11,8 +14,26 @@ pub trait Routes {
         None
     }
 
-    /// The type names of the layers on a route that do not also cover the tool list.
-    fn layers_beyond_list(&self, _method: &str, _path: &Template) -> Vec<&'static str> {
+    /// Returns the middleware on a route that does not also cover the list of tools.
+    fn middleware_beyond_list(&self, _method: &str, _path: &Template) -> Vec<Middleware> {
         Vec::new()
+    }
+}
+
+/// Something that runs before a tool's handler, and so may be the app's auth.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Middleware {
+    /// A layer that is known to be there, with the name of its type.
+    Layer(&'static str),
+    /// A scope that may have middleware, with its prefix.
+    Scope(String),
+}
+
+impl fmt::Display for Middleware {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Layer(type_name) => f.write_str(&short_type(type_name)),
+            Self::Scope(prefix) => write!(f, "any on the scope \"{prefix}\""),
+        }
     }
 }

@@ -27,7 +27,8 @@ pub struct Settings {
     /// Whether the secret for sealing is too short to be one.
     pub(crate) is_secret_weak: bool,
     pub(crate) strict: bool,
-    pub(crate) public_tool_list: bool,
+    /// Whether the app has said that the list of tools is public, or that it is behind auth.
+    pub(crate) is_list_access_decided: bool,
     pub(crate) providers: usize,
     /// The modules whose handlers say their own routes, each with the prefix of those.
     pub(crate) discovered: Vec<(String, String)>,
@@ -263,10 +264,15 @@ setters! {
         self.strict = true;
     }
 
-    /// Declares that the list of tools is meant to lie outside a layer that covers all of them.
-    ///
-    /// Only on Axum can such a layer be seen, so elsewhere this changes nothing.
+    /// Declares that anybody may read the list of tools, although the tools' routes may have auth of their own.
     fn public_tool_list(self) {
-        self.public_tool_list = true;
+        self.is_list_access_decided = true;
+    }
+
+    /// Declares that the app's auth middleware covers `WebMcp` too, where start-up cannot see that.
+    ///
+    /// Use it when the auth wraps the whole Actix `App`, or is the layer of `finish_with`. It adds no check of its own.
+    fn behind_auth(self) {
+        self.is_list_access_decided = true;
     }
 }

@@ -182,7 +182,7 @@ impl Setup {
             ));
         }
         if settings.providers > 1 {
-            self.problem("`provider` and `require` are used more than once between them; keep one provider, and give it each extractor");
+            self.problem("`provider` is called more than once; keep one provider, and give it each extractor");
         }
         for name in settings.api_key_headers.iter().filter(|name| !is_header_name(name)) {
             self.problem(format!("`api_key_header(\"{name}\")` is not a header name; correct it"));

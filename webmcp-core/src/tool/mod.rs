@@ -179,7 +179,10 @@ impl Tool {
     }
 
     pub(crate) fn is_on(&self, surface: Surface) -> bool {
-        self.0.roles.is_callable && self.0.only.is_none_or(|only| only == surface)
+        // An MCP host keeps a view's own tools from its model. A browser would not.
+        self.0.roles.is_callable
+            && self.0.only.is_none_or(|only| only == surface)
+            && (surface == Surface::Mcp || self.0.roles.is_for_model())
     }
 
     /// Whether the two are clones of one tool.

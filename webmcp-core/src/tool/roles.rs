@@ -40,6 +40,15 @@ impl Roles {
     pub(crate) fn view(&self) -> Option<&str> {
         self.meta.get("ui")?["resourceUri"].as_str()
     }
+
+    /// Returns false if only a view may call the tool, because its `ui.visibility` lacks `model` (MCP Apps).
+    pub(crate) fn is_for_model(&self) -> bool {
+        match self.meta.get("ui").map(|ui| &ui["visibility"]) {
+            None | Some(Value::Null) => true,
+            Some(Value::Array(callers)) => callers.iter().any(|caller| caller == "model"),
+            Some(caller) => caller == "model",
+        }
+    }
 }
 
 impl Completer {

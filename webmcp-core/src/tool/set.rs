@@ -223,8 +223,10 @@ impl ToolSet {
         self.offered().filter(|tool| !self.is_listed(tool))
     }
 
+    /// Returns false if agents reach the tool only through tool search. A host must find a view's tools in the list.
     pub(crate) fn is_listed(&self, tool: &Tool) -> bool {
-        self.all.search.is_none() || tool.0.pinned || self.added.iter().any(|added| added.is(tool))
+        let belongs_to_view = || tool.0.roles.view().is_some() || !tool.0.roles.is_for_model();
+        self.all.search.is_none() || tool.0.pinned || belongs_to_view() || self.added.iter().any(|added| added.is(tool))
     }
 
     /// The offered tools that match a query, best first.
@@ -235,7 +237,7 @@ impl ToolSet {
         positions
             .filter(|position| self.has(*position))
             .map(|position| &self.all.tools[position])
-            .filter(|tool| tool.is_on(self.surface))
+            .filter(|tool| tool.is_on(self.surface) && tool.0.roles.is_for_model())
     }
 
     pub(crate) fn terms(&self) -> &Terms {

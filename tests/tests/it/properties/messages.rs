@@ -98,7 +98,7 @@ async fn mangled_messages_get_sound_answers() {
                 .header("mcp-method", "tools/call")
                 .header("mcp-name", "echo");
         }
-        let response = app.clone().oneshot(request.body(Body::from(body)).unwrap()).await.unwrap();
+        let response = app.clone().into_service().oneshot(request.body(Body::from(body)).unwrap()).await.unwrap();
         let status = response.status().as_u16();
         let body = to_bytes(response.into_body(), usize::MAX).await.unwrap();
         assert!(matches!(status, 200 | 202 | 400 | 404), "{status} for {sent}");

@@ -86,7 +86,7 @@ async fn on_actix_a_call_runs_just_where_its_path_leads() {
         let own = format!("{}{}", prefix.as_deref().unwrap_or_default(), routes[random.usize(..routes.len())]);
 
         let tool = Tool::request("own", format!("GET {own}")).description("Name the route.");
-        let app = App::new().service(webmcp_actix::WebMcp::new().mcp("/m/c/p/m/c/p/x").tool(tool));
+        let app = App::new().service(webmcp_actix::WebMcp::new().mcp("/m/c/p/m/c/p/x").public_tool_list().tool(tool));
         let app = groups.iter().fold(app, |app, (prefix, routes)| {
             let resources = routes.iter().map(|route| {
                 let whole = format!("{}{route}", prefix.as_deref().unwrap_or_default());
@@ -97,7 +97,13 @@ async fn on_actix_a_call_runs_just_where_its_path_leads() {
                 None => resources.fold(app, App::service),
             }
         });
-        let app = webmcp_actix::finish(app).start().await.unwrap();
+        let app = match webmcp_actix::finish(app).start().await {
+            Ok(app) => app,
+            Err(error) => {
+                assert!(error.to_string().contains("would run in its place"), "{error}");
+                continue;
+            }
+        };
 
         let mut outcomes = Vec::new();
         for _ in 0..20 {

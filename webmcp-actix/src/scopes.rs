@@ -1,0 +1,149 @@
+//! What start-up can tell about the scopes that tools are in.
+
+use std::collections::{HashMap, HashSet};
+
+use webmcp_core::adapter::{Middleware, Routes, Template};
+
+use crate::fence::overlap;
+use crate::route_map::{Entry, RouteMap, ScopeId};
+
+/// A scope that was made with this crate's `web::scope`, so that we know what it has.
+pub(crate) struct OwnScope {
+    pub(crate) marker: String,
+    pub(crate) has_middleware: bool,
+}
+
+/// The app's routes, with what our services recorded about them.
+pub(crate) struct AppRoutes<'a> {
+    pub(crate) map: &'a RouteMap,
+    /// The scope that `WebMcp` is registered in.
+    pub(crate) list_scope: Option<ScopeId>,
+    pub(crate) own_scopes: HashMap<ScopeId, OwnScope>,
+    /// The scope of each annotated handler's route, by its method and full path.
+    pub(crate) route_scopes: HashMap<(String, String), Option<ScopeId>>,
+    /// The methods and full paths of the annotated handlers that have middleware of their own.
+    pub(crate) wrapped_routes: HashSet<(String, String)>,
+}
+
+impl<'a> AppRoutes<'a> {
+    pub(crate) fn new(map: &'a RouteMap) -> Self {
+        Self {
+            map,
+            list_scope: None,
+            own_scopes: HashMap::new(),
+            route_scopes: HashMap::new(),
+            wrapped_routes: HashSet::new(),
+        }
+    }
+
+    /// Returns the resources that may be a tool's route. The map holds no methods, so there may be several.
+    fn resources_of(&self, method: &str, path: &Template) -> Vec<&'a Entry> {
+        let known_scope = self.route_scopes.get(&(method.to_owned(), path.source().to_owned()));
+        let pattern = path.pattern();
+        let is_candidate = |entry: &&Entry| {
+            entry.template.pattern() == pattern && known_scope.is_none_or(|scope| *scope == entry.parent)
+        };
+        self.map.with_shape(path).filter(is_candidate).collect()
+    }
+
+    /// Returns the markers of our own scopes that hold a tool's route.
+    pub(crate) fn own_scopes_around(&self, method: &str, path: &Template) -> Vec<String> {
+        // With several candidates, the call may still reach a later one.
+        let innermost = self.resources_of(method, path).last().and_then(|entry| entry.parent);
+        let own_scopes = self.map.enclosing(innermost).filter_map(|scope| self.own_scopes.get(&scope));
+        own_scopes.map(|scope| scope.marker.clone()).collect()
+    }
+
+    /// Returns each route that lies under the prefix of an earlier scope without being in it, with that scope.
+    /// Such a route is reached only when a guard on the scope fails.
+    pub(crate) fn shadowed_routes(&self) -> Vec<(&'a Entry, ScopeId)> {
+        let patterns: Vec<String> = self.map.entries.iter().map(|entry| entry.template.pattern()).collect();
+        let mut shadowed = Vec::new();
+        for (id, scope) in self.map.scopes.iter().enumerate() {
+            for (entry, pattern) in self.map.entries.iter().zip(&patterns).skip(scope.holds.end) {
+                if !entry.is_scope && is_under(pattern, &scope.pattern) {
+                    shadowed.push((entry, id));
+                }
+            }
+        }
+        shadowed
+    }
+
+    /// Describes another handler that could run in place of a tool's, depending on the guard of a scope.
+    pub(crate) fn rival_in_other_scope(
+        &self,
+        method: &str,
+        path: &Template,
+        shadowed: &[(&Entry, ScopeId)],
+    ) -> Option<String> {
+        let resources = self.resources_of(method, path);
+        for &(later, id) in shadowed {
+            let scope = &self.map.scopes[id];
+            let is_inside = resources.iter().any(|own| self.map.enclosing(own.parent).any(|outer| outer == id));
+            // One of our own scopes refuses the calls that its guard turns away.
+            if is_inside && !self.own_scopes.contains_key(&id) && overlap(path, &later.template) {
+                return Some(format!(
+                    "if a guard on the scope \"{}\" fails, the later route `{}` would run in its place; make that \
+                     scope with `webmcp_actix::web::scope`, or move the other route into it",
+                    scope.prefix,
+                    later.template.source()
+                ));
+            }
+            if !is_inside && resources.iter().any(|own| std::ptr::eq(*own, later)) {
+                let mut earlier = self.map.entries[scope.holds.clone()].iter();
+                if let Some(rival) = earlier.find(|entry| !entry.is_scope && overlap(path, &entry.template)) {
+                    return Some(format!(
+                        "the route `{}` in the earlier scope \"{}\" would run in its place; register the tool's \
+                         route first, or move it into that scope",
+                        rival.template.source(),
+                        scope.prefix
+                    ));
+                }
+            }
+        }
+        None
+    }
+}
+
+/// Returns true if every path of the route `pattern` starts with a path of the scope `prefix`.
+fn is_under(pattern: &str, prefix: &str) -> bool {
+    let is_bare_parameter =
+        |segment: &str| segment.starts_with('{') && segment.ends_with('}') && !segment.contains(':');
+    let mut segments = pattern.split('/');
+    prefix.split('/').all(|wanted| {
+        segments.next().is_some_and(|segment| segment == wanted || (is_bare_parameter(wanted) && !segment.is_empty()))
+    })
+}
+
+impl Routes for AppRoutes<'_> {
+    /// Methods are guards, which the map does not hold.
+    fn locate(&self, _method: &str, path: &Template) -> Option<Template> {
+        let mut routes = self.map.with_shape(path).map(|entry| &entry.template);
+        if let Some(exact) = routes.clone().find(|route| route.source() == path.source()) {
+            return Some(exact.clone());
+        }
+        // Routes of one shape may differ in their regexes. Then only the spelling can choose.
+        let first = routes.next()?;
+        routes.all(|other| other.pattern() == first.pattern()).then(|| first.clone())
+    }
+
+    fn taking(&self, path: &str) -> Option<Template> {
+        Template::parse(&self.map.request.resource_map().match_pattern(path)?).ok()
+    }
+
+    fn middleware_beyond_list(&self, method: &str, path: &Template) -> Vec<Middleware> {
+        let mut found = Vec::new();
+        if self.wrapped_routes.contains(&(method.to_owned(), path.source().to_owned())) {
+            found.push(Middleware::Layer("wrap"));
+        }
+        for scope in self.resources_of(method, path).into_iter().flat_map(|entry| self.map.enclosing(entry.parent)) {
+            let holds_list = self.map.enclosing(self.list_scope).any(|outer| outer == scope);
+            let may_have_middleware = self.own_scopes.get(&scope).is_none_or(|own| own.has_middleware);
+            let middleware = Middleware::Scope(self.map.scopes[scope].prefix.clone());
+            if may_have_middleware && !holds_list && !found.contains(&middleware) {
+                found.push(middleware);
+            }
+        }
+        found
+    }
+}

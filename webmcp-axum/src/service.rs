@@ -1,0 +1,118 @@
+//! The service that wraps the app, and takes out the requests that are ours.
+
+use std::convert::Infallible;
+use std::future::ready;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use axum::BoxError;
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::Request;
+use axum::http::header::CONTENT_LENGTH;
+use axum::http::{HeaderName, Method};
+use axum::response::Response;
+use axum::routing::future::RouteFuture;
+use futures_util::FutureExt;
+use futures_util::future::Either;
+use tower_service::Service;
+use webmcp_core::adapter::{Site, TOOL_HEADER, Visit};
+
+use crate::confine::App;
+use crate::exchange::{Incoming, target};
+use crate::response::{Outgoing, streamed};
+
+/// A finished app as a [`Service`] of requests. [`Finished::into_service`](crate::Finished::into_service) makes one.
+///
+/// ```
+/// use webmcp_axum::{FinishedService, Router, WebMcp};
+///
+/// let app = webmcp_axum::finish(Router::new().webmcp(WebMcp::new().mcp("/mcp")))?;
+/// let service: FinishedService = app.into_service();
+/// # Ok::<_, webmcp_axum::SetupError>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct FinishedService {
+    plain: axum::Router,
+    shared: Arc<Shared>,
+}
+
+impl FinishedService {
+    pub(crate) fn new(shared: Arc<Shared>) -> Self {
+        Self { plain: shared.app.plain.clone(), shared }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Shared {
+    pub(crate) site: Site,
+    pub(crate) app: App,
+}
+
+impl Shared {
+    pub(crate) fn incoming(&self, request: Request) -> Incoming<'_> {
+        let (head, body) = request.into_parts();
+        Incoming { head, body, app: &self.app }
+    }
+}
+
+type Outcome = Result<Response, Infallible>;
+
+pin_project_lite::pin_project! {
+    /// The future of [`FinishedService`]. Only our own requests are boxed.
+    pub struct ResponseFuture {
+        #[pin]
+        inner: Either<RouteFuture<Infallible>, Pin<Box<dyn Future<Output = Outcome> + Send>>>,
+    }
+}
+
+impl Future for ResponseFuture {
+    type Output = Outcome;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Outcome> {
+        self.project().inner.poll(cx)
+    }
+}
+
+/// Axum's router takes the body off its own answers to HEAD, and HTTP/2 allows none.
+fn boxed(is_head: bool, outgoing: impl Future<Output = Outgoing> + Send + 'static) -> ResponseFuture {
+    let response = outgoing.map(move |Outgoing(mut response)| {
+        if is_head && let Some(length @ 1..) = std::mem::take(response.body_mut()).size_hint().exact() {
+            response.headers_mut().insert(CONTENT_LENGTH, length.into());
+        }
+        Ok(response)
+    });
+    ResponseFuture { inner: Either::Right(Box::pin(response)) }
+}
+
+impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<Request<B>> for FinishedService {
+    type Response = Response;
+    type Error = Infallible;
+    type Future = ResponseFuture;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, mut request: Request<B>) -> ResponseFuture {
+        static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
+        let is_head = request.method() == Method::HEAD;
+        if request.headers().contains_key(&TOOL) {
+            let (request, shared) = (request.map(Body::new), Arc::clone(&self.shared));
+            return boxed(is_head, async move { shared.site.serve_browser(shared.incoming(request)).await });
+        }
+        match self.shared.site.visit(request.method().as_str(), target(request.uri()), None) {
+            Visit::Answered(response) => return boxed(is_head, ready(response)),
+            Visit::Mcp => {
+                let (request, shared) = (request.map(Body::new), Arc::clone(&self.shared));
+                return boxed(
+                    is_head,
+                    streamed(|outlet| async move { shared.site.stream_mcp(shared.incoming(request), outlet).await }),
+                );
+            }
+            Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),
+            _ => {}
+        }
+        ResponseFuture { inner: Either::Left(self.plain.call(request)) }
+    }
+}
