@@ -7,6 +7,7 @@ mod catalogue;
 mod functions;
 mod guards;
 mod handlers;
+mod hidden_fields;
 mod hints;
 mod layers;
 mod lookups;

@@ -52,9 +52,6 @@ fn a_mistake_in_these_options_stops_the_start() {
         assert_refused(serve(webmcp(), mistake), &[&["tool `echo`", cause]]);
     }
     assert_refused(serve(webmcp().tool_search(), |tool| tool.name("call_tool")), &[&["`tool_search` needs this name"]]);
-    let app = serve(webmcp(), |tool| tool.never_fields(["boss.hash", "hahs"])).unwrap();
-    let warnings: Vec<_> = app.catalogue().warnings().iter().map(webmcp_axum::Problem::message).collect();
-    assert_eq!(warnings, ["its output has no field `hahs`; check the spelling"]);
 }
 
 #[tokio::test]

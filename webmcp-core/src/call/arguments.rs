@@ -48,7 +48,7 @@ impl<'a> Arguments<'a> {
         let mut text = String::new();
         for (name, value) in all {
             text.push_str(&Json::of(name));
-            canonical(value, 64, &mut text);
+            canonical(value, &mut text);
         }
         text
     }

@@ -46,7 +46,10 @@ impl ToolBuilder {
         framework: &Framework,
     ) -> Result<Tool, Vec<Problem>> {
         let mut problems = std::mem::take(&mut self.inputs.problems);
-        problems.extend(self.hidden_inputs().into_iter().chain(self.shaping_problems()));
+        problems.extend(self.hidden_inputs());
+        let shaping_errors = self.shaping_problems();
+        problems.extend(if shaping_errors.is_empty() { self.hidden_field_errors() } else { shaping_errors });
+        self.shaping.hidden_names = self.hidden_names();
         if matches!(method, "CONNECT" | "TRACE") {
             problems.push(format!("browsers cannot send {method}; use another method"));
         }

@@ -48,7 +48,7 @@ impl ToolBuilder {
             .into_iter()
             .chain(self.unmapped_headers())
             .chain(self.unportable_schema())
-            .chain(self.unknown_fields());
+            .chain(self.hidden_field_warnings());
         let doubts = doubts.chain(self.possible_inputs());
         doubts.map(|message| Problem::of_tool(&self.name, message)).collect()
     }

@@ -19,6 +19,7 @@ mod doubts;
 mod file;
 mod framework;
 mod given;
+mod hidden_fields;
 mod inputs;
 mod layout;
 mod naming;

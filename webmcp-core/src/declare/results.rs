@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::builder::ToolBuilder;
 use crate::http::json::to_raw;
 use crate::http::media::is_media_type;
-use crate::schema::paths::{has_path, has_path_within, narrow, relax};
+use crate::schema::paths::{narrow, relax};
 use crate::schema::{Field, Schema, hoist, is_nullable, make_portable};
 use crate::tool::{OutputSchema, Rewriter, Shaping, ToolResult};
 
@@ -35,13 +35,14 @@ impl ToolBuilder {
         self
     }
 
-    /// Shows no fields but these, in a failure too. A body that is not whole JSON is withheld.
+    /// Shows no fields but these, in an error too. A success that is not whole JSON is withheld.
     pub fn only_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.shaping.only.extend(paths.into_iter().map(Into::into));
         self
     }
 
-    /// Never shows these fields, in a failure either. A body that is not whole JSON is withheld.
+    /// Never shows these fields, in an error either. A success that is not whole JSON is withheld, and so is
+    /// an error message that mentions one of them.
     ///
     /// A path may start at any depth, so `password_hash` is every field of that name. This keeps a field
     /// from the model, and not from a page, which can fetch the route itself.
@@ -162,18 +163,6 @@ impl ToolBuilder {
         ];
         problems.extend(faults.into_iter().filter(|(holds, _)| *holds).map(|(_, problem)| problem.to_owned()));
         problems
-    }
-
-    /// A slip in `never_fields` would show the field, and nothing else would tell.
-    pub(super) fn unknown_fields(&self) -> Vec<String> {
-        let Shaping { always, only, never, .. } = &self.shaping;
-        let schema = self.output.as_ref().filter(|_| !always.is_empty() || self.shaping.is_guarded());
-        let Some(schema) = schema.filter(|schema| schema.root != json!({})).cloned().map(Schema::into_value) else {
-            return Vec::new();
-        };
-        let unknown = always.iter().chain(only).filter(|path| !has_path(&schema, path));
-        let unknown = unknown.chain(never.iter().filter(|path| !has_path_within(&schema, path)));
-        unknown.map(|path| format!("its output has no field `{path}`; check the spelling")).collect()
     }
 }
 

@@ -124,12 +124,29 @@ pub(super) fn references(schema: &Value, definitions: bool) -> Vec<&str> {
 
 /// The names of the properties that a schema has at any depth.
 pub(super) fn property_names(schema: &Value) -> Vec<&str> {
+    properties_within(schema).into_iter().map(|(name, _)| name).collect()
+}
+
+/// Returns the properties that a schema has at any depth, each with its own schema.
+pub(crate) fn properties_within(schema: &Value) -> Vec<(&str, &Value)> {
     let (mut found, mut pending) = (Vec::new(), vec![schema]);
     while let Some(schema) = pending.pop() {
-        found.extend(schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str));
+        let properties = schema["properties"].as_object().into_iter().flatten();
+        found.extend(properties.map(|(name, property)| (name.as_str(), property)));
         each_child(schema, true, |child| pending.push(child));
     }
     found
+}
+
+/// Returns true if a value of this schema can have keys that the schema does not name, as a map can.
+pub(crate) fn has_open_part(schema: &Value) -> bool {
+    let Some(keywords) = schema.as_object() else { return *schema == true };
+    let accepts_anything = keywords.keys().all(|keyword| is_annotation(keyword));
+    let is_map = keywords.contains_key("patternProperties")
+        || keywords.get("additionalProperties").is_some_and(|rest| *rest != false);
+    let mut is_open = accepts_anything || is_map;
+    each_child(schema, true, |child| is_open |= has_open_part(child));
+    is_open
 }
 
 pub(crate) fn has_property(schema: &RawValue, name: &str) -> bool {

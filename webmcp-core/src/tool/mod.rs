@@ -37,7 +37,7 @@ pub(crate) use self::round::{ELICIT, Kept, Round};
 pub(crate) use self::search::{Indexer, Search};
 pub(crate) use self::set::AllTools;
 pub use self::set::ToolSet;
-pub(crate) use self::shaping::{HtmlReader, Rewriter, Shaping, StreamBounds};
+pub(crate) use self::shaping::{HtmlReader, Rewriter, Shaping, StreamBounds, fold_name};
 pub use self::terms::Credentials;
 pub(crate) use self::terms::{AskTerms, Limits, Terms};
 use crate::http::json::to_raw;

@@ -16,6 +16,8 @@ pub(crate) struct Shaping {
     pub(crate) always: Vec<String>,
     pub(crate) only: Vec<String>,
     pub(crate) never: Vec<String>,
+    /// The names of the hidden fields, as [`fold_name`] spells them. Text that mentions one is withheld.
+    pub(crate) hidden_names: Vec<String>,
     pub(crate) budget: Option<usize>,
     pub(crate) html_success: Option<HtmlReader>,
     pub(crate) html_error: Option<HtmlReader>,
@@ -46,6 +48,7 @@ impl Shaping {
         always: Vec::new(),
         only: Vec::new(),
         never: Vec::new(),
+        hidden_names: Vec::new(),
         budget: None,
         html_success: None,
         html_error: None,
@@ -93,6 +96,11 @@ impl Shaping {
     pub(crate) fn leaves_out(&self) -> bool {
         self.selector.is_some() || self.budget.is_some() || self.is_guarded()
     }
+}
+
+/// Gives `password_hash`, `passwordHash` and `Password-Hash` one spelling.
+pub(crate) fn fold_name(name: &str) -> String {
+    name.chars().filter(|c| !matches!(c, '_' | '-')).flat_map(char::to_lowercase).collect()
 }
 
 type Rewrite = dyn Fn(&mut ToolResult) + Send + Sync;

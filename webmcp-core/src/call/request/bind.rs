@@ -6,7 +6,7 @@ use super::fit::{Fitter, accepts, required};
 use super::value::Given;
 use crate::error::excerpt;
 use crate::http::json::Json;
-use crate::http::json::scan::{Rewrite, items, members, name};
+use crate::http::json::scan::{Rewrite, Scanner, name};
 use crate::schema::shape::{ANY, ObjectShape, ShapeId};
 use crate::tool::{Argument, Bindings, Place, Plan};
 
@@ -29,11 +29,18 @@ impl<'a> Binder<'a> {
             let is_missing = sent.as_ref().is_none_or(|json| json == "null");
             let given =
                 Given { argument, json: if is_missing && self.is_needed(argument) { "{}".into() } else { sent? } };
-            Some(match self.value(&given.json, argument.shape.map_or(ANY, |field| field.shape), 0) {
-                Ok(Cow::Owned(json)) => Ok(Given { argument, json: json.into() }),
-                Ok(Cow::Borrowed(_)) => Ok(given),
-                Err(cause) => Err(given.invalid(&cause)),
-            })
+            Some(
+                match self.value(
+                    &Scanner::new(&given.json),
+                    &given.json,
+                    argument.shape.map_or(ANY, |field| field.shape),
+                    0,
+                ) {
+                    Ok(Cow::Owned(json)) => Ok(Given { argument, json: json.into() }),
+                    Ok(Cow::Borrowed(_)) => Ok(given),
+                    Err(cause) => Err(given.invalid(&cause)),
+                },
+            )
         };
         self.plan.arguments.iter().filter_map(bind).collect()
     }
@@ -43,10 +50,10 @@ impl<'a> Binder<'a> {
         let shape = self.plan.shapes.get(argument.shape.map_or(ANY, |field| field.shape));
         argument.place != Place::Field
             && self.bound.is_in(shape)
-            && shape.objects.iter().any(|object| self.may_be("{}", object))
+            && shape.objects.iter().any(|object| required(object, self.bound).next().is_none())
     }
 
-    fn value<'j>(&self, json: &'j str, id: ShapeId, depth: usize) -> Result<Cow<'j, str>, String> {
+    fn value<'j>(&self, scanner: &Scanner, json: &'j str, id: ShapeId, depth: usize) -> Result<Cow<'j, str>, String> {
         let shape = self.plan.shapes.get(id);
         let misplaced = || "has another value where an object belongs".to_owned();
         match json.as_bytes().first() {
@@ -55,34 +62,46 @@ impl<'a> Binder<'a> {
             Some(b'[') if shape.arrays.is_empty() && self.bound.is_in(shape) => Err(misplaced()),
             Some(b'[') => {
                 let mut rewrite = Rewrite::new(json);
-                for (index, item) in items(json).enumerate() {
+                for (index, item) in scanner.items(json).enumerate() {
                     let id = shape
                         .arrays
                         .first()
                         .map_or(ANY, |array| array.prefix.get(index).copied().unwrap_or(array.rest));
-                    rewrite.push(None, Some(self.value(item, id, depth + 1)?));
+                    rewrite.push(None, Some(self.value(scanner, item, id, depth + 1)?));
                 }
                 Ok(rewrite.finish())
             }
             Some(b'{') => {
-                let variants: Vec<_> = shape.objects.iter().filter(|object| self.may_be(json, object)).collect();
-                self.object(json, &if variants.is_empty() { shape.objects.iter().collect() } else { variants }, depth)
+                let variants: Vec<_> =
+                    shape.objects.iter().filter(|object| self.may_be(scanner, json, object)).collect();
+                self.object(
+                    scanner,
+                    json,
+                    &if variants.is_empty() { shape.objects.iter().collect() } else { variants },
+                    depth,
+                )
             }
             _ if json != "null" && self.bound.is_in(shape) && !accepts(shape, json) => Err(misplaced()),
             _ => Ok(json.into()),
         }
     }
 
-    fn object<'j>(&self, json: &'j str, variants: &[&ObjectShape], depth: usize) -> Result<Cow<'j, str>, String> {
+    fn object<'j>(
+        &self,
+        scanner: &Scanner,
+        json: &'j str,
+        variants: &[&ObjectShape],
+        depth: usize,
+    ) -> Result<Cow<'j, str>, String> {
         let declared = |name: &str| variants.iter().find_map(|object| object.fields.get(name));
         let mut rewrite = Rewrite::new(json);
-        for (key, value) in members(json) {
+        for (key, value) in scanner.members(json) {
             let name = name(key);
             if self.bound.named.contains_key(name.split('[').next().unwrap_or_default()) {
                 return Err(format!("cannot have the key `{}`, which the app sets", excerpt(&name)));
             }
             let id = declared(&name).map(|field| field.shape).or(variants.first().map(|object| object.rest));
-            rewrite.push(Some(key), Some(self.value(value, id.unwrap_or(ANY), depth + 1)?));
+            rewrite.push(Some(key), Some(self.value(scanner, value, id.unwrap_or(ANY), depth + 1)?));
         }
         for (name, value) in &self.bound.named {
             let fitted = declared(name)
@@ -93,10 +112,12 @@ impl<'a> Binder<'a> {
     }
 
     /// Whether an object has the required fields of a variant, and its tag.
-    fn may_be(&self, json: &str, object: &ObjectShape) -> bool {
+    fn may_be(&self, scanner: &Scanner, json: &str, object: &ObjectShape) -> bool {
         required(object, self.bound).all(|(wanted, field)| {
             let shape = self.plan.shapes.get(field.shape);
-            members(json).any(|(key, value)| name(key) == *wanted && (shape.values.len() != 1 || accepts(shape, value)))
+            scanner
+                .members(json)
+                .any(|(key, value)| name(key) == *wanted && (shape.values.len() != 1 || accepts(shape, value)))
         })
     }
 }

@@ -1,10 +1,11 @@
 //! Collects a streamed response into one result, and reports each event as progress.
 
-use super::fields::guard;
+use super::hidden::{filter_json, mentions_name};
 use crate::call::exchange::Exchange;
 use crate::http::body::{End, read_chunks};
 use crate::http::events::{Event, Framing, Splitter};
 use crate::http::json::Json;
+use crate::http::json::scan::brackets;
 use crate::tool::{Limits, Reporter, Shaping, StreamBounds, ToolResult};
 
 struct Collector<'a> {
@@ -12,6 +13,9 @@ struct Collector<'a> {
     reporter: &'a Reporter,
     events: Vec<Event>,
     withheld: usize,
+    /// The lines so far of a JSON value that spans several events, and how many of its brackets are open.
+    partial: String,
+    open_brackets: usize,
     /// What may still be taken.
     count: usize,
     bytes: usize,
@@ -27,12 +31,23 @@ pub(super) async fn collect<E: Exchange>(
 ) -> ToolResult {
     let (mut splitter, time) = (Splitter::new(framing), bounds.time.unwrap_or(limits.result_timeout));
     let (count, bytes) = (bounds.events, limits.result_bytes);
-    let mut all = Collector { shaping, reporter, events: Vec::new(), withheld: 0, count, bytes };
+    let mut all = Collector {
+        shaping,
+        reporter,
+        events: Vec::new(),
+        withheld: 0,
+        partial: String::new(),
+        open_brackets: 0,
+        count,
+        bytes,
+    };
     let take = |chunk: bytes::Bytes| splitter.push(&chunk).all(|event| all.take(event)) && splitter.held() <= all.bytes;
     let mut end = read_chunks(response, time, E::sleep, take).await;
     if end == End::Complete && splitter.finish().is_some_and(|last| !all.take(last)) {
         end = End::TooLarge;
     }
+
+    all.withheld += usize::from(!all.partial.is_empty());
 
     let mut result = ToolResult::of_text(all.text());
     let limit = match end {
@@ -60,8 +75,15 @@ impl Collector<'_> {
         if self.count == 0 || size > self.bytes {
             return false;
         }
-        (self.count, self.bytes) = (self.count - 1, self.bytes - size);
-        match if self.shaping.is_guarded() { guard(data, self.shaping, false) } else { Some(data) } {
+        self.bytes -= size;
+        let data = if self.shaping.is_guarded() {
+            let Some(whole) = self.join_lines(&data) else { return true };
+            filter_json(&whole, self.shaping, false).filter(|_| !mentions_name(&name, &self.shaping.hidden_names))
+        } else {
+            Some(data)
+        };
+        self.count -= 1;
+        match data {
             Some(data) => {
                 let event = Event { name, data };
                 self.reporter.report(None, None, Some(&line(&event)));
@@ -70,6 +92,21 @@ impl Collector<'_> {
             None => self.withheld += 1,
         }
         true
+    }
+
+    /// Returns the text so far once its brackets are balanced.
+    ///
+    /// One line of pretty-printed JSON may be valid by itself, although it stands under a hidden key.
+    fn join_lines(&mut self, line: &str) -> Option<String> {
+        for (_, bracket) in brackets(line) {
+            self.open_brackets = if matches!(bracket, b'[' | b'{') {
+                self.open_brackets + 1
+            } else {
+                self.open_brackets.saturating_sub(1)
+            };
+        }
+        self.partial.extend([line, "\n"]);
+        (self.open_brackets == 0).then(|| std::mem::take(&mut self.partial))
     }
 
     /// An array if every event is a JSON object or array, and otherwise a line for each.

@@ -1,12 +1,12 @@
-//! The fields that an author has fixed, and those that an agent selects.
+//! The fields that an agent selects.
 
 use serde_json::Value;
 
 use crate::error::{excerpt, quoted};
 use crate::http::json::Json;
-use crate::http::json::select::{Mismatch, keep, remove};
+use crate::http::json::select::{Mismatch, keep};
 use crate::schema::paths::has_path;
-use crate::tool::{Shaping, Tool, ToolResult};
+use crate::tool::{Tool, ToolResult};
 
 const MAX_PATHS: usize = 100;
 const MAX_PATH_BYTES: usize = 200;
@@ -29,21 +29,6 @@ pub(crate) fn parse_selection(json: &str) -> Result<Vec<String>, String> {
     };
     let paths: Vec<_> = written.iter().map(plain).filter(|path| !path.is_empty()).collect();
     Ok(if paths.iter().any(|path| path == "*") { Vec::new() } else { paths })
-}
-
-/// A body without what must not be shown, unless it cannot be parsed whole.
-pub(super) fn guard(mut text: String, shaping: &Shaping, is_failure: bool) -> Option<String> {
-    Json::parse(&text)?;
-    if !shaping.never.is_empty() {
-        // A failure has a form of its own, so there a field is known by its name alone.
-        let names = shaping.never.iter().filter_map(|path| path.rsplit('.').next()).filter(|_| is_failure);
-        text = remove(text.trim_ascii(), &borrowed(&shaping.never).chain(names).collect::<Vec<_>>())?;
-    }
-    if !shaping.only.is_empty() {
-        text =
-            keep(text.trim_ascii(), &borrowed(&shaping.only).chain(borrowed(&shaping.always)).collect::<Vec<_>>()).0?;
-    }
-    Some(text)
 }
 
 /// Leaves the selected fields in a result. One that is not `whole` may lack a field that exists.

@@ -4,6 +4,7 @@ mod binary;
 mod budget;
 mod events;
 mod fields;
+mod hidden;
 mod rich;
 
 use bytes::Bytes;
@@ -16,6 +17,7 @@ use super::exchange::{Exchange, Response};
 use crate::error::start_of;
 use crate::http::body::{End, read_body};
 use crate::http::events::Framing;
+use crate::http::json::Json;
 use crate::http::json::close::close;
 use crate::http::link::is_paging;
 use crate::http::media::{
@@ -196,7 +198,7 @@ impl Reader<'_> {
         }
         let mut text = decode_in_place(body, media);
         if shaping.is_guarded() {
-            return fields::guard(text, shaping, false);
+            return hidden::filter_json(&text, shaping, false);
         }
         if extent == Extent::Start {
             // Reading may have stopped within a character.
@@ -243,19 +245,25 @@ impl Reader<'_> {
             None => MAX_ERROR_BYTES,
         };
         let (body, end) = read_body(response, limit, self.limits.result_timeout, E::sleep).await;
-        let text = match (decode(&body, media), read_html) {
-            _ if body.is_empty() => return String::new(),
-            (text, _) if shaping.is_guarded() => fields::guard(text, shaping, true).filter(|_| end == End::Complete),
-            (html, Some(read)) => Some(read(&html)),
-            (text, None) => Some(text),
-        };
-        match text {
-            Some(text) if limit > MAX_ERROR_BYTES && text.len() > MAX_ERROR_BYTES => {
-                format!(": {}", start_of(&text, MAX_ERROR_BYTES))
-            }
-            Some(text) => format!(": {text}{}", if end == End::Complete { "" } else { " [cut]" }),
-            None => format!(", and the response {WITHHELD}."),
+        if body.is_empty() {
+            return String::new();
         }
+        let raw = decode(&body, media);
+        let mut text = read_html.map_or_else(|| raw.clone(), |read| read(&raw));
+        if shaping.is_guarded() {
+            if Json::parse(&raw).is_some_and(|json| json.starts_with(['{', '[']) || shaping.only.is_empty()) {
+                let Some(filtered) = hidden::filter_json(&raw, shaping, true) else {
+                    return format!(", and the response {WITHHELD}.");
+                };
+                text = filtered;
+            } else if !hidden::is_safe_text(&text, shaping) {
+                return ", and the response is withheld, because it may hold a field that this tool hides.".to_owned();
+            }
+        }
+        if text.len() > MAX_ERROR_BYTES && limit > MAX_ERROR_BYTES {
+            return format!(": {}", start_of(&text, MAX_ERROR_BYTES));
+        }
+        format!(": {text}{}", if end == End::Complete { "" } else { " [cut]" })
     }
 
     /// The headers that the tool names, and after a success those that an agent needs in order to go on.

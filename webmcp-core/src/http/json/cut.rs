@@ -3,8 +3,10 @@
 //! Whole items go from the ends of the longest arrays. Only if that is not enough are long strings cut,
 //! and members taken from the end of a large object.
 
+use std::collections::HashMap;
+
 use super::close::string_start;
-use super::scan::{items, members, name, separate};
+use super::scan::{Scanner, name, separate};
 use crate::error::excerpt;
 
 /// Bounds the recursion. What lies deeper is emptied.
@@ -26,17 +28,26 @@ pub(crate) struct Loss {
 
 /// At most `room` bytes, unless a number alone is longer.
 pub(crate) fn cut(json: &str, room: usize) -> (String, Vec<Loss>) {
-    let mut cutter = Cutter { out: String::with_capacity(room.min(json.len())), losses: Vec::new() };
+    let scanner = &Scanner::new(json);
+    let mut cutter = Cutter {
+        scanner,
+        least_sizes: HashMap::new(),
+        out: String::with_capacity(room.min(json.len())),
+        losses: Vec::new(),
+    };
     cutter.value(json, room, "", 0);
     (cutter.out, cutter.losses)
 }
 
-struct Cutter {
+struct Cutter<'a> {
+    scanner: &'a Scanner,
+    /// The results of [`Cutter::size_without_items`] for large objects, by their addresses.
+    least_sizes: HashMap<usize, usize>,
     out: String,
     losses: Vec<Loss>,
 }
 
-impl Cutter {
+impl Cutter<'_> {
     fn value(&mut self, json: &str, room: usize, place: &str, depth: usize) {
         match json.as_bytes().first() {
             _ if json.len() <= room => self.out.push_str(json),
@@ -55,7 +66,7 @@ impl Cutter {
         let end = self.out.len() + room;
         self.out.push('[');
         let (mut kept, mut total) = (0, 0);
-        for item in items(json) {
+        for item in self.scanner.items(json) {
             let left = end.saturating_sub(self.out.len() + ",]".len());
             // A part of the first item is better than none.
             if kept == total && (item.len() <= left || (kept == 0 && left >= 2 * MIN_BYTES)) {
@@ -72,9 +83,9 @@ impl Cutter {
     fn object(&mut self, json: &str, room: usize, place: &str, depth: usize) {
         let end = self.out.len() + room;
         self.out.push('{');
-        match shares(json, room) {
+        match self.shares(json, room) {
             Some(shares) => {
-                for ((key, value), share) in members(json).zip(shares) {
+                for ((key, value), share) in self.scanner.members(json).zip(shares) {
                     separate(&mut self.out);
                     self.out.extend([key, ":"]);
                     let inner = format!("{place}{}{}", if place.is_empty() { "" } else { "." }, excerpt(&name(key)));
@@ -83,7 +94,7 @@ impl Cutter {
             }
             None => {
                 let (mut kept, mut total) = (0, 0);
-                for (key, value) in members(json) {
+                for (key, value) in self.scanner.members(json) {
                     if self.out.len() + key.len() + value.len() + ",:}".len() <= end {
                         separate(&mut self.out);
                         self.out.extend([key, ":", value]);
@@ -100,32 +111,46 @@ impl Cutter {
     fn lose(&mut self, place: &str, unit: &'static str, kept: usize, total: usize) {
         self.losses.extend((kept < total).then(|| Loss { place: place.to_owned(), unit, kept, total }));
     }
-}
 
-/// The room for each member's value, if all can stay.
-fn shares(object: &str, room: usize) -> Option<Vec<usize>> {
-    let room =
-        members(object).try_fold(room.checked_sub(1)?, |room, (key, _)| room.checked_sub(key.len() + ":,".len()))?;
-    let (lengths, least): (Vec<_>, Vec<_>) =
-        members(object).map(|(_, value)| (value.len(), without_items(value, 0))).unzip();
-    if let Some(spare) = room.checked_sub(least.iter().sum()) {
-        let most = level(lengths.iter().zip(&least).map(|(length, least)| length - least).collect(), spare);
-        return Some(least.iter().map(|least| least.saturating_add(most)).collect());
-    }
-    let most = level(lengths.clone(), room);
-    (most >= MIN_BYTES && lengths.iter().filter(|length| **length > most).count() <= MAX_SHORTENED)
-        .then(|| vec![most; lengths.len()])
-}
-
-/// How long a value is once its arrays are empty.
-fn without_items(json: &str, depth: usize) -> usize {
-    match json.as_bytes().first() {
-        Some(b'[') => "[]".len(),
-        Some(b'{') if depth < MAX_DEPTH => {
-            let members = members(json).map(|(key, value)| key.len() + ":,".len() + without_items(value, depth + 1));
-            members.sum::<usize>().max(1) + 1
+    /// Returns the room for each member's value, or `None` if some members must go.
+    fn shares(&mut self, object: &str, room: usize) -> Option<Vec<usize>> {
+        let mut room = room.checked_sub(1)?;
+        let (mut lengths, mut least) = (Vec::new(), Vec::new());
+        for (key, value) in self.scanner.members(object) {
+            room = room.checked_sub(key.len() + ":,".len())?;
+            lengths.push(value.len());
+            least.push(self.size_without_items(value, 0));
         }
-        _ => json.len(),
+        if let Some(spare) = room.checked_sub(least.iter().sum()) {
+            let most = level(lengths.iter().zip(&least).map(|(length, least)| length - least).collect(), spare);
+            return Some(least.iter().map(|least| least.saturating_add(most)).collect());
+        }
+        let most = level(lengths.clone(), room);
+        (most >= MIN_BYTES && lengths.iter().filter(|length| **length > most).count() <= MAX_SHORTENED)
+            .then(|| vec![most; lengths.len()])
+    }
+
+    /// Returns how long a value is once its arrays are empty.
+    fn size_without_items(&mut self, json: &str, depth: usize) -> usize {
+        if json.starts_with('[') {
+            return "[]".len();
+        }
+        if !json.starts_with('{') || depth >= MAX_DEPTH {
+            return json.len();
+        }
+        let address = json.as_ptr().addr();
+        if let Some(size) = self.least_sizes.get(&address) {
+            return *size;
+        }
+        let mut size = 0;
+        for (key, value) in self.scanner.members(json) {
+            size += key.len() + ":,".len() + self.size_without_items(value, depth + 1);
+        }
+        size = size.max(1) + 1;
+        if json.len() >= 8 * MIN_BYTES {
+            self.least_sizes.insert(address, size);
+        }
+        size
     }
 }
 

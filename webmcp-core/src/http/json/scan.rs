@@ -1,27 +1,132 @@
 //! Takes apart JSON that is known to be valid, and leaves each part as it was written.
 //!
-//! A `RawValue` could do this, but parses each part twice more at every level.
+//! A `serde_json::Value` would round large numbers, and a `RawValue` parses each part again at every level.
 
 use std::borrow::Cow;
 
 use super::Json;
-use super::string::next_special;
 
-/// The items of an array. For an object, its keys and values in turn.
+/// Returns the items of an array, for a caller that looks only one level deep. See [`Scanner::items`].
 pub(crate) fn items(container: &str) -> impl Iterator<Item = &str> {
-    let mut rest = container.get(1..).unwrap_or_default();
+    NO_INDEX.items(container)
+}
+
+/// Returns the members of an object, for a caller that looks only one level deep. See [`Scanner::members`].
+pub(crate) fn members(object: &str) -> impl Iterator<Item = (&str, &str)> {
+    NO_INDEX.members(object)
+}
+
+/// Walks a JSON text to any depth in linear time.
+///
+/// To step over an array or an object, one must find its end. Searching for that at every level would
+/// read deeply nested text many times, so the scanner finds the ends of all large ones in one pass.
+pub(crate) struct Scanner {
+    /// The address and the length of each large array and object, in the order of their addresses.
+    containers: Vec<(usize, usize)>,
+}
+
+static NO_INDEX: Scanner = Scanner { containers: Vec::new() };
+
+/// A smaller array or object is quicker to read again than to look up.
+const MIN_INDEXED_BYTES: usize = 64;
+/// No caller walks deeper than this, so the index need not grow any further.
+const MAX_INDEXED_DEPTH: usize = 128;
+
+impl Scanner {
+    pub(crate) fn new(json: &str) -> Self {
+        let mut containers = Vec::new();
+        let mut open = Vec::new();
+        let mut depth = 0_usize;
+        for (at, bracket) in brackets(json) {
+            let address = json.as_ptr().addr() + at;
+            if matches!(bracket, b'[' | b'{') {
+                depth += 1;
+                if depth <= MAX_INDEXED_DEPTH {
+                    open.push(containers.len());
+                    containers.push((address, 0));
+                }
+                continue;
+            }
+            if depth <= MAX_INDEXED_DEPTH
+                && let Some(position) = open.pop()
+            {
+                containers[position].1 = address + 1 - containers[position].0;
+                if containers[position].1 < MIN_INDEXED_BYTES {
+                    containers.truncate(position);
+                }
+            }
+            depth = depth.saturating_sub(1);
+        }
+        Self { containers }
+    }
+
+    /// Returns the items of an array. For an object, it returns the keys and values in turn.
+    pub(crate) fn items<'a>(&self, container: &'a str) -> impl Iterator<Item = &'a str> {
+        let mut rest = container.get(1..).unwrap_or_default();
+        std::iter::from_fn(move || {
+            let start = rest.bytes().position(|byte| !matches!(byte, b',' | b':' | ..=b' '))?;
+            let (item, after) = rest[start..].split_at_checked(self.value_length(&rest[start..]))?;
+            rest = after;
+            (!item.is_empty()).then_some(item)
+        })
+    }
+
+    /// Returns the keys of an object, still in their quotes, each with its value.
+    pub(crate) fn members<'a>(&self, object: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let mut items = self.items(object);
+        std::iter::from_fn(move || Some((items.next()?, items.next()?)))
+    }
+
+    /// Returns the length of the value that `json` starts with, or 0 at a closing bracket.
+    fn value_length(&self, json: &str) -> usize {
+        match json.as_bytes().first() {
+            Some(b'"') => string_end(json.as_bytes(), 0),
+            Some(b'[' | b'{') => {
+                match self.containers.binary_search_by_key(&json.as_ptr().addr(), |(address, _)| *address) {
+                    Ok(position) => self.containers[position].1,
+                    Err(_) => container_length(json),
+                }
+            }
+            _ => json.bytes().position(|byte| matches!(byte, b']' | b'}' | b',' | ..=b' ')).unwrap_or(json.len()),
+        }
+    }
+}
+
+/// Returns the position of each bracket or brace that is not within a string.
+pub(crate) fn brackets(json: &str) -> impl Iterator<Item = (usize, u8)> {
+    let (json, mut at) = (json.as_bytes(), 0);
     std::iter::from_fn(move || {
-        let start = rest.bytes().position(|byte| !matches!(byte, b',' | b':' | ..=b' '))?;
-        let (item, after) = rest[start..].split_at_checked(length(&rest.as_bytes()[start..]))?;
-        rest = after;
-        (!item.is_empty()).then_some(item)
+        loop {
+            let byte = *json.get(at)?;
+            at = if byte == b'"' { string_end(json, at) } else { at + 1 };
+            if matches!(byte, b'[' | b'{' | b']' | b'}') {
+                return Some((at - 1, byte));
+            }
+        }
     })
 }
 
-/// The keys of an object, still in their quotes, each with its value.
-pub(crate) fn members(object: &str) -> impl Iterator<Item = (&str, &str)> {
-    let mut items = items(object);
-    std::iter::from_fn(move || Some((items.next()?, items.next()?)))
+fn container_length(json: &str) -> usize {
+    let mut depth = 0_usize;
+    for (at, bracket) in brackets(json) {
+        depth = if matches!(bracket, b'[' | b'{') { depth + 1 } else { depth - 1 };
+        if depth == 0 {
+            return at + 1;
+        }
+    }
+    json.len()
+}
+
+/// Returns the position after the string whose opening quote is at `start`.
+fn string_end(json: &[u8], start: usize) -> usize {
+    let mut at = start + 1;
+    while let Some(offset) = json.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if json[at + offset] == b'"' {
+            return at + offset + 1;
+        }
+        at += offset + 2;
+    }
+    json.len()
 }
 
 /// Whether an array holds only strings. This takes a third of the time that [`items`] would.
@@ -39,7 +144,7 @@ pub(crate) fn has_only_strings(array: &str) -> bool {
 /// What a string says. One that has half a surrogate pair says nothing.
 pub(crate) fn text(string: &str) -> Option<Cow<'_, str>> {
     match string.strip_prefix('"')?.strip_suffix('"')? {
-        plain if next_special(string.as_bytes(), 1) > plain.len() => Some(plain.into()),
+        plain if !plain.contains('\\') => Some(plain.into()),
         _ => serde_json::from_str(string).ok().map(Cow::Owned),
     }
 }
@@ -50,18 +155,27 @@ pub(crate) fn name(key: &str) -> Cow<'_, str> {
 }
 
 /// Writes a value in one way, whatever its spacing, escapes and order of members. Numbers keep their text.
-pub(crate) fn canonical(json: &str, depth: usize, out: &mut String) {
+pub(crate) fn canonical(json: &str, out: &mut String) {
+    write_canonical(&Scanner::new(json), json, 64, out);
+}
+
+fn write_canonical(scanner: &Scanner, json: &str, levels: usize, out: &mut String) {
     match json.as_bytes().first() {
-        Some(b'[') if depth > 0 => {
+        Some(b'[') if levels > 0 => {
             out.push('[');
-            items(json).for_each(|item| canonical(item, depth - 1, out));
+            for item in scanner.items(json) {
+                write_canonical(scanner, item, levels - 1, out);
+            }
             out.push(']');
         }
-        Some(b'{') if depth > 0 => {
-            let mut members: Vec<_> = members(json).collect();
+        Some(b'{') if levels > 0 => {
+            let mut members: Vec<_> = scanner.members(json).collect();
             members.sort_by_cached_key(|(key, _)| name(key));
             out.push('{');
-            members.into_iter().flat_map(<[_; 2]>::from).for_each(|part| canonical(part, depth - 1, out));
+            for (key, value) in members {
+                write_canonical(scanner, key, levels - 1, out);
+                write_canonical(scanner, value, levels - 1, out);
+            }
             out.push('}');
         }
         Some(b'"') if json.contains('\\') => {
@@ -97,67 +211,35 @@ pub(crate) fn whole_number(number: &str) -> Option<String> {
 /// Writes an array or an object again from its parts, and copies nothing until one of them differs.
 pub(crate) struct Rewrite<'a> {
     original: &'a str,
-    /// How many keys and values came before the first change.
-    unchanged: usize,
+    /// Where the last value ends that came before the first change.
+    unchanged_bytes: usize,
     copy: Option<String>,
 }
 
 impl<'a> Rewrite<'a> {
     pub(crate) fn new(original: &'a str) -> Self {
-        Self { original, unchanged: 0, copy: None }
+        Self { original, unchanged_bytes: 1, copy: None }
     }
 
-    /// Takes the next item or member. A value that is borrowed is the original's, and none leaves it out.
-    #[inline]
+    /// Takes the next item or member. A borrowed value must be the original's own, and `None` leaves it out.
     pub(crate) fn push(&mut self, key: Option<&str>, value: Option<Cow<'_, str>>) {
-        match (&self.copy, &value) {
-            (None, Some(Cow::Borrowed(_))) => self.unchanged += 1 + usize::from(key.is_some()),
-            _ => self.write(key, value.as_deref()),
+        if let (None, Some(Cow::Borrowed(value))) = (&self.copy, &value) {
+            self.unchanged_bytes = value.as_ptr().addr() + value.len() - self.original.as_ptr().addr();
+            return;
         }
-    }
-
-    fn write(&mut self, key: Option<&str>, value: Option<&str>) {
-        let copy = self.copy.get_or_insert_with(|| {
-            let last = items(self.original).take(self.unchanged).last().unwrap_or(&self.original[..1]);
-            self.original[..last.as_ptr().addr() + last.len() - self.original.as_ptr().addr()].to_owned()
-        });
+        let copy = self.copy.get_or_insert_with(|| self.original[..self.unchanged_bytes].to_owned());
         let Some(value) = value else { return };
-        copy.extend((copy.len() > 1).then_some(","));
-        copy.extend(key.into_iter().flat_map(|key| [key, ":"]).chain([value]));
+        if copy.len() > 1 {
+            copy.push(',');
+        }
+        if let Some(key) = key {
+            copy.extend([key, ":"]);
+        }
+        copy.push_str(&value);
     }
 
     pub(crate) fn finish(self) -> Cow<'a, str> {
         self.copy.map_or(self.original.into(), |copy| (copy + &self.original[self.original.len() - 1..]).into())
-    }
-}
-
-/// How long the value is that `json` starts with. At a closing bracket that is 0.
-fn length(json: &[u8]) -> usize {
-    let (mut at, mut depth) = (0, 0_usize);
-    while let Some(&byte) = json.get(at) {
-        match byte {
-            b'"' => at = string_end(json, at) - 1,
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' | b',' | ..=b' ' if depth == 0 => break,
-            b']' | b'}' => depth -= 1,
-            _ => {}
-        }
-        at += 1;
-        if depth == 0 && matches!(byte, b'"' | b']' | b'}') {
-            break;
-        }
-    }
-    at
-}
-
-/// Where the string that starts at `at` ends.
-#[inline]
-fn string_end(json: &[u8], mut at: usize) -> usize {
-    loop {
-        at = next_special(json, at + 1) + 1;
-        if json.get(at - 1) != Some(&b'\\') {
-            return at.min(json.len());
-        }
     }
 }
 
@@ -172,6 +254,18 @@ mod tests {
         assert_eq!(items(&format!("[\n {} ]", parts.join(" ,\t"))).collect::<Vec<_>>(), parts);
         assert_eq!(members(r#"{"a":1, "b:" : {}}"#).collect::<Vec<_>>(), [(r#""a""#, "1"), (r#""b:""#, "{}")]);
         assert_eq!(items("[ ]").count() + items("{}").count(), 0);
+    }
+
+    #[test]
+    fn the_index_finds_the_same_parts_as_a_search() {
+        let long = format!(r#"{{"a": ["{}", {{}}], "b": [[1], "]"]}}"#, "\\\"[".repeat(40));
+        let json = format!("{}{long}, [], {long}{}", "[".repeat(200), "]".repeat(200));
+        let scanner = Scanner::new(&json);
+        let mut pending = vec![&*json];
+        while let Some(container) = pending.pop() {
+            assert!(scanner.items(container).eq(items(container)), "{container}");
+            pending.extend(items(container).filter(|part| part.starts_with(['[', '{'])));
+        }
     }
 
     #[test]

@@ -1,8 +1,8 @@
-//! Keeps or removes the fields of valid JSON by *paths* such as `items.owner.name`, which pass through arrays.
+//! Selects fields of valid JSON by paths such as `items.owner.name`, which pass through arrays.
 
 use std::collections::BTreeSet;
 
-use super::scan::{items, members, name, separate};
+use super::scan::{Scanner, name, separate};
 
 /// Bounds the recursion. What lies deeper is left out.
 const MAX_DEPTH: usize = 100;
@@ -37,7 +37,7 @@ struct Reach {
 /// The parts of an object or an array that `paths` name. Any other value has none.
 pub(crate) fn keep<'p>(json: &str, paths: &[&'p str]) -> (Option<String>, Vec<Mismatch<'p>>) {
     let reach = paths.iter().map(|path| Reach { left: path.len(), existing: None }).collect();
-    let mut keeper = Keeper { out: String::new(), reach };
+    let mut keeper = Keeper { scanner: &Scanner::new(json), out: String::new(), reach };
     let is_kept = keeper.value(json, &paths.iter().copied().enumerate().collect::<Vec<_>>(), 0);
     let mismatches = paths.iter().zip(keeper.reach).filter_map(|(path, Reach { left, existing })| {
         Some(Mismatch { path, place: path[..path.len() - left].trim_end_matches('.'), existing: existing? })
@@ -45,12 +45,13 @@ pub(crate) fn keep<'p>(json: &str, paths: &[&'p str]) -> (Option<String>, Vec<Mi
     (is_kept.then_some(keeper.out), mismatches.collect())
 }
 
-struct Keeper {
+struct Keeper<'a> {
+    scanner: &'a Scanner,
     out: String,
     reach: Vec<Reach>,
 }
 
-impl Keeper {
+impl Keeper<'_> {
     /// Writes the value, if it can have fields. `active` has what is left of each path that leads here.
     fn value(&mut self, json: &str, active: &[(usize, &str)], depth: usize) -> bool {
         match json.as_bytes().first() {
@@ -58,12 +59,12 @@ impl Keeper {
             Some(b'n') => self.out.push_str(json),
             Some(b'[') => {
                 self.out.push('[');
-                items(json).for_each(|item| self.part(None, item, active, depth));
+                self.scanner.items(json).for_each(|item| self.part(None, item, active, depth));
                 self.out.push(']');
             }
             Some(b'{') => {
                 self.out.push('{');
-                members(json).for_each(|(key, value)| self.member(key, value, active, depth));
+                self.scanner.members(json).for_each(|(key, value)| self.member(key, value, active, depth));
                 self.out.push('}');
                 self.note_dead_ends(active, json);
             }
@@ -110,47 +111,10 @@ impl Keeper {
             if *left == rest.len() {
                 let existing = existing.get_or_insert_default();
                 let room = MAX_NAMED.saturating_sub(existing.len());
-                existing.extend(members(object).take(room).map(|(key, _)| name(key).into_owned()));
+                existing.extend(self.scanner.members(object).take(room).map(|(key, _)| name(key).into_owned()));
             }
         }
     }
-}
-
-/// The value without the fields that `paths` name, from whatever depth a path starts at. There is none
-/// if it is too deep to be sure.
-pub(crate) fn remove(json: &str, paths: &[&str]) -> Option<String> {
-    let mut out = String::with_capacity(json.len());
-    without(json, paths, &[], 0, &mut out).map(|()| out)
-}
-
-/// `begun` has what is left of the paths that started further up.
-fn without(json: &str, paths: &[&str], begun: &[&str], depth: usize, out: &mut String) -> Option<()> {
-    match json.as_bytes().first() {
-        Some(b'[' | b'{') if depth > MAX_DEPTH => return None,
-        Some(b'[') => {
-            out.push('[');
-            for item in items(json) {
-                separate(out);
-                without(item, paths, begun, depth + 1, out)?;
-            }
-            out.push(']');
-        }
-        Some(b'{') => {
-            out.push('{');
-            for (key, value) in members(json) {
-                let name = name(key);
-                let inner: Vec<_> = paths.iter().chain(begun).filter_map(|path| after(path, &name)).collect();
-                if !inner.contains(&"") {
-                    separate(out);
-                    out.extend([key, ":"]);
-                    without(value, paths, &inner, depth + 1, out)?;
-                }
-            }
-            out.push('}');
-        }
-        _ => out.push_str(json),
-    }
-    Some(())
 }
 
 #[cfg(test)]
@@ -173,14 +137,5 @@ mod tests {
         let (_, mismatches) = keep(PAGE, &["items.o.x", "items.id.x", "item"]);
         let found: Vec<_> = mismatches.iter().map(|one| format!("{}: {:?}", one.place, one.existing)).collect();
         assert_eq!(found, [r#"items.o: {"key", "n"}"#, "items.id: {}", r#": {"a.b", "items", "none"}"#]);
-    }
-
-    #[test]
-    fn a_field_is_removed_at_any_depth_and_in_any_spelling() {
-        assert_eq!(
-            remove(PAGE, &["o.key", "id", "none.n"]).unwrap(),
-            r#"{"items":[{"o":null},{"o":{"n":"a"}},3],"none":[],"a.b":1}"#
-        );
-        assert_eq!(remove(&("[".repeat(200) + &"]".repeat(200)), &["a"]), None);
     }
 }

@@ -1,0 +1,217 @@
+//! Keeps the fields that `never_fields` and `only_fields` hide out of a response.
+//!
+//! A hidden value is not always under a plain key. It may be in JSON that is encoded as a string, under a key
+//! such as `owner.password_hash`, or quoted in an error message. All of those are filtered here.
+
+use std::borrow::Cow;
+
+use crate::http::json::Json;
+use crate::http::json::scan::{Scanner, name, separate, text};
+use crate::http::json::select::{after, keep};
+use crate::tool::{Shaping, fold_name};
+
+/// Bounds the recursion. A body that is nested deeper is withheld.
+const MAX_DEPTH: usize = 100;
+/// How often JSON may be encoded as a string within JSON. A string that is encoded more often is withheld.
+const MAX_ENCODINGS: usize = 8;
+/// A shorter name, such as `pin`, counts as mentioned only where it is a word of its own.
+const MIN_SUBSTRING_BYTES: usize = 4;
+
+const WITHHELD_STRING: &str = r#""[withheld, because it mentions a hidden field]""#;
+
+/// Returns a JSON body without its hidden fields. Returns `None` if the body is not whole JSON.
+pub(super) fn filter_json(body: &str, shaping: &Shaping, is_error: bool) -> Option<String> {
+    let mut json = Json::parse(body)?.to_string();
+    if !shaping.never.is_empty() {
+        let mut paths: Vec<_> = shaping.never.iter().map(String::as_str).collect();
+        if is_error {
+            // An error has a structure of its own, so there a field is known by its name alone.
+            paths.extend(shaping.never.iter().filter_map(|path| path.rsplit('.').next()));
+        }
+        let filter = Filter { paths, names: &shaping.hidden_names, is_error };
+        json = filter.document(&json, &[], Depth::default())?;
+    }
+    if !shaping.only.is_empty() {
+        let paths: Vec<_> = shaping.only.iter().chain(&shaping.always).map(String::as_str).collect();
+        json = keep(&json, &paths).0?;
+    }
+    Some(json)
+}
+
+/// Returns true if an error that is not JSON may be shown, because it has no sign of a hidden field.
+pub(super) fn is_safe_text(message: &str, shaping: &Shaping) -> bool {
+    // An escape could spell a hidden name, and `only_fields` hides any field that it does not list.
+    let may_hold_fields = message.contains("\\u00") || (!shaping.only.is_empty() && message.contains('{'));
+    !may_hold_fields && !mentions_name(message, &shaping.hidden_names)
+}
+
+struct Filter<'a> {
+    /// The paths to remove. Each may start at any depth.
+    paths: Vec<&'a str>,
+    names: &'a [String],
+    is_error: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Depth {
+    containers: usize,
+    encodings: usize,
+}
+
+impl<'a> Filter<'a> {
+    /// `started` holds the rest of each path that began further up.
+    fn document(&self, json: &str, started: &[&'a str], depth: Depth) -> Option<String> {
+        let mut output = String::with_capacity(json.len());
+        self.value(&Scanner::new(json), json, started, depth, &mut output)?;
+        Some(output)
+    }
+
+    fn value(
+        &self,
+        scanner: &Scanner,
+        json: &str,
+        started: &[&'a str],
+        depth: Depth,
+        output: &mut String,
+    ) -> Option<()> {
+        let inner = Depth { containers: depth.containers + 1, ..depth };
+        match json.as_bytes().first() {
+            Some(b'[' | b'{') if depth.containers > MAX_DEPTH => return None,
+            Some(b'[') => {
+                output.push('[');
+                for item in scanner.items(json) {
+                    separate(output);
+                    self.value(scanner, item, started, inner, output)?;
+                }
+                output.push(']');
+            }
+            Some(b'{') => {
+                output.push('{');
+                for (key, value) in scanner.members(json) {
+                    let Some(started) = self.follow_key(&name(key), started) else { continue };
+                    separate(output);
+                    output.extend([key, ":"]);
+                    self.value(scanner, value, &started, inner, output)?;
+                }
+                output.push('}');
+            }
+            Some(b'"') => output.push_str(&self.string(json, started, depth).unwrap_or(WITHHELD_STRING.into())),
+            _ => output.push_str(json),
+        }
+        Some(())
+    }
+
+    /// Returns the paths that go on below a key, or `None` if the key is hidden.
+    ///
+    /// A key such as `owners[0].name` counts as the nested keys that it spells.
+    fn follow_key(&self, key: &str, started: &[&'a str]) -> Option<Vec<&'a str>> {
+        let mut started = Cow::Borrowed(started);
+        for step in key.split(['.', '[', ']']).filter(|step| !step.is_empty()) {
+            let mut next: Vec<_> = self.paths.iter().chain(&*started).filter_map(|path| after(path, step)).collect();
+            if next.contains(&"") {
+                return None;
+            }
+            if step.bytes().all(|byte| byte.is_ascii_digit()) {
+                next.extend_from_slice(&started);
+                next.sort_unstable();
+                next.dedup();
+            }
+            started = Cow::Owned(next);
+        }
+        Some(started.into_owned())
+    }
+
+    /// Returns a string with any JSON in it filtered, or `None` if the string must be withheld.
+    fn string<'j>(&self, json: &'j str, started: &[&'a str], depth: Depth) -> Option<Cow<'j, str>> {
+        // A string with half a surrogate pair cannot be decoded, so it is searched as it is written.
+        let content = text(json).unwrap_or(json.into());
+        if content.len() < json.len()
+            && content.trim_start().starts_with(['{', '[', '"'])
+            && let Some(encoded) = Json::parse(&content)
+        {
+            if depth.encodings == MAX_ENCODINGS {
+                return None;
+            }
+            let filtered = self.document(&encoded, started, Depth { encodings: depth.encodings + 1, ..depth })?;
+            // Filtering drops the spaces between values, which is no reason to change the app's string.
+            let is_unchanged =
+                filtered.bytes().filter(u8::is_ascii_graphic).eq(content.bytes().filter(u8::is_ascii_graphic));
+            return Some(if is_unchanged { json.into() } else { Json::of(&filtered).to_string().into() });
+        }
+        // The texts of a success are the app's data, in which the mere word gives nothing away.
+        let is_unsafe =
+            if self.is_error { mentions_name(&content, self.names) } else { assigns_name(&content, self.names) };
+        (!is_unsafe).then_some(json.into())
+    }
+}
+
+/// Returns true if the text has one of the names in it, in any case and with or without separators.
+pub(super) fn mentions_name(text: &str, names: &[String]) -> bool {
+    let folded = fold_name(text);
+    names.iter().any(|name| {
+        if name.len() >= MIN_SUBSTRING_BYTES {
+            folded.contains(name)
+        } else {
+            text.split(|c: char| !c.is_alphanumeric()).any(|word| word.eq_ignore_ascii_case(name))
+        }
+    })
+}
+
+/// Returns true if the text has one of the names as a key, as in `"name": ..` or `name=..`.
+fn assigns_name(text: &str, names: &[String]) -> bool {
+    let mut before_signs = text.rsplit([':', '=']).skip(1);
+    before_signs.any(|before| {
+        let before = before.trim_end_matches(['"', '\'', '\\', ']', ' ']);
+        let key = before.rsplit(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').next();
+        names.contains(&fold_name(key.unwrap_or_default()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn hiding(path: &str) -> Shaping {
+        let name = fold_name(path.rsplit('.').next().unwrap());
+        Shaping { never: vec![path.to_owned()], hidden_names: vec![name], ..Shaping::default() }
+    }
+
+    #[test]
+    fn a_hidden_field_is_removed_however_it_is_written() {
+        let cases = [
+            (r#"[{"id": 1.10, "owner": {"p\u0069n": 7}, "pin": 2}]"#, r#"[{"id":1.10,"owner":{},"pin":2}]"#),
+            (r#"{"owner.pin": 7, "a.owner[0][pin]": 7, "owner.pin.x": 7, "b.pin": 2}"#, r#"{"b.pin":2}"#),
+            (r#""{\"owner\": {\"pin\": 7}}""#, r#""{\"owner\":{}}""#),
+            (r#"{"owner": "\"{\\\"pin\\\": 7}\""}"#, r#"{"owner":"\"{}\""}"#),
+            (r#"["got {\"pin\": 7} back"]"#, &format!("[{WITHHELD_STRING}]")),
+            (r#"["a pin: 7", "a pin", "spin: 1"]"#, &format!(r#"[{WITHHELD_STRING},"a pin","spin: 1"]"#)),
+        ];
+        for (body, shown) in cases {
+            assert_eq!(filter_json(body, &hiding("owner.pin"), false).unwrap(), shown);
+        }
+    }
+
+    #[test]
+    fn a_string_of_json_that_hides_nothing_is_left_as_it_is() {
+        let body = json!({ "settings": "{ \"a\": [1, 2] }" }).to_string();
+        assert_eq!(filter_json(&body, &hiding("pin"), false).unwrap(), body);
+    }
+
+    #[test]
+    fn what_is_too_deep_to_search_is_withheld() {
+        assert_eq!(filter_json(&("[".repeat(200) + &"]".repeat(200)), &hiding("pin"), false), None);
+        let encoded = (0..12).fold(r#"{"pin":7777}"#.to_owned(), |json, _| json!(json).to_string());
+        assert!(!filter_json(&encoded, &hiding("pin"), false).unwrap().contains("7777"));
+    }
+
+    #[test]
+    fn a_plain_error_is_shown_unless_it_mentions_a_hidden_name() {
+        let shaping = hiding("password_hash");
+        assert!(is_safe_text("name is taken", &shaping));
+        for message in ["PasswordHash(x) is bad", "bad password-hash", r#"{"p\u0061ssword_hash": "x"#] {
+            assert!(!is_safe_text(message, &shaping), "{message}");
+        }
+    }
+}
