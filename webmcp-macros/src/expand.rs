@@ -25,7 +25,7 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
     });
     let parameters = handler.parameters.iter().map(parameter);
     let headers = options.headers.iter().map(header);
-    let output = handler.output.iter().filter(|_| !options.drops_output_schema && options.output.is_none());
+    let output = handler.output.iter().filter(|_| options.output.is_none());
     let calls = builder_calls(krate, options);
     let checks = literal_checks(krate, &name, options);
 

@@ -24,6 +24,7 @@ const FLAGS: &[&str] = &[
     "prompt",
     "callable",
     "sets_no_cookies",
+    "output_schema",
 ];
 /// Each takes an expression, and is a method of the same name on the builder.
 const VALUES: &[&str] = &[
@@ -46,7 +47,7 @@ const LISTS: &[&str] = &["tags", "hide", "always_fields", "only_fields", "never_
 /// Each is bare or takes an expression. Bare, it is given this text.
 const DEFAULTED: &[(&str, &str)] = &[("fields", "fields"), ("confirm", "")];
 const OTHERS: &[&str] =
-    &["name", "route", "method", "surface", "headers", "rename", "complete", "show_headers", "output", "output_schema"];
+    &["name", "route", "method", "surface", "headers", "rename", "complete", "show_headers", "output"];
 
 #[derive(Default)]
 pub(crate) struct Options {
@@ -64,7 +65,6 @@ pub(crate) struct Options {
     pub(crate) headers: Vec<Entry<Header>>,
     pub(crate) renames: Vec<Entry<LitStr>>,
     pub(crate) completers: Vec<Entry<Expr>>,
-    pub(crate) drops_output_schema: bool,
 }
 
 /// `argument: value`
@@ -101,13 +101,9 @@ impl Parse for Options {
 impl Options {
     fn parse_one(&mut self, key: &Ident, input: ParseStream<'_>) -> Result<()> {
         let name = key.to_string();
-        if FLAGS.contains(&&*name) || name == "output_schema" {
+        if FLAGS.contains(&&*name) {
             let value = input.parse::<Option<Token![=]>>()?.is_none() || input.parse::<LitBool>()?.value;
-            if name == "output_schema" {
-                self.drops_output_schema = !value;
-            } else {
-                self.flags.push((key.clone(), value));
-            }
+            self.flags.push((key.clone(), value));
             return Ok(());
         }
         if let Some((_, default)) = DEFAULTED.iter().find(|(option, _)| *option == name) {
@@ -149,12 +145,6 @@ impl Options {
         let set = |name: &str| self.flags.iter().find(|(flag, value)| flag == name && *value);
         if let (Some(_), Some((flag, _))) = (set("read_only"), set("destructive")) {
             return Err(Error::new(flag.span(), "a tool cannot be both `read_only` and `destructive`; remove one"));
-        }
-        if let Some(output) = self.output.as_ref().filter(|_| self.drops_output_schema) {
-            return Err(Error::new_spanned(
-                output,
-                "`output` gives a schema and `output_schema = false` none; remove one",
-            ));
         }
         let arguments =
             self.headers.iter().map(|entry| &entry.argument).chain(self.renames.iter().map(|entry| &entry.argument));

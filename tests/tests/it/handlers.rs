@@ -95,7 +95,7 @@ async fn inputs_are_found_through_aliases_wrappers_and_other_macros() {
     let routes = Router::new()
         .route("/a", post(alias).put(own).patch(validated))
         .route("/b", post(rejecting).put(fallible).patch(raw).get(form));
-    let app = finish(routes);
+    let app = webmcp_axum::finish(routes.webmcp(crate::support::webmcp().output_schemas())).unwrap();
     for (name, has_output) in [
         ("alias", true),
         ("own", false),

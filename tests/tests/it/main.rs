@@ -13,6 +13,7 @@ mod layers;
 mod lookups;
 mod openapi;
 mod properties;
+mod results;
 mod roles;
 mod router;
 mod rules;

@@ -14,9 +14,16 @@ pub(crate) fn finish(router: Router) -> Finished {
 
 /// The reply to a request in revision 2025-11-25.
 pub(crate) async fn rpc(app: Finished, method: &str, params: Value) -> Value {
+    rpc_in(Some("2025-11-25"), app, method, params).await
+}
+
+/// The reply to a request that has this version header.
+pub(crate) async fn rpc_in(version: Option<&str>, app: Finished, method: &str, params: Value) -> Value {
     let message = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
-    let request =
-        Request::post("/mcp").header("content-type", "application/json").header("mcp-protocol-version", "2025-11-25");
+    let mut request = Request::post("/mcp").header("content-type", "application/json");
+    if let Some(version) = version {
+        request = request.header("mcp-protocol-version", version);
+    }
     let response = app.into_service().oneshot(request.body(Body::from(message.to_string())).unwrap()).await.unwrap();
     serde_json::from_slice(&to_bytes(response.into_body(), usize::MAX).await.unwrap()).unwrap()
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::builder::{Declared, ToolBuilder};
 use super::given;
 use super::layout::Layout;
-use super::results::output_schema;
+use super::results::{output_schema, shown_schema};
 use super::write_names::{ends_like_a_write, is_named_like_a_write};
 use crate::declare::Framework;
 use crate::declare::handler::Descriptor;
@@ -18,7 +18,9 @@ use crate::http::method::is_safe;
 use crate::http::template::Template;
 use crate::schema::shape::Shapes;
 use crate::schema::{Field, Served};
-use crate::tool::{Argument, Definition, Encoding, Hints, Kind, Plan, Search, Surface, Tool, ToolSet, is_tool_name};
+use crate::tool::{
+    Argument, Definition, Encoding, Hints, Kind, OutputSchema, Plan, Search, Surface, Tool, ToolSet, is_tool_name,
+};
 
 impl ToolSet {
     /// Adds a static or a client tool.
@@ -91,6 +93,13 @@ impl ToolBuilder {
             _ => {}
         }
 
+        // A redirect has no body to fit the schema, and neither has the answer to HEAD.
+        let has_body = !self.redirect_is_success && method != "HEAD";
+        let output = self.output.take().filter(|_| has_body).and_then(|schema| shown_schema(schema, &self.shaping));
+        self.shaping.returns_json = output.is_some();
+        self.shaping.selectable_fields = self.shaping.selector.as_ref().and_then(|_| output.clone());
+        let promised = output.filter(|_| self.shaping.has_output_schema == Some(true)).map(output_schema);
+
         let fallback = format!("{method} {template}");
         let hints = self.default_hints(method, &template);
         let plan = Plan {
@@ -111,11 +120,7 @@ impl ToolBuilder {
             shown_headers: std::mem::take(&mut self.shown_headers),
             shaping: self.shaping.clone(),
         };
-        // A redirect has no body to fit the schema, and neither has the answer to HEAD.
-        if self.redirect_is_success || method == "HEAD" {
-            self.output = None;
-        }
-        self.finish(Kind::Request(Box::new(plan)), hints, fallback, schema, problems)
+        self.finish(Kind::Request(Box::new(plan)), hints, fallback, schema, promised, problems)
     }
 
     /// Returns the hints that follow from the route. Hosts run a read-only tool without asking the user,
@@ -179,7 +184,7 @@ impl ToolBuilder {
             problems.push("it makes no request, so there is none to confirm; remove `confirm`".to_owned());
         }
         let fallback = self.name.clone();
-        self.finish(kind, hints, fallback, Served::as_given(&schema), problems)
+        self.finish(kind, hints, fallback, Served::as_given(&schema), None, problems)
     }
 
     fn take_given_schema(&mut self, problems: &mut Vec<String>) -> Option<(Value, Vec<Field>)> {
@@ -194,6 +199,7 @@ impl ToolBuilder {
         defaults: Hints,
         fallback: String,
         input_schema: Served,
+        output_schema: Option<OutputSchema>,
         mut problems: Vec<String>,
     ) -> Result<Tool, Vec<Problem>> {
         if !is_tool_name(&self.name) {
@@ -221,7 +227,7 @@ impl ToolBuilder {
             pinned: self.pinned,
             roles,
             input_schema,
-            output_schema: self.output.and_then(|schema| output_schema(schema, &self.shaping)),
+            output_schema,
             kind,
             handler: self.descriptor.map(Descriptor::handler_name),
         })))

@@ -308,10 +308,9 @@ impl ToolBuilder {
         self
     }
 
-    /// Names response headers that the model is sure to see, in every host. `Set-Cookie` cannot be one.
+    /// Shows these response headers to the model, after the body. `Set-Cookie` cannot be one of them.
     ///
-    /// Some hosts show only a result's `structuredContent`, so with an output schema that becomes
-    /// `{"result": .., "headers": {..}}`.
+    /// If the tool has an output schema, its `structuredContent` becomes `{"result": .., "headers": {..}}`.
     ///
     /// ```
     /// # use webmcp_core::Tool;
@@ -346,19 +345,27 @@ impl ToolBuilder {
         self
     }
 
-    /// Takes the output schema of a request tool from `T`, which its handler returns as JSON.
-    ///
-    /// MCP clients then get the result as `structuredContent` too, and fail the call if it does not fit.
+    /// Says that the route answers with `T` as JSON, and turns on the tool's [output schema](Self::output_schema).
     ///
     /// ```
     /// # use webmcp_core::{Tool, reads};
     /// let tool = Tool::request("list_ids", "GET /ids").output::<Vec<u32>>();
     /// ```
-    pub fn output<T: JsonSchema>(self) -> Self {
+    pub fn output<T: JsonSchema>(mut self) -> Self {
+        self.shaping.has_output_schema.get_or_insert(true);
         self.with_output(Schema::of::<T>(Direction::Output))
     }
 
-    fn with_output(mut self, schema: Result<Schema, String>) -> Self {
+    /// Says whether MCP clients are promised the schema of the output type. By default they are not.
+    ///
+    /// With a schema, a client gets each result as `structuredContent` too, and fails the call if the result
+    /// does not fit. So turn it on only for a type that is serialized as its `JsonSchema` says.
+    pub fn output_schema(mut self, value: bool) -> Self {
+        self.shaping.has_output_schema = Some(value);
+        self
+    }
+
+    pub(super) fn with_output(mut self, schema: Result<Schema, String>) -> Self {
         match schema {
             Ok(schema) => self.output = Some(schema),
             Err(problem) => self.inputs.problems.push(problem),

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use super::builder::ToolBuilder;
 use crate::http::json::to_raw;
 use crate::http::media::is_media_type;
+use crate::schema::keywords::remove_keyword;
 use crate::schema::paths::{narrow, relax};
-use crate::schema::{Field, Schema, hoist, is_nullable, make_portable};
+use crate::schema::{Field, Schema, hoist, make_portable};
 use crate::tool::{OutputSchema, Rewriter, Shaping, ToolResult};
 
 /// A smaller budget would have no room for a result beside its note.
@@ -166,12 +167,11 @@ impl ToolBuilder {
     }
 }
 
-/// Clients take a null result for a missing one, so a schema that allows null promises nothing.
-pub(super) fn output_schema(schema: Schema, shaping: &Shaping) -> Option<OutputSchema> {
-    if schema.root == json!({}) || is_nullable(&schema.root) || shaping.rewriter.is_some() {
+/// Returns the output type's schema, less the fields that the tool hides. It is `None` if it says nothing.
+pub(super) fn shown_schema(schema: Schema, shaping: &Shaping) -> Option<Value> {
+    if schema.root == json!({}) || shaping.rewriter.is_some() {
         return None;
     }
-    let is_object = schema.root["type"] == "object";
     let mut schema: Value = schema.into_value();
     if shaping.leaves_out() {
         relax(&mut schema);
@@ -183,7 +183,15 @@ pub(super) fn output_schema(schema: Schema, shaping: &Shaping) -> Option<OutputS
             .collect();
         narrow(&mut schema, &only, &shaping.never.iter().map(String::as_str).collect::<Vec<_>>(), &[]);
     }
+    Some(schema)
+}
+
+/// Returns the schema in the form that clients are promised.
+pub(super) fn output_schema(mut schema: Value) -> OutputSchema {
+    let is_object = schema["type"] == "object";
+    // Validators are stricter about formats than parsers are, and would fail a call after it has run.
+    remove_keyword(&mut schema, "format");
     hoist(&mut schema, &|_| false);
     make_portable(&mut schema);
-    Some(OutputSchema { is_object, json: to_raw(&schema) })
+    OutputSchema { is_object, json: to_raw(&schema) }
 }

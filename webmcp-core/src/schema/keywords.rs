@@ -171,10 +171,15 @@ pub(crate) fn remove_properties_within(schema: &mut Value, is_gone: &impl Fn(&st
     each_child_mut(schema, |_, child| remove_properties_within(child, is_gone));
 }
 
+/// Removes a keyword from a schema and from all schemas within it.
+pub(crate) fn remove_keyword(schema: &mut Value, keyword: &str) {
+    if let Some(map) = schema.as_object_mut() {
+        map.remove(keyword);
+    }
+    each_child_mut(schema, |_, child| remove_keyword(child, keyword));
+}
+
 /// Removes `x-mcp-header`, which would oblige the endpoint to check `Mcp-Param-*` headers.
 pub(crate) fn strip_header_mirrors(schema: &mut Value) {
-    if let Some(map) = schema.as_object_mut() {
-        map.remove("x-mcp-header");
-    }
-    each_child_mut(schema, |_, child| strip_header_mirrors(child));
+    remove_keyword(schema, "x-mcp-header");
 }

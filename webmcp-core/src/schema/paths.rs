@@ -7,9 +7,6 @@ use super::portable::loosen;
 use super::resolve;
 use crate::http::json::select::after;
 
-/// The formats whose values are too short ever to be cut.
-const SHORT_FORMATS: &[&str] = &["date", "date-time", "duration", "ipv4", "ipv6", "time", "uuid"];
-
 /// Whether a path leads to a property that the schema declares.
 pub(crate) fn has_path(schema: &Value, path: &str) -> bool {
     let (mut pending, mut seen) = (vec![(schema, path)], Vec::new());
@@ -56,12 +53,19 @@ pub(crate) fn relax(schema: &mut Value) {
     if keywords.remove("prefixItems").is_some() {
         keywords.insert("items".to_owned(), serde_json::json!({}));
     }
-    keywords.retain(|keyword, value| match &**keyword {
-        "format" => value.as_str().is_some_and(|format| SHORT_FORMATS.contains(&format)),
-        "required" | "dependentRequired" | "dependentSchemas" | "minProperties" | "minItems" | "uniqueItems"
-        | "contains" | "minContains" | "minLength" | "pattern" => false,
-        _ => true,
-    });
+    let lower_bounds = [
+        "required",
+        "dependentRequired",
+        "dependentSchemas",
+        "minProperties",
+        "minItems",
+        "uniqueItems",
+        "contains",
+        "minContains",
+        "minLength",
+        "pattern",
+    ];
+    keywords.retain(|keyword, _| !lower_bounds.contains(&keyword.as_str()));
 }
 
 /// Takes out the properties that are never shown, and if `only` has paths, those that they do not name.

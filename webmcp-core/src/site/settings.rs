@@ -211,6 +211,11 @@ setters! {
         self.shaping.budget = Some(bytes);
     }
 
+    /// Turns on the output schema of every tool whose return type is known, unless it says `output_schema = false`.
+    fn output_schemas(self) {
+        self.shaping.has_output_schema = Some(true);
+    }
+
     /// Limits the time to read an MCP request's body. The default is 30 seconds.
     fn request_timeout(self, timeout: std::time::Duration) {
         self.limits.request_timeout = timeout;

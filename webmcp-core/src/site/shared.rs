@@ -116,8 +116,8 @@ need `JsonSchema`, and a `String` or `Bytes` body. Any other extractor is contex
 | `resource`, `uri = "notes://{id}"`, `prompt` | make it a resource or a prompt as well |
 | `complete = { city: "GET /cities" }` | a route that suggests values for those |
 | `icon = "..."`, `view = "ui://..."`, `meta = json!(...)` | how hosts present it |
-| `output = Type` | the JSON that it answers with, where its return type does not say |
-| `output_schema = false` | promise no structured result |
+| `output_schema` | promise MCP clients the schema of the return type, and send `structuredContent` |
+| `output = Type` | the JSON that it answers with, where its return type does not say; it turns on `output_schema` |
 | `input_schema = json!(...)` | serve this schema as given |
 
 On a parameter, `#[webmcp(as = Json<T>)]` says what an extractor of unknown type reads, and

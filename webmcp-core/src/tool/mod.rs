@@ -75,6 +75,7 @@ pub(crate) struct Definition {
     pub(crate) pinned: bool,
     pub(crate) roles: Roles,
     pub(crate) input_schema: Served,
+    /// The schema that clients are promised. There is none unless the author has asked for it.
     pub(crate) output_schema: Option<OutputSchema>,
     pub(crate) kind: Kind,
     /// The annotated handler that it came from.
@@ -168,14 +169,10 @@ impl Tool {
         self.plan().map_or(&[], |plan| &plan.shown_headers)
     }
 
-    /// Whether a success may come with a note, or with headers that the model must see.
-    pub(crate) fn has_remarks(&self) -> bool {
-        self.plan().is_some_and(|Plan { shown_headers, shaping, .. }| {
-            !shown_headers.is_empty()
-                || shaping.budget.is_some()
-                || shaping.stream.is_some()
-                || (shaping.selector.is_some() && !self.0.hints.read_only)
-        })
+    /// Returns true if the output schema puts the body under the key `result`, beside the headers.
+    pub(crate) fn has_envelope(&self) -> bool {
+        let schema = self.0.output_schema.as_ref();
+        schema.is_some_and(|schema| !schema.is_object || !self.shown_headers().is_empty())
     }
 
     pub(crate) fn is_on(&self, surface: Surface) -> bool {

@@ -115,10 +115,15 @@ impl ToolResult {
         &self.notes
     }
 
-    /// Whether it has a note, and no block besides the body, the notes and the headers.
-    pub(crate) fn is_noted_body(&self) -> bool {
-        let shows_headers = self.head.as_ref().is_some_and(|head| !head.shown.is_empty());
-        !self.notes.is_empty() && self.blocks.len() == 1 + self.notes.len() + usize::from(shows_headers)
+    /// Appends the headers and the notes to the body, so that they are all one block.
+    pub(crate) fn join_text_blocks(&mut self) {
+        self.blocks.dedup_by(|next, first| match (first, next) {
+            (Block::Text { text: first }, Block::Text { text: next }) => {
+                first.0.extend([if next.0.starts_with('\n') { "" } else { "\n" }, &next.0]);
+                true
+            }
+            _ => false,
+        });
     }
 
     /// Replaces the text, or the image or audio. This is for [`rewrite`](crate::ToolBuilder::rewrite).

@@ -23,6 +23,12 @@ pub(crate) struct Shaping {
     pub(crate) html_error: Option<HtmlReader>,
     /// The media type that a success must have.
     pub(crate) expected: Option<String>,
+    /// Whether the handler's type says that a success is JSON.
+    pub(crate) returns_json: bool,
+    /// The schema of that type, if agents can select its fields.
+    pub(crate) selectable_fields: Option<serde_json::Value>,
+    /// Whether clients are promised that schema. `None` leaves the choice to the app.
+    pub(crate) has_output_schema: Option<bool>,
     pub(crate) embeds_file: bool,
     pub(crate) rewriter: Option<Rewriter>,
     /// Set if a streamed response is collected.
@@ -53,6 +59,9 @@ impl Shaping {
         html_success: None,
         html_error: None,
         expected: None,
+        returns_json: false,
+        selectable_fields: None,
+        has_output_schema: None,
         embeds_file: false,
         rewriter: None,
         stream: None,
@@ -62,6 +71,7 @@ impl Shaping {
     pub(crate) fn inherit(&mut self, app: &Self) {
         self.budget = self.budget.or(app.budget).filter(|budget| *budget < usize::MAX);
         self.html_error = app.html_error;
+        self.has_output_schema = self.has_output_schema.or(app.has_output_schema);
     }
 
     /// What was chosen for the tool, in words.

@@ -35,18 +35,23 @@ pub(crate) fn parse_selection(json: &str) -> Result<Vec<String>, String> {
 pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String], is_whole: bool) {
     let Some(plan) = tool.plan() else { return };
     let argument = plan.shaping.selector.as_deref().unwrap_or_default();
-    let paths: Vec<_> = borrowed(selection).chain(borrowed(&plan.shaping.always)).collect();
+    let schema = plan.shaping.selectable_fields.as_ref();
+    let is_declared = |path: &str| schema.is_some_and(|schema| has_path(schema, path));
+    // A model that was shown the envelope of an output schema starts its paths there.
+    let selection: Vec<_> = borrowed(selection)
+        .map(|path| match path.strip_prefix("result.") {
+            Some(inner) if tool.has_envelope() && !is_declared(path) => inner,
+            _ => path,
+        })
+        .collect();
+    let paths: Vec<_> = selection.iter().copied().chain(borrowed(&plan.shaping.always)).collect();
     let (Some(kept), mut mismatches) = Json::parse(result.text()).map(|json| keep(&json, &paths)).unwrap_or_default()
     else {
         return result
             .note(format!("`{argument}` was not applied, because the response is not a JSON object or array."));
     };
-    mismatches.retain(|mismatch| is_whole && selection.iter().any(|path| path == mismatch.path));
     // A field that is only absent from this response is no mistake.
-    if let Some(schema) = tool.0.output_schema.as_ref().filter(|_| !mismatches.is_empty()) {
-        let schema = serde_json::from_str(schema.json.get()).unwrap_or_default();
-        mismatches.retain(|mismatch| !has_path(&schema, mismatch.path));
-    }
+    mismatches.retain(|mismatch| is_whole && selection.contains(&mismatch.path) && !is_declared(mismatch.path));
     let faults =
         mismatches.iter().take(MAX_NAMED).map(|mismatch| describe(argument, mismatch)).collect::<Vec<_>>().join("\n");
     if faults.is_empty() {

@@ -9,6 +9,7 @@ mod rich;
 
 use bytes::Bytes;
 use mime::Mime;
+use serde::de::IgnoredAny;
 
 use self::binary::{binary_note, blob, embedded, is_shown_by_hosts, media_block};
 pub(crate) use self::fields::parse_selection;
@@ -130,9 +131,7 @@ impl Reader<'_> {
         }
         let (Limits { result_bytes, result_timeout, .. }, shaping) = (*self.limits, self.shaping());
         let (body, end) = read_body(response, result_bytes, result_timeout, E::sleep).await;
-        if let Some(expected) = &shaping.expected
-            && !(body.is_empty() || media.is_some_and(|media| is_of_type(media, expected)))
-        {
+        if let Some(expected) = unmet_media_type(shaping, media, &body) {
             let found = media.map_or("of no type", Mime::essence_str);
             let page = html_reader(media, shaping.html_error).filter(|_| !shaping.is_guarded());
             let page = page.map(|read| format!(" It says: {}", start_of(&read(&decode(&body, media)), 500)));
@@ -285,6 +284,18 @@ impl Reader<'_> {
     fn of_write(&self, remark: &'static str) -> &'static str {
         if self.tool.map_or_else(|| is_safe(self.method), |tool| tool.hints().read_only) { "" } else { remark }
     }
+}
+
+/// Returns the media type that a success should have had, if it has another. A login page often comes with 200.
+fn unmet_media_type<'a>(shaping: &'a Shaping, media: Option<&Mime>, body: &[u8]) -> Option<&'a str> {
+    if body.is_empty() {
+        return None;
+    }
+    if let Some(expected) = &shaping.expected {
+        return (!media.is_some_and(|media| is_of_type(media, expected))).then_some(expected);
+    }
+    let is_json = || media.is_some_and(is_json) || serde_json::from_slice::<IgnoredAny>(body).is_ok();
+    (shaping.returns_json && !is_json()).then_some("application/json")
 }
 
 fn html_reader(media: Option<&Mime>, reader: Option<HtmlReader>) -> Option<HtmlReader> {

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use schemars::JsonSchema;
 
 use crate::declare::ToolBuilder;
+use crate::schema::{Direction, Schema};
 
 /// Under the adapter `Self`, a handler that returns `T` succeeds with JSON.
 pub trait Returns<T> {
@@ -26,7 +27,7 @@ pub trait TypedOutput {
 
 impl<A: Returns<T, Json: JsonSchema>, T> TypedOutput for Output<A, T> {
     fn describe(self, tool: ToolBuilder) -> ToolBuilder {
-        tool.output::<A::Json>()
+        tool.with_output(Schema::of::<A::Json>(Direction::Output))
     }
 }
 

@@ -141,6 +141,26 @@ pub(crate) fn has_only_strings(array: &str) -> bool {
     }
 }
 
+/// Returns true if the JSON has an integer that JavaScript would round, which is one beyond 2^53.
+pub(crate) fn has_unsafe_integer(json: &str) -> bool {
+    let (bytes, mut at) = (json.as_bytes(), 0);
+    while let Some(&byte) = bytes.get(at) {
+        if byte == b'"' {
+            at = string_end(bytes, at);
+        } else if byte.is_ascii_digit() {
+            let number = &json[at..at + NO_INDEX.value_length(&json[at..])];
+            let is_integer = number.bytes().all(|byte| byte.is_ascii_digit());
+            if is_integer && !number.parse::<u64>().is_ok_and(|integer| integer < 1 << 53) {
+                return true;
+            }
+            at += number.len();
+        } else {
+            at += 1;
+        }
+    }
+    false
+}
+
 /// What a string says. One that has half a surrogate pair says nothing.
 pub(crate) fn text(string: &str) -> Option<Cow<'_, str>> {
     match string.strip_prefix('"')?.strip_suffix('"')? {

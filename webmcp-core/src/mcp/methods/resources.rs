@@ -80,11 +80,12 @@ fn known_type<'a>(tool: &'a Tool, uri: &str) -> Option<&'a str> {
     match tool.plan() {
         _ if uri.starts_with("ui://") => Some(VIEW_TYPE),
         None => Some("text/plain"),
-        Some(plan) => plan.shaping.expected.as_deref().filter(|expected| !expected.contains('*')).or(tool
-            .0
-            .output_schema
-            .as_ref()
-            .map(|_| "application/json")),
+        Some(plan) => plan
+            .shaping
+            .expected
+            .as_deref()
+            .filter(|expected| !expected.contains('*'))
+            .or(plan.shaping.returns_json.then_some("application/json")),
     }
 }
 

@@ -15,7 +15,7 @@ pub(crate) type Answer<'a> = Result<Success<'a>, Fault>;
 /// The result of any method.
 pub(crate) struct Success<'a> {
     members: Box<dyn Members + Send + 'a>,
-    structured: Option<Json<'a>>,
+    structured: Option<Box<serde_json::value::RawValue>>,
     size_hint: usize,
     stamp: Option<Stamp>,
 }
@@ -36,13 +36,13 @@ impl<'a> Success<'a> {
     }
 
     /// Adds `structuredContent`.
-    pub(crate) fn structured(self, structured: Option<Json<'a>>) -> Self {
+    pub(crate) fn structured(self, structured: Option<Box<serde_json::value::RawValue>>) -> Self {
         Self { structured, ..self }
     }
 
     /// The reply to the request `id`.
     pub(crate) fn to_json(&self, id: &str, stamp: Option<&Stamp>) -> Vec<u8> {
-        let structured = self.structured.as_deref();
+        let structured = self.structured.as_deref().map(serde_json::value::RawValue::get);
         let mut reply = start(id, self.size_hint + structured.map_or(0, str::len));
         reply.extend_from_slice(br#""result":"#);
         self.members.write(&mut reply);

@@ -9,6 +9,8 @@ use crate::mcp::protocol::reply::{Answer, Success};
 use crate::mcp::protocol::{Code, Fault, Revision};
 use crate::tool::{Surface, Tool, ToolSet, Written};
 
+const LONG_BLOCK_BYTES: usize = 8 << 10;
+
 pub(crate) fn call<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a> {
     let Params { name, arguments, .. } = &request.params;
     let invalid = |message| Outcome::Answered(Err(Fault::new(Code::InvalidParams, message)));
@@ -23,6 +25,10 @@ pub(crate) fn call<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a>
 fn answer<'a>(Ended { tool, result, span, .. }: &'a mut Ended<'_>, revision: Revision) -> Answer<'a> {
     if revision == Revision::March2025 {
         result.spell_links();
+    }
+    // Codex speaks this revision. It drops the blocks that follow a long one, but keeps the end of a long block.
+    if revision == Revision::June2025 && result.text().len() > LONG_BLOCK_BYTES && tool.0.output_schema.is_none() {
+        result.join_text_blocks();
     }
     let (result, structure) = match structured(tool, result, revision) {
         Ok(structure) => (Cow::Borrowed(&*result), structure),

@@ -58,7 +58,7 @@ fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {
         annotations: Annotations<'a>,
         input_schema: &'a RawValue,
         #[serde(skip_serializing_if = "Option::is_none")]
-        output_schema: Option<Cow<'a, RawValue>>,
+        output_schema: Option<Box<RawValue>>,
     }
 
     let mut about = About::new(tool, revision);

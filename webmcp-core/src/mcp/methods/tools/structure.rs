@@ -1,93 +1,133 @@
-//! The output schema that a client is promised, and a result's `structuredContent`.
+//! A tool's `outputSchema`, and a result's `structuredContent`.
 //!
-//! Hosts pull two ways. Some show their model only `structuredContent`, if there is any. One makes
-//! it from the text if there is none, and fails unless that gives an object. So where it cannot be
-//! just the body, it is an *envelope* with all that the result shows: `{"result": .., "headers": {..}, "note": ".."}`.
+//! Some hosts show their model only `structuredContent` when it is there, one of them rounds its large
+//! integers, and another shows it in addition to the text. So a result is only text, unless:
+//!
+//! - the author has turned on the tool's output schema;
+//! - the tool has a view, which reads `structuredContent`; or
+//! - the client is Gemini CLI, which fails on text that is JSON but not an object.
+//!
+//! Structured content must be an object, and must hold everything that the model needs. A body that is an
+//! object stays as it is, and gains the member `_webmcp` if there are headers or notes. Any other body, and that
+//! of a tool with `show_headers`, goes into an envelope: `{"result": .., "headers": {..}, "note": ".."}`.
 
-use std::borrow::Cow;
-
+use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use crate::call::MAX_ERROR_BYTES;
-use crate::error::{Problem, start_of};
+use crate::error::start_of;
+use crate::http::json::scan::{has_unsafe_integer, members};
 use crate::http::json::{Json, to_raw};
 use crate::mcp::protocol::Revision;
 use crate::tool::{OutputSchema, Tool, ToolResult};
 
-/// The schema of the body, where clients of this revision are promised one. Older ones take only that of an object.
-fn promised(tool: &Tool, revision: Revision) -> Option<&OutputSchema> {
-    tool.0.output_schema.as_ref().filter(|schema| match revision {
-        Revision::Modern => true,
-        Revision::November2025 | Revision::June2025 => schema.is_object || tool.has_remarks(),
-        Revision::March2025 => false,
-    })
+/// The member of an object body that holds its [`Extras`].
+const EXTRAS_KEY: &str = "_webmcp";
+
+/// What the text blocks tell the model besides the body.
+#[derive(Default, PartialEq, Serialize)]
+struct Extras<'a> {
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    headers: Map<String, Value>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    note: String,
+    /// The body as text, if a host would round one of its integers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exact: Option<&'a str>,
 }
 
-pub(super) fn output_schema(tool: &Tool, revision: Revision) -> Option<Cow<'_, RawValue>> {
-    let body = &promised(tool, revision)?.json;
-    if !tool.has_remarks() {
-        return Some(Cow::Borrowed(body));
+#[derive(Serialize)]
+struct Envelope<'a> {
+    result: &'a RawValue,
+    #[serde(flatten)]
+    extras: Extras<'a>,
+}
+
+/// Returns the schema of the body, if clients of this revision are promised one.
+fn promised_schema(tool: &Tool, revision: Revision) -> Option<&OutputSchema> {
+    tool.0.output_schema.as_ref().filter(|_| revision != Revision::March2025)
+}
+
+/// Returns the schema of a tool's `structuredContent`.
+pub(super) fn output_schema(tool: &Tool, revision: Revision) -> Option<Box<RawValue>> {
+    let mut body: Value = serde_json::from_str(promised_schema(tool, revision)?.json.get()).ok()?;
+    if !tool.has_envelope() {
+        // The member needs declaring only where the schema restricts other keys.
+        if body.get("additionalProperties").is_some() || body.get("unevaluatedProperties").is_some() {
+            body["properties"][EXTRAS_KEY] = json!({ "type": "object" });
+        }
+        return Some(to_raw(&body));
     }
-    let mut body: Map<String, Value> = serde_json::from_str(body.get()).ok()?;
-    let definitions = body.remove("$defs");
+    let definitions = body.as_object_mut()?.remove("$defs");
     let headers: Map<_, _> =
         tool.shown_headers().iter().map(|name| (name.clone(), json!({ "type": "string" }))).collect();
-    let mut properties = json!({ "result": body, "headers": { "type": "object", "properties": headers } });
-    if tool.plan().is_some_and(|plan| plan.shaping.leaves_out() || plan.shaping.stream.is_some()) {
-        properties["note"] = json!({ "type": "string" });
-    }
+    let properties = json!({
+        "result": body,
+        "headers": { "type": "object", "properties": headers },
+        "note": { "type": "string" },
+    });
     let mut envelope = json!({ "type": "object", "properties": properties, "required": ["result"] });
     if let Some(definitions) = definitions {
         envelope["$defs"] = definitions;
     }
-    Some(Cow::Owned(to_raw(&envelope)))
+    Some(to_raw(&envelope))
 }
 
-/// The structured form of a result, or the error that it becomes for want of one.
-pub(crate) fn structured<'a>(
+/// Returns a result's `structuredContent`, if it needs any.
+///
+/// The error is the result to send instead, when the body is not the JSON that the output schema promises.
+pub(crate) fn structured(
     tool: &Tool,
-    result: &'a ToolResult,
+    result: &ToolResult,
     revision: Revision,
-) -> Result<Option<Json<'a>>, ToolResult> {
-    let (text, head) = (result.text(), result.head());
+) -> Result<Option<Box<RawValue>>, ToolResult> {
+    let text = result.text();
     let is_object = text.trim_ascii_start().starts_with('{');
-    let schema = match promised(tool, revision) {
-        _ if result.is_error() => return Ok(None),
-        Some(schema) => schema,
-        None if revision == Revision::Modern => return Ok(None),
-        None => {
-            // Codex drops the blocks after a long one, but keeps the end of a long envelope.
-            let is_noted = result.is_noted_body();
-            let json = (is_noted || !is_object).then(|| Json::parse(text)).flatten();
-            let is_needed = is_noted || json.is_some();
-            // Plain text stays text, so that `1.10` is not shown as `1.1`.
-            let json = json.filter(|_| head.is_some_and(|head| head.is_json));
-            return Ok(is_needed.then(|| envelope(json.unwrap_or_else(|| Json::of(&text)), result)));
-        }
-    };
-    let Some(json) = Json::parse(text).filter(|_| is_object || !schema.is_object) else {
-        return Err(ToolResult::error(format!(
-            "The call itself succeeded (HTTP {}), but did not answer with the JSON that its output schema promises: {}",
-            head.map_or(200, |head| head.status),
-            start_of(text, MAX_ERROR_BYTES)
-        )));
-    };
-    if tool.has_remarks() {
-        return Ok(Some(envelope(json, result)));
+    let parse = || serde_json::from_str::<&RawValue>(text).ok();
+    if let Some(schema) = promised_schema(tool, revision).filter(|_| !result.is_error()) {
+        let Some(body) = parse().filter(|_| is_object || !schema.is_object) else {
+            return Err(ToolResult::error(format!(
+                "The call itself succeeded (HTTP {}), but did not answer with the JSON that its output schema promises: {}",
+                result.status().unwrap_or(200),
+                start_of(text, MAX_ERROR_BYTES)
+            )));
+        };
+        return Ok(Some(with_extras(body, result, tool.has_envelope())));
     }
-    if head.is_some_and(|head| head.shown.iter().any(|(name, _)| name == "Link")) {
-        let message = "its response has a paging `Link`, which some hosts hide from the model because the tool has \
-                       an output schema; add the option `show_headers = [\"Link\"]`";
-        Problem::of_tool(tool.name(), message).warn_once();
+    if tool.0.roles.view().is_some()
+        && !result.is_error()
+        && let Some(body) = parse()
+    {
+        return Ok(Some(with_extras(body, result, !is_object)));
     }
-    Ok(Some(json))
+    // Gemini CLI names no revision in its requests, which means the oldest. It shows its model the text blocks.
+    if revision == Revision::March2025
+        && !is_object
+        && let Some(body) = parse()
+    {
+        let is_json = result.head().is_some_and(|head| head.is_json);
+        let string = to_raw(&text);
+        return Ok(Some(with_extras(if is_json { body } else { &string }, result, true)));
+    }
+    Ok(None)
 }
 
-fn envelope(body: Json<'_>, result: &ToolResult) -> Json<'static> {
+fn with_extras(body: &RawValue, result: &ToolResult, in_envelope: bool) -> Box<RawValue> {
     let shown = result.head().into_iter().flat_map(|head| &head.shown);
-    let headers: Map<_, _> = shown.map(|(name, value)| (name.clone(), json!(value))).collect();
-    let headers = (!headers.is_empty()).then(|| ("headers", Json::of(&headers)));
-    let note = (!result.notes().is_empty()).then(|| ("note", Json::of(&result.notes().join("\n"))));
-    Json::object([("result", body)].into_iter().chain(headers).chain(note))
+    let extras = Extras {
+        headers: shown.map(|(name, value)| (name.clone(), json!(value))).collect(),
+        note: result.notes().join("\n"),
+        exact: has_unsafe_integer(body.get()).then_some(body.get()),
+    };
+    if in_envelope {
+        return to_raw(&Envelope { result: body, extras });
+    }
+    if extras == Extras::default() {
+        return body.to_owned();
+    }
+    let own_members = body.get().strip_suffix('}').unwrap_or("{");
+    let comma = if members(body.get()).next().is_some() { "," } else { "" };
+    let object = format!("{own_members}{comma}\"{EXTRAS_KEY}\":{}}}", &*Json::of(&extras));
+    RawValue::from_string(object).unwrap_or_else(|_| body.to_owned())
 }
