@@ -11,51 +11,48 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full};
+use futures_util::StreamExt;
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::StatusCode;
-use hyper::body::{Body as _, Bytes};
+use hyper::body::{Body as _, Bytes, Frame};
 use hyper::header::{HeaderName, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use webmcp_core::adapter::{
-    BrowserExchange, Exchange, Framework, Manifest, Message, Response, Routes, Settings, Setup, Site, TOOL_HEADER,
-    Template, ToolRequest, Visit, refuse,
+    EventStream, Exchange, Framework, Manifest, Message, Misrouted, Response, Routes, Settings, Setup, Site,
+    TOOL_HEADER, Template, respond,
 };
 use webmcp_core::{AgentCall, Pass, Tool, ToolSet, reads};
 
-type Body = BoxBody<Bytes, io::Error>;
+type Body = UnsyncBoxBody<Bytes, io::Error>;
 
 fn body(bytes: Bytes) -> Body {
-    Full::new(bytes).map_err(|never| match never {}).boxed()
+    Full::new(bytes).map_err(|never| match never {}).boxed_unsync()
 }
 
 // The app: two routes, and the routes that the toolkit asks for.
 
 const SQUARE: &str = "/squares/{number}";
 
-async fn app(Incoming(mut request): Incoming) -> Outgoing {
-    let path = request.uri().path().to_owned();
-    let route = match (request.method().as_str(), path.as_str()) {
+fn route(request: &hyper::Request<Body>) -> &'static str {
+    match (request.method().as_str(), request.uri().path()) {
         (_, "/mcp" | "/mcp/") | ("GET", "/agent/manifest.json") => "provider",
         ("GET", "/squares/all") => "/squares/all",
         ("GET", path) if path.starts_with("/squares/") => SQUARE,
         _ => "none",
-    };
-    // A call runs its own route or nothing.
-    if let Some(call) = request.extensions().get::<AgentCall>()
-        && call.tool().route().is_none_or(|(_, own)| own != route)
-    {
-        return refuse(call);
     }
-    match route {
+}
+
+async fn app(Incoming(mut request): Incoming) -> Outgoing {
+    match route(&request) {
         "provider" => request
             .extensions_mut()
             .remove()
             .map_or_else(Manifest::unavailable, |tools| Manifest::new(tools).into_response()),
         "/squares/all" => Outgoing::new(200, "1, 4, 9, and so on".into()),
-        SQUARE => match path["/squares/".len()..].parse::<u32>() {
+        SQUARE => match request.uri().path()["/squares/".len()..].parse::<u32>() {
             Ok(number) => Outgoing::new(200, u64::from(number).pow(2).to_string().into()),
             Err(error) => Outgoing::new(400, error.to_string().into()),
         },
@@ -81,6 +78,10 @@ macro_rules! messages {
         impl Message for $message {
             fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
                 self.0.headers().iter().map(|(name, value)| (name.as_str(), value.as_bytes()))
+            }
+
+            fn header(&self, name: &str) -> Option<&[u8]> {
+                self.0.headers().get(name).map(HeaderValue::as_bytes)
             }
 
             fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
@@ -120,6 +121,10 @@ impl Response for Outgoing {
         *self.0.body_mut() = body(bytes);
     }
 
+    fn set_stream(&mut self, events: EventStream) {
+        *self.0.body_mut() = StreamBody::new(events.map(|chunk| Ok(Frame::data(chunk)))).boxed_unsync();
+    }
+
     fn put_tools(&mut self, tools: ToolSet) {
         self.0.extensions_mut().insert(tools);
     }
@@ -144,20 +149,53 @@ impl Exchange for Incoming {
         self.0.uri().path_and_query().map_or("", |target| target.as_str())
     }
 
-    async fn gate(&mut self, tools: ToolSet) -> Outgoing {
-        let Some(mut copy) = self.retargeted(self.method(), self.target()) else { return Manifest::unavailable() };
-        copy.0.extensions_mut().insert(tools);
-        copy.0.extensions_mut().insert(Pass::Gate);
-        app(copy).await
+    fn set_target(&mut self, method: &str, target: String) -> Result<(), Misrouted> {
+        *self.0.method_mut() = method.parse().map_err(|_| Misrouted)?;
+        *self.0.uri_mut() = target.parse().map_err(|_| Misrouted)?;
+        Ok(())
     }
 
-    async fn call(mut self, request: ToolRequest) -> Outgoing {
-        let (Ok(method), Ok(uri)) = (request.method().parse(), request.target.parse()) else {
-            return refuse(&request.call);
-        };
-        (*self.0.method_mut(), *self.0.uri_mut(), *self.0.body_mut()) = (method, uri, body(request.body));
-        self.0.extensions_mut().insert(Pass::Tool);
-        self.forward(request.call).await
+    fn set_body(&mut self, bytes: Bytes) {
+        *self.0.body_mut() = body(bytes);
+    }
+
+    fn copy_head(&self) -> Self {
+        let mut copy = hyper::Request::new(Body::default());
+        copy.method_mut().clone_from(self.0.method());
+        copy.uri_mut().clone_from(self.0.uri());
+        copy.headers_mut().clone_from(self.0.headers());
+        Self(copy)
+    }
+
+    fn split_off_body(&mut self) -> Self {
+        let mut copy = self.copy_head();
+        std::mem::swap(copy.0.body_mut(), self.0.body_mut());
+        copy
+    }
+
+    fn discard(self, timeout: Duration) {
+        let rest = self.0.into_body().into_data_stream().all(async |chunk| chunk.is_ok());
+        tokio::spawn(tokio::time::timeout(timeout, rest));
+    }
+
+    async fn send_to_provider(mut self, tools: ToolSet, pass: Option<Pass>) -> Outgoing {
+        self.0.extensions_mut().insert(tools);
+        if let Some(pass) = pass {
+            self.0.extensions_mut().insert(pass);
+        }
+        app(self).await
+    }
+
+    async fn send_to_tool(mut self, call: AgentCall, pass: Option<Pass>) -> Result<Outgoing, Misrouted> {
+        // A call runs its own route or nothing.
+        if call.tool().route().is_none_or(|(_, own)| own != route(&self.0)) {
+            return Err(Misrouted);
+        }
+        self.0.extensions_mut().insert(call);
+        if let Some(pass) = pass {
+            self.0.extensions_mut().insert(pass);
+        }
+        Ok(app(self).await)
     }
 
     async fn sleep(duration: Duration) {
@@ -165,33 +203,16 @@ impl Exchange for Incoming {
     }
 }
 
-impl BrowserExchange for Incoming {
-    async fn forward(mut self, call: AgentCall) -> Outgoing {
-        self.0.extensions_mut().insert(call);
-        app(self).await
-    }
-
-    fn retargeted(&self, method: &str, target: &str) -> Option<Self> {
-        let mut copy = hyper::Request::builder().method(method).uri(target).body(Body::default()).ok()?;
-        copy.headers_mut().clone_from(self.0.headers());
-        Some(Self(copy))
-    }
-}
-
 /// Wraps the app from outside.
-async fn serve(site: &Site, mut request: Incoming) -> Outgoing {
-    if request.header(TOOL_HEADER).is_some() {
-        return site.serve_browser(request).await;
+async fn serve(site: Arc<Site>, request: Incoming) -> Outgoing {
+    if request.header(TOOL_HEADER).is_none() && !site.handles(request.method(), request.target()) {
+        return app(request).await;
     }
-    match site.visit(request.method(), request.target(), None) {
-        Visit::Answered(response) => response,
-        Visit::Mcp => site.serve_mcp(request).await,
-        Visit::Manifest(tools) => {
-            request.0.extensions_mut().insert(tools);
-            app(request).await
-        }
-        _ => app(request).await,
+    let (response, running_call) = respond(|responder| async move { site.serve(request, responder).await }).await;
+    if let Some(call) = running_call {
+        tokio::spawn(call);
     }
+    response
 }
 
 #[tokio::main]
@@ -207,8 +228,9 @@ async fn main() -> io::Result<()> {
         let (stream, _) = listener.accept().await?;
         let site = Arc::clone(&site);
         let service = service_fn(move |request: hyper::Request<hyper::body::Incoming>| {
-            let (site, request) = (Arc::clone(&site), request.map(|body| body.map_err(io::Error::other).boxed()));
-            async move { Ok::<_, Infallible>(serve(&site, Incoming(request)).await.0) }
+            let (site, request) =
+                (Arc::clone(&site), request.map(|body| body.map_err(io::Error::other).boxed_unsync()));
+            async move { Ok::<_, Infallible>(serve(site, Incoming(request)).await.0) }
         });
         tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
     }

@@ -15,45 +15,28 @@ pub const PLAIN_HTML: &str = include_str!("console/plain.html");
 #[doc(hidden)]
 #[derive(Debug, Clone, Copy)]
 pub struct File {
+    /// The path below the page.
+    pub path: &'static str,
     /// The value for `Content-Type`.
     pub media_type: &'static str,
-    text: &'static str,
-}
-
-impl File {
-    /// The content as it is served. A script loses its comments and indentation, which are a quarter of it, and
-    /// keeps its line numbers. So no string in a script may span lines.
-    pub fn served(self) -> String {
-        if !self.media_type.starts_with("text/javascript") {
-            return self.text.to_owned();
-        }
-        let is_comment = |line: &str| {
-            ["//", "/**", "*"].iter().any(|start| line.starts_with(start))
-                && line.split_once("*/").is_none_or(|(_, code)| code.is_empty())
-        };
-        self.text
-            .lines()
-            .map(str::trim_start)
-            .flat_map(|line| [if is_comment(line) { "" } else { line }, "\n"])
-            .collect()
-    }
+    /// The content.
+    pub text: &'static str,
 }
 
 macro_rules! files {
     ($($media_type:literal: $($path:literal),*;)*) => {
-        /// The file with this path below the page.
+        /// Returns all files that are served below the page.
         #[doc(hidden)]
-        pub fn file(name: &str) -> Option<File> {
-            const FILES: &[(&str, File)] = &[$($(($path, File { media_type: $media_type, text: include_str!($path) }),)*)*];
-            FILES.iter().find(|(path, _)| path.strip_prefix("src/").unwrap_or(path) == name).map(|(_, file)| *file)
+        pub fn files() -> impl Iterator<Item = File> {
+            let files = [$($(File { path: $path, media_type: $media_type, text: include_str!($path) },)*)*];
+            files.into_iter().map(|file| File { path: file.path.trim_start_matches("src/"), ..file })
         }
     };
 }
 
 files! {
     "text/javascript; charset=utf-8":
-        "src/runtime.js", "src/call.js", "src/manifest.js", "src/registration.js", "src/request.js", "src/result.js",
-        "src/ask.js", "src/bind.js", "src/dialog.js", "src/encode.js", "src/fit.js", "src/rules.js", "src/search.js",
+        "src/runtime.js", "src/call.js", "src/manifest.js", "src/registration.js", "src/request.js", "src/ask.js", "src/dialog.js",
         "console/bench.js", "console/blocks.js", "console/call.js", "console/console.js", "console/dom.js",
         "console/entries.js", "console/field.js", "console/form.js", "console/headers.js", "console/json.js",
         "console/kinds.js", "console/mcp.js", "console/plain.js", "console/shell.js";

@@ -1,10 +1,9 @@
 // One entry: what it is, and a place to try it. A bench outlives a switch to another, and a reload of the list.
 /** @import { Entry } from "./entries.js" */
-import { hasParts } from "../fit.js";
 import { makeCall } from "./call.js";
 import { button, element, folded, messageOf } from "./dom.js";
 import { schemaForm } from "./form.js";
-import { jsonView, parse } from "./json.js";
+import { hasParts, jsonView, parse } from "./json.js";
 
 const HINTS = {
   readOnlyHint: "read-only",

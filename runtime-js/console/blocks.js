@@ -1,7 +1,6 @@
 // A result, to read.
-import { hasParts, parseExactly } from "../fit.js";
 import { element, muted } from "./dom.js";
-import { jsonView } from "./json.js";
+import { hasParts, jsonView, parseExactly } from "./json.js";
 
 /**
  * The blocks of a tool's result, the contents of a resource, or the messages of a prompt.

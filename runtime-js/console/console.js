@@ -1,7 +1,7 @@
 // The console's page: loads the manifest, registers the tools, and lists them.
 /** @import { Manifest, Status } from "../types.js" */
 /** @import { Entry } from "./entries.js" */
-import { fetchOwn, loadManifest } from "../manifest.js";
+import { fetchFromProvider, loadManifest } from "../manifest.js";
 import { registerWebMCP } from "../runtime.js";
 import { byId, copyButton, element, messageOf } from "./dom.js";
 import { browserEntries, withMcpEntries } from "./entries.js";
@@ -27,7 +27,7 @@ async function show(registering) {
   const { signal } = (loading = new AbortController());
   try {
     const { supported, tools, manifest: registered } = await registering;
-    const manifest = supported ? registered : await loadManifest(options.manifestUrl, userHeaders, signal);
+    const manifest = supported ? registered : await loadManifest(options, signal);
     const { entries, notice } = manifest ? await gather(manifest, signal) : { entries: [], notice: await whyRefused(signal) };
     signal.throwIfAborted();
     const count = `${tools.length} ${tools.length === 1 ? "tool is" : "tools are"} registered`;
@@ -65,7 +65,7 @@ async function gather(manifest, signal) {
 
 /** @param {AbortSignal} signal */
 async function whyRefused(signal) {
-  const { status, headers } = await fetchOwn(options.manifestUrl, userHeaders, signal);
+  const { status, headers } = await fetchFromProvider(options.manifestUrl, userHeaders, signal);
   return refusal(status, headers.get("WWW-Authenticate"), userHeaders());
 }
 

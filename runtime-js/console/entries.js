@@ -3,8 +3,8 @@
 /** @import { Watcher } from "./mcp.js" */
 /** @import { Sent } from "./shell.js" */
 import { callTool } from "../call.js";
-import { own } from "../encode.js";
-import { buildRequest } from "../request.js";
+import { fetchArguments, prepare } from "../request.js";
+import { own } from "./json.js";
 import { list, message, request } from "./mcp.js";
 
 /**
@@ -33,23 +33,21 @@ export function browserEntries(manifest, options) {
     const way = { call: (input, { signal, ask }) => callTool(manifest, tool, input, { ...options, ask }, signal) };
     if (tool.kind === "request") {
       way.sent = async (input) => {
-        const sent = await buildRequest(manifest, tool, input);
-        // Only the server's finished result heeds it.
-        sent.headers.delete("WebMCP-Fields");
-        return { ...sent, method: tool.request.method };
+        const { request: prepared, result } = await prepare({ manifest, tool, input, options, signal: new AbortController().signal });
+        if (!prepared) throw new Error(result?.content[0].text);
+        return fetchArguments(manifest, prepared);
       };
     }
     const { name, title, description, annotations, inputSchema } = tool;
-    const badge = tool.kind === "request" ? tool.request.method : tool.kind;
-    return { id: name, name, title, description, annotations, inputSchema, badge, where: placeOf(tool), ways: { "browser's agent": way } };
+    const [badge, where] = badgeAndPlace(tool);
+    return { id: name, name, title, description, annotations, inputSchema, badge, where, ways: { "browser's agent": way } };
   });
 }
 
-/** @type {(tool: Tool) => string} */
-function placeOf(tool) {
-  if (tool.kind !== "request") return tool.kind === "client" ? tool.action : "";
-  const { path, boundPathParams, boundParams } = tool.request;
-  return [path, ...Object.entries({ ...boundPathParams, ...boundParams }).map(([name, value]) => `${name} = ${value}`)].join("  ");
+/** @type {(tool: Tool) => string[]} */
+function badgeAndPlace(tool) {
+  if (tool.kind === "request") return tool.route.split(/ (.*)/);
+  return [tool.kind, tool.kind === "client" ? tool.action : ""];
 }
 
 /**

@@ -1,11 +1,9 @@
 // A form for an input schema, and the editor for each kind of value.
 /** @import { Editor, Place, Reading } from "./field.js" */
 /** @import { Kind, Schema, Type } from "./kinds.js" */
-import { own } from "../encode.js";
-import { parseExactly } from "../fit.js";
 import { button, element, muted } from "./dom.js";
 import { field } from "./field.js";
-import { parse } from "./json.js";
+import { own, parse, parseExactly } from "./json.js";
 import { kindsOf } from "./kinds.js";
 
 /** @typedef {(schema: Schema, value: any, place: Place) => Editor} Edit */

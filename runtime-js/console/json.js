@@ -1,9 +1,37 @@
 // JSON to read: indented, foldable, and with its numbers as they were written.
-import { hasParts, parseExactly } from "../fit.js";
 import { element } from "./dom.js";
 
 /** How many values are drawn at a time. Arrays and objects after those start folded. */
 const DRAWN_AT_ONCE = 2000;
+
+const { rawJSON, isRawJSON } = /** @type {any} */ (JSON);
+
+/**
+ * Looks up a key that may be anything, `__proto__` included.
+ * @type {<T>(object: Record<string, T> | undefined, key: string) => T | undefined}
+ */
+export const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key] : undefined);
+
+/**
+ * Returns true for an array or an object, and false for a number that is kept as it was written.
+ * @param {unknown} value
+ * @returns {value is Record<string, unknown>}
+ */
+export const hasParts = (value) => typeof value === "object" && value !== null && !isRawJSON?.(value);
+
+/**
+ * Parses JSON without rounding any number. Returns undefined if the text is not JSON.
+ * @type {(text: string) => unknown}
+ */
+export function parseExactly(text) {
+  /** @type {(key: string, value: unknown, context?: any) => unknown} */
+  const keepDigits = (_, value, context) => (typeof value === "number" && `${value}` !== context.source ? rawJSON(context.source) : value);
+  try {
+    return JSON.parse(text, keepDigits);
+  } catch {
+    return undefined;
+  }
+}
 
 /**
  * Parses exactly, or throws what is wrong and where.

@@ -1,6 +1,5 @@
 // What a schema allows, as a list that a person can choose from.
-import { own } from "../encode.js";
-import { hasParts } from "../fit.js";
+import { hasParts, own } from "./json.js";
 
 /**
  * @typedef {Record<string, any>} Schema

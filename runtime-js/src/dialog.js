@@ -1,6 +1,9 @@
 // A modal dialog for a question. Its styles are set as properties, which every Content Security Policy allows.
 /** @import { Answer, Question } from "./types.js" */
 
+/** For this long a new dialog ignores clicks on its buttons, since they were meant for something else. */
+const CLICK_DELAY_MS = 500;
+
 /** Dialogs come one at a time. */
 let queue = Promise.resolve();
 
@@ -33,6 +36,7 @@ async function show({ message, requestedSchema: { properties = {}, required = []
   const dialog = make("dialog", { className: "webmcp-dialog", ariaLabel: `A question from ${tool.title ?? tool.name}` }, "max-width: min(32em, 85vw)", form);
   dialog.setAttribute("aria-describedby", text.id);
   no.addEventListener("click", () => dialog.close("decline"));
+  ignoreStrayInput(dialog);
   const cancel = () => dialog.close();
   signal.addEventListener("abort", cancel);
   document.body.append(dialog);
@@ -42,6 +46,28 @@ async function show({ message, requestedSchema: { properties = {}, required = []
   dialog.remove();
   if (dialog.returnValue !== "accept") return { action: dialog.returnValue ? "decline" : "cancel" };
   return { action: "accept", content: Object.fromEntries(fields.map(({ name, read }) => [name, read()])) };
+}
+
+/**
+ * Keeps a double click, or a key that is held down, from answering the next question unread.
+ * @type {(dialog: HTMLDialogElement) => void}
+ */
+function ignoreStrayInput(dialog) {
+  const buttons = dialog.querySelectorAll("button");
+  /** @type {(value: string | null) => void} */
+  const setDisabled = (value) => buttons.forEach((button) => (button.ariaDisabled = value));
+  setDisabled("true");
+  setTimeout(() => setDisabled(null), CLICK_DELAY_MS);
+  /** @type {(event: Event) => void} */
+  const ignore = (event) => {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  for (const button of buttons) {
+    // `detail` counts the clicks in a row, and is 0 for the keyboard.
+    button.addEventListener("click", (event) => (event.detail > 1 || (event.detail === 1 && button.ariaDisabled)) && ignore(event), true);
+  }
+  dialog.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && ignore(event), true);
 }
 
 /** @type {(name: string, schema: Record<string, any>, required: boolean) => {name: string, node: HTMLElement, read: () => unknown}} */

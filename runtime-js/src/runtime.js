@@ -1,10 +1,8 @@
 /** @import { Status } from "./types.js" */
 import { callTool } from "./call.js";
-import { listed, loadManifest } from "./manifest.js";
+import { listed, loadManifest, manifestUrlOf } from "./manifest.js";
 import { Registry, isForbidden, modelContext } from "./registration.js";
 
-// Kept in a variable so that bundlers do not take the manifest for an asset to bundle.
-const here = import.meta.url;
 
 /** @type {typeof import("./types.js").registerWebMCP} */
 export function registerWebMCP(options = {}) {
@@ -24,11 +22,12 @@ export function registerWebMCP(options = {}) {
     if (!browser) return nothing(false);
     const stopped = AbortSignal.any([signal, outdated]);
     try {
-      const url = options.manifestUrl ?? new URL("manifest.json", here);
-      const manifest = await loadManifest(url, options.requestHeaders, stopped);
+      // The URL is resolved now, because a single-page app may navigate before the next call.
+      const resolved = { ...options, manifestUrl: manifestUrlOf(options) };
+      const manifest = await loadManifest(resolved, stopped);
       stopped.throwIfAborted();
       const clashes = await registry.replace(browser, manifest, (current, tool, input, cancelled) =>
-        callTool(current, tool, input, { ...options, manifestUrl: url }, cancelled),
+        callTool(current, tool, input, resolved, cancelled),
       );
       stopped.throwIfAborted();
       const tools = (manifest ? listed(manifest) : []).map((tool) => tool.name).filter((name) => !clashes.includes(name));

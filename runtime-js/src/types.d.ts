@@ -73,6 +73,7 @@ export interface ClientCall {
 }
 
 export interface OutgoingRequest {
+  /** `"manifest"` also stands for the request that prepares a call, which the same provider answers. */
   kind: "manifest" | "tool";
   url: URL;
   /** Set when `kind` is `"tool"`. */
@@ -87,18 +88,15 @@ export interface ToolResult {
 
 /** `manifest.schema.json` describes each field. */
 export interface Manifest {
-  version: 1;
+  version: 2;
   name?: string;
   basePath: string;
   manifestPath?: string;
   credentials: "omit" | "same-origin";
   context: Record<string, any>;
   tools: Tool[];
-  laterTools?: (Tool & { needs: string[] })[];
   search?: { listed: string[]; tools: Tool[] };
   mcpPath?: string;
-  maxResultBytes?: number;
-  resultTimeoutMs?: number;
 }
 
 export type Tool = RequestTool | StaticTool | ClientTool;
@@ -113,8 +111,8 @@ export interface ToolBase {
 
 export interface RequestTool extends ToolBase {
   kind: "request";
-  request: ToolRequest;
-  shapes?: import("./shapes.js").Shape[];
+  /** Such as `GET /notes/{id}`. */
+  route: string;
 }
 
 export interface StaticTool extends ToolBase {
@@ -127,32 +125,3 @@ export interface ClientTool extends ToolBase {
   action: string;
 }
 
-export interface ToolRequest {
-  method: string;
-  path: string;
-  pathParams: string[];
-  queryParams: string[];
-  bodyParams: string[];
-  headerParams?: Record<string, string>;
-  boundPathParams?: Record<string, string>;
-  bodyValueParam?: string | null;
-  contentType?: string;
-  bodyEncoding?: "text" | "file" | "multipart";
-  fileParams?: string[];
-  nestedParams?: string[];
-  wildcardParams?: string[];
-  listParams?: Record<string, string>;
-  objectParams?: Record<string, string>;
-  jsonParams?: string[];
-  wireNames?: Record<string, string>;
-  redirectIsSuccess?: boolean;
-  showHeaders?: string[];
-  fieldsParam?: string;
-  finishedOnly?: boolean;
-  confirm?: string;
-  asks?: boolean;
-  boundParams?: Record<string, string>;
-  boundFields?: Record<string, string>;
-  addedQuery?: Record<string, string>;
-  hiddenKeys?: string[];
-}

@@ -13,7 +13,7 @@ use actix_web::dev::ServiceResponse;
 use actix_web::{Error, HttpMessage, HttpRequest, HttpResponse};
 use webmcp_core::__private::is_success;
 use webmcp_core::AgentCall;
-use webmcp_core::adapter::{Response, Site, Template, refuse};
+use webmcp_core::adapter::{Misrouted, Response, Site, Template};
 
 use crate::confine::{Destination, Stage};
 use crate::fence::Fence;
@@ -69,12 +69,12 @@ impl<S: InnerService> Shared<S> {
         }
     }
 
-    pub(crate) async fn send_confined(&self, request: Request, call: AgentCall) -> Outgoing {
-        let Some(target) = self.targets.get(call.tool().name()) else { return refuse(&call) };
+    pub(crate) async fn send_confined(&self, request: Request, call: AgentCall) -> Result<Outgoing, Misrouted> {
+        let Some(target) = self.targets.get(call.tool().name()) else { return Err(Misrouted) };
         let Target { template, handler, resource, scopes, fence } = target;
         let fence = fence.get_or_init(|| Fence::new(template, resource.as_deref(), handler.is_some(), &self.map));
         if !fence.admits(request.uri(), template) {
-            return refuse(&call);
+            return Err(Misrouted);
         }
         let (stage, uri) = (Rc::new(Cell::new(Stage::Unrouted)), request.uri().clone());
         let destination = Destination { handler: *handler, scopes: Rc::clone(scopes), stage: Rc::clone(&stage) };
@@ -82,17 +82,17 @@ impl<S: InnerService> Shared<S> {
         request.extensions_mut().insert(call.clone());
         let (routed, outgoing) = self.route(request).await;
         let is_own = match (stage.get(), routed) {
-            (Stage::Refused, _) => return refuse(&call),
+            (Stage::Refused, _) => return Err(Misrouted),
             (Stage::Arrived, _) | (Stage::Unrouted, None) => true,
             (_, Some(routed)) if handler.is_none() && fence.reached_own_resource(&routed) => true,
             (Stage::Unrouted, Some(routed)) => fence.ran_no_handler(&routed, uri.path()),
             (Stage::Routed, _) => false,
         };
         if is_own || !is_success(&call, outgoing.status()) {
-            return outgoing;
+            return Ok(outgoing);
         }
         let text = "another route answered, or may have, in place of the tool's handler, which did not run";
-        HttpResponse::InternalServerError().content_type("text/plain").body(text).into()
+        Ok(HttpResponse::InternalServerError().content_type("text/plain").body(text).into())
     }
 }
 

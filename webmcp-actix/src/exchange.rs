@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use actix_http::{Payload, Request};
 use actix_web::HttpMessage;
+use actix_web::http::Uri;
 use actix_web::http::header::HeaderValue;
 use actix_web::http::uri::{Authority, PathAndQuery};
-use actix_web::http::{Method, Uri};
 use actix_web::web::Bytes;
 use futures_util::StreamExt;
-use webmcp_core::adapter::{self, BrowserExchange, Exchange, Message, ToolRequest};
+use webmcp_core::adapter::{Exchange, Message, Misrouted};
 use webmcp_core::{AgentCall, Pass, ToolSet};
 
 use crate::app::{InnerService, Shared};
@@ -38,20 +38,50 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
         target(self.request.uri())
     }
 
-    async fn gate(&mut self, tools: ToolSet) -> Outgoing {
-        let copy = copy_head(&self.request);
-        copy.extensions_mut().insert(tools);
-        copy.extensions_mut().insert(Pass::Gate);
-        self.app.send(copy).await
+    fn set_target(&mut self, method: &str, target: String) -> Result<(), Misrouted> {
+        let head = self.request.head_mut();
+        // HTTP/2 has the scheme and the host only in the URI.
+        let mut uri = std::mem::take(&mut head.uri).into_parts();
+        uri.path_and_query = Some(target.try_into().map_err(|_| Misrouted)?);
+        head.uri = Uri::from_parts(uri).map_err(|_| Misrouted)?;
+        head.method = method.parse().map_err(|_| Misrouted)?;
+        Ok(())
     }
 
-    async fn call(mut self, tool: ToolRequest) -> Outgoing {
-        if retarget(&mut self.request, tool.method().parse().ok(), tool.target).is_none() {
-            return adapter::refuse(&tool.call);
+    fn set_body(&mut self, body: Bytes) {
+        *self.request.payload() = if body.is_empty() { Payload::None } else { body.into() };
+    }
+
+    /// Connection data cannot be copied, so it stays with the original.
+    fn copy_head(&self) -> Self {
+        // A new request comes from a pool with the last one's URI and peer, so all of its head is set.
+        let mut request = Request::new();
+        *request.head_mut() = self.request.head().clone();
+        Self { request, app: self.app }
+    }
+
+    fn split_off_body(&mut self) -> Self {
+        let mut copy = self.copy_head();
+        *copy.request.payload() = self.request.take_payload();
+        copy
+    }
+
+    /// Actix itself reads the rest of a body before it closes the connection.
+    fn discard(self, _: Duration) {}
+
+    async fn send_to_provider(self, tools: ToolSet, pass: Option<Pass>) -> Outgoing {
+        self.request.extensions_mut().insert(tools);
+        if let Some(pass) = pass {
+            self.request.extensions_mut().insert(pass);
         }
-        self.set_body(tool.body);
-        self.request.extensions_mut().insert(Pass::Tool);
-        self.forward(tool.call).await
+        self.app.send(self.request).await
+    }
+
+    async fn send_to_tool(self, call: AgentCall, pass: Option<Pass>) -> Result<Outgoing, Misrouted> {
+        if let Some(pass) = pass {
+            self.request.extensions_mut().insert(pass);
+        }
+        self.app.send_confined(self.request, call).await
     }
 
     fn sleep(duration: Duration) -> impl Future<Output = ()> {
@@ -59,43 +89,9 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
     }
 }
 
-impl<S: InnerService> BrowserExchange for Incoming<'_, S> {
-    fn forward(self, call: AgentCall) -> impl Future<Output = Outgoing> {
-        self.app.send_confined(self.request, call)
-    }
-
-    fn set_body(&mut self, body: Bytes) -> bool {
-        *self.request.payload() = if body.is_empty() { Payload::None } else { body.into() };
-        true
-    }
-
-    fn retargeted(&self, method: &str, target: &str) -> Option<Self> {
-        let mut request = copy_head(&self.request);
-        retarget(&mut request, method.parse().ok(), target.to_owned())?;
-        Some(Self { request, app: self.app })
-    }
-}
-
-/// Connection data cannot be copied, so it stays with the original, for the tool.
-fn copy_head(request: &Request) -> Request {
-    // A new request comes from a pool with the last one's URI and peer, so all of its head is set.
-    let mut copy = Request::new();
-    *copy.head_mut() = request.head().clone();
-    copy
-}
-
 #[inline]
 pub(crate) fn target(uri: &Uri) -> &str {
     uri.path_and_query().map_or("", PathAndQuery::as_str)
-}
-
-fn retarget(request: &mut Request, method: Option<Method>, target: String) -> Option<()> {
-    let head = request.head_mut();
-    // HTTP/2 has the scheme and the host only here.
-    let mut uri = std::mem::take(&mut head.uri).into_parts();
-    uri.path_and_query = Some(target.try_into().ok()?);
-    (head.method, head.uri) = (method?, Uri::from_parts(uri).ok()?);
-    Some(())
 }
 
 impl<S> Message for Incoming<'_, S> {

@@ -1,5 +1,4 @@
 use std::fmt;
-use std::future::ready;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
@@ -10,15 +9,13 @@ use actix_web::body::EitherBody;
 use actix_web::dev::ServiceResponse;
 use actix_web::http::header::HeaderName;
 use actix_web::{Error, HttpMessage};
-use futures_util::FutureExt;
 use futures_util::future::{Either, LocalBoxFuture};
 use serde_json::Value;
-use webmcp_core::adapter::{TOOL_HEADER, Visit};
+use webmcp_core::adapter::{TOOL_HEADER, respond};
 use webmcp_core::{Caller, Catalogue, ToolResult};
 
 use crate::app::{InnerService, Shared, blank_request};
 use crate::exchange::{Incoming, target};
-use crate::response::{Outgoing, streamed};
 
 /// An app that serves its tools, on one worker. [`Finishing::start`](crate::Finishing::start) makes one.
 ///
@@ -112,17 +109,16 @@ impl<F: Future<Output = Result<ServiceResponse<B>, Error>>, B> Future for Respon
     }
 }
 
-impl<S: InnerService> Finished<S> {
-    fn boxed<F: Future<Output = Outgoing> + 'static>(
-        &self,
-        outgoing: impl FnOnce(Rc<Shared<S>>) -> F,
-    ) -> ResponseFuture<S::Future> {
-        // A `ServiceResponse` must hold some request, and the server never looks at it.
-        let request = self.0.map.request.clone();
-        let response =
-            outgoing(Rc::clone(&self.0)).map(|outgoing| ServiceResponse::new(request, outgoing.into_native()));
-        ResponseFuture { inner: Either::Right(Box::pin(response)) }
+/// Answers one of the toolkit's own requests.
+async fn serve<S: InnerService>(app: Rc<Shared<S>>, request: Request) -> ServiceResponse {
+    // A `ServiceResponse` must hold some request, and the server never looks at it.
+    let any_request = app.map.request.clone();
+    let (response, running_call) =
+        respond(|responder| async move { app.site.serve(Incoming { request, app: &app }, responder).await }).await;
+    if let Some(call) = running_call {
+        actix_web::rt::spawn(call);
     }
+    ServiceResponse::new(any_request, response.into_native())
 }
 
 impl<S: InnerService> Service<Request> for Finished<S> {
@@ -136,18 +132,10 @@ impl<S: InnerService> Service<Request> for Finished<S> {
 
     fn call(&self, request: Request) -> Self::Future {
         static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
-        if request.headers().contains_key(&TOOL) {
-            return self.boxed(async |app| app.site.serve_browser(Incoming { request, app: &app }).await);
-        }
-        match self.0.site.visit(request.method().as_str(), target(request.uri()), None) {
-            Visit::Answered(response) => return self.boxed(|_| ready(response)),
-            Visit::Mcp => {
-                return self.boxed(|app| {
-                    streamed(|outlet| async move { app.site.stream_mcp(Incoming { request, app: &app }, outlet).await })
-                });
-            }
-            Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),
-            _ => {}
+        if request.headers().contains_key(&TOOL)
+            || self.0.site.handles(request.method().as_str(), target(request.uri()))
+        {
+            return ResponseFuture { inner: Either::Right(Box::pin(serve(Rc::clone(&self.0), request))) };
         }
         ResponseFuture { inner: Either::Left(self.0.app.call(request)) }
     }

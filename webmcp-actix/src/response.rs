@@ -9,11 +9,9 @@ use actix_web::body::{BodyStream, BoxBody, MessageBody};
 use actix_web::http::StatusCode;
 use actix_web::http::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use actix_web::web::Bytes;
-use futures_util::FutureExt;
-use futures_util::stream::poll_fn;
-use webmcp_core::__private::Outlet;
+use futures_util::StreamExt;
 use webmcp_core::ToolSet;
-use webmcp_core::adapter::{self, Message};
+use webmcp_core::adapter::{self, EventStream, Message};
 
 /// A response in two parts, because a whole one does not lend its body out.
 pub(crate) struct Outgoing {
@@ -37,6 +35,10 @@ impl Outgoing {
 impl Message for Outgoing {
     fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
         entries(self.head.headers())
+    }
+
+    fn header(&self, name: &str) -> Option<&[u8]> {
+        self.head.headers().get(name).map(HeaderValue::as_bytes)
     }
 
     fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
@@ -68,6 +70,10 @@ impl adapter::Response for Outgoing {
         self.body = BoxBody::new(body);
     }
 
+    fn set_stream(&mut self, events: EventStream) {
+        self.body = BoxBody::new(BodyStream::new(events.map(io::Result::Ok)));
+    }
+
     fn put_tools(&mut self, tools: ToolSet) {
         self.head.extensions_mut().insert(tools);
     }
@@ -75,20 +81,6 @@ impl adapter::Response for Outgoing {
     fn take_tools(&mut self) -> Option<ToolSet> {
         self.head.extensions_mut().remove()
     }
-}
-
-/// The response of `serve`, which may become an event stream while its call goes on.
-pub(crate) fn streamed<F: Future<Output = Outgoing> + 'static>(
-    serve: impl FnOnce(Outlet<Outgoing>) -> F,
-) -> impl Future<Output = Outgoing> {
-    Outlet::run(serve).map(|(mut response, stream)| {
-        if let Some((mut events, rest)) = stream {
-            actix_web::rt::spawn(rest);
-            let chunks = poll_fn(move |cx| events.poll_next(cx).map(|chunk| chunk.map(io::Result::Ok)));
-            response.body = BoxBody::new(BodyStream::new(chunks));
-        }
-        response
-    })
 }
 
 pub(crate) fn entries(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])> {

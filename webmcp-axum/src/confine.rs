@@ -7,6 +7,7 @@ use std::convert::Infallible;
 use std::future::{Ready, ready};
 use std::task::{Context, Poll};
 
+use axum::Extension;
 use axum::extract::{MatchedPath, NestedPath, Request};
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -16,9 +17,7 @@ use futures_util::future::Either;
 use tower_layer::Layer;
 use tower_service::Service;
 use webmcp_core::AgentCall;
-use webmcp_core::adapter::{TOOL_HEADER, refuse};
-
-use crate::response::Outgoing;
+use webmcp_core::adapter::{Misrouted, TOOL_HEADER};
 
 /// The header that marks a call while it passes the layer of `finish_with`. Unlike an extension, it survives a
 /// layer that builds a new request. No client can send it there, since [`TOOL_HEADER`] makes a request a call.
@@ -120,7 +119,8 @@ impl Service<Request> for Confine {
         if call.tool().route().is_some_and(|(_, path)| matched == Some(path)) {
             Either::Left(self.0.call(request))
         } else {
-            Either::Right(ready(Ok(refuse::<Outgoing>(call).0)))
+            let text = "the request does not lead to the tool's route, so nothing was run";
+            Either::Right(ready(Ok((StatusCode::BAD_REQUEST, Extension(Misrouted), text).into_response())))
         }
     }
 }

@@ -7,13 +7,12 @@ use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{OriginalUri, Request};
-use axum::http::Method;
+use axum::http::HeaderValue;
 use axum::http::request::Parts;
 use axum::http::uri::{Authority, PathAndQuery, Uri};
 use futures_util::StreamExt;
 use tower_service::Service;
-use webmcp_core::__private::ends_at_gate;
-use webmcp_core::adapter::{self, BrowserExchange, Exchange, Message, ToolRequest};
+use webmcp_core::adapter::{Exchange, Message, Misrouted};
 use webmcp_core::{AgentCall, Pass, ToolSet};
 
 use crate::confine::App;
@@ -41,33 +40,53 @@ impl Exchange for Incoming<'_> {
         target(&self.head.uri)
     }
 
-    async fn gate(&mut self, tools: ToolSet) -> Outgoing {
-        // Copying a few headers costs less than copying all and removing most.
-        let headers = std::mem::take(&mut self.head.headers);
-        let mut head = self.head.clone();
-        for (name, value) in headers.iter().filter(|(name, _)| !ends_at_gate(name.as_str())) {
-            self.head.headers.append(name, value.clone());
+    fn set_target(&mut self, method: &str, target: String) -> Result<(), Misrouted> {
+        // HTTP/2 has the scheme and the host only in the URI.
+        let mut uri = std::mem::take(&mut self.head.uri).into_parts();
+        uri.path_and_query = Some(target.try_into().map_err(|_| Misrouted)?);
+        self.head.uri = Uri::from_parts(uri).map_err(|_| Misrouted)?;
+        self.head.method = method.parse().map_err(|_| Misrouted)?;
+        self.head.extensions.remove::<OriginalUri>();
+        Ok(())
+    }
+
+    fn set_body(&mut self, body: Bytes) {
+        self.body = body.into();
+    }
+
+    fn copy_head(&self) -> Self {
+        Self { head: self.head.clone(), body: Body::empty(), app: self.app }
+    }
+
+    fn split_off_body(&mut self) -> Self {
+        Self { head: self.head.clone(), body: std::mem::take(&mut self.body), app: self.app }
+    }
+
+    fn discard(self, timeout: Duration) {
+        if let (false, Ok(runtime)) = (self.body.is_end_stream(), tokio::runtime::Handle::try_current()) {
+            runtime
+                .spawn(tokio::time::timeout(timeout, self.body.into_data_stream().all(|chunk| ready(chunk.is_ok()))));
         }
-        head.headers = headers;
-        head.extensions.insert(tools);
-        head.extensions.insert(Pass::Gate);
-        let Ok(response) = self.app.plain.clone().call(Request::from_parts(head, Body::empty())).await;
+    }
+
+    async fn send_to_provider(mut self, tools: ToolSet, pass: Option<Pass>) -> Outgoing {
+        self.head.extensions.insert(tools);
+        if let Some(pass) = pass {
+            self.head.extensions.insert(pass);
+        }
+        let Ok(response) = self.app.plain.clone().call(Request::from_parts(self.head, self.body)).await;
         Outgoing(response)
     }
 
-    async fn call(mut self, request: ToolRequest) -> Outgoing {
-        if retarget(&mut self.head, request.method().parse().ok(), request.target).is_none() {
-            return adapter::refuse(&request.call);
+    async fn send_to_tool(mut self, call: AgentCall, pass: Option<Pass>) -> Result<Outgoing, Misrouted> {
+        self.head.extensions.insert(call);
+        if let Some(pass) = pass {
+            self.head.extensions.insert(pass);
         }
-        self.head.extensions.insert(Pass::Tool);
-        self.body = request.body.into();
-        self.forward(request.call).await
-    }
-
-    fn discard_body(&mut self, timeout: Duration) {
-        let body = std::mem::take(&mut self.body);
-        if let (false, Ok(runtime)) = (body.is_end_stream(), tokio::runtime::Handle::try_current()) {
-            runtime.spawn(tokio::time::timeout(timeout, body.into_data_stream().all(|chunk| ready(chunk.is_ok()))));
+        let Ok(response) = self.app.send_confined(Request::from_parts(self.head, self.body)).await;
+        match response.extensions().get::<Misrouted>() {
+            Some(misrouted) => Err(*misrouted),
+            None => Ok(Outgoing(response)),
         }
     }
 
@@ -76,42 +95,18 @@ impl Exchange for Incoming<'_> {
     }
 }
 
-impl BrowserExchange for Incoming<'_> {
-    async fn forward(mut self, call: AgentCall) -> Outgoing {
-        self.head.extensions.insert(call);
-        let Ok(response) = self.app.send_confined(Request::from_parts(self.head, self.body)).await;
-        Outgoing(response)
-    }
-
-    fn set_body(&mut self, body: Bytes) -> bool {
-        self.body = body.into();
-        true
-    }
-
-    fn retargeted(&self, method: &str, target: &str) -> Option<Self> {
-        let mut head = self.head.clone();
-        retarget(&mut head, method.parse().ok(), target.to_owned())?;
-        Some(Self { head, body: Body::empty(), app: self.app })
-    }
-}
-
 #[inline]
 pub(crate) fn target(uri: &Uri) -> &str {
     uri.path_and_query().map_or("", PathAndQuery::as_str)
 }
 
-fn retarget(head: &mut Parts, method: Option<Method>, target: String) -> Option<()> {
-    // HTTP/2 has the scheme and the host only here.
-    let mut uri = std::mem::take(&mut head.uri).into_parts();
-    uri.path_and_query = Some(target.try_into().ok()?);
-    (head.method, head.uri) = (method?, Uri::from_parts(uri).ok()?);
-    head.extensions.remove::<OriginalUri>();
-    Some(())
-}
-
 impl Message for Incoming<'_> {
     fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
         entries(&self.head.headers)
+    }
+
+    fn header(&self, name: &str) -> Option<&[u8]> {
+        self.head.headers.get(name).map(HeaderValue::as_bytes)
     }
 
     fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {

@@ -8,17 +8,19 @@ use axum::body::{Body, Bytes, HttpBody};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
-use futures_util::FutureExt;
-use futures_util::stream::poll_fn;
-use webmcp_core::__private::Outlet;
+use futures_util::StreamExt;
 use webmcp_core::ToolSet;
-use webmcp_core::adapter::{self, Message};
+use webmcp_core::adapter::{self, EventStream, Message};
 
 pub(crate) struct Outgoing(pub(crate) Response);
 
 impl Message for Outgoing {
     fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
         entries(self.0.headers())
+    }
+
+    fn header(&self, name: &str) -> Option<&[u8]> {
+        self.0.headers().get(name).map(HeaderValue::as_bytes)
     }
 
     fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
@@ -50,6 +52,10 @@ impl adapter::Response for Outgoing {
         *self.0.body_mut() = if body.is_empty() { Body::empty() } else { body.into() };
     }
 
+    fn set_stream(&mut self, events: EventStream) {
+        *self.0.body_mut() = Body::from_stream(events.map(io::Result::Ok));
+    }
+
     fn put_tools(&mut self, tools: ToolSet) {
         self.0.extensions_mut().insert(tools);
     }
@@ -57,21 +63,6 @@ impl adapter::Response for Outgoing {
     fn take_tools(&mut self) -> Option<ToolSet> {
         self.0.extensions_mut().remove()
     }
-}
-
-/// The response of `serve`, which may become an event stream while its call goes on.
-pub(crate) fn streamed<F>(serve: impl FnOnce(Outlet<Outgoing>) -> F) -> impl Future<Output = Outgoing>
-where
-    F: Future<Output = Outgoing> + Send + 'static,
-{
-    Outlet::run(serve).map(|(mut response, stream)| {
-        if let Some((mut events, rest)) = stream {
-            tokio::spawn(rest);
-            let chunks = poll_fn(move |cx| events.poll_next(cx).map(|chunk| chunk.map(io::Result::Ok)));
-            *response.0.body_mut() = Body::from_stream(chunks);
-        }
-        response
-    })
 }
 
 pub(crate) fn entries(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])> {

@@ -1,7 +1,6 @@
 //! The service that wraps the app, and takes out the requests that are ours.
 
 use std::convert::Infallible;
-use std::future::ready;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -13,14 +12,13 @@ use axum::http::header::CONTENT_LENGTH;
 use axum::http::{HeaderName, Method};
 use axum::response::Response;
 use axum::routing::future::RouteFuture;
-use futures_util::FutureExt;
 use futures_util::future::Either;
 use tower_service::Service;
-use webmcp_core::adapter::{Site, TOOL_HEADER, Visit};
+use webmcp_core::adapter::{Site, TOOL_HEADER, respond};
 
 use crate::confine::App;
 use crate::exchange::{Incoming, target};
-use crate::response::{Outgoing, streamed};
+use crate::response::Outgoing;
 
 /// A finished app as a [`Service`] of requests. [`Finished::into_service`](crate::Finished::into_service) makes one.
 ///
@@ -74,15 +72,19 @@ impl Future for ResponseFuture {
     }
 }
 
-/// Axum's router takes the body off its own answers to HEAD, and HTTP/2 allows none.
-fn boxed(is_head: bool, outgoing: impl Future<Output = Outgoing> + Send + 'static) -> ResponseFuture {
-    let response = outgoing.map(move |Outgoing(mut response)| {
-        if is_head && let Some(length @ 1..) = std::mem::take(response.body_mut()).size_hint().exact() {
-            response.headers_mut().insert(CONTENT_LENGTH, length.into());
-        }
-        Ok(response)
-    });
-    ResponseFuture { inner: Either::Right(Box::pin(response)) }
+/// Answers one of the toolkit's own requests.
+async fn serve(shared: Arc<Shared>, request: Request) -> Outcome {
+    let is_head = request.method() == Method::HEAD;
+    let (Outgoing(mut response), running_call) =
+        respond(|responder| async move { shared.site.serve(shared.incoming(request), responder).await }).await;
+    if let Some(call) = running_call {
+        tokio::spawn(call);
+    }
+    // Axum's router takes the body off its own answers to HEAD, and HTTP/2 allows none.
+    if is_head && let Some(length @ 1..) = std::mem::take(response.body_mut()).size_hint().exact() {
+        response.headers_mut().insert(CONTENT_LENGTH, length.into());
+    }
+    Ok(response)
 }
 
 impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<Request<B>> for FinishedService {
@@ -94,24 +96,13 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
         Poll::Ready(Ok(()))
     }
 
-    fn call(&mut self, mut request: Request<B>) -> ResponseFuture {
+    fn call(&mut self, request: Request<B>) -> ResponseFuture {
         static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
-        let is_head = request.method() == Method::HEAD;
-        if request.headers().contains_key(&TOOL) {
-            let (request, shared) = (request.map(Body::new), Arc::clone(&self.shared));
-            return boxed(is_head, async move { shared.site.serve_browser(shared.incoming(request)).await });
-        }
-        match self.shared.site.visit(request.method().as_str(), target(request.uri()), None) {
-            Visit::Answered(response) => return boxed(is_head, ready(response)),
-            Visit::Mcp => {
-                let (request, shared) = (request.map(Body::new), Arc::clone(&self.shared));
-                return boxed(
-                    is_head,
-                    streamed(|outlet| async move { shared.site.stream_mcp(shared.incoming(request), outlet).await }),
-                );
-            }
-            Visit::Manifest(tools) => drop(request.extensions_mut().insert(tools)),
-            _ => {}
+        if request.headers().contains_key(&TOOL)
+            || self.shared.site.handles(request.method().as_str(), target(request.uri()))
+        {
+            let serving = serve(Arc::clone(&self.shared), request.map(Body::new));
+            return ResponseFuture { inner: Either::Right(Box::pin(serving)) };
         }
         ResponseFuture { inner: Either::Left(self.plain.call(request)) }
     }

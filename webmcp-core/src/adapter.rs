@@ -1,9 +1,13 @@
 //! What an adapter for a web framework is built from.
 //!
-//! At start-up it describes the app's [`Routes`] to a [`Setup`] and gets a [`Site`]. It then wraps
-//! the app from outside and gives each request that has the [`TOOL_HEADER`] to [`Site::serve_browser`].
-//! About any other it asks [`Site::visit`]. It also mounts the routes of
-//! [`Settings::routes`] inside the app's middleware, and answers them with a [`Manifest`].
+//! **This module is unstable.** It may change in any release, so an adapter should depend on an exact version
+//! of this crate. Apps do not need it.
+//!
+//! At start-up an adapter describes the app's [`Routes`] to a [`Setup`], and gets a [`Site`]. It mounts the
+//! routes of [`Settings::routes`] inside the app's middleware, and answers them with a [`Manifest`].
+//!
+//! It then wraps the app from outside. A request that has the [`TOOL_HEADER`], or that [`Site::handles`], goes to
+//! [`Site::serve`] as an [`Exchange`]. Any other request goes to the app untouched.
 //!
 //! ```
 //! use webmcp_core::Tool;
@@ -29,10 +33,11 @@
 
 pub use bytes::Bytes;
 
-pub use crate::browser::{Manifest, watch};
-pub use crate::call::{BrowserExchange, Exchange, Response, ToolRequest, refuse};
+pub use crate::browser::Manifest;
+pub use crate::call::{EventStream, Exchange, Misrouted, Response};
 pub use crate::declare::Framework;
 pub use crate::http::Message;
 pub use crate::http::header::TOOL_HEADER;
 pub use crate::http::template::Template;
-pub use crate::site::{Middleware, OwnRoute, Routes, Settings, Setup, Site, Visit};
+pub use crate::mcp::{Responder, respond};
+pub use crate::site::{Middleware, OwnRoute, Routes, Settings, Setup, Site};

@@ -45,8 +45,7 @@ pub mod __private {
     pub use crate::call::{Rich, is_success};
     pub use crate::declare::handler::*;
     pub use crate::declare::reads::hidden::HasSchema;
-    pub use crate::http::header::{ends_at_gate, is_header_name, is_showable, is_supplied, read_header};
-    pub use crate::mcp::{Events, Outlet};
+    pub use crate::http::header::{is_header_name, is_showable, is_supplied, read_header};
     pub use crate::register_handler;
     pub use crate::site::NOT_ALLOWED;
     pub use crate::tool::{Found, Reporter, is_tool_name};

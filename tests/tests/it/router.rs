@@ -168,5 +168,5 @@ async fn the_gate_sees_the_whole_head_and_gives_none_of_it_back() {
     let ping = Body::from(json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" }).to_string());
     let (head, _) = app.into_service().oneshot(request.body(ping).unwrap()).await.unwrap().into_parts();
     assert_eq!((head.status, head.extensions.len()), (StatusCode::OK, 0));
-    assert_eq!(head.headers.keys().collect::<Vec<_>>(), ["content-type"]);
+    assert_eq!(head.headers.keys().collect::<Vec<_>>(), ["content-type", "cache-control"]);
 }

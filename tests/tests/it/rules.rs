@@ -1,4 +1,4 @@
-//! The rules that the runtime has too. `tests/js/rules.test.js` holds it to the same table.
+//! Which methods only read, which media types are text, and which links are for paging.
 
 use axum::Json;
 use serde_json::{Value, json};
@@ -8,12 +8,9 @@ use webmcp_axum::{Router, webmcp_tool};
 
 use crate::support::{finish, rpc};
 
-fn cases(rule: &str) -> Vec<(String, bool)> {
-    let table: Value = serde_json::from_str(include_str!("../../rules.json")).unwrap();
-    let side = |side: &str, holds| {
-        table[rule][side].as_array().unwrap().iter().map(move |case| (case.as_str().unwrap().to_owned(), holds))
-    };
-    side("yes", true).chain(side("no", false)).collect()
+/// Pairs each input with whether the rule holds for it.
+fn cases(holds: &[&'static str], does_not: &[&'static str]) -> Vec<(&'static str, bool)> {
+    holds.iter().map(|input| (*input, true)).chain(does_not.iter().map(|input| (*input, false))).collect()
 }
 
 /// The blocks of a result whose response has this header.
@@ -31,7 +28,7 @@ async fn blocks(header: &str, value: &str) -> Vec<Value> {
 
 #[actix_web::test]
 async fn safe_methods() {
-    for (method, is_safe) in cases("isSafe") {
+    for (method, is_safe) in cases(&["GET", "HEAD", "OPTIONS", "QUERY"], &["POST", "PUT", "PATCH", "DELETE", "PURGE"]) {
         let webmcp = WebMcp::new().mcp("/mcp").tool(Tool::request("tool", format!("{method} /a")));
         let app = actix_web::App::new().service((webmcp, actix_web::web::resource("/a")));
         let app = webmcp_actix::finish(app).start().await.unwrap();
@@ -41,14 +38,57 @@ async fn safe_methods() {
 
 #[tokio::test]
 async fn text_types() {
-    for (media_type, is_text) in cases("isText") {
-        assert_eq!(blocks("content-type", &media_type).await[0]["text"] == "body", is_text, "{media_type}");
+    let text = [
+        "text/plain",
+        "text/csv; header=present",
+        "application/json",
+        "Application/Problem+JSON; charset=UTF-8",
+        "application/xml",
+        "image/svg+xml",
+        "application/yaml",
+        "application/x-yaml",
+        "application/toml",
+        "application/javascript",
+        "application/x-ndjson",
+        "application/jsonl",
+        "application/x-www-form-urlencoded",
+    ];
+    let binary = [
+        "application/pdf",
+        "application/octet-stream; name=a.json",
+        "application/json+zip",
+        "application/notjson",
+        "image/tiff",
+    ];
+    for (media_type, is_text) in cases(&text, &binary) {
+        assert_eq!(blocks("content-type", media_type).await[0]["text"] == "body", is_text, "{media_type}");
     }
 }
 
 #[tokio::test]
 async fn paging_links() {
-    for (link, is_paging) in cases("isPaging") {
-        assert_eq!(blocks("link", &link).await.len() == 2, is_paging, "{link}");
+    let paging = [
+        "</a?page=2>; rel=\"next\"",
+        "</a>;rel=prev",
+        "</a>; rel=previous",
+        "</a>; rel=first; title=x",
+        "</a>; REL=\"Last\"",
+        "</a>; rel = next",
+        "</a>; rel=\"alternate next\"",
+        "</a.css>; rel=stylesheet, </a>; rel=next",
+        "</a;b,c>; title=\"a;b\"; rel=next",
+    ];
+    let other = [
+        "</a.css>; rel=stylesheet",
+        "</a>; rel=\"next-archive\"",
+        "</a>; rel=\"https://a.example/next\"",
+        "</a?rel=next>; rel=preload",
+        "</a;rel=next;>; rel=preload",
+        "</a>; title=\"a; rel=next\"",
+        "</a>; xrel=next",
+        "</next>",
+    ];
+    for (link, is_paging) in cases(&paging, &other) {
+        assert_eq!(blocks("link", link).await.len() == 2, is_paging, "{link}");
     }
 }

@@ -1,141 +1,180 @@
-//! Calls that come from a page.
-
-use std::borrow::Cow;
-use std::pin::pin;
-use std::sync::Arc;
+//! Answers the request that a page sends to a tool's real route, with the tool's name in `WebMCP-Tool`.
 
 use bytes::Bytes;
-use percent_encoding::percent_decode;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode, percent_encode};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::call::{
-    BrowserExchange, CallSpan, Exchange, Pause, Reader, Response, Retry, Rounds, catch_panic, credentials, is_refused,
-    is_success, parse_selection, refuse_unnamed, text_response,
+    Call, Client, Completed, Exchange, Outcome, ReadOptions, Response, Retry, gate, refusal_result, run, send_unread,
+    text_response,
 };
 use crate::http::body::{End, read_body};
-use crate::http::header::{ANSWERS_HEADER, FIELDS_HEADER, RESULT_HEADER, describes_body, misleads_gate};
-use crate::http::json;
-use crate::http::media::{JSON, content_encoding};
+use crate::http::header::{ANSWERS_HEADER, RESULT_HEADER, TOOL_HEADER, describes_body};
+use crate::http::header_text;
+use crate::http::json::to_vec;
+use crate::http::media::JSON;
 use crate::http::path::split_query;
-use crate::tool::{AgentCall, PANICKED, Reporter, Shaping, Surface, Terms, Tool, ToolResult, ToolSet, Written};
+use crate::tool::{Surface, Tool, ToolResult, ToolSet};
 
-/// Runs a browser's call in its tracing span, and turns a panic into a response.
-pub async fn watch<R: Response>(call: AgentCall, response: impl Future<Output = R>) -> R {
-    run_in(&mut CallSpan::new(call.tool(), call.surface()), &call, response).await
+/// The answer to HEAD has no body, so its result travels in this header, as percent-encoded JSON.
+const BODY_HEADER: &str = "webmcp-body";
+
+/// What `prepare.json` puts into the header `WebMCP-Result`. The page could change it, which would affect only itself.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ResultOptions {
+    #[serde(flatten)]
+    pub(super) read: ReadOptions,
+    /// The query that the provider expects, if it must be asked who the caller is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) page_query: Option<String>,
 }
 
-async fn run_in<R: Response>(span: &mut CallSpan, call: &AgentCall, response: impl Future<Output = R>) -> R {
-    let Some(response) = span.run(pin!(response)).await else { return text_response(500, PANICKED) };
-    span.set_outcome(if is_success(call, response.status()) { "ok" } else { "error" });
-    response
-}
-
-/// Answers a request that names a tool. `call` is none if there is no such tool for its method, and
-/// `gate` is the method and path at which the provider is given `tools`.
-pub(crate) async fn serve<E: BrowserExchange>(
+/// Answers a request that has the header `WebMCP-Tool`.
+///
+/// `provider_route` is the method and the path at which the provider is asked.
+pub(crate) async fn serve_call<E: Exchange>(
     mut exchange: E,
-    call: Option<AgentCall>,
-    gate: (&str, &str),
+    provider_route: (&str, &str),
     tools: ToolSet,
 ) -> E::Response {
-    let (method, terms) = (exchange.method().to_owned(), tools.terms());
-    // The answer to HEAD has no body to hold a result.
-    let wants_result = exchange.header(RESULT_HEADER).is_some() && method != "HEAD";
-    let [selection, answers] = [FIELDS_HEADER, ANSWERS_HEADER]
-        .map(|name| exchange.header(name).map(|json| percent_decode(json).decode_utf8_lossy().into_owned()));
-    exchange.remove_headers(|name| {
-        matches!(name, RESULT_HEADER | FIELDS_HEADER | ANSWERS_HEADER) || (wants_result && name == "accept-encoding")
-    });
+    let tool = named_tool(&exchange, &tools);
+    let options = exchange.header(RESULT_HEADER).map(decode_header::<ResultOptions>);
+    let answers = exchange.header(ANSWERS_HEADER).map(decode_header::<Retry>);
+    exchange.remove_headers(|name| matches!(name, RESULT_HEADER | ANSWERS_HEADER));
+    let mut provider = Provider { request: exchange.copy_head(), route: provider_route, tools: &tools };
 
-    // The app's auth may read the query.
-    let (_, query) = split_query(exchange.target());
-    let spare = exchange.retargeted(gate.0, &format!("{}{query}", gate.1));
-    let asks = call.as_ref().filter(|call| wants_result && call.tool().plan().is_some_and(|plan| plan.takes_answers));
-    let rounds = match asks {
-        Some(call) => Box::pin(resume(&mut exchange, call, answers, terms)).await.map(Some),
-        None => Ok(None),
-    };
-    let mut span = None;
-    let answered = match (&call, &rounds) {
-        (Some(call), Ok(rounds)) => {
-            let mut sent = call.clone();
-            sent.round = rounds.as_ref().map(|rounds| Arc::clone(&rounds.round));
-            Some(run_in(span.insert(CallSpan::new(call.tool(), call.surface())), call, exchange.forward(sent)).await)
+    // A request that asks for no result gets the route's own response.
+    let Some(options) = options else {
+        if let Some(tool) = tool
+            && let Ok(response) = send_unread(tool, exchange).await
+        {
+            return response;
         }
-        _ => None,
+        return provider.refusal().await.unwrap_or_else(misrouted_response);
     };
-    let (mut response, tool) = match answered.filter(|response| !is_refused(response)) {
-        Some(response) => (response, call.as_ref().map(AgentCall::tool)),
-        None => (turn_away(spare, tools.clone()).await, None),
+
+    let is_head = exchange.method() == "HEAD";
+    let Completed { mut outcome, mut response } = match tool {
+        Some(tool) => run_call(tool, exchange, options.unwrap_or_default(), answers, &mut provider).await,
+        None => Completed { outcome: Outcome::Misrouted, response: None },
     };
-    match rounds.map(|rounds| rounds.filter(|_| response.status() >= 400).and_then(|rounds| rounds.pause())) {
-        Ok(Some(Pause::Ask(questions))) => return finished(response, json::to_vec(&questions, 0)),
-        Ok(Some(Pause::Unable(_, text))) => return with_result(response, &ToolResult::error(text)),
-        Err(cause) if is_refused(&response) => {
-            return with_result(E::Response::new(400, Bytes::new()), &ToolResult::error(cause.to_owned()));
+    // These two are decided before any middleware runs. A caller whom the app keeps out gets the app's
+    // refusal instead, and so cannot tell which tools exist.
+    if matches!(outcome, Outcome::Misrouted | Outcome::InvalidState(_))
+        && let Some(mut refusal) = provider.refusal().await
+    {
+        outcome = Outcome::Result(refusal_result::<E>(&mut refusal, &tools.terms().limits).await);
+        response = Some(refusal);
+    }
+    let json = match outcome {
+        Outcome::Misrouted => return misrouted_response(),
+        Outcome::Questions(questions) => to_vec(&questions, 256),
+        Outcome::Result(result) => to_vec(&result.as_json(), result.size_hint() + 128),
+        Outcome::CannotAsk { message, .. } => to_vec(&ToolResult::error(message).as_json(), 256),
+        Outcome::InvalidState(reason) => to_vec(&ToolResult::error(reason.to_owned()).as_json(), 256),
+    };
+    replace_body(response.unwrap_or_else(|| E::Response::new(500, Bytes::new())), json, is_head)
+}
+
+/// Returns the tool that a request names, if pages have it and the method is its route's.
+fn named_tool<'a>(request: &impl Exchange, tools: &'a ToolSet) -> Option<&'a Tool> {
+    let tool = tools.of_app_named(header_text(request, TOOL_HEADER)?)?;
+    let (method, _) = tool.route()?;
+    (tool.is_on(Surface::Browser) && method == request.method()).then_some(tool)
+}
+
+/// `answers` is `Some(None)` if the page has sent answers that cannot be read.
+async fn run_call<E: Exchange>(
+    tool: &Tool,
+    mut exchange: E,
+    options: ResultOptions,
+    answers: Option<Option<Retry>>,
+    provider: &mut Provider<'_, E>,
+) -> Completed<E::Response> {
+    let invalid = |reason| Completed { outcome: Outcome::InvalidState(reason), response: None };
+    // The server must be able to read the response.
+    exchange.remove_headers(|name| name == "accept-encoding");
+    let mut call =
+        Call { tool, request: None, read_options: options.read, confirmation: None, fingerprint: Vec::new() };
+    let mut client = Client::new(Surface::Browser);
+    let mut tools = provider.tools.clone();
+
+    if tool.plan().is_some_and(|plan| plan.takes_answers) {
+        // The answers hold for this very request, and for this caller.
+        let limits = &tools.terms().limits;
+        let (body, end) = read_body(&mut exchange, limits.request_bytes, limits.request_timeout, E::sleep).await;
+        if end != End::Complete {
+            return invalid("the request's body could not be read within `max_request_bytes` and `request_timeout`");
         }
-        _ => {}
+        call.fingerprint = [exchange.target().as_bytes(), b" ", &body].concat();
+        exchange.set_body(body);
+        if let Some(Ok((provided, _))) = provider.ask(&options.page_query.unwrap_or_default()).await {
+            tools.principal = provided.principal;
+        }
+        client.capabilities = Some(json!({ "elicitation": { "form": {}, "url": {} } }));
+        match answers {
+            Some(Some(retry)) => client.retry = retry,
+            Some(None) => return invalid("the answers cannot be read"),
+            None => {}
+        }
     }
-
-    // The runtime words a refusal, and the browser can read a compressed body where we cannot.
-    let shaping = tool.and_then(Tool::plan).map(|plan| &plan.shaping);
-    let is_left_to_page = content_encoding(&response).is_some() && !shaping.is_some_and(Shaping::is_strict);
-    if !wants_result || is_refused(&response) || is_left_to_page {
-        return response;
-    }
-    // The runtime has checked the selection.
-    let selection = selection.filter(|_| shaping.is_some_and(|shaping| shaping.selector.is_some()));
-    let selection = &selection.and_then(|json| parse_selection(&json).ok()).unwrap_or_default();
-    let (reporter, limits) = (Reporter::default(), &terms.limits);
-    let reader =
-        Reader { method: &method, tool, selection, reporter, is_resource: false, surface: Surface::Browser, limits };
-    let result = catch_panic(pin!(reader.read::<E>(&mut response))).await.unwrap_or_else(ToolResult::panicked);
-    // A success can still fail in its body.
-    if let Some(span) = span.as_mut().filter(|_| result.is_error() && response.status() < 400) {
-        span.set_outcome("error");
-    }
-    with_result(response, &result)
+    run(call, exchange, &tools, client, |_| {}).await
 }
 
-/// Takes the answers of earlier rounds. Their state holds for one request, so its body is read here.
-async fn resume<'a, E: BrowserExchange>(
-    exchange: &mut E,
-    call: &AgentCall,
-    answers: Option<String>,
-    terms: &'a Terms,
-) -> Result<Rounds<'a>, &'static str> {
-    let (body, end) = read_body(exchange, terms.limits.request_bytes, terms.limits.request_timeout, E::sleep).await;
-    if end != End::Complete || !exchange.set_body(body.clone()) {
-        return Err("the request's body could not be read within `max_request_bytes` and `request_timeout`");
+/// Asks the app's provider about the sender of a page's request.
+struct Provider<'a, E> {
+    request: E,
+    route: (&'a str, &'a str),
+    tools: &'a ToolSet,
+}
+
+impl<E: Exchange> Provider<'_, E> {
+    async fn ask(&mut self, query: &str) -> Option<Result<(ToolSet, E::Response), E::Response>> {
+        let (method, path) = self.route;
+        let mut request = self.request.copy_head();
+        if !query.is_empty() && !query.starts_with('?') {
+            return None;
+        }
+        request.set_target(method, format!("{path}{query}")).ok()?;
+        Some(gate(request, self.tools.clone()).await)
     }
-    let retry = answers.map_or_else(|| Ok(Retry::default()), |json| serde_json::from_str(&json));
-    let request = [Surface::Browser.as_str(), call.tool().name(), exchange.target()].map(str::as_bytes);
-    let identity = request.into_iter().chain([&body[..]]).chain(credentials(exchange, terms));
-    let capabilities = serde_json::json!({ "elicitation": { "form": {}, "url": {} } });
-    Rounds::resume(terms, identity, retry.map_err(|_| "the answers cannot be read")?, Some(capabilities))
+
+    /// Returns the response with which the app turns this caller away, if it does.
+    async fn refusal(&mut self) -> Option<E::Response> {
+        // The app's auth may read the query.
+        let query = split_query(self.request.target()).1.to_owned();
+        // A 400 only means that the provider misses its page's query.
+        self.ask(&query).await?.err().filter(|response| response.status() != 400)
+    }
 }
 
-/// Answers a call that is not for its tool's route. A caller whom the app keeps out gets what a real
-/// call would, and so cannot tell which tools exist.
-async fn turn_away<E: Exchange>(gate: Option<E>, tools: ToolSet) -> E::Response {
-    let Some(mut gate) = gate else { return refuse_unnamed() };
-    gate.remove_headers(|name| misleads_gate(name) && name != "accept-encoding");
-    // A 400 is the provider missing its page's query.
-    let response = catch_panic(pin!(gate.gate(tools))).await;
-    response.filter(|response| !matches!(response.status(), 200..300 | 400)).unwrap_or_else(refuse_unnamed)
+/// Says nothing about the app's tools, not even whether the named one exists. The runtime words the error.
+fn misrouted_response<R: Response>() -> R {
+    let mut response: R = text_response(400, "the `WebMCP-Tool` header does not name a tool of this route");
+    response.append_header(TOOL_HEADER, b"refused");
+    response
 }
 
-fn with_result<R: Response>(response: R, result: &ToolResult) -> R {
-    finished(response, json::to_vec(&Written(Cow::Borrowed(result)), result.size_hint() + 128))
-}
-
-/// Puts a result or a question in place of its response, whose cookies and other headers stay.
-fn finished<R: Response>(mut response: R, json: Vec<u8>) -> R {
+/// Puts a result or a question in place of the route's response, whose cookies and other headers stay.
+fn replace_body<R: Response>(mut response: R, json: Vec<u8>, is_head: bool) -> R {
     let status = response.status().to_string();
-    response
-        .remove_headers(|name| describes_body(name) || matches!(name, "cache-control" | "location" | RESULT_HEADER));
-    response.replace(200, json.into());
-    for (name, value) in [("content-type", JSON), ("cache-control", "no-store"), (RESULT_HEADER, &status)] {
-        response.append_header(name, value.as_bytes());
+    response.remove_headers(|name| describes_body(name) || matches!(name, "location" | RESULT_HEADER | BODY_HEADER));
+    if is_head {
+        response.append_header(BODY_HEADER, percent_encode(&json, NON_ALPHANUMERIC).to_string().as_bytes());
     }
+    response.replace(200, json.into());
+    response.append_header("content-type", JSON.as_bytes());
+    response.append_header(RESULT_HEADER, status.as_bytes());
     response
+}
+
+pub(super) fn encode_header(value: &impl Serialize) -> String {
+    percent_encode(&to_vec(value, 64), NON_ALPHANUMERIC).to_string()
+}
+
+fn decode_header<T: DeserializeOwned>(value: &[u8]) -> Option<T> {
+    serde_json::from_slice(&percent_decode(value).collect::<Vec<_>>()).ok()
 }

@@ -1,12 +1,13 @@
-//! The browser's surface: the manifest, the packaged page, and the calls that come from a page.
+//! The browser's surface: the packaged page, the manifest, and the two requests of a page's call.
 
 pub(crate) mod manifest;
 
 mod call;
 mod page;
+mod prepare;
 mod provided;
 
-pub(crate) use self::call::serve;
-pub use self::call::watch;
-pub(crate) use self::page::Page;
+pub(crate) use self::call::serve_call;
+pub(crate) use self::page::{Asset, Page};
+pub(crate) use self::prepare::serve_prepare;
 pub use self::provided::Manifest;

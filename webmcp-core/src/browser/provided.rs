@@ -1,14 +1,10 @@
-use std::borrow::Cow;
-
 use bytes::Bytes;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::manifest::Document;
-use crate::call::{Arguments, Response, find, text_response};
-use crate::http::json;
-use crate::http::media::JSON;
-use crate::tool::{Surface, ToolResult, ToolSet, Written};
+use crate::call::{Response, json_response, text_response};
+use crate::tool::ToolSet;
 
 /// A provider's answer: the caller's tools, and context for the page.
 #[derive(Debug)]
@@ -26,7 +22,7 @@ impl Manifest {
 
     /// Sets what the page's handlers get as `context`: a struct or a map, with no secrets in it.
     pub fn context(mut self, context: impl Serialize) -> Self {
-        if self.tools.surface() == Surface::Browser {
+        if self.tools.is_for_manifest {
             self.page_context = serde_json::to_value(context);
         }
         self
@@ -34,15 +30,10 @@ impl Manifest {
 
     /// The response of the manifest route or of the gate.
     pub fn into_response<R: Response>(self) -> R {
-        if self.tools.surface() == Surface::Mcp {
+        if !self.tools.is_for_manifest {
             let mut response = R::new(200, Bytes::new());
             response.put_tools(self.tools);
             return response;
-        }
-        if let Some((search, asked)) = self.tools.search().zip(self.tools.asked.as_deref()) {
-            let result =
-                Arguments::parse(asked).map_or_else(ToolResult::error, |asked| find(&self.tools, search, &asked));
-            return json_response(json::to_vec(&Written(Cow::Owned(result)), 0));
         }
         let context = match &self.page_context {
             Ok(context) if context.is_object() => context,
@@ -51,23 +42,14 @@ impl Manifest {
                 return text_response(500, format!("the manifest's `context` cannot be written as JSON: {error}"));
             }
         };
-        let json = serde_json::to_vec(&Document::new(&self.tools, context)).expect("a manifest has only text for keys");
-        json_response(json)
+        json_response(&Document::new(&self.tools, context))
     }
 
-    /// The answer of our routes to a request that did not come through [`Site::visit`](crate::adapter::Site::visit).
+    /// The answer of our routes to a request that did not come through [`Site::serve`](crate::adapter::Site::serve).
     pub fn unavailable<R: Response>() -> R {
         text_response(
             404,
             "no tools are served at this exact path; if it is the right one, serve the app through `finish`",
         )
     }
-}
-
-fn json_response<R: Response>(json: Vec<u8>) -> R {
-    let mut response = R::new(200, json.into());
-    response.append_header("content-type", JSON.as_bytes());
-    response.append_header("cache-control", b"no-store");
-    response.append_header("x-content-type-options", b"nosniff");
-    response
 }

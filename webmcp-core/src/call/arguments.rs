@@ -1,9 +1,15 @@
+//! A call's arguments, as they were sent.
+
 use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{self, MapAccess, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 
 use crate::error::{excerpt, quoted};
-use crate::http::json::Json;
-use crate::http::json::parse::{Parsed, Parser};
 use crate::http::json::scan::canonical;
+use crate::http::json::{Json, Str};
 
 /// Bounds the memory and the time that a request of many tiny members can take.
 const MAX_ARGUMENTS: usize = 4096;
@@ -13,37 +19,66 @@ const MAX_NAMED: usize = 20;
 /// A call's arguments, each still the JSON text that was sent. No number is ever rounded, and no
 /// tree is built for a body that is only passed on.
 #[derive(Debug, Default)]
-pub(crate) struct Arguments<'a>(Vec<(Cow<'a, str>, &'a str)>);
+pub(crate) struct Arguments<'a> {
+    members: Vec<(Cow<'a, str>, &'a str)>,
+    /// Whether the arguments have been JavaScript numbers, of which some were too large to be exact.
+    pub(crate) may_be_rounded: bool,
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Arguments<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ArgumentsVisitor)
+    }
+}
+
+struct ArgumentsVisitor;
+
+impl<'de> Visitor<'de> for ArgumentsVisitor {
+    type Value = Arguments<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("`arguments` to be an object")
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<Self::Value, E> {
+        Ok(Arguments::default())
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+        Err(E::invalid_type(Unexpected::Str(&excerpt(text)), &self))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut members = Vec::with_capacity(8);
+        while let Some((Str(name), value)) = map.next_entry::<Str<'de>, &RawValue>()? {
+            if members.len() == MAX_ARGUMENTS {
+                return Err(de::Error::custom(format!("there are more than {MAX_ARGUMENTS} arguments")));
+            }
+            members.push((name, value.get()));
+        }
+        Ok(Arguments { members, may_be_rounded: false })
+    }
+}
 
 impl<'a> Arguments<'a> {
     /// Reads an object, or null for none.
     pub(crate) fn parse(json: &'a str) -> Result<Self, String> {
-        Parser::whole(json, Self::read)
+        serde_json::from_str(json)
             .map_err(|_| format!("The arguments must be an object, of at most {MAX_ARGUMENTS} members."))
-    }
-
-    /// The same, as a part of a message.
-    pub(crate) fn read(parser: &mut Parser<'a>) -> Parsed<Self> {
-        let mut members = Vec::with_capacity(8);
-        parser.object("`arguments` must be an object", |parser, name| {
-            members.push((name, parser.value()?));
-            if members.len() > MAX_ARGUMENTS { Err("there are more than 4096 arguments") } else { Ok(()) }
-        })?;
-        Ok(Self(members))
     }
 
     /// The last value given for `name`, as in JavaScript.
     pub(super) fn get(&self, name: &str) -> Option<&'a str> {
-        self.0.iter().rev().find_map(|(other, value)| (other == name).then_some(*value))
+        self.members.iter().rev().find_map(|(other, value)| (other == name).then_some(*value))
     }
 
     pub(super) fn count(&self) -> usize {
-        self.0.len()
+        self.members.len()
     }
 
     /// The same text for the same arguments, however a client writes them again.
     pub(super) fn canonical(&self) -> String {
-        let mut all: Vec<_> = self.0.iter().collect();
+        let mut all: Vec<_> = self.members.iter().collect();
         all.sort_by_key(|(name, _)| name);
         let mut text = String::new();
         for (name, value) in all {
@@ -60,7 +95,7 @@ impl<'a> Arguments<'a> {
         missing: &[&str],
     ) -> Result<(), String> {
         let unknown: Vec<_> =
-            self.0.iter().map(|(name, _)| &**name).filter(|name| known.clone().all(|own| own != *name)).collect();
+            self.members.iter().map(|(name, _)| &**name).filter(|name| known.clone().all(|own| own != *name)).collect();
         if unknown.is_empty() && missing.is_empty() {
             return Ok(());
         }

@@ -1,4 +1,4 @@
-//! Words the question of `confirm`. `ask.js` in the runtime does the same.
+//! Words the question of `confirm`.
 
 use super::arguments::Arguments;
 use crate::error::start_of;

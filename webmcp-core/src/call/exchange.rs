@@ -6,10 +6,16 @@
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::stream::BoxStream;
+use serde::Serialize;
 
-use crate::http::Message;
-use crate::http::media::TEXT;
-use crate::tool::{AgentCall, ToolSet};
+use crate::http::body::{End, read_body};
+use crate::http::media::{JSON, TEXT, media_type};
+use crate::http::{Message, header_text, json};
+use crate::tool::{AgentCall, Limits, Pass, ToolSet};
+
+/// The chunks of a body of server-sent events. Dropping it cancels the call that it reports on.
+pub type EventStream = BoxStream<'static, Bytes>;
 
 /// A response.
 pub trait Response: Message + Sized {
@@ -22,6 +28,9 @@ pub trait Response: Message + Sized {
     /// Replaces the status and the body, and keeps the headers.
     fn replace(&mut self, status: u16, body: Bytes);
 
+    /// Replaces the body with a stream.
+    fn set_stream(&mut self, events: EventStream);
+
     /// Stores the caller's tools in the response's extensions, out of any client's reach.
     fn put_tools(&mut self, tools: ToolSet);
 
@@ -29,77 +38,86 @@ pub trait Response: Message + Sized {
     fn take_tools(&mut self) -> Option<ToolSet>;
 }
 
-/// A request to the MCP endpoint, and the app that it is for.
-pub trait Exchange: Message {
+/// A request that the toolkit answers, together with the app that it can be sent through.
+pub trait Exchange: Message + Sized {
     /// The app's responses.
     type Response: Response;
 
-    /// The request's method.
+    /// Returns the request's method.
     fn method(&self) -> &str;
 
-    /// The host in the request's URI, which is where HTTP/2 puts it.
+    /// Returns the host in the request's URI, which is where HTTP/2 puts it.
     fn authority(&self) -> Option<&str>;
 
-    /// The request's path and query. An adapter that leaves this out is taken to serve URLs with no query.
-    fn target(&self) -> &str {
-        ""
-    }
+    /// Returns the request's path and query.
+    fn target(&self) -> &str;
 
-    /// Sends a copy of the request's head through the whole app, with no body. Its extensions
-    /// gain `tools`, for the provider, and [`Pass::Gate`](crate::Pass::Gate).
-    fn gate(&mut self, tools: ToolSet) -> impl Future<Output = Self::Response>;
+    /// Replaces the method, the path and the query. Fails if the framework does not accept them.
+    fn set_target(&mut self, method: &str, target: String) -> Result<(), Misrouted>;
 
-    /// Sends the request through the whole app, with its headers, peer and extensions, but with
-    /// the method, target and body of `request`. Its extensions gain the [`AgentCall`] and
-    /// [`Pass::Tool`](crate::Pass::Tool).
+    /// Replaces the body.
+    fn set_body(&mut self, body: Bytes);
+
+    /// Returns a request with the same head, peer and extensions, and with no body.
+    fn copy_head(&self) -> Self;
+
+    /// Like [`copy_head`](Self::copy_head), but moves the body into the copy.
+    fn split_off_body(&mut self) -> Self;
+
+    /// Drops the request. If the server would hang up on its unread body, this reads that in the background for at
+    /// most `timeout`, so that a client which is still sending gets the response and not a broken pipe.
+    fn discard(self, timeout: Duration);
+
+    /// Sends the request through the whole app, with `tools` and any `pass` in its extensions.
+    fn send_to_provider(self, tools: ToolSet, pass: Option<Pass>) -> impl Future<Output = Self::Response>;
+
+    /// Sends the request through the whole app, with `call` and any `pass` in its extensions.
     ///
-    /// If that would reach any route but the tool's, this answers [`refuse`](crate::adapter::refuse) instead.
-    fn call(self, request: ToolRequest) -> impl Future<Output = Self::Response>;
-
-    /// Reads the rest of the body in the background, for at most `timeout`, and throws it away. A
-    /// server that hangs up on an unread body needs this, or a client that is still sending gets a
-    /// broken pipe in place of the refusal.
-    #[doc(hidden)]
-    fn discard_body(&mut self, _timeout: Duration) {}
+    /// If the request would reach any route but the tool's, that route must not run.
+    fn send_to_tool(
+        self,
+        call: AgentCall,
+        pass: Option<Pass>,
+    ) -> impl Future<Output = Result<Self::Response, Misrouted>>;
 
     /// Waits, on the framework's timer.
     fn sleep(duration: Duration) -> impl Future<Output = ()>;
 }
 
-/// A request that a page has made for a tool, and the app that it is for.
-pub trait BrowserExchange: Exchange + Sized {
-    /// Sends the request through the whole app as it is. Its extensions gain `call`.
-    ///
-    /// If that would reach any route but the tool's, this answers [`refuse`](crate::adapter::refuse) instead.
-    fn forward(self, call: AgentCall) -> impl Future<Output = Self::Response>;
+/// The error for a request that does not lead to its tool's route, and so was not run.
+#[derive(Debug, Clone, Copy)]
+pub struct Misrouted;
 
-    /// A request with this one's headers and peer, but with another method and target and no body.
-    /// There is none if the framework takes no such target.
-    fn retargeted(&self, method: &str, target: &str) -> Option<Self>;
-
-    /// Puts back a body that has been read, and says whether it could. Only a handler that asks the user needs this.
-    fn set_body(&mut self, _body: Bytes) -> bool {
-        false
+/// Reads a request's body, which must be JSON. The error is the status and the message to refuse it with.
+pub(crate) async fn read_json_body<E: Exchange>(request: &mut E, limits: &Limits) -> Result<Bytes, (u16, String)> {
+    // A page of another site can send other types without a preflight.
+    if media_type(request).is_none_or(|media| media.essence_str() != JSON) {
+        return Err((415, "the `Content-Type` must be `application/json`".to_owned()));
+    }
+    let Limits { request_bytes, request_timeout, .. } = *limits;
+    let length = header_text(request, "content-length").and_then(|length| length.parse::<u64>().ok());
+    let (body, end) = match length {
+        Some(length) if length > request_bytes as u64 => (Bytes::new(), End::TooLarge),
+        _ => read_body(request, request_bytes, request_timeout, E::sleep).await,
+    };
+    match end {
+        End::Complete => Ok(body),
+        End::TooLarge => {
+            Err((413, format!("the request is over the limit of {request_bytes} bytes (`max_request_bytes`)")))
+        }
+        End::TimedOut => {
+            Err((408, format!("the request did not end within {} ms (`request_timeout`)", request_timeout.as_millis())))
+        }
+        End::CutOff => Err((400, "the request was cut off".to_owned())),
     }
 }
 
-/// The request that a tool's arguments make.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct ToolRequest {
-    /// The tool and the surface.
-    pub call: AgentCall,
-    /// The path and query, percent-encoded.
-    pub target: String,
-    /// The body, which may be empty.
-    pub body: Bytes,
-}
-
-impl ToolRequest {
-    /// The method.
-    pub fn method(&self) -> &str {
-        self.call.tool().route().map_or("GET", |(method, _)| method)
-    }
+/// Returns a JSON response of ours.
+pub(crate) fn json_response<R: Response>(value: &impl Serialize) -> R {
+    let mut response = R::new(200, json::to_vec(value, 256).into());
+    response.append_header("content-type", JSON.as_bytes());
+    response.append_header("x-content-type-options", b"nosniff");
+    response
 }
 
 /// A response of ours that says in plain text why a request goes no further.

@@ -1,31 +1,42 @@
-//! One call, made in-process: arguments to request, response to result.
+//! One tool call, from its arguments to its result.
 //!
-//! `runtime-js` does the same in the browser. One table of cases, run on both, keeps them equal.
+//! Every caller takes the same three steps:
+//!
+//! 1. [`gate()`] asks the app, through its middleware and provider, which tools this caller has.
+//! 2. [`prepare()`] checks the arguments and builds the HTTP request.
+//! 3. [`run()`] sends that request through the app, and turns the response into an [`Outcome`].
+//!
+//! For an MCP client, all three happen within one request. A page has its call prepared, sends the request
+//! to the real route itself, and so arrives at `run` with a second request.
 
 #[cfg(feature = "ask")]
 pub(crate) mod ask;
 
 mod arguments;
 mod caller;
-mod confine;
 mod confirmation;
 mod exchange;
+mod gate;
+mod outcome;
+mod prepare;
 mod request;
 mod response;
 mod rounds;
 mod run;
 mod search;
 mod span;
+mod used_states;
 
 pub(crate) use self::arguments::Arguments;
 pub use self::caller::Caller;
-pub(crate) use self::confine::{MISROUTED, is_refused, refuse_unnamed};
-pub use self::confine::{is_success, refuse};
-pub(crate) use self::exchange::text_response;
-pub use self::exchange::{BrowserExchange, Exchange, Response, ToolRequest};
+pub use self::exchange::{EventStream, Exchange, Misrouted, Response};
+pub(crate) use self::exchange::{json_response, read_json_body, text_response};
+pub(crate) use self::gate::{gate, refusal_result};
+pub(crate) use self::outcome::{Outcome, misrouted_result};
+pub(crate) use self::prepare::{Call, Prepared, prepare};
 pub use self::response::Rich;
-pub(crate) use self::response::{MAX_ERROR_BYTES, Reader, parse_selection};
-pub(crate) use self::rounds::{Pause, Retry, Rounds, credentials};
-pub(crate) use self::run::{Call, Ended, Wanted};
-pub(crate) use self::search::find;
-pub(crate) use self::span::{CallSpan, catch_panic};
+pub(crate) use self::response::{MAX_ERROR_BYTES, ReadOptions};
+pub(crate) use self::rounds::{IDEMPOTENCY_KEY, Retry};
+pub use self::run::is_success;
+pub(crate) use self::run::{Client, Completed, run, send_unread};
+pub(crate) use self::search::relayed_call;

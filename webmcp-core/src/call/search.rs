@@ -9,13 +9,13 @@ use super::arguments::Arguments;
 use crate::error::{excerpt, start_of};
 use crate::http::json::Json;
 use crate::http::json::scan::{text, whole_number};
-use crate::tool::{Search, Tool, ToolResult, ToolSet};
+use crate::tool::{Search, Tool, ToolSet};
 
 const MAX_QUERY_BYTES: usize = 1000;
 const MAX_MATCHES: usize = 20;
 
 /// Searches among the caller's tools.
-pub(crate) fn find(tools: &ToolSet, search: &Search, arguments: &Arguments<'_>) -> ToolResult {
+pub(super) fn find(tools: &ToolSet, search: &Search, arguments: &Arguments<'_>) -> Result<String, String> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Match<'a> {
@@ -32,10 +32,7 @@ pub(crate) fn find(tools: &ToolSet, search: &Search, arguments: &Arguments<'_>) 
         note: Option<&'a str>,
     }
 
-    let query = match required_text(arguments, "query", "limit") {
-        Ok(query) => start_of(&query, MAX_QUERY_BYTES),
-        Err(fault) => return ToolResult::error(fault),
-    };
+    let query = start_of(&required_text(arguments, "query", "limit")?, MAX_QUERY_BYTES);
     let limit = arguments.get("limit").and_then(|json| whole_number(json.trim_matches('"'))?.parse().ok());
     let found = tools.found(&query).take(limit.unwrap_or(5).clamp(1, MAX_MATCHES)).map(|tool| Match {
         name: tool.name(),
@@ -45,11 +42,20 @@ pub(crate) fn find(tools: &ToolSet, search: &Search, arguments: &Arguments<'_>) 
     });
     let tools: Vec<_> = found.collect();
     let note = tools.is_empty().then_some("No tool matches. Try other words, or fewer.");
-    ToolResult::of_text(Json::of(&Matches { tools, note }).to_string())
+    Ok(Json::of(&Matches { tools, note }).to_string())
 }
 
-/// The tool that a call to `caller` is meant for, and the text of its arguments.
-pub(super) fn relay<'t, 'a>(
+/// If `tool` is one of the two that call what a search has found, returns that tool and the JSON of its arguments.
+pub(crate) fn relayed_call<'t, 'a>(
+    tools: &'t ToolSet,
+    tool: &Tool,
+    arguments: &Arguments<'a>,
+) -> Option<Result<(&'t Tool, Cow<'a, str>), String>> {
+    let search = tools.search().filter(|search| tool.is(&search.read) || tool.is(&search.write))?;
+    Some(relay(tools, search, tool, arguments))
+}
+
+fn relay<'t, 'a>(
     tools: &'t ToolSet,
     search: &Search,
     caller: &Tool,

@@ -1,9 +1,11 @@
 use std::future::poll_fn;
+use std::io::Read;
 use std::pin::pin;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use flate2::read::MultiGzDecoder;
 
 use super::Message;
 
@@ -42,6 +44,19 @@ pub(crate) async fn read_body<Sleep: Future<Output = ()>>(
     };
     let end = read_chunks(message, timeout, sleep, keep).await;
     (if joined.is_empty() { only } else { joined.into() }, end)
+}
+
+/// Unpacks a body that is compressed with gzip, but to no more than `limit` bytes.
+pub(crate) fn gunzip(body: &[u8], limit: usize) -> (Bytes, End) {
+    let mut unpacked = Vec::new();
+    let read = MultiGzDecoder::new(body).take((limit as u64).saturating_add(1)).read_to_end(&mut unpacked);
+    let end = match read {
+        Ok(length) if length > limit => End::TooLarge,
+        Ok(_) => End::Complete,
+        Err(_) => End::CutOff,
+    };
+    unpacked.truncate(limit);
+    (unpacked.into(), end)
 }
 
 /// Gives each chunk of a body to `take`, until that says that it has had too much, or `timeout` has passed.

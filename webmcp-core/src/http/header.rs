@@ -3,13 +3,11 @@
 /// The header in which the browser runtime names the tool that it is calling.
 pub const TOOL_HEADER: &str = "webmcp-tool";
 
-/// With this header the runtime says that it takes a finished result. On the response it has the route's status.
+/// On a page's request, this asks for a finished result, and holds the options for it that `prepare.json` gave.
+/// On the response, it holds the route's status.
 pub(crate) const RESULT_HEADER: &str = "webmcp-result";
 
-/// The argument that selects a result's fields, as percent-encoded JSON.
-pub(crate) const FIELDS_HEADER: &str = "webmcp-fields";
-
-/// The user's answers and the state that came with the questions, in the same form.
+/// The user's answers, and the state that came with the questions, as percent-encoded JSON.
 pub(crate) const ANSWERS_HEADER: &str = "webmcp-answers";
 
 /// A request header with a fixed name, read by an adapter's `Header<T>` extractor.
@@ -79,7 +77,6 @@ const SUPPLIED: &[&str] = &[
     "x-http-method-override",
     "x-method-override",
     ANSWERS_HEADER,
-    FIELDS_HEADER,
     RESULT_HEADER,
     TOOL_HEADER,
 ];
@@ -130,20 +127,10 @@ pub(crate) fn is_sendable(value: &str) -> bool {
     value.trim_matches(' ') == value && value.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
-/// Whether a (lower-case) header would mislead the gate, which has no body and whose answer must
-/// not be compressed.
-pub(crate) fn misleads_gate(name: &str) -> bool {
-    matches!(
-        name,
-        "content-length" | "content-encoding" | "transfer-encoding" | "expect" | "accept-encoding" | TOOL_HEADER
-    )
-}
-
-/// Whether a (lower-case) header is one that most MCP requests have, and that nothing reads after the gate.
-/// An adapter saves time by not keeping those.
-#[inline]
-pub fn ends_at_gate(name: &str) -> bool {
-    matches!(name, "accept" | "connection" | "mcp-method" | "mcp-name" | "mcp-protocol-version")
+/// Returns true if a (lower-case) header says how a body is transferred. It does not hold for a request that we
+/// make ourselves, which has another body and whose response must not be compressed.
+pub(crate) fn describes_transfer(name: &str) -> bool {
+    matches!(name, "content-length" | "content-encoding" | "transfer-encoding" | "expect" | "accept-encoding")
 }
 
 /// Whether a (lower-case) header describes the MCP message rather than its sender.

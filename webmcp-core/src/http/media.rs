@@ -17,8 +17,7 @@ pub(crate) fn media_type(message: &impl Message) -> Option<Mime> {
 }
 
 /// Nearly every one is plain JSON, which is not worth parsing.
-#[inline]
-pub(crate) fn parse_media_type(value: &[u8]) -> Option<Mime> {
+fn parse_media_type(value: &[u8]) -> Option<Mime> {
     if value == JSON.as_bytes() { Some(mime::APPLICATION_JSON) } else { str::from_utf8(value).ok()?.parse().ok() }
 }
 

@@ -17,9 +17,7 @@ pub trait Message {
     fn poll_body(&mut self, cx: &mut Context<'_>) -> Poll<Option<std::io::Result<Bytes>>>;
 
     /// The first value of the header with this lower-case name.
-    fn header(&self, name: &str) -> Option<&[u8]> {
-        self.headers().find_map(|(other, value)| (other == name).then_some(value))
-    }
+    fn header(&self, name: &str) -> Option<&[u8]>;
 }
 
 pub(crate) fn header_text<'a>(message: &'a impl Message, name: &str) -> Option<&'a str> {

@@ -1,6 +1,7 @@
 //! HTTP, with nothing of tools in it: headers, paths, media types, bodies and JSON text.
 
 pub(crate) mod body;
+pub(crate) mod cache;
 pub(crate) mod events;
 pub(crate) mod header;
 #[cfg(feature = "html")]

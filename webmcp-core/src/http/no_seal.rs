@@ -8,6 +8,10 @@ impl Key {
         None
     }
 
+    pub(crate) fn random_id(&self) -> String {
+        match *self {}
+    }
+
     pub(crate) fn digest<'a>(&self, _: impl Iterator<Item = &'a [u8]>) -> [u8; 32] {
         match *self {}
     }

@@ -22,6 +22,12 @@ impl Key {
         Some(KEY.clone())
     }
 
+    /// Returns a random UUID.
+    #[expect(clippy::unused_self, reason = "only a build that has keys has a source of randomness")]
+    pub(crate) fn random_id(&self) -> String {
+        uuid::Builder::from_random_bytes(Generate::generate()).into_uuid().to_string()
+    }
+
     /// A digest of these parts, and of where each ends.
     pub(crate) fn digest<'a>(&self, parts: impl Iterator<Item = &'a [u8]>) -> [u8; 32] {
         let add =

@@ -9,9 +9,9 @@ mod transport;
 
 pub(crate) use self::methods::Server;
 pub(crate) use self::methods::tools::listed_size;
-pub(crate) use self::oauth::Auth;
 pub use self::oauth::ProtectedResource;
+pub(crate) use self::oauth::{Auth, Metadata};
 #[cfg(feature = "stdio")]
 pub(crate) use self::transport::stdio;
 pub(crate) use self::transport::{Endpoint, Origins, call_directly, request_directly};
-pub use self::transport::{Events, Outlet};
+pub use self::transport::{Responder, respond};

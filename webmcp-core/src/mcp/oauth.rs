@@ -5,8 +5,7 @@ use bytes::Bytes;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::call::{Exchange, Response};
-use crate::http::media::JSON;
+use crate::call::{Exchange, Response, json_response};
 use crate::http::path::split_query;
 
 const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
@@ -93,32 +92,37 @@ pub(crate) struct Metadata {
 }
 
 impl Metadata {
-    /// Answers a request for `target`, if that is the metadata's.
+    /// Returns true if a request is for the metadata.
+    pub(crate) fn handles(&self, method: &str, target: &str) -> bool {
+        self.url_suffix(target).is_some() && matches!(method, "GET" | "HEAD" | "OPTIONS")
+    }
+
+    /// If `target` is the metadata's, returns its trailing slash and its query.
+    fn url_suffix<'a>(&self, target: &'a str) -> Option<(&'a str, &'a str)> {
+        let (path, query) = split_query(target.strip_prefix(WELL_KNOWN)?);
+        let slash = if path.is_empty() { path } else { path.strip_prefix(&self.path)? };
+        matches!(slash, "" | "/").then_some((slash, query))
+    }
+
+    /// Answers a request that this [`handles`](Self::handles).
     ///
     /// Strict clients want `resource` to be the very URL that they were given. So a trailing slash
     /// and a query go from that URL into the challenge's, and from there back into the document.
-    pub(crate) fn serve<R: Response>(&self, method: &str, target: &str) -> Option<R> {
-        let (path, query) = split_query(target.strip_prefix(WELL_KNOWN)?);
-        let slash = if path.is_empty() {
-            path
+    pub(crate) fn serve<R: Response>(&self, method: &str, target: &str) -> R {
+        let mut response;
+        if method == "OPTIONS" {
+            response = R::new(204, Bytes::new());
+            response.append_header("access-control-allow-headers", b"*");
         } else {
-            path.strip_prefix(&self.path).filter(|rest| matches!(*rest, "" | "/"))?
-        };
-        let (mut response, header) = match method {
-            "GET" | "HEAD" => {
-                let mut document = self.document.clone();
-                if !(slash.is_empty() && query.is_empty()) {
-                    document["resource"] = format!("{}{}{slash}{query}", self.origin, self.path).into();
-                }
-                (R::new(200, document.to_string().into()), ("content-type", JSON))
+            let mut document = self.document.clone();
+            let (slash, query) = self.url_suffix(target).unwrap_or_default();
+            if !slash.is_empty() || !query.is_empty() {
+                document["resource"] = format!("{}{}{slash}{query}", self.origin, self.path).into();
             }
-            "OPTIONS" => (R::new(204, Bytes::new()), ("access-control-allow-headers", "*")),
-            _ => return None,
-        };
-        for (name, value) in [header, ("access-control-allow-origin", "*")] {
-            response.append_header(name, value.as_bytes());
+            response = json_response(&document);
         }
-        Some(response)
+        response.append_header("access-control-allow-origin", b"*");
+        response
     }
 
     /// Where a client that asked for `target` finds the metadata.

@@ -55,6 +55,7 @@ pub(crate) fn is_list(schema: &Value) -> bool {
     }
 }
 
+#[cfg(feature = "openapi")]
 pub(crate) fn is_nullable(schema: &Value) -> bool {
     schema["type"] == "null" || branches(schema).is_some_and(|branches| branches.iter().any(is_nullable))
 }

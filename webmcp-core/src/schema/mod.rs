@@ -28,7 +28,9 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 pub(crate) use self::hoist::hoist;
-pub(crate) use self::inspect::{Field, fields, is_list, is_nullable, is_scalar, without_null};
+#[cfg(feature = "openapi")]
+pub(crate) use self::inspect::is_nullable;
+pub(crate) use self::inspect::{Field, fields, is_list, is_scalar, without_null};
 pub(crate) use self::keywords::{has_property, strip_header_mirrors};
 pub(crate) use self::portable::make_portable;
 pub(crate) use self::served::{MAX_SCHEMA_BYTES, Served};

@@ -6,10 +6,10 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::routes::Middleware;
-use crate::browser::manifest::Entry;
+use crate::browser::manifest::ManifestTool;
 use crate::error::{Problem, short_type};
 use crate::mcp::listed_size;
-use crate::tool::{Bindings, Kind, Surface, Tool};
+use crate::tool::{Bindings, Kind, Plan, Style, Surface, Tool};
 
 /// Everything that an app lets agents do, and what was left out.
 ///
@@ -98,13 +98,38 @@ impl Serialize for Catalogue {
     }
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct RequestSummary<'a> {
+    method: &'a str,
+    path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content_type: Option<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    file_params: Vec<&'a str>,
+}
+
+impl<'a> RequestSummary<'a> {
+    fn new(plan: &'a Plan) -> Self {
+        let files = plan.arguments.iter().filter(|argument| argument.style == Style::File);
+        Self {
+            method: &plan.method,
+            path: plan.template.to_string(),
+            content_type: plan.content_type(),
+            file_params: files.map(|argument| argument.name.as_str()).collect(),
+        }
+    }
+}
+
 impl Serialize for Listed {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
         #[serde(rename_all = "camelCase")]
         struct Fields<'a> {
             #[serde(flatten)]
-            entry: Entry<'a>,
+            entry: ManifestTool<'a>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            request: Option<RequestSummary<'a>>,
             output_schema: Option<&'a RawValue>,
             only_on: Option<Surface>,
             tags: &'a [String],
@@ -127,7 +152,8 @@ impl Serialize for Listed {
 
         let (tool, unbound) = (&self.tool.0, Bindings::default());
         let fields = Fields {
-            entry: Entry::new(&self.tool, &unbound),
+            entry: ManifestTool::new(&self.tool, &unbound),
+            request: self.tool.plan().map(RequestSummary::new),
             output_schema: tool.output_schema.as_ref().map(|schema| &*schema.json),
             route_on_trust: self.is_route_on_trust,
             schema_cut_at: tool.input_schema.cuts().collect(),

@@ -21,12 +21,14 @@ pub use self::routes::{Middleware, Routes};
 pub use self::settings::{OwnRoute, Settings};
 pub use self::setup::Setup;
 pub use self::shared::NOT_ALLOWED;
-use crate::browser::{self, Page};
-use crate::call::{BrowserExchange, Caller, Exchange, Response, refuse_unnamed, text_response};
+use crate::browser::{Asset, Page, serve_call, serve_prepare};
+use crate::call::{Caller, Exchange, text_response};
+use crate::http::Message;
+use crate::http::cache::forbid_caching;
 use crate::http::header::TOOL_HEADER;
 use crate::http::path::split_query;
-use crate::mcp::{Endpoint, Outlet, call_directly, request_directly};
-use crate::tool::{AgentCall, AllTools, Surface, Tool, ToolResult, ToolSet};
+use crate::mcp::{Endpoint, Metadata, Responder, call_directly, request_directly};
+use crate::tool::{AllTools, Surface, Tool, ToolResult, ToolSet};
 
 /// An app's tools and the places where they are served.
 #[derive(Debug)]
@@ -40,105 +42,102 @@ pub struct Site {
     _kept: Vec<documents::Kept>,
 }
 
-/// What to do with a request.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Visit<R> {
-    /// Pass it to the app as it is. Do the same for any variant that is added later.
-    Ordinary,
-    /// Send this response.
-    Answered(R),
-    /// Put the tools in its extensions, for the provider, and pass it to the app.
-    Manifest(ToolSet),
-    /// Give it to [`Site::serve_mcp`].
+/// One of the paths that the toolkit answers.
+enum OwnPath<'a> {
     Mcp,
-    /// Put the call in its extensions, and pass it to the app within [`watch`](crate::adapter::watch). If it
-    /// would reach any route but the tool's, answer [`refuse`](crate::adapter::refuse) instead.
-    BrowserCall(AgentCall),
+    Manifest,
+    Prepare,
+    File(&'a Page, &'a Asset),
+    /// An MCP client has been given the page's URL by mistake.
+    McpAtPage(&'a str),
+    OAuthMetadata(&'a Metadata),
 }
 
 impl Site {
-    /// Sorts a request. `target` is its path, with the query if it has one, and `tool` is the value of its [`TOOL_HEADER`].
+    /// Returns true if a request is for one of the toolkit's own paths. `target` is its path and query.
     ///
-    /// It is better to give a request with that header to [`serve_browser`](Self::serve_browser). Here a
-    /// wrong name is refused before any auth, which tells anyone the right ones, and the page is left
-    /// to make the result.
-    ///
-    /// An ordinary request costs a few comparisons, and allocates nothing.
+    /// This costs an ordinary request a few comparisons, and allocates nothing.
     #[inline]
-    pub fn visit<R: Response>(&self, method: &str, target: &str, tool: Option<&[u8]>) -> Visit<R> {
-        // A call comes first, so that no argument can steer one to the page or the endpoint.
-        if let Some(name) = tool {
-            return self
-                .browser_call(method, name)
-                .map_or_else(|| Visit::Answered(refuse_unnamed()), Visit::BrowserCall);
-        }
-        // Only a target with one of our prefixes is searched for a query.
+    pub fn handles(&self, method: &str, target: &str) -> bool {
+        self.own_path(method, target).is_some()
+    }
+
+    #[inline]
+    fn own_path(&self, method: &str, target: &str) -> Option<OwnPath<'_>> {
         let below = |prefix: &str| Some(split_query(target.strip_prefix(prefix)?).0);
         if matches!(self.mcp_path.as_deref().and_then(below), Some("" | "/")) {
-            return Visit::Mcp;
+            return Some(OwnPath::Mcp);
         }
-        let within = self.page.as_ref().and_then(|page| Some((page, below(&page.path)?)));
-        let answer = match (method, within, &self.mcp_path) {
-            ("GET" | "HEAD", Some((_, "/manifest.json")), _) => {
-                let mut tools = ToolSet::new(&self.tools, Surface::Browser);
-                let mut pairs = form_urlencoded::parse(split_query(target).1.trim_start_matches('?').as_bytes());
-                tools.asked = pairs.find(|(key, _)| key == "webmcp-search").map(|(_, arguments)| arguments.into());
-                return Visit::Manifest(tools);
+        if let Some(page) = &self.page
+            && let Some(rest) = below(&page.path)
+        {
+            match (method, rest, &self.mcp_path) {
+                ("GET" | "HEAD", "/manifest.json", _) => return Some(OwnPath::Manifest),
+                (_, "/prepare.json", _) => return Some(OwnPath::Prepare),
+                ("POST", "", Some(mcp_path)) => return Some(OwnPath::McpAtPage(mcp_path)),
+                _ => {}
             }
-            ("GET" | "HEAD", Some((page, rest)), _) => page.serve(rest),
-            ("POST", Some((_, "")), Some(mcp)) => {
-                let mut response: R =
-                    text_response(405, format!("this is the page for browsers; MCP clients connect to `{mcp}`"));
+            if let ("GET" | "HEAD", Some(asset)) = (method, page.asset(rest)) {
+                return Some(OwnPath::File(page, asset));
+            }
+        }
+        let metadata = self.endpoint.auth.metadata.as_ref()?;
+        metadata.handles(method, target).then_some(OwnPath::OAuthMetadata(metadata))
+    }
+
+    /// Answers a request that has the [`TOOL_HEADER`], or that the site [`handles`](Self::handles).
+    ///
+    /// Call this within [`respond`](crate::adapter::respond), which supplies the `responder`.
+    pub async fn serve<E: Exchange>(&self, exchange: E, responder: Responder<E::Response>) {
+        // A page's call comes first, so that no argument can steer one to our own paths.
+        let is_call = exchange.header(TOOL_HEADER).is_some();
+        let path = self.own_path(exchange.method(), exchange.target()).filter(|_| !is_call);
+        if let Some(OwnPath::Mcp) = path {
+            return self.endpoint.serve(exchange, self.tools_for(Surface::Mcp), responder).await;
+        }
+        responder.send(Box::pin(self.serve_browser(exchange, path)).await);
+    }
+
+    /// Answers anything but the MCP endpoint. With no `path`, the request is a page's call.
+    async fn serve_browser<E: Exchange>(&self, exchange: E, path: Option<OwnPath<'_>>) -> E::Response {
+        let tools = self.tools_for(Surface::Browser);
+        let manifest_path = self.tools.terms().manifest_path.as_deref();
+        let mut response = match path {
+            Some(OwnPath::File(page, asset)) => return page.serve(asset, &exchange),
+            Some(OwnPath::OAuthMetadata(metadata)) => return metadata.serve(exchange.method(), exchange.target()),
+            Some(OwnPath::Manifest) => exchange.send_to_provider(tools, None).await,
+            Some(OwnPath::Prepare) => serve_prepare(exchange, manifest_path.unwrap_or_default(), tools).await,
+            Some(OwnPath::McpAtPage(mcp_path)) => {
+                let text = format!("this is the page for browsers; MCP clients connect to `{mcp_path}`");
+                let mut response: E::Response = text_response(405, text);
                 response.append_header("allow", b"GET, HEAD");
-                Some(response)
+                response
             }
-            _ => None,
+            Some(OwnPath::Mcp) | None => {
+                let mut response = match manifest_path {
+                    Some(path) => serve_call(exchange, ("GET", path), tools).await,
+                    None => {
+                        let (method, path) = self.gate_route(&Caller::new());
+                        serve_call(exchange, (method, &path), self.tools_for(Surface::Mcp)).await
+                    }
+                };
+                // This is another answer than the route gives anybody else at the same URL.
+                response.append_header("vary", b"WebMCP-Tool, WebMCP-Result");
+                response
+            }
         };
-        let answer = answer.or_else(|| self.endpoint.auth.metadata.as_ref()?.serve(method, target));
-        answer.map_or(Visit::Ordinary, Visit::Answered)
+        forbid_caching(&mut response);
+        response
     }
 
-    /// The call that a browser makes with this method and this value of the header.
-    fn browser_call(&self, method: &str, name: &[u8]) -> Option<AgentCall> {
-        let tool = self.tools.get(str::from_utf8(name).ok()?)?;
-        let fits = tool.is_on(Surface::Browser) && tool.route().is_some_and(|(own, _)| own == method);
-        fits.then(|| AgentCall::new(tool.clone(), Surface::Browser))
-    }
-
-    /// Answers a request that has the [`TOOL_HEADER`], which is a call from a page.
-    pub async fn serve_browser<E: BrowserExchange>(&self, exchange: E) -> E::Response {
-        let call = exchange.header(TOOL_HEADER).and_then(|name| self.browser_call(exchange.method(), name));
-        let (surface, (method, path)) = match self.manifest_route() {
-            Some(route) => (Surface::Browser, route),
-            None => (Surface::Mcp, self.gate_route(&Caller::new())),
-        };
-        browser::serve(exchange, call, (method, &path), ToolSet::new(&self.tools, surface)).await
-    }
-
-    fn manifest_route(&self) -> Option<(&'static str, String)> {
-        self.page.as_ref().map(|page| ("GET", format!("{}/manifest.json", page.path)))
-    }
-
-    /// Answers a request to the MCP endpoint, always as a whole.
-    pub fn serve_mcp<E: Exchange>(&self, exchange: E) -> impl Future<Output = E::Response> {
-        self.endpoint.serve(exchange, ToolSet::new(&self.tools, Surface::Mcp), None)
-    }
-
-    /// The same, but a call that is slow or reports progress becomes an event stream. Call this within [`Outlet::run`].
-    #[doc(hidden)]
-    pub fn stream_mcp<E: Exchange>(
-        &self,
-        exchange: E,
-        outlet: Outlet<E::Response>,
-    ) -> impl Future<Output = E::Response> {
-        self.endpoint.serve(exchange, ToolSet::new(&self.tools, Surface::Mcp), Some(outlet))
+    fn tools_for(&self, surface: Surface) -> ToolSet {
+        ToolSet::new(&self.tools, surface)
     }
 
     /// The method and target of the request that [`call_tool`](Self::call_tool) needs.
     pub fn gate_route(&self, caller: &Caller) -> (&'static str, String) {
-        let (method, path) = match (&self.mcp_path, self.manifest_route()) {
-            (None, Some(route)) => route,
+        let (method, path) = match (&self.mcp_path, &self.tools.terms().manifest_path) {
+            (None, Some(manifest_path)) => ("GET", manifest_path.clone()),
             (mcp, _) => ("POST", mcp.clone().filter(|path| !path.is_empty()).unwrap_or_else(|| "/".to_owned())),
         };
         (method, if caller.query.is_empty() { path } else { format!("{path}?{}", caller.query) })
@@ -147,13 +146,13 @@ impl Site {
     /// Calls a tool of either surface as an MCP client would, through the gate and the middleware.
     /// `exchange` is a request to [`gate_route`](Self::gate_route), with the caller's headers.
     pub async fn call_tool<E: Exchange>(&self, exchange: E, name: &str, arguments: &Value) -> ToolResult {
-        call_directly(exchange, ToolSet::new(&self.tools, Surface::Mcp), name, arguments).await
+        call_directly(exchange, self.tools_for(Surface::Mcp), name, arguments).await
     }
 
     /// Makes any MCP request in the same way, and gives its `result` or its `error`.
     #[doc(hidden)]
     pub async fn request<E: Exchange>(&self, exchange: E, method: &str, params: Value) -> Result<Value, Value> {
-        request_directly(&self.endpoint.server, exchange, ToolSet::new(&self.tools, Surface::Mcp), method, params).await
+        request_directly(&self.endpoint.server, exchange, self.tools_for(Surface::Mcp), method, params).await
     }
 
     /// Serves MCP on standard input and output until the input ends, on a tokio runtime. `exchange` makes a
@@ -161,7 +160,7 @@ impl Site {
     #[cfg(feature = "stdio")]
     #[doc(hidden)]
     pub async fn serve_stdio<E: Exchange>(&self, exchange: impl Fn() -> E) -> std::io::Result<()> {
-        crate::mcp::stdio::serve(&self.endpoint.server, &ToolSet::new(&self.tools, Surface::Mcp), exchange).await
+        crate::mcp::stdio::serve(&self.endpoint.server, &self.tools_for(Surface::Mcp), exchange).await
     }
 
     /// All of the app's tools.

@@ -4,7 +4,7 @@ use super::plan::{Argument, Place, Plan, Style};
 use crate::schema::shape::Shape;
 
 /// The values that a provider has fixed.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Serialize)]
 pub(crate) struct Bindings {
     /// Path parameters alone, as text.
     pub(crate) path: BTreeMap<String, String>,

@@ -31,7 +31,7 @@ pub(crate) use self::plan::{Argument, Encoding, Place, Plan, Style};
 pub(crate) use self::progress::Listener;
 pub use self::progress::Reporter;
 pub use self::result::ToolResult;
-pub(crate) use self::result::{Block, Contents, Embedded, Head, PANICKED, Written};
+pub(crate) use self::result::{Block, Embedded, PANICKED, ResponseInfo, ResultJson};
 pub(crate) use self::roles::{Completer, Roles, is_icon};
 pub(crate) use self::round::{ELICIT, Kept, Round};
 pub(crate) use self::search::{Indexer, Search};

@@ -1,8 +1,6 @@
-use std::borrow::Cow;
+use serde::{Deserialize, Serialize};
 
-use serde::{Deserialize, Serialize, Serializer};
-
-use crate::http::json::Text;
+use crate::http::cache::Freshness;
 
 /// All that an agent learns about a panic.
 pub(crate) const PANICKED: &str = "the server failed while it handled the request";
@@ -27,39 +25,42 @@ pub struct ToolResult {
     blocks: Vec<Block>,
     is_error: bool,
     /// None unless a route has answered.
-    head: Option<Head>,
+    response: Option<ResponseInfo>,
     /// What the model must know about how the body was shaped.
     notes: Vec<String>,
     /// The positions of the blocks that, in a prompt, the assistant says.
     assistants: Vec<usize>,
 }
 
-/// What a result keeps of its response's head.
-#[derive(Debug, Clone)]
-pub(crate) struct Head {
+/// What a result keeps of its response, besides the body.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct ResponseInfo {
     pub(crate) status: u16,
     /// Whether the body's type is a kind of JSON.
     pub(crate) is_json: bool,
     /// The headers that the result shows, each with its value.
-    pub(crate) shown: Vec<(String, String)>,
-    /// Set for a resource.
-    pub(crate) contents: Option<Box<Contents>>,
+    pub(crate) shown_headers: Vec<(String, String)>,
+    /// This and `freshness` are read only for a resource.
+    pub(crate) media_type: Option<String>,
+    pub(crate) freshness: Freshness,
 }
 
-/// The headers that say what a resource's contents are, and how long they hold.
-#[derive(Debug, Clone)]
-pub(crate) struct Contents {
-    pub(crate) media_type: Option<String>,
-    pub(crate) cache_control: String,
+/// A result as both surfaces write it.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ResultJson<'a> {
+    content: &'a [Block],
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_error: bool,
 }
 
 /// One piece of a result, as both surfaces write it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub(crate) enum Block {
-    Text { text: Text },
-    Image { mime_type: String, data: Text },
-    Audio { mime_type: String, data: Text },
+    Text { text: String },
+    Image { mime_type: String, data: String },
+    Audio { mime_type: String, data: String },
     Resource { resource: Box<Embedded> },
     ResourceLink { uri: String, name: String },
 }
@@ -70,22 +71,24 @@ pub(crate) struct Embedded {
     pub(crate) uri: String,
     pub(crate) mime_type: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) text: Option<Text>,
+    pub(crate) text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) blob: Option<Text>,
+    pub(crate) blob: Option<String>,
 }
 
 impl Block {
     pub(crate) fn text(text: String) -> Self {
-        Self::Text { text: Text(text) }
+        Self::Text { text }
     }
 
     fn size_hint(&self) -> usize {
         match self {
             // Some room for escapes.
-            Self::Text { text } => text.0.len() + text.0.len() / 4,
-            Self::Image { data, .. } | Self::Audio { data, .. } => data.0.len(),
-            Self::Resource { resource } => resource.blob.iter().chain(&resource.text).map(|text| text.0.len()).sum(),
+            Self::Text { text } => text.len() + text.len() / 4,
+            Self::Image { data, .. } | Self::Audio { data, .. } => data.len(),
+            Self::Resource { resource } => {
+                resource.blob.iter().chain(&resource.text).map(std::string::String::len).sum()
+            }
             Self::ResourceLink { uri, name } => uri.len() + name.len(),
         }
     }
@@ -100,14 +103,14 @@ impl ToolResult {
     /// The response's body, or what went wrong. It is empty for an image or audio.
     pub fn text(&self) -> &str {
         match self.blocks.first() {
-            Some(Block::Text { text }) => &text.0,
+            Some(Block::Text { text }) => text,
             _ => "",
         }
     }
 
     /// The status that the route answered with, if it was reached.
     pub fn status(&self) -> Option<u16> {
-        self.head.as_ref().map(|head| head.status)
+        self.response.as_ref().map(|response| response.status)
     }
 
     /// What the agent is told besides [`text`](Self::text), such as what a budget left out.
@@ -119,7 +122,7 @@ impl ToolResult {
     pub(crate) fn join_text_blocks(&mut self) {
         self.blocks.dedup_by(|next, first| match (first, next) {
             (Block::Text { text: first }, Block::Text { text: next }) => {
-                first.0.extend([if next.0.starts_with('\n') { "" } else { "\n" }, &next.0]);
+                first.extend([if next.starts_with('\n') { "" } else { "\n" }, next]);
                 true
             }
             _ => false,
@@ -147,7 +150,7 @@ impl ToolResult {
     }
 
     pub(crate) fn of_block(block: Block) -> Self {
-        Self { blocks: vec![block], is_error: false, head: None, notes: Vec::new(), assistants: Vec::new() }
+        Self { blocks: vec![block], is_error: false, response: None, notes: Vec::new(), assistants: Vec::new() }
     }
 
     /// Each block comes with whether the assistant says it. There is no result of none.
@@ -156,7 +159,7 @@ impl ToolResult {
             said.iter().enumerate().filter(|(_, (_, is_assistant))| *is_assistant).map(|(at, _)| at).collect();
         let blocks =
             Some(said.into_iter().map(|(block, _)| block).collect::<Vec<_>>()).filter(|blocks| !blocks.is_empty())?;
-        Some(Self { blocks, is_error: false, head: None, notes: Vec::new(), assistants })
+        Some(Self { blocks, is_error: false, response: None, notes: Vec::new(), assistants })
     }
 
     /// The blocks, each with whether the assistant says it.
@@ -185,44 +188,36 @@ impl ToolResult {
         Self::error(format!("HTTP 500: {PANICKED}"))
     }
 
-    /// Adds a block for the headers that are shown.
-    pub(crate) fn with_head(mut self, head: Head) -> Self {
-        if !head.shown.is_empty() {
-            self.blocks
-                .push(Block::text(head.shown.iter().map(|(name, value)| format!("\n{name}: {value}")).collect()));
+    /// Records what the response was, and adds a block for the headers that are shown.
+    pub(crate) fn set_response(&mut self, response: ResponseInfo) {
+        if !response.shown_headers.is_empty() {
+            let lines = response.shown_headers.iter().map(|(name, value)| format!("\n{name}: {value}"));
+            self.blocks.push(Block::text(lines.collect()));
         }
-        Self { head: Some(head), ..self }
+        self.response = Some(response);
+    }
+
+    pub(crate) fn with_status(mut self, status: u16) -> Self {
+        self.set_response(ResponseInfo { status, ..ResponseInfo::default() });
+        self
     }
 
     pub(crate) fn add_lines(&mut self, lines: &[String]) {
         if let Some(Block::Text { text }) = self.blocks.first_mut() {
-            text.0.extend(lines.iter().flat_map(|line| ["\n", line]));
+            text.extend(lines.iter().flat_map(|line| ["\n", line]));
         }
     }
 
-    pub(crate) fn head(&self) -> Option<&Head> {
-        self.head.as_ref()
+    pub(crate) fn response(&self) -> Option<&ResponseInfo> {
+        self.response.as_ref()
+    }
+
+    pub(crate) fn as_json(&self) -> ResultJson<'_> {
+        ResultJson { content: &self.blocks, is_error: self.is_error }
     }
 
     /// About how long it is as JSON.
     pub(crate) fn size_hint(&self) -> usize {
         self.blocks.iter().map(Block::size_hint).sum()
-    }
-}
-
-/// A result's `content` and `isError`, which only [`json::to_vec`](crate::http::json::to_vec) can write.
-pub(crate) struct Written<'a>(pub(crate) Cow<'a, ToolResult>);
-
-impl Serialize for Written<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Members<'a> {
-            content: &'a [Block],
-            #[serde(skip_serializing_if = "std::ops::Not::not")]
-            is_error: bool,
-        }
-
-        Members { content: &self.0.blocks, is_error: self.0.is_error }.serialize(serializer)
     }
 }

@@ -27,6 +27,8 @@ pub(crate) struct Notes {
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Kept {
+    /// Each sealed state has an id of its own, by which it is accepted only once.
+    pub(crate) id: String,
     /// In milliseconds since 1970. Later rounds do not put it off.
     pub(crate) expires: u64,
     pub(crate) is_confirmed: bool,

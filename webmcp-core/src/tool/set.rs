@@ -34,8 +34,8 @@ pub struct ToolSet {
     added: Vec<Tool>,
     pub(crate) bound: Bindings,
     pub(crate) principal: Option<Box<str>>,
-    /// The arguments of a search that a page makes, in place of asking for the manifest.
-    pub(crate) asked: Option<Box<str>>,
+    /// Whether the provider's answer is sent to a page as JSON. Otherwise it is only read in this process.
+    pub(crate) is_for_manifest: bool,
     /// Set from the gate of an MCP request on.
     pub(crate) lookups: Option<Found>,
 }
@@ -62,6 +62,10 @@ impl AllTools {
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Tool> {
         self.tools.iter()
     }
+
+    pub(crate) fn terms(&self) -> &Terms {
+        &self.terms
+    }
 }
 
 impl ToolSet {
@@ -73,7 +77,7 @@ impl ToolSet {
             added: Vec::new(),
             bound: Bindings::default(),
             principal: None,
-            asked: None,
+            is_for_manifest: surface == Surface::Browser,
             lookups: None,
         }
     }
@@ -201,6 +205,11 @@ impl ToolSet {
     /// The tools that the asking surface gets.
     pub(crate) fn offered(&self) -> impl Iterator<Item = &Tool> {
         self.iter().filter(|tool| tool.is_on(self.surface))
+    }
+
+    /// Returns the caller's tool of this name, which may be one of the search's own.
+    pub(crate) fn get_with_search(&self, name: &str) -> Option<&Tool> {
+        self.get(name).or_else(|| self.search()?.tools().into_iter().find(|tool| tool.name() == name))
     }
 
     pub(crate) fn search(&self) -> Option<&Search> {

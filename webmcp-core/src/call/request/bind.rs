@@ -1,4 +1,4 @@
-//! Keeps bound fields out of an agent's objects, and puts their values in. `bind.js` in the runtime does the same.
+//! Keeps bound fields out of an agent's objects, and puts their values in.
 
 use std::borrow::Cow;
 

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use super::file::File;
 use super::value::Given;
 use super::{multipart, pairs};
-use crate::http::json::push_json;
 use crate::tool::{Bindings, Encoding, Place, Plan};
 
 #[derive(Debug)]
@@ -46,7 +45,7 @@ fn json_object<'a>(fields: impl Iterator<Item = &'a Given<'a>> + Clone) -> Vec<u
         if index > 0 {
             json.push(b',');
         }
-        push_json(&mut json, &field.argument.wire);
+        serde_json::to_writer(&mut json, &field.argument.wire).expect("a vector takes any string");
         json.push(b':');
         json.extend_from_slice(field.json.as_bytes());
     }

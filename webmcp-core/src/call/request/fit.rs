@@ -1,4 +1,4 @@
-//! Repairs near misses, such as `"5"` for an integer. `fit.js` in the runtime does the same.
+//! Repairs near misses, such as `"5"` for an integer.
 //!
 //! A value that its shape accepts is never touched. One that it refuses is replaced if it has exactly
 //! one plain reading that the shape accepts. Any other is left for the route to judge, and noted.

@@ -17,31 +17,57 @@ use self::body::Body;
 use self::fit::Fitter;
 use self::value::{Given, invalid};
 use super::arguments::Arguments;
-use super::response::parse_selection;
+use super::exchange::{Exchange, Misrouted};
+use super::response::{ReadOptions, parse_selection};
 use crate::error::quoted;
-use crate::http::header::is_sendable;
+use crate::http::header::{TOOL_HEADER, describes_message, describes_transfer, is_sendable};
 use crate::http::template::{MAX_TARGET_BYTES, Template};
 use crate::tool::{Argument, Bindings, Place, Plan};
 
 /// What servers and proxies commonly take for one header.
 const MAX_HEADER_BYTES: usize = 8192;
 
-/// A request that no longer borrows from the arguments.
+/// The request that a tool's arguments make.
 #[derive(Debug)]
-pub(crate) struct Prepared<'a> {
+pub(crate) struct ToolRequest<'a> {
+    pub(crate) method: &'a str,
+    /// The path and the query, percent-encoded.
     pub(crate) target: String,
     pub(crate) headers: Vec<(String, String)>,
     /// The headers that a provider has bound, so that the caller's must go.
-    pub(crate) bound_headers: Vec<&'a str>,
+    bound_headers: Vec<&'a str>,
     pub(crate) body: Option<Body<'a>>,
-    /// The fields of the result that the agent wants.
-    pub(crate) selection: Vec<String>,
-    /// What to add if the route finds fault with the request.
-    pub(crate) misfits: Vec<String>,
 }
 
-/// Builds the request, or says which arguments are wrong.
-pub(crate) fn prepare<'a>(plan: &'a Plan, bound: &Bindings, arguments: &Arguments<'_>) -> Result<Prepared<'a>, String> {
+impl ToolRequest<'_> {
+    /// Turns an MCP client's request into this one. It keeps its peer, and the headers that describe its sender.
+    pub(super) fn replace(self, request: &mut impl Exchange) -> Result<(), Misrouted> {
+        request.set_target(self.method, self.target)?;
+        let is_bound = |name: &str| self.bound_headers.iter().any(|bound| name.eq_ignore_ascii_case(bound));
+        request.remove_headers(|name| {
+            describes_message(name) || describes_transfer(name) || name == TOOL_HEADER || is_bound(name)
+        });
+        for (name, value) in &self.headers {
+            // What the caller or a proxy has set beats what the agent says.
+            if request.header(name).is_none() {
+                request.append_header(name, value.as_bytes());
+            }
+        }
+        if let Some(body) = &self.body {
+            request.append_header("content-type", body.content_type.as_bytes());
+            request.append_header("content-length", body.bytes.len().to_string().as_bytes());
+        }
+        request.set_body(self.body.map(|body| body.bytes.into()).unwrap_or_default());
+        Ok(())
+    }
+}
+
+/// Builds the request, and the options for reading its response. The error says which arguments are wrong.
+pub(super) fn build<'a>(
+    plan: &'a Plan,
+    bound: &Bindings,
+    arguments: &Arguments<'_>,
+) -> Result<(ToolRequest<'a>, ReadOptions), String> {
     let mut given = sent(plan, bound, arguments)?;
     let mut fitter = Fitter::new(plan, bound, given.iter().map(|given| given.json.len()).sum());
     given.retain_mut(|Given { argument, json }| match (argument.shape, &*json) {
@@ -51,12 +77,17 @@ pub(crate) fn prepare<'a>(plan: &'a Plan, bound: &Bindings, arguments: &Argument
         _ => true,
     });
     // A repair must not be what keeps a call from running.
-    let prepared = build(plan, bound, &given)
-        .or_else(|refusal| build(plan, bound, &sent(plan, bound, arguments)?).map_err(|_| refusal))?;
-    Ok(Prepared { misfits: fitter.notes, ..prepared })
+    let request = encode(plan, bound, &given)
+        .or_else(|refusal| encode(plan, bound, &sent(plan, bound, arguments)?).map_err(|_| refusal))?;
+
+    let mut options = ReadOptions { type_errors: fitter.notes, ..ReadOptions::default() };
+    if let Some(fields) = given.iter().find(|given| given.argument.place == Place::Result) {
+        options.fields = parse_selection(&fields.json).map_err(|cause| fields.invalid(&cause))?;
+    }
+    Ok((request, options))
 }
 
-fn build<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Prepared<'a>, String> {
+fn encode<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<ToolRequest<'a>, String> {
     let with_bound = if bound.named.is_empty() { None } else { Some(Binder { plan, bound }.apply(given)?) };
     let given = with_bound.as_deref().unwrap_or(given);
     let at = |place| given.iter().filter(move |given| given.argument.place == place);
@@ -78,16 +109,7 @@ fn build<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Pr
     let bound_headers =
         plan.arguments.iter().filter(|argument| argument.place == Place::Header && bound.covers(argument));
     let bound_headers = bound_headers.map(|argument| &*argument.wire).collect();
-    let selection =
-        at(Place::Result).next().map(|given| parse_selection(&given.json).map_err(|cause| given.invalid(&cause)));
-    Ok(Prepared {
-        target,
-        headers,
-        bound_headers,
-        selection: selection.transpose()?.unwrap_or_default(),
-        body: body::encode(plan, bound, given)?,
-        misfits: Vec::new(),
-    })
+    Ok(ToolRequest { method: &plan.method, target, headers, bound_headers, body: body::encode(plan, bound, given)? })
 }
 
 /// Each argument that has a value, bound or given. The error names those that are unknown or missing.

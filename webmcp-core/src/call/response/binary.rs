@@ -6,7 +6,6 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode
 
 use crate::error::start_of;
 use crate::http::Message;
-use crate::http::json::Text;
 use crate::tool::{Block, Embedded, ToolResult};
 
 /// Other image types break some hosts.
@@ -16,7 +15,7 @@ pub(super) fn is_shown_by_hosts(media: &Mime) -> bool {
 }
 
 pub(super) fn media_block(media: &Mime, body: &[u8]) -> Block {
-    let (mime_type, data) = (media.essence_str().to_owned(), Text(BASE64_STANDARD.encode(body)));
+    let (mime_type, data) = (media.essence_str().to_owned(), BASE64_STANDARD.encode(body));
     if media.type_() == mime::AUDIO { Block::Audio { mime_type, data } } else { Block::Image { mime_type, data } }
 }
 
@@ -34,14 +33,14 @@ pub(super) fn embedded(response: &impl Message, media: Option<&Mime>, body: &[u8
         ToolResult::of_text(format!("The file {name:?} is attached: {} bytes of {mime_type}.", body.len()));
     const SPECIAL: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
     let uri = format!("attachment:///{}", utf8_percent_encode(&name, SPECIAL));
-    let resource = Embedded { uri, mime_type, text: None, blob: Some(Text(BASE64_STANDARD.encode(body))) };
+    let resource = Embedded { uri, mime_type, text: None, blob: Some(BASE64_STANDARD.encode(body)) };
     result.push(Block::Resource { resource: Box::new(resource) });
     result
 }
 
 /// A resource's bytes. Its URI and its type are filled in by whoever has asked.
 pub(super) fn blob(body: &[u8]) -> Block {
-    let blob = Some(Text(BASE64_STANDARD.encode(body)));
+    let blob = Some(BASE64_STANDARD.encode(body));
     Block::Resource { resource: Box::new(Embedded { uri: String::new(), mime_type: String::new(), text: None, blob }) }
 }
 

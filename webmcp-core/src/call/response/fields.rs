@@ -34,11 +34,12 @@ pub(crate) fn parse_selection(json: &str) -> Result<Vec<String>, String> {
 /// Leaves the selected fields in a result. One that is not `whole` may lack a field that exists.
 pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String], is_whole: bool) {
     let Some(plan) = tool.plan() else { return };
-    let argument = plan.shaping.selector.as_deref().unwrap_or_default();
+    let Some(argument) = plan.shaping.selector.as_deref().filter(|_| !selection.is_empty()) else { return };
     let schema = plan.shaping.selectable_fields.as_ref();
     let is_declared = |path: &str| schema.is_some_and(|schema| has_path(schema, path));
     // A model that was shown the envelope of an output schema starts its paths there.
     let selection: Vec<_> = borrowed(selection)
+        .take(MAX_PATHS)
         .map(|path| match path.strip_prefix("result.") {
             Some(inner) if tool.has_envelope() && !is_declared(path) => inner,
             _ => path,

@@ -5,17 +5,16 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::outcome::{Outcome, failure};
-use super::{prompts, resources};
-use crate::call::{Arguments, Call, Ended};
+use super::{Dispatched, Purpose, failure, prompts, resources};
+use crate::call::{Arguments, Prepared, prepare};
 use crate::error::excerpt;
 use crate::http::json::Json;
 use crate::http::json::scan::{items, text};
 use crate::mcp::protocol::message::Request;
-use crate::mcp::protocol::reply::{Answer, Success};
-use crate::mcp::protocol::{Code, Fault, Revision};
+use crate::mcp::protocol::reply::{Replier, Reply};
+use crate::mcp::protocol::{Code, Fault};
 use crate::schema::shape::Kind;
-use crate::tool::{Argument, Bindings, Tool, ToolSet};
+use crate::tool::{Argument, Bindings, Tool, ToolResult, ToolSet};
 
 /// The most that the protocol allows.
 const MAX_VALUES: usize = 100;
@@ -52,11 +51,11 @@ pub(super) fn completes(tool: &Tool) -> bool {
         && (!tool.0.roles.completers.is_empty() || tool.open_arguments(&Bindings::default()).any(has_values))
 }
 
-pub(super) fn complete<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a> {
-    suggest(request, tools).unwrap_or_else(|fault| Outcome::Answered(Err(fault)))
-}
-
-fn suggest<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Result<Outcome<'a>, Fault> {
+pub(super) fn complete<'a>(
+    request: &Request<'_>,
+    replier: &Replier<'_>,
+    tools: &'a ToolSet,
+) -> Result<Dispatched<'a>, Fault> {
     let Params { r#ref: reference, argument: typed, context } = request.params()?;
     let owner = match reference {
         Reference { uri: Some(uri), .. } => resources::all(tools)
@@ -71,7 +70,7 @@ fn suggest<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Result<Outcome<'a>,
     let Some(route) = completer.and_then(|completer| tools.of_app_named(&completer.name(owner.name()))) else {
         let start = typed.value.to_lowercase();
         let known = argument.into_iter().flat_map(|argument| known_values(owner, argument));
-        return Ok(Outcome::Answered(values(known.filter(|value| value.to_lowercase().starts_with(&start)))));
+        return Ok(Dispatched::Reply(values(known.filter(|value| value.to_lowercase().starts_with(&start)), replier)));
     };
 
     let mut given = context.and_then(|context| context.arguments).unwrap_or_default();
@@ -80,12 +79,10 @@ fn suggest<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Result<Outcome<'a>,
         given.extend(tools.bound.path_text(argument).map(|value| (argument.name.clone(), value.to_owned())));
     }
     given.retain(|name, _| route.open_arguments(&tools.bound).any(|argument| argument.name == *name));
-    let call = Call::prepare(route, &tools.bound, &Arguments::parse(&Json::of(&given)).unwrap_or_default());
-    // The user has yet to choose a value that the route's path needs.
-    Ok(if call.refusal().is_some() {
-        Outcome::Answered(values(std::iter::empty()))
-    } else {
-        Outcome::Call(call, suggested)
+    Ok(match prepare(tools, route, &Arguments::parse(&Json::of(&given)).unwrap_or_default()) {
+        Prepared::Call(call) => Dispatched::Call(call, Purpose::Completion(route)),
+        // The user has yet to choose a value that the route's path needs.
+        Prepared::Finished(_) => Dispatched::Reply(values(std::iter::empty(), replier)),
     })
 }
 
@@ -99,20 +96,23 @@ fn known_values(tool: &Tool, argument: &Argument) -> impl Iterator<Item = String
     })
 }
 
-fn suggested<'a>(Ended { result, .. }: &'a mut Ended<'_>, _: Revision) -> Answer<'a> {
-    match Json::parse(result.text())
-        .filter(|json| json.starts_with('[') && items(json).all(|item| !item.starts_with(['[', '{'])))
-    {
-        _ if result.is_error() => Err(failure(result)),
-        Some(json) => values(items(&json).map(|item| text(item).unwrap_or(item.into()).into_owned())),
-        None => {
-            Err(Fault::new(Code::Internal, "the route that suggests values did not answer with a JSON array of them"))
-        }
+/// Makes the reply of the answer of the route that suggests values.
+pub(super) fn reply(result: &ToolResult, replier: &Replier<'_>) -> Result<Reply, Fault> {
+    if result.is_error() {
+        return Err(failure(result));
     }
+    let is_list = |json: &Json<'_>| json.starts_with('[') && items(json).all(|item| !item.starts_with(['[', '{']));
+    let Some(json) = Json::parse(result.text()).filter(is_list) else {
+        return Err(Fault::new(
+            Code::Internal,
+            "the route that suggests values did not answer with a JSON array of them",
+        ));
+    };
+    Ok(values(items(&json).map(|item| text(item).unwrap_or(item.into()).into_owned()), replier))
 }
 
-fn values(mut all: impl Iterator<Item = String>) -> Answer<'static> {
+fn values(mut all: impl Iterator<Item = String>, replier: &Replier<'_>) -> Reply {
     let values: Vec<_> = all.by_ref().take(MAX_VALUES).collect();
     let more = all.count();
-    Ok(Success::new(json!({ "completion": { "total": values.len() + more, "hasMore": more > 0, "values": values } })))
+    replier.result(&json!({ "completion": { "total": values.len() + more, "hasMore": more > 0, "values": values } }))
 }

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::about::{Icon, icons};
 use super::completion::completes;
 use super::{Info, Server};
-use crate::mcp::protocol::Revision;
 use crate::mcp::protocol::message::Request;
-use crate::mcp::protocol::reply::{Answer, Caching, Stamp, Success};
+use crate::mcp::protocol::reply::{Caching, Replier, Reply, server_meta};
+use crate::mcp::protocol::{Fault, Revision};
 use crate::tool::{Tool, ToolSet};
 
 #[derive(Serialize)]
@@ -58,7 +58,7 @@ fn offer<'a>(server: &'a Server, tools: &ToolSet) -> Offer<'a> {
     }
 }
 
-pub(super) fn discover<'a>(server: &'a Server, tools: &ToolSet) -> Answer<'a> {
+pub(super) fn discover(server: &Server, replier: &Replier<'_>, tools: &ToolSet) -> Reply {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Discovered<'a> {
@@ -66,15 +66,25 @@ pub(super) fn discover<'a>(server: &'a Server, tools: &ToolSet) -> Answer<'a> {
         #[serde(flatten)]
         offer: Offer<'a>,
         #[serde(flatten)]
-        caching: Caching,
+        caching: Option<Caching>,
     }
 
     let supported_versions = Revision::ALL.map(Revision::as_str);
-    Ok(Success::new(Discovered { supported_versions, offer: offer(server, tools), caching: Caching::NEVER })
-        .stamped(Stamp::new("complete", &presented(server, Revision::Modern))))
+    let meta = server_meta(&presented(server, replier.revision));
+    let replier = Replier { id: replier.id.clone(), revision: replier.revision, meta: &meta };
+    replier.result(&Discovered {
+        supported_versions,
+        offer: offer(server, tools),
+        caching: Caching::never(replier.revision),
+    })
 }
 
-pub(super) fn initialize<'a>(server: &'a Server, request: &Request<'_>, tools: &ToolSet) -> Answer<'a> {
+pub(super) fn initialize(
+    server: &Server,
+    request: &Request<'_>,
+    replier: &Replier<'_>,
+    tools: &ToolSet,
+) -> Result<Reply, Fault> {
     #[derive(Default, Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Params {
@@ -91,13 +101,9 @@ pub(super) fn initialize<'a>(server: &'a Server, request: &Request<'_>, tools: &
     }
 
     let agreed = Revision::agreed(request.params::<Params>()?.protocol_version.as_deref());
-    Ok(Success::new(Initialized {
+    Ok(replier.result(&Initialized {
         protocol_version: agreed.as_str(),
         server_info: presented(server, agreed),
         offer: offer(server, tools),
     }))
-}
-
-pub(super) fn ping() -> Answer<'static> {
-    Ok(Success::new(Empty {}))
 }

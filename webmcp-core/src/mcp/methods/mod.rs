@@ -8,20 +8,21 @@ pub(super) mod tools;
 mod about;
 mod completion;
 mod lifecycle;
-mod outcome;
 mod prompts;
 mod resources;
 
 use serde::Serialize;
+use serde_json::json;
+use serde_json::value::RawValue;
 
 use self::lifecycle::offers;
-pub(super) use self::outcome::Outcome;
 use self::tools::Listings;
 use super::protocol::message::Request;
-use super::protocol::reply::Stamp;
+use super::protocol::reply::{Replier, Reply, server_meta};
 use super::protocol::{Code, Fault, Revision};
+use crate::call::{Call, Outcome, Prepared};
 use crate::error::excerpt;
-use crate::tool::{Tool, ToolSet};
+use crate::tool::{Tool, ToolResult, ToolSet};
 
 /// What the methods know of the app, whoever asks.
 #[derive(Debug)]
@@ -29,9 +30,7 @@ pub(crate) struct Server {
     info: Info,
     instructions: Option<String>,
     icons: Vec<String>,
-    stamp: Stamp,
-    /// The same for an answer that is a question.
-    pub(super) asking_stamp: Stamp,
+    pub(super) meta: Box<RawValue>,
     listings: Listings,
 }
 
@@ -41,47 +40,90 @@ struct Info {
     version: String,
 }
 
+/// What a method does with a request.
+#[expect(clippy::large_enum_variant, reason = "it is returned once and taken apart at once")]
+pub(super) enum Dispatched<'a> {
+    Reply(Reply),
+    /// The transport must run this call, and the purpose then makes the reply of its outcome.
+    Call(Call<'a>, Purpose<'a>),
+}
+
+/// The method that a call is run for.
+pub(super) enum Purpose<'a> {
+    Tool(&'a Tool),
+    Resource(resources::Wanted<'a>),
+    Prompt(&'a Tool),
+    Completion(&'a Tool),
+}
+
 impl Server {
     /// `info` is the app's name and version.
     pub(crate) fn new(info: Option<(String, String)>, instructions: Option<String>, icons: Vec<String>) -> Self {
         let (name, version) = info.unwrap_or_else(|| ("webmcp".to_owned(), env!("CARGO_PKG_VERSION").to_owned()));
         let info = Info { name, version };
-        let stamp = |result_type| Stamp::new(result_type, &info);
-        Self {
-            stamp: stamp("complete"),
-            asking_stamp: stamp("input_required"),
-            info,
-            instructions,
-            icons,
-            listings: Listings::default(),
-        }
+        Self { meta: server_meta(&info), info, instructions, icons, listings: Listings::default() }
     }
 
     /// Runs the request's method, for the caller who has `tools`.
-    pub(super) fn dispatch<'a>(&'a self, request: &Request<'_>, revision: Revision, tools: &'a ToolSet) -> Outcome<'a> {
-        let is_modern = revision == Revision::Modern;
-        Outcome::Answered(match &*request.method {
-            "tools/call" => return tools::call(request, tools),
-            "tools/list" => tools::list(self, request, revision, tools),
-            "resources/read" if offers(tools, Tool::is_resource) => return resources::read(request, revision, tools),
-            "resources/list" if offers(tools, Tool::is_resource) => resources::list(request, revision, tools, false),
-            "resources/templates/list" if offers(tools, Tool::is_resource) => {
-                resources::list(request, revision, tools, true)
-            }
-            "prompts/get" if offers(tools, Tool::is_prompt) => return prompts::get(request, tools),
-            "prompts/list" if offers(tools, Tool::is_prompt) => prompts::list(request, revision, tools),
+    pub(super) fn dispatch<'a>(
+        &self,
+        request: &Request<'_>,
+        replier: &Replier<'_>,
+        tools: &'a ToolSet,
+    ) -> Result<Dispatched<'a>, Fault> {
+        let is_modern = replier.revision == Revision::Modern;
+        let has_resources = || offers(tools, Tool::is_resource);
+        let has_prompts = || offers(tools, Tool::is_prompt);
+        let reply = match &*request.method {
+            "tools/call" => return tools::call(request, replier, tools),
+            "resources/read" if has_resources() => return resources::read(request, replier, tools),
+            "prompts/get" if has_prompts() => return prompts::get(request, replier, tools),
             "completion/complete" if offers(tools, completion::completes) => {
-                return completion::complete(request, tools);
+                return completion::complete(request, replier, tools);
             }
-            "server/discover" if is_modern => lifecycle::discover(self, tools),
-            "initialize" if !is_modern => lifecycle::initialize(self, request, tools),
-            "ping" if !is_modern => lifecycle::ping(),
-            method => Err(Fault::new(Code::UnknownMethod, format!("the method `{}` is not served", excerpt(method)))),
-        })
+            "tools/list" => tools::list(self, request, replier, tools)?,
+            "resources/list" if has_resources() => resources::list(request, replier, tools, false)?,
+            "resources/templates/list" if has_resources() => resources::list(request, replier, tools, true)?,
+            "prompts/list" if has_prompts() => prompts::list(request, replier, tools)?,
+            "server/discover" if is_modern => lifecycle::discover(self, replier, tools),
+            "initialize" if !is_modern => lifecycle::initialize(self, request, replier, tools)?,
+            "ping" if !is_modern => replier.result(&json!({})),
+            method => {
+                return Err(Fault::new(Code::UnknownMethod, format!("the method `{}` is not served", excerpt(method))));
+            }
+        };
+        Ok(Dispatched::Reply(reply))
+    }
+}
+
+impl<'a> Purpose<'a> {
+    /// Hands a call to the transport, or replies at once if it needs no request.
+    fn dispatch(self, prepared: Prepared<'a>, replier: &Replier<'_>) -> Dispatched<'a> {
+        match prepared {
+            Prepared::Call(call) => Dispatched::Call(call, self),
+            Prepared::Finished(result) => Dispatched::Reply(self.reply(Outcome::Result(result), replier)),
+        }
     }
 
-    /// What every result has in this revision.
-    pub(super) fn stamp(&self, revision: Revision) -> Option<&Stamp> {
-        (revision == Revision::Modern).then_some(&self.stamp)
+    pub(super) fn reply(&self, outcome: Outcome, replier: &Replier<'_>) -> Reply {
+        let reply = match (outcome, self) {
+            (Outcome::Questions(questions), _) => Ok(replier.questions(&questions)),
+            (Outcome::InvalidState(reason), _) => Err(Fault::new(Code::InvalidParams, reason)),
+            (Outcome::CannotAsk { capabilities, message }, _) if replier.revision == Revision::Modern => {
+                Err(Fault::new(Code::MissingCapability, message)
+                    .with_data(json!({ "requiredCapabilities": capabilities })))
+            }
+            (outcome, Self::Tool(tool)) => Ok(tools::reply(tool, outcome.into_result(tool), replier)),
+            (outcome, Self::Resource(wanted)) => resources::reply(wanted, outcome, replier),
+            (outcome, Self::Prompt(tool)) => prompts::reply(tool, outcome.into_result(tool), replier),
+            (outcome, Self::Completion(tool)) => completion::reply(&outcome.into_result(tool), replier),
+        };
+        reply.unwrap_or_else(|error| replier.error(&error))
     }
+}
+
+/// Turns an error result into a JSON-RPC error. Only a tool's failure is sent as a result.
+fn failure(result: &ToolResult) -> Fault {
+    let is_callers = result.status().is_some_and(|status| matches!(status, 400 | 404 | 410 | 422));
+    Fault::new(if is_callers { Code::InvalidParams } else { Code::Internal }, result.text())
 }

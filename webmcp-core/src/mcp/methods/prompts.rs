@@ -4,15 +4,15 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::about::About;
-use super::outcome::{Outcome, failure};
-use crate::call::{Call, Ended};
+use super::{Dispatched, Purpose, failure};
+use crate::call::{Prepared, prepare};
 use crate::error::excerpt;
-use crate::mcp::protocol::message::{Params, Request};
-use crate::mcp::protocol::reply::{Answer, Caching, Success};
+use crate::mcp::protocol::message::Request;
+use crate::mcp::protocol::reply::{Caching, Replier, Reply};
 use crate::mcp::protocol::{Code, Fault, Revision};
-use crate::tool::{Block, Tool, ToolSet};
+use crate::tool::{Block, Tool, ToolResult, ToolSet};
 
-pub(super) fn list<'a>(request: &Request<'_>, revision: Revision, tools: &'a ToolSet) -> Answer<'a> {
+pub(super) fn list(request: &Request<'_>, replier: &Replier<'_>, tools: &ToolSet) -> Result<Reply, Fault> {
     #[derive(Serialize)]
     struct Argument<'a> {
         name: &'a str,
@@ -45,9 +45,9 @@ pub(super) fn list<'a>(request: &Request<'_>, revision: Revision, tools: &'a Too
             .collect();
         // Some hosts take arguments by their position.
         arguments.sort_by_key(|argument| !argument.required);
-        Entry { about: About::new(tool, revision), arguments }
+        Entry { about: About::new(tool, replier.revision), arguments }
     });
-    Ok(Success::new(Listed { prompts: prompts.collect(), caching: Caching::of_list(revision) }))
+    Ok(replier.result(&Listed { prompts: prompts.collect(), caching: Caching::never(replier.revision) }))
 }
 
 pub(super) fn named<'a>(tools: &'a ToolSet, name: &str) -> Result<&'a Tool, Fault> {
@@ -56,16 +56,19 @@ pub(super) fn named<'a>(tools: &'a ToolSet, name: &str) -> Result<&'a Tool, Faul
 }
 
 /// Its arguments are all strings, which are fitted to the handler's types as any near miss is.
-pub(super) fn get<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a> {
-    let Params { name, arguments, .. } = &request.params;
-    let call = named(tools, name.as_deref().unwrap_or_default()).and_then(|tool| {
-        let call = Call::prepare(tool, &tools.bound, arguments);
-        call.refusal().map(|cause| Fault::new(Code::InvalidParams, cause)).map_or(Ok(call), Err)
-    });
-    call.map_or_else(|fault| Outcome::Answered(Err(fault)), |call| Outcome::Call(call, messages))
+pub(super) fn get<'a>(
+    request: &Request<'_>,
+    replier: &Replier<'_>,
+    tools: &'a ToolSet,
+) -> Result<Dispatched<'a>, Fault> {
+    let tool = named(tools, request.params.name.as_deref().unwrap_or_default())?;
+    match prepare(tools, tool, &request.params.arguments) {
+        Prepared::Finished(refusal) if refusal.is_error() => Err(Fault::new(Code::InvalidParams, refusal.text())),
+        prepared => Ok(Purpose::Prompt(tool).dispatch(prepared, replier)),
+    }
 }
 
-fn messages<'a>(Ended { tool, result, .. }: &'a mut Ended<'_>, revision: Revision) -> Answer<'a> {
+pub(super) fn reply(tool: &Tool, mut result: ToolResult, replier: &Replier<'_>) -> Result<Reply, Fault> {
     #[derive(Serialize)]
     struct Message<'a> {
         role: &'static str,
@@ -79,12 +82,14 @@ fn messages<'a>(Ended { tool, result, .. }: &'a mut Ended<'_>, revision: Revisio
     }
 
     if result.is_error() {
-        return Err(failure(result));
-    } else if revision == Revision::March2025 {
+        return Err(failure(&result));
+    }
+    if replier.revision == Revision::March2025 {
         result.spell_links();
     }
     let messages = result
         .blocks()
         .map(|(content, is_assistant)| Message { role: if is_assistant { "assistant" } else { "user" }, content });
-    Ok(Success::new(Prompt { description: tool.description(), messages: messages.collect() }).sized(result.size_hint()))
+    Ok(replier
+        .large_result(&Prompt { description: tool.description(), messages: messages.collect() }, result.size_hint()))
 }

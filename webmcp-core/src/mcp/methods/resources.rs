@@ -1,21 +1,31 @@
 //! `resources/list`, `resources/templates/list` and `resources/read`.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::about::About;
-use super::outcome::{Outcome, failure};
-use crate::call::{Arguments, Call, Ended, MISROUTED, Wanted};
+use super::{Dispatched, Purpose, failure};
+use crate::call::{Arguments, Outcome, Prepared, prepare};
 use crate::error::{excerpt, start_of};
-use crate::http::json::{Json, Text};
+use crate::http::json::Json;
 use crate::http::uri::UriTemplate;
 use crate::mcp::protocol::message::Request;
-use crate::mcp::protocol::reply::{Answer, Caching, Success};
+use crate::mcp::protocol::reply::{Caching, Replier, Reply};
 use crate::mcp::protocol::{Code, Fault, Revision};
 use crate::tool::{Block, Tool, ToolSet};
 
 /// What hosts want a view to be (MCP Apps).
 const VIEW_TYPE: &str = "text/html;profile=mcp-app";
+
+/// The resource that a client reads.
+pub(in crate::mcp) struct Wanted<'a> {
+    tool: &'a Tool,
+    uri: String,
+    /// Whether the URI names other contents for another caller, because a provider has bound something.
+    is_personal: bool,
+}
 
 /// The caller's resources, each with a test for the variables that are theirs to fill in.
 pub(super) fn all(tools: &ToolSet) -> impl Iterator<Item = (&Tool, &UriTemplate, impl Fn(&str) -> bool + Copy)> {
@@ -26,7 +36,12 @@ pub(super) fn all(tools: &ToolSet) -> impl Iterator<Item = (&Tool, &UriTemplate,
 }
 
 /// One that needs no value is a resource, and one that takes any is a template. It may be both.
-pub(super) fn list<'a>(request: &Request<'_>, revision: Revision, tools: &'a ToolSet, templates: bool) -> Answer<'a> {
+pub(super) fn list(
+    request: &Request<'_>,
+    replier: &Replier<'_>,
+    tools: &ToolSet,
+    templates: bool,
+) -> Result<Reply, Fault> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Entry<'a> {
@@ -69,10 +84,10 @@ pub(super) fn list<'a>(request: &Request<'_>, revision: Revision, tools: &'a Too
             _ if templates => spelt.contains('{').then_some(Place::UriTemplate(spelt))?,
             bare => Place::Uri(bare?.to_owned()),
         };
-        Some(Entry { about: About::new(tool, revision), place, mime_type })
+        Some(Entry { about: About::new(tool, replier.revision), place, mime_type })
     });
     let entries = if templates { Entries::ResourceTemplates } else { Entries::Resources }(entries.collect());
-    Ok(Success::new(Listed { entries, caching: Caching::of_list(revision) }))
+    Ok(replier.result(&Listed { entries, caching: Caching::never(replier.revision) }))
 }
 
 /// The media type, where that is known with no request.
@@ -90,23 +105,28 @@ fn known_type<'a>(tool: &'a Tool, uri: &str) -> Option<&'a str> {
 }
 
 /// A URI is only ever a source of arguments, so it can reach no more than a call could.
-pub(super) fn read<'a>(request: &Request<'_>, revision: Revision, tools: &'a ToolSet) -> Outcome<'a> {
-    let Some(uri) = request.params.uri.as_deref() else {
-        return Outcome::Answered(Err(Fault::new(Code::InvalidParams, "`uri` is missing")));
-    };
+pub(super) fn read<'a>(
+    request: &Request<'_>,
+    replier: &Replier<'_>,
+    tools: &'a ToolSet,
+) -> Result<Dispatched<'a>, Fault> {
+    let uri = request.params.uri.as_deref().ok_or_else(|| Fault::new(Code::InvalidParams, "`uri` is missing"))?;
     let matches =
         all(tools).filter_map(|(tool, template, is_open)| Some((tool, template, template.read(uri, is_open)?)));
     let best = matches.min_by_key(|(_, template, _)| std::cmp::Reverse(template.literal_length()));
-    let Some((tool, _, values)) = best else { return Outcome::Answered(Err(not_found(uri, "", revision))) };
+    let (tool, _, values) = best.ok_or_else(|| not_found(uri, "", replier.revision))?;
 
-    let json = Json::object(values.iter().map(|(name, value)| (*name, Json::of(value))));
-    let call = Call::prepare(tool, &tools.bound, &Arguments::parse(&json).unwrap_or_default());
-    match call.refusal() {
-        Some(cause) => Outcome::Answered(Err(not_found(uri, cause, revision))),
-        None => {
-            Outcome::Call(call.reading(Wanted { uri: uri.to_owned(), is_personal: !tools.bound.is_empty() }), contents)
+    let json = Json::of(&values.into_iter().collect::<BTreeMap<_, _>>());
+    let mut prepared = prepare(tools, tool, &Arguments::parse(&json).unwrap_or_default());
+    match &mut prepared {
+        Prepared::Call(call) => call.read_options.is_resource = true,
+        Prepared::Finished(refusal) if refusal.is_error() => {
+            return Err(not_found(uri, refusal.text(), replier.revision));
         }
+        Prepared::Finished(_) => {}
     }
+    let wanted = Wanted { tool, uri: uri.to_owned(), is_personal: !tools.bound.is_empty() };
+    Ok(Purpose::Resource(wanted).dispatch(prepared, replier))
 }
 
 fn not_found(uri: &str, cause: &str, revision: Revision) -> Fault {
@@ -116,7 +136,7 @@ fn not_found(uri: &str, cause: &str, revision: Revision) -> Fault {
     Fault::new(code, message).with_data(json!({ "uri": start_of(uri, 2048) }))
 }
 
-fn contents<'a>(Ended { tool, result, resource, .. }: &'a mut Ended<'_>, revision: Revision) -> Answer<'a> {
+pub(super) fn reply(wanted: &Wanted<'_>, outcome: Outcome, replier: &Replier<'_>) -> Result<Reply, Fault> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Item<'a> {
@@ -132,8 +152,8 @@ fn contents<'a>(Ended { tool, result, resource, .. }: &'a mut Ended<'_>, revisio
     #[derive(Serialize)]
     #[serde(rename_all = "lowercase")]
     enum Body<'a> {
-        Text(&'a Text),
-        Blob(&'a Text),
+        Text(&'a str),
+        Blob(&'a str),
     }
 
     #[derive(Serialize)]
@@ -143,25 +163,26 @@ fn contents<'a>(Ended { tool, result, resource, .. }: &'a mut Ended<'_>, revisio
         caching: Option<Caching>,
     }
 
-    let (uri, is_personal) = resource.as_ref().map_or(("", true), |wanted| (&wanted.uri, wanted.is_personal));
-    match result.status() {
-        _ if !result.is_error() => {}
-        Some(404 | 410) => return Err(not_found(uri, result.text(), revision)),
-        Some(400) if result.text().contains(MISROUTED) => return Err(not_found(uri, "", revision)),
-        _ => return Err(failure(result)),
+    let Wanted { tool, uri, is_personal } = wanted;
+    if let Outcome::Misrouted = outcome {
+        return Err(not_found(uri, "", replier.revision));
     }
-    let head = result.head().and_then(|head| head.contents.as_deref());
-    let mime_type = match head.and_then(|head| head.media_type.as_deref()) {
+    let result = outcome.into_result(tool);
+    if result.is_error() {
+        let is_missing = matches!(result.status(), Some(404 | 410));
+        return Err(if is_missing { not_found(uri, result.text(), replier.revision) } else { failure(&result) });
+    }
+    let mime_type = match result.response().and_then(|response| response.media_type.as_deref()) {
         Some("text/html") if uri.starts_with("ui://") => Some(VIEW_TYPE),
         sent => sent.or_else(|| known_type(tool, uri)),
     };
     let body = result.blocks().take(1).filter_map(|(block, _)| match block {
         Block::Text { text } => Some(Body::Text(text)),
-        Block::Resource { resource } => resource.blob.as_ref().map(Body::Blob),
+        Block::Resource { resource } => resource.blob.as_deref().map(Body::Blob),
         _ => None,
     });
     let contents = body.map(|body| Item { uri, mime_type, body, meta: &tool.0.roles.meta }).collect();
-    let caching = (revision == Revision::Modern)
-        .then(|| Caching::of_header(head.map_or("", |head| &head.cache_control), !is_personal));
-    Ok(Success::new(Read { contents, caching }).sized(result.size_hint()))
+    let mut freshness = result.response().map(|response| response.freshness).unwrap_or_default();
+    freshness.is_public &= !is_personal;
+    Ok(replier.large_result(&Read { contents, caching: Caching::new(freshness, replier.revision) }, result.size_hint()))
 }

@@ -2,7 +2,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::revision::Revision;
-use crate::error::excerpt;
+use crate::error::{excerpt, start_of};
 
 /// A JSON-RPC error.
 #[derive(Debug, Serialize)]
@@ -36,7 +36,9 @@ impl Fault {
         Self { data: Some(data), ..self }
     }
 
-    pub(crate) fn invalid_params(cause: impl std::fmt::Display) -> Self {
+    pub(crate) fn invalid_params(cause: serde_json::Error) -> Self {
+        // serde quotes a value that it did not expect, however long that is.
+        let cause = start_of(&cause.to_string(), 200);
         Self::new(Code::InvalidParams, format!("the parameters are not valid: {cause}"))
     }
 

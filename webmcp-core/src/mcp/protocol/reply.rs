@@ -1,75 +1,108 @@
-//! The JSON-RPC reply to a request.
-//!
-//! A method's result is a `Serialize` type. What stands round it is joined by hand, since it is JSON already,
-//! which `serde_json` would parse again.
+//! Writes the JSON-RPC reply to a request.
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 
-use super::fault::Fault;
+use super::fault::{Code, Fault};
 use super::revision::Revision;
-use crate::http::json::{self, Json};
+use crate::http::cache::Freshness;
+use crate::http::json;
 
-/// What a method answers.
-pub(crate) type Answer<'a> = Result<Success<'a>, Fault>;
-
-/// The result of any method.
-pub(crate) struct Success<'a> {
-    members: Box<dyn Members + Send + 'a>,
-    structured: Option<Box<serde_json::value::RawValue>>,
-    size_hint: usize,
-    stamp: Option<Stamp>,
+/// A JSON-RPC reply, with the status that it has over HTTP.
+pub(crate) struct Reply {
+    pub(crate) status: u16,
+    pub(crate) json: Vec<u8>,
 }
 
-impl<'a> Success<'a> {
-    pub(crate) fn new(members: impl Serialize + Send + 'a) -> Self {
-        Self { members: Box::new(members), structured: None, size_hint: 0, stamp: None }
+#[derive(Serialize)]
+struct Envelope<'a, T> {
+    jsonrpc: &'static str,
+    id: Option<&'a RawValue>,
+    #[serde(flatten)]
+    body: Body<'a, T>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Body<'a, T> {
+    Result(T),
+    Error(&'a Fault),
+}
+
+impl Reply {
+    /// Returns an error reply to the request `id`, or to a message whose id is not known.
+    ///
+    /// This is logged, because the app's access log has seen only the gate, which answered 200.
+    pub(crate) fn error(status: u16, id: Option<&RawValue>, error: &Fault) -> Self {
+        tracing::info!(target: "webmcp", status, code = error.code as i32, cause = error.message, "MCP request refused");
+        // No client makes such a long id, and a refusal stays small.
+        let id = id.filter(|id| id.get().len() <= 1024);
+        Self { status, json: json::to_vec(&Envelope::<()> { jsonrpc: "2.0", id, body: Body::Error(error) }, 256) }
     }
 
-    /// Says about how long it is as JSON, so that a large one is not copied as it is written.
-    pub(crate) fn sized(self, size_hint: usize) -> Self {
-        Self { size_hint, ..self }
+    /// Returns the reply as one line. Structured content may have line breaks, which in JSON are only ever spaces.
+    pub(crate) fn into_line(mut self) -> Vec<u8> {
+        for byte in self.json.iter_mut().filter(|byte| matches!(byte, b'\r' | b'\n')) {
+            *byte = b' ';
+        }
+        self.json
+    }
+}
+
+/// Writes the reply to one request, in that request's revision.
+pub(crate) struct Replier<'a> {
+    pub(crate) id: Box<RawValue>,
+    pub(crate) revision: Revision,
+    /// The `_meta` that every result has in the modern revision.
+    pub(crate) meta: &'a RawValue,
+}
+
+impl Replier<'_> {
+    pub(crate) fn result(&self, result: &impl Serialize) -> Reply {
+        self.large_result(result, 0)
     }
 
-    /// Gives it another stamp than the usual one.
-    pub(crate) fn stamped(self, stamp: Stamp) -> Self {
-        Self { stamp: Some(stamp), ..self }
+    /// Like [`result`](Self::result), but reserves about `size` bytes, so that the reply is not copied as it grows.
+    pub(crate) fn large_result(&self, result: &impl Serialize, size: usize) -> Reply {
+        self.write("complete", result, size)
     }
 
-    /// Adds `structuredContent`.
-    pub(crate) fn structured(self, structured: Option<Box<serde_json::value::RawValue>>) -> Self {
-        Self { structured, ..self }
+    /// Returns a reply that asks the client for answers.
+    pub(crate) fn questions(&self, questions: &impl Serialize) -> Reply {
+        self.write("input_required", questions, 0)
     }
 
-    /// The reply to the request `id`.
-    pub(crate) fn to_json(&self, id: &str, stamp: Option<&Stamp>) -> Vec<u8> {
-        let structured = self.structured.as_deref().map(serde_json::value::RawValue::get);
-        let mut reply = start(id, self.size_hint + structured.map_or(0, str::len));
-        reply.extend_from_slice(br#""result":"#);
-        self.members.write(&mut reply);
-        reply.pop();
-        let mut add = |key: &str, json: &str| {
-            if !reply.ends_with(b"{") {
-                reply.push(b',');
-            }
-            reply.extend_from_slice(key.as_bytes());
-            reply.extend_from_slice(json.as_bytes());
+    pub(crate) fn error(&self, error: &Fault) -> Reply {
+        let status = match error.code {
+            Code::UnknownMethod if self.revision == Revision::Modern => 404,
+            Code::MissingCapability => 400,
+            _ => 200,
         };
-        self.stamp.as_ref().or(stamp).inspect(|Stamp(members)| add("", members));
-        structured.inspect(|json| add(r#""structuredContent":"#, json));
-        reply.extend_from_slice(b"}}");
-        reply
+        Reply::error(status, Some(&self.id), error)
+    }
+
+    fn write(&self, result_type: &str, result: &impl Serialize, size: usize) -> Reply {
+        #[derive(Serialize)]
+        struct Stamped<'a, T> {
+            #[serde(flatten)]
+            result: T,
+            #[serde(rename = "resultType", skip_serializing_if = "Option::is_none")]
+            result_type: Option<&'a str>,
+            #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
+            meta: Option<&'a RawValue>,
+        }
+
+        let is_modern = self.revision == Revision::Modern;
+        let result =
+            Stamped { result, result_type: is_modern.then_some(result_type), meta: is_modern.then_some(self.meta) };
+        let envelope = Envelope { jsonrpc: "2.0", id: Some(&self.id), body: Body::Result(result) };
+        Reply { status: 200, json: json::to_vec(&envelope, size + 320) }
     }
 }
 
-/// The members that every result has in the modern revision, as JSON.
-#[derive(Debug)]
-pub(crate) struct Stamp(String);
-
-impl Stamp {
-    pub(crate) fn new(result_type: &str, server_info: &impl Serialize) -> Self {
-        let (result_type, info) = (Json::of(&result_type), Json::of(server_info));
-        Self(format!(r#""resultType":{},"_meta":{{"io.modelcontextprotocol/serverInfo":{}}}"#, &*result_type, &*info))
-    }
+/// Returns the `_meta` that names the server.
+pub(crate) fn server_meta(info: &impl Serialize) -> Box<RawValue> {
+    json::to_raw(&serde_json::json!({ "io.modelcontextprotocol/serverInfo": info }))
 }
 
 /// How long, and by whom, a result of the modern revision may be kept.
@@ -81,60 +114,14 @@ pub(crate) struct Caching {
 }
 
 impl Caching {
-    /// For what may depend on the caller, and change at any time.
-    pub(crate) const NEVER: Self = Self { ttl_ms: 0, cache_scope: "private" };
-
-    /// What a list says, in a revision that has these fields.
-    pub(crate) fn of_list(revision: Revision) -> Option<Self> {
-        (revision == Revision::Modern).then_some(Self::NEVER)
+    /// Returns the fields for a result, if the revision has them.
+    pub(crate) fn new(freshness: Freshness, revision: Revision) -> Option<Self> {
+        let cache_scope = if freshness.is_public { "public" } else { "private" };
+        (revision == Revision::Modern).then_some(Self { ttl_ms: u64::from(freshness.seconds) * 1000, cache_scope })
     }
 
-    /// What a `Cache-Control` header says. It is private unless that says otherwise and it `may_share`.
-    pub(crate) fn of_header(header: &str, may_share: bool) -> Self {
-        let header = header.to_ascii_lowercase();
-        let directives = || {
-            header
-                .split(',')
-                .map(|one| one.split_once('=').unwrap_or((one, "")))
-                .map(|(name, value)| (name.trim(), value.trim()))
-        };
-        let has = |wanted| directives().any(|(name, _)| name == wanted);
-        let age = directives()
-            .find(|(name, _)| *name == "max-age")
-            .and_then(|(_, age)| age.trim_matches('"').parse::<u32>().ok());
-        Self {
-            ttl_ms: age.filter(|_| !has("no-store") && !has("no-cache")).map_or(0, |seconds| u64::from(seconds) * 1000),
-            cache_scope: if may_share && has("public") && !has("private") { "public" } else { "private" },
-        }
+    /// Returns the fields for a result that may depend on the caller and change at any time.
+    pub(crate) fn never(revision: Revision) -> Option<Self> {
+        Self::new(Freshness::default(), revision)
     }
-}
-
-/// `Serialize` for an object, in a form that can be a trait object.
-trait Members {
-    fn write(&self, out: &mut Vec<u8>);
-}
-
-impl<T: Serialize> Members for T {
-    fn write(&self, out: &mut Vec<u8>) {
-        json::push_value(out, self);
-    }
-}
-
-impl Fault {
-    /// The reply to the request `id`, or to one whose id is not known.
-    pub(crate) fn to_json(&self, id: Option<&str>) -> Vec<u8> {
-        // No client makes such an id, and a refusal stays small.
-        let mut reply = start(id.filter(|id| id.len() <= 1024).unwrap_or("null"), 0);
-        reply.extend_from_slice(br#""error":"#);
-        json::push_value(&mut reply, self);
-        reply.push(b'}');
-        reply
-    }
-}
-
-/// A reply up to its last member, with room for about `size` more bytes.
-fn start(id: &str, size: usize) -> Vec<u8> {
-    let mut reply = Vec::with_capacity(size + 320);
-    [r#"{"jsonrpc":"2.0","id":"#, id, ","].iter().for_each(|piece| reply.extend_from_slice(piece.as_bytes()));
-    reply
 }

@@ -1,60 +1,67 @@
 //! Requests with no HTTP round them: for tests, and for each line of stdio.
 
-use std::sync::Arc;
-
-use bytes::Bytes;
 use serde_json::{Value, json};
+use tokio::sync::mpsc;
 
-use super::answer::{Via, answer};
-use super::gate::gate;
-use super::outbox::Outbox;
-use super::stream::Channel;
-use crate::call::{Arguments, Call, Ended, Exchange, Reader, Retry};
+use super::progress::ProgressSender;
+use super::receive::{Action, PendingCall, Transport, receive};
+use crate::call::{Arguments, Client, Exchange, Prepared, gate, prepare, refusal_result, run};
 use crate::mcp::methods::Server;
 use crate::mcp::methods::tools::structured;
 use crate::mcp::protocol::message::{self, Received};
+use crate::mcp::protocol::reply::Reply;
 use crate::mcp::protocol::{Code, Fault, Revision};
-use crate::tool::{Reporter, Surface, ToolResult, ToolSet};
+use crate::tool::{Credentials, Surface, ToolResult, ToolSet};
 
-/// The caller's tools, or what the app has said in turning them away.
+/// Returns the caller's tools, or what the app has said in turning the caller away.
 async fn admit<E: Exchange>(exchange: &mut E, tools: ToolSet) -> Result<ToolSet, ToolResult> {
-    let limits = &tools.terms().limits.clone();
-    let mut response = match gate(exchange, tools).await {
-        Ok((_, tools)) => return Ok(tools),
-        Err(response) => response,
-    };
-    let (reporter, surface) = (Reporter::default(), Surface::Mcp);
-    let reader = Reader { method: "GET", tool: None, selection: &[], reporter, is_resource: false, surface, limits };
-    Err(reader.read::<E>(&mut response).await)
+    let limits = tools.terms().limits;
+    if tools.terms().credentials == Credentials::Omit {
+        exchange.remove_headers(|name| name == "cookie");
+    }
+    match gate(exchange.copy_head(), tools).await {
+        Ok((tools, _)) => Ok(tools),
+        Err(mut refusal) => Err(refusal_result::<E>(&mut refusal, &limits).await),
+    }
 }
 
-/// The reply to a message, if it needs one. It speaks `agreed` unless it names a revision, and its progress goes to `outbox`.
+/// Returns the reply to a message, if it needs one. The message speaks `agreed`, unless it names a revision.
+///
+/// A call's progress goes into `notifications`.
 pub(super) async fn reply_to<E: Exchange>(
     server: &Server,
     mut exchange: E,
     tools: ToolSet,
-    message: Bytes,
+    body: Vec<u8>,
     agreed: Revision,
-    outbox: Option<Arc<Outbox>>,
-) -> Option<Vec<u8>> {
-    match admit(&mut exchange, tools).await {
-        Ok(tools) => {
-            answer(server, exchange, &tools, message, Via::Messages(agreed), &mut Channel::of_messages(outbox))
-                .await
-                .into_reply()
-        }
-        Err(refusal) => {
-            let (Received::Request(message::Request { id, .. }) | Received::Faulty(Some(id), _)) =
-                message::read(&message)
-            else {
-                return None;
-            };
-            Some(
-                Fault::new(Code::InvalidRequest, format!("the app turns this caller away: {}", refusal.text()))
-                    .to_json(Some(id)),
-            )
-        }
+    notifications: Option<&mpsc::Sender<Vec<u8>>>,
+) -> Option<Reply> {
+    let tools = match admit(&mut exchange, tools).await {
+        Ok(tools) => tools,
+        Err(refusal) => return refusal_reply(&body, &refusal),
+    };
+    let action = receive(server, &tools, &body, Transport::Messages(agreed), &mut exchange);
+    drop(body);
+    let PendingCall { call, mut client, progress_token, reply_to } = match action {
+        Action::Accept => return None,
+        Action::Reply(reply) => return Some(reply),
+        Action::Run(pending) => pending,
+    };
+    let progress = progress_token.zip(notifications).map(|(token, sender)| ProgressSender::new(token, sender.clone()));
+    client.reporter = progress.as_ref().map(ProgressSender::reporter).unwrap_or_default();
+    let outcome = run(call, exchange, &tools, client, |_| {}).await.outcome;
+    if let (Some(unsent), Some(sender)) = (progress.and_then(ProgressSender::finish), notifications) {
+        sender.send(unsent).await.ok()?;
     }
+    Some(reply_to.reply(outcome))
+}
+
+fn refusal_reply(body: &[u8], refusal: &ToolResult) -> Option<Reply> {
+    let (Received::Request(message::Request { id, .. }) | Received::Invalid(Some(id), _)) = message::read(body) else {
+        return None;
+    };
+    let error = Fault::new(Code::InvalidRequest, format!("the app turns this caller away: {}", refusal.text()));
+    Some(Reply::error(refusal.status().unwrap_or(500), Some(id), &error))
 }
 
 /// Makes a request in the newest revision, as a client that can be asked anything, and gives its result or its error.
@@ -73,7 +80,8 @@ pub(crate) async fn request_directly<E: Exchange>(
         });
     }
     let message = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
-    let reply = reply_to(server, exchange, tools, message.into(), Revision::Modern, None).await.unwrap_or_default();
+    let reply = reply_to(server, exchange, tools, message.into(), Revision::Modern, None).await;
+    let reply = reply.map(|reply| reply.json).unwrap_or_default();
     let mut reply: Value = serde_json::from_slice(&reply).map_err(|error| json!({ "message": error.to_string() }))?;
     reply.get_mut("result").map(Value::take).ok_or_else(|| reply["error"].take())
 }
@@ -85,21 +93,23 @@ pub(crate) async fn call_directly<E: Exchange>(
     name: &str,
     arguments: &Value,
 ) -> ToolResult {
-    let limits = tools.terms().limits;
     let tools = match admit(&mut exchange, tools).await {
         Ok(tools) => tools,
         Err(refusal) => return refusal,
     };
-    let mut call = match Arguments::parse(&arguments.to_string())
-        .map(|arguments| Call::of(&tools, name, &arguments, |tool| tool.0.roles.is_callable))
-    {
-        Ok(Some(call)) => call,
-        Ok(None) => return ToolResult::error(format!("There is no tool `{name}`.")),
-        Err(fault) => return ToolResult::error(fault),
+    let Some(tool) = tools.get_with_search(name).filter(|tool| tool.0.roles.is_callable) else {
+        return ToolResult::error(format!("There is no tool `{name}`."));
     };
-    if let Err(cause) = call.resume(&tools, &exchange, Retry::default(), None) {
-        return ToolResult::error(cause.to_owned());
-    }
-    let Ended { tool, result, .. } = call.send(exchange, &tools, Reporter::default()).await.read::<E>(&limits).await;
-    structured(tool, &result, Revision::Modern).err().unwrap_or(result)
+    let prepared = match Arguments::parse(&arguments.to_string()) {
+        Ok(arguments) => prepare(&tools, tool, &arguments),
+        Err(message) => return ToolResult::error(message),
+    };
+    let result = match prepared {
+        Prepared::Call(call) => {
+            let called = call.tool;
+            run(call, exchange, &tools, Client::new(Surface::Mcp), |_| {}).await.outcome.into_result(called)
+        }
+        Prepared::Finished(result) => result,
+    };
+    structured(tool, &result, Revision::Modern).map_or_else(ToolResult::error, |_| result)
 }

@@ -4,15 +4,14 @@ use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::head::{Head, Mirror};
 use crate::http::Message;
 use crate::http::header::is_sendable;
 use crate::mcp::protocol::message::{Meta, Request};
 use crate::mcp::protocol::{Code, Fault, Revision};
 
 /// The revision in the `MCP-Protocol-Version` header.
-pub(super) fn named_revision(head: &Head) -> Result<Option<Revision>, Fault> {
-    let Some(named) = head.get(Mirror::Version) else { return Ok(None) };
+pub(super) fn named_revision(http: &impl Message) -> Result<Option<Revision>, Fault> {
+    let Some(named) = http.header("mcp-protocol-version") else { return Ok(None) };
     let named = String::from_utf8_lossy(named);
     Revision::parse(&named).map(Some).ok_or_else(|| Fault::unsupported(&named))
 }
@@ -20,9 +19,9 @@ pub(super) fn named_revision(head: &Head) -> Result<Option<Revision>, Fault> {
 /// The version that a request names in its `_meta`, if it keeps to the rules for that.
 fn claimed<'r>(Request { method, params, .. }: &'r Request<'_>) -> Result<Option<&'r str>, Fault> {
     match params.meta.version.as_deref().map(|version| (params.meta.capabilities, version)) {
-        None if method == "server/discover" => Err(missing("protocolVersion")),
+        None if &**method == "server/discover" => Err(missing("protocolVersion")),
         None => Ok(None),
-        Some((Some(capabilities), version)) if capabilities.starts_with('{') => Ok(Some(version)),
+        Some((Some(capabilities), version)) if capabilities.get().starts_with('{') => Ok(Some(version)),
         Some(_) => Err(missing("clientCapabilities")),
     }
 }
@@ -37,22 +36,23 @@ pub(super) fn revision_in_body(request: &Request<'_>) -> Result<Option<Revision>
 }
 
 /// The revision that a request speaks, if its headers agree.
-pub(super) fn revision(request @ Request { method, params, .. }: &Request<'_>, head: &Head) -> Result<Revision, Fault> {
+pub(super) fn revision_over_http(request: &Request<'_>, http: &impl Message) -> Result<Revision, Fault> {
+    let Request { method, params, .. } = request;
     if params.meta.version.is_none() {
-        return match named_revision(head)? {
+        return match named_revision(http)? {
             Some(Revision::Modern) => Err(missing("protocolVersion")),
             named => claimed(request).map(|_| named.unwrap_or(Revision::March2025)),
         };
     }
     let version = claimed(request)?.unwrap_or_default();
-    mirrors(head.get(Mirror::Version), "MCP-Protocol-Version", version)?;
+    mirrors(http.header("mcp-protocol-version"), "MCP-Protocol-Version", version)?;
     let revision = Revision::parse(version).ok_or_else(|| Fault::unsupported(version))?;
     if revision == Revision::Modern {
-        mirrors(head.get(Mirror::Method), "Mcp-Method", method)?;
+        mirrors(http.header("mcp-method"), "Mcp-Method", method)?;
         if let ("tools/call" | "prompts/get", Some(name), _) | ("resources/read", _, Some(name)) =
             (&**method, &params.name, &params.uri)
         {
-            mirrors(head.get(Mirror::Name).and_then(unwrap_base64).as_deref(), "Mcp-Name", name)?;
+            mirrors(http.header("mcp-name").and_then(unwrap_base64).as_deref(), "Mcp-Name", name)?;
         }
     }
     Ok(revision)

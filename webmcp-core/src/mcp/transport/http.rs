@@ -1,19 +1,28 @@
-//! Streamable HTTP. The order is the Origin check, the gate, and only then the body, so that a
-//! caller without rights learns nothing.
+//! Streamable HTTP.
+//!
+//! The endpoint checks the `Origin`, then asks the gate, and only then reads the body, so that a caller without
+//! rights learns nothing.
+
+use std::pin::pin;
 
 use bytes::Bytes;
+use futures_util::future::{Either, select};
+use tokio::sync::oneshot;
 
-use super::answer::{Via, answer};
-use super::gate::gate;
-use super::head::Head;
 use super::origin::Origins;
-use super::output::Output;
-use super::stream::{Channel, Outlet};
-use crate::call::{Exchange, Response};
-use crate::http::body::{End, read_body};
+use super::receive::{Action, PendingCall, Transport, receive};
+use super::responder::Responder;
+use super::response::{with_body, with_reply};
+use super::sse::Events;
+use crate::call::{Completed, Exchange, Outcome, Response, gate, read_json_body, run};
+use crate::error::Problem;
+use crate::http::media::TEXT;
+use crate::http::{Message, header_text};
 use crate::mcp::methods::Server;
-use crate::mcp::oauth::{Auth, set_challenges};
-use crate::tool::{Limits, ToolSet};
+use crate::mcp::oauth::{Auth, Challenger, set_challenges};
+use crate::mcp::protocol::reply::Reply;
+use crate::mcp::protocol::{Code, Fault};
+use crate::tool::{Credentials, ToolSet};
 
 /// The MCP endpoint.
 #[derive(Debug)]
@@ -23,64 +32,166 @@ pub(crate) struct Endpoint {
     pub(crate) auth: Auth,
 }
 
-impl Endpoint {
-    pub(crate) async fn serve<E: Exchange>(
-        &self,
-        mut exchange: E,
-        tools: ToolSet,
-        outlet: Option<Outlet<E::Response>>,
-    ) -> E::Response {
-        let (challenger, limits) = (self.auth.challenger(&exchange), tools.terms().limits);
-        let head = Head::read(&exchange);
+/// A request that has passed the gate.
+struct Admitted<R> {
+    tools: ToolSet,
+    /// The gate's response, which becomes the reply's.
+    head: R,
+    body: Bytes,
+}
 
-        let refusal = match head.has_origin.then(|| self.origins.refused(&exchange)).flatten() {
-            Some(origin) => {
-                let message =
-                    format!("the origin `{origin}` may not use this endpoint; the app can list it with `allow_origin`");
-                Output::unread(403, message).alone()
-            }
-            None => match gate(&mut exchange, tools).await {
-                Ok((response, tools)) => match read(&mut exchange, &head, &limits).await {
-                    Ok(body) => {
-                        let mut channel = Channel::over_http(response, outlet.filter(|_| head.takes_stream));
-                        let via = Via::Http(&head, &challenger);
-                        let output = answer(&self.server, exchange, &tools, body, via, &mut channel).await;
-                        return channel.finish(output);
-                    }
-                    Err(output) => output.write(response),
-                },
-                Err(mut response) => {
-                    challenger.challenges(&response).inspect(|challenges| set_challenges(&mut response, challenges));
-                    response
+impl Endpoint {
+    pub(crate) async fn serve<E: Exchange>(&self, mut exchange: E, tools: ToolSet, responder: Responder<E::Response>) {
+        let challenger = self.auth.challenger(&exchange);
+        let timeout = tools.terms().limits.request_timeout;
+        let Admitted { tools, head, body } = match self.admit(&mut exchange, tools, &challenger).await {
+            Ok(admitted) => admitted,
+            Err(refusal) => {
+                // Reading would ask a client that waits to start sending, and one that was too slow has had its time.
+                if exchange.header("expect").is_none() && refusal.status() != 408 {
+                    exchange.discard(timeout);
                 }
-            },
+                return responder.send(refusal);
+            }
         };
-        // Reading would ask such a client to start, and one that was too slow has had its time.
-        if !head.waits_to_send && refusal.status() != 408 {
-            exchange.discard_body(limits.request_timeout);
+        let action = receive(&self.server, &tools, &body, Transport::Http, &mut exchange);
+        // A large request is not held twice while the handler runs.
+        drop(body);
+        match action {
+            Action::Accept => responder.send(with_body(head, 202, None, Bytes::new())),
+            Action::Reply(reply) => responder.send(with_reply(head, reply)),
+            Action::Run(pending) => run_call(pending, exchange, &tools, &challenger, head, responder).await,
         }
-        refusal
+    }
+
+    /// The error is the response that refuses the request.
+    async fn admit<E: Exchange>(
+        &self,
+        exchange: &mut E,
+        tools: ToolSet,
+        challenger: &Challenger<'_>,
+    ) -> Result<Admitted<E::Response>, E::Response> {
+        let refuse = |head, status, message: String| {
+            with_reply(head, Reply::error(status, None, &Fault::new(Code::InvalidRequest, message)))
+        };
+        if let Some(origin) = self.origins.refused(exchange) {
+            let message =
+                format!("the origin `{origin}` may not use this endpoint; the app can list it with `allow_origin`");
+            return Err(refuse(E::Response::new(403, Bytes::new()), 403, message));
+        }
+        if tools.terms().credentials == Credentials::Omit {
+            exchange.remove_headers(|name| name == "cookie");
+        }
+        let (tools, mut head) = match gate(exchange.copy_head(), tools).await {
+            Ok(admitted) => admitted,
+            Err(mut refusal) => {
+                if let Some(challenges) = challenger.challenges(&refusal) {
+                    set_challenges(&mut refusal, &challenges);
+                }
+                return Err(refusal);
+            }
+        };
+        if exchange.method() != "POST" {
+            head.append_header("allow", b"POST");
+            return Err(refuse(head, 405, "this endpoint is stateless and takes only POST".to_owned()));
+        }
+        match read_json_body(exchange, &tools.terms().limits).await {
+            Ok(body) => Ok(Admitted { tools, head, body }),
+            Err((status, message)) => Err(refuse(head, status, message)),
+        }
     }
 }
 
-async fn read<E: Exchange>(exchange: &mut E, head: &Head, limits: &Limits) -> Result<Bytes, Output> {
-    if exchange.method() != "POST" {
-        return Err(Output::unread(405, "this endpoint is stateless and takes only POST"));
-    }
-    // A page of another site can send other types without a preflight.
-    if !head.is_json {
-        return Err(Output::unread(415, "the `Content-Type` must be `application/json`"));
-    }
-    let Limits { request_bytes, request_timeout, .. } = *limits;
-    let (body, end) = match head.length {
-        Some(length) if length > request_bytes as u64 => (Bytes::new(), End::TooLarge),
-        _ => read_body(exchange, request_bytes, request_timeout, E::sleep).await,
+/// Runs a call, and answers with JSON. If the call is slow or reports progress, it answers with an event stream.
+async fn run_call<E: Exchange>(
+    pending: PendingCall<'_>,
+    exchange: E,
+    tools: &ToolSet,
+    challenger: &Challenger<'_>,
+    mut head: E::Response,
+    responder: Responder<E::Response>,
+) {
+    let PendingCall { call, mut client, progress_token, reply_to } = pending;
+    let accepts_stream = header_text(&exchange, "accept").is_some_and(|types| types.contains("text/event-stream"));
+    let mut events = Events::new(progress_token.filter(|_| accepts_stream), tools.terms().limits.keep_alive);
+    client.reporter = events.reporter();
+
+    // A caller who sends cookies needs their changes too, or a logout would do nothing. They go into the head of
+    // our response, so a stream must wait for the head of the route's.
+    let passes_cookies = tools.terms().credentials == Credentials::SameOrigin;
+    let waits_for_cookies = passes_cookies && call.tool.plan().is_some_and(|plan| !plan.sets_no_cookies);
+    let (cookie_sender, cookie_receiver) = waits_for_cookies.then(oneshot::channel).unzip();
+    let on_response = |response: &E::Response| {
+        if let Some(sender) = cookie_sender {
+            let _ = sender.send(cookies_of(response));
+        }
     };
-    let (status, fault) = match end {
-        End::Complete => return Ok(body),
-        End::TooLarge => (413, format!("is over the limit of {request_bytes} bytes (`max_request_bytes`)")),
-        End::TimedOut => (408, format!("did not end within {} ms (`request_timeout`)", request_timeout.as_millis())),
-        End::CutOff => (400, "was cut off".to_owned()),
+
+    let mut running = pin!(run(call, exchange, tools, client, on_response));
+    let first = {
+        let stream_is_due = pin!(async {
+            if !accepts_stream {
+                std::future::pending::<()>().await;
+            }
+            let cookies = match cookie_receiver {
+                Some(receiver) => receiver.await.unwrap_or_default(),
+                None => Vec::new(),
+            };
+            events.wait_for_first::<E>().await;
+            cookies
+        });
+        match select(running.as_mut(), stream_is_due).await {
+            Either::Left((completed, _)) => Either::Left(completed),
+            Either::Right((cookies, _)) => Either::Right(cookies),
+        }
     };
-    Err(Output::unread(status, format!("the request {fault}")))
+
+    match first {
+        Either::Left(Completed { outcome, response }) => {
+            if let Some(response) = &response {
+                if passes_cookies {
+                    set_cookies(&mut head, &cookies_of(response));
+                }
+                // A client learns only from the HTTP status that the route wants it to log in.
+                if let (Some(challenges), Outcome::Result(result)) = (challenger.challenges(response), &outcome) {
+                    set_challenges(&mut head, &challenges);
+                    return responder.send(with_body(
+                        head,
+                        response.status(),
+                        Some(TEXT),
+                        result.text().to_owned().into(),
+                    ));
+                }
+            }
+            drop(response);
+            let reply = reply_to.reply(outcome);
+            if reply.status != 200 || !events.has_progress() {
+                return responder.send(with_reply(head, reply));
+            }
+            events.start(head, responder).finish(reply).await;
+        }
+        Either::Right(cookies) => {
+            set_cookies(&mut head, &cookies);
+            let stream = events.start(head, responder);
+            let Some(Completed { outcome, response }) = stream.keep_alive_during::<E, _>(running).await else { return };
+            if passes_cookies
+                && !waits_for_cookies
+                && response.is_some_and(|response| response.header("set-cookie").is_some())
+            {
+                Problem::of_app("a tool with `sets_no_cookies` has set one, which is lost; remove the option")
+                    .warn_once();
+            }
+            stream.finish(reply_to.reply(outcome)).await;
+        }
+    }
+}
+
+fn cookies_of(response: &impl Message) -> Vec<Vec<u8>> {
+    response.headers().filter(|(name, _)| *name == "set-cookie").map(|(_, value)| value.to_vec()).collect()
+}
+
+fn set_cookies(response: &mut impl Message, cookies: &[Vec<u8>]) {
+    for cookie in cookies {
+        response.append_header("set-cookie", cookie);
+    }
 }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::future::poll_fn;
 use std::io;
 use std::pin::pin;
-use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
@@ -17,9 +16,10 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufR
 use tokio::sync::mpsc;
 
 use super::direct::reply_to;
-use super::outbox::Outbox;
+use super::progress::QUEUE_LENGTH;
 use crate::call::Exchange;
 use crate::mcp::methods::Server;
+use crate::mcp::protocol::reply::Reply;
 use crate::mcp::protocol::{Code, Fault, Revision};
 use crate::tool::ToolSet;
 
@@ -42,12 +42,22 @@ struct Glance {
 struct GlancedParams {
     request_id: Value,
     protocol_version: Value,
+    client_info: Value,
+}
+
+impl GlancedParams {
+    /// Returns the revision that the client is served after this `initialize`.
+    fn revision(&self) -> Revision {
+        // Gemini CLI needs the results of the oldest revision. Over HTTP it gets those by naming none.
+        let is_gemini = self.client_info["name"].as_str().is_some_and(|name| name.starts_with("gemini-cli"));
+        if is_gemini { Revision::March2025 } else { Revision::agreed(self.protocol_version.as_str()) }
+    }
 }
 
 /// `exchange` makes a request to the gate.
 pub(crate) async fn serve<E: Exchange>(server: &Server, tools: &ToolSet, exchange: impl Fn() -> E) -> io::Result<()> {
     // A call that is cancelled must not leave half a line, so one writer takes whole ones.
-    let (lines, mut queue) = mpsc::channel::<Vec<u8>>(1);
+    let (lines, mut queue) = mpsc::channel::<Vec<u8>>(QUEUE_LENGTH);
     let writing = async move {
         let mut output = tokio::io::stdout();
         while let Some(mut line) = queue.recv().await {
@@ -88,7 +98,7 @@ async fn read<E: Exchange>(
                 params.and_then(|params| handles.remove(&params.request_id)).iter().for_each(AbortHandle::abort);
                 continue;
             }
-            ("initialize", params) => agreed = Revision::agreed(params.unwrap_or_default().protocol_version.as_str()),
+            ("initialize", params) => agreed = params.unwrap_or_default().revision(),
             _ => {}
         }
         let (call, handle) = abortable(respond(server, exchange(), tools, line, agreed, &output));
@@ -122,23 +132,15 @@ async fn respond<E: Exchange>(
     agreed: Revision,
     output: &mpsc::Sender<Vec<u8>>,
 ) {
-    let (outbox, limit) = (Arc::<Outbox>::default(), tools.terms().limits.request_bytes);
-    let answering = async {
-        let reply = if line.len() > limit {
-            let message = format!("the line is over the limit of {limit} bytes (`max_request_bytes`)");
-            Some(Fault::new(Code::InvalidRequest, message).to_json(None))
-        } else {
-            reply_to(server, exchange, tools.clone(), line.into(), agreed, Some(Arc::clone(&outbox))).await
-        };
-        outbox.finish(reply.unwrap_or_default());
+    let limit = tools.terms().limits.request_bytes;
+    let reply = if line.len() > limit {
+        let message = format!("the line is over the limit of {limit} bytes (`max_request_bytes`)");
+        Some(Reply::error(413, None, &Fault::new(Code::InvalidRequest, message)))
+    } else {
+        reply_to(server, exchange, tools.clone(), line, agreed, Some(output)).await
     };
-    let sending = async {
-        while let Some(message) = poll_fn(|cx| outbox.poll_next(cx)).await {
-            // If the output has closed, the writer says so.
-            if !message.is_empty() && output.send(message).await.is_err() {
-                return;
-            }
-        }
-    };
-    join(answering, sending).await;
+    if let Some(reply) = reply {
+        // If the output has closed, the writer reports that.
+        let _ = output.send(reply.into_line()).await;
+    }
 }

@@ -1,42 +1,52 @@
-use std::borrow::Cow;
+//! `tools/call`.
+
+use serde::Serialize;
+use serde_json::value::RawValue;
 
 use super::structure::structured;
-use crate::call::{Call, Ended};
+use crate::call::prepare;
 use crate::error::excerpt;
-use crate::mcp::methods::outcome::Outcome;
-use crate::mcp::protocol::message::{Params, Request};
-use crate::mcp::protocol::reply::{Answer, Success};
+use crate::mcp::methods::{Dispatched, Purpose};
+use crate::mcp::protocol::message::Request;
+use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, Fault, Revision};
-use crate::tool::{Surface, Tool, ToolSet, Written};
+use crate::tool::{ResultJson, Surface, Tool, ToolResult, ToolSet};
 
+/// Codex drops the blocks that follow one of about 10 KB.
 const LONG_BLOCK_BYTES: usize = 8 << 10;
 
-pub(crate) fn call<'a>(request: &Request<'_>, tools: &'a ToolSet) -> Outcome<'a> {
-    let Params { name, arguments, .. } = &request.params;
-    let invalid = |message| Outcome::Answered(Err(Fault::new(Code::InvalidParams, message)));
-    let Some(name) = name.as_deref() else { return invalid("`name` is missing".to_owned()) };
-    let is_offered = |tool: &Tool| tool.is_on(Surface::Mcp);
-    match Call::of(tools, name, arguments, is_offered) {
-        Some(call) => Outcome::Call(call, answer),
-        None => invalid(format!("there is no tool `{}`", excerpt(name))),
-    }
+pub(in crate::mcp) fn call<'a>(
+    request: &Request<'_>,
+    replier: &Replier<'_>,
+    tools: &'a ToolSet,
+) -> Result<Dispatched<'a>, Fault> {
+    let name = request.params.name.as_deref().ok_or_else(|| Fault::new(Code::InvalidParams, "`name` is missing"))?;
+    let Some(tool) = tools.get_with_search(name).filter(|tool| tool.is_on(Surface::Mcp)) else {
+        return Err(Fault::new(Code::InvalidParams, format!("there is no tool `{}`", excerpt(name))));
+    };
+    Ok(Purpose::Tool(tool).dispatch(prepare(tools, tool, &request.params.arguments), replier))
 }
 
-fn answer<'a>(Ended { tool, result, span, .. }: &'a mut Ended<'_>, revision: Revision) -> Answer<'a> {
-    if revision == Revision::March2025 {
-        result.spell_links();
+pub(in crate::mcp) fn reply(tool: &Tool, mut result: ToolResult, replier: &Replier<'_>) -> Reply {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct CallResult<'a> {
+        #[serde(flatten)]
+        result: ResultJson<'a>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        structured_content: Option<Box<RawValue>>,
     }
-    // Codex speaks this revision. It drops the blocks that follow a long one, but keeps the end of a long block.
-    if revision == Revision::June2025 && result.text().len() > LONG_BLOCK_BYTES && tool.0.output_schema.is_none() {
-        result.join_text_blocks();
+
+    let structured_content = structured(tool, &result, replier.revision).unwrap_or_else(|error| {
+        result = ToolResult::error(error);
+        None
+    });
+    match replier.revision {
+        Revision::March2025 => result.spell_links(),
+        // Codex speaks this revision. It keeps the end of a long block, which is where the notes then are.
+        Revision::June2025 if result.text().len() > LONG_BLOCK_BYTES => result.join_text_blocks(),
+        _ => {}
     }
-    let (result, structure) = match structured(tool, result, revision) {
-        Ok(structure) => (Cow::Borrowed(&*result), structure),
-        Err(error) => {
-            span.set_outcome("error");
-            (Cow::Owned(error), None)
-        }
-    };
-    let size = result.size_hint();
-    Ok(Success::new(Written(result)).sized(size).structured(structure))
+    let size = result.size_hint() + structured_content.as_ref().map_or(0, |json| json.get().len());
+    replier.large_result(&CallResult { result: result.as_json(), structured_content }, size)
 }

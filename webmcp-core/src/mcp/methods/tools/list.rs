@@ -8,9 +8,9 @@ use super::structure::output_schema;
 use crate::http::json::to_raw;
 use crate::mcp::methods::Server;
 use crate::mcp::methods::about::About;
-use crate::mcp::protocol::Revision;
 use crate::mcp::protocol::message::Request;
-use crate::mcp::protocol::reply::{Answer, Caching, Success};
+use crate::mcp::protocol::reply::{Caching, Replier, Reply};
+use crate::mcp::protocol::{Fault, Revision};
 use crate::tool::{Bindings, Tool, ToolSet};
 
 /// The entries of the app's own tools, for each revision that has been asked for them.
@@ -19,7 +19,12 @@ pub(crate) struct Listings([OnceLock<Entries>; Revision::ALL.len()]);
 
 type Entries = Vec<(Tool, Option<Box<RawValue>>)>;
 
-pub(crate) fn list<'a>(server: &'a Server, request: &Request<'_>, revision: Revision, tools: &ToolSet) -> Answer<'a> {
+pub(crate) fn list(
+    server: &Server,
+    request: &Request<'_>,
+    replier: &Replier<'_>,
+    tools: &ToolSet,
+) -> Result<Reply, Fault> {
     #[derive(Serialize)]
     struct Listed<'a> {
         tools: Vec<Cow<'a, RawValue>>,
@@ -28,6 +33,7 @@ pub(crate) fn list<'a>(server: &'a Server, request: &Request<'_>, revision: Revi
     }
 
     request.first_page()?;
+    let revision = replier.revision;
     let keep = |tool: &Tool| {
         (tools.is_listed(tool) && !tool.0.input_schema.is_shared()).then(|| entry(tool, &Bindings::default(), revision))
     };
@@ -41,7 +47,7 @@ pub(crate) fn list<'a>(server: &'a Server, request: &Request<'_>, revision: Revi
     });
     let tools: Vec<_> = entries.collect();
     let size = tools.iter().map(|entry| entry.get().len() + 1).sum();
-    Ok(Success::new(Listed { tools, caching: Caching::of_list(revision) }).sized(size))
+    Ok(replier.large_result(&Listed { tools, caching: Caching::never(revision) }, size))
 }
 
 /// The bytes that a tool takes in a list of the newest revision.

@@ -76,22 +76,22 @@ pub(super) fn output_schema(tool: &Tool, revision: Revision) -> Option<Box<RawVa
 
 /// Returns a result's `structuredContent`, if it needs any.
 ///
-/// The error is the result to send instead, when the body is not the JSON that the output schema promises.
+/// The error is the text to send instead, when the body is not the JSON that the output schema promises.
 pub(crate) fn structured(
     tool: &Tool,
     result: &ToolResult,
     revision: Revision,
-) -> Result<Option<Box<RawValue>>, ToolResult> {
+) -> Result<Option<Box<RawValue>>, String> {
     let text = result.text();
     let is_object = text.trim_ascii_start().starts_with('{');
     let parse = || serde_json::from_str::<&RawValue>(text).ok();
     if let Some(schema) = promised_schema(tool, revision).filter(|_| !result.is_error()) {
         let Some(body) = parse().filter(|_| is_object || !schema.is_object) else {
-            return Err(ToolResult::error(format!(
+            return Err(format!(
                 "The call itself succeeded (HTTP {}), but did not answer with the JSON that its output schema promises: {}",
                 result.status().unwrap_or(200),
                 start_of(text, MAX_ERROR_BYTES)
-            )));
+            ));
         };
         return Ok(Some(with_extras(body, result, tool.has_envelope())));
     }
@@ -106,7 +106,7 @@ pub(crate) fn structured(
         && !is_object
         && let Some(body) = parse()
     {
-        let is_json = result.head().is_some_and(|head| head.is_json);
+        let is_json = result.response().is_some_and(|response| response.is_json);
         let string = to_raw(&text);
         return Ok(Some(with_extras(if is_json { body } else { &string }, result, true)));
     }
@@ -114,7 +114,7 @@ pub(crate) fn structured(
 }
 
 fn with_extras(body: &RawValue, result: &ToolResult, in_envelope: bool) -> Box<RawValue> {
-    let shown = result.head().into_iter().flat_map(|head| &head.shown);
+    let shown = result.response().into_iter().flat_map(|response| &response.shown_headers);
     let extras = Extras {
         headers: shown.map(|(name, value)| (name.clone(), json!(value))).collect(),
         note: result.notes().join("\n"),

@@ -1,0 +1,172 @@
+//! Answers `POST prepare.json`, with which a page has its call's request built.
+//!
+//! The page then sends that request itself. The server must not run it here: this request has the user's
+//! cookies, which the call may not get, and a proxy's rules for the tool's path would be skipped.
+//!
+//! This is answered outside the app's middleware, so CSRF protection has nothing to refuse. That is safe because
+//! it changes nothing, takes only JSON and sends no CORS headers.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::call::{ResultOptions, encode_header};
+use crate::call::{
+    Arguments, Call, Exchange, IDEMPOTENCY_KEY, Prepared, Response, gate, json_response, misrouted_result, prepare,
+    read_json_body, refusal_result, relayed_call, text_response,
+};
+use crate::error::excerpt;
+use crate::http::Message;
+use crate::http::json::Object;
+use crate::http::path::split_query;
+use crate::tool::{ResultJson, Surface, ToolResult, ToolSet};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PrepareRequest<'a> {
+    tool: String,
+    #[serde(borrow)]
+    arguments: Option<&'a RawValue>,
+    /// Whether the arguments had a number that JavaScript cannot hold exactly.
+    #[serde(default)]
+    has_unsafe_integer: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Answer<'a> {
+    /// The call is over.
+    Result(ResultJson<'a>),
+    /// The page must call this tool instead, which a search has found.
+    Relay {
+        tool: &'a str,
+        input: &'a RawValue,
+    },
+    Request(PageRequest<'a>),
+}
+
+/// The request that the page must send.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PageRequest<'a> {
+    method: &'a str,
+    /// The path and query, as the app knows them.
+    url: String,
+    headers: Vec<(String, String)>,
+    #[serde(flatten)]
+    body: Option<PageBody>,
+    /// The question that the user must say yes to first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confirm: Option<String>,
+    /// The value for the header `WebMCP-Result`.
+    result_options: String,
+    /// Whether a response that the server has not turned into a result must be withheld.
+    needs_shaping: bool,
+    /// The error to show if the server refuses the request because it leads to another route.
+    if_misrouted: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum PageBody {
+    Body(String),
+    BodyBase64(String),
+}
+
+/// `manifest_path` is where the provider is asked, with the query, cookies and headers of this request.
+pub(crate) async fn serve_prepare<E: Exchange>(mut exchange: E, manifest_path: &str, tools: ToolSet) -> E::Response {
+    let limits = tools.terms().limits;
+    // The original goes to the provider, because only it has what the framework knows about the connection.
+    let mut posted = exchange.split_off_body();
+    let page_query = split_query(posted.target()).1.to_owned();
+    exchange.remove_headers(|name| name.starts_with("content-") || name == "origin");
+    if posted.method() != "POST" || exchange.set_target("GET", format!("{manifest_path}{page_query}")).is_err() {
+        let mut response: E::Response = text_response(405, "the runtime prepares a call by posting JSON here");
+        response.append_header("allow", b"POST");
+        return response;
+    }
+
+    let (mut response, provider_response): (E::Response, _) = match gate(exchange, tools).await {
+        Ok((tools, provider_response)) => {
+            let response = match read_json_body(&mut posted, &limits).await {
+                Ok(body) => answer(&tools, &body, page_query),
+                Err((status, message)) => text_response(status, message),
+            };
+            (response, provider_response)
+        }
+        Err(mut refusal) => {
+            let result = refusal_result::<E>(&mut refusal, &limits).await;
+            (json_response(&Answer::Result(result.as_json())), refusal)
+        }
+    };
+    posted.discard(limits.request_timeout);
+    // Session middleware may have renewed a cookie.
+    for (name, value) in provider_response.headers().filter(|(name, _)| *name == "set-cookie") {
+        response.append_header(name, value);
+    }
+    response
+}
+
+fn answer<R: Response>(tools: &ToolSet, body: &[u8], page_query: String) -> R {
+    let finished = |result: ToolResult| json_response(&Answer::Result(result.as_json()));
+    let request: PrepareRequest<'_> = match serde_json::from_slice(body) {
+        Ok(Object(request)) => request,
+        Err(error) => {
+            return text_response(
+                400,
+                format!("the body is not `{{tool, arguments}}`: {}", excerpt(&error.to_string())),
+            );
+        }
+    };
+    let Some(tool) = tools.get_with_search(&request.tool).filter(|tool| tool.is_on(Surface::Browser)) else {
+        return finished(ToolResult::error(format!("There is no tool `{}`.", excerpt(&request.tool))));
+    };
+    let mut arguments = match Arguments::parse(request.arguments.map_or("null", RawValue::get)) {
+        Ok(arguments) => arguments,
+        Err(message) => return finished(ToolResult::error(message)),
+    };
+    arguments.may_be_rounded = request.has_unsafe_integer;
+
+    // The page's hooks must hear of the tool that was found, and it may be one that runs in the page.
+    if let Some(Ok((found, json))) = relayed_call(tools, tool, &arguments)
+        && Arguments::parse(&json).is_ok()
+        && let Ok(input) = serde_json::from_str(&json)
+    {
+        return json_response(&Answer::Relay { tool: found.name(), input });
+    }
+    match prepare(tools, tool, &arguments) {
+        Prepared::Finished(result) => finished(result),
+        Prepared::Call(call) => json_response(&page_request(call, tools, page_query).map(Answer::Request)),
+    }
+}
+
+fn page_request<'a>(call: Call<'a>, tools: &ToolSet, page_query: String) -> Option<PageRequest<'a>> {
+    let (plan, request) = (call.tool.plan()?, call.request?);
+    let mut headers = request.headers;
+    // A handler that asks gets a key with each round of answers instead.
+    if let Some(key) = &tools.terms().asking.key
+        && call.confirmation.is_some()
+        && !plan.takes_answers
+        && headers.iter().all(|(name, _)| name != IDEMPOTENCY_KEY)
+    {
+        headers.push((IDEMPOTENCY_KEY.to_owned(), key.random_id()));
+    }
+    let body = request.body.map(|body| {
+        headers.push(("content-type".to_owned(), body.content_type.into_owned()));
+        match String::from_utf8(body.bytes) {
+            Ok(text) => PageBody::Body(text),
+            Err(error) => PageBody::BodyBase64(BASE64_STANDARD.encode(error.as_bytes())),
+        }
+    });
+    let options = ResultOptions { read: call.read_options, page_query: plan.takes_answers.then_some(page_query) };
+    Some(PageRequest {
+        method: request.method,
+        url: request.target,
+        headers,
+        body,
+        confirm: call.confirmation,
+        result_options: encode_header(&options),
+        needs_shaping: plan.shaping.is_strict(),
+        if_misrouted: misrouted_result(call.tool).text().to_owned(),
+    })
+}

@@ -1,0 +1,54 @@
+//! Asks the app who a caller is and which tools they have.
+
+use std::pin::pin;
+
+use bytes::Bytes;
+
+use super::exchange::{Exchange, Response, text_response};
+use super::response::{ReadOptions, Reader};
+use super::span::catch_panic;
+use crate::http::header::{TOOL_HEADER, describes_transfer};
+use crate::tool::{Found, Limits, PANICKED, Pass, Reporter, Surface, ToolResult, ToolSet};
+
+const NO_MANIFEST: &str = "the route of `WebMcp` answered without a manifest; a provider must return its `Manifest`, \
+                           and middleware must keep the response's extensions";
+
+/// Sends `request`, which has no body, through the app's middleware to the provider.
+///
+/// Returns the caller's tools and the provider's response. The error is the response that turns the caller away.
+pub(crate) async fn gate<E: Exchange>(
+    mut request: E,
+    mut tools: ToolSet,
+) -> Result<(ToolSet, E::Response), E::Response> {
+    request.remove_headers(|name| describes_transfer(name) || name == TOOL_HEADER);
+    let is_preflight = request.method() == "OPTIONS";
+    let is_mcp = tools.surface() == Surface::Mcp;
+    let lookups = is_mcp.then(Found::default);
+    tools.lookups.clone_from(&lookups);
+    tools.is_for_manifest = false;
+
+    let sending = request.send_to_provider(tools, is_mcp.then_some(Pass::Gate));
+    let Some(mut response) = catch_panic(pin!(sending)).await else { return Err(text_response(500, PANICKED)) };
+    if !(200..300).contains(&response.status()) {
+        return Err(response);
+    }
+    let Some(mut tools) = response.take_tools() else {
+        // A preflight is answered by the app's CORS layer, and never reaches the provider.
+        if is_preflight {
+            return Err(response);
+        }
+        tracing::error!(target: "webmcp", "{NO_MANIFEST}");
+        return Err(text_response(500, NO_MANIFEST));
+    };
+    // A provider could answer with a set that it has kept from another request.
+    tools.lookups = lookups;
+    // Middleware may hold a permit until the body is dropped, and the call needs one too.
+    response.replace(200, Bytes::new());
+    Ok((tools, response))
+}
+
+/// Words the response that turned a caller away as an error result.
+pub(crate) async fn refusal_result<E: Exchange>(response: &mut E::Response, limits: &Limits) -> ToolResult {
+    let (options, reporter) = (&ReadOptions::default(), &Reporter::default());
+    Reader { tool: None, options, reporter, surface: Surface::Mcp, limits }.read::<E>(response).await
+}

@@ -1,0 +1,62 @@
+//! The ways in which a call can end.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::error::quoted;
+use crate::tool::{Place, Tool, ToolResult};
+
+/// How a call ends.
+pub(crate) enum Outcome {
+    /// The model is shown this success or error.
+    Result(ToolResult),
+    /// The user must answer these, and the client then repeats the call.
+    Questions(Questions),
+    /// The call needs an answer, but the client lacks these capabilities to get one.
+    CannotAsk { capabilities: Map<String, Value>, message: String },
+    /// The state that the client brought is not valid for this call, for this reason.
+    InvalidState(&'static str),
+    /// The request does not lead to the tool's route, so nothing was run.
+    Misrouted,
+}
+
+impl Outcome {
+    /// Words any outcome as a result, for a client that understands nothing else.
+    pub(crate) fn into_result(self, tool: &Tool) -> ToolResult {
+        match self {
+            Self::Result(result) => result,
+            Self::Questions(_) => ToolResult::error("This call needs an answer from the user.".to_owned()),
+            Self::CannotAsk { message, .. } => ToolResult::error(message),
+            Self::InvalidState(reason) => ToolResult::error(reason.to_owned()),
+            Self::Misrouted => misrouted_result(tool),
+        }
+    }
+
+    /// Returns the word for it in a tracing span.
+    pub(super) fn label(&self) -> &'static str {
+        match self {
+            Self::Result(result) if result.is_error() => "error",
+            Self::Result(_) => "ok",
+            Self::Questions(_) | Self::CannotAsk { .. } => "asked",
+            Self::InvalidState(_) | Self::Misrouted => "refused",
+        }
+    }
+}
+
+/// What a client is sent in place of a result.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Questions {
+    pub(super) input_requests: Map<String, Value>,
+    pub(super) request_state: Option<String>,
+}
+
+/// Returns the error for a call whose arguments select another route than the tool's.
+pub(crate) fn misrouted_result(tool: &Tool) -> ToolResult {
+    let arguments = tool.plan().into_iter().flat_map(|plan| &plan.arguments);
+    let names: Vec<_> =
+        arguments.filter(|argument| argument.place == Place::Path).map(|argument| &argument.name).collect();
+    let cause = if names.is_empty() { "the request".to_owned() } else { format!("the value of {}", quoted(names)) };
+    let text = format!("HTTP 400: {cause} does not lead to the route of `{}`, so nothing was run", tool.name());
+    ToolResult::error(text).with_status(400)
+}

@@ -1,0 +1,84 @@
+//! The first half of a call: from a tool and its arguments to an HTTP request.
+
+use super::arguments::Arguments;
+use super::confirmation;
+use super::request::{self, ToolRequest};
+use super::response::ReadOptions;
+use super::search::{find, relayed_call};
+use super::span::CallSpan;
+use crate::tool::{Kind, Plan, Tool, ToolResult, ToolSet};
+
+/// What a tool's arguments come to.
+pub(crate) enum Prepared<'a> {
+    /// A request must be sent. [`run`](super::run()) does that.
+    Call(Call<'a>),
+    /// The call needs no request: it was refused, or it is a search or a fixed text.
+    Finished(ToolResult),
+}
+
+/// A call that is ready to run. It does not borrow from its arguments, so a large message can be freed.
+pub(crate) struct Call<'a> {
+    pub(crate) tool: &'a Tool,
+    /// The request to send. It is `None` when a page has sent the request itself.
+    pub(crate) request: Option<ToolRequest<'a>>,
+    pub(crate) read_options: ReadOptions,
+    /// The question that the user must say yes to first.
+    pub(crate) confirmation: Option<String>,
+    /// If the tool asks the user, these bytes tell this call from one with other arguments.
+    pub(crate) fingerprint: Vec<u8>,
+}
+
+/// Checks a call's arguments, applies the caller's bindings, and builds the request.
+pub(crate) fn prepare<'a>(tools: &'a ToolSet, tool: &'a Tool, arguments: &Arguments<'_>) -> Prepared<'a> {
+    if let Some(Ok((found, json))) = relayed_call(tools, tool, arguments) {
+        return match Arguments::parse(&json) {
+            Ok(arguments) => prepare(tools, found, &arguments),
+            Err(message) => finished(tools, found, Err(message)),
+        };
+    }
+    match &tool.0.kind {
+        Kind::Request(plan) => match prepare_request(tools, tool, plan, arguments) {
+            Ok(call) => Prepared::Call(call),
+            Err(message) => finished(tools, tool, Err(message)),
+        },
+        _ => finished(tools, tool, local_text(tools, tool, arguments)),
+    }
+}
+
+fn prepare_request<'a>(
+    tools: &ToolSet,
+    tool: &'a Tool,
+    plan: &'a Plan,
+    arguments: &Arguments<'_>,
+) -> Result<Call<'a>, String> {
+    let (request, read_options) = request::build(plan, &tools.bound, arguments)?;
+    let question = plan.confirmation.as_ref();
+    Ok(Call {
+        tool,
+        request: Some(request),
+        read_options,
+        confirmation: question.map(|question| confirmation::message(tool, question, &tools.bound, arguments)),
+        fingerprint: if plan.asks() { arguments.canonical().into_bytes() } else { Vec::new() },
+    })
+}
+
+/// Returns the text of a tool that has no route, or why there is none.
+fn local_text(tools: &ToolSet, tool: &Tool, arguments: &Arguments<'_>) -> Result<String, String> {
+    if let Some(search) = tools.search().filter(|search| tool.is(&search.find)) {
+        return find(tools, search, arguments);
+    }
+    if let Some(Err(message)) = relayed_call(tools, tool, arguments) {
+        return Err(message);
+    }
+    let Kind::Static { text, takes } = &tool.0.kind else { return Err("This tool runs only in a page.".to_owned()) };
+    if let Some(names) = takes {
+        arguments.check(names.iter().map(String::as_str), &[])?;
+    }
+    Ok(text.clone())
+}
+
+/// Ends a call that makes no request, and records it in a tracing span like any other.
+fn finished(tools: &ToolSet, tool: &Tool, text: Result<String, String>) -> Prepared<'static> {
+    CallSpan::new(tool, tools.surface()).set_outcome(if text.is_ok() { "ok" } else { "refused" });
+    Prepared::Finished(text.map_or_else(ToolResult::error, ToolResult::of_text))
+}

@@ -1,0 +1,67 @@
+//! Words a response whose status is 4xx or 5xx.
+
+use mime::Mime;
+
+use super::{Reader, hidden, html_reader};
+use crate::call::exchange::{Exchange, Response};
+use crate::error::start_of;
+use crate::http::body::End;
+use crate::http::header_text;
+use crate::http::json::Json;
+use crate::http::media::{decode, is_text};
+
+/// How much of an error's body an agent is shown.
+pub(crate) const MAX_ERROR_BYTES: usize = 4096;
+/// How much of an error's HTML is read for its text, which may follow long styles and scripts.
+const MAX_HTML_ERROR_BYTES: usize = 256 << 10;
+
+impl Reader<'_> {
+    pub(super) async fn failure<E: Exchange>(&self, response: &mut E::Response, media: Option<&Mime>) -> String {
+        let mut text = format!("HTTP {}", response.status());
+        if media.is_none_or(|media| is_text(media) && media.subtype() != mime::EVENT_STREAM) {
+            match self.error_message::<E>(response, media).await {
+                Ok(message) if message.is_empty() => {}
+                Ok(message) => text += &format!(": {message}"),
+                Err(reason) => text += &format!(", and the response {reason}."),
+            }
+        }
+        if let Some(wait) = header_text(response, "retry-after") {
+            text += &format!("\nRetry-After: {wait}");
+        }
+        text
+    }
+
+    /// Returns what the body says, or why it is not shown.
+    async fn error_message<E: Exchange>(
+        &self,
+        response: &mut E::Response,
+        media: Option<&Mime>,
+    ) -> Result<String, String> {
+        let shaping = self.shaping();
+        let read_html = html_reader(media, shaping.html_error.or(shaping.html_success));
+        let limit = match read_html {
+            _ if shaping.is_guarded() => self.limits.result_bytes,
+            Some(_) => MAX_HTML_ERROR_BYTES,
+            None => MAX_ERROR_BYTES,
+        };
+        let (body, end) = self.body::<E>(response, limit).await?;
+        let mut text = decode(&body, media);
+        if let Some(read) = read_html {
+            text = read(&text);
+        }
+        if shaping.is_guarded() {
+            let has_fields =
+                Json::parse(&text).is_some_and(|json| json.starts_with(['{', '[']) || shaping.only.is_empty());
+            let filtered = if has_fields {
+                hidden::filter_json(&text, shaping, true)
+            } else {
+                hidden::is_safe_text(&text, shaping).then_some(text)
+            };
+            text = filtered.ok_or("is withheld, because it may hold a field that this tool hides")?;
+        }
+        if text.len() > MAX_ERROR_BYTES && limit > MAX_ERROR_BYTES {
+            return Ok(start_of(&text, MAX_ERROR_BYTES));
+        }
+        Ok(if end == End::Complete || body.is_empty() { text } else { text + " [cut]" })
+    }
+}

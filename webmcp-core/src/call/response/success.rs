@@ -1,0 +1,139 @@
+//! Reads the body of a response whose status is 2xx.
+
+use bytes::Bytes;
+use mime::Mime;
+use serde::de::IgnoredAny;
+
+use super::binary::{binary_note, blob, embedded, is_shown_by_hosts, media_block};
+use super::{Extent, Reader, events, hidden, html_reader, rich};
+use crate::call::exchange::{Exchange, Response};
+use crate::error::start_of;
+use crate::http::body::End;
+use crate::http::events::Framing;
+use crate::http::json::close::close;
+use crate::http::media::{content_encoding, decode, decode_in_place, is_json, is_of_type, is_text};
+use crate::tool::{Limits, Shaping, Surface, ToolResult};
+
+impl Reader<'_> {
+    /// Returns the result for the body. The error goes on from "the response", and says what is wrong with it.
+    pub(super) async fn success<E: Exchange>(
+        &self,
+        response: &mut E::Response,
+        media: Option<&Mime>,
+    ) -> Result<(ToolResult, Extent), String> {
+        let succeeded = self.if_write(" The write succeeded.");
+        let unknown = self.if_write(" The outcome is unknown: the write may have been applied.");
+        let shaping = self.shaping();
+        match (media.and_then(Framing::of), shaping.stream) {
+            (Some(framing), Some(bounds)) if content_encoding(response).is_none() => {
+                let collecting = events::collect::<E>(response, framing, bounds, shaping, self.reporter, self.limits);
+                return Ok((Box::pin(collecting).await, Extent::Whole));
+            }
+            (Some(Framing::Events), None) => {
+                return Err(format!("is an event stream, which is a result only with the option `stream`.{succeeded}"));
+            }
+            _ => {}
+        }
+
+        let Limits { result_bytes, result_timeout, .. } = *self.limits;
+        let (body, end) =
+            self.body::<E>(response, result_bytes).await.map_err(|error| format!("{error}.{succeeded}"))?;
+        if let Some(expected) = unmet_media_type(shaping, media, &body) {
+            let found = media.map_or("of no type", Mime::essence_str);
+            let page = html_reader(media, shaping.html_error).filter(|_| !shaping.is_guarded());
+            let page = page.map(|read| format!(" It says: {}", start_of(&read(&decode(&body, media)), 500)));
+            return Err(format!("is {found}, where {expected} is expected.{unknown}{}", page.unwrap_or_default()));
+        }
+        // A budget cuts the text anyway, so the start of a body that is over the limit is enough.
+        let takes_start = shaping.budget.is_some() && !self.options.is_resource && !shaping.is_guarded();
+        let extent = match end {
+            End::Complete => Extent::Whole,
+            End::TooLarge if takes_start && media.is_some_and(is_text) => Extent::Start,
+            End::TooLarge => {
+                return Err(format!("is over the limit of {result_bytes} bytes (`max_result_bytes`).{succeeded}"));
+            }
+            End::TimedOut => {
+                return Err(format!(
+                    "did not end within {} ms (`result_timeout`).{unknown}",
+                    result_timeout.as_millis()
+                ));
+            }
+            End::CutOff => return Err(format!("was cut off.{unknown}")),
+        };
+        self.result_for_body(response, media, body, extent).ok_or_else(|| {
+            format!("is withheld, because this tool hides some fields and the body is not whole JSON.{succeeded}")
+        })
+    }
+
+    /// Returns `None` for a body that must be withheld.
+    fn result_for_body(
+        &self,
+        response: &impl Response,
+        media: Option<&Mime>,
+        body: Bytes,
+        extent: Extent,
+    ) -> Option<(ToolResult, Extent)> {
+        let (status, shaping, is_resource) = (response.status(), self.shaping(), self.options.is_resource);
+        if body.is_empty() {
+            let text = match status {
+                _ if is_resource => String::new(),
+                204 => "HTTP 204: done, with no content.".to_owned(),
+                _ => format!("HTTP {status}, with an empty body."),
+            };
+            return Some((ToolResult::of_text(text), Extent::Nothing));
+        }
+        let has_blocks = !is_resource && rich::is_rich(response, &body);
+        if !has_blocks && media.map_or_else(|| str::from_utf8(&body).is_ok(), is_text) {
+            return Some((ToolResult::of_text(self.text(body, media, extent)?), extent));
+        }
+        if shaping.is_guarded() {
+            return None;
+        }
+        let result = if has_blocks {
+            rich::read(&body).unwrap_or_else(|| ToolResult::of_text(format!("HTTP {status}, with no blocks.")))
+        } else if is_resource {
+            ToolResult::of_block(blob(&body))
+        } else if let Some(media) = media.filter(|media| is_shown_by_hosts(media))
+            // A browser would hand its agent the base64 as text.
+            && self.surface == Surface::Mcp
+        {
+            ToolResult::of_block(media_block(media, &body))
+        } else if shaping.embeds_file {
+            embedded(response, media, &body)
+        } else {
+            ToolResult::of_text(binary_note(status, media, &body))
+        };
+        Some((result, Extent::Nothing))
+    }
+
+    fn text(&self, body: Bytes, media: Option<&Mime>, extent: Extent) -> Option<String> {
+        let shaping = self.shaping();
+        let mut text = decode_in_place(body, media);
+        if shaping.is_guarded() {
+            return hidden::filter_json(&text, shaping, false);
+        }
+        if extent == Extent::Start {
+            // Reading may have stopped within a character.
+            text.truncate(text.strip_suffix(char::REPLACEMENT_CHARACTER).map_or(text.len(), str::len));
+            if media.is_some_and(is_json) {
+                close(&mut text);
+            }
+        }
+        match html_reader(media, shaping.html_success) {
+            Some(read) if !self.options.is_resource => Some(read(&text)),
+            _ => Some(text),
+        }
+    }
+}
+
+/// Returns the media type that a success should have had, if it has another. A login page often comes with 200.
+fn unmet_media_type<'a>(shaping: &'a Shaping, media: Option<&Mime>, body: &[u8]) -> Option<&'a str> {
+    if body.is_empty() {
+        return None;
+    }
+    if let Some(expected) = &shaping.expected {
+        return (!media.is_some_and(|media| is_of_type(media, expected))).then_some(expected);
+    }
+    let is_json = || media.is_some_and(is_json) || serde_json::from_slice::<IgnoredAny>(body).is_ok();
+    (shaping.returns_json && !is_json()).then_some("application/json")
+}

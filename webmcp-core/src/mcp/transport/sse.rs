@@ -1,0 +1,122 @@
+//! Sends a call's progress and its reply as server-sent events.
+
+use std::pin::{Pin, pin};
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::future::{Either, select};
+use futures_util::{StreamExt, stream};
+use serde_json::value::RawValue;
+use tokio::sync::mpsc;
+
+use super::progress::{ProgressSender, QUEUE_LENGTH};
+use super::responder::Responder;
+use super::response::with_body;
+use crate::call::{Exchange, Response};
+use crate::mcp::protocol::reply::Reply;
+use crate::tool::Reporter;
+
+/// One line of JSON.
+type Message = Vec<u8>;
+
+/// An empty message stands for a comment that keeps the connection alive.
+const KEEP_ALIVE: Message = Vec::new();
+
+/// The events of a call whose response has not started. Most calls end without any.
+pub(super) struct Events {
+    /// This is made for a call that takes progress, or else when the stream starts.
+    channel: Option<(mpsc::Sender<Message>, mpsc::Receiver<Message>)>,
+    progress: Option<ProgressSender>,
+    /// The message that has made the stream due.
+    first: Option<Message>,
+    keep_alive: Duration,
+}
+
+/// A response that has started.
+pub(super) struct OpenStream {
+    sender: mpsc::Sender<Message>,
+    progress: Option<ProgressSender>,
+    keep_alive: Duration,
+}
+
+impl Events {
+    /// `keep_alive` is how long a call may be silent.
+    pub(super) fn new(progress_token: Option<Box<RawValue>>, keep_alive: Duration) -> Self {
+        let mut events = Self { channel: None, progress: None, first: None, keep_alive };
+        if let Some(token) = progress_token {
+            let (sender, receiver) = mpsc::channel(QUEUE_LENGTH);
+            events.progress = Some(ProgressSender::new(token, sender.clone()));
+            events.channel = Some((sender, receiver));
+        }
+        events
+    }
+
+    pub(super) fn reporter(&self) -> Reporter {
+        self.progress.as_ref().map(ProgressSender::reporter).unwrap_or_default()
+    }
+
+    pub(super) fn has_progress(&self) -> bool {
+        self.channel.as_ref().is_some_and(|(_, receiver)| !receiver.is_empty())
+    }
+
+    /// Waits until the call has reported progress, or has been silent for too long.
+    pub(super) async fn wait_for_first<E: Exchange>(&mut self) {
+        let silence = pin!(E::sleep(self.keep_alive));
+        let first = match &mut self.channel {
+            Some((_, receiver)) => match select(pin!(receiver.recv()), silence).await {
+                Either::Left((message, _)) => message,
+                Either::Right(_) => None,
+            },
+            None => {
+                silence.await;
+                None
+            }
+        };
+        self.first = Some(first.unwrap_or(KEEP_ALIVE));
+    }
+
+    /// Sends `head` as the start of an event stream.
+    pub(super) fn start<R: Response>(self, head: R, responder: Responder<R>) -> OpenStream {
+        let (sender, mut receiver) = self.channel.unwrap_or_else(|| mpsc::channel(QUEUE_LENGTH));
+        let messages = stream::iter(self.first).chain(stream::poll_fn(move |cx| receiver.poll_recv(cx)));
+        let mut response = with_body(head, 200, Some("text/event-stream"), Bytes::new());
+        // This keeps nginx from holding events back.
+        response.append_header("x-accel-buffering", b"no");
+        response.set_stream(messages.map(|message| event(&message)).boxed());
+        responder.send(response);
+        OpenStream { sender, progress: self.progress, keep_alive: self.keep_alive }
+    }
+}
+
+impl OpenStream {
+    /// Waits for `call`, and sends keep-alives meanwhile. Returns `None` if the client disconnects first.
+    pub(super) async fn keep_alive_during<E: Exchange, F: Future>(&self, call: Pin<&mut F>) -> Option<F::Output> {
+        let until_disconnected = pin!(async {
+            while let Either::Right(_) = select(pin!(self.sender.closed()), pin!(E::sleep(self.keep_alive))).await {
+                // A full queue has enough to send.
+                let _ = self.sender.try_send(KEEP_ALIVE);
+            }
+        });
+        match select(call, until_disconnected).await {
+            Either::Left((output, _)) => Some(output),
+            Either::Right(_) => None,
+        }
+    }
+
+    /// Sends the reply, which ends the stream.
+    pub(super) async fn finish(self, reply: Reply) {
+        let unsent = self.progress.and_then(ProgressSender::finish);
+        for message in unsent.into_iter().chain([reply.into_line()]) {
+            // If this fails, the client has disconnected.
+            let _ = self.sender.send(message).await;
+        }
+    }
+}
+
+fn event(message: &[u8]) -> Bytes {
+    if message.is_empty() {
+        Bytes::from_static(b": keep-alive\n\n")
+    } else {
+        [b"data: ", message, b"\n\n"].concat().into()
+    }
+}
