@@ -9,6 +9,7 @@ mod guards;
 mod handlers;
 mod hidden_fields;
 mod hints;
+mod keys;
 mod layers;
 mod lookups;
 mod openapi;

@@ -76,6 +76,12 @@ impl<'a> Arguments<'a> {
         self.members.len()
     }
 
+    /// Returns the arguments less those with these names.
+    pub(super) fn without(&self, names: &[String]) -> Self {
+        let kept = self.members.iter().filter(|(name, _)| names.iter().all(|other| other != name));
+        Self { members: kept.cloned().collect(), may_be_rounded: self.may_be_rounded }
+    }
+
     /// The same text for the same arguments, however a client writes them again.
     pub(super) fn canonical(&self) -> String {
         let mut all: Vec<_> = self.members.iter().collect();

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::builder::{Declared, ToolBuilder};
-use super::given;
 use super::layout::Layout;
 use super::results::{output_schema, shown_schema};
 use super::write_names::{ends_like_a_write, is_named_like_a_write};
+use super::{given, hidden_inputs};
 use crate::declare::Framework;
 use crate::declare::handler::Descriptor;
 use crate::error::{Problem, SetupError};
@@ -16,10 +16,12 @@ use crate::http::header::is_showable;
 use crate::http::media::is_media_type;
 use crate::http::method::is_safe;
 use crate::http::template::Template;
+use crate::schema::paths::remove_optional;
 use crate::schema::shape::Shapes;
 use crate::schema::{Field, Served};
 use crate::tool::{
-    Argument, Definition, Encoding, Hints, Kind, OutputSchema, Plan, Search, Surface, Tool, ToolSet, is_tool_name,
+    Argument, Definition, Encoding, Hints, KeyRules, Kind, OutputSchema, Plan, Search, Surface, Tool, ToolSet,
+    is_tool_name,
 };
 
 impl ToolSet {
@@ -70,9 +72,9 @@ impl ToolBuilder {
                     properties.push(selector);
                 }
                 layout.conform(properties);
-                (Served::as_given(&schema), Shapes::of(&schema))
+                (Served::as_given(&schema), Shapes::new(&schema, None))
             }
-            None => Served::derive(layout.take_schema().into_value(), self.inputs.shared.as_ref()),
+            None => self.derive_schema(layout.take_schema().into_value()),
         };
         problems.append(&mut layout.problems);
         let named = self
@@ -111,6 +113,12 @@ impl ToolBuilder {
                 .map(|(argument, _)| Argument { shape: shapes.field(&argument.name), ..argument })
                 .collect(),
             shapes,
+            keys: KeyRules {
+                hidden: self.hidden.clone(),
+                ignored_arguments: layout.read_only,
+                allows_unknown: self.allows_unknown_keys,
+                allows_mixed_variants: self.is_from_document,
+            },
             body: layout.body,
             media_type: self.inputs.media_type.take(),
             redirect_is_success: self.redirect_is_success,
@@ -120,7 +128,19 @@ impl ToolBuilder {
             shown_headers: std::mem::take(&mut self.shown_headers),
             shaping: self.shaping.clone(),
         };
+        let hidden_paths = self.hidden.iter().filter(|path| layout.hidden_body.as_ref() != Some(path));
+        problems.extend(hidden_paths.filter_map(|path| hidden_inputs::check(path, &plan)));
         self.finish(Kind::Request(Box::new(plan)), hints, fallback, schema, promised, problems)
+    }
+
+    /// Arguments are checked against the whole schema. Agents are shown it without what is hidden, and cut to size.
+    fn derive_schema(&self, mut schema: Value) -> (Served, Shapes) {
+        let shared = self.inputs.shared.as_deref();
+        let shapes = Shapes::new(&schema, shared.map(|shared| &shared.shapes));
+        if !self.hidden.is_empty() {
+            remove_optional(&mut schema, &self.hidden.iter().map(String::as_str).collect::<Vec<_>>(), &[]);
+        }
+        (Served::derive(schema, shared.map(|shared| &shared.served)), shapes)
     }
 
     /// Returns the hints that follow from the route. Hosts run a read-only tool without asking the user,

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde_json::{Value, json};
 
-use super::inputs::{HeaderInput, Inputs, Naming, Pairs, Source};
+use super::inputs::{HeaderInput, Inputs, Pairs, Source};
 use crate::declare::handler::Descriptor;
 use crate::declare::reads::{Need, Reads};
 use crate::schema::{Direction, Schema, fields};
@@ -53,7 +53,8 @@ pub struct ToolBuilder {
     pub(crate) renames: Vec<(String, String)>,
     pub(crate) hidden: Vec<String>,
     pub(crate) nest_body: bool,
-    pub(crate) naming: Naming,
+    pub(crate) is_from_document: bool,
+    pub(crate) allows_unknown_keys: bool,
     pub(crate) redirect_is_success: bool,
     pub(crate) sets_no_cookies: bool,
     pub(crate) confirmation: Option<String>,
@@ -106,7 +107,8 @@ impl ToolBuilder {
             renames: Vec::new(),
             hidden: Vec::new(),
             nest_body: false,
-            naming: Naming::Authored,
+            is_from_document: false,
+            allows_unknown_keys: false,
             redirect_is_success: false,
             sets_no_cookies: false,
             confirmation: None,
@@ -253,9 +255,12 @@ impl ToolBuilder {
         self
     }
 
-    /// Removes optional arguments. Agents then neither see nor set them, though a provider can [`bind`](crate::ToolSet::bind) them.
-    pub fn hide(mut self, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.hidden.extend(arguments.into_iter().map(Into::into));
+    /// Hides optional inputs. Agents then neither see nor set them, though a provider can [`bind`](crate::ToolSet::bind) them.
+    ///
+    /// Each is a name or a path such as `user.role`, and may start at any depth. A call that has one is refused,
+    /// even within a map or a `Value`.
+    pub fn hide(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.hidden.extend(paths.into_iter().map(Into::into));
         self
     }
 

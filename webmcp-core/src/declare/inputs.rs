@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::schema::{Schema, Shared};
+use crate::schema::{Schema, SharedSchemas};
 use crate::tool::Style;
 
 /// What a handler reads from a request, before its route is known.
@@ -22,7 +22,7 @@ pub struct Inputs {
     /// Whether it may ask the user.
     pub(crate) takes_answers: bool,
     /// Definitions that the parts refer to and do not hold.
-    pub(crate) shared: Option<Arc<Shared>>,
+    pub(crate) shared: Option<Arc<SharedSchemas>>,
     pub(crate) problems: Vec<String>,
 }
 
@@ -64,18 +64,6 @@ pub(crate) enum Pairs {
     Lists,
     /// Objects and arrays, from keys such as `a[b][0]`.
     Nested,
-}
-
-/// Who sees to it that a tool's arguments have names that work.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(not(feature = "openapi"), expect(dead_code, reason = "only a document has no author to ask"))]
-pub(crate) enum Naming {
-    /// Its author, who is told of a clash.
-    Authored,
-    /// We tell apart those that clash.
-    Distinct,
-    /// We also respell those that some hosts refuse.
-    Portable,
 }
 
 #[derive(Debug, Clone)]

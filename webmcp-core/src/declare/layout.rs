@@ -4,13 +4,13 @@ use serde_json::{Map, Value, json};
 
 use super::builder::ToolBuilder;
 use super::file::take_file_mark;
-use super::inputs::{HeaderInput, Naming, Pairs, Part, Source};
+use super::inputs::{HeaderInput, Pairs, Part, Source};
 use super::naming;
 use super::path::path_types;
 use crate::declare::Framework;
-use crate::error::quoted;
 use crate::http::header::{is_header_name, is_supplied};
 use crate::http::template::Template;
+use crate::schema::keywords::READ_ONLY_NAMES;
 use crate::schema::{Field, Schema, fields, is_list, is_scalar, without_null};
 use crate::tool::{Argument, Encoding, Place, Style};
 
@@ -18,6 +18,10 @@ use crate::tool::{Argument, Encoding, Place, Style};
 pub(super) struct Layout {
     pub(super) arguments: Vec<(Argument, Value)>,
     pub(super) body: Option<Encoding>,
+    /// The `readOnly` fields of a body whose other fields are arguments.
+    pub(super) read_only: Vec<String>,
+    /// The name that the body had as an argument, if `hide` has removed it.
+    pub(super) hidden_body: Option<String>,
     defs: Map<String, Value>,
     pub(super) problems: Vec<String>,
 }
@@ -51,8 +55,10 @@ impl Layout {
             _ => layout.problems.push("it reads the body twice; mark one extractor `#[webmcp(as = ())]`".to_owned()),
         }
         let arguments = layout.arguments.iter_mut().map(|(argument, _)| argument).collect();
-        layout.problems.extend(naming::name(arguments, &tool.renames, tool.naming, layout.body));
-        tool.hidden.iter().for_each(|name| layout.hide(name));
+        layout.problems.extend(naming::name(arguments, &tool.renames, tool.is_from_document, layout.body));
+        for path in &tool.hidden {
+            layout.hide(path);
+        }
         tool.selector().into_iter().for_each(|selector| layout.add_selector(selector));
         layout
     }
@@ -77,20 +83,18 @@ impl Layout {
         self.arguments.push((argument, schema));
     }
 
+    /// Hides the argument of this name, if there is one.
     fn hide(&mut self, name: &str) {
         match self.arguments.iter().position(|(argument, _)| argument.name == name) {
             Some(index) if self.arguments[index].0.required => self
                 .problems
                 .push(format!("`hide` names `{name}`, which the handler needs; let a provider `bind` it instead")),
             Some(index) if self.arguments[index].0.place == Place::Body => {
-                self.arguments.remove(index);
+                self.hidden_body = Some(self.arguments.remove(index).0.name);
                 self.body = None;
             }
             Some(index) => self.arguments[index].0.hidden = true,
-            None => self.problems.push(format!(
-                "`hide` names `{name}`, which is no argument; the arguments are {}",
-                quoted(self.arguments.iter().map(|(argument, _)| &argument.name))
-            )),
+            None => {}
         }
     }
 
@@ -208,6 +212,10 @@ impl Layout {
             Source::Multipart => self.add_parts(part),
             _ => self.add_json(tool, part),
         }
+        if self.arguments.iter().all(|(argument, _)| argument.place != Place::Body) {
+            let names = part.schema.root[READ_ONLY_NAMES].as_array().into_iter().flatten();
+            self.read_only.extend(names.filter_map(Value::as_str).map(str::to_owned));
+        }
     }
 
     fn add_whole(&mut self, part: &Part) {
@@ -235,7 +243,7 @@ impl Layout {
         let clashes = |field: &Field| self.arguments.iter().any(|(other, _)| other.name == field.name);
         // Flat arguments cannot say "either no body, or one with these fields".
         let needs_nesting =
-            |field: &Field| (part.optional && field.required) || (tool.naming != Naming::Authored && clashes(field));
+            |field: &Field| (part.optional && field.required) || (tool.is_from_document && clashes(field));
         match fields(root).filter(|fields| !tool.nest_body && !fields.iter().any(needs_nesting)) {
             Some(fields) => fields.into_iter().for_each(|field| self.add(Place::Field, field, Style::Plain)),
             None => self.add_whole(part),

@@ -20,6 +20,7 @@ mod file;
 mod framework;
 mod given;
 mod hidden_fields;
+mod hidden_inputs;
 mod inputs;
 mod layout;
 mod naming;

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::inputs::Naming;
 use crate::error::quoted;
 use crate::tool::{Argument, Encoding, Place, is_argument_name, portable_name};
 
@@ -10,15 +9,15 @@ use crate::tool::{Argument, Encoding, Place, is_argument_name, portable_name};
 pub(super) fn name(
     mut arguments: Vec<&mut Argument>,
     renames: &[(String, String)],
-    naming: Naming,
+    is_from_document: bool,
     body: Option<Encoding>,
 ) -> Vec<String> {
     let mut problems = rename(&mut arguments, renames);
-    let names: HashSet<_> = arguments.iter().map(|argument| &argument.name).collect();
-    match (naming, names.len() < arguments.len()) {
-        (Naming::Portable, _) | (Naming::Distinct, true) => respell(arguments),
-        (Naming::Authored, true) => problems.extend(clashes(&arguments, body)),
-        (_, false) => {}
+    // The author of a handler is told of a clash. A document has nobody to tell, so its names are made to work.
+    if is_from_document {
+        respell(arguments);
+    } else {
+        problems.extend(clashes(&arguments, body));
     }
     problems
 }

@@ -6,6 +6,9 @@ use serde_json::{Map, Value};
 
 pub(crate) type Keywords = Map<String, Value>;
 
+/// A keyword of our own, which is never served. It names the `readOnly` properties that an input schema has lost.
+pub(crate) const READ_ONLY_NAMES: &str = "$readOnly";
+
 pub(crate) enum Holds {
     Schemas,
     NamedSchemas,

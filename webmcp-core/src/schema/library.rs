@@ -1,7 +1,7 @@
 //! The named schemas of one document.
 //!
 //! A schema that reaches few of them gets its own copies, inlined. Where types all refer to each
-//! other, that would cost every tool the whole document, so such a schema refers to [`Shared`] ones.
+//! other, that would cost every tool the whole document, so such a schema refers to [`SharedSchemas`].
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use super::bundle::{DEFS, def_names, replace_reference, unique_name};
 use super::cut::size;
 use super::keywords::{each_child_mut, reference};
 use super::polish::polish;
-use super::{Direction, Schema, Shared};
+use super::{Direction, Schema, SharedSchemas};
 
 /// The most structs and unions that one schema gets its own copies of.
 const MAX_COPIED: usize = 20;
@@ -70,7 +70,7 @@ impl Library {
     }
 
     /// Prepares what the schemas that were given out refer to.
-    pub(crate) fn share(self) -> Arc<Shared> {
+    pub(crate) fn share(self) -> Arc<SharedSchemas> {
         let (mut names, mut seen) = (Vec::new(), HashSet::new());
         let mut pending: Vec<_> = self.wanted.iter().collect();
         while let Some(name) = pending.pop() {
@@ -80,12 +80,13 @@ impl Library {
             }
         }
         names.sort_unstable();
-        Arc::new(Shared::new(&names, |name| {
-            let mut schema = self.document["$defs"][name].clone();
+        let definitions = names.into_iter().map(|name| {
+            let mut schema = self.document["$defs"][&name].clone();
             self.inline(&mut schema, MAX_REPEATED_BYTES, 0, &mut 0);
             polish(&mut schema, Direction::Input);
-            schema
-        }))
+            (name, schema)
+        });
+        Arc::new(SharedSchemas::new(definitions.collect()))
     }
 
     fn reaches_few(&self, root: &Value) -> bool {

@@ -3,7 +3,7 @@
 use serde_json::map::Entry;
 use serde_json::{Map, Value};
 
-use super::keywords::is_annotation;
+use super::keywords::{READ_ONLY_NAMES, is_annotation};
 
 /// Merges each part of `allOf` into `schema`. Parts that disagree with it stay where they are.
 pub(super) fn merge_all_of(schema: &mut Map<String, Value>) {
@@ -23,7 +23,7 @@ pub(super) fn merge_all_of(schema: &mut Map<String, Value>) {
 fn agrees(schema: &Map<String, Value>, part: &Map<String, Value>) -> bool {
     part.iter().all(|(keyword, value)| match keyword.as_str() {
         "allOf" => false,
-        "properties" | "required" => true,
+        "properties" | "required" | READ_ONLY_NAMES => true,
         "enum" => schema.get(keyword).is_none_or(|own| is_subset(own, value)),
         _ => is_annotation(keyword) || schema.get(keyword).is_none_or(|own| own == value),
     })
@@ -40,7 +40,7 @@ pub(super) fn absorb(schema: &mut Map<String, Value>, part: Map<String, Value>) 
     for (keyword, value) in part {
         let is_legend = explains_values && keyword == "description";
         let is_properties = keyword == "properties";
-        let is_required = keyword == "required";
+        let is_name_list = keyword == "required" || keyword == READ_ONLY_NAMES;
         match (schema.entry(keyword), value) {
             (Entry::Vacant(entry), value) => drop(entry.insert(value)),
             (Entry::Occupied(mut entry), Value::Object(more)) if is_properties => {
@@ -48,7 +48,7 @@ pub(super) fn absorb(schema: &mut Map<String, Value>, part: Map<String, Value>) 
                     more.into_iter().for_each(|(name, property)| add_property(own, name, property));
                 }
             }
-            (Entry::Occupied(mut entry), Value::Array(mut more)) if is_required => {
+            (Entry::Occupied(mut entry), Value::Array(mut more)) if is_name_list => {
                 if let Value::Array(own) = entry.get_mut() {
                     more.retain(|name| !own.contains(name));
                     own.append(&mut more);

@@ -34,7 +34,7 @@ pub(crate) use self::inspect::{Field, fields, is_list, is_scalar, without_null};
 pub(crate) use self::keywords::{has_property, strip_header_mirrors};
 pub(crate) use self::portable::make_portable;
 pub(crate) use self::served::{MAX_SCHEMA_BYTES, Served};
-pub(crate) use self::shared::Shared;
+pub(crate) use self::shared::SharedSchemas;
 
 /// Whether a schema describes what a handler reads or what it writes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,8 +63,14 @@ impl Schema {
         };
         let mut generator = settings.into_generator();
         let root = describe(&mut generator).to_value();
+        let mut definitions = generator.take_definitions(false);
+        for definition in
+            definitions.values_mut().filter(|definition| direction == Direction::Input && is_empty_struct(definition))
+        {
+            definition["additionalProperties"] = false.into();
+        }
         let mut document = json!({});
-        document["$defs"] = Value::Object(generator.take_definitions(false));
+        document["$defs"] = Value::Object(definitions);
         Self::within(&document, &root, direction)
     }
 
@@ -101,6 +107,12 @@ impl Schema {
         }
         root
     }
+}
+
+/// Returns true for what schemars derives for a struct whose fields are all skipped. serde may still read those.
+fn is_empty_struct(schema: &Value) -> bool {
+    let mut names = schema.as_object().into_iter().flat_map(Map::keys);
+    schema["type"] == "object" && names.all(|keyword| keyword == "type" || keywords::is_annotation(keyword))
 }
 
 /// Refuses a schema that is served as given if a client could not resolve one of its references.

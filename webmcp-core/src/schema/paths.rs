@@ -1,4 +1,4 @@
-//! An output schema, and the paths such as `items.owner.name` that select from its values.
+//! Finds and removes the properties of a schema by paths such as `items.owner.name`.
 
 use serde_json::Value;
 
@@ -42,6 +42,25 @@ pub(crate) fn has_path_within(schema: &Value, path: &str) -> bool {
         each_child(part, true, |child| pending.push(child));
     }
     false
+}
+
+/// Takes the optional properties that `paths` name out of an input schema. A path may start at any depth.
+///
+/// `started` holds the rest of each path that began further up.
+pub(crate) fn remove_optional(schema: &mut Value, paths: &[&str], started: &[&str]) {
+    let required = schema["required"].as_array().cloned().unwrap_or_default();
+    if let Some(Value::Object(fields)) = schema.get_mut("properties") {
+        fields.retain(|name, field| {
+            let rests: Vec<_> = paths.iter().chain(started).filter_map(|path| after(path, name)).collect();
+            remove_optional(field, paths, &rests);
+            !rests.contains(&"") || required.iter().any(|other| other == name)
+        });
+    }
+    each_child_mut(schema, |keyword, child| match keyword {
+        "properties" => {}
+        "allOf" | "anyOf" | "oneOf" | "items" | "prefixItems" => remove_optional(child, paths, started),
+        _ => remove_optional(child, paths, &[]),
+    });
 }
 
 /// Makes a schema hold for values that have lost fields, items, or the ends of strings.

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::Direction;
 use super::inspect::is_scalar;
-use super::keywords::{Keywords, describe, each_child_mut, is_annotation};
-use super::merge::merge_all_of;
+use super::keywords::{Keywords, READ_ONLY_NAMES, describe, each_child_mut, is_annotation};
+use super::merge::{absorb, merge_all_of};
 use super::portable::loosen;
 
 /// Says whether the schema may now accept more.
@@ -84,6 +84,9 @@ fn drop_one_way_properties(schema: &mut Keywords, direction: Direction) {
     });
     if let Some(Value::Array(required)) = schema.get_mut("required") {
         required.retain(|name| !dropped.contains(name));
+    }
+    if direction == Direction::Input && !dropped.is_empty() {
+        absorb(schema, Keywords::from_iter([(READ_ONLY_NAMES.to_owned(), dropped.into())]));
     }
 }
 

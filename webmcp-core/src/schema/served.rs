@@ -8,7 +8,6 @@ use super::cut::{cut, size};
 use super::hoist::hoist;
 use super::keywords::has_property;
 use super::portable::make_portable;
-use super::shape::Shapes;
 use super::shared::{Borrowed, Shared};
 use crate::http::json::scan::members;
 use crate::http::json::{Json, to_raw};
@@ -33,17 +32,8 @@ impl Served {
     }
 
     /// Makes a polished schema portable and bounded. It may refer to `shared`.
-    pub(crate) fn derive(mut schema: Value, shared: Option<&Arc<Shared>>) -> (Self, Shapes) {
+    pub(crate) fn derive(mut schema: Value, shared: Option<&Arc<Shared>>) -> Self {
         let near = shared.map(|shared| shared.next_to(&schema)).unwrap_or_default();
-        // Shapes of all that is shared would again cost each tool the whole document.
-        let shapes = if near.is_empty() {
-            Shapes::of(&schema)
-        } else {
-            let mut wider = schema.clone();
-            near.iter()
-                .for_each(|one| wider["$defs"][&one.name] = serde_json::from_str(&one.whole).unwrap_or_default());
-            Shapes::of(&wider)
-        };
         hoist(&mut schema, &|name| shared.is_some_and(|shared| shared.has(name)));
         make_portable(&mut schema);
 
@@ -58,7 +48,7 @@ impl Served {
             let members: usize = borrowed.iter().map(|(one, is_whole)| one.size(is_whole)).sum();
             served.size += members + if schema.get("$defs").is_some() { 0 } else { frame - 1 };
         }
-        (served, shapes)
+        served
     }
 
     pub(crate) fn json(&self) -> Cow<'_, RawValue> {

@@ -1,43 +1,54 @@
 //! What a schema says about the kinds of its values, in a form that is quick to walk.
 //!
 //! A shape accepts all that its schema does, and more: it knows nothing of bounds, patterns or
-//! conditions. The manifest carries shapes to the runtime, so they are worked out only here.
+//! conditions. The one exception is keys: an object that lists its properties takes no others.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
-use serde::Serialize;
 use serde_json::Value;
 
+use super::keywords::READ_ONLY_NAMES;
 use super::resolve;
 use crate::error::{quoted, start_of};
 
 /// Bounds the work for one shape, which unions within unions multiply. Past it any value is accepted.
-const MAX_STEPS: usize = 2_000;
+const MAX_STEPS: usize = 10_000;
+const MAX_COMBINED_SHAPES: usize = 200_000;
 const MAX_DEPTH: usize = 16;
 
 /// The shapes of one schema. They refer to each other by position, so they may be recursive.
-#[derive(Debug, Serialize)]
-pub(crate) struct Shapes(Vec<Shape>);
+#[derive(Debug)]
+pub(crate) struct Shapes {
+    /// The shapes of a document's definitions, which all of its tools share. They come first.
+    shared: Arc<[Shape]>,
+    /// The first of these is the schema's own.
+    own: Vec<Shape>,
+}
+
+/// The shapes of the definitions that many tools refer to, with what is needed to compile those tools' schemas.
+#[derive(Debug)]
+pub(crate) struct SharedShapes {
+    /// It is boxed so that the addresses in `compiled` stay valid.
+    document: Box<Value>,
+    shapes: Arc<[Shape]>,
+    compiled: Compiled,
+}
 
 pub(crate) type ShapeId = usize;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default)]
 pub(crate) struct Shape {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) kinds: Vec<Kind>,
     /// The scalars that it accepts besides those of `kinds`.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) values: Vec<Value>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) arrays: Vec<ArrayShape>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) objects: Vec<ObjectShape>,
+    pub(crate) objects: Vec<Arc<ObjectShape>>,
     /// The same in words, such as "an integer or null".
     pub(crate) takes: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
     Any,
     Null,
@@ -50,49 +61,67 @@ pub(crate) enum Kind {
     Formatted,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub(crate) struct ArrayShape {
     pub(crate) prefix: Vec<ShapeId>,
     pub(crate) rest: ShapeId,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub(crate) struct ObjectShape {
     pub(crate) fields: BTreeMap<String, FieldShape>,
+    /// Whether it takes keys besides its fields, as a map does.
+    pub(crate) is_open: bool,
+    /// The shape of the values under such keys.
     pub(crate) rest: ShapeId,
+    /// The fields that only responses have. A model may echo them.
+    pub(crate) read_only: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct FieldShape {
     pub(crate) shape: ShapeId,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) required: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) defaulted: bool,
 }
 
 pub(crate) const ANY: ShapeId = 0;
-const ROOT: ShapeId = 1;
+
+fn any_shape() -> Shape {
+    Shape { kinds: vec![Kind::Any], takes: "any value".to_owned(), ..Shape::default() }
+}
+
+#[cfg(feature = "openapi")]
+impl SharedShapes {
+    /// `document` has the definitions under `$defs`.
+    pub(super) fn new(document: Value) -> Self {
+        let document = Box::new(document);
+        let mut compiler = Compiler::new(&document, None, ANY + 1);
+        for definition in document["$defs"].as_object().into_iter().flat_map(serde_json::Map::values) {
+            compiler.id(vec![definition]);
+        }
+        let shapes = std::iter::once(any_shape()).chain(compiler.run()).collect();
+        let compiled = compiler.compiled;
+        Self { document, shapes, compiled }
+    }
+}
 
 impl Shapes {
-    pub(crate) fn of(schema: &Value) -> Self {
-        let any = Shape { kinds: vec![Kind::Any], takes: "any value".to_owned(), ..Shape::default() };
-        let mut compiler = Compiler { root: schema, schemas: vec![&Value::Null, schema], ids: HashMap::new() };
-        let mut shapes = vec![any];
-        // A list of work rather than recursion, since a chain of references may be long.
-        while let Some(schema) = compiler.schemas.get(shapes.len()) {
-            shapes.push(compiler.compile(schema));
-        }
-        Self(shapes)
+    /// Compiles a schema, whose references may lead into `shared`.
+    pub(crate) fn new(schema: &Value, shared: Option<&SharedShapes>) -> Self {
+        let shared_shapes = shared.map_or_else(|| Arc::from([any_shape()]), |shared| Arc::clone(&shared.shapes));
+        let mut compiler = Compiler::new(schema, shared, shared_shapes.len());
+        compiler.id(vec![schema]);
+        Self { shared: shared_shapes, own: compiler.run() }
     }
 
     pub(crate) fn get(&self, id: ShapeId) -> &Shape {
-        &self.0[id]
+        self.shared.get(id).unwrap_or_else(|| &self.own[id - self.shared.len()])
     }
 
     /// These shapes and all that they lead to, each once.
     pub(crate) fn within(&self, mut pending: Vec<ShapeId>) -> impl Iterator<Item = &Shape> {
-        let mut seen = vec![false; self.0.len()];
+        let mut seen = vec![false; self.shared.len() + self.own.len()];
         std::iter::from_fn(move || {
             let id = std::iter::from_fn(|| pending.pop()).find(|id| !std::mem::replace(&mut seen[*id], true))?;
             let shape = self.get(id);
@@ -106,7 +135,7 @@ impl Shapes {
 
     /// A property of the schema itself.
     pub(crate) fn field(&self, name: &str) -> Option<FieldShape> {
-        match &self.get(ROOT).objects[..] {
+        match &self.own[0].objects[..] {
             [only] => only.fields.get(name).copied(),
             _ => None,
         }
@@ -115,28 +144,71 @@ impl Shapes {
 
 struct Compiler<'a> {
     root: &'a Value,
-    /// The schema of each shape, including those that are still to be made.
-    schemas: Vec<&'a Value>,
-    /// By the schema's address.
-    ids: HashMap<*const Value, ShapeId>,
+    shared: Option<&'a SharedShapes>,
+    /// The id of the first shape that this compiler makes.
+    first_id: ShapeId,
+    /// The schemas of each shape, including those that are still to be made.
+    schemas: Vec<AllOf<'a>>,
+    compiled: Compiled,
+}
+
+/// What has been made already, by the addresses of the schemas that it was made from.
+#[derive(Debug, Default)]
+struct Compiled {
+    ids: HashMap<Vec<usize>, ShapeId>,
+    objects: HashMap<Vec<usize>, Arc<ObjectShape>>,
 }
 
 /// Schemas that all apply to a value.
 type AllOf<'a> = Vec<&'a Value>;
 
+fn addresses(schemas: &[&Value]) -> Vec<usize> {
+    schemas.iter().map(|schema| std::ptr::from_ref(*schema).addr()).collect()
+}
+
 impl<'a> Compiler<'a> {
-    fn id(&mut self, schema: Option<&'a Value>) -> ShapeId {
-        let Some(schema) = schema else { return ANY };
-        *self.ids.entry(schema).or_insert_with(|| {
-            self.schemas.push(schema);
-            self.schemas.len() - 1
+    fn new(root: &'a Value, shared: Option<&'a SharedShapes>, first_id: ShapeId) -> Self {
+        Self { root, shared, first_id, schemas: Vec::new(), compiled: Compiled::default() }
+    }
+
+    /// Works through a list rather than by recursion, since a chain of references may be long.
+    fn run(&mut self) -> Vec<Shape> {
+        let mut shapes = Vec::new();
+        while let Some(schemas) = self.schemas.get(shapes.len()).cloned() {
+            shapes.push(self.compile(&schemas));
+        }
+        shapes
+    }
+
+    /// Returns the id of the shape for a value that must fit all of these schemas.
+    fn id(&mut self, mut schemas: AllOf<'a>) -> ShapeId {
+        // Recursive types that extend each other could otherwise make ever new combinations.
+        if schemas.len() > 1 && self.schemas.len() > MAX_COMBINED_SHAPES {
+            return ANY;
+        }
+        let mut seen = std::collections::HashSet::new();
+        schemas.retain(|schema| seen.insert(std::ptr::from_ref(*schema)));
+        if schemas.is_empty() {
+            return ANY;
+        }
+        let key = addresses(&schemas);
+        if let Some(id) = self.shared.and_then(|shared| shared.compiled.ids.get(&key)) {
+            return *id;
+        }
+        *self.compiled.ids.entry(key).or_insert_with(|| {
+            self.schemas.push(schemas);
+            self.first_id + self.schemas.len() - 1
         })
     }
 
-    fn compile(&mut self, schema: &'a Value) -> Shape {
+    fn compile(&mut self, schemas: &[&'a Value]) -> Shape {
         let (mut shape, mut words) = (Shape::default(), Vec::new());
         let mut steps = MAX_STEPS;
-        for all in self.choices(schema, 0, &mut steps).unwrap_or_else(|| vec![Vec::new()]) {
+        let choices = schemas.iter().try_fold(vec![Vec::new()], |choices, schema| {
+            let options = self.choices(schema, 0, &mut steps)?;
+            combine(&choices, &options, &mut steps)
+        });
+        for all in choices.unwrap_or_else(|| vec![Vec::new()]) {
             self.add(&all, &mut shape, &mut words);
         }
         if !shape.values.is_empty() {
@@ -151,7 +223,9 @@ impl<'a> Compiler<'a> {
     /// Multiplies references and unions out: a value fits the schema if it fits one of these.
     fn choices(&self, schema: &'a Value, depth: usize, steps: &mut usize) -> Option<Vec<AllOf<'a>>> {
         let mut choices = if *schema == false { Vec::new() } else { vec![vec![schema]] };
-        let target = schema["$ref"].as_str().and_then(|reference| resolve(self.root, reference).ok());
+        let target = schema["$ref"].as_str().and_then(|reference| {
+            resolve(self.root, reference).ok().or_else(|| resolve(&self.shared?.document, reference).ok())
+        });
         let parts = target.into_iter().chain(list(schema, "allOf")).map(std::slice::from_ref);
         // An input's own unions only say which of its arguments go together.
         let unions = ["anyOf", "oneOf"].map(|union| list(schema, union)).into_iter();
@@ -161,9 +235,7 @@ impl<'a> Compiler<'a> {
             for branch in branches {
                 options.extend(self.choices(branch, Some(depth + 1).filter(|depth| *depth < MAX_DEPTH)?, steps)?);
             }
-            *steps = steps.checked_sub(1 + choices.len() * options.len())?;
-            choices =
-                choices.iter().flat_map(|own| options.iter().map(move |more| [&own[..], more].concat())).collect();
+            choices = combine(&choices, &options, steps)?;
         }
         Some(choices)
     }
@@ -190,6 +262,7 @@ impl<'a> Compiler<'a> {
                 (Some("string"), Some(format)) => (Some(Kind::Formatted), format!("a string in the format `{format}`")),
                 (Some("array"), _) => (None, self.add_array(all, shape)),
                 (Some("object"), _) => (None, self.add_object(all, shape)),
+                (None, _) if first("properties").is_some() => (None, self.add_object(all, shape)),
                 _ => (Some(Kind::Any), "any value".to_owned()),
             };
             shape.kinds.extend(kind);
@@ -200,27 +273,78 @@ impl<'a> Compiler<'a> {
     fn add_array(&mut self, all: &[&'a Value], shape: &mut Shape) -> String {
         let schema = all.iter().find(|schema| schema.get("items").or(schema.get("prefixItems")).is_some());
         let schema = schema.copied().unwrap_or(&Value::Null);
-        let prefix = list(schema, "prefixItems").iter().map(|item| self.id(Some(item))).collect();
-        shape.arrays.push(ArrayShape { prefix, rest: self.id(schema.get("items")) });
+        let prefix = list(schema, "prefixItems").iter().map(|item| self.id(vec![item])).collect();
+        let items = all.iter().filter(|other| other.get("prefixItems") == schema.get("prefixItems"));
+        shape.arrays.push(ArrayShape { prefix, rest: self.id(items.filter_map(|other| other.get("items")).collect()) });
         "an array".to_owned()
     }
 
     fn add_object(&mut self, all: &[&'a Value], shape: &mut Shape) -> String {
-        let required: Vec<_> =
-            all.iter().flat_map(|schema| list(schema, "required")).filter_map(Value::as_str).collect();
-        let mut fields = BTreeMap::new();
-        for (name, schema) in all.iter().filter_map(|schema| schema["properties"].as_object()).flatten() {
-            fields.entry(name.clone()).or_insert_with(|| FieldShape {
-                shape: self.id(Some(schema)),
-                required: required.contains(&&**name),
-                defaulted: schema.get("default").is_some(),
-            });
-        }
-        let mut unpatterned = all.iter().filter(|schema| schema.get("patternProperties").is_none());
-        let rest = self.id(unpatterned.find_map(|schema| schema.get("additionalProperties")));
-        shape.objects.push(ObjectShape { fields, rest });
+        // Every use of a definition has its own description, but they all share one shape.
+        let mut all = all.to_vec();
+        all.retain(|schema| OBJECT_KEYWORDS.iter().any(|keyword| schema.get(keyword).is_some()));
+        let key = addresses(&all);
+        let known = self.shared.and_then(|shared| shared.compiled.objects.get(&key));
+        let object = match known.or_else(|| self.compiled.objects.get(&key)) {
+            Some(object) => Arc::clone(object),
+            None => Arc::new(self.object(&all)),
+        };
+        self.compiled.objects.insert(key, Arc::clone(&object));
+        shape.objects.push(object);
+        let required = names(&all, "required");
         if required.is_empty() { "an object".to_owned() } else { format!("an object with {}", quoted(required)) }
     }
+
+    fn object(&mut self, all: &[&'a Value]) -> ObjectShape {
+        let mut properties = BTreeMap::<&str, AllOf<'a>>::new();
+        for (name, schema) in all.iter().filter_map(|schema| schema["properties"].as_object()).flatten() {
+            properties.entry(name).or_default().push(schema);
+        }
+        let read_only: Vec<_> = names(all, READ_ONLY_NAMES).into_iter().map(str::to_owned).collect();
+        let values_of = |keyword| all.iter().filter_map(move |schema| schema.get(keyword));
+        let other_keys = || values_of("additionalProperties").chain(values_of("unevaluatedProperties"));
+        let lists_keys = !properties.is_empty() || !read_only.is_empty() || other_keys().any(|rest| *rest == false);
+        let takes_other_keys = other_keys().any(|rest| *rest != false)
+            || ["patternProperties", "if", "dependentSchemas"]
+                .iter()
+                .any(|keyword| values_of(keyword).next().is_some());
+
+        let required = names(all, "required");
+        for name in required.iter().filter(|name| !read_only.iter().any(|other| other == *name)) {
+            properties.entry(name).or_default();
+        }
+        let fields = properties.into_iter().map(|(name, schemas)| {
+            let defaulted = schemas.iter().any(|schema| schema.get("default").is_some());
+            (name.to_owned(), FieldShape { shape: self.id(schemas), required: required.contains(&name), defaulted })
+        });
+        let fields = fields.collect();
+        let unpatterned = all.iter().filter(|schema| schema.get("patternProperties").is_none());
+        let rest = unpatterned.filter_map(|schema| schema.get("additionalProperties")).take(1).collect();
+        ObjectShape { fields, is_open: takes_other_keys || !lists_keys, rest: self.id(rest), read_only }
+    }
+}
+
+/// The keywords that say something about an object's keys.
+const OBJECT_KEYWORDS: &[&str] = &[
+    "properties",
+    "required",
+    "additionalProperties",
+    "unevaluatedProperties",
+    "patternProperties",
+    "if",
+    "dependentSchemas",
+    READ_ONLY_NAMES,
+];
+
+/// Returns every way to take one of `choices` and one of `options`, unless that uses up the steps.
+fn combine<'a>(choices: &[AllOf<'a>], options: &[AllOf<'a>], steps: &mut usize) -> Option<Vec<AllOf<'a>>> {
+    *steps = steps.checked_sub(1 + choices.len() * options.len())?;
+    Some(choices.iter().flat_map(|own| options.iter().map(move |more| [&own[..], more].concat())).collect())
+}
+
+/// Returns the names that the schemas list under a keyword such as `required`.
+fn names<'a>(all: &[&'a Value], keyword: &str) -> Vec<&'a str> {
+    all.iter().flat_map(|schema| list(schema, keyword)).filter_map(Value::as_str).collect()
 }
 
 fn list<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
@@ -234,7 +358,7 @@ mod tests {
     use super::*;
 
     fn takes(schema: &Value) -> String {
-        let shapes = Shapes::of(&json!({ "type": "object", "properties": { "a": schema } }));
+        let shapes = Shapes::new(&json!({ "type": "object", "properties": { "a": schema } }), None);
         shapes.get(shapes.field("a").unwrap().shape).takes.clone()
     }
 

@@ -9,7 +9,25 @@ use super::bundle::def_names;
 use super::cut::outline;
 use super::keywords::property_names;
 use super::portable::make_portable;
+use super::shape::SharedShapes;
 use crate::http::json::Json;
+
+/// All that a document's tools need of its definitions while they are built.
+#[derive(Debug)]
+pub(crate) struct SharedSchemas {
+    pub(crate) served: Arc<Shared>,
+    pub(crate) shapes: SharedShapes,
+}
+
+#[cfg(feature = "openapi")]
+impl SharedSchemas {
+    /// Takes polished schemas, which refer only to each other.
+    pub(super) fn new(definitions: Map<String, Value>) -> Self {
+        let served = Arc::new(Shared::new(&definitions));
+        let document = Map::from_iter([("$defs".to_owned(), definitions.into())]);
+        Self { served, shapes: SharedShapes::new(document.into()) }
+    }
+}
 
 /// The definitions of one document, as they are served.
 #[derive(Debug, Default)]
@@ -37,12 +55,11 @@ pub(super) struct Borrowed {
 }
 
 impl Shared {
-    /// Takes polished schemas, which refer only to each other.
     #[cfg_attr(not(feature = "openapi"), expect(dead_code, reason = "only a document has schemas to share"))]
-    pub(super) fn new(names: &[String], mut schema_of: impl FnMut(&str) -> Value) -> Self {
-        let positions: HashMap<_, _> = names.iter().cloned().zip(0..).collect();
-        let prepare = |name: &String| {
-            let mut schema = schema_of(name);
+    fn new(schemas: &Map<String, Value>) -> Self {
+        let positions: HashMap<_, _> = schemas.keys().cloned().zip(0..).collect();
+        let prepare = |(name, schema): (&String, &Value)| {
+            let mut schema = schema.clone();
             make_portable(&mut schema);
             Definition {
                 name: name.clone(),
@@ -52,7 +69,7 @@ impl Shared {
                 refers_to: def_names(&schema).iter().filter_map(|name| positions.get(name).copied()).collect(),
             }
         };
-        Self { definitions: names.iter().map(prepare).collect(), positions }
+        Self { definitions: schemas.iter().map(prepare).collect(), positions }
     }
 
     pub(super) fn has(&self, name: &str) -> bool {

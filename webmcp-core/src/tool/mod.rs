@@ -27,7 +27,7 @@ pub(crate) use self::bindings::Bindings;
 pub(crate) use self::hints::Choices;
 pub use self::hints::Hints;
 pub use self::lookups::Found;
-pub(crate) use self::plan::{Argument, Encoding, Place, Plan, Style};
+pub(crate) use self::plan::{Argument, Encoding, KeyRules, Place, Plan, Style};
 pub(crate) use self::progress::Listener;
 pub use self::progress::Reporter;
 pub use self::result::ToolResult;

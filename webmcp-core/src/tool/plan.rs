@@ -9,6 +9,7 @@ pub(crate) struct Plan {
     pub(crate) template: Template,
     pub(crate) arguments: Vec<Argument>,
     pub(crate) shapes: Shapes,
+    pub(crate) keys: KeyRules,
     pub(crate) body: Option<Encoding>,
     /// The body's media type, where that is not the usual one for its encoding.
     pub(crate) media_type: Option<String>,
@@ -22,6 +23,18 @@ pub(crate) struct Plan {
     pub(crate) confirmation: Option<String>,
     /// Whether the handler may ask for more.
     pub(crate) takes_answers: bool,
+}
+
+/// Which keys a call may have, besides what its shapes say.
+#[derive(Debug)]
+pub(crate) struct KeyRules {
+    /// The paths that agents cannot set. Each may start at any depth.
+    pub(crate) hidden: Vec<String>,
+    /// The body's `readOnly` fields, which are dropped if a model echoes them.
+    pub(crate) ignored_arguments: Vec<String>,
+    pub(crate) allows_unknown: bool,
+    /// Whether an object may have the keys of several variants of a union, as a document's `anyOf` allows.
+    pub(crate) allows_mixed_variants: bool,
 }
 
 impl Plan {
@@ -105,8 +118,7 @@ impl Place {
 }
 
 /// How a body is written.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Encoding {
     Json,
     Form,

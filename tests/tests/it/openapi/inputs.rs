@@ -67,15 +67,10 @@ async fn the_additions_of_3_2_are_read() {
 }
 
 #[tokio::test]
-async fn an_argument_gets_a_portable_name_unless_it_has_had_another() {
+async fn an_argument_gets_a_portable_name() {
     let list = |name: &str| json!({ "name": name, "in": "query", "schema": { "type": "array", "items": { "type": "integer" } } });
-    let settled = with_operation(json!({ "parameters": [list("nums[]")] }), json!({}));
-    let app = serve(settled.clone()).unwrap();
-    assert_eq!(keys(&inputs(app.catalogue(), "op")), ["nums[]"]);
-    let fix = r#"`operation_with("op", |tool| tool.rename("nums", "nums[]"))`"#;
-    assert!(app.catalogue().warnings().iter().any(|warning| warning.message().contains(fix)));
-    let fixed = serve(settled.operation_with("op", |tool| tool.rename("nums", "nums[]"))).unwrap();
-    assert_eq!(sent(&fixed, json!({ "nums": [1] })).await, "POST /v1/pets?nums%5B%5D=1 - - ");
+    let app = serve(with_operation(json!({ "parameters": [list("nums[]")] }), json!({}))).unwrap();
+    assert_eq!(sent(&app, json!({ "nums": [1] })).await, "POST /v1/pets?nums%5B%5D=1 - - ");
 
     let deep = json!({ "name": "$f", "in": "query", "style": "deepObject" });
     let app = serve(with_operation(json!({ "parameters": [list("nums[]"), list("nums"), deep] }), json!({}))).unwrap();

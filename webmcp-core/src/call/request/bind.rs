@@ -72,14 +72,9 @@ impl<'a> Binder<'a> {
                 Ok(rewrite.finish())
             }
             Some(b'{') => {
-                let variants: Vec<_> =
-                    shape.objects.iter().filter(|object| self.may_be(scanner, json, object)).collect();
-                self.object(
-                    scanner,
-                    json,
-                    &if variants.is_empty() { shape.objects.iter().collect() } else { variants },
-                    depth,
-                )
+                let all = || shape.objects.iter().map(AsRef::as_ref);
+                let variants: Vec<_> = all().filter(|object| self.may_be(scanner, json, object)).collect();
+                self.object(scanner, json, &if variants.is_empty() { all().collect() } else { variants }, depth)
             }
             _ if json != "null" && self.bound.is_in(shape) && !accepts(shape, json) => Err(misplaced()),
             _ => Ok(json.into()),

@@ -4,11 +4,10 @@
 //! one plain reading that the shape accepts. Any other is left for the route to judge, and noted.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use serde_json::Value;
 
-use crate::error::excerpt;
+use super::location::Location;
 use crate::http::json::Json;
 use crate::http::json::scan::{Rewrite, has_only_strings, items, members, text, whole_number};
 use crate::schema::shape::{ArrayShape, FieldShape, Kind, ObjectShape, Shape, ShapeId, Shapes};
@@ -31,20 +30,6 @@ pub(super) struct Fitter<'a> {
     pub(super) notes: Vec<String>,
 }
 
-/// Where a value stands.
-#[derive(Clone, Copy)]
-struct Place<'a> {
-    parent: Option<&'a Place<'a>>,
-    step: Step<'a>,
-    depth: usize,
-}
-
-#[derive(Clone, Copy)]
-enum Step<'a> {
-    Key(&'a str),
-    Index(usize),
-}
-
 impl<'a> Fitter<'a> {
     /// `size` is that of all the arguments.
     pub(super) fn new(plan: &'a Plan, bound: &'a Bindings, size: usize) -> Self {
@@ -60,16 +45,16 @@ impl<'a> Fitter<'a> {
 
     /// What to send for an argument, unless it is better left out.
     pub(super) fn argument<'j>(&mut self, name: &str, json: &'j str, field: FieldShape) -> Option<Cow<'j, str>> {
-        self.field(json, field, Place { parent: None, step: Step::Key(name), depth: 0 })
+        self.field(json, field, Location::argument(name))
     }
 
-    fn field<'j>(&mut self, json: &'j str, field: FieldShape, place: Place<'_>) -> Option<Cow<'j, str>> {
+    fn field<'j>(&mut self, json: &'j str, field: FieldShape, place: Location<'_>) -> Option<Cow<'j, str>> {
         let says_nothing = json == r#""""# || (json == "null" && field.defaulted && !self.keeps_nulls);
         let is_dropped = says_nothing && !field.required && !accepts(self.shapes.get(field.shape), json);
         (!is_dropped).then(|| self.value(json, field.shape, place))
     }
 
-    fn value<'j>(&mut self, json: &'j str, id: ShapeId, place: Place<'_>) -> Cow<'j, str> {
+    fn value<'j>(&mut self, json: &'j str, id: ShapeId, place: Location<'_>) -> Cow<'j, str> {
         let shape = self.shapes.get(id);
         if accepts(shape, json) || place.depth > MAX_DEPTH || self.fuel == 0 {
             return json.into();
@@ -92,7 +77,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// The one plain reading of a scalar that is refused. Null has none, and is none.
-    fn reading(&mut self, json: &str, id: ShapeId, place: Place<'_>) -> Option<String> {
+    fn reading(&mut self, json: &str, id: ShapeId, place: Location<'_>) -> Option<String> {
         let shape = self.shapes.get(id);
         let taken = |reading: &String| accepts(shape, reading);
         let whole =
@@ -126,7 +111,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Whether an object has a variant's required fields, and its tag.
-    fn may_be(&mut self, json: &str, object: &ObjectShape, place: Place<'_>) -> bool {
+    fn may_be(&mut self, json: &str, object: &ObjectShape, place: Location<'_>) -> bool {
         required(object, self.bound).all(|(name, field)| {
             self.fuel = self.fuel.saturating_sub(json.len());
             let found = members(json).find(|(key, _)| text(key).is_some_and(|key| key == *name));
@@ -137,7 +122,7 @@ impl<'a> Fitter<'a> {
         })
     }
 
-    fn array<'j>(&mut self, json: &'j str, array: &ArrayShape, place: Place<'_>) -> Cow<'j, str> {
+    fn array<'j>(&mut self, json: &'j str, array: &ArrayShape, place: Location<'_>) -> Cow<'j, str> {
         if array.prefix.is_empty()
             && self.shapes.get(array.rest).kinds.contains(&Kind::String)
             && has_only_strings(json)
@@ -147,25 +132,25 @@ impl<'a> Fitter<'a> {
         let mut rewrite = Rewrite::new(json);
         for (index, item) in items(json).enumerate() {
             let id = array.prefix.get(index).copied().unwrap_or(array.rest);
-            rewrite.push(None, Some(self.value(item, id, place.then(Step::Index(index)))));
+            rewrite.push(None, Some(self.value(item, id, place.index(index))));
         }
         rewrite.finish()
     }
 
-    fn object<'j>(&mut self, json: &'j str, object: &ObjectShape, place: Place<'_>) -> Cow<'j, str> {
+    fn object<'j>(&mut self, json: &'j str, object: &ObjectShape, place: Location<'_>) -> Cow<'j, str> {
         let mut missing: Vec<_> = required(object, self.bound).collect();
         let mut rewrite = Rewrite::new(json);
         for (key, value) in members(json) {
             let name = text(key).unwrap_or_default();
             missing.retain(|(other, _)| **other != name);
-            let place = place.then(Step::Key(&name));
+            let place = place.key(&name);
             let value = match object.fields.get(&*name) {
                 Some(field) => self.field(value, *field, place),
                 None => Some(self.value(value, object.rest, place)),
             };
             rewrite.push(Some(key), value);
         }
-        missing.into_iter().for_each(|(name, field)| self.note(field.shape, place.then(Step::Key(name))));
+        missing.into_iter().for_each(|(name, field)| self.note(field.shape, place.key(name)));
         rewrite.finish()
     }
 
@@ -177,7 +162,7 @@ impl<'a> Fitter<'a> {
         (std::mem::replace(&mut self.misfits, misfits) == misfits).then_some(outcome)
     }
 
-    fn note(&mut self, id: ShapeId, place: Place<'_>) {
+    fn note(&mut self, id: ShapeId, place: Location<'_>) {
         self.misfits += 1;
         if self.notes.len() < MAX_NOTES {
             self.notes.push(format!("`{place}` takes {}.", self.shapes.get(id).takes));
@@ -210,20 +195,4 @@ pub(super) fn accepts(shape: &Shape, json: &str) -> bool {
 
 fn is_among(values: &[Value], json: &str) -> bool {
     !json.starts_with(['[', '{']) && serde_json::from_str(json).is_ok_and(|value| values.contains(&value))
-}
-
-impl<'a> Place<'a> {
-    fn then(&'a self, step: Step<'a>) -> Self {
-        Self { parent: Some(self), step, depth: self.depth + 1 }
-    }
-}
-
-impl fmt::Display for Place<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.parent.map_or(Ok(()), |parent| parent.fmt(f))?;
-        match self.step {
-            Step::Key(key) => write!(f, "{}{}", if self.parent.is_some() { "." } else { "" }, excerpt(key)),
-            Step::Index(index) => write!(f, "[{index}]"),
-        }
-    }
 }

@@ -1,10 +1,14 @@
-//! Arguments to request. Near misses are repaired, and only what is needed to build the request
-//! faithfully is checked; the route's own extractors judge the values.
+//! Builds a tool's request from its arguments.
+//!
+//! Near misses are coerced, keys are checked, and bound values are put in. The route's own extractors then
+//! judge the values.
 
 mod bind;
 mod body;
+mod check;
 mod file;
 mod fit;
+mod location;
 mod multipart;
 mod nested;
 mod pairs;
@@ -14,6 +18,7 @@ use std::borrow::Cow;
 
 use self::bind::Binder;
 use self::body::Body;
+use self::check::Checker;
 use self::fit::Fitter;
 use self::value::{Given, invalid};
 use super::arguments::Arguments;
@@ -76,9 +81,14 @@ pub(super) fn build<'a>(
         }
         _ => true,
     });
-    // A repair must not be what keeps a call from running.
-    let request = encode(plan, bound, &given)
-        .or_else(|refusal| encode(plan, bound, &sent(plan, bound, arguments)?).map_err(|_| refusal))?;
+    let checker = Checker { plan, bound, may_be_rounded: arguments.may_be_rounded };
+    let check = |given: &mut [Given<'_>]| given.iter_mut().try_for_each(|given| checker.argument(given));
+    check(&mut given)?;
+    // A coercion must not be what keeps a call from running.
+    let request = encode(plan, bound, &given).or_else(|refusal| {
+        let mut as_sent = sent(plan, bound, arguments)?;
+        check(&mut as_sent).and_then(|()| encode(plan, bound, &as_sent)).map_err(|_| refusal)
+    })?;
 
     let mut options = ReadOptions { type_errors: fitter.notes, ..ReadOptions::default() };
     if let Some(fields) = given.iter().find(|given| given.argument.place == Place::Result) {
@@ -126,7 +136,8 @@ fn sent<'a>(plan: &'a Plan, bound: &'a Bindings, given: &Arguments<'a>) -> Resul
         }
     }
     if known < given.count() || !missing.is_empty() {
-        given.check(plan.arguments.iter().filter(is_open).map(|argument| &*argument.name), &missing)?;
+        let names = plan.arguments.iter().filter(is_open).map(|argument| &*argument.name);
+        given.without(&plan.keys.ignored_arguments).check(names, &missing)?;
     }
     Ok(sent)
 }

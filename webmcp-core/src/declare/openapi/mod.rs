@@ -54,6 +54,7 @@ pub struct OpenApi {
     tags: Vec<String>,
     all: bool,
     skip: bool,
+    allows_unknown_keys: bool,
     base_path: Option<String>,
 }
 
@@ -81,6 +82,7 @@ impl OpenApi {
             tags: Vec::new(),
             all: false,
             skip: false,
+            allows_unknown_keys: false,
             base_path: None,
         }
     }
@@ -116,6 +118,14 @@ impl OpenApi {
     /// [`Catalogue::skipped`](crate::Catalogue::skipped) lists them.
     pub fn skip_unsupported(mut self) -> Self {
         self.skip = true;
+        self
+    }
+
+    /// Lets objects within arguments have keys that the document does not list. This is for an incomplete document.
+    ///
+    /// An agent can then set any nested field that the handler reads, unless the tool [hides](ToolBuilder::hide) it.
+    pub fn allow_unknown_keys(mut self) -> Self {
+        self.allows_unknown_keys = true;
         self
     }
 

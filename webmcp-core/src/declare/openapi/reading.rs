@@ -7,15 +7,13 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::node::Node;
-use super::operation::{Heading, Operation, Unreadable, operations, stray_input};
+use super::operation::{Heading, Unreadable, operations, stray_input};
 use super::parameters::Supplied;
 use super::schemas::Schemas;
 use super::{OpenApi, body, parameters, tool};
 use crate::declare::ToolBuilder;
-use crate::declare::inputs::{Naming, Source};
 use crate::declare::memo::{Memo, Remembered};
 use crate::error::Problem;
-use crate::tool::Style;
 
 pub(crate) struct Reading<'a> {
     api: &'a OpenApi,
@@ -94,7 +92,8 @@ impl<'a> Reading<'a> {
             if !api.all && named.is_empty() && !api.tags.iter().any(|tag| heading.tags.contains(tag)) {
                 continue;
             }
-            let start = tool::start(heading, api.base_path.as_deref());
+            let mut start = tool::start(heading, api.base_path.as_deref());
+            start.allows_unknown_keys = api.allows_unknown_keys;
             let mut tool = named.iter().fold(start, |tool, (_, adjust)| adjust(tool));
             // A handler that serves two methods, such as GET and HEAD, often gives both one id.
             let is_twin = !names.insert((tool.name.clone(), &heading.path));
@@ -142,19 +141,8 @@ impl<'a> Reading<'a> {
                 body::declare(operation, &mut schemas, &mut tool.inputs),
             ];
             tool.inputs.problems.extend(faults.into_iter().filter_map(Result::err));
-            let is_settled = self.api.source.was_always_read(document) && was_always_a_tool(operation, tool);
-            tool.naming = if is_settled { Naming::Distinct } else { Naming::Portable };
         }
         let shared = schemas.share();
         selected.into_iter().for_each(|selected| selected.tool.inputs.shared = Some(Arc::clone(&shared)));
     }
-}
-
-/// Whether version 0.1 made a tool of this operation, whose arguments must then keep their names.
-fn was_always_a_tool(operation: &Operation<'_>, tool: &ToolBuilder) -> bool {
-    operation.method != "QUERY"
-        && tool.inputs.parts.iter().all(|part| {
-            !matches!(part.source, Source::Text | Source::Bytes | Source::Multipart)
-                && part.styles.values().all(|style| matches!(style, Style::Plain | Style::List(_)))
-        })
 }

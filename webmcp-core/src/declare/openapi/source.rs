@@ -35,11 +35,6 @@ impl Source {
         };
         check_version(&document).map(|()| document)
     }
-
-    /// Whether version 0.1 could read this document, and so may have given names to its tools' arguments.
-    pub(super) fn was_always_read(&self, document: &Value) -> bool {
-        self.format == Format::Json && document["openapi"].as_str().is_some_and(|version| !version.starts_with("3.2"))
-    }
 }
 
 fn from_json(text: &[u8]) -> Result<Value, String> {

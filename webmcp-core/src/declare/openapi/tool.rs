@@ -9,6 +9,7 @@ pub(super) fn start(heading: &Heading, base_path: Option<&str>) -> ToolBuilder {
     let id = heading.id.as_deref().filter(|id| is_tool_name(id) || id.contains(|c: char| c.is_ascii_alphabetic()));
     let name = id.map_or_else(|| tool_name(&format!("{} {}", heading.method.to_lowercase(), heading.path)), tool_name);
     let mut tool = Tool::request(name, heading.full_route(base_path)).tags(&heading.tags);
+    tool.is_from_document = true;
 
     let (summary, description) = (heading.summary.as_deref(), heading.description.as_deref());
     tool.title = summary.and_then(|summary| summary.lines().next()).map(str::to_owned);

@@ -16,7 +16,7 @@ use super::node::{Found, flag, target};
 use crate::schema::bundle::{DEFS, def_names};
 use crate::schema::keywords::{Holds, Keywords, holds};
 use crate::schema::library::Library;
-use crate::schema::{Schema, Shared};
+use crate::schema::{Schema, SharedSchemas};
 
 pub(super) struct Schemas<'a> {
     document: &'a Value,
@@ -75,7 +75,7 @@ impl<'a> Schemas<'a> {
         self.library.schema(root)
     }
 
-    pub(super) fn share(self) -> Arc<Shared> {
+    pub(super) fn share(self) -> Arc<SharedSchemas> {
         self.library.share()
     }
 

@@ -1,0 +1,263 @@
+//! Checks the keys within a call's arguments, at every depth.
+//!
+//! serde ignores a key that it does not know, so a misspelt one would be lost in silence. And it reads keys
+//! that the schema does not show, such as aliases and skipped fields. So only the keys in the schema pass.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use super::fit::accepts;
+use super::location::Location;
+use super::value::{Given, invalid};
+use crate::error::quoted;
+use crate::http::json::scan::{Rewrite, Scanner, has_unsafe_integer, name};
+use crate::http::json::select::after;
+use crate::schema::shape::{ANY, Kind, ObjectShape, Shape, ShapeId};
+use crate::tool::{Bindings, Plan};
+
+/// `serde_json` reads no deeper than this either.
+const MAX_DEPTH: usize = 128;
+/// How many of the keys that exist an error names.
+const MAX_NAMED: usize = 60;
+
+pub(super) struct Checker<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) bound: &'a Bindings,
+    /// Whether a large integer must be refused, because a browser may have rounded it.
+    pub(super) may_be_rounded: bool,
+}
+
+/// What a value is checked against.
+struct Expected<'a> {
+    /// It may have any of these shapes.
+    shapes: Vec<ShapeId>,
+    /// The rest of each hidden path that has begun further up.
+    hidden: Vec<&'a str>,
+}
+
+impl<'a> Checker<'a> {
+    /// Refuses an argument that has an unknown or hidden key. Removes the `readOnly` keys that a model has echoed.
+    pub(super) fn argument(&self, given: &mut Given<'_>) -> Result<(), String> {
+        let argument = given.argument;
+        let shape = argument.shape.map_or(ANY, |field| field.shape);
+        let has_keys = argument.may_nest() && given.json.starts_with(['[', '{']) && self.restricts_keys(&[shape]);
+        if self.bound.covers(argument) || !(has_keys || self.may_be_rounded) {
+            return Ok(());
+        }
+        let expected = Expected { shapes: vec![shape], hidden: self.follow_hidden(&[], &argument.name) };
+        let location = Location::argument(&argument.name);
+        if let Cow::Owned(json) = self.value(&Scanner::new(&given.json), &given.json, &expected, location)? {
+            given.json = json.into();
+        }
+        Ok(())
+    }
+
+    fn value<'j>(
+        &self,
+        scanner: &Scanner,
+        json: &'j str,
+        expected: &Expected<'a>,
+        location: Location<'_>,
+    ) -> Result<Cow<'j, str>, String> {
+        if !json.starts_with(['[', '{']) {
+            return self.scalar(json, expected, location).map(|()| json.into());
+        }
+        if !self.may_be_rounded && !self.restricts_keys(&expected.shapes) {
+            return Ok(json.into());
+        }
+        if location.depth > MAX_DEPTH {
+            return Err(format!("The arguments are nested more than {MAX_DEPTH} deep."));
+        }
+        if json.starts_with('[') {
+            self.array(scanner, json, expected, location)
+        } else {
+            self.object(scanner, json, expected, location)
+        }
+    }
+
+    fn scalar(&self, json: &str, expected: &Expected<'_>, location: Location<'_>) -> Result<(), String> {
+        // JavaScript writes an integer from 10^21 on with an exponent.
+        let is_rounded =
+            self.may_be_rounded && !json.starts_with('"') && (has_unsafe_integer(json) || json.contains("e+"));
+        if is_rounded && !self.shapes(&expected.shapes).any(|shape| shape.kinds.contains(&Kind::Number)) {
+            return Err(invalid(
+                &location.to_string(),
+                "holds an integer beyond 2^53, which browsers round; give it as a string",
+            ));
+        }
+        Ok(())
+    }
+
+    fn array<'j>(
+        &self,
+        scanner: &Scanner,
+        json: &'j str,
+        expected: &Expected<'a>,
+        location: Location<'_>,
+    ) -> Result<Cow<'j, str>, String> {
+        let takes_anything = self.takes_anything(&expected.shapes);
+        let arrays: Vec<_> = self.shapes(&expected.shapes).flat_map(|shape| &shape.arrays).collect();
+        // serde would read a struct from the list of its values, and so reach fields that the schema does not show.
+        if arrays.is_empty() && !takes_anything && self.shapes(&expected.shapes).any(|shape| !shape.objects.is_empty())
+        {
+            return Err(invalid(&location.to_string(), "must be an object, not an array"));
+        }
+        let mut inner = Expected { shapes: Vec::new(), hidden: expected.hidden.clone() };
+        let mut rewrite = Rewrite::new(json);
+        for (index, item) in scanner.items(json).enumerate() {
+            inner.shapes.clear();
+            inner.shapes.extend(arrays.iter().map(|array| array.prefix.get(index).copied().unwrap_or(array.rest)));
+            inner.finish(takes_anything);
+            rewrite.push(None, Some(self.value(scanner, item, &inner, location.index(index))?));
+        }
+        Ok(rewrite.finish())
+    }
+
+    fn object<'j>(
+        &self,
+        scanner: &Scanner,
+        json: &'j str,
+        expected: &Expected<'a>,
+        location: Location<'_>,
+    ) -> Result<Cow<'j, str>, String> {
+        let takes_anything = self.takes_anything(&expected.shapes);
+        let variants = self.variants(scanner, json, &expected.shapes);
+        let is_closed = !takes_anything && !variants.is_empty() && !self.plan.keys.allows_unknown;
+        let mut rewrite = Rewrite::new(json);
+        for (key, value) in scanner.members(json) {
+            let name = name(key);
+            if self.is_hidden(&name, &variants, expected)
+                || (is_closed && !variants.iter().any(|object| self.knows(object, &name)))
+            {
+                return Err(self.unknown_key(&name, &variants, expected, location));
+            }
+            let declared = variants.iter().filter_map(|object| object.fields.get(&*name));
+            let mut inner = Expected {
+                shapes: declared.map(|field| field.shape).collect(),
+                hidden: self.follow_hidden(&expected.hidden, &name),
+            };
+            if inner.shapes.is_empty()
+                && variants.iter().any(|object| object.read_only.iter().any(|other| *other == name))
+            {
+                rewrite.push(Some(key), None);
+                continue;
+            }
+            let maps = variants.iter().filter(|object| object.is_open && !object.fields.contains_key(&*name));
+            inner.shapes.extend(maps.map(|object| object.rest));
+            inner.finish(takes_anything);
+            rewrite.push(Some(key), Some(self.value(scanner, value, &inner, location.key(&name))?));
+        }
+        Ok(rewrite.finish())
+    }
+
+    /// Returns the variants of a union that an object may be meant as. Outside of a union there is just one.
+    fn variants(&self, scanner: &Scanner, json: &str, shapes: &[ShapeId]) -> Vec<&'a ObjectShape> {
+        let mut variants: Vec<&ObjectShape> =
+            self.shapes(shapes).flat_map(|shape| &shape.objects).map(AsRef::as_ref).collect();
+        if variants.len() < 2 {
+            return variants;
+        }
+        let members = || scanner.members(json).map(|(key, value)| (name(key), value));
+        prefer(&mut variants, |object| {
+            members().all(|(name, value)| {
+                let shape = object.fields.get(&*name).map(|field| self.plan.shapes.get(field.shape));
+                let is_tag = |shape: &&Shape| shape.values.len() == 1 && shape.kinds.is_empty();
+                shape.filter(is_tag).is_none_or(|tag| accepts(tag, value))
+            })
+        });
+        if self.plan.keys.allows_mixed_variants {
+            return variants;
+        }
+        prefer(&mut variants, |object| {
+            super::fit::required(object, self.bound).all(|(wanted, _)| members().any(|(name, _)| name == *wanted))
+        });
+        // serde reads one variant, so one must know every key. If none does, the error is about the nearest.
+        let unknown_keys = |object: &ObjectShape| members().filter(|(name, _)| !self.knows(object, name)).count();
+        let fewest = variants.iter().map(|object| unknown_keys(object)).min().unwrap_or_default();
+        variants.retain(|object| unknown_keys(object) == fewest);
+        if fewest > 0 {
+            variants.truncate(1);
+        }
+        variants
+    }
+
+    /// A bound key counts as known here, because the binder refuses it with a better message.
+    fn knows(&self, object: &ObjectShape, name: &str) -> bool {
+        object.is_open
+            || object.fields.contains_key(name)
+            || object.read_only.iter().any(|other| other == name)
+            || self.bound.named.contains_key(name)
+    }
+
+    /// A field that the handler needs is never hidden, although it may share a name with one that is.
+    fn is_hidden(&self, name: &str, variants: &[&ObjectShape], expected: &Expected<'a>) -> bool {
+        self.follow_hidden(&expected.hidden, name).contains(&"")
+            && !variants.iter().any(|object| object.fields.get(name).is_some_and(|field| field.required))
+    }
+
+    /// Returns the rest of each hidden path that leads through the key `name`.
+    fn follow_hidden(&self, started: &[&'a str], name: &str) -> Vec<&'a str> {
+        let paths = self.plan.keys.hidden.iter().map(String::as_str).chain(started.iter().copied());
+        // In a query, the key `role[]` sets `role`.
+        paths.filter_map(|path| after(path, name).or_else(|| after(path, name.split_once('[')?.0))).collect()
+    }
+
+    fn unknown_key(
+        &self,
+        name: &str,
+        variants: &[&ObjectShape],
+        expected: &Expected<'a>,
+        location: Location<'_>,
+    ) -> String {
+        let path = location.key(name);
+        if variants.is_empty() || variants.iter().any(|object| object.is_open) {
+            return invalid(&location.to_string(), &format!("cannot have the key `{path}`"));
+        }
+        let names = variants.iter().flat_map(|object| object.fields.keys());
+        let names: BTreeSet<_> = names
+            .filter(|name| !self.is_hidden(name, variants, expected) && !self.bound.named.contains_key(*name))
+            .collect();
+        let more = if names.len() > MAX_NAMED { " and more" } else { "" };
+        format!("Unknown key: `{path}`. `{location}` takes: {}{more}.", quoted(names.into_iter().take(MAX_NAMED)))
+    }
+
+    /// Returns false if nothing within a value of these shapes could be refused, as in a list of strings.
+    fn restricts_keys(&self, shapes: &[ShapeId]) -> bool {
+        let has_parts = |id: &ShapeId| {
+            let shape = self.plan.shapes.get(*id);
+            !shape.objects.is_empty() || !shape.arrays.is_empty()
+        };
+        !self.plan.keys.hidden.is_empty()
+            || self.shapes(shapes).any(|shape| {
+                !shape.objects.is_empty()
+                    || shape.arrays.iter().any(|array| array.prefix.iter().chain([&array.rest]).any(has_parts))
+            })
+    }
+
+    fn takes_anything(&self, shapes: &[ShapeId]) -> bool {
+        self.shapes(shapes).any(|shape| shape.kinds.contains(&Kind::Any))
+    }
+
+    fn shapes(&self, ids: &[ShapeId]) -> impl Iterator<Item = &'a Shape> {
+        ids.iter().map(|id| self.plan.shapes.get(*id))
+    }
+}
+
+impl Expected<'_> {
+    /// Removes repeated shapes. Within a value that may be anything, or that no shape describes, so may its parts.
+    fn finish(&mut self, parent_takes_anything: bool) {
+        if parent_takes_anything || self.shapes.is_empty() {
+            self.shapes.push(ANY);
+        }
+        self.shapes.sort_unstable();
+        self.shapes.dedup();
+    }
+}
+
+/// Keeps only the variants that pass a test, unless none does.
+fn prefer(variants: &mut Vec<&ObjectShape>, test: impl Fn(&ObjectShape) -> bool) {
+    let passing: Vec<_> = variants.iter().copied().filter(|object| test(object)).collect();
+    if !passing.is_empty() {
+        *variants = passing;
+    }
+}
