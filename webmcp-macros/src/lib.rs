@@ -5,13 +5,13 @@
 //! here: that takes types, and is left to `webmcp-core`.
 
 mod actix;
-mod dependency;
 mod expand;
 mod handler;
 mod header;
 mod options;
 
 use proc_macro::TokenStream;
+use proc_macro_crate::{FoundCrate, crate_name};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Error, ItemFn};
 
@@ -64,7 +64,11 @@ impl Adapter {
             Self::Axum => "webmcp-axum",
             Self::Actix => "webmcp-actix",
         };
-        format_ident!("{}", dependency::name_of(package).as_deref().unwrap_or(package).replace('-', "_"))
+        match crate_name(package) {
+            Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
+            // This is so in the adapter's own doc tests, and in a build without Cargo.
+            Ok(FoundCrate::Itself) | Err(_) => format_ident!("{}", package.replace('-', "_")),
+        }
     }
 }
 
