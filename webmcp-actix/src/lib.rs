@@ -37,7 +37,7 @@
 //! - `stdio`: MCP on standard input and output.
 //! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` lacks.
 
-pub mod routing;
+mod routing;
 pub mod web;
 
 mod app;

@@ -1,19 +1,4 @@
-//! Routes and resources that take note of their handlers.
-//!
-//! [`web`](crate::web) has these under Actix's own names. In an `App` or a scope that stays Actix's,
-//! use them as services:
-//!
-//! ```
-//! use actix_web::App;
-//! use webmcp_actix::routing::{get, post, resource, route};
-//! # async fn list() -> &'static str { "" }
-//! # async fn create() -> &'static str { "" }
-//!
-//! // Was: .route("/items", web::get().to(list))
-//! let app = App::new().service(route("/items", get().to(list)));
-//! // Was: .service(web::resource("/items").route(web::get().to(list)).route(web::post().to(create)))
-//! let app = App::new().service(resource("/items").route(get().to(list)).route(post().to(create)));
-//! ```
+//! Routes and resources that take note of their handlers. [`web`](crate::web) exports them.
 
 use std::any::TypeId;
 use std::fmt;
@@ -34,7 +19,7 @@ use crate::record::{Annotated, Registered, note_route};
 ///
 /// ```
 /// use actix_web::guard;
-/// use webmcp_actix::routing::{Route, get};
+/// use webmcp_actix::web::{Route, get};
 /// # async fn list() -> &'static str { "" }
 ///
 /// let route: Route = get().guard(guard::Header("x-version", "2")).to(list);
@@ -52,7 +37,7 @@ pub struct Route {
 /// Like [`actix_web::Resource`].
 ///
 /// ```
-/// use webmcp_actix::routing::resource;
+/// use webmcp_actix::web::resource;
 /// # async fn list() -> &'static str { "" }
 /// # async fn create() -> &'static str { "" }
 ///
@@ -86,14 +71,9 @@ pub fn method(method: Method) -> Route {
     Route::any().method(method)
 }
 
-/// Like [`web::resource`].
-pub fn resource(path: impl Into<String>) -> Resource {
-    Resource::new(path.into())
-}
-
-/// What `App::route` and `Scope::route` register: a resource that other methods pass by.
-pub fn route(path: impl Into<String>, route: Route) -> Resource {
-    let mut resource = resource(path);
+/// Returns what `App::route` and `Scope::route` register: a resource that other methods pass by.
+pub(crate) fn route(path: &str, route: Route) -> Resource {
+    let mut resource = Resource::new(path);
     resource.native = route.method.iter().cloned().map(guard::Method).fold(resource.native, actix_web::Resource::guard);
     route.guards.iter().cloned().fold(resource, Resource::guard).route(Route { guards: Vec::new(), ..route })
 }

@@ -25,8 +25,7 @@ pub use actix_web::web::*;
 use actix_web::{FromRequest, Handler, Responder};
 
 pub use crate::mirror::{Scope, ServiceConfig, scope};
-use crate::routing::{Resource, Route};
-pub use crate::routing::{delete, get, head, method, patch, post, put, trace};
+pub use crate::routing::{Resource, Route, delete, get, head, method, patch, post, put, trace};
 
 /// Like [`actix_web::web::resource`].
 pub fn resource(path: impl actix_router::IntoPatterns) -> Resource {

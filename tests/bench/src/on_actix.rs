@@ -8,7 +8,7 @@ use actix_web::middleware::{Next, from_fn};
 use actix_web::web::{self, Json, JsonConfig, ServiceConfig, ThinData};
 use actix_web::{App, HttpMessage, HttpServer, post};
 use tracing::Instrument;
-use webmcp_actix::{Lookups, Manifest, Progress, Tool, Tools, WebMcp, routing, webmcp_tool};
+use webmcp_actix::{Lookups, Manifest, Progress, Tool, Tools, WebMcp, webmcp_tool};
 
 use crate::{BODY_LIMIT, Item, STEPS, filter, others, stack};
 
@@ -86,7 +86,7 @@ fn with_tools(config: &mut ServiceConfig, mode: &str, tools: usize) {
         measure,
     ));
     for (path, _) in others(tools) {
-        config.service(routing::route(path, routing::post().to(other)));
+        config.service(webmcp_actix::web::resource(path).post(other));
     }
 }
 

@@ -9,7 +9,7 @@ use actix_web::middleware::{DefaultHeaders, Next, NormalizePath, TrailingSlash, 
 use actix_web::web::{self, Data, Json, Path};
 use actix_web::{App, HttpResponse, Responder, delete, get, guard, post, route, routes, test};
 use serde_json::json;
-use webmcp_actix::routing::{self, resource};
+use webmcp_actix::web::resource;
 use webmcp_actix::{Caller, OpenApi, Tool, WebMcp, finish, reads, webmcp_tool};
 
 use crate::support::{assert_fails, assert_refused, entry, inputs, success};
@@ -93,8 +93,12 @@ async fn regexes_guards_and_scopes_do_not_let_a_call_through() {
     assert_eq!(success(app.call_tool("keyed", json!({}), &Caller::new().header("x-key", "1")).await), "keyed");
     assert_fails(&app.call_tool("keyed", json!({}), &Caller::new()).await, "nothing was run");
 
-    let route = routing::route("/hand", routing::get().guard(guard::Header("x-key", "1")).to(by_hand));
-    let other = App::new().app_data(hits.clone()).service((webmcp(), route)).default_service(web::to(private));
+    let route = webmcp_actix::web::get().guard(guard::Header("x-key", "1")).to(by_hand);
+    let other = webmcp_actix::App::new()
+        .app_data(hits.clone())
+        .service(webmcp())
+        .route("/hand", route)
+        .default_service(web::to(private));
     let other = finish(other).start().await.unwrap();
     assert_eq!(success(other.call_tool("by_hand", json!({}), &Caller::new().header("x-key", "1")).await), "by hand");
     assert_fails(&other.call_tool("by_hand", json!({}), &Caller::new()).await, "nothing was run");
@@ -195,7 +199,7 @@ async fn a_default_service_may_not() {
         (|config| config.service((web::scope(""), resource("/a").get(listed))), "did not run"),
         (
             |config| {
-                let keyed = routing::get().guard(guard::Header("x-key", "1")).to(listed);
+                let keyed = webmcp_actix::web::get().guard(guard::Header("x-key", "1")).to(listed);
                 config.service(resource("/a").route(keyed).default_service(web::to(HttpResponse::Ok)))
             },
             "nothing was run",
