@@ -71,7 +71,7 @@ fn it_warns_of_what_some_host_trips_on() {
 
     let given = json!({ "type": "object", "properties": { "a": { "type": "array" }, "b": { "const": 1 } } });
     let tools = [
-        Tool::request("nested", "PUT /").reads::<reads::Json<Vec<Team>>>().output::<Team>(),
+        Tool::request("in_page", "PUT /").reads::<reads::Json<Vec<Team>>>().surface(webmcp_axum::Surface::Browser),
         Tool::client("given", "a").input_schema(given.clone()),
         Tool::client("derived", "a").input::<Page>(),
         Tool::text("a".repeat(45), ""),
@@ -82,8 +82,6 @@ fn it_warns_of_what_some_host_trips_on() {
     let warnings: Vec<_> = app.catalogue().warnings().iter().map(ToString::to_string).collect();
     let expected = [
         "`given`: its input schema is served as given, and some hosts refuse `const`, and an `enum` of anything but strings, and an array without `items`",
-        "`nested`: its input has a property `constructor`",
-        "`nested`: its output has a property `constructor`",
         "bb`: some hosts refuse a name with a dot or over 45",
     ];
     assert!(
@@ -91,4 +89,11 @@ fn it_warns_of_what_some_host_trips_on() {
         "{warnings:#?}"
     );
     assert_eq!(entry(app.catalogue(), "given")["inputSchema"], given);
+
+    let nested = || Tool::request("nested", "PUT /");
+    for tool in [nested().reads::<reads::Json<Vec<Team>>>(), nested().output::<Team>()] {
+        let started =
+            webmcp_axum::finish(Router::new().route("/", put(())).webmcp(crate::support::webmcp().tool(tool)));
+        crate::support::assert_refused(started, &[&["`constructor`", "drops every tool"]]);
+    }
 }

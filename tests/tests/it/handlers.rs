@@ -277,15 +277,14 @@ async fn a_header_by_hand_is_required_or_optional_and_is_not_forgotten() {
         |name: &str| Tool::request(name, "GET /").description("Name the tenant.").reads::<reads::Header<Tenant>>();
     let webmcp = webmcp()
         .tool(tool("required").required_header("tenant", "X-Tenant"))
-        .tool(tool("optional").header("tenant", "X-Tenant"))
-        .tool(tool("forgotten"));
+        .tool(tool("optional").header("tenant", "X-Tenant"));
     let routes = Router::new().route("/", get(async |tenant: webmcp_axum::Header<Tenant>| tenant.0.0));
+    let forgotten = webmcp_axum::finish(routes.clone().webmcp(webmcp.clone().tool(tool("forgotten"))));
+    crate::support::assert_refused(forgotten, &[&["tool `forgotten`: it reads the header types `Tenant`"]]);
     let app = webmcp_axum::finish(routes.webmcp(webmcp)).unwrap();
     assert_eq!(success(app.call_tool("required", json!({ "tenant": "a" }), &Caller::new()).await), "a");
     assert_fails(&app.call_tool("required", json!({}), &Caller::new()).await, "Missing arguments: `tenant`");
     assert_fails(&app.call_tool("optional", json!({}), &Caller::new()).await, "HTTP 400");
-    let [warning] = app.catalogue().warnings() else { panic!("{}", app.catalogue()) };
-    assert!(warning.to_string().starts_with("tool `forgotten`: it reads the header types `Tenant`"), "{warning}");
 }
 
 #[tokio::test]

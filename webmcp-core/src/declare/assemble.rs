@@ -18,7 +18,7 @@ use crate::http::method::is_safe;
 use crate::http::template::Template;
 use crate::schema::paths::remove_optional;
 use crate::schema::shape::Shapes;
-use crate::schema::{Field, Served};
+use crate::schema::{Field, Served, has_property};
 use crate::tool::{
     Argument, Definition, Encoding, Hints, KeyRules, Kind, OutputSchema, Plan, Search, Surface, Tool, ToolSet,
     is_tool_name,
@@ -51,6 +51,7 @@ impl ToolBuilder {
     ) -> Result<Tool, Vec<Problem>> {
         let mut problems = std::mem::take(&mut self.inputs.problems);
         problems.extend(self.hidden_inputs());
+        problems.extend(self.unmapped_headers(true));
         let shaping_errors = self.shaping_problems();
         problems.extend(if shaping_errors.is_empty() { self.hidden_field_errors() } else { shaping_errors });
         self.shaping.hidden_names = self.hidden_names();
@@ -228,6 +229,17 @@ impl ToolBuilder {
         let roles = self.take_roles(if let Kind::Request(plan) = &kind { Some(plan) } else { None }, &mut problems);
         if matches!(kind, Kind::Client { .. }) && (roles.is_prompt || roles.uri.is_some()) {
             problems.push("a client tool runs in the page, so it cannot be a resource or a prompt".to_owned());
+        }
+        let output_has_constructor =
+            output_schema.as_ref().is_some_and(|schema| has_property(&schema.json, "constructor"));
+        if roles.is_callable
+            && self.only != Some(Surface::Browser)
+            && (input_schema.has_constructor() || output_has_constructor)
+        {
+            problems.push(
+                "its schema has a property named `constructor`, on which Gemini CLI drops every tool; give the property \
+                 another name, with serde or the option `rename`, or add `surface = browser`".to_owned(),
+            );
         }
         let hints = self.hints.over(defaults).map_err(|problem| problems.push(problem)).unwrap_or(defaults);
         if !problems.is_empty() {

@@ -46,7 +46,7 @@ impl ToolBuilder {
         });
         let doubts = undescribed
             .into_iter()
-            .chain(self.unmapped_headers())
+            .chain(self.unmapped_headers(false))
             .chain(self.unportable_schema())
             .chain(self.hidden_field_warnings());
         let doubts = doubts.chain(self.possible_inputs());
@@ -72,10 +72,15 @@ impl ToolBuilder {
         })
     }
 
-    /// The attribute checks this as it compiles. By hand a header's type does not give its name, so
+    /// Returns a message if the handler reads more headers than the tool maps. With `only_required`, it counts only
+    /// those without which the handler fails.
+    ///
+    /// The attribute checks this as it compiles. For a hand-made tool a header's type does not give its name, so
     /// only the numbers can be compared.
-    fn unmapped_headers(&self) -> Option<String> {
-        let (read, mapped) = (&self.inputs.typed_headers, self.inputs.headers.len());
+    pub(super) fn unmapped_headers(&self, only_required: bool) -> Option<String> {
+        let read: Vec<_> =
+            self.inputs.typed_headers.iter().filter(|header| header.required || !only_required).collect();
+        let mapped = self.inputs.headers.len();
         (self.descriptor.is_none() && read.len() > mapped).then(|| {
             format!(
                 "it reads the header types {} and maps {mapped}, but only a mapped header is an input; add \

@@ -8,13 +8,13 @@ use super::settings::Settings;
 use crate::error::Problem;
 use crate::schema::shape::{ANY, Kind};
 use crate::schema::{MAX_SCHEMA_BYTES, has_property};
-use crate::tool::{Encoding, Place, Style, Tool, is_argument_name, portable_name};
+use crate::tool::{Encoding, Place, Style, Tool, is_argument_name};
 
 /// The longest name and description that all common hosts take. Hosts add a prefix to a tool's name.
 const MAX_TOOL_NAME: usize = 45;
 const MAX_DESCRIPTION: usize = 1024;
-/// The first breaks the parsing of any schema. The others break the checking of a result that lacks them.
-const INHERITED: [&str; 4] = ["constructor", "hasOwnProperty", "toString", "valueOf"];
+/// Every JavaScript object has these, which breaks the validation of a result that lacks them.
+const INHERITED: [&str; 3] = ["hasOwnProperty", "toString", "valueOf"];
 
 pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: &str, problems: &mut Vec<Problem>) {
     for own in catalogue.search.iter().filter(|own| catalogue.tools().any(|tool| tool.name() == own.name())) {
@@ -37,7 +37,7 @@ pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: 
             );
             problems.push(Problem::of_tool(tool.name(), message));
         }
-        let doubts = if tool.0.roles.is_callable { portability(listed) } else { Vec::new() };
+        let doubts = if tool.0.roles.is_callable { portability(tool) } else { Vec::new() };
         catalogue.warnings.extend(doubts.into_iter().map(|message| Problem::of_tool(tool.name(), message)));
     }
     for listed in catalogue.tools.iter_mut().filter(|_| settings.providers > 0) {
@@ -57,7 +57,7 @@ fn origin(tool: &Tool) -> String {
     tool.route().map_or_else(|| format!("a {} tool", tool.0.kind.name()), |(method, path)| format!("`{method} {path}`"))
 }
 
-fn portability(Listed { tool, operation, .. }: &Listed) -> Vec<String> {
+fn portability(tool: &Tool) -> Vec<String> {
     let mut warnings = Vec::new();
     if tool.name().len() > MAX_TOOL_NAME || tool.name().contains('.') {
         warnings.push(format!(
@@ -70,14 +70,12 @@ fn portability(Listed { tool, operation, .. }: &Listed) -> Vec<String> {
         ));
     }
     let in_output = |name: &&str| tool.0.output_schema.as_ref().is_some_and(|schema| has_property(&schema.json, name));
-    let in_input = tool.0.input_schema.has_constructor().then_some(("input", "constructor"));
-    let suspects = in_input.into_iter().chain(INHERITED.into_iter().filter(in_output).map(|name| ("output", name)));
-    warnings.extend(suspects.map(|(side, name)| {
-        format!(
-            "its {side} has a property `{name}`, which every JavaScript object has too, so some hosts fail its \
-             calls or drop every tool; give it another name, with serde or the option `rename`"
-        )
-    }));
+    for name in INHERITED.into_iter().filter(in_output) {
+        warnings.push(format!(
+            "its output schema has a property `{name}`, which every JavaScript object has too, so some hosts fail its \
+             calls; give it another name with serde, or turn `output_schema` off"
+        ));
+    }
     let size = tool.0.input_schema.size();
     if size > MAX_SCHEMA_BYTES {
         warnings.push(format!(
@@ -86,16 +84,11 @@ fn portability(Listed { tool, operation, .. }: &Listed) -> Vec<String> {
         ));
     }
     let names = tool.plan().into_iter().flat_map(|plan| &plan.arguments).map(|argument| &argument.name);
-    warnings.extend(names.filter(|name| !is_argument_name(name)).map(|name| {
-        let fix = match operation {
-            Some(key) => format!(
-                "select it with `operation_with({key:?}, |tool| tool.rename({:?}, {name:?}))`",
-                portable_name(name)
-            ),
-            None => format!("add the option `rename = {{ other_name: \"{name}\" }}`"),
-        };
-        format!("some hosts refuse the argument name `{name}`; {fix}")
-    }));
+    for name in names.filter(|name| !is_argument_name(name)) {
+        warnings.push(format!(
+            "some hosts refuse the argument name `{name}`; add the option `rename = {{ other_name: \"{name}\" }}`"
+        ));
+    }
     warnings
 }
 
