@@ -1,3 +1,5 @@
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use schemars::JsonSchema;
 use serde_json::{Value, json};
 
@@ -27,7 +29,7 @@ use crate::tool::{Choices, Roles, Shaping, Surface};
 ///     .consequential(true);
 /// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").tool(tool);
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 #[must_use]
 pub struct ToolBuilder {
     pub(crate) name: String,
@@ -64,7 +66,7 @@ pub struct ToolBuilder {
     pub(crate) output: Option<Schema>,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Hash)]
 pub(crate) enum Declared {
     #[default]
     Request,
@@ -117,6 +119,11 @@ impl ToolBuilder {
             input_schema: None,
             output: None,
         }
+    }
+
+    /// Returns a number that is the same for two builders only if they declare the same tool.
+    pub(crate) fn digest(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(self)
     }
 
     /// Sets the name: 1 to 128 of `A-Z a-z 0-9 _ . -`.

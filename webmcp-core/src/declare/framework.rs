@@ -1,5 +1,5 @@
 /// The framework that an adapter is for.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Hash)]
 #[non_exhaustive]
 pub struct Framework {
     /// Its name, as in `webmcp_axum`.

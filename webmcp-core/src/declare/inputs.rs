@@ -8,7 +8,7 @@ use crate::schema::{Schema, SharedSchemas};
 use crate::tool::Style;
 
 /// What a handler reads from a request, before its route is known.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Hash)]
 pub struct Inputs {
     pub(crate) parts: Vec<Part>,
     pub(crate) headers: Vec<HeaderInput>,
@@ -27,7 +27,7 @@ pub struct Inputs {
 }
 
 /// A part of the request, with the schema of what is read from it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub(crate) struct Part {
     pub(crate) source: Source,
     pub(crate) schema: Schema,
@@ -45,7 +45,7 @@ impl Part {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Source {
     Path,
     Query(Pairs),
@@ -57,7 +57,7 @@ pub(crate) enum Source {
 }
 
 /// What an extractor can read from a query or a form.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Pairs {
     Scalars,
     /// A repeated key too, as an array.
@@ -66,7 +66,7 @@ pub(crate) enum Pairs {
     Nested,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub(crate) struct HeaderInput {
     pub(crate) argument: String,
     pub(crate) header: String,
@@ -75,7 +75,7 @@ pub(crate) struct HeaderInput {
 }
 
 /// A header that the handler takes by its type.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub(crate) struct TypedHeader {
     pub(crate) id: TypeId,
     pub(crate) type_name: &'static str,
@@ -85,7 +85,7 @@ pub(crate) struct TypedHeader {
     pub(crate) required: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Hash)]
 pub(crate) struct UnknownExtractor {
     pub(crate) type_name: &'static str,
     /// Whether serde can read it, or what it derefs to.

@@ -24,14 +24,14 @@ const LITERAL: &AsciiSet =
 /// A route's path: `{id}`, Axum's `{*rest}`, and Actix's `{id:regex}` and `{rest}*`.
 ///
 /// `Display` writes every parameter as `{name}`, as the manifest does.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct Template {
     source: String,
     head: String,
     parameters: Vec<Parameter>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub(crate) struct Parameter {
     pub(crate) name: String,
     /// Whether a value keeps its slashes.

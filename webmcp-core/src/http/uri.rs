@@ -5,14 +5,14 @@ use percent_encoding::percent_decode_str;
 /// Stands in a URI for a variable whose value is not the client's to know or choose.
 const FIXED: &str = "-";
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub(crate) struct UriTemplate {
     head: String,
     variables: Vec<Variable>,
     query: Vec<String>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 struct Variable {
     name: String,
     keeps_slashes: bool,

@@ -44,7 +44,7 @@ pub(crate) enum Direction {
 }
 
 /// A normalised schema, and the definitions that it still refers to as `#/$defs/Name`.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Hash)]
 pub(crate) struct Schema {
     pub(crate) root: Value,
     pub(crate) defs: Map<String, Value>,

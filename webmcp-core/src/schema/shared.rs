@@ -1,6 +1,7 @@
 //! Definitions that many tools refer to, which are prepared once and stored once.
 
 use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -17,6 +18,12 @@ use crate::http::json::Json;
 pub(crate) struct SharedSchemas {
     pub(crate) served: Arc<Shared>,
     pub(crate) shapes: SharedShapes,
+}
+
+impl Hash for SharedSchemas {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.served).hash(state);
+    }
 }
 
 #[cfg(feature = "openapi")]

@@ -45,8 +45,6 @@ pub(crate) struct Listed {
     pub(crate) layers: Vec<Middleware>,
     /// Whether it was discovered, so that nothing shows that its handler is the one on its route.
     pub(crate) is_route_on_trust: bool,
-    /// What selects the OpenAPI operation that it came from.
-    pub(crate) operation: Option<String>,
     /// Where a name could stand that a provider has bound, and not get its value.
     pub(crate) beyond_bindings: Vec<String>,
 }
@@ -58,7 +56,6 @@ impl Listed {
             context_extractors: Vec::new(),
             layers: Vec::new(),
             is_route_on_trust: false,
-            operation: None,
             beyond_bindings: Vec::new(),
         }
     }

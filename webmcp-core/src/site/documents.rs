@@ -48,14 +48,13 @@ impl<R: Routes> Collector<'_, R> {
             }
         }
 
-        // The app's closures have run by now, so the builders' text has all that the tools depend on.
+        // The app's closures have run by now, so the builders hold all that the tools depend on.
         let mut hasher = DefaultHasher::new();
-        (reading.digest(), format!("{supplied:?} {:?}", self.framework)).hash(&mut hasher);
-        routed.iter().for_each(|one| format!("{one:?}").hash(&mut hasher));
+        (reading.digest(), supplied, self.framework, &routed).hash(&mut hasher);
         let listings: Vec<_> = routed
             .iter()
-            .map(|(Selected { key, may_skip, .. }, (method, template))| {
-                (key.clone(), *may_skip, self.routes.middleware_beyond_list(method, template))
+            .map(|(Selected { may_skip, .. }, (method, template))| {
+                (*may_skip, self.routes.middleware_beyond_list(method, template))
             })
             .collect();
         let contents = reading.contents.clone();
@@ -68,9 +67,9 @@ impl<R: Routes> Collector<'_, R> {
             built.collect()
         });
 
-        for ((key, may_skip, layers), outcome) in listings.into_iter().zip(built.iter().cloned()) {
+        for ((may_skip, layers), outcome) in listings.into_iter().zip(built.iter().cloned()) {
             match outcome {
-                Ok((tool, doubts)) => self.list(Listed { layers, operation: Some(key), ..Listed::new(tool) }, doubts),
+                Ok((tool, doubts)) => self.list(Listed { layers, ..Listed::new(tool) }, doubts),
                 Err(problems) => faults.add(problems, may_skip),
             }
         }

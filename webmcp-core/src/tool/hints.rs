@@ -70,7 +70,7 @@ impl Hints {
 }
 
 /// The hints that the app wrote down.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Hash)]
 pub(crate) struct Choices {
     pub(crate) read_only: Option<bool>,
     pub(crate) destructive: Option<bool>,

@@ -76,7 +76,7 @@ pub(crate) struct Argument {
 }
 
 /// How an argument is written in a query, a form or a multipart body.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Style {
     Plain,
     /// An array, with what joins its items, or nothing to repeat the key.

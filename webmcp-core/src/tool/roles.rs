@@ -4,7 +4,7 @@ use crate::http::uri::UriTemplate;
 
 /// What a routed thing, or a fixed text, is to an MCP client. Whatever its roles, it is a [`Tool`](super::Tool) to
 /// the rest of this crate, so that the gate, providers and confinement cover it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub(crate) struct Roles {
     /// Whether it is a tool to agents too.
     pub(crate) is_callable: bool,
@@ -16,7 +16,7 @@ pub(crate) struct Roles {
 }
 
 /// A route that suggests values for an argument.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub(crate) struct Completer {
     pub(crate) argument: String,
     pub(crate) route: String,

@@ -1,4 +1,6 @@
+use std::any::TypeId;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +11,7 @@ use super::ToolResult;
 pub(crate) type HtmlReader = fn(&str) -> String;
 
 /// What is done to a response on its way to the model. By default, nothing.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Hash)]
 pub(crate) struct Shaping {
     /// The argument by which an agent selects fields.
     pub(crate) selector: Option<String>,
@@ -35,7 +37,7 @@ pub(crate) struct Shaping {
     pub(crate) stream: Option<StreamBounds>,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Hash)]
 pub(crate) struct StreamBounds {
     pub(crate) events: usize,
     /// By default, the app's `result_timeout`.
@@ -117,24 +119,34 @@ type Rewrite = dyn Fn(&mut ToolResult) + Send + Sync;
 
 /// An app's own last word on a result.
 #[derive(Clone)]
-pub(crate) struct Rewriter(Arc<AssertUnwindSafe<Box<Rewrite>>>, String);
+pub(crate) struct Rewriter {
+    rewrite: Arc<AssertUnwindSafe<Box<Rewrite>>>,
+    /// The function's type, if it captures nothing. All such functions of one type do the same.
+    stateless_type: Option<TypeId>,
+}
 
 impl Rewriter {
     pub(crate) fn new<F: Fn(&mut ToolResult) + Send + Sync + 'static>(rewrite: F) -> Self {
-        let rewrite = Arc::new(AssertUnwindSafe(Box::new(rewrite) as Box<Rewrite>));
-        // Workers share tools whose builders print the same, and a function that holds nothing is known by its type.
-        let identity =
-            if size_of::<F>() == 0 { format!("{:?}", std::any::TypeId::of::<F>()) } else { format!("{rewrite:p}") };
-        Self(rewrite, identity)
+        let stateless_type = (size_of::<F>() == 0).then(TypeId::of::<F>);
+        Self { rewrite: Arc::new(AssertUnwindSafe(Box::new(rewrite))), stateless_type }
     }
 
     pub(crate) fn apply(&self, result: &mut ToolResult) {
-        (self.0.0)(result);
+        (self.rewrite.0)(result);
     }
 }
 
 impl fmt::Debug for Rewriter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Rewriter").field(&self.1).finish()
+        f.debug_struct("Rewriter").finish_non_exhaustive()
+    }
+}
+
+impl Hash for Rewriter {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.stateless_type {
+            Some(id) => id.hash(state),
+            None => Arc::as_ptr(&self.rewrite).hash(state),
+        }
     }
 }

@@ -9,7 +9,7 @@ use crate::http::seal::Key;
 ///
 /// let webmcp: WebMcp = WebMcp::new().page("/agent").credentials(Credentials::SameOrigin);
 /// ```
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, Hash)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Credentials {

@@ -88,10 +88,16 @@ impl Descriptor {
     pub(crate) fn declare(&'static self) -> ToolBuilder {
         let mut tool = (self.registration.declare)();
         // Which of them is on the route cannot be told, and matters only if they differ.
-        if self.twins.iter().any(|twin| format!("{:?}", (twin.declare)()) != format!("{tool:?}")) {
+        if self.twins.iter().any(|twin| (twin.declare)().digest() != tool.digest()) {
             tool.inputs.problems.push(format!("two annotated functions have the path `{}`; rename one", self.name));
         }
         ToolBuilder { descriptor: Some(self), ..tool }
+    }
+}
+
+impl std::hash::Hash for Descriptor {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
     }
 }
 

@@ -14,7 +14,7 @@ use crate::schema::{Schema, is_scalar, without_null};
 use crate::tool::{Credentials, Style};
 
 /// What the caller sends, and an agent therefore need not.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Hash)]
 pub(crate) struct Supplied<'a> {
     pub(crate) credentials: Credentials,
     pub(crate) api_key_headers: &'a [String],

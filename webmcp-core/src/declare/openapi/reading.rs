@@ -29,11 +29,9 @@ pub(crate) struct Contents {
 }
 
 /// An operation that is to be a tool.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub(crate) struct Selected {
     pub(crate) tool: ToolBuilder,
-    /// What selects it alone: its id, or its route.
-    pub(crate) key: String,
     pub(crate) may_skip: bool,
     position: usize,
 }
@@ -100,8 +98,7 @@ impl<'a> Reading<'a> {
             if is_twin {
                 tool.name = format!("{}_{}", tool.name, heading.method.to_lowercase());
             }
-            let key = heading.id.clone().filter(|_| !is_twin).unwrap_or(route);
-            selected.push(Selected { tool, key, may_skip: api.skip && named.is_empty(), position });
+            selected.push(Selected { tool, may_skip: api.skip && named.is_empty(), position });
             matched.extend(named.into_iter().map(|(key, _)| key));
         }
 
