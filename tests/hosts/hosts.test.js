@@ -7,9 +7,13 @@ import { promisify } from "node:util";
 import { FRAMEWORKS, ROOT } from "../js/support/servers.js";
 
 // A call is [tool, arguments, ...what the model must be shown].
+// `{ once }` stands for a text that must be there exactly once.
 const fixture = [
-  ["list_paged", {}, "[1,2]", "/paged?after=2", /X-Total-Count\W+9/],
-  ["respond", { kind: "text" }, "1.10"],
+  ["get_row", { id: "9007199254740993" }, { once: "9007199254740993" }],
+  ["create_item", { name: "bolt", price: 1.5, quantity: 3, tags: [] }, { once: "bolt" }],
+  ["list_promised", {}, "[1,2]", "/paged?after=2"],
+  ["list_paged", {}, { once: "[1,2]" }, { once: "/paged?after=2" }, /X-Total-Count\W+9/],
+  ["respond", { kind: "text" }, { once: "1.10" }],
   ["respond", { kind: "paged" }, "[]", "/items?page=2"],
   ["respond_to_write", { kind: "created" }, "{}", "/items/7"],
   ["respond", { kind: "latin" }, "café"],
@@ -19,8 +23,8 @@ const fixture = [
   ["upload", { caption: "a", file: { text: "hi" } }, "6869"],
   ["filter_items", { filter: { min: 1, tags: ["red"] } }, "red"],
   ["list_records", { count: 2, fields: ["items.owner.name"] }, /^(?!.*record 1).*owner 1/],
-  ["list_records", { count: 500 }, "record 0", "of the 500 items"],
-  ["save_records", { count: 50 }, /^(?!.*example.com).*record 0/, "of the 50 items"],
+  ["list_records", { count: 500 }, { once: "record 0" }, { once: "of the 500 items" }, /^(?!.*result\W+items)/],
+  ["save_records", { count: 50 }, /^(?!.*example.com)/, { once: "record 0" }, { once: "of the 50 items" }],
   ["respond_briefly", { kind: "pdf" }, "a b.pdf"],
   ["tail_log", { lines: 2 }, "line 2"],
   ["report", {}, "Up."],
@@ -41,6 +45,11 @@ const apps = [
   [["examples/hyper_adapter"], [["square", { number: 12 }, "144"]]],
 ];
 
+function isShown(part, text) {
+  if (part instanceof RegExp) return part.test(text);
+  return part.once ? text.split(part.once).length === 2 : text.includes(part);
+}
+
 for (const host of ["claude", "codex", "gemini", "copilot"]) {
   for (const [[program, ...args], calls] of apps) {
     test(`${host}: ${program} ${args.join(" ")}, from ${calls[0][0]}`, async () => {
@@ -50,7 +59,7 @@ for (const host of ["claude", "codex", "gemini", "copilot"]) {
       assert.equal(shown.length, calls.length);
       for (const [index, [, , ...parts]] of calls.entries()) {
         const text = JSON.stringify(shown[index]);
-        for (const part of parts) assert.ok(part instanceof RegExp ? part.test(text) : text.includes(part), `${part} is not in ${text}`);
+        for (const part of parts) assert.ok(isShown(part, text), `${part.once ?? part} is not shown as it should be in ${text}`);
       }
     });
   }

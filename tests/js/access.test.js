@@ -110,8 +110,8 @@ for (const framework of FRAMEWORKS) {
       const response = await fetch(`${manifest}?org=a%2Fb`, as("ada"));
       const { context, tools } = await response.json();
       assert.deepEqual([response.headers.get("cache-control"), context], ["no-store", { user: "ada" }]);
-      assert.deepEqual([tools[0].request.boundPathParams, tools[0].request.pathParams], [{ org: "a/b" }, ["id"]]);
-      assert.deepEqual((await getJson(manifest, as("bob").headers)).tools[0].request.pathParams, ["org", "id"]);
+      assert.deepEqual(tools[0].inputSchema.required, ["id"]);
+      assert.deepEqual((await getJson(manifest, as("bob").headers)).tools[0].inputSchema.required, ["org", "id"]);
     });
 
     test("a gate that fails, or that never reaches the provider, gives no tools", async () => {

@@ -34,9 +34,10 @@ for (const framework of FRAMEWORKS) {
       const server = await started(t);
       const asked = await asking(server);
       const yes = answer(asked);
+      const fresh = async (action) => answer(await asking(server), action);
       assert.deepEqual([asked.result.resultType, Object.values(asked.result.inputRequests)[0].params.message], ["input_required", "Allow this call?\n\nWipe everything."]);
-      for (const action of ["decline", "cancel"]) assert.match(textOf((await asking(server, answer(asked, action))).result), /did not confirm/);
-      for (const partial of [{ inputResponses: yes.inputResponses }, { requestState: yes.requestState }]) {
+      for (const action of ["decline", "cancel"]) assert.match(textOf((await asking(server, await fresh(action))).result), /did not confirm/);
+      for (const partial of [{ inputResponses: yes.inputResponses }, { requestState: (await fresh()).requestState }]) {
         assert.equal((await asking(server, partial)).result.resultType, "input_required");
       }
       const forOrder = answer(await asking(server, { name: "order", arguments: order }));
@@ -50,7 +51,8 @@ for (const framework of FRAMEWORKS) {
       for (const { error } of await Promise.all(refusals)) assert.deepEqual([error.code, /altered/.test(error.message)], [-32_602, true]);
       assert.ok((await asking(server, { ...forOrder, name: "order", arguments: { remark: order.remark, item: order.item } })).result.inputRequests.delivery);
       assert.equal(await wipes(server), 0);
-      assert.deepEqual([jsonOf((await asking(server, yes)).result), await wipes(server)], [{ wiped: true }, 1]);
+      const results = (await Promise.all([1, 2, 3, 4, 5].map(() => asking(server, yes)))).map(({ result }) => textOf(result));
+      assert.deepEqual([results.filter((text) => /may already have run/.test(text)).length, await wipes(server)], [4, 1]);
     });
 
     test("an answer goes to any replica with the secret, for a time", async (t) => {
@@ -133,20 +135,36 @@ for (const framework of FRAMEWORKS) {
       assert.equal(textOf(await calling), `${ordered} 3`);
     });
 
+    test("a double click answers only the question that was read", async (t) => {
+      const server = await started(t);
+      const page = await opened(t, server);
+      const calls = [execute(page, "wipe"), execute(page, "wipe")];
+      const allow = page.getByRole("button", { name: "Allow" });
+      await allow.click({ trial: true });
+      const { x, y } = await allow.boundingBox();
+      await page.mouse.click(x + 5, y + 5, { clickCount: 2, delay: 50 });
+      await Promise.race(calls);
+      await page.getByRole("button", { name: "Decline" }).click();
+      const refused = (await Promise.all(calls)).filter(({ isError }) => isError);
+      assert.deepEqual([refused.length, await wipes(server)], [1, 1]);
+    });
+
     test("a page's hook asks in the dialog's place", async (t) => {
       const page = await opened(t, await started(t), [{ action: "accept" }, { action: "decline" }]);
       assert.equal(textOf(await execute(page, "order", order)), "No order.");
       assert.deepEqual(await page.evaluate(() => globalThis.asked), [confirmation, "How should it come?"]);
     });
 
-    test("a page's state holds for its own request alone", async (t) => {
-      const { url } = await started(t);
-      const headers = { "content-type": "application/json", "webmcp-tool": "order", "webmcp-result": "1" };
+    test("a page's state holds once, for its own request and user, whatever the cookies are", async (t) => {
+      const { url } = await started(t, "auth");
+      const headers = { "content-type": "application/json", "webmcp-tool": "order", "webmcp-result": "1", authorization: "Bearer ada#1" };
       const post = async (body, more) => (await fetch(`${url}/orders/a`, { method: "POST", body, headers: { ...headers, ...more } })).json();
-      const { requestState } = await post("{}");
+      const { requestState } = await post("{}", { cookie: "session=1" });
       const answers = { "webmcp-answers": encodeURIComponent(JSON.stringify({ requestState, inputResponses: { delivery: { action: "cancel" } } })) };
-      assert.equal(textOf(await post("{}", answers)), "No order.");
-      for (const other of [post('{"remark":"a"}', answers), post("{}", { ...answers, cookie: "a=1" })]) assert.match(textOf(await other), /altered/);
+      assert.match(textOf(await post('{"remark":"a"}', answers)), /altered/);
+      assert.match(textOf(await post("{}", { ...answers, authorization: "Bearer eve" })), /altered/);
+      assert.equal(textOf(await post("{}", { ...answers, authorization: "Bearer ada#2", cookie: "session=2; seen=1" })), "No order.");
+      assert.match(textOf(await post("{}", answers)), /may already have run/);
     });
   });
 }

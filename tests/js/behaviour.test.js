@@ -4,7 +4,7 @@ import { launch } from "./support/browser.js";
 import { cases, providerCases, sessionCases, stackCases } from "./support/cases.js";
 import { jsonOf, textOf } from "./support/mcp.js";
 import { FRAMEWORKS, fixture, getJson } from "./support/servers.js";
-import { bindingCases, readerCases, searchCases } from "./support/shaping.js";
+import { readerCases, searchCases } from "./support/shaping.js";
 import { matches, surfaces, verify } from "./support/surfaces.js";
 
 let browser;
@@ -34,7 +34,6 @@ const profiles = [
   { table: cases, fuzzes: 60 },
   { profile: "stack", table: stackCases, fuzzes: 25 },
   { profile: "auth", table: providerCases, query: "?org=acme", headers: { Authorization: "Bearer ada" } },
-  { profile: "auth", table: bindingCases, query: "?tenant=9007199254740993", headers: { Authorization: "Bearer ada" } },
   { profile: "search", table: searchCases, query: "?org=acme", headers: { Authorization: "Bearer ada" } },
   { profile: "search", table: readerCases, headers: { Authorization: "Bearer reader" } },
   { profile: "session", table: sessionCases, logsIn: true },

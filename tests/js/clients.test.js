@@ -28,7 +28,7 @@ for (const framework of FRAMEWORKS) {
         t.after(() => client.close());
         assert.equal(client.getNegotiatedProtocolVersion(), version);
         assert.ok((await client.listTools()).tools.some((tool) => tool.name === "add_tree"));
-        assert.deepEqual((await client.callTool({ name: "create_item", arguments: item })).structuredContent, item);
+        assert.deepEqual(JSON.parse((await client.callTool({ name: "create_item", arguments: item })).content[0].text), item);
         assert.equal((await client.callTool({ name: "delete_many", arguments: { body: [1] } })).content[0].text, "[1]");
       });
     }

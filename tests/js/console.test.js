@@ -103,8 +103,8 @@ test("every tool has a form, and whatever goes into one from raw JSON comes out 
   const values = [BIG, "1.0", "-0", "1e400", '""', '"a\\r\\nb"', '"5"', "null", "true", "[]", `[null,[${BIG}],"x"]`, "{}", '{"__proto__":{"kind":"circle"}}', '{"kind":"square","more":1.50}', '{"base64":"AA==","name":"n"}'];
   const changed = await page.evaluate(async (all) => {
     const [{ schemaForm }, { parse }] = await Promise.all(["form", "json"].map((name) => import(`/agent/console/${name}.js`)));
-    const { tools, laterTools } = await (await fetch("/agent/manifest.json")).json();
-    return [...tools, ...laterTools].flatMap(({ name, inputSchema }) => {
+    const { tools } = await (await fetch("/agent/manifest.json")).json();
+    return tools.flatMap(({ name, inputSchema }) => {
       const keys = [...Object.keys(inputSchema.properties ?? {}), "unknown"];
       return all.flatMap((json) => {
         const read = schemaForm(inputSchema, Object.fromEntries(keys.map((key) => [key, parse(json)]))).read(false);

@@ -24,7 +24,7 @@ for (const example of ["axum_basic", "actix_basic"]) {
     await mcp.call("create_item", { name: "nut", quantity: 4 });
     assert.deepEqual(jsonOf(await mcp.call("list_items", { search: "BO" })).map((item) => item.name), ["bolt"]);
     assert.equal(jsonOf(await execute(page, "recount_item", { id: 2, quantity: 9, agent_name: "Ada" })).name, "nut");
-    assert.deepEqual((await mcp.call("get_item", { id: 2 })).structuredContent, { id: 2, name: "nut", quantity: 9, counted_by: "Ada" });
+    assert.deepEqual(jsonOf(await mcp.call("get_item", { id: 2 })), { id: 2, name: "nut", quantity: 9, counted_by: "Ada" });
     await mcp.call("delete_item", { id: 2 });
     assert.equal(textOf(await execute(page, "get_item", { id: 2 })), "HTTP 404: there is no item with this id");
     assert.equal(await (await fetch(`${url}/health`)).text(), "ok");

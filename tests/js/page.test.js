@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { generateKeyPairSync, sign } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { createServer, request } from "node:http";
-import { json } from "node:stream/consumers";
+import { buffer, json } from "node:stream/consumers";
 import { after, before, test } from "node:test";
-import { execute, launch, openConsole, runtimeSize, toolNames } from "./support/browser.js";
+import { execute, launch, openConsole, runtimeOnTheWire, toolNames } from "./support/browser.js";
 import { openInFirefox } from "./support/firefox.js";
 import { call, jsonOf } from "./support/mcp.js";
 import { FRAMEWORKS, ROOT, during, fixture, getJson, listen, until } from "./support/servers.js";
@@ -36,11 +36,13 @@ for (const framework of FRAMEWORKS) {
   }
 }
 
-test("the runtime that a page loads is under 15 KB gzipped", async (t) => {
-  const { url } = await during(t, fixture("axum"));
-  const { atOnce, onDemand } = await runtimeSize(browser, `${url}/agent`);
-  assert.ok(atOnce > onDemand && atOnce < 15_000, `${atOnce} and ${onDemand} bytes`);
-});
+for (const framework of FRAMEWORKS) {
+  test(`${framework}: a page downloads under 20 KB of runtime, and then only gets 304s`, async (t) => {
+    const [first, second] = await runtimeOnTheWire(browser, (await during(t, fixture(framework))).url);
+    assert.ok(first.bytes > 5000 && first.bytes < 20_000, `${first.bytes} bytes`);
+    assert.deepEqual(second.statuses, first.statuses.map(() => 304));
+  });
+}
 
 /** Runs in Firefox, after the polyfill and before the page's own script. */
 function probe() {
@@ -64,7 +66,8 @@ test("in Firefox the polyfill works on our page, and a page without our header i
     const proxy = createServer(async (incoming, outgoing) => {
       if (incoming.url === "/seen") return seen.resolve(await json(incoming));
       if (incoming.url === "/added.js") return outgoing.setHeader("content-type", "text/javascript").end(scripts);
-      const answer = await fetch(app.url + incoming.url);
+      const posted = incoming.method === "POST" && { method: "POST", headers: { "content-type": "application/json" }, body: await buffer(incoming) };
+      const answer = await fetch(app.url + incoming.url, posted || {});
       const kept = ["content-type", "content-security-policy", ...(keepsHeader ? ["origin-agent-cluster"] : [])];
       outgoing.writeHead(answer.status, [...answer.headers].filter(([name]) => kept.includes(name) || name.startsWith("webmcp")).flat());
       return outgoing.end((await answer.text()).replace("<title>", '<script src="/added.js"></script><title>'));

@@ -4,7 +4,7 @@ import { connect as connectHttp2 } from "node:http2";
 import { json as readJson, text as readText } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
 import { MODERN, call, jsonOf, message, rpc, send } from "./support/mcp.js";
-import { FRAMEWORKS, fixture, until } from "./support/servers.js";
+import { FRAMEWORKS, fixture } from "./support/servers.js";
 
 const modern = { version: MODERN };
 const item = { name: "a", price: 1.5, quantity: 2, tags: [], note: null };
@@ -35,33 +35,17 @@ for (const framework of FRAMEWORKS) {
       assert.equal((await call(url, "guide", {}, modern)).result["_meta"]["io.modelcontextprotocol/serverInfo"].name, "webmcp");
     });
 
-    test("output schemas and structured content follow the revision", async () => {
-      for (const [version, hasObjects, hasArrays] of [[MODERN, true, true], ["2025-06-18", true, false], ["2025-03-26", false, false], [null, false, false]]) {
-        const { tools } = (await rpc(url, "tools/list", {}, { version })).result;
-        for (const [name, input, output, has, unpromised] of [["create_item", item, item, hasObjects], ["delete_many", { body: [1] }, [1], hasArrays, { result: [1] }]]) {
-          assert.equal("outputSchema" in tools.find((tool) => tool.name === name), has);
-          assert.deepEqual((await call(url, name, input, { version })).result.structuredContent, has ? output : unpromised);
-        }
-      }
-    });
-
     // Gemini CLI sends no version header, whatever it has agreed to.
-    test("before the modern revision, text that is JSON and no object has an object beside it", async () => {
-      for (const version of [null, "2025-03-26", "2025-06-18", "2025-11-25", MODERN]) {
-        const { result } = await call(url, "respond", { kind: "text" }, { version });
-        assert.deepEqual(result.structuredContent, version === MODERN ? undefined : { result: "1.10" });
+    test("output schemas and structured content follow the revision", async () => {
+      for (const [version, isOldest] of [[MODERN, false], ["2025-11-25", false], ["2025-06-18", false], ["2025-03-26", true], [null, true]]) {
+        const { tools } = (await rpc(url, "tools/list", {}, { version })).result;
+        const promising = tools.filter((tool) => tool.outputSchema).map(({ name }) => name);
+        assert.deepEqual([promising.includes("list_promised"), promising.includes("create_item")], [!isOldest, false]);
+        const structured = async (name, input) => (await call(url, name, input, { version })).result.structuredContent;
+        assert.deepEqual((await structured("list_promised")).result, [1, 2]);
+        assert.equal(await structured("create_item", item), undefined);
+        assert.deepEqual(await structured("respond", { kind: "text" }), isOldest ? { result: "1.10" } : undefined);
       }
-    });
-
-    test("named headers are in the structured content of every revision, and a lost link is warned of once", async () => {
-      for (const version of [null, "2025-06-18", MODERN]) {
-        assert.equal((await call(url, "list_paged", {}, { version })).result.structuredContent.headers["X-Total-Count"], "9");
-        await call(url, "lose_link", {}, { version });
-      }
-      await call(url, "lose_link", {}, modern);
-      await call(url, "respond", { kind: "panic" });
-      await until(() => server.output().includes("panicked"));
-      assert.deepEqual(server.output().match(/tool `\w+`(?=.*`show_headers = )/g), ["tool `lose_link`"]);
     });
 
     test("each fault has its status and code", async () => {
@@ -87,7 +71,7 @@ for (const framework of FRAMEWORKS) {
 
     test("a message may be written in any order and with any id", async () => {
       const { text } = await post('\n{"params":{"arguments":{"q":"a","q":"b"},"name":"s\\u0065arch"},"method":"tools/call","id":9007199254740993,"jsonrpc":"2.0"}');
-      assert.match(text, /"id":9007199254740993,.*"structuredContent":\{"q":"b"/);
+      assert.match(text, /"id":9007199254740993,.*\{\\"q\\":\\"b\\"/);
       assert.deepEqual((await post('{"jsonrpc":"2.0","id":"a\\"b","method":"ping"}')).id, 'a"b');
     });
 

@@ -1,8 +1,9 @@
-// The runtime in Chromium, against manifests that each test scripts.
+// The runtime in Chromium, against a server that each test scripts.
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { resolve } from "node:path";
+import { json } from "node:stream/consumers";
 import { after, before, test } from "node:test";
 import { execute, launch, toolNames } from "./support/browser.js";
 import { textOf } from "./support/mcp.js";
@@ -15,17 +16,26 @@ after(() => browser.close());
 const tool = (kind, name, more) => ({ kind, name, description: name, inputSchema: { type: "object" }, annotations: {}, ...more });
 const text = (name, staticText = name) => tool("static", name, { staticText });
 const client = (name) => tool("client", name, { action: name });
-const route = (name, path, more) => tool("request", name, { request: { method: "POST", path, pathParams: [], queryParams: [], bodyParams: [], ...more } });
-const manifest = (tools, more) => ({ version: 1, basePath: "", credentials: "omit", context: { slug: "demo" }, tools, ...more });
+const route = (name, path) => tool("request", name, { route: `POST ${path}` });
+const manifest = (tools, more) => ({ version: 2, basePath: "", credentials: "omit", context: { slug: "demo" }, tools, ...more });
+
+/** Answers as the server does. The tool `call_tool` relays, and `shaped` has options that shape its result. */
+function prepared(site, request, { tool: name, arguments: input }) {
+  site.prepared.push(request);
+  if (name === "call_tool") return { relay: { tool: input.name, input: {} } };
+  const [method, url] = site.manifest.tools.find((other) => other.name === name).route.split(" ");
+  return { request: { method, url, headers: [], resultOptions: "1", needsShaping: name === "shaped" } };
+}
 
 /** Opens a page whose `/manifest.json` is `site.manifest`: an object, a status, or a function of the response. */
 async function open(t, first, { within = browser, headers } = {}) {
-  const site = { manifest: first, requests: [], held: [] };
+  const site = { manifest: first, requests: [], prepared: [], held: [] };
   const server = createServer(async (request, response) => {
     if (request.url.endsWith(".js")) {
       return response.setHeader("content-type", "text/javascript").end(await readFile(resolve(ROOT, "runtime-js/src", `.${request.url}`)));
     }
     if (request.url.startsWith("/page")) return response.writeHead(200, { "content-type": "text/html", ...headers }).end('<link rel="icon" href="data:,">');
+    if (request.url === "/prepare.json") return response.end(JSON.stringify(prepared(site, request, await json(request))));
     site.requests.push(request);
     if (request.url === "/held") return site.held.push(response);
     if (request.url !== "/manifest.json") return response.end(request.url);
@@ -72,7 +82,7 @@ test("a client handler's answer becomes a result, whatever it is", async (t) => 
   }
 });
 
-test("requestHeaders go with the manifest and with calls, and only the manifest has cookies", async (t) => {
+test("requestHeaders go with the manifest and with calls, and only the provider gets cookies", async (t) => {
   const { page, site } = await open(t, manifest([route("send", "/sent")]));
   await page.evaluate(() => {
     document.cookie = "session=1";
@@ -80,27 +90,29 @@ test("requestHeaders go with the manifest and with calls, and only the manifest 
     return globalThis.registerWebMCP({ requestHeaders }).ready;
   });
   await execute(page, "send");
-  const seen = site.requests.map(({ headers }) => [headers["x-seen"], headers.cookie, headers["webmcp-tool"]]);
-  assert.deepEqual(seen, [["manifest,/manifest.json,,false", "session=1", undefined], ["tool,/sent,send,false", undefined, "send"]]);
+  const seen = [...site.requests, ...site.prepared].map(({ headers }) => [headers["x-seen"], headers.cookie, headers["webmcp-tool"]]);
+  assert.deepEqual(seen, [
+    ["manifest,/manifest.json,,false", "session=1", undefined],
+    ["tool,/sent,send,false", undefined, "send"],
+    ["manifest,/prepare.json,,false", "session=1", undefined],
+  ]);
 });
 
-test("the runtime makes the result itself for a server that makes none", async (t) => {
-  const { page, site, register } = await open(t, manifest([route("held", "/held", { showHeaders: ["X-Total"] })], { maxResultBytes: 5 }));
+test("a response that is not the server's result is shown in short, or withheld", async (t) => {
+  const { page, site, register } = await open(t, manifest([route("plain", "/held"), route("shaped", "/held")]));
   await register();
   const answers = [
-    [200, { "content-type": "text/plain; charset=latin1", "x-total": "9", link: "</2>; rel=next" }, "caf\xe9", "café\nX-Total: 9\nLink: </2>; rel=next"],
-    [200, {}, "", "HTTP 200, with an empty body."],
-    [200, { "content-type": "application/pdf" }, "%PDF", "HTTP 200: 4 bytes of application/pdf, which cannot be shown."],
-    [200, {}, "123456", "error: HTTP 200, but the response is over the limit of 5 bytes (`max_result_bytes`). The write succeeded."],
-    [302, { location: "/" }, "", "error: HTTP 3xx: the route answered with a redirect, which is not followed. The write may have been applied."],
-    [502, { "content-type": "text/html; charset=nonsense", "retry-after": "7" }, "Bad gateway", "error: HTTP 502: Bad gateway\nRetry-After: 7"],
+    ["plain", 200, "x".repeat(9000), /^x{4096} \[cut\]$/],
+    ["plain", 302, "", /^error: HTTP 3xx.*not followed.*may have been applied/],
+    ["plain", 502, "Bad gateway", /^error: HTTP 502: Bad gateway The outcome is unknown/],
+    ["shaped", 200, "secret", /^error: (?!.*secret).*withheld/],
   ];
-  for (const [status, headers, body, expected] of answers) {
-    const running = execute(page, "held");
+  for (const [name, status, body, expected] of answers) {
+    const running = execute(page, name);
     await until(() => site.held.length === 1);
-    site.held.pop().writeHead(status, headers).end(Buffer.from(body, "latin1"));
-    const { content, isError } = await running;
-    assert.equal((isError ? "error: " : "") + content.map((block) => block.text).join(""), expected);
+    site.held.pop().writeHead(status, { location: "/" }).end(body);
+    const result = await running;
+    assert.match((result.isError ? "error: " : "") + textOf(result), expected);
   }
 });
 
@@ -116,15 +128,6 @@ test("no request leaves the origin or the base path", async (t) => {
   assert.deepEqual(site.requests.map((request) => request.url), ["/manifest.json", "/base/x", "/manifest.json"]);
 });
 
-test("a value cannot hold the separator of its segment or of its list", async (t) => {
-  const request = { pathParams: ["name", "ext"], queryParams: ["ids"], listParams: { ids: "|" } };
-  const { page, register } = await open(t, manifest([route("get", "/{name}.{ext}", request)]));
-  await register();
-  assert.equal(textOf(await execute(page, "get", { name: "a", ext: "b", ids: [1, 2] })), "/a.b?ids=1%7C2");
-  assert.match(textOf(await execute(page, "get", { name: "a", ext: "tar.gz" })), /`ext` cannot contain `\.`/);
-  assert.match(textOf(await execute(page, "get", { name: "a", ext: "b", ids: ["1|2"] })), /`ids` cannot have an item/);
-});
-
 test("refresh changes only what differs, once the next manifest is there, and calls finish", async (t) => {
   const { page, site, register, refresh } = await open(t, manifest([text("kept", "old"), text("changed"), route("gone", "/held")]));
   await register();
@@ -134,6 +137,7 @@ test("refresh changes only what differs, once the next manifest is there, and ca
     document.modelContext.registerTool = (definition, options) => globalThis.registered.push(definition.name) && original(definition, options);
   });
   const running = execute(page, "gone");
+  await until(() => site.held.length === 1);
   const refreshing = refresh((response) => site.held.push(response));
   await until(() => site.held.length === 2);
   assert.deepEqual(await toolNames(page), ["changed", "gone", "kept"]);
@@ -172,16 +176,16 @@ test("a name that another script holds costs only that tool", async (t) => {
   }
 });
 
-test("a tool that needs what the runtime cannot do is left out", async (t) => {
-  const laterTools = [{ ...text("known"), needs: ["bodyEncoding"] }, { ...text("unknown"), needs: ["bodyEncoding", "telepathy"] }];
-  const { register } = await open(t, manifest([text("a")], { laterTools }));
-  assert.deepEqual((await register()).tools, ["a", "known"]);
+test("a manifest of another version is refused with what to update", async (t) => {
+  const { register, refresh } = await open(t, manifest([], { version: 1 }));
+  await assert.rejects(register(), /has version 1, but this runtime reads version 2; update the webmcp crates/);
+  await assert.rejects(refresh(manifest([], { version: 3 })), /update the package `webmcp-runtime`/);
 });
 
 test("being turned away withdraws the tools, and an outage keeps them", async (t) => {
   const { page, site, register, refresh } = await open(t, manifest([text("a")]));
   await register();
-  for (const outage of [503, (response) => response.destroy(), (response) => response.end("<html>"), { version: 2, tools: [] }]) {
+  for (const outage of [503, (response) => response.destroy(), (response) => response.end("<html>"), { version: 2 }]) {
     await assert.rejects(refresh(outage));
     assert.deepEqual(await toolNames(page), ["a"]);
   }

@@ -28,7 +28,7 @@ for (const framework of FRAMEWORKS) {
       const client = new Client({ name: "tests", version: "1" });
       await client.connect(new StdioClientTransport({ command, args: [framework, "stdio", "auth"], env: { TOKEN: "ada" }, stderr: "ignore" }));
       t.after(() => client.close());
-      assert.ok((await client.listTools()).tools.find(({ name }) => name === "create_item").outputSchema);
+      assert.ok((await client.listTools()).tools.find(({ name }) => name === "list_promised").outputSchema);
       assert.equal(textOf(await client.callTool({ name: "whoami" })), "ada");
       assert.equal(JSON.parse((await client.readResource({ uri: "app:///orgs/a/notes/1" })).contents[0].text).id, "1");
       const heard = [];

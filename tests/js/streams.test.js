@@ -77,7 +77,7 @@ for (const framework of FRAMEWORKS) {
     });
 
     test("a body's line breaks do not break its event", async () => {
-      const slow = await rpc(url, "tools/call", { name: "respond_in_stream", arguments: { kind: "late-pretty" } });
+      const slow = await rpc(url, "tools/call", { name: "respond_in_stream", arguments: { kind: "late-pretty" } }, { version: null });
       assert.deepEqual([typeOf(slow), textOf(slow.result), slow.result.structuredContent], [STREAM, "[\r\n  1\n]", { result: [1] }]);
     });
 

@@ -22,7 +22,7 @@ wrong = 0
 local only
 function setup(thread) only = thread end
 function response(status, _, body)
-  if status ~= 200 or not body:find('"name":"${SMALL.name}"', 1, true) then wrong = wrong + 1 end
+  if status ~= 200 or not body:find('${SMALL.name}', 1, true) then wrong = wrong + 1 end
 end
 function done(summary, latency)
   local errors = summary.errors.read + summary.errors.write + summary.errors.timeout + only:get("wrong")
@@ -108,5 +108,28 @@ export async function memory() {
     assert.equal(JSON.parse(result.content[0].text).next, "end");
     row(`a response with ${what}`, `${(growth / (await (await fetch(`${running.url}/records`)).text()).length).toFixed(2)}x the body`);
     await running.stop();
+  }
+}
+
+/** The time and the peak memory of a call whose response is awkward to shape, at one and at ten times its size. */
+export async function growth() {
+  row("\nAwkward responses", "size", "time", "memory");
+  for (const [kind, count] of [["fonts", 1500], ["lists", 15_000], ["table", 35_000], ["flat", 400_000], ["nested", 400_000]]) {
+    for (const scale of [1, 10]) {
+      const [program, ...args] = server("axum", `awkward-${kind}`, Number(count) * scale);
+      const running = await start(program, args);
+      const before = await peakOf(running);
+      const times = [];
+      for (let round = 0; round < ROUNDS; round += 1) {
+        const started = performance.now();
+        const { result } = await rpc(`${running.url}/mcp`, "tools/call", { name: "awkward" });
+        times.push(performance.now() - started);
+        assert.match(result.content.map(({ text }) => text).join(""), /line.*Left out/s);
+      }
+      const added = (await peakOf(running)) - before;
+      const { byteLength } = await (await fetch(`${running.url}/awkward`)).arrayBuffer();
+      row(kind, `${(byteLength / 1e6).toFixed(2)} MB`, `${median(times).toFixed(0)} ms`, `${(added / 1e6).toFixed(1)} MB`);
+      await running.stop();
+    }
   }
 }

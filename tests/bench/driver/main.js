@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { launch, runtimeSize } from "../../js/support/browser.js";
+import { launch, runtimeOnTheWire } from "../../js/support/browser.js";
 import { start } from "../../js/support/servers.js";
 import { rebuild } from "./build.js";
 import { openapi } from "./documents.js";
 import { instructions } from "./instructions.js";
-import { memory, stack, throughput } from "./load.js";
+import { growth, memory, stack, throughput } from "./load.js";
 import { search } from "./search.js";
 import { median, row, server } from "./workloads.js";
 
@@ -26,13 +26,13 @@ async function runtime() {
     times.push(time);
     await page.close();
   }
-  const { atOnce, onDemand } = await runtimeSize(browser, `${running.url}/agent`);
+  const [first, second] = await runtimeOnTheWire(browser, running.url);
   await Promise.all([running.stop(), browser.close()]);
-  row("\nBrowser runtime", "gzipped", "on demand", "100 tools");
-  row("", `${atOnce} bytes`, `${onDemand} bytes`, `${median(times).toFixed(1)} ms`);
+  row("\nBrowser runtime", "first load", "second load", "100 tools");
+  row("", `${first.bytes} bytes`, `${second.bytes} bytes`, `${median(times).toFixed(1)} ms`);
 }
 
-const parts = { instructions, throughput, stack, memory, openapi, search, rebuild, runtime };
+const parts = { instructions, throughput, stack, memory, growth, openapi, search, rebuild, runtime };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 for (const name of chosen) {
   assert.ok(Object.hasOwn(parts, name), `the parts are ${Object.keys(parts).join(", ")}`);

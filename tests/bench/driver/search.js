@@ -39,8 +39,7 @@ export async function search() {
   row("\nRecall at 5", "queries", "tool search", "plain BM25");
   for (const api of ["tmdb", "spotify"]) {
     const running = await serve(join(BENCH, `specs/${api}_oas.json`), 1, { SEARCH: "1" });
-    const { tools: first, laterTools = [] } = await getJson(`${running.url}/agent/manifest.json`);
-    const tools = [...first, ...laterTools].map(({ name, description, request }) => ({ name, description, route: `${request.method} ${request.path}` }));
+    const { tools } = await getJson(`${running.url}/agent/manifest.json`);
     const plain = plainBm25(tools.map(({ name, description, route }) => `${name} ${route} ${description}`));
     const queries = JSON.parse(readFileSync(join(BENCH, `datasets/${api}.json`), "utf8"));
     const sums = [0, 0];

@@ -35,7 +35,7 @@ export const plain = (item) => ({
 export const call = (item, version = MODERN) => ({
   path: "/mcp",
   ...message("tools/call", { name: "create_item", arguments: item }, { version }),
-  check: ({ result }) => assert.deepEqual([result.structuredContent, JSON.parse(result.content[0].text)], [item, item]),
+  check: ({ result }) => assert.deepEqual(JSON.parse(result.content[0].text), item),
 });
 
 /** @type {(tools: number) => Workload} */
@@ -52,7 +52,7 @@ export const list = (tools) => ({
 export const PROGRESS = {
   path: "/mcp",
   ...message("tools/call", { name: "pack_item", arguments: SMALL, _meta: { progressToken: 1 } }, { version: MODERN }),
-  check: (sent) => assert.deepEqual(sent.map(({ params, result }) => params?.progress ?? result.structuredContent), [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, SMALL]),
+  check: (sent) => assert.deepEqual(sent.map(({ params, result }) => params?.progress ?? JSON.parse(result.content[0].text)), [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, SMALL]),
 };
 
 /** The records of a page of 1 MB. */

@@ -1,8 +1,9 @@
 //! The servers that the benchmark compares, each on one thread and doing the same work.
 //!
 //! `webmcp-bench axum|actix bare|webmcp|filtered|stack|stack-once TOOLS`, `webmcp-bench axum rmcp|search TOOLS`,
-//! `webmcp-bench axum shaped RECORDS`, or `webmcp-bench openapi FILE WORKERS`
+//! `webmcp-bench axum shaped RECORDS`, `webmcp-bench axum awkward-KIND PIECES`, or `webmcp-bench openapi FILE WORKERS`
 
+mod awkward;
 mod documented;
 mod on_actix;
 mod on_axum;
@@ -50,6 +51,9 @@ fn main() -> io::Result<()> {
     let listener = TcpListener::bind("127.0.0.1:0")?;
     listener.set_nonblocking(true)?;
     println!("http://{}", listener.local_addr()?);
+    if let Some(kind) = mode.strip_prefix("awkward-") {
+        return awkward::serve(listener, kind, tools);
+    }
     match &**framework {
         "actix" => on_actix::serve(listener, mode.clone(), tools),
         "openapi" => documented::serve(listener, mode.clone(), tools),

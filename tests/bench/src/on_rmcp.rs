@@ -1,10 +1,10 @@
 //! The same tool in the official SDK, set up as cheaply as it allows: stateless, answering in
-//! plain JSON, and with one tool router that every request shares.
+//! plain JSON with text results as ours does, and with one tool router that every request shares.
 
 use std::sync::Arc;
 
 use rmcp::handler::server::router::tool::ToolRouter;
-use rmcp::handler::server::wrapper::{Json, Parameters};
+use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
@@ -20,19 +20,19 @@ pub(crate) struct Server(Arc<ToolRouter<Self>>);
 impl Server {
     /// Create an item.
     #[tool]
-    async fn create_item(Parameters(item): Parameters<Item>) -> Json<Item> {
-        Json(item)
+    async fn create_item(Parameters(item): Parameters<Item>) -> String {
+        rmcp::serde_json::to_string(&item).expect("an item is JSON")
     }
 
     /// Pack an item.
     #[tool]
-    async fn pack_item(context: RequestContext<RoleServer>, Parameters(item): Parameters<Item>) -> Json<Item> {
+    async fn pack_item(context: RequestContext<RoleServer>, Parameters(item): Parameters<Item>) -> String {
         let token = context.meta.get_progress_token().expect("the driver sends one");
         for done in 1..=STEPS {
             let report = ProgressNotificationParam::new(token.clone(), done.into()).with_total(STEPS.into());
             context.peer.notify_progress(report).await.expect("the driver reads to the end");
         }
-        Json(item)
+        rmcp::serde_json::to_string(&item).expect("an item is JSON")
     }
 
     /// Measure an item's name.

@@ -1,8 +1,8 @@
-import { accessSync, constants, readdirSync } from "node:fs";
+import { accessSync, constants} from "node:fs";
+import { createServer, request } from "node:http";
 import { delimiter, join } from "node:path";
-import { gzipSync } from "node:zlib";
 import { chromium } from "playwright-core";
-import { ROOT } from "./servers.js";
+import { listen } from "./servers.js";
 
 function findChromium() {
   const folders = process.env.PATH.split(delimiter);
@@ -47,16 +47,29 @@ export async function openConsole(browser, url, options) {
   return page;
 }
 
-/** The bytes of the runtime that is served below `pageUrl`, each file gzipped: those that an import loads, and the rest. */
-export async function runtimeSize(browser, pageUrl) {
-  const [page, loaded, size] = [await browser.newPage(), [], { atOnce: 0, onDemand: 0 }];
-  await page.goto(`${pageUrl}/runtime.js`);
-  page.on("request", (request) => loaded.push(request.url()));
-  await page.evaluate((url) => import(url).then(() => {}), `${pageUrl}/runtime.js`);
-  await page.close();
-  for (const name of readdirSync(join(ROOT, "runtime-js/src")).filter((one) => one.endsWith(".js"))) {
-    const url = `${pageUrl}/${name}`;
-    size[loaded.includes(url) ? "atOnce" : "onDemand"] += gzipSync(await (await fetch(url)).text()).length;
+/**
+ * Loads a page that imports the runtime from `app` twice, through a proxy. For each load it gives the statuses
+ * of the runtime's files, and the bytes that crossed the wire for them, headers included.
+ */
+export async function runtimeOnTheWire(browser, app) {
+  let load;
+  const proxy = createServer((incoming, outgoing) => {
+    if (incoming.url === "/") return outgoing.setHeader("content-type", "text/html").end('<link rel="icon" href="data:,">');
+    const forwarded = request(app + incoming.url, { headers: incoming.headers, agent: false }, (answer) => {
+      const { socket } = answer;
+      load.statuses.push(answer.statusCode);
+      answer.on("end", () => (load.bytes += socket.bytesRead)).pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+    });
+    return forwarded.end();
+  });
+  const [{ url, stop }, page, loads] = [await listen(proxy), await browser.newPage(), []];
+  for (const _ of ["first", "second"]) {
+    load = { statuses: [], bytes: 0 };
+    await page.goto(url);
+    await page.evaluate(() => import("/agent/runtime.js").then(() => {}));
+    loads.push(load);
   }
-  return size;
+  await page.close();
+  await stop();
+  return loads;
 }

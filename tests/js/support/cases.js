@@ -2,14 +2,13 @@
 //
 // A case is [what, tool, arguments, expectation]. An expectation has `json` or `text` for a success,
 // `error` (patterns that must all match) for a failure, `content` for the blocks themselves, or `inspect`. It can
-// also have `structured` or `envelope` for MCP's structured content, `headers` for the caller to send, and
+// also have `structured` for MCP's structured content, `headers` for the caller to send, and
 // `browser` or `mcp` to differ there.
-import { bodyCases } from "./bodies.js";
-import { fittingCases } from "./fitting.js";
 import { shapingCases } from "./shaping.js";
 
 const big = JSON.rawJSON("9007199254740993");
 const item = { name: "é \"x\"", price: 1.5, quantity: 2, tags: ["a"], note: null };
+const filter = { min: 1, tags: ["a&b=[0] é+%'"] };
 const tree = { name: "a", children: [{ name: "b", children: [] }] };
 const note = (id) => ["get_note", { org: "o", id }, { json: { org: "o", id } }];
 const respond = (kind, expectation) => ["respond", { kind }, expectation];
@@ -31,60 +30,31 @@ export const shapes = {
 };
 
 export const cases = [
-  // Arguments to request.
+  // What a browser could change on the way. `tests/it/requests` has all the cases about building a request.
   ["unknown and missing arguments", "get_note", { x: 1, y: 2 }, { error: ["Unknown arguments: `x`, `y`. Missing arguments: `org`, `id`. This tool takes: `org`, `id`."] }],
-  ["many long unknown arguments", "get_row", Object.fromEntries(Array.from({ length: 99 }, (_, index) => [`${index}${"x".repeat(999)}`, 1])), { error: [/^Unknown arguments: (`\w{64} \[cut\]`(, )?){20} and more\. Missing/] }],
   ["an argument to a static tool", "guide", { topic: "a" }, { error: ["Unknown arguments: `topic`. This tool takes: none."] }],
-  ["a header value that is too long", "comment", { agent_name: "x".repeat(8193), text: "" }, { error: ["`agent_name`", "over 8192 bytes"] }],
-  ["null for a required query value", "search", { q: null }, { error: ["Missing arguments: `q`"] }],
-  ["no arguments at all", "find_nothing", undefined, { text: "null", envelope: { result: null } }],
+  ["no arguments at all", "find_nothing", undefined, { text: "null" }],
   ["reserved characters in a path value", ...note("a/b?x#y")],
-  ["braces in a path value", ...note("{org}")],
-  ["a percent sign in a path value", ...note("50%")],
   ["an escape that is meant literally", ...note("%2F%2e%2e")],
-  ["Japanese in a path value", ...note("日本")],
   ["spaces, plus signs and backslashes in a path value", ...note(" a+b\\..\\c ")],
-  ["three dots as a path value", ...note("...")],
-  ...["", ".", ".."].map((id) => [`the path value "${id}"`, "get_note", { org: "o", id }, { error: ["`id` cannot be empty"] }]),
-  ...["a/../b", "a//b", "./a", "/a", "a/", ""].map((path) => [`the wildcard value "${path}"`, "get_file", { path }, { error: ["`path` cannot have a segment"] }]),
   ["half a surrogate pair", "search", { q: "\ud800" }, { error: ["`q` is not well-formed"] }],
   ["a path value that selects a sibling", "get_note", { org: "o", id: "export" }, { error: [elsewhere, "`id`"] }],
-  ["a wildcard value that selects a sibling", "get_file", { path: "private/key" }, { error: [elsewhere, "`path`"] }],
-  ["a path value that selects a sibling on DELETE", "delete_thing", { id: "purge" }, { error: [elsewhere] }],
-  ["a path value that selects a sibling on PUT", "put_thing", { id: "purge", body: { id: "b" } }, { error: [elsewhere] }],
-  ["GET on a shared template", "get_thing", { id: "a" }, { json: { id: "a" }, structured: true }],
-  ["PUT on a shared template, with a nested body", "put_thing", { id: "a", body: { id: "b" } }, { json: { id: "a", body: { id: "b" } } }],
-  ["DELETE on a shared template", "delete_thing", { id: "a" }, { text: "deleted a" }],
-  ["a wildcard keeps its slashes", "get_file", { path: "docs/a b.txt" }, { json: { path: "docs/a b.txt" } }],
-  ["an object as a path value", "get_note", { org: {}, id: "a" }, { error: ["`org` must be a string"] }],
-  ["an array as a query scalar", "search", { q: ["a"] }, { error: ["`q` must be a string"] }],
-  ["an object as a header value", "comment", { agent_name: {}, text: "" }, { error: ["`agent_name` must be a string"] }],
-  ["an absent query value", "search", { q: "a&b=c +%" }, { json: { q: "a&b=c +%", limit: null }, structured: true }],
-  ["a null query value", "search", { q: "", limit: null }, { json: { q: "", limit: null }, structured: true }],
-  ["a query array, and a renamed argument", "list_tagged", { tag: ["a,b", "c"], page_size: 5 }, { json: { tag: ["a,b", "c"], "page[size]": 5 } }],
-  ["objects in a query array", "list_tagged", { tag: [{}] }, { error: ["`tag` must hold only"] }],
-  ["a URL that is too long", "search", { q: "x".repeat(70_000) }, { error: ["`q`", "more than 65000 bytes"] }],
-  ["3.0 in a path", "get_row", { id: JSON.rawJSON("3.0") }, { text: '{"id":3}' }],
-  ["3.0 for an integer in a body", "create_item", { ...item, quantity: JSON.rawJSON("3.0") }, { json: { ...item, quantity: 3 }, structured: true }],
-  ["3.5 for an integer in a body", "create_item", { ...item, quantity: 3.5 }, { error: ["3.5", "expected u32"] }],
-  ["3.0 where any value may stand", "patch_task", { id: 1, extra: JSON.rawJSON("3.0") }, { mcp: { text: /"extra":3\.0\}/ }, browser: { text: /"extra":3\}/ } }],
-  ["3e0 in a query", "search", { q: "a", limit: JSON.rawJSON("3e0") }, { json: { q: "a", limit: 3 }, structured: true }],
   ["a 64-bit integer in a path", "get_row", { id: big }, { mcp: { text: '{"id":9007199254740993}' }, browser: { error: ["`id`", "2^53"] } }],
   ["a 64-bit integer as a string", "get_row", { id: "18446744073709551615" }, { text: '{"id":18446744073709551615}' }],
   ["a 64-bit integer in a query", "list_tagged", { page_size: big }, { mcp: { text: /9007199254740993/ }, browser: { error: ["`page_size`"] } }],
-  ["a 64-bit integer in a body", "delete_many", { body: [big] }, { mcp: { text: "[9007199254740993]", envelope: { result: [2 ** 53] } }, browser: { error: ["`body`", "2^53"] } }],
-  ["a large float in a body", "create_item", { ...item, price: 1e21 }, { json: { ...item, price: 1e21 }, structured: true }],
+  ["a 64-bit integer in a body", "delete_many", { body: [big] }, { mcp: { text: "[9007199254740993]" }, browser: { error: ["`body[0]`", "2^53"] } }],
+  ["a large float in a body", "create_item", { ...item, price: 1e21 }, { json: { ...item, price: 1e21 } }],
   ["a value that the route itself refuses", "get_row", { id: "x" }, { error: [/^HTTP 40[04]: .*pars/i] }],
-  ["null in a body", "patch_task", { id: 1, due: null, extra: null }, { json: { id: 1, body: { due: null, extra: null } } }],
-  ["no body field", "patch_task", { id: 1 }, { json: { id: 1, body: {} } }],
-  ["DELETE with a body", "delete_many", { body: [1, 2] }, { text: "[1,2]", envelope: { result: [1, 2] } }],
+  ["DELETE with a body", "delete_many", { body: [1, 2] }, { text: "[1,2]" }],
   ["a recursive body", "add_tree", { id: 1, ...tree }, { json: { id: 1, tree } }],
-  ["many shapes", "echo_shapes", { ...shapes, secret: "s" }, { json: { ...shapes, computed: 0 }, structured: true }],
+  ["many shapes", "echo_shapes", { ...shapes, secret: "s" }, { json: { ...shapes, computed: 0 }, structured: { ...shapes, computed: 0 } }],
   ["a field called __proto__", "echo_prototype", { ["__proto__"]: "p" }, { text: '{"__proto__":"p","valueOf":null}' }],
-  ["a form", "sign_guestbook", { text: "a&b=c +é\r\n\n" }, { json: { text: "a&b=c +é\r\n\n" }, structured: true }],
+  ["a form", "sign_guestbook", { text: "a&b=c +é\r\n\n" }, { json: { text: "a&b=c +é\r\n\n" } }],
   ["a typed header", "comment", { agent_name: "Ada L", text: "hi" }, { json: { agent: "Ada L", text: "hi" } }],
-  ["a missing typed header", "comment", { text: "hi" }, { error: ["Missing arguments: `agent_name`"] }],
-  ...["a\r\nX-Evil: 1", "日本", "é", " a", "a\0"].map((name) => [`the header value ${JSON.stringify(name)}`, "comment", { agent_name: name, text: "" }, { error: ["`agent_name` goes in a header"] }]),
+  ["a text body", "put_text", { id: "a", body: '\ufeff"é"\r\n' }, { json: { id: "a", text: '\ufeff"é"\r\n' } }],
+  ["a body that is not text", "upload", { caption: "é", file: { base64: "AP8NCg==" } }, { check: ({ caption, hex }) => [[caption, hex], ["é", "00ff0d0a"]] }],
+  ["a nested query", "filter_items", { filter }, { json: { filter } }],
+  ["a wrong type, named after a 4xx", "search", { q: "a", limit: "many" }, { error: [/\n`limit` takes an integer\.$/] }],
   ["a named header", ...inspected({ trace: "agent" }, {}, "x-trace", ["agent"])],
   ["a conditional header as an input", ...inspected({ if_match: '"1"' }, {}, "if-match", ['"1"'])],
   ["the caller's header beats the agent's", ...inspected({ trace: "agent" }, { "X-Trace": "caller" }, "x-trace", ["caller"])],
@@ -93,14 +63,11 @@ export const cases = [
   ["auth on a scope lets its caller in", "admin_stats", {}, { headers: { Authorization: "Bearer admin" }, json: { ok: true } }],
   ["auth on a scope keeps others out", "admin_stats", {}, { browser: { error: [/^HTTP 401$/] }, mcp: { status: 401 } }],
 
-  ...bodyCases,
   ...shapingCases,
-  ...fittingCases,
-  ["a misfit in a variant", "echo_shapes", { ...shapes, priority: "High", outline: { kind: "circle", radius: "x" } }, { error: ["`outline.radius` takes a number.", '`priority` takes one of "low", "high".'] }],
 
   // Response to result.
-  ["a typed result", "create_item", item, { json: item, structured: true }],
-  ["exact text", ...respond("text", { text: "1.10", envelope: { result: "1.10" } })],
+  ["a typed result", "create_item", item, { json: item }],
+  ["exact text", ...respond("text", { text: "1.10" })],
   ["exact JSON", ...respond("exact", { text: '{"id": 9007199254740993, "price": 1.10}' })],
   ["text with no media type", ...respond("untyped", { text: "é" })],
   ["a media type as people write it", ...respond("problem", { text: "{}" })],
@@ -108,13 +75,14 @@ export const cases = [
   ["an empty 200", ...respond("blank", { text: "HTTP 200, with an empty body." })],
   ...["latin", "wide", "mislabelled"].map((kind) => [`a charset: ${kind}`, ...respond(kind, { text: "café" })]),
   ["a charset in an error", ...respond("latin-error", { error: [/^HTTP 422: € café$/] })],
-  ["a content encoding", ...write("gzip", { mcp: { error: ["encoding `gzip`", "The write succeeded"] }, browser: { text: "packed" } })],
-  ["a content encoding in an error", ...respond("gzip-error", { mcp: { error: [/^HTTP 500.*encoding `gzip`/] }, browser: { error: [/^HTTP 500: packed$/] } })],
+  ["a content encoding", ...write("gzip", { text: "packed" })],
+  ["a content encoding that cannot be read", ...write("brotli", { error: ["encoding `br`", "The write succeeded"] })],
+  ["a content encoding in an error", ...respond("gzip-error", { error: [/^HTTP 500: packed$/] })],
   ["Location, and never Set-Cookie", ...write("created", blocks("{}", "\nLocation: /items/7"))],
-  ["a paging Link", ...respond("paged", { ...blocks("[]", `\nLink: ${link("/items?page=2")}`), envelope: { result: [], headers: { Link: link("/items?page=2") } } })],
-  ["headers that are named", "list_paged", {}, { ...blocks("[1,2]", `\nLink: ${paging.Link}\nX-Total-Count: 9`), envelope: { result: [1, 2], headers: paging } }],
+  ["a paging Link", ...respond("paged", blocks("[]", `\nLink: ${link("/items?page=2")}`))],
+  ["headers that are named", "list_paged", {}, blocks("[1,2]", `\nLink: ${paging.Link}\nX-Total-Count: 9`)],
   ["headers of the answer to HEAD", "count_paged", {}, blocks("HTTP 200, with an empty body.", `\nX-Total-Count: 9\nLink: ${paging.Link}`)],
-  ["another Link", ...respond("styled", { ...blocks("[]"), envelope: { result: [] } })],
+  ["another Link", ...respond("styled", blocks("[]"))],
   ["an image", ...respond("png", { mcp: { media: ["image", "image/png", 67] }, browser: { text: /67 bytes of image\/png/ } })],
   ["audio", ...respond("audio", { mcp: { media: ["audio", "audio/wav", 4] }, browser: { text: /4 bytes of audio\/wav/ } })],
   ["SVG", ...respond("svg", { text: "<svg/>" })],
@@ -132,13 +100,14 @@ export const cases = [
   ["an event stream", ...respond("events", { error: ["event stream"] })],
   ["a panic", ...respond("panic", { error: [/^HTTP 500: the server failed while it handled the request$/] })],
   ["a write that is cut off", ...write("cut", { error: ["The outcome is unknown"] })],
-  ["a success that breaks its schema", "break_promise", {}, { mcp: { error: ["The call itself succeeded"] }, browser: { text: "no JSON" } }],
+  ["a success that breaks its schema", "break_promise", {}, { error: ["where application/json is expected"] }],
+  ["a paging Link beside an output schema", "list_promised", {}, { ...blocks("[1,2]", `\nLink: ${paging.Link}`), structured: { result: [1, 2], headers: { Link: paging.Link } } }],
   ["a static tool", "guide", {}, { text: "Read, then write. Café." }],
 ];
 
 /** Cases for the `stack` profile, whose limits are small and whose middleware is everything. */
 export const stackCases = [
-  ["a call through the whole stack", "create_item", item, { json: item, structured: true }],
+  ["a call through the whole stack", "create_item", item, { json: item }],
   ["a sibling, behind path normalisation", "get_note", { org: "o", id: "export" }, { error: [elsewhere] }],
   ["an encoded slash, behind path normalisation", ...note("export/")],
   ["a request id", "inspect", {}, { check: (seen) => [seen.headers["x-request-id"].length, 1] }],

@@ -16,7 +16,7 @@ async def main(url: str, tool: str, arguments: str) -> None:
     async with Client(url, elicitation_callback=agree) as client:
         tools = [tool.name for tool in (await client.list_tools()).tools]
         result = await client.call_tool(tool, json.loads(arguments))
-        print(json.dumps({"version": client.protocol_version, "tools": tools, "result": result.structured_content}))
+        print(json.dumps({"version": client.protocol_version, "tools": tools, "result": json.loads(result.content[0].text)}))
 
 
 asyncio.run(main(*sys.argv[1:]))

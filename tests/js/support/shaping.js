@@ -1,4 +1,4 @@
-// Shaped results, bindings and tool search, as cases of the behaviour table.
+// Shaped results and tool search, as cases of the behaviour table.
 import assert from "node:assert/strict";
 
 const ids = (count) => Array.from({ length: count }, (_, id) => ({ id }));
@@ -9,13 +9,13 @@ const texts = ({ content }) => content.map(({ text }) => text);
 const withheld = { error: [/^(?!.*secret).*withheld/s] };
 const page = "# Log in\n\nCafé members only";
 
-/** Checks a body and its note, which must be wherever a host looks. */
+/** Checks a body and its note. */
 const noted = (budget, note, check) => ({
-  inspect(result, surface) {
+  inspect(result) {
     const [body, said] = texts(result);
     assert.ok(Buffer.byteLength(body + said) <= budget && !result.isError);
     assert.match(said, note);
-    assert.equal(result.structuredContent?.note, surface === "mcp" ? texts(result).slice(1).join("").trimStart() : undefined);
+    assert.equal(result.structuredContent, undefined);
     check(body, said);
   },
 });
@@ -39,7 +39,6 @@ export const shapingCases = [
   })),
   ["fields that are always and never shown", "save_records", { count: 1, select: ["items.owner", "items.archived"] }, {
     json: { items: [{ owner: { name: "owner 0" } }], next: "end" },
-    envelope: { result: { items: [{ owner: { name: "owner 0" } }], next: "end" } },
   }],
   ["a wrong field after a write", "save_records", { count: 1, select: ["items.owner.email"] }, noted(2048, /`items.owner` has: `name`\.\n.*do not repeat/, (body) => {
     assert.deepEqual(JSON.parse(body).items[0].owner, { name: "owner 0" });
@@ -50,8 +49,7 @@ export const shapingCases = [
   guarded("a hidden field that is selected", "user", { error: [/^(?!.*secret).*`user` has: `id`\.$/] }, { fields: ["user.hash"] }),
   guarded("a hidden field in a failure", "user-error", { error: [/^HTTP 409: {"error":"taken","by":{}}$/] }),
   guarded("an error page that mentions no hidden field", "page-error", { error: [/^HTTP 500: .*members/s] }),
-  ...["user-cut", "page", "png"].map((kind) => guarded(`the body ${kind}, where fields are hidden`, kind, withheld)),
-  guarded("a compressed body, where fields are hidden", "gzip", { error: ["content encoding"] }),
+  ...["user-cut", "page", "png", "gzip"].map((kind) => guarded(`the body ${kind}, where fields are hidden`, kind, withheld)),
   briefly("text over its budget", "lines", noted(1024, /the last 954 of the 1000 lines/, (body) => assert.equal(body, "0123456789\n".repeat(46)))),
   briefly("one endless string", "huge", noted(1024, /bytes.*over 4194304/, (body) => assert.match(JSON.parse(body), /^x+…$/))),
   briefly("a page as text", "page", { text: page }),
@@ -81,32 +79,6 @@ export const shapingCases = [
       { type: "resource_link", uri: "app:///b", name: "More" },
     ]),
   }],
-  ["a hidden argument", "write_tenant", { body: {}, debug: true }, { error: ["Unknown arguments: `debug`"] }],
-  ["a hidden argument as a member", "write_tenant", { body: {}, spread: { debug: true } }, { error: ["cannot have the key `debug`"] }],
-];
-
-const tenant = (what, input, expectation) => [what, "write_tenant", { body: {}, ...input }, expectation];
-const kept = (input, cause) => tenant(`the way round a binding ${JSON.stringify(input)}`, input, { error: [cause] });
-const query = "deep[tenant]=9007199254740993&tenant=9007199254740993&api_key=a%26b";
-
-/** Cases for the `auth` profile, whose provider binds a tenant that JavaScript would round. */
-export const bindingCases = [
-  tenant("a value in every place", { body: { other: 1, lines: [{ count: "2" }] } }, {
-    text: `${query}|{"other":1,"lines":[{"count":2,"tenant":9007199254740993}],"tenant":9007199254740993}`,
-  }),
-  tenant("a body as text", { body: "{}" }, { text: `${query}|{"tenant":9007199254740993}` }),
-  kept({ tenant: 1 }, "Unknown arguments: `tenant`. This tool takes: `deep`, `spread`, `body`."),
-  kept({ tenant_ne: 1 }, "Unknown arguments: `tenant_ne`"),
-  ...[{ tenant: 1 }, '{"t\\u0065nant":1}', { lines: [{ tenant: 1 }] }, { other: { tenant: null } }].map((body) => kept({ body }, "`body` cannot have the key `tenant`")),
-  ...[[1], "a", { lines: [[1]] }].map((body) => kept({ body }, "has another value where an object belongs")),
-  ...["tenant", "tenant[]", "api_key"].map((key) => kept({ spread: { [key]: 1 } }, `\`spread\` cannot have the key \`${key}\``)),
-  kept({ deep: { tenant: 1 } }, "`deep` cannot have the key `tenant`"),
-  ["a bound header", "comment", { text: "a" }, { json: { agent: "ada", text: "a" } }],
-  ["a bound header that the caller sends", "comment", { text: "a" }, {
-    headers: { "X-Agent-Name": "eve" },
-    mcp: { json: { agent: "ada", text: "a" } },
-    browser: { json: { agent: "eve", text: "a" } },
-  }],
 ];
 
 const found = (query_, check, more) => [`a search for ${query_}`, "search_tools", { query: query_, ...more }, { inspect: (result) => check(JSON.parse(texts(result)[0])) }];
@@ -124,7 +96,7 @@ export const searchCases = [
   read("a write through the reader", { name: "sign_guestbook", arguments: { text: "a" } }, { error: ["call it with `call_tool`"] }),
   read("the writer through the reader", { name: "call_tool", arguments: { name: "sign_guestbook" } }, { error: ["no tool `call_tool`"] }),
   read("arguments that are no object", { name: "get_note", arguments: [1] }, { error: ["must be an object"] }),
-  ["a write", "call_tool", { name: "sign_guestbook", arguments: { text: "a" } }, { json: { text: "a" }, structured: true }],
+  ["a write", "call_tool", { name: "sign_guestbook", arguments: { text: "a" } }, { json: { text: "a" } }],
   ["a pinned tool", "guide", {}, { text: /^Read, then/ }],
   ["a tool that the provider adds", "whoami", {}, { text: "ada" }],
 ];

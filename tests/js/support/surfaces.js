@@ -47,7 +47,7 @@ export async function verify(calling, surface, expected) {
   const result = await calling;
   if (expected.inspect) return expected.inspect(result, surface);
   assert.equal(result.isError ?? false, "error" in expected, JSON.stringify(result).slice(0, 400));
-  assert.deepEqual(result.structuredContent, surface === "mcp" ? (expected.structured ? expected.json : expected.envelope) : undefined);
+  assert.deepEqual(result.structuredContent, surface === "mcp" ? expected.structured : undefined);
   if (expected.content) return assert.deepEqual(result.content, expected.content);
   assert.equal(result.content.length, 1);
   const [{ type, mimeType, data }] = result.content;

@@ -1,4 +1,4 @@
-//! What needs neither a socket nor a browser, in one binary. `tests/js` has the rest.
+//! What needs neither a browser nor an MCP client, in one binary. `tests/js` has the rest.
 
 mod actix;
 mod actix_imports;
@@ -14,8 +14,10 @@ mod layers;
 mod lookups;
 mod openapi;
 mod properties;
+mod requests;
 mod results;
 mod roles;
+mod rounds;
 mod router;
 mod rules;
 mod schemas;
