@@ -9,7 +9,8 @@ import { FRAMEWORKS, ROOT } from "../js/support/servers.js";
 // A call is [tool, arguments, ...what the model must be shown].
 // `{ once }` stands for a text that must be there exactly once.
 const fixture = [
-  ["get_row", { id: "9007199254740993" }, { once: "9007199254740993" }],
+  ["respond", { kind: "exact" }, { once: "9007199254740993" }],
+  ["get_large_id", {}, { once: "9007199254740993" }],
   ["create_item", { name: "bolt", price: 1.5, quantity: 3, tags: [] }, { once: "bolt" }],
   ["list_promised", {}, "[1,2]", "/paged?after=2"],
   ["list_paged", {}, { once: "[1,2]" }, { once: "/paged?after=2" }, /X-Total-Count\W+9/],

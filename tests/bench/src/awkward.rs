@@ -14,7 +14,10 @@ fn response(kind: &str, count: usize) -> (&'static str, String) {
         "lists" => ("text/html", "<ul><li>line".repeat(count)),
         "table" => ("text/html", format!("<table>{}", "<tr><td>line</td><td>line</td>".repeat(count))),
         "flat" => ("application/json", format!(r#"{{"a":{}}}"#, items())),
-        _ => ("application/json", format!(r#"{{"first":"line",{}"a":{}{}"#, r#""a":{"#.repeat(39), items(), "}".repeat(40))),
+        _ => (
+            "application/json",
+            format!(r#"{{"first":"line",{}"a":{}{}"#, r#""a":{"#.repeat(39), items(), "}".repeat(40)),
+        ),
     }
 }
 
