@@ -37,7 +37,7 @@ macro_rules! files {
 files! {
     "text/javascript; charset=utf-8":
         "src/runtime.js", "src/call.js", "src/manifest.js", "src/registration.js", "src/request.js", "src/ask.js", "src/dialog.js",
-        "console/bench.js", "console/blocks.js", "console/call.js", "console/console.js", "console/dom.js",
+        "console/panel.js", "console/blocks.js", "console/call.js", "console/console.js", "console/dom.js",
         "console/entries.js", "console/field.js", "console/form.js", "console/headers.js", "console/json.js",
         "console/kinds.js", "console/mcp.js", "console/plain.js", "console/shell.js";
     "text/css; charset=utf-8": "console/console.css";

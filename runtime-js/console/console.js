@@ -7,7 +7,7 @@ import { byId, copyButton, element, messageOf } from "./dom.js";
 import { browserEntries, withMcpEntries } from "./entries.js";
 import { addHeaderRow, refusal, userHeaders } from "./headers.js";
 import { HOSTS } from "./shell.js";
-import { Bench, badge } from "./bench.js";
+import { Bench, badge } from "./panel.js";
 
 const filter = /** @type {HTMLInputElement} */ (byId("filter"));
 const host = /** @type {HTMLSelectElement} */ (byId("host"));

@@ -16,7 +16,7 @@ use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Misrouted, Response, Site, Template};
 
 use crate::confine::{Destination, Stage};
-use crate::fence::Fence;
+use crate::path_filter::Fence;
 use crate::response::Outgoing;
 use crate::route_map::RouteMap;
 

@@ -43,25 +43,25 @@ pub mod web;
 mod app;
 #[cfg(feature = "ask")]
 mod ask;
+mod blocks;
 mod confine;
 mod debug_tokens;
 mod exchange;
-mod fence;
 mod finished;
 mod header;
 mod input;
 mod lookups;
-mod mirror;
 mod mount;
+mod path_filter;
 mod progress;
 mod provider;
 mod record;
 mod require;
 mod response;
-mod rich;
 mod route_map;
 mod scopes;
 mod start;
+mod wrappers;
 
 #[cfg(feature = "openapi")]
 pub use webmcp_core::OpenApi;
@@ -101,16 +101,16 @@ pub use webmcp_core::foreign_input as tool_input;
 
 #[cfg(feature = "ask")]
 pub use self::ask::{Ask, Question};
+pub use self::blocks::{Blocks, Messages};
 pub use self::finished::Finished;
 pub use self::header::Header;
 pub use self::input::ToolInput;
 pub use self::lookups::Lookups;
-pub use self::mirror::App;
 pub use self::mount::WebMcp;
 pub use self::progress::Progress;
 pub use self::provider::{Manifest, Tools};
-pub use self::rich::{Blocks, Messages};
 pub use self::start::{Finishing, finish};
+pub use self::wrappers::App;
 
 /// What the macros need. Not a public API.
 #[doc(hidden)]

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use webmcp_core::adapter::{Middleware, Routes, Template};
 
-use crate::fence::overlap;
+use crate::path_filter::overlap;
 use crate::route_map::{Entry, RouteMap, ScopeId};
 
 /// A scope that was made with this crate's `web::scope`, so that we know what it has.

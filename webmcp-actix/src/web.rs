@@ -24,8 +24,8 @@
 pub use actix_web::web::*;
 use actix_web::{FromRequest, Handler, Responder};
 
-pub use crate::mirror::{Scope, ServiceConfig, scope};
 pub use crate::routing::{Resource, Route, delete, get, head, method, patch, post, put, trace};
+pub use crate::wrappers::{Scope, ServiceConfig, scope};
 
 /// Like [`actix_web::web::resource`].
 pub fn resource(path: impl actix_router::IntoPatterns) -> Resource {

@@ -39,7 +39,9 @@ pub mod routing;
 
 #[cfg(feature = "ask")]
 mod ask;
+mod blocks;
 mod confine;
+mod diagnostics;
 mod exchange;
 #[cfg(feature = "extra")]
 mod extra;
@@ -48,14 +50,12 @@ mod header;
 mod input;
 mod layers;
 mod lookups;
-mod mistakes;
 mod mount;
 mod progress;
 mod provider;
 mod record;
 mod require;
 mod response;
-mod rich;
 mod route_map;
 mod router;
 mod service;
@@ -97,18 +97,18 @@ pub use webmcp_core::foreign_input as tool_input;
 
 #[cfg(feature = "ask")]
 pub use self::ask::{Ask, Question};
+pub use self::blocks::{Blocks, Messages};
+#[doc(hidden)]
+pub use self::diagnostics::UseTheRouterOfWebmcpAxumInsteadOfAxums;
 pub use self::finished::Finished;
 #[doc(hidden)]
 pub use self::finished::give_layers_to_finish_with;
 pub use self::header::Header;
 pub use self::input::ToolInput;
 pub use self::lookups::Lookups;
-#[doc(hidden)]
-pub use self::mistakes::UseTheRouterOfWebmcpAxumInsteadOfAxums;
 pub use self::mount::WebMcp;
 pub use self::progress::Progress;
 pub use self::provider::{Manifest, Tools};
-pub use self::rich::{Blocks, Messages};
 pub use self::router::Router;
 pub use self::service::FinishedService;
 pub use self::start::{finish, finish_with};

@@ -5,9 +5,9 @@ pub(crate) mod manifest;
 mod call;
 mod page;
 mod prepare;
-mod provided;
+mod provider;
 
 pub(crate) use self::call::serve_call;
 pub(crate) use self::page::{Asset, Page};
 pub(crate) use self::prepare::serve_prepare;
-pub use self::provided::Manifest;
+pub use self::provider::Manifest;

@@ -8,7 +8,7 @@ use super::builder::{Declared, ToolBuilder};
 use super::layout::Layout;
 use super::results::{output_schema, shown_schema};
 use super::write_names::{ends_like_a_write, is_named_like_a_write};
-use super::{given, hidden_inputs};
+use super::{custom_schema, hidden_inputs};
 use crate::declare::Framework;
 use crate::declare::handler::Descriptor;
 use crate::error::{Problem, SetupError};
@@ -210,7 +210,7 @@ impl ToolBuilder {
 
     fn take_given_schema(&mut self, problems: &mut Vec<String>) -> Option<(Value, Vec<Field>)> {
         let mut schema = self.input_schema.take()?;
-        let properties = given::check(&mut schema).map_err(|problem| problems.push(problem)).ok()?;
+        let properties = custom_schema::check(&mut schema).map_err(|problem| problems.push(problem)).ok()?;
         Some((schema, properties))
     }
 

@@ -7,22 +7,22 @@ pub mod reads;
 
 pub(crate) mod handler;
 #[cfg(feature = "openapi")]
-pub(crate) mod memo;
-#[cfg(feature = "openapi")]
 pub(crate) mod openapi;
+#[cfg(feature = "openapi")]
+pub(crate) mod worker_cache;
 
-mod absent;
 mod assemble;
 mod builder;
 mod constructors;
-mod doubts;
+mod custom_schema;
+mod feature_stubs;
 mod file;
 mod framework;
-mod given;
 mod hidden_fields;
 mod hidden_inputs;
 mod inputs;
 mod layout;
+mod lints;
 mod naming;
 mod path;
 mod results;

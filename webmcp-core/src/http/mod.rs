@@ -11,7 +11,7 @@ pub(crate) mod link;
 pub(crate) mod media;
 pub(crate) mod method;
 pub(crate) mod path;
-#[cfg_attr(not(feature = "ask"), path = "no_seal.rs")]
+#[cfg_attr(not(feature = "ask"), path = "seal_stub.rs")]
 pub(crate) mod seal;
 pub(crate) mod template;
 pub(crate) mod uri;

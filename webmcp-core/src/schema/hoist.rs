@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Map, Value, json};
 
 use super::bundle::{DEFS, unique_name};
-use super::cut::size;
 use super::keywords::{Keywords, each_child, each_child_mut, is_annotation};
+use super::truncate::size;
 
 /// Hosts take inlined schemas best, so a type stays inlined unless it has this many bytes,
 const MIN_BYTES: usize = 400;

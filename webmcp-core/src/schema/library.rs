@@ -9,9 +9,9 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 
 use super::bundle::{DEFS, def_names, replace_reference, unique_name};
-use super::cut::size;
 use super::keywords::{each_child_mut, reference};
-use super::polish::polish;
+use super::normalize::polish;
+use super::truncate::size;
 use super::{Direction, Schema, SharedSchemas};
 
 /// The most structs and unions that one schema gets its own copies of.

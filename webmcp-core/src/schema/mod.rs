@@ -13,15 +13,15 @@ pub(crate) mod library;
 pub(crate) mod paths;
 pub(crate) mod shape;
 
-mod cut;
 mod hoist;
 mod inspect;
 mod merge;
+mod normalize;
 mod pattern;
-mod polish;
 mod portable;
 mod served;
 mod shared;
+mod truncate;
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
@@ -78,7 +78,7 @@ impl Schema {
     pub(crate) fn within(document: &Value, schema: &Value, direction: Direction) -> Result<Self, String> {
         let mut schema = bundle::bundle(document, schema)?;
         for part in std::iter::once(&mut schema.root).chain(schema.defs.values_mut()) {
-            polish::polish(part, direction);
+            normalize::polish(part, direction);
         }
         Ok(schema)
     }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::cut::{cut, size};
 use super::hoist::hoist;
 use super::keywords::has_property;
 use super::portable::make_portable;
 use super::shared::{Borrowed, Shared};
+use super::truncate::{cut, size};
 use crate::http::json::scan::members;
 use crate::http::json::{Json, to_raw};
 

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::bundle::def_names;
-use super::cut::outline;
 use super::keywords::property_names;
 use super::portable::make_portable;
 use super::shape::SharedShapes;
+use super::truncate::outline;
 use crate::http::json::Json;
 
 /// All that a document's tools need of its definitions while they are built.

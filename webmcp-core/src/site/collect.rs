@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::catalogue::{Catalogue, Listed};
-use super::choice::{choose, nested, parse_route};
+use super::route_choice::{choose, nested, parse_route};
 use super::routes::Routes;
 use super::settings::Settings;
 use crate::declare::handler::Descriptor;

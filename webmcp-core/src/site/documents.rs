@@ -3,12 +3,12 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::catalogue::Listed;
-use super::choice::parse_route;
 use super::collect::{Collector, Documented, Mounted};
+use super::route_choice::parse_route;
 use super::routes::Routes;
 use super::settings::Settings;
-use crate::declare::memo::{Memo, Remembered};
 use crate::declare::openapi::{Contents, Faults, Reading, Selected, Supplied};
+use crate::declare::worker_cache::{Memo, Remembered};
 use crate::error::Problem;
 use crate::tool::Tool;
 

@@ -1,26 +1,26 @@
 //! An app's settings, its start-up and its catalogue, and where each request goes.
 
+mod adapter_macros;
 mod catalogue;
-mod choice;
 mod collect;
 #[cfg(feature = "openapi")]
 mod documents;
 mod handler_types;
-mod review;
+mod route_choice;
 mod routes;
 mod settings;
 mod setup;
-mod shared;
+mod validate;
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
+pub use self::adapter_macros::NOT_ALLOWED;
 pub use self::catalogue::Catalogue;
 pub use self::routes::{Middleware, Routes};
 pub use self::settings::{OwnRoute, Settings};
 pub use self::setup::Setup;
-pub use self::shared::NOT_ALLOWED;
 use crate::browser::{Asset, Page, serve_call, serve_prepare};
 use crate::call::{Caller, Exchange, text_response};
 use crate::http::Message;

@@ -3,7 +3,7 @@
 use super::collect::{Collector, Mounted};
 use super::routes::Routes;
 use super::settings::Settings;
-use super::{Site, review};
+use super::{Site, validate};
 use crate::browser::Page;
 use crate::declare::handler::Descriptor;
 use crate::declare::{self, Framework};
@@ -83,11 +83,11 @@ impl Setup {
         let tools: Vec<_> = catalogue.tools().cloned().collect();
         let search = settings.indexer.map(|indexer| declare::search(indexer, &tools));
         catalogue.search.extend(search.iter().flat_map(Search::tools).cloned());
-        review::review(&mut catalogue, &settings, self.framework.name, &mut problems);
+        validate::review(&mut catalogue, &settings, self.framework.name, &mut problems);
         if !problems.is_empty() {
             return Err(SetupError::new(problems));
         }
-        review::log(&catalogue, self.framework.name);
+        validate::log(&catalogue, self.framework.name);
 
         let Settings { base_path, credentials, limits, mut asking, api_key_headers, .. } = settings;
         if tools.iter().filter_map(Tool::plan).any(Plan::asks) {

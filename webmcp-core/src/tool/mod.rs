@@ -2,6 +2,7 @@
 
 mod agent;
 mod bindings;
+mod config;
 mod hints;
 mod lookups;
 mod plan;
@@ -14,7 +15,6 @@ mod round;
 mod search;
 mod set;
 mod shaping;
-mod terms;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -24,6 +24,8 @@ use serde_json::value::RawValue;
 
 pub use self::agent::{AgentCall, Pass, Surface};
 pub(crate) use self::bindings::Bindings;
+pub use self::config::Credentials;
+pub(crate) use self::config::{AskTerms, Limits, Terms};
 pub(crate) use self::hints::Choices;
 pub use self::hints::Hints;
 pub use self::lookups::Found;
@@ -38,8 +40,6 @@ pub(crate) use self::search::{Indexer, Search};
 pub(crate) use self::set::AllTools;
 pub use self::set::ToolSet;
 pub(crate) use self::shaping::{HtmlReader, Rewriter, Shaping, StreamBounds, fold_name};
-pub use self::terms::Credentials;
-pub(crate) use self::terms::{AskTerms, Limits, Terms};
 use crate::http::json::to_raw;
 use crate::schema::Served;
 use crate::schema::keywords::{remove_properties, remove_properties_within};

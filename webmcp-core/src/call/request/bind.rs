@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::fit::{Fitter, accepts, required};
+use super::coerce::{Fitter, accepts, required};
 use super::value::Given;
 use crate::error::excerpt;
 use crate::http::json::Json;

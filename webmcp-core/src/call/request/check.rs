@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use super::fit::accepts;
+use super::coerce::accepts;
 use super::location::Location;
 use super::value::{Given, invalid};
 use crate::error::quoted;
@@ -169,7 +169,7 @@ impl<'a> Checker<'a> {
             return variants;
         }
         prefer(&mut variants, |object| {
-            super::fit::required(object, self.bound).all(|(wanted, _)| members().any(|(name, _)| name == *wanted))
+            super::coerce::required(object, self.bound).all(|(wanted, _)| members().any(|(name, _)| name == *wanted))
         });
         // serde reads one variant, so one must know every key. If none does, the error is about the nearest.
         let unknown_keys = |object: &ObjectShape| members().filter(|(name, _)| !self.knows(object, name)).count();

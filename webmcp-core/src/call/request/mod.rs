@@ -6,8 +6,8 @@
 mod bind;
 mod body;
 mod check;
+mod coerce;
 mod file;
-mod fit;
 mod location;
 mod multipart;
 mod nested;
@@ -19,7 +19,7 @@ use std::borrow::Cow;
 use self::bind::Binder;
 use self::body::Body;
 use self::check::Checker;
-use self::fit::Fitter;
+use self::coerce::Fitter;
 use self::value::{Given, invalid};
 use super::arguments::Arguments;
 use super::exchange::{Exchange, Misrouted};

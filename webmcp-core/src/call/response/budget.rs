@@ -2,7 +2,7 @@
 
 use crate::error::{excerpt, quoted};
 use crate::http::json::Json;
-use crate::http::json::cut::{Loss, cut};
+use crate::http::json::truncate::{Loss, cut};
 use crate::tool::{Place, Plan, Tool, ToolResult};
 
 /// The part of a budget that is kept for the note.

@@ -1,21 +1,21 @@
 //! Turns a route's response into a result, for both surfaces.
 
 mod binary;
+mod blocks;
 mod budget;
 mod events;
 mod failure;
 mod fields;
 mod hidden;
-mod rich;
 mod success;
 
 use bytes::Bytes;
 use mime::Mime;
 use serde::{Deserialize, Serialize};
 
+pub use self::blocks::Rich;
 pub(crate) use self::failure::MAX_ERROR_BYTES;
 pub(super) use self::fields::parse_selection;
-pub use self::rich::Rich;
 use super::exchange::{Exchange, Response};
 use crate::http::body::{End, gunzip, read_body};
 use crate::http::cache::Freshness;

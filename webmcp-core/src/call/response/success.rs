@@ -5,7 +5,7 @@ use mime::Mime;
 use serde::de::IgnoredAny;
 
 use super::binary::{binary_note, blob, embedded, is_shown_by_hosts, media_block};
-use super::{Extent, Reader, events, hidden, html_reader, rich};
+use super::{Extent, Reader, blocks, events, hidden, html_reader};
 use crate::call::exchange::{Exchange, Response};
 use crate::error::start_of;
 use crate::http::body::End;
@@ -82,7 +82,7 @@ impl Reader<'_> {
             };
             return Some((ToolResult::of_text(text), Extent::Nothing));
         }
-        let has_blocks = !is_resource && rich::is_rich(response, &body);
+        let has_blocks = !is_resource && blocks::is_rich(response, &body);
         if !has_blocks && media.map_or_else(|| str::from_utf8(&body).is_ok(), is_text) {
             return Some((ToolResult::of_text(self.text(body, media, extent)?), extent));
         }
@@ -90,7 +90,7 @@ impl Reader<'_> {
             return None;
         }
         let result = if has_blocks {
-            rich::read(&body).unwrap_or_else(|| ToolResult::of_text(format!("HTTP {status}, with no blocks.")))
+            blocks::read(&body).unwrap_or_else(|| ToolResult::of_text(format!("HTTP {status}, with no blocks.")))
         } else if is_resource {
             ToolResult::of_block(blob(&body))
         } else if let Some(media) = media.filter(|media| is_shown_by_hosts(media))

@@ -3,8 +3,8 @@
 use mime::Mime;
 use serde_json::{Value, json};
 
+use super::annotations::{annotate, share_example};
 use super::node::Node;
-use super::notes::{annotate, share_example};
 use super::operation::Operation;
 use super::schemas::Schemas;
 use super::style::style;

@@ -3,13 +3,13 @@
 //! `source` parses it, `node` finds things in it, and `reading` selects among its operations. `parameters`
 //! and `body` give their tools inputs, whose schemas come from `schemas`.
 
+mod annotations;
 mod body;
 mod node;
-mod notes;
 mod operation;
 mod parameters;
-mod reading;
 mod schemas;
+mod selection;
 mod source;
 mod style;
 mod tool;
@@ -21,7 +21,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub(crate) use self::parameters::Supplied;
-pub(crate) use self::reading::{Contents, Faults, Reading, Selected};
+pub(crate) use self::selection::{Contents, Faults, Reading, Selected};
 use self::source::{Format, Source};
 use crate::declare::ToolBuilder;
 use crate::http::path::tidy_path;

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::annotations::annotate;
 use super::body;
 use super::node::{Found, Node};
-use super::notes::annotate;
 use super::operation::Operation;
 use super::schemas::Schemas;
 use super::style::{is_json, style};

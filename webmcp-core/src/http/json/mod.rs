@@ -1,9 +1,9 @@
 //! JSON that stays text, so that no number is ever rounded. `serde_json` checks and writes it.
 
 pub(crate) mod close;
-pub(crate) mod cut;
 pub(crate) mod scan;
 pub(crate) mod select;
+pub(crate) mod truncate;
 
 use std::borrow::Cow;
 use std::fmt;

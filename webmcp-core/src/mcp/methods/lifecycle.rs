@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::about::{Icon, icons};
 use super::completion::completes;
+use super::metadata::{Icon, icons};
 use super::{Info, Server};
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Caching, Replier, Reply, server_meta};

@@ -5,9 +5,9 @@
 
 pub(super) mod tools;
 
-mod about;
 mod completion;
 mod lifecycle;
+mod metadata;
 mod prompts;
 mod resources;
 

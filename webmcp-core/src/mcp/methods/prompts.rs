@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::about::About;
+use super::metadata::About;
 use super::{Dispatched, Purpose, failure};
 use crate::call::{Prepared, prepare};
 use crate::error::excerpt;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::about::About;
+use super::metadata::About;
 use super::{Dispatched, Purpose, failure};
 use crate::call::{Arguments, Outcome, Prepared, prepare};
 use crate::error::{excerpt, start_of};

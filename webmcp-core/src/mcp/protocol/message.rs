@@ -4,7 +4,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::fault::{Code, Fault};
+use super::error::{Code, Fault};
 use crate::call::Arguments;
 use crate::error::start_of;
 use crate::http::json::{Object, Str};

@@ -3,8 +3,8 @@
 pub(super) mod message;
 pub(super) mod reply;
 
-mod fault;
+mod error;
 mod revision;
 
-pub(super) use self::fault::{Code, Fault};
+pub(super) use self::error::{Code, Fault};
 pub(super) use self::revision::Revision;

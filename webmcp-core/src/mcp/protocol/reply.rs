@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::fault::{Code, Fault};
+use super::error::{Code, Fault};
 use super::revision::Revision;
 use crate::http::cache::Freshness;
 use crate::http::json;

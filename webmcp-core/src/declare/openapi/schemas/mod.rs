@@ -1,7 +1,7 @@
 //! Reads the schemas of a document into a [`Library`], each once.
 
 mod discriminator;
-mod tidy;
+mod lenient;
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use self::discriminator::Lineage;
 pub(super) use self::discriminator::TAG_MARK;
-use self::tidy::{Flaw, tidy};
+use self::lenient::{Flaw, tidy};
 use super::node::{Found, flag, target};
 use crate::schema::bundle::{DEFS, def_names};
 use crate::schema::keywords::{Holds, Keywords, holds};

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::structure::output_schema;
 use crate::http::json::to_raw;
 use crate::mcp::methods::Server;
-use crate::mcp::methods::about::About;
+use crate::mcp::methods::metadata::About;
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Caching, Replier, Reply};
 use crate::mcp::protocol::{Fault, Revision};

@@ -12,7 +12,7 @@ use super::parameters::Supplied;
 use super::schemas::Schemas;
 use super::{OpenApi, body, parameters, tool};
 use crate::declare::ToolBuilder;
-use crate::declare::memo::{Memo, Remembered};
+use crate::declare::worker_cache::{Memo, Remembered};
 use crate::error::Problem;
 
 pub(crate) struct Reading<'a> {
