@@ -7,15 +7,15 @@ import { byId, copyButton, element, messageOf } from "./dom.js";
 import { browserEntries, withMcpEntries } from "./entries.js";
 import { addHeaderRow, refusal, userHeaders } from "./headers.js";
 import { HOSTS } from "./shell.js";
-import { Bench, badge } from "./panel.js";
+import { ToolPanel, badge } from "./panel.js";
 
 const filter = /** @type {HTMLInputElement} */ (byId("filter"));
 const host = /** @type {HTMLSelectElement} */ (byId("host"));
 const options = { manifestUrl: new URL(`../manifest.json${location.search}`, import.meta.url), requestHeaders: userHeaders };
 const registration = registerWebMCP(options);
 
-/** @type {Map<string, Bench>} */
-const benches = new Map();
+/** @type {Map<string, ToolPanel>} */
+const panels = new Map();
 /** @type {{entry: Entry, button: HTMLButtonElement, item: HTMLElement}[]} */
 let listed = [];
 let loading = new AbortController();
@@ -86,7 +86,7 @@ function showEntries(entries) {
   listed = entries.map((entry) => {
     const button = element("button", { type: "button", title: entry.title ?? "" }, element("span", {}, entry.name), badge(entry));
     button.addEventListener("click", () => reveal(entry.id));
-    benches.get(entry.id)?.update(entry);
+    panels.get(entry.id)?.update(entry);
     return { entry, button, item: element("li", {}, button) };
   });
   byId("tools").replaceChildren(...listed.map(({ item }) => item));
@@ -100,9 +100,9 @@ function showEntries(entries) {
 function select(id) {
   for (const { entry, button } of listed) {
     button.ariaCurrent = String(entry.id === id);
-    if (entry.id === id && !benches.has(id)) benches.set(id, new Bench(entry, () => reveal(id)));
+    if (entry.id === id && !panels.has(id)) panels.set(id, new ToolPanel(entry, () => reveal(id)));
   }
-  byId("tool").replaceChildren(benches.get(id)?.node ?? "");
+  byId("tool").replaceChildren(panels.get(id)?.node ?? "");
 }
 
 /** @param {string} id */

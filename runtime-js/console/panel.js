@@ -1,4 +1,4 @@
-// One entry: what it is, and a place to try it. A bench outlives a switch to another, and a reload of the list.
+// One entry: what it is, and a place to try it. A panel outlives a switch to another, and a reload of the list.
 /** @import { Entry } from "./entries.js" */
 import { makeCall } from "./call.js";
 import { button, element, folded, messageOf } from "./dom.js";
@@ -20,7 +20,7 @@ export function badge({ badge: text, annotations }) {
   return element("span", { className: `badge ${tone}` }, text);
 }
 
-export class Bench {
+export class ToolPanel {
   node = element("div", { className: "bench" });
   #entry;
   #form;
@@ -38,7 +38,7 @@ export class Bench {
 
   /**
    * @param {Entry} entry
-   * @param {() => void} reveal Brings this bench to the front.
+   * @param {() => void} reveal Brings this panel to the front.
    */
   constructor(entry, reveal) {
     this.#entry = entry;

@@ -16,7 +16,7 @@ use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Misrouted, Response, Site, Template};
 
 use crate::confine::{Destination, Stage};
-use crate::path_filter::Fence;
+use crate::path_filter::PathFilter;
 use crate::response::Outgoing;
 use crate::route_map::RouteMap;
 
@@ -32,7 +32,7 @@ impl<S: Service<Request, Response = ServiceResponse<B>, Error = Error> + 'static
     type Body = B;
 }
 
-pub(crate) struct Shared<S> {
+pub(crate) struct WorkerApp<S> {
     pub(crate) app: S,
     pub(crate) site: Site,
     pub(crate) map: RouteMap,
@@ -49,10 +49,10 @@ pub(crate) struct Target {
     /// The markers of the scopes of ours that hold its route.
     pub(crate) scopes: Rc<[String]>,
     /// Made for the first call, so that start-up does not compare every route with every other.
-    pub(crate) fence: OnceCell<Fence>,
+    pub(crate) filter: OnceCell<PathFilter>,
 }
 
-impl<S: InnerService> Shared<S> {
+impl<S: InnerService> WorkerApp<S> {
     pub(crate) async fn send(&self, request: Request) -> Outgoing {
         self.route(request).await.1
     }
@@ -71,9 +71,10 @@ impl<S: InnerService> Shared<S> {
 
     pub(crate) async fn send_confined(&self, request: Request, call: AgentCall) -> Result<Outgoing, Misrouted> {
         let Some(target) = self.targets.get(call.tool().name()) else { return Err(Misrouted) };
-        let Target { template, handler, resource, scopes, fence } = target;
-        let fence = fence.get_or_init(|| Fence::new(template, resource.as_deref(), handler.is_some(), &self.map));
-        if !fence.admits(request.uri(), template) {
+        let Target { template, handler, resource, scopes, filter } = target;
+        let filter =
+            filter.get_or_init(|| PathFilter::new(template, resource.as_deref(), handler.is_some(), &self.map));
+        if !filter.admits(request.uri(), template) {
             return Err(Misrouted);
         }
         let (stage, uri) = (Rc::new(Cell::new(Stage::Unrouted)), request.uri().clone());
@@ -84,8 +85,8 @@ impl<S: InnerService> Shared<S> {
         let is_own = match (stage.get(), routed) {
             (Stage::Refused, _) => return Err(Misrouted),
             (Stage::Arrived, _) | (Stage::Unrouted, None) => true,
-            (_, Some(routed)) if handler.is_none() && fence.reached_own_resource(&routed) => true,
-            (Stage::Unrouted, Some(routed)) => fence.ran_no_handler(&routed, uri.path()),
+            (_, Some(routed)) if handler.is_none() && filter.reached_own_resource(&routed) => true,
+            (Stage::Unrouted, Some(routed)) => filter.ran_no_handler(&routed, uri.path()),
             (Stage::Routed, _) => false,
         };
         if is_own || !is_success(&call, outgoing.status()) {

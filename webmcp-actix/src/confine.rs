@@ -3,7 +3,7 @@
 //! Actix has no hook between routing and the handler, so this takes several parts:
 //!
 //! - Start-up refuses routes that only a scope's guard tells apart (`scopes.rs`).
-//! - A `Fence` refuses a path that an earlier route could take (`path_filter.rs`).
+//! - A `PathFilter` refuses a path that an earlier route could take (`path_filter.rs`).
 //! - A service that refuses calls stands after each guarded route or scope of ours, and before default services.
 //! - A last guard on the tool's own route reports that the call arrived. So whatever the other parts cannot see
 //!   still ends as an error.

@@ -14,13 +14,13 @@ use futures_util::StreamExt;
 use webmcp_core::adapter::{Exchange, Message, Misrouted};
 use webmcp_core::{AgentCall, Pass, ToolSet};
 
-use crate::app::{InnerService, Shared};
+use crate::app::{InnerService, WorkerApp};
 use crate::response::{Outgoing, append, entries};
 
 /// A request of ours, with the app.
 pub(crate) struct Incoming<'a, S> {
     pub(crate) request: Request,
-    pub(crate) app: &'a Shared<S>,
+    pub(crate) app: &'a WorkerApp<S>,
 }
 
 impl<S: InnerService> Exchange for Incoming<'_, S> {

@@ -14,7 +14,7 @@ use serde_json::Value;
 use webmcp_core::adapter::{TOOL_HEADER, respond};
 use webmcp_core::{Caller, Catalogue, ToolResult};
 
-use crate::app::{InnerService, Shared, blank_request};
+use crate::app::{InnerService, WorkerApp, blank_request};
 use crate::exchange::{Incoming, target};
 
 /// An app that serves its tools, on one worker. [`Finishing::start`](crate::Finishing::start) makes one.
@@ -34,7 +34,7 @@ use crate::exchange::{Incoming, target};
 /// assert_eq!(app.call_tool("hello", serde_json::json!({}), &Caller::new()).await.text(), "Hello");
 /// # }
 /// ```
-pub struct Finished<S>(pub(crate) Rc<Shared<S>>);
+pub struct Finished<S>(pub(crate) Rc<WorkerApp<S>>);
 
 impl<S: InnerService> Finished<S> {
     /// What the app lets agents do.
@@ -110,7 +110,7 @@ impl<F: Future<Output = Result<ServiceResponse<B>, Error>>, B> Future for Respon
 }
 
 /// Answers one of the toolkit's own requests.
-async fn serve<S: InnerService>(app: Rc<Shared<S>>, request: Request) -> ServiceResponse {
+async fn serve<S: InnerService>(app: Rc<WorkerApp<S>>, request: Request) -> ServiceResponse {
     // A `ServiceResponse` must hold some request, and the server never looks at it.
     let any_request = app.map.request.clone();
     let (response, running_call) =

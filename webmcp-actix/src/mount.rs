@@ -6,7 +6,7 @@ use webmcp_core::adapter::Settings;
 use webmcp_core::{Credentials, ProtectedResource, ToolBuilder};
 
 use crate::provider::{Manifest, Tools};
-use crate::record::{self, What};
+use crate::record::{self, RecordKind};
 use crate::require::require;
 
 /// Where and how an app's tools are served.
@@ -116,7 +116,7 @@ impl HttpServiceFactory for WebMcp {
             }
             names.push((name, route.path));
         }
-        record::note(What::Mount { settings: Box::new(self.settings), names }, config);
+        record::note(RecordKind::Mount { settings: Box::new(self.settings), names }, config);
     }
 }
 

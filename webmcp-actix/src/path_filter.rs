@@ -8,7 +8,7 @@ use webmcp_core::adapter::Template;
 use crate::route_map::{Entry, RouteMap};
 
 /// The paths that can only lead to one tool's route.
-pub(crate) struct Fence {
+pub(crate) struct PathFilter {
     own: ResourceDef,
     /// The earlier routes and scopes that take some of the tool's paths.
     rivals: Vec<ResourceDef>,
@@ -16,7 +16,7 @@ pub(crate) struct Fence {
     others: Vec<ResourceDef>,
 }
 
-impl Fence {
+impl PathFilter {
     /// `resource` is the name of the tool's resource, if that is known. `reports_arrival` says whether the tool's
     /// route tells a call that it has arrived.
     pub(crate) fn new(template: &Template, resource: Option<&str>, reports_arrival: bool, map: &RouteMap) -> Self {

@@ -17,10 +17,10 @@ use crate::confine::{marker, refusing_resource};
 pub(crate) struct Record {
     /// The name of its marker, unless it is at the root.
     pub(crate) marker: Option<String>,
-    pub(crate) what: What,
+    pub(crate) what: RecordKind,
 }
 
-pub(crate) enum What {
+pub(crate) enum RecordKind {
     Route {
         handler: TypeId,
         descriptor: &'static Descriptor,
@@ -45,9 +45,9 @@ pub(crate) fn collect<T>(register: impl FnOnce() -> T) -> (T, Vec<Record>) {
     (register(), RECORDS.take().unwrap_or_default())
 }
 
-pub(crate) fn note(what: What, config: &mut AppService) {
+pub(crate) fn note(what: RecordKind, config: &mut AppService) {
     if RECORDS.with_borrow(Option::is_none) {
-        if matches!(what, What::Mount { .. }) {
+        if matches!(what, RecordKind::Mount { .. }) {
             eprintln!(
                 "webmcp: warning: `WebMcp` is registered, but serves nothing; return `webmcp_actix::finish(app)` instead of the app"
             );
@@ -113,7 +113,7 @@ pub(crate) fn note_route(
     }
     let path = if path.is_empty() || path.starts_with('/') { path.to_owned() } else { format!("/{path}") };
     note(
-        What::Route {
+        RecordKind::Route {
             handler,
             descriptor,
             method: method.to_owned(),

@@ -17,11 +17,11 @@ use webmcp_core::__private::{Descriptor, handler_of};
 use webmcp_core::SetupError;
 use webmcp_core::adapter::{Setup, Template};
 
-use crate::app::{InnerService, Shared, Target, blank_request};
+use crate::app::{InnerService, Target, WorkerApp, blank_request};
 use crate::confine::refusing_scope;
 use crate::finished::Finished;
 use crate::input::FRAMEWORK;
-use crate::record::{self, Record, What};
+use crate::record::{self, Record, RecordKind};
 use crate::route_map::RouteMap;
 use crate::scopes::{AppRoutes, OwnScope};
 
@@ -29,7 +29,7 @@ use crate::scopes::{AppRoutes, OwnScope};
 /// The app is Actix's own, or [ours](crate::App).
 ///
 /// This comes after every `wrap`, because an MCP call is to pass through them all. The tools are
-/// built and checked as each worker starts; any problems are printed, and the server stops.
+/// built and checked as each worker starts; any errors are printed, and the server stops.
 pub fn finish<T, B>(
     app: impl Into<App<T>>,
 ) -> Finishing<
@@ -149,7 +149,7 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
         let scope = marker.as_ref().map(|marker| map.scope_of(marker).ok_or_else(unreadable_routes)).transpose()?;
         let prefix = map.prefix(scope);
         match what {
-            What::Route { handler, descriptor, method, path, name, has_middleware } => {
+            RecordKind::Route { handler, descriptor, method, path, name, has_middleware } => {
                 let path = format!("{prefix}{path}");
                 setup.handler(descriptor, &method, &path);
                 routes.route_scopes.insert((method.clone(), path.clone()), scope);
@@ -158,10 +158,10 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
                 }
                 recorded.insert((descriptor.handler_name(), method, path), (Some(handler), name));
             }
-            What::Scope { has_middleware } => {
+            RecordKind::Scope { has_middleware } => {
                 routes.own_scopes.extend(scope.zip(marker.map(|marker| OwnScope { marker, has_middleware })));
             }
-            What::Mount { settings, names } => {
+            RecordKind::Mount { settings, names } => {
                 check_shadows(prefix, &names, &map, &mut setup);
                 setup.mount(prefix, *settings);
                 routes.list_scope = scope;
@@ -187,16 +187,16 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
         let found = handler_of(tool).and_then(|handler| recorded.get(&(handler, method.to_owned(), path.to_owned())));
         let (handler, resource) = found.cloned().unwrap_or_default();
         let scopes = routes.own_scopes_around(method, &template).into();
-        targets.insert(tool.name().to_owned(), Target { template, handler, resource, scopes, fence: OnceCell::new() });
+        targets.insert(tool.name().to_owned(), Target { template, handler, resource, scopes, filter: OnceCell::new() });
     }
     if !rivals.is_empty() {
         return Err(SetupError::of_tools(rivals));
     }
-    Ok(Finished(Rc::new(Shared { targets, app, site, map })))
+    Ok(Finished(Rc::new(WorkerApp { targets, app, site, map })))
 }
 
 fn check_shadows(prefix: &str, names: &[(String, String)], map: &RouteMap, setup: &mut Setup) {
-    // A prefix with parameters is a problem of its own.
+    // A prefix with parameters is an error of its own.
     for (name, path) in names.iter().filter(|_| !prefix.contains('{')) {
         let path = format!("{prefix}{path}");
         if map.request.resource_map().match_name(&path) != Some(name) {

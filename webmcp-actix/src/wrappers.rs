@@ -11,7 +11,7 @@ use actix_web::guard::Guard;
 use actix_web::{Error, web};
 
 use crate::confine::{marker, refusing_calls, refusing_scope};
-use crate::record::{self, Record, What};
+use crate::record::{self, Record, RecordKind};
 use crate::routing::Route;
 
 /// Like [`actix_web::App`], for the routes of [`web`](crate::web), which has an example. Each method
@@ -222,7 +222,10 @@ where
     fn register(self, config: &mut AppService) {
         let name = record::unique_name();
         self.native.service(marker(&name)).register(config);
-        record::push(Record { marker: Some(name.clone()), what: What::Scope { has_middleware: self.has_middleware } });
+        record::push(Record {
+            marker: Some(name.clone()),
+            what: RecordKind::Scope { has_middleware: self.has_middleware },
+        });
         if self.has_guard {
             refusing_scope(&self.path, move |call| call.scopes.contains(&name)).register(config);
         }

@@ -19,7 +19,7 @@ use webmcp_core::{Caller, Catalogue, ToolResult};
 
 use crate::confine::App;
 use crate::exchange::Incoming;
-use crate::service::{FinishedService, Shared};
+use crate::service::{FinishedService, SiteAndApp};
 
 /// An app that serves its tools. [`finish`](crate::finish) makes one; give it to [`axum::serve()`].
 ///
@@ -38,7 +38,7 @@ use crate::service::{FinishedService, Shared};
 /// The type parameter always has its default. It is there to put that advice into the compiler's messages.
 #[derive(Debug, Clone)]
 pub struct Finished<Advice = <() as Advise>::Advice> {
-    shared: Arc<Shared>,
+    shared: Arc<SiteAndApp>,
     advice: PhantomData<Advice>,
 }
 
@@ -59,7 +59,7 @@ pub struct give_layers_to_finish_with;
 
 impl Finished {
     pub(crate) fn new(site: Site, app: App) -> Self {
-        Self { shared: Arc::new(Shared { site, app }), advice: PhantomData }
+        Self { shared: Arc::new(SiteAndApp { site, app }), advice: PhantomData }
     }
 
     /// What the app lets agents do.

@@ -16,11 +16,11 @@ pub(crate) struct Record {
     pub(crate) path: String,
     /// The layers around it, innermost first.
     pub(crate) layers: Vec<AppliedLayer>,
-    pub(crate) what: What,
+    pub(crate) what: RecordKind,
 }
 
 #[derive(Debug, Clone)]
-pub(crate) enum What {
+pub(crate) enum RecordKind {
     Route {
         methods: Vec<&'static str>,
         descriptor: Option<&'static Descriptor>,
@@ -45,7 +45,7 @@ const METHODS: [(&str, MethodFilter); 9] = [
 ];
 
 impl Record {
-    pub(crate) fn new(what: What) -> Self {
+    pub(crate) fn new(what: RecordKind) -> Self {
         Self { path: String::new(), layers: Vec::new(), what }
     }
 
@@ -55,7 +55,7 @@ impl Record {
         let methods = methods.map(|(method, _)| method).collect();
         let (inner, layers) = unwrap_layered(handler());
         let descriptor = Descriptor::of(inner);
-        Self { layers, ..Self::new(What::Route { methods, descriptor }) }
+        Self { layers, ..Self::new(RecordKind::Route { methods, descriptor }) }
     }
 
     /// Joins paths as Axum does.
@@ -69,7 +69,7 @@ impl Record {
 
     /// Whether this matters to the tools.
     pub(crate) fn is_ours(&self) -> bool {
-        matches!(self.what, What::Route { descriptor: Some(_), .. } | What::Mount(_))
+        matches!(self.what, RecordKind::Route { descriptor: Some(_), .. } | RecordKind::Mount(_))
     }
 }
 

@@ -10,7 +10,7 @@ use webmcp_core::adapter::{Middleware, Routes, Template};
 
 use crate::confine::{App, Probe};
 use crate::layers::AppliedLayer;
-use crate::record::{Record, What};
+use crate::record::{Record, RecordKind};
 
 /// What the finished app can tell about its routes.
 pub(crate) struct RouteMap<'a> {
@@ -25,10 +25,10 @@ impl<'a> RouteMap<'a> {
         let mut map = Self { app, routes: HashMap::new(), foreign: Vec::new(), list_layers: &[] };
         for record in records {
             match record.what {
-                What::Route { .. } => map.routes.entry(&record.path).or_default().push(record),
-                What::Foreign => map.foreign.push(record),
-                What::Mount(_) => map.list_layers = &record.layers,
-                What::Problem(_) => {}
+                RecordKind::Route { .. } => map.routes.entry(&record.path).or_default().push(record),
+                RecordKind::Foreign => map.foreign.push(record),
+                RecordKind::Mount(_) => map.list_layers = &record.layers,
+                RecordKind::Problem(_) => {}
             }
         }
         map
@@ -55,7 +55,7 @@ impl Routes for RouteMap<'_> {
 
     fn middleware_beyond_list(&self, method: &str, path: &Template) -> Vec<Middleware> {
         let serves =
-            |record: &&&Record| matches!(&record.what, What::Route { methods, .. } if methods.contains(&method));
+            |record: &&&Record| matches!(&record.what, RecordKind::Route { methods, .. } if methods.contains(&method));
         let own = self.routes.get(path.source()).and_then(|records| records.iter().find(serves));
         let around = self.foreign.iter().filter(|record| path.source().starts_with(&record.path));
         let layers =

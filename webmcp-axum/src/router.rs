@@ -13,7 +13,7 @@ use tower_layer::Layer;
 use tower_service::Service;
 
 use crate::mount::WebMcp;
-use crate::record::{Record, What, add_layer};
+use crate::record::{Record, RecordKind, add_layer};
 use crate::routing::MethodRouter;
 
 /// [`axum::Router`], taking note of the routes that annotated handlers are on.
@@ -54,7 +54,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         let (routes, settings) = webmcp.into_routes();
         let native =
             routes.into_iter().fold(axum::Router::new(), |native, (path, provider)| native.route(&path, provider));
-        self.merge(Self { native, records: vec![Record::new(What::Mount(Box::new(settings)))] })
+        self.merge(Self { native, records: vec![Record::new(RecordKind::Mount(Box::new(settings)))] })
     }
 
     /// Adds a route.
@@ -212,14 +212,13 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
     }
 
     fn is_mounted(&self) -> bool {
-        self.records.iter().any(|record| matches!(record.what, What::Mount(_)))
+        self.records.iter().any(|record| matches!(record.what, RecordKind::Mount(_)))
     }
 
     fn report_hidden_tools(&mut self, service: &dyn Any, used: &str, instead: &str) {
         if service.downcast_ref::<Router>().is_some_and(|router| router.records.iter().any(Record::is_ours)) {
-            let problem =
-                format!("a router with tools is added with `{used}`, which hides its routes; use `{instead}`");
-            self.records.push(Record::new(What::Problem(problem)));
+            let error = format!("a router with tools is added with `{used}`, which hides its routes; use `{instead}`");
+            self.records.push(Record::new(RecordKind::Problem(error)));
         }
     }
 }
@@ -227,7 +226,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
 /// Annotated handlers in a router that was built without us need [`WebMcp::discover`].
 impl<S> From<axum::Router<S>> for Router<S> {
     fn from(native: axum::Router<S>) -> Self {
-        Self { native, records: vec![Record::new(What::Foreign)] }
+        Self { native, records: vec![Record::new(RecordKind::Foreign)] }
     }
 }
 

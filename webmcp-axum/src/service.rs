@@ -32,48 +32,48 @@ use crate::response::Outgoing;
 #[derive(Debug, Clone)]
 pub struct FinishedService {
     plain: axum::Router,
-    shared: Arc<Shared>,
+    shared: Arc<SiteAndApp>,
 }
 
 impl FinishedService {
-    pub(crate) fn new(shared: Arc<Shared>) -> Self {
+    pub(crate) fn new(shared: Arc<SiteAndApp>) -> Self {
         Self { plain: shared.app.plain.clone(), shared }
     }
 }
 
 #[derive(Debug)]
-pub(crate) struct Shared {
+pub(crate) struct SiteAndApp {
     pub(crate) site: Site,
     pub(crate) app: App,
 }
 
-impl Shared {
+impl SiteAndApp {
     pub(crate) fn incoming(&self, request: Request) -> Incoming<'_> {
         let (head, body) = request.into_parts();
         Incoming { head, body, app: &self.app }
     }
 }
 
-type Outcome = Result<Response, Infallible>;
+type ServiceResult = Result<Response, Infallible>;
 
 pin_project_lite::pin_project! {
     /// The future of [`FinishedService`]. Only our own requests are boxed.
     pub struct ResponseFuture {
         #[pin]
-        inner: Either<RouteFuture<Infallible>, Pin<Box<dyn Future<Output = Outcome> + Send>>>,
+        inner: Either<RouteFuture<Infallible>, Pin<Box<dyn Future<Output = ServiceResult> + Send>>>,
     }
 }
 
 impl Future for ResponseFuture {
-    type Output = Outcome;
+    type Output = ServiceResult;
 
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Outcome> {
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<ServiceResult> {
         self.project().inner.poll(cx)
     }
 }
 
 /// Answers one of the toolkit's own requests.
-async fn serve(shared: Arc<Shared>, request: Request) -> Outcome {
+async fn serve(shared: Arc<SiteAndApp>, request: Request) -> ServiceResult {
     let is_head = request.method() == Method::HEAD;
     let (Outgoing(mut response), running_call) =
         respond(|responder| async move { shared.site.serve(shared.incoming(request), responder).await }).await;

@@ -12,7 +12,7 @@ use webmcp_core::adapter::{Setup, Site};
 use crate::confine::App;
 use crate::finished::Finished;
 use crate::input::FRAMEWORK;
-use crate::record::What;
+use crate::record::RecordKind;
 use crate::route_map::RouteMap;
 use crate::router::Router;
 
@@ -55,20 +55,24 @@ fn start(app: Router) -> Result<(Site, App), SetupError> {
     let mut setup = Setup::new(FRAMEWORK);
     for record in &app.records {
         match &record.what {
-            What::Route { methods, descriptor: Some(descriptor) } => {
+            RecordKind::Route { methods, descriptor: Some(descriptor) } => {
                 methods.iter().for_each(|method| setup.handler(descriptor, method, &record.path));
             }
-            What::Mount(settings) => {
+            RecordKind::Mount(settings) => {
                 for own in settings.routes() {
                     let path = format!("{}{}", record.path.trim_end_matches('/'), own.path);
-                    if app.records.iter().any(|other| matches!(other.what, What::Route { .. }) && other.path == path) {
+                    if app
+                        .records
+                        .iter()
+                        .any(|other| matches!(other.what, RecordKind::Route { .. }) && other.path == path)
+                    {
                         setup.path_is_taken(&path);
                     }
                 }
                 setup.mount(&record.path, (**settings).clone());
             }
-            What::Problem(problem) => setup.problem(problem),
-            What::Route { .. } | What::Foreign => {}
+            RecordKind::Problem(error) => setup.problem(error),
+            RecordKind::Route { .. } | RecordKind::Foreign => {}
         }
     }
     // This turns each handler into a service now, rather than for every request.

@@ -14,12 +14,12 @@ use std::sync::{Mutex, PoisonError};
 /// ```
 #[derive(Clone)]
 pub struct SetupError {
-    problems: Vec<Problem>,
+    errors: Vec<Problem>,
 }
 
 impl SetupError {
-    pub(crate) fn new(problems: Vec<Problem>) -> Self {
-        Self { problems }
+    pub(crate) fn new(errors: Vec<Problem>) -> Self {
+        Self { errors }
     }
 
     #[doc(hidden)]
@@ -33,16 +33,16 @@ impl SetupError {
         Self::new(errors.into_iter().map(|(tool, message)| Problem::of_tool(tool, message)).collect())
     }
 
-    /// The problems, of which there is at least one.
+    /// The errors, of which there is at least one.
     pub fn problems(&self) -> &[Problem] {
-        &self.problems
+        &self.errors
     }
 }
 
 impl fmt::Display for SetupError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("webmcp cannot serve these tools:")?;
-        self.problems.iter().try_for_each(|problem| write!(f, "\n  - {problem}"))
+        self.errors.iter().try_for_each(|error| write!(f, "\n  - {error}"))
     }
 }
 
@@ -60,16 +60,16 @@ impl From<SetupError> for std::io::Error {
     }
 }
 
-/// One fault or doubt about an app's tools: its cause and its fix.
+/// One error or doubt about an app's tools: its cause and its fix.
 ///
 /// ```
 /// use webmcp_axum::{Router, Tool, WebMcp};
 ///
 /// let webmcp = WebMcp::new().mcp("/mcp").tool(Tool::request("lost", "GET /nowhere"));
 /// let error = webmcp_axum::finish(Router::new().webmcp(webmcp)).unwrap_err();
-/// let problem = &error.problems()[0];
-/// assert_eq!(problem.tool(), Some("lost"));
-/// assert!(problem.message().starts_with("the app has no route `GET /nowhere`"));
+/// let error = &error.problems()[0];
+/// assert_eq!(error.tool(), Some("lost"));
+/// assert!(error.message().starts_with("the app has no route `GET /nowhere`"));
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct Problem {

@@ -41,12 +41,12 @@ pub mod __private {
     pub use serde_json::Value;
 
     #[cfg(feature = "ask")]
-    pub use crate::call::ask::{Asker, Unanswered};
-    pub use crate::call::{Rich, is_success};
+    pub use crate::call::ask::{Asker, OpenQuestion};
+    pub use crate::call::{BlockList, is_success};
     pub use crate::declare::handler::*;
     pub use crate::declare::reads::hidden::HasSchema;
     pub use crate::http::header::{is_header_name, is_showable, is_supplied, read_header};
     pub use crate::register_handler;
     pub use crate::site::NOT_ALLOWED;
-    pub use crate::tool::{Found, Reporter, is_tool_name};
+    pub use crate::tool::{LookupCache, ProgressReporter, is_tool_name};
 }

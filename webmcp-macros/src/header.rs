@@ -32,6 +32,6 @@ pub(crate) fn derive(krate: &Ident, item: TokenStream) -> Result<TokenStream> {
             }
         }
 
-        impl ::#krate::__private::headers::Supplied<{ ::#krate::__private::is_supplied(#header) }> for #name {}
+        impl ::#krate::__private::headers::TransportHeader<{ ::#krate::__private::is_supplied(#header) }> for #name {}
     })
 }

@@ -31,7 +31,7 @@ fn a_mistake_in_a_role_or_a_question_stops_the_start() {
         (note().prompt(true).complete("name", "GET /notes/{id}"), "`name`, which is no argument"),
         (note().prompt(true).complete("id", "GET /ids"), "no route `GET /ids`"),
         (note().view("ui://missing"), "is no `ui://` resource"),
-        (note().icon("/icon.png"), "an icon is"),
+        (note().icon("/icon.png"), "an icon must be"),
         (note().confirm("Show {name}?"), "`{name}`, which is no argument"),
         (Tool::text("note", "").confirm(""), "none to confirm"),
     ];

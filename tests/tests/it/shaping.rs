@@ -44,7 +44,7 @@ fn a_mistake_in_these_options_stops_the_start() {
         (|tool| tool.never_fields(["items[].hash"]), "is not a path"),
         (|tool| tool.never_fields(["hash"]).embed_file(true), "shows only JSON"),
         (|tool| tool.budget(16), "in bytes"),
-        (|tool| tool.expect("json"), "not a media type"),
+        (|tool| tool.expect("json"), "invalid media type \"json\""),
         (|tool| tool.hide(["org"]), "which the handler needs"),
         (|tool| tool.hide(["pages"]), "which is no argument"),
     ];

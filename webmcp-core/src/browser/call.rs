@@ -66,7 +66,7 @@ pub(crate) async fn serve_call<E: Exchange>(
     if matches!(outcome, Outcome::Misrouted | Outcome::InvalidState(_))
         && let Some(mut refusal) = provider.refusal().await
     {
-        outcome = Outcome::Result(refusal_result::<E>(&mut refusal, &tools.terms().limits).await);
+        outcome = Outcome::Result(refusal_result::<E>(&mut refusal, &tools.config().limits).await);
         response = Some(refusal);
     }
     let json = match outcome {
@@ -104,7 +104,7 @@ async fn run_call<E: Exchange>(
 
     if tool.plan().is_some_and(|plan| plan.takes_answers) {
         // The answers hold for this very request, and for this caller.
-        let limits = &tools.terms().limits;
+        let limits = &tools.config().limits;
         let (body, end) = read_body(&mut exchange, limits.request_bytes, limits.request_timeout, E::sleep).await;
         if end != End::Complete {
             return invalid("the request's body could not be read within `max_request_bytes` and `request_timeout`");

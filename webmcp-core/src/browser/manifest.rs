@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::tool::{Bindings, Credentials, Hints, Kind, Terms, Tool, ToolSet};
+use crate::tool::{Bindings, Config, Credentials, Hints, Tool, ToolKind, ToolSet};
 
 /// A runtime refuses a manifest of any other version than its own.
 const VERSION: u8 = 2;
@@ -39,7 +39,7 @@ struct SearchSection<'a> {
 
 impl<'a> Document<'a> {
     pub(super) fn new(tools: &'a ToolSet, context: &'a Value) -> Self {
-        let Terms { name, base_path, manifest_path, mcp_path, credentials, .. } = tools.terms();
+        let Config { name, base_path, manifest_path, mcp_path, credentials, .. } = tools.config();
         let describe = |tool| ManifestTool::new(tool, &tools.bound);
         let search = tools.search().map(|search| SearchSection {
             listed: tools.listed().map(Tool::name).collect(),
@@ -91,9 +91,9 @@ impl<'a> ManifestTool<'a> {
             input_schema: tool.input_schema(bound),
             annotations: tool.hints(),
             detail: match &tool.0.kind {
-                Kind::Request(plan) => Detail::Route(format!("{} {}", plan.method, plan.template)),
-                Kind::Static { text, .. } => Detail::StaticText(text),
-                Kind::Client { action } => Detail::Action(action),
+                ToolKind::Request(plan) => Detail::Route(format!("{} {}", plan.method, plan.template)),
+                ToolKind::Static { text, .. } => Detail::StaticText(text),
+                ToolKind::Client { action } => Detail::Action(action),
             },
         }
     }

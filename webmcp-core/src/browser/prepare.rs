@@ -75,7 +75,7 @@ enum PageBody {
 
 /// `manifest_path` is where the provider is asked, with the query, cookies and headers of this request.
 pub(crate) async fn serve_prepare<E: Exchange>(mut exchange: E, manifest_path: &str, tools: ToolSet) -> E::Response {
-    let limits = tools.terms().limits;
+    let limits = tools.config().limits;
     // The original goes to the provider, because only it has what the framework knows about the connection.
     let mut posted = exchange.split_off_body();
     let page_query = split_query(posted.target()).1.to_owned();
@@ -144,7 +144,7 @@ fn page_request<'a>(call: Call<'a>, tools: &ToolSet, page_query: String) -> Opti
     let (plan, request) = (call.tool.plan()?, call.request?);
     let mut headers = request.headers;
     // A handler that asks gets a key with each round of answers instead.
-    if let Some(key) = &tools.terms().asking.key
+    if let Some(key) = &tools.config().asking.key
         && call.confirmation.is_some()
         && !plan.takes_answers
         && headers.iter().all(|(name, _)| name != IDEMPOTENCY_KEY)
@@ -166,7 +166,7 @@ fn page_request<'a>(call: Call<'a>, tools: &ToolSet, page_query: String) -> Opti
         body,
         confirm: call.confirmation,
         result_options: encode_header(&options),
-        needs_shaping: plan.shaping.is_strict(),
+        needs_shaping: plan.shaping.needs_shaping(),
         if_misrouted: misrouted_result(call.tool).text().to_owned(),
     })
 }

@@ -105,15 +105,15 @@ impl<'a> Arguments<'a> {
         if unknown.is_empty() && missing.is_empty() {
             return Ok(());
         }
-        let mut faults = String::new();
+        let mut errors = String::new();
         if !unknown.is_empty() {
             let more = if unknown.len() > MAX_NAMED { " and more" } else { "" };
-            faults +=
+            errors +=
                 &format!("Unknown arguments: {}{more}. ", quoted(unknown.into_iter().take(MAX_NAMED).map(excerpt)));
         }
         if !missing.is_empty() {
-            faults += &format!("Missing arguments: {}. ", quoted(missing));
+            errors += &format!("Missing arguments: {}. ", quoted(missing));
         }
-        Err(format!("{faults}This tool takes: {}.", quoted(known)))
+        Err(format!("{errors}This tool takes: {}.", quoted(known)))
     }
 }

@@ -20,7 +20,7 @@ pub struct Asker(Option<Arc<Round>>);
 
 /// Why a handler returns early. The question itself stays in the round, so this may be turned into any failure.
 #[derive(Debug)]
-pub struct Unanswered {
+pub struct OpenQuestion {
     status: u16,
     text: String,
 }
@@ -31,8 +31,8 @@ impl Asker {
         Self(call.and_then(|call| call.round.clone()))
     }
 
-    pub fn form<T: DeserializeOwned + JsonSchema>(&self, key: &str, message: &str) -> Result<Option<T>, Unanswered> {
-        let schema = Schema::of::<T>(Direction::Input).and_then(form_schema).map_err(|cause| Unanswered {
+    pub fn form<T: DeserializeOwned + JsonSchema>(&self, key: &str, message: &str) -> Result<Option<T>, OpenQuestion> {
+        let schema = Schema::of::<T>(Direction::Input).and_then(form_schema).map_err(|cause| OpenQuestion {
             status: 500,
             text: format!("`{}` cannot be a form: {cause}", short_type(std::any::type_name::<T>())),
         })?;
@@ -44,11 +44,11 @@ impl Asker {
         })
     }
 
-    pub fn url(&self, key: &str, message: &str, url: &str) -> Result<bool, Unanswered> {
+    pub fn url(&self, key: &str, message: &str, url: &str) -> Result<bool, OpenQuestion> {
         self.answer(key, ELICIT, json!({ "mode": "url", "message": message, "url": url }), is_accepted)
     }
 
-    pub fn request(&self, key: &str, method: &str, params: Value) -> Result<Value, Unanswered> {
+    pub fn request(&self, key: &str, method: &str, params: Value) -> Result<Value, OpenQuestion> {
         self.answer(key, method, params, |answer| answer.is_object().then(|| answer.clone()).ok_or_else(String::new))
     }
 
@@ -72,12 +72,12 @@ impl Asker {
         method: &str,
         mut params: Value,
         read: impl Fn(&Value) -> Result<T, String>,
-    ) -> Result<T, Unanswered> {
+    ) -> Result<T, OpenQuestion> {
         let wanted = params["message"].as_str().unwrap_or(method).to_owned();
         let place = params["url"].as_str().map(|url| format!(" {url}")).unwrap_or_default();
         let text =
             format!("this request needs an answer from the user, which only a tool call can bring: {wanted}{place}");
-        let Some(round) = &self.0 else { return Err(Unanswered { status: 428, text }) };
+        let Some(round) = &self.0 else { return Err(OpenQuestion { status: 428, text }) };
         let mut notes = round.notes();
         // An earlier answer stands, since the handler may have acted on it.
         if let Some(answer) = notes.kept.answers.get(key).or_else(|| notes.offered.get(key)).cloned() {
@@ -97,7 +97,7 @@ impl Asker {
             key.to_owned(),
             Map::from_iter([("method".to_owned(), method.into()), ("params".to_owned(), params)]).into(),
         );
-        Err(Unanswered { status: 428, text })
+        Err(OpenQuestion { status: 428, text })
     }
 }
 
@@ -109,14 +109,14 @@ fn is_accepted(answer: &Value) -> Result<bool, String> {
     }
 }
 
-impl Unanswered {
+impl OpenQuestion {
     /// The response for a caller who is no agent.
     pub fn to_response<R: Response>(&self) -> R {
         text_response(self.status, &self.text)
     }
 }
 
-impl fmt::Display for Unanswered {
+impl fmt::Display for OpenQuestion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)
     }

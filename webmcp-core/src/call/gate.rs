@@ -8,7 +8,7 @@ use super::exchange::{Exchange, Response, text_response};
 use super::response::{ReadOptions, Reader};
 use super::span::catch_panic;
 use crate::http::header::{TOOL_HEADER, describes_transfer};
-use crate::tool::{Found, Limits, PANICKED, Pass, Reporter, Surface, ToolResult, ToolSet};
+use crate::tool::{Limits, LookupCache, PANICKED, Pass, ProgressReporter, Surface, ToolResult, ToolSet};
 
 const NO_MANIFEST: &str = "the route of `WebMcp` answered without a manifest; a provider must return its `Manifest`, \
                            and middleware must keep the response's extensions";
@@ -23,7 +23,7 @@ pub(crate) async fn gate<E: Exchange>(
     request.remove_headers(|name| describes_transfer(name) || name == TOOL_HEADER);
     let is_preflight = request.method() == "OPTIONS";
     let is_mcp = tools.surface() == Surface::Mcp;
-    let lookups = is_mcp.then(Found::default);
+    let lookups = is_mcp.then(LookupCache::default);
     tools.lookups.clone_from(&lookups);
     tools.is_for_manifest = false;
 
@@ -49,6 +49,6 @@ pub(crate) async fn gate<E: Exchange>(
 
 /// Words the response that turned a caller away as an error result.
 pub(crate) async fn refusal_result<E: Exchange>(response: &mut E::Response, limits: &Limits) -> ToolResult {
-    let (options, reporter) = (&ReadOptions::default(), &Reporter::default());
+    let (options, reporter) = (&ReadOptions::default(), &ProgressReporter::default());
     Reader { tool: None, options, reporter, surface: Surface::Mcp, limits }.read::<E>(response).await
 }

@@ -34,7 +34,7 @@ pub(crate) use self::exchange::{json_response, read_json_body, text_response};
 pub(crate) use self::gate::{gate, refusal_result};
 pub(crate) use self::outcome::{Outcome, misrouted_result};
 pub(crate) use self::prepare::{Call, Prepared, prepare};
-pub use self::response::Rich;
+pub use self::response::BlockList;
 pub(crate) use self::response::{MAX_ERROR_BYTES, ReadOptions};
 pub(crate) use self::rounds::{IDEMPOTENCY_KEY, Retry};
 pub use self::run::is_success;

@@ -6,7 +6,7 @@ use super::request::{self, ToolRequest};
 use super::response::ReadOptions;
 use super::search::{find, relayed_call};
 use super::span::CallSpan;
-use crate::tool::{Kind, Plan, Tool, ToolResult, ToolSet};
+use crate::tool::{Plan, Tool, ToolKind, ToolResult, ToolSet};
 
 /// What a tool's arguments come to.
 pub(crate) enum Prepared<'a> {
@@ -37,7 +37,7 @@ pub(crate) fn prepare<'a>(tools: &'a ToolSet, tool: &'a Tool, arguments: &Argume
         };
     }
     match &tool.0.kind {
-        Kind::Request(plan) => match prepare_request(tools, tool, plan, arguments) {
+        ToolKind::Request(plan) => match prepare_request(tools, tool, plan, arguments) {
             Ok(call) => Prepared::Call(call),
             Err(message) => finished(tools, tool, Err(message)),
         },
@@ -70,7 +70,9 @@ fn local_text(tools: &ToolSet, tool: &Tool, arguments: &Arguments<'_>) -> Result
     if let Some(Err(message)) = relayed_call(tools, tool, arguments) {
         return Err(message);
     }
-    let Kind::Static { text, takes } = &tool.0.kind else { return Err("This tool runs only in a page.".to_owned()) };
+    let ToolKind::Static { text, takes } = &tool.0.kind else {
+        return Err("This tool runs only in a page.".to_owned());
+    };
     if let Some(names) = takes {
         arguments.check(names.iter().map(String::as_str), &[])?;
     }

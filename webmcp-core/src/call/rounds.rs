@@ -15,7 +15,7 @@ use super::prepare::Call;
 use super::used_states::use_once;
 use crate::http::seal::Key;
 use crate::http::{Message, json};
-use crate::tool::{ELICIT, Kept, Place, Plan, Round, Tool, ToolResult, ToolSet};
+use crate::tool::{ELICIT, Place, Plan, Round, SealedState, Tool, ToolResult, ToolSet};
 
 /// The header by which replicas can tell that two requests are the same round of the same call.
 pub(crate) const IDEMPOTENCY_KEY: &str = "idempotency-key";
@@ -62,13 +62,15 @@ impl<'a> Rounds<'a> {
         if !call.tool.plan().is_some_and(Plan::asks) {
             return Ok(None);
         }
-        let settings = &tools.terms().asking;
+        let settings = &tools.config().asking;
         let key = settings.key.as_ref().ok_or(Outcome::InvalidState("this server cannot ask"))?;
         let binding = binding(key, call, tools, request);
         let now = milliseconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
         let kept = match &retry.request_state {
             Some(sealed) => open_state(key, sealed, &binding, now)?,
-            None => Kept { expires: now.saturating_add(milliseconds(settings.timeout)), ..Kept::default() },
+            None => {
+                SealedState { expires: now.saturating_add(milliseconds(settings.timeout)), ..SealedState::default() }
+            }
         };
         let state_id = retry.request_state.map(|_| kept.id.clone());
         let round = Arc::new(Round::new(capabilities, retry.input_responses.unwrap_or_default(), kept));
@@ -128,8 +130,8 @@ impl<'a> Rounds<'a> {
     }
 }
 
-fn open_state(key: &Key, sealed: &str, binding: &[u8], now: u64) -> Result<Kept, Box<Outcome>> {
-    let opened = key.open(sealed, binding).and_then(|json| serde_json::from_slice::<Kept>(&json).ok());
+fn open_state(key: &Key, sealed: &str, binding: &[u8], now: u64) -> Result<SealedState, Box<Outcome>> {
+    let opened = key.open(sealed, binding).and_then(|json| serde_json::from_slice::<SealedState>(&json).ok());
     let kept = opened.ok_or(Outcome::InvalidState(FOREIGN_STATE))?;
     if now > kept.expires {
         return Err(Box::new(Outcome::InvalidState(EXPIRED_STATE)));
@@ -152,7 +154,7 @@ fn binding(key: &Key, call: &Call<'_>, tools: &ToolSet, request: &impl Exchange)
         // The query may hold a key.
         parts.push(request.target().as_bytes());
         let mut names = vec!["authorization"];
-        names.extend(tools.terms().api_key_headers.iter().map(String::as_str));
+        names.extend(tools.config().api_key_headers.iter().map(String::as_str));
         if !is_from_page && names.iter().all(|name| request.header(name).is_none()) {
             names.push("cookie");
         }

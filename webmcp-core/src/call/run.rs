@@ -11,13 +11,13 @@ use super::prepare::Call;
 use super::response::Reader;
 use super::rounds::{Retry, Rounds};
 use super::span::CallSpan;
-use crate::tool::{AgentCall, PANICKED, Pass, Reporter, Surface, Tool, ToolResult, ToolSet};
+use crate::tool::{AgentCall, PANICKED, Pass, ProgressReporter, Surface, Tool, ToolResult, ToolSet};
 
 /// What is known about the client that makes a call.
 pub(crate) struct Client {
     pub(crate) surface: Surface,
     /// Where progress goes.
-    pub(crate) reporter: Reporter,
+    pub(crate) reporter: ProgressReporter,
     /// The client's MCP capabilities, or `None` if it cannot be asked anything.
     pub(crate) capabilities: Option<Value>,
     /// The answers that it brings from an earlier round.
@@ -27,7 +27,7 @@ pub(crate) struct Client {
 impl Client {
     /// Returns a client that takes no progress and cannot be asked.
     pub(crate) fn new(surface: Surface) -> Self {
-        Self { surface, reporter: Reporter::default(), capabilities: None, retry: Retry::default() }
+        Self { surface, reporter: ProgressReporter::default(), capabilities: None, retry: Retry::default() }
     }
 }
 
@@ -82,7 +82,7 @@ pub(crate) async fn run<E: Exchange>(
         return complete(span, outcome, Some(response));
     }
 
-    let limits = &tools.terms().limits;
+    let limits = &tools.config().limits;
     let reader = Reader { tool: Some(call.tool), options: &call.read_options, reporter: &reporter, surface, limits };
     let Some(result) = span.run(pin!(reader.read::<E>(&mut response))).await else { return panicked() };
     complete(span, Outcome::Result(result), Some(response))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::builder::{Declared, ToolBuilder};
+use super::builder::{DeclaredKind, ToolBuilder};
 use super::layout::Layout;
 use super::results::{output_schema, shown_schema};
 use super::write_names::{ends_like_a_write, is_named_like_a_write};
@@ -18,9 +18,9 @@ use crate::http::method::is_safe;
 use crate::http::template::Template;
 use crate::schema::paths::remove_optional;
 use crate::schema::shape::Shapes;
-use crate::schema::{Field, Served, has_property};
+use crate::schema::{Field, ServedSchema, has_property};
 use crate::tool::{
-    Argument, Definition, Encoding, Hints, KeyRules, Kind, OutputSchema, Plan, Search, Surface, Tool, ToolSet,
+    Argument, Encoding, Hints, KeyRules, OutputSchema, Plan, Search, Surface, Tool, ToolDefinition, ToolKind, ToolSet,
     is_tool_name,
 };
 
@@ -33,8 +33,8 @@ impl ToolSet {
         let tool = tool.build_local().map_err(SetupError::new)?;
         let is_reserved = self.search().into_iter().flat_map(Search::tools).any(|own| own.name() == tool.name());
         if self.get(tool.name()).is_some() || is_reserved {
-            let problem = Problem::of_tool(tool.name(), "the set has a tool of this name already; rename one");
-            return Err(SetupError::new(vec![problem]));
+            let error = Problem::of_tool(tool.name(), "the set has a tool of this name already; rename one");
+            return Err(SetupError::new(vec![error]));
         }
         self.push(tool);
         Ok(())
@@ -49,22 +49,22 @@ impl ToolBuilder {
         template: Template,
         framework: &Framework,
     ) -> Result<Tool, Vec<Problem>> {
-        let mut problems = std::mem::take(&mut self.inputs.problems);
-        problems.extend(self.hidden_inputs());
-        problems.extend(self.unmapped_headers(true));
-        let shaping_errors = self.shaping_problems();
-        problems.extend(if shaping_errors.is_empty() { self.hidden_field_errors() } else { shaping_errors });
+        let mut errors = std::mem::take(&mut self.inputs.errors);
+        errors.extend(self.hidden_inputs());
+        errors.extend(self.unmapped_headers(true));
+        let shaping_errors = self.shaping_errors();
+        errors.extend(if shaping_errors.is_empty() { self.hidden_field_errors() } else { shaping_errors });
         self.shaping.hidden_names = self.hidden_names();
         if matches!(method, "CONNECT" | "TRACE") {
-            problems.push(format!("browsers cannot send {method}; use another method"));
+            errors.push(format!("browsers cannot send {method}; use another method"));
         }
 
-        problems.extend(self.shown_headers.iter().filter(|name| !is_showable(name)).map(|name| {
+        errors.extend(self.shown_headers.iter().filter(|name| !is_showable(name)).map(|name| {
             format!("`show_headers` has `{name}`, which is a cookie or no header name; remove or correct it")
         }));
 
         let mut layout = Layout::new(&self, method, &template, framework);
-        let (schema, shapes) = match self.take_given_schema(&mut problems) {
+        let (schema, shapes) = match self.take_given_schema(&mut errors) {
             Some((mut schema, mut properties)) => {
                 if let Some(selector) =
                     self.selector().filter(|own| properties.iter().all(|other| other.name != own.name))
@@ -73,25 +73,23 @@ impl ToolBuilder {
                     properties.push(selector);
                 }
                 layout.conform(properties);
-                (Served::as_given(&schema), Shapes::new(&schema, None))
+                (ServedSchema::as_given(&schema), Shapes::new(&schema, None))
             }
             None => self.derive_schema(layout.take_schema().into_value()),
         };
-        problems.append(&mut layout.problems);
+        errors.append(&mut layout.errors);
         let named = self
             .confirmation
             .iter()
             .flat_map(|question| question.split('{').skip(1).filter_map(|rest| rest.split_once('}')));
         let unknown = named.filter(|(name, _)| layout.arguments.iter().all(|(argument, _)| argument.name != *name));
-        problems
-            .extend(unknown.map(|(name, _)| format!("`confirm` has `{{{name}}}`, which is no argument; correct it")));
+        errors.extend(unknown.map(|(name, _)| format!("`confirm` has `{{{name}}}`, which is no argument; correct it")));
         match (&self.inputs.media_type, layout.body) {
             (Some(media_type), _) if !is_media_type(media_type) => {
-                problems.push(format!("`content_type = \"{media_type}\"` is not a media type; correct it"));
+                errors.push(format!("`content_type = \"{media_type}\"` is not a media type; correct it"));
             }
             (Some(_), None | Some(Encoding::Form | Encoding::Multipart)) => {
-                problems
-                    .push("`content_type` is for a JSON, text or file body, and it reads none; remove it".to_owned());
+                errors.push("`content_type` is for a JSON, text or file body, and it reads none; remove it".to_owned());
             }
             _ => {}
         }
@@ -130,18 +128,18 @@ impl ToolBuilder {
             shaping: self.shaping.clone(),
         };
         let hidden_paths = self.hidden.iter().filter(|path| layout.hidden_body.as_ref() != Some(path));
-        problems.extend(hidden_paths.filter_map(|path| hidden_inputs::check(path, &plan)));
-        self.finish(Kind::Request(Box::new(plan)), hints, fallback, schema, promised, problems)
+        errors.extend(hidden_paths.filter_map(|path| hidden_inputs::check(path, &plan)));
+        self.finish(ToolKind::Request(Box::new(plan)), hints, fallback, schema, promised, errors)
     }
 
     /// Arguments are checked against the whole schema. Agents are shown it without what is hidden, and cut to size.
-    fn derive_schema(&self, mut schema: Value) -> (Served, Shapes) {
+    fn derive_schema(&self, mut schema: Value) -> (ServedSchema, Shapes) {
         let shared = self.inputs.shared.as_deref();
         let shapes = Shapes::new(&schema, shared.map(|shared| &shared.shapes));
         if !self.hidden.is_empty() {
             remove_optional(&mut schema, &self.hidden.iter().map(String::as_str).collect::<Vec<_>>(), &[]);
         }
-        (Served::derive(schema, shared.map(|shared| &shared.served)), shapes)
+        (ServedSchema::derive(schema, shared.map(|shared| &shared.served)), shapes)
     }
 
     /// Returns the hints that follow from the route. Hosts run a read-only tool without asking the user,
@@ -156,29 +154,29 @@ impl ToolBuilder {
 
     /// Builds a static or a client tool.
     pub(crate) fn build_local(mut self) -> Result<Tool, Vec<Problem>> {
-        let mut problems = std::mem::take(&mut self.inputs.problems);
-        let given = self.take_given_schema(&mut problems);
+        let mut errors = std::mem::take(&mut self.inputs.errors);
+        let given = self.take_given_schema(&mut errors);
         let (schema, properties) = given.unwrap_or_else(|| (Layout::default().take_schema().into_value(), Vec::new()));
         let (kind, hints) = match std::mem::take(&mut self.kind) {
-            Declared::Static { text } => {
+            DeclaredKind::Static { text } => {
                 let is_closed = schema["additionalProperties"] == false;
                 let takes = is_closed.then(|| properties.into_iter().map(|field| field.name).collect());
-                (Kind::Static { text, takes }, Hints { untrusted_content: false, ..Hints::of_method("GET") })
+                (ToolKind::Static { text, takes }, Hints { untrusted_content: false, ..Hints::of_method("GET") })
             }
-            Declared::Client { action } => {
+            DeclaredKind::Client { action } => {
                 if self.only.replace(Surface::Browser) == Some(Surface::Mcp) {
-                    problems.push(
+                    errors.push(
                         "a client tool runs in the page, so it cannot be served over MCP; remove `surface`".to_owned(),
                     );
                 }
                 if action.is_empty() {
-                    problems.push(
+                    errors.push(
                         "its action is empty; name a handler that the page passes to `registerWebMCP`".to_owned(),
                     );
                 }
-                (Kind::Client { action }, Hints::of_method("POST"))
+                (ToolKind::Client { action }, Hints::of_method("POST"))
             }
-            Declared::Request => {
+            DeclaredKind::Request => {
                 let message = "a provider can add only static and client tools; declare this one with `WebMcp::tool`";
                 return Err(vec![Problem::of_tool(&self.name, message)]);
             }
@@ -190,45 +188,45 @@ impl ToolBuilder {
             && self.hidden.is_empty()
             && self.output.is_none())
         {
-            problems.push(
+            errors.push(
                 "it makes no request, so `reads`, `header`, `rename`, `hide` and `output` do not apply; use `input`"
                     .to_owned(),
             );
         }
         if !self.shown_headers.is_empty() {
-            problems.push("it makes no request, so there are no headers to show; remove `show_headers`".to_owned());
+            errors.push("it makes no request, so there are no headers to show; remove `show_headers`".to_owned());
         }
-        if self.shaping.leaves_out() || self.shaping.is_strict() {
-            problems.push("it makes no request, so there is no response to shape; remove those options".to_owned());
+        if self.shaping.may_omit_parts() || self.shaping.needs_shaping() {
+            errors.push("it makes no request, so there is no response to shape; remove those options".to_owned());
         }
         if self.confirmation.is_some() {
-            problems.push("it makes no request, so there is none to confirm; remove `confirm`".to_owned());
+            errors.push("it makes no request, so there is none to confirm; remove `confirm`".to_owned());
         }
         let fallback = self.name.clone();
-        self.finish(kind, hints, fallback, Served::as_given(&schema), None, problems)
+        self.finish(kind, hints, fallback, ServedSchema::as_given(&schema), None, errors)
     }
 
-    fn take_given_schema(&mut self, problems: &mut Vec<String>) -> Option<(Value, Vec<Field>)> {
+    fn take_given_schema(&mut self, errors: &mut Vec<String>) -> Option<(Value, Vec<Field>)> {
         let mut schema = self.input_schema.take()?;
-        let properties = custom_schema::check(&mut schema).map_err(|problem| problems.push(problem)).ok()?;
+        let properties = custom_schema::check(&mut schema).map_err(|error| errors.push(error)).ok()?;
         Some((schema, properties))
     }
 
     fn finish(
         mut self,
-        kind: Kind,
+        kind: ToolKind,
         defaults: Hints,
         fallback: String,
-        input_schema: Served,
+        input_schema: ServedSchema,
         output_schema: Option<OutputSchema>,
-        mut problems: Vec<String>,
+        mut errors: Vec<String>,
     ) -> Result<Tool, Vec<Problem>> {
         if !is_tool_name(&self.name) {
-            problems.push("a name has 1 to 128 of `A-Z a-z 0-9 _ . -`; set another with `name`".to_owned());
+            errors.push("a name has 1 to 128 of `A-Z a-z 0-9 _ . -`; set another with `name`".to_owned());
         }
-        let roles = self.take_roles(if let Kind::Request(plan) = &kind { Some(plan) } else { None }, &mut problems);
-        if matches!(kind, Kind::Client { .. }) && (roles.is_prompt || roles.uri.is_some()) {
-            problems.push("a client tool runs in the page, so it cannot be a resource or a prompt".to_owned());
+        let roles = self.take_roles(if let ToolKind::Request(plan) = &kind { Some(plan) } else { None }, &mut errors);
+        if matches!(kind, ToolKind::Client { .. }) && (roles.is_prompt || roles.uri.is_some()) {
+            errors.push("a client tool runs in the page, so it cannot be a resource or a prompt".to_owned());
         }
         let output_has_constructor =
             output_schema.as_ref().is_some_and(|schema| has_property(&schema.json, "constructor"));
@@ -236,19 +234,19 @@ impl ToolBuilder {
             && self.only != Some(Surface::Browser)
             && (input_schema.has_constructor() || output_has_constructor)
         {
-            problems.push(
+            errors.push(
                 "its schema has a property named `constructor`, on which Gemini CLI drops every tool; give the property \
                  another name, with serde or the option `rename`, or add `surface = browser`".to_owned(),
             );
         }
-        let hints = self.hints.over(defaults).map_err(|problem| problems.push(problem)).unwrap_or(defaults);
-        if !problems.is_empty() {
-            return Err(problems.into_iter().map(|message| Problem::of_tool(&self.name, message)).collect());
+        let hints = self.hints.over(defaults).map_err(|error| errors.push(error)).unwrap_or(defaults);
+        if !errors.is_empty() {
+            return Err(errors.into_iter().map(|message| Problem::of_tool(&self.name, message)).collect());
         }
         let described = self.has_description();
         let title = self.title.unwrap_or_else(|| self.name.clone());
         let description = self.description.filter(|_| described).unwrap_or(fallback);
-        Ok(Tool(Arc::new(Definition {
+        Ok(Tool(Arc::new(ToolDefinition {
             name: self.name,
             title,
             description,

@@ -7,7 +7,7 @@ use super::inputs::{HeaderInput, Inputs, Pairs, Source};
 use crate::declare::handler::Descriptor;
 use crate::declare::reads::{Need, Reads};
 use crate::schema::{Direction, Schema, fields};
-use crate::tool::{Choices, Roles, Shaping, Surface};
+use crate::tool::{HintOverrides, Roles, Shaping, Surface};
 
 /// A tool being declared. Mistakes are reported when it is handed over, all at once.
 ///
@@ -36,14 +36,14 @@ pub struct ToolBuilder {
     pub(crate) title: Option<String>,
     pub(crate) description: Option<String>,
     pub(crate) tags: Vec<String>,
-    pub(crate) hints: Choices,
+    pub(crate) hints: HintOverrides,
     pub(crate) only: Option<Surface>,
     pub(crate) pinned: bool,
     /// All but its URI, which needs the route.
     pub(crate) roles: Roles,
     pub(crate) is_resource: bool,
     pub(crate) uri: Option<String>,
-    pub(crate) kind: Declared,
+    pub(crate) kind: DeclaredKind,
     /// `METHOD /path`, when the app has said which route this is.
     pub(crate) route: Option<String>,
     /// The method that picks among its handler's routes.
@@ -67,7 +67,7 @@ pub struct ToolBuilder {
 }
 
 #[derive(Debug, Clone, Default, Hash)]
-pub(crate) enum Declared {
+pub(crate) enum DeclaredKind {
     #[default]
     Request,
     Static {
@@ -95,13 +95,13 @@ impl ToolBuilder {
             title: None,
             description: None,
             tags: Vec::new(),
-            hints: Choices::default(),
+            hints: HintOverrides::default(),
             only: None,
             pinned: false,
             roles: Roles::default(),
             is_resource: false,
             uri: None,
-            kind: Declared::Request,
+            kind: DeclaredKind::Request,
             route: None,
             method: None,
             descriptor: None,
@@ -337,7 +337,7 @@ impl ToolBuilder {
     pub fn input<T: JsonSchema>(mut self) -> Self {
         match Schema::of::<T>(Direction::Input) {
             Ok(schema) => self.input_schema = Some(closed(schema)),
-            Err(problem) => self.inputs.problems.push(problem),
+            Err(error) => self.inputs.errors.push(error),
         }
         self
     }
@@ -380,7 +380,7 @@ impl ToolBuilder {
     pub(super) fn with_output(mut self, schema: Result<Schema, String>) -> Self {
         match schema {
             Ok(schema) => self.output = Some(schema),
-            Err(problem) => self.inputs.problems.push(problem),
+            Err(error) => self.inputs.errors.push(error),
         }
         self
     }

@@ -2,7 +2,7 @@
 
 use std::any::type_name;
 
-use super::builder::{Declared, ToolBuilder};
+use super::builder::{DeclaredKind, ToolBuilder};
 use super::handler::Descriptor;
 use crate::tool::Tool;
 
@@ -34,7 +34,7 @@ impl Tool {
             || {
                 let name = type_name::<H>();
                 let mut tool = Self::request(name.rsplit("::").next().unwrap_or(name), "");
-                tool.inputs.problems.push(format!("`{name}` has no `#[webmcp_tool]`; add it, or use `Tool::request`"));
+                tool.inputs.errors.push(format!("`{name}` has no `#[webmcp_tool]`; add it, or use `Tool::request`"));
                 tool
             },
             Descriptor::declare,
@@ -45,7 +45,7 @@ impl Tool {
 
     /// Declares a static tool, which answers with fixed text. It is read-only and trusted by default.
     pub fn text(name: impl Into<String>, text: impl Into<String>) -> ToolBuilder {
-        ToolBuilder { kind: Declared::Static { text: text.into() }, ..ToolBuilder::named(name.into()) }
+        ToolBuilder { kind: DeclaredKind::Static { text: text.into() }, ..ToolBuilder::named(name.into()) }
     }
 
     /// Declares a client tool, which runs the page's handler for `action`. It exists only in the browser.
@@ -59,6 +59,6 @@ impl Tool {
     /// let tool = Tool::client("highlight", "mark").description("Highlight text.").input::<Highlight>();
     /// ```
     pub fn client(name: impl Into<String>, action: impl Into<String>) -> ToolBuilder {
-        ToolBuilder { kind: Declared::Client { action: action.into() }, ..ToolBuilder::named(name.into()) }
+        ToolBuilder { kind: DeclaredKind::Client { action: action.into() }, ..ToolBuilder::named(name.into()) }
     }
 }

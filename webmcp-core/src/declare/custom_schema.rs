@@ -47,14 +47,14 @@ impl Layout {
             if let Some(index) = derived.iter().position(|(argument, _)| argument.name == field.name) {
                 let (mut argument, _) = derived.remove(index);
                 if argument.hidden {
-                    self.problems.push(format!("its input schema has `{}`, which `hide` names; remove it", field.name));
+                    self.errors.push(format!("its input schema has `{}`, which `hide` names; remove it", field.name));
                 }
                 argument.required |= field.required;
                 self.arguments.push((argument, field.schema));
             } else if self.body == Some(Encoding::Json) && !is_whole {
                 self.add(Place::Field, field, Style::Plain);
             } else {
-                self.problems
+                self.errors
                     .push(format!("its input schema has `{}`, which the handler does not read; remove it", field.name));
             }
         }
@@ -62,7 +62,7 @@ impl Layout {
             if argument.hidden {
                 self.arguments.push((argument, schema));
             } else if argument.required && argument.place != Place::Body {
-                self.problems
+                self.errors
                     .push(format!("its input schema lacks `{}`, which the handler needs; add it", argument.name));
             }
         }

@@ -2,12 +2,12 @@
 
 use crate::error::quoted;
 use crate::http::json::select::after;
-use crate::schema::shape::{ANY, Kind, Shape};
+use crate::schema::shape::{ANY, ScalarKind, Shape};
 use crate::tool::Plan;
 
 /// What a path leads to.
 #[derive(Default)]
-struct Matches {
+struct PathTargets {
     /// An optional field, or a key of an object that takes any.
     has_optional: bool,
     has_required: bool,
@@ -18,7 +18,7 @@ pub(super) fn check(path: &str, plan: &Plan) -> Option<String> {
     if plan.arguments.iter().any(|argument| argument.name == path) {
         return None;
     }
-    let mut matches = Matches::default();
+    let mut matches = PathTargets::default();
     for argument in plan.arguments.iter().filter(|argument| argument.may_nest()) {
         if let Some(rest) = after(path, &argument.name) {
             follow(plan, plan.shapes.get(argument.shape.map_or(ANY, |field| field.shape)), rest, &mut matches);
@@ -38,10 +38,11 @@ pub(super) fn check(path: &str, plan: &Plan) -> Option<String> {
 }
 
 /// Follows the rest of a path into a value of this shape, through any arrays.
-fn follow(plan: &Plan, shape: &Shape, path: &str, matches: &mut Matches) {
+fn follow(plan: &Plan, shape: &Shape, path: &str, matches: &mut PathTargets) {
     let (mut pending, mut seen) = (vec![shape], Vec::new());
     while let Some(shape) = pending.pop() {
-        matches.has_optional |= shape.kinds.contains(&Kind::Any) || shape.objects.iter().any(|object| object.is_open);
+        matches.has_optional |=
+            shape.kinds.contains(&ScalarKind::Any) || shape.objects.iter().any(|object| object.is_open);
         follow_fields(plan, shape, path, matches);
         for id in shape.arrays.iter().flat_map(|array| array.prefix.iter().chain([&array.rest])) {
             if !seen.contains(id) {
@@ -52,7 +53,7 @@ fn follow(plan: &Plan, shape: &Shape, path: &str, matches: &mut Matches) {
     }
 }
 
-fn follow_fields(plan: &Plan, shape: &Shape, path: &str, matches: &mut Matches) {
+fn follow_fields(plan: &Plan, shape: &Shape, path: &str, matches: &mut PathTargets) {
     for (name, field) in shape.objects.iter().flat_map(|object| &object.fields) {
         match after(path, name) {
             Some("") if field.required => matches.has_required = true,

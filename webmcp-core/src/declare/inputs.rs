@@ -23,7 +23,7 @@ pub struct Inputs {
     pub(crate) takes_answers: bool,
     /// Definitions that the parts refer to and do not hold.
     pub(crate) shared: Option<Arc<SharedSchemas>>,
-    pub(crate) problems: Vec<String>,
+    pub(crate) errors: Vec<String>,
 }
 
 /// A part of the request, with the schema of what is read from it.
@@ -96,7 +96,7 @@ impl Inputs {
     pub(crate) fn add(&mut self, source: Source, schema: Result<Schema, String>, optional: bool) {
         match schema {
             Ok(schema) => self.parts.push(Part { optional, ..Part::new(source, schema) }),
-            Err(problem) => self.problems.push(problem),
+            Err(error) => self.errors.push(error),
         }
     }
 }

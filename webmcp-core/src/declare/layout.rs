@@ -23,7 +23,7 @@ pub(super) struct Layout {
     /// The name that the body had as an argument, if `hide` has removed it.
     pub(super) hidden_body: Option<String>,
     defs: Map<String, Value>,
-    pub(super) problems: Vec<String>,
+    pub(super) errors: Vec<String>,
 }
 
 impl Layout {
@@ -48,14 +48,14 @@ impl Layout {
         }
         match bodies[..] {
             [] => {}
-            [_] if bodiless => layout.problems.push(format!(
+            [_] if bodiless => layout.errors.push(format!(
                 "it reads a body on {method}, which browsers cannot send; use POST, or take the input as a query"
             )),
             [part] => layout.add_body(tool, part),
-            _ => layout.problems.push("it reads the body twice; mark one extractor `#[webmcp(as = ())]`".to_owned()),
+            _ => layout.errors.push("it reads the body twice; mark one extractor `#[webmcp(as = ())]`".to_owned()),
         }
         let arguments = layout.arguments.iter_mut().map(|(argument, _)| argument).collect();
-        layout.problems.extend(naming::name(arguments, &tool.renames, tool.is_from_document, layout.body));
+        layout.errors.extend(naming::name(arguments, &tool.renames, tool.is_from_document, layout.body));
         for path in &tool.hidden {
             layout.hide(path);
         }
@@ -87,7 +87,7 @@ impl Layout {
     fn hide(&mut self, name: &str) {
         match self.arguments.iter().position(|(argument, _)| argument.name == name) {
             Some(index) if self.arguments[index].0.required => self
-                .problems
+                .errors
                 .push(format!("`hide` names `{name}`, which the handler needs; let a provider `bind` it instead")),
             Some(index) if self.arguments[index].0.place == Place::Body => {
                 self.hidden_body = Some(self.arguments.remove(index).0.name);
@@ -101,7 +101,7 @@ impl Layout {
     fn add_selector(&mut self, selector: Field) {
         if self.arguments.iter().any(|(other, _)| other.name == selector.name) {
             let name = &selector.name;
-            self.problems.push(format!(
+            self.errors.push(format!(
                 "the handler has an input `{name}` of its own; choose another name, as in `fields = \"select\"`"
             ));
         }
@@ -121,13 +121,13 @@ impl Layout {
                 // An optional `Path` is how one handler serves routes with and without the parameter.
                 Err(_) if part.optional && names.is_empty() => {}
                 Err(cause) => self
-                    .problems
+                    .errors
                     .push(format!("its `Path` does not fit `{template}`: {cause}; make the type and the route agree")),
             }
         }
         for (name, schema) in names.into_iter().zip(schemas) {
             if !is_scalar(&schema) {
-                self.problems.push(format!(
+                self.errors.push(format!(
                     "the path parameter `{name}` is not a scalar; give it a string, number, boolean or unit enum type"
                 ));
             }
@@ -139,14 +139,14 @@ impl Layout {
         let header = &input.header;
         let is_twin = |other: &Argument| other.place == Place::Header && other.wire.eq_ignore_ascii_case(header);
         if !is_header_name(header) {
-            self.problems.push(format!("`{header}` is not a header name; correct it"));
+            self.errors.push(format!("`{header}` is not a header name; correct it"));
         } else if is_supplied(header) {
-            self.problems.push(format!(
+            self.errors.push(format!(
                 "the header `{header}` is a credential or is set by the transport, so agents cannot fill it in; \
                  remove the mapping, and mark an extractor that reads it `#[webmcp(as = ())]`"
             ));
         } else if self.arguments.iter().any(|(other, _)| is_twin(other)) {
-            self.problems.push(format!("the header `{header}` is mapped twice; remove one mapping"));
+            self.errors.push(format!("the header `{header}` is mapped twice; remove one mapping"));
         }
         let argument = Argument {
             name: input.argument.clone(),
@@ -164,7 +164,7 @@ impl Layout {
     fn add_pairs(&mut self, part: &Part, place: Place, pairs: Pairs) {
         let what = if place == Place::Query { "query" } else { "form" };
         let Some(fields) = fields(&without_null(part.schema.root.clone())) else {
-            return self.problems.push(format!(
+            return self.errors.push(format!(
                 "its {what} is not a struct with known fields, so agents cannot tell what to send; \
                  list the fields in a struct, and name that in `#[webmcp(as = ..)]` on the parameter"
             ));
@@ -177,14 +177,14 @@ impl Layout {
                 Pairs::Nested => Style::Nested,
                 Pairs::Lists if is_list(&schema) => Style::List(""),
                 _ if is_list(&schema) => {
-                    self.problems.push(format!(
+                    self.errors.push(format!(
                         "the {what} field `{name}` is an array, which this extractor cannot read; use one that can, \
                          such as `axum_extra`'s, or give the field the schema of the text that it is parsed from"
                     ));
                     Style::Plain
                 }
                 _ => {
-                    self.problems.push(format!(
+                    self.errors.push(format!(
                         "the {what} field `{name}` holds an object, which this extractor cannot read; flatten it with \
                          `#[serde(flatten)]`, or use one that can, such as serde_qs's, with `reads::NestedQuery` or `NestedForm`"
                     ));
@@ -227,7 +227,7 @@ impl Layout {
     fn add_parts(&mut self, part: &Part) {
         let Some(fields) = fields(&part.schema.root) else {
             return self
-                .problems
+                .errors
                 .push("its multipart body is not a struct with known fields; list the parts in one".to_owned());
         };
         for Field { name, schema, required } in fields {

@@ -40,17 +40,17 @@ impl ToolBuilder {
         names.map(complain).collect()
     }
 
-    pub(crate) fn doubts(&self) -> Vec<Problem> {
+    pub(crate) fn warnings(&self) -> Vec<Problem> {
         let undescribed = (!self.has_description()).then(|| {
             "it has no description, which is what agents choose by; add a doc comment or `description`".to_owned()
         });
-        let doubts = undescribed
+        let warnings = undescribed
             .into_iter()
             .chain(self.unmapped_headers(false))
             .chain(self.unportable_schema())
             .chain(self.hidden_field_warnings());
-        let doubts = doubts.chain(self.possible_inputs());
-        doubts.map(|message| Problem::of_tool(&self.name, message)).collect()
+        let warnings = warnings.chain(self.possible_inputs());
+        warnings.map(|message| Problem::of_tool(&self.name, message)).collect()
     }
 
     pub(super) fn has_description(&self) -> bool {

@@ -30,7 +30,7 @@ mod roles;
 mod search;
 mod write_names;
 
-pub(crate) use self::builder::Declared;
+pub(crate) use self::builder::DeclaredKind;
 pub use self::builder::ToolBuilder;
 pub use self::framework::Framework;
 pub(crate) use self::roles::completing;

@@ -12,29 +12,29 @@ pub(super) fn name(
     is_from_document: bool,
     body: Option<Encoding>,
 ) -> Vec<String> {
-    let mut problems = rename(&mut arguments, renames);
+    let mut errors = rename(&mut arguments, renames);
     // The author of a handler is told of a clash. A document has nobody to tell, so its names are made to work.
     if is_from_document {
         respell(arguments);
     } else {
-        problems.extend(clashes(&arguments, body));
+        errors.extend(clashes(&arguments, body));
     }
-    problems
+    errors
 }
 
 /// Where two inputs share a name, the later is renamed, so the path keeps its own.
 fn rename(arguments: &mut [&mut Argument], renames: &[(String, String)]) -> Vec<String> {
-    let mut problems = Vec::new();
+    let mut errors = Vec::new();
     for (name, wire) in renames {
         match arguments.iter_mut().rfind(|argument| argument.name == *wire) {
             Some(argument) => argument.name.clone_from(name),
-            None => problems.push(format!(
+            None => errors.push(format!(
                 "`rename` names `{wire}`, which is no input; the inputs are {}",
                 quoted(arguments.iter().map(|argument| &argument.name))
             )),
         }
     }
-    problems
+    errors
 }
 
 fn respell(mut arguments: Vec<&mut Argument>) {

@@ -134,36 +134,32 @@ impl ToolBuilder {
         self.shaping.selector.clone().map(|name| Field { name, schema, required: false })
     }
 
-    pub(super) fn shaping_problems(&self) -> Vec<String> {
+    pub(super) fn shaping_errors(&self) -> Vec<String> {
         let Shaping { selector, always, only, never, budget, expected, html_success, embeds_file, .. } = &self.shaping;
         let paths = always.iter().chain(only).chain(never);
         let is_malformed = |path: &&String| path.split('.').any(str::is_empty) || path.contains(['[', '*', ',']);
-        let mut problems: Vec<_> = paths
+        let mut errors: Vec<_> = paths
             .filter(is_malformed)
             .map(|path| {
                 format!("`{path}` is not a path; join names with dots, as in `items.id`, with nothing for an array")
             })
             .collect();
-        let faults = [
-            (
-                !always.is_empty() && selector.is_none(),
-                "`always_fields` adds to what an agent selects; add the option `fields`, or use `only_fields`",
-            ),
-            (
-                budget.is_some_and(|budget| budget < MIN_BUDGET),
-                "its budget is under 256 bytes; give it in bytes, as in `16 * 1024`",
-            ),
-            (
-                expected.as_deref().is_some_and(|expected| !is_media_type(expected)),
-                "`expect` is not a media type; correct it",
-            ),
-            (
-                self.shaping.is_guarded() && (html_success.is_some() || *embeds_file),
-                "it hides fields, so it shows only JSON; remove `html_as_text` and `embed_file`",
-            ),
-        ];
-        problems.extend(faults.into_iter().filter(|(holds, _)| *holds).map(|(_, problem)| problem.to_owned()));
-        problems
+        if !always.is_empty() && selector.is_none() {
+            errors.push(
+                "`always_fields` adds to what an agent selects; add the option `fields`, or use `only_fields`"
+                    .to_owned(),
+            );
+        }
+        if budget.is_some_and(|budget| budget < MIN_BUDGET) {
+            errors.push(format!("its budget is under {MIN_BUDGET} bytes; give it in bytes, as in `16 * 1024`"));
+        }
+        if let Some(expected) = expected.as_deref().filter(|expected| !is_media_type(expected)) {
+            errors.push(format!("invalid media type {expected:?} in `expect`; use for example \"application/json\""));
+        }
+        if self.shaping.hides_fields() && (html_success.is_some() || *embeds_file) {
+            errors.push("it hides fields, so it shows only JSON; remove `html_as_text` and `embed_file`".to_owned());
+        }
+        errors
     }
 }
 
@@ -173,7 +169,7 @@ pub(super) fn shown_schema(schema: Schema, shaping: &Shaping) -> Option<Value> {
         return None;
     }
     let mut schema: Value = schema.into_value();
-    if shaping.leaves_out() {
+    if shaping.may_omit_parts() {
         relax(&mut schema);
         let only: Vec<_> = shaping
             .only

@@ -65,7 +65,7 @@ impl ToolBuilder {
     /// Adds members to the `_meta` of its entries, and of a resource's contents, such as a view's `ui.csp`.
     pub fn meta(mut self, members: Value) -> Self {
         let Value::Object(members) = members else {
-            self.inputs.problems.push("`meta` is not an object; write `json!({ .. })`".to_owned());
+            self.inputs.errors.push("`meta` is not an object; write `json!({ .. })`".to_owned());
             return self;
         };
         for (key, value) in members {
@@ -78,7 +78,7 @@ impl ToolBuilder {
     }
 
     /// Checks the roles, and gives a resource its URI. A fixed text has no plan.
-    pub(super) fn take_roles(&mut self, plan: Option<&Plan>, problems: &mut Vec<String>) -> Roles {
+    pub(super) fn take_roles(&mut self, plan: Option<&Plan>, errors: &mut Vec<String>) -> Roles {
         let mut roles = std::mem::take(&mut self.roles);
         let all = plan.into_iter().flat_map(|plan| &plan.arguments);
         let arguments: Vec<_> = all.filter(|argument| !argument.hidden && argument.place != Place::Result).collect();
@@ -90,10 +90,10 @@ impl ToolBuilder {
                 Ok(template) => {
                     let lacking =
                         arguments.iter().filter(|one| one.required && template.names().all(|name| name != one.name));
-                    problems.extend(
+                    errors.extend(
                         lacking.map(|one| format!("its URI lacks `{{{}}}`, which the handler needs; add it", one.name)),
                     );
-                    problems.extend(template.names().filter(is_unknown).map(|name| {
+                    errors.extend(template.names().filter(is_unknown).map(|name| {
                         format!(
                             "its URI has `{name}`, which is no argument; the arguments are {}",
                             quoted(arguments.iter().map(|one| &one.name))
@@ -101,30 +101,24 @@ impl ToolBuilder {
                     }));
                     roles.uri = Some(template);
                 }
-                Err(cause) => problems.push(format!("its URI `{uri}` {cause}; correct it")),
+                Err(cause) => errors.push(format!("its URI `{uri}` {cause}; correct it")),
             }
         }
         let completed = roles.completers.iter().map(|completer| &*completer.argument);
-        problems.extend(
+        errors.extend(
             completed
                 .filter(is_unknown)
                 .map(|name| format!("`complete` names `{name}`, which is no argument; correct it")),
         );
-        let faults = [
-            (
-                self.is_resource && plan.is_some_and(|plan| plan.method != "GET"),
-                "only a GET route can be a resource; make it a tool",
-            ),
-            (
-                !(roles.completers.is_empty() || self.is_resource || roles.is_prompt),
-                "only prompts and resources have completion; remove `complete`",
-            ),
-            (
-                !roles.icons.iter().all(|icon| is_icon(icon)),
-                "an icon is a `data:image/..` or `https://` URI; correct it",
-            ),
-        ];
-        problems.extend(faults.into_iter().filter(|(holds, _)| *holds).map(|(_, problem)| problem.to_owned()));
+        if self.is_resource && plan.is_some_and(|plan| plan.method != "GET") {
+            errors.push("only a GET route can be a resource; make it a tool".to_owned());
+        }
+        if !roles.completers.is_empty() && !self.is_resource && !roles.is_prompt {
+            errors.push("only prompts and resources have completion; remove `complete`".to_owned());
+        }
+        if !roles.icons.iter().all(|icon| is_icon(icon)) {
+            errors.push("an icon must be a `data:image/..` or `https://` URI".to_owned());
+        }
         roles
     }
 }

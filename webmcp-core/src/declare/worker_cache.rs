@@ -4,19 +4,19 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 /// Finds values by a digest of all that they were made from. It keeps none of them alive.
-pub(crate) struct Memo<T>(Mutex<Vec<(u64, Weak<OnceLock<T>>)>>);
+pub(crate) struct WorkerCache<T>(Mutex<Vec<(u64, Weak<OnceLock<T>>)>>);
 
-/// A value that its [`Memo`] finds for as long as someone holds this.
+/// A value that its [`WorkerCache`] finds for as long as someone holds this.
 #[derive(Debug)]
-pub(crate) struct Remembered<T>(Arc<OnceLock<T>>);
+pub(crate) struct Cached<T>(Arc<OnceLock<T>>);
 
-impl<T> Memo<T> {
+impl<T> WorkerCache<T> {
     pub(crate) const fn new() -> Self {
         Self(Mutex::new(Vec::new()))
     }
 
     /// If another thread is making the same value, this waits for it.
-    pub(crate) fn get_or_make(&self, digest: u64, make: impl FnOnce() -> T) -> Remembered<T> {
+    pub(crate) fn get_or_make(&self, digest: u64, make: impl FnOnce() -> T) -> Cached<T> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         known.retain(|(_, cell)| cell.strong_count() > 0);
         let found = known.iter().filter(|(other, _)| *other == digest).find_map(|(_, cell)| cell.upgrade());
@@ -27,17 +27,17 @@ impl<T> Memo<T> {
         });
         drop(known);
         cell.get_or_init(make);
-        Remembered(cell)
+        Cached(cell)
     }
 }
 
-impl<T> Clone for Remembered<T> {
+impl<T> Clone for Cached<T> {
     fn clone(&self) -> Self {
         Self(Arc::clone(&self.0))
     }
 }
 
-impl<T> Deref for Remembered<T> {
+impl<T> Deref for Cached<T> {
     type Target = T;
 
     fn deref(&self) -> &T {

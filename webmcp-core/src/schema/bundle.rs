@@ -23,7 +23,7 @@ struct Target<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Extent {
+struct InlinedSize {
     size: usize,
     depth: usize,
 }
@@ -101,9 +101,9 @@ fn plan<'a>(root: &Value, targets: &mut Targets<'a>, order: &[&'a str]) -> usize
     total.saturating_add(measure(root, &inlined).size)
 }
 
-fn measure(schema: &Value, inlined: &HashMap<&str, Extent>) -> Extent {
-    let mut total = Extent { size: 1, depth: 1 };
-    let mut add = |part: Extent| {
+fn measure(schema: &Value, inlined: &HashMap<&str, InlinedSize>) -> InlinedSize {
+    let mut total = InlinedSize { size: 1, depth: 1 };
+    let mut add = |part: InlinedSize| {
         total.size = total.size.saturating_add(part.size);
         total.depth = total.depth.max(part.depth + 1);
     };

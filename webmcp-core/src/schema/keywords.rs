@@ -9,14 +9,14 @@ pub(crate) type Keywords = Map<String, Value>;
 /// A keyword of our own, which is never served. It names the `readOnly` properties that an input schema has lost.
 pub(crate) const READ_ONLY_NAMES: &str = "$readOnly";
 
-pub(crate) enum Holds {
+pub(crate) enum KeywordContent {
     Schemas,
     NamedSchemas,
     Definitions,
     Data,
 }
 
-pub(crate) fn holds(keyword: &str) -> Holds {
+pub(crate) fn holds(keyword: &str) -> KeywordContent {
     match keyword {
         "items"
         | "prefixItems"
@@ -33,10 +33,10 @@ pub(crate) fn holds(keyword: &str) -> Holds {
         | "if"
         | "then"
         | "else"
-        | "contentSchema" => Holds::Schemas,
-        "properties" | "patternProperties" | "dependentSchemas" => Holds::NamedSchemas,
-        "$defs" | "definitions" => Holds::Definitions,
-        _ => Holds::Data,
+        | "contentSchema" => KeywordContent::Schemas,
+        "properties" | "patternProperties" | "dependentSchemas" => KeywordContent::NamedSchemas,
+        "$defs" | "definitions" => KeywordContent::Definitions,
+        _ => KeywordContent::Data,
     }
 }
 
@@ -55,8 +55,8 @@ pub(crate) fn is_valid(keyword: &str, value: &Value) -> Option<bool> {
     Some(match (keyword, holds(keyword)) {
         ("additionalItems" | "definitions", _) => return None,
         ("allOf" | "anyOf" | "oneOf" | "prefixItems" | "enum", _) => is_list,
-        (_, Holds::Schemas) => value.is_object() || value.is_boolean(),
-        (_, Holds::NamedSchemas | Holds::Definitions) | ("dependentRequired", _) => value.is_object(),
+        (_, KeywordContent::Schemas) => value.is_object() || value.is_boolean(),
+        (_, KeywordContent::NamedSchemas | KeywordContent::Definitions) | ("dependentRequired", _) => value.is_object(),
         ("type", _) => is_type(value) || (is_list && all(&is_type)),
         ("required", _) => all(&Value::is_string),
         ("const" | "default", _) => true,
@@ -88,10 +88,10 @@ pub(crate) fn describe(schema: &mut Keywords, lines: &[String]) {
 pub(super) fn each_child<'a>(schema: &'a Value, definitions: bool, mut visit: impl FnMut(&'a Value)) {
     for (keyword, value) in schema.as_object().into_iter().flatten() {
         match (holds(keyword), value) {
-            (Holds::Schemas, Value::Array(list)) => list.iter().for_each(&mut visit),
-            (Holds::Schemas, one) => visit(one),
-            (Holds::NamedSchemas, Value::Object(map)) => map.values().for_each(&mut visit),
-            (Holds::Definitions, Value::Object(map)) if definitions => map.values().for_each(&mut visit),
+            (KeywordContent::Schemas, Value::Array(list)) => list.iter().for_each(&mut visit),
+            (KeywordContent::Schemas, one) => visit(one),
+            (KeywordContent::NamedSchemas, Value::Object(map)) => map.values().for_each(&mut visit),
+            (KeywordContent::Definitions, Value::Object(map)) if definitions => map.values().for_each(&mut visit),
             _ => {}
         }
     }
@@ -101,9 +101,9 @@ pub(super) fn each_child<'a>(schema: &'a Value, definitions: bool, mut visit: im
 pub(super) fn each_child_mut(schema: &mut Value, mut visit: impl FnMut(&str, &mut Value)) {
     for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
         match (holds(keyword), value) {
-            (Holds::Schemas, Value::Array(list)) => list.iter_mut().for_each(|child| visit(keyword, child)),
-            (Holds::Schemas, one) => visit(keyword, one),
-            (Holds::NamedSchemas | Holds::Definitions, Value::Object(map)) => {
+            (KeywordContent::Schemas, Value::Array(list)) => list.iter_mut().for_each(|child| visit(keyword, child)),
+            (KeywordContent::Schemas, one) => visit(keyword, one),
+            (KeywordContent::NamedSchemas | KeywordContent::Definitions, Value::Object(map)) => {
                 map.values_mut().for_each(|child| visit(keyword, child));
             }
             _ => {}

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::bundle::{DEFS, def_names, replace_reference, unique_name};
 use super::keywords::{each_child_mut, reference};
-use super::normalize::polish;
+use super::normalize::normalize;
 use super::truncate::size;
 use super::{Direction, Schema, SharedSchemas};
 
@@ -25,13 +25,13 @@ const MAX_REPEATED_BYTES: usize = 256;
 pub(crate) struct Library {
     /// All of them, under `$defs`.
     document: Value,
-    entries: HashMap<String, Entry>,
+    entries: HashMap<String, LibraryEntry>,
     names: HashSet<String>,
     /// Those that some schema refers to without having a copy.
     wanted: Vec<String>,
 }
 
-struct Entry {
+struct LibraryEntry {
     refers_to: Vec<String>,
     /// Whether it has neither fields nor references.
     is_plain: bool,
@@ -54,7 +54,7 @@ impl Library {
     pub(crate) fn define(&mut self, name: &str, schema: Value) {
         let refers_to = def_names(&schema);
         let is_plain = refers_to.is_empty() && schema.get("properties").is_none();
-        self.entries.insert(name.to_owned(), Entry { refers_to, is_plain, size: size(&schema) });
+        self.entries.insert(name.to_owned(), LibraryEntry { refers_to, is_plain, size: size(&schema) });
         self.document["$defs"][name] = schema;
     }
 
@@ -64,7 +64,7 @@ impl Library {
             return Schema::within(&self.document, &root, Direction::Input);
         }
         self.inline(&mut root, usize::MAX, MAX_IN_A_ROW, &mut { MAX_SPELT_OUT });
-        polish(&mut root, Direction::Input);
+        normalize(&mut root, Direction::Input);
         self.wanted.extend(def_names(&root));
         Ok(Schema { root, defs: Map::new() })
     }
@@ -83,7 +83,7 @@ impl Library {
         let definitions = names.into_iter().map(|name| {
             let mut schema = self.document["$defs"][&name].clone();
             self.inline(&mut schema, MAX_REPEATED_BYTES, 0, &mut 0);
-            polish(&mut schema, Direction::Input);
+            normalize(&mut schema, Direction::Input);
             (name, schema)
         });
         Arc::new(SharedSchemas::new(definitions.collect()))

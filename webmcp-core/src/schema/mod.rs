@@ -1,8 +1,8 @@
 //! From what schemars or an OpenAPI document says to a schema that real hosts accept.
 //!
-//! `bundle` inlines references and `polish` gives one spelling to each meaning. The rest of the core works
+//! `bundle` inlines references and `normalize` gives one spelling to each meaning. The rest of the core works
 //! with that. Only what is served goes through `portable`, which gives up some of the meaning, and through
-//! `cut` if it is too large. `shape` is what arguments are fitted to.
+//! `cut` if it is too large. `shape` is what arguments are coerced to.
 
 pub(crate) mod bundle;
 #[cfg(feature = "ask")]
@@ -33,7 +33,7 @@ pub(crate) use self::inspect::is_nullable;
 pub(crate) use self::inspect::{Field, fields, is_list, is_scalar, without_null};
 pub(crate) use self::keywords::{has_property, strip_header_mirrors};
 pub(crate) use self::portable::make_portable;
-pub(crate) use self::served::{MAX_SCHEMA_BYTES, Served};
+pub(crate) use self::served::{MAX_SCHEMA_BYTES, ServedSchema};
 pub(crate) use self::shared::SharedSchemas;
 
 /// Whether a schema describes what a handler reads or what it writes.
@@ -78,7 +78,7 @@ impl Schema {
     pub(crate) fn within(document: &Value, schema: &Value, direction: Direction) -> Result<Self, String> {
         let mut schema = bundle::bundle(document, schema)?;
         for part in std::iter::once(&mut schema.root).chain(schema.defs.values_mut()) {
-            normalize::polish(part, direction);
+            normalize::normalize(part, direction);
         }
         Ok(schema)
     }

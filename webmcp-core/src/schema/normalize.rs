@@ -9,7 +9,7 @@ use super::merge::{absorb, merge_all_of};
 use super::portable::loosen;
 
 /// Says whether the schema may now accept more.
-pub(super) fn polish(schema: &mut Value, direction: Direction) -> bool {
+pub(super) fn normalize(schema: &mut Value, direction: Direction) -> bool {
     // Some hosts take only objects for schemas.
     if let Value::Bool(anything) = *schema {
         *schema = if anything { json!({}) } else { json!({ "not": {} }) };
@@ -20,7 +20,7 @@ pub(super) fn polish(schema: &mut Value, direction: Direction) -> bool {
     let mut widened = Vec::new();
     each_child_mut(schema, |keyword, child| {
         let is_switch = child.is_boolean() && matches!(keyword, "additionalProperties" | "unevaluatedProperties");
-        if !is_switch && polish(child, direction) {
+        if !is_switch && normalize(child, direction) {
             widened.push(keyword.to_owned());
         }
     });
@@ -206,7 +206,7 @@ mod tests {
 
     #[track_caller]
     fn check(mut schema: Value, expected: Value) {
-        polish(&mut schema, Direction::Input);
+        normalize(&mut schema, Direction::Input);
         assert_eq!(schema, expected);
     }
 
@@ -238,7 +238,7 @@ mod tests {
         let schema = json!({ "properties": { "id": { "readOnly": true }, "key": { "writeOnly": true } }, "required": ["id", "key"] });
         for (direction, kept) in [(Direction::Input, "key"), (Direction::Output, "id")] {
             let mut schema = schema.clone();
-            polish(&mut schema, direction);
+            normalize(&mut schema, direction);
             assert_eq!((schema["properties"].as_object().unwrap().len(), &schema["required"]), (1, &json!([kept])));
         }
     }

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::hoist::hoist;
 use super::keywords::has_property;
 use super::portable::make_portable;
-use super::shared::{Borrowed, Shared};
+use super::shared::{BorrowedDefinitions, SharedDefinitions};
 use super::truncate::{cut, size};
 use crate::http::json::scan::members;
 use crate::http::json::{Json, to_raw};
@@ -17,22 +17,22 @@ pub(crate) const MAX_SCHEMA_BYTES: usize = 64 << 10;
 
 /// An input schema as it is served.
 #[derive(Debug)]
-pub(crate) struct Served {
+pub(crate) struct ServedSchema {
     own: Box<RawValue>,
     /// The further members of its `$defs`.
-    borrowed: Option<Borrowed>,
+    borrowed: Option<BorrowedDefinitions>,
     own_cuts: Vec<String>,
     size: usize,
 }
 
-impl Served {
+impl ServedSchema {
     pub(crate) fn as_given(schema: &Value) -> Self {
         let own = to_raw(schema);
         Self { size: own.get().len(), own, borrowed: None, own_cuts: Vec::new() }
     }
 
-    /// Makes a polished schema portable and bounded. It may refer to `shared`.
-    pub(crate) fn derive(mut schema: Value, shared: Option<&Arc<Shared>>) -> Self {
+    /// Makes a normalized schema portable and bounded. It may refer to `shared`.
+    pub(crate) fn derive(mut schema: Value, shared: Option<&Arc<SharedDefinitions>>) -> Self {
         let near = shared.map(|shared| shared.next_to(&schema)).unwrap_or_default();
         hoist(&mut schema, &|name| shared.is_some_and(|shared| shared.has(name)));
         make_portable(&mut schema);
@@ -78,12 +78,16 @@ impl Served {
 
     /// The places where [`MAX_SCHEMA_BYTES`] cut in.
     pub(crate) fn cuts(&self) -> impl Iterator<Item = Cow<'_, str>> {
-        let outlined = self.borrowed.iter().flat_map(Borrowed::iter).filter(|(_, is_whole)| !is_whole);
+        let outlined = self.borrowed.iter().flat_map(BorrowedDefinitions::iter).filter(|(_, is_whole)| !is_whole);
         self.own_cuts.iter().map(Cow::from).chain(outlined.map(|(one, _)| format!("$defs/{}", one.name).into()))
     }
 
     pub(crate) fn has_constructor(&self) -> bool {
         has_property(&self.own, "constructor")
-            || self.borrowed.iter().flat_map(Borrowed::iter).any(|(one, is_whole)| is_whole && one.has_constructor)
+            || self
+                .borrowed
+                .iter()
+                .flat_map(BorrowedDefinitions::iter)
+                .any(|(one, is_whole)| is_whole && one.has_constructor)
     }
 }

@@ -39,7 +39,7 @@ pub(crate) type ShapeId = usize;
 
 #[derive(Debug, Default)]
 pub(crate) struct Shape {
-    pub(crate) kinds: Vec<Kind>,
+    pub(crate) kinds: Vec<ScalarKind>,
     /// The scalars that it accepts besides those of `kinds`.
     pub(crate) values: Vec<Value>,
     pub(crate) arrays: Vec<ArrayShape>,
@@ -49,7 +49,7 @@ pub(crate) struct Shape {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum ScalarKind {
     Any,
     Null,
     Boolean,
@@ -88,7 +88,7 @@ pub(crate) struct FieldShape {
 pub(crate) const ANY: ShapeId = 0;
 
 fn any_shape() -> Shape {
-    Shape { kinds: vec![Kind::Any], takes: "any value".to_owned(), ..Shape::default() }
+    Shape { kinds: vec![ScalarKind::Any], takes: "any value".to_owned(), ..Shape::default() }
 }
 
 #[cfg(feature = "openapi")]
@@ -254,16 +254,18 @@ impl<'a> Compiler<'a> {
         };
         for name in types {
             let (kind, word) = match (name.as_str(), first("format").and_then(Value::as_str)) {
-                (Some("null"), _) => (Some(Kind::Null), "null".to_owned()),
-                (Some("boolean"), _) => (Some(Kind::Boolean), "a boolean".to_owned()),
-                (Some("integer"), _) => (Some(Kind::Integer), "an integer".to_owned()),
-                (Some("number"), _) => (Some(Kind::Number), "a number".to_owned()),
-                (Some("string"), None) => (Some(Kind::String), "a string".to_owned()),
-                (Some("string"), Some(format)) => (Some(Kind::Formatted), format!("a string in the format `{format}`")),
+                (Some("null"), _) => (Some(ScalarKind::Null), "null".to_owned()),
+                (Some("boolean"), _) => (Some(ScalarKind::Boolean), "a boolean".to_owned()),
+                (Some("integer"), _) => (Some(ScalarKind::Integer), "an integer".to_owned()),
+                (Some("number"), _) => (Some(ScalarKind::Number), "a number".to_owned()),
+                (Some("string"), None) => (Some(ScalarKind::String), "a string".to_owned()),
+                (Some("string"), Some(format)) => {
+                    (Some(ScalarKind::Formatted), format!("a string in the format `{format}`"))
+                }
                 (Some("array"), _) => (None, self.add_array(all, shape)),
                 (Some("object"), _) => (None, self.add_object(all, shape)),
                 (None, _) if first("properties").is_some() => (None, self.add_object(all, shape)),
-                _ => (Some(Kind::Any), "any value".to_owned()),
+                _ => (Some(ScalarKind::Any), "any value".to_owned()),
             };
             shape.kinds.extend(kind);
             words.push(word);

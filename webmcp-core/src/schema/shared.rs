@@ -16,7 +16,7 @@ use crate::http::json::Json;
 /// All that a document's tools need of its definitions while they are built.
 #[derive(Debug)]
 pub(crate) struct SharedSchemas {
-    pub(crate) served: Arc<Shared>,
+    pub(crate) served: Arc<SharedDefinitions>,
     pub(crate) shapes: SharedShapes,
 }
 
@@ -28,9 +28,9 @@ impl Hash for SharedSchemas {
 
 #[cfg(feature = "openapi")]
 impl SharedSchemas {
-    /// Takes polished schemas, which refer only to each other.
+    /// Takes normalized schemas, which refer only to each other.
     pub(super) fn new(definitions: Map<String, Value>) -> Self {
-        let served = Arc::new(Shared::new(&definitions));
+        let served = Arc::new(SharedDefinitions::new(&definitions));
         let document = Map::from_iter([("$defs".to_owned(), definitions.into())]);
         Self { served, shapes: SharedShapes::new(document.into()) }
     }
@@ -38,13 +38,13 @@ impl SharedSchemas {
 
 /// The definitions of one document, as they are served.
 #[derive(Debug, Default)]
-pub(crate) struct Shared {
+pub(crate) struct SharedDefinitions {
     positions: HashMap<String, usize>,
-    definitions: Vec<Definition>,
+    definitions: Vec<SharedDefinition>,
 }
 
 #[derive(Debug)]
-pub(super) struct Definition {
+pub(super) struct SharedDefinition {
     pub(super) name: String,
     pub(super) whole: Json<'static>,
     /// What stands in for it where there is no room.
@@ -55,20 +55,20 @@ pub(super) struct Definition {
 
 /// Those of them that one schema needs, nearest first.
 #[derive(Debug)]
-pub(super) struct Borrowed {
-    shared: Arc<Shared>,
+pub(super) struct BorrowedDefinitions {
+    shared: Arc<SharedDefinitions>,
     /// Each position, with whether there was room for the whole.
     taken: Box<[(u32, bool)]>,
 }
 
-impl Shared {
+impl SharedDefinitions {
     #[cfg_attr(not(feature = "openapi"), expect(dead_code, reason = "only a document has schemas to share"))]
     fn new(schemas: &Map<String, Value>) -> Self {
         let positions: HashMap<_, _> = schemas.keys().cloned().zip(0..).collect();
         let prepare = |(name, schema): (&String, &Value)| {
             let mut schema = schema.clone();
             make_portable(&mut schema);
-            Definition {
+            SharedDefinition {
                 name: name.clone(),
                 whole: Json::of(&schema),
                 outline: Json::of(&outline(&schema)),
@@ -84,7 +84,7 @@ impl Shared {
     }
 
     /// The definitions that a schema refers to directly, and does not have itself.
-    pub(super) fn next_to(&self, schema: &Value) -> Vec<&Definition> {
+    pub(super) fn next_to(&self, schema: &Value) -> Vec<&SharedDefinition> {
         self.wanted_by(schema).into_iter().map(|position| &self.definitions[position]).collect()
     }
 
@@ -99,7 +99,7 @@ impl Shared {
     }
 
     /// Takes what `schema` needs, whole as long as `room` bytes last, and then in outline.
-    pub(super) fn lend(self: &Arc<Self>, schema: &Value, mut room: usize) -> Option<Borrowed> {
+    pub(super) fn lend(self: &Arc<Self>, schema: &Value, mut room: usize) -> Option<BorrowedDefinitions> {
         let mut queue = Some(self.wanted_by(schema)).filter(|wanted| !wanted.is_empty())?;
         let mut seen = vec![false; self.definitions.len()];
         let own = schema["$defs"].as_object().into_iter().flat_map(Map::keys);
@@ -122,20 +122,20 @@ impl Shared {
                 None => queue.drain(known..).for_each(|next| seen[next] = false),
             }
         }
-        Some(Borrowed { shared: Arc::clone(self), taken: taken.into() })
+        Some(BorrowedDefinitions { shared: Arc::clone(self), taken: taken.into() })
     }
 }
 
-impl Definition {
+impl SharedDefinition {
     /// Its bytes as a member of `$defs`.
     pub(super) fn size(&self, is_whole: bool) -> usize {
         r#""":,"#.len() + self.name.len() + if is_whole { self.whole.len() } else { self.outline.len() }
     }
 }
 
-impl Borrowed {
+impl BorrowedDefinitions {
     /// Each definition, with whether it is served whole.
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&Definition, bool)> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&SharedDefinition, bool)> {
         self.taken.iter().map(|&(position, is_whole)| (&self.shared.definitions[position as usize], is_whole))
     }
 }

@@ -9,7 +9,7 @@ use super::routes::Middleware;
 use crate::browser::manifest::ManifestTool;
 use crate::error::{Problem, short_type};
 use crate::mcp::listed_size;
-use crate::tool::{Bindings, Kind, Plan, Style, Surface, Tool};
+use crate::tool::{Bindings, Plan, Style, Surface, Tool, ToolKind};
 
 /// Everything that an app lets agents do, and what was left out.
 ///
@@ -28,7 +28,7 @@ use crate::tool::{Bindings, Kind, Plan, Style, Surface, Tool};
 /// ```
 #[derive(Debug, Clone, Default)]
 pub struct Catalogue {
-    pub(crate) tools: Vec<Listed>,
+    pub(crate) tools: Vec<CatalogueEntry>,
     /// The tools of a search, if there is one.
     pub(crate) search: Vec<Tool>,
     pub(crate) unmounted: Vec<&'static str>,
@@ -37,7 +37,7 @@ pub struct Catalogue {
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct Listed {
+pub(crate) struct CatalogueEntry {
     pub(crate) tool: Tool,
     /// The extractors that give no inputs.
     pub(crate) context_extractors: Vec<&'static str>,
@@ -49,7 +49,7 @@ pub(crate) struct Listed {
     pub(crate) beyond_bindings: Vec<String>,
 }
 
-impl Listed {
+impl CatalogueEntry {
     pub(crate) fn new(tool: Tool) -> Self {
         Self {
             tool,
@@ -118,11 +118,11 @@ impl<'a> RequestSummary<'a> {
     }
 }
 
-impl Serialize for Listed {
+impl Serialize for CatalogueEntry {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
         #[serde(rename_all = "camelCase")]
-        struct Fields<'a> {
+        struct EntryJson<'a> {
             #[serde(flatten)]
             entry: ManifestTool<'a>,
             #[serde(skip_serializing_if = "Option::is_none")]
@@ -148,7 +148,7 @@ impl Serialize for Listed {
         }
 
         let (tool, unbound) = (&self.tool.0, Bindings::default());
-        let fields = Fields {
+        let fields = EntryJson {
             entry: ManifestTool::new(&self.tool, &unbound),
             request: self.tool.plan().map(RequestSummary::new),
             output_schema: tool.output_schema.as_ref().map(|schema| &*schema.json),
@@ -184,18 +184,18 @@ impl fmt::Display for Catalogue {
             writeln!(f, "listed: {}; {} bytes", names.join(", "), sizes.iter().sum::<usize>())?;
         }
         self.unmounted.iter().try_for_each(|name| writeln!(f, "not mounted: {name}"))?;
-        self.skipped.iter().try_for_each(|problem| writeln!(f, "skipped: {problem}"))?;
-        self.warnings.iter().try_for_each(|problem| writeln!(f, "warning: {problem}"))
+        self.skipped.iter().try_for_each(|error| writeln!(f, "skipped: {error}"))?;
+        self.warnings.iter().try_for_each(|error| writeln!(f, "warning: {error}"))
     }
 }
 
-impl fmt::Display for Listed {
+impl fmt::Display for CatalogueEntry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let tool = &self.tool.0;
         match &tool.kind {
-            Kind::Request(plan) => writeln!(f, "{}: {} {}", tool.name, plan.method, plan.template)?,
-            Kind::Static { .. } => writeln!(f, "{}: static text", tool.name)?,
-            Kind::Client { action } => writeln!(f, "{}: client action `{action}`", tool.name)?,
+            ToolKind::Request(plan) => writeln!(f, "{}: {} {}", tool.name, plan.method, plan.template)?,
+            ToolKind::Static { .. } => writeln!(f, "{}: static text", tool.name)?,
+            ToolKind::Client { action } => writeln!(f, "{}: client action `{action}`", tool.name)?,
         }
         let inputs = self.tool.plan().into_iter().flat_map(|plan| &plan.arguments);
         let (hidden, inputs): (Vec<_>, Vec<_>) = inputs.partition(|one| one.hidden);

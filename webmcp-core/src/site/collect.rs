@@ -2,41 +2,46 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::catalogue::{Catalogue, Listed};
+use super::catalogue::{Catalogue, CatalogueEntry};
 use super::route_choice::{choose, nested, parse_route};
 use super::routes::Routes;
 use super::settings::Settings;
 use crate::declare::handler::Descriptor;
-use crate::declare::{Declared, Framework, ToolBuilder, completing};
+use crate::declare::{DeclaredKind, Framework, ToolBuilder, completing};
 use crate::error::Problem;
 use crate::http::template::Template;
 use crate::tool::{Shaping, Tool};
 
 /// An annotated handler on one route.
 #[derive(Debug)]
-pub(super) struct Mounted {
+pub(super) struct MountedHandler {
     pub(super) descriptor: &'static Descriptor,
     pub(super) method: String,
     pub(super) template: Template,
 }
 
 /// The routes that documents give for each operation's id.
-pub(super) type Documented = HashMap<String, Vec<(String, Template)>>;
+pub(super) type DocumentedRoutes = HashMap<String, Vec<(String, Template)>>;
 
-pub(super) struct Collector<'a, R> {
+pub(super) struct ToolCollector<'a, R> {
     pub(super) framework: Framework,
     pub(super) routes: &'a R,
     pub(super) shaping: Shaping,
     pub(super) catalogue: Catalogue,
-    pub(super) problems: Vec<Problem>,
+    pub(super) errors: Vec<Problem>,
 }
 
-impl<'a, R: Routes> Collector<'a, R> {
+impl<'a, R: Routes> ToolCollector<'a, R> {
     pub(super) fn new(framework: Framework, routes: &'a R, shaping: Shaping) -> Self {
-        Self { framework, routes, shaping, catalogue: Catalogue::default(), problems: Vec::new() }
+        Self { framework, routes, shaping, catalogue: Catalogue::default(), errors: Vec::new() }
     }
 
-    pub(super) fn add_all(&mut self, mut handlers: Vec<Mounted>, settings: &mut Settings, documented: Documented) {
+    pub(super) fn add_all(
+        &mut self,
+        mut handlers: Vec<MountedHandler>,
+        settings: &mut Settings,
+        documented: DocumentedRoutes,
+    ) {
         let declared = std::mem::take(&mut settings.tools);
         let descriptors =
             handlers.iter().map(|mounted| mounted.descriptor).chain(declared.iter().filter_map(|tool| tool.descriptor));
@@ -59,7 +64,7 @@ impl<'a, R: Routes> Collector<'a, R> {
         });
         for routes in by_handler(handlers) {
             let outcome = self.add_handler(routes);
-            self.problems.extend(outcome.err().into_iter().flatten());
+            self.errors.extend(outcome.err().into_iter().flatten());
         }
         if modules.is_empty() {
             self.catalogue.unmounted.extend(unused.into_iter().map(Descriptor::handler_name));
@@ -68,7 +73,7 @@ impl<'a, R: Routes> Collector<'a, R> {
         }
         for tool in declared {
             let outcome = self.add_declared(tool);
-            self.problems.extend(outcome.err().into_iter().flatten());
+            self.errors.extend(outcome.err().into_iter().flatten());
         }
     }
 
@@ -79,11 +84,11 @@ impl<'a, R: Routes> Collector<'a, R> {
         };
         for tool in self.catalogue.tools().flat_map(of_tool).collect::<Vec<_>>() {
             let outcome = self.add_declared(tool);
-            self.problems.extend(outcome.err().into_iter().flatten());
+            self.errors.extend(outcome.err().into_iter().flatten());
         }
     }
 
-    fn add_handler(&mut self, routes: Vec<Mounted>) -> Result<(), Vec<Problem>> {
+    fn add_handler(&mut self, routes: Vec<MountedHandler>) -> Result<(), Vec<Problem>> {
         let Some(first) = routes.first() else { return Ok(()) };
         let tool = first.descriptor.declare();
         let (method, template) =
@@ -92,7 +97,12 @@ impl<'a, R: Routes> Collector<'a, R> {
     }
 
     /// Adds the handlers that are in no router of ours, and name their routes or have them in a document.
-    fn discover(&mut self, descriptors: Vec<&'static Descriptor>, mut documented: Documented, settings: &Settings) {
+    fn discover(
+        &mut self,
+        descriptors: Vec<&'static Descriptor>,
+        mut documented: DocumentedRoutes,
+        settings: &Settings,
+    ) {
         for (module, _) in settings
             .discovered
             .iter()
@@ -113,7 +123,7 @@ impl<'a, R: Routes> Collector<'a, R> {
                 tool.route = None;
                 match choose(&tool, routes) {
                     Ok((method, template)) => tool.route = Some(format!("{method} {}", template.source())),
-                    Err(problems) => self.problems.extend(problems),
+                    Err(errors) => self.errors.extend(errors),
                 }
             } else if let Some((_, prefix)) =
                 settings.discovered.iter().filter(|(module, _)| descriptor.is_in(module)).max()
@@ -122,8 +132,8 @@ impl<'a, R: Routes> Collector<'a, R> {
             }
             if tool.route.is_none() {
                 self.catalogue.unmounted.push(name);
-            } else if let Err(problems) = self.add_declared(tool) {
-                self.problems.extend(problems);
+            } else if let Err(errors) = self.add_declared(tool) {
+                self.errors.extend(errors);
             } else if let Some(listed) = self.catalogue.tools.last_mut() {
                 listed.is_route_on_trust = true;
             }
@@ -131,9 +141,9 @@ impl<'a, R: Routes> Collector<'a, R> {
     }
 
     fn add_declared(&mut self, mut tool: ToolBuilder) -> Result<(), Vec<Problem>> {
-        if !matches!(tool.kind, Declared::Request) {
-            let doubts = tool.doubts();
-            self.list(Listed::new(tool.build_local()?), doubts);
+        if !matches!(tool.kind, DeclaredKind::Request) {
+            let warnings = tool.warnings();
+            self.list(CatalogueEntry::new(tool.build_local()?), warnings);
             return Ok(());
         }
         let (method, template) = self.locate(&mut tool)?;
@@ -147,7 +157,7 @@ impl<'a, R: Routes> Collector<'a, R> {
         let template = match self.routes.locate(&method, &template) {
             Some(actual) => template.served_by(actual),
             None => {
-                tool.inputs.problems.push(format!(
+                tool.inputs.errors.push(format!(
                     "the app has no route `{route}`; give the full path, with the prefixes that it is nested under"
                 ));
                 template
@@ -160,28 +170,28 @@ impl<'a, R: Routes> Collector<'a, R> {
         tool.shaping.inherit(&self.shaping);
         let layers = self.routes.middleware_beyond_list(method, &template);
         let context_extractors = tool.inputs.context_extractors.iter().map(|(name, _)| *name).collect();
-        let doubts = tool.doubts();
+        let warnings = tool.warnings();
         self.list(
-            Listed {
+            CatalogueEntry {
                 context_extractors,
                 layers,
-                ..Listed::new(tool.build_request(method, template, &self.framework)?)
+                ..CatalogueEntry::new(tool.build_request(method, template, &self.framework)?)
             },
-            doubts,
+            warnings,
         );
         Ok(())
     }
 
-    pub(super) fn list(&mut self, listed: Listed, doubts: Vec<Problem>) {
-        self.catalogue.warnings.extend(doubts);
+    pub(super) fn list(&mut self, listed: CatalogueEntry, warnings: Vec<Problem>) {
+        self.catalogue.warnings.extend(warnings);
         self.catalogue.tools.push(listed);
     }
 }
 
 /// Groups routes by their handler, in the order of first appearance.
-fn by_handler(handlers: Vec<Mounted>) -> Vec<Vec<Mounted>> {
+fn by_handler(handlers: Vec<MountedHandler>) -> Vec<Vec<MountedHandler>> {
     let mut positions = HashMap::<&str, usize>::new();
-    let mut groups: Vec<Vec<Mounted>> = Vec::new();
+    let mut groups: Vec<Vec<MountedHandler>> = Vec::new();
     for mounted in handlers {
         let position = *positions.entry(mounted.descriptor.handler_name()).or_insert(groups.len());
         if position == groups.len() {

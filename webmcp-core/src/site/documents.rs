@@ -2,49 +2,54 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::catalogue::Listed;
-use super::collect::{Collector, Documented, Mounted};
+use super::catalogue::CatalogueEntry;
+use super::collect::{DocumentedRoutes, MountedHandler, ToolCollector};
 use super::route_choice::parse_route;
 use super::routes::Routes;
 use super::settings::Settings;
-use crate::declare::openapi::{Contents, Faults, Reading, Selected, Supplied};
-use crate::declare::worker_cache::{Memo, Remembered};
+use crate::declare::openapi::{CallerCredentials, DocumentIndex, SelectedOperation, Selection, SelectionReport};
+use crate::declare::worker_cache::{Cached, WorkerCache};
 use crate::error::Problem;
 use crate::tool::Tool;
 
-/// Each selected operation's tool with the doubts about it, or what is wrong.
-type Built = Vec<Result<(Tool, Vec<Problem>), Vec<Problem>>>;
+/// Each selected operation's tool with the warnings about it, or what is wrong.
+type BuiltTools = Vec<Result<(Tool, Vec<Problem>), Vec<Problem>>>;
 
 /// What an app holds so that the next worker to start finds it.
 #[derive(Debug)]
-pub(crate) struct Kept {
-    _contents: Remembered<Result<Contents, String>>,
-    _tools: Remembered<Built>,
+pub(crate) struct DocumentCache {
+    _contents: Cached<Result<DocumentIndex, String>>,
+    _tools: Cached<BuiltTools>,
 }
 
-impl<R: Routes> Collector<'_, R> {
+impl<R: Routes> ToolCollector<'_, R> {
     /// Does what [`add_all`](Self::add_all) does, and adds the documents' tools.
-    pub(super) fn add_with_documents(&mut self, handlers: Vec<Mounted>, settings: &mut Settings) -> Vec<Kept> {
+    pub(super) fn add_with_documents(
+        &mut self,
+        handlers: Vec<MountedHandler>,
+        settings: &mut Settings,
+    ) -> Vec<DocumentCache> {
         let documents = std::mem::take(&mut settings.documents);
-        let readings: Vec<_> = documents.iter().map(Reading::new).collect();
-        let mut documented = Documented::new();
-        for (id, route) in readings.iter().filter(|_| !settings.discovered.is_empty()).flat_map(Reading::routes) {
+        let readings: Vec<_> = documents.iter().map(Selection::new).collect();
+        let mut documented = DocumentedRoutes::new();
+        for (id, route) in readings.iter().filter(|_| !settings.discovered.is_empty()).flat_map(Selection::routes) {
             documented.entry(id.to_owned()).or_default().extend(parse_route(&route).ok());
         }
         self.add_all(handlers, settings, documented);
-        let supplied = Supplied { credentials: settings.credentials, api_key_headers: &settings.api_key_headers };
+        let supplied =
+            CallerCredentials { credentials: settings.credentials, api_key_headers: &settings.api_key_headers };
         readings.into_iter().map(|reading| self.add_document(reading, supplied)).collect()
     }
 
-    fn add_document(&mut self, reading: Reading<'_>, supplied: Supplied<'_>) -> Kept {
-        static BUILT: Memo<Built> = Memo::new();
-        let mut faults = Faults::default();
+    fn add_document(&mut self, reading: Selection<'_>, supplied: CallerCredentials<'_>) -> DocumentCache {
+        static BUILT: WorkerCache<BuiltTools> = WorkerCache::new();
+        let mut report = SelectionReport::default();
         let mut routed = Vec::new();
-        for mut selected in reading.select(&mut faults) {
+        for mut selected in reading.select(&mut report) {
             selected.tool.shaping.inherit(&self.shaping);
             match self.locate(&mut selected.tool) {
                 Ok(route) => routed.push((selected, route)),
-                Err(problems) => faults.add(problems, selected.may_skip),
+                Err(found) => report.add(found, selected.may_skip),
             }
         }
 
@@ -53,29 +58,29 @@ impl<R: Routes> Collector<'_, R> {
         (reading.digest(), supplied, self.framework, &routed).hash(&mut hasher);
         let listings: Vec<_> = routed
             .iter()
-            .map(|(Selected { may_skip, .. }, (method, template))| {
+            .map(|(SelectedOperation { may_skip, .. }, (method, template))| {
                 (*may_skip, self.routes.middleware_beyond_list(method, template))
             })
             .collect();
         let contents = reading.contents.clone();
         let built = BUILT.get_or_make(hasher.finish(), || {
             reading.complete(routed.iter_mut().map(|(selected, _)| selected), supplied);
-            let built = routed.into_iter().map(|(Selected { tool, .. }, (method, template))| {
-                let doubts = tool.doubts();
-                Ok((tool.build_request(&method, template, &self.framework)?, doubts))
+            let built = routed.into_iter().map(|(SelectedOperation { tool, .. }, (method, template))| {
+                let warnings = tool.warnings();
+                Ok((tool.build_request(&method, template, &self.framework)?, warnings))
             });
             built.collect()
         });
 
         for ((may_skip, layers), outcome) in listings.into_iter().zip(built.iter().cloned()) {
             match outcome {
-                Ok((tool, doubts)) => self.list(Listed { layers, ..Listed::new(tool) }, doubts),
-                Err(problems) => faults.add(problems, may_skip),
+                Ok((tool, warnings)) => self.list(CatalogueEntry { layers, ..CatalogueEntry::new(tool) }, warnings),
+                Err(found) => report.add(found, may_skip),
             }
         }
-        self.problems.append(&mut faults.problems);
-        self.catalogue.skipped.append(&mut faults.skipped);
-        self.catalogue.warnings.append(&mut faults.warnings);
-        Kept { _contents: contents, _tools: built }
+        self.errors.append(&mut report.errors);
+        self.catalogue.skipped.append(&mut report.skipped);
+        self.catalogue.warnings.append(&mut report.warnings);
+        DocumentCache { _contents: contents, _tools: built }
     }
 }

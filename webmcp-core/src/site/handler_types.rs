@@ -21,7 +21,7 @@ macro_rules! lookups_type {
         /// }
         /// ```
         #[derive(Debug, Clone)]
-        pub struct Lookups(Option<$crate::__private::Found>);
+        pub struct Lookups(Option<$crate::__private::LookupCache>);
 
         impl Lookups {
             /// Awaits `lookup`, unless one with this key and this type has succeeded in this call.
@@ -68,7 +68,7 @@ macro_rules! progress_type {
         /// }
         /// ```
         #[derive(Debug, Clone, Default)]
-        pub struct Progress($crate::__private::Reporter);
+        pub struct Progress($crate::__private::ProgressReporter);
 
         impl Progress {
             /// Says that `done` steps are, of a `total` that may be `None`. A report that does not rise is dropped.
@@ -170,7 +170,7 @@ macro_rules! ask_types {
         ///
         /// It may be turned into the app's own error type, as long as that answers with 4xx or 5xx.
         #[derive(Debug)]
-        pub struct Question($crate::__private::Unanswered);
+        pub struct Question($crate::__private::OpenQuestion);
 
         impl ::std::fmt::Display for Question {
             fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
@@ -199,7 +199,7 @@ macro_rules! rich_types {
         /// ```
         #[derive(Debug, Clone, Default)]
         #[must_use]
-        pub struct Blocks($crate::__private::Rich);
+        pub struct Blocks($crate::__private::BlockList);
 
         impl Blocks {
             /// None yet.
@@ -256,7 +256,7 @@ macro_rules! rich_types {
         /// ```
         #[derive(Debug, Clone, Default)]
         #[must_use]
-        pub struct Messages($crate::__private::Rich);
+        pub struct Messages($crate::__private::BlockList);
 
         impl Messages {
             /// None yet.

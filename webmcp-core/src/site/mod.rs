@@ -39,7 +39,7 @@ pub struct Site {
     pub(crate) endpoint: Endpoint,
     pub(crate) catalogue: Catalogue,
     #[cfg(feature = "openapi")]
-    _kept: Vec<documents::Kept>,
+    _kept: Vec<documents::DocumentCache>,
 }
 
 /// One of the paths that the toolkit answers.
@@ -101,7 +101,7 @@ impl Site {
     /// Answers anything but the MCP endpoint. With no `path`, the request is a page's call.
     async fn serve_browser<E: Exchange>(&self, exchange: E, path: Option<OwnPath<'_>>) -> E::Response {
         let tools = self.tools_for(Surface::Browser);
-        let manifest_path = self.tools.terms().manifest_path.as_deref();
+        let manifest_path = self.tools.config().manifest_path.as_deref();
         let mut response = match path {
             Some(OwnPath::File(page, asset)) => return page.serve(asset, &exchange),
             Some(OwnPath::OAuthMetadata(metadata)) => return metadata.serve(exchange.method(), exchange.target()),
@@ -136,7 +136,7 @@ impl Site {
 
     /// The method and target of the request that [`call_tool`](Self::call_tool) needs.
     pub fn gate_route(&self, caller: &Caller) -> (&'static str, String) {
-        let (method, path) = match (&self.mcp_path, &self.tools.terms().manifest_path) {
+        let (method, path) = match (&self.mcp_path, &self.tools.config().manifest_path) {
             (None, Some(manifest_path)) => ("GET", manifest_path.clone()),
             (mcp, _) => ("POST", mcp.clone().filter(|path| !path.is_empty()).unwrap_or_else(|| "/".to_owned())),
         };

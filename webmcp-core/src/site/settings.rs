@@ -1,7 +1,7 @@
 use crate::declare::ToolBuilder;
 use crate::http::path::{is_literal_path, tidy_path};
 use crate::mcp::ProtectedResource;
-use crate::tool::{AskTerms, Credentials, Indexer, Limits, Shaping};
+use crate::tool::{AskConfig, Credentials, Indexer, Limits, Shaping};
 
 /// What an app chooses when it mounts its tools. An adapter's `WebMcp` wraps this.
 #[derive(Debug, Clone, Default)]
@@ -23,7 +23,7 @@ pub struct Settings {
     /// What every request tool inherits.
     pub(crate) shaping: Shaping,
     pub(crate) indexer: Option<Indexer>,
-    pub(crate) asking: AskTerms,
+    pub(crate) asking: AskConfig,
     /// Whether the secret for sealing is too short to be one.
     pub(crate) is_secret_weak: bool,
     pub(crate) strict: bool,

@@ -1,6 +1,6 @@
 //! Start-up: from an app's routes and settings to a [`Site`], or to everything that is wrong.
 
-use super::collect::{Collector, Mounted};
+use super::collect::{MountedHandler, ToolCollector};
 use super::routes::Routes;
 use super::settings::Settings;
 use super::{Site, validate};
@@ -13,22 +13,22 @@ use crate::http::path::is_literal_path;
 use crate::http::seal::Key;
 use crate::http::template::Template;
 use crate::mcp::{Auth, Endpoint, Origins, ProtectedResource, Server};
-use crate::tool::{AllTools, Plan, Search, Terms, Tool, is_icon};
+use crate::tool::{AllTools, Config, Plan, Search, Tool, is_icon};
 
 /// Gathers what an adapter finds in an app.
 #[derive(Debug)]
 pub struct Setup {
     framework: Framework,
     mounts: Vec<(String, Settings)>,
-    handlers: Vec<Mounted>,
-    problems: Vec<String>,
+    handlers: Vec<MountedHandler>,
+    errors: Vec<String>,
     warnings: Vec<String>,
 }
 
 impl Setup {
     /// Starts with an app that has nothing in it.
     pub fn new(framework: Framework) -> Self {
-        Self { framework, mounts: Vec::new(), handlers: Vec::new(), problems: Vec::new(), warnings: Vec::new() }
+        Self { framework, mounts: Vec::new(), handlers: Vec::new(), errors: Vec::new(), warnings: Vec::new() }
     }
 
     /// Notes that the routes of `settings` are mounted under `prefix`.
@@ -40,14 +40,14 @@ impl Setup {
     #[doc(hidden)]
     pub fn handler(&mut self, descriptor: &'static Descriptor, method: &str, path: &str) {
         match Template::parse(path) {
-            Ok(template) => self.handlers.push(Mounted { descriptor, method: method.to_owned(), template }),
+            Ok(template) => self.handlers.push(MountedHandler { descriptor, method: method.to_owned(), template }),
             Err(cause) => self.problem(format!("`{}` cannot be a tool: {cause}", descriptor.handler_name())),
         }
     }
 
     /// Notes something that stops the app from starting: its cause, then its fix.
     pub fn problem(&mut self, message: impl Into<String>) {
-        self.problems.push(message.into());
+        self.errors.push(message.into());
     }
 
     /// Notes that the app has a route of its own where one of ours is mounted.
@@ -71,21 +71,21 @@ impl Setup {
         let name = settings.name_for_console();
         let endpoint = self.endpoint(&mut settings);
 
-        let mut collector = Collector::new(self.framework, routes, settings.shaping.clone());
-        collector.problems.extend(self.problems.into_iter().map(Problem::of_app));
+        let mut collector = ToolCollector::new(self.framework, routes, settings.shaping.clone());
+        collector.errors.extend(self.errors.into_iter().map(Problem::of_app));
         collector.catalogue.warnings.extend(self.warnings.into_iter().map(Problem::of_app));
         #[cfg(feature = "openapi")]
         let kept = collector.add_with_documents(self.handlers, &mut settings);
         #[cfg(not(feature = "openapi"))]
         collector.add_all(self.handlers, &mut settings, Default::default());
         collector.add_completers();
-        let Collector { mut catalogue, mut problems, .. } = collector;
+        let ToolCollector { mut catalogue, mut errors, .. } = collector;
         let tools: Vec<_> = catalogue.tools().cloned().collect();
         let search = settings.indexer.map(|indexer| declare::search(indexer, &tools));
         catalogue.search.extend(search.iter().flat_map(Search::tools).cloned());
-        validate::review(&mut catalogue, &settings, self.framework.name, &mut problems);
-        if !problems.is_empty() {
-            return Err(SetupError::new(problems));
+        validate::review(&mut catalogue, &settings, self.framework.name, &mut errors);
+        if !errors.is_empty() {
+            return Err(SetupError::new(errors));
         }
         validate::log(&catalogue, self.framework.name);
 
@@ -94,7 +94,7 @@ impl Setup {
             asking.key = asking.key.or_else(Key::of_process);
         }
         let manifest_path = page.as_ref().map(|page| format!("{page}/manifest.json"));
-        let terms = Terms {
+        let config = Config {
             name,
             base_path,
             manifest_path,
@@ -105,7 +105,7 @@ impl Setup {
             api_key_headers,
         };
         Ok(Site {
-            tools: AllTools::new(tools, terms, search),
+            tools: AllTools::new(tools, config, search),
             page: page.map(|path| Page::new(path, !settings.hide_console, settings.origin_trial)),
             mcp_path,
             endpoint,
@@ -119,9 +119,9 @@ impl Setup {
         let published = settings.protected_resource.as_ref().map(ProtectedResource::publish);
         Endpoint {
             server: Server::new(settings.server.take(), settings.instructions.take(), settings.icons.clone()),
-            origins: Origins::new(&settings.origins, &mut self.problems),
+            origins: Origins::new(&settings.origins, &mut self.errors),
             auth: Auth {
-                metadata: published.and_then(|published| published.map_err(|problem| self.problem(problem)).ok()),
+                metadata: published.and_then(|published| published.map_err(|error| self.problem(error)).ok()),
                 api_key_headers: settings.api_key_headers.clone(),
             },
         }

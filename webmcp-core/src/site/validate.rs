@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::catalogue::{Catalogue, Listed};
+use super::catalogue::{Catalogue, CatalogueEntry};
 use super::routes::Middleware;
 use super::settings::Settings;
 use crate::error::Problem;
-use crate::schema::shape::{ANY, Kind};
+use crate::schema::shape::{ANY, ScalarKind};
 use crate::schema::{MAX_SCHEMA_BYTES, has_property};
 use crate::tool::{Encoding, Place, Style, Tool, is_argument_name};
 
@@ -16,9 +16,9 @@ const MAX_DESCRIPTION: usize = 1024;
 /// Every JavaScript object has these, which breaks the validation of a result that lacks them.
 const INHERITED: [&str; 3] = ["hasOwnProperty", "toString", "valueOf"];
 
-pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: &str, problems: &mut Vec<Problem>) {
+pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: &str, errors: &mut Vec<Problem>) {
     for own in catalogue.search.iter().filter(|own| catalogue.tools().any(|tool| tool.name() == own.name())) {
-        problems.push(Problem::of_tool(own.name(), "`tool_search` needs this name; set another with `name`"));
+        errors.push(Problem::of_tool(own.name(), "`tool_search` needs this name; set another with `name`"));
     }
     let mut seen = HashMap::new();
     for listed in &catalogue.tools {
@@ -26,7 +26,7 @@ pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: 
         if let Some(earlier) = seen.insert(tool.name(), tool) {
             let message =
                 format!("{} and {} have this name; set another on one with `name`", origin(earlier), origin(tool));
-            problems.push(Problem::of_tool(tool.name(), message));
+            errors.push(Problem::of_tool(tool.name(), message));
         }
         let headers = tool.plan().into_iter().flat_map(|plan| &plan.arguments).filter(|one| one.place == Place::Header);
         for key in headers.filter(|header| settings.api_key_headers.contains(&header.wire.to_ascii_lowercase())) {
@@ -35,21 +35,21 @@ pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: 
                  mark an extractor that reads it `#[webmcp(as = ())]`",
                 key.wire
             );
-            problems.push(Problem::of_tool(tool.name(), message));
+            errors.push(Problem::of_tool(tool.name(), message));
         }
-        let doubts = if tool.0.roles.is_callable { portability(tool) } else { Vec::new() };
-        catalogue.warnings.extend(doubts.into_iter().map(|message| Problem::of_tool(tool.name(), message)));
+        let warnings = if tool.0.roles.is_callable { portability(tool) } else { Vec::new() };
+        catalogue.warnings.extend(warnings.into_iter().map(|message| Problem::of_tool(tool.name(), message)));
     }
     for listed in catalogue.tools.iter_mut().filter(|_| settings.providers > 0) {
         listed.beyond_bindings = beyond_bindings(&listed.tool);
     }
     catalogue.warnings.extend(cut_schemas(catalogue));
-    problems.extend(resource_problems(catalogue));
+    errors.extend(resource_errors(catalogue));
     if settings.strict {
-        problems.extend(catalogue.unmounted.iter().map(|name| unmounted(name, framework)));
+        errors.extend(catalogue.unmounted.iter().map(|name| unmounted(name, framework)));
     }
     if !settings.is_list_access_decided && settings.providers == 0 {
-        problems.extend(unguarded_list(catalogue));
+        errors.extend(unguarded_list(catalogue));
     }
 }
 
@@ -92,19 +92,19 @@ fn portability(tool: &Tool) -> Vec<String> {
     warnings
 }
 
-fn resource_problems(catalogue: &Catalogue) -> Vec<Problem> {
-    let (mut uris, mut problems) = (HashMap::new(), Vec::new());
+fn resource_errors(catalogue: &Catalogue) -> Vec<Problem> {
+    let (mut uris, mut errors) = (HashMap::new(), Vec::new());
     for (tool, template) in catalogue.tools().filter_map(|tool| Some((tool, tool.0.roles.uri.as_ref()?))) {
         let uri = template.spell(|_| true);
         if let Some(earlier) = uris.insert(uri.clone(), tool.name()) {
-            problems.push(Problem::of_tool(
+            errors.push(Problem::of_tool(
                 tool.name(),
                 format!("`{earlier}` has the URI `{uri}` too; set another with `uri`"),
             ));
         }
     }
     let views = catalogue.tools().filter_map(|tool| Some((tool, tool.0.roles.view()?)));
-    problems.extend(views.filter(|(_, view)| !(view.starts_with("ui://") && uris.contains_key(*view))).map(
+    errors.extend(views.filter(|(_, view)| !(view.starts_with("ui://") && uris.contains_key(*view))).map(
         |(tool, view)| {
             Problem::of_tool(
                 tool.name(),
@@ -112,7 +112,7 @@ fn resource_problems(catalogue: &Catalogue) -> Vec<Problem> {
             )
         },
     ));
-    problems
+    errors
 }
 
 fn beyond_bindings(tool: &Tool) -> Vec<String> {
@@ -123,7 +123,9 @@ fn beyond_bindings(tool: &Tool) -> Vec<String> {
             _ if argument.style == Style::File => "a file",
             Place::Body if plan.body == Some(Encoding::Text) => "text",
             _ if !argument.may_nest() => return None,
-            _ if shape.kinds.contains(&Kind::Any) || shape.objects.iter().any(|object| object.fields.is_empty()) => {
+            _ if shape.kinds.contains(&ScalarKind::Any)
+                || shape.objects.iter().any(|object| object.fields.is_empty()) =>
+            {
                 "free-form"
             }
             Place::Field if !argument.required && !shape.objects.is_empty() => "if left out",
@@ -148,7 +150,7 @@ fn cut_schemas(catalogue: &Catalogue) -> Option<Problem> {
 
 /// Finds middleware that may be the app's auth, and that the list of tools is not behind.
 fn unguarded_list(catalogue: &Catalogue) -> Option<Problem> {
-    let routed: Vec<&Listed> = catalogue.tools.iter().filter(|listed| listed.tool.route().is_some()).collect();
+    let routed: Vec<&CatalogueEntry> = catalogue.tools.iter().filter(|listed| listed.tool.route().is_some()).collect();
     let scoped = routed.iter().find_map(|listed| {
         listed.layers.iter().find_map(|middleware| match middleware {
             Middleware::Scope(prefix) => Some((listed.tool.name(), prefix)),

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::lookups::Found;
-use super::progress::Reporter;
+use super::lookups::LookupCache;
+use super::progress::ProgressReporter;
 use super::round::Round;
 use crate::tool::Tool;
 
@@ -60,15 +60,15 @@ impl Surface {
 pub struct AgentCall {
     tool: Tool,
     surface: Surface,
-    pub(crate) reporter: Reporter,
+    pub(crate) reporter: ProgressReporter,
     /// Set if the tool may ask.
     pub(crate) round: Option<Arc<Round>>,
-    pub(crate) lookups: Option<Found>,
+    pub(crate) lookups: Option<LookupCache>,
 }
 
 impl AgentCall {
     pub(crate) fn new(tool: Tool, surface: Surface) -> Self {
-        Self { tool, surface, reporter: Reporter::default(), round: None, lookups: None }
+        Self { tool, surface, reporter: ProgressReporter::default(), round: None, lookups: None }
     }
 
     /// The tool being called.
@@ -77,12 +77,12 @@ impl AgentCall {
     }
 
     #[doc(hidden)]
-    pub fn reporter(&self) -> Reporter {
+    pub fn reporter(&self) -> ProgressReporter {
         self.reporter.clone()
     }
 
     #[doc(hidden)]
-    pub fn lookups(&self) -> Option<&Found> {
+    pub fn lookups(&self) -> Option<&LookupCache> {
         self.lookups.as_ref()
     }
 

@@ -45,7 +45,7 @@ impl Default for Limits {
 
 /// Where and within which bounds an app serves its tools. They are the same for every caller.
 #[derive(Debug)]
-pub(crate) struct Terms {
+pub(crate) struct Config {
     /// What the console calls the app, in the configuration for a host.
     pub(crate) name: Option<String>,
     /// The prefix that a reverse proxy strips, if the app has said.
@@ -54,13 +54,13 @@ pub(crate) struct Terms {
     pub(crate) mcp_path: Option<String>,
     pub(crate) credentials: Credentials,
     pub(crate) limits: Limits,
-    pub(crate) asking: AskTerms,
+    pub(crate) asking: AskConfig,
     /// In lower case.
     pub(crate) api_key_headers: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct AskTerms {
+pub(crate) struct AskConfig {
     /// It is there once the app has started with a tool that asks.
     pub(crate) key: Option<Key>,
     /// How long an answer holds.
@@ -69,7 +69,7 @@ pub(crate) struct AskTerms {
     pub(crate) relies_on_host: bool,
 }
 
-impl Default for AskTerms {
+impl Default for AskConfig {
     fn default() -> Self {
         Self { key: None, timeout: Duration::from_secs(600), relies_on_host: false }
     }

@@ -71,7 +71,7 @@ impl Hints {
 
 /// The hints that the app wrote down.
 #[derive(Debug, Clone, Copy, Default, Hash)]
-pub(crate) struct Choices {
+pub(crate) struct HintOverrides {
     pub(crate) read_only: Option<bool>,
     pub(crate) destructive: Option<bool>,
     pub(crate) idempotent: Option<bool>,
@@ -80,7 +80,7 @@ pub(crate) struct Choices {
     pub(crate) untrusted_content: Option<bool>,
 }
 
-impl Choices {
+impl HintOverrides {
     /// Lays the choices over the defaults. A default that conflicts with a choice gives way.
     pub(crate) fn over(self, defaults: Hints) -> Result<Hints, String> {
         let reads = self.read_only == Some(true);

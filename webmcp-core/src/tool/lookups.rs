@@ -4,12 +4,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// What has been looked up for one MCP request, which both of its passes share.
 #[derive(Clone, Default)]
-pub struct Found(Arc<Mutex<Entries>>);
+pub struct LookupCache(Arc<Mutex<LookupEntries>>);
 
 /// Each value with its key.
-type Entries = Vec<(Vec<u8>, Box<dyn Any + Send>)>;
+type LookupEntries = Vec<(Vec<u8>, Box<dyn Any + Send>)>;
 
-impl Found {
+impl LookupCache {
     /// Awaits `lookup`, unless one with this key and this type has succeeded.
     pub async fn once<T: Clone + Send + 'static, E>(
         &self,
@@ -24,13 +24,13 @@ impl Found {
         lookup.await.inspect(|value| self.entries().push((key.to_vec(), Box::new(value.clone()))))
     }
 
-    fn entries(&self) -> MutexGuard<'_, Entries> {
+    fn entries(&self) -> MutexGuard<'_, LookupEntries> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// The keys are credentials.
-impl fmt::Debug for Found {
+impl fmt::Debug for LookupCache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Found(..)")
     }

@@ -25,23 +25,23 @@ use serde_json::value::RawValue;
 pub use self::agent::{AgentCall, Pass, Surface};
 pub(crate) use self::bindings::Bindings;
 pub use self::config::Credentials;
-pub(crate) use self::config::{AskTerms, Limits, Terms};
-pub(crate) use self::hints::Choices;
+pub(crate) use self::config::{AskConfig, Config, Limits};
+pub(crate) use self::hints::HintOverrides;
 pub use self::hints::Hints;
-pub use self::lookups::Found;
+pub use self::lookups::LookupCache;
 pub(crate) use self::plan::{Argument, Encoding, KeyRules, Place, Plan, Style};
 pub(crate) use self::progress::Listener;
-pub use self::progress::Reporter;
+pub use self::progress::ProgressReporter;
 pub use self::result::ToolResult;
 pub(crate) use self::result::{Block, Embedded, PANICKED, ResponseInfo, ResultJson};
 pub(crate) use self::roles::{Completer, Roles, is_icon};
-pub(crate) use self::round::{ELICIT, Kept, Round};
+pub(crate) use self::round::{ELICIT, Round, SealedState};
 pub(crate) use self::search::{Indexer, Search};
 pub(crate) use self::set::AllTools;
 pub use self::set::ToolSet;
 pub(crate) use self::shaping::{HtmlReader, Rewriter, Shaping, StreamBounds, fold_name};
 use crate::http::json::to_raw;
-use crate::schema::Served;
+use crate::schema::ServedSchema;
 use crate::schema::keywords::{remove_properties, remove_properties_within};
 
 /// Something that an agent can call. Cloning one is cheap.
@@ -58,26 +58,26 @@ use crate::schema::keywords::{remove_properties, remove_properties_within};
 ///     .tool(Tool::client("scroll_up", "scroll").description("Scroll to the top of the page."));
 /// ```
 #[derive(Debug, Clone)]
-pub struct Tool(pub(crate) Arc<Definition>);
+pub struct Tool(pub(crate) Arc<ToolDefinition>);
 
 #[derive(Debug)]
-pub(crate) struct Definition {
+pub(crate) struct ToolDefinition {
     pub(crate) name: String,
     pub(crate) title: String,
     pub(crate) description: String,
     pub(crate) tags: Vec<String>,
     pub(crate) hints: Hints,
     /// Those of the hints that the app wrote down.
-    pub(crate) chosen_hints: Choices,
+    pub(crate) chosen_hints: HintOverrides,
     /// The one surface that the tool is restricted to.
     pub(crate) only: Option<Surface>,
     /// Whether it is listed even where there is a search.
     pub(crate) pinned: bool,
     pub(crate) roles: Roles,
-    pub(crate) input_schema: Served,
+    pub(crate) input_schema: ServedSchema,
     /// The schema that clients are promised. There is none unless the author has asked for it.
     pub(crate) output_schema: Option<OutputSchema>,
-    pub(crate) kind: Kind,
+    pub(crate) kind: ToolKind,
     /// The annotated handler that it came from.
     pub(crate) handler: Option<&'static str>,
 }
@@ -89,7 +89,7 @@ pub(crate) struct OutputSchema {
 }
 
 #[derive(Debug)]
-pub(crate) enum Kind {
+pub(crate) enum ToolKind {
     Request(Box<Plan>),
     Static {
         text: String,
@@ -101,7 +101,7 @@ pub(crate) enum Kind {
     },
 }
 
-impl Kind {
+impl ToolKind {
     pub(crate) fn name(&self) -> &'static str {
         match self {
             Self::Request(_) => "request",
@@ -160,7 +160,7 @@ impl Tool {
 
     pub(crate) fn plan(&self) -> Option<&Plan> {
         match &self.0.kind {
-            Kind::Request(plan) => Some(plan),
+            ToolKind::Request(plan) => Some(plan),
             _ => None,
         }
     }

@@ -70,7 +70,7 @@ pub(crate) struct Argument {
     pub(crate) required: bool,
     /// Whether only a provider can give it.
     pub(crate) hidden: bool,
-    /// What it is fitted to, among the plan's shapes.
+    /// What it is coerced to, among the plan's shapes.
     pub(crate) shape: Option<FieldShape>,
     pub(crate) style: Style,
 }

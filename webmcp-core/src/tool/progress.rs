@@ -10,9 +10,9 @@ pub(crate) trait Listener: Debug + Send + Sync + RefUnwindSafe {
 
 /// What an adapter's `Progress` wraps. A handler may keep it for longer than its call lasts.
 #[derive(Debug, Clone, Default)]
-pub struct Reporter(pub(crate) Option<Weak<dyn Listener>>);
+pub struct ProgressReporter(pub(crate) Option<Weak<dyn Listener>>);
 
-impl Reporter {
+impl ProgressReporter {
     /// Does nothing unless somebody listens.
     pub fn report(&self, done: Option<u64>, total: Option<u64>, message: Option<&str>) {
         if let Some(listener) = self.0.as_ref().and_then(Weak::upgrade) {

@@ -11,14 +11,14 @@ pub(crate) const ELICIT: &str = "elicitation/create";
 pub(crate) struct Round {
     /// The client's capabilities, or none if it cannot be asked at all.
     pub(crate) capabilities: Option<Value>,
-    notes: Mutex<Notes>,
+    notes: Mutex<RoundState>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Notes {
+pub(crate) struct RoundState {
     /// What the client has sent in this round.
     pub(crate) offered: Map<String, Value>,
-    pub(crate) kept: Kept,
+    pub(crate) kept: SealedState,
     /// The requests that have no answer yet, by their keys.
     pub(crate) open: Map<String, Value>,
 }
@@ -26,7 +26,7 @@ pub(crate) struct Notes {
 /// What travels to the next round, sealed.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Kept {
+pub(crate) struct SealedState {
     /// Each sealed state has an id of its own, by which it is accepted only once.
     pub(crate) id: String,
     /// In milliseconds since 1970. Later rounds do not put it off.
@@ -38,11 +38,11 @@ pub(crate) struct Kept {
 }
 
 impl Round {
-    pub(crate) fn new(capabilities: Option<Value>, offered: Map<String, Value>, kept: Kept) -> Self {
-        Self { capabilities, notes: Mutex::new(Notes { offered, kept, open: Map::new() }) }
+    pub(crate) fn new(capabilities: Option<Value>, offered: Map<String, Value>, kept: SealedState) -> Self {
+        Self { capabilities, notes: Mutex::new(RoundState { offered, kept, open: Map::new() }) }
     }
 
-    pub(crate) fn notes(&self) -> MutexGuard<'_, Notes> {
+    pub(crate) fn notes(&self) -> MutexGuard<'_, RoundState> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

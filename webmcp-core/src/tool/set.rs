@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Argument, Bindings, Found, Place, Plan, Search, Surface, Terms, Tool};
+use super::{Argument, Bindings, Config, LookupCache, Place, Plan, Search, Surface, Tool};
 use crate::error::BindError;
 use crate::http::header::is_sendable;
 use crate::http::json::scan::text;
@@ -37,7 +37,7 @@ pub struct ToolSet {
     /// Whether the provider's answer is sent to a page as JSON. Otherwise it is only read in this process.
     pub(crate) is_for_manifest: bool,
     /// Set from the gate of an MCP request on.
-    pub(crate) lookups: Option<Found>,
+    pub(crate) lookups: Option<LookupCache>,
 }
 
 /// The app's tools, which every set shares.
@@ -45,14 +45,14 @@ pub struct ToolSet {
 pub(crate) struct AllTools {
     tools: Vec<Tool>,
     by_name: HashMap<String, usize>,
-    terms: Terms,
+    config: Config,
     search: Option<Search>,
 }
 
 impl AllTools {
-    pub(crate) fn new(tools: Vec<Tool>, terms: Terms, search: Option<Search>) -> Arc<Self> {
+    pub(crate) fn new(tools: Vec<Tool>, config: Config, search: Option<Search>) -> Arc<Self> {
         let by_name = tools.iter().enumerate().map(|(index, tool)| (tool.name().to_owned(), index)).collect();
-        Arc::new(Self { tools, by_name, terms, search })
+        Arc::new(Self { tools, by_name, config, search })
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Tool> {
@@ -63,8 +63,8 @@ impl AllTools {
         self.tools.iter()
     }
 
-    pub(crate) fn terms(&self) -> &Terms {
-        &self.terms
+    pub(crate) fn config(&self) -> &Config {
+        &self.config
     }
 }
 
@@ -188,7 +188,7 @@ impl ToolSet {
     }
 
     #[doc(hidden)]
-    pub fn lookups(&self) -> Option<&Found> {
+    pub fn lookups(&self) -> Option<&LookupCache> {
         self.lookups.as_ref()
     }
 
@@ -249,8 +249,8 @@ impl ToolSet {
             .filter(|tool| tool.is_on(self.surface) && tool.0.roles.is_for_model())
     }
 
-    pub(crate) fn terms(&self) -> &Terms {
-        &self.all.terms
+    pub(crate) fn config(&self) -> &Config {
+        &self.all.config
     }
 
     fn has(&self, index: usize) -> bool {

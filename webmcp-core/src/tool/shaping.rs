@@ -95,18 +95,18 @@ impl Shaping {
     }
 
     /// Whether some fields must not be shown, so that no body may be that has not been filtered.
-    pub(crate) fn is_guarded(&self) -> bool {
+    pub(crate) fn hides_fields(&self) -> bool {
         !(self.only.is_empty() && self.never.is_empty())
     }
 
     /// Whether a response that is shown unshaped would be wrong, and not only longer.
-    pub(crate) fn is_strict(&self) -> bool {
-        self.is_guarded() || self.expected.is_some() || self.rewriter.is_some() || self.stream.is_some()
+    pub(crate) fn needs_shaping(&self) -> bool {
+        self.hides_fields() || self.expected.is_some() || self.rewriter.is_some() || self.stream.is_some()
     }
 
     /// Whether a result may lack parts of its body.
-    pub(crate) fn leaves_out(&self) -> bool {
-        self.selector.is_some() || self.budget.is_some() || self.is_guarded()
+    pub(crate) fn may_omit_parts(&self) -> bool {
+        self.selector.is_some() || self.budget.is_some() || self.hides_fields()
     }
 }
 
@@ -115,12 +115,12 @@ pub(crate) fn fold_name(name: &str) -> String {
     name.chars().filter(|c| !matches!(c, '_' | '-')).flat_map(char::to_lowercase).collect()
 }
 
-type Rewrite = dyn Fn(&mut ToolResult) + Send + Sync;
+type RewriteFn = dyn Fn(&mut ToolResult) + Send + Sync;
 
 /// An app's own last word on a result.
 #[derive(Clone)]
 pub(crate) struct Rewriter {
-    rewrite: Arc<AssertUnwindSafe<Box<Rewrite>>>,
+    rewrite: Arc<AssertUnwindSafe<Box<RewriteFn>>>,
     /// The function's type, if it captures nothing. All such functions of one type do the same.
     stateless_type: Option<TypeId>,
 }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::coerce::{Fitter, accepts, required};
-use super::value::Given;
+use super::coerce::{Coercer, accepts, required};
+use super::value::ArgumentValue;
 use crate::error::excerpt;
 use crate::http::json::Json;
 use crate::http::json::scan::{Rewrite, Scanner, name};
@@ -19,16 +19,18 @@ pub(super) struct Binder<'a> {
 
 impl<'a> Binder<'a> {
     /// Gives the arguments as they are to be sent.
-    pub(super) fn apply(&self, given: &[Given<'a>]) -> Result<Vec<Given<'a>>, String> {
+    pub(super) fn apply(&self, given: &[ArgumentValue<'a>]) -> Result<Vec<ArgumentValue<'a>>, String> {
         let bind = |argument: &'a Argument| {
             let sent =
                 given.iter().find(|given| std::ptr::eq(given.argument, argument)).map(|given| given.json.clone());
             if !argument.may_nest() || self.bound.covers(argument) {
-                return Some(Ok(Given { argument, json: sent? }));
+                return Some(Ok(ArgumentValue { argument, json: sent? }));
             }
             let is_missing = sent.as_ref().is_none_or(|json| json == "null");
-            let given =
-                Given { argument, json: if is_missing && self.is_needed(argument) { "{}".into() } else { sent? } };
+            let given = ArgumentValue {
+                argument,
+                json: if is_missing && self.is_needed(argument) { "{}".into() } else { sent? },
+            };
             Some(
                 match self.value(
                     &Scanner::new(&given.json),
@@ -36,7 +38,7 @@ impl<'a> Binder<'a> {
                     argument.shape.map_or(ANY, |field| field.shape),
                     0,
                 ) {
-                    Ok(Cow::Owned(json)) => Ok(Given { argument, json: json.into() }),
+                    Ok(Cow::Owned(json)) => Ok(ArgumentValue { argument, json: json.into() }),
                     Ok(Cow::Borrowed(_)) => Ok(given),
                     Err(cause) => Err(given.invalid(&cause)),
                 },
@@ -99,9 +101,9 @@ impl<'a> Binder<'a> {
             rewrite.push(Some(key), Some(self.value(scanner, value, id.unwrap_or(ANY), depth + 1)?));
         }
         for (name, value) in &self.bound.named {
-            let fitted = declared(name)
-                .and_then(|field| Fitter::new(self.plan, self.bound, value.len()).argument(name, value, *field));
-            fitted.into_iter().for_each(|value| rewrite.push(Some(&Json::of(name)), Some(value.into_owned().into())));
+            let coerced = declared(name)
+                .and_then(|field| Coercer::new(self.plan, self.bound, value.len()).argument(name, value, *field));
+            coerced.into_iter().for_each(|value| rewrite.push(Some(&Json::of(name)), Some(value.into_owned().into())));
         }
         Ok(rewrite.finish())
     }

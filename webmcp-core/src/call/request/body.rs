@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::file::File;
-use super::value::Given;
+use super::file::DecodedFile;
+use super::value::ArgumentValue;
 use super::{multipart, pairs};
 use crate::tool::{Bindings, Encoding, Place, Plan};
 
@@ -14,7 +14,11 @@ pub(crate) struct Body<'a> {
 }
 
 /// The body, or none, which differs from an empty form.
-pub(super) fn encode<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<Option<Body<'a>>, String> {
+pub(super) fn encode<'a>(
+    plan: &'a Plan,
+    bound: &Bindings,
+    given: &[ArgumentValue<'_>],
+) -> Result<Option<Body<'a>>, String> {
     let (Some(encoding), Some(content_type)) = (plan.body, plan.content_type()) else { return Ok(None) };
     let fields = given.iter().filter(|given| given.argument.place == Place::Field);
     let whole = given.iter().find(|given| given.argument.place == Place::Body);
@@ -27,7 +31,7 @@ pub(super) fn encode<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) 
         (Encoding::Json, Some(whole)) => (whole.json.as_bytes().to_vec(), None),
         (Encoding::Text, Some(whole)) => (whole.scalar()?.unwrap_or_default().into_owned().into_bytes(), None),
         (Encoding::File, Some(whole)) => {
-            let file = File::read(&whole.json).map_err(|cause| whole.invalid(&cause))?;
+            let file = DecodedFile::read(&whole.json).map_err(|cause| whole.invalid(&cause))?;
             (file.content, file.media_type)
         }
         (_, None) if plan.arguments.iter().any(|argument| argument.place == Place::Body) => return Ok(None),
@@ -36,7 +40,7 @@ pub(super) fn encode<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) 
     Ok(Some(Body { content_type: own_type.map_or(content_type.into(), Cow::Owned), bytes }))
 }
 
-fn json_object<'a>(fields: impl Iterator<Item = &'a Given<'a>> + Clone) -> Vec<u8> {
+fn json_object<'a>(fields: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone) -> Vec<u8> {
     let size: usize = fields.clone().map(|field| field.argument.wire.len() + field.json.len() + 4).sum();
     // With no room to spare it becomes `Bytes` as it is.
     let mut json = Vec::with_capacity(size.max(1) + 1);

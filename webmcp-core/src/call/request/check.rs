@@ -8,11 +8,11 @@ use std::collections::BTreeSet;
 
 use super::coerce::accepts;
 use super::location::Location;
-use super::value::{Given, invalid};
+use super::value::{ArgumentValue, invalid};
 use crate::error::quoted;
 use crate::http::json::scan::{Rewrite, Scanner, has_unsafe_integer, name};
 use crate::http::json::select::after;
-use crate::schema::shape::{ANY, Kind, ObjectShape, Shape, ShapeId};
+use crate::schema::shape::{ANY, ObjectShape, ScalarKind, Shape, ShapeId};
 use crate::tool::{Bindings, Plan};
 
 /// `serde_json` reads no deeper than this either.
@@ -37,7 +37,7 @@ struct Expected<'a> {
 
 impl<'a> Checker<'a> {
     /// Refuses an argument that has an unknown or hidden key. Removes the `readOnly` keys that a model has echoed.
-    pub(super) fn argument(&self, given: &mut Given<'_>) -> Result<(), String> {
+    pub(super) fn argument(&self, given: &mut ArgumentValue<'_>) -> Result<(), String> {
         let argument = given.argument;
         let shape = argument.shape.map_or(ANY, |field| field.shape);
         let has_keys = argument.may_nest() && given.json.starts_with(['[', '{']) && self.restricts_keys(&[shape]);
@@ -79,7 +79,7 @@ impl<'a> Checker<'a> {
         // JavaScript writes an integer from 10^21 on with an exponent.
         let is_rounded =
             self.may_be_rounded && !json.starts_with('"') && (has_unsafe_integer(json) || json.contains("e+"));
-        if is_rounded && !self.shapes(&expected.shapes).any(|shape| shape.kinds.contains(&Kind::Number)) {
+        if is_rounded && !self.shapes(&expected.shapes).any(|shape| shape.kinds.contains(&ScalarKind::Number)) {
             return Err(invalid(
                 &location.to_string(),
                 "holds an integer beyond 2^53, which browsers round; give it as a string",
@@ -235,7 +235,7 @@ impl<'a> Checker<'a> {
     }
 
     fn takes_anything(&self, shapes: &[ShapeId]) -> bool {
-        self.shapes(shapes).any(|shape| shape.kinds.contains(&Kind::Any))
+        self.shapes(shapes).any(|shape| shape.kinds.contains(&ScalarKind::Any))
     }
 
     fn shapes(&self, ids: &[ShapeId]) -> impl Iterator<Item = &'a Shape> {

@@ -10,14 +10,14 @@ use serde_json::Value;
 use super::location::Location;
 use crate::http::json::Json;
 use crate::http::json::scan::{Rewrite, has_only_strings, items, members, text, whole_number};
-use crate::schema::shape::{ArrayShape, FieldShape, Kind, ObjectShape, Shape, ShapeId, Shapes};
+use crate::schema::shape::{ArrayShape, FieldShape, ObjectShape, ScalarKind, Shape, ShapeId, Shapes};
 use crate::tool::{Bindings, Plan};
 
 const MAX_NOTES: usize = 5;
 /// Deeper values are left as they are.
 const MAX_DEPTH: usize = 64;
 
-pub(super) struct Fitter<'a> {
+pub(super) struct Coercer<'a> {
     shapes: &'a Shapes,
     bound: &'a Bindings,
     /// Whether null may mean "remove this", as in a PATCH.
@@ -25,12 +25,12 @@ pub(super) struct Fitter<'a> {
     /// How many more bytes may be read. Each level and each variant that is tried reads its value
     /// again, so this bounds the time. What is left after that stays as it is.
     fuel: usize,
-    misfits: usize,
-    /// What the first few misfits should have been.
+    type_errors: usize,
+    /// What the first few type errors should have been.
     pub(super) notes: Vec<String>,
 }
 
-impl<'a> Fitter<'a> {
+impl<'a> Coercer<'a> {
     /// `size` is that of all the arguments.
     pub(super) fn new(plan: &'a Plan, bound: &'a Bindings, size: usize) -> Self {
         Self {
@@ -38,7 +38,7 @@ impl<'a> Fitter<'a> {
             bound,
             keeps_nulls: plan.method == "PATCH",
             fuel: size.saturating_mul(16).saturating_add(1 << 20),
-            misfits: 0,
+            type_errors: 0,
             notes: Vec::new(),
         }
     }
@@ -48,36 +48,38 @@ impl<'a> Fitter<'a> {
         self.field(json, field, Location::argument(name))
     }
 
-    fn field<'j>(&mut self, json: &'j str, field: FieldShape, place: Location<'_>) -> Option<Cow<'j, str>> {
+    fn field<'j>(&mut self, json: &'j str, field: FieldShape, location: Location<'_>) -> Option<Cow<'j, str>> {
         let says_nothing = json == r#""""# || (json == "null" && field.defaulted && !self.keeps_nulls);
         let is_dropped = says_nothing && !field.required && !accepts(self.shapes.get(field.shape), json);
-        (!is_dropped).then(|| self.value(json, field.shape, place))
+        (!is_dropped).then(|| self.value(json, field.shape, location))
     }
 
-    fn value<'j>(&mut self, json: &'j str, id: ShapeId, place: Location<'_>) -> Cow<'j, str> {
+    fn value<'j>(&mut self, json: &'j str, id: ShapeId, location: Location<'_>) -> Cow<'j, str> {
         let shape = self.shapes.get(id);
-        if accepts(shape, json) || place.depth > MAX_DEPTH || self.fuel == 0 {
+        if accepts(shape, json) || location.depth > MAX_DEPTH || self.fuel == 0 {
             return json.into();
         }
         self.fuel = self.fuel.saturating_sub(json.len());
-        let fitted = match json.as_bytes().first() {
-            Some(b'[') => self.one_of(&shape.arrays, |own, array| own.array(json, array, place)),
+        let coerced = match json.as_bytes().first() {
+            Some(b'[') => self.one_of(&shape.arrays, |own, array| own.array(json, array, location)),
             Some(b'{') => {
-                let variants =
-                    shape.objects.iter().filter(|object| shape.objects.len() == 1 || self.may_be(json, object, place));
+                let variants = shape
+                    .objects
+                    .iter()
+                    .filter(|object| shape.objects.len() == 1 || self.may_be(json, object, location));
                 let variants: Vec<_> = variants.collect();
-                self.one_of(&variants, |own, object| own.object(json, object, place))
+                self.one_of(&variants, |own, object| own.object(json, object, location))
             }
-            _ => self.reading(json, id, place).map(Cow::Owned),
+            _ => self.reading(json, id, location).map(Cow::Owned),
         };
-        fitted.unwrap_or_else(|| {
-            self.note(id, place);
+        coerced.unwrap_or_else(|| {
+            self.note(id, location);
             json.into()
         })
     }
 
     /// The one plain reading of a scalar that is refused. Null has none, and is none.
-    fn reading(&mut self, json: &str, id: ShapeId, place: Location<'_>) -> Option<String> {
+    fn reading(&mut self, json: &str, id: ShapeId, location: Location<'_>) -> Option<String> {
         let shape = self.shapes.get(id);
         let taken = |reading: &String| accepts(shape, reading);
         let whole =
@@ -89,7 +91,7 @@ impl<'a> Fitter<'a> {
         let inner = Json::parse(&text)?;
         match inner.as_bytes().first()? {
             b'"' | b'n' => None,
-            b'[' | b'{' => self.without_misfits(|own| own.value(&inner, id, place).into_owned()),
+            b'[' | b'{' => self.without_type_errors(|own| own.value(&inner, id, location).into_owned()),
             _ => Some(inner.to_string()).filter(taken).or_else(|| whole(&inner).filter(taken)),
         }
     }
@@ -101,7 +103,7 @@ impl<'a> Fitter<'a> {
         }
         let mut repairs = Vec::new();
         for variant in variants {
-            match self.without_misfits(|own| fit(own, variant)) {
+            match self.without_type_errors(|own| fit(own, variant)) {
                 Some(Cow::Borrowed(accepted)) => return Some(accepted.into()),
                 repair => repairs.extend(repair),
             }
@@ -111,20 +113,20 @@ impl<'a> Fitter<'a> {
     }
 
     /// Whether an object has a variant's required fields, and its tag.
-    fn may_be(&mut self, json: &str, object: &ObjectShape, place: Location<'_>) -> bool {
+    fn may_be(&mut self, json: &str, object: &ObjectShape, location: Location<'_>) -> bool {
         required(object, self.bound).all(|(name, field)| {
             self.fuel = self.fuel.saturating_sub(json.len());
             let found = members(json).find(|(key, _)| text(key).is_some_and(|key| key == *name));
             let is_tag = self.shapes.get(field.shape).values.len() == 1;
             found.is_some_and(|(_, value)| {
-                !is_tag || self.without_misfits(|own| own.value(value, field.shape, place)).is_some()
+                !is_tag || self.without_type_errors(|own| own.value(value, field.shape, location)).is_some()
             })
         })
     }
 
-    fn array<'j>(&mut self, json: &'j str, array: &ArrayShape, place: Location<'_>) -> Cow<'j, str> {
+    fn array<'j>(&mut self, json: &'j str, array: &ArrayShape, location: Location<'_>) -> Cow<'j, str> {
         if array.prefix.is_empty()
-            && self.shapes.get(array.rest).kinds.contains(&Kind::String)
+            && self.shapes.get(array.rest).kinds.contains(&ScalarKind::String)
             && has_only_strings(json)
         {
             return json.into();
@@ -132,40 +134,40 @@ impl<'a> Fitter<'a> {
         let mut rewrite = Rewrite::new(json);
         for (index, item) in items(json).enumerate() {
             let id = array.prefix.get(index).copied().unwrap_or(array.rest);
-            rewrite.push(None, Some(self.value(item, id, place.index(index))));
+            rewrite.push(None, Some(self.value(item, id, location.index(index))));
         }
         rewrite.finish()
     }
 
-    fn object<'j>(&mut self, json: &'j str, object: &ObjectShape, place: Location<'_>) -> Cow<'j, str> {
+    fn object<'j>(&mut self, json: &'j str, object: &ObjectShape, location: Location<'_>) -> Cow<'j, str> {
         let mut missing: Vec<_> = required(object, self.bound).collect();
         let mut rewrite = Rewrite::new(json);
         for (key, value) in members(json) {
             let name = text(key).unwrap_or_default();
             missing.retain(|(other, _)| **other != name);
-            let place = place.key(&name);
+            let location = location.key(&name);
             let value = match object.fields.get(&*name) {
-                Some(field) => self.field(value, *field, place),
-                None => Some(self.value(value, object.rest, place)),
+                Some(field) => self.field(value, *field, location),
+                None => Some(self.value(value, object.rest, location)),
             };
             rewrite.push(Some(key), value);
         }
-        missing.into_iter().for_each(|(name, field)| self.note(field.shape, place.key(name)));
+        missing.into_iter().for_each(|(name, field)| self.note(field.shape, location.key(name)));
         rewrite.finish()
     }
 
     /// Tries something, and keeps no notes of it.
-    fn without_misfits<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        let (misfits, notes) = (self.misfits, self.notes.len());
+    fn without_type_errors<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let (type_errors, notes) = (self.type_errors, self.notes.len());
         let outcome = attempt(self);
         self.notes.truncate(notes);
-        (std::mem::replace(&mut self.misfits, misfits) == misfits).then_some(outcome)
+        (std::mem::replace(&mut self.type_errors, type_errors) == type_errors).then_some(outcome)
     }
 
-    fn note(&mut self, id: ShapeId, place: Location<'_>) {
-        self.misfits += 1;
+    fn note(&mut self, id: ShapeId, location: Location<'_>) {
+        self.type_errors += 1;
         if self.notes.len() < MAX_NOTES {
-            self.notes.push(format!("`{place}` takes {}.", self.shapes.get(id).takes));
+            self.notes.push(format!("`{location}` takes {}.", self.shapes.get(id).takes));
         }
     }
 }
@@ -181,13 +183,14 @@ pub(super) fn required<'a>(
 /// Whether a shape accepts a value with no look inside it.
 #[inline]
 pub(super) fn accepts(shape: &Shape, json: &str) -> bool {
-    let is_of = |kind: &Kind| match (kind, json.as_bytes().first()) {
-        (Kind::Any, _) | (Kind::String, Some(b'"')) | (Kind::Null, Some(b'n')) | (Kind::Boolean, Some(b't' | b'f')) => {
-            true
-        }
-        (Kind::Number, Some(b'-' | b'0'..=b'9')) => true,
-        (Kind::Integer, Some(b'-' | b'0'..=b'9')) => !json.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')),
-        (Kind::Formatted, Some(b'"')) => json.len() > 2,
+    let is_of = |kind: &ScalarKind| match (kind, json.as_bytes().first()) {
+        (ScalarKind::Any, _)
+        | (ScalarKind::String, Some(b'"'))
+        | (ScalarKind::Null, Some(b'n'))
+        | (ScalarKind::Boolean, Some(b't' | b'f')) => true,
+        (ScalarKind::Number, Some(b'-' | b'0'..=b'9')) => true,
+        (ScalarKind::Integer, Some(b'-' | b'0'..=b'9')) => !json.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')),
+        (ScalarKind::Formatted, Some(b'"')) => json.len() > 2,
         _ => false,
     };
     shape.kinds.iter().any(is_of) || (!shape.values.is_empty() && is_among(&shape.values, json))

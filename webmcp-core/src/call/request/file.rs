@@ -15,18 +15,18 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 /// A file that an agent has given.
-pub(super) struct File {
+pub(super) struct DecodedFile {
     pub(super) name: Option<String>,
     pub(super) media_type: Option<String>,
     pub(super) content: Vec<u8>,
 }
 
-impl File {
+impl DecodedFile {
     /// Reads `{name, type, text}` or `{name, type, base64}`, or says what is wrong with it.
     pub(super) fn read(json: &str) -> Result<Self, String> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
-        struct Fields {
+        struct FileFields {
             name: Option<String>,
             r#type: Option<String>,
             text: Option<String>,
@@ -35,7 +35,7 @@ impl File {
 
         let malformed =
             || "must be a file: an object with either `text` or `base64`, and if wanted `name` and `type`".to_owned();
-        let Object(Fields { name, r#type, text, base64 }) = serde_json::from_str(json).map_err(|_| malformed())?;
+        let Object(FileFields { name, r#type, text, base64 }) = serde_json::from_str(json).map_err(|_| malformed())?;
         // Some models fill in every field, and leave those empty that they do not mean.
         let is_meant = |text: &String| !text.is_empty();
         let content = match (text, base64) {

@@ -19,8 +19,8 @@ use std::borrow::Cow;
 use self::bind::Binder;
 use self::body::Body;
 use self::check::Checker;
-use self::coerce::Fitter;
-use self::value::{Given, invalid};
+use self::coerce::Coercer;
+use self::value::{ArgumentValue, invalid};
 use super::arguments::Arguments;
 use super::exchange::{Exchange, Misrouted};
 use super::response::{ReadOptions, parse_selection};
@@ -74,15 +74,15 @@ pub(super) fn build<'a>(
     arguments: &Arguments<'_>,
 ) -> Result<(ToolRequest<'a>, ReadOptions), String> {
     let mut given = sent(plan, bound, arguments)?;
-    let mut fitter = Fitter::new(plan, bound, given.iter().map(|given| given.json.len()).sum());
-    given.retain_mut(|Given { argument, json }| match (argument.shape, &*json) {
+    let mut coercer = Coercer::new(plan, bound, given.iter().map(|given| given.json.len()).sum());
+    given.retain_mut(|ArgumentValue { argument, json }| match (argument.shape, &*json) {
         (Some(shape), &Cow::Borrowed(sent)) => {
-            fitter.argument(&argument.name, sent, shape).map(|fitted| *json = fitted).is_some()
+            coercer.argument(&argument.name, sent, shape).map(|coerced| *json = coerced).is_some()
         }
         _ => true,
     });
     let checker = Checker { plan, bound, may_be_rounded: arguments.may_be_rounded };
-    let check = |given: &mut [Given<'_>]| given.iter_mut().try_for_each(|given| checker.argument(given));
+    let check = |given: &mut [ArgumentValue<'_>]| given.iter_mut().try_for_each(|given| checker.argument(given));
     check(&mut given)?;
     // A coercion must not be what keeps a call from running.
     let request = encode(plan, bound, &given).or_else(|refusal| {
@@ -90,14 +90,14 @@ pub(super) fn build<'a>(
         check(&mut as_sent).and_then(|()| encode(plan, bound, &as_sent)).map_err(|_| refusal)
     })?;
 
-    let mut options = ReadOptions { type_errors: fitter.notes, ..ReadOptions::default() };
+    let mut options = ReadOptions { type_errors: coercer.notes, ..ReadOptions::default() };
     if let Some(fields) = given.iter().find(|given| given.argument.place == Place::Result) {
         options.fields = parse_selection(&fields.json).map_err(|cause| fields.invalid(&cause))?;
     }
     Ok((request, options))
 }
 
-fn encode<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<ToolRequest<'a>, String> {
+fn encode<'a>(plan: &'a Plan, bound: &Bindings, given: &[ArgumentValue<'_>]) -> Result<ToolRequest<'a>, String> {
     let with_bound = if bound.named.is_empty() { None } else { Some(Binder { plan, bound }.apply(given)?) };
     let given = with_bound.as_deref().unwrap_or(given);
     let at = |place| given.iter().filter(move |given| given.argument.place == place);
@@ -123,14 +123,14 @@ fn encode<'a>(plan: &'a Plan, bound: &Bindings, given: &[Given<'_>]) -> Result<T
 }
 
 /// Each argument that has a value, bound or given. The error names those that are unknown or missing.
-fn sent<'a>(plan: &'a Plan, bound: &'a Bindings, given: &Arguments<'a>) -> Result<Vec<Given<'a>>, String> {
+fn sent<'a>(plan: &'a Plan, bound: &'a Bindings, given: &Arguments<'a>) -> Result<Vec<ArgumentValue<'a>>, String> {
     let is_open = |argument: &&Argument| !argument.hidden && !bound.covers(argument);
     let (mut sent, mut missing, mut known) = (Vec::with_capacity(plan.arguments.len()), Vec::new(), 0);
     for argument in &plan.arguments {
         let json =
             if is_open(&argument) { given.get(&argument.name).inspect(|_| known += 1) } else { bound.value(argument) };
         match json.filter(|json| *json != "null" || plan.sends_null(argument)) {
-            Some(json) => sent.push(Given { argument, json: json.into() }),
+            Some(json) => sent.push(ArgumentValue { argument, json: json.into() }),
             None if argument.required && is_open(&argument) => missing.push(&*argument.name),
             None => {}
         }
@@ -145,7 +145,7 @@ fn sent<'a>(plan: &'a Plan, bound: &'a Bindings, given: &Arguments<'a>) -> Resul
 fn path<'a>(
     template: &Template,
     bound: &Bindings,
-    given: impl Iterator<Item = &'a Given<'a>> + Clone,
+    given: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone,
 ) -> Result<String, String> {
     let mut path = String::new();
     template.fill(&mut path, |parameter, path| {
@@ -161,7 +161,7 @@ fn path<'a>(
     Ok(path)
 }
 
-fn header(given: &Given<'_>) -> Result<Option<(String, String)>, String> {
+fn header(given: &ArgumentValue<'_>) -> Result<Option<(String, String)>, String> {
     let Some(text) = given.scalar()? else { return Ok(None) };
     if !is_sendable(&text) {
         return Err(given.invalid("goes in a header, so it must be printable ASCII with no space at either end"));

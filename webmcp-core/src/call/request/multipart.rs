@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
 
-use super::file::File;
+use super::file::DecodedFile;
 use super::nested::Leaves;
-use super::value::{Given, scalar};
+use super::value::{ArgumentValue, scalar};
 use crate::http::json::scan::items;
 use crate::tool::{Argument, Style};
 
@@ -13,14 +13,16 @@ use crate::tool::{Argument, Style};
 const MAX_ITEMS: usize = 1000;
 
 /// The body and its boundary.
-pub(super) fn encode<'a>(fields: impl Iterator<Item = &'a Given<'a>> + Clone) -> Result<(Vec<u8>, String), String> {
+pub(super) fn encode<'a>(
+    fields: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone,
+) -> Result<(Vec<u8>, String), String> {
     // These are keyed at random, so no content can be made to hold the boundary.
     let boundary = format!("webmcp-{:016x}{:016x}", RandomState::new().hash_one(0), RandomState::new().hash_one(1));
-    let is_file = |field: &&Given<'_>| field.argument.style == Style::File;
+    let is_file = |field: &&ArgumentValue<'_>| field.argument.style == Style::File;
     let mut body = Vec::new();
     // A handler that streams a file often needs the other fields first.
     for field in fields.clone().filter(|field| !is_file(field)).chain(fields.filter(is_file)) {
-        for Part { name, head, content } in parts(field).map_err(|cause| field.invalid(&cause))? {
+        for MultipartPart { name, head, content } in parts(field).map_err(|cause| field.invalid(&cause))? {
             let start = format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"{head}\r\n\r\n");
             [start.as_bytes(), &content, b"\r\n"].into_iter().for_each(|piece| body.extend_from_slice(piece));
         }
@@ -29,14 +31,14 @@ pub(super) fn encode<'a>(fields: impl Iterator<Item = &'a Given<'a>> + Clone) ->
     Ok((body, boundary))
 }
 
-struct Part<'a> {
+struct MultipartPart<'a> {
     name: String,
     /// What follows the name in its head.
     head: String,
     content: Cow<'a, [u8]>,
 }
 
-fn parts<'a>(Given { argument, json }: &'a Given<'_>) -> Result<Vec<Part<'a>>, String> {
+fn parts<'a>(ArgumentValue { argument, json }: &'a ArgumentValue<'_>) -> Result<Vec<MultipartPart<'a>>, String> {
     if argument.style == Style::Nested {
         let mut leaves = Leaves::new(escaped);
         leaves.add(&argument.wire, json)?;
@@ -50,17 +52,17 @@ fn parts<'a>(Given { argument, json }: &'a Given<'_>) -> Result<Vec<Part<'a>>, S
     values.into_iter().map(|json| part(argument, json)).collect()
 }
 
-fn part<'a>(argument: &Argument, json: &'a str) -> Result<Part<'a>, String> {
+fn part<'a>(argument: &Argument, json: &'a str) -> Result<MultipartPart<'a>, String> {
     let name = escaped(&argument.wire);
     if argument.style == Style::File {
-        let file = File::read(json)?;
+        let file = DecodedFile::read(json)?;
         let media_type = file.media_type.as_deref().unwrap_or("application/octet-stream");
         let filename = file.name.as_deref().map_or_else(|| name.clone(), escaped);
         let head = format!("; filename=\"{filename}\"\r\nContent-Type: {media_type}");
-        return Ok(Part { name, head, content: file.content.into() });
+        return Ok(MultipartPart { name, head, content: file.content.into() });
     }
     if argument.style == Style::Json || json.starts_with(['{', '[']) {
-        return Ok(Part {
+        return Ok(MultipartPart {
             name,
             head: "\r\nContent-Type: application/json".to_owned(),
             content: json.as_bytes().into(),
@@ -69,8 +71,8 @@ fn part<'a>(argument: &Argument, json: &'a str) -> Result<Part<'a>, String> {
     Ok(text_part(name, &scalar(json)?.ok_or("cannot hold null")?))
 }
 
-fn text_part(name: String, text: &str) -> Part<'static> {
-    Part { name, head: String::new(), content: text.as_bytes().to_vec().into() }
+fn text_part(name: String, text: &str) -> MultipartPart<'static> {
+    MultipartPart { name, head: String::new(), content: text.as_bytes().to_vec().into() }
 }
 
 /// Escapes what could end a quoted name or its line, as browsers do, and what parsers take for an escape.

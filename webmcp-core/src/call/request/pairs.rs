@@ -1,7 +1,7 @@
 //! Queries and URL-encoded forms.
 
 use super::nested::{Leaves, step, too_many};
-use super::value::{Given, scalar};
+use super::value::{ArgumentValue, scalar};
 use crate::error::excerpt;
 use crate::http::json::scan::{items, members};
 use crate::http::template::MAX_TARGET_BYTES;
@@ -10,11 +10,11 @@ use crate::tool::{Argument, Bindings, Plan, Style};
 pub(super) fn encode<'a>(
     plan: &Plan,
     bound: &Bindings,
-    given: impl Iterator<Item = &'a Given<'a>>,
+    given: impl Iterator<Item = &'a ArgumentValue<'a>>,
 ) -> Result<String, String> {
-    let mut pairs = Pairs(String::new());
+    let mut pairs = PairWriter(String::new());
     for given in given {
-        let Given { argument, json } = given;
+        let ArgumentValue { argument, json } = given;
         let pushed = match (argument.style, json.as_bytes().first()) {
             (Style::Nested, _) => pairs.push_nested(&argument.wire, json),
             (Style::Members(""), Some(b'{')) => pairs.push_members(plan, bound, argument, json),
@@ -32,9 +32,9 @@ pub(super) fn encode<'a>(
     Ok(pairs.0)
 }
 
-struct Pairs(String);
+struct PairWriter(String);
 
-impl Pairs {
+impl PairWriter {
     fn push(&mut self, key: &str, value: &str) {
         form_urlencoded::Serializer::for_suffix(&mut self.0, 0).append_pair(key, value);
     }

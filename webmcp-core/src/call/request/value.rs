@@ -4,12 +4,12 @@ use crate::http::json::scan::text;
 use crate::tool::Argument;
 
 /// An argument with its value.
-pub(super) struct Given<'a> {
+pub(super) struct ArgumentValue<'a> {
     pub(super) argument: &'a Argument,
     pub(super) json: Cow<'a, str>,
 }
 
-impl Given<'_> {
+impl ArgumentValue<'_> {
     pub(super) fn scalar(&self) -> Result<Option<Cow<'_, str>>, String> {
         scalar(&self.json).map_err(|cause| self.invalid(&cause))
     }

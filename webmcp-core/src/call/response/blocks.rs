@@ -14,10 +14,10 @@ const HEADER: &str = "webmcp-content";
 
 /// What an adapter's `Blocks` and `Messages` wrap.
 #[derive(Debug, Clone, Default)]
-pub struct Rich(Vec<Value>);
+pub struct BlockList(Vec<Value>);
 
 #[allow(missing_docs, reason = "`Blocks` and `Messages` document these")]
-impl Rich {
+impl BlockList {
     pub fn text(&mut self, text: String) {
         self.0.push(json!({ "type": "text", "text": text }));
     }
@@ -61,19 +61,21 @@ pub(super) fn is_rich(response: &impl Message, body: &[u8]) -> bool {
 pub(super) fn read(body: &[u8]) -> Option<ToolResult> {
     #[derive(Deserialize)]
     #[serde(rename_all = "lowercase")]
-    enum Body {
+    enum BlocksBody {
         Content(Vec<Block>),
-        Messages(Vec<Said>),
+        Messages(Vec<RoleMessage>),
     }
 
     #[derive(Deserialize)]
-    struct Said {
+    struct RoleMessage {
         role: String,
         content: Block,
     }
 
     ToolResult::of_blocks(match serde_json::from_slice(body).ok()? {
-        Body::Content(blocks) => blocks.into_iter().map(|block| (block, false)).collect(),
-        Body::Messages(messages) => messages.into_iter().map(|said| (said.content, said.role == "assistant")).collect(),
+        BlocksBody::Content(blocks) => blocks.into_iter().map(|block| (block, false)).collect(),
+        BlocksBody::Messages(messages) => {
+            messages.into_iter().map(|said| (said.content, said.role == "assistant")).collect()
+        }
     })
 }

@@ -2,7 +2,7 @@
 
 use crate::error::{excerpt, quoted};
 use crate::http::json::Json;
-use crate::http::json::truncate::{Loss, cut};
+use crate::http::json::truncate::{Omission, cut};
 use crate::tool::{Place, Plan, Tool, ToolResult};
 
 /// The part of a budget that is kept for the note.
@@ -17,12 +17,12 @@ pub(super) fn spend(result: &mut ToolResult, budget: usize, tool: &Tool, read_up
         return;
     }
     let room = budget.saturating_sub(NOTE_BYTES).max(budget / 2);
-    let (kept, losses) = Json::parse(text).map_or_else(|| cut_text(text, room), |json| cut(&json, room));
+    let (kept, omissions) = Json::parse(text).map_or_else(|| cut_text(text, room), |json| cut(&json, room));
     let mut lines = Vec::new();
-    if !losses.is_empty() {
-        let more = if losses.len() > MAX_NAMED { "; and more" } else { "" };
-        let losses: Vec<_> = losses.iter().take(MAX_NAMED).map(describe).collect();
-        lines.push(format!("Cut to fit {budget} bytes. Left out: {}{more}.", losses.join("; ")));
+    if !omissions.is_empty() {
+        let more = if omissions.len() > MAX_NAMED { "; and more" } else { "" };
+        let omissions: Vec<_> = omissions.iter().take(MAX_NAMED).map(describe).collect();
+        lines.push(format!("Cut to fit {budget} bytes. Left out: {}{more}.", omissions.join("; ")));
     }
     lines.extend(read_up_to.map(|limit| {
         format!(
@@ -37,7 +37,7 @@ pub(super) fn spend(result: &mut ToolResult, budget: usize, tool: &Tool, read_up
 }
 
 /// Cuts after a line, unless the first is too long.
-fn cut_text(text: &str, room: usize) -> (String, Vec<Loss>) {
+fn cut_text(text: &str, room: usize) -> (String, Vec<Omission>) {
     if text.len() <= room {
         return (text.to_owned(), Vec::new());
     }
@@ -46,10 +46,10 @@ fn cut_text(text: &str, room: usize) -> (String, Vec<Loss>) {
         Some(end) => (&start[..=end], "lines", |text| text.lines().count()),
         None => (start, "bytes", str::len),
     };
-    (kept.to_owned(), vec![Loss { place: String::new(), unit, kept: count(kept), total: count(text) }])
+    (kept.to_owned(), vec![Omission { place: String::new(), unit, kept: count(kept), total: count(text) }])
 }
 
-fn describe(Loss { place, unit, kept, total }: &Loss) -> String {
+fn describe(Omission { place, unit, kept, total }: &Omission) -> String {
     let (which, place) = (
         if *unit == "members" { "" } else { "the last " },
         if place.is_empty() { String::new() } else { format!(" of `{}`", excerpt(place)) },

@@ -6,11 +6,11 @@ use crate::http::body::{End, read_chunks};
 use crate::http::events::{Event, Framing, Splitter};
 use crate::http::json::Json;
 use crate::http::json::scan::brackets;
-use crate::tool::{Limits, Reporter, Shaping, StreamBounds, ToolResult};
+use crate::tool::{Limits, ProgressReporter, Shaping, StreamBounds, ToolResult};
 
-struct Collector<'a> {
+struct EventCollector<'a> {
     shaping: &'a Shaping,
-    reporter: &'a Reporter,
+    reporter: &'a ProgressReporter,
     events: Vec<Event>,
     withheld: usize,
     /// The lines so far of a JSON value that spans several events, and how many of its brackets are open.
@@ -26,12 +26,12 @@ pub(super) async fn collect<E: Exchange>(
     framing: Framing,
     bounds: StreamBounds,
     shaping: &Shaping,
-    reporter: &Reporter,
+    reporter: &ProgressReporter,
     limits: &Limits,
 ) -> ToolResult {
     let (mut splitter, time) = (Splitter::new(framing), bounds.time.unwrap_or(limits.result_timeout));
     let (count, bytes) = (bounds.events, limits.result_bytes);
-    let mut all = Collector {
+    let mut all = EventCollector {
         shaping,
         reporter,
         events: Vec::new(),
@@ -68,7 +68,7 @@ pub(super) async fn collect<E: Exchange>(
     result
 }
 
-impl Collector<'_> {
+impl EventCollector<'_> {
     /// Says whether there was room.
     fn take(&mut self, Event { name, data }: Event) -> bool {
         let size = name.len() + data.len() + 1;
@@ -76,7 +76,7 @@ impl Collector<'_> {
             return false;
         }
         self.bytes -= size;
-        let data = if self.shaping.is_guarded() {
+        let data = if self.shaping.hides_fields() {
             let Some(whole) = self.join_lines(&data) else { return true };
             filter_json(&whole, self.shaping, false).filter(|_| !mentions_name(&name, &self.shaping.hidden_names))
         } else {

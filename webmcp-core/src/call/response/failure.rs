@@ -40,7 +40,7 @@ impl Reader<'_> {
         let shaping = self.shaping();
         let read_html = html_reader(media, shaping.html_error.or(shaping.html_success));
         let limit = match read_html {
-            _ if shaping.is_guarded() => self.limits.result_bytes,
+            _ if shaping.hides_fields() => self.limits.result_bytes,
             Some(_) => MAX_HTML_ERROR_BYTES,
             None => MAX_ERROR_BYTES,
         };
@@ -49,7 +49,7 @@ impl Reader<'_> {
         if let Some(read) = read_html {
             text = read(&text);
         }
-        if shaping.is_guarded() {
+        if shaping.hides_fields() {
             let has_fields =
                 Json::parse(&text).is_some_and(|json| json.starts_with(['{', '[']) || shaping.only.is_empty());
             let filtered = if has_fields {

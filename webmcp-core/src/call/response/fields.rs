@@ -53,15 +53,15 @@ pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String],
     };
     // A field that is only absent from this response is no mistake.
     mismatches.retain(|mismatch| is_whole && selection.contains(&mismatch.path) && !is_declared(mismatch.path));
-    let faults =
+    let errors =
         mismatches.iter().take(MAX_NAMED).map(|mismatch| describe(argument, mismatch)).collect::<Vec<_>>().join("\n");
-    if faults.is_empty() {
+    if errors.is_empty() {
         result.set_text(kept);
     } else if tool.hints().read_only {
-        result.set_text(faults);
+        result.set_text(errors);
         result.set_error(true);
     } else {
-        result.note(format!("{faults}\nThe call itself succeeded, so do not repeat it. This is its whole result."));
+        result.note(format!("{errors}\nThe call itself succeeded, so do not repeat it. This is its whole result."));
     }
 }
 

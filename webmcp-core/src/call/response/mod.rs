@@ -13,7 +13,7 @@ use bytes::Bytes;
 use mime::Mime;
 use serde::{Deserialize, Serialize};
 
-pub use self::blocks::Rich;
+pub use self::blocks::BlockList;
 pub(crate) use self::failure::MAX_ERROR_BYTES;
 pub(super) use self::fields::parse_selection;
 use super::exchange::{Exchange, Response};
@@ -22,7 +22,7 @@ use crate::http::cache::Freshness;
 use crate::http::joined_header;
 use crate::http::link::is_paging;
 use crate::http::media::{content_encoding, is_json, media_type, without_charset};
-use crate::tool::{HtmlReader, Limits, Plan, Reporter, ResponseInfo, Shaping, Surface, Tool, ToolResult};
+use crate::tool::{HtmlReader, Limits, Plan, ProgressReporter, ResponseInfo, Shaping, Surface, Tool, ToolResult};
 
 /// What a call's arguments mean for its result. A page carries these from `prepare.json` to its own request.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -45,7 +45,7 @@ pub(super) struct Reader<'a> {
     pub(super) tool: Option<&'a Tool>,
     pub(super) options: &'a ReadOptions,
     /// Each event of a streamed response is reported here.
-    pub(super) reporter: &'a Reporter,
+    pub(super) reporter: &'a ProgressReporter,
     pub(super) surface: Surface,
     pub(super) limits: &'a Limits,
 }

@@ -40,12 +40,12 @@ impl Reader<'_> {
             self.body::<E>(response, result_bytes).await.map_err(|error| format!("{error}.{succeeded}"))?;
         if let Some(expected) = unmet_media_type(shaping, media, &body) {
             let found = media.map_or("of no type", Mime::essence_str);
-            let page = html_reader(media, shaping.html_error).filter(|_| !shaping.is_guarded());
+            let page = html_reader(media, shaping.html_error).filter(|_| !shaping.hides_fields());
             let page = page.map(|read| format!(" It says: {}", start_of(&read(&decode(&body, media)), 500)));
             return Err(format!("is {found}, where {expected} is expected.{unknown}{}", page.unwrap_or_default()));
         }
         // A budget cuts the text anyway, so the start of a body that is over the limit is enough.
-        let takes_start = shaping.budget.is_some() && !self.options.is_resource && !shaping.is_guarded();
+        let takes_start = shaping.budget.is_some() && !self.options.is_resource && !shaping.hides_fields();
         let extent = match end {
             End::Complete => Extent::Whole,
             End::TooLarge if takes_start && media.is_some_and(is_text) => Extent::Start,
@@ -86,7 +86,7 @@ impl Reader<'_> {
         if !has_blocks && media.map_or_else(|| str::from_utf8(&body).is_ok(), is_text) {
             return Some((ToolResult::of_text(self.text(body, media, extent)?), extent));
         }
-        if shaping.is_guarded() {
+        if shaping.hides_fields() {
             return None;
         }
         let result = if has_blocks {
@@ -109,7 +109,7 @@ impl Reader<'_> {
     fn text(&self, body: Bytes, media: Option<&Mime>, extent: Extent) -> Option<String> {
         let shaping = self.shaping();
         let mut text = decode_in_place(body, media);
-        if shaping.is_guarded() {
+        if shaping.hides_fields() {
             return hidden::filter_json(&text, shaping, false);
         }
         if extent == Extent::Start {

@@ -71,43 +71,43 @@ needs!(Required Fallible Optional);
 
 /// The parameter type `P` under adapter `A`, unwrapped so far to `T`.
 #[derive(Debug)]
-pub struct Probe<A, P, T, N>(PhantomData<(A, P, T, N)>);
+pub struct ExtractorProbe<A, P, T, N>(PhantomData<(A, P, T, N)>);
 
-pub fn probe<A, P>() -> Probe<A, P, P, Required> {
-    Probe(PhantomData)
+pub fn probe<A, P>() -> ExtractorProbe<A, P, P, Required> {
+    ExtractorProbe(PhantomData)
 }
 
-impl<A, P, T, N> Probe<A, P, Option<T>, N> {
-    pub fn peel(self) -> Probe<A, P, T, Optional> {
-        Probe(PhantomData)
+impl<A, P, T, N> ExtractorProbe<A, P, Option<T>, N> {
+    pub fn peel(self) -> ExtractorProbe<A, P, T, Optional> {
+        ExtractorProbe(PhantomData)
     }
 }
 
-impl<A, P, T, E> Probe<A, P, Result<T, E>, Required> {
-    pub fn peel(self) -> Probe<A, P, T, Fallible> {
-        Probe(PhantomData)
+impl<A, P, T, E> ExtractorProbe<A, P, Result<T, E>, Required> {
+    pub fn peel(self) -> ExtractorProbe<A, P, T, Fallible> {
+        ExtractorProbe(PhantomData)
     }
 }
 
-impl<A, P, T, E> Probe<A, P, Result<T, E>, Optional> {
-    pub fn peel(self) -> Probe<A, P, T, Optional> {
-        Probe(PhantomData)
+impl<A, P, T, E> ExtractorProbe<A, P, Result<T, E>, Optional> {
+    pub fn peel(self) -> ExtractorProbe<A, P, T, Optional> {
+        ExtractorProbe(PhantomData)
     }
 }
 
 /// First rank: the adapter knows the type.
 pub trait Known<Kind>: Sized {
-    type Found;
+    type Classified;
     fn peel(self) -> Self {
         self
     }
-    fn classify(self) -> Self::Found;
+    fn classify(self) -> Self::Classified;
 }
 
-impl<A: Knows<T, Kind>, P, T, N, Kind> Known<Kind> for Probe<A, P, T, N> {
-    type Found = Found<A, P, A::Reads, N>;
-    fn classify(self) -> Self::Found {
-        Found(PhantomData)
+impl<A: Knows<T, Kind>, P, T, N, Kind> Known<Kind> for ExtractorProbe<A, P, T, N> {
+    type Classified = Classified<A, P, A::Reads, N>;
+    fn classify(self) -> Self::Classified {
+        Classified(PhantomData)
     }
 }
 
@@ -117,42 +117,42 @@ pub trait Wrapper {
     fn peel(&self) -> Self::Inner;
 }
 
-impl<A, P, T: Deref<Target: Sized>, N> Wrapper for Probe<A, P, T, N> {
-    type Inner = Probe<A, P, T::Target, N>;
+impl<A, P, T: Deref<Target: Sized>, N> Wrapper for ExtractorProbe<A, P, T, N> {
+    type Inner = ExtractorProbe<A, P, T::Target, N>;
     fn peel(&self) -> Self::Inner {
-        Probe(PhantomData)
+        ExtractorProbe(PhantomData)
     }
 }
 
 /// Second rank: the type reads the body, and nothing says how.
 pub trait Opaque<S> {
-    type Found;
-    fn classify(&self) -> Self::Found;
+    type Classified;
+    fn classify(&self) -> Self::Classified;
 }
 
-impl<A: ConsumesBody<P, S>, P, T, N, S> Opaque<S> for Probe<A, P, T, N> {
-    type Found = Found<A, P, RawBody<P>, N>;
-    fn classify(&self) -> Self::Found {
-        Found(PhantomData)
+impl<A: ConsumesBody<P, S>, P, T, N, S> Opaque<S> for ExtractorProbe<A, P, T, N> {
+    type Classified = Classified<A, P, RawBody<P>, N>;
+    fn classify(&self) -> Self::Classified {
+        Classified(PhantomData)
     }
 }
 
 /// Last rank: anything else is context.
 pub trait Unknown {
     type Same;
-    type Found;
+    type Classified;
     fn peel(&mut self) -> Self::Same;
-    fn classify(&mut self) -> Self::Found;
+    fn classify(&mut self) -> Self::Classified;
 }
 
-impl<A, P, T, N> Unknown for Probe<A, P, T, N> {
+impl<A, P, T, N> Unknown for ExtractorProbe<A, P, T, N> {
     type Same = Self;
-    type Found = Found<A, P, Unclassified, N>;
+    type Classified = Classified<A, P, Unclassified, N>;
     fn peel(&mut self) -> Self {
-        Probe(PhantomData)
+        ExtractorProbe(PhantomData)
     }
-    fn classify(&mut self) -> Self::Found {
-        Found(PhantomData)
+    fn classify(&mut self) -> Self::Classified {
+        Classified(PhantomData)
     }
 }
 
@@ -179,14 +179,14 @@ impl<T: WholeBody, E> WholeBody for Result<T, E> {
 
 /// First rank: the parameter is the body itself.
 pub trait IsBody {
-    type Found;
-    fn or_body(self) -> Self::Found;
+    type Classified;
+    fn or_body(self) -> Self::Classified;
 }
 
-impl<A, P: WholeBody, T, N> IsBody for Probe<A, P, T, N> {
-    type Found = Probe<A, P, P::Reads, N>;
-    fn or_body(self) -> Self::Found {
-        Probe(PhantomData)
+impl<A, P: WholeBody, T, N> IsBody for ExtractorProbe<A, P, T, N> {
+    type Classified = ExtractorProbe<A, P, P::Reads, N>;
+    fn or_body(self) -> Self::Classified {
+        ExtractorProbe(PhantomData)
     }
 }
 
@@ -195,27 +195,27 @@ pub trait IsNoBody {
     fn or_body(&self) -> Self;
 }
 
-impl<A, P, T, N> IsNoBody for Probe<A, P, T, N> {
+impl<A, P, T, N> IsNoBody for ExtractorProbe<A, P, T, N> {
     fn or_body(&self) -> Self {
-        Probe(PhantomData)
+        ExtractorProbe(PhantomData)
     }
 }
 
 /// The parameter type `P` reads `R`.
 #[derive(Debug)]
-pub struct Found<A, P, R, N>(PhantomData<(A, P, R, N)>);
+pub struct Classified<A, P, R, N>(PhantomData<(A, P, R, N)>);
 
-impl<A, P, R, N> Clone for Found<A, P, R, N> {
+impl<A, P, R, N> Clone for Classified<A, P, R, N> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<A, P, R, N> Copy for Found<A, P, R, N> {}
+impl<A, P, R, N> Copy for Classified<A, P, R, N> {}
 
 /// Classifies the type in `#[webmcp(as = ..)]`, which may not fall through to context.
-pub fn stand_in<A: Knows<T, Kind>, P, T, N, Kind>(_: Probe<A, P, T, N>) -> Found<A, P, A::Reads, N> {
-    Found(PhantomData)
+pub fn stand_in<A: Knows<T, Kind>, P, T, N, Kind>(_: ExtractorProbe<A, P, T, N>) -> Classified<A, P, A::Reads, N> {
+    Classified(PhantomData)
 }
 
 /// First rank: serde can read the type, as it can any input.
@@ -226,7 +226,7 @@ pub trait Deserializable: Sized {
     }
 }
 
-impl<A, P, T: DeserializeOwned, N> Deserializable for Probe<A, P, T, N> {}
+impl<A, P, T: DeserializeOwned, N> Deserializable for ExtractorProbe<A, P, T, N> {}
 
 /// Last rank: any other type.
 pub trait NotDeserializable {
@@ -235,12 +235,12 @@ pub trait NotDeserializable {
     }
 }
 
-impl<A, P, T, N> NotDeserializable for Probe<A, P, T, N> {}
+impl<A, P, T, N> NotDeserializable for ExtractorProbe<A, P, T, N> {}
 
 /// Adds a parameter's inputs to the tool. `written` is its type before any `as`.
 pub fn declare<A, P, R: Reads, N: NeedOf>(
     tool: ToolBuilder,
-    _: Found<A, P, R, N>,
+    _: Classified<A, P, R, N>,
     written: &'static str,
     doc: &[&str],
     is_deserializable: bool,

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use serde_json::json;
 
-use super::classify::{Found, RawBody, Required, Unclassified};
+use super::classify::{Classified, RawBody, Required, Unclassified};
 use crate::declare::inputs::HeaderInput;
 use crate::declare::{ToolBuilder, reads};
 use crate::http::header::NamedHeader;
@@ -28,12 +28,12 @@ pub struct Ours;
 pub struct Native;
 
 /// Says, for a derived [`NamedHeader`], whether the transport supplies it.
-pub trait Supplied<const YES: bool> {}
+pub trait TransportHeader<const YES: bool> {}
 
 /// Under the adapter `Self`, the transport supplies the header `H`.
 pub trait Supplies<H, Kind> {}
 
-impl<A, H: Supplied<true>> Supplies<H, Ours> for A {}
+impl<A, H: TransportHeader<true>> Supplies<H, Ours> for A {}
 
 /// The adapter `Self` can name the header `H`.
 #[diagnostic::on_unimplemented(
@@ -80,7 +80,7 @@ impl<H> Takes<H, ()> for reads::Header<H> {}
 #[diagnostic::do_not_recommend]
 impl<H, I, R: Takes<H, I>> Takes<H, I> for Option<R> {}
 #[diagnostic::do_not_recommend]
-impl<H, I, A, P, R: Takes<H, I>, N> Takes<H, I> for Found<A, P, R, N> {}
+impl<H, I, A, P, R: Takes<H, I>, N> Takes<H, I> for Classified<A, P, R, N> {}
 
 macro_rules! headerless {
     ($($part:ty),*) => {$(impl<M, T> MappedBy<M> for $part {})*};
@@ -122,7 +122,7 @@ pub trait FromTransport<Kind>: Sized {
     }
 }
 
-impl<A: Supplies<H, Kind>, P, H, N, Kind> FromTransport<Kind> for Found<A, P, reads::Header<H>, N> {}
+impl<A: Supplies<H, Kind>, P, H, N, Kind> FromTransport<Kind> for Classified<A, P, reads::Header<H>, N> {}
 
 /// Second rank: a required parameter demands mappings for the headers that it reads.
 pub trait FromAgent<R> {
@@ -131,7 +131,7 @@ pub trait FromAgent<R> {
     }
 }
 
-impl<A, P, R> FromAgent<R> for Found<A, P, R, Required> {}
+impl<A, P, R> FromAgent<R> for Classified<A, P, R, Required> {}
 
 /// Last rank: any other parameter demands nothing.
 pub trait Dispensable {
@@ -140,7 +140,7 @@ pub trait Dispensable {
     }
 }
 
-impl<A, P, R, N> Dispensable for Found<A, P, R, N> {}
+impl<A, P, R, N> Dispensable for Classified<A, P, R, N> {}
 
 pub fn check_mapped<M, R: MappedBy<M>>(_: PhantomData<R>) {}
 

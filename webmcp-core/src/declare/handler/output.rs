@@ -14,10 +14,10 @@ pub trait Returns<T> {
 }
 
 #[derive(Debug)]
-pub struct Output<A, T>(PhantomData<(A, T)>);
+pub struct OutputProbe<A, T>(PhantomData<(A, T)>);
 
-pub fn output<A, T>() -> Output<A, T> {
-    Output(PhantomData)
+pub fn output<A, T>() -> OutputProbe<A, T> {
+    OutputProbe(PhantomData)
 }
 
 /// First rank: typed JSON with a schema.
@@ -25,7 +25,7 @@ pub trait TypedOutput {
     fn describe(self, tool: ToolBuilder) -> ToolBuilder;
 }
 
-impl<A: Returns<T, Json: JsonSchema>, T> TypedOutput for Output<A, T> {
+impl<A: Returns<T, Json: JsonSchema>, T> TypedOutput for OutputProbe<A, T> {
     fn describe(self, tool: ToolBuilder) -> ToolBuilder {
         tool.with_output(Schema::of::<A::Json>(Direction::Output))
     }
@@ -38,4 +38,4 @@ pub trait OpaqueOutput {
     }
 }
 
-impl<A, T> OpaqueOutput for Output<A, T> {}
+impl<A, T> OpaqueOutput for OutputProbe<A, T> {}

@@ -89,7 +89,7 @@ impl Descriptor {
         let mut tool = (self.registration.declare)();
         // Which of them is on the route cannot be told, and matters only if they differ.
         if self.twins.iter().any(|twin| (twin.declare)().digest() != tool.digest()) {
-            tool.inputs.problems.push(format!("two annotated functions have the path `{}`; rename one", self.name));
+            tool.inputs.errors.push(format!("two annotated functions have the path `{}`; rename one", self.name));
         }
         ToolBuilder { descriptor: Some(self), ..tool }
     }

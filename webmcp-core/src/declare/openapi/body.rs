@@ -19,7 +19,7 @@ use crate::tool::Style;
 
 /// How a body is sent. Of those that an operation offers, the first here is taken.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum BodyKind {
     Json,
     SpecialJson,
     Form,
@@ -28,15 +28,15 @@ enum Kind {
     Bytes,
 }
 
-fn kind(media: &Mime) -> Option<Kind> {
+fn kind(media: &Mime) -> Option<BodyKind> {
     Some(match media.essence_str() {
-        JSON | "*/*" => Kind::Json,
-        _ if is_json(media) => Kind::SpecialJson,
-        "application/x-www-form-urlencoded" => Kind::Form,
-        "multipart/form-data" => Kind::Multipart,
+        JSON | "*/*" => BodyKind::Json,
+        _ if is_json(media) => BodyKind::SpecialJson,
+        "application/x-www-form-urlencoded" => BodyKind::Form,
+        "multipart/form-data" => BodyKind::Multipart,
         _ if media.type_() == mime::MULTIPART => return None,
-        _ if is_text(media) => Kind::Text,
-        _ => Kind::Bytes,
+        _ if is_text(media) => BodyKind::Text,
+        _ => BodyKind::Bytes,
     })
 }
 
@@ -55,7 +55,7 @@ pub(super) fn declare<'a>(
         let says_more = required == Some(true)
             || body.members().any(|(key, found)| key != "content" && !key.starts_with("x-") && found.value.is_object());
         return if says_more {
-            Err(body.fault("has no media type under `content`; add one, with its `schema`"))
+            Err(body.error("has no media type under `content`; add one, with its `schema`"))
         } else {
             Ok(())
         };
@@ -67,16 +67,16 @@ pub(super) fn declare<'a>(
     let Some((kind, name, media)) = offered.min_by_key(|(kind, ..)| *kind) else {
         let names = quoted(content.members().map(|(name, _)| name));
         return Err(
-            content.fault(&format!("has only {names}, which cannot be sent; offer JSON, a form, text or a file"))
+            content.error(&format!("has only {names}, which cannot be sent; offer JSON, a form, text or a file"))
         );
     };
     let media = body.follow(media)?;
     let is_file = name == "*/*" && media.get("schema").is_ok_and(|schema| is_binary(schema.value()));
     let mut part = match kind {
-        Kind::Json | Kind::SpecialJson if !is_file => json_part(schema(&media, schemas)?, &media),
-        Kind::Form => form_part(Source::Form(Pairs::Lists), &media, schemas)?,
-        Kind::Multipart => multipart_part(&media, schemas)?,
-        Kind::Text => text_part(&name, &media, schemas)?,
+        BodyKind::Json | BodyKind::SpecialJson if !is_file => json_part(schema(&media, schemas)?, &media),
+        BodyKind::Form => form_part(Source::Form(Pairs::Lists), &media, schemas)?,
+        BodyKind::Multipart => multipart_part(&media, schemas)?,
+        BodyKind::Text => text_part(&name, &media, schemas)?,
         _ => {
             let mut file = file_schema()?;
             add_line(&mut file.root, format!("Media type: {}.", quoted(content.members().map(|(name, _)| name))));
@@ -91,8 +91,8 @@ pub(super) fn declare<'a>(
     // optional one, and allows null.
     part.optional = required.map_or_else(|| is_nullable(&part.schema.root), |required| !required);
     part.description = body.text("description").map(str::to_owned);
-    if matches!(kind, Kind::SpecialJson | Kind::Text | Kind::Bytes) && !name.essence_str().contains('*') {
-        let charset = if name.type_() == mime::TEXT && kind == Kind::Text { "; charset=utf-8" } else { "" };
+    if matches!(kind, BodyKind::SpecialJson | BodyKind::Text | BodyKind::Bytes) && !name.essence_str().contains('*') {
+        let charset = if name.type_() == mime::TEXT && kind == BodyKind::Text { "; charset=utf-8" } else { "" };
         inputs.media_type.get_or_insert_with(|| format!("{}{charset}", name.essence_str()));
     }
     inputs.parts.push(part);
@@ -102,16 +102,17 @@ pub(super) fn declare<'a>(
 /// A parameter of OpenAPI 3.2 that describes the whole query as a form.
 pub(super) fn query_string<'a>(parameter: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Part, String> {
     let content = parameter.object("content")?;
-    let form = content.members().find(|(name, _)| name.parse().ok().and_then(|name| kind(&name)) == Some(Kind::Form));
-    let (_, media) = form.ok_or_else(|| parameter.fault("is a query that is not URL-encoded, which cannot be sent"))?;
+    let form =
+        content.members().find(|(name, _)| name.parse().ok().and_then(|name| kind(&name)) == Some(BodyKind::Form));
+    let (_, media) = form.ok_or_else(|| parameter.error("is a query that is not URL-encoded, which cannot be sent"))?;
     form_part(Source::Query(Pairs::Lists), &parameter.follow(media)?, schemas)
 }
 
 fn schema<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Schema, String> {
     match (media.written("schema"), ["properties", "items", "allOf"].into_iter().find_map(|key| media.written(key))) {
-        (_, Some(stray)) => Err(stray.fault("stands outside `schema`; move it there")),
+        (_, Some(stray)) => Err(stray.error("stands outside `schema`; move it there")),
         (Some(blank), _) if blank.value.is_null() => {
-            Err(blank.fault("is blank, so the inputs are unknown; fill it in, or write `{}` for any value"))
+            Err(blank.error("is blank, so the inputs are unknown; fill it in, or write `{}` for any value"))
         }
         (Some(schema), _) => schemas.read(&schema),
         (None, None) => Ok(Schema { root: json!({}), ..Schema::default() }),
@@ -152,7 +153,7 @@ fn struct_schema<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Sche
     schema.root = without_null(schema.root);
     if fields(&schema.root).is_none() {
         schema.root = as_one_struct(&schema)
-            .ok_or_else(|| media.fault("is a form whose fields are unknown; list them under `schema.properties`"))?;
+            .ok_or_else(|| media.error("is a form whose fields are unknown; list them under `schema.properties`"))?;
     }
     annotate(&mut schema.root, media);
     share_example(&mut schema.root);
@@ -171,7 +172,7 @@ fn multipart_part<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Par
     let (mut part, encodings) =
         (Part::new(Source::Multipart, struct_schema(media, schemas)?), media.object("encoding")?);
     let Some(Value::Object(fields)) = part.schema.root.get_mut("properties") else {
-        return Err(media.fault("is a form whose fields are unknown; list them under `schema.properties`"));
+        return Err(media.error("is a form whose fields are unknown; list them under `schema.properties`"));
     };
     for (name, field) in fields {
         let encoding = encodings.get(name)?;
@@ -180,11 +181,11 @@ fn multipart_part<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Par
         *field = without_null(field.take());
         let has_items = field["type"] == "array" && field.get("items").is_some();
         // utoipa writes `Vec<u8>` as numbers, and gives the whole a media type.
-        let is_whole = is_binary(field) || (kind == Some(Kind::Bytes) && field["items"]["type"] == "integer");
+        let is_whole = is_binary(field) || (kind == Some(BodyKind::Bytes) && field["items"]["type"] == "integer");
         let item = if has_items && !is_whole { &mut field["items"] } else { &mut *field };
         // Since OpenAPI 3.1, bytes have no type.
         let is_untyped = ["type", "anyOf", "oneOf", "allOf", "$ref", "enum"].iter().all(|key| item.get(key).is_none());
-        if is_whole || is_binary(item) || (is_untyped && matches!(kind, None | Some(Kind::Bytes))) {
+        if is_whole || is_binary(item) || (is_untyped && matches!(kind, None | Some(BodyKind::Bytes))) {
             let mut file = file_schema()?.root;
             let media_type =
                 media_type.or(item["contentMediaType"].as_str()).map(|name| format!("Media type: `{name}`."));
@@ -197,7 +198,7 @@ fn multipart_part<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Par
             *item = file;
         } else if encoding.text("style").is_some() && style(&encoding, field, Style::Plain)? == Style::Nested {
             part.styles.insert(name.clone(), Style::Nested);
-        } else if matches!(kind, Some(Kind::Json | Kind::SpecialJson)) && !is_scalar(field) {
+        } else if matches!(kind, Some(BodyKind::Json | BodyKind::SpecialJson)) && !is_scalar(field) {
             part.styles.insert(name.clone(), Style::Json);
         }
     }

@@ -20,9 +20,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-pub(crate) use self::parameters::Supplied;
-pub(crate) use self::selection::{Contents, Faults, Reading, Selected};
-use self::source::{Format, Source};
+pub(crate) use self::parameters::CallerCredentials;
+pub(crate) use self::selection::{DocumentIndex, SelectedOperation, Selection, SelectionReport};
+use self::source::{DocumentSource, Format};
 use crate::declare::ToolBuilder;
 use crate::http::path::tidy_path;
 
@@ -30,7 +30,7 @@ type Adjust = Arc<dyn Fn(ToolBuilder) -> ToolBuilder + Send + Sync>;
 
 /// An OpenAPI 3.0, 3.1 or 3.2 document of this app, and the operations in it that become tools.
 ///
-/// None does until it is selected. Any fault, in the document too, is reported at start-up.
+/// None does until it is selected. Any error, in the document too, is reported at start-up.
 ///
 /// ```
 /// use webmcp_axum::{OpenApi, Router, WebMcp};
@@ -49,7 +49,7 @@ type Adjust = Arc<dyn Fn(ToolBuilder) -> ToolBuilder + Send + Sync>;
 #[derive(Clone)]
 #[must_use]
 pub struct OpenApi {
-    source: Arc<Source>,
+    source: Arc<DocumentSource>,
     operations: Vec<(String, Adjust)>,
     tags: Vec<String>,
     all: bool,
@@ -77,7 +77,7 @@ impl OpenApi {
 
     fn of(text: Result<Vec<u8>, String>, format: Format) -> Self {
         Self {
-            source: Arc::new(Source::new(text, format)),
+            source: Arc::new(DocumentSource::new(text, format)),
             operations: Vec::new(),
             tags: Vec::new(),
             all: false,

@@ -9,7 +9,7 @@ const MAX_HOPS: usize = 64;
 
 /// A value with the place where it stands, such as `paths./items.get`.
 #[derive(Clone)]
-pub(super) struct Found<'a> {
+pub(super) struct Located<'a> {
     pub(super) value: &'a Value,
     pub(super) place: String,
 }
@@ -19,12 +19,12 @@ pub(super) struct Found<'a> {
 pub(super) struct Node<'a> {
     document: &'a Value,
     /// The value, and then each target in turn. So a field beside a reference comes before its target's.
-    layers: Vec<Found<'a>>,
+    layers: Vec<Located<'a>>,
 }
 
-impl<'a> Found<'a> {
+impl<'a> Located<'a> {
     /// An error that names this place.
-    pub(super) fn fault(&self, cause: &str) -> String {
+    pub(super) fn error(&self, cause: &str) -> String {
         format!("`{}` {cause}", self.place)
     }
 
@@ -33,7 +33,7 @@ impl<'a> Found<'a> {
     }
 
     /// The members of an object, but for a reference.
-    fn members(&self) -> impl Iterator<Item = (&'a str, Found<'a>)> {
+    fn members(&self) -> impl Iterator<Item = (&'a str, Located<'a>)> {
         let members = self.value.as_object().into_iter().flatten();
         let members = members.filter(|(key, _)| *key != "$ref");
         members.map(|(key, value)| (key.as_str(), self.child(key, value)))
@@ -49,16 +49,16 @@ impl<'a> Found<'a> {
 
 impl<'a> Node<'a> {
     pub(super) fn root(document: &'a Value) -> Self {
-        Self { document, layers: vec![Found { value: document, place: String::new() }] }
+        Self { document, layers: vec![Located { value: document, place: String::new() }] }
     }
 
-    pub(super) fn follow(&self, mut found: Found<'a>) -> Result<Self, String> {
+    pub(super) fn follow(&self, mut found: Located<'a>) -> Result<Self, String> {
         let mut layers = Vec::new();
         while let Some(reference) = found.value.get("$ref") {
             if layers.len() == MAX_HOPS {
-                return Err(found.fault("has a reference that leads back to itself; define its target"));
+                return Err(found.error("has a reference that leads back to itself; define its target"));
             }
-            let target = target(self.document, reference).map_err(|cause| found.fault(&cause))?;
+            let target = target(self.document, reference).map_err(|cause| found.error(&cause))?;
             layers.push(std::mem::replace(&mut found, target));
         }
         layers.push(found);
@@ -66,7 +66,7 @@ impl<'a> Node<'a> {
     }
 
     /// A field as it is written, which may be blank.
-    pub(super) fn written(&self, name: &str) -> Option<Found<'a>> {
+    pub(super) fn written(&self, name: &str) -> Option<Located<'a>> {
         self.layers.iter().find_map(|layer| layer.field(name))
     }
 
@@ -85,7 +85,7 @@ impl<'a> Node<'a> {
 
     pub(super) fn expect_object(self) -> Result<Self, String> {
         match self.layers.last() {
-            Some(last) if !last.value.is_object() => Err(last.fault("is not an object; correct it")),
+            Some(last) if !last.value.is_object() => Err(last.error("is not an object; correct it")),
             _ => Ok(self),
         }
     }
@@ -98,7 +98,7 @@ impl<'a> Node<'a> {
     pub(super) fn flag(&self, name: &str) -> Result<Option<bool>, String> {
         let field = self.get(name)?;
         let read =
-            |found: &Found<'_>| flag(found.value).ok_or_else(|| found.fault("is not `true` or `false`; correct it"));
+            |found: &Located<'_>| flag(found.value).ok_or_else(|| found.error("is not `true` or `false`; correct it"));
         field.layers.last().map(read).transpose()
     }
 
@@ -109,7 +109,7 @@ impl<'a> Node<'a> {
         for found in self.layers.iter().rev().filter_map(|layer| layer.field(name)) {
             let list = self.follow(found)?;
             if !(list.value().is_array() || list.value().is_null()) {
-                return Err(list.fault("is not a list; start each item with `-`, or put them in `[..]`"));
+                return Err(list.error("is not a list; start each item with `-`, or put them in `[..]`"));
             }
             for item in list.items()? {
                 items.extend(if item.value().is_array() { item.items()? } else { vec![item] });
@@ -120,11 +120,13 @@ impl<'a> Node<'a> {
 
     fn items(&self) -> Result<Vec<Self>, String> {
         let items = self.value().as_array().into_iter().flatten().enumerate();
-        items.map(|(index, value)| self.follow(Found { value, place: format!("{}[{index}]", self.place()) })).collect()
+        items
+            .map(|(index, value)| self.follow(Located { value, place: format!("{}[{index}]", self.place()) }))
+            .collect()
     }
 
     /// The members of an object, each name once.
-    pub(super) fn members(&self) -> impl Iterator<Item = (&'a str, Found<'a>)> {
+    pub(super) fn members(&self) -> impl Iterator<Item = (&'a str, Located<'a>)> {
         self.layers.iter().enumerate().flat_map(move |(depth, layer)| {
             layer
                 .members()
@@ -141,13 +143,13 @@ impl<'a> Node<'a> {
         self.layers.last().map_or("", |last| &last.place)
     }
 
-    pub(super) fn fault(&self, cause: &str) -> String {
+    pub(super) fn error(&self, cause: &str) -> String {
         format!("`{}` {cause}", self.place())
     }
 }
 
 /// What the value of a `$ref` points at. The way there may itself pass through references.
-pub(super) fn target<'a>(document: &'a Value, reference: &Value) -> Result<Found<'a>, String> {
+pub(super) fn target<'a>(document: &'a Value, reference: &Value) -> Result<Located<'a>, String> {
     let Some(written) = reference.as_str().map(str::trim).filter(|text| !matches!(*text, "" | "#" | "#/")) else {
         return Err("has an empty `$ref`; in YAML, put the reference in quotes, since `#` starts a comment".to_owned());
     };
@@ -155,7 +157,7 @@ pub(super) fn target<'a>(document: &'a Value, reference: &Value) -> Result<Found
     for _ in 0..MAX_HOPS {
         let cause = match resolve(document, &reference) {
             Ok(Value::Null) => format!("the reference `{written}` points at a blank; define its target"),
-            Ok(value) => return Ok(Found { value, place: place_of(&reference) }),
+            Ok(value) => return Ok(Located { value, place: place_of(&reference) }),
             Err(cause) => cause,
         };
         let detour = reference.rmatch_indices('/').find_map(|(at, _)| {

@@ -25,7 +25,7 @@ pub(super) struct Unreadable {
 
 /// All that it takes to select an operation and to find its route.
 #[derive(Debug)]
-pub(super) struct Heading {
+pub(super) struct OperationSummary {
     pub(super) id: Option<String>,
     pub(super) method: String,
     pub(super) path: String,
@@ -39,7 +39,7 @@ pub(super) struct Heading {
 /// Every operation, and what may hold further ones.
 pub(super) fn operations<'a>(root: &Node<'a>) -> Result<(Vec<Operation<'a>>, Vec<Unreadable>), String> {
     if let Some((_, path)) = root.members().find(|(key, _)| key.starts_with('/')) {
-        return Err(path.fault("stands outside `paths`; move it there"));
+        return Err(path.error("stands outside `paths`; move it there"));
     }
     let (mut all, mut unreadable) = (Vec::new(), Vec::new());
     for (path, item) in
@@ -87,15 +87,15 @@ pub(super) fn stray_input(node: &Node<'_>, expected: &[&str]) -> Option<String> 
             && !key.starts_with("response")
             && !expected.iter().chain(&METHODS).any(|name| is_spelling(key, name))
     })?;
-    Some(stray.fault("looks like an input, but none can stand there; correct its name or its indentation"))
+    Some(stray.error("looks like an input, but none can stand there; correct its name or its indentation"))
 }
 
 impl Operation<'_> {
-    pub(super) fn heading(&self, root: &Node<'_>) -> Heading {
+    pub(super) fn heading(&self, root: &Node<'_>) -> OperationSummary {
         let text = |name| self.own.text(name).map(str::to_owned);
         let tags = self.own.list("tags").unwrap_or_default();
         let tags = tags.iter().filter_map(|tag| tag.value().as_str()).chain(self.own.text("tags"));
-        Heading {
+        OperationSummary {
             id: text("operationId"),
             method: self.method.clone(),
             path: self.path.to_owned(),
@@ -124,7 +124,7 @@ impl Operation<'_> {
     }
 }
 
-impl Heading {
+impl OperationSummary {
     pub(super) fn route(&self) -> String {
         format!("{} {}", self.method, self.path)
     }

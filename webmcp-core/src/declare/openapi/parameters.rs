@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::annotations::annotate;
 use super::body;
-use super::node::{Found, Node};
+use super::node::{Located, Node};
 use super::operation::Operation;
 use super::schemas::Schemas;
 use super::style::{is_json, style};
@@ -15,12 +15,12 @@ use crate::tool::{Credentials, Style};
 
 /// What the caller sends, and an agent therefore need not.
 #[derive(Debug, Clone, Copy, Hash)]
-pub(crate) struct Supplied<'a> {
+pub(crate) struct CallerCredentials<'a> {
     pub(crate) credentials: Credentials,
     pub(crate) api_key_headers: &'a [String],
 }
 
-struct Parameter<'a> {
+struct OperationParameter<'a> {
     node: Node<'a>,
     name: String,
     place: String,
@@ -30,7 +30,7 @@ struct Parameter<'a> {
 pub(super) fn declare<'a>(
     root: &Node<'a>,
     operation: &Operation<'a>,
-    supplied: Supplied<'_>,
+    supplied: CallerCredentials<'_>,
     schemas: &mut Schemas<'a>,
     inputs: &mut Inputs,
 ) -> Result<(), String> {
@@ -38,13 +38,13 @@ pub(super) fn declare<'a>(
     let is_key = |place: &str, name: &str| keys.iter().any(|key| key.0 == place && key.1.eq_ignore_ascii_case(name));
     for header in inputs.headers.iter().map(|mapped| &mapped.header).filter(|header| is_key("header", header)) {
         inputs
-            .problems
+            .errors
             .push(format!("the header `{header}` is a security scheme, which the caller supplies; remove the mapping"));
     }
 
     let (mut path, mut query) = (empty_part(Source::Path), empty_part(Source::Query(Pairs::Lists)));
     for parameter in all(operation)? {
-        let Parameter { node, name, place, required } = &parameter;
+        let OperationParameter { node, name, place, required } = &parameter;
         let added = match &**place {
             _ if is_key(place, name) => Ok(()),
             "path" => {
@@ -59,28 +59,28 @@ pub(super) fn declare<'a>(
                  `credentials(Credentials::SameOrigin)`"
             )),
             "cookie" => Ok(()),
-            "body" | "formdata" => Err(parameter.fault("is written as in Swagger 2.0; make it a `requestBody`")),
-            _ => Err(parameter.fault("is not in the path, query, header or cookie; correct its `in`")),
+            "body" | "formdata" => Err(parameter.error("is written as in Swagger 2.0; make it a `requestBody`")),
+            _ => Err(parameter.error("is not in the path, query, header or cookie; correct its `in`")),
         };
-        inputs.problems.extend(added.err());
+        inputs.errors.extend(added.err());
     }
     inputs.parts.extend([path, query]);
     Ok(())
 }
 
-fn all<'a>(operation: &Operation<'a>) -> Result<Vec<Parameter<'a>>, String> {
-    let mut parameters = Vec::<Parameter<'_>>::new();
+fn all<'a>(operation: &Operation<'a>) -> Result<Vec<OperationParameter<'a>>, String> {
+    let mut parameters = Vec::<OperationParameter<'_>>::new();
     for node in operation.item.list("parameters")?.into_iter().chain(operation.own.list("parameters")?) {
         let node = node.expect_object()?;
         let name = match node.get("name")?.value() {
             Value::String(name) if !name.is_empty() => name.clone(),
             Value::Number(name) => name.to_string(),
-            _ => return Err(node.fault("has no name; give it one")),
+            _ => return Err(node.error("has no name; give it one")),
         };
         let place = node.text("in").unwrap_or_default().to_ascii_lowercase();
         // The operation's own replaces the one that it inherits.
         parameters.retain(|other| (&other.name, &other.place) != (&name, &place));
-        parameters.push(Parameter { required: node.flag("required")? == Some(true), node, name, place });
+        parameters.push(OperationParameter { required: node.flag("required")? == Some(true), node, name, place });
     }
     Ok(parameters)
 }
@@ -108,13 +108,13 @@ fn add(part: &mut Part, name: &str, schema: Schema, required: bool) {
     }
 }
 
-impl<'a> Parameter<'a> {
+impl<'a> OperationParameter<'a> {
     fn add_to_query(&self, schemas: &mut Schemas<'a>, query: &mut Part) -> Result<(), String> {
         let (schema, style) = match self.node.object("content")?.members().next() {
             Some((media_type, media)) => {
                 let schema = self.schema(&self.node.follow(media)?, schemas)?;
                 if !is_json(media_type) && !is_scalar(&schema.root) {
-                    return Err(self.fault(&format!("is encoded as `{media_type}`, which cannot be written; use JSON")));
+                    return Err(self.error(&format!("is encoded as `{media_type}`, which cannot be written; use JSON")));
                 }
                 (schema, if is_json(media_type) { Style::Json } else { Style::Plain })
             }
@@ -148,13 +148,13 @@ impl<'a> Parameter<'a> {
     /// The schema of a path or header parameter.
     fn scalar(&self, schemas: &mut Schemas<'a>) -> Result<Value, String> {
         if self.node.object("content")?.members().next().is_some() {
-            return Err(self.fault("is encoded by `content`, which only a query can be; describe it with `schema`"));
+            return Err(self.error("is encoded by `content`, which only a query can be; describe it with `schema`"));
         }
         let schema = self.schema(&self.node, schemas)?.root;
         match self.node.text("style") {
             None | Some("simple") if is_scalar(&schema) => Ok(schema),
-            None | Some("simple") => Err(self.fault("is not a scalar, which is not supported; make it a string")),
-            Some(style) => Err(self.fault(&format!("has the style `{style}`, which is not supported; use `simple`"))),
+            None | Some("simple") => Err(self.error("is not a scalar, which is not supported; make it a string")),
+            Some(style) => Err(self.error(&format!("has the style `{style}`, which is not supported; use `simple`"))),
         }
     }
 
@@ -165,14 +165,14 @@ impl<'a> Parameter<'a> {
             None => {
                 let mut keywords = holder.value().as_object().cloned().unwrap_or_default();
                 keywords.retain(|keyword, _| !matches!(&**keyword, "required" | "schema" | "examples" | "content"));
-                schemas.read(&Found { value: &keywords.into(), place: holder.place().to_owned() })?
+                schemas.read(&Located { value: &keywords.into(), place: holder.place().to_owned() })?
             }
         };
         annotate(&mut schema.root, &self.node);
         Ok(schema)
     }
 
-    fn fault(&self, cause: &str) -> String {
+    fn error(&self, cause: &str) -> String {
         format!("the parameter `{}`, at `{}`, {cause}", self.name, self.node.place())
     }
 }

@@ -7,30 +7,30 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::node::Node;
-use super::operation::{Heading, Unreadable, operations, stray_input};
-use super::parameters::Supplied;
+use super::operation::{OperationSummary, Unreadable, operations, stray_input};
+use super::parameters::CallerCredentials;
 use super::schemas::Schemas;
 use super::{OpenApi, body, parameters, tool};
 use crate::declare::ToolBuilder;
-use crate::declare::worker_cache::{Memo, Remembered};
+use crate::declare::worker_cache::{Cached, WorkerCache};
 use crate::error::Problem;
 
-pub(crate) struct Reading<'a> {
+pub(crate) struct Selection<'a> {
     api: &'a OpenApi,
     /// Never made if another worker has done all the work.
     tree: OnceCell<Result<Value, String>>,
-    pub(crate) contents: Remembered<Result<Contents, String>>,
+    pub(crate) contents: Cached<Result<DocumentIndex, String>>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Contents {
-    headings: Vec<Heading>,
+pub(crate) struct DocumentIndex {
+    headings: Vec<OperationSummary>,
     unreadable: Vec<Unreadable>,
 }
 
 /// An operation that is to be a tool.
 #[derive(Debug, Hash)]
-pub(crate) struct Selected {
+pub(crate) struct SelectedOperation {
     pub(crate) tool: ToolBuilder,
     pub(crate) may_skip: bool,
     position: usize,
@@ -38,26 +38,26 @@ pub(crate) struct Selected {
 
 /// What is wrong with a selection.
 #[derive(Default)]
-pub(crate) struct Faults {
-    pub(crate) problems: Vec<Problem>,
+pub(crate) struct SelectionReport {
+    pub(crate) errors: Vec<Problem>,
     pub(crate) skipped: Vec<Problem>,
     pub(crate) warnings: Vec<Problem>,
 }
 
-impl Faults {
-    pub(crate) fn add(&mut self, problems: impl IntoIterator<Item = Problem>, may_skip: bool) {
-        if may_skip { &mut self.skipped } else { &mut self.problems }.extend(problems);
+impl SelectionReport {
+    pub(crate) fn add(&mut self, errors: impl IntoIterator<Item = Problem>, may_skip: bool) {
+        if may_skip { &mut self.skipped } else { &mut self.errors }.extend(errors);
     }
 }
 
-impl<'a> Reading<'a> {
+impl<'a> Selection<'a> {
     pub(crate) fn new(api: &'a OpenApi) -> Self {
-        static CONTENTS: Memo<Result<Contents, String>> = Memo::new();
+        static CONTENTS: WorkerCache<Result<DocumentIndex, String>> = WorkerCache::new();
         let tree = OnceCell::new();
         let contents = CONTENTS.get_or_make(api.source.digest, || {
             let root = Node::root(tree.get_or_init(|| api.source.parse()).as_ref()?);
             let (all, unreadable) = operations(&root).map_err(|cause| format!("in the OpenAPI document, {cause}"))?;
-            Ok(Contents { headings: all.iter().map(|operation| operation.heading(&root)).collect(), unreadable })
+            Ok(DocumentIndex { headings: all.iter().map(|operation| operation.heading(&root)).collect(), unreadable })
         });
         Self { api, tree, contents }
     }
@@ -73,12 +73,12 @@ impl<'a> Reading<'a> {
     }
 
     /// The selected operations' tools, as the app has adjusted them, but with no inputs yet.
-    pub(crate) fn select(&self, faults: &mut Faults) -> Vec<Selected> {
+    pub(crate) fn select(&self, report: &mut SelectionReport) -> Vec<SelectedOperation> {
         let api = self.api;
-        let Contents { headings, unreadable } = match &*self.contents {
+        let DocumentIndex { headings, unreadable } = match &*self.contents {
             Ok(contents) => contents,
             Err(cause) => {
-                faults.problems.push(Problem::of_app(cause));
+                report.errors.push(Problem::of_app(cause));
                 return Vec::new();
             }
         };
@@ -98,7 +98,7 @@ impl<'a> Reading<'a> {
             if is_twin {
                 tool.name = format!("{}_{}", tool.name, heading.method.to_lowercase());
             }
-            selected.push(Selected { tool, may_skip: api.skip && named.is_empty(), position });
+            selected.push(SelectedOperation { tool, may_skip: api.skip && named.is_empty(), position });
             matched.extend(named.into_iter().map(|(key, _)| key));
         }
 
@@ -109,35 +109,39 @@ impl<'a> Reading<'a> {
         let unmatched: Vec<_> = ids.chain(tags).map(Problem::of_app).collect();
         // What cannot be read may hold any id or tag.
         if api.all || !api.tags.is_empty() || !unmatched.is_empty() {
-            let problems = unreadable.iter().map(|Unreadable { route, cause }| {
+            let errors = unreadable.iter().map(|Unreadable { route, cause }| {
                 Problem::of_app(format!("`{route}` in the OpenAPI document gives no tool: {cause}"))
             });
-            faults.add(problems, api.skip && unmatched.is_empty());
+            report.add(errors, api.skip && unmatched.is_empty());
         }
         if headings.is_empty() && unreadable.is_empty() {
-            faults
+            report
                 .warnings
                 .push(Problem::of_app("the OpenAPI document has no operations under `paths`, so it gives no tools"));
         }
-        faults.problems.extend(unmatched);
+        report.errors.extend(unmatched);
         selected
     }
 
     /// Gives the tools their inputs.
-    pub(crate) fn complete<'s>(self, selected: impl Iterator<Item = &'s mut Selected>, supplied: Supplied<'_>) {
+    pub(crate) fn complete<'s>(
+        self,
+        selected: impl Iterator<Item = &'s mut SelectedOperation>,
+        supplied: CallerCredentials<'_>,
+    ) {
         let mut selected: Vec<_> = selected.collect();
         let Ok(document) = self.tree.get_or_init(|| self.api.source.parse()) else { return };
         let root = Node::root(document);
         let Ok((operations, _)) = operations(&root) else { return };
         let mut schemas = Schemas::new(document);
-        for Selected { tool, position, .. } in selected.iter_mut().map(|selected| &mut **selected) {
+        for SelectedOperation { tool, position, .. } in selected.iter_mut().map(|selected| &mut **selected) {
             let operation = &operations[*position];
-            let faults = [
+            let errors = [
                 stray_input(&operation.own, &["parameters", "requestBody"]).map_or(Ok(()), Err),
                 parameters::declare(&root, operation, supplied, &mut schemas, &mut tool.inputs),
                 body::declare(operation, &mut schemas, &mut tool.inputs),
             ];
-            tool.inputs.problems.extend(faults.into_iter().filter_map(Result::err));
+            tool.inputs.errors.extend(errors.into_iter().filter_map(Result::err));
         }
         let shared = schemas.share();
         selected.into_iter().for_each(|selected| selected.tool.inputs.shared = Some(Arc::clone(&shared)));

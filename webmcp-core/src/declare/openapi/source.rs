@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde_json::Value;
 
 /// A tree takes several times the room of its text, so only the text is kept.
-pub(super) struct Source {
+pub(super) struct DocumentSource {
     text: Result<Vec<u8>, String>,
     format: Format,
     /// The same for the same text, by which one worker finds what another has built.
@@ -19,7 +19,7 @@ pub(super) enum Format {
     Yaml,
 }
 
-impl Source {
+impl DocumentSource {
     pub(super) fn new(text: Result<Vec<u8>, String>, format: Format) -> Self {
         let mut hasher = DefaultHasher::new();
         (&text, format).hash(&mut hasher);

@@ -18,7 +18,7 @@ pub(super) fn style(encoding: &Node<'_>, schema: &Value, by_default: Style) -> R
         Some(name) if is_spelling(name, "spaceDelimited") => " ",
         Some(name) if is_spelling(name, "pipeDelimited") => "|",
         Some(name) if !is_spelling(name, "form") => {
-            return Err(encoding.fault(&format!(
+            return Err(encoding.error(&format!(
                 "has the style `{name}`, which a query or a form cannot have; use `form` or `deepObject`"
             )));
         }

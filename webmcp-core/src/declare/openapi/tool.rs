@@ -1,11 +1,11 @@
 //! From an operation's heading to the start of its tool.
 
-use super::operation::Heading;
+use super::operation::OperationSummary;
 use crate::declare::ToolBuilder;
 use crate::tool::{Tool, is_tool_name};
 
 /// The tool, with no inputs yet.
-pub(super) fn start(heading: &Heading, base_path: Option<&str>) -> ToolBuilder {
+pub(super) fn start(heading: &OperationSummary, base_path: Option<&str>) -> ToolBuilder {
     let id = heading.id.as_deref().filter(|id| is_tool_name(id) || id.contains(|c: char| c.is_ascii_alphabetic()));
     let name = id.map_or_else(|| tool_name(&format!("{} {}", heading.method.to_lowercase(), heading.path)), tool_name);
     let mut tool = Tool::request(name, heading.full_route(base_path)).tags(&heading.tags);

@@ -26,23 +26,24 @@ pub(super) fn as_one_struct(schema: &Schema) -> Option<Value> {
 }
 
 #[derive(Default)]
-struct Field {
+struct VariantField {
     /// One for each variant that has its own idea of it.
     schemas: Vec<Value>,
     required: bool,
     notes: Vec<String>,
 }
 
-type Fields = BTreeMap<String, Field>;
+type VariantFields = BTreeMap<String, VariantField>;
 
-fn collect(part: &Value, whole: &Schema, tag: Option<&str>) -> Option<Fields> {
+fn collect(part: &Value, whole: &Schema, tag: Option<&str>) -> Option<VariantFields> {
     if part.get("type").is_some_and(|kind| kind != "object") {
         return None;
     }
     let list = |keyword| part[keyword].as_array().into_iter().flatten();
     let own = part["properties"].as_object().into_iter().flatten();
-    let mut fields: Fields =
-        own.map(|(name, schema)| (name.clone(), Field { schemas: vec![schema.clone()], ..Field::default() })).collect();
+    let mut fields: VariantFields = own
+        .map(|(name, schema)| (name.clone(), VariantField { schemas: vec![schema.clone()], ..VariantField::default() }))
+        .collect();
     let target = match part["$ref"].as_str() {
         Some(reference) => Some(whole.defs.get(reference.strip_prefix(DEFS)?)?),
         None => None,
@@ -69,22 +70,23 @@ fn collect(part: &Value, whole: &Schema, tag: Option<&str>) -> Option<Fields> {
 }
 
 /// The fields of all variants, each with a note of those that it belongs to.
-fn either(variants: Vec<Fields>, tag: Option<&str>) -> Fields {
-    let labels: Vec<_> = variants.iter().map(|fields| tag.and_then(|tag| fields.get(tag)).map(Field::values)).collect();
-    let when = |holds: &dyn Fn(&Fields) -> bool| {
+fn either(variants: Vec<VariantFields>, tag: Option<&str>) -> VariantFields {
+    let labels: Vec<_> =
+        variants.iter().map(|fields| tag.and_then(|tag| fields.get(tag)).map(VariantField::values)).collect();
+    let when = |holds: &dyn Fn(&VariantFields) -> bool| {
         let chosen = variants.iter().zip(&labels).filter(|(fields, _)| holds(fields));
         let values: Vec<_> = chosen.flat_map(|(_, values)| values.iter().flatten()).collect();
         tag.filter(|_| !values.is_empty()).map(|tag| format!("`{tag}` is {}", quoted(values)))
     };
-    let mut all = Fields::new();
+    let mut all = VariantFields::new();
     for (name, field) in variants.iter().flatten() {
         let merged = all.entry(name.clone()).or_insert_with(|| {
-            let has = |fields: &Fields| fields.contains_key(name);
-            let needs = |fields: &Fields| fields.get(name).is_some_and(|field| field.required);
+            let has = |fields: &VariantFields| fields.contains_key(name);
+            let needs = |fields: &VariantFields| fields.get(name).is_some_and(|field| field.required);
             let required = variants.iter().all(needs);
             let only = when(&has).filter(|_| !variants.iter().all(has)).map(|case| format!("Only when {case}."));
             let needed = when(&needs).filter(|_| !required).map(|case| format!("Required when {case}."));
-            Field { schemas: Vec::new(), required, notes: only.into_iter().chain(needed).collect() }
+            VariantField { schemas: Vec::new(), required, notes: only.into_iter().chain(needed).collect() }
         });
         for schema in &field.schemas {
             if !merged.schemas.contains(schema) {
@@ -95,7 +97,7 @@ fn either(variants: Vec<Fields>, tag: Option<&str>) -> Fields {
     all
 }
 
-impl Field {
+impl VariantField {
     fn values(&self) -> Vec<&str> {
         self.schemas.iter().filter_map(|schema| schema["enum"].as_array()).flatten().filter_map(Value::as_str).collect()
     }

@@ -37,21 +37,21 @@ struct Reach {
 /// The parts of an object or an array that `paths` name. Any other value has none.
 pub(crate) fn keep<'p>(json: &str, paths: &[&'p str]) -> (Option<String>, Vec<Mismatch<'p>>) {
     let reach = paths.iter().map(|path| Reach { left: path.len(), existing: None }).collect();
-    let mut keeper = Keeper { scanner: &Scanner::new(json), out: String::new(), reach };
-    let is_kept = keeper.value(json, &paths.iter().copied().enumerate().collect::<Vec<_>>(), 0);
-    let mismatches = paths.iter().zip(keeper.reach).filter_map(|(path, Reach { left, existing })| {
+    let mut selector = FieldSelector { scanner: &Scanner::new(json), out: String::new(), reach };
+    let is_kept = selector.value(json, &paths.iter().copied().enumerate().collect::<Vec<_>>(), 0);
+    let mismatches = paths.iter().zip(selector.reach).filter_map(|(path, Reach { left, existing })| {
         Some(Mismatch { path, place: path[..path.len() - left].trim_end_matches('.'), existing: existing? })
     });
-    (is_kept.then_some(keeper.out), mismatches.collect())
+    (is_kept.then_some(selector.out), mismatches.collect())
 }
 
-struct Keeper<'a> {
+struct FieldSelector<'a> {
     scanner: &'a Scanner,
     out: String,
     reach: Vec<Reach>,
 }
 
-impl Keeper<'_> {
+impl FieldSelector<'_> {
     /// Writes the value, if it can have fields. `active` has what is left of each path that leads here.
     fn value(&mut self, json: &str, active: &[(usize, &str)], depth: usize) -> bool {
         match json.as_bytes().first() {

@@ -18,7 +18,7 @@ const MAX_SHORTENED: usize = 16;
 
 /// What was left out of one value.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Loss {
+pub(crate) struct Omission {
     /// Its path, which is empty for the whole.
     pub(crate) place: String,
     pub(crate) unit: &'static str,
@@ -27,27 +27,27 @@ pub(crate) struct Loss {
 }
 
 /// At most `room` bytes, unless a number alone is longer.
-pub(crate) fn cut(json: &str, room: usize) -> (String, Vec<Loss>) {
+pub(crate) fn cut(json: &str, room: usize) -> (String, Vec<Omission>) {
     let scanner = &Scanner::new(json);
-    let mut cutter = Cutter {
+    let mut truncator = Truncator {
         scanner,
         least_sizes: HashMap::new(),
         out: String::with_capacity(room.min(json.len())),
-        losses: Vec::new(),
+        omissions: Vec::new(),
     };
-    cutter.value(json, room, "", 0);
-    (cutter.out, cutter.losses)
+    truncator.value(json, room, "", 0);
+    (truncator.out, truncator.omissions)
 }
 
-struct Cutter<'a> {
+struct Truncator<'a> {
     scanner: &'a Scanner,
-    /// The results of [`Cutter::size_without_items`] for large objects, by their addresses.
+    /// The results of [`Truncator::size_without_items`] for large objects, by their addresses.
     least_sizes: HashMap<usize, usize>,
     out: String,
-    losses: Vec<Loss>,
+    omissions: Vec<Omission>,
 }
 
-impl Cutter<'_> {
+impl Truncator<'_> {
     fn value(&mut self, json: &str, room: usize, place: &str, depth: usize) {
         match json.as_bytes().first() {
             _ if json.len() <= room => self.out.push_str(json),
@@ -109,7 +109,7 @@ impl Cutter<'_> {
     }
 
     fn lose(&mut self, place: &str, unit: &'static str, kept: usize, total: usize) {
-        self.losses.extend((kept < total).then(|| Loss { place: place.to_owned(), unit, kept, total }));
+        self.omissions.extend((kept < total).then(|| Omission { place: place.to_owned(), unit, kept, total }));
     }
 
     /// Returns the room for each member's value, or `None` if some members must go.
@@ -175,25 +175,26 @@ mod tests {
     use crate::http::json::close::close;
 
     fn shortened(value: &Value, room: usize) -> (Value, Vec<String>) {
-        let (json, losses) = cut(&value.to_string(), room);
+        let (json, omissions) = cut(&value.to_string(), room);
         assert!(json.len() <= room, "{} of {room}", json.len());
-        let losses = losses.iter().map(|Loss { place, unit, kept, total }| format!("{place} {kept}/{total} {unit}"));
-        (serde_json::from_str(&json).unwrap(), losses.collect())
+        let omissions =
+            omissions.iter().map(|Omission { place, unit, kept, total }| format!("{place} {kept}/{total} {unit}"));
+        (serde_json::from_str(&json).unwrap(), omissions.collect())
     }
 
     #[test]
     fn the_longest_arrays_lose_items_and_the_rest_stays() {
         let page = json!({ "data": { "few": [1, 2], "many": vec![[1, 2]; 900] }, "next": "n".repeat(600), "other": vec![10; 900] });
-        let (kept, losses) = shortened(&page, 1000);
+        let (kept, omissions) = shortened(&page, 1000);
         assert_eq!((&kept["next"], &kept["data"]["few"]), (&page["next"], &json!([1, 2])));
-        assert_eq!(losses, ["data.many 28/900 items", "other 58/900 items"]);
+        assert_eq!(omissions, ["data.many 28/900 items", "other 58/900 items"]);
     }
 
     #[test]
     fn without_arrays_a_string_or_a_map_is_cut() {
-        let (kept, losses) = shortened(&json!([{ "id": 1, "text": "é".repeat(900) }, 2]), 400);
+        let (kept, omissions) = shortened(&json!([{ "id": 1, "text": "é".repeat(900) }, 2]), 400);
         assert_eq!(
-            (&kept[0]["id"], losses),
+            (&kept[0]["id"], omissions),
             (&json!(1), vec!["text 376/1800 bytes".to_owned(), " 1/2 items".to_owned()])
         );
         let map: Value = (100..900).map(|number| (number.to_string(), json!(number))).collect();
@@ -209,8 +210,8 @@ mod tests {
         for end in (8..text.len()).filter(|end| text.is_char_boundary(*end)) {
             let mut start = text[..end].to_owned();
             close(&mut start);
-            let (kept, losses) = cut(&text, end);
-            assert!(kept.len() <= end && (!losses.is_empty() || end > text.len() - 20), "{kept}");
+            let (kept, omissions) = cut(&text, end);
+            assert!(kept.len() <= end && (!omissions.is_empty() || end > text.len() - 20), "{kept}");
             for json in [start, kept] {
                 assert!(serde_json::from_str::<Value>(&json).is_ok(), "{json}");
             }

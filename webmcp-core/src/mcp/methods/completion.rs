@@ -12,17 +12,17 @@ use crate::http::json::Json;
 use crate::http::json::scan::{items, text};
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Replier, Reply};
-use crate::mcp::protocol::{Code, Fault};
-use crate::schema::shape::Kind;
+use crate::mcp::protocol::{Code, RpcError};
+use crate::schema::shape::ScalarKind;
 use crate::tool::{Argument, Bindings, Tool, ToolResult, ToolSet};
 
 /// The most that the protocol allows.
 const MAX_VALUES: usize = 100;
 
 #[derive(Default, Deserialize)]
-struct Params {
+struct CompleteParams {
     r#ref: Reference,
-    argument: Typed,
+    argument: TypedArgument,
     #[serde(default)]
     context: Option<Context>,
 }
@@ -34,7 +34,7 @@ struct Reference {
 }
 
 #[derive(Default, Deserialize)]
-struct Typed {
+struct TypedArgument {
     name: String,
     value: String,
 }
@@ -55,12 +55,12 @@ pub(super) fn complete<'a>(
     request: &Request<'_>,
     replier: &Replier<'_>,
     tools: &'a ToolSet,
-) -> Result<Dispatched<'a>, Fault> {
-    let Params { r#ref: reference, argument: typed, context } = request.params()?;
+) -> Result<Dispatched<'a>, RpcError> {
+    let CompleteParams { r#ref: reference, argument: typed, context } = request.params()?;
     let owner = match reference {
         Reference { uri: Some(uri), .. } => resources::all(tools)
             .find_map(|(tool, template, is_open)| (template.spell(is_open) == uri).then_some(tool))
-            .ok_or_else(|| Fault::new(Code::InvalidParams, format!("there is no template `{}`", excerpt(&uri))))?,
+            .ok_or_else(|| RpcError::new(Code::InvalidParams, format!("there is no template `{}`", excerpt(&uri))))?,
         Reference { name, .. } => prompts::named(tools, &name.unwrap_or_default())?,
     };
     let argument = owner.open_arguments(&tools.bound).find(|argument| argument.name == typed.name);
@@ -90,20 +90,21 @@ pub(super) fn complete<'a>(
 fn known_values(tool: &Tool, argument: &Argument) -> impl Iterator<Item = String> {
     tool.plan().zip(argument.shape).into_iter().flat_map(|(plan, field)| {
         let shape = plan.shapes.get(field.shape);
-        let flags = ["true", "false"].into_iter().filter(|_| shape.kinds.contains(&Kind::Boolean)).map(str::to_owned);
+        let flags =
+            ["true", "false"].into_iter().filter(|_| shape.kinds.contains(&ScalarKind::Boolean)).map(str::to_owned);
         let spelt = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         shape.values.iter().filter(|value| !value.is_null()).map(spelt).chain(flags)
     })
 }
 
 /// Makes the reply of the answer of the route that suggests values.
-pub(super) fn reply(result: &ToolResult, replier: &Replier<'_>) -> Result<Reply, Fault> {
+pub(super) fn reply(result: &ToolResult, replier: &Replier<'_>) -> Result<Reply, RpcError> {
     if result.is_error() {
         return Err(failure(result));
     }
     let is_list = |json: &Json<'_>| json.starts_with('[') && items(json).all(|item| !item.starts_with(['[', '{']));
     let Some(json) = Json::parse(result.text()).filter(is_list) else {
-        return Err(Fault::new(
+        return Err(RpcError::new(
             Code::Internal,
             "the route that suggests values did not answer with a JSON array of them",
         ));

@@ -7,7 +7,7 @@ use super::metadata::{Icon, icons};
 use super::{Info, Server};
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Caching, Replier, Reply, server_meta};
-use crate::mcp::protocol::{Fault, Revision};
+use crate::mcp::protocol::{Revision, RpcError};
 use crate::tool::{Tool, ToolSet};
 
 #[derive(Serialize)]
@@ -33,15 +33,15 @@ struct Capabilities {
 
 /// The server's name, with the icons that are too large to stamp on every result.
 #[derive(Serialize)]
-struct Presented<'a> {
+struct ServerInfo<'a> {
     #[serde(flatten)]
     info: &'a Info,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     icons: Vec<Icon<'a>>,
 }
 
-fn presented(server: &Server, revision: Revision) -> Presented<'_> {
-    Presented { info: &server.info, icons: icons(&server.icons, revision) }
+fn server_info(server: &Server, revision: Revision) -> ServerInfo<'_> {
+    ServerInfo { info: &server.info, icons: icons(&server.icons, revision) }
 }
 
 /// Whether the app has anything of a kind, or its provider has added some. What it has none of is not served.
@@ -70,7 +70,7 @@ pub(super) fn discover(server: &Server, replier: &Replier<'_>, tools: &ToolSet) 
     }
 
     let supported_versions = Revision::ALL.map(Revision::as_str);
-    let meta = server_meta(&presented(server, replier.revision));
+    let meta = server_meta(&server_info(server, replier.revision));
     let replier = Replier { id: replier.id.clone(), revision: replier.revision, meta: &meta };
     replier.result(&Discovered {
         supported_versions,
@@ -84,10 +84,10 @@ pub(super) fn initialize(
     request: &Request<'_>,
     replier: &Replier<'_>,
     tools: &ToolSet,
-) -> Result<Reply, Fault> {
+) -> Result<Reply, RpcError> {
     #[derive(Default, Deserialize)]
     #[serde(rename_all = "camelCase")]
-    struct Params {
+    struct InitializeParams {
         protocol_version: Option<String>,
     }
 
@@ -95,15 +95,15 @@ pub(super) fn initialize(
     #[serde(rename_all = "camelCase")]
     struct Initialized<'a> {
         protocol_version: &'static str,
-        server_info: Presented<'a>,
+        server_info: ServerInfo<'a>,
         #[serde(flatten)]
         offer: Offer<'a>,
     }
 
-    let agreed = Revision::agreed(request.params::<Params>()?.protocol_version.as_deref());
+    let agreed = Revision::agreed(request.params::<InitializeParams>()?.protocol_version.as_deref());
     Ok(replier.result(&Initialized {
         protocol_version: agreed.as_str(),
-        server_info: presented(server, agreed),
+        server_info: server_info(server, agreed),
         offer: offer(server, tools),
     }))
 }

@@ -6,7 +6,7 @@ use crate::tool::Tool;
 
 /// What the entry of a tool, a resource or a prompt starts with.
 #[derive(Serialize)]
-pub(super) struct About<'a> {
+pub(super) struct EntryMetadata<'a> {
     name: &'a str,
     /// A host falls back on the name.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -23,7 +23,7 @@ pub(super) struct Icon<'a> {
     src: &'a str,
 }
 
-impl<'a> About<'a> {
+impl<'a> EntryMetadata<'a> {
     pub(super) fn new(tool: &'a Tool, revision: Revision) -> Self {
         Self {
             name: tool.name(),

@@ -19,7 +19,7 @@ use self::lifecycle::offers;
 use self::tools::Listings;
 use super::protocol::message::Request;
 use super::protocol::reply::{Replier, Reply, server_meta};
-use super::protocol::{Code, Fault, Revision};
+use super::protocol::{Code, Revision, RpcError};
 use crate::call::{Call, Outcome, Prepared};
 use crate::error::excerpt;
 use crate::tool::{Tool, ToolResult, ToolSet};
@@ -51,7 +51,7 @@ pub(super) enum Dispatched<'a> {
 /// The method that a call is run for.
 pub(super) enum Purpose<'a> {
     Tool(&'a Tool),
-    Resource(resources::Wanted<'a>),
+    Resource(resources::ResourceRequest<'a>),
     Prompt(&'a Tool),
     Completion(&'a Tool),
 }
@@ -70,7 +70,7 @@ impl Server {
         request: &Request<'_>,
         replier: &Replier<'_>,
         tools: &'a ToolSet,
-    ) -> Result<Dispatched<'a>, Fault> {
+    ) -> Result<Dispatched<'a>, RpcError> {
         let is_modern = replier.revision == Revision::Modern;
         let has_resources = || offers(tools, Tool::is_resource);
         let has_prompts = || offers(tools, Tool::is_prompt);
@@ -89,7 +89,10 @@ impl Server {
             "initialize" if !is_modern => lifecycle::initialize(self, request, replier, tools)?,
             "ping" if !is_modern => replier.result(&json!({})),
             method => {
-                return Err(Fault::new(Code::UnknownMethod, format!("the method `{}` is not served", excerpt(method))));
+                return Err(RpcError::new(
+                    Code::UnknownMethod,
+                    format!("the method `{}` is not served", excerpt(method)),
+                ));
             }
         };
         Ok(Dispatched::Reply(reply))
@@ -108,9 +111,9 @@ impl<'a> Purpose<'a> {
     pub(super) fn reply(&self, outcome: Outcome, replier: &Replier<'_>) -> Reply {
         let reply = match (outcome, self) {
             (Outcome::Questions(questions), _) => Ok(replier.questions(&questions)),
-            (Outcome::InvalidState(reason), _) => Err(Fault::new(Code::InvalidParams, reason)),
+            (Outcome::InvalidState(reason), _) => Err(RpcError::new(Code::InvalidParams, reason)),
             (Outcome::CannotAsk { capabilities, message }, _) if replier.revision == Revision::Modern => {
-                Err(Fault::new(Code::MissingCapability, message)
+                Err(RpcError::new(Code::MissingCapability, message)
                     .with_data(json!({ "requiredCapabilities": capabilities })))
             }
             (outcome, Self::Tool(tool)) => Ok(tools::reply(tool, outcome.into_result(tool), replier)),
@@ -123,7 +126,7 @@ impl<'a> Purpose<'a> {
 }
 
 /// Turns an error result into a JSON-RPC error. Only a tool's failure is sent as a result.
-fn failure(result: &ToolResult) -> Fault {
+fn failure(result: &ToolResult) -> RpcError {
     let is_callers = result.status().is_some_and(|status| matches!(status, 400 | 404 | 410 | 422));
-    Fault::new(if is_callers { Code::InvalidParams } else { Code::Internal }, result.text())
+    RpcError::new(if is_callers { Code::InvalidParams } else { Code::Internal }, result.text())
 }

@@ -3,18 +3,18 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::metadata::About;
+use super::metadata::EntryMetadata;
 use super::{Dispatched, Purpose, failure};
 use crate::call::{Prepared, prepare};
 use crate::error::excerpt;
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Caching, Replier, Reply};
-use crate::mcp::protocol::{Code, Fault, Revision};
+use crate::mcp::protocol::{Code, Revision, RpcError};
 use crate::tool::{Block, Tool, ToolResult, ToolSet};
 
-pub(super) fn list(request: &Request<'_>, replier: &Replier<'_>, tools: &ToolSet) -> Result<Reply, Fault> {
+pub(super) fn list(request: &Request<'_>, replier: &Replier<'_>, tools: &ToolSet) -> Result<Reply, RpcError> {
     #[derive(Serialize)]
-    struct Argument<'a> {
+    struct PromptArgument<'a> {
         name: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
         description: Option<String>,
@@ -22,15 +22,15 @@ pub(super) fn list(request: &Request<'_>, replier: &Replier<'_>, tools: &ToolSet
     }
 
     #[derive(Serialize)]
-    struct Entry<'a> {
+    struct PromptEntry<'a> {
         #[serde(flatten)]
-        about: About<'a>,
-        arguments: Vec<Argument<'a>>,
+        about: EntryMetadata<'a>,
+        arguments: Vec<PromptArgument<'a>>,
     }
 
     #[derive(Serialize)]
-    struct Listed<'a> {
-        prompts: Vec<Entry<'a>>,
+    struct PromptList<'a> {
+        prompts: Vec<PromptEntry<'a>>,
         #[serde(flatten)]
         caching: Option<Caching>,
     }
@@ -41,36 +41,36 @@ pub(super) fn list(request: &Request<'_>, replier: &Replier<'_>, tools: &ToolSet
         let described = |name: &str| schema["properties"][name]["description"].as_str().map(str::to_owned);
         let arguments = tool.open_arguments(&tools.bound);
         let mut arguments: Vec<_> = arguments
-            .map(|one| Argument { name: &one.name, description: described(&one.name), required: one.required })
+            .map(|one| PromptArgument { name: &one.name, description: described(&one.name), required: one.required })
             .collect();
         // Some hosts take arguments by their position.
         arguments.sort_by_key(|argument| !argument.required);
-        Entry { about: About::new(tool, replier.revision), arguments }
+        PromptEntry { about: EntryMetadata::new(tool, replier.revision), arguments }
     });
-    Ok(replier.result(&Listed { prompts: prompts.collect(), caching: Caching::never(replier.revision) }))
+    Ok(replier.result(&PromptList { prompts: prompts.collect(), caching: Caching::never(replier.revision) }))
 }
 
-pub(super) fn named<'a>(tools: &'a ToolSet, name: &str) -> Result<&'a Tool, Fault> {
-    let unknown = || Fault::new(Code::InvalidParams, format!("there is no prompt `{}`", excerpt(name)));
+pub(super) fn named<'a>(tools: &'a ToolSet, name: &str) -> Result<&'a Tool, RpcError> {
+    let unknown = || RpcError::new(Code::InvalidParams, format!("there is no prompt `{}`", excerpt(name)));
     tools.get(name).filter(|tool| tool.is_prompt()).ok_or_else(unknown)
 }
 
-/// Its arguments are all strings, which are fitted to the handler's types as any near miss is.
+/// Its arguments are all strings, which are coerced to the handler's types as any near miss is.
 pub(super) fn get<'a>(
     request: &Request<'_>,
     replier: &Replier<'_>,
     tools: &'a ToolSet,
-) -> Result<Dispatched<'a>, Fault> {
+) -> Result<Dispatched<'a>, RpcError> {
     let tool = named(tools, request.params.name.as_deref().unwrap_or_default())?;
     match prepare(tools, tool, &request.params.arguments) {
-        Prepared::Finished(refusal) if refusal.is_error() => Err(Fault::new(Code::InvalidParams, refusal.text())),
+        Prepared::Finished(refusal) if refusal.is_error() => Err(RpcError::new(Code::InvalidParams, refusal.text())),
         prepared => Ok(Purpose::Prompt(tool).dispatch(prepared, replier)),
     }
 }
 
-pub(super) fn reply(tool: &Tool, mut result: ToolResult, replier: &Replier<'_>) -> Result<Reply, Fault> {
+pub(super) fn reply(tool: &Tool, mut result: ToolResult, replier: &Replier<'_>) -> Result<Reply, RpcError> {
     #[derive(Serialize)]
-    struct Message<'a> {
+    struct PromptMessage<'a> {
         role: &'static str,
         content: &'a Block,
     }
@@ -78,7 +78,7 @@ pub(super) fn reply(tool: &Tool, mut result: ToolResult, replier: &Replier<'_>) 
     #[derive(Serialize)]
     struct Prompt<'a> {
         description: &'a str,
-        messages: Vec<Message<'a>>,
+        messages: Vec<PromptMessage<'a>>,
     }
 
     if result.is_error() {
@@ -87,9 +87,10 @@ pub(super) fn reply(tool: &Tool, mut result: ToolResult, replier: &Replier<'_>) 
     if replier.revision == Revision::March2025 {
         result.spell_links();
     }
-    let messages = result
-        .blocks()
-        .map(|(content, is_assistant)| Message { role: if is_assistant { "assistant" } else { "user" }, content });
+    let messages = result.blocks().map(|(content, is_assistant)| PromptMessage {
+        role: if is_assistant { "assistant" } else { "user" },
+        content,
+    });
     Ok(replier
         .large_result(&Prompt { description: tool.description(), messages: messages.collect() }, result.size_hint()))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::metadata::About;
+use super::metadata::EntryMetadata;
 use super::{Dispatched, Purpose, failure};
 use crate::call::{Arguments, Outcome, Prepared, prepare};
 use crate::error::{excerpt, start_of};
@@ -13,14 +13,14 @@ use crate::http::json::Json;
 use crate::http::uri::UriTemplate;
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Caching, Replier, Reply};
-use crate::mcp::protocol::{Code, Fault, Revision};
+use crate::mcp::protocol::{Code, Revision, RpcError};
 use crate::tool::{Block, Tool, ToolSet};
 
 /// What hosts want a view to be (MCP Apps).
 const VIEW_TYPE: &str = "text/html;profile=mcp-app";
 
 /// The resource that a client reads.
-pub(in crate::mcp) struct Wanted<'a> {
+pub(in crate::mcp) struct ResourceRequest<'a> {
     tool: &'a Tool,
     uri: String,
     /// Whether the URI names other contents for another caller, because a provider has bound something.
@@ -41,36 +41,36 @@ pub(super) fn list(
     replier: &Replier<'_>,
     tools: &ToolSet,
     templates: bool,
-) -> Result<Reply, Fault> {
+) -> Result<Reply, RpcError> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
-    struct Entry<'a> {
+    struct ResourceEntry<'a> {
         #[serde(flatten)]
-        about: About<'a>,
+        about: EntryMetadata<'a>,
         #[serde(flatten)]
-        place: Place,
+        place: Address,
         #[serde(skip_serializing_if = "Option::is_none")]
         mime_type: Option<&'a str>,
     }
 
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
-    enum Place {
+    enum Address {
         Uri(String),
         UriTemplate(String),
     }
 
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
-    enum Entries<'a> {
-        Resources(Vec<Entry<'a>>),
-        ResourceTemplates(Vec<Entry<'a>>),
+    enum ResourceEntries<'a> {
+        Resources(Vec<ResourceEntry<'a>>),
+        ResourceTemplates(Vec<ResourceEntry<'a>>),
     }
 
     #[derive(Serialize)]
-    struct Listed<'a> {
+    struct ResourceList<'a> {
         #[serde(flatten)]
-        entries: Entries<'a>,
+        entries: ResourceEntries<'a>,
         #[serde(flatten)]
         caching: Option<Caching>,
     }
@@ -81,13 +81,14 @@ pub(super) fn list(
         let mime_type = known_type(tool, &spelt);
         let bare = spelt.split("{?").next().filter(|bare| !bare.contains('{'));
         let place = match bare.filter(|_| tool.open_arguments(&tools.bound).all(|argument| !argument.required)) {
-            _ if templates => spelt.contains('{').then_some(Place::UriTemplate(spelt))?,
-            bare => Place::Uri(bare?.to_owned()),
+            _ if templates => spelt.contains('{').then_some(Address::UriTemplate(spelt))?,
+            bare => Address::Uri(bare?.to_owned()),
         };
-        Some(Entry { about: About::new(tool, replier.revision), place, mime_type })
+        Some(ResourceEntry { about: EntryMetadata::new(tool, replier.revision), place, mime_type })
     });
-    let entries = if templates { Entries::ResourceTemplates } else { Entries::Resources }(entries.collect());
-    Ok(replier.result(&Listed { entries, caching: Caching::never(replier.revision) }))
+    let entries =
+        if templates { ResourceEntries::ResourceTemplates } else { ResourceEntries::Resources }(entries.collect());
+    Ok(replier.result(&ResourceList { entries, caching: Caching::never(replier.revision) }))
 }
 
 /// The media type, where that is known with no request.
@@ -109,8 +110,8 @@ pub(super) fn read<'a>(
     request: &Request<'_>,
     replier: &Replier<'_>,
     tools: &'a ToolSet,
-) -> Result<Dispatched<'a>, Fault> {
-    let uri = request.params.uri.as_deref().ok_or_else(|| Fault::new(Code::InvalidParams, "`uri` is missing"))?;
+) -> Result<Dispatched<'a>, RpcError> {
+    let uri = request.params.uri.as_deref().ok_or_else(|| RpcError::new(Code::InvalidParams, "`uri` is missing"))?;
     let matches =
         all(tools).filter_map(|(tool, template, is_open)| Some((tool, template, template.read(uri, is_open)?)));
     let best = matches.min_by_key(|(_, template, _)| std::cmp::Reverse(template.literal_length()));
@@ -125,18 +126,18 @@ pub(super) fn read<'a>(
         }
         Prepared::Finished(_) => {}
     }
-    let wanted = Wanted { tool, uri: uri.to_owned(), is_personal: !tools.bound.is_empty() };
+    let wanted = ResourceRequest { tool, uri: uri.to_owned(), is_personal: !tools.bound.is_empty() };
     Ok(Purpose::Resource(wanted).dispatch(prepared, replier))
 }
 
-fn not_found(uri: &str, cause: &str, revision: Revision) -> Fault {
+fn not_found(uri: &str, cause: &str, revision: Revision) -> RpcError {
     let code = if revision == Revision::Modern { Code::InvalidParams } else { Code::NoResource };
     let message =
         format!("the resource `{}` was not found{}{cause}", excerpt(uri), if cause.is_empty() { "" } else { ": " });
-    Fault::new(code, message).with_data(json!({ "uri": start_of(uri, 2048) }))
+    RpcError::new(code, message).with_data(json!({ "uri": start_of(uri, 2048) }))
 }
 
-pub(super) fn reply(wanted: &Wanted<'_>, outcome: Outcome, replier: &Replier<'_>) -> Result<Reply, Fault> {
+pub(super) fn reply(wanted: &ResourceRequest<'_>, outcome: Outcome, replier: &Replier<'_>) -> Result<Reply, RpcError> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Item<'a> {
@@ -144,14 +145,14 @@ pub(super) fn reply(wanted: &Wanted<'_>, outcome: Outcome, replier: &Replier<'_>
         #[serde(skip_serializing_if = "Option::is_none")]
         mime_type: Option<&'a str>,
         #[serde(flatten)]
-        body: Body<'a>,
+        body: ResourceBody<'a>,
         #[serde(rename = "_meta", skip_serializing_if = "Map::is_empty")]
         meta: &'a Map<String, Value>,
     }
 
     #[derive(Serialize)]
     #[serde(rename_all = "lowercase")]
-    enum Body<'a> {
+    enum ResourceBody<'a> {
         Text(&'a str),
         Blob(&'a str),
     }
@@ -163,7 +164,7 @@ pub(super) fn reply(wanted: &Wanted<'_>, outcome: Outcome, replier: &Replier<'_>
         caching: Option<Caching>,
     }
 
-    let Wanted { tool, uri, is_personal } = wanted;
+    let ResourceRequest { tool, uri, is_personal } = wanted;
     if let Outcome::Misrouted = outcome {
         return Err(not_found(uri, "", replier.revision));
     }
@@ -177,8 +178,8 @@ pub(super) fn reply(wanted: &Wanted<'_>, outcome: Outcome, replier: &Replier<'_>
         sent => sent.or_else(|| known_type(tool, uri)),
     };
     let body = result.blocks().take(1).filter_map(|(block, _)| match block {
-        Block::Text { text } => Some(Body::Text(text)),
-        Block::Resource { resource } => resource.blob.as_deref().map(Body::Blob),
+        Block::Text { text } => Some(ResourceBody::Text(text)),
+        Block::Resource { resource } => resource.blob.as_deref().map(ResourceBody::Blob),
         _ => None,
     });
     let contents = body.map(|body| Item { uri, mime_type, body, meta: &tool.0.roles.meta }).collect();

@@ -6,7 +6,7 @@ use crate::error::{excerpt, start_of};
 
 /// A JSON-RPC error.
 #[derive(Debug, Serialize)]
-pub(crate) struct Fault {
+pub(crate) struct RpcError {
     pub(crate) code: Code,
     pub(crate) message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -27,7 +27,7 @@ pub(crate) enum Code {
     UnsupportedVersion = -32022,
 }
 
-impl Fault {
+impl RpcError {
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), data: None }
     }

@@ -4,7 +4,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::error::{Code, Fault};
+use super::error::{Code, RpcError};
 use crate::call::Arguments;
 use crate::error::start_of;
 use crate::http::json::{Object, Str};
@@ -16,7 +16,7 @@ pub(crate) enum Received<'a> {
     /// An answer to a request of the server's, which makes none.
     Response,
     /// Something that is not a valid message, with its id if that could be read.
-    Invalid(Option<&'a RawValue>, Fault),
+    Invalid(Option<&'a RawValue>, RpcError),
 }
 
 /// A message that wants an answer.
@@ -89,21 +89,21 @@ impl<'a> Request<'a> {
     }
 
     /// Refuses a cursor, since every list has one page.
-    pub(crate) fn first_page(&self) -> Result<(), Fault> {
+    pub(crate) fn first_page(&self) -> Result<(), RpcError> {
         #[derive(Default, Deserialize)]
         struct Paging {
             cursor: Option<IgnoredAny>,
         }
 
         match self.params::<Paging>()?.cursor {
-            Some(_) => Err(Fault::new(Code::InvalidParams, "the list has one page, so no cursor is valid")),
+            Some(_) => Err(RpcError::new(Code::InvalidParams, "the list has one page, so no cursor is valid")),
             None => Ok(()),
         }
     }
 
     /// Reads the parameters again, as the type that one method wants.
-    pub(crate) fn params<P: Deserialize<'a> + Default>(&self) -> Result<P, Fault> {
-        let envelope: Envelope<'_, P> = serde_json::from_str(self.json).map_err(Fault::invalid_params)?;
+    pub(crate) fn params<P: Deserialize<'a> + Default>(&self) -> Result<P, RpcError> {
+        let envelope: Envelope<'_, P> = serde_json::from_str(self.json).map_err(RpcError::invalid_params)?;
         Ok(envelope.params.unwrap_or_default())
     }
 }
@@ -117,7 +117,7 @@ pub(crate) fn read(body: &[u8]) -> Received<'_> {
     let json = match str::from_utf8(body) {
         Ok(json) => json,
         Err(error) => {
-            return Received::Invalid(None, Fault::new(Code::Parse, format!("the body is not UTF-8: {error}")));
+            return Received::Invalid(None, RpcError::new(Code::Parse, format!("the body is not UTF-8: {error}")));
         }
     };
     let params_error = match serde_json::from_str::<Object<Envelope<'_, Object<Params<'_>>>>>(json) {
@@ -125,18 +125,18 @@ pub(crate) fn read(body: &[u8]) -> Received<'_> {
             let params = envelope.params.take().map(|object| object.0).unwrap_or_default();
             return classify(envelope, Ok(params), json);
         }
-        Err(error) => Fault::invalid_params(error),
+        Err(error) => RpcError::invalid_params(error),
     };
-    // Only an invalid message is read again, to tell which part of it is at fault.
+    // Only an invalid message is read again, to tell which part of it is at error.
     match serde_json::from_str::<Object<Envelope<'_, IgnoredAny>>>(json) {
         Ok(Object(envelope)) => classify(envelope, Err(params_error), json),
         Err(error) => Received::Invalid(None, envelope_error(json, &error)),
     }
 }
 
-fn classify<'a, P>(envelope: Envelope<'a, P>, params: Result<Params<'a>, Fault>, json: &'a str) -> Received<'a> {
+fn classify<'a, P>(envelope: Envelope<'a, P>, params: Result<Params<'a>, RpcError>, json: &'a str) -> Received<'a> {
     let id = envelope.id.filter(|id| is_id(id));
-    let invalid = |message| Received::Invalid(id, Fault::new(Code::InvalidRequest, message));
+    let invalid = |message| Received::Invalid(id, RpcError::new(Code::InvalidRequest, message));
     if envelope.jsonrpc.as_deref() != Some("2.0") {
         return invalid("`jsonrpc` must be \"2.0\"");
     }
@@ -150,14 +150,17 @@ fn classify<'a, P>(envelope: Envelope<'a, P>, params: Result<Params<'a>, Fault>,
     }
 }
 
-fn envelope_error(json: &str, error: &serde_json::Error) -> Fault {
+fn envelope_error(json: &str, error: &serde_json::Error) -> RpcError {
     if let Err(error) = serde_json::from_str::<IgnoredAny>(json) {
-        return Fault::new(Code::Parse, format!("the body is not JSON: {error}"));
+        return RpcError::new(Code::Parse, format!("the body is not JSON: {error}"));
     }
     if !json.trim_start().starts_with('{') {
-        return Fault::new(Code::InvalidRequest, "the body must be one JSON-RPC message; batches are not served");
+        return RpcError::new(Code::InvalidRequest, "the body must be one JSON-RPC message; batches are not served");
     }
-    Fault::new(Code::InvalidRequest, format!("the body is no JSON-RPC message: {}", start_of(&error.to_string(), 200)))
+    RpcError::new(
+        Code::InvalidRequest,
+        format!("the body is no JSON-RPC message: {}", start_of(&error.to_string(), 200)),
+    )
 }
 
 #[cfg(test)]
@@ -170,7 +173,7 @@ mod tests {
             Received::Request(request) => format!("{} {}", request.id, &*request.method),
             Received::Notification => "notification".to_owned(),
             Received::Response => "response".to_owned(),
-            Received::Invalid(id, fault) => format!("{} {:?}", id.map_or("-", RawValue::get), fault.code),
+            Received::Invalid(id, error) => format!("{} {:?}", id.map_or("-", RawValue::get), error.code),
         }
     }
 

@@ -6,5 +6,5 @@ pub(super) mod reply;
 mod error;
 mod revision;
 
-pub(super) use self::error::{Code, Fault};
+pub(super) use self::error::{Code, RpcError};
 pub(super) use self::revision::Revision;

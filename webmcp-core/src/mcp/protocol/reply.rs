@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::error::{Code, Fault};
+use super::error::{Code, RpcError};
 use super::revision::Revision;
 use crate::http::cache::Freshness;
 use crate::http::json;
@@ -15,29 +15,32 @@ pub(crate) struct Reply {
 }
 
 #[derive(Serialize)]
-struct Envelope<'a, T> {
+struct ReplyEnvelope<'a, T> {
     jsonrpc: &'static str,
     id: Option<&'a RawValue>,
     #[serde(flatten)]
-    body: Body<'a, T>,
+    body: ReplyBody<'a, T>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Body<'a, T> {
+enum ReplyBody<'a, T> {
     Result(T),
-    Error(&'a Fault),
+    Error(&'a RpcError),
 }
 
 impl Reply {
     /// Returns an error reply to the request `id`, or to a message whose id is not known.
     ///
     /// This is logged, because the app's access log has seen only the gate, which answered 200.
-    pub(crate) fn error(status: u16, id: Option<&RawValue>, error: &Fault) -> Self {
+    pub(crate) fn error(status: u16, id: Option<&RawValue>, error: &RpcError) -> Self {
         tracing::info!(target: "webmcp", status, code = error.code as i32, cause = error.message, "MCP request refused");
         // No client makes such a long id, and a refusal stays small.
         let id = id.filter(|id| id.get().len() <= 1024);
-        Self { status, json: json::to_vec(&Envelope::<()> { jsonrpc: "2.0", id, body: Body::Error(error) }, 256) }
+        Self {
+            status,
+            json: json::to_vec(&ReplyEnvelope::<()> { jsonrpc: "2.0", id, body: ReplyBody::Error(error) }, 256),
+        }
     }
 
     /// Returns the reply as one line. Structured content may have line breaks, which in JSON are only ever spaces.
@@ -72,7 +75,7 @@ impl Replier<'_> {
         self.write("input_required", questions, 0)
     }
 
-    pub(crate) fn error(&self, error: &Fault) -> Reply {
+    pub(crate) fn error(&self, error: &RpcError) -> Reply {
         let status = match error.code {
             Code::UnknownMethod if self.revision == Revision::Modern => 404,
             Code::MissingCapability => 400,
@@ -95,7 +98,7 @@ impl Replier<'_> {
         let is_modern = self.revision == Revision::Modern;
         let result =
             Stamped { result, result_type: is_modern.then_some(result_type), meta: is_modern.then_some(self.meta) };
-        let envelope = Envelope { jsonrpc: "2.0", id: Some(&self.id), body: Body::Result(result) };
+        let envelope = ReplyEnvelope { jsonrpc: "2.0", id: Some(&self.id), body: ReplyBody::Result(result) };
         Reply { status: 200, json: json::to_vec(&envelope, size + 320) }
     }
 }

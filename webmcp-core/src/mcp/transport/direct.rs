@@ -10,13 +10,13 @@ use crate::mcp::methods::Server;
 use crate::mcp::methods::tools::structured;
 use crate::mcp::protocol::message::{self, Received};
 use crate::mcp::protocol::reply::Reply;
-use crate::mcp::protocol::{Code, Fault, Revision};
+use crate::mcp::protocol::{Code, Revision, RpcError};
 use crate::tool::{Credentials, Surface, ToolResult, ToolSet};
 
 /// Returns the caller's tools, or what the app has said in turning the caller away.
 async fn admit<E: Exchange>(exchange: &mut E, tools: ToolSet) -> Result<ToolSet, ToolResult> {
-    let limits = tools.terms().limits;
-    if tools.terms().credentials == Credentials::Omit {
+    let limits = tools.config().limits;
+    if tools.config().credentials == Credentials::Omit {
         exchange.remove_headers(|name| name == "cookie");
     }
     match gate(exchange.copy_head(), tools).await {
@@ -60,7 +60,7 @@ fn refusal_reply(body: &[u8], refusal: &ToolResult) -> Option<Reply> {
     let (Received::Request(message::Request { id, .. }) | Received::Invalid(Some(id), _)) = message::read(body) else {
         return None;
     };
-    let error = Fault::new(Code::InvalidRequest, format!("the app turns this caller away: {}", refusal.text()));
+    let error = RpcError::new(Code::InvalidRequest, format!("the app turns this caller away: {}", refusal.text()));
     Some(Reply::error(refusal.status().unwrap_or(500), Some(id), &error))
 }
 

@@ -7,17 +7,17 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use crate::http::Message;
 use crate::http::header::is_sendable;
 use crate::mcp::protocol::message::{Meta, Request};
-use crate::mcp::protocol::{Code, Fault, Revision};
+use crate::mcp::protocol::{Code, Revision, RpcError};
 
 /// The revision in the `MCP-Protocol-Version` header.
-pub(super) fn named_revision(http: &impl Message) -> Result<Option<Revision>, Fault> {
+pub(super) fn named_revision(http: &impl Message) -> Result<Option<Revision>, RpcError> {
     let Some(named) = http.header("mcp-protocol-version") else { return Ok(None) };
     let named = String::from_utf8_lossy(named);
-    Revision::parse(&named).map(Some).ok_or_else(|| Fault::unsupported(&named))
+    Revision::parse(&named).map(Some).ok_or_else(|| RpcError::unsupported(&named))
 }
 
 /// The version that a request names in its `_meta`, if it keeps to the rules for that.
-fn claimed<'r>(Request { method, params, .. }: &'r Request<'_>) -> Result<Option<&'r str>, Fault> {
+fn claimed<'r>(Request { method, params, .. }: &'r Request<'_>) -> Result<Option<&'r str>, RpcError> {
     match params.meta.version.as_deref().map(|version| (params.meta.capabilities, version)) {
         None if &**method == "server/discover" => Err(missing("protocolVersion")),
         None => Ok(None),
@@ -26,17 +26,17 @@ fn claimed<'r>(Request { method, params, .. }: &'r Request<'_>) -> Result<Option
     }
 }
 
-fn missing(key: &str) -> Fault {
-    Fault::new(Code::InvalidParams, format!("`_meta` must hold `io.modelcontextprotocol/{key}`"))
+fn missing(key: &str) -> RpcError {
+    RpcError::new(Code::InvalidParams, format!("`_meta` must hold `io.modelcontextprotocol/{key}`"))
 }
 
 /// The revision that a request names, on a transport with no headers.
-pub(super) fn revision_in_body(request: &Request<'_>) -> Result<Option<Revision>, Fault> {
-    claimed(request)?.map(|version| Revision::parse(version).ok_or_else(|| Fault::unsupported(version))).transpose()
+pub(super) fn revision_in_body(request: &Request<'_>) -> Result<Option<Revision>, RpcError> {
+    claimed(request)?.map(|version| Revision::parse(version).ok_or_else(|| RpcError::unsupported(version))).transpose()
 }
 
 /// The revision that a request speaks, if its headers agree.
-pub(super) fn revision_over_http(request: &Request<'_>, http: &impl Message) -> Result<Revision, Fault> {
+pub(super) fn revision_over_http(request: &Request<'_>, http: &impl Message) -> Result<Revision, RpcError> {
     let Request { method, params, .. } = request;
     if params.meta.version.is_none() {
         return match named_revision(http)? {
@@ -46,7 +46,7 @@ pub(super) fn revision_over_http(request: &Request<'_>, http: &impl Message) -> 
     }
     let version = claimed(request)?.unwrap_or_default();
     mirrors(http.header("mcp-protocol-version"), "MCP-Protocol-Version", version)?;
-    let revision = Revision::parse(version).ok_or_else(|| Fault::unsupported(version))?;
+    let revision = Revision::parse(version).ok_or_else(|| RpcError::unsupported(version))?;
     if revision == Revision::Modern {
         mirrors(http.header("mcp-method"), "Mcp-Method", method)?;
         if let ("tools/call" | "prompts/get", Some(name), _) | ("resources/read", _, Some(name)) =
@@ -59,12 +59,13 @@ pub(super) fn revision_over_http(request: &Request<'_>, http: &impl Message) -> 
 }
 
 /// A proxy may route by the header while we act on the body, so the two must agree.
-fn mirrors(value: Option<&[u8]>, header: &str, expected: &str) -> Result<(), Fault> {
+fn mirrors(value: Option<&[u8]>, header: &str, expected: &str) -> Result<(), RpcError> {
     match value {
         Some(value) if value.trim_ascii() == expected.as_bytes() => Ok(()),
-        _ => {
-            Err(Fault::new(Code::HeaderMismatch, format!("the `{header}` header is missing or differs from the body")))
-        }
+        _ => Err(RpcError::new(
+            Code::HeaderMismatch,
+            format!("the `{header}` header is missing or differs from the body"),
+        )),
     }
 }
 

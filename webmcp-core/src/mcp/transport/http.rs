@@ -21,7 +21,7 @@ use crate::http::{Message, header_text};
 use crate::mcp::methods::Server;
 use crate::mcp::oauth::{Auth, Challenger, set_challenges};
 use crate::mcp::protocol::reply::Reply;
-use crate::mcp::protocol::{Code, Fault};
+use crate::mcp::protocol::{Code, RpcError};
 use crate::tool::{Credentials, ToolSet};
 
 /// The MCP endpoint.
@@ -43,7 +43,7 @@ struct Admitted<R> {
 impl Endpoint {
     pub(crate) async fn serve<E: Exchange>(&self, mut exchange: E, tools: ToolSet, responder: Responder<E::Response>) {
         let challenger = self.auth.challenger(&exchange);
-        let timeout = tools.terms().limits.request_timeout;
+        let timeout = tools.config().limits.request_timeout;
         let Admitted { tools, head, body } = match self.admit(&mut exchange, tools, &challenger).await {
             Ok(admitted) => admitted,
             Err(refusal) => {
@@ -72,14 +72,14 @@ impl Endpoint {
         challenger: &Challenger<'_>,
     ) -> Result<Admitted<E::Response>, E::Response> {
         let refuse = |head, status, message: String| {
-            with_reply(head, Reply::error(status, None, &Fault::new(Code::InvalidRequest, message)))
+            with_reply(head, Reply::error(status, None, &RpcError::new(Code::InvalidRequest, message)))
         };
         if let Some(origin) = self.origins.refused(exchange) {
             let message =
                 format!("the origin `{origin}` may not use this endpoint; the app can list it with `allow_origin`");
             return Err(refuse(E::Response::new(403, Bytes::new()), 403, message));
         }
-        if tools.terms().credentials == Credentials::Omit {
+        if tools.config().credentials == Credentials::Omit {
             exchange.remove_headers(|name| name == "cookie");
         }
         let (tools, mut head) = match gate(exchange.copy_head(), tools).await {
@@ -95,7 +95,7 @@ impl Endpoint {
             head.append_header("allow", b"POST");
             return Err(refuse(head, 405, "this endpoint is stateless and takes only POST".to_owned()));
         }
-        match read_json_body(exchange, &tools.terms().limits).await {
+        match read_json_body(exchange, &tools.config().limits).await {
             Ok(body) => Ok(Admitted { tools, head, body }),
             Err((status, message)) => Err(refuse(head, status, message)),
         }
@@ -113,12 +113,12 @@ async fn run_call<E: Exchange>(
 ) {
     let PendingCall { call, mut client, progress_token, reply_to } = pending;
     let accepts_stream = header_text(&exchange, "accept").is_some_and(|types| types.contains("text/event-stream"));
-    let mut events = Events::new(progress_token.filter(|_| accepts_stream), tools.terms().limits.keep_alive);
+    let mut events = Events::new(progress_token.filter(|_| accepts_stream), tools.config().limits.keep_alive);
     client.reporter = events.reporter();
 
     // A caller who sends cookies needs their changes too, or a logout would do nothing. They go into the head of
     // our response, so a stream must wait for the head of the route's.
-    let passes_cookies = tools.terms().credentials == Credentials::SameOrigin;
+    let passes_cookies = tools.config().credentials == Credentials::SameOrigin;
     let waits_for_cookies = passes_cookies && call.tool.plan().is_some_and(|plan| !plan.sets_no_cookies);
     let (cookie_sender, cookie_receiver) = waits_for_cookies.then(oneshot::channel).unzip();
     let on_response = |response: &E::Response| {

@@ -14,11 +14,11 @@ use crate::http::header_text;
 pub(crate) struct Origins(Vec<String>);
 
 impl Origins {
-    pub(crate) fn new(listed: &[String], problems: &mut Vec<String>) -> Self {
+    pub(crate) fn new(listed: &[String], errors: &mut Vec<String>) -> Self {
         let parsed = listed.iter().filter_map(|text| {
             let origin = normalise(text);
             if origin.is_none() {
-                problems.push(format!(
+                errors.push(format!(
                     "`allow_origin(\"{text}\")` is not an origin; write one scheme and host with no path or \
                      wildcard, such as `https://app.example`"
                 ));

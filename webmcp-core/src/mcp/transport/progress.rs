@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 
 use crate::error::start_of;
 use crate::http::json;
-use crate::tool::{Listener, Reporter};
+use crate::tool::{Listener, ProgressReporter};
 
 /// How many messages may wait for a client. Past that, progress is dropped, so that a slow reader neither
 /// blocks a handler nor takes memory.
@@ -23,8 +23,8 @@ impl ProgressSender {
         Self(Arc::new(Notifier { token, state: Mutex::new(State { messages, last_step: None, unsent: None }) }))
     }
 
-    pub(super) fn reporter(&self) -> Reporter {
-        Reporter(Some(Arc::<Notifier>::downgrade(&self.0)))
+    pub(super) fn reporter(&self) -> ProgressReporter {
+        ProgressReporter(Some(Arc::<Notifier>::downgrade(&self.0)))
     }
 
     /// Ends the progress. Returns the last notification, if the queue had no room for it.
@@ -51,12 +51,12 @@ struct State {
 struct Notification<'a> {
     jsonrpc: &'static str,
     method: &'static str,
-    params: Params<'a>,
+    params: ProgressParams<'a>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Params<'a> {
+struct ProgressParams<'a> {
     progress_token: &'a RawValue,
     progress: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,7 +74,7 @@ impl Listener for Notifier {
         }
         state.last_step = Some(progress);
         let message = message.map(|text| start_of(text, MAX_MESSAGE_BYTES));
-        let params = Params { progress_token: &self.token, progress, total, message };
+        let params = ProgressParams { progress_token: &self.token, progress, total, message };
         let notification =
             json::to_vec(&Notification { jsonrpc: "2.0", method: "notifications/progress", params }, 160);
         state.unsent = state.messages.try_send(notification).err().map(mpsc::error::TrySendError::into_inner);

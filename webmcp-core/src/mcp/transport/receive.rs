@@ -7,7 +7,7 @@ use crate::call::{Call, Client, Exchange, Outcome};
 use crate::mcp::methods::{Dispatched, Purpose, Server};
 use crate::mcp::protocol::message::{self, Received, Request};
 use crate::mcp::protocol::reply::{Replier, Reply};
-use crate::mcp::protocol::{Code, Fault, Revision};
+use crate::mcp::protocol::{Code, Revision, RpcError};
 use crate::tool::{Plan, Surface, ToolSet};
 
 /// How a message came.
@@ -83,7 +83,7 @@ pub(super) fn receive<'a>(
 }
 
 /// Only a client of the modern revision can be asked, since older ones declare their capabilities when they connect.
-fn client(request: &Request<'_>, call: &Call<'_>, revision: Revision) -> Result<Client, Fault> {
+fn client(request: &Request<'_>, call: &Call<'_>, revision: Revision) -> Result<Client, RpcError> {
     let mut client = Client::new(Surface::Mcp);
     if revision == Revision::Modern && call.tool.plan().is_some_and(Plan::asks) {
         client.capabilities = request.params.meta.capabilities.and_then(|json| serde_json::from_str(json.get()).ok());

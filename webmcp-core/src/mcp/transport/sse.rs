@@ -14,27 +14,27 @@ use super::responder::Responder;
 use super::response::with_body;
 use crate::call::{Exchange, Response};
 use crate::mcp::protocol::reply::Reply;
-use crate::tool::Reporter;
+use crate::tool::ProgressReporter;
 
 /// One line of JSON.
-type Message = Vec<u8>;
+type JsonLine = Vec<u8>;
 
 /// An empty message stands for a comment that keeps the connection alive.
-const KEEP_ALIVE: Message = Vec::new();
+const KEEP_ALIVE: JsonLine = Vec::new();
 
 /// The events of a call whose response has not started. Most calls end without any.
 pub(super) struct Events {
     /// This is made for a call that takes progress, or else when the stream starts.
-    channel: Option<(mpsc::Sender<Message>, mpsc::Receiver<Message>)>,
+    channel: Option<(mpsc::Sender<JsonLine>, mpsc::Receiver<JsonLine>)>,
     progress: Option<ProgressSender>,
     /// The message that has made the stream due.
-    first: Option<Message>,
+    first: Option<JsonLine>,
     keep_alive: Duration,
 }
 
 /// A response that has started.
 pub(super) struct OpenStream {
-    sender: mpsc::Sender<Message>,
+    sender: mpsc::Sender<JsonLine>,
     progress: Option<ProgressSender>,
     keep_alive: Duration,
 }
@@ -51,7 +51,7 @@ impl Events {
         events
     }
 
-    pub(super) fn reporter(&self) -> Reporter {
+    pub(super) fn reporter(&self) -> ProgressReporter {
         self.progress.as_ref().map(ProgressSender::reporter).unwrap_or_default()
     }
 

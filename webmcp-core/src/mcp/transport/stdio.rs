@@ -20,7 +20,7 @@ use super::progress::QUEUE_LENGTH;
 use crate::call::Exchange;
 use crate::mcp::methods::Server;
 use crate::mcp::protocol::reply::Reply;
-use crate::mcp::protocol::{Code, Fault, Revision};
+use crate::mcp::protocol::{Code, Revision, RpcError};
 use crate::tool::ToolSet;
 
 /// With this many requests running, no more input is read.
@@ -31,21 +31,21 @@ const GRACE: Duration = Duration::from_secs(2);
 /// As much of a message as this transport acts on itself.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Glance {
+struct MessagePreview {
     id: Value,
     method: String,
-    params: Option<GlancedParams>,
+    params: Option<PreviewParams>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct GlancedParams {
+struct PreviewParams {
     request_id: Value,
     protocol_version: Value,
     client_info: Value,
 }
 
-impl GlancedParams {
+impl PreviewParams {
     /// Returns the revision that the client is served after this `initialize`.
     fn revision(&self) -> Revision {
         // Gemini CLI needs the results of the oldest revision. Over HTTP it gets those by naming none.
@@ -77,7 +77,7 @@ async fn read<E: Exchange>(
     exchange: impl Fn() -> E,
     output: mpsc::Sender<Vec<u8>>,
 ) -> io::Result<()> {
-    let limit = tools.terms().limits.request_bytes;
+    let limit = tools.config().limits.request_bytes;
     let next = async |mut input| Some((next_line(&mut input, limit).await.transpose()?, input));
     let mut input = pin!(stream::unfold(BufReader::new(tokio::io::stdin()), next));
     let (mut running, mut handles) = (FuturesUnordered::new(), HashMap::<Value, AbortHandle>::new());
@@ -91,7 +91,7 @@ async fn read<E: Exchange>(
     .await
     {
         let line = line?;
-        let Glance { id, method, params } = serde_json::from_slice(&line).unwrap_or_default();
+        let MessagePreview { id, method, params } = serde_json::from_slice(&line).unwrap_or_default();
         match (&*method, params) {
             _ if line.trim_ascii().is_empty() => continue,
             ("notifications/cancelled", params) => {
@@ -132,10 +132,10 @@ async fn respond<E: Exchange>(
     agreed: Revision,
     output: &mpsc::Sender<Vec<u8>>,
 ) {
-    let limit = tools.terms().limits.request_bytes;
+    let limit = tools.config().limits.request_bytes;
     let reply = if line.len() > limit {
         let message = format!("the line is over the limit of {limit} bytes (`max_request_bytes`)");
-        Some(Reply::error(413, None, &Fault::new(Code::InvalidRequest, message)))
+        Some(Reply::error(413, None, &RpcError::new(Code::InvalidRequest, message)))
     } else {
         reply_to(server, exchange, tools.clone(), line, agreed, Some(output)).await
     };

@@ -4,15 +4,15 @@ use serde_json::{Number, Value, json};
 
 use crate::declare::openapi::node::{flag, target};
 use crate::error::excerpt;
-use crate::schema::keywords::{Holds, Keywords, holds, is_annotation, is_valid};
+use crate::schema::keywords::{KeywordContent, Keywords, holds, is_annotation, is_valid};
 
 /// What is wrong, and where below some schema.
-pub(super) struct Flaw {
+pub(super) struct SchemaError {
     place: String,
     cause: String,
 }
 
-impl Flaw {
+impl SchemaError {
     pub(super) fn new(cause: String) -> Self {
         Self { place: String::new(), cause }
     }
@@ -26,13 +26,16 @@ impl Flaw {
     }
 }
 
-pub(super) fn tidy(schema: &mut Value, document: &Value) -> Result<(), Flaw> {
+pub(super) fn tidy(schema: &mut Value, document: &Value) -> Result<(), SchemaError> {
     match schema {
         Value::Null => *schema = json!({}),
         Value::String(name) if type_name(name).is_some() => *schema = json!({ "type": name }),
         Value::Bool(_) | Value::Object(_) => {}
         other => {
-            return Err(Flaw::new(format!("is `{}`, which is not a schema; correct it", excerpt(&other.to_string()))));
+            return Err(SchemaError::new(format!(
+                "is `{}`, which is not a schema; correct it",
+                excerpt(&other.to_string())
+            )));
         }
     }
     // A reference to a parameter, where its schema was meant.
@@ -51,7 +54,7 @@ pub(super) fn tidy(schema: &mut Value, document: &Value) -> Result<(), Flaw> {
         keywords.insert("format".to_owned(), "binary".into());
     }
     for (keyword, value) in keywords.iter_mut() {
-        respell(keyword, value, document).map_err(|cause| Flaw::new(cause).under(keyword))?;
+        respell(keyword, value, document).map_err(|cause| SchemaError::new(cause).under(keyword))?;
     }
     hoist_required(keywords);
     fit_values(keywords)
@@ -72,7 +75,7 @@ fn is_void(keywords: &Keywords) -> bool {
 }
 
 /// Finds a field that has slipped out of `properties`, and a reference to a body.
-fn check_for_strays(keywords: &Keywords) -> Result<(), Flaw> {
+fn check_for_strays(keywords: &Keywords) -> Result<(), SchemaError> {
     let is_schema = |value: &Value| {
         value["type"].as_str().is_some_and(|name| type_name(name).is_some()) || value["$ref"].is_string()
     };
@@ -90,7 +93,7 @@ fn check_for_strays(keywords: &Keywords) -> Result<(), Flaw> {
         _ => is_struct && is_unknown(keyword, value) && is_schema(value),
     });
     stray.map_or(Ok(()), |(keyword, _)| {
-        Err(Flaw::new("is no keyword of a schema; if it is a field, move it under `properties`".to_owned())
+        Err(SchemaError::new("is no keyword of a schema; if it is a field, move it under `properties`".to_owned())
             .under(keyword))
     })
 }
@@ -122,7 +125,8 @@ fn respell(keyword: &str, value: &mut Value, document: &Value) -> Result<(), Str
         return Ok(());
     }
     // What is wrong with a schema is found as it is walked, and what only informs is dropped later.
-    let is_harmless = matches!(holds(keyword), Holds::Schemas) && !matches!(keyword, "allOf" | "anyOf" | "oneOf")
+    let is_harmless = matches!(holds(keyword), KeywordContent::Schemas)
+        && !matches!(keyword, "allOf" | "anyOf" | "oneOf")
         || (is_annotation(keyword) && keyword != "readOnly")
         || matches!(keyword, "$ref" | "format" | "pattern" | "multipleOf");
     if is_valid(keyword, value) == Some(false) && !is_harmless {
@@ -163,7 +167,7 @@ fn hoist_required(keywords: &mut Keywords) {
 }
 
 /// Gives values the schema's own type, which YAML guesses from how they are written.
-fn fit_values(keywords: &mut Keywords) -> Result<(), Flaw> {
+fn fit_values(keywords: &mut Keywords) -> Result<(), SchemaError> {
     let kind = keywords.get("type").and_then(Value::as_str).and_then(type_name);
     for (keyword, value) in
         keywords.iter_mut().filter(|(keyword, _)| matches!(&***keyword, "enum" | "default" | "example"))
@@ -177,7 +181,7 @@ fn fit_values(keywords: &mut Keywords) -> Result<(), Flaw> {
                 (Some("string"), Value::Number(number)) if number.is_f64() && keyword == "enum" => {
                     let cause =
                         format!("has the number {number} for a string, and zeros may be lost; put it in quotes");
-                    return Err(Flaw::new(cause).under(keyword));
+                    return Err(SchemaError::new(cause).under(keyword));
                 }
                 (Some("string"), Value::Number(_) | Value::Bool(_)) => *value = value.to_string().into(),
                 (Some("boolean"), text) => *value = flag(text).map_or_else(|| text.clone(), Value::Bool),

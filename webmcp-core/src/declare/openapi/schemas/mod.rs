@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 
 use self::discriminator::Lineage;
 pub(super) use self::discriminator::TAG_MARK;
-use self::lenient::{Flaw, tidy};
-use super::node::{Found, flag, target};
+use self::lenient::{SchemaError, tidy};
+use super::node::{Located, flag, target};
 use crate::schema::bundle::{DEFS, def_names};
-use crate::schema::keywords::{Holds, Keywords, holds};
+use crate::schema::keywords::{KeywordContent, Keywords, holds};
 use crate::schema::library::Library;
 use crate::schema::{Schema, SharedSchemas};
 
@@ -24,9 +24,9 @@ pub(super) struct Schemas<'a> {
     lineage: OnceCell<Lineage<'a>>,
     /// The reference into the library for each target, by its address.
     references: HashMap<(*const Value, Role), String>,
-    pending: Vec<(String, Found<'a>, Role)>,
+    pending: Vec<(String, Located<'a>, Role)>,
     /// Why a named schema, or one that it refers to, cannot be read.
-    faults: HashMap<String, String>,
+    errors: HashMap<String, String>,
     /// The names of the properties that are `readOnly` anywhere.
     read_only: HashSet<String>,
 }
@@ -58,19 +58,19 @@ impl<'a> Schemas<'a> {
             lineage: OnceCell::new(),
             references: HashMap::new(),
             pending: Vec::new(),
-            faults: HashMap::new(),
+            errors: HashMap::new(),
             read_only: HashSet::new(),
         }
     }
 
     /// Normalises a schema, or names the place in it, or in one that it refers to, that cannot be read.
-    pub(super) fn read(&mut self, found: &Found<'_>) -> Result<Schema, String> {
+    pub(super) fn read(&mut self, found: &Located<'_>) -> Result<Schema, String> {
         let mut root = found.value.clone();
         let walked = self.walk(&mut root, None, Role::Whole);
         self.load_pending();
-        walked.map_err(|flaw| flaw.at(&found.place))?;
-        if let Some(fault) = def_names(&root).iter().find_map(|name| self.faults.get(name)) {
-            return Err(fault.clone());
+        walked.map_err(|error| error.at(&found.place))?;
+        if let Some(error) = def_names(&root).iter().find_map(|name| self.errors.get(name)) {
+            return Err(error.clone());
         }
         self.library.schema(root)
     }
@@ -86,14 +86,14 @@ impl<'a> Schemas<'a> {
 
     /// Tidies a schema at every depth, and points its references into the library. `within` is the named schema
     /// that describes the same value, and `role` is what is wanted of this one's own reference.
-    fn walk(&mut self, schema: &mut Value, within: Option<&'a Value>, role: Role) -> Result<(), Flaw> {
+    fn walk(&mut self, schema: &mut Value, within: Option<&'a Value>, role: Role) -> Result<(), SchemaError> {
         tidy(schema, self.document)?;
         let Some(keywords) = schema.as_object_mut() else { return Ok(()) };
         if let Some(discriminator) = keywords.remove("discriminator") {
             let lineage = self.lineage.get_or_init(|| Lineage::of(self.document));
             lineage
                 .spell_out(keywords, &discriminator, within)
-                .map_err(|cause| Flaw::new(cause).under("discriminator"))?;
+                .map_err(|cause| SchemaError::new(cause).under("discriminator"))?;
         }
         let borrowed = keywords.get_mut("properties").and_then(|fields| {
             fields.get("$ref").filter(|to| !to.is_object() && !to.is_boolean())?;
@@ -104,17 +104,19 @@ impl<'a> Schemas<'a> {
         for (keyword, value) in keywords.iter_mut() {
             let within = within.filter(|_| matches!(&**keyword, "allOf" | "anyOf" | "oneOf"));
             let walked = match (holds(keyword), value) {
-                (Holds::Schemas, Value::Array(list)) => list.iter_mut().enumerate().try_for_each(|(index, part)| {
-                    let inherits =
-                        keyword == "allOf" && discriminator::inherits(self.document, part, within, has_fields);
-                    let role = if inherits { Role::Base } else { Role::Whole };
-                    self.walk(part, within, role).map_err(|flaw| flaw.under(&index.to_string()))
-                }),
-                (Holds::Schemas, one) => self.walk(one, None, Role::Whole),
-                (Holds::NamedSchemas, Value::Object(fields)) => self.walk_fields(fields),
+                (KeywordContent::Schemas, Value::Array(list)) => {
+                    list.iter_mut().enumerate().try_for_each(|(index, part)| {
+                        let inherits =
+                            keyword == "allOf" && discriminator::inherits(self.document, part, within, has_fields);
+                        let role = if inherits { Role::Base } else { Role::Whole };
+                        self.walk(part, within, role).map_err(|error| error.under(&index.to_string()))
+                    })
+                }
+                (KeywordContent::Schemas, one) => self.walk(one, None, Role::Whole),
+                (KeywordContent::NamedSchemas, Value::Object(fields)) => self.walk_fields(fields),
                 _ => Ok(()),
             };
-            walked.map_err(|flaw| flaw.under(keyword))?;
+            walked.map_err(|error| error.under(keyword))?;
         }
 
         if let Some(reference) = keywords.get_mut("$ref") {
@@ -122,7 +124,7 @@ impl<'a> Schemas<'a> {
         }
         if let Some(reference) = borrowed {
             let part =
-                json!({ "$ref": self.refer(&reference, Role::Fields).map_err(|flaw| flaw.under("properties"))? });
+                json!({ "$ref": self.refer(&reference, Role::Fields).map_err(|error| error.under("properties"))? });
             keywords
                 .entry("allOf")
                 .or_insert_with(|| json!([]))
@@ -133,21 +135,21 @@ impl<'a> Schemas<'a> {
         Ok(())
     }
 
-    fn walk_fields(&mut self, fields: &mut Keywords) -> Result<(), Flaw> {
+    fn walk_fields(&mut self, fields: &mut Keywords) -> Result<(), SchemaError> {
         for (name, field) in fields {
             if flag(&field["readOnly"]) == Some(true) {
                 // It is no input, so neither what it refers to nor a slip in it matters.
                 *field = json!({ "readOnly": true });
                 self.read_only.insert(name.clone());
             }
-            self.walk(field, None, Role::Whole).map_err(|flaw| flaw.under(name))?;
+            self.walk(field, None, Role::Whole).map_err(|error| error.under(name))?;
         }
         Ok(())
     }
 
     /// The reference into the library that stands for one into the document.
-    fn refer(&mut self, reference: &Value, role: Role) -> Result<Value, Flaw> {
-        let found = target(self.document, reference).map_err(Flaw::new)?;
+    fn refer(&mut self, reference: &Value, role: Role) -> Result<Value, SchemaError> {
+        let found = target(self.document, reference).map_err(SchemaError::new)?;
         let known = self.references.entry((found.value, role)).or_insert_with(|| {
             let suffix = if role == Role::Base { "Base" } else { "" };
             let (name, reference) =
@@ -161,7 +163,7 @@ impl<'a> Schemas<'a> {
     /// A list of work rather than recursion, since a chain of references may be as long as the document.
     fn load_pending(&mut self) {
         let mut loaded = Vec::new();
-        while let Some((name, Found { value, place }, role)) = self.pending.pop() {
+        while let Some((name, Located { value, place }, role)) = self.pending.pop() {
             let mut schema = if role == Role::Fields { json!({ "properties": value }) } else { value.clone() };
             if let Some(keywords) = schema.as_object_mut().filter(|_| role == Role::Base) {
                 keywords.retain(|keyword, _| !matches!(&**keyword, "discriminator" | "oneOf" | "anyOf"));
@@ -176,7 +178,7 @@ impl<'a> Schemas<'a> {
                     });
                     self.library.define(&name, schema);
                 }
-                Err(flaw) => drop(self.faults.insert(name, flaw.at(&place))),
+                Err(error) => drop(self.errors.insert(name, error.at(&place))),
             }
         }
         // A schema mostly comes before those that it refers to, so from the end one round is usually enough.
@@ -191,16 +193,16 @@ impl<'a> Schemas<'a> {
         let mut ends = |one: &&Loaded| one.made_of.iter().all(|name| !open.contains(name)) && open.remove(&one.name);
         while loaded.iter().filter(&mut ends).count() > 0 {}
         for Loaded { name, place, .. } in loaded.iter().filter(|one| open.contains(&one.name)) {
-            let fault = format!("`{place}` leads back to itself, with no field or item in between; define what it is");
-            self.faults.insert(name.clone(), fault);
+            let error = format!("`{place}` leads back to itself, with no field or item in between; define what it is");
+            self.errors.insert(name.clone(), error);
         }
     }
 
     fn spread_faults(&mut self, loaded: &[Loaded]) {
         let mut spreads = |one: &&Loaded| {
-            let fault = one.refers_to.iter().find_map(|name| self.faults.get(name));
-            let fault = fault.filter(|_| !self.faults.contains_key(&one.name)).cloned();
-            fault.map(|fault| self.faults.insert(one.name.clone(), fault)).is_some()
+            let error = one.refers_to.iter().find_map(|name| self.errors.get(name));
+            let error = error.filter(|_| !self.errors.contains_key(&one.name)).cloned();
+            error.map(|error| self.errors.insert(one.name.clone(), error)).is_some()
         };
         while loaded.iter().filter(&mut spreads).count() > 0 {}
     }

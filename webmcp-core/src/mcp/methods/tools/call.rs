@@ -9,7 +9,7 @@ use crate::error::excerpt;
 use crate::mcp::methods::{Dispatched, Purpose};
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Replier, Reply};
-use crate::mcp::protocol::{Code, Fault, Revision};
+use crate::mcp::protocol::{Code, Revision, RpcError};
 use crate::tool::{ResultJson, Surface, Tool, ToolResult, ToolSet};
 
 /// Codex drops the blocks that follow one of about 10 KB.
@@ -19,10 +19,10 @@ pub(in crate::mcp) fn call<'a>(
     request: &Request<'_>,
     replier: &Replier<'_>,
     tools: &'a ToolSet,
-) -> Result<Dispatched<'a>, Fault> {
-    let name = request.params.name.as_deref().ok_or_else(|| Fault::new(Code::InvalidParams, "`name` is missing"))?;
+) -> Result<Dispatched<'a>, RpcError> {
+    let name = request.params.name.as_deref().ok_or_else(|| RpcError::new(Code::InvalidParams, "`name` is missing"))?;
     let Some(tool) = tools.get_with_search(name).filter(|tool| tool.is_on(Surface::Mcp)) else {
-        return Err(Fault::new(Code::InvalidParams, format!("there is no tool `{}`", excerpt(name))));
+        return Err(RpcError::new(Code::InvalidParams, format!("there is no tool `{}`", excerpt(name))));
     };
     Ok(Purpose::Tool(tool).dispatch(prepare(tools, tool, &request.params.arguments), replier))
 }

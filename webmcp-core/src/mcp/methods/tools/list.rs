@@ -7,26 +7,26 @@ use serde_json::value::RawValue;
 use super::structure::output_schema;
 use crate::http::json::to_raw;
 use crate::mcp::methods::Server;
-use crate::mcp::methods::metadata::About;
+use crate::mcp::methods::metadata::EntryMetadata;
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Caching, Replier, Reply};
-use crate::mcp::protocol::{Fault, Revision};
+use crate::mcp::protocol::{Revision, RpcError};
 use crate::tool::{Bindings, Tool, ToolSet};
 
 /// The entries of the app's own tools, for each revision that has been asked for them.
 #[derive(Debug, Default)]
-pub(crate) struct Listings([OnceLock<Entries>; Revision::ALL.len()]);
+pub(crate) struct Listings([OnceLock<CachedEntries>; Revision::ALL.len()]);
 
-type Entries = Vec<(Tool, Option<Box<RawValue>>)>;
+type CachedEntries = Vec<(Tool, Option<Box<RawValue>>)>;
 
 pub(crate) fn list(
     server: &Server,
     request: &Request<'_>,
     replier: &Replier<'_>,
     tools: &ToolSet,
-) -> Result<Reply, Fault> {
+) -> Result<Reply, RpcError> {
     #[derive(Serialize)]
-    struct Listed<'a> {
+    struct ToolList<'a> {
         tools: Vec<Cow<'a, RawValue>>,
         #[serde(flatten)]
         caching: Option<Caching>,
@@ -47,7 +47,7 @@ pub(crate) fn list(
     });
     let tools: Vec<_> = entries.collect();
     let size = tools.iter().map(|entry| entry.get().len() + 1).sum();
-    Ok(replier.large_result(&Listed { tools, caching: Caching::never(revision) }, size))
+    Ok(replier.large_result(&ToolList { tools, caching: Caching::never(revision) }, size))
 }
 
 /// The bytes that a tool takes in a list of the newest revision.
@@ -58,19 +58,19 @@ pub(crate) fn listed_size(tool: &Tool) -> usize {
 fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
-    struct Entry<'a> {
+    struct ToolEntry<'a> {
         #[serde(flatten)]
-        about: About<'a>,
+        about: EntryMetadata<'a>,
         annotations: Annotations<'a>,
         input_schema: &'a RawValue,
         #[serde(skip_serializing_if = "Option::is_none")]
         output_schema: Option<Box<RawValue>>,
     }
 
-    let mut about = About::new(tool, revision);
+    let mut about = EntryMetadata::new(tool, revision);
     // The oldest revision has a title only among the annotations.
     let annotated = about.title.take_if(|_| revision == Revision::March2025);
-    to_raw(&Entry {
+    to_raw(&ToolEntry {
         about,
         annotations: Annotations::of(tool, annotated),
         input_schema: &tool.input_schema(bound),

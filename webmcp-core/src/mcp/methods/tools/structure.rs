@@ -38,7 +38,7 @@ struct Extras<'a> {
 }
 
 #[derive(Serialize)]
-struct Envelope<'a> {
+struct ResultEnvelope<'a> {
     result: &'a RawValue,
     #[serde(flatten)]
     extras: Extras<'a>,
@@ -121,7 +121,7 @@ fn with_extras(body: &RawValue, result: &ToolResult, in_envelope: bool) -> Box<R
         exact: has_unsafe_integer(body.get()).then_some(body.get()),
     };
     if in_envelope {
-        return to_raw(&Envelope { result: body, extras });
+        return to_raw(&ResultEnvelope { result: body, extras });
     }
     if extras == Extras::default() {
         return body.to_owned();
