@@ -13,7 +13,8 @@ use webmcp_actix::{Header, NamedHeader, Progress, WebMcp, webmcp_tool};
 type Found = actix_web::Result<Json<Item>>;
 
 fn found(item: Option<Item>) -> Found {
-    item.map(Json).ok_or_else(|| ErrorNotFound("there is no item with this id"))
+    item.map(Json)
+        .ok_or_else(|| ErrorNotFound("there is no item with this id"))
 }
 
 /// The name to record as the one who counted.
@@ -65,7 +66,9 @@ async fn delete_item(stock: Data<Stock>, id: Path<u64>) -> Found {
 #[webmcp_tool]
 #[get("/audit")]
 async fn audit_stock(stock: Data<Stock>, progress: Progress) -> String {
-    stock.audit(|done, total| progress.report(done, total)).await
+    stock
+        .audit(|done, total| progress.report(done, total))
+        .await
 }
 
 /// Remove every item.
@@ -86,7 +89,12 @@ async fn main() -> std::io::Result<()> {
     let stock = Data::new(Stock::default());
     let server = HttpServer::new(move || {
         let app = App::new()
-            .service(WebMcp::new().page("/agent").mcp("/mcp").server_info("inventory", "1.0.0"))
+            .service(
+                WebMcp::new()
+                    .page("/agent")
+                    .mcp("/mcp")
+                    .server_info("inventory", "1.0.0"),
+            )
             .service((list_items, create_item, get_item, recount_item, delete_item))
             .service((audit_stock, clear_stock, health))
             .app_data(stock.clone());

@@ -14,7 +14,8 @@ use webmcp_axum::{Header, NamedHeader, Progress, Router, WebMcp, webmcp_tool};
 type Found = Result<Json<Item>, (StatusCode, &'static str)>;
 
 fn found(item: Option<Item>) -> Found {
-    item.map(Json).ok_or((StatusCode::NOT_FOUND, "there is no item with this id"))
+    item.map(Json)
+        .ok_or((StatusCode::NOT_FOUND, "there is no item with this id"))
 }
 
 /// The name to record as the one who counted.
@@ -30,7 +31,10 @@ async fn list_items(State(stock): State<Stock>, Query(filter): Query<Filter>) ->
 
 /// Add an item to the stock.
 #[webmcp_tool]
-async fn create_item(State(stock): State<Stock>, Json(item): Json<NewItem>) -> (StatusCode, Json<Item>) {
+async fn create_item(
+    State(stock): State<Stock>,
+    Json(item): Json<NewItem>,
+) -> (StatusCode, Json<Item>) {
     (StatusCode::CREATED, Json(stock.add(item)))
 }
 
@@ -60,7 +64,9 @@ async fn delete_item(State(stock): State<Stock>, Path(id): Path<u64>) -> Found {
 /// Check that every item is on its shelf. This takes a while.
 #[webmcp_tool]
 async fn audit_stock(State(stock): State<Stock>, progress: Progress) -> String {
-    stock.audit(|done, total| progress.report(done, total)).await
+    stock
+        .audit(|done, total| progress.report(done, total))
+        .await
 }
 
 /// Remove every item.
@@ -77,11 +83,22 @@ async fn health() -> &'static str {
 #[tokio::main]
 async fn main() -> std::io::Result<()> {
     let app = Router::new()
-        .route("/items", get(list_items).post(create_item).delete(clear_stock))
+        .route(
+            "/items",
+            get(list_items).post(create_item).delete(clear_stock),
+        )
         .route("/audit", get(audit_stock))
-        .route("/items/{id}", get(get_item).patch(recount_item).delete(delete_item))
+        .route(
+            "/items/{id}",
+            get(get_item).patch(recount_item).delete(delete_item),
+        )
         .route("/health", get(health))
-        .webmcp(WebMcp::new().page("/agent").mcp("/mcp").server_info("inventory", "1.0.0"))
+        .webmcp(
+            WebMcp::new()
+                .page("/agent")
+                .mcp("/mcp")
+                .server_info("inventory", "1.0.0"),
+        )
         .with_state(Stock::default());
     let app = webmcp_axum::finish(app)?;
     axum::serve(TcpListener::from_std(listen::listen("/agent")?)?, app).await

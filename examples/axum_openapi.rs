@@ -38,7 +38,13 @@ struct Filter {
 #[utoipa::path(get, path = "/todos", tag = "todos", params(Filter), responses((status = OK, body = [Todo])))]
 async fn list_todos(State(todos): State<Todos>, Query(filter): Query<Filter>) -> Json<Vec<Todo>> {
     Json(
-        todos.lock().unwrap().iter().filter(|todo| filter.done.is_none_or(|done| todo.done == done)).cloned().collect(),
+        todos
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|todo| filter.done.is_none_or(|done| todo.done == done))
+            .cloned()
+            .collect(),
     )
 }
 
@@ -53,7 +59,10 @@ async fn create_todo(State(todos): State<Todos>, Json(mut todo): Json<Todo>) -> 
 
 /// Mark a todo as done.
 #[utoipa::path(post, path = "/todos/{id}/done", tag = "todos", params(("id" = usize, Path)), responses((status = OK, body = Todo)))]
-async fn finish_todo(State(todos): State<Todos>, Path(id): Path<usize>) -> Result<Json<Todo>, StatusCode> {
+async fn finish_todo(
+    State(todos): State<Todos>,
+    Path(id): Path<usize>,
+) -> Result<Json<Todo>, StatusCode> {
     let mut todos = todos.lock().unwrap();
     let todo = todos.get_mut(id).ok_or(StatusCode::NOT_FOUND)?;
     todo.done = true;
@@ -72,7 +81,9 @@ async fn main() -> std::io::Result<()> {
         .routes(routes!(list_todos, create_todo, reset))
         .routes(routes!(finish_todo))
         .split_for_parts();
-    let tools = OpenApi::new(&document).tag("todos").operation_with("finish_todo", |tool| tool.idempotent(true));
+    let tools = OpenApi::new(&document)
+        .tag("todos")
+        .operation_with("finish_todo", |tool| tool.idempotent(true));
     let app = Router::from(routes)
         .webmcp(WebMcp::new().page("/agent").mcp("/mcp").openapi(tools))
         .with_state(Todos::default());

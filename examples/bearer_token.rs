@@ -31,14 +31,23 @@ struct Caller {
 /// this server.
 fn verify(token: &str) -> Option<Caller> {
     match token {
-        "reader-token" => Some(Caller { name: "reader", may_write: false }),
-        "writer-token" => Some(Caller { name: "writer", may_write: true }),
+        "reader-token" => Some(Caller {
+            name: "reader",
+            may_write: false,
+        }),
+        "writer-token" => Some(Caller {
+            name: "writer",
+            may_write: true,
+        }),
         _ => None,
     }
 }
 
 async fn authenticate(mut request: Request, next: Next) -> Response {
-    let token = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
+    let token = request
+        .headers()
+        .get(AUTHORIZATION)
+        .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
     let Some(caller) = token.and_then(verify) else {
         return (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")]).into_response();
     };
@@ -68,18 +77,29 @@ async fn add_note(
         let challenge = r#"Bearer error="insufficient_scope", scope="notes:write""#;
         return (StatusCode::FORBIDDEN, [(WWW_AUTHENTICATE, challenge)]).into_response();
     }
-    notes.lock().unwrap().push(format!("{}: {}", caller.name, note.text));
+    notes
+        .lock()
+        .unwrap()
+        .push(format!("{}: {}", caller.name, note.text));
     StatusCode::CREATED.into_response()
 }
 
 #[tokio::main]
 async fn main() -> std::io::Result<()> {
     let listener = TcpListener::from_std(listen::listen("/agent")?)?;
-    let resource = ProtectedResource::new(format!("http://{}/mcp", listener.local_addr()?), "https://login.example")
-        .scopes(["notes:read", "notes:write"]);
+    let resource = ProtectedResource::new(
+        format!("http://{}/mcp", listener.local_addr()?),
+        "https://login.example",
+    )
+    .scopes(["notes:read", "notes:write"]);
     let app = Router::new()
         .route("/notes", get(list_notes).post(add_note))
-        .webmcp(WebMcp::new().page("/agent").mcp("/mcp").protected_resource(resource))
+        .webmcp(
+            WebMcp::new()
+                .page("/agent")
+                .mcp("/mcp")
+                .protected_resource(resource),
+        )
         .layer(from_fn(authenticate))
         .with_state(Notes::default());
     axum::serve(listener, webmcp_axum::finish(app)?).await

@@ -21,15 +21,17 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use webmcp_core::adapter::{
-    EventStream, Exchange, Framework, Manifest, Message, Misrouted, Response, Routes, Settings, Setup, Site,
-    TOOL_HEADER, Template, respond,
+    EventStream, Exchange, Framework, Manifest, Message, Misrouted, Response, Routes, Settings,
+    Setup, Site, TOOL_HEADER, Template, respond,
 };
 use webmcp_core::{AgentCall, Pass, Tool, ToolSet, reads};
 
 type Body = UnsyncBoxBody<Bytes, io::Error>;
 
 fn body(bytes: Bytes) -> Body {
-    Full::new(bytes).map_err(|never| match never {}).boxed_unsync()
+    Full::new(bytes)
+        .map_err(|never| match never {})
+        .boxed_unsync()
 }
 
 // The app: two routes, and the routes that the toolkit asks for.
@@ -50,7 +52,9 @@ async fn app(Incoming(mut request): Incoming) -> Outgoing {
         "provider" => request
             .extensions_mut()
             .remove()
-            .map_or_else(Manifest::unavailable, |tools| Manifest::new(tools).into_response()),
+            .map_or_else(Manifest::unavailable, |tools| {
+                Manifest::new(tools).into_response()
+            }),
         "/squares/all" => Outgoing::new(200, "1, 4, 9, and so on".into()),
         SQUARE => match request.uri().path()["/squares/".len()..].parse::<u32>() {
             Ok(number) => Outgoing::new(200, u64::from(number).pow(2).to_string().into()),
@@ -64,7 +68,9 @@ struct AppRoutes;
 
 impl Routes for AppRoutes {
     fn locate(&self, method: &str, path: &Template) -> Option<Template> {
-        Template::parse(SQUARE).ok().filter(|route| method == "GET" && route.shape() == path.shape())
+        Template::parse(SQUARE)
+            .ok()
+            .filter(|route| method == "GET" && route.shape() == path.shape())
     }
 }
 
@@ -117,12 +123,15 @@ impl Response for Outgoing {
     }
 
     fn replace(&mut self, status: u16, bytes: Bytes) {
-        *self.0.status_mut() = status.try_into().unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        *self.0.status_mut() = status
+            .try_into()
+            .unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         *self.0.body_mut() = body(bytes);
     }
 
     fn set_stream(&mut self, events: EventStream) {
-        *self.0.body_mut() = StreamBody::new(events.map(|chunk| Ok(Frame::data(chunk)))).boxed_unsync();
+        *self.0.body_mut() =
+            StreamBody::new(events.map(|chunk| Ok(Frame::data(chunk)))).boxed_unsync();
     }
 
     fn put_tools(&mut self, tools: ToolSet) {
@@ -146,7 +155,10 @@ impl Exchange for Incoming {
     }
 
     fn target(&self) -> &str {
-        self.0.uri().path_and_query().map_or("", |target| target.as_str())
+        self.0
+            .uri()
+            .path_and_query()
+            .map_or("", |target| target.as_str())
     }
 
     fn set_target(&mut self, method: &str, target: String) -> Result<(), Misrouted> {
@@ -174,7 +186,11 @@ impl Exchange for Incoming {
     }
 
     fn discard(self, timeout: Duration) {
-        let rest = self.0.into_body().into_data_stream().all(async |chunk| chunk.is_ok());
+        let rest = self
+            .0
+            .into_body()
+            .into_data_stream()
+            .all(async |chunk| chunk.is_ok());
         tokio::spawn(tokio::time::timeout(timeout, rest));
     }
 
@@ -186,9 +202,17 @@ impl Exchange for Incoming {
         app(self).await
     }
 
-    async fn send_to_tool(mut self, call: AgentCall, pass: Option<Pass>) -> Result<Outgoing, Misrouted> {
+    async fn send_to_tool(
+        mut self,
+        call: AgentCall,
+        pass: Option<Pass>,
+    ) -> Result<Outgoing, Misrouted> {
         // A call runs its own route or nothing.
-        if call.tool().route().is_none_or(|(_, own)| own != route(&self.0)) {
+        if call
+            .tool()
+            .route()
+            .is_none_or(|(_, own)| own != route(&self.0))
+        {
             return Err(Misrouted);
         }
         self.0.extensions_mut().insert(call);
@@ -208,7 +232,8 @@ async fn serve(site: Arc<Site>, request: Incoming) -> Outgoing {
     if request.header(TOOL_HEADER).is_none() && !site.handles(request.method(), request.target()) {
         return app(request).await;
     }
-    let (response, running_call) = respond(|responder| async move { site.serve(request, responder).await }).await;
+    let (response, running_call) =
+        respond(|responder| async move { site.serve(request, responder).await }).await;
     if let Some(call) = running_call {
         tokio::spawn(call);
     }
@@ -217,10 +242,14 @@ async fn serve(site: Arc<Site>, request: Incoming) -> Outgoing {
 
 #[tokio::main]
 async fn main() -> io::Result<()> {
-    let square =
-        Tool::request("square", format!("GET {SQUARE}")).description("Square a number.").reads::<reads::Path<u32>>();
+    let square = Tool::request("square", format!("GET {SQUARE}"))
+        .description("Square a number.")
+        .reads::<reads::Path<u32>>();
     let mut setup = Setup::new(Framework::new("hyper"));
-    setup.mount("", Settings::default().page("/agent").mcp("/mcp").tool(square));
+    setup.mount(
+        "",
+        Settings::default().page("/agent").mcp("/mcp").tool(square),
+    );
     let site = Arc::new(setup.finish(&AppRoutes)?);
 
     let listener = tokio::net::TcpListener::from_std(listen::listen("/agent")?)?;
@@ -228,8 +257,10 @@ async fn main() -> io::Result<()> {
         let (stream, _) = listener.accept().await?;
         let site = Arc::clone(&site);
         let service = service_fn(move |request: hyper::Request<hyper::body::Incoming>| {
-            let (site, request) =
-                (Arc::clone(&site), request.map(|body| body.map_err(io::Error::other).boxed_unsync()));
+            let (site, request) = (
+                Arc::clone(&site),
+                request.map(|body| body.map_err(io::Error::other).boxed_unsync()),
+            );
             async move { Ok::<_, Infallible>(serve(site, Incoming(request)).await.0) }
         });
         tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));

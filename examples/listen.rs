@@ -7,7 +7,10 @@ use std::net::TcpListener;
 pub(crate) fn listen(page: &str) -> io::Result<TcpListener> {
     let port = std::env::var("PORT").unwrap_or_else(|_| "3000".to_owned());
     let listener = TcpListener::bind(format!("127.0.0.1:{port}")).map_err(|error| {
-        io::Error::new(error.kind(), format!("cannot listen on port {port}: {error}; set another in PORT"))
+        io::Error::new(
+            error.kind(),
+            format!("cannot listen on port {port}: {error}; set another in PORT"),
+        )
     })?;
     listener.set_nonblocking(true)?;
     let address = listener.local_addr()?;

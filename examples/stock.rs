@@ -40,19 +40,37 @@ pub(crate) struct Stock(Arc<Mutex<(u64, Vec<Item>)>>);
 impl Stock {
     pub(crate) fn list(&self, filter: &Filter) -> Vec<Item> {
         let wanted = filter.search.as_deref().unwrap_or_default().to_lowercase();
-        self.0.lock().unwrap().1.iter().filter(|item| item.name.to_lowercase().contains(&wanted)).cloned().collect()
+        self.0
+            .lock()
+            .unwrap()
+            .1
+            .iter()
+            .filter(|item| item.name.to_lowercase().contains(&wanted))
+            .cloned()
+            .collect()
     }
 
     pub(crate) fn add(&self, NewItem { name, quantity }: NewItem) -> Item {
         let (last_id, items) = &mut *self.0.lock().unwrap();
         *last_id += 1;
-        let item = Item { id: *last_id, name, quantity, counted_by: None };
+        let item = Item {
+            id: *last_id,
+            name,
+            quantity,
+            counted_by: None,
+        };
         items.push(item.clone());
         item
     }
 
     pub(crate) fn get(&self, id: u64) -> Option<Item> {
-        self.0.lock().unwrap().1.iter().find(|item| item.id == id).cloned()
+        self.0
+            .lock()
+            .unwrap()
+            .1
+            .iter()
+            .find(|item| item.id == id)
+            .cloned()
     }
 
     pub(crate) fn recount(&self, id: u64, count: &Count, by: String) -> Option<Item> {
@@ -69,14 +87,25 @@ impl Stock {
             tokio::time::sleep(std::time::Duration::from_millis(400)).await;
             report(done, SHELVES);
         }
-        format!("All {} items are where they belong.", self.0.lock().unwrap().1.len())
+        format!(
+            "All {} items are where they belong.",
+            self.0.lock().unwrap().1.len()
+        )
     }
 
     pub(crate) fn clear(&self) -> String {
-        format!("Removed {} items.", std::mem::take(&mut self.0.lock().unwrap().1).len())
+        format!(
+            "Removed {} items.",
+            std::mem::take(&mut self.0.lock().unwrap().1).len()
+        )
     }
 
     pub(crate) fn remove(&self, id: u64) -> Option<Item> {
-        self.0.lock().unwrap().1.extract_if(.., |item| item.id == id).next()
+        self.0
+            .lock()
+            .unwrap()
+            .1
+            .extract_if(.., |item| item.id == id)
+            .next()
     }
 }

@@ -25,8 +25,14 @@ impl<S: Send + Sync> FromRequestParts<S> for User {
     type Rejection = StatusCode;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, StatusCode> {
-        let session = Session::from_request_parts(parts, state).await.map_err(|_| BROKEN)?;
-        session.get("user").await.map_err(|_| BROKEN)?.ok_or(StatusCode::UNAUTHORIZED)
+        let session = Session::from_request_parts(parts, state)
+            .await
+            .map_err(|_| BROKEN)?;
+        session
+            .get("user")
+            .await
+            .map_err(|_| BROKEN)?
+            .ok_or(StatusCode::UNAUTHORIZED)
     }
 }
 
@@ -36,16 +42,27 @@ pub(crate) struct Login {
 }
 
 /// A real app checks a password here.
-pub(crate) async fn log_in(session: Session, Json(Login { name }): Json<Login>) -> Result<Json<User>, StatusCode> {
+pub(crate) async fn log_in(
+    session: Session,
+    Json(Login { name }): Json<Login>,
+) -> Result<Json<User>, StatusCode> {
     // A fresh session id is 128 random bits, which is all that a token needs to be.
-    let user = User { can_edit: name == "editor", name, csrf_token: Id::default().to_string() };
+    let user = User {
+        can_edit: name == "editor",
+        name,
+        csrf_token: Id::default().to_string(),
+    };
     session.cycle_id().await.map_err(|_| BROKEN)?;
     session.insert("user", &user).await.map_err(|_| BROKEN)?;
     Ok(Json(user))
 }
 
 pub(crate) async fn log_out(session: Session) -> Result<StatusCode, StatusCode> {
-    session.flush().await.map(|()| StatusCode::NO_CONTENT).map_err(|_| BROKEN)
+    session
+        .flush()
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
+        .map_err(|_| BROKEN)
 }
 
 pub(crate) async fn current(user: User) -> Json<User> {
@@ -63,7 +80,10 @@ pub(crate) async fn refuse_forgeries(
     let only_reads = request.method().is_safe() || request.extensions().get() == Some(&Pass::Gate);
     let token = request.headers().get("x-csrf-token");
     if !only_reads && user.is_ok_and(|user| token.is_none_or(|token| *token != user.csrf_token)) {
-        return Err((StatusCode::FORBIDDEN, "the X-CSRF-Token header is missing or wrong"));
+        return Err((
+            StatusCode::FORBIDDEN,
+            "the X-CSRF-Token header is missing or wrong",
+        ));
     }
     Ok(next.run(request).await)
 }

@@ -27,19 +27,39 @@ pub(crate) struct Documents(Arc<Mutex<HashMap<String, Document>>>);
 
 impl Documents {
     pub(crate) fn with_demo() -> Self {
-        let texts = [("demo", "Plans for the launch."), ("other", "Another room's text.")];
+        let texts = [
+            ("demo", "Plans for the launch."),
+            ("other", "Another room's text."),
+        ];
         let documents = texts.map(|(slug, text)| {
-            (slug.to_owned(), Document { content: text.to_owned(), version: 1, comments: Vec::new() })
+            (
+                slug.to_owned(),
+                Document {
+                    content: text.to_owned(),
+                    version: 1,
+                    comments: Vec::new(),
+                },
+            )
         });
         Self(Arc::new(Mutex::new(documents.into())))
     }
 
     pub(crate) fn get(&self, slug: &str) -> Result<Document, StatusCode> {
-        self.0.lock().unwrap().get(slug).cloned().ok_or(StatusCode::NOT_FOUND)
+        self.0
+            .lock()
+            .unwrap()
+            .get(slug)
+            .cloned()
+            .ok_or(StatusCode::NOT_FOUND)
     }
 
     /// Every write comes through here, whichever tools the caller was shown.
-    fn edit(&self, user: &User, slug: &str, change: impl FnOnce(&mut Document) -> Result<(), StatusCode>) -> Edited {
+    fn edit(
+        &self,
+        user: &User,
+        slug: &str,
+        change: impl FnOnce(&mut Document) -> Result<(), StatusCode>,
+    ) -> Edited {
         if !user.can_edit {
             return Err(StatusCode::FORBIDDEN);
         }
@@ -79,9 +99,13 @@ pub(crate) async fn add_comment(
     agent: Option<Header<AgentName>>,
     Json(Text { text }): Json<Text>,
 ) -> Edited {
-    let signature = agent.map_or_else(String::new, |Header(AgentName(agent))| format!("{agent} for "));
+    let signature = agent.map_or_else(String::new, |Header(AgentName(agent))| {
+        format!("{agent} for ")
+    });
     documents.edit(&user, &slug, |document| {
-        document.comments.push(format!("{signature}{}: {text}", user.name));
+        document
+            .comments
+            .push(format!("{signature}{}: {text}", user.name));
         Ok(())
     })
 }

@@ -51,7 +51,9 @@ async fn page_tools(
     Query(page): Query<Page>,
 ) -> Result<Manifest, StatusCode> {
     documents.get(&page.slug)?;
-    tools.bind_path("slug", &page.slug).map_err(|_| StatusCode::BAD_REQUEST)?;
+    tools
+        .bind_path("slug", &page.slug)
+        .map_err(|_| StatusCode::BAD_REQUEST)?;
     let can_edit = user.can_edit && page.mode.as_deref() == Some("edit");
     tools.retain(|tool| can_edit || tool.hints().read_only);
     Ok(Manifest::new(tools).context(json!({ "slug": page.slug, "canEdit": can_edit })))
@@ -63,7 +65,10 @@ async fn main() -> std::io::Result<()> {
         .page("/agent")
         .mcp("/mcp")
         .credentials(Credentials::SameOrigin)
-        .tool(Tool::text("room_guide", GUIDE).description("Explains how to work in this room. Read it first."))
+        .tool(
+            Tool::text("room_guide", GUIDE)
+                .description("Explains how to work in this room. Read it first."),
+        )
         .tool(
             Tool::client("replace_content", "replace_content")
                 .description("Replace the text in the open editor, and save it.")
@@ -72,10 +77,19 @@ async fn main() -> std::io::Result<()> {
         )
         .provider(page_tools);
     let app = Router::new()
-        .route("/api/documents/{slug}", get(read_document).put(save_content))
+        .route(
+            "/api/documents/{slug}",
+            get(read_document).put(save_content),
+        )
         .route("/api/documents/{slug}/comments", post(add_comment))
-        .route("/api/session", get(auth::current).post(auth::log_in).delete(auth::log_out))
-        .route("/room", get((OWN_AGENT_CLUSTER, Html(include_str!("room.html")))))
+        .route(
+            "/api/session",
+            get(auth::current).post(auth::log_in).delete(auth::log_out),
+        )
+        .route(
+            "/room",
+            get((OWN_AGENT_CLUSTER, Html(include_str!("room.html")))),
+        )
         .route("/room.js", get((SCRIPT, include_str!("room.js"))))
         .route("/editor.js", get((SCRIPT, include_str!("editor.js"))))
         .webmcp(webmcp)
@@ -84,5 +98,9 @@ async fn main() -> std::io::Result<()> {
         .layer(SessionManagerLayer::new(MemoryStore::default()).with_secure(false))
         .with_state(Documents::with_demo());
     let app = webmcp_axum::finish(app)?;
-    axum::serve(TcpListener::from_std(listen::listen("/room?slug=demo&mode=edit")?)?, app).await
+    axum::serve(
+        TcpListener::from_std(listen::listen("/room?slug=demo&mode=edit")?)?,
+        app,
+    )
+    .await
 }

@@ -21,13 +21,17 @@ use crate::response::Outgoing;
 use crate::route_map::RouteMap;
 
 /// The service of an Actix app, whatever its middleware makes of the body.
-pub trait InnerService: Service<Request, Response = ServiceResponse<Self::Body>, Error = Error> + 'static {
+pub trait InnerService:
+    Service<Request, Response = ServiceResponse<Self::Body>, Error = Error> + 'static
+{
     /// The body of its responses.
     type Body: MessageBody + 'static;
 }
 
-impl<S: Service<Request, Response = ServiceResponse<B>, Error = Error> + 'static, B: MessageBody + 'static> InnerService
-    for S
+impl<
+    S: Service<Request, Response = ServiceResponse<B>, Error = Error> + 'static,
+    B: MessageBody + 'static,
+> InnerService for S
 {
     type Body = B;
 }
@@ -69,16 +73,33 @@ impl<S: InnerService> WorkerApp<S> {
         }
     }
 
-    pub(crate) async fn send_confined(&self, request: Request, call: AgentCall) -> Result<Outgoing, Misrouted> {
-        let Some(target) = self.targets.get(call.tool().name()) else { return Err(Misrouted) };
-        let Target { template, handler, resource, scopes, filter } = target;
-        let filter =
-            filter.get_or_init(|| PathFilter::new(template, resource.as_deref(), handler.is_some(), &self.map));
+    pub(crate) async fn send_confined(
+        &self,
+        request: Request,
+        call: AgentCall,
+    ) -> Result<Outgoing, Misrouted> {
+        let Some(target) = self.targets.get(call.tool().name()) else {
+            return Err(Misrouted);
+        };
+        let Target {
+            template,
+            handler,
+            resource,
+            scopes,
+            filter,
+        } = target;
+        let filter = filter.get_or_init(|| {
+            PathFilter::new(template, resource.as_deref(), handler.is_some(), &self.map)
+        });
         if !filter.admits(request.uri(), template) {
             return Err(Misrouted);
         }
         let (stage, uri) = (Rc::new(Cell::new(Stage::Unrouted)), request.uri().clone());
-        let destination = Destination { handler: *handler, scopes: Rc::clone(scopes), stage: Rc::clone(&stage) };
+        let destination = Destination {
+            handler: *handler,
+            scopes: Rc::clone(scopes),
+            stage: Rc::clone(&stage),
+        };
         request.extensions_mut().insert(destination);
         request.extensions_mut().insert(call.clone());
         let (routed, outgoing) = self.route(request).await;
@@ -93,7 +114,10 @@ impl<S: InnerService> WorkerApp<S> {
             return Ok(outgoing);
         }
         let text = "another route answered, or may have, in place of the tool's handler, which did not run";
-        Ok(HttpResponse::InternalServerError().content_type("text/plain").body(text).into())
+        Ok(HttpResponse::InternalServerError()
+            .content_type("text/plain")
+            .body(text)
+            .into())
     }
 }
 

@@ -65,7 +65,14 @@ pub fn reached<H: 'static>(request: &GuardContext<'_>) -> bool {
 /// Turns away a call that is meant for another handler, and reports the arrival of one that is meant for this.
 pub(crate) fn reached_handler(handler: TypeId, request: &GuardContext<'_>) -> bool {
     let extensions = request.req_data();
-    let Some(Destination { handler: Some(expected), stage, .. }) = extensions.get() else { return true };
+    let Some(Destination {
+        handler: Some(expected),
+        stage,
+        ..
+    }) = extensions.get()
+    else {
+        return true;
+    };
     if *expected == handler {
         stage.set(Stage::Arrived);
     }
@@ -74,22 +81,29 @@ pub(crate) fn reached_handler(handler: TypeId, request: &GuardContext<'_>) -> bo
 
 /// A guard that takes the calls that `is_meant` picks, and reports them as refused.
 fn refusing(is_meant: impl Fn(&Destination) -> bool + 'static) -> impl Guard {
-    fn_guard(move |request| match request.req_data().get::<Destination>() {
-        Some(destination) if is_meant(destination) => {
-            destination.stage.set(Stage::Refused);
-            true
-        }
-        _ => false,
-    })
+    fn_guard(
+        move |request| match request.req_data().get::<Destination>() {
+            Some(destination) if is_meant(destination) => {
+                destination.stage.set(Stage::Refused);
+                true
+            }
+            _ => false,
+        },
+    )
 }
 
 /// Takes the calls that the guards of a tool's route turn away, before a later route can.
 pub(crate) fn refusing_resource(handler: TypeId, path: &str) -> impl HttpServiceFactory + use<> {
-    web::resource(path).guard(refusing(move |call| call.handler == Some(handler))).to(HttpResponse::BadRequest)
+    web::resource(path)
+        .guard(refusing(move |call| call.handler == Some(handler)))
+        .to(HttpResponse::BadRequest)
 }
 
 /// Takes the calls under `prefix` that `is_meant` picks, before a later route or the default service can.
-pub(crate) fn refusing_scope(prefix: &str, is_meant: impl Fn(&Destination) -> bool + 'static) -> actix_web::Scope {
+pub(crate) fn refusing_scope(
+    prefix: &str,
+    is_meant: impl Fn(&Destination) -> bool + 'static,
+) -> actix_web::Scope {
     web::scope(prefix)
         .guard(refusing(is_meant))
         .service(marker(REFUSING_SCOPE))
@@ -104,13 +118,30 @@ pub(crate) fn marker(name: &str) -> actix_web::Resource {
 /// Wraps a default service so that it never runs for a call.
 pub(crate) fn refusing_calls<U>(
     service: U,
-) -> impl ServiceFactory<ServiceRequest, Config = (), Response = ServiceResponse, Error = Error, InitError = U::InitError>
+) -> impl ServiceFactory<
+    ServiceRequest,
+    Config = (),
+    Response = ServiceResponse,
+    Error = Error,
+    InitError = U::InitError,
+>
 where
-    U: ServiceFactory<ServiceRequest, Config = (), Response = ServiceResponse, Error = Error, InitError: fmt::Debug>,
+    U: ServiceFactory<
+            ServiceRequest,
+            Config = (),
+            Response = ServiceResponse,
+            Error = Error,
+            InitError: fmt::Debug,
+        >,
 {
     apply_fn_factory(service, |request: ServiceRequest, service: &U::Service| {
-        let stage = request.extensions().get::<Destination>().map(|call| Rc::clone(&call.stage));
-        let Some(stage) = stage else { return Either::Left(service.call(request)) };
+        let stage = request
+            .extensions()
+            .get::<Destination>()
+            .map(|call| Rc::clone(&call.stage));
+        let Some(stage) = stage else {
+            return Either::Left(service.call(request));
+        };
         stage.set(Stage::Refused);
         Either::Right(ready(Ok(request.into_response(HttpResponse::BadRequest()))))
     })

@@ -11,17 +11,27 @@ pub(crate) enum Token {
 
 impl Token {
     pub(crate) fn as_text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        if let Self::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn as_group(&self) -> Option<&[Self]> {
-        if let Self::Group(group) = self { Some(group) } else { None }
+        if let Self::Group(group) = self {
+            Some(group)
+        } else {
+            None
+        }
     }
 }
 
 /// Returns the tokens that follow `word`.
 pub(crate) fn after<'a>(tokens: &'a [Token], word: &str) -> Option<&'a [Token]> {
-    let at = tokens.iter().position(|token| matches!(token, Token::Word(own) if own == word))?;
+    let at = tokens
+        .iter()
+        .position(|token| matches!(token, Token::Word(own) if own == word))?;
     Some(&tokens[at + 1..])
 }
 

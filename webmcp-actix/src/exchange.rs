@@ -49,7 +49,11 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
     }
 
     fn set_body(&mut self, body: Bytes) {
-        *self.request.payload() = if body.is_empty() { Payload::None } else { body.into() };
+        *self.request.payload() = if body.is_empty() {
+            Payload::None
+        } else {
+            body.into()
+        };
     }
 
     /// Connection data cannot be copied, so it stays with the original.
@@ -57,7 +61,10 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
         // A new request comes from a pool with the last one's URI and peer, so all of its head is set.
         let mut request = Request::new();
         *request.head_mut() = self.request.head().clone();
-        Self { request, app: self.app }
+        Self {
+            request,
+            app: self.app,
+        }
     }
 
     fn split_off_body(&mut self) -> Self {
@@ -77,7 +84,11 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
         self.app.send(self.request).await
     }
 
-    async fn send_to_tool(self, call: AgentCall, pass: Option<Pass>) -> Result<Outgoing, Misrouted> {
+    async fn send_to_tool(
+        self,
+        call: AgentCall,
+        pass: Option<Pass>,
+    ) -> Result<Outgoing, Misrouted> {
         if let Some(pass) = pass {
             self.request.extensions_mut().insert(pass);
         }
@@ -104,7 +115,9 @@ impl<S> Message for Incoming<'_, S> {
     }
 
     fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
-        self.request.headers_mut().retain(|name, _| !unwanted(name.as_str()));
+        self.request
+            .headers_mut()
+            .retain(|name, _| !unwanted(name.as_str()));
     }
 
     fn append_header(&mut self, name: &str, value: &[u8]) {
@@ -112,6 +125,9 @@ impl<S> Message for Incoming<'_, S> {
     }
 
     fn poll_body(&mut self, cx: &mut Context<'_>) -> Poll<Option<io::Result<Bytes>>> {
-        self.request.payload().poll_next_unpin(cx).map_err(io::Error::other)
+        self.request
+            .payload()
+            .poll_next_unpin(cx)
+            .map_err(io::Error::other)
     }
 }

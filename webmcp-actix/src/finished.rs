@@ -48,7 +48,10 @@ impl<S: InnerService> Finished<S> {
     ///
     /// If one of the caller's headers is not valid.
     pub async fn call_tool(&self, name: &str, arguments: Value, caller: &Caller) -> ToolResult {
-        self.0.site.call_tool(self.gate_request(caller), name, &arguments).await
+        self.0
+            .site
+            .call_tool(self.gate_request(caller), name, &arguments)
+            .await
     }
 
     /// Makes any MCP request in the same way, such as `resources/read`, and gives its `result` or its `error`.
@@ -58,8 +61,16 @@ impl<S: InnerService> Finished<S> {
     /// # Panics
     ///
     /// If one of the caller's headers is not valid.
-    pub async fn mcp_request(&self, method: &str, params: Value, caller: &Caller) -> Result<Value, Value> {
-        self.0.site.request(self.gate_request(caller), method, params).await
+    pub async fn mcp_request(
+        &self,
+        method: &str,
+        params: Value,
+        caller: &Caller,
+    ) -> Result<Value, Value> {
+        self.0
+            .site
+            .request(self.gate_request(caller), method, params)
+            .await
     }
 
     /// Serves MCP on standard input and output, with no socket, until the input ends.
@@ -83,10 +94,15 @@ impl<S: InnerService> Finished<S> {
         head.uri = path.parse().unwrap_or_default();
         head.peer_addr = caller.peer;
         for (name, value) in &caller.headers {
-            head.headers
-                .append(name.parse().expect("a valid header name"), value.parse().expect("a valid header value"));
+            head.headers.append(
+                name.parse().expect("a valid header name"),
+                value.parse().expect("a valid header value"),
+            );
         }
-        Incoming { request, app: &self.0 }
+        Incoming {
+            request,
+            app: &self.0,
+        }
     }
 }
 
@@ -103,8 +119,12 @@ impl<F: Future<Output = Result<ServiceResponse<B>, Error>>, B> Future for Respon
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         match self.project().inner.as_pin_mut() {
-            Either::Left(ordinary) => ordinary.poll(cx).map_ok(ServiceResponse::map_into_left_body),
-            Either::Right(ours) => ours.poll(cx).map(|response| Ok(response.map_into_right_body())),
+            Either::Left(ordinary) => ordinary
+                .poll(cx)
+                .map_ok(ServiceResponse::map_into_left_body),
+            Either::Right(ours) => ours
+                .poll(cx)
+                .map(|response| Ok(response.map_into_right_body())),
         }
     }
 }
@@ -113,8 +133,12 @@ impl<F: Future<Output = Result<ServiceResponse<B>, Error>>, B> Future for Respon
 async fn serve<S: InnerService>(app: Rc<WorkerApp<S>>, request: Request) -> ServiceResponse {
     // A `ServiceResponse` must hold some request, and the server never looks at it.
     let any_request = app.map.request.clone();
-    let (response, running_call) =
-        respond(|responder| async move { app.site.serve(Incoming { request, app: &app }, responder).await }).await;
+    let (response, running_call) = respond(|responder| async move {
+        app.site
+            .serve(Incoming { request, app: &app }, responder)
+            .await;
+    })
+    .await;
     if let Some(call) = running_call {
         actix_web::rt::spawn(call);
     }
@@ -133,16 +157,25 @@ impl<S: InnerService> Service<Request> for Finished<S> {
     fn call(&self, request: Request) -> Self::Future {
         static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
         if request.headers().contains_key(&TOOL)
-            || self.0.site.handles(request.method().as_str(), target(request.uri()))
+            || self
+                .0
+                .site
+                .handles(request.method().as_str(), target(request.uri()))
         {
-            return ResponseFuture { inner: Either::Right(Box::pin(serve(Rc::clone(&self.0), request))) };
+            return ResponseFuture {
+                inner: Either::Right(Box::pin(serve(Rc::clone(&self.0), request))),
+            };
         }
-        ResponseFuture { inner: Either::Left(self.0.app.call(request)) }
+        ResponseFuture {
+            inner: Either::Left(self.0.app.call(request)),
+        }
     }
 }
 
 impl<S> fmt::Debug for Finished<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Finished").field("site", &self.0.site).finish_non_exhaustive()
+        f.debug_struct("Finished")
+            .field("site", &self.0.site)
+            .finish_non_exhaustive()
     }
 }

@@ -42,6 +42,10 @@ impl<T: NamedHeader> FromRequest for Header<T> {
     type Future = Ready<Result<Self, Error>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        ready(read_header(request.headers().get(T::NAME).map(HeaderValue::as_bytes)).map(Self).map_err(ErrorBadRequest))
+        ready(
+            read_header(request.headers().get(T::NAME).map(HeaderValue::as_bytes))
+                .map(Self)
+                .map_err(ErrorBadRequest),
+        )
     }
 }

@@ -66,8 +66,8 @@ mod wrappers;
 #[cfg(feature = "openapi")]
 pub use webmcp_core::OpenApi;
 pub use webmcp_core::{
-    AgentCall, BindError, Caller, Catalogue, Credentials, Hints, NamedHeader, Pass, Problem, ProtectedResource,
-    SetupError, Surface, Tool, ToolBuilder, ToolResult, ToolSet, reads,
+    AgentCall, BindError, Caller, Catalogue, Credentials, Hints, NamedHeader, Pass, Problem,
+    ProtectedResource, SetupError, Surface, Tool, ToolBuilder, ToolResult, ToolSet, reads,
 };
 /// Derives [`NamedHeader`](trait@NamedHeader) for a newtype. See [`Header`].
 pub use webmcp_macros::ActixHeader as NamedHeader;

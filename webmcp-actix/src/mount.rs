@@ -61,7 +61,11 @@ impl WebMcp {
         self,
         provider: F,
     ) -> Self {
-        Self { settings: self.settings.provided(), provide: Box::new(move |route| route.to(provider.clone())), ..self }
+        Self {
+            settings: self.settings.provided(),
+            provide: Box::new(move |route| route.to(provider.clone())),
+            ..self
+        }
     }
 
     /// Serves the manifest and the MCP endpoint only to callers for whom the extractor `E` succeeds.
@@ -84,22 +88,35 @@ impl WebMcp {
     ///
     /// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").require_if(|auth: &ReqData<Auth>| matches!(**auth, Auth::User(_)));
     /// ```
-    pub fn require_if<E: FromRequest + 'static>(mut self, is_allowed: impl Fn(&E) -> bool + Clone + 'static) -> Self {
-        self.requirements.push(Box::new(move |route| require(route, is_allowed.clone())));
-        Self { settings: self.settings.behind_auth(), ..self }
+    pub fn require_if<E: FromRequest + 'static>(
+        mut self,
+        is_allowed: impl Fn(&E) -> bool + Clone + 'static,
+    ) -> Self {
+        self.requirements
+            .push(Box::new(move |route| require(route, is_allowed.clone())));
+        Self {
+            settings: self.settings.behind_auth(),
+            ..self
+        }
     }
 
     /// Adds the selected operations of an OpenAPI document as tools.
     #[cfg(feature = "openapi")]
     pub fn openapi(self, document: webmcp_core::OpenApi) -> Self {
-        Self { settings: self.settings.openapi(document), ..self }
+        Self {
+            settings: self.settings.openapi(document),
+            ..self
+        }
     }
 
     webmcp_core::forward_settings!();
 
     /// Gives `route` the provider, behind the requirements.
     fn provider_route(&self, route: Route) -> Route {
-        self.requirements.iter().rev().fold((self.provide)(route), |route, require| require(route))
+        self.requirements
+            .iter()
+            .rev()
+            .fold((self.provide)(route), |route, require| require(route))
     }
 }
 
@@ -108,15 +125,30 @@ impl HttpServiceFactory for WebMcp {
         let mut names = Vec::new();
         for route in self.settings.routes() {
             let name = record::unique_name();
-            let methods = if route.any_method { web::route() } else { web::get() };
-            web::resource(&route.path).name(&name).route(self.provider_route(methods)).register(config);
+            let methods = if route.any_method {
+                web::route()
+            } else {
+                web::get()
+            };
+            web::resource(&route.path)
+                .name(&name)
+                .route(self.provider_route(methods))
+                .register(config);
             // `NormalizePath` may add a slash. One resource for both paths would cost every request a regex.
             if !route.any_method {
-                web::resource(format!("{}/", route.path)).route(self.provider_route(web::get())).register(config);
+                web::resource(format!("{}/", route.path))
+                    .route(self.provider_route(web::get()))
+                    .register(config);
             }
             names.push((name, route.path));
         }
-        record::note(RecordKind::Mount { settings: Box::new(self.settings), names }, config);
+        record::note(
+            RecordKind::Mount {
+                settings: Box::new(self.settings),
+                names,
+            },
+            config,
+        );
     }
 }
 
@@ -128,6 +160,8 @@ impl Default for WebMcp {
 
 impl fmt::Debug for WebMcp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("WebMcp").field("settings", &self.settings).finish_non_exhaustive()
+        f.debug_struct("WebMcp")
+            .field("settings", &self.settings)
+            .finish_non_exhaustive()
     }
 }

@@ -19,7 +19,12 @@ pub(crate) struct PathFilter {
 impl PathFilter {
     /// `resource` is the name of the tool's resource, if that is known. `reports_arrival` says whether the tool's
     /// route tells a call that it has arrived.
-    pub(crate) fn new(template: &Template, resource: Option<&str>, reports_arrival: bool, map: &RouteMap) -> Self {
+    pub(crate) fn new(
+        template: &Template,
+        resource: Option<&str>,
+        reports_arrival: bool,
+        map: &RouteMap,
+    ) -> Self {
         let pattern = template.pattern();
         let is_own = |entry: &Entry| {
             !entry.is_scope
@@ -28,13 +33,24 @@ impl PathFilter {
         };
         // Of the entries that could be the tool's own, the last has the most before it.
         let own = map.entries.iter().rposition(is_own).unwrap_or(0);
-        let earlier = if template.source().contains('{') { &map.entries[..own] } else { &[] };
+        let earlier = if template.source().contains('{') {
+            &map.entries[..own]
+        } else {
+            &[]
+        };
         let samples = samples(template);
-        let rivals = earlier.iter().filter_map(|entry| rival(entry, &pattern, &samples)).collect();
+        let rivals = earlier
+            .iter()
+            .filter_map(|entry| rival(entry, &pattern, &samples))
+            .collect();
 
         // Once routing is in the tool's own scope, it ends on the tool's route or on an earlier one. That holds only
         // if the method is known to be right, which it is for a route that reports arrival.
-        let home = map.entries.get(own).and_then(|entry| entry.parent).filter(|_| reports_arrival);
+        let home = map
+            .entries
+            .get(own)
+            .and_then(|entry| entry.parent)
+            .filter(|_| reports_arrival);
         let end = home.map_or(map.entries.len(), |home| map.scopes[home].holds.end);
         let out_of_reach = if reports_arrival { own..end } else { 0..0 };
         let mut others = Vec::new();
@@ -48,8 +64,16 @@ impl PathFilter {
                 others.push(scope.pattern.clone());
             }
         }
-        let others = others.into_iter().filter(|other| may_overlap(other, &pattern)).map(ResourceDef::new).collect();
-        Self { own: ResourceDef::new(&pattern), rivals, others }
+        let others = others
+            .into_iter()
+            .filter(|other| may_overlap(other, &pattern))
+            .map(ResourceDef::new)
+            .collect();
+        Self {
+            own: ResourceDef::new(&pattern),
+            rivals,
+            others,
+        }
     }
 
     /// Returns true if no earlier route could take a request for `uri`.
@@ -67,13 +91,19 @@ impl PathFilter {
         let mut expected = Path::new(routed.as_str());
         routed.unprocessed().is_empty()
             && self.own.capture_match_info(&mut expected)
-            && routed.iter().map(|(_, value)| value).eq(expected.iter().map(|(_, value)| value))
+            && routed
+                .iter()
+                .map(|(_, value)| value)
+                .eq(expected.iter().map(|(_, value)| value))
     }
 
     /// Returns true if routing stopped where only middleware can have answered. `sent` is the call's own path.
     pub(crate) fn ran_no_handler(&self, request: &HttpRequest, sent: &str) -> bool {
         let path = request.match_info();
-        let routed = path.as_str().strip_suffix(path.unprocessed()).unwrap_or_default();
+        let routed = path
+            .as_str()
+            .strip_suffix(path.unprocessed())
+            .unwrap_or_default();
         let is_rewritten = request.path().trim_end_matches('/') != sent.trim_end_matches('/');
         !is_rewritten && !self.others.iter().any(|other| other.is_match(routed))
     }
@@ -83,15 +113,24 @@ impl PathFilter {
 pub(crate) fn overlap(one: &Template, other: &Template) -> bool {
     let takes = |route: &Template, paths_of: &Template| {
         let route = ResourceDef::new(route.pattern());
-        samples(paths_of).iter().any(|sample| route.is_match(sample.path()))
+        samples(paths_of)
+            .iter()
+            .any(|sample| route.is_match(sample.path()))
     };
     let (pattern, other_pattern) = (one.pattern(), other.pattern());
-    pattern == other_pattern || (may_overlap(&pattern, &other_pattern) && (takes(one, other) || takes(other, one)))
+    pattern == other_pattern
+        || (may_overlap(&pattern, &other_pattern) && (takes(one, other) || takes(other, one)))
 }
 
 /// Returns two paths that fit `template`, with a short and a long value for any wildcard.
 fn samples(template: &Template) -> [Url; 2] {
-    [1, 16].map(|segments| template.sample(segments).parse().map(Url::new).unwrap_or_default())
+    [1, 16].map(|segments| {
+        template
+            .sample(segments)
+            .parse()
+            .map(Url::new)
+            .unwrap_or_default()
+    })
 }
 
 /// An earlier entry is a rival if it takes some of the tool's paths. One that takes them all must
@@ -105,13 +144,20 @@ fn rival(entry: &Entry, own_pattern: &str, samples: &[Url]) -> Option<ResourceDe
         return None;
     }
     let is_choosy = pattern.replace(":.*}", "}").contains(':');
-    let rival = if entry.is_scope { ResourceDef::prefix(pattern) } else { ResourceDef::new(pattern) };
+    let rival = if entry.is_scope {
+        ResourceDef::prefix(pattern)
+    } else {
+        ResourceDef::new(pattern)
+    };
     (is_choosy || !samples.iter().all(|sample| rival.is_match(sample.path()))).then_some(rival)
 }
 
 /// Rules out most pairs by their fixed segments, so that a call meets only a few regexes.
 fn may_overlap(one: &str, other: &str) -> bool {
     // A regex may span segments, after which they no longer line up.
-    let mut pairs = one.split('/').zip(other.split('/')).take_while(|(a, b)| !a.contains(':') && !b.contains(':'));
+    let mut pairs = one
+        .split('/')
+        .zip(other.split('/'))
+        .take_while(|(a, b)| !a.contains(':') && !b.contains(':'));
     pairs.all(|(a, b)| a == b || a.contains('{') || b.contains('{'))
 }

@@ -16,10 +16,20 @@ impl FromRequest for Tools {
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
         let unavailable = || {
-            InternalError::from_response("no tools here", adapter::Manifest::unavailable::<Outgoing>().into_native())
-                .into()
+            InternalError::from_response(
+                "no tools here",
+                adapter::Manifest::unavailable::<Outgoing>().into_native(),
+            )
+            .into()
         };
-        ready(request.extensions().get().cloned().map(Self).ok_or_else(unavailable))
+        ready(
+            request
+                .extensions()
+                .get()
+                .cloned()
+                .map(Self)
+                .ok_or_else(unavailable),
+        )
     }
 }
 

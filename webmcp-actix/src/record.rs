@@ -32,7 +32,10 @@ pub(crate) enum RecordKind {
     /// A scope that was made with our `web::scope`. The record's marker is in it.
     Scope { has_middleware: bool },
     /// With the name and path of each of our own resources.
-    Mount { settings: Box<Settings>, names: Vec<(String, String)> },
+    Mount {
+        settings: Box<Settings>,
+        names: Vec<(String, String)>,
+    },
 }
 
 thread_local! {
@@ -98,20 +101,36 @@ pub(crate) struct Annotated {
 
 impl Annotated {
     pub(crate) fn of<H: 'static>() -> Option<Self> {
-        Descriptor::within(type_name::<H>()).map(|descriptor| Self { handler: TypeId::of::<H>(), descriptor })
+        Descriptor::within(type_name::<H>()).map(|descriptor| Self {
+            handler: TypeId::of::<H>(),
+            descriptor,
+        })
     }
 }
 
 pub(crate) fn note_route(
-    Annotated { handler, descriptor }: Annotated,
+    Annotated {
+        handler,
+        descriptor,
+    }: Annotated,
     route: &Registered<'_>,
     config: &mut AppService,
 ) {
-    let Registered { method, path, name, guarded, has_middleware } = *route;
+    let Registered {
+        method,
+        path,
+        name,
+        guarded,
+        has_middleware,
+    } = *route;
     if guarded {
         refusing_resource(handler, path).register(config);
     }
-    let path = if path.is_empty() || path.starts_with('/') { path.to_owned() } else { format!("/{path}") };
+    let path = if path.is_empty() || path.starts_with('/') {
+        path.to_owned()
+    } else {
+        format!("/{path}")
+    };
     note(
         RecordKind::Route {
             handler,
@@ -127,9 +146,15 @@ pub(crate) fn note_route(
 
 /// Registers the `service` that a route macro made for `H`.
 #[doc(hidden)]
-pub fn register<H: 'static>(service: impl HttpServiceFactory, routes: &[Registered<'_>], config: &mut AppService) {
+pub fn register<H: 'static>(
+    service: impl HttpServiceFactory,
+    routes: &[Registered<'_>],
+    config: &mut AppService,
+) {
     service.register(config);
     if let Some(annotated) = Annotated::of::<H>() {
-        routes.iter().for_each(|route| note_route(annotated, route, config));
+        routes
+            .iter()
+            .for_each(|route| note_route(annotated, route, config));
     }
 }

@@ -12,14 +12,20 @@ pub(crate) fn require<E: FromRequest + 'static>(
     route: Route,
     is_allowed: impl Fn(&E) -> bool + Clone + 'static,
 ) -> Route {
-    route.wrap(from_fn(move |mut request: ServiceRequest, next: Next<BoxBody>| {
-        let is_allowed = is_allowed.clone();
-        async move {
-            match request.extract::<E>().await.map(|extracted| is_allowed(&extracted)) {
-                Ok(true) => next.call(request).await,
-                Ok(false) => Ok(request.error_response(ErrorUnauthorized(NOT_ALLOWED))),
-                Err(rejection) => Ok(request.error_response(rejection)),
+    route.wrap(from_fn(
+        move |mut request: ServiceRequest, next: Next<BoxBody>| {
+            let is_allowed = is_allowed.clone();
+            async move {
+                match request
+                    .extract::<E>()
+                    .await
+                    .map(|extracted| is_allowed(&extracted))
+                {
+                    Ok(true) => next.call(request).await,
+                    Ok(false) => Ok(request.error_response(ErrorUnauthorized(NOT_ALLOWED))),
+                    Err(rejection) => Ok(request.error_response(rejection)),
+                }
             }
-        }
-    }))
+        },
+    ))
 }

@@ -42,7 +42,9 @@ impl Message for Outgoing {
     }
 
     fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
-        self.head.headers_mut().retain(|name, _| !unwanted(name.as_str()));
+        self.head
+            .headers_mut()
+            .retain(|name, _| !unwanted(name.as_str()));
     }
 
     fn append_header(&mut self, name: &str, value: &[u8]) {
@@ -50,7 +52,9 @@ impl Message for Outgoing {
     }
 
     fn poll_body(&mut self, cx: &mut Context<'_>) -> Poll<Option<io::Result<Bytes>>> {
-        Pin::new(&mut self.body).poll_next(cx).map_err(|error| io::Error::other(error.to_string()))
+        Pin::new(&mut self.body)
+            .poll_next(cx)
+            .map_err(|error| io::Error::other(error.to_string()))
     }
 }
 
@@ -66,7 +70,8 @@ impl adapter::Response for Outgoing {
     }
 
     fn replace(&mut self, status: u16, body: Bytes) {
-        *self.head.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        *self.head.status_mut() =
+            StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         self.body = BoxBody::new(body);
     }
 
@@ -84,13 +89,17 @@ impl adapter::Response for Outgoing {
 }
 
 pub(crate) fn entries(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])> {
-    headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()))
+    headers
+        .iter()
+        .map(|(name, value)| (name.as_str(), value.as_bytes()))
 }
 
 pub(crate) fn append(headers: &mut HeaderMap, name: &str, value: &[u8]) {
     if (name, value) == ("content-type", b"application/json") {
         headers.append(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    } else if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::from_bytes(value)) {
+    } else if let (Ok(name), Ok(value)) =
+        (HeaderName::try_from(name), HeaderValue::from_bytes(value))
+    {
         headers.append(name, value);
     }
 }

@@ -77,12 +77,18 @@ impl RouteMap {
     }
 
     fn add(&mut self, node: &Node<'_>, parent: Option<ScopeId>) {
-        if node.children.iter().flatten().any(|child| child.name == Some(REFUSING_SCOPE)) {
+        if node
+            .children
+            .iter()
+            .flatten()
+            .any(|child| child.name == Some(REFUSING_SCOPE))
+        {
             return;
         }
         for pattern in &node.patterns {
             if *pattern == MARKER {
-                self.markers.extend(node.name.map(str::to_owned).zip(parent));
+                self.markers
+                    .extend(node.name.map(str::to_owned).zip(parent));
                 continue;
             }
             let path = format!("{}{pattern}", self.prefix(parent));
@@ -90,7 +96,12 @@ impl RouteMap {
             if let Some(children) = &node.children {
                 let id = self.scopes.len();
                 let pattern = template.as_ref().map(Template::pattern).unwrap_or_default();
-                self.scopes.push(Scope { prefix: path, pattern, holds: self.entries.len()..0, parent });
+                self.scopes.push(Scope {
+                    prefix: path,
+                    pattern,
+                    holds: self.entries.len()..0,
+                    parent,
+                });
                 for child in children {
                     self.add(child, Some(id));
                 }
@@ -100,9 +111,17 @@ impl RouteMap {
             let Some(template) = template else { continue };
             let is_scope = node.children.is_some();
             if !is_scope {
-                self.by_shape.entry(template.shape()).or_default().push(self.entries.len());
+                self.by_shape
+                    .entry(template.shape())
+                    .or_default()
+                    .push(self.entries.len());
             }
-            self.entries.push(Entry { template, name: node.name.map(str::to_owned), is_scope, parent });
+            self.entries.push(Entry {
+                template,
+                name: node.name.map(str::to_owned),
+                is_scope,
+                parent,
+            });
         }
     }
 
@@ -122,8 +141,15 @@ impl RouteMap {
     }
 
     /// Returns the resources whose paths have the shape of `path`.
-    pub(crate) fn with_shape(&self, path: &Template) -> impl Iterator<Item = &Entry> + Clone + use<'_> {
-        self.by_shape.get(&path.shape()).into_iter().flatten().map(|&position| &self.entries[position])
+    pub(crate) fn with_shape(
+        &self,
+        path: &Template,
+    ) -> impl Iterator<Item = &Entry> + Clone + use<'_> {
+        self.by_shape
+            .get(&path.shape())
+            .into_iter()
+            .flatten()
+            .map(|&position| &self.entries[position])
     }
 }
 
@@ -153,7 +179,11 @@ impl<'a> Node<'a> {
             }
             _ => None,
         };
-        Some(Self { patterns: patterns.iter().map(Token::as_text).collect::<Option<_>>()?, name, children })
+        Some(Self {
+            patterns: patterns.iter().map(Token::as_text).collect::<Option<_>>()?,
+            name,
+            children,
+        })
     }
 }
 
@@ -167,15 +197,23 @@ mod tests {
         let scope = web::scope("/orgs/{org}")
             .service(web::resource(MARKER).name("marker"))
             .service(web::resource([r"/years/{year:\d{4}}", "/\"nodes\""]));
-        let app = test::init_service(App::new().service(scope).service(web::resource("/last"))).await;
-        test::call_service(&app, test::TestRequest::default().to_request()).await.request().clone()
+        let app =
+            test::init_service(App::new().service(scope).service(web::resource("/last"))).await;
+        test::call_service(&app, test::TestRequest::default().to_request())
+            .await
+            .request()
+            .clone()
     }
 
     /// If this fails, actix-web has changed the `Debug` output of `ResourceMap`.
     #[actix_web::test]
     async fn lists_the_routes_of_this_actix_web() {
         let map = RouteMap::new(request().await).unwrap();
-        let entries: Vec<_> = map.entries.iter().map(|entry| (entry.template.source(), entry.is_scope)).collect();
+        let entries: Vec<_> = map
+            .entries
+            .iter()
+            .map(|entry| (entry.template.source(), entry.is_scope))
+            .collect();
         let expected = [
             (r"/orgs/{org}/years/{year:\d{4}}", false),
             ("/orgs/{org}/\"nodes\"", false),

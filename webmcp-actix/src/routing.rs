@@ -60,11 +60,23 @@ struct AnnotatedRoute {
 
 /// Marks the routes of a resource that has been wrapped in middleware.
 fn wrapped(routes: Vec<AnnotatedRoute>) -> Vec<AnnotatedRoute> {
-    routes.into_iter().map(|route| AnnotatedRoute { has_middleware: true, ..route }).collect()
+    routes
+        .into_iter()
+        .map(|route| AnnotatedRoute {
+            has_middleware: true,
+            ..route
+        })
+        .collect()
 }
 
 /// The methods that a tool can have on a route that takes any.
-const ANY: [Method; 5] = [Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
+const ANY: [Method; 5] = [
+    Method::GET,
+    Method::POST,
+    Method::PUT,
+    Method::PATCH,
+    Method::DELETE,
+];
 
 /// Like [`web::method`].
 pub fn method(method: Method) -> Route {
@@ -74,8 +86,21 @@ pub fn method(method: Method) -> Route {
 /// Returns what `App::route` and `Scope::route` register: a resource that other methods pass by.
 pub(crate) fn route(path: &str, route: Route) -> Resource {
     let mut resource = Resource::new(path);
-    resource.native = route.method.iter().cloned().map(guard::Method).fold(resource.native, actix_web::Resource::guard);
-    route.guards.iter().cloned().fold(resource, Resource::guard).route(Route { guards: Vec::new(), ..route })
+    resource.native = route
+        .method
+        .iter()
+        .cloned()
+        .map(guard::Method)
+        .fold(resource.native, actix_web::Resource::guard);
+    route
+        .guards
+        .iter()
+        .cloned()
+        .fold(resource, Resource::guard)
+        .route(Route {
+            guards: Vec::new(),
+            ..route
+        })
 }
 
 impl Resource {
@@ -84,7 +109,12 @@ impl Resource {
             Patterns::Single(path) => vec![path],
             Patterns::List(paths) => paths,
         };
-        Self { native: web::resource(path), paths, guarded: false, handlers: Vec::new() }
+        Self {
+            native: web::resource(path),
+            paths,
+            guarded: false,
+            handlers: Vec::new(),
+        }
     }
 }
 
@@ -118,7 +148,10 @@ methods! {
 
 impl Route {
     /// Sets the handler.
-    pub fn to<F: Handler<Args, Output: Responder + 'static>, Args: FromRequest + 'static>(self, handler: F) -> Self {
+    pub fn to<F: Handler<Args, Output: Responder + 'static>, Args: FromRequest + 'static>(
+        self,
+        handler: F,
+    ) -> Self {
         Self {
             native: self.native.to(handler),
             handler: Some(TypeId::of::<F>()),
@@ -144,13 +177,20 @@ impl Route {
                 InitError = (),
             > + 'static,
     {
-        Self { native: self.native.wrap(middleware), has_middleware: true, ..self }
+        Self {
+            native: self.native.wrap(middleware),
+            has_middleware: true,
+            ..self
+        }
     }
 
     /// Takes only this method.
     pub fn method(self, method: Method) -> Self {
         match self.method {
-            None => Self { method: Some(method), ..self },
+            None => Self {
+                method: Some(method),
+                ..self
+            },
             Some(_) => self.guard(guard::Method(method)),
         }
     }
@@ -169,10 +209,18 @@ impl Route {
 
     fn into_native(self) -> actix_web::Route {
         let first = self.annotated.map(|_| routed());
-        let last = self.handler.map(|own| guard::fn_guard(move |request| reached_handler(own, request)));
+        let last = self
+            .handler
+            .map(|own| guard::fn_guard(move |request| reached_handler(own, request)));
         let native = first.into_iter().fold(self.native, actix_web::Route::guard);
-        let native = self.method.into_iter().fold(native, actix_web::Route::method);
-        let native = self.guards.into_iter().fold(native, actix_web::Route::guard);
+        let native = self
+            .method
+            .into_iter()
+            .fold(native, actix_web::Route::method);
+        let native = self
+            .guards
+            .into_iter()
+            .fold(native, actix_web::Route::guard);
         last.into_iter().fold(native, actix_web::Route::guard)
     }
 }
@@ -180,7 +228,14 @@ impl Route {
 /// The handler that Actix's own route has already is no tool.
 impl From<actix_web::Route> for Route {
     fn from(native: actix_web::Route) -> Self {
-        Self { native, method: None, guards: Vec::new(), handler: None, annotated: None, has_middleware: false }
+        Self {
+            native,
+            method: None,
+            guards: Vec::new(),
+            handler: None,
+            annotated: None,
+            has_middleware: false,
+        }
     }
 }
 
@@ -191,36 +246,62 @@ impl IntoServiceFactory<actix_web::Route, ServiceRequest> for Route {
     }
 }
 
-impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = ()>> Resource<actix_web::Resource<T>> {
+impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = ()>>
+    Resource<actix_web::Resource<T>>
+{
     /// Adds a route, which may be one of Actix's own.
     pub fn route(mut self, route: impl Into<Route>) -> Self {
         let route = route.into();
-        let methods = route.method.clone().map_or_else(|| ANY.to_vec(), |method| vec![method]);
+        let methods = route
+            .method
+            .clone()
+            .map_or_else(|| ANY.to_vec(), |method| vec![method]);
         if let Some(handler) = route.annotated {
             let has_middleware = route.has_middleware;
-            self.handlers.extend(methods.into_iter().map(|method| AnnotatedRoute { method, handler, has_middleware }));
+            self.handlers
+                .extend(methods.into_iter().map(|method| AnnotatedRoute {
+                    method,
+                    handler,
+                    has_middleware,
+                }));
         }
-        Self { native: self.native.route(route.into_native()), ..self }
+        Self {
+            native: self.native.route(route.into_native()),
+            ..self
+        }
     }
 
     /// Routes every method to `handler`.
-    pub fn to<F: Handler<Args, Output: Responder + 'static>, Args: FromRequest + 'static>(self, handler: F) -> Self {
+    pub fn to<F: Handler<Args, Output: Responder + 'static>, Args: FromRequest + 'static>(
+        self,
+        handler: F,
+    ) -> Self {
         self.route(Route::any().to(handler))
     }
 
     /// Sets the name, for `url_for`.
     pub fn name(self, name: &str) -> Self {
-        Self { native: self.native.name(name), ..self }
+        Self {
+            native: self.native.name(name),
+            ..self
+        }
     }
 
     /// Adds a guard.
     pub fn guard(self, guard: impl Guard + 'static) -> Self {
-        Self { native: self.native.guard(guard), guarded: true, ..self }
+        Self {
+            native: self.native.guard(guard),
+            guarded: true,
+            ..self
+        }
     }
 
     /// Adds data, or an extractor's configuration.
     pub fn app_data<U: 'static>(self, data: U) -> Self {
-        Self { native: self.native.app_data(data), ..self }
+        Self {
+            native: self.native.app_data(data),
+            ..self
+        }
     }
 
     /// Sets the service for requests that match none of the routes.
@@ -234,7 +315,12 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
                 InitError: fmt::Debug,
             > + 'static,
     {
-        Self { native: self.native.default_service(refusing_calls(service.into_factory())), ..self }
+        Self {
+            native: self
+                .native
+                .default_service(refusing_calls(service.into_factory())),
+            ..self
+        }
     }
 
     /// Wraps the resource in middleware.
@@ -243,15 +329,36 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
         middleware: M,
     ) -> Resource<
         actix_web::Resource<
-            impl ServiceFactory<ServiceRequest, Config = (), Response = ServiceResponse<B>, Error = Error, InitError = ()>,
+            impl ServiceFactory<
+                ServiceRequest,
+                Config = (),
+                Response = ServiceResponse<B>,
+                Error = Error,
+                InitError = (),
+            >,
         >,
     >
     where
-        M: Transform<T::Service, ServiceRequest, Response = ServiceResponse<B>, Error = Error, InitError = ()>
-            + 'static,
+        M: Transform<
+                T::Service,
+                ServiceRequest,
+                Response = ServiceResponse<B>,
+                Error = Error,
+                InitError = (),
+            > + 'static,
     {
-        let Self { native, paths, guarded, handlers } = self;
-        Resource { native: native.wrap(middleware), paths, guarded, handlers: wrapped(handlers) }
+        let Self {
+            native,
+            paths,
+            guarded,
+            handlers,
+        } = self;
+        Resource {
+            native: native.wrap(middleware),
+            paths,
+            guarded,
+            handlers: wrapped(handlers),
+        }
     }
 
     /// Wraps the resource in a function.
@@ -260,26 +367,53 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
         middleware: F,
     ) -> Resource<
         actix_web::Resource<
-            impl ServiceFactory<ServiceRequest, Config = (), Response = ServiceResponse<B>, Error = Error, InitError = ()>,
+            impl ServiceFactory<
+                ServiceRequest,
+                Config = (),
+                Response = ServiceResponse<B>,
+                Error = Error,
+                InitError = (),
+            >,
         >,
     >
     where
         F: Fn(ServiceRequest, &T::Service) -> R + Clone + 'static,
         R: Future<Output = Result<ServiceResponse<B>, Error>>,
     {
-        let Self { native, paths, guarded, handlers } = self;
-        Resource { native: native.wrap_fn(middleware), paths, guarded, handlers: wrapped(handlers) }
+        let Self {
+            native,
+            paths,
+            guarded,
+            handlers,
+        } = self;
+        Resource {
+            native: native.wrap_fn(middleware),
+            paths,
+            guarded,
+            handlers: wrapped(handlers),
+        }
     }
 }
 
 impl<R: HttpServiceFactory> HttpServiceFactory for Resource<R> {
     fn register(self, config: &mut AppService) {
         self.native.register(config);
-        for AnnotatedRoute { method, handler, has_middleware } in self.handlers {
+        for AnnotatedRoute {
+            method,
+            handler,
+            has_middleware,
+        } in self.handlers
+        {
             for path in &self.paths {
                 note_route(
                     handler,
-                    &Registered { method: method.as_str(), path, name: None, guarded: self.guarded, has_middleware },
+                    &Registered {
+                        method: method.as_str(),
+                        path,
+                        name: None,
+                        guarded: self.guarded,
+                        has_middleware,
+                    },
                     config,
                 );
             }
@@ -289,12 +423,16 @@ impl<R: HttpServiceFactory> HttpServiceFactory for Resource<R> {
 
 impl fmt::Debug for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Route").field("method", &self.method).finish_non_exhaustive()
+        f.debug_struct("Route")
+            .field("method", &self.method)
+            .finish_non_exhaustive()
     }
 }
 
 impl<R> fmt::Debug for Resource<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Resource").field("paths", &self.paths).finish_non_exhaustive()
+        f.debug_struct("Resource")
+            .field("paths", &self.paths)
+            .finish_non_exhaustive()
     }
 }

@@ -38,10 +38,13 @@ impl<'a> AppRoutes<'a> {
 
     /// Returns the resources that may be a tool's route. The map holds no methods, so there may be several.
     fn resources_of(&self, method: &str, path: &Template) -> Vec<&'a Entry> {
-        let known_scope = self.route_scopes.get(&(method.to_owned(), path.source().to_owned()));
+        let known_scope = self
+            .route_scopes
+            .get(&(method.to_owned(), path.source().to_owned()));
         let pattern = path.pattern();
         let is_candidate = |entry: &&Entry| {
-            entry.template.pattern() == pattern && known_scope.is_none_or(|scope| *scope == entry.parent)
+            entry.template.pattern() == pattern
+                && known_scope.is_none_or(|scope| *scope == entry.parent)
         };
         self.map.with_shape(path).filter(is_candidate).collect()
     }
@@ -49,15 +52,26 @@ impl<'a> AppRoutes<'a> {
     /// Returns the markers of our own scopes that hold a tool's route.
     pub(crate) fn own_scopes_around(&self, method: &str, path: &Template) -> Vec<String> {
         // With several candidates, the call may still reach a later one.
-        let innermost = self.resources_of(method, path).last().and_then(|entry| entry.parent);
-        let own_scopes = self.map.enclosing(innermost).filter_map(|scope| self.own_scopes.get(&scope));
+        let innermost = self
+            .resources_of(method, path)
+            .last()
+            .and_then(|entry| entry.parent);
+        let own_scopes = self
+            .map
+            .enclosing(innermost)
+            .filter_map(|scope| self.own_scopes.get(&scope));
         own_scopes.map(|scope| scope.marker.clone()).collect()
     }
 
     /// Returns each route that lies under the prefix of an earlier scope without being in it, with that scope.
     /// Such a route is reached only when a guard on the scope fails.
     pub(crate) fn shadowed_routes(&self) -> Vec<(&'a Entry, ScopeId)> {
-        let patterns: Vec<String> = self.map.entries.iter().map(|entry| entry.template.pattern()).collect();
+        let patterns: Vec<String> = self
+            .map
+            .entries
+            .iter()
+            .map(|entry| entry.template.pattern())
+            .collect();
         let mut shadowed = Vec::new();
         for (id, scope) in self.map.scopes.iter().enumerate() {
             for (entry, pattern) in self.map.entries.iter().zip(&patterns).skip(scope.holds.end) {
@@ -79,7 +93,9 @@ impl<'a> AppRoutes<'a> {
         let resources = self.resources_of(method, path);
         for &(later, id) in shadowed {
             let scope = &self.map.scopes[id];
-            let is_inside = resources.iter().any(|own| self.map.enclosing(own.parent).any(|outer| outer == id));
+            let is_inside = resources
+                .iter()
+                .any(|own| self.map.enclosing(own.parent).any(|outer| outer == id));
             // One of our own scopes refuses the calls that its guard turns away.
             if is_inside && !self.own_scopes.contains_key(&id) && overlap(path, &later.template) {
                 return Some(format!(
@@ -91,7 +107,9 @@ impl<'a> AppRoutes<'a> {
             }
             if !is_inside && resources.iter().any(|own| std::ptr::eq(*own, later)) {
                 let mut earlier = self.map.entries[scope.holds.clone()].iter();
-                if let Some(rival) = earlier.find(|entry| !entry.is_scope && overlap(path, &entry.template)) {
+                if let Some(rival) =
+                    earlier.find(|entry| !entry.is_scope && overlap(path, &entry.template))
+                {
                     return Some(format!(
                         "the route `{}` in the earlier scope \"{}\" would run in its place; register the tool's \
                          route first, or move it into that scope",
@@ -107,11 +125,14 @@ impl<'a> AppRoutes<'a> {
 
 /// Returns true if every path of the route `pattern` starts with a path of the scope `prefix`.
 fn is_under(pattern: &str, prefix: &str) -> bool {
-    let is_bare_parameter =
-        |segment: &str| segment.starts_with('{') && segment.ends_with('}') && !segment.contains(':');
+    let is_bare_parameter = |segment: &str| {
+        segment.starts_with('{') && segment.ends_with('}') && !segment.contains(':')
+    };
     let mut segments = pattern.split('/');
     prefix.split('/').all(|wanted| {
-        segments.next().is_some_and(|segment| segment == wanted || (is_bare_parameter(wanted) && !segment.is_empty()))
+        segments.next().is_some_and(|segment| {
+            segment == wanted || (is_bare_parameter(wanted) && !segment.is_empty())
+        })
     })
 }
 
@@ -124,7 +145,9 @@ impl Routes for AppRoutes<'_> {
         }
         // Routes of one shape may differ in their regexes. Then only the spelling can choose.
         let first = routes.next()?;
-        routes.all(|other| other.pattern() == first.pattern()).then(|| first.clone())
+        routes
+            .all(|other| other.pattern() == first.pattern())
+            .then(|| first.clone())
     }
 
     fn taking(&self, path: &str) -> Option<Template> {
@@ -133,12 +156,25 @@ impl Routes for AppRoutes<'_> {
 
     fn middleware_beyond_list(&self, method: &str, path: &Template) -> Vec<Middleware> {
         let mut found = Vec::new();
-        if self.wrapped_routes.contains(&(method.to_owned(), path.source().to_owned())) {
+        if self
+            .wrapped_routes
+            .contains(&(method.to_owned(), path.source().to_owned()))
+        {
             found.push(Middleware::Layer("wrap"));
         }
-        for scope in self.resources_of(method, path).into_iter().flat_map(|entry| self.map.enclosing(entry.parent)) {
-            let holds_list = self.map.enclosing(self.list_scope).any(|outer| outer == scope);
-            let may_have_middleware = self.own_scopes.get(&scope).is_none_or(|own| own.has_middleware);
+        for scope in self
+            .resources_of(method, path)
+            .into_iter()
+            .flat_map(|entry| self.map.enclosing(entry.parent))
+        {
+            let holds_list = self
+                .map
+                .enclosing(self.list_scope)
+                .any(|outer| outer == scope);
+            let may_have_middleware = self
+                .own_scopes
+                .get(&scope)
+                .is_none_or(|own| own.has_middleware);
             let middleware = Middleware::Scope(self.map.scopes[scope].prefix.clone());
             if may_have_middleware && !holds_list && !found.contains(&middleware) {
                 found.push(middleware);

@@ -44,8 +44,13 @@ pub fn finish<T, B>(
     >,
 >
 where
-    T: ServiceFactory<ServiceRequest, Config = (), Response = ServiceResponse<B>, Error = Error, InitError = ()>
-        + 'static,
+    T: ServiceFactory<
+            ServiceRequest,
+            Config = (),
+            Response = ServiceResponse<B>,
+            Error = Error,
+            InitError = (),
+        > + 'static,
     B: MessageBody + 'static,
 {
     // The route map can be had only from a request. The outermost middleware takes the first one,
@@ -53,14 +58,20 @@ where
     let (probe, probed) = (Rc::new(Cell::new(None)), Rc::new(Cell::new(false)));
     let found = Rc::clone(&probe);
     // A call that no route has taken must not go on to the default service.
-    let app = app.into().service(refusing_scope("", |_| true)).wrap_fn(move |request, service| {
-        if probed.replace(true) {
-            return Either::Left(service.call(request));
-        }
-        found.set(Some(request.into_parts().0));
-        Either::Right(ready(Err(ErrorNotFound("start-up probe"))))
-    });
-    Finishing { factory: app.into_factory(), probe }
+    let app = app
+        .into()
+        .service(refusing_scope("", |_| true))
+        .wrap_fn(move |request, service| {
+            if probed.replace(true) {
+                return Either::Left(service.call(request));
+            }
+            found.set(Some(request.into_parts().0));
+            Either::Right(ready(Err(ErrorNotFound("start-up probe"))))
+        });
+    Finishing {
+        factory: app.into_factory(),
+        probe,
+    }
 }
 
 /// An app that will serve its tools once a worker starts it. [`finish`] makes one.
@@ -79,23 +90,35 @@ pub struct Finishing<F> {
 
 impl<F> Finishing<F>
 where
-    F: ServiceFactory<Request, Config = AppConfig, InitError = (), Service: InnerService, Future: 'static>,
+    F: ServiceFactory<
+            Request,
+            Config = AppConfig,
+            InitError = (),
+            Service: InnerService,
+            Future: 'static,
+        >,
 {
     /// Starts the app with no server, for a test or to print its catalogue.
     pub async fn start(self) -> Result<Finished<F::Service>, SetupError> {
         self.start_with(AppConfig::default()).await
     }
 
-    fn start_with(&self, config: AppConfig) -> LocalBoxFuture<'static, Result<Finished<F::Service>, SetupError>> {
+    fn start_with(
+        &self,
+        config: AppConfig,
+    ) -> LocalBoxFuture<'static, Result<Finished<F::Service>, SetupError>> {
         let (starting, records) = record::collect(|| self.factory.new_service(config));
         let probe = Rc::clone(&self.probe);
         Box::pin(async move {
             let failed = || {
-                SetupError::of_app("the app itself did not start; see what its data factories and middleware logged")
+                SetupError::of_app(
+                    "the app itself did not start; see what its data factories and middleware logged",
+                )
             };
             let app = starting.await.map_err(|()| failed())?;
             drop(app.call(blank_request()).await);
-            let map = RouteMap::new(probe.take().ok_or_else(failed)?).ok_or_else(unreadable_routes)?;
+            let map =
+                RouteMap::new(probe.take().ok_or_else(failed)?).ok_or_else(unreadable_routes)?;
             assemble(app, map, records)
         })
     }
@@ -103,7 +126,13 @@ where
 
 impl<F> ServiceFactory<Request> for Finishing<F>
 where
-    F: ServiceFactory<Request, Config = AppConfig, InitError = (), Service: InnerService, Future: 'static>,
+    F: ServiceFactory<
+            Request,
+            Config = AppConfig,
+            InitError = (),
+            Service: InnerService,
+            Future: 'static,
+        >,
 {
     type Response = ServiceResponse<EitherBody<<F::Service as InnerService>::Body>>;
     type Error = Error;
@@ -127,7 +156,10 @@ impl<F> fmt::Debug for Finishing<F> {
 /// The server hides why a worker did not start. Every worker fails alike, so one says it.
 fn report(error: &SetupError) {
     static LAST: Mutex<String> = Mutex::new(String::new());
-    let (mut last, text) = (LAST.lock().unwrap_or_else(PoisonError::into_inner), error.to_string());
+    let (mut last, text) = (
+        LAST.lock().unwrap_or_else(PoisonError::into_inner),
+        error.to_string(),
+    );
     if *last != text {
         eprintln!("{text}");
         *last = text;
@@ -146,20 +178,40 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
     let mut routes = AppRoutes::new(&map);
     let mut recorded = HashMap::new();
     for Record { marker, what } in records {
-        let scope = marker.as_ref().map(|marker| map.scope_of(marker).ok_or_else(unreadable_routes)).transpose()?;
+        let scope = marker
+            .as_ref()
+            .map(|marker| map.scope_of(marker).ok_or_else(unreadable_routes))
+            .transpose()?;
         let prefix = map.prefix(scope);
         match what {
-            RecordKind::Route { handler, descriptor, method, path, name, has_middleware } => {
+            RecordKind::Route {
+                handler,
+                descriptor,
+                method,
+                path,
+                name,
+                has_middleware,
+            } => {
                 let path = format!("{prefix}{path}");
                 setup.handler(descriptor, &method, &path);
-                routes.route_scopes.insert((method.clone(), path.clone()), scope);
+                routes
+                    .route_scopes
+                    .insert((method.clone(), path.clone()), scope);
                 if has_middleware {
                     routes.wrapped_routes.insert((method.clone(), path.clone()));
                 }
-                recorded.insert((descriptor.handler_name(), method, path), (Some(handler), name));
+                recorded.insert(
+                    (descriptor.handler_name(), method, path),
+                    (Some(handler), name),
+                );
             }
             RecordKind::Scope { has_middleware } => {
-                routes.own_scopes.extend(scope.zip(marker.map(|marker| OwnScope { marker, has_middleware })));
+                routes
+                    .own_scopes
+                    .extend(scope.zip(marker.map(|marker| OwnScope {
+                        marker,
+                        has_middleware,
+                    })));
             }
             RecordKind::Mount { settings, names } => {
                 check_shadows(prefix, &names, &map, &mut setup);
@@ -179,20 +231,39 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
     let shadowed = routes.shadowed_routes();
     let (mut targets, mut rivals) = (HashMap::new(), Vec::new());
     for tool in site.tools() {
-        let Some((method, path)) = tool.route() else { continue };
-        let Ok(template) = Template::parse(path) else { continue };
+        let Some((method, path)) = tool.route() else {
+            continue;
+        };
+        let Ok(template) = Template::parse(path) else {
+            continue;
+        };
         if let Some(rival) = routes.rival_in_other_scope(method, &template, &shadowed) {
             rivals.push((tool.name(), rival));
         }
-        let found = handler_of(tool).and_then(|handler| recorded.get(&(handler, method.to_owned(), path.to_owned())));
+        let found = handler_of(tool)
+            .and_then(|handler| recorded.get(&(handler, method.to_owned(), path.to_owned())));
         let (handler, resource) = found.cloned().unwrap_or_default();
         let scopes = routes.own_scopes_around(method, &template).into();
-        targets.insert(tool.name().to_owned(), Target { template, handler, resource, scopes, filter: OnceCell::new() });
+        targets.insert(
+            tool.name().to_owned(),
+            Target {
+                template,
+                handler,
+                resource,
+                scopes,
+                filter: OnceCell::new(),
+            },
+        );
     }
     if !rivals.is_empty() {
         return Err(SetupError::of_tools(rivals));
     }
-    Ok(Finished(Rc::new(WorkerApp { targets, app, site, map })))
+    Ok(Finished(Rc::new(WorkerApp {
+        targets,
+        app,
+        site,
+        map,
+    })))
 }
 
 fn check_shadows(prefix: &str, names: &[(String, String)], map: &RouteMap, setup: &mut Setup) {

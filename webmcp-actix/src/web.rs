@@ -38,6 +38,8 @@ pub fn route() -> Route {
 }
 
 /// Like [`actix_web::web::to`].
-pub fn to<F: Handler<Args, Output: Responder + 'static>, Args: FromRequest + 'static>(handler: F) -> Route {
+pub fn to<F: Handler<Args, Output: Responder + 'static>, Args: FromRequest + 'static>(
+    handler: F,
+) -> Route {
     route().to(handler)
 }

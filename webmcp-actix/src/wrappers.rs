@@ -38,7 +38,12 @@ pub struct ServiceConfig<'a>(&'a mut web::ServiceConfig);
 
 /// Like [`actix_web::web::scope`].
 pub fn scope(path: &str) -> Scope {
-    Scope { native: web::scope(path), path: path.to_owned(), has_guard: false, has_middleware: false }
+    Scope {
+        native: web::scope(path),
+        path: path.to_owned(),
+        has_guard: false,
+        has_middleware: false,
+    }
 }
 
 /// A service factory within an app, whose responses have the body `$body`.
@@ -59,7 +64,9 @@ macro_rules! shared_methods {
 
         /// Runs a function that adds routes.
         pub fn configure(mut self, configure: impl FnOnce(&mut ServiceConfig<'_>)) -> Self {
-            self.native = self.native.configure(|native| configure(&mut ServiceConfig(native)));
+            self.native = self
+                .native
+                .configure(|native| configure(&mut ServiceConfig(native)));
             self
         }
 
@@ -75,7 +82,10 @@ macro_rules! shared_methods {
         }
 
         /// Sets the service for requests that match no route. No call ever reaches it.
-        pub fn default_service<F: IntoServiceFactory<U, ServiceRequest>, U>(mut self, service: F) -> Self
+        pub fn default_service<F: IntoServiceFactory<U, ServiceRequest>, U>(
+            mut self,
+            service: F,
+        ) -> Self
         where
             U: ServiceFactory<
                     ServiceRequest,
@@ -85,15 +95,22 @@ macro_rules! shared_methods {
                     InitError: fmt::Debug,
                 > + 'static,
         {
-            self.native = self.native.default_service(refusing_calls(service.into_factory()));
+            self.native = self
+                .native
+                .default_service(refusing_calls(service.into_factory()));
             self
         }
 
         /// Wraps it in middleware.
         pub fn wrap<M, B: MessageBody>(self, middleware: M) -> $wrapped
         where
-            M: Transform<T::Service, ServiceRequest, Response = ServiceResponse<B>, Error = Error, InitError = ()>
-                + 'static,
+            M: Transform<
+                    T::Service,
+                    ServiceRequest,
+                    Response = ServiceResponse<B>,
+                    Error = Error,
+                    InitError = (),
+                > + 'static,
         {
             self.add_middleware(|native| native.wrap(middleware))
         }
@@ -112,15 +129,22 @@ macro_rules! shared_methods {
 impl App<()> {
     /// An app with no routes.
     pub fn new() -> App<factory!(actix_web::body::BoxBody)> {
-        App { native: actix_web::App::new() }
+        App {
+            native: actix_web::App::new(),
+        }
     }
 }
 
 impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = ()>> App<T> {
     shared_methods!(App<factory!(B)>);
 
-    fn add_middleware<U>(self, wrap: impl FnOnce(actix_web::App<T>) -> actix_web::App<U>) -> App<U> {
-        App { native: wrap(self.native) }
+    fn add_middleware<U>(
+        self,
+        wrap: impl FnOnce(actix_web::App<T>) -> actix_web::App<U>,
+    ) -> App<U> {
+        App {
+            native: wrap(self.native),
+        }
     }
 
     /// Adds data that is made as each worker starts.
@@ -129,25 +153,40 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
         F: Fn() -> Out + 'static,
         Out: Future<Output = Result<D, E>> + 'static,
     {
-        Self { native: self.native.data_factory(data) }
+        Self {
+            native: self.native.data_factory(data),
+        }
     }
 
     /// Names a URL elsewhere, for `url_for`.
     pub fn external_resource(self, name: impl AsRef<str>, url: impl AsRef<str>) -> Self {
-        Self { native: self.native.external_resource(name, url) }
+        Self {
+            native: self.native.external_resource(name, url),
+        }
     }
 }
 
-impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = ()>> Scope<actix_web::Scope<T>> {
+impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = ()>>
+    Scope<actix_web::Scope<T>>
+{
     shared_methods!(Scope<actix_web::Scope<factory!(B)>>);
 
     fn add_middleware<U>(self, wrap: impl FnOnce(actix_web::Scope<T>) -> U) -> Scope<U> {
-        Scope { native: wrap(self.native), path: self.path, has_guard: self.has_guard, has_middleware: true }
+        Scope {
+            native: wrap(self.native),
+            path: self.path,
+            has_guard: self.has_guard,
+            has_middleware: true,
+        }
     }
 
     /// Adds a guard.
     pub fn guard(self, guard: impl Guard + 'static) -> Self {
-        Self { native: self.native.guard(guard), has_guard: true, ..self }
+        Self {
+            native: self.native.guard(guard),
+            has_guard: true,
+            ..self
+        }
     }
 }
 
@@ -224,7 +263,9 @@ where
         self.native.service(marker(&name)).register(config);
         record::push(Record {
             marker: Some(name.clone()),
-            what: RecordKind::Scope { has_middleware: self.has_middleware },
+            what: RecordKind::Scope {
+                has_middleware: self.has_middleware,
+            },
         });
         if self.has_guard {
             refusing_scope(&self.path, move |call| call.scopes.contains(&name)).register(config);

@@ -35,25 +35,40 @@ pub(crate) struct App {
 impl App {
     pub(crate) fn new(plain: axum::Router) -> Self {
         let confined = plain.clone().layer(tower_layer::layer_fn(Confine));
-        Self { plain, confined, is_wrapped: false }
+        Self {
+            plain,
+            confined,
+            is_wrapped: false,
+        }
     }
 
     /// Wraps the app in one instance of `layer`, so that calls and ordinary requests share its state.
     pub(crate) fn wrap<L>(self, layer: &L) -> Self
     where
         L: Layer<axum::Router>,
-        L::Service: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send + 'static>,
+        L::Service:
+            Service<Request, Error = Infallible, Response: IntoResponse, Future: Send + 'static>,
         L::Service: Clone + Send + Sync + 'static,
     {
-        let inner = axum::Router::new().fallback_service(ChooseRouter { plain: self.plain, confined: self.confined });
+        let inner = axum::Router::new().fallback_service(ChooseRouter {
+            plain: self.plain,
+            confined: self.confined,
+        });
         let wrapped = axum::Router::new().fallback_service(layer.layer(inner));
-        Self { plain: wrapped.clone(), confined: wrapped, is_wrapped: true }
+        Self {
+            plain: wrapped.clone(),
+            confined: wrapped,
+            is_wrapped: true,
+        }
     }
 
     /// Sends a call or a probe, which runs no route but its own.
     pub(crate) fn send_confined(&self, mut request: Request) -> RouteFuture<Infallible> {
         if self.is_wrapped {
-            request.headers_mut().entry(&CALL_MARK).or_insert(HeaderValue::from_static("mcp"));
+            request
+                .headers_mut()
+                .entry(&CALL_MARK)
+                .or_insert(HeaderValue::from_static("mcp"));
         }
         self.confined.clone().call(request)
     }
@@ -113,14 +128,28 @@ impl Service<Request> for Confine {
             return Either::Right(ready(Ok(response)));
         };
         // A finished app that is nested in another has that prefix in its matched path.
-        let prefix =
-            request.extensions().get::<NestedPath>().map_or("", |prefix| prefix.as_str().trim_end_matches('/'));
-        let matched = request.extensions().get::<MatchedPath>().and_then(|path| path.as_str().strip_prefix(prefix));
-        if call.tool().route().is_some_and(|(_, path)| matched == Some(path)) {
+        let prefix = request
+            .extensions()
+            .get::<NestedPath>()
+            .map_or("", |prefix| prefix.as_str().trim_end_matches('/'));
+        let matched = request
+            .extensions()
+            .get::<MatchedPath>()
+            .and_then(|path| path.as_str().strip_prefix(prefix));
+        if call
+            .tool()
+            .route()
+            .is_some_and(|(_, path)| matched == Some(path))
+        {
             Either::Left(self.0.call(request))
         } else {
             let text = "the request does not lead to the tool's route, so nothing was run";
-            Either::Right(ready(Ok((StatusCode::BAD_REQUEST, Extension(Misrouted), text).into_response())))
+            Either::Right(ready(Ok((
+                StatusCode::BAD_REQUEST,
+                Extension(Misrouted),
+                text,
+            )
+                .into_response())))
         }
     }
 }

@@ -55,17 +55,32 @@ impl Exchange for Incoming<'_> {
     }
 
     fn copy_head(&self) -> Self {
-        Self { head: self.head.clone(), body: Body::empty(), app: self.app }
+        Self {
+            head: self.head.clone(),
+            body: Body::empty(),
+            app: self.app,
+        }
     }
 
     fn split_off_body(&mut self) -> Self {
-        Self { head: self.head.clone(), body: std::mem::take(&mut self.body), app: self.app }
+        Self {
+            head: self.head.clone(),
+            body: std::mem::take(&mut self.body),
+            app: self.app,
+        }
     }
 
     fn discard(self, timeout: Duration) {
-        if let (false, Ok(runtime)) = (self.body.is_end_stream(), tokio::runtime::Handle::try_current()) {
-            runtime
-                .spawn(tokio::time::timeout(timeout, self.body.into_data_stream().all(|chunk| ready(chunk.is_ok()))));
+        if let (false, Ok(runtime)) = (
+            self.body.is_end_stream(),
+            tokio::runtime::Handle::try_current(),
+        ) {
+            runtime.spawn(tokio::time::timeout(
+                timeout,
+                self.body
+                    .into_data_stream()
+                    .all(|chunk| ready(chunk.is_ok())),
+            ));
         }
     }
 
@@ -74,16 +89,28 @@ impl Exchange for Incoming<'_> {
         if let Some(pass) = pass {
             self.head.extensions.insert(pass);
         }
-        let Ok(response) = self.app.plain.clone().call(Request::from_parts(self.head, self.body)).await;
+        let Ok(response) = self
+            .app
+            .plain
+            .clone()
+            .call(Request::from_parts(self.head, self.body))
+            .await;
         Outgoing(response)
     }
 
-    async fn send_to_tool(mut self, call: AgentCall, pass: Option<Pass>) -> Result<Outgoing, Misrouted> {
+    async fn send_to_tool(
+        mut self,
+        call: AgentCall,
+        pass: Option<Pass>,
+    ) -> Result<Outgoing, Misrouted> {
         self.head.extensions.insert(call);
         if let Some(pass) = pass {
             self.head.extensions.insert(pass);
         }
-        let Ok(response) = self.app.send_confined(Request::from_parts(self.head, self.body)).await;
+        let Ok(response) = self
+            .app
+            .send_confined(Request::from_parts(self.head, self.body))
+            .await;
         match response.extensions().get::<Misrouted>() {
             Some(misrouted) => Err(*misrouted),
             None => Ok(Outgoing(response)),

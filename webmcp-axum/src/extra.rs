@@ -42,7 +42,10 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
     #[track_caller]
     pub fn route_with_tsr(mut self, path: &str, method_router: impl Into<MethodRouter<S>>) -> Self {
         let native = self.note(path, method_router.into());
-        Self { native: self.native.route_with_tsr(path, native), ..self }
+        Self {
+            native: self.native.route_with_tsr(path, native),
+            ..self
+        }
     }
 
     /// The same for a service.

@@ -53,13 +53,19 @@ impl Advise for () {
 }
 
 /// The advice, as the name of a type.
-#[expect(non_camel_case_types, reason = "it spells a function's name in an error message")]
+#[expect(
+    non_camel_case_types,
+    reason = "it spells a function's name in an error message"
+)]
 #[derive(Debug, Clone)]
 pub struct give_layers_to_finish_with;
 
 impl Finished {
     pub(crate) fn new(site: Site, app: App) -> Self {
-        Self { shared: Arc::new(SiteAndApp { site, app }), advice: PhantomData }
+        Self {
+            shared: Arc::new(SiteAndApp { site, app }),
+            advice: PhantomData,
+        }
     }
 
     /// What the app lets agents do.
@@ -73,7 +79,10 @@ impl Finished {
     ///
     /// If one of the caller's headers is not valid.
     pub async fn call_tool(&self, name: &str, arguments: Value, caller: &Caller) -> ToolResult {
-        self.shared.site.call_tool(self.gate_request(caller), name, &arguments).await
+        self.shared
+            .site
+            .call_tool(self.gate_request(caller), name, &arguments)
+            .await
     }
 
     /// Makes any MCP request in the same way, such as `resources/read`, and gives its `result` or its `error`.
@@ -83,8 +92,16 @@ impl Finished {
     /// # Panics
     ///
     /// If one of the caller's headers is not valid.
-    pub async fn mcp_request(&self, method: &str, params: Value, caller: &Caller) -> Result<Value, Value> {
-        self.shared.site.request(self.gate_request(caller), method, params).await
+    pub async fn mcp_request(
+        &self,
+        method: &str,
+        params: Value,
+        caller: &Caller,
+    ) -> Result<Value, Value> {
+        self.shared
+            .site
+            .request(self.gate_request(caller), method, params)
+            .await
     }
 
     /// Serves MCP on standard input and output, with no socket, until the input ends.
@@ -97,15 +114,28 @@ impl Finished {
     /// If one of the caller's headers is not valid.
     #[cfg(feature = "stdio")]
     pub async fn serve_stdio(&self, caller: &Caller) -> std::io::Result<()> {
-        self.shared.site.serve_stdio(|| self.gate_request(caller)).await
+        self.shared
+            .site
+            .serve_stdio(|| self.gate_request(caller))
+            .await
     }
 
     fn gate_request(&self, caller: &Caller) -> Incoming<'_> {
         let (method, path) = self.shared.site.gate_route(caller);
-        let request =
-            caller.headers.iter().fold(Request::builder(), |request, (name, value)| request.header(name, value));
-        let request = caller.peer.into_iter().fold(request, |request, peer| request.extension(ConnectInfo(peer)));
-        let request = request.method(method).uri(path).body(Body::empty()).expect("the headers are valid");
+        let request = caller
+            .headers
+            .iter()
+            .fold(Request::builder(), |request, (name, value)| {
+                request.header(name, value)
+            });
+        let request = caller.peer.into_iter().fold(request, |request, peer| {
+            request.extension(ConnectInfo(peer))
+        });
+        let request = request
+            .method(method)
+            .uri(path)
+            .body(Body::empty())
+            .expect("the headers are valid");
         self.shared.incoming(request)
     }
 
@@ -127,7 +157,9 @@ impl Finished {
     }
 
     /// Like [`axum::Router::into_make_service_with_connect_info`]. A tool's request has the MCP client's.
-    pub fn into_make_service_with_connect_info<C>(self) -> IntoMakeServiceWithConnectInfo<FinishedService, C> {
+    pub fn into_make_service_with_connect_info<C>(
+        self,
+    ) -> IntoMakeServiceWithConnectInfo<FinishedService, C> {
         ServiceExt::<Request>::into_make_service_with_connect_info(self.into_service())
     }
 }

@@ -34,7 +34,9 @@ impl<T> Deref for Header<T> {
 }
 
 fn parse<T: NamedHeader>(value: Option<&HeaderValue>) -> Result<Header<T>, (StatusCode, String)> {
-    read_header(value.map(HeaderValue::as_bytes)).map(Header).map_err(|text| (StatusCode::BAD_REQUEST, text))
+    read_header(value.map(HeaderValue::as_bytes))
+        .map(Header)
+        .map_err(|text| (StatusCode::BAD_REQUEST, text))
 }
 
 impl<T: NamedHeader, S: Sync> FromRequestParts<S> for Header<T> {
@@ -49,6 +51,10 @@ impl<T: NamedHeader, S: Sync> OptionalFromRequestParts<S> for Header<T> {
     type Rejection = (StatusCode, String);
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Option<Self>, Self::Rejection> {
-        parts.headers.get(T::NAME).map(|value| parse(Some(value))).transpose()
+        parts
+            .headers
+            .get(T::NAME)
+            .map(|value| parse(Some(value)))
+            .transpose()
     }
 }

@@ -28,11 +28,17 @@ impl AppliedLayer {
         } else {
             Identity::Call(CALLS.fetch_add(1, Ordering::Relaxed))
         };
-        Self { type_name: type_name::<L>(), identity }
+        Self {
+            type_name: type_name::<L>(),
+            identity,
+        }
     }
 
     pub(crate) fn on_handler(type_name: &'static str) -> Self {
-        Self { type_name, identity: Identity::OnHandler }
+        Self {
+            type_name,
+            identity: Identity::OnHandler,
+        }
     }
 
     /// Returns true if `other`, a layer of a router, is sure to do what this one does.

@@ -56,7 +56,12 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
     /// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").provider(tools_for);
     /// ```
     pub fn provider<H: Handler<T, S>, T: 'static>(self, provider: H) -> Self {
-        Self { settings: self.settings.provided(), manifest: get(provider.clone()), gate: any(provider), ..self }
+        Self {
+            settings: self.settings.provided(),
+            manifest: get(provider.clone()),
+            gate: any(provider),
+            ..self
+        }
     }
 
     /// Serves the manifest and the MCP endpoint only to callers for whom the extractor `E` succeeds.
@@ -84,13 +89,19 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
         is_allowed: impl Fn(&E) -> bool + Clone + Send + Sync + 'static,
     ) -> Self {
         self.requirements.push(Requirement::new(is_allowed));
-        Self { settings: self.settings.behind_auth(), ..self }
+        Self {
+            settings: self.settings.behind_auth(),
+            ..self
+        }
     }
 
     /// Adds the selected operations of an OpenAPI document as tools.
     #[cfg(feature = "openapi")]
     pub fn openapi(self, document: webmcp_core::OpenApi) -> Self {
-        Self { settings: self.settings.openapi(document), ..self }
+        Self {
+            settings: self.settings.openapi(document),
+            ..self
+        }
     }
 
     webmcp_core::forward_settings!();
@@ -99,7 +110,11 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
     pub(crate) fn into_routes(self) -> (Vec<(String, MethodRouter<S>)>, Settings) {
         let mut routes = Vec::new();
         for route in self.settings.routes() {
-            let mut provider = if route.any_method { self.gate.clone() } else { self.manifest.clone() };
+            let mut provider = if route.any_method {
+                self.gate.clone()
+            } else {
+                self.manifest.clone()
+            };
             for requirement in self.requirements.iter().rev() {
                 provider = requirement.clone().guard(provider);
             }

@@ -11,7 +11,12 @@ impl<S: Sync> FromRequestParts<S> for Tools {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Response> {
-        parts.extensions.get().cloned().map(Self).ok_or_else(|| adapter::Manifest::unavailable::<Outgoing>().0)
+        parts
+            .extensions
+            .get()
+            .cloned()
+            .map(Self)
+            .ok_or_else(|| adapter::Manifest::unavailable::<Outgoing>().0)
     }
 }
 

@@ -46,16 +46,28 @@ const METHODS: [(&str, MethodFilter); 9] = [
 
 impl Record {
     pub(crate) fn new(what: RecordKind) -> Self {
-        Self { path: String::new(), layers: Vec::new(), what }
+        Self {
+            path: String::new(),
+            layers: Vec::new(),
+            what,
+        }
     }
 
     /// A handler or service on the methods of `filter`, or on all of them.
     pub(crate) fn route(handler: TypeName, filter: Option<MethodFilter>) -> Self {
-        let methods = METHODS.into_iter().filter(|(_, one)| filter.is_none_or(|filter| filter.or(*one) == filter));
+        let methods = METHODS
+            .into_iter()
+            .filter(|(_, one)| filter.is_none_or(|filter| filter.or(*one) == filter));
         let methods = methods.map(|(method, _)| method).collect();
         let (inner, layers) = unwrap_layered(handler());
         let descriptor = Descriptor::of(inner);
-        Self { layers, ..Self::new(RecordKind::Route { methods, descriptor }) }
+        Self {
+            layers,
+            ..Self::new(RecordKind::Route {
+                methods,
+                descriptor,
+            })
+        }
     }
 
     /// Joins paths as Axum does.
@@ -69,20 +81,30 @@ impl Record {
 
     /// Whether this matters to the tools.
     pub(crate) fn is_ours(&self) -> bool {
-        matches!(self.what, RecordKind::Route { descriptor: Some(_), .. } | RecordKind::Mount(_))
+        matches!(
+            self.what,
+            RecordKind::Route {
+                descriptor: Some(_),
+                ..
+            } | RecordKind::Mount(_)
+        )
     }
 }
 
 pub(crate) fn add_layer<L: 'static>(records: &mut [Record]) {
     let layer = AppliedLayer::new::<L>();
-    records.iter_mut().for_each(|record| record.layers.push(layer));
+    records
+        .iter_mut()
+        .for_each(|record| record.layers.push(layer));
 }
 
 /// `handler.layer(..)` hides the handler in a `Layered<L, H, ..>` whose fields are private, so only
 /// the type's name still shows it. Were that to change, the handler would be reported as unmounted.
 fn unwrap_layered(mut name: &'static str) -> (&'static str, Vec<AppliedLayer>) {
     let mut layers = Vec::new();
-    while let Some((layer, rest)) = name.strip_prefix("axum::handler::Layered<").and_then(first_argument)
+    while let Some((layer, rest)) = name
+        .strip_prefix("axum::handler::Layered<")
+        .and_then(first_argument)
         && let Some((handler, _)) = first_argument(rest)
     {
         layers.push(AppliedLayer::on_handler(layer));

@@ -12,7 +12,8 @@ use axum::routing::{MethodRouter, any};
 use futures_util::future::BoxFuture;
 use webmcp_core::__private::NOT_ALLOWED;
 
-type Check<S> = dyn for<'a> Fn(&'a mut Parts, &'a S) -> BoxFuture<'a, Result<(), Response>> + Send + Sync;
+type Check<S> =
+    dyn for<'a> Fn(&'a mut Parts, &'a S) -> BoxFuture<'a, Result<(), Response>> + Send + Sync;
 
 /// An extractor that must succeed, with a test that its value must pass.
 #[derive(Clone)]
@@ -25,7 +26,9 @@ impl<S: Clone + Send + Sync + 'static> Requirement<S> {
         Self(Arc::new(move |parts, state| {
             let is_allowed = is_allowed.clone();
             Box::pin(async move {
-                let extracted = E::from_request_parts(parts, state).await.map_err(IntoResponse::into_response)?;
+                let extracted = E::from_request_parts(parts, state)
+                    .await
+                    .map_err(IntoResponse::into_response)?;
                 if is_allowed(&extracted) {
                     Ok(())
                 } else {

@@ -48,8 +48,13 @@ impl adapter::Response for Outgoing {
     }
 
     fn replace(&mut self, status: u16, body: Bytes) {
-        *self.0.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        *self.0.body_mut() = if body.is_empty() { Body::empty() } else { body.into() };
+        *self.0.status_mut() =
+            StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        *self.0.body_mut() = if body.is_empty() {
+            Body::empty()
+        } else {
+            body.into()
+        };
     }
 
     fn set_stream(&mut self, events: EventStream) {
@@ -66,7 +71,9 @@ impl adapter::Response for Outgoing {
 }
 
 pub(crate) fn entries(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])> {
-    headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()))
+    headers
+        .iter()
+        .map(|(name, value)| (name.as_str(), value.as_bytes()))
 }
 
 pub(crate) fn remove(headers: &mut HeaderMap, unwanted: impl Fn(&str) -> bool) {
@@ -78,7 +85,9 @@ pub(crate) fn remove(headers: &mut HeaderMap, unwanted: impl Fn(&str) -> bool) {
 pub(crate) fn append(headers: &mut HeaderMap, name: &str, value: &[u8]) {
     if (name, value) == ("content-type", b"application/json") {
         headers.append(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    } else if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::from_bytes(value)) {
+    } else if let (Ok(name), Ok(value)) =
+        (HeaderName::try_from(name), HeaderValue::from_bytes(value))
+    {
         headers.append(name, value);
     }
 }
@@ -86,5 +95,10 @@ pub(crate) fn append(headers: &mut HeaderMap, name: &str, value: &[u8]) {
 pub(crate) fn poll_chunk(body: &mut Body, cx: &mut Context<'_>) -> Poll<Option<io::Result<Bytes>>> {
     let frame = ready!(Pin::new(body).poll_frame(cx));
     // A frame that is not data holds trailers, which count as an empty chunk.
-    Poll::Ready(frame.map(|frame| Ok(frame.map_err(io::Error::other)?.into_data().unwrap_or_default())))
+    Poll::Ready(frame.map(|frame| {
+        Ok(frame
+            .map_err(io::Error::other)?
+            .into_data()
+            .unwrap_or_default())
+    }))
 }

@@ -22,10 +22,17 @@ pub(crate) struct RouteMap<'a> {
 
 impl<'a> RouteMap<'a> {
     pub(crate) fn new(app: &'a App, records: &'a [Record]) -> Self {
-        let mut map = Self { app, routes: HashMap::new(), foreign: Vec::new(), list_layers: &[] };
+        let mut map = Self {
+            app,
+            routes: HashMap::new(),
+            foreign: Vec::new(),
+            list_layers: &[],
+        };
         for record in records {
             match record.what {
-                RecordKind::Route { .. } => map.routes.entry(&record.path).or_default().push(record),
+                RecordKind::Route { .. } => {
+                    map.routes.entry(&record.path).or_default().push(record);
+                }
                 RecordKind::Foreign => map.foreign.push(record),
                 RecordKind::Mount(_) => map.list_layers = &record.layers,
                 RecordKind::Problem(_) => {}
@@ -35,10 +42,18 @@ impl<'a> RouteMap<'a> {
     }
 
     fn probe(&self, method: &str, path: &str) -> Option<Template> {
-        let probe = Request::builder().method(method).uri(path).extension(Probe).body(Body::empty()).ok()?;
+        let probe = Request::builder()
+            .method(method)
+            .uri(path)
+            .extension(Probe)
+            .body(Body::empty())
+            .ok()?;
         let Ok(response) = self.app.send_confined(probe).now_or_never()?;
         // Axum adds `Allow` when the path has a route, but not for this method.
-        let matched = response.extensions().get::<MatchedPath>().filter(|_| !response.headers().contains_key(ALLOW))?;
+        let matched = response
+            .extensions()
+            .get::<MatchedPath>()
+            .filter(|_| !response.headers().contains_key(ALLOW))?;
         Template::parse(matched.as_str()).ok()
     }
 }
@@ -46,7 +61,8 @@ impl<'a> RouteMap<'a> {
 impl Routes for RouteMap<'_> {
     fn locate(&self, method: &str, path: &Template) -> Option<Template> {
         // Many segments get past any route that takes only some of a wildcard's paths.
-        self.probe(method, &path.sample(16)).filter(|matched| matched.shape() == path.shape())
+        self.probe(method, &path.sample(16))
+            .filter(|matched| matched.shape() == path.shape())
     }
 
     fn taking(&self, path: &str) -> Option<Template> {
@@ -54,13 +70,23 @@ impl Routes for RouteMap<'_> {
     }
 
     fn middleware_beyond_list(&self, method: &str, path: &Template) -> Vec<Middleware> {
-        let serves =
-            |record: &&&Record| matches!(&record.what, RecordKind::Route { methods, .. } if methods.contains(&method));
-        let own = self.routes.get(path.source()).and_then(|records| records.iter().find(serves));
-        let around = self.foreign.iter().filter(|record| path.source().starts_with(&record.path));
-        let layers =
-            own.or_else(|| around.max_by_key(|record| record.path.len())).into_iter().flat_map(|record| &record.layers);
-        let beyond_list = layers.filter(|layer| !self.list_layers.iter().any(|other| layer.is_same_as(other)));
-        beyond_list.map(|layer| Middleware::Layer(layer.type_name)).collect()
+        let serves = |record: &&&Record| matches!(&record.what, RecordKind::Route { methods, .. } if methods.contains(&method));
+        let own = self
+            .routes
+            .get(path.source())
+            .and_then(|records| records.iter().find(serves));
+        let around = self
+            .foreign
+            .iter()
+            .filter(|record| path.source().starts_with(&record.path));
+        let layers = own
+            .or_else(|| around.max_by_key(|record| record.path.len()))
+            .into_iter()
+            .flat_map(|record| &record.layers);
+        let beyond_list =
+            layers.filter(|layer| !self.list_layers.iter().any(|other| layer.is_same_as(other)));
+        beyond_list
+            .map(|layer| Middleware::Layer(layer.type_name))
+            .collect()
     }
 }

@@ -44,7 +44,10 @@ pub struct Router<S = ()> {
 impl<S: Clone + Send + Sync + 'static> Router<S> {
     /// Answers every request with 404.
     pub fn new() -> Self {
-        Self { native: axum::Router::new(), records: Vec::new() }
+        Self {
+            native: axum::Router::new(),
+            records: Vec::new(),
+        }
     }
 
     /// Mounts the manifest and the MCP endpoint like any other route, so that the layers that are
@@ -52,22 +55,39 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
     #[track_caller]
     pub fn webmcp(self, webmcp: WebMcp<S>) -> Self {
         let (routes, settings) = webmcp.into_routes();
-        let native =
-            routes.into_iter().fold(axum::Router::new(), |native, (path, provider)| native.route(&path, provider));
-        self.merge(Self { native, records: vec![Record::new(RecordKind::Mount(Box::new(settings)))] })
+        let native = routes
+            .into_iter()
+            .fold(axum::Router::new(), |native, (path, provider)| {
+                native.route(&path, provider)
+            });
+        self.merge(Self {
+            native,
+            records: vec![Record::new(RecordKind::Mount(Box::new(settings)))],
+        })
     }
 
     /// Adds a route.
     #[track_caller]
     pub fn route(mut self, path: &str, method_router: impl Into<MethodRouter<S>>) -> Self {
         let native = self.note(path, method_router.into());
-        Self { native: self.native.route(path, native), ..self }
+        Self {
+            native: self.native.route(path, native),
+            ..self
+        }
     }
 
     /// Takes the notes of a method router that goes to `path`, and gives what is left for Axum.
-    pub(crate) fn note(&mut self, path: &str, method_router: MethodRouter<S>) -> axum::routing::MethodRouter<S> {
+    pub(crate) fn note(
+        &mut self,
+        path: &str,
+        method_router: MethodRouter<S>,
+    ) -> axum::routing::MethodRouter<S> {
         let MethodRouter { native, records } = method_router;
-        self.records.extend(records.into_iter().map(|record| Record { path: path.to_owned(), ..record }));
+        self.records
+            .extend(records.into_iter().map(|record| Record {
+                path: path.to_owned(),
+                ..record
+            }));
         native
     }
 
@@ -81,17 +101,29 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
             + Sync
             + 'static,
     {
-        self.records.push(Record { path: path.to_owned(), ..Record::route(type_name::<T>, None) });
-        Self { native: self.native.route_service(path, service), ..self }
+        self.records.push(Record {
+            path: path.to_owned(),
+            ..Record::route(type_name::<T>, None)
+        });
+        Self {
+            native: self.native.route_service(path, service),
+            ..self
+        }
     }
 
     /// Adds the routes of `router` under a prefix.
     #[track_caller]
     pub fn nest(mut self, path: &str, router: impl Into<Self>) -> Self {
-        let Self { native, mut records } = router.into();
+        let Self {
+            native,
+            mut records,
+        } = router.into();
         records.iter_mut().for_each(|record| record.nest(path));
         self.records.extend(records);
-        Self { native: self.native.nest(path, native), ..self }
+        Self {
+            native: self.native.nest(path, native),
+            ..self
+        }
     }
 
     /// Adds a service under a prefix. Its routes are hidden, so none of them can be a tool.
@@ -105,7 +137,10 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
             + 'static,
     {
         self.report_hidden_tools(&service, "nest_service", "nest");
-        Self { native: self.native.nest_service(path, service), ..self }
+        Self {
+            native: self.native.nest_service(path, service),
+            ..self
+        }
     }
 
     /// Adds the routes of `other`.
@@ -115,7 +150,14 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         // A second mount is for `finish` to refuse, with its cause. Axum would panic on its routes.
         let mounts_twice = other.is_mounted() && self.is_mounted();
         self.records.extend(other.records);
-        if mounts_twice { self } else { Self { native: self.native.merge(other.native), ..self } }
+        if mounts_twice {
+            self
+        } else {
+            Self {
+                native: self.native.merge(other.native),
+                ..self
+            }
+        }
     }
 
     /// Wraps the routes so far, and the fallback, in `layer`.
@@ -131,7 +173,10 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         L::Service: Clone + Send + Sync + 'static,
     {
         add_layer::<L>(&mut self.records);
-        Self { native: self.native.layer(layer), ..self }
+        Self {
+            native: self.native.layer(layer),
+            ..self
+        }
     }
 
     /// Wraps the routes so far in `layer`.
@@ -148,13 +193,19 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         L::Service: Clone + Send + Sync + 'static,
     {
         add_layer::<L>(&mut self.records);
-        Self { native: self.native.route_layer(layer), ..self }
+        Self {
+            native: self.native.route_layer(layer),
+            ..self
+        }
     }
 
     /// Sets the handler for requests that match no route. No call ever reaches it.
     #[track_caller]
     pub fn fallback<H: Handler<T, S>, T: 'static>(self, handler: H) -> Self {
-        Self { native: self.native.fallback(handler), ..self }
+        Self {
+            native: self.native.fallback(handler),
+            ..self
+        }
     }
 
     /// Sets the service for requests that match no route. No call ever reaches it.
@@ -167,22 +218,34 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
             + 'static,
     {
         self.report_hidden_tools(&service, "fallback_service", "merge");
-        Self { native: self.native.fallback_service(service), ..self }
+        Self {
+            native: self.native.fallback_service(service),
+            ..self
+        }
     }
 
     /// Sets the handler for requests that match a route but none of its methods.
     pub fn method_not_allowed_fallback<H: Handler<T, S>, T: 'static>(self, handler: H) -> Self {
-        Self { native: self.native.method_not_allowed_fallback(handler), ..self }
+        Self {
+            native: self.native.method_not_allowed_fallback(handler),
+            ..self
+        }
     }
 
     /// Removes the fallback.
     pub fn reset_fallback(self) -> Self {
-        Self { native: self.native.reset_fallback(), ..self }
+        Self {
+            native: self.native.reset_fallback(),
+            ..self
+        }
     }
 
     /// Allows segments that start with `:` or `*`.
     pub fn without_v07_checks(self) -> Self {
-        Self { native: self.native.without_v07_checks(), ..self }
+        Self {
+            native: self.native.without_v07_checks(),
+            ..self
+        }
     }
 
     /// Whether it has any route.
@@ -192,7 +255,10 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
 
     /// Provides the state.
     pub fn with_state<S2>(self, state: S) -> Router<S2> {
-        Router { native: self.native.with_state(state), records: self.records }
+        Router {
+            native: self.native.with_state(state),
+            records: self.records,
+        }
     }
 
     /// Borrows the app's own routes as a service, for a test.
@@ -212,12 +278,19 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
     }
 
     fn is_mounted(&self) -> bool {
-        self.records.iter().any(|record| matches!(record.what, RecordKind::Mount(_)))
+        self.records
+            .iter()
+            .any(|record| matches!(record.what, RecordKind::Mount(_)))
     }
 
     fn report_hidden_tools(&mut self, service: &dyn Any, used: &str, instead: &str) {
-        if service.downcast_ref::<Router>().is_some_and(|router| router.records.iter().any(Record::is_ours)) {
-            let error = format!("a router with tools is added with `{used}`, which hides its routes; use `{instead}`");
+        if service
+            .downcast_ref::<Router>()
+            .is_some_and(|router| router.records.iter().any(Record::is_ours))
+        {
+            let error = format!(
+                "a router with tools is added with `{used}`, which hides its routes; use `{instead}`"
+            );
             self.records.push(Record::new(RecordKind::Problem(error)));
         }
     }
@@ -226,13 +299,19 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
 /// Annotated handlers in a router that was built without us need [`WebMcp::discover`].
 impl<S> From<axum::Router<S>> for Router<S> {
     fn from(native: axum::Router<S>) -> Self {
-        Self { native, records: vec![Record::new(RecordKind::Foreign)] }
+        Self {
+            native,
+            records: vec![Record::new(RecordKind::Foreign)],
+        }
     }
 }
 
 impl<S> Clone for Router<S> {
     fn clone(&self) -> Self {
-        Self { native: self.native.clone(), records: self.records.clone() }
+        Self {
+            native: self.native.clone(),
+            records: self.records.clone(),
+        }
     }
 }
 
@@ -243,7 +322,9 @@ impl<S: Clone + Send + Sync + 'static> Default for Router<S> {
 }
 
 /// Serves the app's own routes, so that its tests go on working. Tools need [`finish`](crate::finish).
-impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<Request<B>> for Router {
+impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<Request<B>>
+    for Router
+{
     type Response = Response;
     type Error = Infallible;
     type Future = RouteFuture<Infallible>;

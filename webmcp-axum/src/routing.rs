@@ -16,8 +16,8 @@ use axum::routing as native;
 use axum::routing::future::RouteFuture;
 #[doc(no_inline)]
 pub use axum::routing::{
-    MethodFilter, Route, any_service, connect_service, delete_service, get_service, head_service, on_service,
-    options_service, patch_service, post_service, put_service, trace_service,
+    MethodFilter, Route, any_service, connect_service, delete_service, get_service, head_service,
+    on_service, options_service, patch_service, post_service, put_service, trace_service,
 };
 use tower_layer::Layer;
 use tower_service::Service;
@@ -45,11 +45,16 @@ pub fn on<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(
     filter: MethodFilter,
     handler: H,
 ) -> MethodRouter<S> {
-    MethodRouter::of(native::on(filter, handler), Record::route(type_name::<H>, Some(filter)))
+    MethodRouter::of(
+        native::on(filter, handler),
+        Record::route(type_name::<H>, Some(filter)),
+    )
 }
 
 /// Routes every method to `handler`. A tool has one, so its attribute needs the option `method`.
-pub fn any<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(handler: H) -> MethodRouter<S> {
+pub fn any<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(
+    handler: H,
+) -> MethodRouter<S> {
     MethodRouter::of(native::any(handler), Record::route(type_name::<H>, None))
 }
 
@@ -101,26 +106,39 @@ impl<S: Clone + Send + Sync + 'static> MethodRouter<S> {
     /// Also routes the methods of `filter` to `handler`.
     #[track_caller]
     pub fn on<H: Handler<T, S>, T: 'static>(mut self, filter: MethodFilter, handler: H) -> Self {
-        self.records.push(Record::route(type_name::<H>, Some(filter)));
-        Self { native: self.native.on(filter, handler), ..self }
+        self.records
+            .push(Record::route(type_name::<H>, Some(filter)));
+        Self {
+            native: self.native.on(filter, handler),
+            ..self
+        }
     }
 
     /// Sets the handler for all other methods. It is never a tool.
     pub fn fallback<H: Handler<T, S>, T: 'static>(self, handler: H) -> Self {
-        Self { native: self.native.fallback(handler), ..self }
+        Self {
+            native: self.native.fallback(handler),
+            ..self
+        }
     }
 }
 
 impl<S, E> MethodRouter<S, E> {
     fn of(native: native::MethodRouter<S, E>, record: Record) -> Self {
-        Self { native, records: vec![record] }
+        Self {
+            native,
+            records: vec![record],
+        }
     }
 }
 
 impl<S: Clone, E> MethodRouter<S, E> {
     /// Answers every method with 405.
     pub fn new() -> Self {
-        Self { native: native::MethodRouter::new(), records: Vec::new() }
+        Self {
+            native: native::MethodRouter::new(),
+            records: Vec::new(),
+        }
     }
 
     /// Also routes the methods of `filter` to `service`.
@@ -133,8 +151,12 @@ impl<S: Clone, E> MethodRouter<S, E> {
             + Sync
             + 'static,
     {
-        self.records.push(Record::route(type_name::<T>, Some(filter)));
-        Self { native: self.native.on_service(filter, service), ..self }
+        self.records
+            .push(Record::route(type_name::<T>, Some(filter)));
+        Self {
+            native: self.native.on_service(filter, service),
+            ..self
+        }
     }
 
     /// Sets the service for all other methods.
@@ -146,26 +168,39 @@ impl<S: Clone, E> MethodRouter<S, E> {
             + Sync
             + 'static,
     {
-        Self { native: self.native.fallback_service(service), ..self }
+        Self {
+            native: self.native.fallback_service(service),
+            ..self
+        }
     }
 
     /// Provides the state.
     pub fn with_state<S2>(self, state: S) -> MethodRouter<S2, E> {
-        MethodRouter { native: self.native.with_state(state), records: self.records }
+        MethodRouter {
+            native: self.native.with_state(state),
+            records: self.records,
+        }
     }
 
     /// Wraps the handlers so far, and the fallback, in `layer`.
     pub fn layer<L, NewError: 'static>(mut self, layer: L) -> MethodRouter<S, NewError>
     where
         L: Layer<Route<E>> + Clone + Send + Sync + 'static,
-        L::Service:
-            Service<Request, Response: IntoResponse + 'static, Error: Into<NewError> + 'static, Future: Send + 'static>,
+        L::Service: Service<
+                Request,
+                Response: IntoResponse + 'static,
+                Error: Into<NewError> + 'static,
+                Future: Send + 'static,
+            >,
         L::Service: Clone + Send + Sync + 'static,
         E: 'static,
         S: 'static,
     {
         add_layer::<L>(&mut self.records);
-        MethodRouter { native: self.native.layer(layer), records: self.records }
+        MethodRouter {
+            native: self.native.layer(layer),
+            records: self.records,
+        }
     }
 
     /// Wraps the handlers so far in `layer`.
@@ -173,13 +208,17 @@ impl<S: Clone, E> MethodRouter<S, E> {
     pub fn route_layer<L>(mut self, layer: L) -> Self
     where
         L: Layer<Route<E>> + Clone + Send + Sync + 'static,
-        L::Service: Service<Request, Error = E, Response: IntoResponse + 'static, Future: Send + 'static>,
+        L::Service:
+            Service<Request, Error = E, Response: IntoResponse + 'static, Future: Send + 'static>,
         L::Service: Clone + Send + Sync + 'static,
         E: 'static,
         S: 'static,
     {
         add_layer::<L>(&mut self.records);
-        Self { native: self.native.route_layer(layer), ..self }
+        Self {
+            native: self.native.route_layer(layer),
+            ..self
+        }
     }
 
     /// Adds the handlers of `other`.
@@ -187,18 +226,25 @@ impl<S: Clone, E> MethodRouter<S, E> {
     pub fn merge(mut self, other: impl Into<Self>) -> Self {
         let other = other.into();
         self.records.extend(other.records);
-        Self { native: self.native.merge(other.native), ..self }
+        Self {
+            native: self.native.merge(other.native),
+            ..self
+        }
     }
 
     /// Turns the errors of services and layers into responses.
     pub fn handle_error<F, T: 'static>(self, f: F) -> MethodRouter<S>
     where
         F: Clone + Send + Sync + 'static,
-        HandleError<Route<E>, F, T>: Service<Request, Error = Infallible, Response: IntoResponse + Send, Future: Send>,
+        HandleError<Route<E>, F, T>:
+            Service<Request, Error = Infallible, Response: IntoResponse + Send, Future: Send>,
         E: 'static,
         S: 'static,
     {
-        MethodRouter { native: self.native.handle_error(f), records: self.records }
+        MethodRouter {
+            native: self.native.handle_error(f),
+            records: self.records,
+        }
     }
 
     /// Gives up the notes, for an API that wants Axum's own type. The handlers are then no tools,
@@ -216,7 +262,10 @@ impl<S, E> From<native::MethodRouter<S, E>> for MethodRouter<S, E> {
 
 impl<S, E> Clone for MethodRouter<S, E> {
     fn clone(&self) -> Self {
-        Self { native: self.native.clone(), records: self.records.clone() }
+        Self {
+            native: self.native.clone(),
+            records: self.records.clone(),
+        }
     }
 }
 
@@ -236,7 +285,9 @@ impl<S: Clone + Send + Sync + 'static> Handler<(), S> for MethodRouter<S> {
 }
 
 /// As a service it serves its methods, and none of them is a tool.
-impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static, E> Service<Request<B>> for MethodRouter<(), E> {
+impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static, E> Service<Request<B>>
+    for MethodRouter<(), E>
+{
     type Response = Response;
     type Error = E;
     type Future = RouteFuture<E>;

@@ -37,7 +37,10 @@ pub struct FinishedService {
 
 impl FinishedService {
     pub(crate) fn new(shared: Arc<SiteAndApp>) -> Self {
-        Self { plain: shared.app.plain.clone(), shared }
+        Self {
+            plain: shared.app.plain.clone(),
+            shared,
+        }
     }
 }
 
@@ -50,7 +53,11 @@ pub(crate) struct SiteAndApp {
 impl SiteAndApp {
     pub(crate) fn incoming(&self, request: Request) -> Incoming<'_> {
         let (head, body) = request.into_parts();
-        Incoming { head, body, app: &self.app }
+        Incoming {
+            head,
+            body,
+            app: &self.app,
+        }
     }
 }
 
@@ -76,7 +83,10 @@ impl Future for ResponseFuture {
 async fn serve(shared: Arc<SiteAndApp>, request: Request) -> ServiceResult {
     let is_head = request.method() == Method::HEAD;
     let (Outgoing(mut response), running_call) =
-        respond(|responder| async move { shared.site.serve(shared.incoming(request), responder).await }).await;
+        respond(
+            |responder| async move { shared.site.serve(shared.incoming(request), responder).await },
+        )
+        .await;
     if let Some(call) = running_call {
         tokio::spawn(call);
     }
@@ -87,7 +97,9 @@ async fn serve(shared: Arc<SiteAndApp>, request: Request) -> ServiceResult {
     Ok(response)
 }
 
-impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<Request<B>> for FinishedService {
+impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<Request<B>>
+    for FinishedService
+{
     type Response = Response;
     type Error = Infallible;
     type Future = ResponseFuture;
@@ -99,11 +111,18 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
     fn call(&mut self, request: Request<B>) -> ResponseFuture {
         static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
         if request.headers().contains_key(&TOOL)
-            || self.shared.site.handles(request.method().as_str(), target(request.uri()))
+            || self
+                .shared
+                .site
+                .handles(request.method().as_str(), target(request.uri()))
         {
             let serving = serve(Arc::clone(&self.shared), request.map(Body::new));
-            return ResponseFuture { inner: Either::Right(Box::pin(serving)) };
+            return ResponseFuture {
+                inner: Either::Right(Box::pin(serving)),
+            };
         }
-        ResponseFuture { inner: Either::Left(self.plain.call(request)) }
+        ResponseFuture {
+            inner: Either::Left(self.plain.call(request)),
+        }
     }
 }

@@ -44,7 +44,8 @@ pub fn finish(app: Router) -> Result<Finished, SetupError> {
 pub fn finish_with<L>(app: Router, layer: L) -> Result<Finished, SetupError>
 where
     L: Layer<axum::Router>,
-    L::Service: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send + 'static>,
+    L::Service:
+        Service<Request, Error = Infallible, Response: IntoResponse, Future: Send + 'static>,
     L::Service: Clone + Send + Sync + 'static,
 {
     let (site, app) = start(app)?;
@@ -55,17 +56,20 @@ fn start(app: Router) -> Result<(Site, App), SetupError> {
     let mut setup = Setup::new(FRAMEWORK);
     for record in &app.records {
         match &record.what {
-            RecordKind::Route { methods, descriptor: Some(descriptor) } => {
-                methods.iter().for_each(|method| setup.handler(descriptor, method, &record.path));
+            RecordKind::Route {
+                methods,
+                descriptor: Some(descriptor),
+            } => {
+                methods
+                    .iter()
+                    .for_each(|method| setup.handler(descriptor, method, &record.path));
             }
             RecordKind::Mount(settings) => {
                 for own in settings.routes() {
                     let path = format!("{}{}", record.path.trim_end_matches('/'), own.path);
-                    if app
-                        .records
-                        .iter()
-                        .any(|other| matches!(other.what, RecordKind::Route { .. }) && other.path == path)
-                    {
+                    if app.records.iter().any(|other| {
+                        matches!(other.what, RecordKind::Route { .. }) && other.path == path
+                    }) {
                         setup.path_is_taken(&path);
                     }
                 }

@@ -30,7 +30,12 @@ impl SetupError {
     /// Takes the name of each tool with what is wrong with it.
     #[doc(hidden)]
     pub fn of_tools(errors: Vec<(&str, String)>) -> Self {
-        Self::new(errors.into_iter().map(|(tool, message)| Problem::of_tool(tool, message)).collect())
+        Self::new(
+            errors
+                .into_iter()
+                .map(|(tool, message)| Problem::of_tool(tool, message))
+                .collect(),
+        )
     }
 
     /// The errors, of which there is at least one.
@@ -42,7 +47,9 @@ impl SetupError {
 impl fmt::Display for SetupError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("webmcp cannot serve these tools:")?;
-        self.errors.iter().try_for_each(|error| write!(f, "\n  - {error}"))
+        self.errors
+            .iter()
+            .try_for_each(|error| write!(f, "\n  - {error}"))
     }
 }
 
@@ -80,18 +87,28 @@ pub struct Problem {
 
 impl Problem {
     pub(crate) fn of_app(message: impl Into<String>) -> Self {
-        Self { tool: None, message: message.into() }
+        Self {
+            tool: None,
+            message: message.into(),
+        }
     }
 
     pub(crate) fn of_tool(tool: &str, message: impl Into<String>) -> Self {
-        Self { tool: Some(tool.to_owned()), message: message.into() }
+        Self {
+            tool: Some(tool.to_owned()),
+            message: message.into(),
+        }
     }
 
     /// Logs this once, although Actix starts an app for every worker. With no subscriber, or one that
     /// filters it out, it goes to standard error, because a missing tool must not pass in silence.
     pub(crate) fn warn_once(&self) {
         static LOGGED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-        if !LOGGED.lock().unwrap_or_else(PoisonError::into_inner).insert(self.to_string()) {
+        if !LOGGED
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(self.to_string())
+        {
             return;
         }
         if tracing::event_enabled!(target: "webmcp", tracing::Level::WARN) {
@@ -157,7 +174,10 @@ impl fmt::Display for BindError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::UnknownParameter { parameter } => {
-                write!(f, "no tool in the set has a parameter `{parameter}` to bind")
+                write!(
+                    f,
+                    "no tool in the set has a parameter `{parameter}` to bind"
+                )
             }
             Self::InvalidValue { parameter, cause } => write!(f, "`{parameter}` {cause}"),
         }
@@ -169,13 +189,20 @@ impl std::error::Error for BindError {}
 /// Joins names for a message: `` `a`, `b` ``.
 pub(crate) fn quoted<T: fmt::Display>(names: impl IntoIterator<Item = T>) -> String {
     let names: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
-    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+    if names.is_empty() {
+        "none".to_owned()
+    } else {
+        names.join(", ")
+    }
 }
 
 /// A type's name without module paths, which change when a dependency moves its code.
 pub(crate) fn short_type(name: &str) -> String {
-    let pieces = name.split_inclusive(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | ':' | '{' | '}')));
-    pieces.map(|piece| piece.rsplit_once("::").map_or(piece, |(_, last)| last)).collect()
+    let pieces = name
+        .split_inclusive(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | ':' | '{' | '}')));
+    pieces
+        .map(|piece| piece.rsplit_once("::").map_or(piece, |(_, last)| last))
+        .collect()
 }
 
 /// About the first `bytes` of a text, and a mark if it goes on.

@@ -8,9 +8,22 @@ use quote::quote;
 use syn::parse::ParseStream;
 use syn::{Attribute, Error, Ident, ItemFn, LitStr, Meta, Result, Token, parse_quote};
 
-const METHODS: &[&str] = &["get", "post", "put", "patch", "delete", "head", "options", "query", "connect", "trace"];
+const METHODS: &[&str] = &[
+    "get", "post", "put", "patch", "delete", "head", "options", "query", "connect", "trace",
+];
 /// Attributes that are not macros, and so do not care where they stand.
-const INERT: &[&str] = &["doc", "cfg", "allow", "expect", "warn", "deny", "forbid", "inline", "must_use", "deprecated"];
+const INERT: &[&str] = &[
+    "doc",
+    "cfg",
+    "allow",
+    "expect",
+    "warn",
+    "deny",
+    "forbid",
+    "inline",
+    "must_use",
+    "deprecated",
+];
 
 pub(crate) struct Route {
     methods: Vec<String>,
@@ -23,7 +36,12 @@ pub(crate) struct Route {
 }
 
 fn name(attribute: &Attribute) -> String {
-    attribute.path().segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
+    attribute
+        .path()
+        .segments
+        .last()
+        .map(|segment| segment.ident.to_string())
+        .unwrap_or_default()
 }
 
 fn is_route(attribute: &Attribute) -> bool {
@@ -37,35 +55,63 @@ fn is_route(attribute: &Attribute) -> bool {
 
 /// Moves our attribute below any other macro that stands above the route's. `#[utoipa::path]`
 /// emits items beside the function, which would be out of reach inside our struct.
-pub(crate) fn yield_to_other_macros(function: &mut ItemFn, krate: &Ident, options: &TokenStream) -> bool {
-    let Some(route) = function.attrs.iter().position(|attribute| is_route(attribute) || name(attribute) == "routes")
+pub(crate) fn yield_to_other_macros(
+    function: &mut ItemFn,
+    krate: &Ident,
+    options: &TokenStream,
+) -> bool {
+    let Some(route) = function
+        .attrs
+        .iter()
+        .position(|attribute| is_route(attribute) || name(attribute) == "routes")
     else {
         return false;
     };
-    let yields = function.attrs[..route].iter().any(|attribute| !INERT.contains(&&*name(attribute)));
+    let yields = function.attrs[..route]
+        .iter()
+        .any(|attribute| !INERT.contains(&&*name(attribute)));
     if yields {
-        function.attrs.insert(route, parse_quote!(#[::#krate::webmcp_tool(#options)]));
+        function
+            .attrs
+            .insert(route, parse_quote!(#[::#krate::webmcp_tool(#options)]));
     }
     yields
 }
 
 pub(crate) fn routes(function: &ItemFn) -> Result<Vec<Route>> {
-    let attributes = function.attrs.iter().filter(|attribute| is_route(attribute));
+    let attributes = function
+        .attrs
+        .iter()
+        .filter(|attribute| is_route(attribute));
     attributes
-        .map(|attribute| attribute.parse_args_with(|input: ParseStream<'_>| parse_route(&name(attribute), input)))
+        .map(|attribute| {
+            attribute.parse_args_with(|input: ParseStream<'_>| parse_route(&name(attribute), input))
+        })
         .collect()
 }
 
 fn parse_route(macro_name: &str, input: ParseStream<'_>) -> Result<Route> {
-    let path = input.parse().map_err(|error| Error::new(error.span(), "expected the route's path as a string"))?;
-    let mut route = Route { methods: Vec::new(), path, name: None, guarded: false, has_middleware: false };
+    let path = input
+        .parse()
+        .map_err(|error| Error::new(error.span(), "expected the route's path as a string"))?;
+    let mut route = Route {
+        methods: Vec::new(),
+        path,
+        name: None,
+        guarded: false,
+        has_middleware: false,
+    };
     if macro_name != "route" {
         route.methods.push(macro_name.to_ascii_uppercase());
     }
     while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
-        let syn::MetaNameValue { path: key, value, .. } = input.parse()?;
+        let syn::MetaNameValue {
+            path: key, value, ..
+        } = input.parse()?;
         if key.is_ident("method") {
-            route.methods.push(syn::parse2::<LitStr>(quote!(#value))?.value());
+            route
+                .methods
+                .push(syn::parse2::<LitStr>(quote!(#value))?.value());
         }
         if key.is_ident("name") {
             route.name = Some(syn::parse2::<LitStr>(quote!(#value))?.value());
@@ -78,14 +124,22 @@ fn parse_route(macro_name: &str, input: ParseStream<'_>) -> Result<Route> {
 
 pub(crate) fn wrap(krate: &Ident, mut function: ItemFn, routes: &[Route]) -> TokenStream {
     // As the last guard, this tells a call that it has reached its own handler.
-    for attribute in function.attrs.iter_mut().filter(|attribute| is_route(attribute)) {
+    for attribute in function
+        .attrs
+        .iter_mut()
+        .filter(|attribute| is_route(attribute))
+    {
         if let Meta::List(list) = &mut attribute.meta {
             let comma = (!list.tokens.to_string().ends_with(',')).then(|| quote!(,));
-            list.tokens.extend(quote!(#comma guard = "__webmcp_reached"));
+            list.tokens
+                .extend(quote!(#comma guard = "__webmcp_reached"));
         }
     }
     let name = &function.sig.ident;
-    let docs = function.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
+    let docs = function
+        .attrs
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("doc"));
     let routes = routes.iter().flat_map(|Route { methods, path, name: given, guarded, has_middleware }| {
         let name = given.clone().unwrap_or_else(|| name.to_string());
         methods.iter().map(move |method| {

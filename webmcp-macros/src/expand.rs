@@ -10,19 +10,35 @@ use crate::handler::{Handler, Parameter};
 use crate::options::{Entry, Header, Options};
 
 pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) -> TokenStream {
-    let Handler { name: function, doc, .. } = handler;
+    let Handler {
+        name: function,
+        doc,
+        ..
+    } = handler;
     let own_name = LitStr::new(&function.unraw().to_string(), function.span());
-    let name = options.name.clone().unwrap_or_else(|| parse_quote!(#own_name));
+    let name = options
+        .name
+        .clone()
+        .unwrap_or_else(|| parse_quote!(#own_name));
     let [route, method] = [&options.route, &options.method].map(|text| {
-        text.as_ref()
-            .map_or_else(|| quote!(::core::option::Option::None), |text| quote!(::core::option::Option::Some(#text)))
+        text.as_ref().map_or_else(
+            || quote!(::core::option::Option::None),
+            |text| quote!(::core::option::Option::Some(#text)),
+        )
     });
     // The core reads the handler's path off this name. Unlike `const _`, it may stand in an `impl`.
-    let constant = format_ident!("__webmcp_tool_{}", function.unraw(), span = Span::mixed_site());
-    let mapped = options.headers.iter().filter_map(|entry| match &entry.value {
-        Header::Typed(header) => Some(header),
-        Header::Named(_) => None,
-    });
+    let constant = format_ident!(
+        "__webmcp_tool_{}",
+        function.unraw(),
+        span = Span::mixed_site()
+    );
+    let mapped = options
+        .headers
+        .iter()
+        .filter_map(|entry| match &entry.value {
+            Header::Typed(header) => Some(header),
+            Header::Named(_) => None,
+        });
     let parameters = handler.parameters.iter().map(parameter);
     let headers = options.headers.iter().map(header);
     let output = handler.output.iter().filter(|_| options.output.is_none());
@@ -61,9 +77,20 @@ fn at(tokens: &impl Spanned) -> Span {
     Span::mixed_site().located_at(tokens.span())
 }
 
-fn parameter(Parameter { cfgs, written, stand_in, doc, is_generic }: &Parameter) -> TokenStream {
+fn parameter(
+    Parameter {
+        cfgs,
+        written,
+        stand_in,
+        doc,
+        is_generic,
+    }: &Parameter,
+) -> TokenStream {
     let name = if *is_generic {
-        let spelt = quote!(#written).to_string().replace(' ', "").replace(',', ", ");
+        let spelt = quote!(#written)
+            .to_string()
+            .replace(' ', "")
+            .replace(',', ", ");
         quote!(#spelt)
     } else {
         quote!(::core::any::type_name::<#written>())
@@ -74,8 +101,7 @@ fn parameter(Parameter { cfgs, written, stand_in, doc, is_generic }: &Parameter)
     let seen = stand_in.as_ref().unwrap_or(written);
     let span = at(seen);
     // Three levels reach the extractor in, say, `Option<WithRejection<Valid<Json<T>>, E>>`.
-    let probe =
-        quote_spanned!(span=> __webmcp::classify::probe::<__webmcp::Adapter, #seen>().peel().peel().peel().or_body());
+    let probe = quote_spanned!(span=> __webmcp::classify::probe::<__webmcp::Adapter, #seen>().peel().peel().peel().or_body());
     let found = match stand_in {
         Some(_) => quote_spanned!(span=> __webmcp::classify::stand_in(#probe)),
         None => quote_spanned!(span=> #probe.classify()),
@@ -110,11 +136,26 @@ fn header(Entry { argument, value }: &Entry<Header>) -> TokenStream {
 }
 
 fn builder_calls(krate: &Ident, options: &Options) -> TokenStream {
-    let flags = options.flags.iter().map(|(flag, value)| quote!(.#flag(#value)));
-    let values = options.values.iter().map(|(key, value)| quote!(.#key(#value)));
-    let renames = options.renames.iter().map(|Entry { argument, value }| quote!(.rename(#argument, #value)));
-    let completers = options.completers.iter().map(|Entry { argument, value }| quote!(.complete(#argument, #value)));
-    let lists = options.lists.iter().map(|(key, items)| quote!(#(.#key([#items]))*));
+    let flags = options
+        .flags
+        .iter()
+        .map(|(flag, value)| quote!(.#flag(#value)));
+    let values = options
+        .values
+        .iter()
+        .map(|(key, value)| quote!(.#key(#value)));
+    let renames = options
+        .renames
+        .iter()
+        .map(|Entry { argument, value }| quote!(.rename(#argument, #value)));
+    let completers = options
+        .completers
+        .iter()
+        .map(|Entry { argument, value }| quote!(.complete(#argument, #value)));
+    let lists = options
+        .lists
+        .iter()
+        .map(|(key, items)| quote!(#(.#key([#items]))*));
     let (shown, surface) = (&options.shown_headers, options.surface.iter());
     let output = options.output.iter();
     quote!(#(.output::<#output>())* #(#flags)* #(#values)* #(#renames)* #(#lists)* #(#completers)* #(.show_headers([#shown]))* #(.surface(::#krate::Surface::#surface))*)
@@ -122,24 +163,41 @@ fn builder_calls(krate: &Ident, options: &Options) -> TokenStream {
 
 fn literal_checks(krate: &Ident, name: &Expr, options: &Options) -> TokenStream {
     let message = "a tool's name has 1 to 128 of `A-Z a-z 0-9 _ . -`; set one with `name = \"..\"`";
-    let mut checks = check(name, &quote!(::#krate::__private::is_tool_name(#name)), message);
+    let mut checks = check(
+        name,
+        &quote!(::#krate::__private::is_tool_name(#name)),
+        message,
+    );
     for entry in &options.headers {
         if let Header::Named(header) = &entry.value {
             let message = "this header is a credential or is set by the transport, so agents cannot fill it in; remove the mapping";
-            checks.extend(check(header, &quote!(!::#krate::__private::is_supplied(#header)), message));
+            checks.extend(check(
+                header,
+                &quote!(!::#krate::__private::is_supplied(#header)),
+                message,
+            ));
             checks.extend(check_header_name(krate, header));
         }
     }
     for header in &options.shown_headers {
-        let message = "this is a cookie or no header name, so a result cannot show it; remove or correct it";
-        checks.extend(check(header, &quote!(::#krate::__private::is_showable(#header)), message));
+        let message =
+            "this is a cookie or no header name, so a result cannot show it; remove or correct it";
+        checks.extend(check(
+            header,
+            &quote!(::#krate::__private::is_showable(#header)),
+            message,
+        ));
     }
     checks
 }
 
 pub(crate) fn check_header_name(krate: &Ident, name: &LitStr) -> TokenStream {
     let message = "this is not a header name; use letters, digits and `-`";
-    check(name, &quote!(::#krate::__private::is_header_name(#name)), message)
+    check(
+        name,
+        &quote!(::#krate::__private::is_header_name(#name)),
+        message,
+    )
 }
 
 /// Applies one of the core's own rules to a literal, so that the rule is written once.

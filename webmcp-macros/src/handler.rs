@@ -3,7 +3,10 @@
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::parse::ParseStream;
-use syn::{Attribute, Error, Expr, FnArg, GenericParam, Ident, ItemFn, Meta, Result, ReturnType, Token, Type};
+use syn::{
+    Attribute, Error, Expr, FnArg, GenericParam, Ident, ItemFn, Meta, Result, ReturnType, Token,
+    Type,
+};
 
 const BY_HAND: &str = "declare its tool with `Tool::request` instead";
 
@@ -28,39 +31,63 @@ pub(crate) struct Parameter {
 impl Handler {
     /// Reads the function. Our attributes on its parameters are removed even if that fails.
     pub(crate) fn take_from(function: &mut ItemFn) -> Result<Self> {
-        let declared = function.sig.generics.params.iter().map(|parameter| match parameter {
-            GenericParam::Type(parameter) => parameter.ident.to_string(),
-            GenericParam::Const(parameter) => parameter.ident.to_string(),
-            GenericParam::Lifetime(parameter) => parameter.lifetime.ident.to_string(),
-        });
-        let generics: Vec<_> = declared.chain(["Self", "impl"].map(str::to_owned)).collect();
-        let parameters: Vec<_> =
-            function.sig.inputs.iter_mut().map(|input| take_parameters(input, &generics)).collect();
-        let parameters = parameters.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let declared = function
+            .sig
+            .generics
+            .params
+            .iter()
+            .map(|parameter| match parameter {
+                GenericParam::Type(parameter) => parameter.ident.to_string(),
+                GenericParam::Const(parameter) => parameter.ident.to_string(),
+                GenericParam::Lifetime(parameter) => parameter.lifetime.ident.to_string(),
+            });
+        let generics: Vec<_> = declared
+            .chain(["Self", "impl"].map(str::to_owned))
+            .collect();
+        let parameters: Vec<_> = function
+            .sig
+            .inputs
+            .iter_mut()
+            .map(|input| take_parameters(input, &generics))
+            .collect();
+        let parameters = parameters
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect();
         let signature = &function.sig;
         let output = match &signature.output {
             ReturnType::Type(_, output) => Some(&**output),
             ReturnType::Default => None,
         };
-        let returns_future = output.is_some_and(|output| output.to_token_stream().to_string().contains("Future"));
+        let returns_future =
+            output.is_some_and(|output| output.to_token_stream().to_string().contains("Future"));
         if signature.asyncness.is_none() && !returns_future {
-            return Err(Error::new_spanned(signature.fn_token, "a handler is an `async fn`, or returns a `Future`"));
+            return Err(Error::new_spanned(
+                signature.fn_token,
+                "a handler is an `async fn`, or returns a `Future`",
+            ));
         }
         Ok(Self {
             name: signature.ident.clone(),
             doc: doc(&function.attrs).cloned().collect(),
             parameters,
-            output: output.filter(|output| !mentions(output, &generics) && !matches!(output, Type::Never(_))).cloned(),
+            output: output
+                .filter(|output| !mentions(output, &generics) && !matches!(output, Type::Never(_)))
+                .cloned(),
         })
     }
 }
 
 /// The lines of a doc comment, which may be macro calls such as `include_str!`.
 pub(crate) fn doc(attributes: &[Attribute]) -> impl Iterator<Item = &Expr> {
-    attributes.iter().filter_map(|attribute| match &attribute.meta {
-        Meta::NameValue(pair) if pair.path.is_ident("doc") => Some(&pair.value),
-        _ => None,
-    })
+    attributes
+        .iter()
+        .filter_map(|attribute| match &attribute.meta {
+            Meta::NameValue(pair) if pair.path.is_ident("doc") => Some(&pair.value),
+            _ => None,
+        })
 }
 
 /// A tuple of extractors counts as its members.
@@ -71,19 +98,35 @@ fn take_parameters(argument: &mut FnArg, generics: &[String]) -> Result<Vec<Para
             format!("a method cannot be a handler; route a closure and {BY_HAND}"),
         ));
     };
-    let ours: Vec<_> = typed.attrs.extract_if(.., |attribute| attribute.path().is_ident("webmcp")).collect();
+    let ours: Vec<_> = typed
+        .attrs
+        .extract_if(.., |attribute| attribute.path().is_ident("webmcp"))
+        .collect();
     // Rust allows no doc comment on a parameter, so it goes too.
     let lines: Vec<_> = doc(&typed.attrs).cloned().collect();
-    typed.attrs.retain(|attribute| !attribute.path().is_ident("doc"));
+    typed
+        .attrs
+        .retain(|attribute| !attribute.path().is_ident("doc"));
     if let Some(second) = ours.get(1) {
-        return Err(Error::new_spanned(second, "`#[webmcp(..)]` is given twice; remove one"));
+        return Err(Error::new_spanned(
+            second,
+            "`#[webmcp(..)]` is given twice; remove one",
+        ));
     }
-    let stand_in = ours.first().map(|attribute| attribute.parse_args_with(parse_stand_in)).transpose()?;
+    let stand_in = ours
+        .first()
+        .map(|attribute| attribute.parse_args_with(parse_stand_in))
+        .transpose()?;
     let types = match &*typed.ty {
         Type::Tuple(tuple) if stand_in.is_none() => tuple.elems.iter().collect(),
         other => vec![other],
     };
-    let cfgs: Vec<_> = typed.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).cloned().collect();
+    let cfgs: Vec<_> = typed
+        .attrs
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("cfg"))
+        .cloned()
+        .collect();
     let parameters = types.into_iter().map(|written| {
         if mentions(stand_in.as_ref().unwrap_or(written), generics)
             && (stand_in.is_some() || may_be_input(written, generics))
@@ -109,10 +152,19 @@ fn take_parameters(argument: &mut FnArg, generics: &[String]) -> Result<Vec<Para
 
 /// A generic type cannot be classified by its traits, so it is context unless it is plainly not.
 fn may_be_input(written: &Type, generics: &[String]) -> bool {
-    let Type::Path(path) = written else { return true };
-    let name = path.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default();
+    let Type::Path(path) = written else {
+        return true;
+    };
+    let name = path
+        .path
+        .segments
+        .last()
+        .map(|segment| segment.ident.to_string())
+        .unwrap_or_default();
     (name != "Self" && generics.contains(&name))
-        || ["Json", "Query", "Path", "Form"].iter().any(|end| name.ends_with(end))
+        || ["Json", "Query", "Path", "Form"]
+            .iter()
+            .any(|end| name.ends_with(end))
 }
 
 fn parse_stand_in(input: ParseStream<'_>) -> Result<Type> {
@@ -125,9 +177,12 @@ fn parse_stand_in(input: ParseStream<'_>) -> Result<Type> {
 }
 
 fn mentions(tokens: &impl ToTokens, words: &[String]) -> bool {
-    tokens.to_token_stream().into_iter().any(|token| match token {
-        TokenTree::Ident(word) => words.iter().any(|other| word == other),
-        TokenTree::Group(group) => mentions(&group.stream(), words),
-        _ => false,
-    })
+    tokens
+        .to_token_stream()
+        .into_iter()
+        .any(|token| match token {
+            TokenTree::Ident(word) => words.iter().any(|other| word == other),
+            TokenTree::Group(group) => mentions(&group.stream(), words),
+            _ => false,
+        })
 }

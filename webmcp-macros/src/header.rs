@@ -12,12 +12,22 @@ pub(crate) fn derive(krate: &Ident, item: TokenStream) -> Result<TokenStream> {
     let name = &item.ident;
     let is_newtype = matches!(&item.data, Data::Struct(data) if matches!(&data.fields, Fields::Unnamed(fields) if fields.unnamed.len() == 1));
     if !is_newtype || !item.generics.params.is_empty() {
-        return Err(Error::new_spanned(name, "derive `NamedHeader` on a newtype, such as `struct AgentName(String);`"));
+        return Err(Error::new_spanned(
+            name,
+            "derive `NamedHeader` on a newtype, such as `struct AgentName(String);`",
+        ));
     }
-    let attribute = item.attrs.iter().find(|attribute| attribute.path().is_ident("header"));
+    let attribute = item
+        .attrs
+        .iter()
+        .find(|attribute| attribute.path().is_ident("header"));
     let header = attribute.and_then(|attribute| attribute.parse_args::<LitStr>().ok());
-    let header =
-        header.ok_or_else(|| Error::new_spanned(name, "name the header above the struct: `#[header(\"X-Name\")]`"))?;
+    let header = header.ok_or_else(|| {
+        Error::new_spanned(
+            name,
+            "name the header above the struct: `#[header(\"X-Name\")]`",
+        )
+    })?;
     let check = check_header_name(krate, &header);
     let doc = doc(&item.attrs);
     Ok(quote! {

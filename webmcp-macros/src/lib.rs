@@ -42,13 +42,17 @@ attributes! {
 #[allow(missing_docs, reason = "the adapter documents its re-export")]
 #[proc_macro_derive(AxumHeader, attributes(header))]
 pub fn axum_header(item: TokenStream) -> TokenStream {
-    header::derive(&Adapter::Axum.path(), item.into()).unwrap_or_else(Error::into_compile_error).into()
+    header::derive(&Adapter::Axum.path(), item.into())
+        .unwrap_or_else(Error::into_compile_error)
+        .into()
 }
 
 #[allow(missing_docs, reason = "the adapter documents its re-export")]
 #[proc_macro_derive(ActixHeader, attributes(header))]
 pub fn actix_header(item: TokenStream) -> TokenStream {
-    header::derive(&Adapter::Actix.path(), item.into()).unwrap_or_else(Error::into_compile_error).into()
+    header::derive(&Adapter::Actix.path(), item.into())
+        .unwrap_or_else(Error::into_compile_error)
+        .into()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -79,36 +83,58 @@ fn tool(
     item: proc_macro2::TokenStream,
 ) -> proc_macro2::TokenStream {
     let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
-        let error = Error::new(proc_macro2::Span::call_site(), "`#[webmcp_tool]` goes on a handler function");
+        let error = Error::new(
+            proc_macro2::Span::call_site(),
+            "`#[webmcp_tool]` goes on a handler function",
+        );
         return item.into_iter().chain(error.into_compile_error()).collect();
     };
-    let is_ours = |name: &syn::Ident| ["webmcp_tool", "webmcp_resource", "webmcp_prompt"].iter().any(|own| name == own);
-    if let Some(second) = function
-        .attrs
-        .iter()
-        .find(|attribute| attribute.path().segments.last().is_some_and(|last| is_ours(&last.ident)))
-    {
-        let message =
-            "a handler takes one of these attributes; for several roles, write `#[webmcp_tool(resource, prompt)]`";
-        return item.into_iter().chain(Error::new_spanned(second, message).into_compile_error()).collect();
+    let is_ours = |name: &syn::Ident| {
+        ["webmcp_tool", "webmcp_resource", "webmcp_prompt"]
+            .iter()
+            .any(|own| name == own)
+    };
+    if let Some(second) = function.attrs.iter().find(|attribute| {
+        attribute
+            .path()
+            .segments
+            .last()
+            .is_some_and(|last| is_ours(&last.ident))
+    }) {
+        let message = "a handler takes one of these attributes; for several roles, write `#[webmcp_tool(resource, prompt)]`";
+        return item
+            .into_iter()
+            .chain(Error::new_spanned(second, message).into_compile_error())
+            .collect();
     }
     let krate = adapter.path();
     if adapter == Adapter::Actix && actix::yield_to_other_macros(&mut function, &krate, &options) {
         return function.into_token_stream();
     }
     let parsed = Handler::take_from(&mut function).and_then(|handler| {
-        let routes = if adapter == Adapter::Actix { actix::routes(&function)? } else { Vec::new() };
+        let routes = if adapter == Adapter::Actix {
+            actix::routes(&function)?
+        } else {
+            Vec::new()
+        };
         Ok((handler, syn::parse2::<Options>(options)?, routes))
     });
     match parsed {
         Ok((handler, options, routes)) => {
             // Nothing else may use it, and start-up says more about a handler on no route.
             function.attrs.push(syn::parse_quote!(#[allow(dead_code)]));
-            let mut tokens =
-                if routes.is_empty() { function.into_token_stream() } else { actix::wrap(&krate, function, &routes) };
+            let mut tokens = if routes.is_empty() {
+                function.into_token_stream()
+            } else {
+                actix::wrap(&krate, function, &routes)
+            };
             tokens.extend(expand::descriptor(&krate, &handler, &options));
             tokens
         }
-        Err(error) => function.into_token_stream().into_iter().chain(error.into_compile_error()).collect(),
+        Err(error) => function
+            .into_token_stream()
+            .into_iter()
+            .chain(error.into_compile_error())
+            .collect(),
     }
 }

@@ -4,7 +4,9 @@ use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Error, Expr, Ident, LitBool, LitStr, Result, Token, Type, braced, bracketed, parse_quote};
+use syn::{
+    Error, Expr, Ident, LitBool, LitStr, Result, Token, Type, braced, bracketed, parse_quote,
+};
 
 /// Each is bare or `= false`, and is a method of the same name on the builder.
 const FLAGS: &[&str] = &[
@@ -43,11 +45,26 @@ const VALUES: &[&str] = &[
     "meta",
 ];
 /// Each takes a list of expressions, and is a method of the same name on the builder.
-const LISTS: &[&str] = &["tags", "hide", "always_fields", "only_fields", "never_fields"];
+const LISTS: &[&str] = &[
+    "tags",
+    "hide",
+    "always_fields",
+    "only_fields",
+    "never_fields",
+];
 /// Each is bare or takes an expression. Bare, it is given this text.
 const DEFAULTED: &[(&str, &str)] = &[("fields", "fields"), ("confirm", "")];
-const OTHERS: &[&str] =
-    &["name", "route", "method", "surface", "headers", "rename", "complete", "show_headers", "output"];
+const OTHERS: &[&str] = &[
+    "name",
+    "route",
+    "method",
+    "surface",
+    "headers",
+    "rename",
+    "complete",
+    "show_headers",
+    "output",
+];
 
 #[derive(Default)]
 pub(crate) struct Options {
@@ -83,9 +100,14 @@ impl Parse for Options {
         let mut options = Self::default();
         let mut seen = Vec::new();
         while !input.is_empty() {
-            let key = input.call(Ident::parse_any).map_err(|error| unknown(error.span(), "expected an option"))?;
+            let key = input
+                .call(Ident::parse_any)
+                .map_err(|error| unknown(error.span(), "expected an option"))?;
             if seen.contains(&key) {
-                return Err(Error::new(key.span(), format!("the option `{key}` is given twice; remove one")));
+                return Err(Error::new(
+                    key.span(),
+                    format!("the option `{key}` is given twice; remove one"),
+                ));
             }
             options.parse_one(&key, input)?;
             seen.push(key);
@@ -102,13 +124,21 @@ impl Options {
     fn parse_one(&mut self, key: &Ident, input: ParseStream<'_>) -> Result<()> {
         let name = key.to_string();
         if FLAGS.contains(&&*name) {
-            let value = input.parse::<Option<Token![=]>>()?.is_none() || input.parse::<LitBool>()?.value;
+            let value =
+                input.parse::<Option<Token![=]>>()?.is_none() || input.parse::<LitBool>()?.value;
             self.flags.push((key.clone(), value));
             return Ok(());
         }
         if let Some((_, default)) = DEFAULTED.iter().find(|(option, _)| *option == name) {
             let is_bare = input.parse::<Option<Token![=]>>()?.is_none();
-            self.values.push((key.clone(), if is_bare { parse_quote!(#default) } else { input.parse()? }));
+            self.values.push((
+                key.clone(),
+                if is_bare {
+                    parse_quote!(#default)
+                } else {
+                    input.parse()?
+                },
+            ));
             return Ok(());
         }
         if ![VALUES, LISTS, OTHERS].concat().contains(&&*name) {
@@ -142,27 +172,48 @@ impl Options {
     }
 
     fn check(&self) -> Result<()> {
-        let set = |name: &str| self.flags.iter().find(|(flag, value)| flag == name && *value);
+        let set = |name: &str| {
+            self.flags
+                .iter()
+                .find(|(flag, value)| flag == name && *value)
+        };
         if let (Some(_), Some((flag, _))) = (set("read_only"), set("destructive")) {
-            return Err(Error::new(flag.span(), "a tool cannot be both `read_only` and `destructive`; remove one"));
+            return Err(Error::new(
+                flag.span(),
+                "a tool cannot be both `read_only` and `destructive`; remove one",
+            ));
         }
-        let arguments =
-            self.headers.iter().map(|entry| &entry.argument).chain(self.renames.iter().map(|entry| &entry.argument));
+        let arguments = self
+            .headers
+            .iter()
+            .map(|entry| &entry.argument)
+            .chain(self.renames.iter().map(|entry| &entry.argument));
         if let Some(twin) = repeated(arguments, |argument| argument.value()) {
             return Err(Error::new(
                 twin.span(),
-                format!("the input `{}` is mapped twice; give one another name", twin.value()),
+                format!(
+                    "the input `{}` is mapped twice; give one another name",
+                    twin.value()
+                ),
             ));
         }
-        if let Some(twin) = repeated(self.renames.iter().map(|entry| &entry.value), |wire| wire.value()) {
-            return Err(Error::new(twin.span(), format!("`{}` is renamed twice; remove one", twin.value())));
+        if let Some(twin) = repeated(self.renames.iter().map(|entry| &entry.value), |wire| {
+            wire.value()
+        }) {
+            return Err(Error::new(
+                twin.span(),
+                format!("`{}` is renamed twice; remove one", twin.value()),
+            ));
         }
         let headers = self.headers.iter().map(|entry| match &entry.value {
             Header::Named(name) => name.to_token_stream(),
             Header::Typed(header) => header.to_token_stream(),
         });
         match repeated(headers, |header| header.to_string().to_ascii_lowercase()) {
-            Some(twin) => Err(Error::new_spanned(twin, "this header is mapped twice; remove one mapping")),
+            Some(twin) => Err(Error::new_spanned(
+                twin,
+                "this header is mapped twice; remove one mapping",
+            )),
             None => Ok(()),
         }
     }
@@ -172,7 +223,12 @@ fn unknown(span: proc_macro2::Span, what: &str) -> Error {
     let defaulted: Vec<_> = DEFAULTED.iter().map(|(option, _)| *option).collect();
     Error::new(
         span,
-        format!("{what}; the options are {}", [OTHERS, VALUES, LISTS, &defaulted, FLAGS].concat().join(", ")),
+        format!(
+            "{what}; the options are {}",
+            [OTHERS, VALUES, LISTS, &defaulted, FLAGS]
+                .concat()
+                .join(", ")
+        ),
     )
 }
 
@@ -185,13 +241,17 @@ fn repeated<T>(mut items: impl Iterator<Item = T>, key: impl Fn(&T) -> String) -
 fn list<T: Parse>(input: ParseStream<'_>) -> Result<Vec<T>> {
     let list;
     bracketed!(list in input);
-    Ok(Punctuated::<T, Token![,]>::parse_terminated(&list)?.into_iter().collect())
+    Ok(Punctuated::<T, Token![,]>::parse_terminated(&list)?
+        .into_iter()
+        .collect())
 }
 
 fn entries<T: Parse>(input: ParseStream<'_>) -> Result<Vec<Entry<T>>> {
     let map;
     braced!(map in input);
-    Ok(Punctuated::<Entry<T>, Token![,]>::parse_terminated(&map)?.into_iter().collect())
+    Ok(Punctuated::<Entry<T>, Token![,]>::parse_terminated(&map)?
+        .into_iter()
+        .collect())
 }
 
 /// An identifier or a string.
@@ -209,12 +269,19 @@ impl<T: Parse> Parse for Entry<T> {
         input
             .parse::<Token![:]>()
             .map_err(|_| Error::new(argument.span(), "write each entry as `input_name: value`"))?;
-        Ok(Self { argument, value: input.parse()? })
+        Ok(Self {
+            argument,
+            value: input.parse()?,
+        })
     }
 }
 
 impl Parse for Header {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
-        if input.peek(LitStr) { input.parse().map(Self::Named) } else { input.parse().map(Self::Typed) }
+        if input.peek(LitStr) {
+            input.parse().map(Self::Named)
+        } else {
+            input.parse().map(Self::Typed)
+        }
     }
 }

@@ -45,7 +45,9 @@ fn filter(tools: &mut ToolSet) {
 fn main() -> io::Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [framework, mode, tools] = &arguments[..] else {
-        return Err(io::Error::other("usage: webmcp-bench axum|actix|openapi MODE COUNT"));
+        return Err(io::Error::other(
+            "usage: webmcp-bench axum|actix|openapi MODE COUNT",
+        ));
     };
     let tools = tools.parse().map_err(io::Error::other)?;
     let listener = TcpListener::bind("127.0.0.1:0")?;

@@ -59,10 +59,21 @@ async fn authenticate(
     request: ServiceRequest,
     next: Next<impl MessageBody>,
 ) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
-    let token = request.headers().get("authorization").ok_or_else(|| ErrorUnauthorized(""))?.as_bytes().to_vec();
+    let token = request
+        .headers()
+        .get("authorization")
+        .ok_or_else(|| ErrorUnauthorized(""))?
+        .as_bytes()
+        .to_vec();
     let lookup = stack::find_user(&token);
-    let user = if once.0 { lookups.once(&token, lookup).await } else { lookup.await };
-    request.extensions_mut().insert(user.map_err(|()| ErrorUnauthorized(""))?);
+    let user = if once.0 {
+        lookups.once(&token, lookup).await
+    } else {
+        lookup.await
+    };
+    request
+        .extensions_mut()
+        .insert(user.map_err(|()| ErrorUnauthorized(""))?);
     next.call(request).await
 }
 
@@ -77,37 +88,66 @@ async fn trace(
 }
 
 fn with_tools(config: &mut ServiceConfig, mode: &str, tools: usize) {
-    let declared = others(tools).map(|(path, name)| Tool::handler(format!("POST {path}"), other).name(name));
+    let declared =
+        others(tools).map(|(path, name)| Tool::handler(format!("POST {path}"), other).name(name));
     let webmcp = declared.fold(WebMcp::new().page("/agent").mcp("/mcp"), WebMcp::tool);
     // Actix tries routes in order, which is its own cost, so the measured one comes first.
-    config.service(if mode == "filtered" { webmcp.provider(provider) } else { webmcp }).service((
-        create_item,
-        pack_item,
-        measure,
-    ));
+    config
+        .service(if mode == "filtered" {
+            webmcp.provider(provider)
+        } else {
+            webmcp
+        })
+        .service((create_item, pack_item, measure));
     for (path, _) in others(tools) {
         config.service(webmcp_actix::web::resource(path).post(other));
     }
 }
 
 #[actix_web::main]
-pub(crate) async fn serve(listener: std::net::TcpListener, mode: String, tools: usize) -> io::Result<()> {
+pub(crate) async fn serve(
+    listener: std::net::TcpListener,
+    mode: String,
+    tools: usize,
+) -> io::Result<()> {
     if mode == "bare" {
         let app = move || {
-            others(tools)
-                .fold(App::new().service(create_item_bare), |app, (path, _)| app.route(&path, web::post().to(other)))
+            others(tools).fold(App::new().service(create_item_bare), |app, (path, _)| {
+                app.route(&path, web::post().to(other))
+            })
         };
-        return HttpServer::new(app).workers(1).disable_signals().listen(listener)?.run().await;
+        return HttpServer::new(app)
+            .workers(1)
+            .disable_signals()
+            .listen(listener)?
+            .run()
+            .await;
     }
     if mode.starts_with("stack") {
         stack::log_to_nowhere();
         let app = move || {
             let app = App::new().app_data(ThinData(mode == "stack-once"));
             let app = app.configure(|config| with_tools(config, &mode, tools));
-            webmcp_actix::finish(app.wrap(from_fn(authenticate)).wrap(Cors::permissive()).wrap(from_fn(trace)))
+            webmcp_actix::finish(
+                app.wrap(from_fn(authenticate))
+                    .wrap(Cors::permissive())
+                    .wrap(from_fn(trace)),
+            )
         };
-        return HttpServer::new(app).workers(1).disable_signals().listen(listener)?.run().await;
+        return HttpServer::new(app)
+            .workers(1)
+            .disable_signals()
+            .listen(listener)?
+            .run()
+            .await;
     }
-    let app = move || webmcp_actix::finish(App::new().configure(|config| with_tools(config, &mode, tools)));
-    HttpServer::new(app).workers(1).disable_signals().listen(listener)?.run().await
+    let app = move || {
+        webmcp_actix::finish(App::new().configure(|config| with_tools(config, &mode, tools)))
+    };
+    HttpServer::new(app)
+        .workers(1)
+        .disable_signals()
+        .listen(listener)?
+        .run()
+        .await
 }

@@ -42,10 +42,21 @@ async fn authenticate(
     mut request: Request,
     next: Next,
 ) -> Result<Response, StatusCode> {
-    let token = request.headers().get("authorization").ok_or(StatusCode::UNAUTHORIZED)?.as_bytes().to_vec();
+    let token = request
+        .headers()
+        .get("authorization")
+        .ok_or(StatusCode::UNAUTHORIZED)?
+        .as_bytes()
+        .to_vec();
     let lookup = stack::find_user(&token);
-    let user = if once { lookups.once(&token, lookup).await } else { lookup.await };
-    request.extensions_mut().insert(user.map_err(|()| StatusCode::UNAUTHORIZED)?);
+    let user = if once {
+        lookups.once(&token, lookup).await
+    } else {
+        lookup.await
+    };
+    request
+        .extensions_mut()
+        .insert(user.map_err(|()| StatusCode::UNAUTHORIZED)?);
     Ok(next.run(request).await)
 }
 
@@ -54,22 +65,32 @@ fn records(count: usize) -> String {
     let notes = "n".repeat(200);
     let mut page = String::with_capacity(count * 300) + r#"{"items":["#;
     for id in 0..count {
-        page += &format!(r#"{{"id":{id},"name":"record {id}","notes":"{notes}","owner":{{"name":"owner {id}"}}}},"#);
+        page += &format!(
+            r#"{{"id":{id},"name":"record {id}","notes":"{notes}","owner":{{"name":"owner {id}"}}}},"#
+        );
     }
     page.pop();
     page + r#"],"next":"end"}"#
 }
 
 #[tokio::main(flavor = "current_thread")]
-pub(crate) async fn serve(listener: std::net::TcpListener, mode: &str, tools: usize) -> io::Result<()> {
+pub(crate) async fn serve(
+    listener: std::net::TcpListener,
+    mode: &str,
+    tools: usize,
+) -> io::Result<()> {
     let listener = TcpListener::from_std(listener)?;
     let app = Router::new()
         .route("/items", post(create_item))
         .route("/pack", post(pack_item))
-        .route("/measure", post(measure).layer(DefaultBodyLimit::max(BODY_LIMIT)));
+        .route(
+            "/measure",
+            post(measure).layer(DefaultBodyLimit::max(BODY_LIMIT)),
+        );
     let app = others(if mode == "shaped" { 0 } else { tools })
         .fold(app, |app, (path, _)| app.route(&path, post(create_item)));
-    let declared = others(tools).map(|(path, name)| Tool::handler(format!("POST {path}"), create_item).name(name));
+    let declared = others(tools)
+        .map(|(path, name)| Tool::handler(format!("POST {path}"), create_item).name(name));
     let webmcp = || declared.fold(WebMcp::new().page("/agent").mcp("/mcp"), WebMcp::tool);
     let provider = async |mut tools: Tools| {
         filter(&mut tools);
@@ -80,20 +101,42 @@ pub(crate) async fn serve(listener: std::net::TcpListener, mode: &str, tools: us
         "rmcp" => {
             axum::serve(
                 listener,
-                app.into_native().route_service("/mcp", crate::on_rmcp::service(tools)).into_make_service(),
+                app.into_native()
+                    .route_service("/mcp", crate::on_rmcp::service(tools))
+                    .into_make_service(),
             )
             .await
         }
         "shaped" => {
             // Made once, so that the memory of a call is ours alone.
             let page = Bytes::from(records(tools));
-            let app = app.route("/records", get(([("content-type", "application/json")], page)));
-            let tool = Tool::request("records", "GET /records").description("List records.").fields("fields");
-            let webmcp = WebMcp::new().mcp("/mcp").tool(tool.clone()).tool(tool.name("brief").budget(16 << 10));
+            let app = app.route(
+                "/records",
+                get(([("content-type", "application/json")], page)),
+            );
+            let tool = Tool::request("records", "GET /records")
+                .description("List records.")
+                .fields("fields");
+            let webmcp = WebMcp::new()
+                .mcp("/mcp")
+                .tool(tool.clone())
+                .tool(tool.name("brief").budget(16 << 10));
             axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp))?).await
         }
-        "filtered" => axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp().provider(provider)))?).await,
-        "search" => axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp().tool_search()))?).await,
+        "filtered" => {
+            axum::serve(
+                listener,
+                webmcp_axum::finish(app.webmcp(webmcp().provider(provider)))?,
+            )
+            .await
+        }
+        "search" => {
+            axum::serve(
+                listener,
+                webmcp_axum::finish(app.webmcp(webmcp().tool_search()))?,
+            )
+            .await
+        }
         "stack" | "stack-once" => {
             stack::log_to_nowhere();
             let app = app

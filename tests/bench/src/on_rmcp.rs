@@ -26,11 +26,22 @@ impl Server {
 
     /// Pack an item.
     #[tool]
-    async fn pack_item(context: RequestContext<RoleServer>, Parameters(item): Parameters<Item>) -> String {
-        let token = context.meta.get_progress_token().expect("the driver sends one");
+    async fn pack_item(
+        context: RequestContext<RoleServer>,
+        Parameters(item): Parameters<Item>,
+    ) -> String {
+        let token = context
+            .meta
+            .get_progress_token()
+            .expect("the driver sends one");
         for done in 1..=STEPS {
-            let report = ProgressNotificationParam::new(token.clone(), done.into()).with_total(STEPS.into());
-            context.peer.notify_progress(report).await.expect("the driver reads to the end");
+            let report =
+                ProgressNotificationParam::new(token.clone(), done.into()).with_total(STEPS.into());
+            context
+                .peer
+                .notify_progress(report)
+                .await
+                .expect("the driver reads to the end");
         }
         rmcp::serde_json::to_string(&item).expect("an item is JSON")
     }
@@ -53,6 +64,8 @@ pub(crate) fn service(tools: usize) -> StreamableHttpService<Server, NeverSessio
         router = router.with_route((tool, Server::create_item));
     }
     let server = Server(Arc::new(router));
-    let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true);
     StreamableHttpService::new(move || Ok(server.clone()), Arc::default(), config)
 }

@@ -46,9 +46,25 @@ async fn a_route_between_two_of_one_template_is_not_reached() {
         .route("/re/purge", web::delete().to(private))
         .service(remove);
     let app = finish(app).start().await.unwrap();
-    assert_eq!(success(app.call_tool("remove", json!({ "other": "a" }), &Caller::new()).await), "remove a");
-    assert_eq!(success(app.call_tool("show", json!({ "slug": "purge" }), &Caller::new()).await), "show purge");
-    assert_fails(&app.call_tool("remove", json!({ "other": "purge" }), &Caller::new()).await, "`other`");
+    assert_eq!(
+        success(
+            app.call_tool("remove", json!({ "other": "a" }), &Caller::new())
+                .await
+        ),
+        "remove a"
+    );
+    assert_eq!(
+        success(
+            app.call_tool("show", json!({ "slug": "purge" }), &Caller::new())
+                .await
+        ),
+        "show purge"
+    );
+    assert_fails(
+        &app.call_tool("remove", json!({ "other": "purge" }), &Caller::new())
+            .await,
+        "`other`",
+    );
     assert_eq!(hits.load(Ordering::SeqCst), 0);
 }
 
@@ -78,30 +94,64 @@ async fn regexes_guards_and_scopes_do_not_let_a_call_through() {
         .service(webmcp())
         .service(web::scope("/re/admin").default_service(web::to(private)))
         .route(r"/re/{id:\d+}", web::get().to(private))
-        .service((show, keyed, web::scope("/{org}").service(web::scope("/ü").service(dated))))
+        .service((
+            show,
+            keyed,
+            web::scope("/{org}").service(web::scope("/ü").service(dated)),
+        ))
         .default_service(web::to(private));
     let app = finish(app).start().await.unwrap();
     let caller = Caller::new();
-    let date =
-        |year, ext| app.call_tool("dated", json!({ "org": "o", "year": year, "name": "a", "ext": ext }), &caller);
+    let date = |year, ext| {
+        app.call_tool(
+            "dated",
+            json!({ "org": "o", "year": year, "name": "a", "ext": ext }),
+            &caller,
+        )
+    };
     assert_eq!(success(date("2026", "txt").await), r#"Path(("o", 2026))"#);
     assert_fails(&date("26", "txt").await, "nothing was run");
     assert_fails(&date("2026", "tar.gz").await, "`ext` cannot contain `.`");
     for slug in ["admin", "12"] {
-        assert_fails(&app.call_tool("show", json!({ "slug": slug }), &Caller::new()).await, "nothing was run");
+        assert_fails(
+            &app.call_tool("show", json!({ "slug": slug }), &Caller::new())
+                .await,
+            "nothing was run",
+        );
     }
-    assert_eq!(success(app.call_tool("keyed", json!({}), &Caller::new().header("x-key", "1")).await), "keyed");
-    assert_fails(&app.call_tool("keyed", json!({}), &Caller::new()).await, "nothing was run");
+    assert_eq!(
+        success(
+            app.call_tool("keyed", json!({}), &Caller::new().header("x-key", "1"))
+                .await
+        ),
+        "keyed"
+    );
+    assert_fails(
+        &app.call_tool("keyed", json!({}), &Caller::new()).await,
+        "nothing was run",
+    );
 
-    let route = webmcp_actix::web::get().guard(guard::Header("x-key", "1")).to(by_hand);
+    let route = webmcp_actix::web::get()
+        .guard(guard::Header("x-key", "1"))
+        .to(by_hand);
     let other = webmcp_actix::App::new()
         .app_data(hits.clone())
         .service(webmcp())
         .route("/hand", route)
         .default_service(web::to(private));
     let other = finish(other).start().await.unwrap();
-    assert_eq!(success(other.call_tool("by_hand", json!({}), &Caller::new().header("x-key", "1")).await), "by hand");
-    assert_fails(&other.call_tool("by_hand", json!({}), &Caller::new()).await, "nothing was run");
+    assert_eq!(
+        success(
+            other
+                .call_tool("by_hand", json!({}), &Caller::new().header("x-key", "1"))
+                .await
+        ),
+        "by hand"
+    );
+    assert_fails(
+        &other.call_tool("by_hand", json!({}), &Caller::new()).await,
+        "nothing was run",
+    );
     assert_eq!(hits.load(Ordering::SeqCst), 0);
 }
 
@@ -122,10 +172,27 @@ async fn routes_that_look_alike_are_told_apart() {
         .route("/files/{folder}/{rest:.*}", web::get().to(private))
         .service(file);
     let (app, caller) = (finish(app).start().await.unwrap(), Caller::new());
-    assert_eq!(success(app.call_tool("by_slug", json!({ "slug": "a" }), &caller).await), "slug");
-    assert_fails(&app.call_tool("by_slug", json!({ "slug": "5" }), &caller).await, "nothing was run");
-    assert_eq!(success(app.call_tool("file", json!({ "path": "a" }), &caller).await), "a");
-    assert_fails(&app.call_tool("file", json!({ "path": "a/b" }), &caller).await, "nothing was run");
+    assert_eq!(
+        success(
+            app.call_tool("by_slug", json!({ "slug": "a" }), &caller)
+                .await
+        ),
+        "slug"
+    );
+    assert_fails(
+        &app.call_tool("by_slug", json!({ "slug": "5" }), &caller)
+            .await,
+        "nothing was run",
+    );
+    assert_eq!(
+        success(app.call_tool("file", json!({ "path": "a" }), &caller).await),
+        "a"
+    );
+    assert_fails(
+        &app.call_tool("file", json!({ "path": "a/b" }), &caller)
+            .await,
+        "nothing was run",
+    );
     assert_eq!(hits.load(Ordering::SeqCst), 0);
 }
 
@@ -137,16 +204,37 @@ async fn a_redirect_from_elsewhere_is_not_the_tools_success() {
         web::Redirect::to("/joined")
     }
 
-    let app =
-        App::new().service(webmcp()).route("/join", web::post().to(async || web::Redirect::to("/login"))).service(join);
-    assert_fails(&finish(app).start().await.unwrap().call_tool("join", json!({}), &Caller::new()).await, "did not run");
+    let app = App::new()
+        .service(webmcp())
+        .route(
+            "/join",
+            web::post().to(async || web::Redirect::to("/login")),
+        )
+        .service(join);
+    assert_fails(
+        &finish(app)
+            .start()
+            .await
+            .unwrap()
+            .call_tool("join", json!({}), &Caller::new())
+            .await,
+        "did not run",
+    );
 }
 
 #[actix_web::test]
 async fn an_earlier_route_with_the_same_template_ends_as_an_error() {
-    let app =
-        App::new().app_data(Hits::default()).service(webmcp()).route("/re/{x}", web::get().to(private)).service(show);
-    let result = finish(app).start().await.unwrap().call_tool("show", json!({ "slug": "a" }), &Caller::new()).await;
+    let app = App::new()
+        .app_data(Hits::default())
+        .service(webmcp())
+        .route("/re/{x}", web::get().to(private))
+        .service(show);
+    let result = finish(app)
+        .start()
+        .await
+        .unwrap()
+        .call_tool("show", json!({ "slug": "a" }), &Caller::new())
+        .await;
     assert_fails(&result, "another route answered");
 }
 
@@ -161,24 +249,55 @@ async fn listed() -> &'static str {
 
 #[actix_web::test]
 async fn middleware_may_answer_in_place_of_the_handler() {
-    let for_tools = from_fn(async |request: ServiceRequest, next: Next<BoxBody>| match request.path() {
-        "/mcp" => next.call(request).await,
-        _ => cache(request, next).await,
-    });
+    let for_tools =
+        from_fn(
+            async |request: ServiceRequest, next: Next<BoxBody>| match request.path() {
+                "/mcp" => next.call(request).await,
+                _ => cache(request, next).await,
+            },
+        );
     let twin = || web::scope("/v2").service(resource("/a").post(private));
-    let around_app = App::new().service((webmcp(), twin(), resource("/v1/a").get(listed))).wrap(for_tools);
-    let result = finish(around_app).start().await.unwrap().call_tool("listed", json!({}), &Caller::new()).await;
+    let around_app = App::new()
+        .service((webmcp(), twin(), resource("/v1/a").get(listed)))
+        .wrap(for_tools);
+    let result = finish(around_app)
+        .start()
+        .await
+        .unwrap()
+        .call_tool("listed", json!({}), &Caller::new())
+        .await;
     assert_eq!(success(result), "cached");
 
     let places: [fn(&mut web::ServiceConfig) -> &mut web::ServiceConfig; 3] = [
-        |config| config.service(web::scope("/v1").service(resource("/a").get(listed)).wrap(from_fn(cache))),
-        |config| config.service(web::scope("/v1").service(resource("").get(listed)).wrap(from_fn(cache))),
+        |config| {
+            config.service(
+                web::scope("/v1")
+                    .service(resource("/a").get(listed))
+                    .wrap(from_fn(cache)),
+            )
+        },
+        |config| {
+            config.service(
+                web::scope("/v1")
+                    .service(resource("").get(listed))
+                    .wrap(from_fn(cache)),
+            )
+        },
         |config| config.service(resource("/a").get(listed).wrap(from_fn(cache))),
     ];
     for place in places {
-        let app = App::new().service((webmcp(), twin())).configure(|config| _ = place(config));
+        let app = App::new()
+            .service((webmcp(), twin()))
+            .configure(|config| _ = place(config));
         assert_eq!(
-            success(finish(app).start().await.unwrap().call_tool("listed", json!({}), &Caller::new()).await),
+            success(
+                finish(app)
+                    .start()
+                    .await
+                    .unwrap()
+                    .call_tool("listed", json!({}), &Caller::new())
+                    .await
+            ),
             "cached"
         );
     }
@@ -188,19 +307,39 @@ async fn middleware_may_answer_in_place_of_the_handler() {
 async fn a_default_service_may_not() {
     type Routes = fn(&mut web::ServiceConfig) -> &mut web::ServiceConfig;
     fn closed() -> actix_web::Scope {
-        web::scope("/v1").guard(guard::Header("x-key", "1")).service(resource("/a").get(listed))
+        web::scope("/v1")
+            .guard(guard::Header("x-key", "1"))
+            .service(resource("/a").get(listed))
     }
 
     let places: [(Routes, &str); 6] = [
         (|config| config.service(closed()), "nothing was run"),
-        (|config| config.service(web::scope("/api").service(closed())), "did not run"),
-        (|config| config.service((closed(), web::scope("/v1"))), "did not run"),
-        (|config| config.service((closed(), web::resource("/{any:.*}").to(HttpResponse::Ok))), "did not run"),
-        (|config| config.service((web::scope(""), resource("/a").get(listed))), "did not run"),
+        (
+            |config| config.service(web::scope("/api").service(closed())),
+            "did not run",
+        ),
+        (
+            |config| config.service((closed(), web::scope("/v1"))),
+            "did not run",
+        ),
+        (
+            |config| config.service((closed(), web::resource("/{any:.*}").to(HttpResponse::Ok))),
+            "did not run",
+        ),
+        (
+            |config| config.service((web::scope(""), resource("/a").get(listed))),
+            "did not run",
+        ),
         (
             |config| {
-                let keyed = webmcp_actix::web::get().guard(guard::Header("x-key", "1")).to(listed);
-                config.service(resource("/a").route(keyed).default_service(web::to(HttpResponse::Ok)))
+                let keyed = webmcp_actix::web::get()
+                    .guard(guard::Header("x-key", "1"))
+                    .to(listed);
+                config.service(
+                    resource("/a")
+                        .route(keyed)
+                        .default_service(web::to(HttpResponse::Ok)),
+                )
             },
             "nothing was run",
         ),
@@ -210,7 +349,15 @@ async fn a_default_service_may_not() {
             .service(webmcp())
             .configure(|config| _ = place(config))
             .default_service(web::to(HttpResponse::Ok));
-        assert_fails(&finish(app).start().await.unwrap().call_tool("listed", json!({}), &Caller::new()).await, cause);
+        assert_fails(
+            &finish(app)
+                .start()
+                .await
+                .unwrap()
+                .call_tool("listed", json!({}), &Caller::new())
+                .await,
+            cause,
+        );
     }
 }
 
@@ -244,19 +391,42 @@ async fn handlers_are_found_however_they_are_written() {
     }
 
     assert_eq!(<__path_documented as utoipa::Path>::path(), "/d");
-    let by_hand = resource("").get(elsewhere::show).wrap(DefaultHeaders::new());
+    let by_hand = resource("")
+        .get(elsewhere::show)
+        .wrap(DefaultHeaders::new());
     let scope = web::scope("v1").configure(|config| {
         config.service((methods, paths, documented, show, by_hand));
     });
-    let app = finish(App::new().service(webmcp()).service(scope)).start().await.unwrap();
-    for (name, expected) in
-        [("methods", "methods"), ("paths", "paths"), ("documented", "None"), ("other_show", "elsewhere")]
-    {
-        assert_eq!(success(app.call_tool(name, json!({}), &Caller::new()).await), expected);
+    let app = finish(App::new().service(webmcp()).service(scope))
+        .start()
+        .await
+        .unwrap();
+    for (name, expected) in [
+        ("methods", "methods"),
+        ("paths", "paths"),
+        ("documented", "None"),
+        ("other_show", "elsewhere"),
+    ] {
+        assert_eq!(
+            success(app.call_tool(name, json!({}), &Caller::new()).await),
+            expected
+        );
     }
-    assert_eq!(success(app.call_tool("documented", json!({ "body": 1 }), &Caller::new()).await), "Some(1)");
-    assert_eq!(entry(app.catalogue(), "documented")["description"], "Documented twice.");
-    assert_eq!(entry(app.catalogue(), "show")["request"]["path"], "/v1/re/{slug}");
+    assert_eq!(
+        success(
+            app.call_tool("documented", json!({ "body": 1 }), &Caller::new())
+                .await
+        ),
+        "Some(1)"
+    );
+    assert_eq!(
+        entry(app.catalogue(), "documented")["description"],
+        "Documented twice."
+    );
+    assert_eq!(
+        entry(app.catalogue(), "show")["request"]["path"],
+        "/v1/re/{slug}"
+    );
 }
 
 #[actix_web::test]
@@ -269,13 +439,38 @@ async fn native_routes_become_tools_by_hand_or_from_openapi() {
         .app_data(Hits::default())
         .service(webmcp)
         .route("/pets/all", web::get().to(private))
-        .route("/pets/{id}", web::get().to(async |id: Path<String>| id.into_inner()))
-        .route("/sum", web::post().to(async |numbers: Json<Vec<u8>>| Json(numbers.iter().sum::<u8>())));
+        .route(
+            "/pets/{id}",
+            web::get().to(async |id: Path<String>| id.into_inner()),
+        )
+        .route(
+            "/sum",
+            web::post().to(async |numbers: Json<Vec<u8>>| Json(numbers.iter().sum::<u8>())),
+        );
     let app = finish(app).start().await.unwrap();
-    assert_eq!(inputs(app.catalogue(), "pet"), json!({ "petId": { "type": "string" } }));
-    assert_eq!(success(app.call_tool("pet", json!({ "petId": "a/b" }), &Caller::new()).await), "a/b");
-    assert_fails(&app.call_tool("pet", json!({ "petId": "all" }), &Caller::new()).await, "nothing was run");
-    assert_eq!(success(app.call_tool("sum", json!({ "body": [1, 2] }), &Caller::new()).await), "3");
+    assert_eq!(
+        inputs(app.catalogue(), "pet"),
+        json!({ "petId": { "type": "string" } })
+    );
+    assert_eq!(
+        success(
+            app.call_tool("pet", json!({ "petId": "a/b" }), &Caller::new())
+                .await
+        ),
+        "a/b"
+    );
+    assert_fails(
+        &app.call_tool("pet", json!({ "petId": "all" }), &Caller::new())
+            .await,
+        "nothing was run",
+    );
+    assert_eq!(
+        success(
+            app.call_tool("sum", json!({ "body": [1, 2] }), &Caller::new())
+                .await
+        ),
+        "3"
+    );
 }
 
 #[actix_web::test]
@@ -287,7 +482,9 @@ async fn the_finished_app_works_with_actixs_own_test_tools() {
     let app = test::init_service(finish(app)).await;
     for path in ["/ok", "/agent", "/agent/manifest.json"] {
         assert_eq!(
-            test::call_service(&app, test::TestRequest::with_uri(path).to_request()).await.status(),
+            test::call_service(&app, test::TestRequest::with_uri(path).to_request())
+                .await
+                .status(),
             200,
             "{path}"
         );
@@ -302,9 +499,21 @@ async fn a_query_route_takes_a_body_and_only_reads() {
         terms.iter().sum::<u32>().to_string()
     }
 
-    let app = finish(App::new().service((webmcp(), sum))).start().await.unwrap();
-    assert_eq!(success(app.call_tool("sum", json!({ "body": [1, 2] }), &Caller::new()).await), "3");
-    assert_eq!(entry(app.catalogue(), "sum")["annotations"]["readOnlyHint"], true);
+    let app = finish(App::new().service((webmcp(), sum)))
+        .start()
+        .await
+        .unwrap();
+    assert_eq!(
+        success(
+            app.call_tool("sum", json!({ "body": [1, 2] }), &Caller::new())
+                .await
+        ),
+        "3"
+    );
+    assert_eq!(
+        entry(app.catalogue(), "sum")["annotations"]["readOnlyHint"],
+        true
+    );
 }
 
 #[actix_web::test]
@@ -317,22 +526,56 @@ async fn what_is_wrong_with_the_app_is_refused_at_start() {
 
     let start = async |app| finish(app).start().await;
     let shadowed: &[&[&str]] = &[&["an earlier scope or route takes", "first"]];
-    assert_refused(start(App::new().service(web::scope("").service(show)).service(webmcp())).await, shadowed);
-    assert_refused(start(App::new().route("/{all:.*}", web::get().to(private)).service(webmcp())).await, shadowed);
     assert_refused(
-        start(App::new().service(web::scope("/a").service(show)).service(web::scope("/a").service(webmcp()))).await,
+        start(
+            App::new()
+                .service(web::scope("").service(show))
+                .service(webmcp()),
+        )
+        .await,
         shadowed,
     );
     assert_refused(
-        start(App::new().service(webmcp()).route("/mcp", web::get().to(private))).await,
+        start(
+            App::new()
+                .route("/{all:.*}", web::get().to(private))
+                .service(webmcp()),
+        )
+        .await,
+        shadowed,
+    );
+    assert_refused(
+        start(
+            App::new()
+                .service(web::scope("/a").service(show))
+                .service(web::scope("/a").service(webmcp())),
+        )
+        .await,
+        shadowed,
+    );
+    assert_refused(
+        start(
+            App::new()
+                .service(webmcp())
+                .route("/mcp", web::get().to(private)),
+        )
+        .await,
         &[&["own route at `/mcp`"]],
     );
     assert_refused(start(App::new().service(show)).await, &[&["not mounted"]]);
     assert_refused(
-        start(App::new().service(webmcp()).service(web::scope("/b").service(webmcp()))).await,
+        start(
+            App::new()
+                .service(webmcp())
+                .service(web::scope("/b").service(webmcp())),
+        )
+        .await,
         &[&["more than once"]],
     );
-    assert_refused(start(App::new().service(web::scope("/{org}").service(webmcp()))).await, &[&["under `/{org}`"]]);
+    assert_refused(
+        start(App::new().service(web::scope("/{org}").service(webmcp()))).await,
+        &[&["under `/{org}`"]],
+    );
     assert_refused(
         start(App::new().service((webmcp(), hidden))).await,
         &[&["tool `hidden`", "Either", "looks as if it reads input"]],

@@ -19,7 +19,15 @@ macro_rules! handlers {
     )*};
 }
 
-handlers!(on_app, in_scope, in_config, on_resource, wrapped, any_method(method = PUT), two_paths(route = "GET /v1/b"),);
+handlers!(
+    on_app,
+    in_scope,
+    in_config,
+    on_resource,
+    wrapped,
+    any_method(method = PUT),
+    two_paths(route = "GET /v1/b"),
+);
 
 #[webmcp_tool]
 #[route("/tile", method = "GET", method = "HEAD")]
@@ -40,21 +48,25 @@ impl<H: Handler<Args>, Args> Handler<Args> for Sequential<H> {
 }
 
 fn routes(config: &mut ServiceConfig<'_>) {
-    config.app_data(1).route("/config", web::post().to(in_config)).configure(|config| theirs(config)).service(
-        scope("/v1")
-            .guard(guard::fn_guard(|_| true))
-            .wrap(DefaultHeaders::new())
-            .route("", get().to(in_scope).wrap(DefaultHeaders::new()))
-            .route("", actix_web::web::delete().to(HttpResponse::Accepted))
-            .service(
-                resource("/r")
-                    .route(web::route().method(Method::PATCH).to(on_resource))
-                    .wrap_fn(|request, next| next.call(request)),
-            )
-            .service(resource("/w").route(get().to(Sequential(wrapped))))
-            .service(resource("/any").to(any_method))
-            .service((resource(["/a", "/b"]).get(two_paths), tile, tile)),
-    );
+    config
+        .app_data(1)
+        .route("/config", web::post().to(in_config))
+        .configure(|config| theirs(config))
+        .service(
+            scope("/v1")
+                .guard(guard::fn_guard(|_| true))
+                .wrap(DefaultHeaders::new())
+                .route("", get().to(in_scope).wrap(DefaultHeaders::new()))
+                .route("", actix_web::web::delete().to(HttpResponse::Accepted))
+                .service(
+                    resource("/r")
+                        .route(web::route().method(Method::PATCH).to(on_resource))
+                        .wrap_fn(|request, next| next.call(request)),
+                )
+                .service(resource("/w").route(get().to(Sequential(wrapped))))
+                .service(resource("/any").to(any_method))
+                .service((resource(["/a", "/b"]).get(two_paths), tile, tile)),
+        );
 }
 
 fn theirs(config: &mut actix_web::web::ServiceConfig) {
@@ -74,10 +86,29 @@ async fn every_way_of_routing_gives_a_tool_and_serves_as_before() {
             .wrap_fn(|request, next| next.call(request))
     };
     let finished = finish(app()).start().await.unwrap();
-    let names: Vec<_> = finished.catalogue().tools().map(webmcp_actix::Tool::name).collect();
-    assert_eq!(names, ["on_app", "in_config", "in_scope", "on_resource", "wrapped", "any_method", "two_paths", "tile"]);
+    let names: Vec<_> = finished
+        .catalogue()
+        .tools()
+        .map(webmcp_actix::Tool::name)
+        .collect();
+    assert_eq!(
+        names,
+        [
+            "on_app",
+            "in_config",
+            "in_scope",
+            "on_resource",
+            "wrapped",
+            "any_method",
+            "two_paths",
+            "tile"
+        ]
+    );
     for name in names {
-        assert_eq!(success(finished.call_tool(name, json!({}), &Caller::new()).await), name);
+        assert_eq!(
+            success(finished.call_tool(name, json!({}), &Caller::new()).await),
+            name
+        );
     }
 
     let unfinished = test::init_service(app()).await;
@@ -91,8 +122,14 @@ async fn every_way_of_routing_gives_a_tool_and_serves_as_before() {
     ];
     for (route, status) in expected {
         let (method, path) = route.split_once(' ').unwrap();
-        let request = test::TestRequest::with_uri(path).method(method.parse().unwrap()).to_request();
-        assert_eq!(test::call_service(&unfinished, request).await.status(), status, "{route}");
+        let request = test::TestRequest::with_uri(path)
+            .method(method.parse().unwrap())
+            .to_request();
+        assert_eq!(
+            test::call_service(&unfinished, request).await.status(),
+            status,
+            "{route}"
+        );
     }
 }
 
@@ -102,6 +139,12 @@ async fn our_routes_go_into_actixs_own_app() {
         .service(WebMcp::new().mcp("/mcp").public_tool_list())
         .configure(|config| routes(&mut config.into()));
     let app = finish(app).start().await.unwrap();
-    assert_eq!(success(app.call_tool("in_scope", json!({}), &Caller::new()).await), "in_scope");
-    assert_fails(&app.call_tool("on_app", json!({}), &Caller::new()).await, "no tool");
+    assert_eq!(
+        success(app.call_tool("in_scope", json!({}), &Caller::new()).await),
+        "in_scope"
+    );
+    assert_fails(
+        &app.call_tool("on_app", json!({}), &Caller::new()).await,
+        "no tool",
+    );
 }

@@ -27,8 +27,10 @@ mod plain {
     }
 
     pub(super) fn app(webmcp: WebMcp) -> Router {
-        let native =
-            axum::Router::new().nest("/v1", axum::Router::new().route("/items/{id}", axum::routing::get(show)));
+        let native = axum::Router::new().nest(
+            "/v1",
+            axum::Router::new().route("/items/{id}", axum::routing::get(show)),
+        );
         Router::from(native).webmcp(webmcp.discover(module_path!()))
     }
 }
@@ -49,7 +51,10 @@ mod plain_neighbour {
 }
 
 fn names(app: &Finished) -> Vec<&str> {
-    app.catalogue().tools().map(webmcp_axum::Tool::name).collect()
+    app.catalogue()
+        .tools()
+        .map(webmcp_axum::Tool::name)
+        .collect()
 }
 
 #[tokio::test]
@@ -57,21 +62,50 @@ async fn discovery_takes_the_handlers_of_a_module_and_no_others() {
     let app = finish(plain::app(webmcp())).unwrap();
     assert_eq!(
         (names(&app), app.catalogue().unmounted()),
-        (vec!["show"], &["it::any_router::plain::below::forgotten"][..])
+        (
+            vec!["show"],
+            &["it::any_router::plain::below::forgotten"][..]
+        )
     );
     assert_eq!(entry(app.catalogue(), "show")["routeOnTrust"], true);
-    assert!(app.catalogue().to_string().starts_with("show: GET /v1/items/{id}\n  route: taken on trust\n"));
-    assert_eq!(success(app.call_tool("show", json!({ "id": 7 }), &Caller::new()).await), "item 7");
+    assert!(
+        app.catalogue()
+            .to_string()
+            .starts_with("show: GET /v1/items/{id}\n  route: taken on trust\n")
+    );
+    assert_eq!(
+        success(
+            app.call_tool("show", json!({ "id": 7 }), &Caller::new())
+                .await
+        ),
+        "item 7"
+    );
 
     let nested = axum::Router::new().nest("/at/run/time", plain::app(WebMcp::new()).into_native());
-    let app =
-        finish(Router::from(nested).webmcp(webmcp().discover_under("it::any_router::plain", "at/run/time/"))).unwrap();
-    assert_eq!(success(app.call_tool("show", json!({ "id": 8 }), &Caller::new()).await), "item 8");
+    let app = finish(
+        Router::from(nested)
+            .webmcp(webmcp().discover_under("it::any_router::plain", "at/run/time/")),
+    )
+    .unwrap();
+    assert_eq!(
+        success(
+            app.call_tool("show", json!({ "id": 8 }), &Caller::new())
+                .await
+        ),
+        "item 8"
+    );
 
     let lost = Router::new().webmcp(webmcp().discover("it::any_router::plain"));
-    assert_refused(finish(lost), &[&["tool `show`", "no route `GET /v1/items/{id}`"]]);
+    assert_refused(
+        finish(lost),
+        &[&["tool `show`", "no route `GET /v1/items/{id}`"]],
+    );
     let empty = finish(Router::new().webmcp(webmcp().discover("it::any"))).unwrap();
-    assert!(empty.catalogue().warnings()[0].message().contains("finds no annotated handler"));
+    assert!(
+        empty.catalogue().warnings()[0]
+            .message()
+            .contains("finds no annotated handler")
+    );
 }
 
 #[tokio::test]
@@ -79,26 +113,50 @@ async fn routes_come_from_the_documents_of_utoipa_and_aide() {
     use plain_neighbour::{__path_count, count, recount};
 
     let counting = utoipa_axum::router::OpenApiRouter::new().routes(utoipa_axum::routes!(count));
-    let (routes, of_utoipa) = utoipa_axum::router::OpenApiRouter::new().nest("/api", counting).split_for_parts();
+    let (routes, of_utoipa) = utoipa_axum::router::OpenApiRouter::new()
+        .nest("/api", counting)
+        .split_for_parts();
     let mut of_aide = aide::openapi::OpenApi::default();
     let route = aide::axum::routing::post_with(recount, |operation| operation.id("v1.recount"));
-    let more = aide::axum::ApiRouter::new().api_route("/again/{to}", route).finish_api(&mut of_aide);
+    let more = aide::axum::ApiRouter::new()
+        .api_route("/again/{to}", route)
+        .finish_api(&mut of_aide);
 
-    let webmcp = webmcp().discover("it::any_router::plain_neighbour").strict();
-    let webmcp = webmcp.openapi(OpenApi::new(&of_utoipa)).openapi(OpenApi::new(&of_aide));
+    let webmcp = webmcp()
+        .discover("it::any_router::plain_neighbour")
+        .strict();
+    let webmcp = webmcp
+        .openapi(OpenApi::new(&of_utoipa))
+        .openapi(OpenApi::new(&of_aide));
     let app = finish(Router::from(routes.merge(more)).webmcp(webmcp)).unwrap();
     assert_eq!(names(&app), ["count", "recount"]);
     for name in names(&app) {
-        assert_eq!(success(app.call_tool(name, json!({ "to": 3 }), &Caller::new()).await), "counted to 3");
+        assert_eq!(
+            success(
+                app.call_tool(name, json!({ "to": 3 }), &Caller::new())
+                    .await
+            ),
+            "counted to 3"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_finished_app_serves_as_a_router() {
     let router = finish(plain::app(webmcp())).unwrap().into_router();
-    for (path, status) in [("/agent", 200), ("/agent/manifest.json", 200), ("/v1/items/7", 200), ("/nowhere", 404)] {
+    for (path, status) in [
+        ("/agent", 200),
+        ("/agent/manifest.json", 200),
+        ("/v1/items/7", 200),
+        ("/nowhere", 404),
+    ] {
         assert_eq!(
-            router.clone().oneshot(Request::get(path).body(Body::empty()).unwrap()).await.unwrap().status(),
+            router
+                .clone()
+                .oneshot(Request::get(path).body(Body::empty()).unwrap())
+                .await
+                .unwrap()
+                .status(),
             status
         );
     }
@@ -116,7 +174,10 @@ async fn a_layer_round_the_router_guards_calls_too() {
         }
         Ok(next.run(request).await)
     });
-    let (app, caller) = (finish_with(plain::app(webmcp()), outside).unwrap(), Caller::new());
+    let (app, caller) = (
+        finish_with(plain::app(webmcp()), outside).unwrap(),
+        Caller::new(),
+    );
     let show = |id: u8| app.call_tool("show", json!({ "id": id }), &caller);
     assert_fails(&show(1).await, "HTTP 403");
     assert_eq!(success(show(2).await), "item 3");
@@ -140,12 +201,35 @@ async fn our_routers_stand_where_axums_do() {
         .route_service_with_tsr("/service", get("service"))
         .nest_service("/nested", get("nested"))
         .fallback(get("fallback"));
-    for (path, status) in
-        [("/v1/items/1/", 308), ("/service", 200), ("/service/", 308), ("/nested/a", 200), ("/other", 200)]
-    {
+    for (path, status) in [
+        ("/v1/items/1/", 308),
+        ("/service", 200),
+        ("/service/", 308),
+        ("/nested/a", 200),
+        ("/other", 200),
+    ] {
         let request = || Request::get(path).body(Body::empty()).unwrap();
-        assert_eq!(router.as_service().oneshot(request()).await.unwrap().status(), status, "{path}");
-        assert_eq!(router.clone().into_service().oneshot(request()).await.unwrap().status(), status, "{path}");
+        assert_eq!(
+            router
+                .as_service()
+                .oneshot(request())
+                .await
+                .unwrap()
+                .status(),
+            status,
+            "{path}"
+        );
+        assert_eq!(
+            router
+                .clone()
+                .into_service()
+                .oneshot(request())
+                .await
+                .unwrap()
+                .status(),
+            status,
+            "{path}"
+        );
     }
     assert_eq!(names(&finish(router.webmcp(webmcp())).unwrap()), ["show"]);
 }
@@ -153,12 +237,16 @@ async fn our_routers_stand_where_axums_do() {
 #[actix_web::test]
 async fn a_page_that_hides_a_path_of_the_apps_is_warned_of() {
     let on_axum = finish(Router::new().route("/{slug}", get(())).webmcp(webmcp())).unwrap();
-    let on_actix = actix_web::App::new()
-        .service((webmcp_actix::WebMcp::new().page("/agent"), actix_web::web::resource("/{slug}")));
+    let on_actix = actix_web::App::new().service((
+        webmcp_actix::WebMcp::new().page("/agent"),
+        actix_web::web::resource("/{slug}"),
+    ));
     let on_actix = webmcp_actix::finish(on_actix).start().await.unwrap();
     for catalogue in [on_axum.catalogue(), on_actix.catalogue()] {
         assert!(
-            catalogue.warnings()[0].message().contains("`/agent` hides that one path of the app's route `/{slug}`")
+            catalogue.warnings()[0]
+                .message()
+                .contains("`/agent` hides that one path of the app's route `/{slug}`")
         );
     }
 }

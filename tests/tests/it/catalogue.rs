@@ -28,11 +28,14 @@ fn it_shows_what_agents_may_do_and_what_was_left_out() {
         .route("/notes", get(list))
         .route("/notes/{id}", put(replace).layer(DefaultBodyLimit::max(1)))
         .with_state(0);
-    let app = webmcp_axum::finish(routes.webmcp(webmcp().tool(Tool::text("guide", "").description("x".repeat(1025)))))
-        .unwrap();
+    let app = webmcp_axum::finish(
+        routes.webmcp(webmcp().tool(Tool::text("guide", "").description("x".repeat(1025)))),
+    )
+    .unwrap();
     let printed = app.catalogue().to_string();
     let lines = printed.lines().filter(|line| !line.ends_with(" bytes"));
-    let (unmounted, lines): (Vec<_>, Vec<_>) = lines.partition(|line| line.starts_with("not mounted: "));
+    let (unmounted, lines): (Vec<_>, Vec<_>) =
+        lines.partition(|line| line.starts_with("not mounted: "));
     assert!(unmounted.contains(&"not mounted: it::startup::plain"));
     let expected = [
         "notes.list: GET /notes",
@@ -71,29 +74,48 @@ fn it_warns_of_what_some_host_trips_on() {
 
     let given = json!({ "type": "object", "properties": { "a": { "type": "array" }, "b": { "const": 1 } } });
     let tools = [
-        Tool::request("in_page", "PUT /").reads::<reads::Json<Vec<Team>>>().surface(webmcp_axum::Surface::Browser),
+        Tool::request("in_page", "PUT /")
+            .reads::<reads::Json<Vec<Team>>>()
+            .surface(webmcp_axum::Surface::Browser),
         Tool::client("given", "a").input_schema(given.clone()),
         Tool::client("derived", "a").input::<Page>(),
         Tool::text("a".repeat(45), ""),
         Tool::text("b".repeat(46), ""),
     ];
-    let webmcp = tools.into_iter().fold(webmcp(), |webmcp, tool| webmcp.tool(tool.description("Described.")));
+    let webmcp = tools.into_iter().fold(webmcp(), |webmcp, tool| {
+        webmcp.tool(tool.description("Described."))
+    });
     let app = webmcp_axum::finish(Router::new().route("/", put(())).webmcp(webmcp)).unwrap();
-    let warnings: Vec<_> = app.catalogue().warnings().iter().map(ToString::to_string).collect();
+    let warnings: Vec<_> = app
+        .catalogue()
+        .warnings()
+        .iter()
+        .map(ToString::to_string)
+        .collect();
     let expected = [
         "`given`: its input schema is served as given, and some hosts refuse `const`, and an `enum` of anything but strings, and an array without `items`",
         "bb`: some hosts refuse a name with a dot or over 45",
     ];
     assert!(
-        warnings.len() == expected.len() && warnings.iter().zip(expected).all(|(all, part)| all.contains(part)),
+        warnings.len() == expected.len()
+            && warnings
+                .iter()
+                .zip(expected)
+                .all(|(all, part)| all.contains(part)),
         "{warnings:#?}"
     );
     assert_eq!(entry(app.catalogue(), "given")["inputSchema"], given);
 
     let nested = || Tool::request("nested", "PUT /");
-    for tool in [nested().reads::<reads::Json<Vec<Team>>>(), nested().output::<Team>()] {
-        let started =
-            webmcp_axum::finish(Router::new().route("/", put(())).webmcp(crate::support::webmcp().tool(tool)));
+    for tool in [
+        nested().reads::<reads::Json<Vec<Team>>>(),
+        nested().output::<Team>(),
+    ] {
+        let started = webmcp_axum::finish(
+            Router::new()
+                .route("/", put(()))
+                .webmcp(crate::support::webmcp().tool(tool)),
+        );
         crate::support::assert_refused(started, &[&["`constructor`", "drops every tool"]]);
     }
 }

@@ -65,14 +65,28 @@ async fn generic_and_associated_functions_are_tools() {
     }
 
     let routes = Router::new()
-        .route("/a/{id}", get(generic::<Sqlite>).put(App::<Sqlite>::with_self).post(App::<Sqlite>::with_outer))
+        .route(
+            "/a/{id}",
+            get(generic::<Sqlite>)
+                .put(App::<Sqlite>::with_self)
+                .post(App::<Sqlite>::with_outer),
+        )
         .route("/b/{id}", get(Sqlite::r#type));
     let app = finish(routes.with_state(App(PhantomData)));
     for name in ["generic", "with_self", "with_outer", "type"] {
         assert_eq!(inputs(app.catalogue(), name)["id"]["type"], "integer");
-        assert_eq!(success(app.call_tool(name, json!({ "id": 7 }), &Caller::new()).await), "sqlite 7");
+        assert_eq!(
+            success(
+                app.call_tool(name, json!({ "id": 7 }), &Caller::new())
+                    .await
+            ),
+            "sqlite 7"
+        );
     }
-    assert_eq!(entry(app.catalogue(), "generic")["context"], json!(["State<App<DB>>"]));
+    assert_eq!(
+        entry(app.catalogue(), "generic")["context"],
+        json!(["State<App<DB>>"])
+    );
 }
 
 #[test]
@@ -87,7 +101,10 @@ fn functions_with_one_path_must_be_one_tool() {
 
     assert!(routed!(alike "Same.").is_ok() && routed!(alike "Same.").is_ok());
     for outcome in [routed!(unlike "One."), routed!(unlike "Other.")] {
-        assert_refused(outcome, &[&["two annotated functions have the path", "::unlike`"]]);
+        assert_refused(
+            outcome,
+            &[&["two annotated functions have the path", "::unlike`"]],
+        );
     }
 }
 
@@ -109,12 +126,23 @@ async fn one_line_declares_an_extractor_of_another_crate() {
         note.map_or("none".to_owned(), |note| note.text.clone())
     }
 
-    let app = actix_web::App::new().service((webmcp_actix::WebMcp::new().mcp("/mcp"), in_body, in_query));
+    let app =
+        actix_web::App::new().service((webmcp_actix::WebMcp::new().mcp("/mcp"), in_body, in_query));
     let app = webmcp_actix::finish(app).start().await.unwrap();
     for name in ["in_body", "in_query"] {
-        assert_eq!(success(app.call_tool(name, json!({ "text": "hi" }), &Caller::new()).await), "hi");
+        assert_eq!(
+            success(
+                app.call_tool(name, json!({ "text": "hi" }), &Caller::new())
+                    .await
+            ),
+            "hi"
+        );
     }
-    assert_fails(&app.call_tool("in_body", json!({ "text": "h" }), &Caller::new()).await, "text");
+    assert_fails(
+        &app.call_tool("in_body", json!({ "text": "h" }), &Caller::new())
+            .await,
+        "text",
+    );
 }
 
 #[test]
@@ -142,10 +170,19 @@ fn what_may_be_an_input_is_warned_of() {
     #[webmcp_tool]
     async fn show_address(_: Page, _: OverlayBody, _: Somebody, #[webmcp(as = ())] _: Page) {}
     let app = finish(Router::new().route("/a", get(show_address)));
-    let warnings: Vec<_> = app.catalogue().warnings().iter().map(ToString::to_string).collect();
+    let warnings: Vec<_> = app
+        .catalogue()
+        .warnings()
+        .iter()
+        .map(ToString::to_string)
+        .collect();
     let expected = ["`Page` is taken for context", "`OverlayBody` is taken"];
     assert!(
-        warnings.len() == expected.len() && warnings.iter().zip(expected).all(|(all, part)| all.contains(part)),
+        warnings.len() == expected.len()
+            && warnings
+                .iter()
+                .zip(expected)
+                .all(|(all, part)| all.contains(part)),
         "{warnings:#?}"
     );
 }
@@ -170,16 +207,30 @@ fn the_attribute_says_what_the_signature_cannot() {
     #[webmcp_tool]
     async fn tile() {}
 
-    let app =
-        finish(Router::new().route("/a/{id}", any(search)).route("/b", get(tile).head(tile)).route("/c", post(())));
-    let routes: Vec<_> = app.catalogue().tools().filter_map(webmcp_axum::Tool::route).collect();
+    let app = finish(
+        Router::new()
+            .route("/a/{id}", any(search))
+            .route("/b", get(tile).head(tile))
+            .route("/c", post(())),
+    );
+    let routes: Vec<_> = app
+        .catalogue()
+        .tools()
+        .filter_map(webmcp_axum::Tool::route)
+        .collect();
     assert_eq!(routes, [("POST", "/a/{id}"), ("GET", "/b")]);
     let inputs = inputs(app.catalogue(), "search");
     assert_eq!(
-        [&inputs["id"]["description"], &inputs["tenant"]["description"]],
+        [
+            &inputs["id"]["description"],
+            &inputs["tenant"]["description"]
+        ],
         ["The note's number.", "Whose note it is."]
     );
-    assert_eq!(keys(&entry(app.catalogue(), "search")["outputSchema"]["items"]["properties"]), ["text"]);
+    assert_eq!(
+        keys(&entry(app.catalogue(), "search")["outputSchema"]["items"]["properties"]),
+        ["text"]
+    );
 }
 
 #[tokio::test]
@@ -201,8 +252,15 @@ async fn a_typed_multipart_form_reads_back_what_was_sent() {
 
     #[webmcp_tool]
     async fn add_album(album: TypedMultipart<Album>) -> String {
-        let photos: Vec<_> = album.photos.iter().map(|photo| (&photo.metadata.file_name, &photo.contents)).collect();
-        format!("{} {:?} {:?} {photos:?}", album.year, album.title, album.tags)
+        let photos: Vec<_> = album
+            .photos
+            .iter()
+            .map(|photo| (&photo.metadata.file_name, &photo.contents))
+            .collect();
+        format!(
+            "{} {:?} {:?} {photos:?}",
+            album.year, album.title, album.tags
+        )
     }
 
     let app = finish(Router::new().route("/", post(add_album)));
@@ -248,9 +306,22 @@ async fn only_a_string_itself_is_the_body() {
         body.to_bytes().await.unwrap().len().to_string().into()
     }
 
-    let app = actix_web::App::new().service((webmcp_actix::WebMcp::new().mcp("/mcp"), signed, streamed));
+    let app =
+        actix_web::App::new().service((webmcp_actix::WebMcp::new().mcp("/mcp"), signed, streamed));
     let app = webmcp_actix::finish(app).start().await.unwrap();
-    assert_eq!(success(app.call_tool("signed", json!({ "body": "hi" }), &Caller::new()).await), "token hi");
-    assert_eq!(success(app.call_tool("signed", json!({}), &Caller::new()).await), "token ");
-    assert_eq!(inputs(app.catalogue(), "streamed")["body"]["type"], "object");
+    assert_eq!(
+        success(
+            app.call_tool("signed", json!({ "body": "hi" }), &Caller::new())
+                .await
+        ),
+        "token hi"
+    );
+    assert_eq!(
+        success(app.call_tool("signed", json!({}), &Caller::new()).await),
+        "token "
+    );
+    assert_eq!(
+        inputs(app.catalogue(), "streamed")["body"]["type"],
+        "object"
+    );
 }

@@ -8,7 +8,11 @@ use webmcp_axum::Caller;
 
 use crate::support::{assert_fails, assert_refused, success};
 
-const LIST_IS_PUBLIC: &[&[&str]] = &[&["anyone could read", "`.behind_auth()`", "`.public_tool_list()`"]];
+const LIST_IS_PUBLIC: &[&[&str]] = &[&[
+    "anyone could read",
+    "`.behind_auth()`",
+    "`.public_tool_list()`",
+]];
 
 mod on_axum {
     use axum::body::Body;
@@ -43,12 +47,28 @@ mod on_axum {
         let tools = || Router::new().route("/a", get(first));
         let guard = from_fn(async |request: Request, next: Next| next.run(request).await);
         let logger = from_fn(async |request: Request, next: Next| next.run(request).await);
-        assert_refused(finish(tools().layer(guard.clone()).webmcp(webmcp()).layer(logger.clone())), LIST_IS_PUBLIC);
+        assert_refused(
+            finish(
+                tools()
+                    .layer(guard.clone())
+                    .webmcp(webmcp())
+                    .layer(logger.clone()),
+            ),
+            LIST_IS_PUBLIC,
+        );
         let on_handler = Router::new().route("/a", get(first.layer(guard.clone())));
-        assert_refused(finish(on_handler.webmcp(webmcp()).layer(logger)), LIST_IS_PUBLIC);
+        assert_refused(
+            finish(on_handler.webmcp(webmcp()).layer(logger)),
+            LIST_IS_PUBLIC,
+        );
 
         let role = |role| from_fn_with_state(role, needs_role);
-        let with_roles = |webmcp| tools().layer(role("admin")).webmcp(webmcp).layer(role("guest"));
+        let with_roles = |webmcp| {
+            tools()
+                .layer(role("admin"))
+                .webmcp(webmcp)
+                .layer(role("guest"))
+        };
         assert_refused(finish(with_roles(webmcp())), LIST_IS_PUBLIC);
         assert!(finish(with_roles(webmcp().behind_auth())).is_ok());
 
@@ -61,7 +81,10 @@ mod on_axum {
     fn tools_that_each_have_their_own_auth_do_not_leave_the_list_public() {
         let app = Router::new()
             .route("/a", get(first).layer(from_fn(auth)))
-            .route("/b", get(second).layer(from_fn_with_state("admin", needs_role)));
+            .route(
+                "/b",
+                get(second).layer(from_fn_with_state("admin", needs_role)),
+            );
         assert_refused(finish(app.webmcp(webmcp())), LIST_IS_PUBLIC);
     }
 
@@ -70,16 +93,38 @@ mod on_axum {
         let limit = tower::layer::layer_fn(|inner| {
             let count = Arc::new(AtomicU32::new(0));
             let limit = from_fn(move |request: Request, next: Next| {
-                let is_over = request.uri().path() == "/a" && count.fetch_add(1, Ordering::SeqCst) >= 2;
-                async move { if is_over { Err(StatusCode::TOO_MANY_REQUESTS) } else { Ok(next.run(request).await) } }
+                let is_over =
+                    request.uri().path() == "/a" && count.fetch_add(1, Ordering::SeqCst) >= 2;
+                async move {
+                    if is_over {
+                        Err(StatusCode::TOO_MANY_REQUESTS)
+                    } else {
+                        Ok(next.run(request).await)
+                    }
+                }
             });
             limit.layer(inner)
         });
-        let app = finish_with(Router::new().route("/a", get(first)).webmcp(webmcp()), limit).unwrap();
+        let app = finish_with(
+            Router::new().route("/a", get(first)).webmcp(webmcp()),
+            limit,
+        )
+        .unwrap();
         let request = Request::get("/a").body(Body::empty()).unwrap();
-        assert_eq!(app.clone().into_service().oneshot(request).await.unwrap().status(), 200);
+        assert_eq!(
+            app.clone()
+                .into_service()
+                .oneshot(request)
+                .await
+                .unwrap()
+                .status(),
+            200
+        );
         success(app.call_tool("first", json!({}), &Caller::new()).await);
-        assert_fails(&app.call_tool("first", json!({}), &Caller::new()).await, "HTTP 429");
+        assert_fails(
+            &app.call_tool("first", json!({}), &Caller::new()).await,
+            "HTTP 429",
+        );
     }
 
     #[tokio::test]
@@ -89,16 +134,35 @@ mod on_axum {
             Manifest::new(tools)
         };
         let has = |name| move |headers: &HeaderMap| headers.contains_key(name);
-        let webmcp = webmcp().require_if(has("x-a")).provider(provider).require_if(has("x-b"));
-        let app = finish(Router::new().route("/a", get(first)).route("/b", get(second)).webmcp(webmcp)).unwrap();
+        let webmcp = webmcp()
+            .require_if(has("x-a"))
+            .provider(provider)
+            .require_if(has("x-b"));
+        let app = finish(
+            Router::new()
+                .route("/a", get(first))
+                .route("/b", get(second))
+                .webmcp(webmcp),
+        )
+        .unwrap();
         for name in ["x-a", "x-b"] {
-            assert_fails(&app.call_tool("first", json!({}), &Caller::new().header(name, "1")).await, "HTTP 401");
+            assert_fails(
+                &app.call_tool("first", json!({}), &Caller::new().header(name, "1"))
+                    .await,
+                "HTTP 401",
+            );
         }
         let both = Caller::new().header("x-a", "1").header("x-b", "1");
         success(app.call_tool("first", json!({}), &both).await);
         assert_fails(&app.call_tool("second", json!({}), &both).await, "no tool");
-        let request = Request::get("/agent/manifest.json").header("x-a", "1").body(Body::empty()).unwrap();
-        assert_eq!(app.into_service().oneshot(request).await.unwrap().status(), 401);
+        let request = Request::get("/agent/manifest.json")
+            .header("x-a", "1")
+            .body(Body::empty())
+            .unwrap();
+        assert_eq!(
+            app.into_service().oneshot(request).await.unwrap().status(),
+            401
+        );
     }
 }
 
@@ -131,9 +195,20 @@ mod on_actix {
 
     #[actix_web::test]
     async fn a_tool_in_a_scope_without_the_list_makes_the_app_decide() {
-        let api = || native::scope("/api").wrap(DefaultHeaders::new()).service(items);
-        let start = async |webmcp| finish(App::new().service(webmcp).service(api())).start().await;
-        assert_refused(start(webmcp()).await, &[&["`items` is in the scope \"/api\"", "`.behind_auth()`"]]);
+        let api = || {
+            native::scope("/api")
+                .wrap(DefaultHeaders::new())
+                .service(items)
+        };
+        let start = async |webmcp| {
+            finish(App::new().service(webmcp).service(api()))
+                .start()
+                .await
+        };
+        assert_refused(
+            start(webmcp()).await,
+            &[&["`items` is in the scope \"/api\"", "`.behind_auth()`"]],
+        );
         let decided = [
             webmcp().behind_auth(),
             webmcp().public_tool_list(),
@@ -146,17 +221,38 @@ mod on_actix {
 
         let by_hand = webmcp().tool(Tool::request("other", "GET /other"));
         let unprefixed = native::scope("").route("/other", native::get().to(other));
-        assert_refused(finish(App::new().service((by_hand, unprefixed))).start().await, LIST_IS_PUBLIC);
-        let ours = web::scope("/api").wrap(DefaultHeaders::new()).service(web::scope("/v1").service(items));
-        assert_refused(finish(App::new().service((webmcp(), ours))).start().await, LIST_IS_PUBLIC);
+        assert_refused(
+            finish(App::new().service((by_hand, unprefixed)))
+                .start()
+                .await,
+            LIST_IS_PUBLIC,
+        );
+        let ours = web::scope("/api")
+            .wrap(DefaultHeaders::new())
+            .service(web::scope("/v1").service(items));
+        assert_refused(
+            finish(App::new().service((webmcp(), ours))).start().await,
+            LIST_IS_PUBLIC,
+        );
     }
 
     #[actix_web::test]
     async fn a_scope_that_holds_the_list_or_has_no_middleware_needs_no_decision() {
-        let shared =
-            native::scope("/api").wrap(DefaultHeaders::new()).service(native::scope("/agents").service(webmcp()));
-        assert!(finish(App::new().service(shared.service(items))).start().await.is_ok());
-        assert!(finish(App::new().service((webmcp(), web::scope("/api").service(items)))).start().await.is_ok());
+        let shared = native::scope("/api")
+            .wrap(DefaultHeaders::new())
+            .service(native::scope("/agents").service(webmcp()));
+        assert!(
+            finish(App::new().service(shared.service(items)))
+                .start()
+                .await
+                .is_ok()
+        );
+        assert!(
+            finish(App::new().service((webmcp(), web::scope("/api").service(items))))
+                .start()
+                .await
+                .is_ok()
+        );
     }
 
     #[actix_web::test]
@@ -167,7 +263,12 @@ mod on_actix {
             ""
         }
 
-        assert_refused(finish(App::new().service((webmcp(), guarded))).start().await, LIST_IS_PUBLIC);
+        assert_refused(
+            finish(App::new().service((webmcp(), guarded)))
+                .start()
+                .await,
+            LIST_IS_PUBLIC,
+        );
     }
 
     #[actix_web::test]
@@ -177,13 +278,23 @@ mod on_actix {
             Manifest::new(tools)
         };
         let has = |name| move |request: &HttpRequest| request.headers().contains_key(name);
-        let webmcp = webmcp().require_if(has("x-a")).provider(provider).require_if(has("x-b"));
+        let webmcp = webmcp()
+            .require_if(has("x-a"))
+            .provider(provider)
+            .require_if(has("x-b"));
         let app = finish(App::new().service(webmcp)).start().await.unwrap();
         for name in ["x-a", "x-b"] {
-            assert_fails(&app.call_tool("added", json!({}), &Caller::new().header(name, "1")).await, "HTTP 401");
+            assert_fails(
+                &app.call_tool("added", json!({}), &Caller::new().header(name, "1"))
+                    .await,
+                "HTTP 401",
+            );
         }
         let both = Caller::new().header("x-a", "1").header("x-b", "1");
-        assert_eq!(success(app.call_tool("added", json!({}), &both).await), "yes");
+        assert_eq!(
+            success(app.call_tool("added", json!({}), &both).await),
+            "yes"
+        );
     }
 
     fn keyed(prefix: &str) -> actix_web::Scope {
@@ -210,39 +321,75 @@ mod on_actix {
                 |config| config.service((keyed("/{a}").service(items), twin("/{b}", "/items"))),
                 "later route `/{b}/items`",
             ),
-            (|config| config.service(keyed("").service(items)).route("/items", native::get().to(other)), "later route"),
-            (|config| config.service((twin("/api", "/{any}"), keyed("/api").service(items))), "earlier scope \"/api\""),
+            (
+                |config| {
+                    config
+                        .service(keyed("").service(items))
+                        .route("/items", native::get().to(other))
+                },
+                "later route",
+            ),
+            (
+                |config| config.service((twin("/api", "/{any}"), keyed("/api").service(items))),
+                "earlier scope \"/api\"",
+            ),
         ];
         for (routes, cause) in cases {
-            let app = App::new().service(webmcp().public_tool_list()).configure(|config| _ = routes(config));
-            assert_refused(finish(app).start().await, &[&["tool `items`", cause, "would run in its place"]]);
+            let app = App::new()
+                .service(webmcp().public_tool_list())
+                .configure(|config| _ = routes(config));
+            assert_refused(
+                finish(app).start().await,
+                &[&["tool `items`", cause, "would run in its place"]],
+            );
         }
     }
 
     #[actix_web::test]
     async fn several_methods_on_one_path_may_be_in_several_scopes() {
-        let writes = native::scope("").wrap(DefaultHeaders::new()).route("/items", native::post().to(other));
+        let writes = native::scope("")
+            .wrap(DefaultHeaders::new())
+            .route("/items", native::post().to(other));
         let app = App::new()
             .service(webmcp().public_tool_list())
             .route("/api/items", native::delete().to(other))
             .service(native::scope("/api").service((items, writes)))
             .route("/{page:.*}", native::get().to(other));
         let app = finish(app).start().await.unwrap();
-        assert_eq!(success(app.call_tool("items", json!({}), &Caller::new()).await), "items");
+        assert_eq!(
+            success(app.call_tool("items", json!({}), &Caller::new()).await),
+            "items"
+        );
     }
 
     #[actix_web::test]
     async fn a_call_that_a_scopes_guard_turns_away_runs_nothing() {
         let hits = Data::<AtomicU32>::default();
         let app = || {
-            App::new().app_data(hits.clone()).service(webmcp().public_tool_list()).default_service(native::to(other))
+            App::new()
+                .app_data(hits.clone())
+                .service(webmcp().public_tool_list())
+                .default_service(native::to(other))
         };
-        let ours = web::scope("/api").guard(guard::Header("x-key", "1")).service(items);
-        let with_twin = app().service(ours).route("/api/items", native::get().to(other));
+        let ours = web::scope("/api")
+            .guard(guard::Header("x-key", "1"))
+            .service(items);
+        let with_twin = app()
+            .service(ours)
+            .route("/api/items", native::get().to(other));
         for app in [with_twin, app().service(keyed("/api").service(items))] {
             let app = finish(app).start().await.unwrap();
-            assert_fails(&app.call_tool("items", json!({}), &Caller::new()).await, "nothing was run");
-            assert_eq!(success(app.call_tool("items", json!({}), &Caller::new().header("x-key", "1")).await), "items");
+            assert_fails(
+                &app.call_tool("items", json!({}), &Caller::new()).await,
+                "nothing was run",
+            );
+            assert_eq!(
+                success(
+                    app.call_tool("items", json!({}), &Caller::new().header("x-key", "1"))
+                        .await
+                ),
+                "items"
+            );
         }
         assert_eq!(hits.load(Ordering::SeqCst), 0);
     }
@@ -250,24 +397,59 @@ mod on_actix {
     #[actix_web::test]
     async fn a_hand_made_tool_with_the_wrong_method_is_an_error() {
         let hits = Data::<AtomicU32>::default();
-        let routes = ["/top", "/api/a", "/api/b/{id}", "/ours", "/ours/a", "/spa/a"];
-        let tools =
-            routes.iter().enumerate().map(|(index, path)| Tool::request(format!("t{index}"), format!("PUT {path}")));
+        let routes = [
+            "/top",
+            "/api/a",
+            "/api/b/{id}",
+            "/ours",
+            "/ours/a",
+            "/spa/a",
+        ];
+        let tools = routes
+            .iter()
+            .enumerate()
+            .map(|(index, path)| Tool::request(format!("t{index}"), format!("PUT {path}")));
         let read = || native::get().to(other);
         let app = App::new()
             .app_data(hits.clone())
             .service(tools.fold(webmcp().public_tool_list(), WebMcp::tool))
             .route("/top", read())
-            .service(native::scope("/api").route("/a", read()).route("/b/{id}", read()))
-            .service(web::scope("/ours").route("", read()).route("/a", read()).default_service(native::to(other)))
-            .service(native::scope("/spa").route("/a", read()).route("/{page:.*}", native::to(other)))
+            .service(
+                native::scope("/api")
+                    .route("/a", read())
+                    .route("/b/{id}", read()),
+            )
+            .service(
+                web::scope("/ours")
+                    .route("", read())
+                    .route("/a", read())
+                    .default_service(native::to(other)),
+            )
+            .service(
+                native::scope("/spa")
+                    .route("/a", read())
+                    .route("/{page:.*}", native::to(other)),
+            )
             .default_service(native::to(other));
         let app = finish(app).start().await.unwrap();
         for (index, path) in routes.iter().enumerate() {
-            let arguments = if path.contains("{id}") { json!({ "id": "7" }) } else { json!({}) };
-            let result = app.call_tool(&format!("t{index}"), arguments, &Caller::new()).await;
+            let arguments = if path.contains("{id}") {
+                json!({ "id": "7" })
+            } else {
+                json!({})
+            };
+            let result = app
+                .call_tool(&format!("t{index}"), arguments, &Caller::new())
+                .await;
             let is_refused_first = !path.starts_with("/api") && !path.starts_with("/spa");
-            assert_fails(&result, if is_refused_first { "nothing was run" } else { "did not run" });
+            assert_fails(
+                &result,
+                if is_refused_first {
+                    "nothing was run"
+                } else {
+                    "did not run"
+                },
+            );
         }
         assert_eq!(hits.load(Ordering::SeqCst), 3);
     }

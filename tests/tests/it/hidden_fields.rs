@@ -22,29 +22,55 @@ fn tool() -> ToolBuilder {
     Tool::request("show", "GET /").description("Show an account.")
 }
 
-fn serve(tool: ToolBuilder, status: u16, media_type: &'static str, body: &str) -> Result<Finished, SetupError> {
-    let response = (StatusCode::from_u16(status).unwrap(), [("content-type", media_type)], body.to_owned());
-    webmcp_axum::finish(Router::new().route("/", get(response)).webmcp(webmcp().tool(tool)))
+fn serve(
+    tool: ToolBuilder,
+    status: u16,
+    media_type: &'static str,
+    body: &str,
+) -> Result<Finished, SetupError> {
+    let response = (
+        StatusCode::from_u16(status).unwrap(),
+        [("content-type", media_type)],
+        body.to_owned(),
+    );
+    webmcp_axum::finish(
+        Router::new()
+            .route("/", get(response))
+            .webmcp(webmcp().tool(tool)),
+    )
 }
 
 fn warnings(tool: ToolBuilder) -> String {
     let app = serve(tool, 200, "text/plain", "").unwrap();
-    app.catalogue().warnings().iter().map(ToString::to_string).collect()
+    app.catalogue()
+        .warnings()
+        .iter()
+        .map(ToString::to_string)
+        .collect()
 }
 
 async fn shown(tool: ToolBuilder, status: u16, media_type: &'static str, body: &str) -> String {
     let app = serve(tool, status, media_type, body).unwrap();
-    app.call_tool("show", json!({}), &Caller::new()).await.text().to_owned()
+    app.call_tool("show", json!({}), &Caller::new())
+        .await
+        .text()
+        .to_owned()
 }
 
 #[test]
 fn a_misspelt_path_stops_the_start_where_the_type_is_known() {
     let start = |tool| serve(tool, 200, "text/plain", "");
     for path in ["pasword_hash", "passwordHash", "extra.password_hash", "pin"] {
-        assert_refused(start(tool().output::<Account<u8>>().never_fields([path])), &[&[path, "no such field"]]);
+        assert_refused(
+            start(tool().output::<Account<u8>>().never_fields([path])),
+            &[&[path, "no such field"]],
+        );
     }
     let with_map = || tool().output::<Account<HashMap<String, String>>>();
-    assert_refused(start(with_map().never_fields(["pasword_hash"])), &[&["it has `password_hash`"]]);
+    assert_refused(
+        start(with_map().never_fields(["pasword_hash"])),
+        &[&["it has `password_hash`"]],
+    );
     assert!(warnings(with_map().never_fields(["password_hash", "pin"])).contains("names `pin`"));
     assert_eq!(warnings(tool().output::<Value>().never_fields(["pin"])), "");
 }
@@ -63,23 +89,66 @@ async fn a_hidden_field_is_not_shown_in_any_disguise() {
     let pretty = "{\n \"name\": \"ada\",\n \"password_hash\": [\n  \"s3cret\"\n ]\n}\n";
     let cases = [
         (200, "application/json", json!(user.to_string()).to_string()),
-        (200, "application/json", json!({ "name": "ada", "owner.password_hash": "s3cret" }).to_string()),
-        (500, "application/json", json!({ "name": "ada", "error": user.to_string() }).to_string()),
-        (500, "application/json", json!({ "name": "ada", "error": format!("cannot save {user}") }).to_string()),
+        (
+            200,
+            "application/json",
+            json!({ "name": "ada", "owner.password_hash": "s3cret" }).to_string(),
+        ),
+        (
+            500,
+            "application/json",
+            json!({ "name": "ada", "error": user.to_string() }).to_string(),
+        ),
+        (
+            500,
+            "application/json",
+            json!({ "name": "ada", "error": format!("cannot save {user}") }).to_string(),
+        ),
         (200, "application/x-ndjson", pretty.to_owned()),
-        (200, "text/event-stream", pretty.lines().map(|line| format!("data: {line}\n\n")).collect()),
+        (
+            200,
+            "text/event-stream",
+            pretty
+                .lines()
+                .map(|line| format!("data: {line}\n\n"))
+                .collect(),
+        ),
     ];
     for (status, media_type, body) in cases {
-        let text = shown(tool().never_fields(["password_hash"]).stream(true), status, media_type, &body).await;
-        assert!(text.contains("ada") && !text.contains("s3cret"), "{body} gave {text}");
+        let text = shown(
+            tool().never_fields(["password_hash"]).stream(true),
+            status,
+            media_type,
+            &body,
+        )
+        .await;
+        assert!(
+            text.contains("ada") && !text.contains("s3cret"),
+            "{body} gave {text}"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_plain_error_is_shown_unless_it_mentions_a_hidden_name() {
-    for tool in [tool().never_fields(["password_hash"]), tool().output::<Account<u8>>().only_fields(["name"])] {
-        assert_eq!(shown(tool.clone(), 409, "text/plain", "name is taken").await, "HTTP 409: name is taken");
-        let text = shown(tool, 500, "text/plain", "Key (password_hash)=(s3cret) exists").await;
-        assert!(text.contains("withheld") && !text.contains("s3cret"), "{text}");
+    for tool in [
+        tool().never_fields(["password_hash"]),
+        tool().output::<Account<u8>>().only_fields(["name"]),
+    ] {
+        assert_eq!(
+            shown(tool.clone(), 409, "text/plain", "name is taken").await,
+            "HTTP 409: name is taken"
+        );
+        let text = shown(
+            tool,
+            500,
+            "text/plain",
+            "Key (password_hash)=(s3cret) exists",
+        )
+        .await;
+        assert!(
+            text.contains("withheld") && !text.contains("s3cret"),
+            "{text}"
+        );
     }
 }

@@ -18,12 +18,21 @@ async fn no_default_waives_a_hosts_approval() {
         (tool("POST").read_only(true), true, json!(false)),
         (tool("POST").destructive(false), false, json!(false)),
         (tool("POST").consequential(true), false, json!(true)),
-        (tool("POST").consequential(true).destructive(false), false, json!(true)),
+        (
+            tool("POST").consequential(true).destructive(false),
+            false,
+            json!(true),
+        ),
         (tool("PUT"), false, json!(true)),
         (tool("DELETE").destructive(false), false, json!(false)),
     ];
     for (index, (tool, read_only, destructive)) in cases.into_iter().enumerate() {
-        let app = webmcp_axum::finish(Router::new().route("/", any(())).webmcp(webmcp().tool(tool))).unwrap();
+        let app = webmcp_axum::finish(
+            Router::new()
+                .route("/", any(()))
+                .webmcp(webmcp().tool(tool)),
+        )
+        .unwrap();
         let hints = &rpc(app, "tools/list", json!({})).await["result"]["tools"][0]["annotations"];
         assert_eq!(
             (&hints["readOnlyHint"], &hints["destructiveHint"]),
@@ -36,19 +45,39 @@ async fn no_default_waives_a_hosts_approval() {
 #[test]
 fn a_get_that_is_named_like_a_write_is_not_read_only_unless_its_author_says_so() {
     let is_read_only = |tool: ToolBuilder| {
-        let router = Router::new().route("/", any(())).route("/notes/{id}/delete", any(())).route("/log-out", any(()));
+        let router = Router::new()
+            .route("/", any(()))
+            .route("/notes/{id}/delete", any(()))
+            .route("/log-out", any(()));
         let app = webmcp_axum::finish(router.webmcp(webmcp().tool(tool))).unwrap();
         app.catalogue().tools().next().unwrap().hints().read_only
     };
-    for name in ["delete_note", "logout", "log_out", "signOut", "note-remove", "notes.delete", "SET_THEME", "sendMail"]
-    {
+    for name in [
+        "delete_note",
+        "logout",
+        "log_out",
+        "signOut",
+        "note-remove",
+        "notes.delete",
+        "SET_THEME",
+        "sendMail",
+    ] {
         assert!(!is_read_only(Tool::request(name, "GET /")), "{name}");
-        assert!(is_read_only(Tool::request(name, "GET /").read_only(true)), "{name}");
+        assert!(
+            is_read_only(Tool::request(name, "GET /").read_only(true)),
+            "{name}"
+        );
     }
     for route in ["GET /notes/{id}/delete", "HEAD /log-out"] {
         assert!(!is_read_only(Tool::request("note", route)), "{route}");
     }
-    for name in ["settings", "list_deleted", "get_update", "address", "log_output"] {
+    for name in [
+        "settings",
+        "list_deleted",
+        "get_update",
+        "address",
+        "log_output",
+    ] {
         assert!(is_read_only(Tool::request(name, "GET /")), "{name}");
     }
 

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use webmcp_axum::routing::post;
 use webmcp_axum::{
-    Caller, Finished, Manifest, OpenApi, Router, SetupError, Tool, ToolBuilder, ToolResult, Tools, WebMcp, reads,
+    Caller, Finished, Manifest, OpenApi, Router, SetupError, Tool, ToolBuilder, ToolResult, Tools,
+    WebMcp, reads,
 };
 
 use crate::support::{assert_fails, assert_refused, inputs, success, webmcp};
@@ -60,11 +61,17 @@ struct Labels {
 
 /// Serves a route that answers with the body that reached it.
 fn serve(webmcp: WebMcp) -> Result<Finished, SetupError> {
-    webmcp_axum::finish(Router::new().route("/", post(async |body: String| body)).webmcp(webmcp))
+    webmcp_axum::finish(
+        Router::new()
+            .route("/", post(async |body: String| body))
+            .webmcp(webmcp),
+    )
 }
 
 fn update() -> ToolBuilder {
-    Tool::request("update", "POST /").description("Update.").reads::<reads::Json<Update>>()
+    Tool::request("update", "POST /")
+        .description("Update.")
+        .reads::<reads::Json<Update>>()
 }
 
 async fn call(app: &Finished, arguments: Value) -> ToolResult {
@@ -76,13 +83,28 @@ async fn an_unknown_key_is_refused_with_its_path_and_the_keys_that_exist() {
     let app = serve(webmcp().tool(update())).unwrap();
     let user = json!({ "name": "a", "password": "x" });
     let cases = [
-        (json!({ "user": user }), "Unknown key: `user.password`. `user` takes: `name`, `org`, `role`."),
+        (
+            json!({ "user": user }),
+            "Unknown key: `user.password`. `user` takes: `name`, `org`, `role`.",
+        ),
         (json!({ "user": user.to_string() }), "`user.password`"),
-        (json!({ "team": [{ "name": "a" }, user] }), "`team[1].password`"),
+        (
+            json!({ "team": [{ "name": "a" }, user] }),
+            "`team[1].password`",
+        ),
         (json!({ "by_name": { "a": user } }), "`by_name.a.password`"),
-        (json!({ "user": { "name": "a", "tenant": "x" } }), "`user.tenant`"),
-        (json!({ "user": ["a", null, null, "x"] }), "`user` must be an object"),
-        (json!({ "secret": { "password": "x" } }), "`secret` takes: none"),
+        (
+            json!({ "user": { "name": "a", "tenant": "x" } }),
+            "`user.tenant`",
+        ),
+        (
+            json!({ "user": ["a", null, null, "x"] }),
+            "`user` must be an object",
+        ),
+        (
+            json!({ "secret": { "password": "x" } }),
+            "`secret` takes: none",
+        ),
         (
             json!({ "contact": { "kind": "Mail", "number": "1" } }),
             "`contact.number`. `contact` takes: `address`, `kind`.",
@@ -96,9 +118,13 @@ async fn an_unknown_key_is_refused_with_its_path_and_the_keys_that_exist() {
 #[tokio::test]
 async fn maps_and_values_take_any_key() {
     let app = serve(webmcp().tool(update())).unwrap();
-    let arguments =
-        json!({ "by_name": { "x": { "name": "a" } }, "extra": { "x": { "y": 1 } }, "labels": { "x": "y" } });
-    assert_eq!(success(call(&app, arguments.clone()).await).parse::<Value>().unwrap(), arguments);
+    let arguments = json!({ "by_name": { "x": { "name": "a" } }, "extra": { "x": { "y": 1 } }, "labels": { "x": "y" } });
+    assert_eq!(
+        success(call(&app, arguments.clone()).await)
+            .parse::<Value>()
+            .unwrap(),
+        arguments
+    );
 }
 
 #[tokio::test]
@@ -114,21 +140,42 @@ async fn an_alias_is_no_way_round_a_binding() {
 
 #[tokio::test]
 async fn a_hidden_path_is_not_listed_and_is_refused_even_in_an_open_object() {
-    let app = serve(webmcp().tool(update().hide(["user.role", "extra.admin", "labels.owner"]))).unwrap();
+    let app =
+        serve(webmcp().tool(update().hide(["user.role", "extra.admin", "labels.owner"]))).unwrap();
     let schemas = inputs(app.catalogue(), "update");
-    assert!(!schemas["user"].to_string().contains("role") && schemas["team"].to_string().contains("role"), "{schemas}");
-    assert_fails(&call(&app, json!({ "user": { "name": "a", "role": "x" } })).await, "`user` takes: `name`, `org`.");
-    assert_fails(&call(&app, json!({ "extra": [{ "admin": true }] })).await, "`extra[0].admin`");
-    assert_fails(&call(&app, json!({ "labels": { "owner": "x" } })).await, "`labels.owner`");
+    assert!(
+        !schemas["user"].to_string().contains("role")
+            && schemas["team"].to_string().contains("role"),
+        "{schemas}"
+    );
+    assert_fails(
+        &call(&app, json!({ "user": { "name": "a", "role": "x" } })).await,
+        "`user` takes: `name`, `org`.",
+    );
+    assert_fails(
+        &call(&app, json!({ "extra": [{ "admin": true }] })).await,
+        "`extra[0].admin`",
+    );
+    assert_fails(
+        &call(&app, json!({ "labels": { "owner": "x" } })).await,
+        "`labels.owner`",
+    );
     success(call(&app, json!({ "team": [{ "name": "a", "role": "x" }] })).await);
 
-    assert_refused(serve(webmcp().tool(update().hide(["user.rol"]))), &[&["no field of one"]]);
-    assert_refused(serve(webmcp().tool(update().hide(["user.name"]))), &[&["which the handler needs"]]);
+    assert_refused(
+        serve(webmcp().tool(update().hide(["user.rol"]))),
+        &[&["no field of one"]],
+    );
+    assert_refused(
+        serve(webmcp().tool(update().hide(["user.name"]))),
+        &[&["which the handler needs"]],
+    );
 }
 
 /// A document with a chain of `length` types, each of which has fields from two parts of an `allOf`.
 fn document(length: usize) -> OpenApi {
-    let reference = |number: usize| json!({ "$ref": format!("#/components/schemas/T{}", number % length) });
+    let reference =
+        |number: usize| json!({ "$ref": format!("#/components/schemas/T{}", number % length) });
     let schemas: Value = (0..length)
         .map(|number| {
             let own = json!({ "id": { "type": "integer", "readOnly": true }, "next": reference(number + 1) });
@@ -141,7 +188,10 @@ fn document(length: usize) -> OpenApi {
         .collect();
     let body = json!({ "content": { "application/json": { "schema": reference(0) } } });
     let paths = json!({ "/": { "post": { "operationId": "update", "summary": "Update.", "requestBody": body } } });
-    OpenApi::new(&json!({ "openapi": "3.1.0", "paths": paths, "components": { "schemas": schemas } })).expose_all()
+    OpenApi::new(
+        &json!({ "openapi": "3.1.0", "paths": paths, "components": { "schemas": schemas } }),
+    )
+    .expose_all()
 }
 
 #[tokio::test]
@@ -149,10 +199,16 @@ async fn a_document_is_checked_beyond_where_its_schema_is_cut_and_drops_an_echoe
     for length in [2, 100] {
         let nested = |innermost| (0..90).fold(innermost, |inner, _| json!({ "next": inner }));
         let app = serve(webmcp().openapi(document(length))).unwrap();
-        assert_fails(&call(&app, nested(json!({ "nam": "a" }))).await, "next.nam`");
+        assert_fails(
+            &call(&app, nested(json!({ "nam": "a" }))).await,
+            "next.nam`",
+        );
         let mut echoed = nested(json!({ "id": 1, "name": "a" }));
         echoed["id"] = json!(2);
-        assert_eq!(success(call(&app, echoed).await), nested(json!({ "name": "a" })).to_string());
+        assert_eq!(
+            success(call(&app, echoed).await),
+            nested(json!({ "name": "a" })).to_string()
+        );
 
         let app = serve(webmcp().openapi(document(length).allow_unknown_keys())).unwrap();
         assert!(success(call(&app, nested(json!({ "nam": "a" }))).await).contains("nam"));

@@ -13,19 +13,32 @@ type Keys = Arc<Mutex<Vec<String>>>;
 
 /// Pay.
 #[webmcp_tool(confirm)]
-async fn pay(State(keys): State<Keys>, headers: HeaderMap, ask: Ask) -> Result<&'static str, Question> {
-    keys.lock().unwrap().push(headers["idempotency-key"].to_str().unwrap().to_owned());
+async fn pay(
+    State(keys): State<Keys>,
+    headers: HeaderMap,
+    ask: Ask,
+) -> Result<&'static str, Question> {
+    keys.lock()
+        .unwrap()
+        .push(headers["idempotency-key"].to_str().unwrap().to_owned());
     ask.url("bank", "Approve it.", "https://bank.example")?;
     Ok("paid")
 }
 
 async fn call(app: &Finished, params: &Value) -> Value {
     let caller = Caller::new().header("Idempotency-Key", "the connection's");
-    app.mcp_request("tools/call", params.clone(), &caller).await.unwrap()
+    app.mcp_request("tools/call", params.clone(), &caller)
+        .await
+        .unwrap()
 }
 
 fn answering(questions: &Value, action: &str) -> Value {
-    let key = questions["inputRequests"].as_object().unwrap().keys().next().unwrap();
+    let key = questions["inputRequests"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .next()
+        .unwrap();
     json!({ "name": "pay", "requestState": questions["requestState"], "inputResponses": { key: { "action": action } } })
 }
 
@@ -51,12 +64,17 @@ async fn each_round_runs_once_and_has_a_key_of_its_own() {
         let yes = answering(&result, "accept");
         result = call(&app, &yes).await;
         let replay = call(&app, &yes).await;
-        assert!(replay["isError"] == true && replay.to_string().contains("may already have run"), "{replay}");
+        assert!(
+            replay["isError"] == true && replay.to_string().contains("may already have run"),
+            "{replay}"
+        );
     }
     assert_eq!(result["content"][0]["text"], "paid");
     let keys = keys.lock().unwrap();
     assert!(
-        keys.len() == 2 && keys[0] != keys[1] && keys.iter().all(|key| uuid::Uuid::parse_str(key).is_ok()),
+        keys.len() == 2
+            && keys[0] != keys[1]
+            && keys.iter().all(|key| uuid::Uuid::parse_str(key).is_ok()),
         "{keys:?}"
     );
 }
@@ -66,7 +84,10 @@ async fn a_no_cannot_be_turned_into_a_yes() {
     let (app, keys) = serve();
     let questions = call(&app, &json!({ "name": "pay" })).await;
     for action in ["decline", "accept"] {
-        assert_eq!(call(&app, &answering(&questions, action)).await["isError"], true);
+        assert_eq!(
+            call(&app, &answering(&questions, action)).await["isError"],
+            true
+        );
     }
     assert!(keys.lock().unwrap().is_empty());
 }

@@ -10,29 +10,48 @@ use crate::support::{finish, rpc};
 
 /// Pairs each input with whether the rule holds for it.
 fn cases(holds: &[&'static str], does_not: &[&'static str]) -> Vec<(&'static str, bool)> {
-    holds.iter().map(|input| (*input, true)).chain(does_not.iter().map(|input| (*input, false))).collect()
+    holds
+        .iter()
+        .map(|input| (*input, true))
+        .chain(does_not.iter().map(|input| (*input, false)))
+        .collect()
 }
 
 /// The blocks of a result whose response has this header.
 async fn blocks(header: &str, value: &str) -> Vec<Value> {
     #[webmcp_tool]
-    async fn with_header(Json(header): Json<(String, String)>) -> ([(String, String); 1], &'static str) {
+    async fn with_header(
+        Json(header): Json<(String, String)>,
+    ) -> ([(String, String); 1], &'static str) {
         ([header], "body")
     }
 
     let app = finish(Router::new().route("/", post(with_header)));
-    let reply =
-        rpc(app, "tools/call", json!({ "name": "with_header", "arguments": { "body": [header, value] } })).await;
+    let reply = rpc(
+        app,
+        "tools/call",
+        json!({ "name": "with_header", "arguments": { "body": [header, value] } }),
+    )
+    .await;
     reply["result"]["content"].as_array().unwrap().clone()
 }
 
 #[actix_web::test]
 async fn safe_methods() {
-    for (method, is_safe) in cases(&["GET", "HEAD", "OPTIONS", "QUERY"], &["POST", "PUT", "PATCH", "DELETE", "PURGE"]) {
-        let webmcp = WebMcp::new().mcp("/mcp").tool(Tool::request("tool", format!("{method} /a")));
+    for (method, is_safe) in cases(
+        &["GET", "HEAD", "OPTIONS", "QUERY"],
+        &["POST", "PUT", "PATCH", "DELETE", "PURGE"],
+    ) {
+        let webmcp = WebMcp::new()
+            .mcp("/mcp")
+            .tool(Tool::request("tool", format!("{method} /a")));
         let app = actix_web::App::new().service((webmcp, actix_web::web::resource("/a")));
         let app = webmcp_actix::finish(app).start().await.unwrap();
-        assert_eq!(app.catalogue().tools().next().unwrap().hints().read_only, is_safe, "{method}");
+        assert_eq!(
+            app.catalogue().tools().next().unwrap().hints().read_only,
+            is_safe,
+            "{method}"
+        );
     }
 }
 
@@ -61,7 +80,11 @@ async fn text_types() {
         "image/tiff",
     ];
     for (media_type, is_text) in cases(&text, &binary) {
-        assert_eq!(blocks("content-type", media_type).await[0]["text"] == "body", is_text, "{media_type}");
+        assert_eq!(
+            blocks("content-type", media_type).await[0]["text"] == "body",
+            is_text,
+            "{media_type}"
+        );
     }
 }
 

@@ -12,7 +12,12 @@ use crate::support::{entry, keys, webmcp};
 
 fn schema_of<R: reads::Reads>() -> Value {
     let tool = Tool::request("tool", "POST /").reads::<R>();
-    let app = webmcp_axum::finish(Router::new().route("/", post(async || ())).webmcp(webmcp().tool(tool))).unwrap();
+    let app = webmcp_axum::finish(
+        Router::new()
+            .route("/", post(async || ()))
+            .webmcp(webmcp().tool(tool)),
+    )
+    .unwrap();
     entry(app.catalogue(), "tool")["inputSchema"].take()
 }
 
@@ -40,8 +45,14 @@ fn a_body_that_is_no_plain_struct_is_one_argument() {
         schema_of::<reads::Json<Flattened<BTreeMap<String, u8>>>>(),
     ];
     for schema in schemas {
-        assert_eq!(keys(&schema), ["additionalProperties", "properties", "required", "type"]);
-        assert_eq!((keys(&schema["properties"]), &schema["required"]), (vec!["body"], &json!(["body"])));
+        assert_eq!(
+            keys(&schema),
+            ["additionalProperties", "properties", "required", "type"]
+        );
+        assert_eq!(
+            (keys(&schema["properties"]), &schema["required"]),
+            (vec!["body"], &json!(["body"]))
+        );
     }
 }
 
@@ -53,7 +64,13 @@ fn an_optional_body_with_required_fields_is_one_optional_argument() {
     }
 
     let schema = schema_of::<Option<reads::Json<Note>>>();
-    assert_eq!((&schema["required"], &schema["properties"]["body"]["required"]), (&Value::Null, &json!(["text"])));
+    assert_eq!(
+        (
+            &schema["required"],
+            &schema["properties"]["body"]["required"]
+        ),
+        (&Value::Null, &json!(["text"]))
+    );
 }
 
 #[test]
@@ -93,7 +110,10 @@ fn shared_types_stay_under_defs_once_inlining_would_explode() {
     levels!(A B C D E F G H I J K L M N O P Q R S T U);
 
     let large = schema_of::<reads::Json<A>>();
-    assert_eq!((keys(&large["$defs"]).len(), &large["properties"]["left"]), (20, &json!({ "$ref": "#/$defs/B" })));
+    assert_eq!(
+        (keys(&large["$defs"]).len(), &large["properties"]["left"]),
+        (20, &json!({ "$ref": "#/$defs/B" }))
+    );
     assert!(!schema_of::<reads::Json<R>>().to_string().contains("$ref"));
 }
 
@@ -108,13 +128,22 @@ fn types_of_other_crates_keep_their_formats_or_a_hint() {
     }
 
     let properties = schema_of::<reads::Query<Order>>()["properties"].take();
-    assert_eq!(properties["id"], json!({ "type": "string", "format": "uuid" }));
-    assert_eq!(properties["at"], json!({ "type": "string", "format": "date-time" }));
+    assert_eq!(
+        properties["id"],
+        json!({ "type": "string", "format": "uuid" })
+    );
+    assert_eq!(
+        properties["at"],
+        json!({ "type": "string", "format": "date-time" })
+    );
     assert_eq!(
         properties["local"],
         json!({ "type": "string", "description": "Format: a date-time with no zone, as in `2026-01-31T09:30:00`." })
     );
-    assert_eq!(properties["total"]["anyOf"], json!([{ "type": "string" }, { "type": "number" }]));
+    assert_eq!(
+        properties["total"]["anyOf"],
+        json!([{ "type": "string" }, { "type": "number" }])
+    );
 }
 
 #[test]
@@ -132,8 +161,15 @@ fn input_and_output_are_made_portable() {
         code: Option<String>,
     }
 
-    let tool = Tool::request("tool", "POST /").reads::<reads::Json<Alarm>>().output::<Alarm>();
-    let app = webmcp_axum::finish(Router::new().route("/", post(())).webmcp(webmcp().tool(tool))).unwrap();
+    let tool = Tool::request("tool", "POST /")
+        .reads::<reads::Json<Alarm>>()
+        .output::<Alarm>();
+    let app = webmcp_axum::finish(
+        Router::new()
+            .route("/", post(()))
+            .webmcp(webmcp().tool(tool)),
+    )
+    .unwrap();
     let expected = json!({
         "level": { "type": "integer", "minimum": 1, "maximum": 5, "description": "One of: 1, 5." },
         "code": { "anyOf": [{ "type": "string" }, { "type": "null" }], "description": r"Pattern: `(?i)^[a-z]+\z`." },

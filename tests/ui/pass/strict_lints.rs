@@ -1,6 +1,14 @@
 //! Aliases, wrappers and headers that need no mapping, under the strictest lints.
 #![forbid(unsafe_code)]
-#![deny(warnings, missing_docs, unused, unused_qualifications, unused_results, unreachable_pub, rust_2018_idioms)]
+#![deny(
+    warnings,
+    missing_docs,
+    unused,
+    unused_qualifications,
+    unused_results,
+    unreachable_pub,
+    rust_2018_idioms
+)]
 
 use axum::extract::rejection::JsonRejection;
 use axum::extract::{Json, Path};

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::call::{
-    Call, Client, Completed, Exchange, Outcome, ReadOptions, Response, Retry, gate, refusal_result, run, send_unread,
-    text_response,
+    Call, Client, Completed, Exchange, Outcome, ReadOptions, Response, Retry, gate, refusal_result,
+    run, send_unread, text_response,
 };
 use crate::http::body::{End, read_body};
 use crate::http::header::{ANSWERS_HEADER, RESULT_HEADER, TOOL_HEADER, describes_body};
@@ -41,10 +41,16 @@ pub(crate) async fn serve_call<E: Exchange>(
     tools: ToolSet,
 ) -> E::Response {
     let tool = named_tool(&exchange, &tools);
-    let options = exchange.header(RESULT_HEADER).map(decode_header::<ResultOptions>);
+    let options = exchange
+        .header(RESULT_HEADER)
+        .map(decode_header::<ResultOptions>);
     let answers = exchange.header(ANSWERS_HEADER).map(decode_header::<Retry>);
     exchange.remove_headers(|name| matches!(name, RESULT_HEADER | ANSWERS_HEADER));
-    let mut provider = Provider { request: exchange.copy_head(), route: provider_route, tools: &tools };
+    let mut provider = Provider {
+        request: exchange.copy_head(),
+        route: provider_route,
+        tools: &tools,
+    };
 
     // A request that asks for no result gets the route's own response.
     let Some(options) = options else {
@@ -57,9 +63,24 @@ pub(crate) async fn serve_call<E: Exchange>(
     };
 
     let is_head = exchange.method() == "HEAD";
-    let Completed { mut outcome, mut response } = match tool {
-        Some(tool) => run_call(tool, exchange, options.unwrap_or_default(), answers, &mut provider).await,
-        None => Completed { outcome: Outcome::Misrouted, response: None },
+    let Completed {
+        mut outcome,
+        mut response,
+    } = match tool {
+        Some(tool) => {
+            run_call(
+                tool,
+                exchange,
+                options.unwrap_or_default(),
+                answers,
+                &mut provider,
+            )
+            .await
+        }
+        None => Completed {
+            outcome: Outcome::Misrouted,
+            response: None,
+        },
     };
     // These two are decided before any middleware runs. A caller whom the app keeps out gets the app's
     // refusal instead, and so cannot tell which tools exist.
@@ -74,9 +95,15 @@ pub(crate) async fn serve_call<E: Exchange>(
         Outcome::Questions(questions) => to_vec(&questions, 256),
         Outcome::Result(result) => to_vec(&result.as_json(), result.size_hint() + 128),
         Outcome::CannotAsk { message, .. } => to_vec(&ToolResult::error(message).as_json(), 256),
-        Outcome::InvalidState(reason) => to_vec(&ToolResult::error(reason.to_owned()).as_json(), 256),
+        Outcome::InvalidState(reason) => {
+            to_vec(&ToolResult::error(reason.to_owned()).as_json(), 256)
+        }
     };
-    replace_body(response.unwrap_or_else(|| E::Response::new(500, Bytes::new())), json, is_head)
+    replace_body(
+        response.unwrap_or_else(|| E::Response::new(500, Bytes::new())),
+        json,
+        is_head,
+    )
 }
 
 /// Returns the tool that a request names, if pages have it and the method is its route's.
@@ -94,24 +121,41 @@ async fn run_call<E: Exchange>(
     answers: Option<Option<Retry>>,
     provider: &mut Provider<'_, E>,
 ) -> Completed<E::Response> {
-    let invalid = |reason| Completed { outcome: Outcome::InvalidState(reason), response: None };
+    let invalid = |reason| Completed {
+        outcome: Outcome::InvalidState(reason),
+        response: None,
+    };
     // The server must be able to read the response.
     exchange.remove_headers(|name| name == "accept-encoding");
-    let mut call =
-        Call { tool, request: None, read_options: options.read, confirmation: None, fingerprint: Vec::new() };
+    let mut call = Call {
+        tool,
+        request: None,
+        read_options: options.read,
+        confirmation: None,
+        fingerprint: Vec::new(),
+    };
     let mut client = Client::new(Surface::Browser);
     let mut tools = provider.tools.clone();
 
     if tool.plan().is_some_and(|plan| plan.takes_answers) {
         // The answers hold for this very request, and for this caller.
         let limits = &tools.config().limits;
-        let (body, end) = read_body(&mut exchange, limits.request_bytes, limits.request_timeout, E::sleep).await;
+        let (body, end) = read_body(
+            &mut exchange,
+            limits.request_bytes,
+            limits.request_timeout,
+            E::sleep,
+        )
+        .await;
         if end != End::Complete {
-            return invalid("the request's body could not be read within `max_request_bytes` and `request_timeout`");
+            return invalid(
+                "the request's body could not be read within `max_request_bytes` and `request_timeout`",
+            );
         }
         call.fingerprint = [exchange.target().as_bytes(), b" ", &body].concat();
         exchange.set_body(body);
-        if let Some(Ok((provided, _))) = provider.ask(&options.page_query.unwrap_or_default()).await {
+        if let Some(Ok((provided, _))) = provider.ask(&options.page_query.unwrap_or_default()).await
+        {
             tools.principal = provided.principal;
         }
         client.capabilities = Some(json!({ "elicitation": { "form": {}, "url": {} } }));
@@ -147,13 +191,19 @@ impl<E: Exchange> Provider<'_, E> {
         // The app's auth may read the query.
         let query = split_query(self.request.target()).1.to_owned();
         // A 400 only means that the provider misses its page's query.
-        self.ask(&query).await?.err().filter(|response| response.status() != 400)
+        self.ask(&query)
+            .await?
+            .err()
+            .filter(|response| response.status() != 400)
     }
 }
 
 /// Says nothing about the app's tools, not even whether the named one exists. The runtime words the error.
 fn misrouted_response<R: Response>() -> R {
-    let mut response: R = text_response(400, "the `WebMCP-Tool` header does not name a tool of this route");
+    let mut response: R = text_response(
+        400,
+        "the `WebMCP-Tool` header does not name a tool of this route",
+    );
     response.append_header(TOOL_HEADER, b"refused");
     response
 }
@@ -161,9 +211,16 @@ fn misrouted_response<R: Response>() -> R {
 /// Puts a result or a question in place of the route's response, whose cookies and other headers stay.
 fn replace_body<R: Response>(mut response: R, json: Vec<u8>, is_head: bool) -> R {
     let status = response.status().to_string();
-    response.remove_headers(|name| describes_body(name) || matches!(name, "location" | RESULT_HEADER | BODY_HEADER));
+    response.remove_headers(|name| {
+        describes_body(name) || matches!(name, "location" | RESULT_HEADER | BODY_HEADER)
+    });
     if is_head {
-        response.append_header(BODY_HEADER, percent_encode(&json, NON_ALPHANUMERIC).to_string().as_bytes());
+        response.append_header(
+            BODY_HEADER,
+            percent_encode(&json, NON_ALPHANUMERIC)
+                .to_string()
+                .as_bytes(),
+        );
     }
     response.replace(200, json.into());
     response.append_header("content-type", JSON.as_bytes());

@@ -39,7 +39,14 @@ struct SearchSection<'a> {
 
 impl<'a> Document<'a> {
     pub(super) fn new(tools: &'a ToolSet, context: &'a Value) -> Self {
-        let Config { name, base_path, manifest_path, mcp_path, credentials, .. } = tools.config();
+        let Config {
+            name,
+            base_path,
+            manifest_path,
+            mcp_path,
+            credentials,
+            ..
+        } = tools.config();
         let describe = |tool| ManifestTool::new(tool, &tools.bound);
         let search = tools.search().map(|search| SearchSection {
             listed: tools.listed().map(Tool::name).collect(),
@@ -91,7 +98,9 @@ impl<'a> ManifestTool<'a> {
             input_schema: tool.input_schema(bound),
             annotations: tool.hints(),
             detail: match &tool.0.kind {
-                ToolKind::Request(plan) => Detail::Route(format!("{} {}", plan.method, plan.template)),
+                ToolKind::Request(plan) => {
+                    Detail::Route(format!("{} {}", plan.method, plan.template))
+                }
                 ToolKind::Static { text, .. } => Detail::StaticText(text),
                 ToolKind::Client { action } => Detail::Action(action),
             },

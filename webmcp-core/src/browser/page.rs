@@ -19,7 +19,9 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 /// The runtime's and the console's files, by their paths below the page.
 static FILES: LazyLock<HashMap<&str, Asset>> = LazyLock::new(|| {
     let files = webmcp_runtime::files();
-    files.map(|file| (file.path, Asset::new(file.media_type, file.text.into()))).collect()
+    files
+        .map(|file| (file.path, Asset::new(file.media_type, file.text.into())))
+        .collect()
 });
 
 #[derive(Debug)]
@@ -43,7 +45,11 @@ pub(crate) struct Asset {
 
 impl Page {
     pub(crate) fn new(path: String, console: bool, origin_trial: Option<String>) -> Self {
-        let template = if console { webmcp_runtime::CONSOLE_HTML } else { webmcp_runtime::PLAIN_HTML };
+        let template = if console {
+            webmcp_runtime::CONSOLE_HTML
+        } else {
+            webmcp_runtime::PLAIN_HTML
+        };
         let folder = path.rsplit('/').next().unwrap_or_default();
         let html = |text: Bytes| Asset::new("text/html; charset=utf-8", text);
         Self {
@@ -76,7 +82,10 @@ impl Page {
             ("referrer-policy", "same-origin"),
             ("x-content-type-options", "nosniff"),
         ];
-        let trial = self.origin_trial.as_deref().map(|token| ("origin-trial", token));
+        let trial = self
+            .origin_trial
+            .as_deref()
+            .map(|token| ("origin-trial", token));
         for (name, value) in headers.into_iter().chain(trial) {
             response.append_header(name, value.as_bytes());
         }
@@ -88,7 +97,12 @@ impl Asset {
     fn new(media_type: &'static str, content: Bytes) -> Self {
         let mut hasher = DefaultHasher::new();
         content.hash(&mut hasher);
-        Self { media_type, content, gzipped: OnceLock::new(), etag: format!("W/\"{:x}\"", hasher.finish()) }
+        Self {
+            media_type,
+            content,
+            gzipped: OnceLock::new(),
+            etag: format!("W/\"{:x}\"", hasher.finish()),
+        }
     }
 
     fn respond<R: Response>(&self, request: &impl Message) -> R {
@@ -98,7 +112,10 @@ impl Asset {
         }
         let mut response;
         if accepts_gzip(request) {
-            response = R::new(200, self.gzipped.get_or_init(|| gzip(&self.content)).clone());
+            response = R::new(
+                200,
+                self.gzipped.get_or_init(|| gzip(&self.content)).clone(),
+            );
             response.append_header("content-encoding", b"gzip");
         } else {
             response = R::new(200, self.content.clone());
@@ -112,12 +129,15 @@ fn accepts_gzip(request: &impl Message) -> bool {
     let accepted = joined_header(request, "accept-encoding").unwrap_or_default();
     accepted.split(',').any(|entry| {
         let (coding, weight) = entry.split_once(';').unwrap_or((entry, ""));
-        coding.trim().eq_ignore_ascii_case("gzip") && weight.trim().trim_start_matches("q=").parse() != Ok(0.0)
+        coding.trim().eq_ignore_ascii_case("gzip")
+            && weight.trim().trim_start_matches("q=").parse() != Ok(0.0)
     })
 }
 
 fn gzip(content: &[u8]) -> Bytes {
     let mut packed = Vec::new();
-    GzEncoder::new(content, Compression::best()).read_to_end(&mut packed).expect("a slice can be read");
+    GzEncoder::new(content, Compression::best())
+        .read_to_end(&mut packed)
+        .expect("a slice can be read");
     packed.into()
 }

@@ -12,8 +12,8 @@ use serde_json::value::RawValue;
 
 use super::call::{ResultOptions, encode_header};
 use crate::call::{
-    Arguments, Call, Exchange, IDEMPOTENCY_KEY, Prepared, Response, gate, json_response, misrouted_result, prepare,
-    read_json_body, refusal_result, relayed_call, text_response,
+    Arguments, Call, Exchange, IDEMPOTENCY_KEY, Prepared, Response, gate, json_response,
+    misrouted_result, prepare, read_json_body, refusal_result, relayed_call, text_response,
 };
 use crate::error::excerpt;
 use crate::http::Message;
@@ -74,14 +74,23 @@ enum PageBody {
 }
 
 /// `manifest_path` is where the provider is asked, with the query, cookies and headers of this request.
-pub(crate) async fn serve_prepare<E: Exchange>(mut exchange: E, manifest_path: &str, tools: ToolSet) -> E::Response {
+pub(crate) async fn serve_prepare<E: Exchange>(
+    mut exchange: E,
+    manifest_path: &str,
+    tools: ToolSet,
+) -> E::Response {
     let limits = tools.config().limits;
     // The original goes to the provider, because only it has what the framework knows about the connection.
     let mut posted = exchange.split_off_body();
     let page_query = split_query(posted.target()).1.to_owned();
     exchange.remove_headers(|name| name.starts_with("content-") || name == "origin");
-    if posted.method() != "POST" || exchange.set_target("GET", format!("{manifest_path}{page_query}")).is_err() {
-        let mut response: E::Response = text_response(405, "the runtime prepares a call by posting JSON here");
+    if posted.method() != "POST"
+        || exchange
+            .set_target("GET", format!("{manifest_path}{page_query}"))
+            .is_err()
+    {
+        let mut response: E::Response =
+            text_response(405, "the runtime prepares a call by posting JSON here");
         response.append_header("allow", b"POST");
         return response;
     }
@@ -101,7 +110,10 @@ pub(crate) async fn serve_prepare<E: Exchange>(mut exchange: E, manifest_path: &
     };
     posted.discard(limits.request_timeout);
     // Session middleware may have renewed a cookie.
-    for (name, value) in provider_response.headers().filter(|(name, _)| *name == "set-cookie") {
+    for (name, value) in provider_response
+        .headers()
+        .filter(|(name, _)| *name == "set-cookie")
+    {
         response.append_header(name, value);
     }
     response
@@ -114,12 +126,21 @@ fn answer<R: Response>(tools: &ToolSet, body: &[u8], page_query: String) -> R {
         Err(error) => {
             return text_response(
                 400,
-                format!("the body is not `{{tool, arguments}}`: {}", excerpt(&error.to_string())),
+                format!(
+                    "the body is not `{{tool, arguments}}`: {}",
+                    excerpt(&error.to_string())
+                ),
             );
         }
     };
-    let Some(tool) = tools.get_with_search(&request.tool).filter(|tool| tool.is_on(Surface::Browser)) else {
-        return finished(ToolResult::error(format!("There is no tool `{}`.", excerpt(&request.tool))));
+    let Some(tool) = tools
+        .get_with_search(&request.tool)
+        .filter(|tool| tool.is_on(Surface::Browser))
+    else {
+        return finished(ToolResult::error(format!(
+            "There is no tool `{}`.",
+            excerpt(&request.tool)
+        )));
     };
     let mut arguments = match Arguments::parse(request.arguments.map_or("null", RawValue::get)) {
         Ok(arguments) => arguments,
@@ -132,15 +153,24 @@ fn answer<R: Response>(tools: &ToolSet, body: &[u8], page_query: String) -> R {
         && Arguments::parse(&json).is_ok()
         && let Ok(input) = serde_json::from_str(&json)
     {
-        return json_response(&Answer::Relay { tool: found.name(), input });
+        return json_response(&Answer::Relay {
+            tool: found.name(),
+            input,
+        });
     }
     match prepare(tools, tool, &arguments) {
         Prepared::Finished(result) => finished(result),
-        Prepared::Call(call) => json_response(&page_request(call, tools, page_query).map(Answer::Request)),
+        Prepared::Call(call) => {
+            json_response(&page_request(call, tools, page_query).map(Answer::Request))
+        }
     }
 }
 
-fn page_request<'a>(call: Call<'a>, tools: &ToolSet, page_query: String) -> Option<PageRequest<'a>> {
+fn page_request<'a>(
+    call: Call<'a>,
+    tools: &ToolSet,
+    page_query: String,
+) -> Option<PageRequest<'a>> {
     let (plan, request) = (call.tool.plan()?, call.request?);
     let mut headers = request.headers;
     // A handler that asks gets a key with each round of answers instead.
@@ -158,7 +188,10 @@ fn page_request<'a>(call: Call<'a>, tools: &ToolSet, page_query: String) -> Opti
             Err(error) => PageBody::BodyBase64(BASE64_STANDARD.encode(error.as_bytes())),
         }
     });
-    let options = ResultOptions { read: call.read_options, page_query: plan.takes_answers.then_some(page_query) };
+    let options = ResultOptions {
+        read: call.read_options,
+        page_query: plan.takes_answers.then_some(page_query),
+    };
     Some(PageRequest {
         method: request.method,
         url: request.target,

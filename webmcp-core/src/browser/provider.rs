@@ -17,7 +17,10 @@ pub struct Manifest {
 impl Manifest {
     /// A manifest of these tools, with an empty context.
     pub fn new(tools: ToolSet) -> Self {
-        Self { tools, page_context: Ok(Value::Object(serde_json::Map::new())) }
+        Self {
+            tools,
+            page_context: Ok(Value::Object(serde_json::Map::new())),
+        }
     }
 
     /// Sets what the page's handlers get as `context`: a struct or a map, with no secrets in it.
@@ -37,9 +40,17 @@ impl Manifest {
         }
         let context = match &self.page_context {
             Ok(context) if context.is_object() => context,
-            Ok(_) => return text_response(500, "the manifest's `context` is not an object; give it a struct or a map"),
+            Ok(_) => {
+                return text_response(
+                    500,
+                    "the manifest's `context` is not an object; give it a struct or a map",
+                );
+            }
             Err(error) => {
-                return text_response(500, format!("the manifest's `context` cannot be written as JSON: {error}"));
+                return text_response(
+                    500,
+                    format!("the manifest's `context` cannot be written as JSON: {error}"),
+                );
             }
         };
         json_response(&Document::new(&self.tools, context))

@@ -52,24 +52,33 @@ impl<'de> Visitor<'de> for ArgumentsVisitor {
         let mut members = Vec::with_capacity(8);
         while let Some((Str(name), value)) = map.next_entry::<Str<'de>, &RawValue>()? {
             if members.len() == MAX_ARGUMENTS {
-                return Err(de::Error::custom(format!("there are more than {MAX_ARGUMENTS} arguments")));
+                return Err(de::Error::custom(format!(
+                    "there are more than {MAX_ARGUMENTS} arguments"
+                )));
             }
             members.push((name, value.get()));
         }
-        Ok(Arguments { members, may_be_rounded: false })
+        Ok(Arguments {
+            members,
+            may_be_rounded: false,
+        })
     }
 }
 
 impl<'a> Arguments<'a> {
     /// Reads an object, or null for none.
     pub(crate) fn parse(json: &'a str) -> Result<Self, String> {
-        serde_json::from_str(json)
-            .map_err(|_| format!("The arguments must be an object, of at most {MAX_ARGUMENTS} members."))
+        serde_json::from_str(json).map_err(|_| {
+            format!("The arguments must be an object, of at most {MAX_ARGUMENTS} members.")
+        })
     }
 
     /// The last value given for `name`, as in JavaScript.
     pub(super) fn get(&self, name: &str) -> Option<&'a str> {
-        self.members.iter().rev().find_map(|(other, value)| (other == name).then_some(*value))
+        self.members
+            .iter()
+            .rev()
+            .find_map(|(other, value)| (other == name).then_some(*value))
     }
 
     pub(super) fn count(&self) -> usize {
@@ -78,8 +87,14 @@ impl<'a> Arguments<'a> {
 
     /// Returns the arguments less those with these names.
     pub(super) fn without(&self, names: &[String]) -> Self {
-        let kept = self.members.iter().filter(|(name, _)| names.iter().all(|other| other != name));
-        Self { members: kept.cloned().collect(), may_be_rounded: self.may_be_rounded }
+        let kept = self
+            .members
+            .iter()
+            .filter(|(name, _)| names.iter().all(|other| other != name));
+        Self {
+            members: kept.cloned().collect(),
+            may_be_rounded: self.may_be_rounded,
+        }
     }
 
     /// The same text for the same arguments, however a client writes them again.
@@ -100,16 +115,26 @@ impl<'a> Arguments<'a> {
         known: impl Iterator<Item = &'k str> + Clone,
         missing: &[&str],
     ) -> Result<(), String> {
-        let unknown: Vec<_> =
-            self.members.iter().map(|(name, _)| &**name).filter(|name| known.clone().all(|own| own != *name)).collect();
+        let unknown: Vec<_> = self
+            .members
+            .iter()
+            .map(|(name, _)| &**name)
+            .filter(|name| known.clone().all(|own| own != *name))
+            .collect();
         if unknown.is_empty() && missing.is_empty() {
             return Ok(());
         }
         let mut errors = String::new();
         if !unknown.is_empty() {
-            let more = if unknown.len() > MAX_NAMED { " and more" } else { "" };
-            errors +=
-                &format!("Unknown arguments: {}{more}. ", quoted(unknown.into_iter().take(MAX_NAMED).map(excerpt)));
+            let more = if unknown.len() > MAX_NAMED {
+                " and more"
+            } else {
+                ""
+            };
+            errors += &format!(
+                "Unknown arguments: {}{more}. ",
+                quoted(unknown.into_iter().take(MAX_NAMED).map(excerpt))
+            );
         }
         if !missing.is_empty() {
             errors += &format!("Missing arguments: {}. ", quoted(missing));

@@ -31,38 +31,67 @@ impl Asker {
         Self(call.and_then(|call| call.round.clone()))
     }
 
-    pub fn form<T: DeserializeOwned + JsonSchema>(&self, key: &str, message: &str) -> Result<Option<T>, OpenQuestion> {
-        let schema = Schema::of::<T>(Direction::Input).and_then(form_schema).map_err(|cause| OpenQuestion {
-            status: 500,
-            text: format!("`{}` cannot be a form: {cause}", short_type(std::any::type_name::<T>())),
-        })?;
+    pub fn form<T: DeserializeOwned + JsonSchema>(
+        &self,
+        key: &str,
+        message: &str,
+    ) -> Result<Option<T>, OpenQuestion> {
+        let schema = Schema::of::<T>(Direction::Input)
+            .and_then(form_schema)
+            .map_err(|cause| OpenQuestion {
+                status: 500,
+                text: format!(
+                    "`{}` cannot be a form: {cause}",
+                    short_type(std::any::type_name::<T>())
+                ),
+            })?;
         let params = json!({ "mode": "form", "message": message, "requestedSchema": schema });
         self.answer(key, ELICIT, params, |answer| {
             let empty = json!({});
-            let content = answer.get("content").filter(|content| !content.is_null()).unwrap_or(&empty);
-            is_accepted(answer)?.then(|| T::deserialize(content).map_err(|error| error.to_string())).transpose()
+            let content = answer
+                .get("content")
+                .filter(|content| !content.is_null())
+                .unwrap_or(&empty);
+            is_accepted(answer)?
+                .then(|| T::deserialize(content).map_err(|error| error.to_string()))
+                .transpose()
         })
     }
 
     pub fn url(&self, key: &str, message: &str, url: &str) -> Result<bool, OpenQuestion> {
-        self.answer(key, ELICIT, json!({ "mode": "url", "message": message, "url": url }), is_accepted)
+        self.answer(
+            key,
+            ELICIT,
+            json!({ "mode": "url", "message": message, "url": url }),
+            is_accepted,
+        )
     }
 
     pub fn request(&self, key: &str, method: &str, params: Value) -> Result<Value, OpenQuestion> {
-        self.answer(key, method, params, |answer| answer.is_object().then(|| answer.clone()).ok_or_else(String::new))
+        self.answer(key, method, params, |answer| {
+            answer
+                .is_object()
+                .then(|| answer.clone())
+                .ok_or_else(String::new)
+        })
     }
 
     pub fn supports(&self, method: &str) -> bool {
-        self.0.as_ref().is_some_and(|round| round.lacks(&json!({ "method": method })).is_none())
+        self.0
+            .as_ref()
+            .is_some_and(|round| round.lacks(&json!({ "method": method })).is_none())
     }
 
     pub fn state<S: DeserializeOwned>(&self) -> Option<S> {
-        S::deserialize(Some(&self.0.as_ref()?.notes().kept.state).filter(|state| !state.is_null())?).ok()
+        S::deserialize(Some(&self.0.as_ref()?.notes().kept.state).filter(|state| !state.is_null())?)
+            .ok()
     }
 
     pub fn set_state(&self, state: &impl Serialize) {
         let state = serde_json::to_value(state).expect("the state can be written as JSON");
-        self.0.iter().for_each(|round| round.notes().kept.state = state.clone());
+        self.0
+            .iter()
+            .for_each(|round| round.notes().kept.state = state.clone());
     }
 
     /// Reads the answer under `key`, and keeps it for later rounds. If there is none that `read` takes, it asks.
@@ -74,20 +103,33 @@ impl Asker {
         read: impl Fn(&Value) -> Result<T, String>,
     ) -> Result<T, OpenQuestion> {
         let wanted = params["message"].as_str().unwrap_or(method).to_owned();
-        let place = params["url"].as_str().map(|url| format!(" {url}")).unwrap_or_default();
-        let text =
-            format!("this request needs an answer from the user, which only a tool call can bring: {wanted}{place}");
-        let Some(round) = &self.0 else { return Err(OpenQuestion { status: 428, text }) };
+        let place = params["url"]
+            .as_str()
+            .map(|url| format!(" {url}"))
+            .unwrap_or_default();
+        let text = format!(
+            "this request needs an answer from the user, which only a tool call can bring: {wanted}{place}"
+        );
+        let Some(round) = &self.0 else {
+            return Err(OpenQuestion { status: 428, text });
+        };
         let mut notes = round.notes();
         // An earlier answer stands, since the handler may have acted on it.
-        if let Some(answer) = notes.kept.answers.get(key).or_else(|| notes.offered.get(key)).cloned() {
+        if let Some(answer) = notes
+            .kept
+            .answers
+            .get(key)
+            .or_else(|| notes.offered.get(key))
+            .cloned()
+        {
             match read(&answer) {
                 Ok(value) => {
                     notes.kept.answers.insert(key.to_owned(), answer);
                     return Ok(value);
                 }
                 Err(cause) if !cause.is_empty() => {
-                    params["message"] = format!("{wanted}\n\nThe last answer did not fit: {cause}").into();
+                    params["message"] =
+                        format!("{wanted}\n\nThe last answer did not fit: {cause}").into();
                 }
                 Err(_) => {}
             }
@@ -95,7 +137,11 @@ impl Asker {
         notes.kept.answers.remove(key);
         notes.open.insert(
             key.to_owned(),
-            Map::from_iter([("method".to_owned(), method.into()), ("params".to_owned(), params)]).into(),
+            Map::from_iter([
+                ("method".to_owned(), method.into()),
+                ("params".to_owned(), params),
+            ])
+            .into(),
         );
         Err(OpenQuestion { status: 428, text })
     }

@@ -9,7 +9,12 @@ use crate::tool::{Bindings, Tool};
 const MAX_VALUE_BYTES: usize = 500;
 
 /// The question, then the tool's title, then a line for each argument.
-pub(super) fn message(tool: &Tool, question: &str, bound: &Bindings, arguments: &Arguments<'_>) -> String {
+pub(super) fn message(
+    tool: &Tool,
+    question: &str,
+    bound: &Bindings,
+    arguments: &Arguments<'_>,
+) -> String {
     let all = tool.plan().map_or(&[][..], |plan| &plan.arguments);
     let value = |name: &str| {
         let argument = all.iter().find(|argument| argument.name == name)?;
@@ -26,16 +31,25 @@ pub(super) fn message(tool: &Tool, question: &str, bound: &Bindings, arguments: 
             None => asked.extend(["{", piece]),
         }
     }
-    let given = all
-        .iter()
-        .filter_map(|argument| Some(format!("\n{}: {}", argument.name, shown(arguments.get(&argument.name)?))));
-    let asked = if asked.is_empty() { "Allow this call?" } else { &asked };
+    let given = all.iter().filter_map(|argument| {
+        Some(format!(
+            "\n{}: {}",
+            argument.name,
+            shown(arguments.get(&argument.name)?)
+        ))
+    });
+    let asked = if asked.is_empty() {
+        "Allow this call?"
+    } else {
+        &asked
+    };
     format!("{asked}\n\n{}{}", tool.title(), given.collect::<String>())
 }
 
 /// An agent's text cannot start a line of its own, or turn the direction of writing.
 fn shown(value: &str) -> String {
-    let is_special =
-        |mark: char| mark.is_control() || matches!(mark, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_special = |mark: char| {
+        mark.is_control() || matches!(mark, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
     start_of(value, MAX_VALUE_BYTES).replace(is_special, " ")
 }

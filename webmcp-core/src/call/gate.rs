@@ -8,7 +8,9 @@ use super::exchange::{Exchange, Response, text_response};
 use super::response::{ReadOptions, Reader};
 use super::span::catch_panic;
 use crate::http::header::{TOOL_HEADER, describes_transfer};
-use crate::tool::{Limits, LookupCache, PANICKED, Pass, ProgressReporter, Surface, ToolResult, ToolSet};
+use crate::tool::{
+    Limits, LookupCache, PANICKED, Pass, ProgressReporter, Surface, ToolResult, ToolSet,
+};
 
 const NO_MANIFEST: &str = "the route of `WebMcp` answered without a manifest; a provider must return its `Manifest`, \
                            and middleware must keep the response's extensions";
@@ -28,7 +30,9 @@ pub(crate) async fn gate<E: Exchange>(
     tools.is_for_manifest = false;
 
     let sending = request.send_to_provider(tools, is_mcp.then_some(Pass::Gate));
-    let Some(mut response) = catch_panic(pin!(sending)).await else { return Err(text_response(500, PANICKED)) };
+    let Some(mut response) = catch_panic(pin!(sending)).await else {
+        return Err(text_response(500, PANICKED));
+    };
     if !(200..300).contains(&response.status()) {
         return Err(response);
     }
@@ -48,7 +52,18 @@ pub(crate) async fn gate<E: Exchange>(
 }
 
 /// Words the response that turned a caller away as an error result.
-pub(crate) async fn refusal_result<E: Exchange>(response: &mut E::Response, limits: &Limits) -> ToolResult {
+pub(crate) async fn refusal_result<E: Exchange>(
+    response: &mut E::Response,
+    limits: &Limits,
+) -> ToolResult {
     let (options, reporter) = (&ReadOptions::default(), &ProgressReporter::default());
-    Reader { tool: None, options, reporter, surface: Surface::Mcp, limits }.read::<E>(response).await
+    Reader {
+        tool: None,
+        options,
+        reporter,
+        surface: Surface::Mcp,
+        limits,
+    }
+    .read::<E>(response)
+    .await
 }

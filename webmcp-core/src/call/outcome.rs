@@ -13,7 +13,10 @@ pub(crate) enum Outcome {
     /// The user must answer these, and the client then repeats the call.
     Questions(Questions),
     /// The call needs an answer, but the client lacks these capabilities to get one.
-    CannotAsk { capabilities: Map<String, Value>, message: String },
+    CannotAsk {
+        capabilities: Map<String, Value>,
+        message: String,
+    },
     /// The state that the client brought is not valid for this call, for this reason.
     InvalidState(&'static str),
     /// The request does not lead to the tool's route, so nothing was run.
@@ -25,7 +28,9 @@ impl Outcome {
     pub(crate) fn into_result(self, tool: &Tool) -> ToolResult {
         match self {
             Self::Result(result) => result,
-            Self::Questions(_) => ToolResult::error("This call needs an answer from the user.".to_owned()),
+            Self::Questions(_) => {
+                ToolResult::error("This call needs an answer from the user.".to_owned())
+            }
             Self::CannotAsk { message, .. } => ToolResult::error(message),
             Self::InvalidState(reason) => ToolResult::error(reason.to_owned()),
             Self::Misrouted => misrouted_result(tool),
@@ -54,9 +59,18 @@ pub(crate) struct Questions {
 /// Returns the error for a call whose arguments select another route than the tool's.
 pub(crate) fn misrouted_result(tool: &Tool) -> ToolResult {
     let arguments = tool.plan().into_iter().flat_map(|plan| &plan.arguments);
-    let names: Vec<_> =
-        arguments.filter(|argument| argument.place == Place::Path).map(|argument| &argument.name).collect();
-    let cause = if names.is_empty() { "the request".to_owned() } else { format!("the value of {}", quoted(names)) };
-    let text = format!("HTTP 400: {cause} does not lead to the route of `{}`, so nothing was run", tool.name());
+    let names: Vec<_> = arguments
+        .filter(|argument| argument.place == Place::Path)
+        .map(|argument| &argument.name)
+        .collect();
+    let cause = if names.is_empty() {
+        "the request".to_owned()
+    } else {
+        format!("the value of {}", quoted(names))
+    };
+    let text = format!(
+        "HTTP 400: {cause} does not lead to the route of `{}`, so nothing was run",
+        tool.name()
+    );
     ToolResult::error(text).with_status(400)
 }

@@ -29,7 +29,11 @@ pub(crate) struct Call<'a> {
 }
 
 /// Checks a call's arguments, applies the caller's bindings, and builds the request.
-pub(crate) fn prepare<'a>(tools: &'a ToolSet, tool: &'a Tool, arguments: &Arguments<'_>) -> Prepared<'a> {
+pub(crate) fn prepare<'a>(
+    tools: &'a ToolSet,
+    tool: &'a Tool,
+    arguments: &Arguments<'_>,
+) -> Prepared<'a> {
     if let Some(Ok((found, json))) = relayed_call(tools, tool, arguments) {
         return match Arguments::parse(&json) {
             Ok(arguments) => prepare(tools, found, &arguments),
@@ -57,8 +61,13 @@ fn prepare_request<'a>(
         tool,
         request: Some(request),
         read_options,
-        confirmation: question.map(|question| confirmation::message(tool, question, &tools.bound, arguments)),
-        fingerprint: if plan.asks() { arguments.canonical().into_bytes() } else { Vec::new() },
+        confirmation: question
+            .map(|question| confirmation::message(tool, question, &tools.bound, arguments)),
+        fingerprint: if plan.asks() {
+            arguments.canonical().into_bytes()
+        } else {
+            Vec::new()
+        },
     })
 }
 

@@ -23,13 +23,12 @@ pub(crate) const IDEMPOTENCY_KEY: &str = "idempotency-key";
 /// The key of the question that `confirm` asks.
 const CONFIRMATION: &str = "webmcp-confirm";
 
-const DECLINED: &str = "The user did not confirm this call, so nothing was run. Do not try it again unasked.";
+const DECLINED: &str =
+    "The user did not confirm this call, so nothing was run. Do not try it again unasked.";
 const REPLAYED: &str = "This answer has been used before, so the call was not run again. The write may already have \
                         run: check its effect before you ask the user again.";
-const FOREIGN_STATE: &str =
-    "the `requestState` was altered, or is for another call, caller or key, so nothing was run; call again without it";
-const EXPIRED_STATE: &str =
-    "the answer came too late (`answer_timeout`), so nothing was run; call again without `requestState`";
+const FOREIGN_STATE: &str = "the `requestState` was altered, or is for another call, caller or key, so nothing was run; call again without it";
+const EXPIRED_STATE: &str = "the answer came too late (`answer_timeout`), so nothing was run; call again without `requestState`";
 
 /// What a client adds when it repeats a call.
 #[derive(Default, Deserialize)]
@@ -63,18 +62,31 @@ impl<'a> Rounds<'a> {
             return Ok(None);
         }
         let settings = &tools.config().asking;
-        let key = settings.key.as_ref().ok_or(Outcome::InvalidState("this server cannot ask"))?;
+        let key = settings
+            .key
+            .as_ref()
+            .ok_or(Outcome::InvalidState("this server cannot ask"))?;
         let binding = binding(key, call, tools, request);
         let now = milliseconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
         let kept = match &retry.request_state {
             Some(sealed) => open_state(key, sealed, &binding, now)?,
-            None => {
-                SealedState { expires: now.saturating_add(milliseconds(settings.timeout)), ..SealedState::default() }
-            }
+            None => SealedState {
+                expires: now.saturating_add(milliseconds(settings.timeout)),
+                ..SealedState::default()
+            },
         };
         let state_id = retry.request_state.map(|_| kept.id.clone());
-        let round = Arc::new(Round::new(capabilities, retry.input_responses.unwrap_or_default(), kept));
-        let rounds = Self { key, binding, state_id, round };
+        let round = Arc::new(Round::new(
+            capabilities,
+            retry.input_responses.unwrap_or_default(),
+            kept,
+        ));
+        let rounds = Self {
+            key,
+            binding,
+            state_id,
+            round,
+        };
         if let Some(message) = &call.confirmation {
             rounds.confirm(message, settings.relies_on_host)?;
         }
@@ -84,11 +96,15 @@ impl<'a> Rounds<'a> {
     /// Succeeds if the user has said yes to `message`. A yes counts only with the state that came with the question.
     fn confirm(&self, message: &str, relies_on_host: bool) -> Result<(), Box<Outcome>> {
         let schema = json!({ "type": "object", "properties": {} });
-        let question =
-            json!({ "method": ELICIT, "params": { "mode": "form", "message": message, "requestedSchema": schema } });
+        let question = json!({ "method": ELICIT, "params": { "mode": "form", "message": message, "requestedSchema": schema } });
         let mut notes = self.round.notes();
-        let answer = notes.offered.remove(CONFIRMATION).filter(|_| self.state_id.is_some()).unwrap_or_default();
-        if answer["action"] == "accept" || (relies_on_host && self.round.lacks(&question).is_some()) {
+        let answer = notes
+            .offered
+            .remove(CONFIRMATION)
+            .filter(|_| self.state_id.is_some())
+            .unwrap_or_default();
+        if answer["action"] == "accept" || (relies_on_host && self.round.lacks(&question).is_some())
+        {
             notes.kept.is_confirmed = true;
         }
         if notes.kept.is_confirmed {
@@ -98,15 +114,18 @@ impl<'a> Rounds<'a> {
             notes.open.insert(CONFIRMATION.to_owned(), question);
         }
         drop(notes);
-        Err(Box::new(self.open_questions().unwrap_or_else(|| Outcome::Result(ToolResult::error(DECLINED.to_owned())))))
+        Err(Box::new(self.open_questions().unwrap_or_else(|| {
+            Outcome::Result(ToolResult::error(DECLINED.to_owned()))
+        })))
     }
 
     /// Gives the request this round's `Idempotency-Key`, unless the tool takes that header as an argument.
     pub(super) fn set_idempotency_key(&self, tool: &Tool, request: &mut impl Message) {
         let Some(id) = &self.state_id else { return };
         let mut arguments = tool.plan().into_iter().flat_map(|plan| &plan.arguments);
-        let is_argument =
-            arguments.any(|one| one.place == Place::Header && one.wire.eq_ignore_ascii_case(IDEMPOTENCY_KEY));
+        let is_argument = arguments.any(|one| {
+            one.place == Place::Header && one.wire.eq_ignore_ascii_case(IDEMPOTENCY_KEY)
+        });
         if !is_argument || request.header(IDEMPOTENCY_KEY).is_none() {
             request.remove_headers(|name| name == IDEMPOTENCY_KEY);
             request.append_header(IDEMPOTENCY_KEY, id.as_bytes());
@@ -120,24 +139,44 @@ impl<'a> Rounds<'a> {
         if questions.is_empty() {
             return None;
         }
-        let capabilities: Map<_, _> = questions.values().filter_map(|question| self.round.lacks(question)).collect();
+        let capabilities: Map<_, _> = questions
+            .values()
+            .filter_map(|question| self.round.lacks(question))
+            .collect();
         if !capabilities.is_empty() {
-            return Some(Outcome::CannotAsk { capabilities, message: cannot_ask_message(&questions) });
+            return Some(Outcome::CannotAsk {
+                capabilities,
+                message: cannot_ask_message(&questions),
+            });
         }
         notes.kept.id = self.key.random_id();
-        let request_state = self.key.seal(&json::to_vec(&notes.kept, 256), &self.binding);
-        Some(Outcome::Questions(Questions { input_requests: questions, request_state }))
+        let request_state = self
+            .key
+            .seal(&json::to_vec(&notes.kept, 256), &self.binding);
+        Some(Outcome::Questions(Questions {
+            input_requests: questions,
+            request_state,
+        }))
     }
 }
 
-fn open_state(key: &Key, sealed: &str, binding: &[u8], now: u64) -> Result<SealedState, Box<Outcome>> {
-    let opened = key.open(sealed, binding).and_then(|json| serde_json::from_slice::<SealedState>(&json).ok());
+fn open_state(
+    key: &Key,
+    sealed: &str,
+    binding: &[u8],
+    now: u64,
+) -> Result<SealedState, Box<Outcome>> {
+    let opened = key
+        .open(sealed, binding)
+        .and_then(|json| serde_json::from_slice::<SealedState>(&json).ok());
     let kept = opened.ok_or(Outcome::InvalidState(FOREIGN_STATE))?;
     if now > kept.expires {
         return Err(Box::new(Outcome::InvalidState(EXPIRED_STATE)));
     }
     if !use_once(&kept.id, kept.expires, now) {
-        return Err(Box::new(Outcome::Result(ToolResult::error(REPLAYED.to_owned()))));
+        return Err(Box::new(Outcome::Result(ToolResult::error(
+            REPLAYED.to_owned(),
+        ))));
     }
     Ok(kept)
 }
@@ -160,7 +199,12 @@ fn binding(key: &Key, call: &Call<'_>, tools: &ToolSet, request: &impl Exchange)
         }
         for wanted in names {
             parts.push(wanted.as_bytes());
-            parts.extend(request.headers().filter(|(name, _)| *name == wanted).map(|(_, value)| value));
+            parts.extend(
+                request
+                    .headers()
+                    .filter(|(name, _)| *name == wanted)
+                    .map(|(_, value)| value),
+            );
         }
     }
     key.digest(parts.into_iter())
@@ -176,10 +220,14 @@ fn cannot_ask_message(questions: &Map<String, Value>) -> String {
                 The user can do it in the app, or from a client that has MCP 2026-07-28 and elicitation."
             .to_owned();
     }
-    let mut message = "This call needs an answer, and this client cannot be asked for it:".to_owned();
+    let mut message =
+        "This call needs an answer, and this client cannot be asked for it:".to_owned();
     for question in questions.values() {
         let params = &question["params"];
-        let texts = [params["message"].as_str().or(question["method"].as_str()), params["url"].as_str()];
+        let texts = [
+            params["message"].as_str().or(question["method"].as_str()),
+            params["url"].as_str(),
+        ];
         message.extend(texts.into_iter().flatten().flat_map(|text| [" ", text]));
     }
     message

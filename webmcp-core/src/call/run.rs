@@ -11,7 +11,9 @@ use super::prepare::Call;
 use super::response::Reader;
 use super::rounds::{Retry, Rounds};
 use super::span::CallSpan;
-use crate::tool::{AgentCall, PANICKED, Pass, ProgressReporter, Surface, Tool, ToolResult, ToolSet};
+use crate::tool::{
+    AgentCall, PANICKED, Pass, ProgressReporter, Surface, Tool, ToolResult, ToolSet,
+};
 
 /// What is known about the client that makes a call.
 pub(crate) struct Client {
@@ -27,7 +29,12 @@ pub(crate) struct Client {
 impl Client {
     /// Returns a client that takes no progress and cannot be asked.
     pub(crate) fn new(surface: Surface) -> Self {
-        Self { surface, reporter: ProgressReporter::default(), capabilities: None, retry: Retry::default() }
+        Self {
+            surface,
+            reporter: ProgressReporter::default(),
+            capabilities: None,
+            retry: Retry::default(),
+        }
     }
 }
 
@@ -47,9 +54,17 @@ pub(crate) async fn run<E: Exchange>(
     client: Client,
     on_response: impl FnOnce(&E::Response),
 ) -> Completed<E::Response> {
-    let Client { surface, reporter, capabilities, retry } = client;
+    let Client {
+        surface,
+        reporter,
+        capabilities,
+        retry,
+    } = client;
     let mut span = CallSpan::new(call.tool, surface);
-    let panicked = || Completed { outcome: Outcome::Result(ToolResult::panicked()), response: None };
+    let panicked = || Completed {
+        outcome: Outcome::Result(ToolResult::panicked()),
+        response: None,
+    };
 
     let rounds = match Rounds::resume(&call, tools, &exchange, retry, capabilities) {
         Ok(rounds) => rounds,
@@ -69,7 +84,10 @@ pub(crate) async fn run<E: Exchange>(
     }
 
     let pass = (surface == Surface::Mcp).then_some(Pass::Tool);
-    let mut response = match span.run(pin!(exchange.send_to_tool(agent_call, pass))).await {
+    let mut response = match span
+        .run(pin!(exchange.send_to_tool(agent_call, pass)))
+        .await
+    {
         Some(Ok(response)) => response,
         Some(Err(Misrouted)) => return complete(span, Outcome::Misrouted, None),
         None => return panicked(),
@@ -83,8 +101,16 @@ pub(crate) async fn run<E: Exchange>(
     }
 
     let limits = &tools.config().limits;
-    let reader = Reader { tool: Some(call.tool), options: &call.read_options, reporter: &reporter, surface, limits };
-    let Some(result) = span.run(pin!(reader.read::<E>(&mut response))).await else { return panicked() };
+    let reader = Reader {
+        tool: Some(call.tool),
+        options: &call.read_options,
+        reporter: &reporter,
+        surface,
+        limits,
+    };
+    let Some(result) = span.run(pin!(reader.read::<E>(&mut response))).await else {
+        return panicked();
+    };
     complete(span, Outcome::Result(result), Some(response))
 }
 
@@ -94,10 +120,16 @@ fn complete<R>(mut span: CallSpan, outcome: Outcome, response: Option<R>) -> Com
 }
 
 /// Sends a request that names a tool but asks for no result, and returns the route's own response.
-pub(crate) async fn send_unread<E: Exchange>(tool: &Tool, exchange: E) -> Result<E::Response, Misrouted> {
+pub(crate) async fn send_unread<E: Exchange>(
+    tool: &Tool,
+    exchange: E,
+) -> Result<E::Response, Misrouted> {
     let mut span = CallSpan::new(tool, Surface::Browser);
     let call = AgentCall::new(tool.clone(), Surface::Browser);
-    let Some(sent) = span.run(pin!(exchange.send_to_tool(call.clone(), None))).await else {
+    let Some(sent) = span
+        .run(pin!(exchange.send_to_tool(call.clone(), None)))
+        .await
+    else {
         return Ok(text_response(500, PANICKED));
     };
     span.set_outcome(match &sent {
@@ -110,5 +142,10 @@ pub(crate) async fn send_unread<E: Exchange>(tool: &Tool, exchange: E) -> Result
 
 /// Returns true if the agent is told that a response with this status is a success.
 pub fn is_success(call: &AgentCall, status: u16) -> bool {
-    status < 300 || (status < 400 && call.tool().plan().is_some_and(|plan| plan.redirect_is_success))
+    status < 300
+        || (status < 400
+            && call
+                .tool()
+                .plan()
+                .is_some_and(|plan| plan.redirect_is_success))
 }

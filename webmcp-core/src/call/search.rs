@@ -15,7 +15,11 @@ const MAX_QUERY_BYTES: usize = 1000;
 const MAX_MATCHES: usize = 20;
 
 /// Searches among the caller's tools.
-pub(super) fn find(tools: &ToolSet, search: &Search, arguments: &Arguments<'_>) -> Result<String, String> {
+pub(super) fn find(
+    tools: &ToolSet,
+    search: &Search,
+    arguments: &Arguments<'_>,
+) -> Result<String, String> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Match<'a> {
@@ -32,16 +36,31 @@ pub(super) fn find(tools: &ToolSet, search: &Search, arguments: &Arguments<'_>) 
         note: Option<&'a str>,
     }
 
-    let query = start_of(&required_text(arguments, "query", "limit")?, MAX_QUERY_BYTES);
-    let limit = arguments.get("limit").and_then(|json| whole_number(json.trim_matches('"'))?.parse().ok());
-    let found = tools.found(&query).take(limit.unwrap_or(5).clamp(1, MAX_MATCHES)).map(|tool| Match {
-        name: tool.name(),
-        description: tool.description(),
-        call_with: if tools.is_listed(tool) { tool } else { search.caller_of(tool) }.name(),
-        input_schema: tool.input_schema(&tools.bound),
-    });
+    let query = start_of(
+        &required_text(arguments, "query", "limit")?,
+        MAX_QUERY_BYTES,
+    );
+    let limit = arguments
+        .get("limit")
+        .and_then(|json| whole_number(json.trim_matches('"'))?.parse().ok());
+    let found = tools
+        .found(&query)
+        .take(limit.unwrap_or(5).clamp(1, MAX_MATCHES))
+        .map(|tool| Match {
+            name: tool.name(),
+            description: tool.description(),
+            call_with: if tools.is_listed(tool) {
+                tool
+            } else {
+                search.caller_of(tool)
+            }
+            .name(),
+            input_schema: tool.input_schema(&tools.bound),
+        });
     let tools: Vec<_> = found.collect();
-    let note = tools.is_empty().then_some("No tool matches. Try other words, or fewer.");
+    let note = tools
+        .is_empty()
+        .then_some("No tool matches. Try other words, or fewer.");
     Ok(Json::of(&Matches { tools, note }).to_string())
 }
 
@@ -51,7 +70,9 @@ pub(crate) fn relayed_call<'t, 'a>(
     tool: &Tool,
     arguments: &Arguments<'a>,
 ) -> Option<Result<(&'t Tool, Cow<'a, str>), String>> {
-    let search = tools.search().filter(|search| tool.is(&search.read) || tool.is(&search.write))?;
+    let search = tools
+        .search()
+        .filter(|search| tool.is(&search.read) || tool.is(&search.write))?;
     Some(relay(tools, search, tool, arguments))
 }
 
@@ -62,19 +83,41 @@ fn relay<'t, 'a>(
     arguments: &Arguments<'a>,
 ) -> Result<(&'t Tool, Cow<'a, str>), String> {
     let name = required_text(arguments, "name", "arguments")?;
-    let Some(tool) = tools.get(&name).filter(|tool| tool.is_on(tools.surface()) && tool.0.roles.is_for_model()) else {
-        return Err(format!("There is no tool `{}`. Find one with `{}`.", excerpt(&name), search.find.name()));
+    let Some(tool) = tools
+        .get(&name)
+        .filter(|tool| tool.is_on(tools.surface()) && tool.0.roles.is_for_model())
+    else {
+        return Err(format!(
+            "There is no tool `{}`. Find one with `{}`.",
+            excerpt(&name),
+            search.find.name()
+        ));
     };
     if caller.is(&search.read) && !search.caller_of(tool).is(caller) {
-        return Err(format!("`{name}` may change something, so call it with `{}`.", search.write.name()));
+        return Err(format!(
+            "`{name}` may change something, so call it with `{}`.",
+            search.write.name()
+        ));
     }
     // Some models send the object as text.
     let inner = arguments.get("arguments").unwrap_or("null");
     Ok((tool, text(inner).unwrap_or(inner.into())))
 }
 
-fn required_text<'a>(arguments: &Arguments<'a>, name: &str, other: &str) -> Result<Cow<'a, str>, String> {
+fn required_text<'a>(
+    arguments: &Arguments<'a>,
+    name: &str,
+    other: &str,
+) -> Result<Cow<'a, str>, String> {
     let json = arguments.get(name).filter(|json| *json != "null");
-    arguments.check([name, other].into_iter(), if json.is_none() { std::slice::from_ref(&name) } else { &[] })?;
-    json.and_then(text).ok_or_else(|| format!("The argument `{name}` must be a string."))
+    arguments.check(
+        [name, other].into_iter(),
+        if json.is_none() {
+            std::slice::from_ref(&name)
+        } else {
+            &[]
+        },
+    )?;
+    json.and_then(text)
+        .ok_or_else(|| format!("The argument `{name}` must be a string."))
 }

@@ -11,7 +11,9 @@ const CAPACITY: usize = 250_000;
 /// The times are in milliseconds since 1970. All workers of a process share the record.
 pub(super) fn use_once(id: &str, expires: u64, now: u64) -> bool {
     static USED: Mutex<UsedStates> = Mutex::new(UsedStates::new(CAPACITY));
-    USED.lock().unwrap_or_else(PoisonError::into_inner).insert(id, expires, now)
+    USED.lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .insert(id, expires, now)
 }
 
 struct UsedStates {
@@ -24,7 +26,11 @@ struct UsedStates {
 
 impl UsedStates {
     const fn new(capacity: usize) -> Self {
-        Self { states: BTreeSet::new(), forgotten_until: 0, capacity }
+        Self {
+            states: BTreeSet::new(),
+            forgotten_until: 0,
+            capacity,
+        }
     }
 
     fn insert(&mut self, id: &str, expires: u64, now: u64) -> bool {
@@ -49,8 +55,16 @@ mod tests {
     fn no_state_is_accepted_twice_even_when_the_record_is_full() {
         let mut used = UsedStates::new(2);
         let states = [("a", 10), ("b", 11), ("c", 12)];
-        assert!(states.iter().all(|(id, expires)| used.insert(id, *expires, 0)));
-        assert!(states.iter().all(|(id, expires)| !used.insert(id, *expires, 0)));
+        assert!(
+            states
+                .iter()
+                .all(|(id, expires)| used.insert(id, *expires, 0))
+        );
+        assert!(
+            states
+                .iter()
+                .all(|(id, expires)| !used.insert(id, *expires, 0))
+        );
         assert!(used.insert("d", 30, 20));
         assert_eq!(used.states.len(), 1);
     }

@@ -20,8 +20,8 @@ use crate::schema::paths::remove_optional;
 use crate::schema::shape::Shapes;
 use crate::schema::{Field, ServedSchema, has_property};
 use crate::tool::{
-    Argument, Encoding, Hints, KeyRules, OutputSchema, Plan, Search, Surface, Tool, ToolDefinition, ToolKind, ToolSet,
-    is_tool_name,
+    Argument, Encoding, Hints, KeyRules, OutputSchema, Plan, Search, Surface, Tool, ToolDefinition,
+    ToolKind, ToolSet, is_tool_name,
 };
 
 impl ToolSet {
@@ -31,9 +31,16 @@ impl ToolSet {
     /// is better declared with `WebMcp::tool`, and dropped here for those who should not have it.
     pub fn add(&mut self, tool: ToolBuilder) -> Result<(), SetupError> {
         let tool = tool.build_local().map_err(SetupError::new)?;
-        let is_reserved = self.search().into_iter().flat_map(Search::tools).any(|own| own.name() == tool.name());
+        let is_reserved = self
+            .search()
+            .into_iter()
+            .flat_map(Search::tools)
+            .any(|own| own.name() == tool.name());
         if self.get(tool.name()).is_some() || is_reserved {
-            let error = Problem::of_tool(tool.name(), "the set has a tool of this name already; rename one");
+            let error = Problem::of_tool(
+                tool.name(),
+                "the set has a tool of this name already; rename one",
+            );
             return Err(SetupError::new(vec![error]));
         }
         self.push(tool);
@@ -53,7 +60,11 @@ impl ToolBuilder {
         errors.extend(self.hidden_inputs());
         errors.extend(self.unmapped_headers(true));
         let shaping_errors = self.shaping_errors();
-        errors.extend(if shaping_errors.is_empty() { self.hidden_field_errors() } else { shaping_errors });
+        errors.extend(if shaping_errors.is_empty() {
+            self.hidden_field_errors()
+        } else {
+            shaping_errors
+        });
         self.shaping.hidden_names = self.hidden_names();
         if matches!(method, "CONNECT" | "TRACE") {
             errors.push(format!("browsers cannot send {method}; use another method"));
@@ -66,8 +77,9 @@ impl ToolBuilder {
         let mut layout = Layout::new(&self, method, &template, framework);
         let (schema, shapes) = match self.take_given_schema(&mut errors) {
             Some((mut schema, mut properties)) => {
-                if let Some(selector) =
-                    self.selector().filter(|own| properties.iter().all(|other| other.name != own.name))
+                if let Some(selector) = self
+                    .selector()
+                    .filter(|own| properties.iter().all(|other| other.name != own.name))
                 {
                     schema["properties"][&selector.name] = selector.schema.clone();
                     properties.push(selector);
@@ -78,28 +90,49 @@ impl ToolBuilder {
             None => self.derive_schema(layout.take_schema().into_value()),
         };
         errors.append(&mut layout.errors);
-        let named = self
-            .confirmation
-            .iter()
-            .flat_map(|question| question.split('{').skip(1).filter_map(|rest| rest.split_once('}')));
-        let unknown = named.filter(|(name, _)| layout.arguments.iter().all(|(argument, _)| argument.name != *name));
-        errors.extend(unknown.map(|(name, _)| format!("`confirm` has `{{{name}}}`, which is no argument; correct it")));
+        let named = self.confirmation.iter().flat_map(|question| {
+            question
+                .split('{')
+                .skip(1)
+                .filter_map(|rest| rest.split_once('}'))
+        });
+        let unknown = named.filter(|(name, _)| {
+            layout
+                .arguments
+                .iter()
+                .all(|(argument, _)| argument.name != *name)
+        });
+        errors.extend(unknown.map(|(name, _)| {
+            format!("`confirm` has `{{{name}}}`, which is no argument; correct it")
+        }));
         match (&self.inputs.media_type, layout.body) {
             (Some(media_type), _) if !is_media_type(media_type) => {
-                errors.push(format!("`content_type = \"{media_type}\"` is not a media type; correct it"));
+                errors.push(format!(
+                    "`content_type = \"{media_type}\"` is not a media type; correct it"
+                ));
             }
             (Some(_), None | Some(Encoding::Form | Encoding::Multipart)) => {
-                errors.push("`content_type` is for a JSON, text or file body, and it reads none; remove it".to_owned());
+                errors.push(
+                    "`content_type` is for a JSON, text or file body, and it reads none; remove it"
+                        .to_owned(),
+                );
             }
             _ => {}
         }
 
         // A redirect has no body to fit the schema, and neither has the answer to HEAD.
         let has_body = !self.redirect_is_success && method != "HEAD";
-        let output = self.output.take().filter(|_| has_body).and_then(|schema| shown_schema(schema, &self.shaping));
+        let output = self
+            .output
+            .take()
+            .filter(|_| has_body)
+            .and_then(|schema| shown_schema(schema, &self.shaping));
         self.shaping.returns_json = output.is_some();
-        self.shaping.selectable_fields = self.shaping.selector.as_ref().and_then(|_| output.clone());
-        let promised = output.filter(|_| self.shaping.has_output_schema == Some(true)).map(output_schema);
+        self.shaping.selectable_fields =
+            self.shaping.selector.as_ref().and_then(|_| output.clone());
+        let promised = output
+            .filter(|_| self.shaping.has_output_schema == Some(true))
+            .map(output_schema);
 
         let fallback = format!("{method} {template}");
         let hints = self.default_hints(method, &template);
@@ -109,7 +142,10 @@ impl ToolBuilder {
             arguments: layout
                 .arguments
                 .into_iter()
-                .map(|(argument, _)| Argument { shape: shapes.field(&argument.name), ..argument })
+                .map(|(argument, _)| Argument {
+                    shape: shapes.field(&argument.name),
+                    ..argument
+                })
                 .collect(),
             shapes,
             keys: KeyRules {
@@ -127,9 +163,19 @@ impl ToolBuilder {
             shown_headers: std::mem::take(&mut self.shown_headers),
             shaping: self.shaping.clone(),
         };
-        let hidden_paths = self.hidden.iter().filter(|path| layout.hidden_body.as_ref() != Some(path));
+        let hidden_paths = self
+            .hidden
+            .iter()
+            .filter(|path| layout.hidden_body.as_ref() != Some(path));
         errors.extend(hidden_paths.filter_map(|path| hidden_inputs::check(path, &plan)));
-        self.finish(ToolKind::Request(Box::new(plan)), hints, fallback, schema, promised, errors)
+        self.finish(
+            ToolKind::Request(Box::new(plan)),
+            hints,
+            fallback,
+            schema,
+            promised,
+            errors,
+        )
     }
 
     /// Arguments are checked against the whole schema. Agents are shown it without what is hidden, and cut to size.
@@ -137,31 +183,52 @@ impl ToolBuilder {
         let shared = self.inputs.shared.as_deref();
         let shapes = Shapes::new(&schema, shared.map(|shared| &shared.shapes));
         if !self.hidden.is_empty() {
-            remove_optional(&mut schema, &self.hidden.iter().map(String::as_str).collect::<Vec<_>>(), &[]);
+            remove_optional(
+                &mut schema,
+                &self.hidden.iter().map(String::as_str).collect::<Vec<_>>(),
+                &[],
+            );
         }
-        (ServedSchema::derive(schema, shared.map(|shared| &shared.served)), shapes)
+        (
+            ServedSchema::derive(schema, shared.map(|shared| &shared.served)),
+            shapes,
+        )
     }
 
     /// Returns the hints that follow from the route. Hosts run a read-only tool without asking the user,
     /// so a GET that is named like a write gets the hints of a POST.
     fn default_hints(&self, method: &str, template: &Template) -> Hints {
-        let handler = self.descriptor.and_then(|descriptor| descriptor.handler_name().rsplit("::").next());
+        let handler = self
+            .descriptor
+            .and_then(|descriptor| descriptor.handler_name().rsplit("::").next());
         let looks_like_a_write = is_named_like_a_write(&self.name)
             || handler.is_some_and(is_named_like_a_write)
             || ends_like_a_write(template.source());
-        Hints::of_method(if is_safe(method) && looks_like_a_write { "POST" } else { method })
+        Hints::of_method(if is_safe(method) && looks_like_a_write {
+            "POST"
+        } else {
+            method
+        })
     }
 
     /// Builds a static or a client tool.
     pub(crate) fn build_local(mut self) -> Result<Tool, Vec<Problem>> {
         let mut errors = std::mem::take(&mut self.inputs.errors);
         let given = self.take_given_schema(&mut errors);
-        let (schema, properties) = given.unwrap_or_else(|| (Layout::default().take_schema().into_value(), Vec::new()));
+        let (schema, properties) =
+            given.unwrap_or_else(|| (Layout::default().take_schema().into_value(), Vec::new()));
         let (kind, hints) = match std::mem::take(&mut self.kind) {
             DeclaredKind::Static { text } => {
                 let is_closed = schema["additionalProperties"] == false;
-                let takes = is_closed.then(|| properties.into_iter().map(|field| field.name).collect());
-                (ToolKind::Static { text, takes }, Hints { untrusted_content: false, ..Hints::of_method("GET") })
+                let takes =
+                    is_closed.then(|| properties.into_iter().map(|field| field.name).collect());
+                (
+                    ToolKind::Static { text, takes },
+                    Hints {
+                        untrusted_content: false,
+                        ..Hints::of_method("GET")
+                    },
+                )
             }
             DeclaredKind::Client { action } => {
                 if self.only.replace(Surface::Browser) == Some(Surface::Mcp) {
@@ -194,21 +261,38 @@ impl ToolBuilder {
             );
         }
         if !self.shown_headers.is_empty() {
-            errors.push("it makes no request, so there are no headers to show; remove `show_headers`".to_owned());
+            errors.push(
+                "it makes no request, so there are no headers to show; remove `show_headers`"
+                    .to_owned(),
+            );
         }
         if self.shaping.may_omit_parts() || self.shaping.needs_shaping() {
-            errors.push("it makes no request, so there is no response to shape; remove those options".to_owned());
+            errors.push(
+                "it makes no request, so there is no response to shape; remove those options"
+                    .to_owned(),
+            );
         }
         if self.confirmation.is_some() {
-            errors.push("it makes no request, so there is none to confirm; remove `confirm`".to_owned());
+            errors.push(
+                "it makes no request, so there is none to confirm; remove `confirm`".to_owned(),
+            );
         }
         let fallback = self.name.clone();
-        self.finish(kind, hints, fallback, ServedSchema::as_given(&schema), None, errors)
+        self.finish(
+            kind,
+            hints,
+            fallback,
+            ServedSchema::as_given(&schema),
+            None,
+            errors,
+        )
     }
 
     fn take_given_schema(&mut self, errors: &mut Vec<String>) -> Option<(Value, Vec<Field>)> {
         let mut schema = self.input_schema.take()?;
-        let properties = custom_schema::check(&mut schema).map_err(|error| errors.push(error)).ok()?;
+        let properties = custom_schema::check(&mut schema)
+            .map_err(|error| errors.push(error))
+            .ok()?;
         Some((schema, properties))
     }
 
@@ -222,14 +306,26 @@ impl ToolBuilder {
         mut errors: Vec<String>,
     ) -> Result<Tool, Vec<Problem>> {
         if !is_tool_name(&self.name) {
-            errors.push("a name has 1 to 128 of `A-Z a-z 0-9 _ . -`; set another with `name`".to_owned());
+            errors.push(
+                "a name has 1 to 128 of `A-Z a-z 0-9 _ . -`; set another with `name`".to_owned(),
+            );
         }
-        let roles = self.take_roles(if let ToolKind::Request(plan) = &kind { Some(plan) } else { None }, &mut errors);
+        let roles = self.take_roles(
+            if let ToolKind::Request(plan) = &kind {
+                Some(plan)
+            } else {
+                None
+            },
+            &mut errors,
+        );
         if matches!(kind, ToolKind::Client { .. }) && (roles.is_prompt || roles.uri.is_some()) {
-            errors.push("a client tool runs in the page, so it cannot be a resource or a prompt".to_owned());
+            errors.push(
+                "a client tool runs in the page, so it cannot be a resource or a prompt".to_owned(),
+            );
         }
-        let output_has_constructor =
-            output_schema.as_ref().is_some_and(|schema| has_property(&schema.json, "constructor"));
+        let output_has_constructor = output_schema
+            .as_ref()
+            .is_some_and(|schema| has_property(&schema.json, "constructor"));
         if roles.is_callable
             && self.only != Some(Surface::Browser)
             && (input_schema.has_constructor() || output_has_constructor)
@@ -239,9 +335,16 @@ impl ToolBuilder {
                  another name, with serde or the option `rename`, or add `surface = browser`".to_owned(),
             );
         }
-        let hints = self.hints.over(defaults).map_err(|error| errors.push(error)).unwrap_or(defaults);
+        let hints = self
+            .hints
+            .over(defaults)
+            .map_err(|error| errors.push(error))
+            .unwrap_or(defaults);
         if !errors.is_empty() {
-            return Err(errors.into_iter().map(|message| Problem::of_tool(&self.name, message)).collect());
+            return Err(errors
+                .into_iter()
+                .map(|message| Problem::of_tool(&self.name, message))
+                .collect());
         }
         let described = self.has_description();
         let title = self.title.unwrap_or_else(|| self.name.clone());

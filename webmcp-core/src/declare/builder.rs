@@ -220,7 +220,11 @@ impl ToolBuilder {
     }
 
     fn reads_given(mut self, source: Source, schema: &Value) -> Self {
-        self.inputs.add(source, Schema::within(schema, schema, Direction::Input), false);
+        self.inputs.add(
+            source,
+            Schema::within(schema, schema, Direction::Input),
+            false,
+        );
         self
     }
 
@@ -244,7 +248,12 @@ impl ToolBuilder {
     }
 
     fn with_header(mut self, argument: String, header: String, required: bool) -> Self {
-        self.inputs.headers.push(HeaderInput { argument, header, schema: json!({ "type": "string" }), required });
+        self.inputs.headers.push(HeaderInput {
+            argument,
+            header,
+            schema: json!({ "type": "string" }),
+            required,
+        });
         self
     }
 

@@ -12,7 +12,10 @@ impl Tool {
     /// This is for closures, handlers with generic inputs, and types without `JsonSchema`.
     /// Say what the handler takes with [`reads`](ToolBuilder::reads).
     pub fn request(name: impl Into<String>, route: impl Into<String>) -> ToolBuilder {
-        ToolBuilder { route: Some(route.into()), ..ToolBuilder::named(name.into()) }
+        ToolBuilder {
+            route: Some(route.into()),
+            ..ToolBuilder::named(name.into())
+        }
     }
 
     /// Declares that a handler with `#[webmcp_tool]` serves `route`, such as `"GET /items"`.
@@ -34,7 +37,9 @@ impl Tool {
             || {
                 let name = type_name::<H>();
                 let mut tool = Self::request(name.rsplit("::").next().unwrap_or(name), "");
-                tool.inputs.errors.push(format!("`{name}` has no `#[webmcp_tool]`; add it, or use `Tool::request`"));
+                tool.inputs.errors.push(format!(
+                    "`{name}` has no `#[webmcp_tool]`; add it, or use `Tool::request`"
+                ));
                 tool
             },
             Descriptor::declare,
@@ -45,7 +50,10 @@ impl Tool {
 
     /// Declares a static tool, which answers with fixed text. It is read-only and trusted by default.
     pub fn text(name: impl Into<String>, text: impl Into<String>) -> ToolBuilder {
-        ToolBuilder { kind: DeclaredKind::Static { text: text.into() }, ..ToolBuilder::named(name.into()) }
+        ToolBuilder {
+            kind: DeclaredKind::Static { text: text.into() },
+            ..ToolBuilder::named(name.into())
+        }
     }
 
     /// Declares a client tool, which runs the page's handler for `action`. It exists only in the browser.
@@ -59,6 +67,11 @@ impl Tool {
     /// let tool = Tool::client("highlight", "mark").description("Highlight text.").input::<Highlight>();
     /// ```
     pub fn client(name: impl Into<String>, action: impl Into<String>) -> ToolBuilder {
-        ToolBuilder { kind: DeclaredKind::Client { action: action.into() }, ..ToolBuilder::named(name.into()) }
+        ToolBuilder {
+            kind: DeclaredKind::Client {
+                action: action.into(),
+            },
+            ..ToolBuilder::named(name.into())
+        }
     }
 }

@@ -20,7 +20,9 @@ pub(super) fn check(schema: &mut Value) -> Result<Vec<Field>, String> {
     let properties = fields(&outline).unwrap_or_default();
     let required = schema["required"].as_array().into_iter().flatten();
     let required = required.map(|name| name.as_str().unwrap_or_default());
-    let unknown: Vec<_> = required.filter(|name| properties.iter().all(|field| field.name != *name)).collect();
+    let unknown: Vec<_> = required
+        .filter(|name| properties.iter().all(|field| field.name != *name))
+        .collect();
     if !unknown.is_empty() {
         return Err(format!(
             "its input schema requires {}, which `properties` lacks; add or remove it",
@@ -41,29 +43,41 @@ impl Layout {
     pub(super) fn conform(&mut self, properties: Vec<Field>) {
         let mut derived = std::mem::take(&mut self.arguments);
         let is_whole = properties.iter().any(|field| {
-            derived.iter().any(|(argument, _)| argument.place == Place::Body && argument.name == field.name)
+            derived
+                .iter()
+                .any(|(argument, _)| argument.place == Place::Body && argument.name == field.name)
         });
         for field in properties {
-            if let Some(index) = derived.iter().position(|(argument, _)| argument.name == field.name) {
+            if let Some(index) = derived
+                .iter()
+                .position(|(argument, _)| argument.name == field.name)
+            {
                 let (mut argument, _) = derived.remove(index);
                 if argument.hidden {
-                    self.errors.push(format!("its input schema has `{}`, which `hide` names; remove it", field.name));
+                    self.errors.push(format!(
+                        "its input schema has `{}`, which `hide` names; remove it",
+                        field.name
+                    ));
                 }
                 argument.required |= field.required;
                 self.arguments.push((argument, field.schema));
             } else if self.body == Some(Encoding::Json) && !is_whole {
                 self.add(Place::Field, field, Style::Plain);
             } else {
-                self.errors
-                    .push(format!("its input schema has `{}`, which the handler does not read; remove it", field.name));
+                self.errors.push(format!(
+                    "its input schema has `{}`, which the handler does not read; remove it",
+                    field.name
+                ));
             }
         }
         for (argument, schema) in derived {
             if argument.hidden {
                 self.arguments.push((argument, schema));
             } else if argument.required && argument.place != Place::Body {
-                self.errors
-                    .push(format!("its input schema lacks `{}`, which the handler needs; add it", argument.name));
+                self.errors.push(format!(
+                    "its input schema lacks `{}`, which the handler needs; add it",
+                    argument.name
+                ));
             }
         }
     }

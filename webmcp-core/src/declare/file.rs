@@ -41,5 +41,8 @@ impl JsonSchema for File {
 
 /// Whether this is the schema of a [`File`], after which it no longer says so.
 pub(super) fn take_file_mark(schema: &mut Value) -> bool {
-    schema["format"] == MARK && schema.as_object_mut().is_some_and(|keywords| keywords.remove("format").is_some())
+    schema["format"] == MARK
+        && schema
+            .as_object_mut()
+            .is_some_and(|keywords| keywords.remove("format").is_some())
 }

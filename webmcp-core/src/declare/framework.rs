@@ -15,6 +15,10 @@ pub struct Framework {
 impl Framework {
     /// The framework with this name.
     pub const fn new(name: &'static str) -> Self {
-        Self { name, allows_short_path_tuples: false, reads_get_form_from_query: false }
+        Self {
+            name,
+            allows_short_path_tuples: false,
+            reads_get_form_from_query: false,
+        }
     }
 }

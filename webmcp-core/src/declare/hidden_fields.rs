@@ -35,17 +35,26 @@ impl ToolBuilder {
     /// Returns an error for each misspelt path of `never_fields`, which would leave the real field visible.
     pub(super) fn hidden_field_errors(&self) -> Vec<String> {
         let unknown = self.unknown_hidden_paths().into_iter();
-        unknown.filter(|unknown| unknown.is_certain).map(|unknown| unknown.message).collect()
+        unknown
+            .filter(|unknown| unknown.is_certain)
+            .map(|unknown| unknown.message)
+            .collect()
     }
 
     pub(super) fn hidden_field_warnings(&self) -> Vec<String> {
         let unknown = self.unknown_hidden_paths().into_iter();
-        let mut warnings: Vec<_> =
-            unknown.filter(|unknown| !unknown.is_certain).map(|unknown| unknown.message).collect();
-        let Some(schema) = self.output_with_fields() else { return warnings };
+        let mut warnings: Vec<_> = unknown
+            .filter(|unknown| !unknown.is_certain)
+            .map(|unknown| unknown.message)
+            .collect();
+        let Some(schema) = self.output_with_fields() else {
+            return warnings;
+        };
         for path in self.shaping.always.iter().chain(&self.shaping.only) {
             if !has_path(&schema, path) {
-                warnings.push(format!("its output has no field `{path}`; check the spelling"));
+                warnings.push(format!(
+                    "its output has no field `{path}`; check the spelling"
+                ));
             }
         }
         for name in self.visible_credentials(&schema) {
@@ -59,14 +68,20 @@ impl ToolBuilder {
 
     /// Returns the folded names of the fields that the tool hides, as far as they are known.
     pub(super) fn hidden_names(&self) -> Vec<String> {
-        let last_names = self.shaping.never.iter().filter_map(|path| path.rsplit('.').next());
+        let last_names = self
+            .shaping
+            .never
+            .iter()
+            .filter_map(|path| path.rsplit('.').next());
         let mut names: Vec<_> = last_names.map(fold_name).collect();
         if !self.shaping.only.is_empty()
             && let Some(schema) = self.output_with_fields()
         {
             let listed = self.shaping.only.iter().chain(&self.shaping.always);
             let listed: Vec<_> = listed.flat_map(|path| path.split('.')).collect();
-            let unlisted = properties_within(&schema).into_iter().filter(|(name, _)| !listed.contains(name));
+            let unlisted = properties_within(&schema)
+                .into_iter()
+                .filter(|(name, _)| !listed.contains(name));
             names.extend(unlisted.map(|(name, _)| fold_name(name)));
         }
         names.retain(|name| !name.is_empty());
@@ -83,13 +98,24 @@ impl ToolBuilder {
         if self.shaping.never.is_empty() {
             return Vec::new();
         }
-        let Some(schema) = self.output_with_fields() else { return Vec::new() };
+        let Some(schema) = self.output_with_fields() else {
+            return Vec::new();
+        };
         let mut unknown = Vec::new();
-        for path in self.shaping.never.iter().filter(|path| !has_path_within(&schema, path)) {
+        for path in self
+            .shaping
+            .never
+            .iter()
+            .filter(|path| !has_path_within(&schema, path))
+        {
             let name = path.rsplit('.').next().unwrap_or_default();
-            let mut names = properties_within(&schema).into_iter().map(|(other, _)| other);
+            let mut names = properties_within(&schema)
+                .into_iter()
+                .map(|(other, _)| other);
             let similar = names.find(|other| *other != name && is_similar(name, other));
-            let hint = similar.map(|other| format!(" (it has `{other}`)")).unwrap_or_default();
+            let hint = similar
+                .map(|other| format!(" (it has `{other}`)"))
+                .unwrap_or_default();
             unknown.push(UnknownPath {
                 // A map or a `Value` could hold a field of any name.
                 is_certain: similar.is_some() || !has_open_part(&schema),
@@ -106,11 +132,23 @@ impl ToolBuilder {
         if !self.shaping.only.is_empty() || self.shaping.rewriter.is_some() {
             return Vec::new();
         }
-        let is_hidden = |name| self.shaping.never.iter().any(|path| path.split('.').any(|step| step == name));
+        let is_hidden = |name| {
+            self.shaping
+                .never
+                .iter()
+                .any(|path| path.split('.').any(|step| step == name))
+        };
         let mut names = Vec::new();
         for (name, field) in properties_within(schema) {
-            let may_be_text = !matches!(field["type"].as_str(), Some("boolean" | "integer" | "number" | "object"));
-            if may_be_text && CREDENTIALS.contains(&&*fold_name(name)) && !is_hidden(name) && !names.contains(&name) {
+            let may_be_text = !matches!(
+                field["type"].as_str(),
+                Some("boolean" | "integer" | "number" | "object")
+            );
+            if may_be_text
+                && CREDENTIALS.contains(&&*fold_name(name))
+                && !is_hidden(name)
+                && !names.contains(&name)
+            {
                 names.push(name);
             }
         }

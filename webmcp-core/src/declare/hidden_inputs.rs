@@ -21,30 +21,44 @@ pub(super) fn check(path: &str, plan: &Plan) -> Option<String> {
     let mut matches = PathTargets::default();
     for argument in plan.arguments.iter().filter(|argument| argument.may_nest()) {
         if let Some(rest) = after(path, &argument.name) {
-            follow(plan, plan.shapes.get(argument.shape.map_or(ANY, |field| field.shape)), rest, &mut matches);
+            follow(
+                plan,
+                plan.shapes
+                    .get(argument.shape.map_or(ANY, |field| field.shape)),
+                rest,
+                &mut matches,
+            );
         }
     }
     for shape in plan.nested_shapes() {
         follow_fields(plan, shape, path, &mut matches);
     }
     if matches.has_required {
-        return Some(format!("`hide` names `{path}`, which the handler needs; let a provider `bind` it instead"));
+        return Some(format!(
+            "`hide` names `{path}`, which the handler needs; let a provider `bind` it instead"
+        ));
     }
     if matches.has_optional {
         return None;
     }
     let arguments = quoted(plan.arguments.iter().map(|argument| &argument.name));
-    Some(format!("`hide` names `{path}`, which is no argument and no field of one; the arguments are {arguments}"))
+    Some(format!(
+        "`hide` names `{path}`, which is no argument and no field of one; the arguments are {arguments}"
+    ))
 }
 
 /// Follows the rest of a path into a value of this shape, through any arrays.
 fn follow(plan: &Plan, shape: &Shape, path: &str, matches: &mut PathTargets) {
     let (mut pending, mut seen) = (vec![shape], Vec::new());
     while let Some(shape) = pending.pop() {
-        matches.has_optional |=
-            shape.kinds.contains(&ScalarKind::Any) || shape.objects.iter().any(|object| object.is_open);
+        matches.has_optional |= shape.kinds.contains(&ScalarKind::Any)
+            || shape.objects.iter().any(|object| object.is_open);
         follow_fields(plan, shape, path, matches);
-        for id in shape.arrays.iter().flat_map(|array| array.prefix.iter().chain([&array.rest])) {
+        for id in shape
+            .arrays
+            .iter()
+            .flat_map(|array| array.prefix.iter().chain([&array.rest]))
+        {
             if !seen.contains(id) {
                 seen.push(*id);
                 pending.push(plan.shapes.get(*id));

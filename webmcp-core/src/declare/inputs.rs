@@ -41,7 +41,13 @@ pub(crate) struct Part {
 
 impl Part {
     pub(crate) fn new(source: Source, schema: Schema) -> Self {
-        Self { source, schema, optional: false, description: None, styles: BTreeMap::new() }
+        Self {
+            source,
+            schema,
+            optional: false,
+            description: None,
+            styles: BTreeMap::new(),
+        }
     }
 }
 
@@ -95,7 +101,10 @@ pub(crate) struct UnknownExtractor {
 impl Inputs {
     pub(crate) fn add(&mut self, source: Source, schema: Result<Schema, String>, optional: bool) {
         match schema {
-            Ok(schema) => self.parts.push(Part { optional, ..Part::new(source, schema) }),
+            Ok(schema) => self.parts.push(Part {
+                optional,
+                ..Part::new(source, schema)
+            }),
             Err(error) => self.errors.push(error),
         }
     }

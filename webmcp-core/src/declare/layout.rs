@@ -27,11 +27,26 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub(super) fn new(tool: &ToolBuilder, method: &str, template: &Template, framework: &Framework) -> Self {
+    pub(super) fn new(
+        tool: &ToolBuilder,
+        method: &str,
+        template: &Template,
+        framework: &Framework,
+    ) -> Self {
         let mut layout = Self::default();
         let inputs = &tool.inputs;
-        layout.add_path(template, inputs.parts.iter().filter(|part| part.source == Source::Path), framework);
-        inputs.headers.iter().for_each(|header| layout.add_header(header));
+        layout.add_path(
+            template,
+            inputs
+                .parts
+                .iter()
+                .filter(|part| part.source == Source::Path),
+            framework,
+        );
+        inputs
+            .headers
+            .iter()
+            .for_each(|header| layout.add_header(header));
 
         let bodiless = matches!(method, "GET" | "HEAD");
         let mut bodies = Vec::new();
@@ -54,41 +69,79 @@ impl Layout {
             [part] => layout.add_body(tool, part),
             _ => layout.errors.push("it reads the body twice; mark one extractor `#[webmcp(as = ())]`".to_owned()),
         }
-        let arguments = layout.arguments.iter_mut().map(|(argument, _)| argument).collect();
-        layout.errors.extend(naming::name(arguments, &tool.renames, tool.is_from_document, layout.body));
+        let arguments = layout
+            .arguments
+            .iter_mut()
+            .map(|(argument, _)| argument)
+            .collect();
+        layout.errors.extend(naming::name(
+            arguments,
+            &tool.renames,
+            tool.is_from_document,
+            layout.body,
+        ));
         for path in &tool.hidden {
             layout.hide(path);
         }
-        tool.selector().into_iter().for_each(|selector| layout.add_selector(selector));
+        tool.selector()
+            .into_iter()
+            .for_each(|selector| layout.add_selector(selector));
         layout
     }
 
     /// The input schema that describes these arguments.
     pub(super) fn take_schema(&mut self) -> Schema {
-        let required = self.arguments.iter().filter(|(argument, _)| argument.required);
-        let required: Vec<_> = required.map(|(argument, _)| argument.name.clone()).collect();
-        let shown = self.arguments.iter_mut().filter(|(argument, _)| !argument.hidden);
+        let required = self
+            .arguments
+            .iter()
+            .filter(|(argument, _)| argument.required);
+        let required: Vec<_> = required
+            .map(|(argument, _)| argument.name.clone())
+            .collect();
+        let shown = self
+            .arguments
+            .iter_mut()
+            .filter(|(argument, _)| !argument.hidden);
         let properties = shown.map(|(argument, schema)| (argument.name.clone(), schema.take()));
         let mut root = json!({ "type": "object", "additionalProperties": false });
         root["properties"] = Value::Object(properties.collect());
         if !required.is_empty() {
             root["required"] = required.into();
         }
-        Schema { root, defs: std::mem::take(&mut self.defs) }
+        Schema {
+            root,
+            defs: std::mem::take(&mut self.defs),
+        }
     }
 
     pub(super) fn add(&mut self, place: Place, field: Field, style: Style) {
-        let Field { name, schema, required } = field;
-        let argument = Argument { wire: name.clone(), name, place, required, hidden: false, shape: None, style };
+        let Field {
+            name,
+            schema,
+            required,
+        } = field;
+        let argument = Argument {
+            wire: name.clone(),
+            name,
+            place,
+            required,
+            hidden: false,
+            shape: None,
+            style,
+        };
         self.arguments.push((argument, schema));
     }
 
     /// Hides the argument of this name, if there is one.
     fn hide(&mut self, name: &str) {
-        match self.arguments.iter().position(|(argument, _)| argument.name == name) {
-            Some(index) if self.arguments[index].0.required => self
-                .errors
-                .push(format!("`hide` names `{name}`, which the handler needs; let a provider `bind` it instead")),
+        match self
+            .arguments
+            .iter()
+            .position(|(argument, _)| argument.name == name)
+        {
+            Some(index) if self.arguments[index].0.required => self.errors.push(format!(
+                "`hide` names `{name}`, which the handler needs; let a provider `bind` it instead"
+            )),
             Some(index) if self.arguments[index].0.place == Place::Body => {
                 self.hidden_body = Some(self.arguments.remove(index).0.name);
                 self.body = None;
@@ -99,7 +152,11 @@ impl Layout {
     }
 
     fn add_selector(&mut self, selector: Field) {
-        if self.arguments.iter().any(|(other, _)| other.name == selector.name) {
+        if self
+            .arguments
+            .iter()
+            .any(|(other, _)| other.name == selector.name)
+        {
             let name = &selector.name;
             self.errors.push(format!(
                 "the handler has an input `{name}` of its own; choose another name, as in `fields = \"select\"`"
@@ -108,8 +165,17 @@ impl Layout {
         self.add(Place::Result, selector, Style::Plain);
     }
 
-    fn add_path<'a>(&mut self, template: &Template, parts: impl Iterator<Item = &'a Part>, framework: &Framework) {
-        let names: Vec<&str> = template.parameters().iter().map(|parameter| &*parameter.name).collect();
+    fn add_path<'a>(
+        &mut self,
+        template: &Template,
+        parts: impl Iterator<Item = &'a Part>,
+        framework: &Framework,
+    ) {
+        let names: Vec<&str> = template
+            .parameters()
+            .iter()
+            .map(|parameter| &*parameter.name)
+            .collect();
         let mut schemas = vec![json!({ "type": "string" }); names.len()];
         for part in parts {
             match path_types(&part.schema.root, &names, framework) {
@@ -131,22 +197,35 @@ impl Layout {
                     "the path parameter `{name}` is not a scalar; give it a string, number, boolean or unit enum type"
                 ));
             }
-            self.add(Place::Path, Field { name: name.to_owned(), schema, required: true }, Style::Plain);
+            self.add(
+                Place::Path,
+                Field {
+                    name: name.to_owned(),
+                    schema,
+                    required: true,
+                },
+                Style::Plain,
+            );
         }
     }
 
     fn add_header(&mut self, input: &HeaderInput) {
         let header = &input.header;
-        let is_twin = |other: &Argument| other.place == Place::Header && other.wire.eq_ignore_ascii_case(header);
+        let is_twin = |other: &Argument| {
+            other.place == Place::Header && other.wire.eq_ignore_ascii_case(header)
+        };
         if !is_header_name(header) {
-            self.errors.push(format!("`{header}` is not a header name; correct it"));
+            self.errors
+                .push(format!("`{header}` is not a header name; correct it"));
         } else if is_supplied(header) {
             self.errors.push(format!(
                 "the header `{header}` is a credential or is set by the transport, so agents cannot fill it in; \
                  remove the mapping, and mark an extractor that reads it `#[webmcp(as = ())]`"
             ));
         } else if self.arguments.iter().any(|(other, _)| is_twin(other)) {
-            self.errors.push(format!("the header `{header}` is mapped twice; remove one mapping"));
+            self.errors.push(format!(
+                "the header `{header}` is mapped twice; remove one mapping"
+            ));
         }
         let argument = Argument {
             name: input.argument.clone(),
@@ -162,14 +241,23 @@ impl Layout {
 
     /// Adds the fields of a query or a form.
     fn add_pairs(&mut self, part: &Part, place: Place, pairs: Pairs) {
-        let what = if place == Place::Query { "query" } else { "form" };
+        let what = if place == Place::Query {
+            "query"
+        } else {
+            "form"
+        };
         let Some(fields) = fields(&without_null(part.schema.root.clone())) else {
             return self.errors.push(format!(
                 "its {what} is not a struct with known fields, so agents cannot tell what to send; \
                  list the fields in a struct, and name that in `#[webmcp(as = ..)]` on the parameter"
             ));
         };
-        for Field { name, schema, required } in fields {
+        for Field {
+            name,
+            schema,
+            required,
+        } in fields
+        {
             let schema = without_null(schema);
             let style = match pairs {
                 _ if part.styles.contains_key(&name) => part.styles[&name],
@@ -192,8 +280,20 @@ impl Layout {
                 }
             };
             // Two extractors may read one query, and share a field.
-            if !self.arguments.iter().any(|(other, _)| other.place == place && other.wire == name) {
-                self.add(place, Field { name, schema, required: required && !part.optional }, style);
+            if !self
+                .arguments
+                .iter()
+                .any(|(other, _)| other.place == place && other.wire == name)
+            {
+                self.add(
+                    place,
+                    Field {
+                        name,
+                        schema,
+                        required: required && !part.optional,
+                    },
+                    style,
+                );
             }
         }
     }
@@ -212,40 +312,86 @@ impl Layout {
             Source::Multipart => self.add_parts(part),
             _ => self.add_json(tool, part),
         }
-        if self.arguments.iter().all(|(argument, _)| argument.place != Place::Body) {
-            let names = part.schema.root[READ_ONLY_NAMES].as_array().into_iter().flatten();
-            self.read_only.extend(names.filter_map(Value::as_str).map(str::to_owned));
+        if self
+            .arguments
+            .iter()
+            .all(|(argument, _)| argument.place != Place::Body)
+        {
+            let names = part.schema.root[READ_ONLY_NAMES]
+                .as_array()
+                .into_iter()
+                .flatten();
+            self.read_only
+                .extend(names.filter_map(Value::as_str).map(str::to_owned));
         }
     }
 
     fn add_whole(&mut self, part: &Part) {
         let mut schema = described(part.schema.root.clone(), part);
-        let style = if take_file_mark(&mut schema) { Style::File } else { Style::Plain };
-        self.add(Place::Body, Field { name: "body".to_owned(), schema, required: !part.optional }, style);
+        let style = if take_file_mark(&mut schema) {
+            Style::File
+        } else {
+            Style::Plain
+        };
+        self.add(
+            Place::Body,
+            Field {
+                name: "body".to_owned(),
+                schema,
+                required: !part.optional,
+            },
+            style,
+        );
     }
 
     fn add_parts(&mut self, part: &Part) {
         let Some(fields) = fields(&part.schema.root) else {
-            return self
-                .errors
-                .push("its multipart body is not a struct with known fields; list the parts in one".to_owned());
+            return self.errors.push(
+                "its multipart body is not a struct with known fields; list the parts in one"
+                    .to_owned(),
+            );
         };
-        for Field { name, schema, required } in fields {
+        for Field {
+            name,
+            schema,
+            required,
+        } in fields
+        {
             let mut schema = without_null(schema);
-            let is_file = take_file_mark(&mut schema) || schema.get_mut("items").is_some_and(take_file_mark);
-            let style = if is_file { Style::File } else { part.styles.get(&name).copied().unwrap_or(Style::Plain) };
-            self.add(Place::Field, Field { name, schema, required: required && !part.optional }, style);
+            let is_file =
+                take_file_mark(&mut schema) || schema.get_mut("items").is_some_and(take_file_mark);
+            let style = if is_file {
+                Style::File
+            } else {
+                part.styles.get(&name).copied().unwrap_or(Style::Plain)
+            };
+            self.add(
+                Place::Field,
+                Field {
+                    name,
+                    schema,
+                    required: required && !part.optional,
+                },
+                style,
+            );
         }
     }
 
     fn add_json(&mut self, tool: &ToolBuilder, part: &Part) {
         let root = &part.schema.root;
-        let clashes = |field: &Field| self.arguments.iter().any(|(other, _)| other.name == field.name);
+        let clashes = |field: &Field| {
+            self.arguments
+                .iter()
+                .any(|(other, _)| other.name == field.name)
+        };
         // Flat arguments cannot say "either no body, or one with these fields".
-        let needs_nesting =
-            |field: &Field| (part.optional && field.required) || (tool.is_from_document && clashes(field));
+        let needs_nesting = |field: &Field| {
+            (part.optional && field.required) || (tool.is_from_document && clashes(field))
+        };
         match fields(root).filter(|fields| !tool.nest_body && !fields.iter().any(needs_nesting)) {
-            Some(fields) => fields.into_iter().for_each(|field| self.add(Place::Field, field, Style::Plain)),
+            Some(fields) => fields
+                .into_iter()
+                .for_each(|field| self.add(Place::Field, field, Style::Plain)),
             None => self.add_whole(part),
         }
     }
@@ -254,8 +400,14 @@ impl Layout {
 /// Adds the doc comment of a parameter to an argument that it gives.
 fn described(mut schema: Value, part: &Part) -> Value {
     if let (Some(text), Some(keywords)) = (&part.description, schema.as_object_mut()) {
-        let own = keywords.get("description").and_then(Value::as_str).map(|own| format!("\n\n{own}"));
-        keywords.insert("description".to_owned(), format!("{text}{}", own.unwrap_or_default()).into());
+        let own = keywords
+            .get("description")
+            .and_then(Value::as_str)
+            .map(|own| format!("\n\n{own}"));
+        keywords.insert(
+            "description".to_owned(),
+            format!("{text}{}", own.unwrap_or_default()).into(),
+        );
     }
     schema
 }

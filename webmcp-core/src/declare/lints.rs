@@ -22,8 +22,19 @@ const READS_INPUT: &[&str] = &[
 ];
 
 /// The same for any word in a type's own name, which is less sure and so only a warning.
-const HINTS_AT_INPUT: &[&str] =
-    &["Args", "Body", "Filter", "Form", "Input", "Json", "Pagination", "Params", "Payload", "Query", "Upload"];
+const HINTS_AT_INPUT: &[&str] = &[
+    "Args",
+    "Body",
+    "Filter",
+    "Form",
+    "Input",
+    "Json",
+    "Pagination",
+    "Params",
+    "Payload",
+    "Query",
+    "Upload",
+];
 
 const SAY_WHAT_IT_READS: &str = "say what it reads with `tool_input!`, or mark the parameter, as in \
     `#[webmcp(as = Json<T>)]`; `()` says that it reads nothing from the agent";
@@ -31,7 +42,12 @@ const SAY_WHAT_IT_READS: &str = "say what it reads with `tool_input!`, or mark t
 impl ToolBuilder {
     /// The extractors that surely read input of which agents would not be told.
     pub(super) fn hidden_inputs(&self) -> Vec<String> {
-        let names = self.inputs.unclassified.iter().map(|unknown| unknown.type_name).filter(|name| reads_input(name));
+        let names = self
+            .inputs
+            .unclassified
+            .iter()
+            .map(|unknown| unknown.type_name)
+            .filter(|name| reads_input(name));
         let complain = |name| {
             format!(
                 "the extractor `{name}` looks as if it reads input, but agents would be told of none; {SAY_WHAT_IT_READS}"
@@ -50,25 +66,37 @@ impl ToolBuilder {
             .chain(self.unportable_schema())
             .chain(self.hidden_field_warnings());
         let warnings = warnings.chain(self.possible_inputs());
-        warnings.map(|message| Problem::of_tool(&self.name, message)).collect()
+        warnings
+            .map(|message| Problem::of_tool(&self.name, message))
+            .collect()
     }
 
     pub(super) fn has_description(&self) -> bool {
-        self.description.as_deref().is_some_and(|text| !text.trim().is_empty())
+        self.description
+            .as_deref()
+            .is_some_and(|text| !text.trim().is_empty())
     }
 
     fn possible_inputs(&self) -> impl Iterator<Item = String> {
-        let names =
-            self.inputs.unclassified.iter().map(|unknown| (short_type(unknown.type_name), unknown.is_deserializable));
+        let names = self
+            .inputs
+            .unclassified
+            .iter()
+            .map(|unknown| (short_type(unknown.type_name), unknown.is_deserializable));
         names.filter(|(name, is_deserializable)| *is_deserializable || hints_at_input(name)).map(|(name, _)| {
             format!("the extractor `{name}` is taken for context, but may read input; {SAY_WHAT_IT_READS}")
         })
     }
 
     fn unportable_schema(&self) -> Option<String> {
-        let found: Vec<_> = make_portable(&mut self.input_schema.clone()?).into_iter().collect();
+        let found: Vec<_> = make_portable(&mut self.input_schema.clone()?)
+            .into_iter()
+            .collect();
         (!found.is_empty()).then(|| {
-            format!("its input schema is served as given, and some hosts refuse {}; change that", found.join(", and "))
+            format!(
+                "its input schema is served as given, and some hosts refuse {}; change that",
+                found.join(", and ")
+            )
         })
     }
 
@@ -78,8 +106,12 @@ impl ToolBuilder {
     /// The attribute checks this as it compiles. For a hand-made tool a header's type does not give its name, so
     /// only the numbers can be compared.
     pub(super) fn unmapped_headers(&self, only_required: bool) -> Option<String> {
-        let read: Vec<_> =
-            self.inputs.typed_headers.iter().filter(|header| header.required || !only_required).collect();
+        let read: Vec<_> = self
+            .inputs
+            .typed_headers
+            .iter()
+            .filter(|header| header.required || !only_required)
+            .collect();
         let mapped = self.inputs.headers.len();
         (self.descriptor.is_none() && read.len() > mapped).then(|| {
             format!(
@@ -96,6 +128,9 @@ fn reads_input(type_name: &str) -> bool {
 }
 
 fn hints_at_input(short_name: &str) -> bool {
-    let own = short_name.split('<').find(|name| !matches!(*name, "Option" | "Result")).unwrap_or_default();
+    let own = short_name
+        .split('<')
+        .find(|name| !matches!(*name, "Option" | "Result"))
+        .unwrap_or_default();
     own != "RawPathParams" && words(own).any(|word| HINTS_AT_INPUT.contains(&word))
 }

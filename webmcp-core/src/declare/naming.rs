@@ -26,7 +26,10 @@ pub(super) fn name(
 fn rename(arguments: &mut [&mut Argument], renames: &[(String, String)]) -> Vec<String> {
     let mut errors = Vec::new();
     for (name, wire) in renames {
-        match arguments.iter_mut().rfind(|argument| argument.name == *wire) {
+        match arguments
+            .iter_mut()
+            .rfind(|argument| argument.name == *wire)
+        {
             Some(argument) => argument.name.clone_from(name),
             None => errors.push(format!(
                 "`rename` names `{wire}`, which is no input; the inputs are {}",
@@ -43,8 +46,12 @@ fn respell(mut arguments: Vec<&mut Argument>) {
     for argument in arguments {
         let (plain, place) = (portable_name(&argument.name), argument.place.name());
         let numbered = (2..).map(|number| format!("{plain}_{number}"));
-        let mut candidates = [plain.clone(), format!("{place}_{plain}")].into_iter().chain(numbered);
-        argument.name = candidates.find(|name| taken.insert(name.clone())).unwrap_or_default();
+        let mut candidates = [plain.clone(), format!("{place}_{plain}")]
+            .into_iter()
+            .chain(numbered);
+        argument.name = candidates
+            .find(|name| taken.insert(name.clone()))
+            .unwrap_or_default();
     }
 }
 
@@ -55,7 +62,8 @@ fn clashes(arguments: &[&mut Argument], body: Option<Encoding>) -> Vec<String> {
         let fix = match (earlier, argument.place) {
             (Place::Path, Place::Path) => "give the route's parameters different names".to_owned(),
             (_, Place::Field) if body == Some(Encoding::Json) => {
-                "add the option `nest_body`, which takes the body as one argument, `body`".to_owned()
+                "add the option `nest_body`, which takes the body as one argument, `body`"
+                    .to_owned()
             }
             _ => format!("add the option `rename = {{ other_name: \"{name}\" }}`"),
         };

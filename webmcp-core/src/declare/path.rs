@@ -4,11 +4,17 @@ use super::framework::Framework;
 use crate::schema::{Field, fields};
 
 /// Pairs the types in a `Path<T>` with the positions of the template's parameters.
-pub(super) fn path_types(schema: &Value, names: &[&str], framework: &Framework) -> Result<Vec<(usize, Value)>, String> {
+pub(super) fn path_types(
+    schema: &Value,
+    names: &[&str],
+    framework: &Framework,
+) -> Result<Vec<(usize, Value)>, String> {
     if let Some(fields) = fields(schema) {
         let locate = |field: Field| match names.iter().position(|name| *name == field.name) {
             Some(index) => Some(Ok((index, field.schema))),
-            None => field.required.then(|| Err(format!("the route has no parameter `{}`", field.name))),
+            None => field
+                .required
+                .then(|| Err(format!("the route has no parameter `{}`", field.name))),
         };
         return fields.into_iter().filter_map(locate).collect();
     }
@@ -27,6 +33,10 @@ pub(super) fn path_types(schema: &Value, names: &[&str], framework: &Framework) 
     if types.len() == names.len() {
         Ok(types.into_iter().enumerate().collect())
     } else {
-        Err(format!("the type takes {} parameter(s) and the route has {}", types.len(), names.len()))
+        Err(format!(
+            "the type takes {} parameter(s) and the route has {}",
+            types.len(),
+            names.len()
+        ))
     }
 }

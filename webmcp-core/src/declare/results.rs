@@ -32,7 +32,9 @@ impl ToolBuilder {
 
     /// Names fields that stay in a result, whichever an agent selects.
     pub fn always_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.shaping.always.extend(paths.into_iter().map(Into::into));
+        self.shaping
+            .always
+            .extend(paths.into_iter().map(Into::into));
         self
     }
 
@@ -128,16 +130,31 @@ impl ToolBuilder {
 
     /// The argument that selects fields.
     pub(super) fn selector(&self) -> Option<Field> {
-        let description =
-            "The fields to return, as paths that pass through arrays, such as `items.id`. By default, all.";
-        let schema = json!({ "type": "array", "items": { "type": "string" }, "description": description });
-        self.shaping.selector.clone().map(|name| Field { name, schema, required: false })
+        let description = "The fields to return, as paths that pass through arrays, such as `items.id`. By default, all.";
+        let schema =
+            json!({ "type": "array", "items": { "type": "string" }, "description": description });
+        self.shaping.selector.clone().map(|name| Field {
+            name,
+            schema,
+            required: false,
+        })
     }
 
     pub(super) fn shaping_errors(&self) -> Vec<String> {
-        let Shaping { selector, always, only, never, budget, expected, html_success, embeds_file, .. } = &self.shaping;
+        let Shaping {
+            selector,
+            always,
+            only,
+            never,
+            budget,
+            expected,
+            html_success,
+            embeds_file,
+            ..
+        } = &self.shaping;
         let paths = always.iter().chain(only).chain(never);
-        let is_malformed = |path: &&String| path.split('.').any(str::is_empty) || path.contains(['[', '*', ',']);
+        let is_malformed =
+            |path: &&String| path.split('.').any(str::is_empty) || path.contains(['[', '*', ',']);
         let mut errors: Vec<_> = paths
             .filter(is_malformed)
             .map(|path| {
@@ -151,13 +168,23 @@ impl ToolBuilder {
             );
         }
         if budget.is_some_and(|budget| budget < MIN_BUDGET) {
-            errors.push(format!("its budget is under {MIN_BUDGET} bytes; give it in bytes, as in `16 * 1024`"));
+            errors.push(format!(
+                "its budget is under {MIN_BUDGET} bytes; give it in bytes, as in `16 * 1024`"
+            ));
         }
-        if let Some(expected) = expected.as_deref().filter(|expected| !is_media_type(expected)) {
-            errors.push(format!("invalid media type {expected:?} in `expect`; use for example \"application/json\""));
+        if let Some(expected) = expected
+            .as_deref()
+            .filter(|expected| !is_media_type(expected))
+        {
+            errors.push(format!(
+                "invalid media type {expected:?} in `expect`; use for example \"application/json\""
+            ));
         }
         if self.shaping.hides_fields() && (html_success.is_some() || *embeds_file) {
-            errors.push("it hides fields, so it shows only JSON; remove `html_as_text` and `embed_file`".to_owned());
+            errors.push(
+                "it hides fields, so it shows only JSON; remove `html_as_text` and `embed_file`"
+                    .to_owned(),
+            );
         }
         errors
     }
@@ -177,7 +204,12 @@ pub(super) fn shown_schema(schema: Schema, shaping: &Shaping) -> Option<Value> {
             .chain(shaping.always.iter().filter(|_| !shaping.only.is_empty()))
             .map(String::as_str)
             .collect();
-        narrow(&mut schema, &only, &shaping.never.iter().map(String::as_str).collect::<Vec<_>>(), &[]);
+        narrow(
+            &mut schema,
+            &only,
+            &shaping.never.iter().map(String::as_str).collect::<Vec<_>>(),
+            &[],
+        );
     }
     Some(schema)
 }
@@ -189,5 +221,8 @@ pub(super) fn output_schema(mut schema: Value) -> OutputSchema {
     remove_keyword(&mut schema, "format");
     hoist(&mut schema, &|_| false);
     make_portable(&mut schema);
-    OutputSchema { is_object, json: to_raw(&schema) }
+    OutputSchema {
+        is_object,
+        json: to_raw(&schema),
+    }
 }

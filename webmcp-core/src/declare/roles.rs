@@ -47,7 +47,10 @@ impl ToolBuilder {
     /// The route gets what has been typed, and the other arguments so far, in its path or else its query, under
     /// their own names. It answers with a JSON array. An enum needs no route.
     pub fn complete(mut self, argument: impl Into<String>, route: impl Into<String>) -> Self {
-        self.roles.completers.push(Completer { argument: argument.into(), route: route.into() });
+        self.roles.completers.push(Completer {
+            argument: argument.into(),
+            route: route.into(),
+        });
         self
     }
 
@@ -65,7 +68,9 @@ impl ToolBuilder {
     /// Adds members to the `_meta` of its entries, and of a resource's contents, such as a view's `ui.csp`.
     pub fn meta(mut self, members: Value) -> Self {
         let Value::Object(members) = members else {
-            self.inputs.errors.push("`meta` is not an object; write `json!({ .. })`".to_owned());
+            self.inputs
+                .errors
+                .push("`meta` is not an object; write `json!({ .. })`".to_owned());
             return self;
         };
         for (key, value) in members {
@@ -81,18 +86,26 @@ impl ToolBuilder {
     pub(super) fn take_roles(&mut self, plan: Option<&Plan>, errors: &mut Vec<String>) -> Roles {
         let mut roles = std::mem::take(&mut self.roles);
         let all = plan.into_iter().flat_map(|plan| &plan.arguments);
-        let arguments: Vec<_> = all.filter(|argument| !argument.hidden && argument.place != Place::Result).collect();
+        let arguments: Vec<_> = all
+            .filter(|argument| !argument.hidden && argument.place != Place::Result)
+            .collect();
         let is_unknown = |name: &&str| arguments.iter().all(|argument| argument.name != *name);
         if self.is_resource {
-            let uri =
-                self.uri.take().unwrap_or_else(|| plan.map_or_else(|| format!("app:///{}", self.name), usual_uri));
+            let uri = self
+                .uri
+                .take()
+                .unwrap_or_else(|| plan.map_or_else(|| format!("app:///{}", self.name), usual_uri));
             match UriTemplate::parse(&uri) {
                 Ok(template) => {
-                    let lacking =
-                        arguments.iter().filter(|one| one.required && template.names().all(|name| name != one.name));
-                    errors.extend(
-                        lacking.map(|one| format!("its URI lacks `{{{}}}`, which the handler needs; add it", one.name)),
-                    );
+                    let lacking = arguments.iter().filter(|one| {
+                        one.required && template.names().all(|name| name != one.name)
+                    });
+                    errors.extend(lacking.map(|one| {
+                        format!(
+                            "its URI lacks `{{{}}}`, which the handler needs; add it",
+                            one.name
+                        )
+                    }));
                     errors.extend(template.names().filter(is_unknown).map(|name| {
                         format!(
                             "its URI has `{name}`, which is no argument; the arguments are {}",
@@ -104,7 +117,10 @@ impl ToolBuilder {
                 Err(cause) => errors.push(format!("its URI `{uri}` {cause}; correct it")),
             }
         }
-        let completed = roles.completers.iter().map(|completer| &*completer.argument);
+        let completed = roles
+            .completers
+            .iter()
+            .map(|completer| &*completer.argument);
         errors.extend(
             completed
                 .filter(is_unknown)
@@ -125,24 +141,49 @@ impl ToolBuilder {
 
 fn usual_uri(plan: &Plan) -> String {
     let mut uri = "app://".to_owned();
-    let Ok(()) = plan.template.fill::<std::convert::Infallible>(&mut uri, |parameter, uri| {
-        let argument = plan.arguments.iter().find(|one| one.place == Place::Path && one.wire == parameter.name);
-        uri.extend(["{", if parameter.wildcard { "+" } else { "" }, argument.map_or("", |one| &one.name), "}"]);
-        Ok(())
-    });
-    let others = plan.arguments.iter().filter(|one| !one.hidden && !matches!(one.place, Place::Path | Place::Result));
+    let Ok(()) = plan
+        .template
+        .fill::<std::convert::Infallible>(&mut uri, |parameter, uri| {
+            let argument = plan
+                .arguments
+                .iter()
+                .find(|one| one.place == Place::Path && one.wire == parameter.name);
+            uri.extend([
+                "{",
+                if parameter.wildcard { "+" } else { "" },
+                argument.map_or("", |one| &one.name),
+                "}",
+            ]);
+            Ok(())
+        });
+    let others = plan
+        .arguments
+        .iter()
+        .filter(|one| !one.hidden && !matches!(one.place, Place::Path | Place::Result));
     let others: Vec<_> = others.map(|one| &*one.name).collect();
-    if others.is_empty() { uri } else { format!("{uri}{{?{}}}", others.join(",")) }
+    if others.is_empty() {
+        uri
+    } else {
+        format!("{uri}{{?{}}}", others.join(","))
+    }
 }
 
 /// Declares the tool that stands for the route of a completer. No agent can call it.
 pub(crate) fn completing(owner: &Tool, completer: &Completer) -> ToolBuilder {
     let unbound = Bindings::default();
-    let names = owner.open_arguments(&unbound).map(|argument| &argument.name);
+    let names = owner
+        .open_arguments(&unbound)
+        .map(|argument| &argument.name);
     let in_query = names.filter(|name| !completer.route.contains(&format!("{{{name}}}")));
-    let properties: serde_json::Map<_, _> = in_query.map(|name| (name.clone(), json!({ "type": "string" }))).collect();
+    let properties: serde_json::Map<_, _> = in_query
+        .map(|name| (name.clone(), json!({ "type": "string" })))
+        .collect();
     Tool::request(completer.name(owner.name()), &completer.route)
-        .description(format!("Suggests values for `{}` of `{}`.", completer.argument, owner.name()))
+        .description(format!(
+            "Suggests values for `{}` of `{}`.",
+            completer.argument,
+            owner.name()
+        ))
         .reads_query(json!({ "type": "object", "properties": properties }))
         .read_only(true)
         .budget(usize::MAX)

@@ -16,8 +16,7 @@ pub(crate) fn search(indexer: Indexer, tools: &[Tool]) -> Search {
         .input_schema(json!({ "type": "object", "properties": { "query": query, "limit": limit }, "required": ["query"], "additionalProperties": false }));
 
     let name = json!({ "type": "string", "description": "The name that `search_tools` gave." });
-    let arguments =
-        json!({ "type": "object", "additionalProperties": true, "description": "What its input schema asks for." });
+    let arguments = json!({ "type": "object", "additionalProperties": true, "description": "What its input schema asks for." });
     let schema = json!({ "type": "object", "properties": { "name": name, "arguments": arguments }, "required": ["name"], "additionalProperties": false });
     let caller = |name, description| {
         let is_open = tools.iter().any(|tool| tool.hints().open_world);
@@ -27,8 +26,20 @@ pub(crate) fn search(indexer: Indexer, tools: &[Tool]) -> Search {
             .untrusted_content(true)
             .open_world(is_open)
     };
-    let read = caller("call_read_only_tool", "Call a tool that `search_tools` found, if it only reads.");
-    let write = caller("call_tool", "Call a tool that `search_tools` found, if it may change something.");
-    let write = write.destructive(true).consequential(true).idempotent(false);
-    Search::new([find, read, write].map(|tool| tool.build_local().expect("these declarations are sound")), indexer)
+    let read = caller(
+        "call_read_only_tool",
+        "Call a tool that `search_tools` found, if it only reads.",
+    );
+    let write = caller(
+        "call_tool",
+        "Call a tool that `search_tools` found, if it may change something.",
+    );
+    let write = write
+        .destructive(true)
+        .consequential(true)
+        .idempotent(false);
+    Search::new(
+        [find, read, write].map(|tool| tool.build_local().expect("these declarations are sound")),
+        indexer,
+    )
 }

@@ -19,7 +19,10 @@ impl<T> WorkerCache<T> {
     pub(crate) fn get_or_make(&self, digest: u64, make: impl FnOnce() -> T) -> Cached<T> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         known.retain(|(_, cell)| cell.strong_count() > 0);
-        let found = known.iter().filter(|(other, _)| *other == digest).find_map(|(_, cell)| cell.upgrade());
+        let found = known
+            .iter()
+            .filter(|(other, _)| *other == digest)
+            .find_map(|(_, cell)| cell.upgrade());
         let cell = found.unwrap_or_else(|| {
             let cell = Arc::default();
             known.push((digest, Arc::downgrade(&cell)));

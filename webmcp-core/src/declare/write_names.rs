@@ -39,20 +39,32 @@ const WRITE_VERBS: &[&str] = &[
 ];
 
 /// Words that mean a change wherever they stand in a name, as in `note_delete`.
-const WRITE_WORDS: &[&str] = &["delete", "destroy", "logout", "purge", "remove", "revoke", "signout"];
+const WRITE_WORDS: &[&str] = &[
+    "delete", "destroy", "logout", "purge", "remove", "revoke", "signout",
+];
 
 /// Returns true if the name of a tool or a handler promises a change, as `delete_note` and `logOut` do.
 pub(super) fn is_named_like_a_write(name: &str) -> bool {
     let words: Vec<String> = words(name).map(str::to_ascii_lowercase).collect();
-    let starts_with_verb = words.first().is_some_and(|first| WRITE_VERBS.contains(&first.as_str()));
-    let has_write_word = words.iter().any(|word| WRITE_WORDS.contains(&word.as_str()));
-    let has_split_word = words.windows(2).any(|pair| matches!(&*pair.concat(), "logout" | "signout"));
+    let starts_with_verb = words
+        .first()
+        .is_some_and(|first| WRITE_VERBS.contains(&first.as_str()));
+    let has_write_word = words
+        .iter()
+        .any(|word| WRITE_WORDS.contains(&word.as_str()));
+    let has_split_word = words
+        .windows(2)
+        .any(|pair| matches!(&*pair.concat(), "logout" | "signout"));
     starts_with_verb || has_write_word || has_split_word
 }
 
 /// Returns true if a path ends in a verb that promises a change, as `/notes/{id}/delete` does.
 pub(super) fn ends_like_a_write(path: &str) -> bool {
-    let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let last = path
+        .trim_end_matches('/')
+        .rsplit('/')
+        .next()
+        .unwrap_or_default();
     let last = last.replace(['-', '_'], "").to_ascii_lowercase();
     WRITE_VERBS.contains(&last.as_str()) || WRITE_WORDS.contains(&last.as_str())
 }
@@ -61,7 +73,10 @@ pub(super) fn ends_like_a_write(path: &str) -> bool {
 pub(super) fn words(name: &str) -> impl Iterator<Item = &str> {
     let is_all_capitals = !name.bytes().any(|byte| byte.is_ascii_lowercase());
     let chunks = name.as_bytes().chunk_by(move |before, next| {
-        before.is_ascii_alphabetic() && (next.is_ascii_lowercase() || is_all_capitals && next.is_ascii_uppercase())
+        before.is_ascii_alphabetic()
+            && (next.is_ascii_lowercase() || is_all_capitals && next.is_ascii_uppercase())
     });
-    chunks.filter(|chunk| chunk[0].is_ascii_alphabetic()).filter_map(|word| str::from_utf8(word).ok())
+    chunks
+        .filter(|chunk| chunk[0].is_ascii_alphabetic())
+        .filter_map(|word| str::from_utf8(word).ok())
 }

@@ -43,13 +43,22 @@ pub(crate) async fn read_body<Sleep: Future<Output = ()>>(
         fits
     };
     let end = read_chunks(message, timeout, sleep, keep).await;
-    (if joined.is_empty() { only } else { joined.into() }, end)
+    (
+        if joined.is_empty() {
+            only
+        } else {
+            joined.into()
+        },
+        end,
+    )
 }
 
 /// Unpacks a body that is compressed with gzip, but to no more than `limit` bytes.
 pub(crate) fn gunzip(body: &[u8], limit: usize) -> (Bytes, End) {
     let mut unpacked = Vec::new();
-    let read = MultiGzDecoder::new(body).take((limit as u64).saturating_add(1)).read_to_end(&mut unpacked);
+    let read = MultiGzDecoder::new(body)
+        .take((limit as u64).saturating_add(1))
+        .read_to_end(&mut unpacked);
     let end = match read {
         Ok(length) if length > limit => End::TooLarge,
         Ok(_) => End::Complete,

@@ -13,7 +13,12 @@ pub(crate) fn controls_caching(name: &str) -> bool {
     name.ends_with("cache-control")
         || matches!(
             name,
-            "surrogate-control" | "edge-control" | "x-accel-expires" | "expires" | "last-modified" | "age"
+            "surrogate-control"
+                | "edge-control"
+                | "x-accel-expires"
+                | "expires"
+                | "last-modified"
+                | "age"
         )
 }
 
@@ -27,16 +32,24 @@ pub(crate) struct Freshness {
 
 impl Freshness {
     pub(crate) fn of(response: &impl Message) -> Self {
-        let control = joined_header(response, "cache-control").unwrap_or_default().to_ascii_lowercase();
+        let control = joined_header(response, "cache-control")
+            .unwrap_or_default()
+            .to_ascii_lowercase();
         let directive = |wanted: &str| {
-            let mut directives = control.split(',').map(|one| one.split_once('=').unwrap_or((one, "")));
-            directives.find(|(name, _)| name.trim() == wanted).map(|(_, value)| value.trim().trim_matches('"'))
+            let mut directives = control
+                .split(',')
+                .map(|one| one.split_once('=').unwrap_or((one, "")));
+            directives
+                .find(|(name, _)| name.trim() == wanted)
+                .map(|(_, value)| value.trim().trim_matches('"'))
         };
         let may_reuse = directive("no-store").is_none() && directive("no-cache").is_none();
         let max_age = directive("max-age").and_then(|seconds| seconds.parse().ok());
 
         // MCP has no `Vary`, so a response that depends on a header of the caller's is that caller's alone.
-        let vary = joined_header(response, "vary").unwrap_or_default().to_ascii_lowercase();
+        let vary = joined_header(response, "vary")
+            .unwrap_or_default()
+            .to_ascii_lowercase();
         let depends_on_caller = vary.split(',').any(|name| {
             !matches!(name.trim(), "" | "accept" | "accept-encoding" | "origin")
                 && !name.trim().starts_with("access-control-")

@@ -37,25 +37,34 @@ pub(crate) struct Splitter {
 
 impl Splitter {
     pub(crate) fn new(framing: Framing) -> Self {
-        Self { framing, line: Vec::new(), is_after_return: false, name: String::new(), data: None }
+        Self {
+            framing,
+            line: Vec::new(),
+            is_after_return: false,
+            name: String::new(),
+            data: None,
+        }
     }
 
     /// The events that a chunk completes.
     pub(crate) fn push<'a>(&'a mut self, chunk: &'a [u8]) -> impl Iterator<Item = Event> {
-        chunk.split_inclusive(|byte| matches!(byte, b'\r' | b'\n')).filter_map(|piece| {
-            let was_after_return = std::mem::replace(&mut self.is_after_return, piece.ends_with(b"\r"));
-            match piece {
-                b"\n" if was_after_return => None,
-                [text @ .., b'\r' | b'\n'] => {
-                    self.line.extend_from_slice(text);
-                    self.end_line()
+        chunk
+            .split_inclusive(|byte| matches!(byte, b'\r' | b'\n'))
+            .filter_map(|piece| {
+                let was_after_return =
+                    std::mem::replace(&mut self.is_after_return, piece.ends_with(b"\r"));
+                match piece {
+                    b"\n" if was_after_return => None,
+                    [text @ .., b'\r' | b'\n'] => {
+                        self.line.extend_from_slice(text);
+                        self.end_line()
+                    }
+                    text => {
+                        self.line.extend_from_slice(text);
+                        None
+                    }
                 }
-                text => {
-                    self.line.extend_from_slice(text);
-                    None
-                }
-            }
-        })
+            })
     }
 
     /// The event that the end of the stream completes, since not every server ends its last.
@@ -76,7 +85,10 @@ impl Splitter {
         let value = value.strip_prefix(' ').unwrap_or(value);
         match (self.framing, field) {
             (Framing::Lines, _) => {
-                return (!line.trim().is_empty()).then(|| Event { data: line.to_owned(), ..Event::default() });
+                return (!line.trim().is_empty()).then(|| Event {
+                    data: line.to_owned(),
+                    ..Event::default()
+                });
             }
             _ if line.is_empty() => {
                 let name = std::mem::take(&mut self.name);
@@ -105,15 +117,25 @@ mod tests {
                 "\u{feff}data: é\r\ndata:  b\r\n\r\n: ping\n\nid: 1\revent: done\rdata\r\rdata:last",
                 vec![":é\n b", "done:", ":last"],
             ),
-            (Framing::Lines, "{\"a\": 1}\r\n\n2", vec![":{\"a\": 1}", ":2"]),
+            (
+                Framing::Lines,
+                "{\"a\": 1}\r\n\n2",
+                vec![":{\"a\": 1}", ":2"],
+            ),
         ];
         for (framing, stream, expected) in streams {
             for size in 1..stream.len() {
                 let (mut splitter, mut events) = (Splitter::new(framing), Vec::new());
-                stream.as_bytes().chunks(size).for_each(|chunk| events.extend(splitter.push(chunk)));
+                stream
+                    .as_bytes()
+                    .chunks(size)
+                    .for_each(|chunk| events.extend(splitter.push(chunk)));
                 events.extend(splitter.finish());
                 assert_eq!(
-                    events.iter().map(|Event { name, data }| format!("{name}:{data}")).collect::<Vec<_>>(),
+                    events
+                        .iter()
+                        .map(|Event { name, data }| format!("{name}:{data}"))
+                        .collect::<Vec<_>>(),
                     expected
                 );
             }

@@ -118,7 +118,9 @@ pub const fn is_header_name(name: &str) -> bool {
 
 /// Whether a result may show this response header. A cookie is the client's to hold, and not the model's.
 pub const fn is_showable(name: &str) -> bool {
-    is_header_name(name) && !name.eq_ignore_ascii_case("set-cookie") && !name.eq_ignore_ascii_case("set-cookie2")
+    is_header_name(name)
+        && !name.eq_ignore_ascii_case("set-cookie")
+        && !name.eq_ignore_ascii_case("set-cookie2")
 }
 
 /// Whether a value reaches a handler unchanged from both surfaces. Browsers trim white space, and
@@ -130,7 +132,10 @@ pub(crate) fn is_sendable(value: &str) -> bool {
 /// Returns true if a (lower-case) header says how a body is transferred. It does not hold for a request that we
 /// make ourselves, which has another body and whose response must not be compressed.
 pub(crate) fn describes_transfer(name: &str) -> bool {
-    matches!(name, "content-length" | "content-encoding" | "transfer-encoding" | "expect" | "accept-encoding")
+    matches!(
+        name,
+        "content-length" | "content-encoding" | "transfer-encoding" | "expect" | "accept-encoding"
+    )
 }
 
 /// Whether a (lower-case) header describes the MCP message rather than its sender.
@@ -147,7 +152,9 @@ pub(crate) fn describes_message(name: &str) -> bool {
             | "upgrade"
             | "range"
             | "last-event-id"
-    ) || ["content-", "if-", "mcp-"].iter().any(|prefix| name.starts_with(prefix))
+    ) || ["content-", "if-", "mcp-"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
 }
 
 /// Whether a (lower-case) header of a response no longer holds once its body is replaced.

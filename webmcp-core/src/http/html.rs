@@ -55,10 +55,16 @@ impl Renderer {
         let text = String::from_utf8_lossy;
         match event {
             CallbackEvent::OpenStartTag { name } => {
-                self.tag = StartTag { name: text(name).into_owned(), ..StartTag::default() };
+                self.tag = StartTag {
+                    name: text(name).into_owned(),
+                    ..StartTag::default()
+                };
             }
             CallbackEvent::AttributeName { name } => {
-                let wanted = matches!((&*self.tag.name, name), ("a", b"href") | ("img", b"alt") | ("ol", b"start"));
+                let wanted = matches!(
+                    (&*self.tag.name, name),
+                    ("a", b"href") | ("img", b"alt") | ("ol", b"start")
+                );
                 self.tag.is_in_attribute = wanted && self.tag.attribute.is_none();
             }
             CallbackEvent::AttributeValue { value } if self.tag.is_in_attribute => {
@@ -66,13 +72,17 @@ impl Renderer {
             }
             CallbackEvent::CloseStartTag { .. } => self.start_element(),
             CallbackEvent::EndTag { name } => self.end_element(&text(name)),
-            CallbackEvent::String { value } if self.hidden.is_none() => self.write_text(&text(value)),
+            CallbackEvent::String { value } if self.hidden.is_none() => {
+                self.write_text(&text(value));
+            }
             _ => {}
         }
     }
 
     fn start_element(&mut self) {
-        let StartTag { name, attribute, .. } = std::mem::take(&mut self.tag);
+        let StartTag {
+            name, attribute, ..
+        } = std::mem::take(&mut self.tag);
         if let Some((hidden, depth)) = &mut self.hidden {
             *depth += usize::from(*hidden == name);
             return;
@@ -88,14 +98,19 @@ impl Renderer {
             "br" => self.pending_breaks = (self.pending_breaks + 1).min(2),
             "pre" => self.preformatted += 1,
             "ul" => self.lists.push(None),
-            "ol" => self.lists.push(Some(attribute.and_then(|start| start.trim().parse().ok()).unwrap_or(1))),
+            "ol" => self.lists.push(Some(
+                attribute
+                    .and_then(|start| start.trim().parse().ok())
+                    .unwrap_or(1),
+            )),
             "li" => self.start_list_item(),
             "tr" => self.is_row_started = false,
             "td" | "th" => self.start_cell(),
             "img" => self.write_text(&format!(" {} ", attribute.unwrap_or_default())),
             "a" => {
                 self.end_link();
-                self.link_target = attribute.filter(|target| !target.is_empty() && !target.starts_with('#'));
+                self.link_target =
+                    attribute.filter(|target| !target.is_empty() && !target.starts_with('#'));
             }
             _ => {}
         }
@@ -121,11 +136,11 @@ impl Renderer {
     fn breaks_around(&self, name: &str) -> usize {
         match name {
             "ul" | "ol" if !self.lists.is_empty() => 1,
-            "p" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "ul" | "ol" | "dl" | "pre" | "table" | "blockquote"
-            | "hr" => 2,
-            "div" | "li" | "tr" | "dt" | "dd" | "address" | "article" | "aside" | "caption" | "center" | "details"
-            | "fieldset" | "figcaption" | "figure" | "footer" | "form" | "header" | "legend" | "main" | "nav"
-            | "option" | "section" | "summary" => 1,
+            "p" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "ul" | "ol" | "dl" | "pre"
+            | "table" | "blockquote" | "hr" => 2,
+            "div" | "li" | "tr" | "dt" | "dd" | "address" | "article" | "aside" | "caption"
+            | "center" | "details" | "fieldset" | "figcaption" | "figure" | "footer" | "form"
+            | "header" | "legend" | "main" | "nav" | "option" | "section" | "summary" => 1,
             _ => 0,
         }
     }
@@ -173,7 +188,8 @@ impl Renderer {
 
     fn write_word(&mut self, word: &str) {
         if self.pending_breaks > 0 {
-            self.output.extend(std::iter::repeat_n('\n', self.pending_breaks));
+            self.output
+                .extend(std::iter::repeat_n('\n', self.pending_breaks));
         } else if self.pending_space {
             self.output.push(' ');
         }
@@ -191,12 +207,27 @@ mod tests {
     #[test]
     fn structure_is_kept_and_markup_is_not() {
         let cases = [
-            ("<title>T</title><script>a<b</script><h2>A &amp; B</h2><p>one\n <b>tw</b>o", "## A & B\n\none two"),
-            ("<ol start=4><li>a<ul><li>b</ul><li><p>c</ol>d", "4. a\n  - b\n\n5. c\n\nd"),
-            ("<table><tr><th>a<th>b<th>c<tr><td>1<td><td>3</table>", "a | b | c\n1 | | 3"),
-            ("<a href='/a?b&amp;c'>Log in</a>, <a href=#top>up</a><img alt=Logo>", "Log in (/a?b&c), up Logo"),
+            (
+                "<title>T</title><script>a<b</script><h2>A &amp; B</h2><p>one\n <b>tw</b>o",
+                "## A & B\n\none two",
+            ),
+            (
+                "<ol start=4><li>a<ul><li>b</ul><li><p>c</ol>d",
+                "4. a\n  - b\n\n5. c\n\nd",
+            ),
+            (
+                "<table><tr><th>a<th>b<th>c<tr><td>1<td><td>3</table>",
+                "a | b | c\n1 | | 3",
+            ),
+            (
+                "<a href='/a?b&amp;c'>Log in</a>, <a href=#top>up</a><img alt=Logo>",
+                "Log in (/a?b&c), up Logo",
+            ),
             ("a<br>b<pre>x\n  y</pre>", "a\nb\n\nx\n  y"),
-            ("<template><template></template>no</template>yes<!-- no -->", "yes"),
+            (
+                "<template><template></template>no</template>yes<!-- no -->",
+                "yes",
+            ),
         ];
         for (html, text) in cases {
             assert_eq!(readable_text(html), text, "{html}");
@@ -205,7 +236,11 @@ mod tests {
 
     #[test]
     fn the_text_of_a_deeply_nested_page_is_whole_and_in_proportion() {
-        for piece in ["<p><font color=\"#000001\">line</p>", "<ul><li>line", "<table><tr><td>line"] {
+        for piece in [
+            "<p><font color=\"#000001\">line</p>",
+            "<ul><li>line",
+            "<table><tr><td>line",
+        ] {
             let html = piece.repeat(50_000);
             let text = readable_text(&html);
             assert_eq!(text.matches("line").count(), 50_000);

@@ -15,5 +15,10 @@ pub(crate) fn is_paging(link: &str) -> bool {
     let relations = pairs.filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"));
     relations
         .flat_map(|(_, words)| words.split(['"', ' ']))
-        .any(|word| matches!(&*word.to_ascii_lowercase(), "next" | "prev" | "previous" | "first" | "last"))
+        .any(|word| {
+            matches!(
+                &*word.to_ascii_lowercase(),
+                "next" | "prev" | "previous" | "first" | "last"
+            )
+        })
 }

@@ -18,7 +18,11 @@ pub(crate) fn media_type(message: &impl Message) -> Option<Mime> {
 
 /// Nearly every one is plain JSON, which is not worth parsing.
 fn parse_media_type(value: &[u8]) -> Option<Mime> {
-    if value == JSON.as_bytes() { Some(mime::APPLICATION_JSON) } else { str::from_utf8(value).ok()?.parse().ok() }
+    if value == JSON.as_bytes() {
+        Some(mime::APPLICATION_JSON)
+    } else {
+        str::from_utf8(value).ok()?.parse().ok()
+    }
 }
 
 pub(crate) fn is_text(media: &Mime) -> bool {
@@ -26,7 +30,15 @@ pub(crate) fn is_text(media: &Mime) -> bool {
     media.type_() == mime::TEXT
         || matches!(
             syntax.as_str(),
-            "json" | "xml" | "yaml" | "x-yaml" | "toml" | "javascript" | "x-ndjson" | "jsonl" | "x-www-form-urlencoded"
+            "json"
+                | "xml"
+                | "yaml"
+                | "x-yaml"
+                | "toml"
+                | "javascript"
+                | "x-ndjson"
+                | "jsonl"
+                | "x-www-form-urlencoded"
         )
 }
 
@@ -34,7 +46,9 @@ pub(crate) fn is_text(media: &Mime) -> bool {
 pub(crate) fn is_media_type(text: &str) -> bool {
     text.len() <= 255
         && is_sendable(text)
-        && text.parse::<Mime>().is_ok_and(|media| !media.subtype().as_str().is_empty())
+        && text
+            .parse::<Mime>()
+            .is_ok_and(|media| !media.subtype().as_str().is_empty())
 }
 
 /// A body as text, in the charset that its type declares, or else in UTF-8.
@@ -45,20 +59,28 @@ pub(crate) fn decode(body: &[u8], media: Option<&Mime>) -> String {
 /// The same with no copy, where the body is UTF-8 and nothing else holds it. That takes longer.
 pub(crate) fn decode_in_place(body: Bytes, media: Option<&Mime>) -> String {
     match charset(media).decode(&body).0 {
-        Cow::Borrowed(text) if text.len() == body.len() => String::from_utf8(body.into()).unwrap_or_default(),
+        Cow::Borrowed(text) if text.len() == body.len() => {
+            String::from_utf8(body.into()).unwrap_or_default()
+        }
         text => text.into_owned(),
     }
 }
 
 fn charset(media: Option<&Mime>) -> &'static Encoding {
-    media.and_then(|media| Encoding::for_label(media.get_param(mime::CHARSET)?.as_str().as_bytes())).unwrap_or(UTF_8)
+    media
+        .and_then(|media| Encoding::for_label(media.get_param(mime::CHARSET)?.as_str().as_bytes()))
+        .unwrap_or(UTF_8)
 }
 
 /// The type of a body once it is decoded.
 pub(crate) fn without_charset(media: &Mime) -> String {
-    let others =
-        media.params().filter(|(name, _)| *name != mime::CHARSET).map(|(name, value)| format!(";{name}={value}"));
-    std::iter::once(media.essence_str().to_owned()).chain(others).collect()
+    let others = media
+        .params()
+        .filter(|(name, _)| *name != mime::CHARSET)
+        .map(|(name, value)| format!(";{name}={value}"));
+    std::iter::once(media.essence_str().to_owned())
+        .chain(others)
+        .collect()
 }
 
 pub(crate) fn is_json(media: &Mime) -> bool {

@@ -26,6 +26,10 @@ pub(crate) fn header_text<'a>(message: &'a impl Message, name: &str) -> Option<&
 
 /// All values of a header, as a browser joins them.
 pub(crate) fn joined_header(message: &impl Message, name: &str) -> Option<String> {
-    let values = message.headers().filter(|(other, _)| other.eq_ignore_ascii_case(name));
-    values.map(|(_, value)| String::from_utf8_lossy(value).into_owned()).reduce(|all, next| all + ", " + &next)
+    let values = message
+        .headers()
+        .filter(|(other, _)| other.eq_ignore_ascii_case(name));
+    values
+        .map(|(_, value)| String::from_utf8_lossy(value).into_owned())
+        .reduce(|all, next| all + ", " + &next)
 }

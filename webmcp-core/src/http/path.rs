@@ -16,7 +16,9 @@ pub(crate) fn tidy_path(path: &str) -> String {
 /// Whether a tidy path reads the same to every router and in every URL.
 pub(crate) fn is_literal_path(path: &str) -> bool {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~@+".contains(&byte);
-    path.split('/').skip(1).all(|segment| !matches!(segment, "" | "." | "..") && segment.bytes().all(is_plain))
+    path.split('/')
+        .skip(1)
+        .all(|segment| !matches!(segment, "" | "." | "..") && segment.bytes().all(is_plain))
 }
 
 #[cfg(test)]
@@ -25,12 +27,19 @@ mod tests {
 
     #[test]
     fn a_path_is_taken_as_people_write_it() {
-        assert_eq!(["a/b", " /a/b/ ", "/", ""].map(tidy_path), ["/a/b", "/a/b", "", ""]);
+        assert_eq!(
+            ["a/b", " /a/b/ ", "/", ""].map(tidy_path),
+            ["/a/b", "/a/b", "", ""]
+        );
     }
 
     #[test]
     fn a_literal_path_has_nothing_that_a_router_or_a_url_would_read() {
         assert!(["", "/a-b/v1.2/~c"].into_iter().all(is_literal_path));
-        assert!(!["/{a}", "/a//b", "/a/..", "/a b", "/a%2Fb", "/a?b", "/é"].into_iter().any(is_literal_path));
+        assert!(
+            !["/{a}", "/a//b", "/a/..", "/a b", "/a%2Fb", "/a?b", "/é"]
+                .into_iter()
+                .any(is_literal_path)
+        );
     }
 }

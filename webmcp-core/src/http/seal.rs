@@ -13,40 +13,72 @@ pub(crate) struct Key([u8; 32]);
 
 impl Key {
     pub(crate) fn from_secret(secret: &[u8]) -> Self {
-        Self(Sha256::new_with_prefix("webmcp state").chain_update(secret).finalize().into())
+        Self(
+            Sha256::new_with_prefix("webmcp state")
+                .chain_update(secret)
+                .finalize()
+                .into(),
+        )
     }
 
     /// The same for all of a process's workers.
     pub(crate) fn of_process() -> Option<Self> {
-        static KEY: std::sync::LazyLock<Key> = std::sync::LazyLock::new(|| Key(Generate::generate()));
+        static KEY: std::sync::LazyLock<Key> =
+            std::sync::LazyLock::new(|| Key(Generate::generate()));
         Some(KEY.clone())
     }
 
     /// Returns a random UUID.
-    #[expect(clippy::unused_self, reason = "only a build that has keys has a source of randomness")]
+    #[expect(
+        clippy::unused_self,
+        reason = "only a build that has keys has a source of randomness"
+    )]
     pub(crate) fn random_id(&self) -> String {
-        uuid::Builder::from_random_bytes(Generate::generate()).into_uuid().to_string()
+        uuid::Builder::from_random_bytes(Generate::generate())
+            .into_uuid()
+            .to_string()
     }
 
     /// A digest of these parts, and of where each ends.
     pub(crate) fn digest<'a>(&self, parts: impl Iterator<Item = &'a [u8]>) -> [u8; 32] {
-        let add =
-            |digest: Sha256, part: &[u8]| digest.chain_update((part.len() as u64).to_le_bytes()).chain_update(part);
-        parts.fold(Sha256::new_with_prefix(self.0), add).finalize().into()
+        let add = |digest: Sha256, part: &[u8]| {
+            digest
+                .chain_update((part.len() as u64).to_le_bytes())
+                .chain_update(part)
+        };
+        parts
+            .fold(Sha256::new_with_prefix(self.0), add)
+            .finalize()
+            .into()
     }
 
     /// What this gives opens only with the same `binding`.
     pub(crate) fn seal(&self, state: &[u8], binding: &[u8]) -> Option<String> {
         let nonce = XNonce::generate();
-        let sealed =
-            XChaCha20Poly1305::new(&self.0.into()).encrypt(&nonce, Payload { msg: state, aad: binding }).ok()?;
+        let sealed = XChaCha20Poly1305::new(&self.0.into())
+            .encrypt(
+                &nonce,
+                Payload {
+                    msg: state,
+                    aad: binding,
+                },
+            )
+            .ok()?;
         Some(BASE64_URL_SAFE_NO_PAD.encode([&nonce[..], &sealed].concat()))
     }
 
     pub(crate) fn open(&self, sealed: &str, binding: &[u8]) -> Option<Vec<u8>> {
         let bytes = BASE64_URL_SAFE_NO_PAD.decode(sealed).ok()?;
         let (nonce, sealed) = bytes.split_first_chunk::<24>()?;
-        XChaCha20Poly1305::new(&self.0.into()).decrypt(nonce.into(), Payload { msg: sealed, aad: binding }).ok()
+        XChaCha20Poly1305::new(&self.0.into())
+            .decrypt(
+                nonce.into(),
+                Payload {
+                    msg: sealed,
+                    aad: binding,
+                },
+            )
+            .ok()
     }
 }
 

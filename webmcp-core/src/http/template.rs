@@ -1,6 +1,8 @@
 use std::fmt;
 
-use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{
+    AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode,
+};
 
 /// Just under what the `http` crate takes for a URI.
 pub(crate) const MAX_TARGET_BYTES: usize = 65_000;
@@ -18,8 +20,16 @@ const VALUE: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b')');
 const WILDCARD_VALUE: &AsciiSet = &VALUE.remove(b'/');
 /// What a URL parser escapes in a path.
-const LITERAL: &AsciiSet =
-    &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'?').add(b'`').add(b'{').add(b'}');
+const LITERAL: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'"')
+    .add(b'#')
+    .add(b'<')
+    .add(b'>')
+    .add(b'?')
+    .add(b'`')
+    .add(b'{')
+    .add(b'}');
 
 /// A route's path: `{id}`, Axum's `{*rest}`, and Actix's `{id:regex}` and `{rest}*`.
 ///
@@ -53,8 +63,8 @@ impl Template {
         let mut parameters = Vec::new();
         let mut before = None;
         while !rest.is_empty() {
-            let end =
-                closing_brace(rest).ok_or_else(|| format!("the path `{source}` has a `{{` that is never closed"))?;
+            let end = closing_brace(rest)
+                .ok_or_else(|| format!("the path `{source}` has a `{{` that is never closed"))?;
             let (name, regex) = match rest[1..end].split_once(':') {
                 Some((name, regex)) => (name, Some(regex)),
                 None => (&rest[1..end], None),
@@ -72,7 +82,11 @@ impl Template {
             });
             (before, rest) = (behind, after);
         }
-        Ok(Self { source: source.to_owned(), head, parameters })
+        Ok(Self {
+            source: source.to_owned(),
+            head,
+            parameters,
+        })
     }
 
     /// The path as the framework spells it.
@@ -91,18 +105,27 @@ impl Template {
     #[doc(hidden)]
     pub fn pattern(&self) -> String {
         let decode = |literal: &str| percent_decode_str(literal).decode_utf8_lossy().into_owned();
-        let rest = self.parameters.iter().enumerate().map(|(index, parameter)| {
-            let regex = parameter.regex.as_deref().or(parameter.wildcard.then_some(".*"));
-            let regex = regex.map(|regex| format!(":{regex}")).unwrap_or_default();
-            format!("{{p{index}{regex}}}{}", decode(&parameter.tail))
-        });
+        let rest = self
+            .parameters
+            .iter()
+            .enumerate()
+            .map(|(index, parameter)| {
+                let regex = parameter
+                    .regex
+                    .as_deref()
+                    .or(parameter.wildcard.then_some(".*"));
+                let regex = regex.map(|regex| format!(":{regex}")).unwrap_or_default();
+                format!("{{p{index}{regex}}}{}", decode(&parameter.tail))
+            });
         std::iter::once(decode(&self.head)).chain(rest).collect()
     }
 
     /// A path that fits, with values that no literal is likely to equal, and this many segments
     /// in a wildcard.
     pub fn sample(&self, segments: usize) -> String {
-        self.spell(|parameter| vec!["~webmcp~"; if parameter.wildcard { segments } else { 1 }].join("/"))
+        self.spell(|parameter| {
+            vec!["~webmcp~"; if parameter.wildcard { segments } else { 1 }].join("/")
+        })
     }
 
     pub(crate) fn parameters(&self) -> &[Parameter] {
@@ -133,7 +156,10 @@ impl Template {
     }
 
     fn spell(&self, spell: impl Fn(&Parameter) -> String) -> String {
-        let rest = self.parameters.iter().map(|parameter| spell(parameter) + &parameter.tail);
+        let rest = self
+            .parameters
+            .iter()
+            .map(|parameter| spell(parameter) + &parameter.tail);
         std::iter::once(self.head.clone()).chain(rest).collect()
     }
 }
@@ -154,14 +180,19 @@ impl Parameter {
         } else if collapses(value) {
             Err("cannot be empty, `.` or `..`".to_owned())
         } else if let Some(separator) = self.separators.iter().find(|text| value.contains(*text)) {
-            Err(format!("cannot contain `{separator}`, which separates it from another parameter"))
+            Err(format!(
+                "cannot contain `{separator}`, which separates it from another parameter"
+            ))
         } else {
             Ok(())
         }
     }
 
     pub(crate) fn encode(&self, value: &str, path: &mut String) {
-        path.extend(utf8_percent_encode(value, if self.wildcard { WILDCARD_VALUE } else { VALUE }));
+        path.extend(utf8_percent_encode(
+            value,
+            if self.wildcard { WILDCARD_VALUE } else { VALUE },
+        ));
     }
 }
 
@@ -227,19 +258,38 @@ mod tests {
             let (mut path, mut values) = (String::new(), values.into_iter());
             let filled = template.fill(&mut path, |parameter, path| {
                 let value = values.next().unwrap();
-                parameter.check(value).map(|()| parameter.encode(value, path))
+                parameter
+                    .check(value)
+                    .map(|()| parameter.encode(value, path))
             });
             filled.map(|()| path)
         };
-        assert_eq!(fill(["a/b", "é%", "c/d?e"]).unwrap(), "/a%2Fb.%C3%A9%25/c/d%3Fe");
-        for values in [["a.b", "c", "d"], ["a", "b.c", "d"], ["", "b", "c"], ["a", "b", "c/../d"], ["a", "b", "c/"]] {
+        assert_eq!(
+            fill(["a/b", "é%", "c/d?e"]).unwrap(),
+            "/a%2Fb.%C3%A9%25/c/d%3Fe"
+        );
+        for values in [
+            ["a.b", "c", "d"],
+            ["a", "b.c", "d"],
+            ["", "b", "c"],
+            ["a", "b", "c/../d"],
+            ["a", "b", "c/"],
+        ] {
             assert!(fill(values).is_err(), "{values:?}");
         }
     }
 
     #[test]
     fn names_what_is_wrong_with_a_path() {
-        assert!(Template::parse("items").unwrap_err().contains("does not start with `/`"));
-        assert!(Template::parse("/items/{id").unwrap_err().contains("never closed"));
+        assert!(
+            Template::parse("items")
+                .unwrap_err()
+                .contains("does not start with `/`")
+        );
+        assert!(
+            Template::parse("/items/{id")
+                .unwrap_err()
+                .contains("never closed")
+        );
     }
 }

@@ -35,7 +35,11 @@ impl ProtectedResource {
     ///
     /// The URL is given rather than read from `Host`, which a caller can forge and a proxy may change.
     pub fn new(resource: impl Into<String>, authorization_server: impl Into<String>) -> Self {
-        Self { resource: resource.into(), authorization_servers: vec![authorization_server.into()], scopes: Vec::new() }
+        Self {
+            resource: resource.into(),
+            authorization_servers: vec![authorization_server.into()],
+            scopes: Vec::new(),
+        }
     }
 
     /// Adds another issuer.
@@ -51,7 +55,9 @@ impl ProtectedResource {
     }
 
     pub(crate) fn publish(&self) -> Result<Metadata, String> {
-        self.authorization_servers.iter().try_for_each(|issuer| split_url(issuer).map(drop))?;
+        self.authorization_servers
+            .iter()
+            .try_for_each(|issuer| split_url(issuer).map(drop))?;
         let (origin, path) = split_url(&self.resource)?;
         let mut document = json!({
             "resource": self.resource,
@@ -62,20 +68,36 @@ impl ProtectedResource {
             document["scopes_supported"] = json!(self.scopes);
         }
         // A challenge quotes them, and parts them with spaces.
-        let is_token =
-            |scope: &String| scope.bytes().all(|byte| matches!(byte, b' '..=b'~') && !b"\"\\".contains(&byte));
-        let scope = (!self.scopes.is_empty() && self.scopes.iter().all(is_token)).then(|| self.scopes.join(" "));
-        Ok(Metadata { origin, path, scope, document })
+        let is_token = |scope: &String| {
+            scope
+                .bytes()
+                .all(|byte| matches!(byte, b' '..=b'~') && !b"\"\\".contains(&byte))
+        };
+        let scope = (!self.scopes.is_empty() && self.scopes.iter().all(is_token))
+            .then(|| self.scopes.join(" "));
+        Ok(Metadata {
+            origin,
+            path,
+            scope,
+            document,
+        })
     }
 }
 
 /// The origin and the path of a URL.
 fn split_url(url: &str) -> Result<(String, String), String> {
-    let uri = url.parse::<Uri>().ok().filter(|uri| uri.query().is_none() && !url.contains(['"', '\\', '#']));
-    match uri.as_ref().map(|uri| (uri.scheme_str(), uri.authority(), uri.path())) {
-        Some((Some(scheme @ ("http" | "https")), Some(host), path)) => {
-            Ok((format!("{scheme}://{host}"), path.trim_end_matches('/').to_owned()))
-        }
+    let uri = url
+        .parse::<Uri>()
+        .ok()
+        .filter(|uri| uri.query().is_none() && !url.contains(['"', '\\', '#']));
+    match uri
+        .as_ref()
+        .map(|uri| (uri.scheme_str(), uri.authority(), uri.path()))
+    {
+        Some((Some(scheme @ ("http" | "https")), Some(host), path)) => Ok((
+            format!("{scheme}://{host}"),
+            path.trim_end_matches('/').to_owned(),
+        )),
         _ => Err(format!(
             "`{url}` in `protected_resource` is not a URL; write it in full, like `https://app.example/mcp`"
         )),
@@ -100,7 +122,11 @@ impl Metadata {
     /// If `target` is the metadata's, returns its trailing slash and its query.
     fn url_suffix<'a>(&self, target: &'a str) -> Option<(&'a str, &'a str)> {
         let (path, query) = split_query(target.strip_prefix(WELL_KNOWN)?);
-        let slash = if path.is_empty() { path } else { path.strip_prefix(&self.path)? };
+        let slash = if path.is_empty() {
+            path
+        } else {
+            path.strip_prefix(&self.path)?
+        };
         matches!(slash, "" | "/").then_some((slash, query))
     }
 
@@ -128,8 +154,19 @@ impl Metadata {
     /// Where a client that asked for `target` finds the metadata.
     fn url_for(&self, target: &str) -> String {
         let (path, query) = split_query(target);
-        let slash = if path.ends_with('/') && !self.path.is_empty() { "/" } else { "" };
-        let query = utf8_percent_encode(if query.len() <= MAX_QUERY_BYTES { query } else { "" }, QUOTED);
+        let slash = if path.ends_with('/') && !self.path.is_empty() {
+            "/"
+        } else {
+            ""
+        };
+        let query = utf8_percent_encode(
+            if query.len() <= MAX_QUERY_BYTES {
+                query
+            } else {
+                ""
+            },
+            QUOTED,
+        );
         format!("{}{WELL_KNOWN}{}{slash}{query}", self.origin, self.path)
     }
 }
@@ -157,42 +194,75 @@ impl Auth {
         if self.api_key_headers.iter().any(is_used) {
             return Challenger::ApiKey;
         }
-        Challenger::Bearer(self.metadata.as_ref().map(|metadata| (metadata, metadata.url_for(request.target()))))
+        Challenger::Bearer(
+            self.metadata
+                .as_ref()
+                .map(|metadata| (metadata, metadata.url_for(request.target()))),
+        )
     }
 }
 
 impl Challenger<'_> {
     /// The challenges to send for a response that asks the client to log in or to get more scope.
     pub(super) fn challenges(&self, response: &impl Response) -> Option<Vec<String>> {
-        let (Self::Bearer(published), status @ (401 | 403)) = (self, response.status()) else { return None };
-        let values = response.headers().filter(|(name, _)| *name == "www-authenticate");
-        let mut challenges: Vec<_> = values.map(|(_, value)| String::from_utf8_lossy(value).into_owned()).collect();
+        let (Self::Bearer(published), status @ (401 | 403)) = (self, response.status()) else {
+            return None;
+        };
+        let values = response
+            .headers()
+            .filter(|(name, _)| *name == "www-authenticate");
+        let mut challenges: Vec<_> = values
+            .map(|(_, value)| String::from_utf8_lossy(value).into_owned())
+            .collect();
         if challenges.is_empty() {
             (status == 401).then(|| challenges.push("Bearer".to_owned()))?;
         }
-        let Some((metadata, url)) = published else { return Some(challenges) };
+        let Some((metadata, url)) = published else {
+            return Some(challenges);
+        };
         let is_bearer = |challenge: &String| {
-            challenge.split(' ').next().is_some_and(|scheme| scheme.eq_ignore_ascii_case("bearer"))
+            challenge
+                .split(' ')
+                .next()
+                .is_some_and(|scheme| scheme.eq_ignore_ascii_case("bearer"))
         };
         let index = challenges.iter().position(is_bearer).unwrap_or_else(|| {
             // Clients read only the first.
             challenges.insert(0, "Bearer".to_owned());
             0
         });
-        let own = challenges[index].split_once(' ').map(|(_, parameters)| parameters);
-        let lacks =
-            |name: &str| own.is_none_or(|own| own.split([' ', ',']).all(|word| word.split('=').next() != Some(name)));
-        let ours = [("resource_metadata", Some(url)), ("scope", metadata.scope.as_ref())].into_iter();
-        let ours =
-            ours.filter(|(name, _)| lacks(name)).filter_map(|(name, value)| Some(format!("{name}=\"{}\"", value?)));
-        challenges[index] = format!("Bearer {}", ours.chain(own.map(str::to_owned)).collect::<Vec<_>>().join(", "));
+        let own = challenges[index]
+            .split_once(' ')
+            .map(|(_, parameters)| parameters);
+        let lacks = |name: &str| {
+            own.is_none_or(|own| {
+                own.split([' ', ','])
+                    .all(|word| word.split('=').next() != Some(name))
+            })
+        };
+        let ours = [
+            ("resource_metadata", Some(url)),
+            ("scope", metadata.scope.as_ref()),
+        ]
+        .into_iter();
+        let ours = ours
+            .filter(|(name, _)| lacks(name))
+            .filter_map(|(name, value)| Some(format!("{name}=\"{}\"", value?)));
+        challenges[index] = format!(
+            "Bearer {}",
+            ours.chain(own.map(str::to_owned))
+                .collect::<Vec<_>>()
+                .join(", ")
+        );
         Some(challenges)
     }
 }
 
 pub(super) fn set_challenges(response: &mut impl Response, challenges: &[String]) {
     response.remove_headers(|name| name == "www-authenticate");
-    challenges.iter().for_each(|challenge| response.append_header("www-authenticate", challenge.as_bytes()));
+    challenges
+        .iter()
+        .for_each(|challenge| response.append_header("www-authenticate", challenge.as_bytes()));
     // A client in a web page could not read them otherwise.
     response.append_header("access-control-expose-headers", b"WWW-Authenticate");
 }

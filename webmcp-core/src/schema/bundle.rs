@@ -31,14 +31,28 @@ struct InlinedSize {
 pub(super) fn bundle(document: &Value, schema: &Value) -> Result<Schema, String> {
     let (mut targets, order) = discover(document, schema)?;
     if plan(schema, &mut targets, &order) > MAX_INLINED_SIZE {
-        targets.values_mut().for_each(|target| target.kept |= target.uses > 1);
+        targets
+            .values_mut()
+            .for_each(|target| target.kept |= target.uses > 1);
     }
 
     let mut taken = HashSet::new();
-    let kept: Vec<_> = order.iter().copied().filter(|key| targets[key].kept).collect();
-    let names = kept.iter().map(|&key| (key, unique_name(key, &mut taken))).collect();
+    let kept: Vec<_> = order
+        .iter()
+        .copied()
+        .filter(|key| targets[key].kept)
+        .collect();
+    let names = kept
+        .iter()
+        .map(|&key| (key, unique_name(key, &mut taken)))
+        .collect();
     let inliner = Inliner { targets, names };
-    let defs = kept.iter().map(|key| (inliner.names[key].clone(), inliner.expand(inliner.targets[key].schema)));
+    let defs = kept.iter().map(|key| {
+        (
+            inliner.names[key].clone(),
+            inliner.expand(inliner.targets[key].schema),
+        )
+    });
     let defs: Map<_, _> = defs.collect();
 
     // The root is spelt out even when it is recursive: its fields become the arguments.
@@ -51,7 +65,9 @@ pub(super) fn bundle(document: &Value, schema: &Value) -> Result<Schema, String>
 
 /// The names of the definitions that a bundled schema refers to.
 pub(crate) fn def_names(schema: &Value) -> Vec<String> {
-    let names = references(schema, false).into_iter().filter_map(|to| to.strip_prefix(DEFS));
+    let names = references(schema, false)
+        .into_iter()
+        .filter_map(|to| to.strip_prefix(DEFS));
     names.map(str::to_owned).collect()
 }
 
@@ -59,7 +75,10 @@ type Targets<'a> = HashMap<&'a str, Target<'a>>;
 
 /// Finds every target, each after those that it refers to, and keeps those that close a cycle.
 /// A chain of references may be as long as the document, so this keeps its own stack.
-fn discover<'a>(document: &'a Value, schema: &'a Value) -> Result<(Targets<'a>, Vec<&'a str>), String> {
+fn discover<'a>(
+    document: &'a Value,
+    schema: &'a Value,
+) -> Result<(Targets<'a>, Vec<&'a str>), String> {
     let (mut targets, mut order, mut open) = (Targets::new(), Vec::new(), HashSet::new());
     let mut stack = vec![(None, references(schema, false))];
     while let Some((key, pending)) = stack.last_mut() {
@@ -76,7 +95,14 @@ fn discover<'a>(document: &'a Value, schema: &'a Value) -> Result<(Targets<'a>, 
             target.kept |= open.contains(next);
         } else {
             let schema = resolve(document, next)?;
-            targets.insert(next, Target { schema, uses: 1, kept: false });
+            targets.insert(
+                next,
+                Target {
+                    schema,
+                    uses: 1,
+                    kept: false,
+                },
+            );
             open.insert(next);
             stack.push((Some(next), references(schema, false)));
         }
@@ -89,7 +115,9 @@ fn plan<'a>(root: &Value, targets: &mut Targets<'a>, order: &[&'a str]) -> usize
     let mut inlined = HashMap::new();
     let mut total = 0_usize;
     for &key in order {
-        let Some(target) = targets.get_mut(key) else { continue };
+        let Some(target) = targets.get_mut(key) else {
+            continue;
+        };
         let extent = measure(target.schema, &inlined);
         target.kept |= extent.depth > MAX_INLINED_DEPTH;
         if target.kept {
@@ -116,7 +144,10 @@ fn measure(schema: &Value, inlined: &HashMap<&str, InlinedSize>) -> InlinedSize 
 
 pub(super) fn unique_name(reference: &str, taken: &mut HashSet<String>) -> String {
     let last = reference.rsplit_once('/').map_or("Root", |(_, last)| last);
-    let mut name = last.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '.', "_");
+    let mut name = last.replace(
+        |c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '.',
+        "_",
+    );
     while !taken.insert(name.clone()) {
         name = format!("{name}_{}", taken.len());
     }
@@ -151,7 +182,9 @@ impl Inliner<'_> {
 
 /// Puts `target` where `$ref` stood. Keywords beside a reference apply too, which `allOf` says.
 pub(super) fn replace_reference(schema: &mut Value, target: Value) {
-    let Some(siblings) = schema.as_object_mut() else { return };
+    let Some(siblings) = schema.as_object_mut() else {
+        return;
+    };
     siblings.remove("$ref");
     if siblings.is_empty() {
         *schema = target;
@@ -171,7 +204,8 @@ mod tests {
     #[test]
     fn a_reference_is_inlined_and_keeps_what_stands_beside_it() {
         let document = json!({ "all": { "a/b c": { "type": "string" } } });
-        let schema = json!({ "items": to("a~1b%20c"), "not": { "$ref": "#/all/a~1b%20c", "title": "T" } });
+        let schema =
+            json!({ "items": to("a~1b%20c"), "not": { "$ref": "#/all/a~1b%20c", "title": "T" } });
         let Schema { root, defs } = bundle(&document, &schema).unwrap();
         assert_eq!(
             root,
@@ -191,12 +225,26 @@ mod tests {
     #[test]
     fn definitions_with_one_name_stay_apart() {
         let document = json!({ "all": { "x": { "A": { "items": to("x/A") } }, "y": { "A": { "not": to("y/A") } } } });
-        assert_eq!(bundle(&document, &json!({ "anyOf": [to("x/A"), to("y/A")] })).unwrap().defs.len(), 2);
+        assert_eq!(
+            bundle(&document, &json!({ "anyOf": [to("x/A"), to("y/A")] }))
+                .unwrap()
+                .defs
+                .len(),
+            2
+        );
     }
 
     #[test]
     fn a_reference_that_cannot_be_followed_is_named() {
-        assert!(bundle(&json!({}), &to("Gone")).unwrap_err().contains("`#/all/Gone` points at nothing"));
-        assert!(bundle(&json!({}), &json!({ "$ref": "a.json" })).unwrap_err().contains("`a.json` is external"));
+        assert!(
+            bundle(&json!({}), &to("Gone"))
+                .unwrap_err()
+                .contains("`#/all/Gone` points at nothing")
+        );
+        assert!(
+            bundle(&json!({}), &json!({ "$ref": "a.json" }))
+                .unwrap_err()
+                .contains("`a.json` is external")
+        );
     }
 }

@@ -7,12 +7,18 @@ use super::{Field, Schema, fields, without_null};
 /// Leaves only what MCP's forms may have.
 pub(crate) fn form_schema(schema: Schema) -> Result<Value, String> {
     let fields = fields(&schema.root).ok_or("it is not a struct with named fields")?;
-    let required: Vec<_> = fields.iter().filter(|field| field.required).map(|field| field.name.clone()).collect();
+    let required: Vec<_> = fields
+        .iter()
+        .filter(|field| field.required)
+        .map(|field| field.name.clone())
+        .collect();
     let properties = fields.into_iter().map(|Field { name, schema, .. }| match field(without_null(schema)) {
         Some(schema) => Ok((name, schema)),
         None => Err(format!("`{name}` is not a string, a number, a boolean, a unit enum, or a list of such an enum")),
     });
-    Ok(json!({ "type": "object", "properties": properties.collect::<Result<Map<_, _>, _>>()?, "required": required }))
+    Ok(
+        json!({ "type": "object", "properties": properties.collect::<Result<Map<_, _>, _>>()?, "required": required }),
+    )
 }
 
 fn field(mut schema: Value) -> Option<Value> {
@@ -29,9 +35,14 @@ fn field(mut schema: Value) -> Option<Value> {
         }
         _ => return None,
     };
-    schema.as_object_mut()?.retain(|keyword, value| match &**keyword {
-        "format" => matches!(value.as_str(), Some("email" | "uri" | "date" | "date-time")),
-        other => matches!(other, "type" | "title" | "description" | "default") || allowed.contains(&other),
-    });
+    schema
+        .as_object_mut()?
+        .retain(|keyword, value| match &**keyword {
+            "format" => matches!(value.as_str(), Some("email" | "uri" | "date" | "date-time")),
+            other => {
+                matches!(other, "type" | "title" | "description" | "default")
+                    || allowed.contains(&other)
+            }
+        });
     Some(schema)
 }

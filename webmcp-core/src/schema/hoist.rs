@@ -27,18 +27,37 @@ pub(crate) fn hoist(schema: &mut Value, is_taken: &dyn Fn(&str) -> bool) {
     if size(schema) < MIN_BYTES + MIN_SAVING {
         return;
     }
-    let mut hoister = Hoister { types: HashMap::new(), names: HashSet::new(), is_taken, definitions: Keywords::new() };
+    let mut hoister = Hoister {
+        types: HashMap::new(),
+        names: HashSet::new(),
+        is_taken,
+        definitions: Keywords::new(),
+    };
     each_child(schema, true, |child| hoister.count(child));
-    hoister.types.retain(|rules, Copies { count, description, .. }| {
-        let bytes = rules.len() + description.iter().map(String::len).sum::<usize>();
-        bytes >= MIN_BYTES && bytes * (*count - 1) >= MIN_SAVING
-    });
+    hoister.types.retain(
+        |rules,
+         Copies {
+             count, description, ..
+         }| {
+            let bytes = rules.len() + description.iter().map(String::len).sum::<usize>();
+            bytes >= MIN_BYTES && bytes * (*count - 1) >= MIN_SAVING
+        },
+    );
     if hoister.types.is_empty() {
         return;
     }
-    hoister.names.extend(schema["$defs"].as_object().into_iter().flat_map(Map::keys).cloned());
+    hoister.names.extend(
+        schema["$defs"]
+            .as_object()
+            .into_iter()
+            .flat_map(Map::keys)
+            .cloned(),
+    );
     hoister.replace_within(schema, "Shared");
-    hoister.definitions.into_iter().for_each(|(name, definition)| schema["$defs"][name] = definition);
+    hoister
+        .definitions
+        .into_iter()
+        .for_each(|(name, definition)| schema["$defs"][name] = definition);
 }
 
 struct Hoister<'a> {
@@ -51,22 +70,43 @@ struct Hoister<'a> {
 
 impl Hoister<'_> {
     fn count(&mut self, schema: &Value) {
-        let Some(rules) = rules_of(schema) else { return };
+        let Some(rules) = rules_of(schema) else {
+            return;
+        };
         let own = paragraphs(schema);
         if let Some(copies) = self.types.get_mut(&rules) {
-            let common =
-                copies.description.iter().rev().zip(own.iter().rev()).take_while(|(one, other)| one == other).count();
-            copies.description.drain(..copies.description.len() - common);
+            let common = copies
+                .description
+                .iter()
+                .rev()
+                .zip(own.iter().rev())
+                .take_while(|(one, other)| one == other)
+                .count();
+            copies
+                .description
+                .drain(..copies.description.len() - common);
             copies.count += 1;
         } else {
-            self.types.insert(rules, Copies { count: 1, description: own, name: None });
+            self.types.insert(
+                rules,
+                Copies {
+                    count: 1,
+                    description: own,
+                    name: None,
+                },
+            );
             each_child(schema, false, |child| self.count(child));
         }
     }
 
     /// A definition is named for the property that first uses it.
     fn replace_within(&mut self, schema: &mut Value, name: &str) {
-        for (name, field) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
+        for (name, field) in schema
+            .get_mut("properties")
+            .and_then(Value::as_object_mut)
+            .into_iter()
+            .flatten()
+        {
             self.replace(field, name);
         }
         each_child_mut(schema, |keyword, child| {
@@ -77,26 +117,46 @@ impl Hoister<'_> {
     }
 
     fn replace(&mut self, schema: &mut Value, name: &str) {
-        let Some(rules) = rules_of(schema) else { return };
+        let Some(rules) = rules_of(schema) else {
+            return;
+        };
         let (mut own, Some(copies)) = (paragraphs(schema), self.types.get_mut(&rules)) else {
             return self.replace_within(schema, name);
         };
-        let Value::Object(keywords) = schema.take() else { return };
-        let (mut left, mut moved): (Keywords, Keywords) =
-            keywords.into_iter().partition(|(keyword, _)| is_annotation(keyword));
+        let Value::Object(keywords) = schema.take() else {
+            return;
+        };
+        let (mut left, mut moved): (Keywords, Keywords) = keywords
+            .into_iter()
+            .partition(|(keyword, _)| is_annotation(keyword));
         let common = own.split_off(own.len() - copies.description.len());
         left.remove("description");
         left.extend((!own.is_empty()).then(|| ("description".to_owned(), own.join("\n\n").into())));
-        left.extend(moved.get("type").filter(|kind| *kind != "array").map(|kind| ("type".to_owned(), kind.clone())));
+        left.extend(
+            moved
+                .get("type")
+                .filter(|kind| *kind != "array")
+                .map(|kind| ("type".to_owned(), kind.clone())),
+        );
 
         let is_first = copies.name.is_none();
-        let mut unused = std::iter::repeat_with(|| unique_name(&format!("/{name}"), &mut self.names));
-        let key =
-            copies.name.get_or_insert_with(|| unused.find(|name| !(self.is_taken)(name)).unwrap_or_default()).clone();
+        let mut unused =
+            std::iter::repeat_with(|| unique_name(&format!("/{name}"), &mut self.names));
+        let key = copies
+            .name
+            .get_or_insert_with(|| {
+                unused
+                    .find(|name| !(self.is_taken)(name))
+                    .unwrap_or_default()
+            })
+            .clone();
         left.insert("$ref".to_owned(), json!(format!("{DEFS}{key}")));
         *schema = left.into();
         if is_first {
-            moved.extend((!common.is_empty()).then(|| ("description".to_owned(), common.join("\n\n").into())));
+            moved.extend(
+                (!common.is_empty())
+                    .then(|| ("description".to_owned(), common.join("\n\n").into())),
+            );
             let mut definition = moved.into();
             self.replace_within(&mut definition, name);
             self.definitions.insert(key, definition);
@@ -107,11 +167,18 @@ impl Hoister<'_> {
 /// What a schema demands, as text, unless it is too small to matter.
 fn rules_of(schema: &Value) -> Option<String> {
     let keywords = schema.as_object().filter(|_| size(schema) >= MIN_BYTES)?;
-    let rules: std::collections::BTreeMap<_, _> =
-        keywords.iter().filter(|(keyword, _)| !is_annotation(keyword)).collect();
+    let rules: std::collections::BTreeMap<_, _> = keywords
+        .iter()
+        .filter(|(keyword, _)| !is_annotation(keyword))
+        .collect();
     serde_json::to_string(&rules).ok()
 }
 
 fn paragraphs(schema: &Value) -> Vec<String> {
-    schema["description"].as_str().into_iter().flat_map(|text| text.split("\n\n")).map(str::to_owned).collect()
+    schema["description"]
+        .as_str()
+        .into_iter()
+        .flat_map(|text| text.split("\n\n"))
+        .map(str::to_owned)
+        .collect()
 }

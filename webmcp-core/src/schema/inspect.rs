@@ -16,11 +16,13 @@ pub(crate) struct Field {
 /// struct that has one of the last two flattened into it.
 pub(crate) fn fields(schema: &Value) -> Option<Vec<Field>> {
     let keywords = schema.as_object()?;
-    let is_open = keywords.iter().any(|(keyword, value)| match keyword.as_str() {
-        "oneOf" | "anyOf" | "allOf" | "patternProperties" | "$ref" | "if" => true,
-        "additionalProperties" | "unevaluatedProperties" => *value != false,
-        _ => false,
-    });
+    let is_open = keywords
+        .iter()
+        .any(|(keyword, value)| match keyword.as_str() {
+            "oneOf" | "anyOf" | "allOf" | "patternProperties" | "$ref" | "if" => true,
+            "additionalProperties" | "unevaluatedProperties" => *value != false,
+            _ => false,
+        });
     if is_open || schema["type"] != "object" {
         return None;
     }
@@ -35,7 +37,10 @@ pub(crate) fn fields(schema: &Value) -> Option<Vec<Field>> {
 }
 
 fn branches(schema: &Value) -> Option<&Vec<Value>> {
-    schema.get("anyOf").or_else(|| schema.get("oneOf"))?.as_array()
+    schema
+        .get("anyOf")
+        .or_else(|| schema.get("oneOf"))?
+        .as_array()
 }
 
 /// Whether a value can be written as text in a URL, a header or a form. One of unknown type can.
@@ -50,24 +55,32 @@ pub(crate) fn is_scalar(schema: &Value) -> bool {
 /// Whether a value is an array of scalars, or either that or one scalar.
 pub(crate) fn is_list(schema: &Value) -> bool {
     match branches(schema) {
-        Some(branches) => branches.iter().any(is_list) && branches.iter().all(|one| is_list(one) || is_scalar(one)),
+        Some(branches) => {
+            branches.iter().any(is_list)
+                && branches.iter().all(|one| is_list(one) || is_scalar(one))
+        }
         None => schema["type"] == "array" && is_scalar(&schema["items"]),
     }
 }
 
 #[cfg(feature = "openapi")]
 pub(crate) fn is_nullable(schema: &Value) -> bool {
-    schema["type"] == "null" || branches(schema).is_some_and(|branches| branches.iter().any(is_nullable))
+    schema["type"] == "null"
+        || branches(schema).is_some_and(|branches| branches.iter().any(is_nullable))
 }
 
 /// The schema without `null`, for places where null means "left out".
 pub(crate) fn without_null(mut schema: Value) -> Value {
-    let Some(keywords) = schema.as_object_mut() else { return schema };
+    let Some(keywords) = schema.as_object_mut() else {
+        return schema;
+    };
     if keywords.get("default").is_some_and(Value::is_null) {
         keywords.remove("default");
     }
     for union in ["anyOf", "oneOf"] {
-        let Some(Value::Array(branches)) = keywords.get_mut(union) else { continue };
+        let Some(Value::Array(branches)) = keywords.get_mut(union) else {
+            continue;
+        };
         branches.retain(|branch| branch["type"] != "null");
         if let [only] = branches.as_mut_slice()
             && let Value::Object(only) = without_null(only.take())

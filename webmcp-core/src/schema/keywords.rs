@@ -42,35 +42,49 @@ pub(crate) fn holds(keyword: &str) -> KeywordContent {
 
 /// Whether a keyword only tells about a value and puts no demand on it.
 pub(crate) fn is_annotation(keyword: &str) -> bool {
-    matches!(keyword, "title" | "description" | "default" | "examples" | "deprecated" | "readOnly" | "writeOnly")
+    matches!(
+        keyword,
+        "title" | "description" | "default" | "examples" | "deprecated" | "readOnly" | "writeOnly"
+    )
 }
 
 /// Whether a keyword of JSON Schema 2020-12 may have this value. There is no answer for any other.
 pub(crate) fn is_valid(keyword: &str, value: &Value) -> Option<bool> {
     let is_type = |name: &Value| {
-        matches!(name.as_str(), Some("null" | "boolean" | "integer" | "number" | "string" | "array" | "object"))
+        matches!(
+            name.as_str(),
+            Some("null" | "boolean" | "integer" | "number" | "string" | "array" | "object")
+        )
     };
-    let all = |holds: &dyn Fn(&Value) -> bool| value.as_array().is_some_and(|list| list.iter().all(holds));
+    let all = |holds: &dyn Fn(&Value) -> bool| {
+        value.as_array().is_some_and(|list| list.iter().all(holds))
+    };
     let is_list = value.as_array().is_some_and(|list| !list.is_empty());
     Some(match (keyword, holds(keyword)) {
         ("additionalItems" | "definitions", _) => return None,
         ("allOf" | "anyOf" | "oneOf" | "prefixItems" | "enum", _) => is_list,
         (_, KeywordContent::Schemas) => value.is_object() || value.is_boolean(),
-        (_, KeywordContent::NamedSchemas | KeywordContent::Definitions) | ("dependentRequired", _) => value.is_object(),
+        (_, KeywordContent::NamedSchemas | KeywordContent::Definitions)
+        | ("dependentRequired", _) => value.is_object(),
         ("type", _) => is_type(value) || (is_list && all(&is_type)),
         ("required", _) => all(&Value::is_string),
         ("const" | "default", _) => true,
         ("examples", _) => value.is_array(),
-        ("$ref" | "title" | "description" | "format" | "pattern" | "contentEncoding" | "contentMediaType", _) => {
-            value.is_string()
-        }
+        (
+            "$ref" | "title" | "description" | "format" | "pattern" | "contentEncoding"
+            | "contentMediaType",
+            _,
+        ) => value.is_string(),
         ("minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum", _) => value.is_number(),
         ("multipleOf", _) => value.as_f64().is_some_and(|step| step > 0.0),
         ("uniqueItems" | "deprecated" | "readOnly" | "writeOnly", _) => value.is_boolean(),
-        _ => match keyword.strip_prefix("min").or_else(|| keyword.strip_prefix("max"))? {
-            "Length" | "Items" | "Contains" | "Properties" => {
-                value.as_f64().is_some_and(|count| count >= 0.0 && count.fract() == 0.0)
-            }
+        _ => match keyword
+            .strip_prefix("min")
+            .or_else(|| keyword.strip_prefix("max"))?
+        {
+            "Length" | "Items" | "Contains" | "Properties" => value
+                .as_f64()
+                .is_some_and(|count| count >= 0.0 && count.fract() == 0.0),
             _ => return None,
         },
     })
@@ -79,19 +93,31 @@ pub(crate) fn is_valid(keyword: &str, value: &Value) -> Option<bool> {
 /// Adds a paragraph of these lines to a schema's description.
 pub(crate) fn describe(schema: &mut Keywords, lines: &[String]) {
     if !lines.is_empty() {
-        let intro = schema.get("description").and_then(Value::as_str).map(|text| format!("{text}\n\n"));
-        schema.insert("description".to_owned(), (intro.unwrap_or_default() + &lines.join("\n")).into());
+        let intro = schema
+            .get("description")
+            .and_then(Value::as_str)
+            .map(|text| format!("{text}\n\n"));
+        schema.insert(
+            "description".to_owned(),
+            (intro.unwrap_or_default() + &lines.join("\n")).into(),
+        );
     }
 }
 
 /// Visits the schemas directly inside `schema`, and its definitions if asked.
-pub(super) fn each_child<'a>(schema: &'a Value, definitions: bool, mut visit: impl FnMut(&'a Value)) {
+pub(super) fn each_child<'a>(
+    schema: &'a Value,
+    definitions: bool,
+    mut visit: impl FnMut(&'a Value),
+) {
     for (keyword, value) in schema.as_object().into_iter().flatten() {
         match (holds(keyword), value) {
             (KeywordContent::Schemas, Value::Array(list)) => list.iter().for_each(&mut visit),
             (KeywordContent::Schemas, one) => visit(one),
             (KeywordContent::NamedSchemas, Value::Object(map)) => map.values().for_each(&mut visit),
-            (KeywordContent::Definitions, Value::Object(map)) if definitions => map.values().for_each(&mut visit),
+            (KeywordContent::Definitions, Value::Object(map)) if definitions => {
+                map.values().for_each(&mut visit);
+            }
             _ => {}
         }
     }
@@ -101,7 +127,9 @@ pub(super) fn each_child<'a>(schema: &'a Value, definitions: bool, mut visit: im
 pub(super) fn each_child_mut(schema: &mut Value, mut visit: impl FnMut(&str, &mut Value)) {
     for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
         match (holds(keyword), value) {
-            (KeywordContent::Schemas, Value::Array(list)) => list.iter_mut().for_each(|child| visit(keyword, child)),
+            (KeywordContent::Schemas, Value::Array(list)) => {
+                list.iter_mut().for_each(|child| visit(keyword, child));
+            }
             (KeywordContent::Schemas, one) => visit(keyword, one),
             (KeywordContent::NamedSchemas | KeywordContent::Definitions, Value::Object(map)) => {
                 map.values_mut().for_each(|child| visit(keyword, child));
@@ -127,7 +155,10 @@ pub(super) fn references(schema: &Value, definitions: bool) -> Vec<&str> {
 
 /// The names of the properties that a schema has at any depth.
 pub(super) fn property_names(schema: &Value) -> Vec<&str> {
-    properties_within(schema).into_iter().map(|(name, _)| name).collect()
+    properties_within(schema)
+        .into_iter()
+        .map(|(name, _)| name)
+        .collect()
 }
 
 /// Returns the properties that a schema has at any depth, each with its own schema.
@@ -143,10 +174,14 @@ pub(crate) fn properties_within(schema: &Value) -> Vec<(&str, &Value)> {
 
 /// Returns true if a value of this schema can have keys that the schema does not name, as a map can.
 pub(crate) fn has_open_part(schema: &Value) -> bool {
-    let Some(keywords) = schema.as_object() else { return *schema == true };
+    let Some(keywords) = schema.as_object() else {
+        return *schema == true;
+    };
     let accepts_anything = keywords.keys().all(|keyword| is_annotation(keyword));
     let is_map = keywords.contains_key("patternProperties")
-        || keywords.get("additionalProperties").is_some_and(|rest| *rest != false);
+        || keywords
+            .get("additionalProperties")
+            .is_some_and(|rest| *rest != false);
     let mut is_open = accepts_anything || is_map;
     each_child(schema, true, |child| is_open |= has_open_part(child));
     is_open
@@ -155,7 +190,8 @@ pub(crate) fn has_open_part(schema: &Value) -> bool {
 pub(crate) fn has_property(schema: &RawValue, name: &str) -> bool {
     // Nearly no schema has the word at all, and so needs no parsing.
     schema.get().contains(name)
-        && serde_json::from_str(schema.get()).is_ok_and(|schema| property_names(&schema).contains(&name))
+        && serde_json::from_str(schema.get())
+            .is_ok_and(|schema| property_names(&schema).contains(&name))
 }
 
 /// Takes properties out of one schema.

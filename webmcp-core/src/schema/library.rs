@@ -40,7 +40,12 @@ struct LibraryEntry {
 
 impl Library {
     pub(crate) fn new() -> Self {
-        Self { document: json!({ "$defs": {} }), entries: HashMap::new(), names: HashSet::new(), wanted: Vec::new() }
+        Self {
+            document: json!({ "$defs": {} }),
+            entries: HashMap::new(),
+            names: HashSet::new(),
+            wanted: Vec::new(),
+        }
     }
 
     /// Gives an unused name for the target of `reference`, and the reference to that name.
@@ -54,7 +59,14 @@ impl Library {
     pub(crate) fn define(&mut self, name: &str, schema: Value) {
         let refers_to = def_names(&schema);
         let is_plain = refers_to.is_empty() && schema.get("properties").is_none();
-        self.entries.insert(name.to_owned(), LibraryEntry { refers_to, is_plain, size: size(&schema) });
+        self.entries.insert(
+            name.to_owned(),
+            LibraryEntry {
+                refers_to,
+                is_plain,
+                size: size(&schema),
+            },
+        );
         self.document["$defs"][name] = schema;
     }
 
@@ -66,7 +78,10 @@ impl Library {
         self.inline(&mut root, usize::MAX, MAX_IN_A_ROW, &mut { MAX_SPELT_OUT });
         normalize(&mut root, Direction::Input);
         self.wanted.extend(def_names(&root));
-        Ok(Schema { root, defs: Map::new() })
+        Ok(Schema {
+            root,
+            defs: Map::new(),
+        })
     }
 
     /// Prepares what the schemas that were given out refer to.
@@ -76,7 +91,12 @@ impl Library {
         while let Some(name) = pending.pop() {
             if seen.insert(name) {
                 names.push(name.clone());
-                pending.extend(self.entries.get(name).into_iter().flat_map(|entry| &entry.refers_to));
+                pending.extend(
+                    self.entries
+                        .get(name)
+                        .into_iter()
+                        .flat_map(|entry| &entry.refers_to),
+                );
             }
         }
         names.sort_unstable();
@@ -93,7 +113,11 @@ impl Library {
         let (direct, mut seen) = (def_names(root), HashSet::new());
         let mut pending: Vec<_> = direct.iter().collect();
         while let Some(name) = pending.pop().filter(|_| seen.len() <= MAX_COPIED) {
-            if let Some(entry) = self.entries.get(name).filter(|entry| !entry.is_plain && seen.insert(name)) {
+            if let Some(entry) = self
+                .entries
+                .get(name)
+                .filter(|entry| !entry.is_plain && seen.insert(name))
+            {
                 pending.extend(&entry.refers_to);
             }
         }
@@ -107,8 +131,12 @@ impl Library {
             "allOf" | "anyOf" | "oneOf" => self.inline(child, max_bytes, depth, steps),
             _ => self.inline(child, max_bytes, 0, steps),
         });
-        let Some(name) = reference(schema).and_then(|to| to.strip_prefix(DEFS)) else { return };
-        let (Some(entry), target) = (self.entries.get(name), &self.document["$defs"][name]) else { return };
+        let Some(name) = reference(schema).and_then(|to| to.strip_prefix(DEFS)) else {
+            return;
+        };
+        let (Some(entry), target) = (self.entries.get(name), &self.document["$defs"][name]) else {
+            return;
+        };
         if entry.is_plain && entry.size <= max_bytes {
             replace_reference(schema, target.clone());
         } else if depth > 0 && *steps > 0 {

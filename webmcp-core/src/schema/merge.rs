@@ -7,7 +7,9 @@ use super::keywords::{READ_ONLY_NAMES, is_annotation};
 
 /// Merges each part of `allOf` into `schema`. Parts that disagree with it stay where they are.
 pub(super) fn merge_all_of(schema: &mut Map<String, Value>) {
-    let Some(Value::Array(parts)) = schema.remove("allOf") else { return };
+    let Some(Value::Array(parts)) = schema.remove("allOf") else {
+        return;
+    };
     let mut left = Vec::new();
     for part in parts {
         match part {
@@ -30,7 +32,10 @@ fn agrees(schema: &Map<String, Value>, part: &Map<String, Value>) -> bool {
 }
 
 fn is_subset(values: &Value, of: &Value) -> bool {
-    values.as_array().zip(of.as_array()).is_some_and(|(values, of)| values.iter().all(|value| of.contains(value)))
+    values
+        .as_array()
+        .zip(of.as_array())
+        .is_some_and(|(values, of)| values.iter().all(|value| of.contains(value)))
 }
 
 /// Adds the keywords of `part`. The annotations that `schema` has already are the more specific,
@@ -45,7 +50,8 @@ pub(super) fn absorb(schema: &mut Map<String, Value>, part: Map<String, Value>) 
             (Entry::Vacant(entry), value) => drop(entry.insert(value)),
             (Entry::Occupied(mut entry), Value::Object(more)) if is_properties => {
                 if let Value::Object(own) = entry.get_mut() {
-                    more.into_iter().for_each(|(name, property)| add_property(own, name, property));
+                    more.into_iter()
+                        .for_each(|(name, property)| add_property(own, name, property));
                 }
             }
             (Entry::Occupied(mut entry), Value::Array(mut more)) if is_name_list => {
@@ -91,8 +97,10 @@ mod tests {
 
     #[test]
     fn properties_and_requirements_add_up() {
-        let one = json!({ "properties": { "a": { "minimum": 1 } }, "required": ["a"], "title": "inner" });
-        let other = json!({ "properties": { "a": { "maximum": 2 }, "b": {} }, "required": ["a", "b"] });
+        let one =
+            json!({ "properties": { "a": { "minimum": 1 } }, "required": ["a"], "title": "inner" });
+        let other =
+            json!({ "properties": { "a": { "maximum": 2 }, "b": {} }, "required": ["a", "b"] });
         assert_eq!(
             merged(json!({ "title": "outer", "allOf": [one, other] })),
             json!({ "title": "outer", "properties": { "a": { "minimum": 1, "maximum": 2 }, "b": {} }, "required": ["a", "b"] })

@@ -56,7 +56,10 @@ impl Schema {
     }
 
     /// Apart from [`of`](Self::of), so that an app compiles this once rather than for each type.
-    fn derived(describe: fn(&mut SchemaGenerator) -> schemars::Schema, direction: Direction) -> Result<Self, String> {
+    fn derived(
+        describe: fn(&mut SchemaGenerator) -> schemars::Schema,
+        direction: Direction,
+    ) -> Result<Self, String> {
         let settings = match direction {
             Direction::Input => SchemaSettings::draft2020_12().for_deserialize(),
             Direction::Output => SchemaSettings::draft2020_12().for_serialize(),
@@ -64,8 +67,9 @@ impl Schema {
         let mut generator = settings.into_generator();
         let root = describe(&mut generator).to_value();
         let mut definitions = generator.take_definitions(false);
-        for definition in
-            definitions.values_mut().filter(|definition| direction == Direction::Input && is_empty_struct(definition))
+        for definition in definitions
+            .values_mut()
+            .filter(|definition| direction == Direction::Input && is_empty_struct(definition))
         {
             definition["additionalProperties"] = false.into();
         }
@@ -75,7 +79,11 @@ impl Schema {
     }
 
     /// Normalises `schema`, whose references point into `document`.
-    pub(crate) fn within(document: &Value, schema: &Value, direction: Direction) -> Result<Self, String> {
+    pub(crate) fn within(
+        document: &Value,
+        schema: &Value,
+        direction: Direction,
+    ) -> Result<Self, String> {
         let mut schema = bundle::bundle(document, schema)?;
         for part in std::iter::once(&mut schema.root).chain(schema.defs.values_mut()) {
             normalize::normalize(part, direction);
@@ -95,7 +103,11 @@ impl Schema {
     pub(crate) fn into_value(self) -> Value {
         let Self { mut root, mut defs } = self;
         let mut used = Map::new();
-        let mut wanted = if defs.is_empty() { Vec::new() } else { bundle::def_names(&root) };
+        let mut wanted = if defs.is_empty() {
+            Vec::new()
+        } else {
+            bundle::def_names(&root)
+        };
         while let Some(name) = wanted.pop() {
             if let Some(def) = defs.remove(&name) {
                 wanted.extend(bundle::def_names(&def));
@@ -112,7 +124,8 @@ impl Schema {
 /// Returns true for what schemars derives for a struct whose fields are all skipped. serde may still read those.
 fn is_empty_struct(schema: &Value) -> bool {
     let mut names = schema.as_object().into_iter().flat_map(Map::keys);
-    schema["type"] == "object" && names.all(|keyword| keyword == "type" || keywords::is_annotation(keyword))
+    schema["type"] == "object"
+        && names.all(|keyword| keyword == "type" || keywords::is_annotation(keyword))
 }
 
 /// Refuses a schema that is served as given if a client could not resolve one of its references.
@@ -126,9 +139,9 @@ pub(crate) fn check_references(schema: &Value) -> Result<(), String> {
 
 /// Follows one `$ref` within `document`.
 pub(crate) fn resolve<'a>(document: &'a Value, reference: &str) -> Result<&'a Value, String> {
-    let pointer = reference
-        .strip_prefix('#')
-        .ok_or_else(|| format!("the reference `{reference}` is external; copy its target into the document"))?;
+    let pointer = reference.strip_prefix('#').ok_or_else(|| {
+        format!("the reference `{reference}` is external; copy its target into the document")
+    })?;
     document
         .pointer(&percent_encoding::percent_decode_str(pointer).decode_utf8_lossy())
         .ok_or_else(|| format!("the reference `{reference}` points at nothing; define its target"))

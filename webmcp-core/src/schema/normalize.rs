@@ -12,19 +12,26 @@ use super::portable::loosen;
 pub(super) fn normalize(schema: &mut Value, direction: Direction) -> bool {
     // Some hosts take only objects for schemas.
     if let Value::Bool(anything) = *schema {
-        *schema = if anything { json!({}) } else { json!({ "not": {} }) };
+        *schema = if anything {
+            json!({})
+        } else {
+            json!({ "not": {} })
+        };
     }
     if let Some(keywords) = schema.as_object_mut() {
         close_tuple(keywords);
     }
     let mut widened = Vec::new();
     each_child_mut(schema, |keyword, child| {
-        let is_switch = child.is_boolean() && matches!(keyword, "additionalProperties" | "unevaluatedProperties");
+        let is_switch = child.is_boolean()
+            && matches!(keyword, "additionalProperties" | "unevaluatedProperties");
         if !is_switch && normalize(child, direction) {
             widened.push(keyword.to_owned());
         }
     });
-    let Some(keywords) = schema.as_object_mut() else { return false };
+    let Some(keywords) = schema.as_object_mut() else {
+        return false;
+    };
     widened.iter().for_each(|keyword| loosen(keywords, keyword));
     let is_wider = !widened.is_empty() || types_may_be_narrowed(keywords);
     let nullable = keywords.remove("nullable") == Some(Value::Bool(true));
@@ -44,7 +51,9 @@ fn drop_foreign_keywords(schema: &mut Keywords) {
         schema.entry("examples").or_insert_with(|| json!([example]));
     }
     schema.retain(|keyword, value| match keyword.as_str() {
-        "$schema" | "$id" | "$anchor" | "$comment" | "discriminator" | "xml" | "externalDocs" => false,
+        "$schema" | "$id" | "$anchor" | "$comment" | "discriminator" | "xml" | "externalDocs" => {
+            false
+        }
         "format" => value.as_str().is_some_and(|format| !is_width(format)),
         "required" | "examples" => value.is_array(),
         other => !other.starts_with("x-"),
@@ -53,12 +62,18 @@ fn drop_foreign_keywords(schema: &mut Keywords) {
 
 /// Whether a format, such as `uint64`, only says how a number is stored.
 fn is_width(format: &str) -> bool {
-    matches!(format.trim_end_matches(|c: char| c.is_ascii_digit()), "int" | "uint" | "float" | "double")
+    matches!(
+        format.trim_end_matches(|c: char| c.is_ascii_digit()),
+        "int" | "uint" | "float" | "double"
+    )
 }
 
 /// OpenAPI 3.0 writes an exclusive bound as a flag beside the inclusive one.
 fn modernise_bounds(schema: &mut Keywords) {
-    for (exclusive, inclusive) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+    for (exclusive, inclusive) in [
+        ("exclusiveMinimum", "minimum"),
+        ("exclusiveMaximum", "maximum"),
+    ] {
         if let Some(&Value::Bool(flag)) = schema.get(exclusive) {
             schema.remove(exclusive);
             if flag && let Some(bound) = schema.remove(inclusive) {
@@ -73,7 +88,9 @@ fn drop_one_way_properties(schema: &mut Keywords, direction: Direction) {
         Direction::Input => "readOnly",
         Direction::Output => "writeOnly",
     };
-    let Some(Value::Object(properties)) = schema.get_mut("properties") else { return };
+    let Some(Value::Object(properties)) = schema.get_mut("properties") else {
+        return;
+    };
     let mut dropped = Vec::new();
     properties.retain(|name, property| {
         let one_way = property[flag] == true;
@@ -86,14 +103,23 @@ fn drop_one_way_properties(schema: &mut Keywords, direction: Direction) {
         required.retain(|name| !dropped.contains(name));
     }
     if direction == Direction::Input && !dropped.is_empty() {
-        absorb(schema, Keywords::from_iter([(READ_ONLY_NAMES.to_owned(), dropped.into())]));
+        absorb(
+            schema,
+            Keywords::from_iter([(READ_ONLY_NAMES.to_owned(), dropped.into())]),
+        );
     }
 }
 
 /// schemars writes an enum with documented unit variants as a union of constants.
 fn fold_unit_variants(schema: &mut Keywords) {
-    let Some(Value::Array(variants)) = schema.get("oneOf") else { return };
-    let Some(kind @ ("string" | "integer")) = variants.first().and_then(|first| first["type"].as_str()) else { return };
+    let Some(Value::Array(variants)) = schema.get("oneOf") else {
+        return;
+    };
+    let Some(kind @ ("string" | "integer")) =
+        variants.first().and_then(|first| first["type"].as_str())
+    else {
+        return;
+    };
     let (kind, mut values, mut notes) = (Value::from(kind), Vec::new(), Vec::new());
     for variant in variants {
         let own = match (variant.get("const"), &variant["enum"]) {
@@ -103,7 +129,9 @@ fn fold_unit_variants(schema: &mut Keywords) {
             _ => return,
         };
         if let ([value], Some(text)) = (own, variant["description"].as_str()) {
-            let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            let value = value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned);
             notes.push(format!("- `{value}`: {text}"));
         }
         values.extend_from_slice(own);
@@ -125,7 +153,9 @@ fn close_tuple(schema: &mut Keywords) {
             schema.insert("items".to_owned(), rest);
         }
     }
-    if let (Some(Value::Array(prefix)), Some(Value::Bool(false))) = (schema.get("prefixItems"), schema.get("items")) {
+    if let (Some(Value::Array(prefix)), Some(Value::Bool(false))) =
+        (schema.get("prefixItems"), schema.get("items"))
+    {
         schema.insert("maxItems".to_owned(), prefix.len().into());
         schema.remove("items");
     }
@@ -133,8 +163,13 @@ fn close_tuple(schema: &mut Keywords) {
 
 /// Some hosts refuse an array without `items`.
 fn type_tuple_items(schema: &mut Keywords) {
-    let (Some(Value::Array(prefix)), None) = (schema.get("prefixItems"), schema.get("items")) else { return };
-    let closed = schema.get("maxItems").is_some_and(|max| *max == prefix.len());
+    let (Some(Value::Array(prefix)), None) = (schema.get("prefixItems"), schema.get("items"))
+    else {
+        return;
+    };
+    let closed = schema
+        .get("maxItems")
+        .is_some_and(|max| *max == prefix.len());
     let mut kinds = prefix.clone();
     kinds.dedup();
     let items = match kinds.as_slice() {
@@ -151,11 +186,15 @@ fn reveal_type(schema: &mut Keywords) {
     if schema.contains_key("type") {
         return;
     }
-    let branches = schema.get("oneOf").or_else(|| schema.get("anyOf")).and_then(Value::as_array);
+    let branches = schema
+        .get("oneOf")
+        .or_else(|| schema.get("anyOf"))
+        .and_then(Value::as_array);
     let implied = match branches.map(Vec::as_slice) {
-        Some([first, rest @ ..]) => {
-            first.get("type").filter(|kind| rest.iter().all(|other| other["type"] == **kind)).cloned()
-        }
+        Some([first, rest @ ..]) => first
+            .get("type")
+            .filter(|kind| rest.iter().all(|other| other["type"] == **kind))
+            .cloned(),
         _ => schema.contains_key("properties").then(|| "object".into()),
     };
     if let Some(kind) = implied {
@@ -166,7 +205,9 @@ fn reveal_type(schema: &mut Keywords) {
 /// Whether another keyword may refuse one of a list of types. People who list null mean it, so [`split_types`] lets it in.
 fn types_may_be_narrowed(schema: &Keywords) -> bool {
     let narrows = |(keyword, value): (&String, &Value)| match keyword.as_str() {
-        "enum" => value.as_array().is_some_and(|values| !values.contains(&Value::Null)),
+        "enum" => value
+            .as_array()
+            .is_some_and(|values| !values.contains(&Value::Null)),
         other => matches!(other, "allOf" | "anyOf" | "oneOf" | "not" | "if" | "const"),
     };
     schema.get("type").is_some_and(Value::is_array) && schema.iter().any(narrows)
@@ -184,20 +225,27 @@ fn split_types(schema: &mut Keywords, mut nullable: bool) {
         if let [only] = types.as_slice() {
             schema.insert("type".to_owned(), only.clone());
         } else if !types.is_empty() {
-            let branches = types.into_iter().map(|kind| json!({ "type": kind })).collect();
+            let branches = types
+                .into_iter()
+                .map(|kind| json!({ "type": kind }))
+                .collect();
             schema.entry("anyOf").or_insert(Value::Array(branches));
         }
     }
     if !nullable || schema.keys().all(|keyword| is_annotation(keyword)) {
         return;
     }
-    let (annotations, mut rules): (Keywords, Keywords) =
-        std::mem::take(schema).into_iter().partition(|(keyword, _)| is_annotation(keyword));
+    let (annotations, mut rules): (Keywords, Keywords) = std::mem::take(schema)
+        .into_iter()
+        .partition(|(keyword, _)| is_annotation(keyword));
     if let Some(Value::Array(values)) = rules.get_mut("enum") {
         values.retain(|value| !value.is_null());
     }
     *schema = annotations;
-    schema.insert("anyOf".to_owned(), vec![rules.into(), json!({ "type": "null" })].into());
+    schema.insert(
+        "anyOf".to_owned(),
+        vec![rules.into(), json!({ "type": "null" })].into(),
+    );
 }
 
 #[cfg(test)]
@@ -229,7 +277,10 @@ mod tests {
     #[test]
     fn a_listed_null_is_taken_at_its_word_and_then_rules_nothing_out() {
         let word = json!({ "type": ["string", "null"], "enum": ["a"] });
-        check(word.clone(), json!({ "anyOf": [{ "type": "string", "enum": ["a"] }, { "type": "null" }] }));
+        check(
+            word.clone(),
+            json!({ "anyOf": [{ "type": "string", "enum": ["a"] }, { "type": "null" }] }),
+        );
         check(json!({ "if": word, "then": false }), json!({}));
     }
 
@@ -239,7 +290,13 @@ mod tests {
         for (direction, kept) in [(Direction::Input, "key"), (Direction::Output, "id")] {
             let mut schema = schema.clone();
             normalize(&mut schema, direction);
-            assert_eq!((schema["properties"].as_object().unwrap().len(), &schema["required"]), (1, &json!([kept])));
+            assert_eq!(
+                (
+                    schema["properties"].as_object().unwrap().len(),
+                    &schema["required"]
+                ),
+                (1, &json!([kept]))
+            );
         }
     }
 
@@ -262,8 +319,7 @@ mod tests {
 
     #[test]
     fn data_is_never_taken_for_a_schema() {
-        let schema =
-            json!({ "type": "object", "default": { "nullable": true }, "properties": { "nullable": {}, "x-a": {} } });
+        let schema = json!({ "type": "object", "default": { "nullable": true }, "properties": { "nullable": {}, "x-a": {} } });
         check(schema.clone(), schema);
     }
 }

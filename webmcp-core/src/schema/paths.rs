@@ -14,15 +14,24 @@ pub(crate) fn has_path(schema: &Value, path: &str) -> bool {
         if rest.is_empty() {
             return true;
         }
-        if let Some(reference) = part["$ref"].as_str().filter(|reference| !seen.contains(&(*reference, rest))) {
+        if let Some(reference) = part["$ref"]
+            .as_str()
+            .filter(|reference| !seen.contains(&(*reference, rest)))
+        {
             seen.push((reference, rest));
             pending.extend(resolve(schema, reference).map(|target| (target, rest)));
         }
         let fields = part["properties"].as_object().into_iter().flatten();
         pending.extend(fields.filter_map(|(name, field)| Some((field, after(rest, name)?))));
-        let lists =
-            ["allOf", "anyOf", "oneOf", "prefixItems"].into_iter().filter_map(|keyword| part[keyword].as_array());
-        pending.extend(lists.flatten().chain(part.get("items")).map(|inner| (inner, rest)));
+        let lists = ["allOf", "anyOf", "oneOf", "prefixItems"]
+            .into_iter()
+            .filter_map(|keyword| part[keyword].as_array());
+        pending.extend(
+            lists
+                .flatten()
+                .chain(part.get("items"))
+                .map(|inner| (inner, rest)),
+        );
     }
     false
 }
@@ -33,8 +42,12 @@ pub(crate) fn has_path_within(schema: &Value, path: &str) -> bool {
     while let Some(part) = pending.pop() {
         let mut fields = part["properties"].as_object().into_iter().flatten();
         let leads_on = |(name, field): (&String, &Value)| {
-            after(path, name)
-                .is_some_and(|rest| has_path(&serde_json::json!({ "allOf": [field], "$defs": schema["$defs"] }), rest))
+            after(path, name).is_some_and(|rest| {
+                has_path(
+                    &serde_json::json!({ "allOf": [field], "$defs": schema["$defs"] }),
+                    rest,
+                )
+            })
         };
         if fields.any(leads_on) {
             return true;
@@ -51,14 +64,20 @@ pub(crate) fn remove_optional(schema: &mut Value, paths: &[&str], started: &[&st
     let required = schema["required"].as_array().cloned().unwrap_or_default();
     if let Some(Value::Object(fields)) = schema.get_mut("properties") {
         fields.retain(|name, field| {
-            let rests: Vec<_> = paths.iter().chain(started).filter_map(|path| after(path, name)).collect();
+            let rests: Vec<_> = paths
+                .iter()
+                .chain(started)
+                .filter_map(|path| after(path, name))
+                .collect();
             remove_optional(field, paths, &rests);
             !rests.contains(&"") || required.iter().any(|other| other == name)
         });
     }
     each_child_mut(schema, |keyword, child| match keyword {
         "properties" => {}
-        "allOf" | "anyOf" | "oneOf" | "items" | "prefixItems" => remove_optional(child, paths, started),
+        "allOf" | "anyOf" | "oneOf" | "items" | "prefixItems" => {
+            remove_optional(child, paths, started);
+        }
         _ => remove_optional(child, paths, &[]),
     });
 }
@@ -66,8 +85,12 @@ pub(crate) fn remove_optional(schema: &mut Value, paths: &[&str], started: &[&st
 /// Makes a schema hold for values that have lost fields, items, or the ends of strings.
 pub(crate) fn relax(schema: &mut Value) {
     each_child_mut(schema, |_, child| relax(child));
-    let Some(keywords) = schema.as_object_mut() else { return };
-    ["oneOf", "not", "if"].into_iter().for_each(|keyword| loosen(keywords, keyword));
+    let Some(keywords) = schema.as_object_mut() else {
+        return;
+    };
+    ["oneOf", "not", "if"]
+        .into_iter()
+        .for_each(|keyword| loosen(keywords, keyword));
     // The items of a tuple may move up.
     if keywords.remove("prefixItems").is_some() {
         keywords.insert("items".to_owned(), serde_json::json!({}));
@@ -90,21 +113,36 @@ pub(crate) fn relax(schema: &mut Value) {
 /// Takes out the properties that are never shown, and if `only` has paths, those that they do not name.
 /// A definition is used in many places, so there only what starts within it counts.
 pub(crate) fn narrow(schema: &mut Value, only: &[&str], never: &[&str], begun: &[&str]) {
-    let Some(keywords) = schema.as_object_mut() else { return };
+    let Some(keywords) = schema.as_object_mut() else {
+        return;
+    };
     for (keyword, value) in keywords {
         match (&**keyword, value) {
             ("properties", Value::Object(fields)) => fields.retain(|name, field| {
-                let hidden: Vec<_> = never.iter().chain(begun).filter_map(|path| after(path, name)).collect();
+                let hidden: Vec<_> = never
+                    .iter()
+                    .chain(begun)
+                    .filter_map(|path| after(path, name))
+                    .collect();
                 let shown: Vec<_> = only.iter().filter_map(|path| after(path, name)).collect();
-                narrow(field, if shown.contains(&"") { &[] } else { &shown }, never, &hidden);
+                narrow(
+                    field,
+                    if shown.contains(&"") { &[] } else { &shown },
+                    never,
+                    &hidden,
+                );
                 !hidden.contains(&"") && (only.is_empty() || !shown.is_empty())
             }),
             ("allOf" | "anyOf", Value::Array(parts)) => {
-                parts.iter_mut().for_each(|part| narrow(part, only, never, begun));
+                parts
+                    .iter_mut()
+                    .for_each(|part| narrow(part, only, never, begun));
             }
             ("items", items) => narrow(items, only, never, begun),
             ("additionalProperties", rest) => narrow(rest, &[], never, &[]),
-            ("$defs", Value::Object(defs)) => defs.values_mut().for_each(|def| narrow(def, &[], never, &[])),
+            ("$defs", Value::Object(defs)) => defs
+                .values_mut()
+                .for_each(|def| narrow(def, &[], never, &[])),
             _ => {}
         }
     }

@@ -42,7 +42,8 @@ fn read(rest: &mut Rest<'_>) -> Option<()> {
 
 /// Reads what follows the `{` of `{2}`, `{2,}` or `{2,4}`.
 fn read_counts(rest: &mut Rest<'_>) -> Option<()> {
-    let counts: String = std::iter::from_fn(|| rest.next_if(|mark| mark.is_ascii_digit() || *mark == ',')).collect();
+    let counts: String =
+        std::iter::from_fn(|| rest.next_if(|mark| mark.is_ascii_digit() || *mark == ',')).collect();
     let (least, most) = counts.split_once(',').unwrap_or((&counts, ""));
     let least: u16 = least.parse().ok()?;
     (rest.next() == Some('}') && (most.is_empty() || least <= most.parse().ok()?)).then_some(())
@@ -59,7 +60,10 @@ fn read_class(rest: &mut Rest<'_>) -> Option<()> {
     rest.next_if_eq(&'^');
     loop {
         let from = read_member(rest)?;
-        if rest.next_if_eq(&'-').is_some() && rest.peek() != Some(&']') && from? > read_member(rest)?? {
+        if rest.next_if_eq(&'-').is_some()
+            && rest.peek() != Some(&']')
+            && from? > read_member(rest)??
+        {
             return None;
         }
         if rest.next_if_eq(&']').is_some() {
@@ -100,6 +104,9 @@ mod tests {
     #[test]
     fn other_dialects_do_not() {
         let patterns = r"(?i)a (?P<a>b) (?<a>b) \Aa a\z \pL \p{Greek} [[:alpha:]] [a&&[b]] \x{41} a++ (?>a) a{,2} a{2,1} a{ } ] \_ \- [\w-.] [z-a] [] ( ) ^* (?=a)+ \ [a";
-        assert_eq!(patterns.split(' ').find(|pattern| is_portable(pattern)), None);
+        assert_eq!(
+            patterns.split(' ').find(|pattern| is_portable(pattern)),
+            None
+        );
     }
 }

@@ -35,14 +35,23 @@ type Rule = fn(&mut Keywords, &mut Vec<String>) -> bool;
 
 /// The rules in order, each with what it finds.
 const RULES: &[(Rule, &str)] = &[
-    (drop_invalid_keywords, "a keyword with a value of the wrong kind"),
+    (
+        drop_invalid_keywords,
+        "a keyword with a value of the wrong kind",
+    ),
     (drop_repeats, "a repeated entry in `required` or `enum`"),
     (spell_const_as_enum, "`const`"),
     (describe_other_values, "an `enum` of anything but strings"),
-    (describe_patterns, "a pattern that JavaScript or Python cannot compile"),
+    (
+        describe_patterns,
+        "a pattern that JavaScript or Python cannot compile",
+    ),
     (describe_format, "a `format` that is not standard"),
     (describe_fractional_step, "a `multipleOf` with a fraction"),
-    (list_required_properties, "a required property that `properties` lacks"),
+    (
+        list_required_properties,
+        "a required property that `properties` lacks",
+    ),
     (give_arrays_items, "an array without `items`"),
 ];
 
@@ -65,13 +74,17 @@ fn respell(schema: &mut Value, found: &mut BTreeSet<&'static str>) -> (Vec<Strin
         return (notes, false);
     };
     keywords.retain(|keyword, value| is_valid(keyword, value).is_some());
-    found.extend(RULES.iter().filter(|(rule, _)| rule(keywords, &mut notes)).map(|(_, finding)| finding));
+    found.extend(
+        RULES
+            .iter()
+            .filter(|(rule, _)| rule(keywords, &mut notes))
+            .map(|(_, finding)| finding),
+    );
     keywords.extend(implied_type(keywords).map(|kind| ("type".to_owned(), kind.into())));
 
     // What a reference leads to is not known here.
     let mut is_wider = !notes.is_empty() || keywords.contains_key("$ref");
-    let is_optional =
-        matches!(schema["anyOf"].as_array().map(Vec::as_slice), Some([_, other]) if other["type"] == "null");
+    let is_optional = matches!(schema["anyOf"].as_array().map(Vec::as_slice), Some([_, other]) if other["type"] == "null");
     let mut widened = Vec::new();
     each_child_mut(schema, |keyword, child| {
         let (own, wider) = respell(child, found);
@@ -99,7 +112,11 @@ fn annotate(schema: &mut Value, notes: &[String]) {
 /// whole accept less.
 pub(super) fn loosen(schema: &mut Keywords, keyword: &str) {
     match keyword {
-        "oneOf" => drop(schema.remove(keyword).map(|branches| schema.entry("anyOf").or_insert(branches))),
+        "oneOf" => drop(
+            schema
+                .remove(keyword)
+                .map(|branches| schema.entry("anyOf").or_insert(branches)),
+        ),
         "if" => schema.retain(|keyword, _| !matches!(keyword.as_str(), "if" | "then" | "else")),
         "not" => drop(schema.remove(keyword)),
         _ => {}
@@ -120,7 +137,9 @@ fn drop_invalid_keywords(schema: &mut Keywords, _: &mut Vec<String>) -> bool {
 fn drop_repeats(schema: &mut Keywords, _: &mut Vec<String>) -> bool {
     let mut changed = false;
     for keyword in ["required", "enum"] {
-        let Some(Value::Array(list)) = schema.get_mut(keyword) else { continue };
+        let Some(Value::Array(list)) = schema.get_mut(keyword) else {
+            continue;
+        };
         let (before, mut seen) = (list.len(), HashSet::new());
         list.retain(|entry| seen.insert(entry.clone()));
         changed |= list.len() < before;
@@ -129,9 +148,15 @@ fn drop_repeats(schema: &mut Keywords, _: &mut Vec<String>) -> bool {
 }
 
 fn spell_const_as_enum(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
-    let Some(value) = schema.remove("const") else { return false };
+    let Some(value) = schema.remove("const") else {
+        return false;
+    };
     let replaced = schema.insert("enum".to_owned(), json!([value]));
-    if replaced.as_ref().and_then(Value::as_array).is_some_and(|values| !values.contains(&value)) {
+    if replaced
+        .as_ref()
+        .and_then(Value::as_array)
+        .is_some_and(|values| !values.contains(&value))
+    {
         notes.push(format!("Always {value}."));
     }
     true
@@ -144,12 +169,34 @@ fn describe_other_values(schema: &mut Keywords, notes: &mut Vec<String>) -> bool
         _ => return false,
     };
     schema.remove("enum");
-    notes.push(format!("One of: {}.", values.iter().map(Value::to_string).collect::<Vec<_>>().join(", ")));
+    notes.push(format!(
+        "One of: {}.",
+        values
+            .iter()
+            .map(Value::to_string)
+            .collect::<Vec<_>>()
+            .join(", ")
+    ));
     let numbers = || values.iter().filter(|value| value.is_number());
     // Long integers are equal as floats.
-    let size = |value: &Value| (value.as_f64(), value.as_i64().map(i128::from).or(value.as_u64().map(i128::from)));
-    let by_size = |one: &&Value, other: &&Value| size(one).partial_cmp(&size(other)).unwrap_or(Ordering::Equal);
-    for (keyword, bound) in [("minimum", numbers().min_by(by_size)), ("maximum", numbers().max_by(by_size))] {
+    let size = |value: &Value| {
+        (
+            value.as_f64(),
+            value
+                .as_i64()
+                .map(i128::from)
+                .or(value.as_u64().map(i128::from)),
+        )
+    };
+    let by_size = |one: &&Value, other: &&Value| {
+        size(one)
+            .partial_cmp(&size(other))
+            .unwrap_or(Ordering::Equal)
+    };
+    for (keyword, bound) in [
+        ("minimum", numbers().min_by(by_size)),
+        ("maximum", numbers().max_by(by_size)),
+    ] {
         schema.extend(bound.map(|bound| (keyword.to_owned(), bound.clone())));
     }
     let kind = |value: &Value| match value {
@@ -161,38 +208,64 @@ fn describe_other_values(schema: &mut Keywords, notes: &mut Vec<String>) -> bool
         Value::Array(_) => "array",
         Value::Object(_) => "object",
     };
-    match &values.iter().map(kind).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>()[..] {
+    match &values
+        .iter()
+        .map(kind)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect::<Vec<_>>()[..]
+    {
         _ if schema.contains_key("type") => {}
         [only] => drop(schema.insert("type".to_owned(), json!(only))),
-        kinds => drop(schema.entry("anyOf").or_insert(kinds.iter().map(|kind| json!({ "type": kind })).collect())),
+        kinds => drop(
+            schema
+                .entry("anyOf")
+                .or_insert(kinds.iter().map(|kind| json!({ "type": kind })).collect()),
+        ),
     }
     true
 }
 
 fn describe_patterns(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
     let before = notes.len();
-    if let Some(pattern) = schema.get("pattern").and_then(Value::as_str).filter(|pattern| !is_portable(pattern)) {
+    if let Some(pattern) = schema
+        .get("pattern")
+        .and_then(Value::as_str)
+        .filter(|pattern| !is_portable(pattern))
+    {
         notes.push(format!("Pattern: `{pattern}`."));
         schema.remove("pattern");
     }
     if let Some(Value::Object(patterns)) = schema.get("patternProperties")
         && !patterns.keys().all(|pattern| is_portable(pattern))
     {
-        notes.extend(patterns.keys().map(|pattern| format!("Pattern of keys: `{pattern}`.")));
+        notes.extend(
+            patterns
+                .keys()
+                .map(|pattern| format!("Pattern of keys: `{pattern}`.")),
+        );
         // The other two would now apply to those keys as well.
         schema.retain(|keyword, _| {
-            !matches!(&**keyword, "patternProperties" | "additionalProperties" | "unevaluatedProperties")
+            !matches!(
+                &**keyword,
+                "patternProperties" | "additionalProperties" | "unevaluatedProperties"
+            )
         });
     }
     notes.len() > before
 }
 
 fn describe_format(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
-    let format = schema.get("format").and_then(Value::as_str).filter(|format| !FORMATS.contains(format));
+    let format = schema
+        .get("format")
+        .and_then(Value::as_str)
+        .filter(|format| !FORMATS.contains(format));
     notes.push(match format {
         None => return false,
         // These are schemars' own, and their names alone say too little.
-        Some("partial-date-time") => "Format: a date-time with no zone, as in `2026-01-31T09:30:00`.".to_owned(),
+        Some("partial-date-time") => {
+            "Format: a date-time with no zone, as in `2026-01-31T09:30:00`.".to_owned()
+        }
         Some("partial-time") => "Format: a time with no zone, as in `09:30:00`.".to_owned(),
         Some("ip") => "Format: an IP address.".to_owned(),
         Some(format) => format!("Format: `{format}`."),
@@ -202,21 +275,39 @@ fn describe_format(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
 
 /// Validators divide floats, and so find that 0.07 is no multiple of 0.01.
 fn describe_fractional_step(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
-    let step = schema.get("multipleOf").and_then(Value::as_f64).filter(|step| step.fract() != 0.0);
+    let step = schema
+        .get("multipleOf")
+        .and_then(Value::as_f64)
+        .filter(|step| step.fract() != 0.0);
     notes.extend(step.map(|step| format!("A multiple of {step}.")));
     step.is_some() && schema.remove("multipleOf").is_some()
 }
 
 fn list_required_properties(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
-    let is_listed = |name: &&str| schema.get("properties").is_some_and(|listed| listed.get(name).is_some());
-    let required = schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
-    let missing: Keywords = required.filter(|name| !is_listed(name)).map(|name| (name.to_owned(), json!({}))).collect();
+    let is_listed = |name: &&str| {
+        schema
+            .get("properties")
+            .is_some_and(|listed| listed.get(name).is_some())
+    };
+    let required = schema
+        .get("required")
+        .and_then(Value::as_array)
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str);
+    let missing: Keywords = required
+        .filter(|name| !is_listed(name))
+        .map(|name| (name.to_owned(), json!({})))
+        .collect();
     // With no type, this is one condition on an object that is described elsewhere.
     if missing.is_empty() || !has_type(schema, "object") {
         return false;
     }
     // Once they are listed, what holds for unlisted properties no longer holds for these.
-    if ["additionalProperties", "unevaluatedProperties"].into_iter().any(|keyword| schema.contains_key(keyword)) {
+    if ["additionalProperties", "unevaluatedProperties"]
+        .into_iter()
+        .any(|keyword| schema.contains_key(keyword))
+    {
         notes.push(format!("Required: {}.", quoted(missing.keys())));
     }
     if let Value::Object(properties) = schema.entry("properties").or_insert_with(|| json!({})) {
@@ -232,7 +323,12 @@ fn give_arrays_items(schema: &mut Keywords, _: &mut Vec<String>) -> bool {
 }
 
 fn has_type(schema: &Keywords, name: &str) -> bool {
-    schema.get("type").is_some_and(|kind| kind == name || kind.as_array().is_some_and(|all| all.contains(&name.into())))
+    schema.get("type").is_some_and(|kind| {
+        kind == name
+            || kind
+                .as_array()
+                .is_some_and(|all| all.contains(&name.into()))
+    })
 }
 
 #[cfg(test)]
@@ -248,7 +344,10 @@ mod tests {
 
     #[test]
     fn values_become_an_enum_of_strings_or_else_bounds() {
-        check(json!({ "const": "a" }), json!({ "type": "string", "enum": ["a"] }));
+        check(
+            json!({ "const": "a" }),
+            json!({ "type": "string", "enum": ["a"] }),
+        );
         check(
             json!({ "enum": [10, -1, 9, 9], "description": "A level." }),
             json!({ "type": "integer", "minimum": -1, "maximum": 10, "description": "A level.\n\nOne of: 10, -1, 9." }),
@@ -272,13 +371,17 @@ mod tests {
 
     #[test]
     fn a_part_that_accepts_more_never_makes_the_whole_accept_less() {
-        let flag = |value: bool| json!({ "type": "boolean", "description": format!("One of: {value}.") });
+        let flag =
+            |value: bool| json!({ "type": "boolean", "description": format!("One of: {value}.") });
         check(
             json!({ "oneOf": [{ "const": true }, { "const": false }] }),
             json!({ "anyOf": [flag(true), flag(false)] }),
         );
         check(json!({ "not": { "enum": ["a"], "const": "b" } }), json!({}));
-        check(json!({ "not": { "enum": [1, 3] }, "if": { "multipleOf": 0.5 }, "then": false }), json!({}));
+        check(
+            json!({ "not": { "enum": [1, 3] }, "if": { "multipleOf": 0.5 }, "then": false }),
+            json!({}),
+        );
         check(
             json!({ "patternProperties": { r"\A.": {} }, "additionalProperties": false }),
             json!({ "description": r"Pattern of keys: `\A.`." }),

@@ -28,39 +28,83 @@ pub(crate) struct ServedSchema {
 impl ServedSchema {
     pub(crate) fn as_given(schema: &Value) -> Self {
         let own = to_raw(schema);
-        Self { size: own.get().len(), own, borrowed: None, own_cuts: Vec::new() }
+        Self {
+            size: own.get().len(),
+            own,
+            borrowed: None,
+            own_cuts: Vec::new(),
+        }
     }
 
     /// Makes a normalized schema portable and bounded. It may refer to `shared`.
     pub(crate) fn derive(mut schema: Value, shared: Option<&Arc<SharedDefinitions>>) -> Self {
-        let near = shared.map(|shared| shared.next_to(&schema)).unwrap_or_default();
-        hoist(&mut schema, &|name| shared.is_some_and(|shared| shared.has(name)));
+        let near = shared
+            .map(|shared| shared.next_to(&schema))
+            .unwrap_or_default();
+        hoist(&mut schema, &|name| {
+            shared.is_some_and(|shared| shared.has(name))
+        });
         make_portable(&mut schema);
 
         let frame = r#","$defs":{}"#.len();
         let reserved = frame + near.iter().map(|one| one.size(false)).sum::<usize>();
         let room = MAX_SCHEMA_BYTES.saturating_sub(reserved);
-        let own_cuts = if size(&schema) > room { cut(&mut schema, room) } else { Vec::new() };
-        let mut served = Self { own_cuts, ..Self::as_given(&schema) };
-        served.borrowed =
-            shared.and_then(|shared| shared.lend(&schema, MAX_SCHEMA_BYTES.saturating_sub(served.size + frame)));
+        let own_cuts = if size(&schema) > room {
+            cut(&mut schema, room)
+        } else {
+            Vec::new()
+        };
+        let mut served = Self {
+            own_cuts,
+            ..Self::as_given(&schema)
+        };
+        served.borrowed = shared.and_then(|shared| {
+            shared.lend(
+                &schema,
+                MAX_SCHEMA_BYTES.saturating_sub(served.size + frame),
+            )
+        });
         if let Some(borrowed) = &served.borrowed {
-            let members: usize = borrowed.iter().map(|(one, is_whole)| one.size(is_whole)).sum();
-            served.size += members + if schema.get("$defs").is_some() { 0 } else { frame - 1 };
+            let members: usize = borrowed
+                .iter()
+                .map(|(one, is_whole)| one.size(is_whole))
+                .sum();
+            served.size += members
+                + if schema.get("$defs").is_some() {
+                    0
+                } else {
+                    frame - 1
+                };
         }
         served
     }
 
     pub(crate) fn json(&self) -> Cow<'_, RawValue> {
-        let Some(borrowed) = &self.borrowed else { return Cow::Borrowed(&self.own) };
-        let (defs, others): (Vec<_>, Vec<_>) = members(self.own.get()).partition(|(key, _)| *key == r#""$defs""#);
+        let Some(borrowed) = &self.borrowed else {
+            return Cow::Borrowed(&self.own);
+        };
+        let (defs, others): (Vec<_>, Vec<_>) =
+            members(self.own.get()).partition(|(key, _)| *key == r#""$defs""#);
         let mut json = String::with_capacity(self.size);
         json.push('{');
-        json.extend(others.into_iter().flat_map(|(key, value)| [key, ":", value, ","]));
+        json.extend(
+            others
+                .into_iter()
+                .flat_map(|(key, value)| [key, ":", value, ","]),
+        );
         json.push_str(r#""$defs":{"#);
-        json.extend(defs.into_iter().flat_map(|(_, defs)| members(defs)).flat_map(|(key, def)| [key, ":", def, ","]));
+        json.extend(
+            defs.into_iter()
+                .flat_map(|(_, defs)| members(defs))
+                .flat_map(|(key, def)| [key, ":", def, ","]),
+        );
         for (one, is_whole) in borrowed.iter() {
-            json.extend([&*Json::of(&one.name), ":", if is_whole { &one.whole } else { &one.outline }, ","]);
+            json.extend([
+                &*Json::of(&one.name),
+                ":",
+                if is_whole { &one.whole } else { &one.outline },
+                ",",
+            ]);
         }
         json.pop();
         Cow::Owned(RawValue::from_string(json + "}}").expect("each piece is JSON"))
@@ -78,8 +122,15 @@ impl ServedSchema {
 
     /// The places where [`MAX_SCHEMA_BYTES`] cut in.
     pub(crate) fn cuts(&self) -> impl Iterator<Item = Cow<'_, str>> {
-        let outlined = self.borrowed.iter().flat_map(BorrowedDefinitions::iter).filter(|(_, is_whole)| !is_whole);
-        self.own_cuts.iter().map(Cow::from).chain(outlined.map(|(one, _)| format!("$defs/{}", one.name).into()))
+        let outlined = self
+            .borrowed
+            .iter()
+            .flat_map(BorrowedDefinitions::iter)
+            .filter(|(_, is_whole)| !is_whole);
+        self.own_cuts
+            .iter()
+            .map(Cow::from)
+            .chain(outlined.map(|(one, _)| format!("$defs/{}", one.name).into()))
     }
 
     pub(crate) fn has_constructor(&self) -> bool {

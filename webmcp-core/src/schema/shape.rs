@@ -88,7 +88,11 @@ pub(crate) struct FieldShape {
 pub(crate) const ANY: ShapeId = 0;
 
 fn any_shape() -> Shape {
-    Shape { kinds: vec![ScalarKind::Any], takes: "any value".to_owned(), ..Shape::default() }
+    Shape {
+        kinds: vec![ScalarKind::Any],
+        takes: "any value".to_owned(),
+        ..Shape::default()
+    }
 }
 
 #[cfg(feature = "openapi")]
@@ -97,37 +101,65 @@ impl SharedShapes {
     pub(super) fn new(document: Value) -> Self {
         let document = Box::new(document);
         let mut compiler = Compiler::new(&document, None, ANY + 1);
-        for definition in document["$defs"].as_object().into_iter().flat_map(serde_json::Map::values) {
+        for definition in document["$defs"]
+            .as_object()
+            .into_iter()
+            .flat_map(serde_json::Map::values)
+        {
             compiler.id(vec![definition]);
         }
         let shapes = std::iter::once(any_shape()).chain(compiler.run()).collect();
         let compiled = compiler.compiled;
-        Self { document, shapes, compiled }
+        Self {
+            document,
+            shapes,
+            compiled,
+        }
     }
 }
 
 impl Shapes {
     /// Compiles a schema, whose references may lead into `shared`.
     pub(crate) fn new(schema: &Value, shared: Option<&SharedShapes>) -> Self {
-        let shared_shapes = shared.map_or_else(|| Arc::from([any_shape()]), |shared| Arc::clone(&shared.shapes));
+        let shared_shapes = shared.map_or_else(
+            || Arc::from([any_shape()]),
+            |shared| Arc::clone(&shared.shapes),
+        );
         let mut compiler = Compiler::new(schema, shared, shared_shapes.len());
         compiler.id(vec![schema]);
-        Self { shared: shared_shapes, own: compiler.run() }
+        Self {
+            shared: shared_shapes,
+            own: compiler.run(),
+        }
     }
 
     pub(crate) fn get(&self, id: ShapeId) -> &Shape {
-        self.shared.get(id).unwrap_or_else(|| &self.own[id - self.shared.len()])
+        self.shared
+            .get(id)
+            .unwrap_or_else(|| &self.own[id - self.shared.len()])
     }
 
     /// These shapes and all that they lead to, each once.
     pub(crate) fn within(&self, mut pending: Vec<ShapeId>) -> impl Iterator<Item = &Shape> {
         let mut seen = vec![false; self.shared.len() + self.own.len()];
         std::iter::from_fn(move || {
-            let id = std::iter::from_fn(|| pending.pop()).find(|id| !std::mem::replace(&mut seen[*id], true))?;
+            let id = std::iter::from_fn(|| pending.pop())
+                .find(|id| !std::mem::replace(&mut seen[*id], true))?;
             let shape = self.get(id);
-            pending.extend(shape.arrays.iter().flat_map(|array| array.prefix.iter().copied().chain([array.rest])));
+            pending.extend(
+                shape
+                    .arrays
+                    .iter()
+                    .flat_map(|array| array.prefix.iter().copied().chain([array.rest])),
+            );
             for object in &shape.objects {
-                pending.extend(object.fields.values().map(|field| field.shape).chain([object.rest]));
+                pending.extend(
+                    object
+                        .fields
+                        .values()
+                        .map(|field| field.shape)
+                        .chain([object.rest]),
+                );
             }
             Some(shape)
         })
@@ -163,12 +195,21 @@ struct Compiled {
 type AllOf<'a> = Vec<&'a Value>;
 
 fn addresses(schemas: &[&Value]) -> Vec<usize> {
-    schemas.iter().map(|schema| std::ptr::from_ref(*schema).addr()).collect()
+    schemas
+        .iter()
+        .map(|schema| std::ptr::from_ref(*schema).addr())
+        .collect()
 }
 
 impl<'a> Compiler<'a> {
     fn new(root: &'a Value, shared: Option<&'a SharedShapes>, first_id: ShapeId) -> Self {
-        Self { root, shared, first_id, schemas: Vec::new(), compiled: Compiled::default() }
+        Self {
+            root,
+            shared,
+            first_id,
+            schemas: Vec::new(),
+            compiled: Compiled::default(),
+        }
     }
 
     /// Works through a list rather than by recursion, since a chain of references may be long.
@@ -204,36 +245,70 @@ impl<'a> Compiler<'a> {
     fn compile(&mut self, schemas: &[&'a Value]) -> Shape {
         let (mut shape, mut words) = (Shape::default(), Vec::new());
         let mut steps = MAX_STEPS;
-        let choices = schemas.iter().try_fold(vec![Vec::new()], |choices, schema| {
-            let options = self.choices(schema, 0, &mut steps)?;
-            combine(&choices, &options, &mut steps)
-        });
+        let choices = schemas
+            .iter()
+            .try_fold(vec![Vec::new()], |choices, schema| {
+                let options = self.choices(schema, 0, &mut steps)?;
+                combine(&choices, &options, &mut steps)
+            });
         for all in choices.unwrap_or_else(|| vec![Vec::new()]) {
             self.add(&all, &mut shape, &mut words);
         }
         if !shape.values.is_empty() {
             let values: Vec<_> = shape.values.iter().map(Value::to_string).collect();
-            words.insert(0, format!("{}{}", if values.len() > 1 { "one of " } else { "" }, values.join(", ")));
+            words.insert(
+                0,
+                format!(
+                    "{}{}",
+                    if values.len() > 1 { "one of " } else { "" },
+                    values.join(", ")
+                ),
+            );
         }
         words.dedup();
-        shape.takes = if words.is_empty() { "no value".to_owned() } else { start_of(&words.join(" or "), 400) };
+        shape.takes = if words.is_empty() {
+            "no value".to_owned()
+        } else {
+            start_of(&words.join(" or "), 400)
+        };
         shape
     }
 
     /// Multiplies references and unions out: a value fits the schema if it fits one of these.
-    fn choices(&self, schema: &'a Value, depth: usize, steps: &mut usize) -> Option<Vec<AllOf<'a>>> {
-        let mut choices = if *schema == false { Vec::new() } else { vec![vec![schema]] };
+    fn choices(
+        &self,
+        schema: &'a Value,
+        depth: usize,
+        steps: &mut usize,
+    ) -> Option<Vec<AllOf<'a>>> {
+        let mut choices = if *schema == false {
+            Vec::new()
+        } else {
+            vec![vec![schema]]
+        };
         let target = schema["$ref"].as_str().and_then(|reference| {
-            resolve(self.root, reference).ok().or_else(|| resolve(&self.shared?.document, reference).ok())
+            resolve(self.root, reference)
+                .ok()
+                .or_else(|| resolve(&self.shared?.document, reference).ok())
         });
-        let parts = target.into_iter().chain(list(schema, "allOf")).map(std::slice::from_ref);
+        let parts = target
+            .into_iter()
+            .chain(list(schema, "allOf"))
+            .map(std::slice::from_ref);
         // An input's own unions only say which of its arguments go together.
-        let unions = ["anyOf", "oneOf"].map(|union| list(schema, union)).into_iter();
-        let unions = unions.filter(|branches| !branches.is_empty() && !std::ptr::eq(schema, self.root));
+        let unions = ["anyOf", "oneOf"]
+            .map(|union| list(schema, union))
+            .into_iter();
+        let unions =
+            unions.filter(|branches| !branches.is_empty() && !std::ptr::eq(schema, self.root));
         for branches in parts.chain(unions) {
             let mut options = Vec::new();
             for branch in branches {
-                options.extend(self.choices(branch, Some(depth + 1).filter(|depth| *depth < MAX_DEPTH)?, steps)?);
+                options.extend(self.choices(
+                    branch,
+                    Some(depth + 1).filter(|depth| *depth < MAX_DEPTH)?,
+                    steps,
+                )?);
             }
             choices = combine(&choices, &options, steps)?;
         }
@@ -243,9 +318,14 @@ impl<'a> Compiler<'a> {
     /// Of the schemas that have a keyword, the first is enough, since a shape may accept more.
     fn add(&mut self, all: &[&'a Value], shape: &mut Shape, words: &mut Vec<String>) {
         let first = |keyword| all.iter().find_map(|schema| schema.get(keyword));
-        let values = first("const").map(std::slice::from_ref).or_else(|| Some(first("enum")?.as_array()?));
-        if let Some(values) = values.filter(|values| !values.iter().any(|value| value.is_array() || value.is_object()))
-        {
+        let values = first("const")
+            .map(std::slice::from_ref)
+            .or_else(|| Some(first("enum")?.as_array()?));
+        if let Some(values) = values.filter(|values| {
+            !values
+                .iter()
+                .any(|value| value.is_array() || value.is_object())
+        }) {
             return shape.values.extend_from_slice(values);
         }
         let types = match first("type") {
@@ -259,9 +339,10 @@ impl<'a> Compiler<'a> {
                 (Some("integer"), _) => (Some(ScalarKind::Integer), "an integer".to_owned()),
                 (Some("number"), _) => (Some(ScalarKind::Number), "a number".to_owned()),
                 (Some("string"), None) => (Some(ScalarKind::String), "a string".to_owned()),
-                (Some("string"), Some(format)) => {
-                    (Some(ScalarKind::Formatted), format!("a string in the format `{format}`"))
-                }
+                (Some("string"), Some(format)) => (
+                    Some(ScalarKind::Formatted),
+                    format!("a string in the format `{format}`"),
+                ),
                 (Some("array"), _) => (None, self.add_array(all, shape)),
                 (Some("object"), _) => (None, self.add_object(all, shape)),
                 (None, _) if first("properties").is_some() => (None, self.add_object(all, shape)),
@@ -273,20 +354,36 @@ impl<'a> Compiler<'a> {
     }
 
     fn add_array(&mut self, all: &[&'a Value], shape: &mut Shape) -> String {
-        let schema = all.iter().find(|schema| schema.get("items").or(schema.get("prefixItems")).is_some());
+        let schema = all
+            .iter()
+            .find(|schema| schema.get("items").or(schema.get("prefixItems")).is_some());
         let schema = schema.copied().unwrap_or(&Value::Null);
-        let prefix = list(schema, "prefixItems").iter().map(|item| self.id(vec![item])).collect();
-        let items = all.iter().filter(|other| other.get("prefixItems") == schema.get("prefixItems"));
-        shape.arrays.push(ArrayShape { prefix, rest: self.id(items.filter_map(|other| other.get("items")).collect()) });
+        let prefix = list(schema, "prefixItems")
+            .iter()
+            .map(|item| self.id(vec![item]))
+            .collect();
+        let items = all
+            .iter()
+            .filter(|other| other.get("prefixItems") == schema.get("prefixItems"));
+        shape.arrays.push(ArrayShape {
+            prefix,
+            rest: self.id(items.filter_map(|other| other.get("items")).collect()),
+        });
         "an array".to_owned()
     }
 
     fn add_object(&mut self, all: &[&'a Value], shape: &mut Shape) -> String {
         // Every use of a definition has its own description, but they all share one shape.
         let mut all = all.to_vec();
-        all.retain(|schema| OBJECT_KEYWORDS.iter().any(|keyword| schema.get(keyword).is_some()));
+        all.retain(|schema| {
+            OBJECT_KEYWORDS
+                .iter()
+                .any(|keyword| schema.get(keyword).is_some())
+        });
         let key = addresses(&all);
-        let known = self.shared.and_then(|shared| shared.compiled.objects.get(&key));
+        let known = self
+            .shared
+            .and_then(|shared| shared.compiled.objects.get(&key));
         let object = match known.or_else(|| self.compiled.objects.get(&key)) {
             Some(object) => Arc::clone(object),
             None => Arc::new(self.object(&all)),
@@ -294,35 +391,69 @@ impl<'a> Compiler<'a> {
         self.compiled.objects.insert(key, Arc::clone(&object));
         shape.objects.push(object);
         let required = names(&all, "required");
-        if required.is_empty() { "an object".to_owned() } else { format!("an object with {}", quoted(required)) }
+        if required.is_empty() {
+            "an object".to_owned()
+        } else {
+            format!("an object with {}", quoted(required))
+        }
     }
 
     fn object(&mut self, all: &[&'a Value]) -> ObjectShape {
         let mut properties = BTreeMap::<&str, AllOf<'a>>::new();
-        for (name, schema) in all.iter().filter_map(|schema| schema["properties"].as_object()).flatten() {
+        for (name, schema) in all
+            .iter()
+            .filter_map(|schema| schema["properties"].as_object())
+            .flatten()
+        {
             properties.entry(name).or_default().push(schema);
         }
-        let read_only: Vec<_> = names(all, READ_ONLY_NAMES).into_iter().map(str::to_owned).collect();
+        let read_only: Vec<_> = names(all, READ_ONLY_NAMES)
+            .into_iter()
+            .map(str::to_owned)
+            .collect();
         let values_of = |keyword| all.iter().filter_map(move |schema| schema.get(keyword));
-        let other_keys = || values_of("additionalProperties").chain(values_of("unevaluatedProperties"));
-        let lists_keys = !properties.is_empty() || !read_only.is_empty() || other_keys().any(|rest| *rest == false);
+        let other_keys =
+            || values_of("additionalProperties").chain(values_of("unevaluatedProperties"));
+        let lists_keys = !properties.is_empty()
+            || !read_only.is_empty()
+            || other_keys().any(|rest| *rest == false);
         let takes_other_keys = other_keys().any(|rest| *rest != false)
             || ["patternProperties", "if", "dependentSchemas"]
                 .iter()
                 .any(|keyword| values_of(keyword).next().is_some());
 
         let required = names(all, "required");
-        for name in required.iter().filter(|name| !read_only.iter().any(|other| other == *name)) {
+        for name in required
+            .iter()
+            .filter(|name| !read_only.iter().any(|other| other == *name))
+        {
             properties.entry(name).or_default();
         }
         let fields = properties.into_iter().map(|(name, schemas)| {
             let defaulted = schemas.iter().any(|schema| schema.get("default").is_some());
-            (name.to_owned(), FieldShape { shape: self.id(schemas), required: required.contains(&name), defaulted })
+            (
+                name.to_owned(),
+                FieldShape {
+                    shape: self.id(schemas),
+                    required: required.contains(&name),
+                    defaulted,
+                },
+            )
         });
         let fields = fields.collect();
-        let unpatterned = all.iter().filter(|schema| schema.get("patternProperties").is_none());
-        let rest = unpatterned.filter_map(|schema| schema.get("additionalProperties")).take(1).collect();
-        ObjectShape { fields, is_open: takes_other_keys || !lists_keys, rest: self.id(rest), read_only }
+        let unpatterned = all
+            .iter()
+            .filter(|schema| schema.get("patternProperties").is_none());
+        let rest = unpatterned
+            .filter_map(|schema| schema.get("additionalProperties"))
+            .take(1)
+            .collect();
+        ObjectShape {
+            fields,
+            is_open: takes_other_keys || !lists_keys,
+            rest: self.id(rest),
+            read_only,
+        }
     }
 }
 
@@ -339,14 +470,26 @@ const OBJECT_KEYWORDS: &[&str] = &[
 ];
 
 /// Returns every way to take one of `choices` and one of `options`, unless that uses up the steps.
-fn combine<'a>(choices: &[AllOf<'a>], options: &[AllOf<'a>], steps: &mut usize) -> Option<Vec<AllOf<'a>>> {
+fn combine<'a>(
+    choices: &[AllOf<'a>],
+    options: &[AllOf<'a>],
+    steps: &mut usize,
+) -> Option<Vec<AllOf<'a>>> {
     *steps = steps.checked_sub(1 + choices.len() * options.len())?;
-    Some(choices.iter().flat_map(|own| options.iter().map(move |more| [&own[..], more].concat())).collect())
+    Some(
+        choices
+            .iter()
+            .flat_map(|own| options.iter().map(move |more| [&own[..], more].concat()))
+            .collect(),
+    )
 }
 
 /// Returns the names that the schemas list under a keyword such as `required`.
 fn names<'a>(all: &[&'a Value], keyword: &str) -> Vec<&'a str> {
-    all.iter().flat_map(|schema| list(schema, keyword)).filter_map(Value::as_str).collect()
+    all.iter()
+        .flat_map(|schema| list(schema, keyword))
+        .filter_map(Value::as_str)
+        .collect()
 }
 
 fn list<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
@@ -360,7 +503,10 @@ mod tests {
     use super::*;
 
     fn takes(schema: &Value) -> String {
-        let shapes = Shapes::new(&json!({ "type": "object", "properties": { "a": schema } }), None);
+        let shapes = Shapes::new(
+            &json!({ "type": "object", "properties": { "a": schema } }),
+            None,
+        );
         shapes.get(shapes.field("a").unwrap().shape).takes.clone()
     }
 
@@ -372,7 +518,9 @@ mod tests {
             "an object with `a`, `b` or an object with `a`, `c`"
         );
         assert_eq!(
-            takes(&json!({ "anyOf": [{ "const": 1 }, { "enum": ["x"] }, { "type": ["boolean", "null"] }] })),
+            takes(
+                &json!({ "anyOf": [{ "const": 1 }, { "enum": ["x"] }, { "type": ["boolean", "null"] }] })
+            ),
             r#"one of 1, "x" or a boolean or null"#
         );
         assert_eq!(takes(&json!(false)), "no value");
@@ -381,6 +529,9 @@ mod tests {
     #[test]
     fn what_has_no_end_accepts_anything() {
         let itself = json!({ "$ref": "#/properties/a" });
-        assert_eq!(takes(&json!({ "type": "string", "allOf": [itself, itself, itself] })), "any value");
+        assert_eq!(
+            takes(&json!({ "type": "string", "allOf": [itself, itself, itself] })),
+            "any value"
+        );
     }
 }

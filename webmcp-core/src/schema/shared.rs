@@ -32,7 +32,10 @@ impl SharedSchemas {
     pub(super) fn new(definitions: Map<String, Value>) -> Self {
         let served = Arc::new(SharedDefinitions::new(&definitions));
         let document = Map::from_iter([("$defs".to_owned(), definitions.into())]);
-        Self { served, shapes: SharedShapes::new(document.into()) }
+        Self {
+            served,
+            shapes: SharedShapes::new(document.into()),
+        }
     }
 }
 
@@ -62,7 +65,10 @@ pub(super) struct BorrowedDefinitions {
 }
 
 impl SharedDefinitions {
-    #[cfg_attr(not(feature = "openapi"), expect(dead_code, reason = "only a document has schemas to share"))]
+    #[cfg_attr(
+        not(feature = "openapi"),
+        expect(dead_code, reason = "only a document has schemas to share")
+    )]
     fn new(schemas: &Map<String, Value>) -> Self {
         let positions: HashMap<_, _> = schemas.keys().cloned().zip(0..).collect();
         let prepare = |(name, schema): (&String, &Value)| {
@@ -73,10 +79,16 @@ impl SharedDefinitions {
                 whole: Json::of(&schema),
                 outline: Json::of(&outline(&schema)),
                 has_constructor: property_names(&schema).contains(&"constructor"),
-                refers_to: def_names(&schema).iter().filter_map(|name| positions.get(name).copied()).collect(),
+                refers_to: def_names(&schema)
+                    .iter()
+                    .filter_map(|name| positions.get(name).copied())
+                    .collect(),
             }
         };
-        Self { definitions: schemas.iter().map(prepare).collect(), positions }
+        Self {
+            definitions: schemas.iter().map(prepare).collect(),
+            positions,
+        }
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
@@ -85,31 +97,52 @@ impl SharedDefinitions {
 
     /// The definitions that a schema refers to directly, and does not have itself.
     pub(super) fn next_to(&self, schema: &Value) -> Vec<&SharedDefinition> {
-        self.wanted_by(schema).into_iter().map(|position| &self.definitions[position]).collect()
+        self.wanted_by(schema)
+            .into_iter()
+            .map(|position| &self.definitions[position])
+            .collect()
     }
 
     fn wanted_by(&self, schema: &Value) -> Vec<usize> {
         let own = schema["$defs"].as_object();
-        let names = std::iter::once(schema).chain(own.into_iter().flat_map(Map::values)).flat_map(def_names);
+        let names = std::iter::once(schema)
+            .chain(own.into_iter().flat_map(Map::values))
+            .flat_map(def_names);
         let lacking = names.filter(|name| !own.is_some_and(|own| own.contains_key(name)));
-        let mut wanted: Vec<_> = lacking.filter_map(|name| self.positions.get(&name).copied()).collect();
+        let mut wanted: Vec<_> = lacking
+            .filter_map(|name| self.positions.get(&name).copied())
+            .collect();
         wanted.sort_unstable();
         wanted.dedup();
         wanted
     }
 
     /// Takes what `schema` needs, whole as long as `room` bytes last, and then in outline.
-    pub(super) fn lend(self: &Arc<Self>, schema: &Value, mut room: usize) -> Option<BorrowedDefinitions> {
+    pub(super) fn lend(
+        self: &Arc<Self>,
+        schema: &Value,
+        mut room: usize,
+    ) -> Option<BorrowedDefinitions> {
         let mut queue = Some(self.wanted_by(schema)).filter(|wanted| !wanted.is_empty())?;
         let mut seen = vec![false; self.definitions.len()];
         let own = schema["$defs"].as_object().into_iter().flat_map(Map::keys);
-        own.filter_map(|name| self.positions.get(name)).chain(&queue).for_each(|&position| seen[position] = true);
-        room = room.saturating_sub(queue.iter().map(|&position| self.definitions[position].size(false)).sum());
+        own.filter_map(|name| self.positions.get(name))
+            .chain(&queue)
+            .for_each(|&position| seen[position] = true);
+        room = room.saturating_sub(
+            queue
+                .iter()
+                .map(|&position| self.definitions[position].size(false))
+                .sum(),
+        );
 
         let mut taken = Vec::new();
         while let Some(&position) = queue.get(taken.len()) {
             let (definition, known) = (&self.definitions[position], queue.len());
-            let mut cost = definition.whole.len().saturating_sub(definition.outline.len());
+            let mut cost = definition
+                .whole
+                .len()
+                .saturating_sub(definition.outline.len());
             for &next in &definition.refers_to {
                 if !std::mem::replace(&mut seen[next], true) {
                     cost += self.definitions[next].size(false);
@@ -122,20 +155,31 @@ impl SharedDefinitions {
                 None => queue.drain(known..).for_each(|next| seen[next] = false),
             }
         }
-        Some(BorrowedDefinitions { shared: Arc::clone(self), taken: taken.into() })
+        Some(BorrowedDefinitions {
+            shared: Arc::clone(self),
+            taken: taken.into(),
+        })
     }
 }
 
 impl SharedDefinition {
     /// Its bytes as a member of `$defs`.
     pub(super) fn size(&self, is_whole: bool) -> usize {
-        r#""":,"#.len() + self.name.len() + if is_whole { self.whole.len() } else { self.outline.len() }
+        r#""":,"#.len()
+            + self.name.len()
+            + if is_whole {
+                self.whole.len()
+            } else {
+                self.outline.len()
+            }
     }
 }
 
 impl BorrowedDefinitions {
     /// Each definition, with whether it is served whole.
     pub(super) fn iter(&self) -> impl Iterator<Item = (&SharedDefinition, bool)> {
-        self.taken.iter().map(|&(position, is_whole)| (&self.shared.definitions[position as usize], is_whole))
+        self.taken
+            .iter()
+            .map(|&(position, is_whole)| (&self.shared.definitions[position as usize], is_whole))
     }
 }

@@ -22,23 +22,40 @@ pub(super) fn cut(schema: &mut Value, max: usize) -> Vec<String> {
     let mut largest = BinaryHeap::new();
     for section in ["properties", "$defs"] {
         let members = schema[section].as_object().into_iter().flatten();
-        largest.extend(members.map(|(name, member)| (size(member), section, name.clone(), height(member))));
+        largest.extend(
+            members.map(|(name, member)| (size(member), section, name.clone(), height(member))),
+        );
     }
     let mut cuts = BTreeMap::new();
     while total > max
         && let Some((before, section, name, levels)) = largest.pop()
     {
-        let Some(levels) = levels.checked_sub(1) else { continue };
+        let Some(levels) = levels.checked_sub(1) else {
+            continue;
+        };
         let member = &mut schema[section][&name];
         if prune(member, levels) {
-            cuts.insert(if section == "$defs" { format!("$defs/{name}") } else { name.clone() }, levels);
+            cuts.insert(
+                if section == "$defs" {
+                    format!("$defs/{name}")
+                } else {
+                    name.clone()
+                },
+                levels,
+            );
         }
         let after = size(member);
         total = total - before + after;
         largest.push((after, section, name, levels));
     }
     cuts.into_iter()
-        .map(|(name, levels)| if levels == 0 { name } else { format!("{name} at depth {levels}") })
+        .map(|(name, levels)| {
+            if levels == 0 {
+                name
+            } else {
+                format!("{name} at depth {levels}")
+            }
+        })
         .collect()
 }
 
@@ -58,7 +75,9 @@ fn prune(schema: &mut Value, levels: usize) -> bool {
         return is_large;
     }
     let mut widened = Vec::new();
-    each_child_mut(schema, |keyword, child| widened.extend(prune(child, levels - 1).then(|| keyword.to_owned())));
+    each_child_mut(schema, |keyword, child| {
+        widened.extend(prune(child, levels - 1).then(|| keyword.to_owned()));
+    });
     if let Some(keywords) = schema.as_object_mut() {
         widened.iter().for_each(|keyword| loosen(keywords, keyword));
     }
@@ -68,9 +87,17 @@ fn prune(schema: &mut Value, levels: usize) -> bool {
 /// A schema's type, and the start of its description.
 pub(super) fn outline(schema: &Value) -> Value {
     let mut outline = serde_json::Map::new();
-    outline.extend(schema.get("type").map(|kind| ("type".to_owned(), kind.clone())));
+    outline.extend(
+        schema
+            .get("type")
+            .map(|kind| ("type".to_owned(), kind.clone())),
+    );
     outline.extend((schema["type"] == "array").then(|| ("items".to_owned(), json!({}))));
-    outline.extend(schema["description"].as_str().map(|text| ("description".to_owned(), start_of(text, 160).into())));
+    outline.extend(
+        schema["description"]
+            .as_str()
+            .map(|text| ("description".to_owned(), start_of(text, 160).into())),
+    );
     describe(&mut outline, &["Details left out.".to_owned()]);
     outline.into()
 }
@@ -83,9 +110,14 @@ mod tests {
     fn only_the_largest_argument_loses_its_depths_and_a_union_round_them_is_opened() {
         let long = json!({ "type": "string", "enum": (0..500).map(|n| n.to_string()).collect::<Vec<_>>() });
         let medium = json!({ "type": "string", "description": "a".repeat(400) });
-        let mut schema = json!({ "properties": { "a": { "oneOf": [long, { "type": "null" }] }, "b": medium } });
+        let mut schema =
+            json!({ "properties": { "a": { "oneOf": [long, { "type": "null" }] }, "b": medium } });
         assert_eq!(cut(&mut schema, 1000), ["a at depth 1"]);
-        let outlined = json!([{ "type": "string", "description": "Details left out." }, { "type": "null" }]);
-        assert_eq!(schema, json!({ "properties": { "a": { "anyOf": outlined }, "b": medium } }));
+        let outlined =
+            json!([{ "type": "string", "description": "Details left out." }, { "type": "null" }]);
+        assert_eq!(
+            schema,
+            json!({ "properties": { "a": { "anyOf": outlined }, "b": medium } })
+        );
     }
 }

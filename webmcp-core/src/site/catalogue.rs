@@ -108,7 +108,10 @@ struct RequestSummary<'a> {
 
 impl<'a> RequestSummary<'a> {
     fn new(plan: &'a Plan) -> Self {
-        let files = plan.arguments.iter().filter(|argument| argument.style == Style::File);
+        let files = plan
+            .arguments
+            .iter()
+            .filter(|argument| argument.style == Style::File);
         Self {
             method: &plan.method,
             path: plan.template.to_string(),
@@ -159,13 +162,24 @@ impl Serialize for CatalogueEntry {
             tags: &tool.tags,
             pinned: tool.pinned,
             offered_as: roles(&self.tool),
-            result: self.tool.plan().map(|plan| plan.shaping.choices()).unwrap_or_default(),
+            result: self
+                .tool
+                .plan()
+                .map(|plan| plan.shaping.choices())
+                .unwrap_or_default(),
             size: listed_size(&self.tool),
-            context: self.context_extractors.iter().copied().map(short_type).collect(),
+            context: self
+                .context_extractors
+                .iter()
+                .copied()
+                .map(short_type)
+                .collect(),
             layers_beyond_list: self.layers.iter().map(ToString::to_string).collect(),
         };
         // Raw JSON means something only to serde_json, and snapshots are often in other formats.
-        serde_json::to_value(fields).map_err(serde::ser::Error::custom)?.serialize(serializer)
+        serde_json::to_value(fields)
+            .map_err(serde::ser::Error::custom)?
+            .serialize(serializer)
     }
 }
 
@@ -179,13 +193,28 @@ impl fmt::Display for Catalogue {
             self.tools().map(listed_size).sum::<usize>()
         )?;
         if !self.search.is_empty() {
-            let listed = self.tools().filter(|tool| tool.0.pinned).chain(&self.search);
-            let (names, sizes): (Vec<_>, Vec<_>) = listed.map(|tool| (tool.name(), listed_size(tool))).unzip();
-            writeln!(f, "listed: {}; {} bytes", names.join(", "), sizes.iter().sum::<usize>())?;
+            let listed = self
+                .tools()
+                .filter(|tool| tool.0.pinned)
+                .chain(&self.search);
+            let (names, sizes): (Vec<_>, Vec<_>) =
+                listed.map(|tool| (tool.name(), listed_size(tool))).unzip();
+            writeln!(
+                f,
+                "listed: {}; {} bytes",
+                names.join(", "),
+                sizes.iter().sum::<usize>()
+            )?;
         }
-        self.unmounted.iter().try_for_each(|name| writeln!(f, "not mounted: {name}"))?;
-        self.skipped.iter().try_for_each(|error| writeln!(f, "skipped: {error}"))?;
-        self.warnings.iter().try_for_each(|error| writeln!(f, "warning: {error}"))
+        self.unmounted
+            .iter()
+            .try_for_each(|name| writeln!(f, "not mounted: {name}"))?;
+        self.skipped
+            .iter()
+            .try_for_each(|error| writeln!(f, "skipped: {error}"))?;
+        self.warnings
+            .iter()
+            .try_for_each(|error| writeln!(f, "warning: {error}"))
     }
 }
 
@@ -193,38 +222,96 @@ impl fmt::Display for CatalogueEntry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let tool = &self.tool.0;
         match &tool.kind {
-            ToolKind::Request(plan) => writeln!(f, "{}: {} {}", tool.name, plan.method, plan.template)?,
+            ToolKind::Request(plan) => {
+                writeln!(f, "{}: {} {}", tool.name, plan.method, plan.template)?;
+            }
             ToolKind::Static { .. } => writeln!(f, "{}: static text", tool.name)?,
             ToolKind::Client { action } => writeln!(f, "{}: client action `{action}`", tool.name)?,
         }
-        let inputs = self.tool.plan().into_iter().flat_map(|plan| &plan.arguments);
+        let inputs = self
+            .tool
+            .plan()
+            .into_iter()
+            .flat_map(|plan| &plan.arguments);
         let (hidden, inputs): (Vec<_>, Vec<_>) = inputs.partition(|one| one.hidden);
-        let inputs = inputs
-            .iter()
-            .map(|one| format!("{}{} ({})", one.name, if one.required { "" } else { "?" }, one.place.name()));
+        let inputs = inputs.iter().map(|one| {
+            format!(
+                "{}{} ({})",
+                one.name,
+                if one.required { "" } else { "?" },
+                one.place.name()
+            )
+        });
         let plan = self.tool.plan();
         let asks = [
-            ("to confirm", plan.is_some_and(|plan| plan.confirmation.is_some())),
+            (
+                "to confirm",
+                plan.is_some_and(|plan| plan.confirmation.is_some()),
+            ),
             ("for answers", plan.is_some_and(|plan| plan.takes_answers)),
         ];
         let lines: [(_, Vec<String>); 15] = [
-            ("route", self.is_route_on_trust.then(|| "taken on trust".to_owned()).into_iter().collect()),
+            (
+                "route",
+                self.is_route_on_trust
+                    .then(|| "taken on trust".to_owned())
+                    .into_iter()
+                    .collect(),
+            ),
             ("offered as", roles(&self.tool)),
             ("inputs", inputs.collect()),
-            ("hidden", hidden.iter().map(|one| one.name.clone()).collect()),
+            (
+                "hidden",
+                hidden.iter().map(|one| one.name.clone()).collect(),
+            ),
             ("bindings do not reach into", self.beyond_bindings.clone()),
-            ("schema cut at", tool.input_schema.cuts().map(Cow::into_owned).collect()),
+            (
+                "schema cut at",
+                tool.input_schema.cuts().map(Cow::into_owned).collect(),
+            ),
             ("hints", tool.hints.names().map(str::to_owned).collect()),
             ("shows headers", self.tool.shown_headers().to_vec()),
-            ("asks", asks.into_iter().filter(|(_, holds)| *holds).map(|(words, _)| words.to_owned()).collect()),
-            ("result", self.tool.plan().map(|plan| plan.shaping.choices()).unwrap_or_default()),
-            ("only on", tool.only.iter().map(|surface| surface.as_str().to_owned()).collect()),
+            (
+                "asks",
+                asks.into_iter()
+                    .filter(|(_, holds)| *holds)
+                    .map(|(words, _)| words.to_owned())
+                    .collect(),
+            ),
+            (
+                "result",
+                self.tool
+                    .plan()
+                    .map(|plan| plan.shaping.choices())
+                    .unwrap_or_default(),
+            ),
+            (
+                "only on",
+                tool.only
+                    .iter()
+                    .map(|surface| surface.as_str().to_owned())
+                    .collect(),
+            ),
             ("tags", tool.tags.clone()),
-            ("context", self.context_extractors.iter().copied().map(short_type).collect()),
-            ("layers that the tool list is not behind", self.layers.iter().map(ToString::to_string).collect()),
+            (
+                "context",
+                self.context_extractors
+                    .iter()
+                    .copied()
+                    .map(short_type)
+                    .collect(),
+            ),
+            (
+                "layers that the tool list is not behind",
+                self.layers.iter().map(ToString::to_string).collect(),
+            ),
             (
                 "size",
-                tool.roles.is_callable.then(|| format!("{} bytes", listed_size(&self.tool))).into_iter().collect(),
+                tool.roles
+                    .is_callable
+                    .then(|| format!("{} bytes", listed_size(&self.tool)))
+                    .into_iter()
+                    .collect(),
             ),
         ];
         let mut lines = lines.into_iter().filter(|(_, items)| !items.is_empty());
@@ -235,7 +322,11 @@ impl fmt::Display for CatalogueEntry {
 /// What it is to MCP clients, unless it is a plain tool.
 fn roles(tool: &Tool) -> Vec<String> {
     let roles = &tool.0.roles;
-    let mut all: Vec<_> = roles.uri.iter().map(|uri| format!("the resource {}", uri.spell(|_| true))).collect();
+    let mut all: Vec<_> = roles
+        .uri
+        .iter()
+        .map(|uri| format!("the resource {}", uri.spell(|_| true)))
+        .collect();
     all.extend(roles.is_prompt.then(|| "a prompt".to_owned()));
     match (roles.is_callable, roles.view()) {
         (true, Some(view)) => all.push(format!("a tool with the view {view}")),

@@ -33,7 +33,13 @@ pub(super) struct ToolCollector<'a, R> {
 
 impl<'a, R: Routes> ToolCollector<'a, R> {
     pub(super) fn new(framework: Framework, routes: &'a R, shaping: Shaping) -> Self {
-        Self { framework, routes, shaping, catalogue: Catalogue::default(), errors: Vec::new() }
+        Self {
+            framework,
+            routes,
+            shaping,
+            catalogue: Catalogue::default(),
+            errors: Vec::new(),
+        }
     }
 
     pub(super) fn add_all(
@@ -43,13 +49,18 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         documented: DocumentedRoutes,
     ) {
         let declared = std::mem::take(&mut settings.tools);
-        let descriptors =
-            handlers.iter().map(|mounted| mounted.descriptor).chain(declared.iter().filter_map(|tool| tool.descriptor));
+        let descriptors = handlers
+            .iter()
+            .map(|mounted| mounted.descriptor)
+            .chain(declared.iter().filter_map(|tool| tool.descriptor));
         let used: HashSet<_> = descriptors.map(Descriptor::handler_name).collect();
         let modules = &settings.discovered;
-        let is_ours =
-            |descriptor: &&Descriptor| modules.is_empty() || modules.iter().any(|(module, _)| descriptor.is_in(module));
-        let mut unused: Vec<_> = Descriptor::all(self.framework.name).filter(is_ours).collect();
+        let is_ours = |descriptor: &&Descriptor| {
+            modules.is_empty() || modules.iter().any(|(module, _)| descriptor.is_in(module))
+        };
+        let mut unused: Vec<_> = Descriptor::all(self.framework.name)
+            .filter(is_ours)
+            .collect();
         unused.retain(|descriptor| !used.contains(descriptor.handler_name()));
         unused.sort_unstable_by_key(|descriptor| descriptor.handler_name());
 
@@ -60,14 +71,20 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         });
         let claimed: HashSet<_> = claims.collect();
         handlers.retain(|one| {
-            !claimed.contains(&(one.descriptor.handler_name(), one.method.clone(), one.template.shape()))
+            !claimed.contains(&(
+                one.descriptor.handler_name(),
+                one.method.clone(),
+                one.template.shape(),
+            ))
         });
         for routes in by_handler(handlers) {
             let outcome = self.add_handler(routes);
             self.errors.extend(outcome.err().into_iter().flatten());
         }
         if modules.is_empty() {
-            self.catalogue.unmounted.extend(unused.into_iter().map(Descriptor::handler_name));
+            self.catalogue
+                .unmounted
+                .extend(unused.into_iter().map(Descriptor::handler_name));
         } else {
             self.discover(unused, documented, settings);
         }
@@ -80,7 +97,12 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
     /// Adds the routes that the tools so far name for completion.
     pub(super) fn add_completers(&mut self) {
         let of_tool = |tool: &Tool| {
-            tool.0.roles.completers.iter().map(|completer| completing(tool, completer)).collect::<Vec<_>>()
+            tool.0
+                .roles
+                .completers
+                .iter()
+                .map(|completer| completing(tool, completer))
+                .collect::<Vec<_>>()
         };
         for tool in self.catalogue.tools().flat_map(of_tool).collect::<Vec<_>>() {
             let outcome = self.add_declared(tool);
@@ -89,10 +111,17 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
     }
 
     fn add_handler(&mut self, routes: Vec<MountedHandler>) -> Result<(), Vec<Problem>> {
-        let Some(first) = routes.first() else { return Ok(()) };
+        let Some(first) = routes.first() else {
+            return Ok(());
+        };
         let tool = first.descriptor.declare();
-        let (method, template) =
-            choose(&tool, routes.into_iter().map(|route| (route.method, route.template)).collect())?;
+        let (method, template) = choose(
+            &tool,
+            routes
+                .into_iter()
+                .map(|route| (route.method, route.template))
+                .collect(),
+        )?;
         self.add_request(tool, &method, template)
     }
 
@@ -103,11 +132,9 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         mut documented: DocumentedRoutes,
         settings: &Settings,
     ) {
-        for (module, _) in settings
-            .discovered
-            .iter()
-            .filter(|(module, _)| !Descriptor::all(self.framework.name).any(|one| one.is_in(module)))
-        {
+        for (module, _) in settings.discovered.iter().filter(|(module, _)| {
+            !Descriptor::all(self.framework.name).any(|one| one.is_in(module))
+        }) {
             let message = format!(
                 "`discover(\"{module}\")` finds no annotated handler; name a module that has some in it or below it"
             );
@@ -117,16 +144,23 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
             let (mut tool, name) = (descriptor.declare(), descriptor.handler_name());
             let routes = match tool.route.as_deref() {
                 Some(id) => documented.remove(id),
-                None => documented.remove(&*tool.name).or_else(|| documented.remove(name.rsplit("::").next()?)),
+                None => documented
+                    .remove(&*tool.name)
+                    .or_else(|| documented.remove(name.rsplit("::").next()?)),
             };
             if let Some(routes) = routes {
                 tool.route = None;
                 match choose(&tool, routes) {
-                    Ok((method, template)) => tool.route = Some(format!("{method} {}", template.source())),
+                    Ok((method, template)) => {
+                        tool.route = Some(format!("{method} {}", template.source()));
+                    }
                     Err(errors) => self.errors.extend(errors),
                 }
-            } else if let Some((_, prefix)) =
-                settings.discovered.iter().filter(|(module, _)| descriptor.is_in(module)).max()
+            } else if let Some((_, prefix)) = settings
+                .discovered
+                .iter()
+                .filter(|(module, _)| descriptor.is_in(module))
+                .max()
             {
                 tool.route = tool.route.map(|route| nested(&route, prefix));
             }
@@ -151,9 +185,13 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
     }
 
     /// The route that a tool names, as the app has it.
-    pub(super) fn locate(&self, tool: &mut ToolBuilder) -> Result<(String, Template), Vec<Problem>> {
+    pub(super) fn locate(
+        &self,
+        tool: &mut ToolBuilder,
+    ) -> Result<(String, Template), Vec<Problem>> {
         let route = tool.route.take().unwrap_or_default();
-        let (method, template) = parse_route(&route).map_err(|cause| vec![Problem::of_tool(&tool.name, cause)])?;
+        let (method, template) =
+            parse_route(&route).map_err(|cause| vec![Problem::of_tool(&tool.name, cause)])?;
         let template = match self.routes.locate(&method, &template) {
             Some(actual) => template.served_by(actual),
             None => {
@@ -166,10 +204,20 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         Ok((method, template))
     }
 
-    fn add_request(&mut self, mut tool: ToolBuilder, method: &str, template: Template) -> Result<(), Vec<Problem>> {
+    fn add_request(
+        &mut self,
+        mut tool: ToolBuilder,
+        method: &str,
+        template: Template,
+    ) -> Result<(), Vec<Problem>> {
         tool.shaping.inherit(&self.shaping);
         let layers = self.routes.middleware_beyond_list(method, &template);
-        let context_extractors = tool.inputs.context_extractors.iter().map(|(name, _)| *name).collect();
+        let context_extractors = tool
+            .inputs
+            .context_extractors
+            .iter()
+            .map(|(name, _)| *name)
+            .collect();
         let warnings = tool.warnings();
         self.list(
             CatalogueEntry {
@@ -193,7 +241,9 @@ fn by_handler(handlers: Vec<MountedHandler>) -> Vec<Vec<MountedHandler>> {
     let mut positions = HashMap::<&str, usize>::new();
     let mut groups: Vec<Vec<MountedHandler>> = Vec::new();
     for mounted in handlers {
-        let position = *positions.entry(mounted.descriptor.handler_name()).or_insert(groups.len());
+        let position = *positions
+            .entry(mounted.descriptor.handler_name())
+            .or_insert(groups.len());
         if position == groups.len() {
             groups.push(Vec::new());
         }

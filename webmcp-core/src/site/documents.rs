@@ -7,7 +7,9 @@ use super::collect::{DocumentedRoutes, MountedHandler, ToolCollector};
 use super::route_choice::parse_route;
 use super::routes::Routes;
 use super::settings::Settings;
-use crate::declare::openapi::{CallerCredentials, DocumentIndex, SelectedOperation, Selection, SelectionReport};
+use crate::declare::openapi::{
+    CallerCredentials, DocumentIndex, SelectedOperation, Selection, SelectionReport,
+};
 use crate::declare::worker_cache::{Cached, WorkerCache};
 use crate::error::Problem;
 use crate::tool::Tool;
@@ -32,16 +34,32 @@ impl<R: Routes> ToolCollector<'_, R> {
         let documents = std::mem::take(&mut settings.documents);
         let readings: Vec<_> = documents.iter().map(Selection::new).collect();
         let mut documented = DocumentedRoutes::new();
-        for (id, route) in readings.iter().filter(|_| !settings.discovered.is_empty()).flat_map(Selection::routes) {
-            documented.entry(id.to_owned()).or_default().extend(parse_route(&route).ok());
+        for (id, route) in readings
+            .iter()
+            .filter(|_| !settings.discovered.is_empty())
+            .flat_map(Selection::routes)
+        {
+            documented
+                .entry(id.to_owned())
+                .or_default()
+                .extend(parse_route(&route).ok());
         }
         self.add_all(handlers, settings, documented);
-        let supplied =
-            CallerCredentials { credentials: settings.credentials, api_key_headers: &settings.api_key_headers };
-        readings.into_iter().map(|reading| self.add_document(reading, supplied)).collect()
+        let supplied = CallerCredentials {
+            credentials: settings.credentials,
+            api_key_headers: &settings.api_key_headers,
+        };
+        readings
+            .into_iter()
+            .map(|reading| self.add_document(reading, supplied))
+            .collect()
     }
 
-    fn add_document(&mut self, reading: Selection<'_>, supplied: CallerCredentials<'_>) -> DocumentCache {
+    fn add_document(
+        &mut self,
+        reading: Selection<'_>,
+        supplied: CallerCredentials<'_>,
+    ) -> DocumentCache {
         static BUILT: WorkerCache<BuiltTools> = WorkerCache::new();
         let mut report = SelectionReport::default();
         let mut routed = Vec::new();
@@ -59,28 +77,46 @@ impl<R: Routes> ToolCollector<'_, R> {
         let listings: Vec<_> = routed
             .iter()
             .map(|(SelectedOperation { may_skip, .. }, (method, template))| {
-                (*may_skip, self.routes.middleware_beyond_list(method, template))
+                (
+                    *may_skip,
+                    self.routes.middleware_beyond_list(method, template),
+                )
             })
             .collect();
         let contents = reading.contents.clone();
         let built = BUILT.get_or_make(hasher.finish(), || {
             reading.complete(routed.iter_mut().map(|(selected, _)| selected), supplied);
-            let built = routed.into_iter().map(|(SelectedOperation { tool, .. }, (method, template))| {
-                let warnings = tool.warnings();
-                Ok((tool.build_request(&method, template, &self.framework)?, warnings))
-            });
+            let built =
+                routed
+                    .into_iter()
+                    .map(|(SelectedOperation { tool, .. }, (method, template))| {
+                        let warnings = tool.warnings();
+                        Ok((
+                            tool.build_request(&method, template, &self.framework)?,
+                            warnings,
+                        ))
+                    });
             built.collect()
         });
 
         for ((may_skip, layers), outcome) in listings.into_iter().zip(built.iter().cloned()) {
             match outcome {
-                Ok((tool, warnings)) => self.list(CatalogueEntry { layers, ..CatalogueEntry::new(tool) }, warnings),
+                Ok((tool, warnings)) => self.list(
+                    CatalogueEntry {
+                        layers,
+                        ..CatalogueEntry::new(tool)
+                    },
+                    warnings,
+                ),
                 Err(found) => report.add(found, may_skip),
             }
         }
         self.errors.append(&mut report.errors);
         self.catalogue.skipped.append(&mut report.skipped);
         self.catalogue.warnings.append(&mut report.warnings);
-        DocumentCache { _contents: contents, _tools: built }
+        DocumentCache {
+            _contents: contents,
+            _tools: built,
+        }
     }
 }

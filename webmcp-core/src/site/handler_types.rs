@@ -40,7 +40,11 @@ macro_rules! lookups_type {
             }
 
             fn of(gate: Option<&$crate::ToolSet>, call: Option<&$crate::AgentCall>) -> Self {
-                Self(call.and_then($crate::AgentCall::lookups).or_else(|| gate?.lookups()).cloned())
+                Self(
+                    call.and_then($crate::AgentCall::lookups)
+                        .or_else(|| gate?.lookups())
+                        .cloned(),
+                )
             }
         }
     };
@@ -220,7 +224,12 @@ macro_rules! rich_types {
             }
 
             /// Adds a resource with its content, which is sent as text if its type is a kind of text.
-            pub fn resource(mut self, uri: &str, media_type: &str, content: impl AsRef<[u8]>) -> Self {
+            pub fn resource(
+                mut self,
+                uri: &str,
+                media_type: &str,
+                content: impl AsRef<[u8]>,
+            ) -> Self {
                 self.0.resource(uri, media_type, content.as_ref());
                 self
             }

@@ -82,7 +82,9 @@ impl Site {
             }
         }
         let metadata = self.endpoint.auth.metadata.as_ref()?;
-        metadata.handles(method, target).then_some(OwnPath::OAuthMetadata(metadata))
+        metadata
+            .handles(method, target)
+            .then_some(OwnPath::OAuthMetadata(metadata))
     }
 
     /// Answers a request that has the [`TOOL_HEADER`], or that the site [`handles`](Self::handles).
@@ -91,24 +93,38 @@ impl Site {
     pub async fn serve<E: Exchange>(&self, exchange: E, responder: Responder<E::Response>) {
         // A page's call comes first, so that no argument can steer one to our own paths.
         let is_call = exchange.header(TOOL_HEADER).is_some();
-        let path = self.own_path(exchange.method(), exchange.target()).filter(|_| !is_call);
+        let path = self
+            .own_path(exchange.method(), exchange.target())
+            .filter(|_| !is_call);
         if let Some(OwnPath::Mcp) = path {
-            return self.endpoint.serve(exchange, self.tools_for(Surface::Mcp), responder).await;
+            return self
+                .endpoint
+                .serve(exchange, self.tools_for(Surface::Mcp), responder)
+                .await;
         }
         responder.send(Box::pin(self.serve_browser(exchange, path)).await);
     }
 
     /// Answers anything but the MCP endpoint. With no `path`, the request is a page's call.
-    async fn serve_browser<E: Exchange>(&self, exchange: E, path: Option<OwnPath<'_>>) -> E::Response {
+    async fn serve_browser<E: Exchange>(
+        &self,
+        exchange: E,
+        path: Option<OwnPath<'_>>,
+    ) -> E::Response {
         let tools = self.tools_for(Surface::Browser);
         let manifest_path = self.tools.config().manifest_path.as_deref();
         let mut response = match path {
             Some(OwnPath::File(page, asset)) => return page.serve(asset, &exchange),
-            Some(OwnPath::OAuthMetadata(metadata)) => return metadata.serve(exchange.method(), exchange.target()),
+            Some(OwnPath::OAuthMetadata(metadata)) => {
+                return metadata.serve(exchange.method(), exchange.target());
+            }
             Some(OwnPath::Manifest) => exchange.send_to_provider(tools, None).await,
-            Some(OwnPath::Prepare) => serve_prepare(exchange, manifest_path.unwrap_or_default(), tools).await,
+            Some(OwnPath::Prepare) => {
+                serve_prepare(exchange, manifest_path.unwrap_or_default(), tools).await
+            }
             Some(OwnPath::McpAtPage(mcp_path)) => {
-                let text = format!("this is the page for browsers; MCP clients connect to `{mcp_path}`");
+                let text =
+                    format!("this is the page for browsers; MCP clients connect to `{mcp_path}`");
                 let mut response: E::Response = text_response(405, text);
                 response.append_header("allow", b"GET, HEAD");
                 response
@@ -138,21 +154,50 @@ impl Site {
     pub fn gate_route(&self, caller: &Caller) -> (&'static str, String) {
         let (method, path) = match (&self.mcp_path, &self.tools.config().manifest_path) {
             (None, Some(manifest_path)) => ("GET", manifest_path.clone()),
-            (mcp, _) => ("POST", mcp.clone().filter(|path| !path.is_empty()).unwrap_or_else(|| "/".to_owned())),
+            (mcp, _) => (
+                "POST",
+                mcp.clone()
+                    .filter(|path| !path.is_empty())
+                    .unwrap_or_else(|| "/".to_owned()),
+            ),
         };
-        (method, if caller.query.is_empty() { path } else { format!("{path}?{}", caller.query) })
+        (
+            method,
+            if caller.query.is_empty() {
+                path
+            } else {
+                format!("{path}?{}", caller.query)
+            },
+        )
     }
 
     /// Calls a tool of either surface as an MCP client would, through the gate and the middleware.
     /// `exchange` is a request to [`gate_route`](Self::gate_route), with the caller's headers.
-    pub async fn call_tool<E: Exchange>(&self, exchange: E, name: &str, arguments: &Value) -> ToolResult {
+    pub async fn call_tool<E: Exchange>(
+        &self,
+        exchange: E,
+        name: &str,
+        arguments: &Value,
+    ) -> ToolResult {
         call_directly(exchange, self.tools_for(Surface::Mcp), name, arguments).await
     }
 
     /// Makes any MCP request in the same way, and gives its `result` or its `error`.
     #[doc(hidden)]
-    pub async fn request<E: Exchange>(&self, exchange: E, method: &str, params: Value) -> Result<Value, Value> {
-        request_directly(&self.endpoint.server, exchange, self.tools_for(Surface::Mcp), method, params).await
+    pub async fn request<E: Exchange>(
+        &self,
+        exchange: E,
+        method: &str,
+        params: Value,
+    ) -> Result<Value, Value> {
+        request_directly(
+            &self.endpoint.server,
+            exchange,
+            self.tools_for(Surface::Mcp),
+            method,
+            params,
+        )
+        .await
     }
 
     /// Serves MCP on standard input and output until the input ends, on a tokio runtime. `exchange` makes a
@@ -160,7 +205,12 @@ impl Site {
     #[cfg(feature = "stdio")]
     #[doc(hidden)]
     pub async fn serve_stdio<E: Exchange>(&self, exchange: impl Fn() -> E) -> std::io::Result<()> {
-        crate::mcp::stdio::serve(&self.endpoint.server, &self.tools_for(Surface::Mcp), exchange).await
+        crate::mcp::stdio::serve(
+            &self.endpoint.server,
+            &self.tools_for(Surface::Mcp),
+            exchange,
+        )
+        .await
     }
 
     /// All of the app's tools.

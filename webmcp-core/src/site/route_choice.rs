@@ -8,16 +8,23 @@ use crate::http::template::Template;
 
 pub(super) fn parse_route(route: &str) -> Result<(String, Template), String> {
     match route.trim().split_once(' ') {
-        Some((method, path)) if method.bytes().all(|byte| byte.is_ascii_alphabetic()) => {
-            Ok((method.to_ascii_uppercase(), Template::parse(path.trim_start())?))
-        }
-        _ => Err(format!("`{route}` is not a route; write a method and a path, like `GET /items/{{id}}`")),
+        Some((method, path)) if method.bytes().all(|byte| byte.is_ascii_alphabetic()) => Ok((
+            method.to_ascii_uppercase(),
+            Template::parse(path.trim_start())?,
+        )),
+        _ => Err(format!(
+            "`{route}` is not a route; write a method and a path, like `GET /items/{{id}}`"
+        )),
     }
 }
 
 /// A route with a prefix before its path, as a router nests it.
 pub(super) fn nested(route: &str, prefix: &str) -> String {
-    match route.trim().split_once(' ').map(|(method, path)| (method, path.trim_start())) {
+    match route
+        .trim()
+        .split_once(' ')
+        .map(|(method, path)| (method, path.trim_start()))
+    {
         Some((method, "/")) if !prefix.is_empty() => format!("{method} {prefix}"),
         Some((method, path)) => format!("{method} {prefix}{path}"),
         None => route.to_owned(),
@@ -29,7 +36,13 @@ pub(super) fn choose(
     tool: &ToolBuilder,
     mut routes: Vec<(String, Template)>,
 ) -> Result<(String, Template), Vec<Problem>> {
-    let spell = |routes: &[(String, Template)]| quoted(routes.iter().map(|(method, path)| format!("{method} {path}")));
+    let spell = |routes: &[(String, Template)]| {
+        quoted(
+            routes
+                .iter()
+                .map(|(method, path)| format!("{method} {path}")),
+        )
+    };
     // Actix lets an app register one service twice.
     let mut seen = HashSet::new();
     routes.retain(|(method, path)| seen.insert((method.clone(), path.source().to_owned())));
@@ -41,7 +54,9 @@ pub(super) fn choose(
     }
     if let Some(chosen) = &tool.method {
         routes.retain(|(method, _)| method == chosen);
-    } else if routes.iter().all(|(method, _)| matches!(&**method, "GET" | "HEAD"))
+    } else if routes
+        .iter()
+        .all(|(method, _)| matches!(&**method, "GET" | "HEAD"))
         && routes.iter().any(|(method, _)| method == "GET")
     {
         routes.retain(|(method, _)| method == "GET");

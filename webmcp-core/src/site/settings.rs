@@ -52,19 +52,39 @@ impl Settings {
     pub fn routes(&self) -> Vec<OwnRoute> {
         let mut routes = Vec::new();
         if let Some(page) = self.page.as_ref().filter(|page| is_literal_path(page)) {
-            routes.push(OwnRoute { path: format!("{page}/manifest.json"), any_method: false });
+            routes.push(OwnRoute {
+                path: format!("{page}/manifest.json"),
+                any_method: false,
+            });
         }
         if let Some(mcp) = self.mcp.as_ref().filter(|mcp| is_literal_path(mcp)) {
-            let paths = [mcp.clone(), format!("{mcp}/")].into_iter().filter(|path| !path.is_empty());
-            routes.extend(paths.map(|path| OwnRoute { path, any_method: true }));
+            let paths = [mcp.clone(), format!("{mcp}/")]
+                .into_iter()
+                .filter(|path| !path.is_empty());
+            routes.extend(paths.map(|path| OwnRoute {
+                path,
+                any_method: true,
+            }));
         }
         routes
     }
 
     /// The name from `server_info`, or else the program's.
     pub(super) fn name_for_console(&self) -> Option<String> {
-        let program = || Some(std::env::current_exe().ok()?.file_stem()?.to_str()?.to_owned());
-        self.server.as_ref().map(|(name, _)| name.clone()).or_else(program).filter(|_| !self.hide_console)
+        let program = || {
+            Some(
+                std::env::current_exe()
+                    .ok()?
+                    .file_stem()?
+                    .to_str()?
+                    .to_owned(),
+            )
+        };
+        self.server
+            .as_ref()
+            .map(|(name, _)| name.clone())
+            .or_else(program)
+            .filter(|_| !self.hide_console)
     }
 
     /// Notes that a provider answers these routes, and so decides who may see the tools.

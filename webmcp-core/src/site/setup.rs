@@ -28,20 +28,34 @@ pub struct Setup {
 impl Setup {
     /// Starts with an app that has nothing in it.
     pub fn new(framework: Framework) -> Self {
-        Self { framework, mounts: Vec::new(), handlers: Vec::new(), errors: Vec::new(), warnings: Vec::new() }
+        Self {
+            framework,
+            mounts: Vec::new(),
+            handlers: Vec::new(),
+            errors: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     /// Notes that the routes of `settings` are mounted under `prefix`.
     pub fn mount(&mut self, prefix: &str, settings: Settings) {
-        self.mounts.push((prefix.trim_end_matches('/').to_owned(), settings));
+        self.mounts
+            .push((prefix.trim_end_matches('/').to_owned(), settings));
     }
 
     /// Notes that an annotated handler serves `method` on the full `path`.
     #[doc(hidden)]
     pub fn handler(&mut self, descriptor: &'static Descriptor, method: &str, path: &str) {
         match Template::parse(path) {
-            Ok(template) => self.handlers.push(MountedHandler { descriptor, method: method.to_owned(), template }),
-            Err(cause) => self.problem(format!("`{}` cannot be a tool: {cause}", descriptor.handler_name())),
+            Ok(template) => self.handlers.push(MountedHandler {
+                descriptor,
+                method: method.to_owned(),
+                template,
+            }),
+            Err(cause) => self.problem(format!(
+                "`{}` cannot be a tool: {cause}",
+                descriptor.handler_name()
+            )),
         }
     }
 
@@ -72,24 +86,44 @@ impl Setup {
         let endpoint = self.endpoint(&mut settings);
 
         let mut collector = ToolCollector::new(self.framework, routes, settings.shaping.clone());
-        collector.errors.extend(self.errors.into_iter().map(Problem::of_app));
-        collector.catalogue.warnings.extend(self.warnings.into_iter().map(Problem::of_app));
+        collector
+            .errors
+            .extend(self.errors.into_iter().map(Problem::of_app));
+        collector
+            .catalogue
+            .warnings
+            .extend(self.warnings.into_iter().map(Problem::of_app));
         #[cfg(feature = "openapi")]
         let kept = collector.add_with_documents(self.handlers, &mut settings);
         #[cfg(not(feature = "openapi"))]
         collector.add_all(self.handlers, &mut settings, Default::default());
         collector.add_completers();
-        let ToolCollector { mut catalogue, mut errors, .. } = collector;
+        let ToolCollector {
+            mut catalogue,
+            mut errors,
+            ..
+        } = collector;
         let tools: Vec<_> = catalogue.tools().cloned().collect();
-        let search = settings.indexer.map(|indexer| declare::search(indexer, &tools));
-        catalogue.search.extend(search.iter().flat_map(Search::tools).cloned());
+        let search = settings
+            .indexer
+            .map(|indexer| declare::search(indexer, &tools));
+        catalogue
+            .search
+            .extend(search.iter().flat_map(Search::tools).cloned());
         validate::review(&mut catalogue, &settings, self.framework.name, &mut errors);
         if !errors.is_empty() {
             return Err(SetupError::new(errors));
         }
         validate::log(&catalogue, self.framework.name);
 
-        let Settings { base_path, credentials, limits, mut asking, api_key_headers, .. } = settings;
+        let Settings {
+            base_path,
+            credentials,
+            limits,
+            mut asking,
+            api_key_headers,
+            ..
+        } = settings;
         if tools.iter().filter_map(Tool::plan).any(Plan::asks) {
             asking.key = asking.key.or_else(Key::of_process);
         }
@@ -116,12 +150,20 @@ impl Setup {
     }
 
     fn endpoint(&mut self, settings: &mut Settings) -> Endpoint {
-        let published = settings.protected_resource.as_ref().map(ProtectedResource::publish);
+        let published = settings
+            .protected_resource
+            .as_ref()
+            .map(ProtectedResource::publish);
         Endpoint {
-            server: Server::new(settings.server.take(), settings.instructions.take(), settings.icons.clone()),
+            server: Server::new(
+                settings.server.take(),
+                settings.instructions.take(),
+                settings.icons.clone(),
+            ),
             origins: Origins::new(&settings.origins, &mut self.errors),
             auth: Auth {
-                metadata: published.and_then(|published| published.map_err(|error| self.problem(error)).ok()),
+                metadata: published
+                    .and_then(|published| published.map_err(|error| self.problem(error)).ok()),
                 api_key_headers: settings.api_key_headers.clone(),
             },
         }
@@ -129,14 +171,18 @@ impl Setup {
 
     fn take_mount(&mut self) -> (String, Settings) {
         if self.mounts.len() > 1 {
-            self.problem("`WebMcp` is mounted more than once; keep one, and vary its tools with a provider");
+            self.problem(
+                "`WebMcp` is mounted more than once; keep one, and vary its tools with a provider",
+            );
         }
         let Some((prefix, settings)) = self.mounts.drain(..).next() else {
             self.problem("`WebMcp` is not mounted; add `WebMcp::new().page(\"/agent\").mcp(\"/mcp\")` to the app");
             return (String::new(), Settings::default().public_tool_list());
         };
         if settings.page.is_none() && settings.mcp.is_none() {
-            self.problem("`WebMcp` serves nothing; call `.page(\"/agent\")`, `.mcp(\"/mcp\")` or both");
+            self.problem(
+                "`WebMcp` serves nothing; call `.page(\"/agent\")`, `.mcp(\"/mcp\")` or both",
+            );
         }
         if !is_literal_path(&prefix) {
             self.problem(format!(
@@ -164,7 +210,9 @@ impl Setup {
             self.problem("an icon is a `data:image/..` or `https://` URI; correct it");
         }
         if settings.is_secret_weak {
-            self.problem("the `state_secret` has under 32 bytes; make one with `openssl rand -hex 32`");
+            self.problem(
+                "the `state_secret` has under 32 bytes; make one with `openssl rand -hex 32`",
+            );
         }
         if page == Some("") {
             self.problem(
@@ -173,10 +221,15 @@ impl Setup {
         } else if settings.page.is_some() && settings.page == settings.mcp {
             self.problem("the page and the MCP endpoint have the same path; move one");
         } else if let Some(page) = page.and_then(|page| Template::parse(page).ok())
-            && ["GET", "POST"].iter().any(|method| routes.locate(method, &page).is_some())
+            && ["GET", "POST"]
+                .iter()
+                .any(|method| routes.locate(method, &page).is_some())
         {
-            self.problem(format!("the page would hide the app's own route `{page}`; give `page` another path"));
-        } else if let Some((page, route)) = page.and_then(|page| Some((page, routes.taking(page)?))) {
+            self.problem(format!(
+                "the page would hide the app's own route `{page}`; give `page` another path"
+            ));
+        } else if let Some((page, route)) = page.and_then(|page| Some((page, routes.taking(page)?)))
+        {
             self.warning(format!(
                 "the page at `{page}` hides that one path of the app's route `{route}`; if the app needs it, give `page` another"
             ));
@@ -184,11 +237,23 @@ impl Setup {
         if settings.providers > 1 {
             self.problem("`provider` is called more than once; keep one provider, and give it each extractor");
         }
-        for name in settings.api_key_headers.iter().filter(|name| !is_header_name(name)) {
-            self.problem(format!("`api_key_header(\"{name}\")` is not a header name; correct it"));
+        for name in settings
+            .api_key_headers
+            .iter()
+            .filter(|name| !is_header_name(name))
+        {
+            self.problem(format!(
+                "`api_key_header(\"{name}\")` is not a header name; correct it"
+            ));
         }
-        if settings.origin_trial.as_deref().is_some_and(|token| !is_sendable(token)) {
-            self.problem("the `origin_trial` token is not one line of ASCII; paste it as it was issued");
+        if settings
+            .origin_trial
+            .as_deref()
+            .is_some_and(|token| !is_sendable(token))
+        {
+            self.problem(
+                "the `origin_trial` token is not one line of ASCII; paste it as it was issued",
+            );
         }
     }
 }

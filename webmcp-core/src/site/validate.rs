@@ -16,20 +16,43 @@ const MAX_DESCRIPTION: usize = 1024;
 /// Every JavaScript object has these, which breaks the validation of a result that lacks them.
 const INHERITED: [&str; 3] = ["hasOwnProperty", "toString", "valueOf"];
 
-pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: &str, errors: &mut Vec<Problem>) {
-    for own in catalogue.search.iter().filter(|own| catalogue.tools().any(|tool| tool.name() == own.name())) {
-        errors.push(Problem::of_tool(own.name(), "`tool_search` needs this name; set another with `name`"));
+pub(super) fn review(
+    catalogue: &mut Catalogue,
+    settings: &Settings,
+    framework: &str,
+    errors: &mut Vec<Problem>,
+) {
+    for own in catalogue
+        .search
+        .iter()
+        .filter(|own| catalogue.tools().any(|tool| tool.name() == own.name()))
+    {
+        errors.push(Problem::of_tool(
+            own.name(),
+            "`tool_search` needs this name; set another with `name`",
+        ));
     }
     let mut seen = HashMap::new();
     for listed in &catalogue.tools {
         let tool = &listed.tool;
         if let Some(earlier) = seen.insert(tool.name(), tool) {
-            let message =
-                format!("{} and {} have this name; set another on one with `name`", origin(earlier), origin(tool));
+            let message = format!(
+                "{} and {} have this name; set another on one with `name`",
+                origin(earlier),
+                origin(tool)
+            );
             errors.push(Problem::of_tool(tool.name(), message));
         }
-        let headers = tool.plan().into_iter().flat_map(|plan| &plan.arguments).filter(|one| one.place == Place::Header);
-        for key in headers.filter(|header| settings.api_key_headers.contains(&header.wire.to_ascii_lowercase())) {
+        let headers = tool
+            .plan()
+            .into_iter()
+            .flat_map(|plan| &plan.arguments)
+            .filter(|one| one.place == Place::Header);
+        for key in headers.filter(|header| {
+            settings
+                .api_key_headers
+                .contains(&header.wire.to_ascii_lowercase())
+        }) {
             let message = format!(
                 "the header `{}` holds the caller's API key, so agents cannot fill it in; remove the mapping, and \
                  mark an extractor that reads it `#[webmcp(as = ())]`",
@@ -37,16 +60,33 @@ pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: 
             );
             errors.push(Problem::of_tool(tool.name(), message));
         }
-        let warnings = if tool.0.roles.is_callable { portability(tool) } else { Vec::new() };
-        catalogue.warnings.extend(warnings.into_iter().map(|message| Problem::of_tool(tool.name(), message)));
+        let warnings = if tool.0.roles.is_callable {
+            portability(tool)
+        } else {
+            Vec::new()
+        };
+        catalogue.warnings.extend(
+            warnings
+                .into_iter()
+                .map(|message| Problem::of_tool(tool.name(), message)),
+        );
     }
-    for listed in catalogue.tools.iter_mut().filter(|_| settings.providers > 0) {
+    for listed in catalogue
+        .tools
+        .iter_mut()
+        .filter(|_| settings.providers > 0)
+    {
         listed.beyond_bindings = beyond_bindings(&listed.tool);
     }
     catalogue.warnings.extend(cut_schemas(catalogue));
     errors.extend(resource_errors(catalogue));
     if settings.strict {
-        errors.extend(catalogue.unmounted.iter().map(|name| unmounted(name, framework)));
+        errors.extend(
+            catalogue
+                .unmounted
+                .iter()
+                .map(|name| unmounted(name, framework)),
+        );
     }
     if !settings.is_list_access_decided && settings.providers == 0 {
         errors.extend(unguarded_list(catalogue));
@@ -54,7 +94,10 @@ pub(super) fn review(catalogue: &mut Catalogue, settings: &Settings, framework: 
 }
 
 fn origin(tool: &Tool) -> String {
-    tool.route().map_or_else(|| format!("a {} tool", tool.0.kind.name()), |(method, path)| format!("`{method} {path}`"))
+    tool.route().map_or_else(
+        || format!("a {} tool", tool.0.kind.name()),
+        |(method, path)| format!("`{method} {path}`"),
+    )
 }
 
 fn portability(tool: &Tool) -> Vec<String> {
@@ -69,7 +112,12 @@ fn portability(tool: &Tool) -> Vec<String> {
             "some hosts refuse a description over {MAX_DESCRIPTION} characters; set a shorter `description`"
         ));
     }
-    let in_output = |name: &&str| tool.0.output_schema.as_ref().is_some_and(|schema| has_property(&schema.json, name));
+    let in_output = |name: &&str| {
+        tool.0
+            .output_schema
+            .as_ref()
+            .is_some_and(|schema| has_property(&schema.json, name))
+    };
     for name in INHERITED.into_iter().filter(in_output) {
         warnings.push(format!(
             "its output schema has a property `{name}`, which every JavaScript object has too, so some hosts fail its \
@@ -83,7 +131,11 @@ fn portability(tool: &Tool) -> Vec<String> {
              `input_schema`, or leave the tool out"
         ));
     }
-    let names = tool.plan().into_iter().flat_map(|plan| &plan.arguments).map(|argument| &argument.name);
+    let names = tool
+        .plan()
+        .into_iter()
+        .flat_map(|plan| &plan.arguments)
+        .map(|argument| &argument.name);
     for name in names.filter(|name| !is_argument_name(name)) {
         warnings.push(format!(
             "some hosts refuse the argument name `{name}`; add the option `rename = {{ other_name: \"{name}\" }}`"
@@ -94,7 +146,10 @@ fn portability(tool: &Tool) -> Vec<String> {
 
 fn resource_errors(catalogue: &Catalogue) -> Vec<Problem> {
     let (mut uris, mut errors) = (HashMap::new(), Vec::new());
-    for (tool, template) in catalogue.tools().filter_map(|tool| Some((tool, tool.0.roles.uri.as_ref()?))) {
+    for (tool, template) in catalogue
+        .tools()
+        .filter_map(|tool| Some((tool, tool.0.roles.uri.as_ref()?)))
+    {
         let uri = template.spell(|_| true);
         if let Some(earlier) = uris.insert(uri.clone(), tool.name()) {
             errors.push(Problem::of_tool(
@@ -103,7 +158,9 @@ fn resource_errors(catalogue: &Catalogue) -> Vec<Problem> {
             ));
         }
     }
-    let views = catalogue.tools().filter_map(|tool| Some((tool, tool.0.roles.view()?)));
+    let views = catalogue
+        .tools()
+        .filter_map(|tool| Some((tool, tool.0.roles.view()?)));
     errors.extend(views.filter(|(_, view)| !(view.starts_with("ui://") && uris.contains_key(*view))).map(
         |(tool, view)| {
             Problem::of_tool(
@@ -116,31 +173,52 @@ fn resource_errors(catalogue: &Catalogue) -> Vec<Problem> {
 }
 
 fn beyond_bindings(tool: &Tool) -> Vec<String> {
-    let Some(plan) = tool.plan() else { return Vec::new() };
-    let arguments = plan.arguments.iter().filter(|argument| !argument.hidden).filter_map(|argument| {
-        let shape = plan.shapes.get(argument.shape.map_or(ANY, |field| field.shape));
-        let why = match argument.place {
-            _ if argument.style == Style::File => "a file",
-            Place::Body if plan.body == Some(Encoding::Text) => "text",
-            _ if !argument.may_nest() => return None,
-            _ if shape.kinds.contains(&ScalarKind::Any)
-                || shape.objects.iter().any(|object| object.fields.is_empty()) =>
-            {
-                "free-form"
-            }
-            Place::Field if !argument.required && !shape.objects.is_empty() => "if left out",
-            _ => return None,
-        };
-        Some(format!("{} ({why})", argument.name))
-    });
-    arguments.chain(tool.0.input_schema.is_shared().then(|| "$defs (distant types)".to_owned())).collect()
+    let Some(plan) = tool.plan() else {
+        return Vec::new();
+    };
+    let arguments = plan
+        .arguments
+        .iter()
+        .filter(|argument| !argument.hidden)
+        .filter_map(|argument| {
+            let shape = plan
+                .shapes
+                .get(argument.shape.map_or(ANY, |field| field.shape));
+            let why = match argument.place {
+                _ if argument.style == Style::File => "a file",
+                Place::Body if plan.body == Some(Encoding::Text) => "text",
+                _ if !argument.may_nest() => return None,
+                _ if shape.kinds.contains(&ScalarKind::Any)
+                    || shape.objects.iter().any(|object| object.fields.is_empty()) =>
+                {
+                    "free-form"
+                }
+                Place::Field if !argument.required && !shape.objects.is_empty() => "if left out",
+                _ => return None,
+            };
+            Some(format!("{} ({why})", argument.name))
+        });
+    arguments
+        .chain(
+            tool.0
+                .input_schema
+                .is_shared()
+                .then(|| "$defs (distant types)".to_owned()),
+        )
+        .collect()
 }
 
 /// One warning for all, since in a document whose types all refer to each other it is every tool.
 fn cut_schemas(catalogue: &Catalogue) -> Option<Problem> {
-    let mut cut = catalogue.tools().filter(|tool| tool.0.input_schema.cuts().next().is_some());
+    let mut cut = catalogue
+        .tools()
+        .filter(|tool| tool.0.input_schema.cuts().next().is_some());
     let (first, others) = (cut.next()?, cut.count());
-    let others = if others > 0 { format!(", as were those of {others} more tools") } else { String::new() };
+    let others = if others > 0 {
+        format!(", as were those of {others} more tools")
+    } else {
+        String::new()
+    };
     let message = format!(
         "its input schema is too large for a model to read, and was cut to {MAX_SCHEMA_BYTES} bytes{others}; the \
          catalogue says where. Calls may still send what is not described; to choose what is, give an `input_schema`"
@@ -150,12 +228,19 @@ fn cut_schemas(catalogue: &Catalogue) -> Option<Problem> {
 
 /// Finds middleware that may be the app's auth, and that the list of tools is not behind.
 fn unguarded_list(catalogue: &Catalogue) -> Option<Problem> {
-    let routed: Vec<&CatalogueEntry> = catalogue.tools.iter().filter(|listed| listed.tool.route().is_some()).collect();
+    let routed: Vec<&CatalogueEntry> = catalogue
+        .tools
+        .iter()
+        .filter(|listed| listed.tool.route().is_some())
+        .collect();
     let scoped = routed.iter().find_map(|listed| {
-        listed.layers.iter().find_map(|middleware| match middleware {
-            Middleware::Scope(prefix) => Some((listed.tool.name(), prefix)),
-            Middleware::Layer(_) => None,
-        })
+        listed
+            .layers
+            .iter()
+            .find_map(|middleware| match middleware {
+                Middleware::Scope(prefix) => Some((listed.tool.name(), prefix)),
+                Middleware::Layer(_) => None,
+            })
     });
     let cause = if let Some((tool, prefix)) = scoped {
         format!(
@@ -178,7 +263,11 @@ fn unguarded_list(catalogue: &Catalogue) -> Option<Problem> {
 }
 
 fn unmounted(name: &str, framework: &str) -> Problem {
-    let imports = if framework == "actix" { "`App` and `web`" } else { "`Router` and `routing`" };
+    let imports = if framework == "actix" {
+        "`App` and `web`"
+    } else {
+        "`Router` and `routing`"
+    };
     Problem::of_app(format!(
         "`{name}` has `#[webmcp_tool]` but is on no route that this app records, so it is no tool of this app; import {imports} \
          from `webmcp_{framework}` where it is routed. If another crate routes it, or a wrapper hides it, give it \
@@ -187,6 +276,9 @@ fn unmounted(name: &str, framework: &str) -> Problem {
 }
 
 pub(super) fn log(catalogue: &Catalogue, framework: &str) {
-    catalogue.unmounted.iter().for_each(|name| unmounted(name, framework).warn_once());
+    catalogue
+        .unmounted
+        .iter()
+        .for_each(|name| unmounted(name, framework).warn_once());
     catalogue.warnings.iter().for_each(Problem::warn_once);
 }

@@ -68,7 +68,13 @@ pub struct AgentCall {
 
 impl AgentCall {
     pub(crate) fn new(tool: Tool, surface: Surface) -> Self {
-        Self { tool, surface, reporter: ProgressReporter::default(), round: None, lookups: None }
+        Self {
+            tool,
+            surface,
+            reporter: ProgressReporter::default(),
+            round: None,
+            lookups: None,
+        }
     }
 
     /// The tool being called.

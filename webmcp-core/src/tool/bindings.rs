@@ -25,7 +25,10 @@ impl Bindings {
     }
 
     pub(crate) fn path_text(&self, argument: &Argument) -> Option<&str> {
-        self.path.get(&argument.wire).filter(|_| argument.place == Place::Path).map(String::as_str)
+        self.path
+            .get(&argument.wire)
+            .filter(|_| argument.place == Place::Path)
+            .map(String::as_str)
     }
 
     /// The JSON that stands for an argument. It is null for one that could only pass for a bound key.
@@ -34,13 +37,23 @@ impl Bindings {
         if argument.place == Place::Query && self.query.contains_key(first) {
             return Some("null");
         }
-        let own = self.named.iter().find(|(name, _)| argument.is_called(name)).map(|(_, json)| json.as_str());
-        own.or_else(|| (argument.wire.contains('[') && self.named.contains_key(first)).then_some("null"))
+        let own = self
+            .named
+            .iter()
+            .find(|(name, _)| argument.is_called(name))
+            .map(|(_, json)| json.as_str());
+        own.or_else(|| {
+            (argument.wire.contains('[') && self.named.contains_key(first)).then_some("null")
+        })
     }
 
     /// Whether a shape declares a bound field.
     pub(crate) fn is_in(&self, shape: &Shape) -> bool {
-        shape.objects.iter().any(|object| self.named.keys().any(|name| object.fields.contains_key(name)))
+        shape.objects.iter().any(|object| {
+            self.named
+                .keys()
+                .any(|name| object.fields.contains_key(name))
+        })
     }
 
     /// Whether the input schema has anything that is bound.
@@ -77,6 +90,10 @@ impl Plan {
     /// The shapes within its arguments, but for files.
     pub(crate) fn nested_shapes(&self) -> impl Iterator<Item = &Shape> {
         let roots = self.arguments.iter().filter(|argument| argument.may_nest());
-        self.shapes.within(roots.filter_map(|argument| Some(argument.shape?.shape)).collect())
+        self.shapes.within(
+            roots
+                .filter_map(|argument| Some(argument.shape?.shape))
+                .collect(),
+        )
     }
 }

@@ -71,6 +71,10 @@ pub(crate) struct AskConfig {
 
 impl Default for AskConfig {
     fn default() -> Self {
-        Self { key: None, timeout: Duration::from_secs(600), relies_on_host: false }
+        Self {
+            key: None,
+            timeout: Duration::from_secs(600),
+            relies_on_host: false,
+        }
     }
 }

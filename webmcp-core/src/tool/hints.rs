@@ -65,7 +65,8 @@ impl Hints {
             ("consequential", self.consequential),
             ("untrusted_content", self.untrusted_content),
         ];
-        all.into_iter().filter_map(|(name, holds)| holds.then_some(name))
+        all.into_iter()
+            .filter_map(|(name, holds)| holds.then_some(name))
     }
 }
 
@@ -93,7 +94,9 @@ impl HintOverrides {
             destructive: self.destructive.unwrap_or(defaults.destructive && !reads),
             idempotent: self.idempotent.unwrap_or(defaults.idempotent || reads),
             open_world: self.open_world.unwrap_or(defaults.open_world),
-            consequential: self.consequential.unwrap_or(defaults.consequential && !reads),
+            consequential: self
+                .consequential
+                .unwrap_or(defaults.consequential && !reads),
             untrusted_content: self.untrusted_content.unwrap_or(defaults.untrusted_content),
         })
     }

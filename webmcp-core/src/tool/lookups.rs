@@ -16,12 +16,17 @@ impl LookupCache {
         key: &[u8],
         lookup: impl Future<Output = Result<T, E>>,
     ) -> Result<T, E> {
-        let kept =
-            self.entries().iter().filter(|(own, _)| own == key).find_map(|(_, value)| value.downcast_ref().cloned());
+        let kept = self
+            .entries()
+            .iter()
+            .filter(|(own, _)| own == key)
+            .find_map(|(_, value)| value.downcast_ref().cloned());
         if let Some(value) = kept {
             return Ok(value);
         }
-        lookup.await.inspect(|value| self.entries().push((key.to_vec(), Box::new(value.clone()))))
+        lookup
+            .await
+            .inspect(|value| self.entries().push((key.to_vec(), Box::new(value.clone()))))
     }
 
     fn entries(&self) -> MutexGuard<'_, LookupEntries> {

@@ -139,7 +139,8 @@ impl Tool {
 
     /// The method and path that a request tool calls, as the framework spells them.
     pub fn route(&self) -> Option<(&str, &str)> {
-        self.plan().map(|plan| (plan.method.as_str(), plan.template.source()))
+        self.plan()
+            .map(|plan| (plan.method.as_str(), plan.template.source()))
     }
 
     /// Whether MCP clients can read it as a resource. It may be a tool as well.
@@ -153,9 +154,14 @@ impl Tool {
     }
 
     /// The arguments that a caller with these bindings gives, if it is not called as a tool.
-    pub(crate) fn open_arguments<'a>(&'a self, bound: &'a Bindings) -> impl Iterator<Item = &'a Argument> {
+    pub(crate) fn open_arguments<'a>(
+        &'a self,
+        bound: &'a Bindings,
+    ) -> impl Iterator<Item = &'a Argument> {
         let all = self.plan().into_iter().flat_map(|plan| &plan.arguments);
-        all.filter(|argument| !(argument.hidden || argument.place == Place::Result || bound.covers(argument)))
+        all.filter(|argument| {
+            !(argument.hidden || argument.place == Place::Result || bound.covers(argument))
+        })
     }
 
     pub(crate) fn plan(&self) -> Option<&Plan> {
@@ -194,12 +200,22 @@ impl Tool {
 
     /// The input schema, less what a provider has bound.
     pub(crate) fn input_schema(&self, bound: &Bindings) -> Cow<'_, RawValue> {
-        let Some(plan) = self.plan().filter(|_| self.has_any_of(bound)) else { return self.0.input_schema.json() };
-        let mut schema: Value = serde_json::from_str(self.0.input_schema.json().get()).unwrap_or_default();
+        let Some(plan) = self.plan().filter(|_| self.has_any_of(bound)) else {
+            return self.0.input_schema.json();
+        };
+        let mut schema: Value =
+            serde_json::from_str(self.0.input_schema.json().get()).unwrap_or_default();
         let argument = |name: &str| plan.arguments.iter().find(|argument| argument.name == name);
-        remove_properties(&mut schema, &|name| argument(name).is_some_and(|argument| bound.covers(argument)));
+        remove_properties(&mut schema, &|name| {
+            argument(name).is_some_and(|argument| bound.covers(argument))
+        });
         for section in ["properties", "$defs"] {
-            for (name, inner) in schema.get_mut(section).and_then(Value::as_object_mut).into_iter().flatten() {
+            for (name, inner) in schema
+                .get_mut(section)
+                .and_then(Value::as_object_mut)
+                .into_iter()
+                .flatten()
+            {
                 if section == "$defs" || argument(name).is_some_and(Argument::may_nest) {
                     remove_properties_within(inner, &|name| bound.named.contains_key(name));
                 }
@@ -212,7 +228,11 @@ impl Tool {
 /// Whether `name` has from 1 to `max` of the characters that hosts take in names.
 const fn is_plain_name(name: &str, max: usize) -> bool {
     let mut rest = name.as_bytes();
-    while let [b'A'..=b'Z' | b'a'..=b'z' | b'0'..=b'9' | b'_' | b'.' | b'-', tail @ ..] = rest {
+    while let [
+        b'A'..=b'Z' | b'a'..=b'z' | b'0'..=b'9' | b'_' | b'.' | b'-',
+        tail @ ..,
+    ] = rest
+    {
         rest = tail;
     }
     rest.is_empty() && !name.is_empty() && name.len() <= max
@@ -230,8 +250,14 @@ pub(crate) fn is_argument_name(name: &str) -> bool {
 
 /// The like of `name` that they take, with some room left: `page_size` for `page[size]`.
 pub(crate) fn portable_name(name: &str) -> String {
-    let words = name.split(|c: char| !is_plain_name(c.encode_utf8(&mut [0; 4]), 1)).filter(|word| !word.is_empty());
+    let words = name
+        .split(|c: char| !is_plain_name(c.encode_utf8(&mut [0; 4]), 1))
+        .filter(|word| !word.is_empty());
     let mut portable = words.collect::<Vec<_>>().join("_");
     portable.truncate(56);
-    if portable.is_empty() { "input".to_owned() } else { portable }
+    if portable.is_empty() {
+        "input".to_owned()
+    } else {
+        portable
+    }
 }

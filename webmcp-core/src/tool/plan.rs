@@ -82,7 +82,10 @@ pub(crate) enum Style {
     /// An array, with what joins its items, or nothing to repeat the key.
     List(&'static str),
     /// An object, with what joins its keys and values, or nothing to make a pair of each member.
-    #[cfg_attr(not(feature = "openapi"), expect(dead_code, reason = "only a document declares this style"))]
+    #[cfg_attr(
+        not(feature = "openapi"),
+        expect(dead_code, reason = "only a document declares this style")
+    )]
     Members(&'static str),
     /// Objects and arrays, with keys such as `a[b][0]`.
     Nested,

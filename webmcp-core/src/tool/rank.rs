@@ -8,13 +8,22 @@ use super::search::Ranking;
 pub(crate) fn index(tools: &[Tool]) -> Ranking {
     let texts: Vec<_> = tools.iter().map(text).collect();
     let corpus: Vec<_> = texts.iter().map(String::as_str).collect();
-    let embedder: Embedder = EmbedderBuilder::with_fit_to_corpus(Language::English, &corpus).build();
+    let embedder: Embedder =
+        EmbedderBuilder::with_fit_to_corpus(Language::English, &corpus).build();
     let mut scorer = Scorer::new();
-    corpus.iter().enumerate().for_each(|(position, text)| scorer.upsert(&position, embedder.embed(text)));
+    corpus
+        .iter()
+        .enumerate()
+        .for_each(|(position, text)| scorer.upsert(&position, embedder.embed(text)));
     Box::new(move |query| {
         let mut matches = scorer.matches(&embedder.embed(&words(query)));
         // The scorer leaves ties in the order of a hash.
-        matches.sort_by(|one, other| other.score.total_cmp(&one.score).then(one.id.cmp(&other.id)));
+        matches.sort_by(|one, other| {
+            other
+                .score
+                .total_cmp(&one.score)
+                .then(one.id.cmp(&other.id))
+        });
         matches.into_iter().map(|found| found.id).collect()
     })
 }
@@ -22,10 +31,20 @@ pub(crate) fn index(tools: &[Tool]) -> Ranking {
 /// The name and the title say what a tool is for, where a long description says much else, so they count twice.
 fn text(tool: &Tool) -> String {
     let (name, route) = (tool.name(), tool.route().map_or("", |(_, path)| path));
-    let arguments = tool.plan().into_iter().flat_map(|plan| &plan.arguments).filter(|argument| !argument.hidden);
+    let arguments = tool
+        .plan()
+        .into_iter()
+        .flat_map(|plan| &plan.arguments)
+        .filter(|argument| !argument.hidden);
     let arguments = arguments.map(|argument| &*argument.name);
     let pieces = [name, name, tool.title(), tool.description(), route].into_iter();
-    words(&pieces.chain(tool.0.tags.iter().map(String::as_str)).chain(arguments).collect::<Vec<_>>().join(" "))
+    words(
+        &pieces
+            .chain(tool.0.tags.iter().map(String::as_str))
+            .chain(arguments)
+            .collect::<Vec<_>>()
+            .join(" "),
+    )
 }
 
 /// Parts the words of `listPets`, `list_pets` and `/pets/{id}`.
@@ -35,7 +54,11 @@ fn words(text: &str) -> String {
         if mark.is_uppercase() && parted.ends_with(char::is_lowercase) {
             parted.push(' ');
         }
-        parted.push(if mark.is_alphanumeric() || mark == '\'' { mark } else { ' ' });
+        parted.push(if mark.is_alphanumeric() || mark == '\'' {
+            mark
+        } else {
+            ' '
+        });
     }
     parted
 }

@@ -56,7 +56,11 @@ pub(crate) struct ResultJson<'a> {
 
 /// One piece of a result, as both surfaces write it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "type",
+    rename_all = "snake_case",
+    rename_all_fields = "camelCase"
+)]
 pub(crate) enum Block {
     Text { text: String },
     Image { mime_type: String, data: String },
@@ -86,9 +90,12 @@ impl Block {
             // Some room for escapes.
             Self::Text { text } => text.len() + text.len() / 4,
             Self::Image { data, .. } | Self::Audio { data, .. } => data.len(),
-            Self::Resource { resource } => {
-                resource.blob.iter().chain(&resource.text).map(std::string::String::len).sum()
-            }
+            Self::Resource { resource } => resource
+                .blob
+                .iter()
+                .chain(&resource.text)
+                .map(std::string::String::len)
+                .sum(),
             Self::ResourceLink { uri, name } => uri.len() + name.len(),
         }
     }
@@ -150,21 +157,40 @@ impl ToolResult {
     }
 
     pub(crate) fn of_block(block: Block) -> Self {
-        Self { blocks: vec![block], is_error: false, response: None, notes: Vec::new(), assistants: Vec::new() }
+        Self {
+            blocks: vec![block],
+            is_error: false,
+            response: None,
+            notes: Vec::new(),
+            assistants: Vec::new(),
+        }
     }
 
     /// Each block comes with whether the assistant says it. There is no result of none.
     pub(crate) fn of_blocks(said: Vec<(Block, bool)>) -> Option<Self> {
-        let assistants =
-            said.iter().enumerate().filter(|(_, (_, is_assistant))| *is_assistant).map(|(at, _)| at).collect();
-        let blocks =
-            Some(said.into_iter().map(|(block, _)| block).collect::<Vec<_>>()).filter(|blocks| !blocks.is_empty())?;
-        Some(Self { blocks, is_error: false, response: None, notes: Vec::new(), assistants })
+        let assistants = said
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, is_assistant))| *is_assistant)
+            .map(|(at, _)| at)
+            .collect();
+        let blocks = Some(said.into_iter().map(|(block, _)| block).collect::<Vec<_>>())
+            .filter(|blocks| !blocks.is_empty())?;
+        Some(Self {
+            blocks,
+            is_error: false,
+            response: None,
+            notes: Vec::new(),
+            assistants,
+        })
     }
 
     /// The blocks, each with whether the assistant says it.
     pub(crate) fn blocks(&self) -> impl Iterator<Item = (&Block, bool)> {
-        self.blocks.iter().enumerate().map(|(at, block)| (block, self.assistants.binary_search(&at).is_ok()))
+        self.blocks
+            .iter()
+            .enumerate()
+            .map(|(at, block)| (block, self.assistants.binary_search(&at).is_ok()))
     }
 
     /// For a client that knows no links.
@@ -181,7 +207,10 @@ impl ToolResult {
     }
 
     pub(crate) fn error(text: String) -> Self {
-        Self { is_error: true, ..Self::of_text(text) }
+        Self {
+            is_error: true,
+            ..Self::of_text(text)
+        }
     }
 
     pub(crate) fn panicked() -> Self {
@@ -191,14 +220,20 @@ impl ToolResult {
     /// Records what the response was, and adds a block for the headers that are shown.
     pub(crate) fn set_response(&mut self, response: ResponseInfo) {
         if !response.shown_headers.is_empty() {
-            let lines = response.shown_headers.iter().map(|(name, value)| format!("\n{name}: {value}"));
+            let lines = response
+                .shown_headers
+                .iter()
+                .map(|(name, value)| format!("\n{name}: {value}"));
             self.blocks.push(Block::text(lines.collect()));
         }
         self.response = Some(response);
     }
 
     pub(crate) fn with_status(mut self, status: u16) -> Self {
-        self.set_response(ResponseInfo { status, ..ResponseInfo::default() });
+        self.set_response(ResponseInfo {
+            status,
+            ..ResponseInfo::default()
+        });
         self
     }
 
@@ -213,7 +248,10 @@ impl ToolResult {
     }
 
     pub(crate) fn as_json(&self) -> ResultJson<'_> {
-        ResultJson { content: &self.blocks, is_error: self.is_error }
+        ResultJson {
+            content: &self.blocks,
+            is_error: self.is_error,
+        }
     }
 
     /// About how long it is as JSON.

@@ -38,8 +38,19 @@ pub(crate) struct SealedState {
 }
 
 impl Round {
-    pub(crate) fn new(capabilities: Option<Value>, offered: Map<String, Value>, kept: SealedState) -> Self {
-        Self { capabilities, notes: Mutex::new(RoundState { offered, kept, open: Map::new() }) }
+    pub(crate) fn new(
+        capabilities: Option<Value>,
+        offered: Map<String, Value>,
+        kept: SealedState,
+    ) -> Self {
+        Self {
+            capabilities,
+            notes: Mutex::new(RoundState {
+                offered,
+                kept,
+                open: Map::new(),
+            }),
+        }
     }
 
     pub(crate) fn notes(&self) -> MutexGuard<'_, RoundState> {
@@ -48,16 +59,25 @@ impl Round {
 
     /// The capability that the client would need for a request, if it lacks that.
     pub(crate) fn lacks(&self, request: &Value) -> Option<(String, Value)> {
-        let family = request["method"].as_str().and_then(|method| method.split('/').next()).unwrap_or_default();
-        let declared = self.capabilities.as_ref().and_then(|all| all[family].as_object());
+        let family = request["method"]
+            .as_str()
+            .and_then(|method| method.split('/').next())
+            .unwrap_or_default();
+        let declared = self
+            .capabilities
+            .as_ref()
+            .and_then(|all| all[family].as_object());
         let (is_able, needed) = match (family, request["params"]["mode"].as_str()) {
-            ("elicitation", Some("url")) => {
-                (declared.is_some_and(|modes| modes.contains_key("url")), json!({ "url": {} }))
-            }
+            ("elicitation", Some("url")) => (
+                declared.is_some_and(|modes| modes.contains_key("url")),
+                json!({ "url": {} }),
+            ),
             // No mode at all means forms.
-            ("elicitation", _) => {
-                (declared.is_some_and(|modes| modes.contains_key("form") || !modes.contains_key("url")), json!({}))
-            }
+            ("elicitation", _) => (
+                declared
+                    .is_some_and(|modes| modes.contains_key("form") || !modes.contains_key("url")),
+                json!({}),
+            ),
             _ => (declared.is_some(), json!({})),
         };
         (!is_able).then(|| (family.to_owned(), needed))

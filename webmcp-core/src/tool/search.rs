@@ -25,7 +25,13 @@ pub(crate) struct Search {
 
 impl Search {
     pub(crate) fn new([find, read, write]: [Tool; 3], indexer: Indexer) -> Self {
-        Self { find, read, write, indexer, ranking: OnceLock::new() }
+        Self {
+            find,
+            read,
+            write,
+            indexer,
+            ranking: OnceLock::new(),
+        }
     }
 
     pub(crate) fn tools(&self) -> [&Tool; 3] {
@@ -34,7 +40,11 @@ impl Search {
 
     /// The one through which `tool` is called.
     pub(crate) fn caller_of(&self, tool: &Tool) -> &Tool {
-        if tool.hints().read_only && !tool.hints().consequential { &self.read } else { &self.write }
+        if tool.hints().read_only && !tool.hints().consequential {
+            &self.read
+        } else {
+            &self.write
+        }
     }
 
     /// `tools` must be the same each time.

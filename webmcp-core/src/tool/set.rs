@@ -51,8 +51,17 @@ pub(crate) struct AllTools {
 
 impl AllTools {
     pub(crate) fn new(tools: Vec<Tool>, config: Config, search: Option<Search>) -> Arc<Self> {
-        let by_name = tools.iter().enumerate().map(|(index, tool)| (tool.name().to_owned(), index)).collect();
-        Arc::new(Self { tools, by_name, config, search })
+        let by_name = tools
+            .iter()
+            .enumerate()
+            .map(|(index, tool)| (tool.name().to_owned(), index))
+            .collect();
+        Arc::new(Self {
+            tools,
+            by_name,
+            config,
+            search,
+        })
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Tool> {
@@ -89,7 +98,11 @@ impl ToolSet {
 
     /// The tools, in a stable order.
     pub fn iter(&self) -> impl Iterator<Item = &Tool> {
-        let kept = self.all.iter().enumerate().filter(|(index, _)| self.has(*index));
+        let kept = self
+            .all
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| self.has(*index));
         kept.map(|(_, tool)| tool).chain(&self.added)
     }
 
@@ -119,14 +132,25 @@ impl ToolSet {
     /// It is an error if no tool in the set has the parameter, so bind before you filter.
     pub fn bind_path(&mut self, parameter: &str, value: impl ToString) -> Result<(), BindError> {
         let value = value.to_string();
-        let templates = self.iter().filter_map(Tool::plan).map(|plan| &plan.template);
+        let templates = self
+            .iter()
+            .filter_map(Tool::plan)
+            .map(|plan| &plan.template);
         let mut found = false;
-        for own in templates.flat_map(Template::parameters).filter(|own| own.name == parameter) {
-            own.check(&value).map_err(|cause| BindError::InvalidValue { parameter: parameter.to_owned(), cause })?;
+        for own in templates
+            .flat_map(Template::parameters)
+            .filter(|own| own.name == parameter)
+        {
+            own.check(&value).map_err(|cause| BindError::InvalidValue {
+                parameter: parameter.to_owned(),
+                cause,
+            })?;
             found = true;
         }
         if !found {
-            return Err(BindError::UnknownParameter { parameter: parameter.to_owned() });
+            return Err(BindError::UnknownParameter {
+                parameter: parameter.to_owned(),
+            });
         }
         self.bound.path.insert(parameter.to_owned(), value);
         Ok(())
@@ -140,20 +164,34 @@ impl ToolSet {
     ///
     /// It is an error if no tool in the set has such an input, so bind before you filter.
     pub fn bind(&mut self, name: &str, value: impl Serialize) -> Result<(), BindError> {
-        let invalid = |cause: String| BindError::InvalidValue { parameter: name.to_owned(), cause };
-        let json =
-            serde_json::to_string(&value).map_err(|error| invalid(format!("cannot be written as JSON: {error}")))?;
+        let invalid = |cause: String| BindError::InvalidValue {
+            parameter: name.to_owned(),
+            cause,
+        };
+        let json = serde_json::to_string(&value)
+            .map_err(|error| invalid(format!("cannot be written as JSON: {error}")))?;
         let plans = || self.iter().filter_map(Tool::plan);
         let mut found = false;
         for plan in plans() {
-            for argument in plan.arguments.iter().filter(|argument| argument.is_called(name)) {
+            for argument in plan
+                .arguments
+                .iter()
+                .filter(|argument| argument.is_called(name))
+            {
                 check(plan, argument, &json).map_err(invalid)?;
                 found = true;
             }
         }
-        let declares = |shape: &Shape| shape.objects.iter().any(|object| object.fields.contains_key(name));
+        let declares = |shape: &Shape| {
+            shape
+                .objects
+                .iter()
+                .any(|object| object.fields.contains_key(name))
+        };
         if !found && !plans().flat_map(Plan::nested_shapes).any(declares) {
-            return Err(BindError::UnknownParameter { parameter: name.to_owned() });
+            return Err(BindError::UnknownParameter {
+                parameter: name.to_owned(),
+            });
         }
         self.bound.named.insert(name.to_owned(), json);
         Ok(())
@@ -209,7 +247,12 @@ impl ToolSet {
 
     /// Returns the caller's tool of this name, which may be one of the search's own.
     pub(crate) fn get_with_search(&self, name: &str) -> Option<&Tool> {
-        self.get(name).or_else(|| self.search()?.tools().into_iter().find(|tool| tool.name() == name))
+        self.get(name).or_else(|| {
+            self.search()?
+                .tools()
+                .into_iter()
+                .find(|tool| tool.name() == name)
+        })
     }
 
     pub(crate) fn search(&self) -> Option<&Search> {
@@ -221,11 +264,16 @@ impl ToolSet {
     pub(crate) fn listed(&self) -> impl Iterator<Item = &Tool> {
         let own = self.search().into_iter().flat_map(|search| {
             let is_used = |caller: &&Tool| {
-                caller.is(&search.find) || self.unlisted().any(|tool| search.caller_of(tool).is(caller))
+                caller.is(&search.find)
+                    || self
+                        .unlisted()
+                        .any(|tool| search.caller_of(tool).is(caller))
             };
             search.tools().into_iter().filter(is_used)
         });
-        self.offered().filter(|tool| self.is_listed(tool)).chain(own)
+        self.offered()
+            .filter(|tool| self.is_listed(tool))
+            .chain(own)
     }
 
     fn unlisted(&self) -> impl Iterator<Item = &Tool> {
@@ -235,14 +283,24 @@ impl ToolSet {
     /// Returns false if agents reach the tool only through tool search. A host must find a view's tools in the list.
     pub(crate) fn is_listed(&self, tool: &Tool) -> bool {
         let belongs_to_view = || tool.0.roles.view().is_some() || !tool.0.roles.is_for_model();
-        self.all.search.is_none() || tool.0.pinned || belongs_to_view() || self.added.iter().any(|added| added.is(tool))
+        self.all.search.is_none()
+            || tool.0.pinned
+            || belongs_to_view()
+            || self.added.iter().any(|added| added.is(tool))
     }
 
     /// The offered tools that match a query, best first.
     pub(crate) fn found(&self, query: &str) -> impl Iterator<Item = &Tool> {
         let named = self.all.by_name.get(query.trim()).copied();
-        let ranked = self.search().map(|search| search.rank(&self.all.tools, query)).unwrap_or_default();
-        let positions = named.into_iter().chain(ranked.into_iter().filter(move |position| Some(*position) != named));
+        let ranked = self
+            .search()
+            .map(|search| search.rank(&self.all.tools, query))
+            .unwrap_or_default();
+        let positions = named.into_iter().chain(
+            ranked
+                .into_iter()
+                .filter(move |position| Some(*position) != named),
+        );
         positions
             .filter(|position| self.has(*position))
             .map(|position| &self.all.tools[position])
@@ -266,12 +324,19 @@ fn check(plan: &Plan, argument: &Argument, json: &str) -> Result<(), String> {
             Err("must be a string, a number or a boolean".to_owned())
         }
         Place::Path => {
-            let mut parameters = plan.template.parameters().iter().filter(|parameter| parameter.name == argument.wire);
-            parameters.try_for_each(|parameter| parameter.check(if json == "null" { "" } else { &written }))
+            let mut parameters = plan
+                .template
+                .parameters()
+                .iter()
+                .filter(|parameter| parameter.name == argument.wire);
+            parameters.try_for_each(|parameter| {
+                parameter.check(if json == "null" { "" } else { &written })
+            })
         }
-        Place::Header if !is_sendable(&written) => {
-            Err("goes in a header, so it must be printable ASCII with no space at either end".to_owned())
-        }
+        Place::Header if !is_sendable(&written) => Err(
+            "goes in a header, so it must be printable ASCII with no space at either end"
+                .to_owned(),
+        ),
         _ => Ok(()),
     }
 }

@@ -46,7 +46,10 @@ pub(crate) struct StreamBounds {
 
 impl Default for StreamBounds {
     fn default() -> Self {
-        Self { events: 1000, time: None }
+        Self {
+            events: 1000,
+            time: None,
+        }
     }
 }
 
@@ -71,22 +74,34 @@ impl Shaping {
 
     /// Takes what the app has set for all its tools.
     pub(crate) fn inherit(&mut self, app: &Self) {
-        self.budget = self.budget.or(app.budget).filter(|budget| *budget < usize::MAX);
+        self.budget = self
+            .budget
+            .or(app.budget)
+            .filter(|budget| *budget < usize::MAX);
         self.html_error = app.html_error;
         self.has_output_schema = self.has_output_schema.or(app.has_output_schema);
     }
 
     /// What was chosen for the tool, in words.
     pub(crate) fn choices(&self) -> Vec<String> {
-        let lists = [("always", &self.always), ("only", &self.only), ("never", &self.never)];
-        let lists = lists.into_iter().flat_map(|(word, paths)| paths.iter().map(move |path| format!("{word} {path}")));
+        let lists = [
+            ("always", &self.always),
+            ("only", &self.only),
+            ("never", &self.never),
+        ];
+        let lists = lists
+            .into_iter()
+            .flat_map(|(word, paths)| paths.iter().map(move |path| format!("{word} {path}")));
         let flags = [
             ("HTML as text", self.html_success.is_some()),
             ("an embedded file", self.embeds_file),
             ("a collected stream", self.stream.is_some()),
             ("rewritten", self.rewriter.is_some()),
         ];
-        let flags = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(words, _)| words.to_owned());
+        let flags = flags
+            .into_iter()
+            .filter(|(_, is_set)| *is_set)
+            .map(|(words, _)| words.to_owned());
         lists
             .chain(self.budget.map(|bytes| format!("at most {bytes} bytes")))
             .chain(self.expected.clone())
@@ -101,7 +116,10 @@ impl Shaping {
 
     /// Whether a response that is shown unshaped would be wrong, and not only longer.
     pub(crate) fn needs_shaping(&self) -> bool {
-        self.hides_fields() || self.expected.is_some() || self.rewriter.is_some() || self.stream.is_some()
+        self.hides_fields()
+            || self.expected.is_some()
+            || self.rewriter.is_some()
+            || self.stream.is_some()
     }
 
     /// Whether a result may lack parts of its body.
@@ -112,7 +130,10 @@ impl Shaping {
 
 /// Gives `password_hash`, `passwordHash` and `Password-Hash` one spelling.
 pub(crate) fn fold_name(name: &str) -> String {
-    name.chars().filter(|c| !matches!(c, '_' | '-')).flat_map(char::to_lowercase).collect()
+    name.chars()
+        .filter(|c| !matches!(c, '_' | '-'))
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 type RewriteFn = dyn Fn(&mut ToolResult) + Send + Sync;
@@ -128,7 +149,10 @@ pub(crate) struct Rewriter {
 impl Rewriter {
     pub(crate) fn new<F: Fn(&mut ToolResult) + Send + Sync + 'static>(rewrite: F) -> Self {
         let stateless_type = (size_of::<F>() == 0).then(TypeId::of::<F>);
-        Self { rewrite: Arc::new(AssertUnwindSafe(Box::new(rewrite))), stateless_type }
+        Self {
+            rewrite: Arc::new(AssertUnwindSafe(Box::new(rewrite))),
+            stateless_type,
+        }
     }
 
     pub(crate) fn apply(&self, result: &mut ToolResult) {

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::webmcp::{
-    Ask, Blocks, Messages, Progress, Question, Tool, WebMcp, webmcp_prompt, webmcp_resource, webmcp_tool,
+    Ask, Blocks, Messages, Progress, Question, Tool, WebMcp, webmcp_prompt, webmcp_resource,
+    webmcp_tool,
 };
 use super::{Json, Path, Query, Response, respond};
 
@@ -32,17 +33,24 @@ structs! {
 }
 
 pub(super) fn settings(webmcp: WebMcp) -> WebMcp {
-    let prompt = Tool::prompt("test_simple_prompt", "This is a simple prompt for testing.").description("Fixed text.");
+    let prompt = Tool::prompt("test_simple_prompt", "This is a simple prompt for testing.")
+        .description("Fixed text.");
     webmcp.mcp("/mcp").strict().tool(prompt)
 }
 
 fn name(ask: &Ask, key: &str) -> Result<String, Question> {
-    Ok(ask.form::<Name>(key, "What is your name?")?.map_or("stranger".to_owned(), |answer| answer.name))
+    Ok(ask
+        .form::<Name>(key, "What is your name?")?
+        .map_or("stranger".to_owned(), |answer| answer.name))
 }
 
 fn sample(ask: &Ask, key: &str) -> Result<String, Question> {
     let message = json!({ "role": "user", "content": { "type": "text", "text": "What is the capital of France?" } });
-    Ok(ask.request(key, "sampling/createMessage", json!({ "messages": [message], "maxTokens": 100 }))?["content"]
+    Ok(ask.request(
+        key,
+        "sampling/createMessage",
+        json!({ "messages": [message], "maxTokens": 100 }),
+    )?["content"]
         .to_string())
 }
 
@@ -53,8 +61,17 @@ fn roots(ask: &Ask) -> Result<String, Question> {
 fn agree(ask: &Ask) -> Result<String, Question> {
     let is_resumed = ask.state::<bool>().is_some();
     ask.set_state(&true);
-    let agrees = ask.form::<Agreement>("confirm", "Please confirm")?.is_some_and(|answer| answer.ok);
-    Ok(format!("{agrees}, {}", if is_resumed { "state-ok" } else { "with no state" }))
+    let agrees = ask
+        .form::<Agreement>("confirm", "Please confirm")?
+        .is_some_and(|answer| answer.ok);
+    Ok(format!(
+        "{agrees}, {}",
+        if is_resumed {
+            "state-ok"
+        } else {
+            "with no state"
+        }
+    ))
 }
 
 /// Gives text.
@@ -78,7 +95,11 @@ pub(super) async fn test_audio_content() -> Response {
 /// Fails.
 #[webmcp_tool]
 pub(super) async fn test_error_handling() -> Response {
-    respond(500, "text/plain", b"This tool intentionally returns an error for testing")
+    respond(
+        500,
+        "text/plain",
+        b"This tool intentionally returns an error for testing",
+    )
 }
 
 /// Has a schema of its own.
@@ -90,17 +111,24 @@ pub(super) async fn json_schema_2020_12_tool(contact: Json<Value>) -> Json<Value
 /// Gives a resource.
 #[webmcp_tool]
 pub(super) async fn test_embedded_resource() -> Blocks {
-    Blocks::new().resource("test://embedded-resource", "text/plain", "This is an embedded resource content.")
+    Blocks::new().resource(
+        "test://embedded-resource",
+        "text/plain",
+        "This is an embedded resource content.",
+    )
 }
 
 /// Gives several blocks.
 #[webmcp_tool]
 pub(super) async fn test_multiple_content_types() -> Blocks {
-    Blocks::new().text("Multiple content types test:").image("image/png", PNG).resource(
-        "test://mixed-content-resource",
-        "application/json",
-        r#"{"test":"data","value":123}"#,
-    )
+    Blocks::new()
+        .text("Multiple content types test:")
+        .image("image/png", PNG)
+        .resource(
+            "test://mixed-content-resource",
+            "application/json",
+            r#"{"test":"data","value":123}"#,
+        )
 }
 
 /// Reports progress.
@@ -128,7 +156,10 @@ pub(super) async fn test_missing_capability(ask: Ask) -> Result<String, Question
 
 /// Reports progress, and then asks.
 #[webmcp_tool]
-pub(super) async fn test_streaming_elicitation(progress: Progress, ask: Ask) -> Result<String, Question> {
+pub(super) async fn test_streaming_elicitation(
+    progress: Progress,
+    ask: Ask,
+) -> Result<String, Question> {
     progress.report(1, 2);
     name(&ask, "user_name")
 }
@@ -159,14 +190,22 @@ pub(super) async fn test_input_required_result_request_state(ask: Ask) -> Result
 
 /// Keeps state, which the suite alters.
 #[webmcp_tool]
-pub(super) async fn test_input_required_result_tampered_state(ask: Ask) -> Result<String, Question> {
+pub(super) async fn test_input_required_result_tampered_state(
+    ask: Ask,
+) -> Result<String, Question> {
     agree(&ask)
 }
 
 /// Asks three things at once.
 #[webmcp_tool]
-pub(super) async fn test_input_required_result_multiple_inputs(ask: Ask) -> Result<String, Question> {
-    let (name, greeting, roots) = (name(&ask, "user_name"), sample(&ask, "greeting"), roots(&ask));
+pub(super) async fn test_input_required_result_multiple_inputs(
+    ask: Ask,
+) -> Result<String, Question> {
+    let (name, greeting, roots) = (
+        name(&ask, "user_name"),
+        sample(&ask, "greeting"),
+        roots(&ask),
+    );
     Ok([name?, greeting?, roots?].join(" "))
 }
 
@@ -175,13 +214,20 @@ pub(super) async fn test_input_required_result_multiple_inputs(ask: Ask) -> Resu
 pub(super) async fn test_input_required_result_multi_round(ask: Ask) -> Result<String, Question> {
     let name = name(&ask, "step1")?;
     let color = ask.form::<Color>("step2", "What is your favorite color?")?;
-    Ok(format!("{name} likes {:?}.", color.map(|answer| answer.color)))
+    Ok(format!(
+        "{name} likes {:?}.",
+        color.map(|answer| answer.color)
+    ))
 }
 
 /// Asks whom it can.
 #[webmcp_tool]
 pub(super) async fn test_input_required_result_capabilities(ask: Ask) -> Result<String, Question> {
-    if ask.supports("elicitation/create") { name(&ask, "user_name") } else { sample(&ask, "greeting") }
+    if ask.supports("elicitation/create") {
+        name(&ask, "user_name")
+    } else {
+        sample(&ask, "greeting")
+    }
 }
 
 /// A prompt that asks.
@@ -194,26 +240,41 @@ pub(super) async fn test_input_required_result_prompt(ask: Ask) -> Result<String
 /// A prompt with arguments.
 #[webmcp_prompt(complete = { arg1: "GET /places" })]
 pub(super) async fn test_prompt_with_arguments(pair: Query<Pair>) -> String {
-    format!("Prompt with arguments: arg1='{}', arg2='{}'", pair.arg1, pair.arg2)
+    format!(
+        "Prompt with arguments: arg1='{}', arg2='{}'",
+        pair.arg1, pair.arg2
+    )
 }
 
 /// Suggests places.
 pub(super) async fn places(typed: Query<Typed>) -> Json<Vec<&'static str>> {
-    Json(["paris", "park", "testing ground"].into_iter().filter(|place| place.starts_with(&typed.arg1)).collect())
+    Json(
+        ["paris", "park", "testing ground"]
+            .into_iter()
+            .filter(|place| place.starts_with(&typed.arg1))
+            .collect(),
+    )
 }
 
 /// A prompt with a resource.
 #[webmcp_prompt]
 pub(super) async fn test_prompt_with_embedded_resource(embedding: Query<Embedding>) -> Messages {
-    let resource =
-        Blocks::new().resource(&embedding.resource_uri, "text/plain", "Embedded resource content for testing.");
-    Messages::new().user(resource).user("Please process the embedded resource above.")
+    let resource = Blocks::new().resource(
+        &embedding.resource_uri,
+        "text/plain",
+        "Embedded resource content for testing.",
+    );
+    Messages::new()
+        .user(resource)
+        .user("Please process the embedded resource above.")
 }
 
 /// A prompt with an image.
 #[webmcp_prompt]
 pub(super) async fn test_prompt_with_image() -> Messages {
-    Messages::new().user(Blocks::new().image("image/png", PNG)).user("Please analyze the image above.")
+    Messages::new()
+        .user(Blocks::new().image("image/png", PNG))
+        .user("Please analyze the image above.")
 }
 
 /// Some text.

@@ -1,5 +1,8 @@
 #[path = "handlers.rs"]
-#[allow(clippy::duplicate_mod, reason = "the same handlers serve both frameworks")]
+#[allow(
+    clippy::duplicate_mod,
+    reason = "the same handlers serve both frameworks"
+)]
 mod handlers;
 
 use actix_web::http::StatusCode;
@@ -8,7 +11,9 @@ use webmcp_actix::web::{self, Json, Path, Query};
 use webmcp_actix::{self as webmcp, App, WebMcp};
 
 fn respond(status: u16, media_type: &'static str, body: &'static [u8]) -> Response {
-    Response::build(StatusCode::from_u16(status).unwrap()).content_type(media_type).body(body)
+    Response::build(StatusCode::from_u16(status).unwrap())
+        .content_type(media_type)
+        .body(body)
 }
 
 #[actix_web::main]

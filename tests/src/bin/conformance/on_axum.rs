@@ -7,7 +7,12 @@ use axum::response::{IntoResponse, Response};
 use webmcp_axum::{self as webmcp, Router, WebMcp, routing};
 
 fn respond(status: u16, media_type: &'static str, body: &'static [u8]) -> Response {
-    (StatusCode::from_u16(status).unwrap(), [("content-type", media_type)], body).into_response()
+    (
+        StatusCode::from_u16(status).unwrap(),
+        [("content-type", media_type)],
+        body,
+    )
+        .into_response()
 }
 
 #[tokio::main]
@@ -16,5 +21,9 @@ pub(super) async fn serve(listener: std::net::TcpListener) -> std::io::Result<()
         ($($method:ident $path:literal $handler:ident)*) => { Router::new()$(.route($path, routing::$method(handlers::$handler)))* };
     }
     let app = handlers::routes!(app).webmcp(handlers::settings(WebMcp::new()));
-    axum::serve(tokio::net::TcpListener::from_std(listener)?, webmcp::finish(app)?).await
+    axum::serve(
+        tokio::net::TcpListener::from_std(listener)?,
+        webmcp::finish(app)?,
+    )
+    .await
 }

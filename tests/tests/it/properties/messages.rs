@@ -81,15 +81,22 @@ async fn mangled_messages_get_sound_answers() {
     ];
     let (mut results, mut errors) = (0, 0);
     for mut random in cases(6000) {
-        let (seed, depth) = (random.usize(..seeds.len()), pick(&mut random, &[0, 0, 0, 0, 126, 200]));
+        let (seed, depth) = (
+            random.usize(..seeds.len()),
+            pick(&mut random, &[0, 0, 0, 0, 126, 200]),
+        );
         let value = "[".repeat(depth) + &json(&mut random, 1) + &"]".repeat(depth);
-        let mut body = seeds[seed].to_string().replace("\"BODY\"", &value).into_bytes();
+        let mut body = seeds[seed]
+            .to_string()
+            .replace("\"BODY\"", &value)
+            .into_bytes();
         for _ in 0..random.usize(..3) {
             let start = random.usize(..body.len());
             let end = body.len().min(start + random.usize(..3));
             body.splice(start..end, pick(&mut random, PIECES).iter().copied());
         }
-        let is_json = str::from_utf8(&body).is_ok_and(|text| serde_json::from_str::<IgnoredAny>(text).is_ok());
+        let is_json = str::from_utf8(&body)
+            .is_ok_and(|text| serde_json::from_str::<IgnoredAny>(text).is_ok());
         let sent = String::from_utf8_lossy(&body).into_owned();
         let mut request = Request::post("/mcp").header("content-type", "application/json");
         if seed == 1 {
@@ -98,18 +105,43 @@ async fn mangled_messages_get_sound_answers() {
                 .header("mcp-method", "tools/call")
                 .header("mcp-name", "echo");
         }
-        let response = app.clone().into_service().oneshot(request.body(Body::from(body)).unwrap()).await.unwrap();
+        let response = app
+            .clone()
+            .into_service()
+            .oneshot(request.body(Body::from(body)).unwrap())
+            .await
+            .unwrap();
         let status = response.status().as_u16();
         let body = to_bytes(response.into_body(), usize::MAX).await.unwrap();
-        assert!(matches!(status, 200 | 202 | 400 | 404), "{status} for {sent}");
-        assert_eq!(String::from_utf8_lossy(&body).contains(r#""code":-32700"#), !is_json, "{sent}");
+        assert!(
+            matches!(status, 200 | 202 | 400 | 404),
+            "{status} for {sent}"
+        );
+        assert_eq!(
+            String::from_utf8_lossy(&body).contains(r#""code":-32700"#),
+            !is_json,
+            "{sent}"
+        );
         if status != 202 {
-            let answer: Answer =
-                serde_json::from_slice(&body).unwrap_or_else(|error| panic!("{error} in the answer to {sent}"));
-            assert!(answer.jsonrpc == "2.0" && answer.result.is_some() != answer.error.is_some(), "{sent}");
-            assert!(!String::from_utf8_lossy(&body).contains("HTTP 500"), "{sent}");
-            *(if answer.result.is_some() { &mut results } else { &mut errors }) += 1;
+            let answer: Answer = serde_json::from_slice(&body)
+                .unwrap_or_else(|error| panic!("{error} in the answer to {sent}"));
+            assert!(
+                answer.jsonrpc == "2.0" && answer.result.is_some() != answer.error.is_some(),
+                "{sent}"
+            );
+            assert!(
+                !String::from_utf8_lossy(&body).contains("HTTP 500"),
+                "{sent}"
+            );
+            *(if answer.result.is_some() {
+                &mut results
+            } else {
+                &mut errors
+            }) += 1;
         }
     }
-    assert!(results > 300 && errors > 300, "{results} results and {errors} errors");
+    assert!(
+        results > 300 && errors > 300,
+        "{results} results and {errors} errors"
+    );
 }

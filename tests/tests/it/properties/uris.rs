@@ -21,36 +21,72 @@ struct Page {
 async fn a_uri_gives_its_own_route_its_values() {
     let (mut read, caller) = (0, Caller::new());
     for mut random in cases(150) {
-        let (head, between) =
-            (pick(&mut random, &["app:///", "notes://", "urn:a:"]), pick(&mut random, &["/", "/of/", ":", ".md/"]));
-        let (plus, tail) = (pick(&mut random, &["", "+"]), pick(&mut random, &["", "/", ".txt"]));
+        let (head, between) = (
+            pick(&mut random, &["app:///", "notes://", "urn:a:"]),
+            pick(&mut random, &["/", "/of/", ":", ".md/"]),
+        );
+        let (plus, tail) = (
+            pick(&mut random, &["", "+"]),
+            pick(&mut random, &["", "/", ".txt"]),
+        );
         let template = format!("{head}{{id}}{between}{{{plus}rest}}{tail}{{?page}}");
-        let tool = Tool::request("note", "GET /notes/{id}/{*rest}").description("Echo.").reads::<reads::Query<Page>>();
-        let echo = async |Path(path): Path<BTreeMap<String, String>>, Query(query): Query<Page>| Json((path, query));
+        let tool = Tool::request("note", "GET /notes/{id}/{*rest}")
+            .description("Echo.")
+            .reads::<reads::Query<Page>>();
+        let echo = async |Path(path): Path<BTreeMap<String, String>>, Query(query): Query<Page>| {
+            Json((path, query))
+        };
         let private = || get(async || -> () { panic!("a route that is no resource has run") });
-        let app =
-            Router::new().route("/notes/{id}/{*rest}", get(echo)).route("/notes/new/a", private()).fallback(private());
+        let app = Router::new()
+            .route("/notes/{id}/{*rest}", get(echo))
+            .route("/notes/new/a", private())
+            .fallback(private());
         let app = webmcp_axum::finish(app.webmcp(webmcp().tool(tool.uri(&template)))).unwrap();
 
         for _ in 0..20 {
             let [id, rest, page] = [(); 3].map(|()| text(&mut random));
-            let written = if plus.is_empty() { encoded(&rest) } else { encoded(&rest).replace("%2F", "/") };
-            let mut uri = format!("{head}{}{between}{written}{tail}?page={}", encoded(&id), encoded(&page));
-            let is_refused = rest.split('/').chain([&*id]).any(|part| ["", ".", ".."].contains(&part))
+            let written = if plus.is_empty() {
+                encoded(&rest)
+            } else {
+                encoded(&rest).replace("%2F", "/")
+            };
+            let mut uri = format!(
+                "{head}{}{between}{written}{tail}?page={}",
+                encoded(&id),
+                encoded(&page)
+            );
+            let is_refused = rest
+                .split('/')
+                .chain([&*id])
+                .any(|part| ["", ".", ".."].contains(&part))
                 || (&*id, &*rest) == ("new", "a");
-            match app.mcp_request("resources/read", json!({ "uri": uri }), &caller).await {
+            match app
+                .mcp_request("resources/read", json!({ "uri": uri }), &caller)
+                .await
+            {
                 Ok(result) => {
-                    let got: Value = serde_json::from_str(result["contents"][0]["text"].as_str().unwrap()).unwrap();
-                    assert_eq!(got, json!([{ "id": id, "rest": rest }, { "page": page }]), "{uri} of {template}");
+                    let got: Value =
+                        serde_json::from_str(result["contents"][0]["text"].as_str().unwrap())
+                            .unwrap();
+                    assert_eq!(
+                        got,
+                        json!([{ "id": id, "rest": rest }, { "page": page }]),
+                        "{uri} of {template}"
+                    );
                     read += 1;
                 }
                 Err(error) => assert!(is_refused, "{uri} of {template}: {error}"),
             }
 
             uri.insert_str(random.usize(..=uri.len()), &text(&mut random));
-            let outcome = app.mcp_request("resources/read", json!({ "uri": uri }), &caller).await;
+            let outcome = app
+                .mcp_request("resources/read", json!({ "uri": uri }), &caller)
+                .await;
             assert!(
-                outcome.as_ref().err().is_none_or(|error| !error.to_string().contains("HTTP 500")),
+                outcome
+                    .as_ref()
+                    .err()
+                    .is_none_or(|error| !error.to_string().contains("HTTP 500")),
                 "{uri}: {outcome:?}"
             );
         }

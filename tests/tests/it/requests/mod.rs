@@ -32,7 +32,9 @@ impl Expect<'_> {
         let text = result["content"][0]["text"].as_str().unwrap_or_default();
         let is_error = result["isError"] == true;
         match self {
-            Self::Json(json) => !is_error && text.parse::<Value>().ok() == Some(json.parse().unwrap()),
+            Self::Json(json) => {
+                !is_error && text.parse::<Value>().ok() == Some(json.parse().unwrap())
+            }
             Self::Text(expected) => !is_error && text == *expected,
             Self::Has(parts) => !is_error && parts.iter().all(|part| text.contains(part)),
             Self::Error(parts) => is_error && parts.iter().all(|part| text.contains(part)),
@@ -54,12 +56,18 @@ fn check_as(profile: Option<&str>, query: &str, cases: &[Case<'_>]) {
                 ("MCP", server.call_over_mcp(query, tool, arguments)),
                 ("page", server.call_from_page(query, tool, arguments)),
             ];
-            for (surface, result) in results.iter().filter(|(_, result)| !expected.is_met_by(result)) {
+            for (surface, result) in results
+                .iter()
+                .filter(|(_, result)| !expected.is_met_by(result))
+            {
                 failures
                     .push(format!("{framework}, {surface}: {tool} {arguments:.200} gave {result}, not {expected:?}"));
             }
         }
-        assert_eq!(server.send("GET", "/private-hits", &[], b"").body(), r#"{"hits":0}"#);
+        assert_eq!(
+            server.send("GET", "/private-hits", &[], b"").body(),
+            r#"{"hits":0}"#
+        );
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

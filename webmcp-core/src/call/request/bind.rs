@@ -19,17 +19,29 @@ pub(super) struct Binder<'a> {
 
 impl<'a> Binder<'a> {
     /// Gives the arguments as they are to be sent.
-    pub(super) fn apply(&self, given: &[ArgumentValue<'a>]) -> Result<Vec<ArgumentValue<'a>>, String> {
+    pub(super) fn apply(
+        &self,
+        given: &[ArgumentValue<'a>],
+    ) -> Result<Vec<ArgumentValue<'a>>, String> {
         let bind = |argument: &'a Argument| {
-            let sent =
-                given.iter().find(|given| std::ptr::eq(given.argument, argument)).map(|given| given.json.clone());
+            let sent = given
+                .iter()
+                .find(|given| std::ptr::eq(given.argument, argument))
+                .map(|given| given.json.clone());
             if !argument.may_nest() || self.bound.covers(argument) {
-                return Some(Ok(ArgumentValue { argument, json: sent? }));
+                return Some(Ok(ArgumentValue {
+                    argument,
+                    json: sent?,
+                }));
             }
             let is_missing = sent.as_ref().is_none_or(|json| json == "null");
             let given = ArgumentValue {
                 argument,
-                json: if is_missing && self.is_needed(argument) { "{}".into() } else { sent? },
+                json: if is_missing && self.is_needed(argument) {
+                    "{}".into()
+                } else {
+                    sent?
+                },
             };
             Some(
                 match self.value(
@@ -38,7 +50,10 @@ impl<'a> Binder<'a> {
                     argument.shape.map_or(ANY, |field| field.shape),
                     0,
                 ) {
-                    Ok(Cow::Owned(json)) => Ok(ArgumentValue { argument, json: json.into() }),
+                    Ok(Cow::Owned(json)) => Ok(ArgumentValue {
+                        argument,
+                        json: json.into(),
+                    }),
                     Ok(Cow::Borrowed(_)) => Ok(given),
                     Err(cause) => Err(given.invalid(&cause)),
                 },
@@ -49,36 +64,62 @@ impl<'a> Binder<'a> {
 
     /// To leave out a filter or a body must not be a way round a field that is bound in it.
     fn is_needed(&self, argument: &Argument) -> bool {
-        let shape = self.plan.shapes.get(argument.shape.map_or(ANY, |field| field.shape));
+        let shape = self
+            .plan
+            .shapes
+            .get(argument.shape.map_or(ANY, |field| field.shape));
         argument.place != Place::Field
             && self.bound.is_in(shape)
-            && shape.objects.iter().any(|object| required(object, self.bound).next().is_none())
+            && shape
+                .objects
+                .iter()
+                .any(|object| required(object, self.bound).next().is_none())
     }
 
-    fn value<'j>(&self, scanner: &Scanner, json: &'j str, id: ShapeId, depth: usize) -> Result<Cow<'j, str>, String> {
+    fn value<'j>(
+        &self,
+        scanner: &Scanner,
+        json: &'j str,
+        id: ShapeId,
+        depth: usize,
+    ) -> Result<Cow<'j, str>, String> {
         let shape = self.plan.shapes.get(id);
         let misplaced = || "has another value where an object belongs".to_owned();
         match json.as_bytes().first() {
-            Some(b'[' | b'{') if depth > MAX_DEPTH => Err(format!("is nested more than {MAX_DEPTH} deep")),
+            Some(b'[' | b'{') if depth > MAX_DEPTH => {
+                Err(format!("is nested more than {MAX_DEPTH} deep"))
+            }
             // serde would read a struct from the list of its values.
             Some(b'[') if shape.arrays.is_empty() && self.bound.is_in(shape) => Err(misplaced()),
             Some(b'[') => {
                 let mut rewrite = Rewrite::new(json);
                 for (index, item) in scanner.items(json).enumerate() {
-                    let id = shape
-                        .arrays
-                        .first()
-                        .map_or(ANY, |array| array.prefix.get(index).copied().unwrap_or(array.rest));
+                    let id = shape.arrays.first().map_or(ANY, |array| {
+                        array.prefix.get(index).copied().unwrap_or(array.rest)
+                    });
                     rewrite.push(None, Some(self.value(scanner, item, id, depth + 1)?));
                 }
                 Ok(rewrite.finish())
             }
             Some(b'{') => {
                 let all = || shape.objects.iter().map(AsRef::as_ref);
-                let variants: Vec<_> = all().filter(|object| self.may_be(scanner, json, object)).collect();
-                self.object(scanner, json, &if variants.is_empty() { all().collect() } else { variants }, depth)
+                let variants: Vec<_> = all()
+                    .filter(|object| self.may_be(scanner, json, object))
+                    .collect();
+                self.object(
+                    scanner,
+                    json,
+                    &if variants.is_empty() {
+                        all().collect()
+                    } else {
+                        variants
+                    },
+                    depth,
+                )
             }
-            _ if json != "null" && self.bound.is_in(shape) && !accepts(shape, json) => Err(misplaced()),
+            _ if json != "null" && self.bound.is_in(shape) && !accepts(shape, json) => {
+                Err(misplaced())
+            }
             _ => Ok(json.into()),
         }
     }
@@ -94,16 +135,31 @@ impl<'a> Binder<'a> {
         let mut rewrite = Rewrite::new(json);
         for (key, value) in scanner.members(json) {
             let name = name(key);
-            if self.bound.named.contains_key(name.split('[').next().unwrap_or_default()) {
-                return Err(format!("cannot have the key `{}`, which the app sets", excerpt(&name)));
+            if self
+                .bound
+                .named
+                .contains_key(name.split('[').next().unwrap_or_default())
+            {
+                return Err(format!(
+                    "cannot have the key `{}`, which the app sets",
+                    excerpt(&name)
+                ));
             }
-            let id = declared(&name).map(|field| field.shape).or(variants.first().map(|object| object.rest));
-            rewrite.push(Some(key), Some(self.value(scanner, value, id.unwrap_or(ANY), depth + 1)?));
+            let id = declared(&name)
+                .map(|field| field.shape)
+                .or(variants.first().map(|object| object.rest));
+            rewrite.push(
+                Some(key),
+                Some(self.value(scanner, value, id.unwrap_or(ANY), depth + 1)?),
+            );
         }
         for (name, value) in &self.bound.named {
-            let coerced = declared(name)
-                .and_then(|field| Coercer::new(self.plan, self.bound, value.len()).argument(name, value, *field));
-            coerced.into_iter().for_each(|value| rewrite.push(Some(&Json::of(name)), Some(value.into_owned().into())));
+            let coerced = declared(name).and_then(|field| {
+                Coercer::new(self.plan, self.bound, value.len()).argument(name, value, *field)
+            });
+            coerced.into_iter().for_each(|value| {
+                rewrite.push(Some(&Json::of(name)), Some(value.into_owned().into()));
+            });
         }
         Ok(rewrite.finish())
     }
@@ -112,9 +168,9 @@ impl<'a> Binder<'a> {
     fn may_be(&self, scanner: &Scanner, json: &str, object: &ObjectShape) -> bool {
         required(object, self.bound).all(|(wanted, field)| {
             let shape = self.plan.shapes.get(field.shape);
-            scanner
-                .members(json)
-                .any(|(key, value)| name(key) == *wanted && (shape.values.len() != 1 || accepts(shape, value)))
+            scanner.members(json).any(|(key, value)| {
+                name(key) == *wanted && (shape.values.len() != 1 || accepts(shape, value))
+            })
         })
     }
 }

@@ -19,9 +19,15 @@ pub(super) fn encode<'a>(
     bound: &Bindings,
     given: &[ArgumentValue<'_>],
 ) -> Result<Option<Body<'a>>, String> {
-    let (Some(encoding), Some(content_type)) = (plan.body, plan.content_type()) else { return Ok(None) };
-    let fields = given.iter().filter(|given| given.argument.place == Place::Field);
-    let whole = given.iter().find(|given| given.argument.place == Place::Body);
+    let (Some(encoding), Some(content_type)) = (plan.body, plan.content_type()) else {
+        return Ok(None);
+    };
+    let fields = given
+        .iter()
+        .filter(|given| given.argument.place == Place::Field);
+    let whole = given
+        .iter()
+        .find(|given| given.argument.place == Place::Body);
     let (bytes, own_type) = match (encoding, whole) {
         (Encoding::Form, _) => (pairs::encode(plan, bound, fields)?.into_bytes(), None),
         (Encoding::Multipart, _) => {
@@ -29,19 +35,39 @@ pub(super) fn encode<'a>(
             (bytes, Some(format!("{content_type}; boundary={boundary}")))
         }
         (Encoding::Json, Some(whole)) => (whole.json.as_bytes().to_vec(), None),
-        (Encoding::Text, Some(whole)) => (whole.scalar()?.unwrap_or_default().into_owned().into_bytes(), None),
+        (Encoding::Text, Some(whole)) => (
+            whole
+                .scalar()?
+                .unwrap_or_default()
+                .into_owned()
+                .into_bytes(),
+            None,
+        ),
         (Encoding::File, Some(whole)) => {
             let file = DecodedFile::read(&whole.json).map_err(|cause| whole.invalid(&cause))?;
             (file.content, file.media_type)
         }
-        (_, None) if plan.arguments.iter().any(|argument| argument.place == Place::Body) => return Ok(None),
+        (_, None)
+            if plan
+                .arguments
+                .iter()
+                .any(|argument| argument.place == Place::Body) =>
+        {
+            return Ok(None);
+        }
         (_, None) => (json_object(fields), None),
     };
-    Ok(Some(Body { content_type: own_type.map_or(content_type.into(), Cow::Owned), bytes }))
+    Ok(Some(Body {
+        content_type: own_type.map_or(content_type.into(), Cow::Owned),
+        bytes,
+    }))
 }
 
 fn json_object<'a>(fields: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone) -> Vec<u8> {
-    let size: usize = fields.clone().map(|field| field.argument.wire.len() + field.json.len() + 4).sum();
+    let size: usize = fields
+        .clone()
+        .map(|field| field.argument.wire.len() + field.json.len() + 4)
+        .sum();
     // With no room to spare it becomes `Bytes` as it is.
     let mut json = Vec::with_capacity(size.max(1) + 1);
     json.push(b'{');

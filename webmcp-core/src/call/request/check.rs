@@ -40,13 +40,20 @@ impl<'a> Checker<'a> {
     pub(super) fn argument(&self, given: &mut ArgumentValue<'_>) -> Result<(), String> {
         let argument = given.argument;
         let shape = argument.shape.map_or(ANY, |field| field.shape);
-        let has_keys = argument.may_nest() && given.json.starts_with(['[', '{']) && self.restricts_keys(&[shape]);
+        let has_keys = argument.may_nest()
+            && given.json.starts_with(['[', '{'])
+            && self.restricts_keys(&[shape]);
         if self.bound.covers(argument) || !(has_keys || self.may_be_rounded) {
             return Ok(());
         }
-        let expected = Expected { shapes: vec![shape], hidden: self.follow_hidden(&[], &argument.name) };
+        let expected = Expected {
+            shapes: vec![shape],
+            hidden: self.follow_hidden(&[], &argument.name),
+        };
         let location = Location::argument(&argument.name);
-        if let Cow::Owned(json) = self.value(&Scanner::new(&given.json), &given.json, &expected, location)? {
+        if let Cow::Owned(json) =
+            self.value(&Scanner::new(&given.json), &given.json, &expected, location)?
+        {
             given.json = json.into();
         }
         Ok(())
@@ -66,7 +73,9 @@ impl<'a> Checker<'a> {
             return Ok(json.into());
         }
         if location.depth > MAX_DEPTH {
-            return Err(format!("The arguments are nested more than {MAX_DEPTH} deep."));
+            return Err(format!(
+                "The arguments are nested more than {MAX_DEPTH} deep."
+            ));
         }
         if json.starts_with('[') {
             self.array(scanner, json, expected, location)
@@ -75,11 +84,21 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn scalar(&self, json: &str, expected: &Expected<'_>, location: Location<'_>) -> Result<(), String> {
+    fn scalar(
+        &self,
+        json: &str,
+        expected: &Expected<'_>,
+        location: Location<'_>,
+    ) -> Result<(), String> {
         // JavaScript writes an integer from 10^21 on with an exponent.
-        let is_rounded =
-            self.may_be_rounded && !json.starts_with('"') && (has_unsafe_integer(json) || json.contains("e+"));
-        if is_rounded && !self.shapes(&expected.shapes).any(|shape| shape.kinds.contains(&ScalarKind::Number)) {
+        let is_rounded = self.may_be_rounded
+            && !json.starts_with('"')
+            && (has_unsafe_integer(json) || json.contains("e+"));
+        if is_rounded
+            && !self
+                .shapes(&expected.shapes)
+                .any(|shape| shape.kinds.contains(&ScalarKind::Number))
+        {
             return Err(invalid(
                 &location.to_string(),
                 "holds an integer beyond 2^53, which browsers round; give it as a string",
@@ -96,19 +115,39 @@ impl<'a> Checker<'a> {
         location: Location<'_>,
     ) -> Result<Cow<'j, str>, String> {
         let takes_anything = self.takes_anything(&expected.shapes);
-        let arrays: Vec<_> = self.shapes(&expected.shapes).flat_map(|shape| &shape.arrays).collect();
+        let arrays: Vec<_> = self
+            .shapes(&expected.shapes)
+            .flat_map(|shape| &shape.arrays)
+            .collect();
         // serde would read a struct from the list of its values, and so reach fields that the schema does not show.
-        if arrays.is_empty() && !takes_anything && self.shapes(&expected.shapes).any(|shape| !shape.objects.is_empty())
+        if arrays.is_empty()
+            && !takes_anything
+            && self
+                .shapes(&expected.shapes)
+                .any(|shape| !shape.objects.is_empty())
         {
-            return Err(invalid(&location.to_string(), "must be an object, not an array"));
+            return Err(invalid(
+                &location.to_string(),
+                "must be an object, not an array",
+            ));
         }
-        let mut inner = Expected { shapes: Vec::new(), hidden: expected.hidden.clone() };
+        let mut inner = Expected {
+            shapes: Vec::new(),
+            hidden: expected.hidden.clone(),
+        };
         let mut rewrite = Rewrite::new(json);
         for (index, item) in scanner.items(json).enumerate() {
             inner.shapes.clear();
-            inner.shapes.extend(arrays.iter().map(|array| array.prefix.get(index).copied().unwrap_or(array.rest)));
+            inner.shapes.extend(
+                arrays
+                    .iter()
+                    .map(|array| array.prefix.get(index).copied().unwrap_or(array.rest)),
+            );
             inner.finish(takes_anything);
-            rewrite.push(None, Some(self.value(scanner, item, &inner, location.index(index))?));
+            rewrite.push(
+                None,
+                Some(self.value(scanner, item, &inner, location.index(index))?),
+            );
         }
         Ok(rewrite.finish())
     }
@@ -131,36 +170,51 @@ impl<'a> Checker<'a> {
             {
                 return Err(self.unknown_key(&name, &variants, expected, location));
             }
-            let declared = variants.iter().filter_map(|object| object.fields.get(&*name));
+            let declared = variants
+                .iter()
+                .filter_map(|object| object.fields.get(&*name));
             let mut inner = Expected {
                 shapes: declared.map(|field| field.shape).collect(),
                 hidden: self.follow_hidden(&expected.hidden, &name),
             };
             if inner.shapes.is_empty()
-                && variants.iter().any(|object| object.read_only.iter().any(|other| *other == name))
+                && variants
+                    .iter()
+                    .any(|object| object.read_only.iter().any(|other| *other == name))
             {
                 rewrite.push(Some(key), None);
                 continue;
             }
-            let maps = variants.iter().filter(|object| object.is_open && !object.fields.contains_key(&*name));
+            let maps = variants
+                .iter()
+                .filter(|object| object.is_open && !object.fields.contains_key(&*name));
             inner.shapes.extend(maps.map(|object| object.rest));
             inner.finish(takes_anything);
-            rewrite.push(Some(key), Some(self.value(scanner, value, &inner, location.key(&name))?));
+            rewrite.push(
+                Some(key),
+                Some(self.value(scanner, value, &inner, location.key(&name))?),
+            );
         }
         Ok(rewrite.finish())
     }
 
     /// Returns the variants of a union that an object may be meant as. Outside of a union there is just one.
     fn variants(&self, scanner: &Scanner, json: &str, shapes: &[ShapeId]) -> Vec<&'a ObjectShape> {
-        let mut variants: Vec<&ObjectShape> =
-            self.shapes(shapes).flat_map(|shape| &shape.objects).map(AsRef::as_ref).collect();
+        let mut variants: Vec<&ObjectShape> = self
+            .shapes(shapes)
+            .flat_map(|shape| &shape.objects)
+            .map(AsRef::as_ref)
+            .collect();
         if variants.len() < 2 {
             return variants;
         }
         let members = || scanner.members(json).map(|(key, value)| (name(key), value));
         prefer(&mut variants, |object| {
             members().all(|(name, value)| {
-                let shape = object.fields.get(&*name).map(|field| self.plan.shapes.get(field.shape));
+                let shape = object
+                    .fields
+                    .get(&*name)
+                    .map(|field| self.plan.shapes.get(field.shape));
                 let is_tag = |shape: &&Shape| shape.values.len() == 1 && shape.kinds.is_empty();
                 shape.filter(is_tag).is_none_or(|tag| accepts(tag, value))
             })
@@ -169,11 +223,20 @@ impl<'a> Checker<'a> {
             return variants;
         }
         prefer(&mut variants, |object| {
-            super::coerce::required(object, self.bound).all(|(wanted, _)| members().any(|(name, _)| name == *wanted))
+            super::coerce::required(object, self.bound)
+                .all(|(wanted, _)| members().any(|(name, _)| name == *wanted))
         });
         // serde reads one variant, so one must know every key. If none does, the error is about the nearest.
-        let unknown_keys = |object: &ObjectShape| members().filter(|(name, _)| !self.knows(object, name)).count();
-        let fewest = variants.iter().map(|object| unknown_keys(object)).min().unwrap_or_default();
+        let unknown_keys = |object: &ObjectShape| {
+            members()
+                .filter(|(name, _)| !self.knows(object, name))
+                .count()
+        };
+        let fewest = variants
+            .iter()
+            .map(|object| unknown_keys(object))
+            .min()
+            .unwrap_or_default();
         variants.retain(|object| unknown_keys(object) == fewest);
         if fewest > 0 {
             variants.truncate(1);
@@ -192,14 +255,24 @@ impl<'a> Checker<'a> {
     /// A field that the handler needs is never hidden, although it may share a name with one that is.
     fn is_hidden(&self, name: &str, variants: &[&ObjectShape], expected: &Expected<'a>) -> bool {
         self.follow_hidden(&expected.hidden, name).contains(&"")
-            && !variants.iter().any(|object| object.fields.get(name).is_some_and(|field| field.required))
+            && !variants
+                .iter()
+                .any(|object| object.fields.get(name).is_some_and(|field| field.required))
     }
 
     /// Returns the rest of each hidden path that leads through the key `name`.
     fn follow_hidden(&self, started: &[&'a str], name: &str) -> Vec<&'a str> {
-        let paths = self.plan.keys.hidden.iter().map(String::as_str).chain(started.iter().copied());
+        let paths = self
+            .plan
+            .keys
+            .hidden
+            .iter()
+            .map(String::as_str)
+            .chain(started.iter().copied());
         // In a query, the key `role[]` sets `role`.
-        paths.filter_map(|path| after(path, name).or_else(|| after(path, name.split_once('[')?.0))).collect()
+        paths
+            .filter_map(|path| after(path, name).or_else(|| after(path, name.split_once('[')?.0)))
+            .collect()
     }
 
     fn unknown_key(
@@ -211,14 +284,26 @@ impl<'a> Checker<'a> {
     ) -> String {
         let path = location.key(name);
         if variants.is_empty() || variants.iter().any(|object| object.is_open) {
-            return invalid(&location.to_string(), &format!("cannot have the key `{path}`"));
+            return invalid(
+                &location.to_string(),
+                &format!("cannot have the key `{path}`"),
+            );
         }
         let names = variants.iter().flat_map(|object| object.fields.keys());
         let names: BTreeSet<_> = names
-            .filter(|name| !self.is_hidden(name, variants, expected) && !self.bound.named.contains_key(*name))
+            .filter(|name| {
+                !self.is_hidden(name, variants, expected) && !self.bound.named.contains_key(*name)
+            })
             .collect();
-        let more = if names.len() > MAX_NAMED { " and more" } else { "" };
-        format!("Unknown key: `{path}`. `{location}` takes: {}{more}.", quoted(names.into_iter().take(MAX_NAMED)))
+        let more = if names.len() > MAX_NAMED {
+            " and more"
+        } else {
+            ""
+        };
+        format!(
+            "Unknown key: `{path}`. `{location}` takes: {}{more}.",
+            quoted(names.into_iter().take(MAX_NAMED))
+        )
     }
 
     /// Returns false if nothing within a value of these shapes could be refused, as in a list of strings.
@@ -230,12 +315,16 @@ impl<'a> Checker<'a> {
         !self.plan.keys.hidden.is_empty()
             || self.shapes(shapes).any(|shape| {
                 !shape.objects.is_empty()
-                    || shape.arrays.iter().any(|array| array.prefix.iter().chain([&array.rest]).any(has_parts))
+                    || shape
+                        .arrays
+                        .iter()
+                        .any(|array| array.prefix.iter().chain([&array.rest]).any(has_parts))
             })
     }
 
     fn takes_anything(&self, shapes: &[ShapeId]) -> bool {
-        self.shapes(shapes).any(|shape| shape.kinds.contains(&ScalarKind::Any))
+        self.shapes(shapes)
+            .any(|shape| shape.kinds.contains(&ScalarKind::Any))
     }
 
     fn shapes(&self, ids: &[ShapeId]) -> impl Iterator<Item = &'a Shape> {
@@ -256,7 +345,11 @@ impl Expected<'_> {
 
 /// Keeps only the variants that pass a test, unless none does.
 fn prefer(variants: &mut Vec<&ObjectShape>, test: impl Fn(&ObjectShape) -> bool) {
-    let passing: Vec<_> = variants.iter().copied().filter(|object| test(object)).collect();
+    let passing: Vec<_> = variants
+        .iter()
+        .copied()
+        .filter(|object| test(object))
+        .collect();
     if !passing.is_empty() {
         *variants = passing;
     }

@@ -10,7 +10,9 @@ use serde_json::Value;
 use super::location::Location;
 use crate::http::json::Json;
 use crate::http::json::scan::{Rewrite, has_only_strings, items, members, text, whole_number};
-use crate::schema::shape::{ArrayShape, FieldShape, ObjectShape, ScalarKind, Shape, ShapeId, Shapes};
+use crate::schema::shape::{
+    ArrayShape, FieldShape, ObjectShape, ScalarKind, Shape, ShapeId, Shapes,
+};
 use crate::tool::{Bindings, Plan};
 
 const MAX_NOTES: usize = 5;
@@ -44,13 +46,25 @@ impl<'a> Coercer<'a> {
     }
 
     /// What to send for an argument, unless it is better left out.
-    pub(super) fn argument<'j>(&mut self, name: &str, json: &'j str, field: FieldShape) -> Option<Cow<'j, str>> {
+    pub(super) fn argument<'j>(
+        &mut self,
+        name: &str,
+        json: &'j str,
+        field: FieldShape,
+    ) -> Option<Cow<'j, str>> {
         self.field(json, field, Location::argument(name))
     }
 
-    fn field<'j>(&mut self, json: &'j str, field: FieldShape, location: Location<'_>) -> Option<Cow<'j, str>> {
-        let says_nothing = json == r#""""# || (json == "null" && field.defaulted && !self.keeps_nulls);
-        let is_dropped = says_nothing && !field.required && !accepts(self.shapes.get(field.shape), json);
+    fn field<'j>(
+        &mut self,
+        json: &'j str,
+        field: FieldShape,
+        location: Location<'_>,
+    ) -> Option<Cow<'j, str>> {
+        let says_nothing =
+            json == r#""""# || (json == "null" && field.defaulted && !self.keeps_nulls);
+        let is_dropped =
+            says_nothing && !field.required && !accepts(self.shapes.get(field.shape), json);
         (!is_dropped).then(|| self.value(json, field.shape, location))
     }
 
@@ -63,10 +77,9 @@ impl<'a> Coercer<'a> {
         let coerced = match json.as_bytes().first() {
             Some(b'[') => self.one_of(&shape.arrays, |own, array| own.array(json, array, location)),
             Some(b'{') => {
-                let variants = shape
-                    .objects
-                    .iter()
-                    .filter(|object| shape.objects.len() == 1 || self.may_be(json, object, location));
+                let variants = shape.objects.iter().filter(|object| {
+                    shape.objects.len() == 1 || self.may_be(json, object, location)
+                });
                 let variants: Vec<_> = variants.collect();
                 self.one_of(&variants, |own, object| own.object(json, object, location))
             }
@@ -82,22 +95,36 @@ impl<'a> Coercer<'a> {
     fn reading(&mut self, json: &str, id: ShapeId, location: Location<'_>) -> Option<String> {
         let shape = self.shapes.get(id);
         let taken = |reading: &String| accepts(shape, reading);
-        let whole =
-            |json: &str| json.starts_with(|c: char| c == '-' || c.is_ascii_digit()).then(|| whole_number(json))?;
+        let whole = |json: &str| {
+            json.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+                .then(|| whole_number(json))?
+        };
         if !json.starts_with('"') {
-            return whole(json).filter(taken).or_else(|| (json != "null").then(|| format!("\"{json}\"")).filter(taken));
+            return whole(json).filter(taken).or_else(|| {
+                (json != "null")
+                    .then(|| format!("\"{json}\""))
+                    .filter(taken)
+            });
         }
         let text = text(json)?;
         let inner = Json::parse(&text)?;
         match inner.as_bytes().first()? {
             b'"' | b'n' => None,
-            b'[' | b'{' => self.without_type_errors(|own| own.value(&inner, id, location).into_owned()),
-            _ => Some(inner.to_string()).filter(taken).or_else(|| whole(&inner).filter(taken)),
+            b'[' | b'{' => {
+                self.without_type_errors(|own| own.value(&inner, id, location).into_owned())
+            }
+            _ => Some(inner.to_string())
+                .filter(taken)
+                .or_else(|| whole(&inner).filter(taken)),
         }
     }
 
     /// Fits a value to its only variant. Among several, it must be accepted by one, or have just one repair.
-    fn one_of<'j, V>(&mut self, variants: &[V], fit: impl Fn(&mut Self, &V) -> Cow<'j, str>) -> Option<Cow<'j, str>> {
+    fn one_of<'j, V>(
+        &mut self,
+        variants: &[V],
+        fit: impl Fn(&mut Self, &V) -> Cow<'j, str>,
+    ) -> Option<Cow<'j, str>> {
         if let [only] = variants {
             return Some(fit(self, only));
         }
@@ -119,14 +146,26 @@ impl<'a> Coercer<'a> {
             let found = members(json).find(|(key, _)| text(key).is_some_and(|key| key == *name));
             let is_tag = self.shapes.get(field.shape).values.len() == 1;
             found.is_some_and(|(_, value)| {
-                !is_tag || self.without_type_errors(|own| own.value(value, field.shape, location)).is_some()
+                !is_tag
+                    || self
+                        .without_type_errors(|own| own.value(value, field.shape, location))
+                        .is_some()
             })
         })
     }
 
-    fn array<'j>(&mut self, json: &'j str, array: &ArrayShape, location: Location<'_>) -> Cow<'j, str> {
+    fn array<'j>(
+        &mut self,
+        json: &'j str,
+        array: &ArrayShape,
+        location: Location<'_>,
+    ) -> Cow<'j, str> {
         if array.prefix.is_empty()
-            && self.shapes.get(array.rest).kinds.contains(&ScalarKind::String)
+            && self
+                .shapes
+                .get(array.rest)
+                .kinds
+                .contains(&ScalarKind::String)
             && has_only_strings(json)
         {
             return json.into();
@@ -139,7 +178,12 @@ impl<'a> Coercer<'a> {
         rewrite.finish()
     }
 
-    fn object<'j>(&mut self, json: &'j str, object: &ObjectShape, location: Location<'_>) -> Cow<'j, str> {
+    fn object<'j>(
+        &mut self,
+        json: &'j str,
+        object: &ObjectShape,
+        location: Location<'_>,
+    ) -> Cow<'j, str> {
         let mut missing: Vec<_> = required(object, self.bound).collect();
         let mut rewrite = Rewrite::new(json);
         for (key, value) in members(json) {
@@ -152,7 +196,9 @@ impl<'a> Coercer<'a> {
             };
             rewrite.push(Some(key), value);
         }
-        missing.into_iter().for_each(|(name, field)| self.note(field.shape, location.key(name)));
+        missing
+            .into_iter()
+            .for_each(|(name, field)| self.note(field.shape, location.key(name)));
         rewrite.finish()
     }
 
@@ -167,7 +213,8 @@ impl<'a> Coercer<'a> {
     fn note(&mut self, id: ShapeId, location: Location<'_>) {
         self.type_errors += 1;
         if self.notes.len() < MAX_NOTES {
-            self.notes.push(format!("`{location}` takes {}.", self.shapes.get(id).takes));
+            self.notes
+                .push(format!("`{location}` takes {}.", self.shapes.get(id).takes));
         }
     }
 }
@@ -177,7 +224,10 @@ pub(super) fn required<'a>(
     object: &'a ObjectShape,
     bound: &Bindings,
 ) -> impl Iterator<Item = (&'a String, &'a FieldShape)> {
-    object.fields.iter().filter(|(name, field)| field.required && !bound.named.contains_key(*name))
+    object
+        .fields
+        .iter()
+        .filter(|(name, field)| field.required && !bound.named.contains_key(*name))
 }
 
 /// Whether a shape accepts a value with no look inside it.
@@ -189,7 +239,9 @@ pub(super) fn accepts(shape: &Shape, json: &str) -> bool {
         | (ScalarKind::Null, Some(b'n'))
         | (ScalarKind::Boolean, Some(b't' | b'f')) => true,
         (ScalarKind::Number, Some(b'-' | b'0'..=b'9')) => true,
-        (ScalarKind::Integer, Some(b'-' | b'0'..=b'9')) => !json.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')),
+        (ScalarKind::Integer, Some(b'-' | b'0'..=b'9')) => {
+            !json.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'))
+        }
         (ScalarKind::Formatted, Some(b'"')) => json.len() > 2,
         _ => false,
     };
@@ -197,5 +249,6 @@ pub(super) fn accepts(shape: &Shape, json: &str) -> bool {
 }
 
 fn is_among(values: &[Value], json: &str) -> bool {
-    !json.starts_with(['[', '{']) && serde_json::from_str(json).is_ok_and(|value| values.contains(&value))
+    !json.starts_with(['[', '{'])
+        && serde_json::from_str(json).is_ok_and(|value| values.contains(&value))
 }

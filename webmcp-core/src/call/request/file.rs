@@ -33,9 +33,15 @@ impl DecodedFile {
             base64: Option<String>,
         }
 
-        let malformed =
-            || "must be a file: an object with either `text` or `base64`, and if wanted `name` and `type`".to_owned();
-        let Object(FileFields { name, r#type, text, base64 }) = serde_json::from_str(json).map_err(|_| malformed())?;
+        let malformed = || {
+            "must be a file: an object with either `text` or `base64`, and if wanted `name` and `type`".to_owned()
+        };
+        let Object(FileFields {
+            name,
+            r#type,
+            text,
+            base64,
+        }) = serde_json::from_str(json).map_err(|_| malformed())?;
         // Some models fill in every field, and leave those empty that they do not mean.
         let is_meant = |text: &String| !text.is_empty();
         let content = match (text, base64) {
@@ -43,7 +49,9 @@ impl DecodedFile {
             (Some(text), Some(other)) if other.is_empty() => text.into_bytes(),
             (text, Some(mut base64)) if !text.as_ref().is_some_and(is_meant) => {
                 base64.retain(|mark| !mark.is_ascii_whitespace());
-                BASE64.decode(base64).map_err(|_| "has a `base64` that is not base64")?
+                BASE64
+                    .decode(base64)
+                    .map_err(|_| "has a `base64` that is not base64")?
             }
             _ => return Err(malformed()),
         };
@@ -51,6 +59,10 @@ impl DecodedFile {
         if !media_type.as_deref().is_none_or(is_media_type) {
             return Err("has a `type` that is not a media type".to_owned());
         }
-        Ok(Self { name: name.filter(is_meant), media_type, content })
+        Ok(Self {
+            name: name.filter(is_meant),
+            media_type,
+            content,
+        })
     }
 }

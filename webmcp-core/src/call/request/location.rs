@@ -20,15 +20,27 @@ enum Step<'a> {
 
 impl<'a> Location<'a> {
     pub(super) fn argument(name: &'a str) -> Self {
-        Self { parent: None, step: Step::Key(name), depth: 0 }
+        Self {
+            parent: None,
+            step: Step::Key(name),
+            depth: 0,
+        }
     }
 
     pub(super) fn key(&'a self, key: &'a str) -> Self {
-        Self { parent: Some(self), step: Step::Key(key), depth: self.depth + 1 }
+        Self {
+            parent: Some(self),
+            step: Step::Key(key),
+            depth: self.depth + 1,
+        }
     }
 
     pub(super) fn index(&'a self, index: usize) -> Self {
-        Self { parent: Some(self), step: Step::Index(index), depth: self.depth + 1 }
+        Self {
+            parent: Some(self),
+            step: Step::Index(index),
+            depth: self.depth + 1,
+        }
     }
 }
 

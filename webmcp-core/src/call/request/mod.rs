@@ -48,9 +48,16 @@ impl ToolRequest<'_> {
     /// Turns an MCP client's request into this one. It keeps its peer, and the headers that describe its sender.
     pub(super) fn replace(self, request: &mut impl Exchange) -> Result<(), Misrouted> {
         request.set_target(self.method, self.target)?;
-        let is_bound = |name: &str| self.bound_headers.iter().any(|bound| name.eq_ignore_ascii_case(bound));
+        let is_bound = |name: &str| {
+            self.bound_headers
+                .iter()
+                .any(|bound| name.eq_ignore_ascii_case(bound))
+        };
         request.remove_headers(|name| {
-            describes_message(name) || describes_transfer(name) || name == TOOL_HEADER || is_bound(name)
+            describes_message(name)
+                || describes_transfer(name)
+                || name == TOOL_HEADER
+                || is_bound(name)
         });
         for (name, value) in &self.headers {
             // What the caller or a proxy has set beats what the agent says.
@@ -74,33 +81,68 @@ pub(super) fn build<'a>(
     arguments: &Arguments<'_>,
 ) -> Result<(ToolRequest<'a>, ReadOptions), String> {
     let mut given = sent(plan, bound, arguments)?;
-    let mut coercer = Coercer::new(plan, bound, given.iter().map(|given| given.json.len()).sum());
-    given.retain_mut(|ArgumentValue { argument, json }| match (argument.shape, &*json) {
-        (Some(shape), &Cow::Borrowed(sent)) => {
-            coercer.argument(&argument.name, sent, shape).map(|coerced| *json = coerced).is_some()
-        }
-        _ => true,
-    });
-    let checker = Checker { plan, bound, may_be_rounded: arguments.may_be_rounded };
-    let check = |given: &mut [ArgumentValue<'_>]| given.iter_mut().try_for_each(|given| checker.argument(given));
+    let mut coercer = Coercer::new(
+        plan,
+        bound,
+        given.iter().map(|given| given.json.len()).sum(),
+    );
+    given.retain_mut(
+        |ArgumentValue { argument, json }| match (argument.shape, &*json) {
+            (Some(shape), &Cow::Borrowed(sent)) => coercer
+                .argument(&argument.name, sent, shape)
+                .map(|coerced| *json = coerced)
+                .is_some(),
+            _ => true,
+        },
+    );
+    let checker = Checker {
+        plan,
+        bound,
+        may_be_rounded: arguments.may_be_rounded,
+    };
+    let check = |given: &mut [ArgumentValue<'_>]| {
+        given
+            .iter_mut()
+            .try_for_each(|given| checker.argument(given))
+    };
     check(&mut given)?;
     // A coercion must not be what keeps a call from running.
     let request = encode(plan, bound, &given).or_else(|refusal| {
         let mut as_sent = sent(plan, bound, arguments)?;
-        check(&mut as_sent).and_then(|()| encode(plan, bound, &as_sent)).map_err(|_| refusal)
+        check(&mut as_sent)
+            .and_then(|()| encode(plan, bound, &as_sent))
+            .map_err(|_| refusal)
     })?;
 
-    let mut options = ReadOptions { type_errors: coercer.notes, ..ReadOptions::default() };
-    if let Some(fields) = given.iter().find(|given| given.argument.place == Place::Result) {
+    let mut options = ReadOptions {
+        type_errors: coercer.notes,
+        ..ReadOptions::default()
+    };
+    if let Some(fields) = given
+        .iter()
+        .find(|given| given.argument.place == Place::Result)
+    {
         options.fields = parse_selection(&fields.json).map_err(|cause| fields.invalid(&cause))?;
     }
     Ok((request, options))
 }
 
-fn encode<'a>(plan: &'a Plan, bound: &Bindings, given: &[ArgumentValue<'_>]) -> Result<ToolRequest<'a>, String> {
-    let with_bound = if bound.named.is_empty() { None } else { Some(Binder { plan, bound }.apply(given)?) };
+fn encode<'a>(
+    plan: &'a Plan,
+    bound: &Bindings,
+    given: &[ArgumentValue<'_>],
+) -> Result<ToolRequest<'a>, String> {
+    let with_bound = if bound.named.is_empty() {
+        None
+    } else {
+        Some(Binder { plan, bound }.apply(given)?)
+    };
     let given = with_bound.as_deref().unwrap_or(given);
-    let at = |place| given.iter().filter(move |given| given.argument.place == place);
+    let at = |place| {
+        given
+            .iter()
+            .filter(move |given| given.argument.place == place)
+    };
     let mut target = path(&plan.template, bound, at(Place::Path))?;
     let mut query = pairs::encode(plan, bound, at(Place::Query))?;
     if !bound.query.is_empty() {
@@ -111,33 +153,65 @@ fn encode<'a>(plan: &'a Plan, bound: &Bindings, given: &[ArgumentValue<'_>]) -> 
         target.push_str(&query);
     }
     if target.len() > MAX_TARGET_BYTES {
-        let in_url = plan.arguments.iter().filter(|argument| matches!(argument.place, Place::Path | Place::Query));
+        let in_url = plan
+            .arguments
+            .iter()
+            .filter(|argument| matches!(argument.place, Place::Path | Place::Query));
         let names = quoted(in_url.map(|argument| &argument.name));
-        return Err(format!("The arguments {names} make a URL of more than {MAX_TARGET_BYTES} bytes."));
+        return Err(format!(
+            "The arguments {names} make a URL of more than {MAX_TARGET_BYTES} bytes."
+        ));
     }
-    let headers = at(Place::Header).filter_map(|given| header(given).transpose()).collect::<Result<_, _>>()?;
-    let bound_headers =
-        plan.arguments.iter().filter(|argument| argument.place == Place::Header && bound.covers(argument));
+    let headers = at(Place::Header)
+        .filter_map(|given| header(given).transpose())
+        .collect::<Result<_, _>>()?;
+    let bound_headers = plan
+        .arguments
+        .iter()
+        .filter(|argument| argument.place == Place::Header && bound.covers(argument));
     let bound_headers = bound_headers.map(|argument| &*argument.wire).collect();
-    Ok(ToolRequest { method: &plan.method, target, headers, bound_headers, body: body::encode(plan, bound, given)? })
+    Ok(ToolRequest {
+        method: &plan.method,
+        target,
+        headers,
+        bound_headers,
+        body: body::encode(plan, bound, given)?,
+    })
 }
 
 /// Each argument that has a value, bound or given. The error names those that are unknown or missing.
-fn sent<'a>(plan: &'a Plan, bound: &'a Bindings, given: &Arguments<'a>) -> Result<Vec<ArgumentValue<'a>>, String> {
+fn sent<'a>(
+    plan: &'a Plan,
+    bound: &'a Bindings,
+    given: &Arguments<'a>,
+) -> Result<Vec<ArgumentValue<'a>>, String> {
     let is_open = |argument: &&Argument| !argument.hidden && !bound.covers(argument);
-    let (mut sent, mut missing, mut known) = (Vec::with_capacity(plan.arguments.len()), Vec::new(), 0);
+    let (mut sent, mut missing, mut known) =
+        (Vec::with_capacity(plan.arguments.len()), Vec::new(), 0);
     for argument in &plan.arguments {
-        let json =
-            if is_open(&argument) { given.get(&argument.name).inspect(|_| known += 1) } else { bound.value(argument) };
+        let json = if is_open(&argument) {
+            given.get(&argument.name).inspect(|_| known += 1)
+        } else {
+            bound.value(argument)
+        };
         match json.filter(|json| *json != "null" || plan.sends_null(argument)) {
-            Some(json) => sent.push(ArgumentValue { argument, json: json.into() }),
+            Some(json) => sent.push(ArgumentValue {
+                argument,
+                json: json.into(),
+            }),
             None if argument.required && is_open(&argument) => missing.push(&*argument.name),
             None => {}
         }
     }
     if known < given.count() || !missing.is_empty() {
-        let names = plan.arguments.iter().filter(is_open).map(|argument| &*argument.name);
-        given.without(&plan.keys.ignored_arguments).check(names, &missing)?;
+        let names = plan
+            .arguments
+            .iter()
+            .filter(is_open)
+            .map(|argument| &*argument.name);
+        given
+            .without(&plan.keys.ignored_arguments)
+            .check(names, &missing)?;
     }
     Ok(sent)
 }
@@ -149,12 +223,20 @@ fn path<'a>(
 ) -> Result<String, String> {
     let mut path = String::new();
     template.fill(&mut path, |parameter, path| {
-        let (name, value) = match given.clone().find(|given| given.argument.wire == parameter.name) {
+        let (name, value) = match given
+            .clone()
+            .find(|given| given.argument.wire == parameter.name)
+        {
             Some(given) => (&given.argument.name, given.scalar()?),
-            None => (&parameter.name, bound.path.get(&parameter.name).map(Cow::from)),
+            None => (
+                &parameter.name,
+                bound.path.get(&parameter.name).map(Cow::from),
+            ),
         };
         let value = value.unwrap_or_default();
-        parameter.check(&value).map_err(|cause| invalid(name, &cause))?;
+        parameter
+            .check(&value)
+            .map_err(|cause| invalid(name, &cause))?;
         parameter.encode(&value, path);
         Ok::<_, String>(())
     })?;
@@ -162,12 +244,21 @@ fn path<'a>(
 }
 
 fn header(given: &ArgumentValue<'_>) -> Result<Option<(String, String)>, String> {
-    let Some(text) = given.scalar()? else { return Ok(None) };
+    let Some(text) = given.scalar()? else {
+        return Ok(None);
+    };
     if !is_sendable(&text) {
-        return Err(given.invalid("goes in a header, so it must be printable ASCII with no space at either end"));
+        return Err(given.invalid(
+            "goes in a header, so it must be printable ASCII with no space at either end",
+        ));
     }
     if text.len() > MAX_HEADER_BYTES {
-        return Err(given.invalid(&format!("goes in a header, so it cannot be over {MAX_HEADER_BYTES} bytes")));
+        return Err(given.invalid(&format!(
+            "goes in a header, so it cannot be over {MAX_HEADER_BYTES} bytes"
+        )));
     }
-    Ok(Some((given.argument.wire.to_ascii_lowercase(), text.into_owned())))
+    Ok(Some((
+        given.argument.wire.to_ascii_lowercase(),
+        text.into_owned(),
+    )))
 }

@@ -17,14 +17,31 @@ pub(super) fn encode<'a>(
     fields: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone,
 ) -> Result<(Vec<u8>, String), String> {
     // These are keyed at random, so no content can be made to hold the boundary.
-    let boundary = format!("webmcp-{:016x}{:016x}", RandomState::new().hash_one(0), RandomState::new().hash_one(1));
+    let boundary = format!(
+        "webmcp-{:016x}{:016x}",
+        RandomState::new().hash_one(0),
+        RandomState::new().hash_one(1)
+    );
     let is_file = |field: &&ArgumentValue<'_>| field.argument.style == Style::File;
     let mut body = Vec::new();
     // A handler that streams a file often needs the other fields first.
-    for field in fields.clone().filter(|field| !is_file(field)).chain(fields.filter(is_file)) {
-        for MultipartPart { name, head, content } in parts(field).map_err(|cause| field.invalid(&cause))? {
-            let start = format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"{head}\r\n\r\n");
-            [start.as_bytes(), &content, b"\r\n"].into_iter().for_each(|piece| body.extend_from_slice(piece));
+    for field in fields
+        .clone()
+        .filter(|field| !is_file(field))
+        .chain(fields.filter(is_file))
+    {
+        for MultipartPart {
+            name,
+            head,
+            content,
+        } in parts(field).map_err(|cause| field.invalid(&cause))?
+        {
+            let start = format!(
+                "--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"{head}\r\n\r\n"
+            );
+            [start.as_bytes(), &content, b"\r\n"]
+                .into_iter()
+                .for_each(|piece| body.extend_from_slice(piece));
         }
     }
     body.extend_from_slice(format!("--{boundary}--\r\n").as_bytes());
@@ -38,28 +55,48 @@ struct MultipartPart<'a> {
     content: Cow<'a, [u8]>,
 }
 
-fn parts<'a>(ArgumentValue { argument, json }: &'a ArgumentValue<'_>) -> Result<Vec<MultipartPart<'a>>, String> {
+fn parts<'a>(
+    ArgumentValue { argument, json }: &'a ArgumentValue<'_>,
+) -> Result<Vec<MultipartPart<'a>>, String> {
     if argument.style == Style::Nested {
         let mut leaves = Leaves::new(escaped);
         leaves.add(&argument.wire, json)?;
-        return Ok(leaves.found.into_iter().map(|(name, text)| text_part(name, &text)).collect());
+        return Ok(leaves
+            .found
+            .into_iter()
+            .map(|(name, text)| text_part(name, &text))
+            .collect());
     }
     let repeats = json.starts_with('[') && argument.style != Style::Json;
-    let values: Vec<_> = if repeats { items(json).take(MAX_ITEMS + 1).collect() } else { vec![json] };
+    let values: Vec<_> = if repeats {
+        items(json).take(MAX_ITEMS + 1).collect()
+    } else {
+        vec![json]
+    };
     if values.len() > MAX_ITEMS {
         return Err(format!("has more than {MAX_ITEMS} items"));
     }
-    values.into_iter().map(|json| part(argument, json)).collect()
+    values
+        .into_iter()
+        .map(|json| part(argument, json))
+        .collect()
 }
 
 fn part<'a>(argument: &Argument, json: &'a str) -> Result<MultipartPart<'a>, String> {
     let name = escaped(&argument.wire);
     if argument.style == Style::File {
         let file = DecodedFile::read(json)?;
-        let media_type = file.media_type.as_deref().unwrap_or("application/octet-stream");
+        let media_type = file
+            .media_type
+            .as_deref()
+            .unwrap_or("application/octet-stream");
         let filename = file.name.as_deref().map_or_else(|| name.clone(), escaped);
         let head = format!("; filename=\"{filename}\"\r\nContent-Type: {media_type}");
-        return Ok(MultipartPart { name, head, content: file.content.into() });
+        return Ok(MultipartPart {
+            name,
+            head,
+            content: file.content.into(),
+        });
     }
     if argument.style == Style::Json || json.starts_with(['{', '[']) {
         return Ok(MultipartPart {
@@ -72,11 +109,23 @@ fn part<'a>(argument: &Argument, json: &'a str) -> Result<MultipartPart<'a>, Str
 }
 
 fn text_part(name: String, text: &str) -> MultipartPart<'static> {
-    MultipartPart { name, head: String::new(), content: text.as_bytes().to_vec().into() }
+    MultipartPart {
+        name,
+        head: String::new(),
+        content: text.as_bytes().to_vec().into(),
+    }
 }
 
 /// Escapes what could end a quoted name or its line, as browsers do, and what parsers take for an escape.
 fn escaped(name: &str) -> String {
     let is_special = |mark: char| mark.is_ascii_control() || matches!(mark, '"' | '\\');
-    name.chars().map(|mark| if is_special(mark) { format!("%{:02X}", mark as u8) } else { mark.to_string() }).collect()
+    name.chars()
+        .map(|mark| {
+            if is_special(mark) {
+                format!("%{:02X}", mark as u8)
+            } else {
+                mark.to_string()
+            }
+        })
+        .collect()
 }

@@ -19,7 +19,11 @@ pub(super) struct Leaves<'a> {
 
 impl<'a> Leaves<'a> {
     pub(super) fn new(escape: fn(&str) -> String) -> Self {
-        Self { found: Vec::new(), escape, room: MAX_TARGET_BYTES }
+        Self {
+            found: Vec::new(),
+            escape,
+            room: MAX_TARGET_BYTES,
+        }
     }
 
     pub(super) fn add(&mut self, name: &str, json: &'a str) -> Result<(), String> {
@@ -32,12 +36,15 @@ impl<'a> Leaves<'a> {
             Some(b'[' | b'{') if key.matches('[').count() >= MAX_DEPTH => {
                 Err(format!("is nested more than {MAX_DEPTH} deep"))
             }
-            Some(b'[') => items(json).enumerate().try_for_each(|(index, item)| match item {
-                "null" => Err("cannot have null in an array".to_owned()),
-                _ => self.descend(format!("{key}[{index}]"), item),
+            Some(b'[') => items(json)
+                .enumerate()
+                .try_for_each(|(index, item)| match item {
+                    "null" => Err("cannot have null in an array".to_owned()),
+                    _ => self.descend(format!("{key}[{index}]"), item),
+                }),
+            Some(b'{') => members(json).try_for_each(|(name, value)| {
+                self.descend(format!("{key}[{}]", (self.escape)(&step(name)?)), value)
             }),
-            Some(b'{') => members(json)
-                .try_for_each(|(name, value)| self.descend(format!("{key}[{}]", (self.escape)(&step(name)?)), value)),
             _ => {
                 self.found.extend(scalar(json)?.map(|value| (key, value)));
                 Ok(())

@@ -25,7 +25,10 @@ pub(super) fn encode<'a>(
                 pairs.push(&argument.wire, json);
                 Ok(())
             }
-            _ => scalar(json).map(|text| text.into_iter().for_each(|text| pairs.push(&argument.wire, &text))),
+            _ => scalar(json).map(|text| {
+                text.into_iter()
+                    .for_each(|text| pairs.push(&argument.wire, &text));
+            }),
         };
         pushed.map_err(|cause| given.invalid(&cause))?;
     }
@@ -45,12 +48,16 @@ impl PairWriter {
         if items(json).count().saturating_mul(key.len() + 2) > MAX_TARGET_BYTES {
             return Err(too_many());
         }
-        let texts = items(json).map(|item| scalar(item).ok().flatten()).collect::<Option<Vec<_>>>();
+        let texts = items(json)
+            .map(|item| scalar(item).ok().flatten())
+            .collect::<Option<Vec<_>>>();
         let texts = texts.ok_or("must hold only strings, numbers or booleans")?;
         if separator.is_empty() {
             texts.iter().for_each(|text| self.push(key, text));
         } else if texts.iter().any(|text| text.contains(separator)) {
-            return Err(format!("cannot have an item that contains `{separator}`, which separates the items"));
+            return Err(format!(
+                "cannot have an item that contains `{separator}`, which separates the items"
+            ));
         } else if !texts.is_empty() {
             self.push(key, &texts.join(separator));
         }
@@ -58,17 +65,31 @@ impl PairWriter {
     }
 
     /// Each member of an object under its own key.
-    fn push_members(&mut self, plan: &Plan, bound: &Bindings, argument: &Argument, json: &str) -> Result<(), String> {
+    fn push_members(
+        &mut self,
+        plan: &Plan,
+        bound: &Bindings,
+        argument: &Argument,
+        json: &str,
+    ) -> Result<(), String> {
         if json.len() > MAX_TARGET_BYTES {
             return Err(too_many());
         }
-        let others =
-            || plan.arguments.iter().filter(|other| other.place == argument.place && other.wire != argument.wire);
+        let others = || {
+            plan.arguments
+                .iter()
+                .filter(|other| other.place == argument.place && other.wire != argument.wire)
+        };
         members(json).try_for_each(|(key, value)| {
             let key = step(key)?;
             if others().any(|other| other.wire == key) || bound.query.contains_key(&*key) {
-                Err(format!("cannot have the key `{}`, which is another input's", excerpt(&key)))
-            } else if value.starts_with('[') && items(value).all(|item| !item.starts_with(['[', '{'])) {
+                Err(format!(
+                    "cannot have the key `{}`, which is another input's",
+                    excerpt(&key)
+                ))
+            } else if value.starts_with('[')
+                && items(value).all(|item| !item.starts_with(['[', '{']))
+            {
                 self.push_items(&key, value, "")
             } else {
                 self.push_nested(&key, value)
@@ -80,7 +101,12 @@ impl PairWriter {
         let mut leaves = Leaves::new(encoded);
         leaves.add(key, json)?;
         for (key, value) in leaves.found {
-            self.0.extend([if self.0.is_empty() { "" } else { "&" }, &key, "=", &encoded(&value)]);
+            self.0.extend([
+                if self.0.is_empty() { "" } else { "&" },
+                &key,
+                "=",
+                &encoded(&value),
+            ]);
         }
         Ok(())
     }

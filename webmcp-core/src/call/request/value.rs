@@ -28,7 +28,9 @@ pub(super) fn scalar(json: &str) -> Result<Option<Cow<'_, str>>, String> {
     match json.as_bytes().first() {
         Some(b'n') => Ok(None),
         Some(b'{' | b'[') => Err("must be a string, a number or a boolean".to_owned()),
-        Some(b'"') => text(json).map(Some).ok_or_else(|| "is not well-formed Unicode".to_owned()),
+        Some(b'"') => text(json)
+            .map(Some)
+            .ok_or_else(|| "is not well-formed Unicode".to_owned()),
         _ => Ok(Some(json.into())),
     }
 }

@@ -11,44 +11,75 @@ use crate::tool::{Block, Embedded, ToolResult};
 /// Other image types break some hosts.
 pub(super) fn is_shown_by_hosts(media: &Mime) -> bool {
     media.type_() == mime::AUDIO
-        || (media.type_() == mime::IMAGE && matches!(media.subtype().as_str(), "png" | "jpeg" | "gif" | "webp"))
+        || (media.type_() == mime::IMAGE
+            && matches!(media.subtype().as_str(), "png" | "jpeg" | "gif" | "webp"))
 }
 
 pub(super) fn media_block(media: &Mime, body: &[u8]) -> Block {
     let (mime_type, data) = (media.essence_str().to_owned(), BASE64_STANDARD.encode(body));
-    if media.type_() == mime::AUDIO { Block::Audio { mime_type, data } } else { Block::Image { mime_type, data } }
+    if media.type_() == mime::AUDIO {
+        Block::Audio { mime_type, data }
+    } else {
+        Block::Image { mime_type, data }
+    }
 }
 
 pub(super) fn binary_note(status: u16, media: Option<&Mime>, body: &[u8]) -> String {
     let media_type = media.map_or("an unknown type", Mime::essence_str);
-    format!("HTTP {status}: {} bytes of {media_type}, which cannot be shown.", body.len())
+    format!(
+        "HTTP {status}: {} bytes of {media_type}, which cannot be shown.",
+        body.len()
+    )
 }
 
 /// The body as an embedded resource, after a line for hosts that show none.
 pub(super) fn embedded(response: &impl Message, media: Option<&Mime>, body: &[u8]) -> ToolResult {
-    let mime_type = media.map_or("application/octet-stream", Mime::essence_str).to_owned();
-    let name = response.header("content-disposition").and_then(|value| file_name(&String::from_utf8_lossy(value)));
+    let mime_type = media
+        .map_or("application/octet-stream", Mime::essence_str)
+        .to_owned();
+    let name = response
+        .header("content-disposition")
+        .and_then(|value| file_name(&String::from_utf8_lossy(value)));
     let name = name.unwrap_or_else(|| "file".to_owned());
-    let mut result =
-        ToolResult::of_text(format!("The file {name:?} is attached: {} bytes of {mime_type}.", body.len()));
-    const SPECIAL: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+    let mut result = ToolResult::of_text(format!(
+        "The file {name:?} is attached: {} bytes of {mime_type}.",
+        body.len()
+    ));
+    const SPECIAL: &percent_encoding::AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
     let uri = format!("attachment:///{}", utf8_percent_encode(&name, SPECIAL));
-    let resource = Embedded { uri, mime_type, text: None, blob: Some(BASE64_STANDARD.encode(body)) };
-    result.push(Block::Resource { resource: Box::new(resource) });
+    let resource = Embedded {
+        uri,
+        mime_type,
+        text: None,
+        blob: Some(BASE64_STANDARD.encode(body)),
+    };
+    result.push(Block::Resource {
+        resource: Box::new(resource),
+    });
     result
 }
 
 /// A resource's bytes. Its URI and its type are filled in by whoever has asked.
 pub(super) fn blob(body: &[u8]) -> Block {
     let blob = Some(BASE64_STANDARD.encode(body));
-    Block::Resource { resource: Box::new(Embedded { uri: String::new(), mime_type: String::new(), text: None, blob }) }
+    Block::Resource {
+        resource: Box::new(Embedded {
+            uri: String::new(),
+            mime_type: String::new(),
+            text: None,
+            blob,
+        }),
+    }
 }
 
 /// A host may save the file, so its name has no folders.
 fn file_name(disposition: &str) -> Option<String> {
     // The parameters are written as those of a media type are.
     let parsed: Mime = format!("disposition/{}", disposition.trim()).parse().ok()?;
-    let extended = parsed.get_param("filename*").and_then(|value| value.as_str().splitn(3, '\'').nth(2));
+    let extended = parsed
+        .get_param("filename*")
+        .and_then(|value| value.as_str().splitn(3, '\'').nth(2));
     let extended = extended.and_then(|encoded| percent_decode_str(encoded).decode_utf8().ok());
     let name = extended.or_else(|| Some(parsed.get_param("filename")?.as_str().into()))?;
     let name = name.rsplit(['/', '\\']).next()?.trim_start_matches('.');
@@ -62,12 +93,19 @@ mod tests {
         for (disposition, name) in [
             (r#"attachment; filename="a; é.pdf""#, Some("a; é.pdf")),
             ("inline;FILENAME=a.pdf", Some("a.pdf")),
-            (r#"attachment; filename="e.pdf"; filename*=UTF-8''%C3%A9%20.pdf"#, Some("é .pdf")),
+            (
+                r#"attachment; filename="e.pdf"; filename*=UTF-8''%C3%A9%20.pdf"#,
+                Some("é .pdf"),
+            ),
             (r#"attachment; filename="../../.profile""#, Some("profile")),
             (r#"attachment; filename="..""#, None),
             ("attachment", None),
         ] {
-            assert_eq!(super::file_name(disposition).as_deref(), name, "{disposition}");
+            assert_eq!(
+                super::file_name(disposition).as_deref(),
+                name,
+                "{disposition}"
+            );
         }
     }
 }

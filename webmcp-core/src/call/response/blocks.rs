@@ -27,7 +27,9 @@ impl BlockList {
     }
 
     pub fn resource(&mut self, uri: &str, media_type: &str, content: &[u8]) {
-        let is_text = media_type.parse().is_ok_and(|media| crate::http::media::is_text(&media));
+        let is_text = media_type
+            .parse()
+            .is_ok_and(|media| crate::http::media::is_text(&media));
         let (key, value) = match str::from_utf8(content) {
             Ok(text) if is_text => ("text", text.to_owned()),
             _ => ("blob", BASE64_STANDARD.encode(content)),
@@ -36,12 +38,18 @@ impl BlockList {
     }
 
     pub fn link(&mut self, uri: &str, name: &str) {
-        self.0.push(json!({ "type": "resource_link", "uri": uri, "name": name }));
+        self.0
+            .push(json!({ "type": "resource_link", "uri": uri, "name": name }));
     }
 
     /// Adds a message for each block.
     pub fn say(&mut self, role: &str, blocks: Self) {
-        self.0.extend(blocks.0.into_iter().map(|block| json!({ "role": role, "content": block })));
+        self.0.extend(
+            blocks
+                .0
+                .into_iter()
+                .map(|block| json!({ "role": role, "content": block })),
+        );
     }
 
     /// `key` is `content` or `messages`.
@@ -55,7 +63,8 @@ impl BlockList {
 
 pub(super) fn is_rich(response: &impl Message, body: &[u8]) -> bool {
     // The first test spares an ordinary result the search for a header.
-    (body.starts_with(br#"{"content":"#) || body.starts_with(br#"{"messages":"#)) && response.header(HEADER).is_some()
+    (body.starts_with(br#"{"content":"#) || body.starts_with(br#"{"messages":"#))
+        && response.header(HEADER).is_some()
 }
 
 pub(super) fn read(body: &[u8]) -> Option<ToolResult> {
@@ -74,8 +83,9 @@ pub(super) fn read(body: &[u8]) -> Option<ToolResult> {
 
     ToolResult::of_blocks(match serde_json::from_slice(body).ok()? {
         BlocksBody::Content(blocks) => blocks.into_iter().map(|block| (block, false)).collect(),
-        BlocksBody::Messages(messages) => {
-            messages.into_iter().map(|said| (said.content, said.role == "assistant")).collect()
-        }
+        BlocksBody::Messages(messages) => messages
+            .into_iter()
+            .map(|said| (said.content, said.role == "assistant"))
+            .collect(),
     })
 }

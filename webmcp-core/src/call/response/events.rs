@@ -29,7 +29,10 @@ pub(super) async fn collect<E: Exchange>(
     reporter: &ProgressReporter,
     limits: &Limits,
 ) -> ToolResult {
-    let (mut splitter, time) = (Splitter::new(framing), bounds.time.unwrap_or(limits.result_timeout));
+    let (mut splitter, time) = (
+        Splitter::new(framing),
+        bounds.time.unwrap_or(limits.result_timeout),
+    );
     let (count, bytes) = (bounds.events, limits.result_bytes);
     let mut all = EventCollector {
         shaping,
@@ -41,7 +44,9 @@ pub(super) async fn collect<E: Exchange>(
         count,
         bytes,
     };
-    let take = |chunk: bytes::Bytes| splitter.push(&chunk).all(|event| all.take(event)) && splitter.held() <= all.bytes;
+    let take = |chunk: bytes::Bytes| {
+        splitter.push(&chunk).all(|event| all.take(event)) && splitter.held() <= all.bytes
+    };
     let mut end = read_chunks(response, time, E::sleep, take).await;
     if end == End::Complete && splitter.finish().is_some_and(|last| !all.take(last)) {
         end = End::TooLarge;
@@ -63,7 +68,10 @@ pub(super) async fn collect<E: Exchange>(
             format!("{} events are withheld, because this tool hides some fields and they are not JSON.", all.withheld)
         }),
     ];
-    notes.into_iter().flatten().for_each(|note| result.note(note));
+    notes
+        .into_iter()
+        .flatten()
+        .for_each(|note| result.note(note));
     result.set_error(end == End::CutOff);
     result
 }
@@ -77,8 +85,11 @@ impl EventCollector<'_> {
         }
         self.bytes -= size;
         let data = if self.shaping.hides_fields() {
-            let Some(whole) = self.join_lines(&data) else { return true };
-            filter_json(&whole, self.shaping, false).filter(|_| !mentions_name(&name, &self.shaping.hidden_names))
+            let Some(whole) = self.join_lines(&data) else {
+                return true;
+            };
+            filter_json(&whole, self.shaping, false)
+                .filter(|_| !mentions_name(&name, &self.shaping.hidden_names))
         } else {
             Some(data)
         };
@@ -111,8 +122,9 @@ impl EventCollector<'_> {
 
     /// An array if every event is a JSON object or array, and otherwise a line for each.
     fn text(&self) -> String {
-        let is_json =
-            |event: &Event| event.data.trim_start().starts_with(['{', '[']) && Json::parse(&event.data).is_some();
+        let is_json = |event: &Event| {
+            event.data.trim_start().starts_with(['{', '[']) && Json::parse(&event.data).is_some()
+        };
         if self.events.is_empty() {
             return "The stream had no events.".to_owned();
         } else if !self.events.iter().all(is_json) {
@@ -120,12 +132,23 @@ impl EventCollector<'_> {
         }
         let are_named = self.events.iter().any(|event| !event.name.is_empty());
         let item = |Event { name, data }: &Event| {
-            if are_named { format!(r#"{{"event":{},"data":{data}}}"#, &*Json::of(name)) } else { data.clone() }
+            if are_named {
+                format!(r#"{{"event":{},"data":{data}}}"#, &*Json::of(name))
+            } else {
+                data.clone()
+            }
         };
-        format!("[{}]", self.events.iter().map(item).collect::<Vec<_>>().join(","))
+        format!(
+            "[{}]",
+            self.events.iter().map(item).collect::<Vec<_>>().join(",")
+        )
     }
 }
 
 fn line(Event { name, data }: &Event) -> String {
-    if name.is_empty() { data.clone() } else { format!("{name}: {data}") }
+    if name.is_empty() {
+        data.clone()
+    } else {
+        format!("{name}: {data}")
+    }
 }

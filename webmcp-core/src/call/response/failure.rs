@@ -16,7 +16,11 @@ pub(crate) const MAX_ERROR_BYTES: usize = 4096;
 const MAX_HTML_ERROR_BYTES: usize = 256 << 10;
 
 impl Reader<'_> {
-    pub(super) async fn failure<E: Exchange>(&self, response: &mut E::Response, media: Option<&Mime>) -> String {
+    pub(super) async fn failure<E: Exchange>(
+        &self,
+        response: &mut E::Response,
+        media: Option<&Mime>,
+    ) -> String {
         let mut text = format!("HTTP {}", response.status());
         if media.is_none_or(|media| is_text(media) && media.subtype() != mime::EVENT_STREAM) {
             match self.error_message::<E>(response, media).await {
@@ -50,18 +54,23 @@ impl Reader<'_> {
             text = read(&text);
         }
         if shaping.hides_fields() {
-            let has_fields =
-                Json::parse(&text).is_some_and(|json| json.starts_with(['{', '[']) || shaping.only.is_empty());
+            let has_fields = Json::parse(&text)
+                .is_some_and(|json| json.starts_with(['{', '[']) || shaping.only.is_empty());
             let filtered = if has_fields {
                 hidden::filter_json(&text, shaping, true)
             } else {
                 hidden::is_safe_text(&text, shaping).then_some(text)
             };
-            text = filtered.ok_or("is withheld, because it may hold a field that this tool hides")?;
+            text =
+                filtered.ok_or("is withheld, because it may hold a field that this tool hides")?;
         }
         if text.len() > MAX_ERROR_BYTES && limit > MAX_ERROR_BYTES {
             return Ok(start_of(&text, MAX_ERROR_BYTES));
         }
-        Ok(if end == End::Complete || body.is_empty() { text } else { text + " [cut]" })
+        Ok(if end == End::Complete || body.is_empty() {
+            text
+        } else {
+            text + " [cut]"
+        })
     }
 }

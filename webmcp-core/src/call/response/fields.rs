@@ -21,20 +21,44 @@ pub(crate) fn parse_selection(json: &str) -> Result<Vec<String>, String> {
             .map_err(|_| r#"must be an array of paths, such as `["items.id"]`"#)?,
     };
     if written.len() > MAX_PATHS || written.iter().any(|path| path.len() > MAX_PATH_BYTES) {
-        return Err(format!("can have at most {MAX_PATHS} paths, of {MAX_PATH_BYTES} bytes each"));
+        return Err(format!(
+            "can have at most {MAX_PATHS} paths, of {MAX_PATH_BYTES} bytes each"
+        ));
     }
     let plain = |path: &String| {
-        let path = path.trim().replace("[]", "").replace("[*]", "").replace(".*", "");
-        path.strip_prefix("$.").unwrap_or(&path).trim_start_matches('.').to_owned()
+        let path = path
+            .trim()
+            .replace("[]", "")
+            .replace("[*]", "")
+            .replace(".*", "");
+        path.strip_prefix("$.")
+            .unwrap_or(&path)
+            .trim_start_matches('.')
+            .to_owned()
     };
-    let paths: Vec<_> = written.iter().map(plain).filter(|path| !path.is_empty()).collect();
-    Ok(if paths.iter().any(|path| path == "*") { Vec::new() } else { paths })
+    let paths: Vec<_> = written
+        .iter()
+        .map(plain)
+        .filter(|path| !path.is_empty())
+        .collect();
+    Ok(if paths.iter().any(|path| path == "*") {
+        Vec::new()
+    } else {
+        paths
+    })
 }
 
 /// Leaves the selected fields in a result. One that is not `whole` may lack a field that exists.
 pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String], is_whole: bool) {
     let Some(plan) = tool.plan() else { return };
-    let Some(argument) = plan.shaping.selector.as_deref().filter(|_| !selection.is_empty()) else { return };
+    let Some(argument) = plan
+        .shaping
+        .selector
+        .as_deref()
+        .filter(|_| !selection.is_empty())
+    else {
+        return;
+    };
     let schema = plan.shaping.selectable_fields.as_ref();
     let is_declared = |path: &str| schema.is_some_and(|schema| has_path(schema, path));
     // A model that was shown the envelope of an output schema starts its paths there.
@@ -45,30 +69,59 @@ pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String],
             _ => path,
         })
         .collect();
-    let paths: Vec<_> = selection.iter().copied().chain(borrowed(&plan.shaping.always)).collect();
-    let (Some(kept), mut mismatches) = Json::parse(result.text()).map(|json| keep(&json, &paths)).unwrap_or_default()
+    let paths: Vec<_> = selection
+        .iter()
+        .copied()
+        .chain(borrowed(&plan.shaping.always))
+        .collect();
+    let (Some(kept), mut mismatches) = Json::parse(result.text())
+        .map(|json| keep(&json, &paths))
+        .unwrap_or_default()
     else {
-        return result
-            .note(format!("`{argument}` was not applied, because the response is not a JSON object or array."));
+        return result.note(format!(
+            "`{argument}` was not applied, because the response is not a JSON object or array."
+        ));
     };
     // A field that is only absent from this response is no mistake.
-    mismatches.retain(|mismatch| is_whole && selection.contains(&mismatch.path) && !is_declared(mismatch.path));
-    let errors =
-        mismatches.iter().take(MAX_NAMED).map(|mismatch| describe(argument, mismatch)).collect::<Vec<_>>().join("\n");
+    mismatches.retain(|mismatch| {
+        is_whole && selection.contains(&mismatch.path) && !is_declared(mismatch.path)
+    });
+    let errors = mismatches
+        .iter()
+        .take(MAX_NAMED)
+        .map(|mismatch| describe(argument, mismatch))
+        .collect::<Vec<_>>()
+        .join("\n");
     if errors.is_empty() {
         result.set_text(kept);
     } else if tool.hints().read_only {
         result.set_text(errors);
         result.set_error(true);
     } else {
-        result.note(format!("{errors}\nThe call itself succeeded, so do not repeat it. This is its whole result."));
+        result.note(format!(
+            "{errors}\nThe call itself succeeded, so do not repeat it. This is its whole result."
+        ));
     }
 }
 
-fn describe(argument: &str, Mismatch { path, place, existing }: &Mismatch<'_>) -> String {
-    let place = if place.is_empty() { "The result".to_owned() } else { format!("`{}`", excerpt(place)) };
+fn describe(
+    argument: &str,
+    Mismatch {
+        path,
+        place,
+        existing,
+    }: &Mismatch<'_>,
+) -> String {
+    let place = if place.is_empty() {
+        "The result".to_owned()
+    } else {
+        format!("`{}`", excerpt(place))
+    };
     let existing = quoted(existing.iter().map(|name| excerpt(name)));
-    format!("`{argument}` has `{}`, which names no field. {place} has: {existing}.", excerpt(path))
+    format!(
+        "`{argument}` has `{}`, which names no field. {place} has: {existing}.",
+        excerpt(path)
+    )
 }
 
 fn borrowed(paths: &[String]) -> impl Iterator<Item = &str> {

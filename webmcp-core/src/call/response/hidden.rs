@@ -26,13 +26,27 @@ pub(super) fn filter_json(body: &str, shaping: &Shaping, is_error: bool) -> Opti
         let mut paths: Vec<_> = shaping.never.iter().map(String::as_str).collect();
         if is_error {
             // An error has a structure of its own, so there a field is known by its name alone.
-            paths.extend(shaping.never.iter().filter_map(|path| path.rsplit('.').next()));
+            paths.extend(
+                shaping
+                    .never
+                    .iter()
+                    .filter_map(|path| path.rsplit('.').next()),
+            );
         }
-        let filter = Filter { paths, names: &shaping.hidden_names, is_error };
+        let filter = Filter {
+            paths,
+            names: &shaping.hidden_names,
+            is_error,
+        };
         json = filter.document(&json, &[], Depth::default())?;
     }
     if !shaping.only.is_empty() {
-        let paths: Vec<_> = shaping.only.iter().chain(&shaping.always).map(String::as_str).collect();
+        let paths: Vec<_> = shaping
+            .only
+            .iter()
+            .chain(&shaping.always)
+            .map(String::as_str)
+            .collect();
         json = keep(&json, &paths).0?;
     }
     Some(json)
@@ -41,7 +55,8 @@ pub(super) fn filter_json(body: &str, shaping: &Shaping, is_error: bool) -> Opti
 /// Returns true if an error that is not JSON may be shown, because it has no sign of a hidden field.
 pub(super) fn is_safe_text(message: &str, shaping: &Shaping) -> bool {
     // An escape could spell a hidden name, and `only_fields` hides any field that it does not list.
-    let may_hold_fields = message.contains("\\u00") || (!shaping.only.is_empty() && message.contains('{'));
+    let may_hold_fields =
+        message.contains("\\u00") || (!shaping.only.is_empty() && message.contains('{'));
     !may_hold_fields && !mentions_name(message, &shaping.hidden_names)
 }
 
@@ -74,7 +89,10 @@ impl<'a> Filter<'a> {
         depth: Depth,
         output: &mut String,
     ) -> Option<()> {
-        let inner = Depth { containers: depth.containers + 1, ..depth };
+        let inner = Depth {
+            containers: depth.containers + 1,
+            ..depth
+        };
         match json.as_bytes().first() {
             Some(b'[' | b'{') if depth.containers > MAX_DEPTH => return None,
             Some(b'[') => {
@@ -88,14 +106,20 @@ impl<'a> Filter<'a> {
             Some(b'{') => {
                 output.push('{');
                 for (key, value) in scanner.members(json) {
-                    let Some(started) = self.follow_key(&name(key), started) else { continue };
+                    let Some(started) = self.follow_key(&name(key), started) else {
+                        continue;
+                    };
                     separate(output);
                     output.extend([key, ":"]);
                     self.value(scanner, value, &started, inner, output)?;
                 }
                 output.push('}');
             }
-            Some(b'"') => output.push_str(&self.string(json, started, depth).unwrap_or(WITHHELD_STRING.into())),
+            Some(b'"') => output.push_str(
+                &self
+                    .string(json, started, depth)
+                    .unwrap_or(WITHHELD_STRING.into()),
+            ),
             _ => output.push_str(json),
         }
         Some(())
@@ -107,7 +131,12 @@ impl<'a> Filter<'a> {
     fn follow_key(&self, key: &str, started: &[&'a str]) -> Option<Vec<&'a str>> {
         let mut started = Cow::Borrowed(started);
         for step in key.split(['.', '[', ']']).filter(|step| !step.is_empty()) {
-            let mut next: Vec<_> = self.paths.iter().chain(&*started).filter_map(|path| after(path, step)).collect();
+            let mut next: Vec<_> = self
+                .paths
+                .iter()
+                .chain(&*started)
+                .filter_map(|path| after(path, step))
+                .collect();
             if next.contains(&"") {
                 return None;
             }
@@ -132,15 +161,31 @@ impl<'a> Filter<'a> {
             if depth.encodings == MAX_ENCODINGS {
                 return None;
             }
-            let filtered = self.document(&encoded, started, Depth { encodings: depth.encodings + 1, ..depth })?;
+            let filtered = self.document(
+                &encoded,
+                started,
+                Depth {
+                    encodings: depth.encodings + 1,
+                    ..depth
+                },
+            )?;
             // Filtering drops the spaces between values, which is no reason to change the app's string.
-            let is_unchanged =
-                filtered.bytes().filter(u8::is_ascii_graphic).eq(content.bytes().filter(u8::is_ascii_graphic));
-            return Some(if is_unchanged { json.into() } else { Json::of(&filtered).to_string().into() });
+            let is_unchanged = filtered
+                .bytes()
+                .filter(u8::is_ascii_graphic)
+                .eq(content.bytes().filter(u8::is_ascii_graphic));
+            return Some(if is_unchanged {
+                json.into()
+            } else {
+                Json::of(&filtered).to_string().into()
+            });
         }
         // The texts of a success are the app's data, in which the mere word gives nothing away.
-        let is_unsafe =
-            if self.is_error { mentions_name(&content, self.names) } else { assigns_name(&content, self.names) };
+        let is_unsafe = if self.is_error {
+            mentions_name(&content, self.names)
+        } else {
+            assigns_name(&content, self.names)
+        };
         (!is_unsafe).then_some(json.into())
     }
 }
@@ -152,7 +197,8 @@ pub(super) fn mentions_name(text: &str, names: &[String]) -> bool {
         if name.len() >= MIN_SUBSTRING_BYTES {
             folded.contains(name)
         } else {
-            text.split(|c: char| !c.is_alphanumeric()).any(|word| word.eq_ignore_ascii_case(name))
+            text.split(|c: char| !c.is_alphanumeric())
+                .any(|word| word.eq_ignore_ascii_case(name))
         }
     })
 }
@@ -162,7 +208,9 @@ fn assigns_name(text: &str, names: &[String]) -> bool {
     let mut before_signs = text.rsplit([':', '=']).skip(1);
     before_signs.any(|before| {
         let before = before.trim_end_matches(['"', '\'', '\\', ']', ' ']);
-        let key = before.rsplit(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').next();
+        let key = before
+            .rsplit(|c: char| !c.is_alphanumeric() && c != '_' && c != '-')
+            .next();
         names.contains(&fold_name(key.unwrap_or_default()))
     })
 }
@@ -175,21 +223,43 @@ mod tests {
 
     fn hiding(path: &str) -> Shaping {
         let name = fold_name(path.rsplit('.').next().unwrap());
-        Shaping { never: vec![path.to_owned()], hidden_names: vec![name], ..Shaping::default() }
+        Shaping {
+            never: vec![path.to_owned()],
+            hidden_names: vec![name],
+            ..Shaping::default()
+        }
     }
 
     #[test]
     fn a_hidden_field_is_removed_however_it_is_written() {
         let cases = [
-            (r#"[{"id": 1.10, "owner": {"p\u0069n": 7}, "pin": 2}]"#, r#"[{"id":1.10,"owner":{},"pin":2}]"#),
-            (r#"{"owner.pin": 7, "a.owner[0][pin]": 7, "owner.pin.x": 7, "b.pin": 2}"#, r#"{"b.pin":2}"#),
+            (
+                r#"[{"id": 1.10, "owner": {"p\u0069n": 7}, "pin": 2}]"#,
+                r#"[{"id":1.10,"owner":{},"pin":2}]"#,
+            ),
+            (
+                r#"{"owner.pin": 7, "a.owner[0][pin]": 7, "owner.pin.x": 7, "b.pin": 2}"#,
+                r#"{"b.pin":2}"#,
+            ),
             (r#""{\"owner\": {\"pin\": 7}}""#, r#""{\"owner\":{}}""#),
-            (r#"{"owner": "\"{\\\"pin\\\": 7}\""}"#, r#"{"owner":"\"{}\""}"#),
-            (r#"["got {\"pin\": 7} back"]"#, &format!("[{WITHHELD_STRING}]")),
-            (r#"["a pin: 7", "a pin", "spin: 1"]"#, &format!(r#"[{WITHHELD_STRING},"a pin","spin: 1"]"#)),
+            (
+                r#"{"owner": "\"{\\\"pin\\\": 7}\""}"#,
+                r#"{"owner":"\"{}\""}"#,
+            ),
+            (
+                r#"["got {\"pin\": 7} back"]"#,
+                &format!("[{WITHHELD_STRING}]"),
+            ),
+            (
+                r#"["a pin: 7", "a pin", "spin: 1"]"#,
+                &format!(r#"[{WITHHELD_STRING},"a pin","spin: 1"]"#),
+            ),
         ];
         for (body, shown) in cases {
-            assert_eq!(filter_json(body, &hiding("owner.pin"), false).unwrap(), shown);
+            assert_eq!(
+                filter_json(body, &hiding("owner.pin"), false).unwrap(),
+                shown
+            );
         }
     }
 
@@ -201,16 +271,29 @@ mod tests {
 
     #[test]
     fn what_is_too_deep_to_search_is_withheld() {
-        assert_eq!(filter_json(&("[".repeat(200) + &"]".repeat(200)), &hiding("pin"), false), None);
-        let encoded = (0..12).fold(r#"{"pin":7777}"#.to_owned(), |json, _| json!(json).to_string());
-        assert!(!filter_json(&encoded, &hiding("pin"), false).unwrap().contains("7777"));
+        assert_eq!(
+            filter_json(&("[".repeat(200) + &"]".repeat(200)), &hiding("pin"), false),
+            None
+        );
+        let encoded = (0..12).fold(r#"{"pin":7777}"#.to_owned(), |json, _| {
+            json!(json).to_string()
+        });
+        assert!(
+            !filter_json(&encoded, &hiding("pin"), false)
+                .unwrap()
+                .contains("7777")
+        );
     }
 
     #[test]
     fn a_plain_error_is_shown_unless_it_mentions_a_hidden_name() {
         let shaping = hiding("password_hash");
         assert!(is_safe_text("name is taken", &shaping));
-        for message in ["PasswordHash(x) is bad", "bad password-hash", r#"{"p\u0061ssword_hash": "x"#] {
+        for message in [
+            "PasswordHash(x) is bad",
+            "bad password-hash",
+            r#"{"p\u0061ssword_hash": "x"#,
+        ] {
             assert!(!is_safe_text(message, &shaping), "{message}");
         }
     }

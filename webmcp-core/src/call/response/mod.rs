@@ -22,7 +22,9 @@ use crate::http::cache::Freshness;
 use crate::http::joined_header;
 use crate::http::link::is_paging;
 use crate::http::media::{content_encoding, is_json, media_type, without_charset};
-use crate::tool::{HtmlReader, Limits, Plan, ProgressReporter, ResponseInfo, Shaping, Surface, Tool, ToolResult};
+use crate::tool::{
+    HtmlReader, Limits, Plan, ProgressReporter, ResponseInfo, Shaping, Surface, Tool, ToolResult,
+};
 
 /// What a call's arguments mean for its result. A page carries these from `prepare.json` to its own request.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -63,11 +65,20 @@ impl Reader<'_> {
     pub(super) async fn read<E: Exchange>(&self, response: &mut E::Response) -> ToolResult {
         let (status, media) = (response.status(), media_type(response));
         let (mut result, extent) = match status {
-            200..300 => self.success::<E>(response, media.as_ref()).await.unwrap_or_else(|error| {
-                (ToolResult::error(format!("HTTP {status}, but the response {error}")), Extent::Nothing)
-            }),
+            200..300 => self
+                .success::<E>(response, media.as_ref())
+                .await
+                .unwrap_or_else(|error| {
+                    (
+                        ToolResult::error(format!("HTTP {status}, but the response {error}")),
+                        Extent::Nothing,
+                    )
+                }),
             300..400 => (self.redirect(status), Extent::Nothing),
-            _ => (ToolResult::error(self.failure::<E>(response, media.as_ref()).await), Extent::Nothing),
+            _ => (
+                ToolResult::error(self.failure::<E>(response, media.as_ref()).await),
+                Extent::Nothing,
+            ),
         };
         let mut info = ResponseInfo {
             status,
@@ -99,24 +110,40 @@ impl Reader<'_> {
             fields::select(result, tool, &self.options.fields, extent == Extent::Whole);
         }
         if let Some(budget) = shaping.budget.filter(|_| !self.options.is_resource) {
-            budget::spend(result, budget, tool, (extent == Extent::Start).then_some(self.limits.result_bytes));
+            budget::spend(
+                result,
+                budget,
+                tool,
+                (extent == Extent::Start).then_some(self.limits.result_bytes),
+            );
         }
     }
 
     /// Reads at most `limit` bytes of the body. The error says why the body cannot be read at all.
     ///
     /// The request asks for no compression, so only a body that is stored compressed has a content encoding.
-    async fn body<E: Exchange>(&self, response: &mut E::Response, limit: usize) -> Result<(Bytes, End), String> {
+    async fn body<E: Exchange>(
+        &self,
+        response: &mut E::Response,
+        limit: usize,
+    ) -> Result<(Bytes, End), String> {
         let (body, end) = read_body(response, limit, self.limits.result_timeout, E::sleep).await;
         match content_encoding(response).filter(|_| !body.is_empty()) {
             None => Ok((body, end)),
             Some(coding) if coding.eq_ignore_ascii_case("gzip") => {
                 let (unpacked, unpacked_end) = gunzip(&body, limit);
-                Ok((unpacked, if end == End::Complete { unpacked_end } else { end }))
+                Ok((
+                    unpacked,
+                    if end == End::Complete {
+                        unpacked_end
+                    } else {
+                        end
+                    },
+                ))
             }
-            Some(coding) => {
-                Err(format!("has the content encoding `{coding}`, which was not asked for and cannot be read"))
-            }
+            Some(coding) => Err(format!(
+                "has the content encoding `{coding}`, which was not asked for and cannot be read"
+            )),
         }
     }
 
@@ -125,19 +152,32 @@ impl Reader<'_> {
             return ToolResult::of_text(format!("HTTP {status}"));
         }
         let applied = self.if_write(" The write may have been applied.");
-        ToolResult::error(format!("HTTP {status}: the route answered with a redirect, which is not followed.{applied}"))
+        ToolResult::error(format!(
+            "HTTP {status}: the route answered with a redirect, which is not followed.{applied}"
+        ))
     }
 
     /// Returns the headers that the tool names, and after a success those that an agent needs in order to go on.
     fn shown_headers(&self, response: &impl Response, is_error: bool) -> Vec<(String, String)> {
         // A caller who is turned away must not learn from this that the tool exists.
-        let Some(plan) = self.plan().filter(|_| !matches!(response.status(), 401 | 403)) else { return Vec::new() };
+        let Some(plan) = self
+            .plan()
+            .filter(|_| !matches!(response.status(), 401 | 403))
+        else {
+            return Vec::new();
+        };
         let named = plan.shown_headers.iter().map(|name| (&**name, true));
         let mut shown = Vec::<(String, String)>::new();
         for (name, is_named) in named.chain([("Location", false), ("Link", false)]) {
-            let Some(value) = joined_header(response, name) else { continue };
+            let Some(value) = joined_header(response, name) else {
+                continue;
+            };
             let is_wanted = is_named || (!is_error && (name == "Location" || is_paging(&value)));
-            if is_wanted && !shown.iter().any(|(other, _)| other.eq_ignore_ascii_case(name)) {
+            if is_wanted
+                && !shown
+                    .iter()
+                    .any(|(other, _)| other.eq_ignore_ascii_case(name))
+            {
                 shown.push((name.to_owned(), value));
             }
         }
@@ -155,11 +195,19 @@ impl Reader<'_> {
 
     /// Returns `remark` if the tool may change something, and otherwise nothing.
     fn if_write(&self, remark: &'static str) -> &'static str {
-        if self.tool.is_some_and(|tool| !tool.hints().read_only) { remark } else { "" }
+        if self.tool.is_some_and(|tool| !tool.hints().read_only) {
+            remark
+        } else {
+            ""
+        }
     }
 }
 
 /// Returns `reader` if the body is HTML.
 fn html_reader(media: Option<&Mime>, reader: Option<HtmlReader>) -> Option<HtmlReader> {
-    reader.filter(|_| media.is_some_and(|media| matches!(media.essence_str(), "text/html" | "application/xhtml+xml")))
+    reader.filter(|_| {
+        media.is_some_and(|media| {
+            matches!(media.essence_str(), "text/html" | "application/xhtml+xml")
+        })
+    })
 }

@@ -26,31 +26,53 @@ impl Reader<'_> {
         let shaping = self.shaping();
         match (media.and_then(Framing::of), shaping.stream) {
             (Some(framing), Some(bounds)) if content_encoding(response).is_none() => {
-                let collecting = events::collect::<E>(response, framing, bounds, shaping, self.reporter, self.limits);
+                let collecting = events::collect::<E>(
+                    response,
+                    framing,
+                    bounds,
+                    shaping,
+                    self.reporter,
+                    self.limits,
+                );
                 return Ok((Box::pin(collecting).await, Extent::Whole));
             }
             (Some(Framing::Events), None) => {
-                return Err(format!("is an event stream, which is a result only with the option `stream`.{succeeded}"));
+                return Err(format!(
+                    "is an event stream, which is a result only with the option `stream`.{succeeded}"
+                ));
             }
             _ => {}
         }
 
-        let Limits { result_bytes, result_timeout, .. } = *self.limits;
-        let (body, end) =
-            self.body::<E>(response, result_bytes).await.map_err(|error| format!("{error}.{succeeded}"))?;
+        let Limits {
+            result_bytes,
+            result_timeout,
+            ..
+        } = *self.limits;
+        let (body, end) = self
+            .body::<E>(response, result_bytes)
+            .await
+            .map_err(|error| format!("{error}.{succeeded}"))?;
         if let Some(expected) = unmet_media_type(shaping, media, &body) {
             let found = media.map_or("of no type", Mime::essence_str);
             let page = html_reader(media, shaping.html_error).filter(|_| !shaping.hides_fields());
-            let page = page.map(|read| format!(" It says: {}", start_of(&read(&decode(&body, media)), 500)));
-            return Err(format!("is {found}, where {expected} is expected.{unknown}{}", page.unwrap_or_default()));
+            let page = page
+                .map(|read| format!(" It says: {}", start_of(&read(&decode(&body, media)), 500)));
+            return Err(format!(
+                "is {found}, where {expected} is expected.{unknown}{}",
+                page.unwrap_or_default()
+            ));
         }
         // A budget cuts the text anyway, so the start of a body that is over the limit is enough.
-        let takes_start = shaping.budget.is_some() && !self.options.is_resource && !shaping.hides_fields();
+        let takes_start =
+            shaping.budget.is_some() && !self.options.is_resource && !shaping.hides_fields();
         let extent = match end {
             End::Complete => Extent::Whole,
             End::TooLarge if takes_start && media.is_some_and(is_text) => Extent::Start,
             End::TooLarge => {
-                return Err(format!("is over the limit of {result_bytes} bytes (`max_result_bytes`).{succeeded}"));
+                return Err(format!(
+                    "is over the limit of {result_bytes} bytes (`max_result_bytes`).{succeeded}"
+                ));
             }
             End::TimedOut => {
                 return Err(format!(
@@ -73,7 +95,8 @@ impl Reader<'_> {
         body: Bytes,
         extent: Extent,
     ) -> Option<(ToolResult, Extent)> {
-        let (status, shaping, is_resource) = (response.status(), self.shaping(), self.options.is_resource);
+        let (status, shaping, is_resource) =
+            (response.status(), self.shaping(), self.options.is_resource);
         if body.is_empty() {
             let text = match status {
                 _ if is_resource => String::new(),
@@ -90,7 +113,8 @@ impl Reader<'_> {
             return None;
         }
         let result = if has_blocks {
-            blocks::read(&body).unwrap_or_else(|| ToolResult::of_text(format!("HTTP {status}, with no blocks.")))
+            blocks::read(&body)
+                .unwrap_or_else(|| ToolResult::of_text(format!("HTTP {status}, with no blocks.")))
         } else if is_resource {
             ToolResult::of_block(blob(&body))
         } else if let Some(media) = media.filter(|media| is_shown_by_hosts(media))
@@ -114,7 +138,10 @@ impl Reader<'_> {
         }
         if extent == Extent::Start {
             // Reading may have stopped within a character.
-            text.truncate(text.strip_suffix(char::REPLACEMENT_CHARACTER).map_or(text.len(), str::len));
+            text.truncate(
+                text.strip_suffix(char::REPLACEMENT_CHARACTER)
+                    .map_or(text.len(), str::len),
+            );
             if media.is_some_and(is_json) {
                 close(&mut text);
             }
@@ -127,13 +154,18 @@ impl Reader<'_> {
 }
 
 /// Returns the media type that a success should have had, if it has another. A login page often comes with 200.
-fn unmet_media_type<'a>(shaping: &'a Shaping, media: Option<&Mime>, body: &[u8]) -> Option<&'a str> {
+fn unmet_media_type<'a>(
+    shaping: &'a Shaping,
+    media: Option<&Mime>,
+    body: &[u8],
+) -> Option<&'a str> {
     if body.is_empty() {
         return None;
     }
     if let Some(expected) = &shaping.expected {
         return (!media.is_some_and(|media| is_of_type(media, expected))).then_some(expected);
     }
-    let is_json = || media.is_some_and(is_json) || serde_json::from_slice::<IgnoredAny>(body).is_ok();
+    let is_json =
+        || media.is_some_and(is_json) || serde_json::from_slice::<IgnoredAny>(body).is_ok();
     (shaping.returns_json && !is_json()).then_some("application/json")
 }

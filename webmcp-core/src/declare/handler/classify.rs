@@ -37,7 +37,15 @@ macro_rules! themselves {
     )*};
 }
 
-themselves!(Path<T>, Query<T>, QueryWithLists<T>, NestedQuery<T>, Form<T>, FormWithLists<T>, NestedForm<T>);
+themselves!(
+    Path<T>,
+    Query<T>,
+    QueryWithLists<T>,
+    NestedQuery<T>,
+    Form<T>,
+    FormWithLists<T>,
+    NestedForm<T>
+);
 themselves!(Json<T>, Multipart<T>, Text, Bytes);
 
 /// What an app's `tool_input!` implements for another crate's extractor. `Marker` is a type of that
@@ -214,7 +222,9 @@ impl<A, P, R, N> Clone for Classified<A, P, R, N> {
 impl<A, P, R, N> Copy for Classified<A, P, R, N> {}
 
 /// Classifies the type in `#[webmcp(as = ..)]`, which may not fall through to context.
-pub fn stand_in<A: Knows<T, Kind>, P, T, N, Kind>(_: ExtractorProbe<A, P, T, N>) -> Classified<A, P, A::Reads, N> {
+pub fn stand_in<A: Knows<T, Kind>, P, T, N, Kind>(
+    _: ExtractorProbe<A, P, T, N>,
+) -> Classified<A, P, A::Reads, N> {
     Classified(PhantomData)
 }
 
@@ -250,7 +260,14 @@ pub fn declare<A, P, R: Reads, N: NeedOf>(
 
 /// Adds a parameter whose type is generic, so that only its name says anything.
 pub fn generic(tool: ToolBuilder, written: &'static str) -> ToolBuilder {
-    add_parameter(tool, written, &[], false, Unclassified::declare, Need::Required)
+    add_parameter(
+        tool,
+        written,
+        &[],
+        false,
+        Unclassified::declare,
+        Need::Required,
+    )
 }
 
 fn add_parameter(
@@ -262,12 +279,23 @@ fn add_parameter(
     need: Need,
 ) -> ToolBuilder {
     let inputs = &mut tool.inputs;
-    let (parts, headers, unclassified) = (inputs.parts.len(), inputs.typed_headers.len(), inputs.unclassified.len());
+    let (parts, headers, unclassified) = (
+        inputs.parts.len(),
+        inputs.typed_headers.len(),
+        inputs.unclassified.len(),
+    );
     declare(inputs, need);
     let description = Some(super::doc_text(doc)).filter(|text| !text.is_empty());
-    inputs.parts[parts..].iter_mut().for_each(|part| part.description.clone_from(&description));
-    inputs.typed_headers[headers..].iter_mut().for_each(|header| header.description.clone_from(&description));
-    inputs.unclassified[unclassified..].fill(UnknownExtractor { type_name: written, is_deserializable });
+    inputs.parts[parts..]
+        .iter_mut()
+        .for_each(|part| part.description.clone_from(&description));
+    inputs.typed_headers[headers..]
+        .iter_mut()
+        .for_each(|header| header.description.clone_from(&description));
+    inputs.unclassified[unclassified..].fill(UnknownExtractor {
+        type_name: written,
+        is_deserializable,
+    });
     if let Some(header) = inputs.typed_headers.get(headers) {
         inputs.context_extractors.push((written, Some(header.id)));
     } else if inputs.parts.len() == parts {

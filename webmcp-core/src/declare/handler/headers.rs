@@ -122,7 +122,10 @@ pub trait FromTransport<Kind>: Sized {
     }
 }
 
-impl<A: Supplies<H, Kind>, P, H, N, Kind> FromTransport<Kind> for Classified<A, P, reads::Header<H>, N> {}
+impl<A: Supplies<H, Kind>, P, H, N, Kind> FromTransport<Kind>
+    for Classified<A, P, reads::Header<H>, N>
+{
+}
 
 /// Second rank: a required parameter demands mappings for the headers that it reads.
 pub trait FromAgent<R> {
@@ -189,14 +192,27 @@ pub fn map_header<A: Names<H, Kind>, H: 'static, Kind, At>(
 ) -> ToolBuilder {
     let id = TypeId::of::<H>();
     let inputs = &mut tool.inputs;
-    inputs.context_extractors.retain(|(_, header)| *header != Some(id));
+    inputs
+        .context_extractors
+        .retain(|(_, header)| *header != Some(id));
     let mut schema = json!({ "type": "string" });
-    let own =
-        inputs.typed_headers.iter().filter(|header| header.id == id).find_map(|header| header.description.as_deref());
+    let own = inputs
+        .typed_headers
+        .iter()
+        .filter(|header| header.id == id)
+        .find_map(|header| header.description.as_deref());
     if let Some(description) = own.or(Some(A::DESCRIPTION)).filter(|text| !text.is_empty()) {
         schema["description"] = description.into();
     }
-    let required = inputs.typed_headers.iter().any(|header| header.id == id && header.required);
-    inputs.headers.push(HeaderInput { argument: argument.to_owned(), header: A::name(), schema, required });
+    let required = inputs
+        .typed_headers
+        .iter()
+        .any(|header| header.id == id && header.required);
+    inputs.headers.push(HeaderInput {
+        argument: argument.to_owned(),
+        header: A::name(),
+        schema,
+        required,
+    });
     tool
 }

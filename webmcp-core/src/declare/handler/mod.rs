@@ -29,7 +29,10 @@ pub fn start(name: &str, doc: &[&str], route: Option<&str>, method: Option<&str>
 fn doc_text(lines: &[&str]) -> String {
     let doc = lines.join("\n");
     // `/// text` arrives as " text"; any deeper indentation belongs to the Markdown.
-    let lines: Vec<_> = doc.lines().map(|line| line.strip_prefix(' ').unwrap_or(line).trim_end()).collect();
+    let lines: Vec<_> = doc
+        .lines()
+        .map(|line| line.strip_prefix(' ').unwrap_or(line).trim_end())
+        .collect();
     lines.join("\n").trim().to_owned()
 }
 
@@ -42,9 +45,11 @@ pub fn handler_of(tool: &Tool) -> Option<&'static str> {
 #[doc(hidden)]
 pub mod ranks {
     pub use super::classify::{
-        Deserializable as _, IsBody as _, IsNoBody as _, Known as _, NotDeserializable as _, Opaque as _, Unknown as _,
-        Wrapper as _,
+        Deserializable as _, IsBody as _, IsNoBody as _, Known as _, NotDeserializable as _,
+        Opaque as _, Unknown as _, Wrapper as _,
     };
-    pub use super::headers::{Dispensable as _, Forbidden as _, FromAgent as _, FromTransport as _, Permitted as _};
+    pub use super::headers::{
+        Dispensable as _, Forbidden as _, FromAgent as _, FromTransport as _, Permitted as _,
+    };
     pub use super::output::{OpaqueOutput as _, TypedOutput as _};
 }

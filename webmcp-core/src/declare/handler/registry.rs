@@ -51,7 +51,11 @@ static BY_NAME: LazyLock<HashMap<String, Descriptor>> = LazyLock::new(|| {
         let name = format!("{scope}{}", rest.split("::").next().unwrap_or_default());
         all.entry(name.clone())
             .and_modify(|first: &mut Descriptor| first.twins.push(registration))
-            .or_insert(Descriptor { name, registration, twins: Vec::new() });
+            .or_insert(Descriptor {
+                name,
+                registration,
+                twins: Vec::new(),
+            });
     }
     all
 });
@@ -64,14 +68,23 @@ impl Descriptor {
 
     /// The same, or that of the one annotated handler which the type wraps, as `Logged<list>` does.
     pub fn within(type_name: &str) -> Option<&'static Self> {
-        let starts = type_name.match_indices(['<', ' ', '(']).map(|(at, _)| &type_name[at + 1..]);
-        let mut wrapped = starts.filter_map(|rest| Self::of(rest.split(['<', '>', ',', ')']).next()?));
-        Self::of(type_name).or_else(|| wrapped.next().filter(|first| wrapped.all(|other| other.name == first.name)))
+        let starts = type_name
+            .match_indices(['<', ' ', '('])
+            .map(|(at, _)| &type_name[at + 1..]);
+        let mut wrapped =
+            starts.filter_map(|rest| Self::of(rest.split(['<', '>', ',', ')']).next()?));
+        Self::of(type_name).or_else(|| {
+            wrapped
+                .next()
+                .filter(|first| wrapped.all(|other| other.name == first.name))
+        })
     }
 
     /// The descriptors made for a framework, in no set order.
     pub fn all(framework: &str) -> impl Iterator<Item = &'static Self> {
-        BY_NAME.values().filter(move |descriptor| descriptor.registration.framework == framework)
+        BY_NAME
+            .values()
+            .filter(move |descriptor| descriptor.registration.framework == framework)
     }
 
     /// The handler's path, with no generic arguments.
@@ -81,17 +94,29 @@ impl Descriptor {
 
     /// Whether the handler is in this module or one below it.
     pub(crate) fn is_in(&self, module: &str) -> bool {
-        self.name.strip_prefix(&plain_name(module)).is_some_and(|rest| rest.starts_with("::"))
+        self.name
+            .strip_prefix(&plain_name(module))
+            .is_some_and(|rest| rest.starts_with("::"))
     }
 
     /// Derives the tool's schemas.
     pub(crate) fn declare(&'static self) -> ToolBuilder {
         let mut tool = (self.registration.declare)();
         // Which of them is on the route cannot be told, and matters only if they differ.
-        if self.twins.iter().any(|twin| (twin.declare)().digest() != tool.digest()) {
-            tool.inputs.errors.push(format!("two annotated functions have the path `{}`; rename one", self.name));
+        if self
+            .twins
+            .iter()
+            .any(|twin| (twin.declare)().digest() != tool.digest())
+        {
+            tool.inputs.errors.push(format!(
+                "two annotated functions have the path `{}`; rename one",
+                self.name
+            ));
         }
-        ToolBuilder { descriptor: Some(self), ..tool }
+        ToolBuilder {
+            descriptor: Some(self),
+            ..tool
+        }
     }
 }
 

@@ -6,8 +6,14 @@ use super::node::Node;
 
 /// Notes on a schema what its parameter, body or media type says.
 pub(super) fn annotate(schema: &mut Value, holder: &Node<'_>) {
-    let Some(keywords) = schema.as_object_mut() else { return };
-    keywords.extend(holder.text("description").map(|text| ("description".to_owned(), text.into())));
+    let Some(keywords) = schema.as_object_mut() else {
+        return;
+    };
+    keywords.extend(
+        holder
+            .text("description")
+            .map(|text| ("description".to_owned(), text.into())),
+    );
     keywords.extend(example(holder).map(|example| ("examples".to_owned(), json!([example]))));
     if holder.flag("deprecated") == Ok(Some(true)) {
         keywords.insert("deprecated".to_owned(), true.into());
@@ -18,17 +24,32 @@ pub(super) fn annotate(schema: &mut Value, holder: &Node<'_>) {
 fn example<'a>(holder: &Node<'a>) -> Option<&'a Value> {
     let named = || {
         let examples = holder.get("examples").ok()?;
-        let mut examples = examples.members().filter_map(|(_, example)| holder.follow(example).ok());
-        examples.find_map(|example| example.written("dataValue").or_else(|| example.written("value")))
+        let mut examples = examples
+            .members()
+            .filter_map(|(_, example)| holder.follow(example).ok());
+        examples.find_map(|example| {
+            example
+                .written("dataValue")
+                .or_else(|| example.written("value"))
+        })
     };
-    holder.written("example").or_else(named).map(|found| found.value).filter(|value| !value.is_null())
+    holder
+        .written("example")
+        .or_else(named)
+        .map(|found| found.value)
+        .filter(|value| !value.is_null())
 }
 
 /// Gives the fields of an object their parts of its example, which is lost once they are arguments.
 pub(super) fn share_example(schema: &mut Value) {
-    let Some(Value::Object(example)) = schema.pointer("/examples/0").cloned() else { return };
+    let Some(Value::Object(example)) = schema.pointer("/examples/0").cloned() else {
+        return;
+    };
     for (name, value) in example {
-        if let Some(Value::Object(field)) = schema.get_mut("properties").and_then(|fields| fields.get_mut(&name)) {
+        if let Some(Value::Object(field)) = schema
+            .get_mut("properties")
+            .and_then(|fields| fields.get_mut(&name))
+        {
             field.entry("examples").or_insert_with(|| json!([value]));
         }
     }

@@ -53,7 +53,9 @@ pub(super) fn declare<'a>(
     let content = body.object("content")?;
     if content.members().next().is_none() {
         let says_more = required == Some(true)
-            || body.members().any(|(key, found)| key != "content" && !key.starts_with("x-") && found.value.is_object());
+            || body.members().any(|(key, found)| {
+                key != "content" && !key.starts_with("x-") && found.value.is_object()
+            });
         return if says_more {
             Err(body.error("has no media type under `content`; add one, with its `schema`"))
         } else {
@@ -66,56 +68,104 @@ pub(super) fn declare<'a>(
     });
     let Some((kind, name, media)) = offered.min_by_key(|(kind, ..)| *kind) else {
         let names = quoted(content.members().map(|(name, _)| name));
-        return Err(
-            content.error(&format!("has only {names}, which cannot be sent; offer JSON, a form, text or a file"))
-        );
+        return Err(content.error(&format!(
+            "has only {names}, which cannot be sent; offer JSON, a form, text or a file"
+        )));
     };
     let media = body.follow(media)?;
-    let is_file = name == "*/*" && media.get("schema").is_ok_and(|schema| is_binary(schema.value()));
+    let is_file = name == "*/*"
+        && media
+            .get("schema")
+            .is_ok_and(|schema| is_binary(schema.value()));
     let mut part = match kind {
-        BodyKind::Json | BodyKind::SpecialJson if !is_file => json_part(schema(&media, schemas)?, &media),
+        BodyKind::Json | BodyKind::SpecialJson if !is_file => {
+            json_part(schema(&media, schemas)?, &media)
+        }
         BodyKind::Form => form_part(Source::Form(Pairs::Lists), &media, schemas)?,
         BodyKind::Multipart => multipart_part(&media, schemas)?,
         BodyKind::Text => text_part(&name, &media, schemas)?,
         _ => {
             let mut file = file_schema()?;
-            add_line(&mut file.root, format!("Media type: {}.", quoted(content.members().map(|(name, _)| name))));
+            add_line(
+                &mut file.root,
+                format!(
+                    "Media type: {}.",
+                    quoted(content.members().map(|(name, _)| name))
+                ),
+            );
             Part::new(Source::Bytes, file)
         }
     };
-    let is_parameter = |name: &str| inputs.parts.iter().any(|part| part.schema.root["properties"].get(name).is_some());
-    if matches!(part.source, Source::Json | Source::Form(_) | Source::Multipart) {
-        list_required(&mut part.schema.root, |name| !is_parameter(name) && !schemas.may_be_read_only(name));
+    let is_parameter = |name: &str| {
+        inputs
+            .parts
+            .iter()
+            .any(|part| part.schema.root["properties"].get(name).is_some())
+    };
+    if matches!(
+        part.source,
+        Source::Json | Source::Form(_) | Source::Multipart
+    ) {
+        list_required(&mut part.schema.root, |name| {
+            !is_parameter(name) && !schemas.may_be_read_only(name)
+        });
     }
     // Many documents leave `required` out of a body that is required. But utoipa leaves it out of an
     // optional one, and allows null.
     part.optional = required.map_or_else(|| is_nullable(&part.schema.root), |required| !required);
     part.description = body.text("description").map(str::to_owned);
-    if matches!(kind, BodyKind::SpecialJson | BodyKind::Text | BodyKind::Bytes) && !name.essence_str().contains('*') {
-        let charset = if name.type_() == mime::TEXT && kind == BodyKind::Text { "; charset=utf-8" } else { "" };
-        inputs.media_type.get_or_insert_with(|| format!("{}{charset}", name.essence_str()));
+    if matches!(
+        kind,
+        BodyKind::SpecialJson | BodyKind::Text | BodyKind::Bytes
+    ) && !name.essence_str().contains('*')
+    {
+        let charset = if name.type_() == mime::TEXT && kind == BodyKind::Text {
+            "; charset=utf-8"
+        } else {
+            ""
+        };
+        inputs
+            .media_type
+            .get_or_insert_with(|| format!("{}{charset}", name.essence_str()));
     }
     inputs.parts.push(part);
     Ok(())
 }
 
 /// A parameter of OpenAPI 3.2 that describes the whole query as a form.
-pub(super) fn query_string<'a>(parameter: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Part, String> {
+pub(super) fn query_string<'a>(
+    parameter: &Node<'a>,
+    schemas: &mut Schemas<'a>,
+) -> Result<Part, String> {
     let content = parameter.object("content")?;
-    let form =
-        content.members().find(|(name, _)| name.parse().ok().and_then(|name| kind(&name)) == Some(BodyKind::Form));
-    let (_, media) = form.ok_or_else(|| parameter.error("is a query that is not URL-encoded, which cannot be sent"))?;
-    form_part(Source::Query(Pairs::Lists), &parameter.follow(media)?, schemas)
+    let form = content
+        .members()
+        .find(|(name, _)| name.parse().ok().and_then(|name| kind(&name)) == Some(BodyKind::Form));
+    let (_, media) = form.ok_or_else(|| {
+        parameter.error("is a query that is not URL-encoded, which cannot be sent")
+    })?;
+    form_part(
+        Source::Query(Pairs::Lists),
+        &parameter.follow(media)?,
+        schemas,
+    )
 }
 
 fn schema<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Schema, String> {
-    match (media.written("schema"), ["properties", "items", "allOf"].into_iter().find_map(|key| media.written(key))) {
+    match (
+        media.written("schema"),
+        ["properties", "items", "allOf"]
+            .into_iter()
+            .find_map(|key| media.written(key)),
+    ) {
         (_, Some(stray)) => Err(stray.error("stands outside `schema`; move it there")),
-        (Some(blank), _) if blank.value.is_null() => {
-            Err(blank.error("is blank, so the inputs are unknown; fill it in, or write `{}` for any value"))
-        }
+        (Some(blank), _) if blank.value.is_null() => Err(blank
+            .error("is blank, so the inputs are unknown; fill it in, or write `{}` for any value")),
         (Some(schema), _) => schemas.read(&schema),
-        (None, None) => Ok(Schema { root: json!({}), ..Schema::default() }),
+        (None, None) => Ok(Schema {
+            root: json!({}),
+            ..Schema::default()
+        }),
     }
 }
 
@@ -127,9 +177,14 @@ fn json_part(mut schema: Schema, media: &Node<'_>) -> Part {
     }
     // Here an object with no properties is free-form, where schemars would mean an empty struct.
     if schema.root["type"] == "object"
-        && let Some(keywords) = schema.root.as_object_mut().filter(|keywords| !keywords.contains_key("properties"))
+        && let Some(keywords) = schema
+            .root
+            .as_object_mut()
+            .filter(|keywords| !keywords.contains_key("properties"))
     {
-        keywords.entry("additionalProperties").or_insert(true.into());
+        keywords
+            .entry("additionalProperties")
+            .or_insert(true.into());
     }
     annotate(&mut schema.root, media);
     if fields(&schema.root).is_some() {
@@ -140,11 +195,21 @@ fn json_part(mut schema: Schema, media: &Node<'_>) -> Part {
 
 /// Lets a field be given that is only named in `required`. That is as often a slip, so it stays optional.
 fn list_required(schema: &mut Value, may_be_input: impl Fn(&str) -> bool) {
-    let Some(listed) = fields(schema).filter(|listed| !listed.is_empty()) else { return };
-    let Some(Value::Array(required)) = schema.get_mut("required") else { return };
-    let is_unlisted = |name: &str| listed.iter().all(|field| field.name != name) && may_be_input(name);
-    let unlisted: Vec<_> = required.extract_if(.., |name| name.as_str().is_some_and(is_unlisted)).collect();
-    unlisted.iter().filter_map(Value::as_str).for_each(|name| schema["properties"][name] = json!({}));
+    let Some(listed) = fields(schema).filter(|listed| !listed.is_empty()) else {
+        return;
+    };
+    let Some(Value::Array(required)) = schema.get_mut("required") else {
+        return;
+    };
+    let is_unlisted =
+        |name: &str| listed.iter().all(|field| field.name != name) && may_be_input(name);
+    let unlisted: Vec<_> = required
+        .extract_if(.., |name| name.as_str().is_some_and(is_unlisted))
+        .collect();
+    unlisted
+        .iter()
+        .filter_map(Value::as_str)
+        .for_each(|name| schema["properties"][name] = json!({}));
 }
 
 /// The schema of a form or a multipart body, whose fields must be known.
@@ -152,43 +217,75 @@ fn struct_schema<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Sche
     let mut schema = schema(media, schemas)?;
     schema.root = without_null(schema.root);
     if fields(&schema.root).is_none() {
-        schema.root = as_one_struct(&schema)
-            .ok_or_else(|| media.error("is a form whose fields are unknown; list them under `schema.properties`"))?;
+        schema.root = as_one_struct(&schema).ok_or_else(|| {
+            media.error("is a form whose fields are unknown; list them under `schema.properties`")
+        })?;
     }
     annotate(&mut schema.root, media);
     share_example(&mut schema.root);
     Ok(schema)
 }
 
-fn form_part<'a>(source: Source, media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Part, String> {
-    let (mut part, encodings) = (Part::new(source, struct_schema(media, schemas)?), media.object("encoding")?);
-    for (name, field) in part.schema.root["properties"].as_object().into_iter().flatten() {
-        part.styles.insert(name.clone(), style(&encodings.get(name)?, field, Style::Nested)?);
+fn form_part<'a>(
+    source: Source,
+    media: &Node<'a>,
+    schemas: &mut Schemas<'a>,
+) -> Result<Part, String> {
+    let (mut part, encodings) = (
+        Part::new(source, struct_schema(media, schemas)?),
+        media.object("encoding")?,
+    );
+    for (name, field) in part.schema.root["properties"]
+        .as_object()
+        .into_iter()
+        .flatten()
+    {
+        part.styles.insert(
+            name.clone(),
+            style(&encodings.get(name)?, field, Style::Nested)?,
+        );
     }
     Ok(part)
 }
 
 fn multipart_part<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Part, String> {
-    let (mut part, encodings) =
-        (Part::new(Source::Multipart, struct_schema(media, schemas)?), media.object("encoding")?);
+    let (mut part, encodings) = (
+        Part::new(Source::Multipart, struct_schema(media, schemas)?),
+        media.object("encoding")?,
+    );
     let Some(Value::Object(fields)) = part.schema.root.get_mut("properties") else {
-        return Err(media.error("is a form whose fields are unknown; list them under `schema.properties`"));
+        return Err(
+            media.error("is a form whose fields are unknown; list them under `schema.properties`")
+        );
     };
     for (name, field) in fields {
         let encoding = encodings.get(name)?;
         let media_type = encoding.text("contentType");
-        let kind = media_type.and_then(|all| all.split(',').next()?.trim().parse().ok()).and_then(|first| kind(&first));
+        let kind = media_type
+            .and_then(|all| all.split(',').next()?.trim().parse().ok())
+            .and_then(|first| kind(&first));
         *field = without_null(field.take());
         let has_items = field["type"] == "array" && field.get("items").is_some();
         // utoipa writes `Vec<u8>` as numbers, and gives the whole a media type.
-        let is_whole = is_binary(field) || (kind == Some(BodyKind::Bytes) && field["items"]["type"] == "integer");
-        let item = if has_items && !is_whole { &mut field["items"] } else { &mut *field };
+        let is_whole = is_binary(field)
+            || (kind == Some(BodyKind::Bytes) && field["items"]["type"] == "integer");
+        let item = if has_items && !is_whole {
+            &mut field["items"]
+        } else {
+            &mut *field
+        };
         // Since OpenAPI 3.1, bytes have no type.
-        let is_untyped = ["type", "anyOf", "oneOf", "allOf", "$ref", "enum"].iter().all(|key| item.get(key).is_none());
-        if is_whole || is_binary(item) || (is_untyped && matches!(kind, None | Some(BodyKind::Bytes))) {
+        let is_untyped = ["type", "anyOf", "oneOf", "allOf", "$ref", "enum"]
+            .iter()
+            .all(|key| item.get(key).is_none());
+        if is_whole
+            || is_binary(item)
+            || (is_untyped && matches!(kind, None | Some(BodyKind::Bytes)))
+        {
             let mut file = file_schema()?.root;
-            let media_type =
-                media_type.or(item["contentMediaType"].as_str()).map(|name| format!("Media type: `{name}`."));
+            let media_type = media_type
+                .or(item["contentMediaType"].as_str())
+                .map(|name| format!("Media type: `{name}`."));
             item["description"]
                 .as_str()
                 .map(str::to_owned)
@@ -196,9 +293,12 @@ fn multipart_part<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Par
                 .chain(media_type)
                 .for_each(|line| add_line(&mut file, line));
             *item = file;
-        } else if encoding.text("style").is_some() && style(&encoding, field, Style::Plain)? == Style::Nested {
+        } else if encoding.text("style").is_some()
+            && style(&encoding, field, Style::Plain)? == Style::Nested
+        {
             part.styles.insert(name.clone(), Style::Nested);
-        } else if matches!(kind, Some(BodyKind::Json | BodyKind::SpecialJson)) && !is_scalar(field) {
+        } else if matches!(kind, Some(BodyKind::Json | BodyKind::SpecialJson)) && !is_scalar(field)
+        {
             part.styles.insert(name.clone(), Style::Json);
         }
     }
@@ -217,7 +317,10 @@ fn text_part<'a>(name: &Mime, media: &Node<'a>, schemas: &mut Schemas<'a>) -> Re
     }
     annotate(&mut schema.root, media);
     if name.essence_str() != "text/plain" {
-        add_line(&mut schema.root, format!("Media type: `{}`.", name.essence_str()));
+        add_line(
+            &mut schema.root,
+            format!("Media type: `{}`.", name.essence_str()),
+        );
     }
     if is_optional {
         schema.root = json!({ "anyOf": [schema.root, { "type": "null" }] });

@@ -61,7 +61,10 @@ pub struct OpenApi {
 impl OpenApi {
     /// Takes a document from utoipa, aide, or anything else that serialises as one.
     pub fn new(document: &impl Serialize) -> Self {
-        Self::of(serde_json::to_vec(document).map_err(|error| error.to_string()), Format::Json)
+        Self::of(
+            serde_json::to_vec(document).map_err(|error| error.to_string()),
+            Format::Json,
+        )
     }
 
     /// Takes a document as JSON text.

@@ -29,7 +29,14 @@ impl<'a> Located<'a> {
     }
 
     fn child(&self, key: &str, value: &'a Value) -> Self {
-        Self { value, place: if self.place.is_empty() { key.to_owned() } else { format!("{}.{key}", self.place) } }
+        Self {
+            value,
+            place: if self.place.is_empty() {
+                key.to_owned()
+            } else {
+                format!("{}.{key}", self.place)
+            },
+        }
     }
 
     /// The members of an object, but for a reference.
@@ -41,28 +48,40 @@ impl<'a> Located<'a> {
 
     fn field(&self, name: &str) -> Option<Self> {
         let fields = self.value.as_object()?;
-        let (key, value) =
-            fields.get_key_value(name).or_else(|| fields.iter().find(|(key, _)| is_spelling(key, name)))?;
+        let (key, value) = fields
+            .get_key_value(name)
+            .or_else(|| fields.iter().find(|(key, _)| is_spelling(key, name)))?;
         Some(self.child(key, value))
     }
 }
 
 impl<'a> Node<'a> {
     pub(super) fn root(document: &'a Value) -> Self {
-        Self { document, layers: vec![Located { value: document, place: String::new() }] }
+        Self {
+            document,
+            layers: vec![Located {
+                value: document,
+                place: String::new(),
+            }],
+        }
     }
 
     pub(super) fn follow(&self, mut found: Located<'a>) -> Result<Self, String> {
         let mut layers = Vec::new();
         while let Some(reference) = found.value.get("$ref") {
             if layers.len() == MAX_HOPS {
-                return Err(found.error("has a reference that leads back to itself; define its target"));
+                return Err(
+                    found.error("has a reference that leads back to itself; define its target")
+                );
             }
             let target = target(self.document, reference).map_err(|cause| found.error(&cause))?;
             layers.push(std::mem::replace(&mut found, target));
         }
         layers.push(found);
-        Ok(Self { document: self.document, layers })
+        Ok(Self {
+            document: self.document,
+            layers,
+        })
     }
 
     /// A field as it is written, which may be blank.
@@ -74,7 +93,10 @@ impl<'a> Node<'a> {
     pub(super) fn get(&self, name: &str) -> Result<Self, String> {
         match self.written(name).filter(|found| !found.value.is_null()) {
             Some(found) => self.follow(found),
-            None => Ok(Self { document: self.document, layers: Vec::new() }),
+            None => Ok(Self {
+                document: self.document,
+                layers: Vec::new(),
+            }),
         }
     }
 
@@ -85,20 +107,28 @@ impl<'a> Node<'a> {
 
     pub(super) fn expect_object(self) -> Result<Self, String> {
         match self.layers.last() {
-            Some(last) if !last.value.is_object() => Err(last.error("is not an object; correct it")),
+            Some(last) if !last.value.is_object() => {
+                Err(last.error("is not an object; correct it"))
+            }
             _ => Ok(self),
         }
     }
 
     /// A field that only informs, and so is never an error.
     pub(super) fn text(&self, name: &str) -> Option<&'a str> {
-        self.get(name).ok()?.value().as_str().map(str::trim).filter(|text| !text.is_empty())
+        self.get(name)
+            .ok()?
+            .value()
+            .as_str()
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
     }
 
     pub(super) fn flag(&self, name: &str) -> Result<Option<bool>, String> {
         let field = self.get(name)?;
-        let read =
-            |found: &Located<'_>| flag(found.value).ok_or_else(|| found.error("is not `true` or `false`; correct it"));
+        let read = |found: &Located<'_>| {
+            flag(found.value).ok_or_else(|| found.error("is not `true` or `false`; correct it"))
+        };
         field.layers.last().map(read).transpose()
     }
 
@@ -106,13 +136,24 @@ impl<'a> Node<'a> {
     /// refer to a list.
     pub(super) fn list(&self, name: &str) -> Result<Vec<Self>, String> {
         let mut items = Vec::new();
-        for found in self.layers.iter().rev().filter_map(|layer| layer.field(name)) {
+        for found in self
+            .layers
+            .iter()
+            .rev()
+            .filter_map(|layer| layer.field(name))
+        {
             let list = self.follow(found)?;
             if !(list.value().is_array() || list.value().is_null()) {
-                return Err(list.error("is not a list; start each item with `-`, or put them in `[..]`"));
+                return Err(
+                    list.error("is not a list; start each item with `-`, or put them in `[..]`")
+                );
             }
             for item in list.items()? {
-                items.extend(if item.value().is_array() { item.items()? } else { vec![item] });
+                items.extend(if item.value().is_array() {
+                    item.items()?
+                } else {
+                    vec![item]
+                });
             }
         }
         Ok(items)
@@ -121,17 +162,27 @@ impl<'a> Node<'a> {
     fn items(&self) -> Result<Vec<Self>, String> {
         let items = self.value().as_array().into_iter().flatten().enumerate();
         items
-            .map(|(index, value)| self.follow(Located { value, place: format!("{}[{index}]", self.place()) }))
+            .map(|(index, value)| {
+                self.follow(Located {
+                    value,
+                    place: format!("{}[{index}]", self.place()),
+                })
+            })
             .collect()
     }
 
     /// The members of an object, each name once.
     pub(super) fn members(&self) -> impl Iterator<Item = (&'a str, Located<'a>)> {
-        self.layers.iter().enumerate().flat_map(move |(depth, layer)| {
-            layer
-                .members()
-                .filter(move |(key, _)| self.layers[..depth].iter().all(|nearer| nearer.value.get(key).is_none()))
-        })
+        self.layers
+            .iter()
+            .enumerate()
+            .flat_map(move |(depth, layer)| {
+                layer.members().filter(move |(key, _)| {
+                    self.layers[..depth]
+                        .iter()
+                        .all(|nearer| nearer.value.get(key).is_none())
+                })
+            })
     }
 
     /// What the references end in.
@@ -150,37 +201,69 @@ impl<'a> Node<'a> {
 
 /// What the value of a `$ref` points at. The way there may itself pass through references.
 pub(super) fn target<'a>(document: &'a Value, reference: &Value) -> Result<Located<'a>, String> {
-    let Some(written) = reference.as_str().map(str::trim).filter(|text| !matches!(*text, "" | "#" | "#/")) else {
-        return Err("has an empty `$ref`; in YAML, put the reference in quotes, since `#` starts a comment".to_owned());
+    let Some(written) = reference
+        .as_str()
+        .map(str::trim)
+        .filter(|text| !matches!(*text, "" | "#" | "#/"))
+    else {
+        return Err(
+            "has an empty `$ref`; in YAML, put the reference in quotes, since `#` starts a comment"
+                .to_owned(),
+        );
     };
     let mut reference = written.to_owned();
     for _ in 0..MAX_HOPS {
         let cause = match resolve(document, &reference) {
-            Ok(Value::Null) => format!("the reference `{written}` points at a blank; define its target"),
-            Ok(value) => return Ok(Located { value, place: place_of(&reference) }),
+            Ok(Value::Null) => {
+                format!("the reference `{written}` points at a blank; define its target")
+            }
+            Ok(value) => {
+                return Ok(Located {
+                    value,
+                    place: place_of(&reference),
+                });
+            }
             Err(cause) => cause,
         };
         let detour = reference.rmatch_indices('/').find_map(|(at, _)| {
-            Some(format!("{}{}", resolve(document, &reference[..at]).ok()?["$ref"].as_str()?, &reference[at..]))
+            Some(format!(
+                "{}{}",
+                resolve(document, &reference[..at]).ok()?["$ref"].as_str()?,
+                &reference[at..]
+            ))
         });
         reference = detour.ok_or_else(|| format!("cannot be read: {cause}"))?;
     }
-    Err(format!("cannot be read: the reference `{written}` leads back to itself; define its target"))
+    Err(format!(
+        "cannot be read: the reference `{written}` leads back to itself; define its target"
+    ))
 }
 
 fn place_of(reference: &str) -> String {
-    reference.trim_start_matches("#/").replace('/', ".").replace("~1", "/").replace("~0", "~")
+    reference
+        .trim_start_matches("#/")
+        .replace('/', ".")
+        .replace("~1", "/")
+        .replace("~0", "~")
 }
 
 /// Whether `written` is `name` in another style, such as `request_body` or `GET`.
 pub(super) fn is_spelling(written: &str, name: &str) -> bool {
-    let letters = written.bytes().filter(|byte| !matches!(byte, b'_' | b'-' | b' '));
-    letters.map(|byte| byte.to_ascii_lowercase()).eq(name.bytes().map(|byte| byte.to_ascii_lowercase()))
+    let letters = written
+        .bytes()
+        .filter(|byte| !matches!(byte, b'_' | b'-' | b' '));
+    letters
+        .map(|byte| byte.to_ascii_lowercase())
+        .eq(name.bytes().map(|byte| byte.to_ascii_lowercase()))
 }
 
 /// A boolean, which may be in quotes or in the words of YAML 1.1.
 pub(super) fn flag(value: &Value) -> Option<bool> {
-    match value.as_str().map(|text| text.trim().to_ascii_lowercase()).as_deref() {
+    match value
+        .as_str()
+        .map(|text| text.trim().to_ascii_lowercase())
+        .as_deref()
+    {
         Some("true" | "yes" | "y" | "on") => Some(true),
         Some("false" | "no" | "n" | "off") => Some(false),
         _ => value.as_bool(),

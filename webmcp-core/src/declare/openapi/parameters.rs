@@ -35,32 +35,67 @@ pub(super) fn declare<'a>(
     inputs: &mut Inputs,
 ) -> Result<(), String> {
     let keys = api_keys(root);
-    let is_key = |place: &str, name: &str| keys.iter().any(|key| key.0 == place && key.1.eq_ignore_ascii_case(name));
-    for header in inputs.headers.iter().map(|mapped| &mapped.header).filter(|header| is_key("header", header)) {
+    let is_key = |place: &str, name: &str| {
+        keys.iter()
+            .any(|key| key.0 == place && key.1.eq_ignore_ascii_case(name))
+    };
+    for header in inputs
+        .headers
+        .iter()
+        .map(|mapped| &mapped.header)
+        .filter(|header| is_key("header", header))
+    {
         inputs
             .errors
             .push(format!("the header `{header}` is a security scheme, which the caller supplies; remove the mapping"));
     }
 
-    let (mut path, mut query) = (empty_part(Source::Path), empty_part(Source::Query(Pairs::Lists)));
+    let (mut path, mut query) = (
+        empty_part(Source::Path),
+        empty_part(Source::Query(Pairs::Lists)),
+    );
     for parameter in all(operation)? {
-        let OperationParameter { node, name, place, required } = &parameter;
+        let OperationParameter {
+            node,
+            name,
+            place,
+            required,
+        } = &parameter;
         let added = match &**place {
             _ if is_key(place, name) => Ok(()),
-            "path" => {
-                parameter.scalar(schemas).map(|root| add(&mut path, name, Schema { root, ..Schema::default() }, true))
-            }
+            "path" => parameter.scalar(schemas).map(|root| {
+                add(
+                    &mut path,
+                    name,
+                    Schema {
+                        root,
+                        ..Schema::default()
+                    },
+                    true,
+                );
+            }),
             "query" => parameter.add_to_query(schemas, &mut query),
             "querystring" => body::query_string(node, schemas).map(|part| inputs.parts.push(part)),
-            "header" if supplied.api_key_headers.contains(&name.to_ascii_lowercase()) => Ok(()),
+            "header"
+                if supplied
+                    .api_key_headers
+                    .contains(&name.to_ascii_lowercase()) =>
+            {
+                Ok(())
+            }
             "header" => parameter.add_header(schemas, inputs),
             "cookie" if *required && supplied.credentials == Credentials::Omit => Err(format!(
                 "the cookie parameter `{name}` is required, and calls carry no cookies; opt in with \
                  `credentials(Credentials::SameOrigin)`"
             )),
             "cookie" => Ok(()),
-            "body" | "formdata" => Err(parameter.error("is written as in Swagger 2.0; make it a `requestBody`")),
-            _ => Err(parameter.error("is not in the path, query, header or cookie; correct its `in`")),
+            "body" | "formdata" => {
+                Err(parameter.error("is written as in Swagger 2.0; make it a `requestBody`"))
+            }
+            _ => {
+                Err(parameter
+                    .error("is not in the path, query, header or cookie; correct its `in`"))
+            }
         };
         inputs.errors.extend(added.err());
     }
@@ -70,7 +105,12 @@ pub(super) fn declare<'a>(
 
 fn all<'a>(operation: &Operation<'a>) -> Result<Vec<OperationParameter<'a>>, String> {
     let mut parameters = Vec::<OperationParameter<'_>>::new();
-    for node in operation.item.list("parameters")?.into_iter().chain(operation.own.list("parameters")?) {
+    for node in operation
+        .item
+        .list("parameters")?
+        .into_iter()
+        .chain(operation.own.list("parameters")?)
+    {
         let node = node.expect_object()?;
         let name = match node.get("name")?.value() {
             Value::String(name) if !name.is_empty() => name.clone(),
@@ -80,30 +120,48 @@ fn all<'a>(operation: &Operation<'a>) -> Result<Vec<OperationParameter<'a>>, Str
         let place = node.text("in").unwrap_or_default().to_ascii_lowercase();
         // The operation's own replaces the one that it inherits.
         parameters.retain(|other| (&other.name, &other.place) != (&name, &place));
-        parameters.push(OperationParameter { required: node.flag("required")? == Some(true), node, name, place });
+        parameters.push(OperationParameter {
+            required: node.flag("required")? == Some(true),
+            node,
+            name,
+            place,
+        });
     }
     Ok(parameters)
 }
 
 /// The place and the name of each security scheme that has them.
 fn api_keys<'a>(root: &Node<'a>) -> Vec<(&'a str, &'a str)> {
-    let schemes = root.get("components").and_then(|components| components.get("securitySchemes"));
-    let schemes = schemes.iter().flat_map(Node::members).filter_map(|(_, scheme)| root.follow(scheme).ok());
-    schemes.filter_map(|scheme| scheme.text("in").zip(scheme.text("name"))).collect()
+    let schemes = root
+        .get("components")
+        .and_then(|components| components.get("securitySchemes"));
+    let schemes = schemes
+        .iter()
+        .flat_map(Node::members)
+        .filter_map(|(_, scheme)| root.follow(scheme).ok());
+    schemes
+        .filter_map(|scheme| scheme.text("in").zip(scheme.text("name")))
+        .collect()
 }
 
 /// The parameters of one place are the fields of a struct.
 fn empty_part(source: Source) -> Part {
     Part::new(
         source,
-        Schema { root: json!({ "type": "object", "properties": {}, "required": [] }), ..Schema::default() },
+        Schema {
+            root: json!({ "type": "object", "properties": {}, "required": [] }),
+            ..Schema::default()
+        },
     )
 }
 
 fn add(part: &mut Part, name: &str, schema: Schema, required: bool) {
     part.schema.defs.extend(schema.defs);
     part.schema.root["properties"][name] = schema.root;
-    if let Some(names) = part.schema.root["required"].as_array_mut().filter(|_| required) {
+    if let Some(names) = part.schema.root["required"]
+        .as_array_mut()
+        .filter(|_| required)
+    {
         names.push(name.into());
     }
 }
@@ -114,9 +172,18 @@ impl<'a> OperationParameter<'a> {
             Some((media_type, media)) => {
                 let schema = self.schema(&self.node.follow(media)?, schemas)?;
                 if !is_json(media_type) && !is_scalar(&schema.root) {
-                    return Err(self.error(&format!("is encoded as `{media_type}`, which cannot be written; use JSON")));
+                    return Err(self.error(&format!(
+                        "is encoded as `{media_type}`, which cannot be written; use JSON"
+                    )));
                 }
-                (schema, if is_json(media_type) { Style::Json } else { Style::Plain })
+                (
+                    schema,
+                    if is_json(media_type) {
+                        Style::Json
+                    } else {
+                        Style::Plain
+                    },
+                )
             }
             None => {
                 let schema = self.schema(&self.node, schemas)?;
@@ -131,7 +198,11 @@ impl<'a> OperationParameter<'a> {
 
     fn add_header(&self, schemas: &mut Schemas<'a>, inputs: &mut Inputs) -> Result<(), String> {
         let name = &self.name;
-        match inputs.headers.iter_mut().find(|mapped| mapped.header.eq_ignore_ascii_case(name)) {
+        match inputs
+            .headers
+            .iter_mut()
+            .find(|mapped| mapped.header.eq_ignore_ascii_case(name))
+        {
             Some(mapped) => {
                 mapped.schema = without_null(self.scalar(schemas)?);
                 mapped.required |= self.required;
@@ -148,24 +219,38 @@ impl<'a> OperationParameter<'a> {
     /// The schema of a path or header parameter.
     fn scalar(&self, schemas: &mut Schemas<'a>) -> Result<Value, String> {
         if self.node.object("content")?.members().next().is_some() {
-            return Err(self.error("is encoded by `content`, which only a query can be; describe it with `schema`"));
+            return Err(self.error(
+                "is encoded by `content`, which only a query can be; describe it with `schema`",
+            ));
         }
         let schema = self.schema(&self.node, schemas)?.root;
         match self.node.text("style") {
             None | Some("simple") if is_scalar(&schema) => Ok(schema),
-            None | Some("simple") => Err(self.error("is not a scalar, which is not supported; make it a string")),
-            Some(style) => Err(self.error(&format!("has the style `{style}`, which is not supported; use `simple`"))),
+            None | Some("simple") => {
+                Err(self.error("is not a scalar, which is not supported; make it a string"))
+            }
+            Some(style) => Err(self.error(&format!(
+                "has the style `{style}`, which is not supported; use `simple`"
+            ))),
         }
     }
 
     fn schema(&self, holder: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Schema, String> {
-        let mut schema = match holder.written("schema").filter(|schema| !schema.value.is_null()) {
+        let mut schema = match holder
+            .written("schema")
+            .filter(|schema| !schema.value.is_null())
+        {
             Some(schema) => schemas.read(&schema)?,
             // Swagger 2.0 had the keywords on the parameter itself, and people still put them there.
             None => {
                 let mut keywords = holder.value().as_object().cloned().unwrap_or_default();
-                keywords.retain(|keyword, _| !matches!(&**keyword, "required" | "schema" | "examples" | "content"));
-                schemas.read(&Located { value: &keywords.into(), place: holder.place().to_owned() })?
+                keywords.retain(|keyword, _| {
+                    !matches!(&**keyword, "required" | "schema" | "examples" | "content")
+                });
+                schemas.read(&Located {
+                    value: &keywords.into(),
+                    place: holder.place().to_owned(),
+                })?
             }
         };
         annotate(&mut schema.root, &self.node);
@@ -173,6 +258,10 @@ impl<'a> OperationParameter<'a> {
     }
 
     fn error(&self, cause: &str) -> String {
-        format!("the parameter `{}`, at `{}`, {cause}", self.name, self.node.place())
+        format!(
+            "the parameter `{}`, at `{}`, {cause}",
+            self.name,
+            self.node.place()
+        )
     }
 }

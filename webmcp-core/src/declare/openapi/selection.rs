@@ -46,7 +46,12 @@ pub(crate) struct SelectionReport {
 
 impl SelectionReport {
     pub(crate) fn add(&mut self, errors: impl IntoIterator<Item = Problem>, may_skip: bool) {
-        if may_skip { &mut self.skipped } else { &mut self.errors }.extend(errors);
+        if may_skip {
+            &mut self.skipped
+        } else {
+            &mut self.errors
+        }
+        .extend(errors);
     }
 }
 
@@ -56,10 +61,21 @@ impl<'a> Selection<'a> {
         let tree = OnceCell::new();
         let contents = CONTENTS.get_or_make(api.source.digest, || {
             let root = Node::root(tree.get_or_init(|| api.source.parse()).as_ref()?);
-            let (all, unreadable) = operations(&root).map_err(|cause| format!("in the OpenAPI document, {cause}"))?;
-            Ok(DocumentIndex { headings: all.iter().map(|operation| operation.heading(&root)).collect(), unreadable })
+            let (all, unreadable) =
+                operations(&root).map_err(|cause| format!("in the OpenAPI document, {cause}"))?;
+            Ok(DocumentIndex {
+                headings: all
+                    .iter()
+                    .map(|operation| operation.heading(&root))
+                    .collect(),
+                unreadable,
+            })
         });
-        Self { api, tree, contents }
+        Self {
+            api,
+            tree,
+            contents,
+        }
     }
 
     pub(crate) fn digest(&self) -> u64 {
@@ -69,13 +85,21 @@ impl<'a> Selection<'a> {
     /// The id and the route of every operation, selected or not.
     pub(crate) fn routes(&self) -> impl Iterator<Item = (&str, String)> {
         let headings = self.contents.iter().flat_map(|contents| &contents.headings);
-        headings.filter_map(|heading| Some((heading.id.as_deref()?, heading.full_route(self.api.base_path.as_deref()))))
+        headings.filter_map(|heading| {
+            Some((
+                heading.id.as_deref()?,
+                heading.full_route(self.api.base_path.as_deref()),
+            ))
+        })
     }
 
     /// The selected operations' tools, as the app has adjusted them, but with no inputs yet.
     pub(crate) fn select(&self, report: &mut SelectionReport) -> Vec<SelectedOperation> {
         let api = self.api;
-        let DocumentIndex { headings, unreadable } = match &*self.contents {
+        let DocumentIndex {
+            headings,
+            unreadable,
+        } = match &*self.contents {
             Ok(contents) => contents,
             Err(cause) => {
                 report.errors.push(Problem::of_app(cause));
@@ -85,9 +109,15 @@ impl<'a> Selection<'a> {
         let (mut selected, mut matched, mut names) = (Vec::new(), HashSet::new(), HashSet::new());
         for (position, heading) in headings.iter().enumerate() {
             let route = heading.route();
-            let named = api.operations.iter().filter(|(key, _)| heading.id.as_ref() == Some(key) || *key == route);
+            let named = api
+                .operations
+                .iter()
+                .filter(|(key, _)| heading.id.as_ref() == Some(key) || *key == route);
             let named: Vec<_> = named.collect();
-            if !api.all && named.is_empty() && !api.tags.iter().any(|tag| heading.tags.contains(tag)) {
+            if !api.all
+                && named.is_empty()
+                && !api.tags.iter().any(|tag| heading.tags.contains(tag))
+            {
                 continue;
             }
             let mut start = tool::start(heading, api.base_path.as_deref());
@@ -98,26 +128,42 @@ impl<'a> Selection<'a> {
             if is_twin {
                 tool.name = format!("{}_{}", tool.name, heading.method.to_lowercase());
             }
-            selected.push(SelectedOperation { tool, may_skip: api.skip && named.is_empty(), position });
+            selected.push(SelectedOperation {
+                tool,
+                may_skip: api.skip && named.is_empty(),
+                position,
+            });
             matched.extend(named.into_iter().map(|(key, _)| key));
         }
 
-        let ids = api.operations.iter().filter(|(key, _)| !matched.contains(key));
-        let ids = ids.map(|(key, _)| format!("the OpenAPI document has no operation `{key}`; correct the id"));
-        let tags = api.tags.iter().filter(|tag| !headings.iter().any(|heading| heading.tags.contains(tag)));
-        let tags = tags.map(|tag| format!("no operation in the OpenAPI document has the tag `{tag}`; correct the tag"));
+        let ids = api
+            .operations
+            .iter()
+            .filter(|(key, _)| !matched.contains(key));
+        let ids = ids.map(|(key, _)| {
+            format!("the OpenAPI document has no operation `{key}`; correct the id")
+        });
+        let tags = api
+            .tags
+            .iter()
+            .filter(|tag| !headings.iter().any(|heading| heading.tags.contains(tag)));
+        let tags = tags.map(|tag| {
+            format!("no operation in the OpenAPI document has the tag `{tag}`; correct the tag")
+        });
         let unmatched: Vec<_> = ids.chain(tags).map(Problem::of_app).collect();
         // What cannot be read may hold any id or tag.
         if api.all || !api.tags.is_empty() || !unmatched.is_empty() {
             let errors = unreadable.iter().map(|Unreadable { route, cause }| {
-                Problem::of_app(format!("`{route}` in the OpenAPI document gives no tool: {cause}"))
+                Problem::of_app(format!(
+                    "`{route}` in the OpenAPI document gives no tool: {cause}"
+                ))
             });
             report.add(errors, api.skip && unmatched.is_empty());
         }
         if headings.is_empty() && unreadable.is_empty() {
-            report
-                .warnings
-                .push(Problem::of_app("the OpenAPI document has no operations under `paths`, so it gives no tools"));
+            report.warnings.push(Problem::of_app(
+                "the OpenAPI document has no operations under `paths`, so it gives no tools",
+            ));
         }
         report.errors.extend(unmatched);
         selected
@@ -130,20 +176,30 @@ impl<'a> Selection<'a> {
         supplied: CallerCredentials<'_>,
     ) {
         let mut selected: Vec<_> = selected.collect();
-        let Ok(document) = self.tree.get_or_init(|| self.api.source.parse()) else { return };
+        let Ok(document) = self.tree.get_or_init(|| self.api.source.parse()) else {
+            return;
+        };
         let root = Node::root(document);
-        let Ok((operations, _)) = operations(&root) else { return };
+        let Ok((operations, _)) = operations(&root) else {
+            return;
+        };
         let mut schemas = Schemas::new(document);
-        for SelectedOperation { tool, position, .. } in selected.iter_mut().map(|selected| &mut **selected) {
+        for SelectedOperation { tool, position, .. } in
+            selected.iter_mut().map(|selected| &mut **selected)
+        {
             let operation = &operations[*position];
             let errors = [
                 stray_input(&operation.own, &["parameters", "requestBody"]).map_or(Ok(()), Err),
                 parameters::declare(&root, operation, supplied, &mut schemas, &mut tool.inputs),
                 body::declare(operation, &mut schemas, &mut tool.inputs),
             ];
-            tool.inputs.errors.extend(errors.into_iter().filter_map(Result::err));
+            tool.inputs
+                .errors
+                .extend(errors.into_iter().filter_map(Result::err));
         }
         let shared = schemas.share();
-        selected.into_iter().for_each(|selected| selected.tool.inputs.shared = Some(Arc::clone(&shared)));
+        selected
+            .into_iter()
+            .for_each(|selected| selected.tool.inputs.shared = Some(Arc::clone(&shared)));
     }
 }

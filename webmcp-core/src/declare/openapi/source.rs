@@ -23,11 +23,18 @@ impl DocumentSource {
     pub(super) fn new(text: Result<Vec<u8>, String>, format: Format) -> Self {
         let mut hasher = DefaultHasher::new();
         (&text, format).hash(&mut hasher);
-        Self { text, format, digest: hasher.finish() }
+        Self {
+            text,
+            format,
+            digest: hasher.finish(),
+        }
     }
 
     pub(super) fn parse(&self) -> Result<Value, String> {
-        let text = self.text.as_ref().map_err(|cause| format!("the OpenAPI document cannot be serialised: {cause}"))?;
+        let text = self
+            .text
+            .as_ref()
+            .map_err(|cause| format!("the OpenAPI document cannot be serialised: {cause}"))?;
         let document = match self.format {
             Format::Json => from_json(text)?,
             #[cfg(feature = "yaml")]
@@ -63,10 +70,17 @@ fn from_yaml(text: &[u8]) -> Result<Value, String> {
 
 fn check_version(document: &Value) -> Result<(), String> {
     // YAML reads `3.1` as a number.
-    let text = |version: &Value| version.as_str().map_or_else(|| version.to_string(), |text| text.trim().to_owned());
+    let text = |version: &Value| {
+        version
+            .as_str()
+            .map_or_else(|| version.to_string(), |text| text.trim().to_owned())
+    };
     match (document.get("openapi").map(text), document.get("swagger")) {
         (Some(version), _)
-            if version == "3" || ["3.0", "3.1", "3.2"].iter().any(|known| version.starts_with(known)) =>
+            if version == "3"
+                || ["3.0", "3.1", "3.2"]
+                    .iter()
+                    .any(|known| version.starts_with(known)) =>
         {
             Ok(())
         }
@@ -75,12 +89,15 @@ fn check_version(document: &Value) -> Result<(), String> {
              `npx swagger2openapi swagger.json -o openapi.json`",
             text(version)
         )),
-        (Some(version), _) => {
-            Err(format!("the document's `openapi` is `{version}`, and not 3.0, 3.1 or 3.2; convert it to one of those"))
-        }
-        _ if document.is_string() => {
-            Err("the OpenAPI document is a string; use `OpenApi::from_json` or `from_yaml` for text".to_owned())
-        }
-        _ => Err("the document has no field `openapi`, so it is not OpenAPI 3.0, 3.1 or 3.2".to_owned()),
+        (Some(version), _) => Err(format!(
+            "the document's `openapi` is `{version}`, and not 3.0, 3.1 or 3.2; convert it to one of those"
+        )),
+        _ if document.is_string() => Err(
+            "the OpenAPI document is a string; use `OpenApi::from_json` or `from_yaml` for text"
+                .to_owned(),
+        ),
+        _ => Err(
+            "the document has no field `openapi`, so it is not OpenAPI 3.0, 3.1 or 3.2".to_owned(),
+        ),
     }
 }

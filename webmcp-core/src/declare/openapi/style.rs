@@ -8,12 +8,18 @@ use crate::tool::Style;
 
 /// `encoding` is a parameter, or the entry of a form's field. `by_default` is the style of an object if that
 /// says nothing.
-pub(super) fn style(encoding: &Node<'_>, schema: &Value, by_default: Style) -> Result<Style, String> {
+pub(super) fn style(
+    encoding: &Node<'_>,
+    schema: &Value,
+    by_default: Style,
+) -> Result<Style, String> {
     let (name, explode) = (encoding.text("style"), encoding.flag("explode")?);
     let schema = without_null(schema.clone());
     let is_compound = !is_scalar(&schema);
     let separator = match name {
-        None if is_compound && encoding.text("contentType").is_some_and(is_json) => return Ok(Style::Json),
+        None if is_compound && encoding.text("contentType").is_some_and(is_json) => {
+            return Ok(Style::Json);
+        }
         Some(name) if is_spelling(name, "deepObject") => return Ok(Style::Nested),
         Some(name) if is_spelling(name, "spaceDelimited") => " ",
         Some(name) if is_spelling(name, "pipeDelimited") => "|",
@@ -24,7 +30,11 @@ pub(super) fn style(encoding: &Node<'_>, schema: &Value, by_default: Style) -> R
         }
         _ => ",",
     };
-    let separator = if explode.unwrap_or(separator == ",") { "" } else { separator };
+    let separator = if explode.unwrap_or(separator == ",") {
+        ""
+    } else {
+        separator
+    };
     Ok(match schema["type"].as_str() {
         _ if is_list(&schema) => Style::List(separator),
         _ if !is_compound => Style::Plain,
@@ -36,5 +46,7 @@ pub(super) fn style(encoding: &Node<'_>, schema: &Value, by_default: Style) -> R
 }
 
 pub(super) fn is_json(media_type: &str) -> bool {
-    media_type.parse().is_ok_and(|media| crate::http::media::is_json(&media))
+    media_type
+        .parse()
+        .is_ok_and(|media| crate::http::media::is_json(&media))
 }

@@ -6,19 +6,38 @@ use crate::tool::{Tool, is_tool_name};
 
 /// The tool, with no inputs yet.
 pub(super) fn start(heading: &OperationSummary, base_path: Option<&str>) -> ToolBuilder {
-    let id = heading.id.as_deref().filter(|id| is_tool_name(id) || id.contains(|c: char| c.is_ascii_alphabetic()));
-    let name = id.map_or_else(|| tool_name(&format!("{} {}", heading.method.to_lowercase(), heading.path)), tool_name);
+    let id = heading
+        .id
+        .as_deref()
+        .filter(|id| is_tool_name(id) || id.contains(|c: char| c.is_ascii_alphabetic()));
+    let name = id.map_or_else(
+        || {
+            tool_name(&format!(
+                "{} {}",
+                heading.method.to_lowercase(),
+                heading.path
+            ))
+        },
+        tool_name,
+    );
     let mut tool = Tool::request(name, heading.full_route(base_path)).tags(&heading.tags);
     tool.is_from_document = true;
 
     let (summary, description) = (heading.summary.as_deref(), heading.description.as_deref());
-    tool.title = summary.and_then(|summary| summary.lines().next()).map(str::to_owned);
+    tool.title = summary
+        .and_then(|summary| summary.lines().next())
+        .map(str::to_owned);
     tool.description = match (summary, description) {
-        (Some(summary), Some(more)) if !more.starts_with(summary) => Some(format!("{summary}\n\n{more}")),
+        (Some(summary), Some(more)) if !more.starts_with(summary) => {
+            Some(format!("{summary}\n\n{more}"))
+        }
         _ => description.or(summary).map(str::to_owned),
     };
     if heading.is_deprecated {
-        tool.description = Some(format!("Deprecated. {}", tool.description.unwrap_or_else(|| heading.route())));
+        tool.description = Some(format!(
+            "Deprecated. {}",
+            tool.description.unwrap_or_else(|| heading.route())
+        ));
     }
     tool
 }
@@ -26,5 +45,8 @@ pub(super) fn start(heading: &OperationSummary, base_path: Option<&str>) -> Tool
 /// Ids such as `repos/get` and `List pets` are common, and no host takes them as names.
 fn tool_name(id: &str) -> String {
     let words = id.split(|c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.')));
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
+    words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("_")
 }

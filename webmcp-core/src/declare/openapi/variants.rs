@@ -18,8 +18,15 @@ pub(super) fn is_family(schema: &Value) -> bool {
 /// The fields of an object and of all its variants, unless some cannot be known.
 pub(super) fn as_one_struct(schema: &Schema) -> Option<Value> {
     let fields = collect(&schema.root, schema, schema.root[TAG_MARK].as_str())?;
-    let required: Vec<_> = fields.iter().filter(|(_, field)| field.required).map(|(name, _)| name.clone()).collect();
-    let properties: serde_json::Map<_, _> = fields.iter().map(|(name, field)| (name.clone(), field.schema())).collect();
+    let required: Vec<_> = fields
+        .iter()
+        .filter(|(_, field)| field.required)
+        .map(|(name, _)| name.clone())
+        .collect();
+    let properties: serde_json::Map<_, _> = fields
+        .iter()
+        .map(|(name, field)| (name.clone(), field.schema()))
+        .collect();
     (!properties.is_empty()).then(|| {
         json!({ "type": "object", "properties": properties, "required": required, "examples": schema.root["examples"] })
     })
@@ -42,15 +49,31 @@ fn collect(part: &Value, whole: &Schema, tag: Option<&str>) -> Option<VariantFie
     let list = |keyword| part[keyword].as_array().into_iter().flatten();
     let own = part["properties"].as_object().into_iter().flatten();
     let mut fields: VariantFields = own
-        .map(|(name, schema)| (name.clone(), VariantField { schemas: vec![schema.clone()], ..VariantField::default() }))
+        .map(|(name, schema)| {
+            (
+                name.clone(),
+                VariantField {
+                    schemas: vec![schema.clone()],
+                    ..VariantField::default()
+                },
+            )
+        })
         .collect();
     let target = match part["$ref"].as_str() {
         Some(reference) => Some(whole.defs.get(reference.strip_prefix(DEFS)?)?),
         None => None,
     };
-    let parts = target.into_iter().chain(list("allOf")).map(|part| collect(part, whole, tag));
+    let parts = target
+        .into_iter()
+        .chain(list("allOf"))
+        .map(|part| collect(part, whole, tag));
     let unions = ["oneOf", "anyOf"].map(|union| {
-        Some(either(list(union).map(|variant| collect(variant, whole, tag)).collect::<Option<_>>()?, tag))
+        Some(either(
+            list(union)
+                .map(|variant| collect(variant, whole, tag))
+                .collect::<Option<_>>()?,
+            tag,
+        ))
     });
     for more in parts.chain(unions) {
         for (name, field) in more? {
@@ -58,7 +81,9 @@ fn collect(part: &Value, whole: &Schema, tag: Option<&str>) -> Option<VariantFie
             own.required |= field.required;
             own.notes.extend(field.notes);
             // The variants know the values of the tag better than their base does.
-            if own.schemas.is_empty() || (tag == Some(&name) && own.schemas[0].get("enum").is_none()) {
+            if own.schemas.is_empty()
+                || (tag == Some(&name) && own.schemas[0].get("enum").is_none())
+            {
                 own.schemas = field.schemas;
             }
         }
@@ -71,22 +96,42 @@ fn collect(part: &Value, whole: &Schema, tag: Option<&str>) -> Option<VariantFie
 
 /// The fields of all variants, each with a note of those that it belongs to.
 fn either(variants: Vec<VariantFields>, tag: Option<&str>) -> VariantFields {
-    let labels: Vec<_> =
-        variants.iter().map(|fields| tag.and_then(|tag| fields.get(tag)).map(VariantField::values)).collect();
+    let labels: Vec<_> = variants
+        .iter()
+        .map(|fields| {
+            tag.and_then(|tag| fields.get(tag))
+                .map(VariantField::values)
+        })
+        .collect();
     let when = |holds: &dyn Fn(&VariantFields) -> bool| {
-        let chosen = variants.iter().zip(&labels).filter(|(fields, _)| holds(fields));
-        let values: Vec<_> = chosen.flat_map(|(_, values)| values.iter().flatten()).collect();
-        tag.filter(|_| !values.is_empty()).map(|tag| format!("`{tag}` is {}", quoted(values)))
+        let chosen = variants
+            .iter()
+            .zip(&labels)
+            .filter(|(fields, _)| holds(fields));
+        let values: Vec<_> = chosen
+            .flat_map(|(_, values)| values.iter().flatten())
+            .collect();
+        tag.filter(|_| !values.is_empty())
+            .map(|tag| format!("`{tag}` is {}", quoted(values)))
     };
     let mut all = VariantFields::new();
     for (name, field) in variants.iter().flatten() {
         let merged = all.entry(name.clone()).or_insert_with(|| {
             let has = |fields: &VariantFields| fields.contains_key(name);
-            let needs = |fields: &VariantFields| fields.get(name).is_some_and(|field| field.required);
+            let needs =
+                |fields: &VariantFields| fields.get(name).is_some_and(|field| field.required);
             let required = variants.iter().all(needs);
-            let only = when(&has).filter(|_| !variants.iter().all(has)).map(|case| format!("Only when {case}."));
-            let needed = when(&needs).filter(|_| !required).map(|case| format!("Required when {case}."));
-            VariantField { schemas: Vec::new(), required, notes: only.into_iter().chain(needed).collect() }
+            let only = when(&has)
+                .filter(|_| !variants.iter().all(has))
+                .map(|case| format!("Only when {case}."));
+            let needed = when(&needs)
+                .filter(|_| !required)
+                .map(|case| format!("Required when {case}."));
+            VariantField {
+                schemas: Vec::new(),
+                required,
+                notes: only.into_iter().chain(needed).collect(),
+            }
         });
         for schema in &field.schemas {
             if !merged.schemas.contains(schema) {
@@ -99,11 +144,19 @@ fn either(variants: Vec<VariantFields>, tag: Option<&str>) -> VariantFields {
 
 impl VariantField {
     fn values(&self) -> Vec<&str> {
-        self.schemas.iter().filter_map(|schema| schema["enum"].as_array()).flatten().filter_map(Value::as_str).collect()
+        self.schemas
+            .iter()
+            .filter_map(|schema| schema["enum"].as_array())
+            .flatten()
+            .filter_map(Value::as_str)
+            .collect()
     }
 
     fn schema(&self) -> Value {
-        let are_enums = self.schemas.iter().all(|schema| schema["type"] == "string" && schema["enum"].is_array());
+        let are_enums = self
+            .schemas
+            .iter()
+            .all(|schema| schema["type"] == "string" && schema["enum"].is_array());
         let mut schema = match &self.schemas[..] {
             [] => json!({}),
             [only] => only.clone(),

@@ -24,18 +24,32 @@ pub(crate) fn close(json: &mut String) {
             (b'"', None) => string = Some(at),
             (b'[' | b'{', None) if open.len() == MAX_OPEN => break,
             (b'[' | b'{', None) => {
-                open.push(Open { closer: if byte == b'[' { ']' } else { '}' }, start: at, whole: None });
+                open.push(Open {
+                    closer: if byte == b'[' { ']' } else { '}' },
+                    start: at,
+                    whole: None,
+                });
             }
             (b']' | b'}', None) => drop(open.pop()),
-            (b',', None) => open.last_mut().into_iter().for_each(|last| last.whole = Some(at)),
+            (b',', None) => open
+                .last_mut()
+                .into_iter()
+                .for_each(|last| last.whole = Some(at)),
             _ => {}
         }
     }
-    let array = open.iter().position(|one| one.closer == ']' && one.whole.is_some());
+    let array = open
+        .iter()
+        .position(|one| one.closer == ']' && one.whole.is_some());
     open.truncate(array.map_or(open.len(), |array| array + 1));
-    let is_value =
-        |start: &usize| open.last().is_none_or(|last| last.closer == ']' || json[..*start].trim_end().ends_with(':'));
-    match (string.filter(|_| array.is_none()).filter(is_value), open.last()) {
+    let is_value = |start: &usize| {
+        open.last()
+            .is_none_or(|last| last.closer == ']' || json[..*start].trim_end().ends_with(':'))
+    };
+    match (
+        string.filter(|_| array.is_none()).filter(is_value),
+        open.last(),
+    ) {
         (Some(start), _) => {
             json.truncate(start + string_start(&json[start..], usize::MAX).len());
             json.push_str("…\"");
@@ -52,7 +66,15 @@ pub(super) fn string_start(string: &str, bytes: usize) -> &str {
     let (mut at, all) = (1, string.as_bytes());
     while let Some(&byte) = all.get(at) {
         let length = match (byte, &all[at + 1..]) {
-            (b'\\', [b'u', b'd' | b'D', b'8' | b'9' | b'a' | b'b' | b'A' | b'B', ..]) => 12,
+            (
+                b'\\',
+                [
+                    b'u',
+                    b'd' | b'D',
+                    b'8' | b'9' | b'a' | b'b' | b'A' | b'B',
+                    ..,
+                ],
+            ) => 12,
             (b'\\', [b'u', ..]) => 6,
             (b'\\', _) => 2,
             _ => byte.leading_ones().max(1) as usize,

@@ -54,7 +54,9 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
             }
         }
 
-        deserializer.deserialize_any(OnlyMaps(PhantomData)).map(Self)
+        deserializer
+            .deserialize_any(OnlyMaps(PhantomData))
+            .map(Self)
     }
 }
 
@@ -64,7 +66,9 @@ pub(crate) struct Json<'a>(Cow<'a, str>);
 
 impl<'a> Json<'a> {
     pub(crate) fn parse(text: &'a str) -> Option<Self> {
-        serde_json::from_str::<&RawValue>(text).ok().map(|json| Self(json.get().into()))
+        serde_json::from_str::<&RawValue>(text)
+            .ok()
+            .map(|json| Self(json.get().into()))
     }
 
     pub(crate) fn of(value: &impl Serialize) -> Self {

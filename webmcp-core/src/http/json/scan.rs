@@ -25,7 +25,9 @@ pub(crate) struct Scanner {
     containers: Vec<(usize, usize)>,
 }
 
-static NO_INDEX: Scanner = Scanner { containers: Vec::new() };
+static NO_INDEX: Scanner = Scanner {
+    containers: Vec::new(),
+};
 
 /// A smaller array or object is quicker to read again than to look up.
 const MIN_INDEXED_BYTES: usize = 64;
@@ -64,8 +66,11 @@ impl Scanner {
     pub(crate) fn items<'a>(&self, container: &'a str) -> impl Iterator<Item = &'a str> {
         let mut rest = container.get(1..).unwrap_or_default();
         std::iter::from_fn(move || {
-            let start = rest.bytes().position(|byte| !matches!(byte, b',' | b':' | ..=b' '))?;
-            let (item, after) = rest[start..].split_at_checked(self.value_length(&rest[start..]))?;
+            let start = rest
+                .bytes()
+                .position(|byte| !matches!(byte, b',' | b':' | ..=b' '))?;
+            let (item, after) =
+                rest[start..].split_at_checked(self.value_length(&rest[start..]))?;
             rest = after;
             (!item.is_empty()).then_some(item)
         })
@@ -82,12 +87,18 @@ impl Scanner {
         match json.as_bytes().first() {
             Some(b'"') => string_end(json.as_bytes(), 0),
             Some(b'[' | b'{') => {
-                match self.containers.binary_search_by_key(&json.as_ptr().addr(), |(address, _)| *address) {
+                match self
+                    .containers
+                    .binary_search_by_key(&json.as_ptr().addr(), |(address, _)| *address)
+                {
                     Ok(position) => self.containers[position].1,
                     Err(_) => container_length(json),
                 }
             }
-            _ => json.bytes().position(|byte| matches!(byte, b']' | b'}' | b',' | ..=b' ')).unwrap_or(json.len()),
+            _ => json
+                .bytes()
+                .position(|byte| matches!(byte, b']' | b'}' | b',' | ..=b' '))
+                .unwrap_or(json.len()),
         }
     }
 }
@@ -98,7 +109,11 @@ pub(crate) fn brackets(json: &str) -> impl Iterator<Item = (usize, u8)> {
     std::iter::from_fn(move || {
         loop {
             let byte = *json.get(at)?;
-            at = if byte == b'"' { string_end(json, at) } else { at + 1 };
+            at = if byte == b'"' {
+                string_end(json, at)
+            } else {
+                at + 1
+            };
             if matches!(byte, b'[' | b'{' | b']' | b'}') {
                 return Some((at - 1, byte));
             }
@@ -109,7 +124,11 @@ pub(crate) fn brackets(json: &str) -> impl Iterator<Item = (usize, u8)> {
 fn container_length(json: &str) -> usize {
     let mut depth = 0_usize;
     for (at, bracket) in brackets(json) {
-        depth = if matches!(bracket, b'[' | b'{') { depth + 1 } else { depth - 1 };
+        depth = if matches!(bracket, b'[' | b'{') {
+            depth + 1
+        } else {
+            depth - 1
+        };
         if depth == 0 {
             return at + 1;
         }
@@ -120,7 +139,10 @@ fn container_length(json: &str) -> usize {
 /// Returns the position after the string whose opening quote is at `start`.
 fn string_end(json: &[u8], start: usize) -> usize {
     let mut at = start + 1;
-    while let Some(offset) = json.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+    while let Some(offset) = json
+        .get(at..)
+        .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+    {
         if json[at + offset] == b'"' {
             return at + offset + 1;
         }
@@ -199,7 +221,12 @@ fn write_canonical(scanner: &Scanner, json: &str, levels: usize, out: &mut Strin
             out.push('}');
         }
         Some(b'"') if json.contains('\\') => {
-            out.push_str(text(json).map(|text| Json::of(&text)).as_deref().unwrap_or(json));
+            out.push_str(
+                text(json)
+                    .map(|text| Json::of(&text))
+                    .as_deref()
+                    .unwrap_or(json),
+            );
         }
         _ => out.push_str(json),
     }
@@ -222,10 +249,16 @@ pub(crate) fn whole_number(number: &str) -> Option<String> {
     if matches!(significant, "" | "-") {
         return Some("0".to_owned());
     }
-    let zeros =
-        (digits.len() - significant.len()) as i64 - fraction.len() as i64 + i64::from(exponent.parse::<i32>().ok()?);
+    let zeros = (digits.len() - significant.len()) as i64 - fraction.len() as i64
+        + i64::from(exponent.parse::<i32>().ok()?);
     let scale = 10_i128.checked_pow(zeros.try_into().ok()?)?;
-    Some(significant.parse::<i128>().ok()?.checked_mul(scale)?.to_string())
+    Some(
+        significant
+            .parse::<i128>()
+            .ok()?
+            .checked_mul(scale)?
+            .to_string(),
+    )
 }
 
 /// Writes an array or an object again from its parts, and copies nothing until one of them differs.
@@ -238,16 +271,23 @@ pub(crate) struct Rewrite<'a> {
 
 impl<'a> Rewrite<'a> {
     pub(crate) fn new(original: &'a str) -> Self {
-        Self { original, unchanged_bytes: 1, copy: None }
+        Self {
+            original,
+            unchanged_bytes: 1,
+            copy: None,
+        }
     }
 
     /// Takes the next item or member. A borrowed value must be the original's own, and `None` leaves it out.
     pub(crate) fn push(&mut self, key: Option<&str>, value: Option<Cow<'_, str>>) {
         if let (None, Some(Cow::Borrowed(value))) = (&self.copy, &value) {
-            self.unchanged_bytes = value.as_ptr().addr() + value.len() - self.original.as_ptr().addr();
+            self.unchanged_bytes =
+                value.as_ptr().addr() + value.len() - self.original.as_ptr().addr();
             return;
         }
-        let copy = self.copy.get_or_insert_with(|| self.original[..self.unchanged_bytes].to_owned());
+        let copy = self
+            .copy
+            .get_or_insert_with(|| self.original[..self.unchanged_bytes].to_owned());
         let Some(value) = value else { return };
         if copy.len() > 1 {
             copy.push(',');
@@ -259,7 +299,9 @@ impl<'a> Rewrite<'a> {
     }
 
     pub(crate) fn finish(self) -> Cow<'a, str> {
-        self.copy.map_or(self.original.into(), |copy| (copy + &self.original[self.original.len() - 1..]).into())
+        self.copy.map_or(self.original.into(), |copy| {
+            (copy + &self.original[self.original.len() - 1..]).into()
+        })
     }
 }
 
@@ -269,16 +311,36 @@ mod tests {
 
     #[test]
     fn parts_keep_their_text() {
-        let parts = [r#""a\\""#, r#""],\"é""#, "1.10", "null", r#"{ "}": [[], "["] }"#, "[]", "-1e5"];
-        assert_eq!(items(&format!("[{}]", parts.join(","))).collect::<Vec<_>>(), parts);
-        assert_eq!(items(&format!("[\n {} ]", parts.join(" ,\t"))).collect::<Vec<_>>(), parts);
-        assert_eq!(members(r#"{"a":1, "b:" : {}}"#).collect::<Vec<_>>(), [(r#""a""#, "1"), (r#""b:""#, "{}")]);
+        let parts = [
+            r#""a\\""#,
+            r#""],\"é""#,
+            "1.10",
+            "null",
+            r#"{ "}": [[], "["] }"#,
+            "[]",
+            "-1e5",
+        ];
+        assert_eq!(
+            items(&format!("[{}]", parts.join(","))).collect::<Vec<_>>(),
+            parts
+        );
+        assert_eq!(
+            items(&format!("[\n {} ]", parts.join(" ,\t"))).collect::<Vec<_>>(),
+            parts
+        );
+        assert_eq!(
+            members(r#"{"a":1, "b:" : {}}"#).collect::<Vec<_>>(),
+            [(r#""a""#, "1"), (r#""b:""#, "{}")]
+        );
         assert_eq!(items("[ ]").count() + items("{}").count(), 0);
     }
 
     #[test]
     fn the_index_finds_the_same_parts_as_a_search() {
-        let long = format!(r#"{{"a": ["{}", {{}}], "b": [[1], "]"]}}"#, "\\\"[".repeat(40));
+        let long = format!(
+            r#"{{"a": ["{}", {{}}], "b": [[1], "]"]}}"#,
+            "\\\"[".repeat(40)
+        );
         let json = format!("{}{long}, [], {long}{}", "[".repeat(200), "]".repeat(200));
         let scanner = Scanner::new(&json);
         let mut pending = vec![&*json];
@@ -290,8 +352,18 @@ mod tests {
 
     #[test]
     fn only_strings_are_taken_for_only_strings() {
-        let arrays = [r#"["a", "1,["]"#, "[]", r#"["a",1]"#, r#"[",",null]"#, r#"[["a"]]"#, r#"["\"",1,"\""]"#];
-        assert_eq!(arrays.map(has_only_strings), [true, true, false, false, false, false]);
+        let arrays = [
+            r#"["a", "1,["]"#,
+            "[]",
+            r#"["a",1]"#,
+            r#"[",",null]"#,
+            r#"[["a"]]"#,
+            r#"["\"",1,"\""]"#,
+        ];
+        assert_eq!(
+            arrays.map(has_only_strings),
+            [true, true, false, false, false, false]
+        );
     }
 
     #[test]
@@ -306,7 +378,13 @@ mod tests {
         for (number, expected) in whole {
             assert_eq!(whole_number(number).unwrap(), expected);
         }
-        for number in ["3.5", "1e-400", "1e400", "1.0000000000000000001", "1e9999999999"] {
+        for number in [
+            "3.5",
+            "1e-400",
+            "1e400",
+            "1.0000000000000000001",
+            "1e9999999999",
+        ] {
             assert_eq!(whole_number(number), None, "{number}");
         }
     }

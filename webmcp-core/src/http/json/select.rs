@@ -36,12 +36,34 @@ struct Reach {
 
 /// The parts of an object or an array that `paths` name. Any other value has none.
 pub(crate) fn keep<'p>(json: &str, paths: &[&'p str]) -> (Option<String>, Vec<Mismatch<'p>>) {
-    let reach = paths.iter().map(|path| Reach { left: path.len(), existing: None }).collect();
-    let mut selector = FieldSelector { scanner: &Scanner::new(json), out: String::new(), reach };
-    let is_kept = selector.value(json, &paths.iter().copied().enumerate().collect::<Vec<_>>(), 0);
-    let mismatches = paths.iter().zip(selector.reach).filter_map(|(path, Reach { left, existing })| {
-        Some(Mismatch { path, place: path[..path.len() - left].trim_end_matches('.'), existing: existing? })
-    });
+    let reach = paths
+        .iter()
+        .map(|path| Reach {
+            left: path.len(),
+            existing: None,
+        })
+        .collect();
+    let mut selector = FieldSelector {
+        scanner: &Scanner::new(json),
+        out: String::new(),
+        reach,
+    };
+    let is_kept = selector.value(
+        json,
+        &paths.iter().copied().enumerate().collect::<Vec<_>>(),
+        0,
+    );
+    let mismatches =
+        paths
+            .iter()
+            .zip(selector.reach)
+            .filter_map(|(path, Reach { left, existing })| {
+                Some(Mismatch {
+                    path,
+                    place: path[..path.len() - left].trim_end_matches('.'),
+                    existing: existing?,
+                })
+            });
     (is_kept.then_some(selector.out), mismatches.collect())
 }
 
@@ -59,12 +81,16 @@ impl FieldSelector<'_> {
             Some(b'n') => self.out.push_str(json),
             Some(b'[') => {
                 self.out.push('[');
-                self.scanner.items(json).for_each(|item| self.part(None, item, active, depth));
+                self.scanner
+                    .items(json)
+                    .for_each(|item| self.part(None, item, active, depth));
                 self.out.push(']');
             }
             Some(b'{') => {
                 self.out.push('{');
-                self.scanner.members(json).for_each(|(key, value)| self.member(key, value, active, depth));
+                self.scanner
+                    .members(json)
+                    .for_each(|(key, value)| self.member(key, value, active, depth));
                 self.out.push('}');
                 self.note_dead_ends(active, json);
             }
@@ -79,11 +105,21 @@ impl FieldSelector<'_> {
     fn member(&mut self, key: &str, value: &str, active: &[(usize, &str)], depth: usize) {
         let name = name(key);
         let (mut inner, mut is_whole) = (Vec::new(), false);
-        for (index, rest) in active.iter().filter_map(|&(index, path)| Some((index, after(path, &name)?))) {
+        for (index, rest) in active
+            .iter()
+            .filter_map(|&(index, path)| Some((index, after(path, &name)?)))
+        {
             if rest.len() < self.reach[index].left {
-                self.reach[index] = Reach { left: rest.len(), existing: None };
+                self.reach[index] = Reach {
+                    left: rest.len(),
+                    existing: None,
+                };
             }
-            if rest.is_empty() { is_whole = true } else { inner.push((index, rest)) }
+            if rest.is_empty() {
+                is_whole = true;
+            } else {
+                inner.push((index, rest));
+            }
         }
         let start = self.out.len();
         if !inner.is_empty() {
@@ -111,7 +147,12 @@ impl FieldSelector<'_> {
             if *left == rest.len() {
                 let existing = existing.get_or_insert_default();
                 let room = MAX_NAMED.saturating_sub(existing.len());
-                existing.extend(self.scanner.members(object).take(room).map(|(key, _)| name(key).into_owned()));
+                existing.extend(
+                    self.scanner
+                        .members(object)
+                        .take(room)
+                        .map(|(key, _)| name(key).into_owned()),
+                );
             }
         }
     }
@@ -121,21 +162,36 @@ impl FieldSelector<'_> {
 mod tests {
     use super::*;
 
-    const PAGE: &str =
-        r#"{"items": [{"id": 1.10, "o": null}, {"id": 2, "o": {"n": "a", "k\u0065y": "s"}}, 3], "none": [], "a.b": 1}"#;
+    const PAGE: &str = r#"{"items": [{"id": 1.10, "o": null}, {"id": 2, "o": {"n": "a", "k\u0065y": "s"}}, 3], "none": [], "a.b": 1}"#;
 
     #[test]
     fn paths_pass_through_arrays_and_values_keep_their_text() {
         let (kept, mismatches) = keep(PAGE, &["items.id", "items.o.n", "none.x.y", "a.b"]);
-        assert_eq!(kept.unwrap(), r#"{"items":[{"id":1.10,"o":null},{"id":2,"o":{"n":"a"}}],"none":[],"a.b":1}"#);
+        assert_eq!(
+            kept.unwrap(),
+            r#"{"items":[{"id":1.10,"o":null},{"id":2,"o":{"n":"a"}}],"none":[],"a.b":1}"#
+        );
         assert!(mismatches.is_empty());
-        assert_eq!(keep(r#"{"a": {"b": 1, "c": 2}}"#, &["a.b", "a"]).0.unwrap(), r#"{"a":{"b": 1, "c": 2}}"#);
+        assert_eq!(
+            keep(r#"{"a": {"b": 1, "c": 2}}"#, &["a.b", "a"]).0.unwrap(),
+            r#"{"a":{"b": 1, "c": 2}}"#
+        );
     }
 
     #[test]
     fn a_mismatch_has_the_fields_at_its_furthest() {
         let (_, mismatches) = keep(PAGE, &["items.o.x", "items.id.x", "item"]);
-        let found: Vec<_> = mismatches.iter().map(|one| format!("{}: {:?}", one.place, one.existing)).collect();
-        assert_eq!(found, [r#"items.o: {"key", "n"}"#, "items.id: {}", r#": {"a.b", "items", "none"}"#]);
+        let found: Vec<_> = mismatches
+            .iter()
+            .map(|one| format!("{}: {:?}", one.place, one.existing))
+            .collect();
+        assert_eq!(
+            found,
+            [
+                r#"items.o: {"key", "n"}"#,
+                "items.id: {}",
+                r#": {"a.b", "items", "none"}"#
+            ]
+        );
     }
 }

@@ -88,7 +88,11 @@ impl Truncator<'_> {
                 for ((key, value), share) in self.scanner.members(json).zip(shares) {
                     separate(&mut self.out);
                     self.out.extend([key, ":"]);
-                    let inner = format!("{place}{}{}", if place.is_empty() { "" } else { "." }, excerpt(&name(key)));
+                    let inner = format!(
+                        "{place}{}{}",
+                        if place.is_empty() { "" } else { "." },
+                        excerpt(&name(key))
+                    );
                     self.value(value, share, &inner, depth + 1);
                 }
             }
@@ -109,7 +113,12 @@ impl Truncator<'_> {
     }
 
     fn lose(&mut self, place: &str, unit: &'static str, kept: usize, total: usize) {
-        self.omissions.extend((kept < total).then(|| Omission { place: place.to_owned(), unit, kept, total }));
+        self.omissions.extend((kept < total).then(|| Omission {
+            place: place.to_owned(),
+            unit,
+            kept,
+            total,
+        }));
     }
 
     /// Returns the room for each member's value, or `None` if some members must go.
@@ -122,11 +131,24 @@ impl Truncator<'_> {
             least.push(self.size_without_items(value, 0));
         }
         if let Some(spare) = room.checked_sub(least.iter().sum()) {
-            let most = level(lengths.iter().zip(&least).map(|(length, least)| length - least).collect(), spare);
-            return Some(least.iter().map(|least| least.saturating_add(most)).collect());
+            let most = level(
+                lengths
+                    .iter()
+                    .zip(&least)
+                    .map(|(length, least)| length - least)
+                    .collect(),
+                spare,
+            );
+            return Some(
+                least
+                    .iter()
+                    .map(|least| least.saturating_add(most))
+                    .collect(),
+            );
         }
         let most = level(lengths.clone(), room);
-        (most >= MIN_BYTES && lengths.iter().filter(|length| **length > most).count() <= MAX_SHORTENED)
+        (most >= MIN_BYTES
+            && lengths.iter().filter(|length| **length > most).count() <= MAX_SHORTENED)
             .then(|| vec![most; lengths.len()])
     }
 
@@ -177,8 +199,14 @@ mod tests {
     fn shortened(value: &Value, room: usize) -> (Value, Vec<String>) {
         let (json, omissions) = cut(&value.to_string(), room);
         assert!(json.len() <= room, "{} of {room}", json.len());
-        let omissions =
-            omissions.iter().map(|Omission { place, unit, kept, total }| format!("{place} {kept}/{total} {unit}"));
+        let omissions = omissions.iter().map(
+            |Omission {
+                 place,
+                 unit,
+                 kept,
+                 total,
+             }| format!("{place} {kept}/{total} {unit}"),
+        );
         (serde_json::from_str(&json).unwrap(), omissions.collect())
     }
 
@@ -186,7 +214,10 @@ mod tests {
     fn the_longest_arrays_lose_items_and_the_rest_stays() {
         let page = json!({ "data": { "few": [1, 2], "many": vec![[1, 2]; 900] }, "next": "n".repeat(600), "other": vec![10; 900] });
         let (kept, omissions) = shortened(&page, 1000);
-        assert_eq!((&kept["next"], &kept["data"]["few"]), (&page["next"], &json!([1, 2])));
+        assert_eq!(
+            (&kept["next"], &kept["data"]["few"]),
+            (&page["next"], &json!([1, 2]))
+        );
         assert_eq!(omissions, ["data.many 28/900 items", "other 58/900 items"]);
     }
 
@@ -195,10 +226,18 @@ mod tests {
         let (kept, omissions) = shortened(&json!([{ "id": 1, "text": "é".repeat(900) }, 2]), 400);
         assert_eq!(
             (&kept[0]["id"], omissions),
-            (&json!(1), vec!["text 376/1800 bytes".to_owned(), " 1/2 items".to_owned()])
+            (
+                &json!(1),
+                vec!["text 376/1800 bytes".to_owned(), " 1/2 items".to_owned()]
+            )
         );
-        let map: Value = (100..900).map(|number| (number.to_string(), json!(number))).collect();
-        assert_eq!(shortened(&json!({ "map": map, "next": 1 }), 400).1, ["map 38/800 members"]);
+        let map: Value = (100..900)
+            .map(|number| (number.to_string(), json!(number)))
+            .collect();
+        assert_eq!(
+            shortened(&json!({ "map": map, "next": 1 }), 400).1,
+            ["map 38/800 members"]
+        );
     }
 
     #[test]
@@ -211,7 +250,10 @@ mod tests {
             let mut start = text[..end].to_owned();
             close(&mut start);
             let (kept, omissions) = cut(&text, end);
-            assert!(kept.len() <= end && (!omissions.is_empty() || end > text.len() - 20), "{kept}");
+            assert!(
+                kept.len() <= end && (!omissions.is_empty() || end > text.len() - 20),
+                "{kept}"
+            );
             for json in [start, kept] {
                 assert!(serde_json::from_str::<Value>(&json).is_ok(), "{json}");
             }

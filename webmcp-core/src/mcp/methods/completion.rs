@@ -48,7 +48,8 @@ struct Context {
 pub(super) fn completes(tool: &Tool) -> bool {
     let has_values = |argument| known_values(tool, argument).next().is_some();
     (tool.is_prompt() || tool.is_resource())
-        && (!tool.0.roles.completers.is_empty() || tool.open_arguments(&Bindings::default()).any(has_values))
+        && (!tool.0.roles.completers.is_empty()
+            || tool.open_arguments(&Bindings::default()).any(has_values))
 }
 
 pub(super) fn complete<'a>(
@@ -56,45 +57,100 @@ pub(super) fn complete<'a>(
     replier: &Replier<'_>,
     tools: &'a ToolSet,
 ) -> Result<Dispatched<'a>, RpcError> {
-    let CompleteParams { r#ref: reference, argument: typed, context } = request.params()?;
+    let CompleteParams {
+        r#ref: reference,
+        argument: typed,
+        context,
+    } = request.params()?;
     let owner = match reference {
         Reference { uri: Some(uri), .. } => resources::all(tools)
             .find_map(|(tool, template, is_open)| (template.spell(is_open) == uri).then_some(tool))
-            .ok_or_else(|| RpcError::new(Code::InvalidParams, format!("there is no template `{}`", excerpt(&uri))))?,
+            .ok_or_else(|| {
+                RpcError::new(
+                    Code::InvalidParams,
+                    format!("there is no template `{}`", excerpt(&uri)),
+                )
+            })?,
         Reference { name, .. } => prompts::named(tools, &name.unwrap_or_default())?,
     };
-    let argument = owner.open_arguments(&tools.bound).find(|argument| argument.name == typed.name);
-    let completer =
-        argument.and_then(|_| owner.0.roles.completers.iter().find(|completer| completer.argument == typed.name));
+    let argument = owner
+        .open_arguments(&tools.bound)
+        .find(|argument| argument.name == typed.name);
+    let completer = argument.and_then(|_| {
+        owner
+            .0
+            .roles
+            .completers
+            .iter()
+            .find(|completer| completer.argument == typed.name)
+    });
     // The provider has let this caller have the owner, whatever it made of the tool that stands for the route.
-    let Some(route) = completer.and_then(|completer| tools.of_app_named(&completer.name(owner.name()))) else {
+    let Some(route) =
+        completer.and_then(|completer| tools.of_app_named(&completer.name(owner.name())))
+    else {
         let start = typed.value.to_lowercase();
-        let known = argument.into_iter().flat_map(|argument| known_values(owner, argument));
-        return Ok(Dispatched::Reply(values(known.filter(|value| value.to_lowercase().starts_with(&start)), replier)));
+        let known = argument
+            .into_iter()
+            .flat_map(|argument| known_values(owner, argument));
+        return Ok(Dispatched::Reply(values(
+            known.filter(|value| value.to_lowercase().starts_with(&start)),
+            replier,
+        )));
     };
 
-    let mut given = context.and_then(|context| context.arguments).unwrap_or_default();
+    let mut given = context
+        .and_then(|context| context.arguments)
+        .unwrap_or_default();
     given.insert(typed.name, typed.value);
     for argument in owner.plan().into_iter().flat_map(|plan| &plan.arguments) {
-        given.extend(tools.bound.path_text(argument).map(|value| (argument.name.clone(), value.to_owned())));
+        given.extend(
+            tools
+                .bound
+                .path_text(argument)
+                .map(|value| (argument.name.clone(), value.to_owned())),
+        );
     }
-    given.retain(|name, _| route.open_arguments(&tools.bound).any(|argument| argument.name == *name));
-    Ok(match prepare(tools, route, &Arguments::parse(&Json::of(&given)).unwrap_or_default()) {
-        Prepared::Call(call) => Dispatched::Call(call, Purpose::Completion(route)),
-        // The user has yet to choose a value that the route's path needs.
-        Prepared::Finished(_) => Dispatched::Reply(values(std::iter::empty(), replier)),
-    })
+    given.retain(|name, _| {
+        route
+            .open_arguments(&tools.bound)
+            .any(|argument| argument.name == *name)
+    });
+    Ok(
+        match prepare(
+            tools,
+            route,
+            &Arguments::parse(&Json::of(&given)).unwrap_or_default(),
+        ) {
+            Prepared::Call(call) => Dispatched::Call(call, Purpose::Completion(route)),
+            // The user has yet to choose a value that the route's path needs.
+            Prepared::Finished(_) => Dispatched::Reply(values(std::iter::empty(), replier)),
+        },
+    )
 }
 
 /// The values of an enum or a boolean.
 fn known_values(tool: &Tool, argument: &Argument) -> impl Iterator<Item = String> {
-    tool.plan().zip(argument.shape).into_iter().flat_map(|(plan, field)| {
-        let shape = plan.shapes.get(field.shape);
-        let flags =
-            ["true", "false"].into_iter().filter(|_| shape.kinds.contains(&ScalarKind::Boolean)).map(str::to_owned);
-        let spelt = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        shape.values.iter().filter(|value| !value.is_null()).map(spelt).chain(flags)
-    })
+    tool.plan()
+        .zip(argument.shape)
+        .into_iter()
+        .flat_map(|(plan, field)| {
+            let shape = plan.shapes.get(field.shape);
+            let flags = ["true", "false"]
+                .into_iter()
+                .filter(|_| shape.kinds.contains(&ScalarKind::Boolean))
+                .map(str::to_owned);
+            let spelt = |value: &Value| {
+                value
+                    .as_str()
+                    .map_or_else(|| value.to_string(), str::to_owned)
+            };
+            shape
+                .values
+                .iter()
+                .filter(|value| !value.is_null())
+                .map(spelt)
+                .chain(flags)
+        })
 }
 
 /// Makes the reply of the answer of the route that suggests values.
@@ -102,14 +158,19 @@ pub(super) fn reply(result: &ToolResult, replier: &Replier<'_>) -> Result<Reply,
     if result.is_error() {
         return Err(failure(result));
     }
-    let is_list = |json: &Json<'_>| json.starts_with('[') && items(json).all(|item| !item.starts_with(['[', '{']));
+    let is_list = |json: &Json<'_>| {
+        json.starts_with('[') && items(json).all(|item| !item.starts_with(['[', '{']))
+    };
     let Some(json) = Json::parse(result.text()).filter(is_list) else {
         return Err(RpcError::new(
             Code::Internal,
             "the route that suggests values did not answer with a JSON array of them",
         ));
     };
-    Ok(values(items(&json).map(|item| text(item).unwrap_or(item.into()).into_owned()), replier))
+    Ok(values(
+        items(&json).map(|item| text(item).unwrap_or(item.into()).into_owned()),
+        replier,
+    ))
 }
 
 fn values(mut all: impl Iterator<Item = String>, replier: &Replier<'_>) -> Reply {

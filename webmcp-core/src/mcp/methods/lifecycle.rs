@@ -41,7 +41,10 @@ struct ServerInfo<'a> {
 }
 
 fn server_info(server: &Server, revision: Revision) -> ServerInfo<'_> {
-    ServerInfo { info: &server.info, icons: icons(&server.icons, revision) }
+    ServerInfo {
+        info: &server.info,
+        icons: icons(&server.icons, revision),
+    }
 }
 
 /// Whether the app has anything of a kind, or its provider has added some. What it has none of is not served.
@@ -50,10 +53,15 @@ pub(super) fn offers(tools: &ToolSet, is_of_kind: fn(&Tool) -> bool) -> bool {
 }
 
 fn offer<'a>(server: &'a Server, tools: &ToolSet) -> Offer<'a> {
-    let [resources, prompts, completions] =
-        [Tool::is_resource, Tool::is_prompt, completes].map(|kind| offers(tools, kind).then_some(Empty {}));
+    let [resources, prompts, completions] = [Tool::is_resource, Tool::is_prompt, completes]
+        .map(|kind| offers(tools, kind).then_some(Empty {}));
     Offer {
-        capabilities: Capabilities { tools: Empty {}, resources, prompts, completions },
+        capabilities: Capabilities {
+            tools: Empty {},
+            resources,
+            prompts,
+            completions,
+        },
         instructions: server.instructions.as_deref(),
     }
 }
@@ -71,7 +79,11 @@ pub(super) fn discover(server: &Server, replier: &Replier<'_>, tools: &ToolSet) 
 
     let supported_versions = Revision::ALL.map(Revision::as_str);
     let meta = server_meta(&server_info(server, replier.revision));
-    let replier = Replier { id: replier.id.clone(), revision: replier.revision, meta: &meta };
+    let replier = Replier {
+        id: replier.id.clone(),
+        revision: replier.revision,
+        meta: &meta,
+    };
     replier.result(&Discovered {
         supported_versions,
         offer: offer(server, tools),
@@ -100,7 +112,12 @@ pub(super) fn initialize(
         offer: Offer<'a>,
     }
 
-    let agreed = Revision::agreed(request.params::<InitializeParams>()?.protocol_version.as_deref());
+    let agreed = Revision::agreed(
+        request
+            .params::<InitializeParams>()?
+            .protocol_version
+            .as_deref(),
+    );
     Ok(replier.result(&Initialized {
         protocol_version: agreed.as_str(),
         server_info: server_info(server, agreed),

@@ -36,5 +36,9 @@ impl<'a> EntryMetadata<'a> {
 }
 
 pub(super) fn icons(sources: &[String], revision: Revision) -> Vec<Icon<'_>> {
-    sources.iter().filter(|_| revision.has_icons()).map(|src| Icon { src }).collect()
+    sources
+        .iter()
+        .filter(|_| revision.has_icons())
+        .map(|src| Icon { src })
+        .collect()
 }

@@ -41,7 +41,10 @@ struct Info {
 }
 
 /// What a method does with a request.
-#[expect(clippy::large_enum_variant, reason = "it is returned once and taken apart at once")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "it is returned once and taken apart at once"
+)]
 pub(super) enum Dispatched<'a> {
     Reply(Reply),
     /// The transport must run this call, and the purpose then makes the reply of its outcome.
@@ -58,10 +61,21 @@ pub(super) enum Purpose<'a> {
 
 impl Server {
     /// `info` is the app's name and version.
-    pub(crate) fn new(info: Option<(String, String)>, instructions: Option<String>, icons: Vec<String>) -> Self {
-        let (name, version) = info.unwrap_or_else(|| ("webmcp".to_owned(), env!("CARGO_PKG_VERSION").to_owned()));
+    pub(crate) fn new(
+        info: Option<(String, String)>,
+        instructions: Option<String>,
+        icons: Vec<String>,
+    ) -> Self {
+        let (name, version) =
+            info.unwrap_or_else(|| ("webmcp".to_owned(), env!("CARGO_PKG_VERSION").to_owned()));
         let info = Info { name, version };
-        Self { meta: server_meta(&info), info, instructions, icons, listings: Listings::default() }
+        Self {
+            meta: server_meta(&info),
+            info,
+            instructions,
+            icons,
+            listings: Listings::default(),
+        }
     }
 
     /// Runs the request's method, for the caller who has `tools`.
@@ -83,7 +97,9 @@ impl Server {
             }
             "tools/list" => tools::list(self, request, replier, tools)?,
             "resources/list" if has_resources() => resources::list(request, replier, tools, false)?,
-            "resources/templates/list" if has_resources() => resources::list(request, replier, tools, true)?,
+            "resources/templates/list" if has_resources() => {
+                resources::list(request, replier, tools, true)?
+            }
             "prompts/list" if has_prompts() => prompts::list(request, replier, tools)?,
             "server/discover" if is_modern => lifecycle::discover(self, replier, tools),
             "initialize" if !is_modern => lifecycle::initialize(self, request, replier, tools)?,
@@ -104,7 +120,9 @@ impl<'a> Purpose<'a> {
     fn dispatch(self, prepared: Prepared<'a>, replier: &Replier<'_>) -> Dispatched<'a> {
         match prepared {
             Prepared::Call(call) => Dispatched::Call(call, self),
-            Prepared::Finished(result) => Dispatched::Reply(self.reply(Outcome::Result(result), replier)),
+            Prepared::Finished(result) => {
+                Dispatched::Reply(self.reply(Outcome::Result(result), replier))
+            }
         }
     }
 
@@ -112,14 +130,26 @@ impl<'a> Purpose<'a> {
         let reply = match (outcome, self) {
             (Outcome::Questions(questions), _) => Ok(replier.questions(&questions)),
             (Outcome::InvalidState(reason), _) => Err(RpcError::new(Code::InvalidParams, reason)),
-            (Outcome::CannotAsk { capabilities, message }, _) if replier.revision == Revision::Modern => {
+            (
+                Outcome::CannotAsk {
+                    capabilities,
+                    message,
+                },
+                _,
+            ) if replier.revision == Revision::Modern => {
                 Err(RpcError::new(Code::MissingCapability, message)
                     .with_data(json!({ "requiredCapabilities": capabilities })))
             }
-            (outcome, Self::Tool(tool)) => Ok(tools::reply(tool, outcome.into_result(tool), replier)),
+            (outcome, Self::Tool(tool)) => {
+                Ok(tools::reply(tool, outcome.into_result(tool), replier))
+            }
             (outcome, Self::Resource(wanted)) => resources::reply(wanted, outcome, replier),
-            (outcome, Self::Prompt(tool)) => prompts::reply(tool, outcome.into_result(tool), replier),
-            (outcome, Self::Completion(tool)) => completion::reply(&outcome.into_result(tool), replier),
+            (outcome, Self::Prompt(tool)) => {
+                prompts::reply(tool, outcome.into_result(tool), replier)
+            }
+            (outcome, Self::Completion(tool)) => {
+                completion::reply(&outcome.into_result(tool), replier)
+            }
         };
         reply.unwrap_or_else(|error| replier.error(&error))
     }
@@ -127,6 +157,15 @@ impl<'a> Purpose<'a> {
 
 /// Turns an error result into a JSON-RPC error. Only a tool's failure is sent as a result.
 fn failure(result: &ToolResult) -> RpcError {
-    let is_callers = result.status().is_some_and(|status| matches!(status, 400 | 404 | 410 | 422));
-    RpcError::new(if is_callers { Code::InvalidParams } else { Code::Internal }, result.text())
+    let is_callers = result
+        .status()
+        .is_some_and(|status| matches!(status, 400 | 404 | 410 | 422));
+    RpcError::new(
+        if is_callers {
+            Code::InvalidParams
+        } else {
+            Code::Internal
+        },
+        result.text(),
+    )
 }

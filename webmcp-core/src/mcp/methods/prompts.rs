@@ -12,7 +12,11 @@ use crate::mcp::protocol::reply::{Caching, Replier, Reply};
 use crate::mcp::protocol::{Code, Revision, RpcError};
 use crate::tool::{Block, Tool, ToolResult, ToolSet};
 
-pub(super) fn list(request: &Request<'_>, replier: &Replier<'_>, tools: &ToolSet) -> Result<Reply, RpcError> {
+pub(super) fn list(
+    request: &Request<'_>,
+    replier: &Replier<'_>,
+    tools: &ToolSet,
+) -> Result<Reply, RpcError> {
     #[derive(Serialize)]
     struct PromptArgument<'a> {
         name: &'a str,
@@ -37,22 +41,45 @@ pub(super) fn list(request: &Request<'_>, replier: &Replier<'_>, tools: &ToolSet
 
     request.first_page()?;
     let prompts = tools.iter().filter(|tool| tool.is_prompt()).map(|tool| {
-        let schema: Value = serde_json::from_str(tool.0.input_schema.json().get()).unwrap_or_default();
-        let described = |name: &str| schema["properties"][name]["description"].as_str().map(str::to_owned);
+        let schema: Value =
+            serde_json::from_str(tool.0.input_schema.json().get()).unwrap_or_default();
+        let described = |name: &str| {
+            schema["properties"][name]["description"]
+                .as_str()
+                .map(str::to_owned)
+        };
         let arguments = tool.open_arguments(&tools.bound);
         let mut arguments: Vec<_> = arguments
-            .map(|one| PromptArgument { name: &one.name, description: described(&one.name), required: one.required })
+            .map(|one| PromptArgument {
+                name: &one.name,
+                description: described(&one.name),
+                required: one.required,
+            })
             .collect();
         // Some hosts take arguments by their position.
         arguments.sort_by_key(|argument| !argument.required);
-        PromptEntry { about: EntryMetadata::new(tool, replier.revision), arguments }
+        PromptEntry {
+            about: EntryMetadata::new(tool, replier.revision),
+            arguments,
+        }
     });
-    Ok(replier.result(&PromptList { prompts: prompts.collect(), caching: Caching::never(replier.revision) }))
+    Ok(replier.result(&PromptList {
+        prompts: prompts.collect(),
+        caching: Caching::never(replier.revision),
+    }))
 }
 
 pub(super) fn named<'a>(tools: &'a ToolSet, name: &str) -> Result<&'a Tool, RpcError> {
-    let unknown = || RpcError::new(Code::InvalidParams, format!("there is no prompt `{}`", excerpt(name)));
-    tools.get(name).filter(|tool| tool.is_prompt()).ok_or_else(unknown)
+    let unknown = || {
+        RpcError::new(
+            Code::InvalidParams,
+            format!("there is no prompt `{}`", excerpt(name)),
+        )
+    };
+    tools
+        .get(name)
+        .filter(|tool| tool.is_prompt())
+        .ok_or_else(unknown)
 }
 
 /// Its arguments are all strings, which are coerced to the handler's types as any near miss is.
@@ -63,12 +90,18 @@ pub(super) fn get<'a>(
 ) -> Result<Dispatched<'a>, RpcError> {
     let tool = named(tools, request.params.name.as_deref().unwrap_or_default())?;
     match prepare(tools, tool, &request.params.arguments) {
-        Prepared::Finished(refusal) if refusal.is_error() => Err(RpcError::new(Code::InvalidParams, refusal.text())),
+        Prepared::Finished(refusal) if refusal.is_error() => {
+            Err(RpcError::new(Code::InvalidParams, refusal.text()))
+        }
         prepared => Ok(Purpose::Prompt(tool).dispatch(prepared, replier)),
     }
 }
 
-pub(super) fn reply(tool: &Tool, mut result: ToolResult, replier: &Replier<'_>) -> Result<Reply, RpcError> {
+pub(super) fn reply(
+    tool: &Tool,
+    mut result: ToolResult,
+    replier: &Replier<'_>,
+) -> Result<Reply, RpcError> {
     #[derive(Serialize)]
     struct PromptMessage<'a> {
         role: &'static str,
@@ -87,10 +120,17 @@ pub(super) fn reply(tool: &Tool, mut result: ToolResult, replier: &Replier<'_>) 
     if replier.revision == Revision::March2025 {
         result.spell_links();
     }
-    let messages = result.blocks().map(|(content, is_assistant)| PromptMessage {
-        role: if is_assistant { "assistant" } else { "user" },
-        content,
-    });
-    Ok(replier
-        .large_result(&Prompt { description: tool.description(), messages: messages.collect() }, result.size_hint()))
+    let messages = result
+        .blocks()
+        .map(|(content, is_assistant)| PromptMessage {
+            role: if is_assistant { "assistant" } else { "user" },
+            content,
+        });
+    Ok(replier.large_result(
+        &Prompt {
+            description: tool.description(),
+            messages: messages.collect(),
+        },
+        result.size_hint(),
+    ))
 }

@@ -28,9 +28,14 @@ pub(in crate::mcp) struct ResourceRequest<'a> {
 }
 
 /// The caller's resources, each with a test for the variables that are theirs to fill in.
-pub(super) fn all(tools: &ToolSet) -> impl Iterator<Item = (&Tool, &UriTemplate, impl Fn(&str) -> bool + Copy)> {
+pub(super) fn all(
+    tools: &ToolSet,
+) -> impl Iterator<Item = (&Tool, &UriTemplate, impl Fn(&str) -> bool + Copy)> {
     tools.iter().filter_map(move |tool| {
-        let is_open = move |name: &str| tool.open_arguments(&tools.bound).any(|argument| argument.name == name);
+        let is_open = move |name: &str| {
+            tool.open_arguments(&tools.bound)
+                .any(|argument| argument.name == name)
+        };
         Some((tool, tool.0.roles.uri.as_ref()?, is_open))
     })
 }
@@ -80,15 +85,28 @@ pub(super) fn list(
         let spelt = template.spell(is_open);
         let mime_type = known_type(tool, &spelt);
         let bare = spelt.split("{?").next().filter(|bare| !bare.contains('{'));
-        let place = match bare.filter(|_| tool.open_arguments(&tools.bound).all(|argument| !argument.required)) {
+        let place = match bare.filter(|_| {
+            tool.open_arguments(&tools.bound)
+                .all(|argument| !argument.required)
+        }) {
             _ if templates => spelt.contains('{').then_some(Address::UriTemplate(spelt))?,
             bare => Address::Uri(bare?.to_owned()),
         };
-        Some(ResourceEntry { about: EntryMetadata::new(tool, replier.revision), place, mime_type })
+        Some(ResourceEntry {
+            about: EntryMetadata::new(tool, replier.revision),
+            place,
+            mime_type,
+        })
     });
-    let entries =
-        if templates { ResourceEntries::ResourceTemplates } else { ResourceEntries::Resources }(entries.collect());
-    Ok(replier.result(&ResourceList { entries, caching: Caching::never(replier.revision) }))
+    let entries = if templates {
+        ResourceEntries::ResourceTemplates
+    } else {
+        ResourceEntries::Resources
+    }(entries.collect());
+    Ok(replier.result(&ResourceList {
+        entries,
+        caching: Caching::never(replier.revision),
+    }))
 }
 
 /// The media type, where that is known with no request.
@@ -111,9 +129,14 @@ pub(super) fn read<'a>(
     replier: &Replier<'_>,
     tools: &'a ToolSet,
 ) -> Result<Dispatched<'a>, RpcError> {
-    let uri = request.params.uri.as_deref().ok_or_else(|| RpcError::new(Code::InvalidParams, "`uri` is missing"))?;
-    let matches =
-        all(tools).filter_map(|(tool, template, is_open)| Some((tool, template, template.read(uri, is_open)?)));
+    let uri = request
+        .params
+        .uri
+        .as_deref()
+        .ok_or_else(|| RpcError::new(Code::InvalidParams, "`uri` is missing"))?;
+    let matches = all(tools).filter_map(|(tool, template, is_open)| {
+        Some((tool, template, template.read(uri, is_open)?))
+    });
     let best = matches.min_by_key(|(_, template, _)| std::cmp::Reverse(template.literal_length()));
     let (tool, _, values) = best.ok_or_else(|| not_found(uri, "", replier.revision))?;
 
@@ -126,18 +149,33 @@ pub(super) fn read<'a>(
         }
         Prepared::Finished(_) => {}
     }
-    let wanted = ResourceRequest { tool, uri: uri.to_owned(), is_personal: !tools.bound.is_empty() };
+    let wanted = ResourceRequest {
+        tool,
+        uri: uri.to_owned(),
+        is_personal: !tools.bound.is_empty(),
+    };
     Ok(Purpose::Resource(wanted).dispatch(prepared, replier))
 }
 
 fn not_found(uri: &str, cause: &str, revision: Revision) -> RpcError {
-    let code = if revision == Revision::Modern { Code::InvalidParams } else { Code::NoResource };
-    let message =
-        format!("the resource `{}` was not found{}{cause}", excerpt(uri), if cause.is_empty() { "" } else { ": " });
+    let code = if revision == Revision::Modern {
+        Code::InvalidParams
+    } else {
+        Code::NoResource
+    };
+    let message = format!(
+        "the resource `{}` was not found{}{cause}",
+        excerpt(uri),
+        if cause.is_empty() { "" } else { ": " }
+    );
     RpcError::new(code, message).with_data(json!({ "uri": start_of(uri, 2048) }))
 }
 
-pub(super) fn reply(wanted: &ResourceRequest<'_>, outcome: Outcome, replier: &Replier<'_>) -> Result<Reply, RpcError> {
+pub(super) fn reply(
+    wanted: &ResourceRequest<'_>,
+    outcome: Outcome,
+    replier: &Replier<'_>,
+) -> Result<Reply, RpcError> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Item<'a> {
@@ -164,26 +202,56 @@ pub(super) fn reply(wanted: &ResourceRequest<'_>, outcome: Outcome, replier: &Re
         caching: Option<Caching>,
     }
 
-    let ResourceRequest { tool, uri, is_personal } = wanted;
+    let ResourceRequest {
+        tool,
+        uri,
+        is_personal,
+    } = wanted;
     if let Outcome::Misrouted = outcome {
         return Err(not_found(uri, "", replier.revision));
     }
     let result = outcome.into_result(tool);
     if result.is_error() {
         let is_missing = matches!(result.status(), Some(404 | 410));
-        return Err(if is_missing { not_found(uri, result.text(), replier.revision) } else { failure(&result) });
+        return Err(if is_missing {
+            not_found(uri, result.text(), replier.revision)
+        } else {
+            failure(&result)
+        });
     }
-    let mime_type = match result.response().and_then(|response| response.media_type.as_deref()) {
+    let mime_type = match result
+        .response()
+        .and_then(|response| response.media_type.as_deref())
+    {
         Some("text/html") if uri.starts_with("ui://") => Some(VIEW_TYPE),
         sent => sent.or_else(|| known_type(tool, uri)),
     };
-    let body = result.blocks().take(1).filter_map(|(block, _)| match block {
-        Block::Text { text } => Some(ResourceBody::Text(text)),
-        Block::Resource { resource } => resource.blob.as_deref().map(ResourceBody::Blob),
-        _ => None,
-    });
-    let contents = body.map(|body| Item { uri, mime_type, body, meta: &tool.0.roles.meta }).collect();
-    let mut freshness = result.response().map(|response| response.freshness).unwrap_or_default();
+    let body = result
+        .blocks()
+        .take(1)
+        .filter_map(|(block, _)| match block {
+            Block::Text { text } => Some(ResourceBody::Text(text)),
+            Block::Resource { resource } => resource.blob.as_deref().map(ResourceBody::Blob),
+            _ => None,
+        });
+    let contents = body
+        .map(|body| Item {
+            uri,
+            mime_type,
+            body,
+            meta: &tool.0.roles.meta,
+        })
+        .collect();
+    let mut freshness = result
+        .response()
+        .map(|response| response.freshness)
+        .unwrap_or_default();
     freshness.is_public &= !is_personal;
-    Ok(replier.large_result(&Read { contents, caching: Caching::new(freshness, replier.revision) }, result.size_hint()))
+    Ok(replier.large_result(
+        &Read {
+            contents,
+            caching: Caching::new(freshness, replier.revision),
+        },
+        result.size_hint(),
+    ))
 }

@@ -29,22 +29,38 @@ pub(crate) enum Code {
 
 impl RpcError {
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), data: None }
+        Self {
+            code,
+            message: message.into(),
+            data: None,
+        }
     }
 
     pub(crate) fn with_data(self, data: Value) -> Self {
-        Self { data: Some(data), ..self }
+        Self {
+            data: Some(data),
+            ..self
+        }
     }
 
     pub(crate) fn invalid_params(cause: serde_json::Error) -> Self {
         // serde quotes a value that it did not expect, however long that is.
         let cause = start_of(&cause.to_string(), 200);
-        Self::new(Code::InvalidParams, format!("the parameters are not valid: {cause}"))
+        Self::new(
+            Code::InvalidParams,
+            format!("the parameters are not valid: {cause}"),
+        )
     }
 
     pub(crate) fn unsupported(requested: &str) -> Self {
         let data = json!({ "supported": Revision::ALL.map(Revision::as_str), "requested": excerpt(requested) });
-        Self { data: Some(data), ..Self::new(Code::UnsupportedVersion, "this protocol version is not served") }
+        Self {
+            data: Some(data),
+            ..Self::new(
+                Code::UnsupportedVersion,
+                "this protocol version is not served",
+            )
+        }
     }
 }
 

@@ -74,18 +74,27 @@ struct Envelope<'a, P> {
 }
 
 /// Reads a member so that `null` differs from a missing one.
-fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
+fn even_null<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<&'de RawValue>, D::Error> {
     Deserialize::deserialize(deserializer).map(Some)
 }
 
-fn object_or_null<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
-    Ok(Option::<Object<T>>::deserialize(deserializer)?.map(|object| object.0).unwrap_or_default())
+fn object_or_null<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Ok(Option::<Object<T>>::deserialize(deserializer)?
+        .map(|object| object.0)
+        .unwrap_or_default())
 }
 
 impl<'a> Request<'a> {
     /// Returns the token for progress. Every notification repeats it, so a long one counts as none.
     pub(crate) fn progress_token(&self) -> Option<&'a RawValue> {
-        self.params.meta.progress_token.filter(|token| is_id(token) && token.get().len() <= 1024)
+        self.params
+            .meta
+            .progress_token
+            .filter(|token| is_id(token) && token.get().len() <= 1024)
     }
 
     /// Refuses a cursor, since every list has one page.
@@ -96,33 +105,50 @@ impl<'a> Request<'a> {
         }
 
         match self.params::<Paging>()?.cursor {
-            Some(_) => Err(RpcError::new(Code::InvalidParams, "the list has one page, so no cursor is valid")),
+            Some(_) => Err(RpcError::new(
+                Code::InvalidParams,
+                "the list has one page, so no cursor is valid",
+            )),
             None => Ok(()),
         }
     }
 
     /// Reads the parameters again, as the type that one method wants.
     pub(crate) fn params<P: Deserialize<'a> + Default>(&self) -> Result<P, RpcError> {
-        let envelope: Envelope<'_, P> = serde_json::from_str(self.json).map_err(RpcError::invalid_params)?;
+        let envelope: Envelope<'_, P> =
+            serde_json::from_str(self.json).map_err(RpcError::invalid_params)?;
         Ok(envelope.params.unwrap_or_default())
     }
 }
 
 /// Returns true for a string or an integer.
 fn is_id(id: &RawValue) -> bool {
-    id.get().starts_with('"') || id.get().trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit())
+    id.get().starts_with('"')
+        || id
+            .get()
+            .trim_start_matches('-')
+            .bytes()
+            .all(|byte| byte.is_ascii_digit())
 }
 
 pub(crate) fn read(body: &[u8]) -> Received<'_> {
     let json = match str::from_utf8(body) {
         Ok(json) => json,
         Err(error) => {
-            return Received::Invalid(None, RpcError::new(Code::Parse, format!("the body is not UTF-8: {error}")));
+            return Received::Invalid(
+                None,
+                RpcError::new(Code::Parse, format!("the body is not UTF-8: {error}")),
+            );
         }
     };
-    let params_error = match serde_json::from_str::<Object<Envelope<'_, Object<Params<'_>>>>>(json) {
+    let params_error = match serde_json::from_str::<Object<Envelope<'_, Object<Params<'_>>>>>(json)
+    {
         Ok(Object(mut envelope)) => {
-            let params = envelope.params.take().map(|object| object.0).unwrap_or_default();
+            let params = envelope
+                .params
+                .take()
+                .map(|object| object.0)
+                .unwrap_or_default();
             return classify(envelope, Ok(params), json);
         }
         Err(error) => RpcError::invalid_params(error),
@@ -134,16 +160,27 @@ pub(crate) fn read(body: &[u8]) -> Received<'_> {
     }
 }
 
-fn classify<'a, P>(envelope: Envelope<'a, P>, params: Result<Params<'a>, RpcError>, json: &'a str) -> Received<'a> {
+fn classify<'a, P>(
+    envelope: Envelope<'a, P>,
+    params: Result<Params<'a>, RpcError>,
+    json: &'a str,
+) -> Received<'a> {
     let id = envelope.id.filter(|id| is_id(id));
     let invalid = |message| Received::Invalid(id, RpcError::new(Code::InvalidRequest, message));
     if envelope.jsonrpc.as_deref() != Some("2.0") {
         return invalid("`jsonrpc` must be \"2.0\"");
     }
     match (id, envelope.method, params) {
-        (Some(id), Some(method), Ok(params)) => Received::Request(Request { id, method, params, json }),
+        (Some(id), Some(method), Ok(params)) => Received::Request(Request {
+            id,
+            method,
+            params,
+            json,
+        }),
         (Some(id), Some(_), Err(error)) => Received::Invalid(Some(id), error),
-        (None, Some(_), _) if envelope.id.is_some() => invalid("`id` must be a string or an integer"),
+        (None, Some(_), _) if envelope.id.is_some() => {
+            invalid("`id` must be a string or an integer")
+        }
         (None, Some(_), _) => Received::Notification,
         (_, None, _) if envelope.result.is_some() || envelope.error.is_some() => Received::Response,
         (_, None, _) => invalid("`method` is missing"),
@@ -155,11 +192,17 @@ fn envelope_error(json: &str, error: &serde_json::Error) -> RpcError {
         return RpcError::new(Code::Parse, format!("the body is not JSON: {error}"));
     }
     if !json.trim_start().starts_with('{') {
-        return RpcError::new(Code::InvalidRequest, "the body must be one JSON-RPC message; batches are not served");
+        return RpcError::new(
+            Code::InvalidRequest,
+            "the body must be one JSON-RPC message; batches are not served",
+        );
     }
     RpcError::new(
         Code::InvalidRequest,
-        format!("the body is no JSON-RPC message: {}", start_of(&error.to_string(), 200)),
+        format!(
+            "the body is no JSON-RPC message: {}",
+            start_of(&error.to_string(), 200)
+        ),
     )
 }
 
@@ -173,14 +216,19 @@ mod tests {
             Received::Request(request) => format!("{} {}", request.id, &*request.method),
             Received::Notification => "notification".to_owned(),
             Received::Response => "response".to_owned(),
-            Received::Invalid(id, error) => format!("{} {:?}", id.map_or("-", RawValue::get), error.code),
+            Received::Invalid(id, error) => {
+                format!("{} {:?}", id.map_or("-", RawValue::get), error.code)
+            }
         }
     }
 
     #[test]
     fn messages_are_told_apart() {
         for (members, expected) in [
-            (r#""id":-9007199254740993,"method":"a\/b""#, "-9007199254740993 a/b"),
+            (
+                r#""id":-9007199254740993,"method":"a\/b""#,
+                "-9007199254740993 a/b",
+            ),
             (r#""params":null,"method":"a","id":"x""#, r#""x" a"#),
             (r#""method":"a","params":1"#, "notification"),
             (r#""id":1,"result":null"#, "response"),
@@ -188,10 +236,22 @@ mod tests {
             (r#""id":1"#, "1 InvalidRequest"),
             (r#""id":1e3,"method":"a""#, "- InvalidRequest"),
             (r#""id":1,"method":2"#, "- InvalidRequest"),
-            (r#""id":1,"method":"a","params":{"name":2}"#, "1 InvalidParams"),
-            (r#""id":1,"method":"a","params":["a",{},null]"#, "1 InvalidParams"),
-            (r#""id":1,"method":"a","params":{"_meta":[null,null,null,null]}"#, "1 InvalidParams"),
-            (r#""id":1,"method":"a","params":{"name":null,"n\u0061me":"b"}"#, "1 InvalidParams"),
+            (
+                r#""id":1,"method":"a","params":{"name":2}"#,
+                "1 InvalidParams",
+            ),
+            (
+                r#""id":1,"method":"a","params":["a",{},null]"#,
+                "1 InvalidParams",
+            ),
+            (
+                r#""id":1,"method":"a","params":{"_meta":[null,null,null,null]}"#,
+                "1 InvalidParams",
+            ),
+            (
+                r#""id":1,"method":"a","params":{"name":null,"n\u0061me":"b"}"#,
+                "1 InvalidParams",
+            ),
             (r#""id":1,"method":"a","method":"b""#, "- InvalidRequest"),
             (r#""id":1,"method":"a","#, "- Parse"),
         ] {

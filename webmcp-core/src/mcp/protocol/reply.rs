@@ -39,13 +39,24 @@ impl Reply {
         let id = id.filter(|id| id.get().len() <= 1024);
         Self {
             status,
-            json: json::to_vec(&ReplyEnvelope::<()> { jsonrpc: "2.0", id, body: ReplyBody::Error(error) }, 256),
+            json: json::to_vec(
+                &ReplyEnvelope::<()> {
+                    jsonrpc: "2.0",
+                    id,
+                    body: ReplyBody::Error(error),
+                },
+                256,
+            ),
         }
     }
 
     /// Returns the reply as one line. Structured content may have line breaks, which in JSON are only ever spaces.
     pub(crate) fn into_line(mut self) -> Vec<u8> {
-        for byte in self.json.iter_mut().filter(|byte| matches!(byte, b'\r' | b'\n')) {
+        for byte in self
+            .json
+            .iter_mut()
+            .filter(|byte| matches!(byte, b'\r' | b'\n'))
+        {
             *byte = b' ';
         }
         self.json
@@ -96,10 +107,20 @@ impl Replier<'_> {
         }
 
         let is_modern = self.revision == Revision::Modern;
-        let result =
-            Stamped { result, result_type: is_modern.then_some(result_type), meta: is_modern.then_some(self.meta) };
-        let envelope = ReplyEnvelope { jsonrpc: "2.0", id: Some(&self.id), body: ReplyBody::Result(result) };
-        Reply { status: 200, json: json::to_vec(&envelope, size + 320) }
+        let result = Stamped {
+            result,
+            result_type: is_modern.then_some(result_type),
+            meta: is_modern.then_some(self.meta),
+        };
+        let envelope = ReplyEnvelope {
+            jsonrpc: "2.0",
+            id: Some(&self.id),
+            body: ReplyBody::Result(result),
+        };
+        Reply {
+            status: 200,
+            json: json::to_vec(&envelope, size + 320),
+        }
     }
 }
 
@@ -119,8 +140,15 @@ pub(crate) struct Caching {
 impl Caching {
     /// Returns the fields for a result, if the revision has them.
     pub(crate) fn new(freshness: Freshness, revision: Revision) -> Option<Self> {
-        let cache_scope = if freshness.is_public { "public" } else { "private" };
-        (revision == Revision::Modern).then_some(Self { ttl_ms: u64::from(freshness.seconds) * 1000, cache_scope })
+        let cache_scope = if freshness.is_public {
+            "public"
+        } else {
+            "private"
+        };
+        (revision == Revision::Modern).then_some(Self {
+            ttl_ms: u64::from(freshness.seconds) * 1000,
+            cache_scope,
+        })
     }
 
     /// Returns the fields for a result that may depend on the caller and change at any time.

@@ -10,11 +10,19 @@ pub(crate) enum Revision {
 }
 
 impl Revision {
-    pub(crate) const ALL: [Self; 4] = [Self::Modern, Self::November2025, Self::June2025, Self::March2025];
+    pub(crate) const ALL: [Self; 4] = [
+        Self::Modern,
+        Self::November2025,
+        Self::June2025,
+        Self::March2025,
+    ];
 
     /// The one that `initialize` settles on.
     pub(crate) fn agreed(asked: Option<&str>) -> Self {
-        asked.and_then(Self::parse).filter(|asked| *asked != Self::Modern).unwrap_or(Self::November2025)
+        asked
+            .and_then(Self::parse)
+            .filter(|asked| *asked != Self::Modern)
+            .unwrap_or(Self::November2025)
     }
 
     pub(crate) fn has_icons(self) -> bool {
@@ -22,7 +30,9 @@ impl Revision {
     }
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|revision| revision.as_str() == text)
+        Self::ALL
+            .into_iter()
+            .find(|revision| revision.as_str() == text)
     }
 
     pub(crate) fn as_str(self) -> &'static str {

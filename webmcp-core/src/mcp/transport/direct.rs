@@ -40,28 +40,54 @@ pub(super) async fn reply_to<E: Exchange>(
         Ok(tools) => tools,
         Err(refusal) => return refusal_reply(&body, &refusal),
     };
-    let action = receive(server, &tools, &body, Transport::Messages(agreed), &mut exchange);
+    let action = receive(
+        server,
+        &tools,
+        &body,
+        Transport::Messages(agreed),
+        &mut exchange,
+    );
     drop(body);
-    let PendingCall { call, mut client, progress_token, reply_to } = match action {
+    let PendingCall {
+        call,
+        mut client,
+        progress_token,
+        reply_to,
+    } = match action {
         Action::Accept => return None,
         Action::Reply(reply) => return Some(reply),
         Action::Run(pending) => pending,
     };
-    let progress = progress_token.zip(notifications).map(|(token, sender)| ProgressSender::new(token, sender.clone()));
-    client.reporter = progress.as_ref().map(ProgressSender::reporter).unwrap_or_default();
+    let progress = progress_token
+        .zip(notifications)
+        .map(|(token, sender)| ProgressSender::new(token, sender.clone()));
+    client.reporter = progress
+        .as_ref()
+        .map(ProgressSender::reporter)
+        .unwrap_or_default();
     let outcome = run(call, exchange, &tools, client, |_| {}).await.outcome;
-    if let (Some(unsent), Some(sender)) = (progress.and_then(ProgressSender::finish), notifications) {
+    if let (Some(unsent), Some(sender)) = (progress.and_then(ProgressSender::finish), notifications)
+    {
         sender.send(unsent).await.ok()?;
     }
     Some(reply_to.reply(outcome))
 }
 
 fn refusal_reply(body: &[u8], refusal: &ToolResult) -> Option<Reply> {
-    let (Received::Request(message::Request { id, .. }) | Received::Invalid(Some(id), _)) = message::read(body) else {
+    let (Received::Request(message::Request { id, .. }) | Received::Invalid(Some(id), _)) =
+        message::read(body)
+    else {
         return None;
     };
-    let error = RpcError::new(Code::InvalidRequest, format!("the app turns this caller away: {}", refusal.text()));
-    Some(Reply::error(refusal.status().unwrap_or(500), Some(id), &error))
+    let error = RpcError::new(
+        Code::InvalidRequest,
+        format!("the app turns this caller away: {}", refusal.text()),
+    );
+    Some(Reply::error(
+        refusal.status().unwrap_or(500),
+        Some(id),
+        &error,
+    ))
 }
 
 /// Makes a request in the newest revision, as a client that can be asked anything, and gives its result or its error.
@@ -72,18 +98,36 @@ pub(crate) async fn request_directly<E: Exchange>(
     method: &str,
     mut params: Value,
 ) -> Result<Value, Value> {
-    if params.is_null() || params.as_object().is_some_and(|params| !params.contains_key("_meta")) {
-        let capabilities = json!({ "elicitation": { "form": {}, "url": {} }, "sampling": {}, "roots": {} });
+    if params.is_null()
+        || params
+            .as_object()
+            .is_some_and(|params| !params.contains_key("_meta"))
+    {
+        let capabilities =
+            json!({ "elicitation": { "form": {}, "url": {} }, "sampling": {}, "roots": {} });
         params["_meta"] = json!({
             "io.modelcontextprotocol/protocolVersion": Revision::Modern.as_str(),
             "io.modelcontextprotocol/clientCapabilities": capabilities,
         });
     }
-    let message = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
-    let reply = reply_to(server, exchange, tools, message.into(), Revision::Modern, None).await;
+    let message =
+        json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
+    let reply = reply_to(
+        server,
+        exchange,
+        tools,
+        message.into(),
+        Revision::Modern,
+        None,
+    )
+    .await;
     let reply = reply.map(|reply| reply.json).unwrap_or_default();
-    let mut reply: Value = serde_json::from_slice(&reply).map_err(|error| json!({ "message": error.to_string() }))?;
-    reply.get_mut("result").map(Value::take).ok_or_else(|| reply["error"].take())
+    let mut reply: Value =
+        serde_json::from_slice(&reply).map_err(|error| json!({ "message": error.to_string() }))?;
+    reply
+        .get_mut("result")
+        .map(Value::take)
+        .ok_or_else(|| reply["error"].take())
 }
 
 /// Calls a tool with no JSON-RPC around it, for tests.
@@ -97,7 +141,10 @@ pub(crate) async fn call_directly<E: Exchange>(
         Ok(tools) => tools,
         Err(refusal) => return refusal,
     };
-    let Some(tool) = tools.get_with_search(name).filter(|tool| tool.0.roles.is_callable) else {
+    let Some(tool) = tools
+        .get_with_search(name)
+        .filter(|tool| tool.0.roles.is_callable)
+    else {
         return ToolResult::error(format!("There is no tool `{name}`."));
     };
     let prepared = match Arguments::parse(&arguments.to_string()) {
@@ -107,7 +154,10 @@ pub(crate) async fn call_directly<E: Exchange>(
     let result = match prepared {
         Prepared::Call(call) => {
             let called = call.tool;
-            run(call, exchange, &tools, Client::new(Surface::Mcp), |_| {}).await.outcome.into_result(called)
+            run(call, exchange, &tools, Client::new(Surface::Mcp), |_| {})
+                .await
+                .outcome
+                .into_result(called)
         }
         Prepared::Finished(result) => result,
     };

@@ -11,32 +11,53 @@ use crate::mcp::protocol::{Code, Revision, RpcError};
 
 /// The revision in the `MCP-Protocol-Version` header.
 pub(super) fn named_revision(http: &impl Message) -> Result<Option<Revision>, RpcError> {
-    let Some(named) = http.header("mcp-protocol-version") else { return Ok(None) };
+    let Some(named) = http.header("mcp-protocol-version") else {
+        return Ok(None);
+    };
     let named = String::from_utf8_lossy(named);
-    Revision::parse(&named).map(Some).ok_or_else(|| RpcError::unsupported(&named))
+    Revision::parse(&named)
+        .map(Some)
+        .ok_or_else(|| RpcError::unsupported(&named))
 }
 
 /// The version that a request names in its `_meta`, if it keeps to the rules for that.
-fn claimed<'r>(Request { method, params, .. }: &'r Request<'_>) -> Result<Option<&'r str>, RpcError> {
-    match params.meta.version.as_deref().map(|version| (params.meta.capabilities, version)) {
+fn claimed<'r>(
+    Request { method, params, .. }: &'r Request<'_>,
+) -> Result<Option<&'r str>, RpcError> {
+    match params
+        .meta
+        .version
+        .as_deref()
+        .map(|version| (params.meta.capabilities, version))
+    {
         None if &**method == "server/discover" => Err(missing("protocolVersion")),
         None => Ok(None),
-        Some((Some(capabilities), version)) if capabilities.get().starts_with('{') => Ok(Some(version)),
+        Some((Some(capabilities), version)) if capabilities.get().starts_with('{') => {
+            Ok(Some(version))
+        }
         Some(_) => Err(missing("clientCapabilities")),
     }
 }
 
 fn missing(key: &str) -> RpcError {
-    RpcError::new(Code::InvalidParams, format!("`_meta` must hold `io.modelcontextprotocol/{key}`"))
+    RpcError::new(
+        Code::InvalidParams,
+        format!("`_meta` must hold `io.modelcontextprotocol/{key}`"),
+    )
 }
 
 /// The revision that a request names, on a transport with no headers.
 pub(super) fn revision_in_body(request: &Request<'_>) -> Result<Option<Revision>, RpcError> {
-    claimed(request)?.map(|version| Revision::parse(version).ok_or_else(|| RpcError::unsupported(version))).transpose()
+    claimed(request)?
+        .map(|version| Revision::parse(version).ok_or_else(|| RpcError::unsupported(version)))
+        .transpose()
 }
 
 /// The revision that a request speaks, if its headers agree.
-pub(super) fn revision_over_http(request: &Request<'_>, http: &impl Message) -> Result<Revision, RpcError> {
+pub(super) fn revision_over_http(
+    request: &Request<'_>,
+    http: &impl Message,
+) -> Result<Revision, RpcError> {
     let Request { method, params, .. } = request;
     if params.meta.version.is_none() {
         return match named_revision(http)? {
@@ -45,14 +66,22 @@ pub(super) fn revision_over_http(request: &Request<'_>, http: &impl Message) -> 
         };
     }
     let version = claimed(request)?.unwrap_or_default();
-    mirrors(http.header("mcp-protocol-version"), "MCP-Protocol-Version", version)?;
+    mirrors(
+        http.header("mcp-protocol-version"),
+        "MCP-Protocol-Version",
+        version,
+    )?;
     let revision = Revision::parse(version).ok_or_else(|| RpcError::unsupported(version))?;
     if revision == Revision::Modern {
         mirrors(http.header("mcp-method"), "Mcp-Method", method)?;
         if let ("tools/call" | "prompts/get", Some(name), _) | ("resources/read", _, Some(name)) =
             (&**method, &params.name, &params.uri)
         {
-            mirrors(http.header("mcp-name").and_then(unwrap_base64).as_deref(), "Mcp-Name", name)?;
+            mirrors(
+                http.header("mcp-name").and_then(unwrap_base64).as_deref(),
+                "Mcp-Name",
+                name,
+            )?;
         }
     }
     Ok(revision)
@@ -70,7 +99,10 @@ fn mirrors(value: Option<&[u8]>, header: &str, expected: &str) -> Result<(), Rpc
 }
 
 fn unwrap_base64(value: &[u8]) -> Option<Cow<'_, [u8]>> {
-    match value.strip_prefix(b"=?base64?").and_then(|rest| rest.strip_suffix(b"?=")) {
+    match value
+        .strip_prefix(b"=?base64?")
+        .and_then(|rest| rest.strip_suffix(b"?="))
+    {
         Some(encoded) => BASE64_STANDARD.decode(encoded).ok().map(Cow::Owned),
         None => Some(Cow::Borrowed(value)),
     }
@@ -79,7 +111,9 @@ fn unwrap_base64(value: &[u8]) -> Option<Cow<'_, [u8]>> {
 /// The trace context in `_meta` belongs to the call, so it replaces that of the connection.
 pub(super) fn continue_trace(http: &mut impl Message, meta: &Meta<'_>) {
     let sendable = |text: &&str| is_sendable(text) && text.len() <= 512;
-    let Some(parent) = meta.traceparent.as_deref().filter(sendable) else { return };
+    let Some(parent) = meta.traceparent.as_deref().filter(sendable) else {
+        return;
+    };
     http.remove_headers(|name| matches!(name, "traceparent" | "tracestate"));
     http.append_header("traceparent", parent.as_bytes());
     if let Some(state) = meta.tracestate.as_deref().filter(sendable) {

@@ -41,26 +41,34 @@ struct Admitted<R> {
 }
 
 impl Endpoint {
-    pub(crate) async fn serve<E: Exchange>(&self, mut exchange: E, tools: ToolSet, responder: Responder<E::Response>) {
+    pub(crate) async fn serve<E: Exchange>(
+        &self,
+        mut exchange: E,
+        tools: ToolSet,
+        responder: Responder<E::Response>,
+    ) {
         let challenger = self.auth.challenger(&exchange);
         let timeout = tools.config().limits.request_timeout;
-        let Admitted { tools, head, body } = match self.admit(&mut exchange, tools, &challenger).await {
-            Ok(admitted) => admitted,
-            Err(refusal) => {
-                // Reading would ask a client that waits to start sending, and one that was too slow has had its time.
-                if exchange.header("expect").is_none() && refusal.status() != 408 {
-                    exchange.discard(timeout);
+        let Admitted { tools, head, body } =
+            match self.admit(&mut exchange, tools, &challenger).await {
+                Ok(admitted) => admitted,
+                Err(refusal) => {
+                    // Reading would ask a client that waits to start sending, and one that was too slow has had its time.
+                    if exchange.header("expect").is_none() && refusal.status() != 408 {
+                        exchange.discard(timeout);
+                    }
+                    return responder.send(refusal);
                 }
-                return responder.send(refusal);
-            }
-        };
+            };
         let action = receive(&self.server, &tools, &body, Transport::Http, &mut exchange);
         // A large request is not held twice while the handler runs.
         drop(body);
         match action {
             Action::Accept => responder.send(with_body(head, 202, None, Bytes::new())),
             Action::Reply(reply) => responder.send(with_reply(head, reply)),
-            Action::Run(pending) => run_call(pending, exchange, &tools, &challenger, head, responder).await,
+            Action::Run(pending) => {
+                run_call(pending, exchange, &tools, &challenger, head, responder).await;
+            }
         }
     }
 
@@ -72,11 +80,15 @@ impl Endpoint {
         challenger: &Challenger<'_>,
     ) -> Result<Admitted<E::Response>, E::Response> {
         let refuse = |head, status, message: String| {
-            with_reply(head, Reply::error(status, None, &RpcError::new(Code::InvalidRequest, message)))
+            with_reply(
+                head,
+                Reply::error(status, None, &RpcError::new(Code::InvalidRequest, message)),
+            )
         };
         if let Some(origin) = self.origins.refused(exchange) {
-            let message =
-                format!("the origin `{origin}` may not use this endpoint; the app can list it with `allow_origin`");
+            let message = format!(
+                "the origin `{origin}` may not use this endpoint; the app can list it with `allow_origin`"
+            );
             return Err(refuse(E::Response::new(403, Bytes::new()), 403, message));
         }
         if tools.config().credentials == Credentials::Omit {
@@ -93,7 +105,11 @@ impl Endpoint {
         };
         if exchange.method() != "POST" {
             head.append_header("allow", b"POST");
-            return Err(refuse(head, 405, "this endpoint is stateless and takes only POST".to_owned()));
+            return Err(refuse(
+                head,
+                405,
+                "this endpoint is stateless and takes only POST".to_owned(),
+            ));
         }
         match read_json_body(exchange, &tools.config().limits).await {
             Ok(body) => Ok(Admitted { tools, head, body }),
@@ -111,15 +127,25 @@ async fn run_call<E: Exchange>(
     mut head: E::Response,
     responder: Responder<E::Response>,
 ) {
-    let PendingCall { call, mut client, progress_token, reply_to } = pending;
-    let accepts_stream = header_text(&exchange, "accept").is_some_and(|types| types.contains("text/event-stream"));
-    let mut events = Events::new(progress_token.filter(|_| accepts_stream), tools.config().limits.keep_alive);
+    let PendingCall {
+        call,
+        mut client,
+        progress_token,
+        reply_to,
+    } = pending;
+    let accepts_stream =
+        header_text(&exchange, "accept").is_some_and(|types| types.contains("text/event-stream"));
+    let mut events = Events::new(
+        progress_token.filter(|_| accepts_stream),
+        tools.config().limits.keep_alive,
+    );
     client.reporter = events.reporter();
 
     // A caller who sends cookies needs their changes too, or a logout would do nothing. They go into the head of
     // our response, so a stream must wait for the head of the route's.
     let passes_cookies = tools.config().credentials == Credentials::SameOrigin;
-    let waits_for_cookies = passes_cookies && call.tool.plan().is_some_and(|plan| !plan.sets_no_cookies);
+    let waits_for_cookies =
+        passes_cookies && call.tool.plan().is_some_and(|plan| !plan.sets_no_cookies);
     let (cookie_sender, cookie_receiver) = waits_for_cookies.then(oneshot::channel).unzip();
     let on_response = |response: &E::Response| {
         if let Some(sender) = cookie_sender {
@@ -153,7 +179,9 @@ async fn run_call<E: Exchange>(
                     set_cookies(&mut head, &cookies_of(response));
                 }
                 // A client learns only from the HTTP status that the route wants it to log in.
-                if let (Some(challenges), Outcome::Result(result)) = (challenger.challenges(response), &outcome) {
+                if let (Some(challenges), Outcome::Result(result)) =
+                    (challenger.challenges(response), &outcome)
+                {
                     set_challenges(&mut head, &challenges);
                     return responder.send(with_body(
                         head,
@@ -173,13 +201,19 @@ async fn run_call<E: Exchange>(
         Either::Right(cookies) => {
             set_cookies(&mut head, &cookies);
             let stream = events.start(head, responder);
-            let Some(Completed { outcome, response }) = stream.keep_alive_during::<E, _>(running).await else { return };
+            let Some(Completed { outcome, response }) =
+                stream.keep_alive_during::<E, _>(running).await
+            else {
+                return;
+            };
             if passes_cookies
                 && !waits_for_cookies
                 && response.is_some_and(|response| response.header("set-cookie").is_some())
             {
-                Problem::of_app("a tool with `sets_no_cookies` has set one, which is lost; remove the option")
-                    .warn_once();
+                Problem::of_app(
+                    "a tool with `sets_no_cookies` has set one, which is lost; remove the option",
+                )
+                .warn_once();
             }
             stream.finish(reply_to.reply(outcome)).await;
         }
@@ -187,7 +221,11 @@ async fn run_call<E: Exchange>(
 }
 
 fn cookies_of(response: &impl Message) -> Vec<Vec<u8>> {
-    response.headers().filter(|(name, _)| *name == "set-cookie").map(|(_, value)| value.to_vec()).collect()
+    response
+        .headers()
+        .filter(|(name, _)| *name == "set-cookie")
+        .map(|(_, value)| value.to_vec())
+        .collect()
 }
 
 fn set_cookies(response: &mut impl Message, cookies: &[Vec<u8>]) {

@@ -35,8 +35,11 @@ impl Origins {
         // "Origin equals Host" would pass a rebound name, so only loopback gets in unlisted.
         let is_local = || {
             origin.parse::<Uri>().is_ok_and(|uri| {
-                matches!(uri.scheme_str(), Some("http" | "https")) && uri.host().is_some_and(is_loopback)
-            }) && host.and_then(|host| host.parse::<Authority>().ok()).is_some_and(|host| is_loopback(host.host()))
+                matches!(uri.scheme_str(), Some("http" | "https"))
+                    && uri.host().is_some_and(is_loopback)
+            }) && host
+                .and_then(|host| host.parse::<Authority>().ok())
+                .is_some_and(|host| is_loopback(host.host()))
         };
         let is_listed = normalise(&origin).is_some_and(|origin| self.0.contains(&origin));
         (!is_listed && !is_local()).then(|| excerpt(&origin))
@@ -49,13 +52,26 @@ fn normalise(text: &str) -> Option<String> {
     if uri.path() != "/" || uri.query().is_some() || authority.as_str().contains(['*', '@']) {
         return None;
     }
-    let is_default_port = matches!((scheme, uri.port_u16()), ("http", Some(80)) | ("https", Some(443)));
-    Some(format!("{scheme}://{}", if is_default_port { authority.host() } else { authority.as_str() }))
+    let is_default_port = matches!(
+        (scheme, uri.port_u16()),
+        ("http", Some(80)) | ("https", Some(443))
+    );
+    Some(format!(
+        "{scheme}://{}",
+        if is_default_port {
+            authority.host()
+        } else {
+            authority.as_str()
+        }
+    ))
 }
 
 fn is_loopback(host: &str) -> bool {
     host.eq_ignore_ascii_case("localhost")
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+        || host
+            .trim_matches(['[', ']'])
+            .parse()
+            .is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 #[cfg(test)]
@@ -64,8 +80,14 @@ mod tests {
 
     #[test]
     fn an_origin_is_spelt_as_browsers_spell_it() {
-        assert_eq!(normalise(" HTTPS://App.Example:443/ ").unwrap(), "https://app.example");
-        assert_eq!(normalise("https://app.example:80").unwrap(), "https://app.example:80");
+        assert_eq!(
+            normalise(" HTTPS://App.Example:443/ ").unwrap(),
+            "https://app.example"
+        );
+        assert_eq!(
+            normalise("https://app.example:80").unwrap(),
+            "https://app.example:80"
+        );
         for text in [
             "*",
             "null",
@@ -81,7 +103,17 @@ mod tests {
 
     #[test]
     fn only_loopback_is_loopback() {
-        let hosts = ["LocalHost", "127.0.0.2", "[::1]", "localhost.example", "127.0.0.1.example", "0.0.0.0"];
-        assert_eq!(hosts.map(is_loopback), [true, true, true, false, false, false]);
+        let hosts = [
+            "LocalHost",
+            "127.0.0.2",
+            "[::1]",
+            "localhost.example",
+            "127.0.0.1.example",
+            "0.0.0.0",
+        ];
+        assert_eq!(
+            hosts.map(is_loopback),
+            [true, true, true, false, false, false]
+        );
     }
 }

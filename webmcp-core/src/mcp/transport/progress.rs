@@ -20,7 +20,14 @@ pub(super) struct ProgressSender(Arc<Notifier>);
 
 impl ProgressSender {
     pub(super) fn new(token: Box<RawValue>, messages: mpsc::Sender<Vec<u8>>) -> Self {
-        Self(Arc::new(Notifier { token, state: Mutex::new(State { messages, last_step: None, unsent: None }) }))
+        Self(Arc::new(Notifier {
+            token,
+            state: Mutex::new(State {
+                messages,
+                last_step: None,
+                unsent: None,
+            }),
+        }))
     }
 
     pub(super) fn reporter(&self) -> ProgressReporter {
@@ -29,7 +36,12 @@ impl ProgressSender {
 
     /// Ends the progress. Returns the last notification, if the queue had no room for it.
     pub(super) fn finish(self) -> Option<Vec<u8>> {
-        self.0.state.lock().unwrap_or_else(PoisonError::into_inner).unsent.take()
+        self.0
+            .state
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .unsent
+            .take()
     }
 }
 
@@ -74,9 +86,24 @@ impl Listener for Notifier {
         }
         state.last_step = Some(progress);
         let message = message.map(|text| start_of(text, MAX_MESSAGE_BYTES));
-        let params = ProgressParams { progress_token: &self.token, progress, total, message };
-        let notification =
-            json::to_vec(&Notification { jsonrpc: "2.0", method: "notifications/progress", params }, 160);
-        state.unsent = state.messages.try_send(notification).err().map(mpsc::error::TrySendError::into_inner);
+        let params = ProgressParams {
+            progress_token: &self.token,
+            progress,
+            total,
+            message,
+        };
+        let notification = json::to_vec(
+            &Notification {
+                jsonrpc: "2.0",
+                method: "notifications/progress",
+                params,
+            },
+            160,
+        );
+        state.unsent = state
+            .messages
+            .try_send(notification)
+            .err()
+            .map(mpsc::error::TrySendError::into_inner);
     }
 }

@@ -20,7 +20,10 @@ pub(super) enum Transport {
 }
 
 /// What the transport must do about a message.
-#[expect(clippy::large_enum_variant, reason = "it is returned once and taken apart at once")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "it is returned once and taken apart at once"
+)]
 pub(super) enum Action<'a> {
     /// The message needs no reply.
     Accept,
@@ -62,10 +65,16 @@ pub(super) fn receive<'a>(
     };
     let revision = match transport {
         Transport::Http => revision_over_http(&request, exchange),
-        Transport::Messages(agreed) => revision_in_body(&request).map(|named| named.unwrap_or(agreed)),
+        Transport::Messages(agreed) => {
+            revision_in_body(&request).map(|named| named.unwrap_or(agreed))
+        }
     };
     let replier = match revision {
-        Ok(revision) => Replier { id: request.id.to_owned(), revision, meta: &server.meta },
+        Ok(revision) => Replier {
+            id: request.id.to_owned(),
+            revision,
+            meta: &server.meta,
+        },
         Err(error) => return Action::Reply(Reply::error(400, Some(request.id), &error)),
     };
     let (call, purpose) = match server.dispatch(&request, &replier, tools) {
@@ -79,22 +88,39 @@ pub(super) fn receive<'a>(
     };
     continue_trace(exchange, &request.params.meta);
     let progress_token = request.progress_token().map(RawValue::to_owned);
-    Action::Run(PendingCall { call, client, progress_token, reply_to: ReplyTo { purpose, replier } })
+    Action::Run(PendingCall {
+        call,
+        client,
+        progress_token,
+        reply_to: ReplyTo { purpose, replier },
+    })
 }
 
 /// Only a client of the modern revision can be asked, since older ones declare their capabilities when they connect.
 fn client(request: &Request<'_>, call: &Call<'_>, revision: Revision) -> Result<Client, RpcError> {
     let mut client = Client::new(Surface::Mcp);
     if revision == Revision::Modern && call.tool.plan().is_some_and(Plan::asks) {
-        client.capabilities = request.params.meta.capabilities.and_then(|json| serde_json::from_str(json.get()).ok());
+        client.capabilities = request
+            .params
+            .meta
+            .capabilities
+            .and_then(|json| serde_json::from_str(json.get()).ok());
         client.retry = request.params()?;
     }
     Ok(client)
 }
 
 /// Handles a message for which no method runs.
-fn without_method(received: Received<'_>, transport: Transport, exchange: &impl Exchange) -> Action<'static> {
-    let named = if let Transport::Http = transport { named_revision(exchange) } else { Ok(None) };
+fn without_method(
+    received: Received<'_>,
+    transport: Transport,
+    exchange: &impl Exchange,
+) -> Action<'static> {
+    let named = if let Transport::Http = transport {
+        named_revision(exchange)
+    } else {
+        Ok(None)
+    };
     match (received, named) {
         // Older revisions keep 400 for what is no request at all.
         (Received::Invalid(id, error), Ok(named))

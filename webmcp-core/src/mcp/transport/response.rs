@@ -15,7 +15,12 @@ pub(super) fn with_reply<R: Response>(head: R, reply: Reply) -> R {
     with_body(head, reply.status, Some(JSON), reply.json.into())
 }
 
-pub(super) fn with_body<R: Response>(mut head: R, status: u16, media_type: Option<&str>, body: Bytes) -> R {
+pub(super) fn with_body<R: Response>(
+    mut head: R,
+    status: u16,
+    media_type: Option<&str>,
+    body: Bytes,
+) -> R {
     head.remove_headers(|name| describes_body(name) || controls_caching(name));
     head.replace(status, body);
     if let Some(media_type) = media_type {

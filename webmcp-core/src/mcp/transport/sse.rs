@@ -42,7 +42,12 @@ pub(super) struct OpenStream {
 impl Events {
     /// `keep_alive` is how long a call may be silent.
     pub(super) fn new(progress_token: Option<Box<RawValue>>, keep_alive: Duration) -> Self {
-        let mut events = Self { channel: None, progress: None, first: None, keep_alive };
+        let mut events = Self {
+            channel: None,
+            progress: None,
+            first: None,
+            keep_alive,
+        };
         if let Some(token) = progress_token {
             let (sender, receiver) = mpsc::channel(QUEUE_LENGTH);
             events.progress = Some(ProgressSender::new(token, sender.clone()));
@@ -52,11 +57,16 @@ impl Events {
     }
 
     pub(super) fn reporter(&self) -> ProgressReporter {
-        self.progress.as_ref().map(ProgressSender::reporter).unwrap_or_default()
+        self.progress
+            .as_ref()
+            .map(ProgressSender::reporter)
+            .unwrap_or_default()
     }
 
     pub(super) fn has_progress(&self) -> bool {
-        self.channel.as_ref().is_some_and(|(_, receiver)| !receiver.is_empty())
+        self.channel
+            .as_ref()
+            .is_some_and(|(_, receiver)| !receiver.is_empty())
     }
 
     /// Waits until the call has reported progress, or has been silent for too long.
@@ -78,21 +88,31 @@ impl Events {
     /// Sends `head` as the start of an event stream.
     pub(super) fn start<R: Response>(self, head: R, responder: Responder<R>) -> OpenStream {
         let (sender, mut receiver) = self.channel.unwrap_or_else(|| mpsc::channel(QUEUE_LENGTH));
-        let messages = stream::iter(self.first).chain(stream::poll_fn(move |cx| receiver.poll_recv(cx)));
+        let messages =
+            stream::iter(self.first).chain(stream::poll_fn(move |cx| receiver.poll_recv(cx)));
         let mut response = with_body(head, 200, Some("text/event-stream"), Bytes::new());
         // This keeps nginx from holding events back.
         response.append_header("x-accel-buffering", b"no");
         response.set_stream(messages.map(|message| event(&message)).boxed());
         responder.send(response);
-        OpenStream { sender, progress: self.progress, keep_alive: self.keep_alive }
+        OpenStream {
+            sender,
+            progress: self.progress,
+            keep_alive: self.keep_alive,
+        }
     }
 }
 
 impl OpenStream {
     /// Waits for `call`, and sends keep-alives meanwhile. Returns `None` if the client disconnects first.
-    pub(super) async fn keep_alive_during<E: Exchange, F: Future>(&self, call: Pin<&mut F>) -> Option<F::Output> {
+    pub(super) async fn keep_alive_during<E: Exchange, F: Future>(
+        &self,
+        call: Pin<&mut F>,
+    ) -> Option<F::Output> {
         let until_disconnected = pin!(async {
-            while let Either::Right(_) = select(pin!(self.sender.closed()), pin!(E::sleep(self.keep_alive))).await {
+            while let Either::Right(_) =
+                select(pin!(self.sender.closed()), pin!(E::sleep(self.keep_alive))).await
+            {
                 // A full queue has enough to send.
                 let _ = self.sender.try_send(KEEP_ALIVE);
             }

@@ -49,13 +49,23 @@ impl PreviewParams {
     /// Returns the revision that the client is served after this `initialize`.
     fn revision(&self) -> Revision {
         // Gemini CLI needs the results of the oldest revision. Over HTTP it gets those by naming none.
-        let is_gemini = self.client_info["name"].as_str().is_some_and(|name| name.starts_with("gemini-cli"));
-        if is_gemini { Revision::March2025 } else { Revision::agreed(self.protocol_version.as_str()) }
+        let is_gemini = self.client_info["name"]
+            .as_str()
+            .is_some_and(|name| name.starts_with("gemini-cli"));
+        if is_gemini {
+            Revision::March2025
+        } else {
+            Revision::agreed(self.protocol_version.as_str())
+        }
     }
 }
 
 /// `exchange` makes a request to the gate.
-pub(crate) async fn serve<E: Exchange>(server: &Server, tools: &ToolSet, exchange: impl Fn() -> E) -> io::Result<()> {
+pub(crate) async fn serve<E: Exchange>(
+    server: &Server,
+    tools: &ToolSet,
+    exchange: impl Fn() -> E,
+) -> io::Result<()> {
     // A call that is cancelled must not leave half a line, so one writer takes whole ones.
     let (lines, mut queue) = mpsc::channel::<Vec<u8>>(QUEUE_LENGTH);
     let writing = async move {
@@ -80,22 +90,33 @@ async fn read<E: Exchange>(
     let limit = tools.config().limits.request_bytes;
     let next = async |mut input| Some((next_line(&mut input, limit).await.transpose()?, input));
     let mut input = pin!(stream::unfold(BufReader::new(tokio::io::stdin()), next));
-    let (mut running, mut handles) = (FuturesUnordered::new(), HashMap::<Value, AbortHandle>::new());
+    let (mut running, mut handles) = (
+        FuturesUnordered::new(),
+        HashMap::<Value, AbortHandle>::new(),
+    );
     let mut agreed = Revision::March2025;
     while let Some(line) = poll_fn(|cx| {
         while let Poll::Ready(Some(id)) = running.poll_next_unpin(cx) {
             handles.remove(&id);
         }
-        if running.len() < MAX_RUNNING { input.poll_next_unpin(cx) } else { Poll::Pending }
+        if running.len() < MAX_RUNNING {
+            input.poll_next_unpin(cx)
+        } else {
+            Poll::Pending
+        }
     })
     .await
     {
         let line = line?;
-        let MessagePreview { id, method, params } = serde_json::from_slice(&line).unwrap_or_default();
+        let MessagePreview { id, method, params } =
+            serde_json::from_slice(&line).unwrap_or_default();
         match (&*method, params) {
             _ if line.trim_ascii().is_empty() => continue,
             ("notifications/cancelled", params) => {
-                params.and_then(|params| handles.remove(&params.request_id)).iter().for_each(AbortHandle::abort);
+                params
+                    .and_then(|params| handles.remove(&params.request_id))
+                    .iter()
+                    .for_each(AbortHandle::abort);
                 continue;
             }
             ("initialize", params) => agreed = params.unwrap_or_default().revision(),
@@ -110,15 +131,24 @@ async fn read<E: Exchange>(
 }
 
 /// A line, of which no more than one byte past `limit` is kept.
-async fn next_line(input: &mut (impl AsyncBufRead + Unpin), limit: usize) -> io::Result<Option<Vec<u8>>> {
+async fn next_line(
+    input: &mut (impl AsyncBufRead + Unpin),
+    limit: usize,
+) -> io::Result<Option<Vec<u8>>> {
     let (mut line, mut rest) = (Vec::new(), Vec::new());
-    if input.take((limit as u64).saturating_add(1)).read_until(b'\n', &mut line).await? == 0 {
+    if input
+        .take((limit as u64).saturating_add(1))
+        .read_until(b'\n', &mut line)
+        .await?
+        == 0
+    {
         return Ok(None);
     }
     let mut has_ended = line.pop_if(|last| *last == b'\n').is_some() || line.len() <= limit;
     while !has_ended {
         rest.clear();
-        has_ended = input.take(1 << 16).read_until(b'\n', &mut rest).await? == 0 || rest.ends_with(b"\n");
+        has_ended =
+            input.take(1 << 16).read_until(b'\n', &mut rest).await? == 0 || rest.ends_with(b"\n");
     }
     Ok(Some(line))
 }
@@ -135,7 +165,11 @@ async fn respond<E: Exchange>(
     let limit = tools.config().limits.request_bytes;
     let reply = if line.len() > limit {
         let message = format!("the line is over the limit of {limit} bytes (`max_request_bytes`)");
-        Some(Reply::error(413, None, &RpcError::new(Code::InvalidRequest, message)))
+        Some(Reply::error(
+            413,
+            None,
+            &RpcError::new(Code::InvalidRequest, message),
+        ))
     } else {
         reply_to(server, exchange, tools.clone(), line, agreed, Some(output)).await
     };

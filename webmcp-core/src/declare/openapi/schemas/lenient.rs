@@ -14,11 +14,17 @@ pub(super) struct SchemaError {
 
 impl SchemaError {
     pub(super) fn new(cause: String) -> Self {
-        Self { place: String::new(), cause }
+        Self {
+            place: String::new(),
+            cause,
+        }
     }
 
     pub(super) fn under(self, key: &str) -> Self {
-        Self { place: format!(".{key}{}", self.place), ..self }
+        Self {
+            place: format!(".{key}{}", self.place),
+            ..self
+        }
     }
 
     pub(super) fn at(self, place: &str) -> String {
@@ -42,19 +48,31 @@ pub(super) fn tidy(schema: &mut Value, document: &Value) -> Result<(), SchemaErr
     if schema["schema"].is_object() && schema.as_object().is_some_and(is_void) {
         *schema = schema["schema"].take();
     }
-    let Some(keywords) = schema.as_object_mut() else { return Ok(()) };
+    let Some(keywords) = schema.as_object_mut() else {
+        return Ok(());
+    };
     check_for_strays(keywords)?;
     // An unquoted `null` is a blank too, but in a union it is meant.
-    let branches = keywords.iter_mut().filter(|(keyword, _)| matches!(&***keyword, "anyOf" | "oneOf"));
-    for branch in branches.filter_map(|(_, branches)| branches.as_array_mut()).flatten() {
-        branch.get_mut("type").filter(|kind| kind.is_null()).into_iter().for_each(|kind| *kind = "null".into());
+    let branches = keywords
+        .iter_mut()
+        .filter(|(keyword, _)| matches!(&***keyword, "anyOf" | "oneOf"));
+    for branch in branches
+        .filter_map(|(_, branches)| branches.as_array_mut())
+        .flatten()
+    {
+        branch
+            .get_mut("type")
+            .filter(|kind| kind.is_null())
+            .into_iter()
+            .for_each(|kind| *kind = "null".into());
     }
     keywords.retain(|keyword, value| says_something(keyword, value));
     if keywords.get("type").is_some_and(|kind| kind == "file") {
         keywords.insert("format".to_owned(), "binary".into());
     }
     for (keyword, value) in keywords.iter_mut() {
-        respell(keyword, value, document).map_err(|cause| SchemaError::new(cause).under(keyword))?;
+        respell(keyword, value, document)
+            .map_err(|cause| SchemaError::new(cause).under(keyword))?;
     }
     hoist_required(keywords);
     fit_values(keywords)
@@ -71,20 +89,30 @@ fn says_something(keyword: &str, value: &Value) -> bool {
 }
 
 fn is_void(keywords: &Keywords) -> bool {
-    keywords.iter().all(|(keyword, value)| is_valid(keyword, value) != Some(true) || is_annotation(keyword))
+    keywords
+        .iter()
+        .all(|(keyword, value)| is_valid(keyword, value) != Some(true) || is_annotation(keyword))
 }
 
 /// Finds a field that has slipped out of `properties`, and a reference to a body.
 fn check_for_strays(keywords: &Keywords) -> Result<(), SchemaError> {
     let is_schema = |value: &Value| {
-        value["type"].as_str().is_some_and(|name| type_name(name).is_some()) || value["$ref"].is_string()
+        value["type"]
+            .as_str()
+            .is_some_and(|name| type_name(name).is_some())
+            || value["$ref"].is_string()
     };
     let is_unknown = |keyword: &str, value| {
         is_valid(keyword, value).is_none()
             && !keyword.starts_with("x-")
             && !matches!(
                 keyword,
-                "example" | "definitions" | "additionalItems" | "discriminator" | "xml" | "externalDocs"
+                "example"
+                    | "definitions"
+                    | "additionalItems"
+                    | "discriminator"
+                    | "xml"
+                    | "externalDocs"
             )
     };
     let is_struct = keywords.contains_key("properties");
@@ -93,33 +121,51 @@ fn check_for_strays(keywords: &Keywords) -> Result<(), SchemaError> {
         _ => is_struct && is_unknown(keyword, value) && is_schema(value),
     });
     stray.map_or(Ok(()), |(keyword, _)| {
-        Err(SchemaError::new("is no keyword of a schema; if it is a field, move it under `properties`".to_owned())
-            .under(keyword))
+        Err(SchemaError::new(
+            "is no keyword of a schema; if it is a field, move it under `properties`".to_owned(),
+        )
+        .under(keyword))
     })
 }
 
 fn respell(keyword: &str, value: &mut Value, document: &Value) -> Result<(), String> {
-    if let Some(reference) = value.get("$ref").filter(|_| matches!(keyword, "enum" | "required")) {
+    if let Some(reference) = value
+        .get("$ref")
+        .filter(|_| matches!(keyword, "enum" | "required"))
+    {
         *value = target(document, reference)?.value.clone();
     }
     match (keyword, &mut *value) {
         ("type", Value::Array(names)) => names.iter_mut().for_each(respell_type),
         ("type", _) => respell_type(value),
         ("required", Value::Array(names)) => {
-            names.iter_mut().filter(|name| name.is_number()).for_each(|name| *name = name.to_string().into());
+            names
+                .iter_mut()
+                .filter(|name| name.is_number())
+                .for_each(|name| *name = name.to_string().into());
         }
-        ("required" | "enum", Value::String(_)) | ("allOf" | "anyOf" | "oneOf", Value::Object(_)) => {
+        ("required" | "enum", Value::String(_))
+        | ("allOf" | "anyOf" | "oneOf", Value::Object(_)) => {
             *value = json!([value]);
         }
         (_, Value::String(text))
-            if is_valid(keyword, &json!(1)) == Some(true) && !is_annotation(keyword) && keyword != "const" =>
+            if is_valid(keyword, &json!(1)) == Some(true)
+                && !is_annotation(keyword)
+                && keyword != "const" =>
         {
-            *value = text.trim().parse::<Number>().map_or_else(|_| value.clone(), Value::Number);
+            *value = text
+                .trim()
+                .parse::<Number>()
+                .map_or_else(|_| value.clone(), Value::Number);
         }
         _ => {}
     }
     let is_bound = matches!(keyword, "exclusiveMinimum" | "exclusiveMaximum");
-    let is_flag = is_bound || matches!(keyword, "nullable" | "uniqueItems" | "deprecated" | "readOnly" | "writeOnly");
+    let is_flag = is_bound
+        || matches!(
+            keyword,
+            "nullable" | "uniqueItems" | "deprecated" | "readOnly" | "writeOnly"
+        );
     if let Some(flag) = flag(value).filter(|_| is_flag || keyword == "additionalProperties") {
         *value = flag.into();
         return Ok(());
@@ -130,13 +176,20 @@ fn respell(keyword: &str, value: &mut Value, document: &Value) -> Result<(), Str
         || (is_annotation(keyword) && keyword != "readOnly")
         || matches!(keyword, "$ref" | "format" | "pattern" | "multipleOf");
     if is_valid(keyword, value) == Some(false) && !is_harmless {
-        return Err(format!("cannot be `{}`; correct it", excerpt(&value.to_string())));
+        return Err(format!(
+            "cannot be `{}`; correct it",
+            excerpt(&value.to_string())
+        ));
     }
     Ok(())
 }
 
 fn respell_type(name: &mut Value) {
-    if let Some(known) = if name.is_null() { Some("null") } else { name.as_str().and_then(type_name) } {
+    if let Some(known) = if name.is_null() {
+        Some("null")
+    } else {
+        name.as_str().and_then(type_name)
+    } {
         *name = known.into();
     }
 }
@@ -156,7 +209,11 @@ fn type_name(written: &str) -> Option<&'static str> {
 
 /// People write `required: true` on a field, as they do on a parameter.
 fn hoist_required(keywords: &mut Keywords) {
-    let fields = keywords.get("properties").and_then(Value::as_object).into_iter().flatten();
+    let fields = keywords
+        .get("properties")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flatten();
     let marked = fields.filter(|(_, field)| flag(&field["required"]) == Some(true));
     let names: Vec<_> = marked.map(|(name, _)| Value::from(name.as_str())).collect();
     if !names.is_empty()
@@ -168,9 +225,13 @@ fn hoist_required(keywords: &mut Keywords) {
 
 /// Gives values the schema's own type, which YAML guesses from how they are written.
 fn fit_values(keywords: &mut Keywords) -> Result<(), SchemaError> {
-    let kind = keywords.get("type").and_then(Value::as_str).and_then(type_name);
-    for (keyword, value) in
-        keywords.iter_mut().filter(|(keyword, _)| matches!(&***keyword, "enum" | "default" | "example"))
+    let kind = keywords
+        .get("type")
+        .and_then(Value::as_str)
+        .and_then(type_name);
+    for (keyword, value) in keywords
+        .iter_mut()
+        .filter(|(keyword, _)| matches!(&***keyword, "enum" | "default" | "example"))
     {
         let values = match value {
             Value::Array(values) if keyword == "enum" => &mut values[..],
@@ -179,14 +240,21 @@ fn fit_values(keywords: &mut Keywords) -> Result<(), SchemaError> {
         for value in values {
             match (kind, &*value) {
                 (Some("string"), Value::Number(number)) if number.is_f64() && keyword == "enum" => {
-                    let cause =
-                        format!("has the number {number} for a string, and zeros may be lost; put it in quotes");
+                    let cause = format!(
+                        "has the number {number} for a string, and zeros may be lost; put it in quotes"
+                    );
                     return Err(SchemaError::new(cause).under(keyword));
                 }
-                (Some("string"), Value::Number(_) | Value::Bool(_)) => *value = value.to_string().into(),
-                (Some("boolean"), text) => *value = flag(text).map_or_else(|| text.clone(), Value::Bool),
+                (Some("string"), Value::Number(_) | Value::Bool(_)) => {
+                    *value = value.to_string().into();
+                }
+                (Some("boolean"), text) => {
+                    *value = flag(text).map_or_else(|| text.clone(), Value::Bool);
+                }
                 (Some("integer" | "number"), Value::String(text)) => {
-                    *value = text.parse::<Number>().map_or_else(|_| value.clone(), Value::Number);
+                    *value = text
+                        .parse::<Number>()
+                        .map_or_else(|_| value.clone(), Value::Number);
                 }
                 _ => {}
             }

@@ -69,7 +69,10 @@ impl<'a> Schemas<'a> {
         let walked = self.walk(&mut root, None, Role::Whole);
         self.load_pending();
         walked.map_err(|error| error.at(&found.place))?;
-        if let Some(error) = def_names(&root).iter().find_map(|name| self.errors.get(name)) {
+        if let Some(error) = def_names(&root)
+            .iter()
+            .find_map(|name| self.errors.get(name))
+        {
             return Err(error.clone());
         }
         self.library.schema(root)
@@ -86,9 +89,16 @@ impl<'a> Schemas<'a> {
 
     /// Tidies a schema at every depth, and points its references into the library. `within` is the named schema
     /// that describes the same value, and `role` is what is wanted of this one's own reference.
-    fn walk(&mut self, schema: &mut Value, within: Option<&'a Value>, role: Role) -> Result<(), SchemaError> {
+    fn walk(
+        &mut self,
+        schema: &mut Value,
+        within: Option<&'a Value>,
+        role: Role,
+    ) -> Result<(), SchemaError> {
         tidy(schema, self.document)?;
-        let Some(keywords) = schema.as_object_mut() else { return Ok(()) };
+        let Some(keywords) = schema.as_object_mut() else {
+            return Ok(());
+        };
         if let Some(discriminator) = keywords.remove("discriminator") {
             let lineage = self.lineage.get_or_init(|| Lineage::of(self.document));
             lineage
@@ -96,20 +106,24 @@ impl<'a> Schemas<'a> {
                 .map_err(|cause| SchemaError::new(cause).under("discriminator"))?;
         }
         let borrowed = keywords.get_mut("properties").and_then(|fields| {
-            fields.get("$ref").filter(|to| !to.is_object() && !to.is_boolean())?;
+            fields
+                .get("$ref")
+                .filter(|to| !to.is_object() && !to.is_boolean())?;
             fields.as_object_mut()?.remove("$ref")
         });
 
-        let has_fields = keywords.contains_key("properties") || keywords.get("allOf").is_some_and(adds_fields);
+        let has_fields =
+            keywords.contains_key("properties") || keywords.get("allOf").is_some_and(adds_fields);
         for (keyword, value) in keywords.iter_mut() {
             let within = within.filter(|_| matches!(&**keyword, "allOf" | "anyOf" | "oneOf"));
             let walked = match (holds(keyword), value) {
                 (KeywordContent::Schemas, Value::Array(list)) => {
                     list.iter_mut().enumerate().try_for_each(|(index, part)| {
-                        let inherits =
-                            keyword == "allOf" && discriminator::inherits(self.document, part, within, has_fields);
+                        let inherits = keyword == "allOf"
+                            && discriminator::inherits(self.document, part, within, has_fields);
                         let role = if inherits { Role::Base } else { Role::Whole };
-                        self.walk(part, within, role).map_err(|error| error.under(&index.to_string()))
+                        self.walk(part, within, role)
+                            .map_err(|error| error.under(&index.to_string()))
                     })
                 }
                 (KeywordContent::Schemas, one) => self.walk(one, None, Role::Whole),
@@ -123,8 +137,7 @@ impl<'a> Schemas<'a> {
             *reference = self.refer(reference, role)?;
         }
         if let Some(reference) = borrowed {
-            let part =
-                json!({ "$ref": self.refer(&reference, Role::Fields).map_err(|error| error.under("properties"))? });
+            let part = json!({ "$ref": self.refer(&reference, Role::Fields).map_err(|error| error.under("properties"))? });
             keywords
                 .entry("allOf")
                 .or_insert_with(|| json!([]))
@@ -142,7 +155,8 @@ impl<'a> Schemas<'a> {
                 *field = json!({ "readOnly": true });
                 self.read_only.insert(name.clone());
             }
-            self.walk(field, None, Role::Whole).map_err(|error| error.under(name))?;
+            self.walk(field, None, Role::Whole)
+                .map_err(|error| error.under(name))?;
         }
         Ok(())
     }
@@ -150,13 +164,18 @@ impl<'a> Schemas<'a> {
     /// The reference into the library that stands for one into the document.
     fn refer(&mut self, reference: &Value, role: Role) -> Result<Value, SchemaError> {
         let found = target(self.document, reference).map_err(SchemaError::new)?;
-        let known = self.references.entry((found.value, role)).or_insert_with(|| {
-            let suffix = if role == Role::Base { "Base" } else { "" };
-            let (name, reference) =
-                self.library.reserve(&format!("{}{suffix}", reference.as_str().unwrap_or_default()));
-            self.pending.push((name, found, role));
-            reference
-        });
+        let known = self
+            .references
+            .entry((found.value, role))
+            .or_insert_with(|| {
+                let suffix = if role == Role::Base { "Base" } else { "" };
+                let (name, reference) = self.library.reserve(&format!(
+                    "{}{suffix}",
+                    reference.as_str().unwrap_or_default()
+                ));
+                self.pending.push((name, found, role));
+                reference
+            });
         Ok(known.as_str().into())
     }
 
@@ -164,9 +183,15 @@ impl<'a> Schemas<'a> {
     fn load_pending(&mut self) {
         let mut loaded = Vec::new();
         while let Some((name, Located { value, place }, role)) = self.pending.pop() {
-            let mut schema = if role == Role::Fields { json!({ "properties": value }) } else { value.clone() };
+            let mut schema = if role == Role::Fields {
+                json!({ "properties": value })
+            } else {
+                value.clone()
+            };
             if let Some(keywords) = schema.as_object_mut().filter(|_| role == Role::Base) {
-                keywords.retain(|keyword, _| !matches!(&**keyword, "discriminator" | "oneOf" | "anyOf"));
+                keywords.retain(|keyword, _| {
+                    !matches!(&**keyword, "discriminator" | "oneOf" | "anyOf")
+                });
             }
             match self.walk(&mut schema, Some(value), Role::Whole) {
                 Ok(()) => {
@@ -190,10 +215,14 @@ impl<'a> Schemas<'a> {
     /// A validator would never get to the end of these.
     fn find_circles(&mut self, loaded: &[Loaded]) {
         let mut open: HashSet<_> = loaded.iter().map(|one| &one.name).collect();
-        let mut ends = |one: &&Loaded| one.made_of.iter().all(|name| !open.contains(name)) && open.remove(&one.name);
+        let mut ends = |one: &&Loaded| {
+            one.made_of.iter().all(|name| !open.contains(name)) && open.remove(&one.name)
+        };
         while loaded.iter().filter(&mut ends).count() > 0 {}
         for Loaded { name, place, .. } in loaded.iter().filter(|one| open.contains(&one.name)) {
-            let error = format!("`{place}` leads back to itself, with no field or item in between; define what it is");
+            let error = format!(
+                "`{place}` leads back to itself, with no field or item in between; define what it is"
+            );
             self.errors.insert(name.clone(), error);
         }
     }
@@ -201,8 +230,12 @@ impl<'a> Schemas<'a> {
     fn spread_faults(&mut self, loaded: &[Loaded]) {
         let mut spreads = |one: &&Loaded| {
             let error = one.refers_to.iter().find_map(|name| self.errors.get(name));
-            let error = error.filter(|_| !self.errors.contains_key(&one.name)).cloned();
-            error.map(|error| self.errors.insert(one.name.clone(), error)).is_some()
+            let error = error
+                .filter(|_| !self.errors.contains_key(&one.name))
+                .cloned();
+            error
+                .map(|error| self.errors.insert(one.name.clone(), error))
+                .is_some()
         };
         while loaded.iter().filter(&mut spreads).count() > 0 {}
     }
@@ -211,11 +244,22 @@ impl<'a> Schemas<'a> {
 /// Whether an `allOf` is more than a way to put a description beside a reference.
 fn adds_fields(parts: &Value) -> bool {
     let parts = parts.as_array().into_iter().flatten();
-    parts.filter(|part| part.get("properties").is_some() || part.get("$ref").is_some()).count() > 1
+    parts
+        .filter(|part| part.get("properties").is_some() || part.get("$ref").is_some())
+        .count()
+        > 1
 }
 
 fn made_of(schema: &Value) -> Vec<String> {
-    let own = schema["$ref"].as_str().and_then(|to| to.strip_prefix(DEFS)).map(str::to_owned);
-    let parts = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten();
-    own.into_iter().chain(parts.chain(schema.get("not")).flat_map(made_of)).collect()
+    let own = schema["$ref"]
+        .as_str()
+        .and_then(|to| to.strip_prefix(DEFS))
+        .map(str::to_owned);
+    let parts = ["allOf", "anyOf", "oneOf"]
+        .into_iter()
+        .filter_map(|keyword| schema[keyword].as_array())
+        .flatten();
+    own.into_iter()
+        .chain(parts.chain(schema.get("not")).flat_map(made_of))
+        .collect()
 }

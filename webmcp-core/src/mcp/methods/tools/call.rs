@@ -20,9 +20,19 @@ pub(in crate::mcp) fn call<'a>(
     replier: &Replier<'_>,
     tools: &'a ToolSet,
 ) -> Result<Dispatched<'a>, RpcError> {
-    let name = request.params.name.as_deref().ok_or_else(|| RpcError::new(Code::InvalidParams, "`name` is missing"))?;
-    let Some(tool) = tools.get_with_search(name).filter(|tool| tool.is_on(Surface::Mcp)) else {
-        return Err(RpcError::new(Code::InvalidParams, format!("there is no tool `{}`", excerpt(name))));
+    let name = request
+        .params
+        .name
+        .as_deref()
+        .ok_or_else(|| RpcError::new(Code::InvalidParams, "`name` is missing"))?;
+    let Some(tool) = tools
+        .get_with_search(name)
+        .filter(|tool| tool.is_on(Surface::Mcp))
+    else {
+        return Err(RpcError::new(
+            Code::InvalidParams,
+            format!("there is no tool `{}`", excerpt(name)),
+        ));
     };
     Ok(Purpose::Tool(tool).dispatch(prepare(tools, tool, &request.params.arguments), replier))
 }
@@ -47,6 +57,15 @@ pub(in crate::mcp) fn reply(tool: &Tool, mut result: ToolResult, replier: &Repli
         Revision::June2025 if result.text().len() > LONG_BLOCK_BYTES => result.join_text_blocks(),
         _ => {}
     }
-    let size = result.size_hint() + structured_content.as_ref().map_or(0, |json| json.get().len());
-    replier.large_result(&CallResult { result: result.as_json(), structured_content }, size)
+    let size = result.size_hint()
+        + structured_content
+            .as_ref()
+            .map_or(0, |json| json.get().len());
+    replier.large_result(
+        &CallResult {
+            result: result.as_json(),
+            structured_content,
+        },
+        size,
+    )
 }

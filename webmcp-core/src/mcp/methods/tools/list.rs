@@ -35,24 +35,43 @@ pub(crate) fn list(
     request.first_page()?;
     let revision = replier.revision;
     let keep = |tool: &Tool| {
-        (tools.is_listed(tool) && !tool.0.input_schema.is_shared()).then(|| entry(tool, &Bindings::default(), revision))
+        (tools.is_listed(tool) && !tool.0.input_schema.is_shared())
+            .then(|| entry(tool, &Bindings::default(), revision))
     };
-    let ready = server.listings.0[revision as usize]
-        .get_or_init(|| tools.of_app().map(|tool| (tool.clone(), keep(tool))).collect());
+    let ready = server.listings.0[revision as usize].get_or_init(|| {
+        tools
+            .of_app()
+            .map(|tool| (tool.clone(), keep(tool)))
+            .collect()
+    });
     // A set has the app's tools in the app's order, and then any others.
     let mut ready = ready.iter();
-    let entries = tools.listed().map(|tool| match ready.find(|(other, _)| other.is(tool)) {
-        Some((_, Some(entry))) if !tool.has_any_of(&tools.bound) => Cow::Borrowed(&**entry),
-        _ => Cow::Owned(entry(tool, &tools.bound, revision)),
-    });
+    let entries = tools
+        .listed()
+        .map(|tool| match ready.find(|(other, _)| other.is(tool)) {
+            Some((_, Some(entry))) if !tool.has_any_of(&tools.bound) => Cow::Borrowed(&**entry),
+            _ => Cow::Owned(entry(tool, &tools.bound, revision)),
+        });
     let tools: Vec<_> = entries.collect();
     let size = tools.iter().map(|entry| entry.get().len() + 1).sum();
-    Ok(replier.large_result(&ToolList { tools, caching: Caching::never(revision) }, size))
+    Ok(replier.large_result(
+        &ToolList {
+            tools,
+            caching: Caching::never(revision),
+        },
+        size,
+    ))
 }
 
 /// The bytes that a tool takes in a list of the newest revision.
 pub(crate) fn listed_size(tool: &Tool) -> usize {
-    if tool.0.roles.is_callable { entry(tool, &Bindings::default(), Revision::Modern).get().len() } else { 0 }
+    if tool.0.roles.is_callable {
+        entry(tool, &Bindings::default(), Revision::Modern)
+            .get()
+            .len()
+    } else {
+        0
+    }
 }
 
 fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {

@@ -46,7 +46,10 @@ struct ResultEnvelope<'a> {
 
 /// Returns the schema of the body, if clients of this revision are promised one.
 fn promised_schema(tool: &Tool, revision: Revision) -> Option<&OutputSchema> {
-    tool.0.output_schema.as_ref().filter(|_| revision != Revision::March2025)
+    tool.0
+        .output_schema
+        .as_ref()
+        .filter(|_| revision != Revision::March2025)
 }
 
 /// Returns the schema of a tool's `structuredContent`.
@@ -54,20 +57,25 @@ pub(super) fn output_schema(tool: &Tool, revision: Revision) -> Option<Box<RawVa
     let mut body: Value = serde_json::from_str(promised_schema(tool, revision)?.json.get()).ok()?;
     if !tool.has_envelope() {
         // The member needs declaring only where the schema restricts other keys.
-        if body.get("additionalProperties").is_some() || body.get("unevaluatedProperties").is_some() {
+        if body.get("additionalProperties").is_some() || body.get("unevaluatedProperties").is_some()
+        {
             body["properties"][EXTRAS_KEY] = json!({ "type": "object" });
         }
         return Some(to_raw(&body));
     }
     let definitions = body.as_object_mut()?.remove("$defs");
-    let headers: Map<_, _> =
-        tool.shown_headers().iter().map(|name| (name.clone(), json!({ "type": "string" }))).collect();
+    let headers: Map<_, _> = tool
+        .shown_headers()
+        .iter()
+        .map(|name| (name.clone(), json!({ "type": "string" })))
+        .collect();
     let properties = json!({
         "result": body,
         "headers": { "type": "object", "properties": headers },
         "note": { "type": "string" },
     });
-    let mut envelope = json!({ "type": "object", "properties": properties, "required": ["result"] });
+    let mut envelope =
+        json!({ "type": "object", "properties": properties, "required": ["result"] });
     if let Some(definitions) = definitions {
         envelope["$defs"] = definitions;
     }
@@ -108,26 +116,45 @@ pub(crate) fn structured(
     {
         let is_json = result.response().is_some_and(|response| response.is_json);
         let string = to_raw(&text);
-        return Ok(Some(with_extras(if is_json { body } else { &string }, result, true)));
+        return Ok(Some(with_extras(
+            if is_json { body } else { &string },
+            result,
+            true,
+        )));
     }
     Ok(None)
 }
 
 fn with_extras(body: &RawValue, result: &ToolResult, in_envelope: bool) -> Box<RawValue> {
-    let shown = result.response().into_iter().flat_map(|response| &response.shown_headers);
+    let shown = result
+        .response()
+        .into_iter()
+        .flat_map(|response| &response.shown_headers);
     let extras = Extras {
-        headers: shown.map(|(name, value)| (name.clone(), json!(value))).collect(),
+        headers: shown
+            .map(|(name, value)| (name.clone(), json!(value)))
+            .collect(),
         note: result.notes().join("\n"),
         exact: has_unsafe_integer(body.get()).then_some(body.get()),
     };
     if in_envelope {
-        return to_raw(&ResultEnvelope { result: body, extras });
+        return to_raw(&ResultEnvelope {
+            result: body,
+            extras,
+        });
     }
     if extras == Extras::default() {
         return body.to_owned();
     }
     let own_members = body.get().strip_suffix('}').unwrap_or("{");
-    let comma = if members(body.get()).next().is_some() { "," } else { "" };
-    let object = format!("{own_members}{comma}\"{EXTRAS_KEY}\":{}}}", &*Json::of(&extras));
+    let comma = if members(body.get()).next().is_some() {
+        ","
+    } else {
+        ""
+    };
+    let object = format!(
+        "{own_members}{comma}\"{EXTRAS_KEY}\":{}}}",
+        &*Json::of(&extras)
+    );
     RawValue::from_string(object).unwrap_or_else(|_| body.to_owned())
 }
