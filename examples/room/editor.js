@@ -2,7 +2,13 @@
 
 /** @typedef {{content: string, version: number}} Saved */
 
-const [content, save, saved, conflict, theirs] = ["content", "save", "saved", "conflict", "theirs"].map((id) => document.getElementById(id));
+const [content, save, saved, conflict, theirs] = [
+  "content",
+  "save",
+  "saved",
+  "conflict",
+  "theirs",
+].map((id) => document.getElementById(id));
 
 /** @type {Saved | undefined} What the text in the box was made from. */
 let base;
@@ -11,7 +17,8 @@ let newest;
 let [mayEdit, isSaving] = [false, false];
 
 /** A text box turns every line break into a line feed. */
-const isChanged = () => base !== undefined && content.value !== base.content.replaceAll(/\r\n?/g, "\n");
+const isChanged = () =>
+  base !== undefined && content.value !== base.content.replaceAll(/\r\n?/g, "\n");
 
 function draw() {
   // Until a document has been loaded, there is nothing that may be saved over it.
@@ -69,7 +76,8 @@ export async function replace(text, put) {
   if (typeof text !== "string") throw new Error("`content` must be a string.");
   // The tool may have been listed before the user's rights changed.
   if (content.readOnly) throw new Error("This page is read-only now.");
-  if (isSaving || isChanged()) throw new Error("The user has text that is not saved yet. Ask them to save it first.");
+  if (isSaving || isChanged())
+    throw new Error("The user has text that is not saved yet. Ask them to save it first.");
   content.value = text;
   content.animate({ outline: ["3px solid Highlight", "3px solid transparent"] }, 1500);
   const written = content.value;

@@ -3,7 +3,13 @@ import * as editor from "/editor.js";
 
 const query = new URLSearchParams(location.search);
 const documentUrl = `/api/documents/${encodeURIComponent(query.get("slug") ?? "")}`;
-const [status, trouble, comments, commenting, comment] = ["status", "trouble", "comments", "commenting", "comment"].map((id) => document.getElementById(id));
+const [status, trouble, comments, commenting, comment] = [
+  "status",
+  "trouble",
+  "comments",
+  "commenting",
+  "comment",
+].map((id) => document.getElementById(id));
 
 const CAUSES = {
   401: "you are logged out; log in again",
@@ -20,13 +26,20 @@ let hasLoadFailed = false;
 const csrf = () => (user ? { "X-CSRF-Token": user.csrfToken } : {});
 
 /** @type {(method: string, url: string, body?: object) => Promise<Response>} */
-const send = (method, url, body) => fetch(url, { method, headers: { "Content-Type": "application/json", ...csrf() }, body: JSON.stringify(body) });
+const send = (method, url, body) =>
+  fetch(url, {
+    method,
+    headers: { "Content-Type": "application/json", ...csrf() },
+    body: JSON.stringify(body),
+  });
 
 /** @type {(failure: string, ...request: Parameters<typeof send>) => Promise<any>} */
 async function demand(failure, ...request) {
   const response = await send(...request).catch(() => {});
   if (response?.ok) return response.status === 204 ? undefined : response.json();
-  throw new Error(`${failure}: ${response ? (CAUSES[response.status] ?? `HTTP ${response.status}`) : "the server cannot be reached"}.`);
+  throw new Error(
+    `${failure}: ${response ? (CAUSES[response.status] ?? `HTTP ${response.status}`) : "the server cannot be reached"}.`,
+  );
 }
 
 /** @param {object} revision */
@@ -35,7 +48,10 @@ const put = (revision) => demand("Not saved", "PUT", documentUrl, revision);
 const tools = registerWebMCP({
   manifestUrl: `/agent/manifest.json${location.search}`,
   requestHeaders: csrf,
-  handlers: { replace_content: ({ content }) => editor.replace(content, put).then(() => "The document has been replaced and saved.") },
+  handlers: {
+    replace_content: ({ content }) =>
+      editor.replace(content, put).then(() => "The document has been replaced and saved."),
+  },
   // The user sees what an agent has done before the agent hears of it.
   afterCall: ({ tool }) => tool.annotations.readOnlyHint || load(),
 });
@@ -44,7 +60,8 @@ const tools = registerWebMCP({
 async function load() {
   try {
     const session = await send("GET", "/api/session");
-    if (!session.ok && session.status !== 401) throw new Error(`Not loaded: HTTP ${session.status}.`);
+    if (!session.ok && session.status !== 401)
+      throw new Error(`Not loaded: HTTP ${session.status}.`);
     const previous = user;
     user = session.ok ? await session.json() : undefined;
     const canEdit = Boolean(user?.canEdit && query.get("mode") === "edit");
@@ -54,18 +71,27 @@ async function load() {
 
     const shared = user && (await demand("Not loaded", "GET", documentUrl));
     editor.receive(shared);
-    comments.replaceChildren(...(shared?.comments ?? []).map((text) => Object.assign(document.createElement("li"), { textContent: text })));
+    comments.replaceChildren(
+      ...(shared?.comments ?? []).map((text) =>
+        Object.assign(document.createElement("li"), { textContent: text }),
+      ),
+    );
     if (hasLoadFailed) trouble.textContent = "";
     hasLoadFailed = false;
   } catch (error) {
     hasLoadFailed ||= !trouble.textContent;
-    if (hasLoadFailed) trouble.textContent = error instanceof TypeError ? "Not loaded: the server cannot be reached." : error.message;
+    if (hasLoadFailed)
+      trouble.textContent =
+        error instanceof TypeError ? "Not loaded: the server cannot be reached." : error.message;
   }
 }
 
 async function showTools() {
   const offer = await tools.refresh().then(
-    (registered) => (registered.supported ? `Tools: ${registered.tools.join(", ") || "none"}.` : "This browser has no WebMCP."),
+    (registered) =>
+      registered.supported
+        ? `Tools: ${registered.tools.join(", ") || "none"}.`
+        : "This browser has no WebMCP.",
     (error) => error.message,
   );
   status.textContent = `${user ? `Logged in as ${user.name}` : "Logged out"}. ${offer}`;

@@ -47,5 +47,9 @@ function bytes(type, base64, name) {
   if (type.startsWith("image/")) return element("img", { src, alt: `An image, ${type}` });
   if (type.startsWith("audio/")) return element("audio", { src, controls: true });
   // With its own type, a browser might open it as a page.
-  return element("a", { href: `data:application/octet-stream;base64,${base64}`, download: name }, "Download");
+  return element(
+    "a",
+    { href: `data:application/octet-stream;base64,${base64}`, download: name },
+    "Download",
+  );
 }

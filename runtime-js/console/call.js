@@ -11,7 +11,8 @@ import { curl } from "./shell.js";
 const MAX_HISTORY = 50;
 
 /** @type {(bytes: number) => string} */
-const size = (bytes) => (bytes < 10_000 ? `${bytes} bytes` : `${Math.round(bytes / 1000).toLocaleString("en")} kB`);
+const size = (bytes) =>
+  bytes < 10_000 ? `${bytes} bytes` : `${Math.round(bytes / 1000).toLocaleString("en")} kB`;
 
 /**
  * Makes a call, and shows it in `output` as it goes.
@@ -31,12 +32,16 @@ export async function makeCall({ entry, caller, input }, output, signal, actions
     signal,
     progress({ progress, total, message }) {
       if (total) Object.assign(bar, { max: total, value: progress });
-      step.textContent = [total && `${progress} of ${total}`, message].filter(Boolean).join(": ") || `${progress}`;
+      step.textContent =
+        [total && `${progress} of ${total}`, message].filter(Boolean).join(": ") || `${progress}`;
     },
     async ask(question) {
       const { ask } = await import("../ask.js");
       /** @type {Answer} */
-      const answer = await ask(/** @type {Question} */ ({ tool: /** @type {any} */ (entry), ...question, signal }), {});
+      const answer = await ask(
+        /** @type {Question} */ ({ tool: /** @type {any} */ (entry), ...question, signal }),
+        {},
+      );
       notes.push(`Asked “${question.message.split("\n")[0]}”: ${answer.action}`);
       return answer;
     },
@@ -49,23 +54,54 @@ export async function makeCall({ entry, caller, input }, output, signal, actions
     const status = result.isError && /^HTTP (401|403)\b/.exec(result.content[0]?.text)?.[1];
     if (status) notes.push(refusal(Number(status), null, headers));
   } catch (error) {
-    notes.push(signal.aborted ? "The call was cancelled. What it had done by then stays done." : messageOf(error));
+    notes.push(
+      signal.aborted
+        ? "The call was cancelled. What it had done by then stays done."
+        : messageOf(error),
+    );
   }
 
   const hasFailed = !result || result.isError;
   const word = hasFailed ? (signal.aborted ? "Cancelled" : "Error") : "Result";
-  const facts = [result && size(new Blob([JSON.stringify(result)]).size), `${Math.round(performance.now() - started)} ms`];
-  const heading = () => element("strong", { className: hasFailed ? "failed" : "succeeded" }, [word, ...facts].filter(Boolean).join(" · "));
+  const facts = [
+    result && size(new Blob([JSON.stringify(result)]).size),
+    `${Math.round(performance.now() - started)} ms`,
+  ];
+  const heading = () =>
+    element(
+      "strong",
+      { className: hasFailed ? "failed" : "succeeded" },
+      [word, ...facts].filter(Boolean).join(" · "),
+    );
   const { sent } = way;
-  const copy = () => sent && copyButton("Copy as curl", async () => curl(await sent(input), headers));
+  const copy = () =>
+    sent && copyButton("Copy as curl", async () => curl(await sent(input), headers));
   const body = () => [
     ...notes.map((note) => element("p", { className: "help note" }, note)),
-    ...(result ? [...resultView(result), folded(`As the ${caller} gets it`, () => jsonView(result))] : []),
+    ...(result
+      ? [...resultView(result), folded(`As the ${caller} gets it`, () => jsonView(result))]
+      : []),
   ];
   output.replaceChildren(element("div", { className: "actions" }, heading(), copy()), ...body());
 
-  const summary = element("span", {}, element("code", {}, entry.name), " ", heading(), " ", element("span", { className: "muted" }, new Date().toLocaleTimeString()));
-  const record = () => element("div", { className: "record" }, element("div", { className: "actions" }, ...actions(), copy()), muted("Arguments"), jsonView(input), ...body());
+  const summary = element(
+    "span",
+    {},
+    element("code", {}, entry.name),
+    " ",
+    heading(),
+    " ",
+    element("span", { className: "muted" }, new Date().toLocaleTimeString()),
+  );
+  const record = () =>
+    element(
+      "div",
+      { className: "record" },
+      element("div", { className: "actions" }, ...actions(), copy()),
+      muted("Arguments"),
+      jsonView(input),
+      ...body(),
+    );
   byId("calls").prepend(element("li", {}, folded(summary, record)));
   byId("calls").children[MAX_HISTORY]?.remove();
   byId("history").hidden = false;

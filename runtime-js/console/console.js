@@ -11,7 +11,10 @@ import { ToolPanel, badge } from "./panel.js";
 
 const filter = /** @type {HTMLInputElement} */ (byId("filter"));
 const host = /** @type {HTMLSelectElement} */ (byId("host"));
-const options = { manifestUrl: new URL(`../manifest.json${location.search}`, import.meta.url), requestHeaders: userHeaders };
+const options = {
+  manifestUrl: new URL(`../manifest.json${location.search}`, import.meta.url),
+  requestHeaders: userHeaders,
+};
 const registration = registerWebMCP(options);
 
 /** @type {Map<string, ToolPanel>} */
@@ -28,10 +31,14 @@ async function show(registering) {
   try {
     const { supported, tools, manifest: registered } = await registering;
     const manifest = supported ? registered : await loadManifest(options, signal);
-    const { entries, notice } = manifest ? await gather(manifest, signal) : { entries: [], notice: await whyRefused(signal) };
+    const { entries, notice } = manifest
+      ? await gather(manifest, signal)
+      : { entries: [], notice: await whyRefused(signal) };
     signal.throwIfAborted();
     const count = `${tools.length} ${tools.length === 1 ? "tool is" : "tools are"} registered`;
-    byId("support").textContent = supported ? `WebMCP is on, and ${count}.` : "WebMCP is off in this browser.";
+    byId("support").textContent = supported
+      ? `WebMCP is on, and ${count}.`
+      : "WebMCP is off in this browser.";
     byId("support").className = supported ? "on" : "off";
     byId("enable").hidden = supported;
     notify(notice);
@@ -50,7 +57,10 @@ function notify(text) {
 }
 
 /** @type {(manifest: Manifest | null) => string | undefined} */
-const endpointOf = (manifest) => (manifest?.mcpPath === undefined ? undefined : location.origin + manifest.basePath + manifest.mcpPath + location.search);
+const endpointOf = (manifest) =>
+  manifest?.mcpPath === undefined
+    ? undefined
+    : location.origin + manifest.basePath + manifest.mcpPath + location.search;
 
 /** @type {(manifest: Manifest, signal: AbortSignal) => Promise<{entries: Entry[], notice: string}>} */
 async function gather(manifest, signal) {
@@ -59,7 +69,10 @@ async function gather(manifest, signal) {
     const entries = url ? await withMcpEntries(known, url, { signal }) : known;
     return { entries, notice: entries.length > 0 ? "" : "There are no tools for you here." };
   } catch (error) {
-    return { entries: known, notice: `This page cannot use the MCP endpoint, so it shows no progress, resources or prompts. ${messageOf(error)}` };
+    return {
+      entries: known,
+      notice: `This page cannot use the MCP endpoint, so it shows no progress, resources or prompts. ${messageOf(error)}`,
+    };
   }
 }
 
@@ -84,7 +97,12 @@ function showEndpoint(manifest) {
 /** @param {Entry[]} entries */
 function showEntries(entries) {
   listed = entries.map((entry) => {
-    const button = element("button", { type: "button", title: entry.title ?? "" }, element("span", {}, entry.name), badge(entry));
+    const button = element(
+      "button",
+      { type: "button", title: entry.title ?? "" },
+      element("span", {}, entry.name),
+      badge(entry),
+    );
     button.addEventListener("click", () => reveal(entry.id));
     panels.get(entry.id)?.update(entry);
     return { entry, button, item: element("li", {}, button) };
@@ -115,10 +133,14 @@ function reveal(id) {
 function applyFilter() {
   const words = filter.value.toLowerCase().split(/\s+/);
   for (const { entry, item } of listed) {
-    const text = [entry.name, entry.title, entry.badge, entry.where, entry.description].join(" ").toLowerCase();
+    const text = [entry.name, entry.title, entry.badge, entry.where, entry.description]
+      .join(" ")
+      .toLowerCase();
     item.hidden = !words.every((word) => text.includes(word));
   }
-  byId("found").textContent = filter.value ? `${listed.filter(({ item }) => !item.hidden).length} of ${listed.length}` : "";
+  byId("found").textContent = filter.value
+    ? `${listed.filter(({ item }) => !item.hidden).length} of ${listed.length}`
+    : "";
 }
 
 host.append(...Object.keys(HOSTS).map((name) => element("option", {}, name)));

@@ -30,17 +30,36 @@ const OVER_MCP = "MCP client";
 export function browserEntries(manifest, options) {
   return [...(manifest.search?.tools ?? []), ...manifest.tools].map((tool) => {
     /** @type {Way} */
-    const way = { call: (input, { signal, ask }) => callTool(manifest, tool, input, { ...options, ask }, signal) };
+    const way = {
+      call: (input, { signal, ask }) =>
+        callTool(manifest, tool, input, { ...options, ask }, signal),
+    };
     if (tool.kind === "request") {
       way.sent = async (input) => {
-        const { request: prepared, result } = await prepare({ manifest, tool, input, options, signal: new AbortController().signal });
+        const { request: prepared, result } = await prepare({
+          manifest,
+          tool,
+          input,
+          options,
+          signal: new AbortController().signal,
+        });
         if (!prepared) throw new Error(result?.content[0].text);
         return fetchArguments(manifest, prepared);
       };
     }
     const { name, title, description, annotations, inputSchema } = tool;
     const [badge, where] = badgeAndPlace(tool);
-    return { id: name, name, title, description, annotations, inputSchema, badge, where, ways: { "browser's agent": way } };
+    return {
+      id: name,
+      name,
+      title,
+      description,
+      annotations,
+      inputSchema,
+      badge,
+      where,
+      ways: { "browser's agent": way },
+    };
   });
 }
 
@@ -57,34 +76,82 @@ function badgeAndPlace(tool) {
 export async function withMcpEntries(known, url, watcher) {
   const { capabilities } = await request(url, "server/discover", {}, watcher);
   /** @type {(capability: string, method: string, key?: string) => Promise<any[]>} */
-  const all = async (capability, method, key = capability) => (capabilities[capability] ? list(url, method, key, watcher) : []);
+  const all = async (capability, method, key = capability) =>
+    capabilities[capability] ? list(url, method, key, watcher) : [];
   /** @type {(method: string, params: (input: any) => object) => Record<string, Way>} */
   const ways = (method, params) => ({
-    [OVER_MCP]: { call: (input, calling) => request(url, method, params(input), calling), sent: (input) => message(url, method, params(input)) },
+    [OVER_MCP]: {
+      call: (input, calling) => request(url, method, params(input), calling),
+      sent: (input) => message(url, method, params(input)),
+    },
   });
   /** @type {(badge: string, listed: any, where: string, inputs: {name: string, description?: string, required?: boolean}[], reached: Entry["ways"]) => Entry} */
   const entry = (badge, { name, title, description }, where, inputs, reached) => {
-    const properties = Object.fromEntries(inputs.map((input) => [input.name, { type: "string", description: input.description }]));
-    const inputSchema = { type: "object", properties, required: inputs.filter(({ required }) => required).map((input) => input.name) };
-    return { id: `${badge}/${name}`, name, title, description, badge, where, annotations: { readOnlyHint: true }, inputSchema, ways: reached };
+    const properties = Object.fromEntries(
+      inputs.map((input) => [input.name, { type: "string", description: input.description }]),
+    );
+    const inputSchema = {
+      type: "object",
+      properties,
+      required: inputs.filter(({ required }) => required).map((input) => input.name),
+    };
+    return {
+      id: `${badge}/${name}`,
+      name,
+      title,
+      description,
+      badge,
+      where,
+      annotations: { readOnlyHint: true },
+      inputSchema,
+      ways: reached,
+    };
   };
 
   const entries = new Map(known.map((one) => [one.id, one]));
   for (const tool of await all("tools", "tools/list")) {
     const { name } = tool;
-    const both = entries.get(name) ?? { annotations: {}, ...tool, id: name, badge: "MCP", where: "" };
-    entries.set(name, { ...both, ways: { ...ways("tools/call", (input) => ({ name, arguments: input })), ...both.ways } });
+    const both = entries.get(name) ?? {
+      annotations: {},
+      ...tool,
+      id: name,
+      badge: "MCP",
+      where: "",
+    };
+    entries.set(name, {
+      ...both,
+      ways: { ...ways("tools/call", (input) => ({ name, arguments: input })), ...both.ways },
+    });
   }
-  const resources = [...(await all("resources", "resources/list")), ...(await all("resources", "resources/templates/list", "resourceTemplates"))];
+  const resources = [
+    ...(await all("resources", "resources/list")),
+    ...(await all("resources", "resources/templates/list", "resourceTemplates")),
+  ];
   const prompts = await all("prompts", "prompts/list");
   return [
     ...entries.values(),
     ...resources.map((resource) => {
       const { uri, uriTemplate = "" } = resource;
-      const inputs = [...uriTemplate.matchAll(EXPRESSION)].flatMap(([, operator, names]) => variables(names).map((name) => ({ name, required: operator !== "?" })));
-      return entry("resource", resource, uri ?? uriTemplate, inputs, ways("resources/read", (input) => ({ uri: uri ?? expand(uriTemplate, input) })));
+      const inputs = [...uriTemplate.matchAll(EXPRESSION)].flatMap(([, operator, names]) =>
+        variables(names).map((name) => ({ name, required: operator !== "?" })),
+      );
+      return entry(
+        "resource",
+        resource,
+        uri ?? uriTemplate,
+        inputs,
+        ways("resources/read", (input) => ({ uri: uri ?? expand(uriTemplate, input) })),
+      );
     }),
-    ...prompts.map((prompt) => entry("prompt", prompt, "", prompt.arguments ?? [], ways("prompts/get", (input) => ({ name: prompt.name, arguments: input })))),
+    ...prompts.map((prompt) =>
+      entry(
+        "prompt",
+        prompt,
+        "",
+        prompt.arguments ?? [],
+        ways("prompts/get", (input) => ({ name: prompt.name, arguments: input })),
+      ),
+    ),
   ];
 }
 
@@ -98,6 +165,14 @@ const variables = (names) => names.split(",").map(decodeURIComponent);
 const expand = (template, input) =>
   template.replaceAll(EXPRESSION, (_, operator, names) => {
     const given = variables(names).filter((name) => own(input, name) !== undefined);
-    if (operator === "?") return given.map((name, index) => `${index > 0 ? "&" : "?"}${encodeURIComponent(name)}=${encodeURIComponent(input[name])}`).join("");
-    return given.map((name) => encodeURIComponent(input[name]).replaceAll("%2F", operator ? "/" : "$&")).join(",");
+    if (operator === "?")
+      return given
+        .map(
+          (name, index) =>
+            `${index > 0 ? "&" : "?"}${encodeURIComponent(name)}=${encodeURIComponent(input[name])}`,
+        )
+        .join("");
+    return given
+      .map((name) => encodeURIComponent(input[name]).replaceAll("%2F", operator ? "/" : "$&"))
+      .join(",");
   });

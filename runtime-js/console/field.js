@@ -35,15 +35,29 @@ export function field(schema, value, place, need) {
   const kinds = kindsOf(schema, place.root);
   const proper = kinds.filter(({ type, label }) => type !== "json" && label !== "null");
   // Its editor is there while the value is absent, and using that chooses it.
-  const ready = proper.find(({ type }) => type === "file" || (proper.length === 1 && ["string", "number"].includes(type)));
+  const ready = proper.find(
+    ({ type }) => type === "file" || (proper.length === 1 && ["string", "number"].includes(type)),
+  );
   const offered = need === "item" ? kinds : [undefined, ...kinds];
   const labels = offered.map((kind) => kind?.label ?? (need === "required" ? "missing" : "absent"));
-  const select = element("select", { ariaLabel: ready ? `Kind of ${name}` : name }, ...labels.map((label) => element("option", {}, label)));
-  const [slot, body] = [element("div", { className: "slot" }), element("div", { className: "parts" })];
-  const [notes, help, fault] = ["muted", "muted help", "fault"].map((className) => element("p", { className, id: `note-${(ids += 1)}` }));
+  const select = element(
+    "select",
+    { ariaLabel: ready ? `Kind of ${name}` : name },
+    ...labels.map((label) => element("option", {}, label)),
+  );
+  const [slot, body] = [
+    element("div", { className: "slot" }),
+    element("div", { className: "parts" }),
+  ];
+  const [notes, help, fault] = ["muted", "muted help", "fault"].map((className) =>
+    element("p", { className, id: `note-${(ids += 1)}` }),
+  );
 
-  const isObvious = need === "item" || (need === "required" && proper.length === 1 && !ready && place.depth < OPENED_DEPTH);
-  const first = value === undefined ? (isObvious ? (proper[0] ?? kinds[0]) : undefined) : kindOf(kinds, value);
+  const isObvious =
+    need === "item" ||
+    (need === "required" && proper.length === 1 && !ready && place.depth < OPENED_DEPTH);
+  const first =
+    value === undefined ? (isObvious ? (proper[0] ?? kinds[0]) : undefined) : kindOf(kinds, value);
   /** @type {Map<Kind, Editor>} They are kept, so that a look at another kind loses nothing. */
   const editors = new Map();
   const editorOf = (/** @type {Kind} */ kind) => {
@@ -52,22 +66,33 @@ export function field(schema, value, place, need) {
     return editor;
   };
   const chosen = () => offered[select.selectedIndex];
-  const typed = () => /** @type {HTMLInputElement | null} */ (slot.querySelector("input, textarea"));
+  const typed = () =>
+    /** @type {HTMLInputElement | null} */ (slot.querySelector("input, textarea"));
 
   function show() {
     const kind = chosen() ?? ready;
     const { node } = kind ? editorOf(kind) : {};
-    const [home, other] = kind?.type === "array" || kind?.type === "object" ? [body, slot] : [slot, body];
+    const [home, other] =
+      kind?.type === "array" || kind?.type === "object" ? [body, slot] : [slot, body];
     if (!node || !home.contains(node)) home.replaceChildren(...(node ? [node] : []));
     other.replaceChildren();
     slot.classList.toggle("unused", !chosen());
     const shown = (kind ?? (proper.length === 1 ? proper[0] : undefined))?.schema ?? {};
     const usual = schema.default === undefined ? shown.default : schema.default;
-    const facts = [need === "required" && need, (schema.deprecated || shown.deprecated) && "deprecated", ...limitsOf(shown)];
-    notes.textContent = [...facts, usual !== undefined && `default ${JSON.stringify(usual)}`].filter(Boolean).join(" · ");
-    help.textContent = [...new Set([schema.description, shown.description])].filter(Boolean).join("\n");
+    const facts = [
+      need === "required" && need,
+      (schema.deprecated || shown.deprecated) && "deprecated",
+      ...limitsOf(shown),
+    ];
+    notes.textContent = [...facts, usual !== undefined && `default ${JSON.stringify(usual)}`]
+      .filter(Boolean)
+      .join(" · ");
+    help.textContent = [...new Set([schema.description, shown.description])]
+      .filter(Boolean)
+      .join("\n");
     typed()?.setAttribute("placeholder", chosen()?.type === "string" ? "empty text" : "");
-    for (const control of [select, typed()]) control?.setAttribute("aria-describedby", `${notes.id} ${help.id} ${fault.id}`);
+    for (const control of [select, typed()])
+      control?.setAttribute("aria-describedby", `${notes.id} ${help.id} ${fault.id}`);
     mark("");
   }
 
@@ -82,18 +107,36 @@ export function field(schema, value, place, need) {
   select.addEventListener("change", show);
   slot.addEventListener("input", () => {
     const kind = chosen() ?? ready;
-    select.selectedIndex = offered.indexOf(kind === ready && need !== "item" && typed()?.value === "" ? undefined : kind);
+    select.selectedIndex = offered.indexOf(
+      kind === ready && need !== "item" && typed()?.value === "" ? undefined : kind,
+    );
     show();
   });
   show();
 
-  const head = element("div", { className: "head" }, need !== "item" && element("code", {}, name), notes);
+  const head = element(
+    "div",
+    { className: "head" },
+    need !== "item" && element("code", {}, name),
+    notes,
+  );
   return {
-    node: element("div", { className: "field" }, head, help, element("div", { className: "row" }, slot, select), fault, body),
+    node: element(
+      "div",
+      { className: "field" },
+      head,
+      help,
+      element("div", { className: "row" }, slot, select),
+      fault,
+      body,
+    ),
     read(reading) {
       const kind = chosen();
       mark("");
-      if (!kind) return need === "required" && reading.isFinal ? mark("This is required.", reading) : undefined;
+      if (!kind)
+        return need === "required" && reading.isFinal
+          ? mark("This is required.", reading)
+          : undefined;
       try {
         return editorOf(kind).read(reading);
       } catch (error) {

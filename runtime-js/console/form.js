@@ -14,9 +14,17 @@ import { kindsOf } from "./kinds.js";
  */
 export function schemaForm(root, values) {
   const place = { root, name: "arguments", depth: 0, edit };
-  const { node, read } = group({ additionalProperties: false, ...kindsOf(root, root)[0].schema }, values, place);
+  const { node, read } = group(
+    { additionalProperties: false, ...kindsOf(root, root)[0].schema },
+    values,
+    place,
+  );
   return {
-    node: element("div", { className: "form" }, node?.querySelector(".field, button") ? node : muted("This takes no arguments.")),
+    node: element(
+      "div",
+      { className: "form" },
+      node?.querySelector(".field, button") ? node : muted("This takes no arguments."),
+    ),
     read(isFinal) {
       /** @type {Reading} */
       const reading = { isFinal, faulty: [] };
@@ -31,13 +39,23 @@ export function schemaForm(root, values) {
 /** @type {(kind: Kind, value: unknown, place: Place) => Editor} */
 function edit({ type, schema }, value, place) {
   /** @type {Record<Type, Edit>} */
-  const editors = { const: () => ({ read: () => schema.const }), string: text, number, json, file, array: list, object: group };
+  const editors = {
+    const: () => ({ read: () => schema.const }),
+    string: text,
+    number,
+    json,
+    file,
+    array: list,
+    object: group,
+  };
   return editors[type](schema, value, { ...place, depth: place.depth + 1 });
 }
 
 /** @type {Edit} */
 function text({ format }, value = "", { name }) {
-  const node = format ? element("input", { ariaLabel: name, value }) : element("textarea", { ariaLabel: name, rows: 1, value });
+  const node = format
+    ? element("input", { ariaLabel: name, value })
+    : element("textarea", { ariaLabel: name, rows: 1, value });
   // A control changes line breaks, so the text is taken from it only once it has been edited.
   node.addEventListener("input", () => (value = node.value));
   return { node, read: () => value };
@@ -45,9 +63,17 @@ function text({ format }, value = "", { name }) {
 
 /** @type {Edit} */
 function number(_, value, { name }) {
-  const node = element("input", { ariaLabel: name, value: JSON.stringify(value) ?? "", autocomplete: "off" });
+  const node = element("input", {
+    ariaLabel: name,
+    value: JSON.stringify(value) ?? "",
+    autocomplete: "off",
+  });
   function read() {
-    const written = node.value.trim().replace(/^\+/, "").replace(/^(-?)0+(?=\d)/, "$1").replace(/^(-?)\./, "$10.");
+    const written = node.value
+      .trim()
+      .replace(/^\+/, "")
+      .replace(/^(-?)0+(?=\d)/, "$1")
+      .replace(/^(-?)\./, "$10.");
     const parsed = /^[-\d]/.test(written) ? parseExactly(written) : undefined;
     if (parsed === undefined) throw new Error("Enter a number, such as 12 or 1.5.");
     return parsed;
@@ -57,22 +83,38 @@ function number(_, value, { name }) {
 
 /** @type {Edit} */
 function json(_, value, { name }) {
-  const node = element("textarea", { ariaLabel: name, rows: 1, spellcheck: false, value: JSON.stringify(value, null, 2) ?? "" });
+  const node = element("textarea", {
+    ariaLabel: name,
+    rows: 1,
+    spellcheck: false,
+    value: JSON.stringify(value, null, 2) ?? "",
+  });
   return { node, read: () => parse(node.value) };
 }
 
 /** @type {Edit} */
 function file(_, value, { name }) {
-  const [picker, held] = [element("input", { type: "file", ariaLabel: name }), muted(value ? `Holds ${value.name ?? "a file"}.` : "")];
+  const [picker, held] = [
+    element("input", { type: "file", ariaLabel: name }),
+    muted(value ? `Holds ${value.name ?? "a file"}.` : ""),
+  ];
   let trouble = "Choose a file.";
   picker.addEventListener("input", () => {
     const [picked, reader] = [picker.files?.[0], new FileReader()];
-    [value, held.textContent, trouble] = [undefined, "", picked ? "The file is still being read." : "Choose a file."];
+    [value, held.textContent, trouble] = [
+      undefined,
+      "",
+      picked ? "The file is still being read." : "Choose a file.",
+    ];
     if (!picked) return;
-    reader.addEventListener("error", () => (trouble = `The file cannot be read: ${reader.error?.message}`));
+    reader.addEventListener(
+      "error",
+      () => (trouble = `The file cannot be read: ${reader.error?.message}`),
+    );
     reader.addEventListener("load", () => {
       const base64 = String(reader.result).split(";base64,")[1] ?? "";
-      if (picker.files?.[0] === picked) value = { name: picked.name, type: picked.type || undefined, base64 };
+      if (picker.files?.[0] === picked)
+        value = { name: picked.name, type: picked.type || undefined, base64 };
     });
     reader.readAsDataURL(picked);
   });
@@ -93,12 +135,24 @@ function file(_, value, { name }) {
 function rowsOf(label, initial, make) {
   /** @type {Set<Row>} */
   const rows = new Set();
-  const adder = element("button", { type: "button", ariaLabel: `Add to ${label}`, hidden: !make }, "Add");
-  adder.addEventListener("click", () => make && append(make(rows.size)).querySelector("input, textarea, select")?.focus());
+  const adder = element(
+    "button",
+    { type: "button", ariaLabel: `Add to ${label}`, hidden: !make },
+    "Add",
+  );
+  adder.addEventListener(
+    "click",
+    () => make && append(make(rows.size)).querySelector("input, textarea, select")?.focus(),
+  );
   const node = element("div", { className: "rows" }, adder);
   /** @type {(row: Row) => {querySelector: (selector: string) => HTMLElement | null}} */
   function append(row) {
-    const line = element("div", { className: "item" }, row.node, button("×", remove, { ariaLabel: `Remove from ${label}` }));
+    const line = element(
+      "div",
+      { className: "item" },
+      row.node,
+      button("×", remove, { ariaLabel: `Remove from ${label}` }),
+    );
     function remove() {
       rows.delete(row);
       line.remove();
@@ -115,31 +169,64 @@ function rowsOf(label, initial, make) {
 /** @type {Edit} */
 function list({ prefixItems = [], items = {} }, value = prefixItems.map(() => undefined), place) {
   /** @type {(item: unknown, index: number) => Required<Editor>} */
-  const row = (item, index) => field(prefixItems[index] ?? items, item, { ...place, name: `Item of ${place.name}` }, "item");
+  const row = (item, index) =>
+    field(prefixItems[index] ?? items, item, { ...place, name: `Item of ${place.name}` }, "item");
   const { node, rows } = rowsOf(place.name, value.map(row), (index) => row(undefined, index));
   return { node, read: (reading) => [...rows].map(({ read }) => read(reading)) };
 }
 
 /** @type {Edit} */
-function group({ properties, required = [], patternProperties = {}, additionalProperties }, value = {}, place) {
-  const names = Object.keys(properties ?? {}).toSorted((a, b) => Number(required.includes(b)) - Number(required.includes(a)));
-  const fields = names.map((name) => field(properties[name], own(value, name), { ...place, name }, required.includes(name) ? "required" : "optional"));
+function group(
+  { properties, required = [], patternProperties = {}, additionalProperties },
+  value = {},
+  place,
+) {
+  const names = Object.keys(properties ?? {}).toSorted(
+    (a, b) => Number(required.includes(b)) - Number(required.includes(a)),
+  );
+  const fields = names.map((name) =>
+    field(
+      properties[name],
+      own(value, name),
+      { ...place, name },
+      required.includes(name) ? "required" : "optional",
+    ),
+  );
 
   const others = Object.values(patternProperties)[0] ?? additionalProperties ?? !properties;
   /** @type {(name: string, part?: unknown) => {node: HTMLElement, key: HTMLInputElement, read: Editor["read"]}} */
   function row(name, part) {
-    const key = element("input", { ariaLabel: `Key in ${place.name}`, placeholder: "key", value: name });
-    const { node, read } = field(others || {}, part, { ...place, name: `Value in ${place.name}` }, "item");
+    const key = element("input", {
+      ariaLabel: `Key in ${place.name}`,
+      placeholder: "key",
+      value: name,
+    });
+    const { node, read } = field(
+      others || {},
+      part,
+      { ...place, name: `Value in ${place.name}` },
+      "item",
+    );
     return { node: element("div", { className: "pair" }, key, node), key, read };
   }
   const unnamed = Object.entries(value).filter(([name]) => !names.includes(name));
-  const { node, rows } = rowsOf(place.name, unnamed.map(([name, part]) => row(name, part)), others && (() => row("")));
+  const { node, rows } = rowsOf(
+    place.name,
+    unnamed.map(([name, part]) => row(name, part)),
+    others && (() => row("")),
+  );
   return {
-    node: element("div", { className: "fields", role: "group", ariaLabel: `Fields of ${place.name}` }, ...fields.map((one) => one.node), (others || rows.size > 0) && node),
+    node: element(
+      "div",
+      { className: "fields", role: "group", ariaLabel: `Fields of ${place.name}` },
+      ...fields.map((one) => one.node),
+      (others || rows.size > 0) && node,
+    ),
     read(reading) {
       const members = new Map(fields.map(({ read }, index) => [names[index], read(reading)]));
       for (const { key, read } of rows) {
-        if (members.get(key.value) !== undefined) throw new Error(`The key \`${key.value}\` is there twice.`);
+        if (members.get(key.value) !== undefined)
+          throw new Error(`The key \`${key.value}\` is there twice.`);
         members.set(key.value, read(reading));
       }
       return Object.fromEntries([...members].filter(([, part]) => part !== undefined));

@@ -4,9 +4,23 @@ import { button, byId, element } from "./dom.js";
 const token = /** @type {HTMLInputElement} */ (byId("token"));
 
 export function addHeaderRow() {
-  const name = element("input", { ariaLabel: "Header name", placeholder: "X-API-Key", spellcheck: false });
-  const value = element("input", { ariaLabel: "Header value", type: "password", autocomplete: "off" });
-  const row = element("div", { className: "row" }, name, value, button("×", remove, { ariaLabel: "Remove header" }));
+  const name = element("input", {
+    ariaLabel: "Header name",
+    placeholder: "X-API-Key",
+    spellcheck: false,
+  });
+  const value = element("input", {
+    ariaLabel: "Header value",
+    type: "password",
+    autocomplete: "off",
+  });
+  const row = element(
+    "div",
+    { className: "row" },
+    name,
+    value,
+    button("×", remove, { ariaLabel: "Remove header" }),
+  );
   function remove() {
     row.remove();
     byId("add-header").focus();
@@ -21,13 +35,20 @@ export function addHeaderRow() {
  */
 export function userHeaders() {
   const bearer = token.value.trim().replace(/^bearer\s+/i, "");
-  const rows = [...byId("headers").children].map((row) => [...row.querySelectorAll("input")].map(({ value }) => value.trim()));
-  const given = [...(bearer ? [["Authorization", `Bearer ${bearer}`]] : []), ...rows.filter((row) => row.some(Boolean))];
+  const rows = [...byId("headers").children].map((row) =>
+    [...row.querySelectorAll("input")].map(({ value }) => value.trim()),
+  );
+  const given = [
+    ...(bearer ? [["Authorization", `Bearer ${bearer}`]] : []),
+    ...rows.filter((row) => row.some(Boolean)),
+  ];
   return given.map(([written, value]) => {
     const name = written.replace(/:$/, "");
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new Error(`\`${name}\` is not a header's name.`);
-    if (!/^[ -~]*$/.test(value)) throw new Error(`The value of \`${name}\` must be printable ASCII.`);
-    if (!new Request("/", { headers: [[name, value]] }).headers.has(name)) throw new Error(`A browser does not let a page set \`${name}\`.`);
+    if (!/^[ -~]*$/.test(value))
+      throw new Error(`The value of \`${name}\` must be printable ASCII.`);
+    if (!new Request("/", { headers: [[name, value]] }).headers.has(name))
+      throw new Error(`A browser does not let a page set \`${name}\`.`);
     return [name, value];
   });
 }
@@ -37,13 +58,24 @@ export function userHeaders() {
  * @type {(status: number, challenge: string | null, sent: [string, string][]) => string}
  */
 export function refusal(status, challenge, sent) {
-  const said = (/** @type {string} */ key) => new RegExp(`\\b${key}=(?:"([^"]*)"|([^\\s,]+))`).exec(challenge ?? "")?.slice(1).join("");
+  const said = (/** @type {string} */ key) =>
+    new RegExp(`\\b${key}=(?:"([^"]*)"|([^\\s,]+))`)
+      .exec(challenge ?? "")
+      ?.slice(1)
+      .join("");
   const [detail, scope] = [said("error_description"), said("scope")];
-  const names = sent.map(([name]) => (name.toLowerCase() === "authorization" ? "token" : name)).join(" or ");
-  let cause = "The server redirected the request, most likely to its login page. Log in to the app first.";
-  if (said("error") === "insufficient_scope") cause = `The token has too little scope${scope ? `: it needs ${scope}` : ""}.`;
-  else if (status === 403) cause = `The server forbids this: ${names ? "you have too few rights" : "no token was sent"}, or it wants a header such as a CSRF token.`;
-  else if (status === 401 && names) cause = `The server did not accept the ${names}: it is wrong, or has expired.`;
-  else if (status === 401) cause = "No token was sent. Log in to the app, or enter a bearer token or a header above.";
+  const names = sent
+    .map(([name]) => (name.toLowerCase() === "authorization" ? "token" : name))
+    .join(" or ");
+  let cause =
+    "The server redirected the request, most likely to its login page. Log in to the app first.";
+  if (said("error") === "insufficient_scope")
+    cause = `The token has too little scope${scope ? `: it needs ${scope}` : ""}.`;
+  else if (status === 403)
+    cause = `The server forbids this: ${names ? "you have too few rights" : "no token was sent"}, or it wants a header such as a CSRF token.`;
+  else if (status === 401 && names)
+    cause = `The server did not accept the ${names}: it is wrong, or has expired.`;
+  else if (status === 401)
+    cause = "No token was sent. Log in to the app, or enter a bearer token or a header above.";
   return detail ? `${cause} The server says: ${detail}` : cause;
 }

@@ -10,14 +10,16 @@ const { rawJSON, isRawJSON } = /** @type {any} */ (JSON);
  * Looks up a key that may be anything, `__proto__` included.
  * @type {<T>(object: Record<string, T> | undefined, key: string) => T | undefined}
  */
-export const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key] : undefined);
+export const own = (object, key) =>
+  object && Object.hasOwn(object, key) ? object[key] : undefined;
 
 /**
  * Returns true for an array or an object, and false for a number that is kept as it was written.
  * @param {unknown} value
  * @returns {value is Record<string, unknown>}
  */
-export const hasParts = (value) => typeof value === "object" && value !== null && !isRawJSON?.(value);
+export const hasParts = (value) =>
+  typeof value === "object" && value !== null && !isRawJSON?.(value);
 
 /**
  * Parses JSON without rounding any number. Returns undefined if the text is not JSON.
@@ -25,7 +27,8 @@ export const hasParts = (value) => typeof value === "object" && value !== null &
  */
 export function parseExactly(text) {
   /** @type {(key: string, value: unknown, context?: any) => unknown} */
-  const keepDigits = (_, value, context) => (typeof value === "number" && `${value}` !== context.source ? rawJSON(context.source) : value);
+  const keepDigits = (_, value, context) =>
+    typeof value === "number" && `${value}` !== context.source ? rawJSON(context.source) : value;
   try {
     return JSON.parse(text, keepDigits);
   } catch {
@@ -43,27 +46,41 @@ export function parse(text) {
 }
 
 /** @type {(value: unknown) => HTMLElement} */
-export const jsonView = (value) => element("pre", { className: "json", tabIndex: 0 }, draw(value, "", { left: DRAWN_AT_ONCE }));
+export const jsonView = (value) =>
+  element("pre", { className: "json", tabIndex: 0 }, draw(value, "", { left: DRAWN_AT_ONCE }));
 
 /** @type {(value: unknown, indent: string, room: {left: number}) => HTMLElement} */
 function draw(value, indent, room) {
   room.left -= 1;
   const members = hasParts(value) ? Object.entries(value) : [];
-  if (members.length === 0) return element("span", { className: typeof value === "string" ? "string" : "literal" }, JSON.stringify(value));
+  if (members.length === 0)
+    return element(
+      "span",
+      { className: typeof value === "string" ? "string" : "literal" },
+      JSON.stringify(value),
+    );
 
   const isArray = Array.isArray(value);
   const count = `${members.length} ${isArray ? "item" : "field"}${members.length === 1 ? "" : "s"}`;
-  const [inner, fold] = [element("span", {}), element("button", { type: "button", className: "fold", ariaLabel: count })];
+  const [inner, fold] = [
+    element("span", {}),
+    element("button", { type: "button", className: "fold", ariaLabel: count }),
+  ];
   /** @type {(isOpen: boolean, within: {left: number}) => void} */
   function open(isOpen, within) {
     [fold.ariaExpanded, inner.hidden] = [String(isOpen), !isOpen];
     if (!isOpen || inner.hasChildNodes()) return;
     for (const [index, [key, part]] of members.entries()) {
-      inner.append(`${index > 0 ? "," : ""}\n${indent}  ${isArray ? "" : `${JSON.stringify(key)}: `}`, draw(part, `${indent}  `, within));
+      inner.append(
+        `${index > 0 ? "," : ""}\n${indent}  ${isArray ? "" : `${JSON.stringify(key)}: `}`,
+        draw(part, `${indent}  `, within),
+      );
     }
     inner.append(`\n${indent}`);
   }
   open(room.left > 0, room);
-  fold.addEventListener("click", () => open(fold.ariaExpanded === "false", { left: DRAWN_AT_ONCE }));
+  fold.addEventListener("click", () =>
+    open(fold.ariaExpanded === "false", { left: DRAWN_AT_ONCE }),
+  );
   return element("span", {}, isArray ? "[" : "{", fold, inner, isArray ? "]" : "}");
 }

@@ -8,10 +8,24 @@ import { hasParts, own } from "./json.js";
  */
 
 const MAX_VARIANTS = 300;
-const LABELS = { string: "text", number: "number", integer: "integer", array: "list", object: "group" };
+const LABELS = {
+  string: "text",
+  number: "number",
+  integer: "integer",
+  array: "list",
+  object: "group",
+};
 const BOUNDS = {
-  minimum: "at least #", exclusiveMinimum: "over #", maximum: "at most #", exclusiveMaximum: "under #", multipleOf: "in steps of #",
-  minLength: "at least # characters", maxLength: "at most # characters", minItems: "at least # items", maxItems: "at most # items", pattern: "matches #",
+  minimum: "at least #",
+  exclusiveMinimum: "over #",
+  maximum: "at most #",
+  exclusiveMaximum: "under #",
+  multipleOf: "in steps of #",
+  minLength: "at least # characters",
+  maxLength: "at most # characters",
+  minItems: "at least # items",
+  maxItems: "at most # items",
+  pattern: "matches #",
 };
 
 /**
@@ -20,7 +34,11 @@ const BOUNDS = {
  */
 export function kindsOf(schema, root) {
   const all = variants(schema, root, []).flatMap(kindsOfVariant);
-  const kinds = all.filter((kind, index) => kind.type !== "const" || index === all.findIndex(({ type, label }) => type === "const" && label === kind.label));
+  const kinds = all.filter(
+    (kind, index) =>
+      kind.type !== "const" ||
+      index === all.findIndex(({ type, label }) => type === "const" && label === kind.label),
+  );
   return [...kinds, { type: "json", label: "JSON", schema: {} }];
 }
 
@@ -31,13 +49,21 @@ export function kindsOf(schema, root) {
 function variants(schema, root, followed) {
   if (typeof schema === "boolean") return schema ? [{}] : [];
   const { $ref, allOf = [], anyOf, oneOf, ...rest } = schema;
-  const referred = $ref && !followed.includes($ref) ? [$ref === "#" ? root : (own(root.$defs, decodeURIComponent($ref.split("/").pop())) ?? {})] : [];
+  const referred =
+    $ref && !followed.includes($ref)
+      ? [$ref === "#" ? root : (own(root.$defs, decodeURIComponent($ref.split("/").pop())) ?? {})]
+      : [];
   /** @type {Schema[][]} */
   const choices = [...[...referred, ...allOf].map((part) => [part]), anyOf, oneOf].filter(Boolean);
-  return choices.reduce((bases, choice) => {
-    const parts = choice.flatMap((part) => variants(part, root, [...followed, $ref]));
-    return bases.flatMap((base) => parts.map((part) => merged(base, part))).slice(0, MAX_VARIANTS);
-  }, [rest]);
+  return choices.reduce(
+    (bases, choice) => {
+      const parts = choice.flatMap((part) => variants(part, root, [...followed, $ref]));
+      return bases
+        .flatMap((base) => parts.map((part) => merged(base, part)))
+        .slice(0, MAX_VARIANTS);
+    },
+    [rest],
+  );
 }
 
 /** @type {(base: Schema, part: Schema) => Schema} */
@@ -54,15 +80,41 @@ const valuesOf = (schema) => (schema.const === undefined ? schema.enum : [schema
 /** @type {(schema: Schema) => Kind[]} */
 function kindsOfVariant(schema) {
   /** @type {(value: unknown) => Kind} */
-  const constant = (value) => ({ type: "const", label: JSON.stringify(value), schema: { ...schema, const: value } });
-  const types = [schema.type ?? (schema.properties ? "object" : ["string", "number", "boolean", "null", "array", "object"])].flat();
-  return valuesOf(schema)?.map(constant) ?? types.flatMap((/** @type {keyof typeof LABELS | "boolean" | "null"} */ type) => {
-    if (type === "boolean" || type === "null") return (type === "null" ? [null] : [true, false]).map(constant);
-    if (type !== "object") return [{ type: type === "integer" ? "number" : type, label: LABELS[type], schema }];
-    if (schema.properties?.base64 && schema.properties.text) return [{ type: "file", label: "file", schema }, { type, label: "typed file", schema }];
-    const names = Object.keys(schema.properties ?? {});
-    return [{ type, label: String(tagsOf(schema)[0]?.[1] ?? schema.title ?? (names.length === 1 ? `{${names[0]}}` : LABELS.object)), schema }];
+  const constant = (value) => ({
+    type: "const",
+    label: JSON.stringify(value),
+    schema: { ...schema, const: value },
   });
+  const types = [
+    schema.type ??
+      (schema.properties ? "object" : ["string", "number", "boolean", "null", "array", "object"]),
+  ].flat();
+  return (
+    valuesOf(schema)?.map(constant) ??
+    types.flatMap((/** @type {keyof typeof LABELS | "boolean" | "null"} */ type) => {
+      if (type === "boolean" || type === "null")
+        return (type === "null" ? [null] : [true, false]).map(constant);
+      if (type !== "object")
+        return [{ type: type === "integer" ? "number" : type, label: LABELS[type], schema }];
+      if (schema.properties?.base64 && schema.properties.text)
+        return [
+          { type: "file", label: "file", schema },
+          { type, label: "typed file", schema },
+        ];
+      const names = Object.keys(schema.properties ?? {});
+      return [
+        {
+          type,
+          label: String(
+            tagsOf(schema)[0]?.[1] ??
+              schema.title ??
+              (names.length === 1 ? `{${names[0]}}` : LABELS.object),
+          ),
+          schema,
+        },
+      ];
+    })
+  );
 }
 
 /**
@@ -70,7 +122,9 @@ function kindsOfVariant(schema) {
  * @type {(schema: Schema) => [string, unknown][]}
  */
 const tagsOf = ({ properties = {}, required = [] }) =>
-  Object.entries(properties).flatMap(([name, part]) => (required.includes(name) && valuesOf(part)?.length === 1 ? [[name, valuesOf(part)?.[0]]] : []));
+  Object.entries(properties).flatMap(([name, part]) =>
+    required.includes(name) && valuesOf(part)?.length === 1 ? [[name, valuesOf(part)?.[0]]] : [],
+  );
 
 /**
  * The first kind that holds the value whole.
@@ -90,7 +144,14 @@ export function kindOf(kinds, value) {
     json: () => true,
   };
   const able = kinds.filter(({ type, schema }) => holds[type](schema));
-  return able.find(({ type, schema }) => type === "object" && able[0].type === type && schema.required?.every((/** @type {string} */ name) => Object.hasOwn(value, name))) ?? able[0];
+  return (
+    able.find(
+      ({ type, schema }) =>
+        type === "object" &&
+        able[0].type === type &&
+        schema.required?.every((/** @type {string} */ name) => Object.hasOwn(value, name)),
+    ) ?? able[0]
+  );
 }
 
 /**
@@ -99,5 +160,13 @@ export function kindOf(kinds, value) {
  */
 export const limitsOf = (schema) => [
   ...(schema.format ? [schema.format] : []),
-  ...Object.entries(BOUNDS).flatMap(([key, words]) => (schema[key] === undefined ? [] : [words.split("#").join(typeof schema[key] === "string" ? schema[key] : JSON.stringify(schema[key]))])),
+  ...Object.entries(BOUNDS).flatMap(([key, words]) =>
+    schema[key] === undefined
+      ? []
+      : [
+          words
+            .split("#")
+            .join(typeof schema[key] === "string" ? schema[key] : JSON.stringify(schema[key])),
+        ],
+  ),
 ];

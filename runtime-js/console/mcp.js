@@ -13,7 +13,10 @@ import { parse } from "./json.js";
 const REVISION = "2026-07-28";
 
 /** @type {(text: string) => string} */
-const headerValue = (text) => (/^[!-~]+$/.test(text) ? text : `=?base64?${btoa(String.fromCharCode(...new TextEncoder().encode(text)))}?=`);
+const headerValue = (text) =>
+  /^[!-~]+$/.test(text)
+    ? text
+    : `=?base64?${btoa(String.fromCharCode(...new TextEncoder().encode(text)))}?=`;
 
 /** @type {(url: string, method: string, params: Record<string, any>) => import("./shell.js").Sent} */
 export function message(url, method, params) {
@@ -23,9 +26,24 @@ export function message(url, method, params) {
     progressToken: 1,
   };
   const name = params.name ?? params.uri;
-  const headers = { "Content-Type": "application/json", Accept: "application/json, text/event-stream", "MCP-Protocol-Version": REVISION, "Mcp-Method": method };
-  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params: { ...params, _meta: meta } });
-  return { url, method: "POST", headers: { ...headers, ...(name && { "Mcp-Name": headerValue(name) }) }, body };
+  const headers = {
+    "Content-Type": "application/json",
+    Accept: "application/json, text/event-stream",
+    "MCP-Protocol-Version": REVISION,
+    "Mcp-Method": method,
+  };
+  const body = JSON.stringify({
+    jsonrpc: "2.0",
+    id: 1,
+    method,
+    params: { ...params, _meta: meta },
+  });
+  return {
+    url,
+    method: "POST",
+    headers: { ...headers, ...(name && { "Mcp-Name": headerValue(name) }) },
+    body,
+  };
 }
 
 /**
@@ -33,11 +51,12 @@ export function message(url, method, params) {
  * @type {(url: string, method: string, params: object, watcher: Watcher) => Promise<any>}
  */
 export async function request(url, method, params, watcher) {
-  for (let answers = {}; ; ) {
+  for (let answers = {}; ;) {
     const result = await exchange(message(url, method, { ...params, ...answers }), watcher);
     if (result.resultType !== "input_required") return result;
     const responses = [];
-    for (const [key, question] of Object.entries(result.inputRequests ?? {})) responses.push([key, await watcher.ask?.(question.params)]);
+    for (const [key, question] of Object.entries(result.inputRequests ?? {}))
+      responses.push([key, await watcher.ask?.(question.params)]);
     answers = { inputResponses: Object.fromEntries(responses), requestState: result.requestState };
   }
 }
@@ -54,16 +73,32 @@ export async function list(url, method, key, watcher, cursor) {
 /** @type {(sent: ReturnType<typeof message>, watcher: Watcher) => Promise<any>} */
 async function exchange({ url, headers, ...init }, { signal, progress }) {
   const own = userHeaders();
-  const response = await fetch(url, { ...init, headers: { ...Object.fromEntries(own), ...headers }, signal, redirect: "manual" }).catch(() => {
+  const response = await fetch(url, {
+    ...init,
+    headers: { ...Object.fromEntries(own), ...headers },
+    signal,
+    redirect: "manual",
+  }).catch(() => {
     throw new Error("The server could not be reached, so the outcome is unknown.");
   });
   const { status } = response;
   const type = response.headers.get("Content-Type") ?? "";
-  const text = type.startsWith("text/event-stream") ? await lastEvent(response, progress) : await response.text();
-  const { result, error } = /json|event-stream/.test(type) && text ? parse(text) : /** @type {any} */ ({});
+  const text = type.startsWith("text/event-stream")
+    ? await lastEvent(response, progress)
+    : await response.text();
+  const { result, error } =
+    /json|event-stream/.test(type) && text ? parse(text) : /** @type {any} */ ({});
   if (result) return result;
-  if (response.ok) throw new Error(error ? `${error.message} (${error.code})` : "The response ended without a result, so the outcome is unknown.");
-  const said = `HTTP ${status || "3xx"}: ${error?.message ?? text.slice(0, 300)}`.replace(/: $/, "");
+  if (response.ok)
+    throw new Error(
+      error
+        ? `${error.message} (${error.code})`
+        : "The response ended without a result, so the outcome is unknown.",
+    );
+  const said = `HTTP ${status || "3xx"}: ${error?.message ?? text.slice(0, 300)}`.replace(
+    /: $/,
+    "",
+  );
   const challenge = response.headers.get("WWW-Authenticate");
   // A 403 with an error of the protocol is the endpoint's own, and names its cause.
   const isRefusal = [0, 401, 403].includes(status) && (challenge || !error?.code);
@@ -80,7 +115,9 @@ async function lastEvent({ body }, progress) {
     write(/** @type {string} */ chunk) {
       const lines = (rest + chunk).split("\n");
       rest = lines.pop() ?? "";
-      for (const data of lines.filter((line) => line.startsWith("data:")).map((line) => line.slice(5))) {
+      for (const data of lines
+        .filter((line) => line.startsWith("data:"))
+        .map((line) => line.slice(5))) {
         const { method, params } = JSON.parse(data);
         if (method === "notifications/progress") progress?.(params);
         else last = data;

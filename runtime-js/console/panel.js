@@ -16,7 +16,11 @@ const HINTS = {
 
 /** @param {Entry} entry */
 export function badge({ badge: text, annotations }) {
-  const tone = annotations.destructiveHint ? "destroys" : annotations.readOnlyHint ? "reads" : "writes";
+  const tone = annotations.destructiveHint
+    ? "destroys"
+    : annotations.readOnlyHint
+      ? "reads"
+      : "writes";
   return element("span", { className: `badge ${tone}` }, text);
 }
 
@@ -27,7 +31,12 @@ export class ToolPanel {
   #reveal;
   /** @type {AbortController | undefined} */
   #running;
-  #json = element("textarea", { hidden: true, rows: 8, spellcheck: false, ariaLabel: "Arguments as JSON" });
+  #json = element("textarea", {
+    hidden: true,
+    rows: 8,
+    spellcheck: false,
+    ariaLabel: "Arguments as JSON",
+  });
   #raw = element("input", { type: "checkbox" });
   #caller = element("select", {});
   #run = element("button", { className: "primary" }, "Run");
@@ -44,9 +53,20 @@ export class ToolPanel {
     this.#entry = entry;
     this.#reveal = reveal;
     this.#form = schemaForm(entry.inputSchema, {});
-    const options = [element("label", {}, "Call as ", this.#caller), element("label", {}, this.#raw, " Raw JSON")];
+    const options = [
+      element("label", {}, "Call as ", this.#caller),
+      element("label", {}, this.#raw, " Raw JSON"),
+    ];
     const actions = element("div", { className: "actions" }, this.#run, this.#cancel, ...options);
-    this.#runner = element("form", { ariaLabel: "Try it" }, this.#form.node, this.#json, actions, this.#fault, this.#output);
+    this.#runner = element(
+      "form",
+      { ariaLabel: "Try it" },
+      this.#form.node,
+      this.#json,
+      actions,
+      this.#fault,
+      this.#output,
+    );
     this.#runner.addEventListener("submit", (event) => {
       event.preventDefault();
       this.#attempt(() => this.#call(this.#read(true), this.#caller.value));
@@ -55,7 +75,8 @@ export class ToolPanel {
     this.#run.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
     this.#runner.addEventListener("keydown", (event) => {
       const isShortcut = event.ctrlKey || event.metaKey;
-      if (event.key !== "Enter" || (event.target instanceof HTMLTextAreaElement && !isShortcut)) return;
+      if (event.key !== "Enter" || (event.target instanceof HTMLTextAreaElement && !isShortcut))
+        return;
       if (event.repeat || isShortcut) event.preventDefault();
       if (!event.repeat && isShortcut) this.#runner.requestSubmit();
     });
@@ -70,17 +91,26 @@ export class ToolPanel {
 
   /** @param {Entry} entry */
   update(entry) {
-    const hasChanged = JSON.stringify(entry.inputSchema) !== JSON.stringify(this.#entry.inputSchema);
+    const hasChanged =
+      JSON.stringify(entry.inputSchema) !== JSON.stringify(this.#entry.inputSchema);
     this.#entry = entry;
     if (hasChanged) this.#attempt(() => this.#write(this.#read(false)));
     const chosen = this.#caller.value;
-    this.#caller.replaceChildren(...Object.keys(entry.ways).map((caller) => element("option", { selected: caller === chosen }, caller)));
+    this.#caller.replaceChildren(
+      ...Object.keys(entry.ways).map((caller) =>
+        element("option", { selected: caller === chosen }, caller),
+      ),
+    );
     const hints = Object.entries(HINTS).filter(([key]) => entry.annotations[key]);
     this.node.replaceChildren(
       element("h2", { tabIndex: -1 }, entry.name),
       element("p", { className: "route" }, badge(entry), element("code", {}, entry.where)),
       element("p", { className: "description" }, entry.description),
-      element("ul", { className: "hints", ariaLabel: "Hints" }, ...hints.map(([, label]) => element("li", {}, label))),
+      element(
+        "ul",
+        { className: "hints", ariaLabel: "Hints" },
+        ...hints.map(([, label]) => element("li", {}, label)),
+      ),
       this.#runner,
       folded("Input schema", () => jsonView(entry.inputSchema)),
     );
@@ -98,8 +128,11 @@ export class ToolPanel {
 
   /** @type {(isFinal: boolean) => object} */
   #read(isFinal) {
-    const input = this.#raw.checked ? parse(this.#json.value.trim() || "{}") : this.#form.read(isFinal);
-    if (!hasParts(input) || Array.isArray(input)) throw new Error("The arguments must be an object.");
+    const input = this.#raw.checked
+      ? parse(this.#json.value.trim() || "{}")
+      : this.#form.read(isFinal);
+    if (!hasParts(input) || Array.isArray(input))
+      throw new Error("The arguments must be an object.");
     return input;
   }
 
@@ -121,8 +154,16 @@ export class ToolPanel {
         this.#reveal();
         this.#attempt(act);
       });
-    const actions = () => [action("Repeat", () => this.#call(input, caller)), action("Edit", () => this.#write(input))];
-    const calling = makeCall({ entry: this.#entry, caller, input }, this.#output, this.#setRunning(new AbortController()).signal, actions);
+    const actions = () => [
+      action("Repeat", () => this.#call(input, caller)),
+      action("Edit", () => this.#write(input)),
+    ];
+    const calling = makeCall(
+      { entry: this.#entry, caller, input },
+      this.#output,
+      this.#setRunning(new AbortController()).signal,
+      actions,
+    );
     this.#output.scrollIntoView({ block: "nearest" });
     await calling.finally(() => this.#setRunning(undefined));
     this.#output.scrollIntoView({ block: "nearest" });
@@ -131,7 +172,11 @@ export class ToolPanel {
   /** @type {<T extends AbortController | undefined>(running: T) => T} */
   #setRunning(running) {
     if (document.activeElement === this.#cancel) this.#run.focus();
-    [this.#running, this.#cancel.hidden, this.#run.ariaDisabled] = [running, !running, String(Boolean(running))];
+    [this.#running, this.#cancel.hidden, this.#run.ariaDisabled] = [
+      running,
+      !running,
+      String(Boolean(running)),
+    ];
     return running;
   }
 }

@@ -59,12 +59,17 @@ async function run(call) {
 
 /** @type {(call: PageCall, tool: ClientTool) => Promise<ToolResult>} */
 async function callHandler({ manifest, input, options: { handlers = {} }, signal }, tool) {
-  if (!Object.hasOwn(handlers, tool.action)) return failure(`This page has no handler for the action \`${tool.action}\`.`);
-  const value = /** @type {any} */ (await handlers[tool.action](input, { signal, context: manifest.context ?? {}, tool }));
+  if (!Object.hasOwn(handlers, tool.action))
+    return failure(`This page has no handler for the action \`${tool.action}\`.`);
+  const value = /** @type {any} */ (
+    await handlers[tool.action](input, { signal, context: manifest.context ?? {}, tool })
+  );
   // A whole result is turned into JSON too, so that one which cannot be fails here, with its cause.
   const text = typeof value === "string" ? value : JSON.stringify(value);
   if (text === undefined) return failure(`The handler for \`${tool.action}\` returned no result.`);
-  const isResult = Array.isArray(value?.content) && value.content.every((/** @type {any} */ block) => typeof block?.type === "string");
+  const isResult =
+    Array.isArray(value?.content) &&
+    value.content.every((/** @type {any} */ block) => typeof block?.type === "string");
   return isResult ? value : success(text);
 }
 
@@ -76,16 +81,28 @@ async function callRoute(call, request) {
   /** @type {(question: {message: string}) => ReturnType<typeof import("./ask.js").ask>} */
   const askUser = async (question) => {
     const { ask } = await import("./ask.js");
-    return ask({ ...question, tool: /** @type {RequestTool} */ (call.tool), signal: call.signal }, call.options);
+    return ask(
+      { ...question, tool: /** @type {RequestTool} */ (call.tool), signal: call.signal },
+      call.options,
+    );
   };
-  if (request.confirm !== undefined && (await askUser({ message: request.confirm })).action !== "accept") {
-    return failure("The user did not confirm this call, so nothing was run. Do not try it again unasked.");
+  if (
+    request.confirm !== undefined &&
+    (await askUser({ message: request.confirm })).action !== "accept"
+  ) {
+    return failure(
+      "The user did not confirm this call, so nothing was run. Do not try it again unasked.",
+    );
   }
   let reply = await send(call, request);
   while (reply.inputRequests) {
     const answers = [];
-    for (const [key, { params }] of Object.entries(reply.inputRequests)) answers.push([key, await askUser(params)]);
-    reply = await send(call, request, { inputResponses: Object.fromEntries(answers), requestState: reply.requestState });
+    for (const [key, { params }] of Object.entries(reply.inputRequests))
+      answers.push([key, await askUser(params)]);
+    reply = await send(call, request, {
+      inputResponses: Object.fromEntries(answers),
+      requestState: reply.requestState,
+    });
   }
   return reply;
 }

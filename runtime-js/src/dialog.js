@@ -10,7 +10,10 @@ let queue = Promise.resolve();
 /** @type {(question: Question) => Promise<Answer>} */
 export function showDialog(question) {
   const answer = queue.then(() => show(question));
-  queue = answer.then(() => {}, () => {});
+  queue = answer.then(
+    () => {},
+    () => {},
+  );
   return answer;
 }
 
@@ -23,17 +26,69 @@ function make(tag, properties, css = "", ...children) {
 }
 
 /** @type {(question: Question) => Promise<Answer>} */
-async function show({ message, requestedSchema: { properties = {}, required = [] } = {}, url, tool, signal }) {
+async function show({
+  message,
+  requestedSchema: { properties = {}, required = [] } = {},
+  url,
+  tool,
+  signal,
+}) {
   if (signal.aborted) return { action: "cancel" };
-  const fields = Object.entries(properties).map(([name, schema]) => field(name, schema, required.includes(name)));
-  const text = make("p", { id: "webmcp-question" }, "white-space: pre-wrap; overflow-wrap: anywhere; margin-top: 0", message);
-  const link = url === undefined ? [] : [make("p", {}, "overflow-wrap: anywhere", make("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, "", url))];
+  const fields = Object.entries(properties).map(([name, schema]) =>
+    field(name, schema, required.includes(name)),
+  );
+  const text = make(
+    "p",
+    { id: "webmcp-question" },
+    "white-space: pre-wrap; overflow-wrap: anywhere; margin-top: 0",
+    message,
+  );
+  const link =
+    url === undefined
+      ? []
+      : [
+          make(
+            "p",
+            {},
+            "overflow-wrap: anywhere",
+            make("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, "", url),
+          ),
+        ];
   // With nothing to fill in, a stray Enter must not be a yes.
-  const no = make("button", { type: "button", autofocus: fields.length + link.length === 0 }, "", "Decline");
-  const yes = make("button", { value: "accept" }, "", url === undefined ? (fields.length > 0 ? "Send" : "Allow") : "Continue");
-  const buttons = make("div", {}, "display: flex; gap: 0.5em; justify-content: end; margin-top: 1em", no, yes);
-  const form = make("form", { method: "dialog" }, "", text, ...link, ...fields.map(({ node }) => node), buttons);
-  const dialog = make("dialog", { className: "webmcp-dialog", ariaLabel: `A question from ${tool.title ?? tool.name}` }, "max-width: min(32em, 85vw)", form);
+  const no = make(
+    "button",
+    { type: "button", autofocus: fields.length + link.length === 0 },
+    "",
+    "Decline",
+  );
+  const yes = make(
+    "button",
+    { value: "accept" },
+    "",
+    url === undefined ? (fields.length > 0 ? "Send" : "Allow") : "Continue",
+  );
+  const buttons = make(
+    "div",
+    {},
+    "display: flex; gap: 0.5em; justify-content: end; margin-top: 1em",
+    no,
+    yes,
+  );
+  const form = make(
+    "form",
+    { method: "dialog" },
+    "",
+    text,
+    ...link,
+    ...fields.map(({ node }) => node),
+    buttons,
+  );
+  const dialog = make(
+    "dialog",
+    { className: "webmcp-dialog", ariaLabel: `A question from ${tool.title ?? tool.name}` },
+    "max-width: min(32em, 85vw)",
+    form,
+  );
   dialog.setAttribute("aria-describedby", text.id);
   no.addEventListener("click", () => dialog.close("decline"));
   ignoreStrayInput(dialog);
@@ -45,7 +100,10 @@ async function show({ message, requestedSchema: { properties = {}, required = []
   signal.removeEventListener("abort", cancel);
   dialog.remove();
   if (dialog.returnValue !== "accept") return { action: dialog.returnValue ? "decline" : "cancel" };
-  return { action: "accept", content: Object.fromEntries(fields.map(({ name, read }) => [name, read()])) };
+  return {
+    action: "accept",
+    content: Object.fromEntries(fields.map(({ name, read }) => [name, read()])),
+  };
 }
 
 /**
@@ -65,9 +123,17 @@ function ignoreStrayInput(dialog) {
   };
   for (const button of buttons) {
     // `detail` counts the clicks in a row, and is 0 for the keyboard.
-    button.addEventListener("click", (event) => (event.detail > 1 || (event.detail === 1 && button.ariaDisabled)) && ignore(event), true);
+    button.addEventListener(
+      "click",
+      (event) => (event.detail > 1 || (event.detail === 1 && button.ariaDisabled)) && ignore(event),
+      true,
+    );
   }
-  dialog.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && ignore(event), true);
+  dialog.addEventListener(
+    "keydown",
+    (event) => event.repeat && event.key === "Enter" && ignore(event),
+    true,
+  );
 }
 
 /** @type {(name: string, schema: Record<string, any>, required: boolean) => {name: string, node: HTMLElement, read: () => unknown}} */
@@ -77,23 +143,65 @@ function field(name, schema, required) {
   const options = (schema.items ?? schema).enum;
   /** @type {(control: HTMLElement, read: () => unknown) => ReturnType<typeof field>} */
   const labelled = (control, read) => {
-    const help = description ? [make("small", {}, "display: block; white-space: pre-wrap", description)] : [];
-    return { name, read, node: make("label", {}, "display: grid; gap: 0.2em; margin-top: 0.8em", title, control, ...help) };
+    const help = description
+      ? [make("small", {}, "display: block; white-space: pre-wrap", description)]
+      : [];
+    return {
+      name,
+      read,
+      node: make(
+        "label",
+        {},
+        "display: grid; gap: 0.2em; margin-top: 0.8em",
+        title,
+        control,
+        ...help,
+      ),
+    };
   };
   if (type === "boolean") {
-    const box = make("input", { type: "checkbox", checked: initial === true }, "justify-self: start");
+    const box = make(
+      "input",
+      { type: "checkbox", checked: initial === true },
+      "justify-self: start",
+    );
     return labelled(box, () => box.checked);
   }
   if (options) {
     const multiple = type === "array";
-    const choices = (multiple ? options : ["", ...options]).map((value) => make("option", { value, selected: [initial].flat().includes(value) }, "", value));
+    const choices = (multiple ? options : ["", ...options]).map((value) =>
+      make("option", { value, selected: [initial].flat().includes(value) }, "", value),
+    );
     const select = make("select", { multiple, required: required && !multiple }, "", ...choices);
-    return labelled(select, () => (multiple ? [...select.selectedOptions].map(({ value }) => value) : select.value || undefined));
+    return labelled(select, () =>
+      multiple ? [...select.selectedOptions].map(({ value }) => value) : select.value || undefined,
+    );
   }
-  const kinds = /** @type {Record<string, string>} */ ({ email: "email", uri: "url", date: "date", "date-time": "datetime-local" });
-  const input = make("input", { type: type === "string" ? (kinds[format] ?? "text") : "number", required, value: initial ?? "" });
-  const bounds = { min: schema.minimum, max: schema.maximum, minlength: schema.minLength, maxlength: schema.maxLength, step: type === "number" ? "any" : undefined };
-  for (const [attribute, bound] of Object.entries(bounds)) if (bound !== undefined) input.setAttribute(attribute, bound);
-  const read = () => (type !== "string" ? input.valueAsNumber : format === "date-time" ? new Date(input.value).toISOString() : input.value);
+  const kinds = /** @type {Record<string, string>} */ ({
+    email: "email",
+    uri: "url",
+    date: "date",
+    "date-time": "datetime-local",
+  });
+  const input = make("input", {
+    type: type === "string" ? (kinds[format] ?? "text") : "number",
+    required,
+    value: initial ?? "",
+  });
+  const bounds = {
+    min: schema.minimum,
+    max: schema.maximum,
+    minlength: schema.minLength,
+    maxlength: schema.maxLength,
+    step: type === "number" ? "any" : undefined,
+  };
+  for (const [attribute, bound] of Object.entries(bounds))
+    if (bound !== undefined) input.setAttribute(attribute, bound);
+  const read = () =>
+    type !== "string"
+      ? input.valueAsNumber
+      : format === "date-time"
+        ? new Date(input.value).toISOString()
+        : input.value;
   return labelled(input, () => (input.value === "" ? undefined : read()));
 }

@@ -11,9 +11,14 @@ const here = import.meta.url;
  * @type {(options: RegisterOptions) => URL}
  */
 export function manifestUrlOf({ manifestUrl }) {
-  const url = manifestUrl === undefined ? new URL("manifest.json", here) : new URL(manifestUrl, document.baseURI);
+  const url =
+    manifestUrl === undefined
+      ? new URL("manifest.json", here)
+      : new URL(manifestUrl, document.baseURI);
   if (url.origin !== location.origin) {
-    throw new TypeError(`webmcp: \`manifestUrl\` must be on this page's origin, and ${url.origin} is not`);
+    throw new TypeError(
+      `webmcp: \`manifestUrl\` must be on this page's origin, and ${url.origin} is not`,
+    );
   }
   return url;
 }
@@ -25,9 +30,13 @@ export function manifestUrlOf({ manifestUrl }) {
 export async function loadManifest(options, signal) {
   const url = manifestUrlOf(options);
   const response = await fetchFromProvider(url, options.requestHeaders, signal);
-  if (response.type === "opaqueredirect" || response.status === 401 || response.status === 403) return null;
+  if (response.type === "opaqueredirect" || response.status === 401 || response.status === 403)
+    return null;
   const text = await response.text();
-  if (!response.ok) throw new Error(`webmcp: ${url.pathname} answered HTTP ${response.status}: ${text.slice(0, 300)}`);
+  if (!response.ok)
+    throw new Error(
+      `webmcp: ${url.pathname} answered HTTP ${response.status}: ${text.slice(0, 300)}`,
+    );
   const manifest = parseManifest(text, url);
   if (manifest.manifestPath && url.pathname.endsWith(manifest.manifestPath)) {
     manifest.basePath = url.pathname.slice(0, -manifest.manifestPath.length);
@@ -38,7 +47,8 @@ export async function loadManifest(options, signal) {
 /** @type {(text: string, url: URL) => Manifest} */
 function parseManifest(text, { pathname }) {
   /** @type {(cause: unknown) => Error} */
-  const invalid = (cause) => new Error(`webmcp: ${pathname} is not a manifest (${cause}); check \`manifestUrl\``, { cause });
+  const invalid = (cause) =>
+    new Error(`webmcp: ${pathname} is not a manifest (${cause}); check \`manifestUrl\``, { cause });
   let manifest;
   try {
     manifest = JSON.parse(text);
@@ -46,10 +56,16 @@ function parseManifest(text, { pathname }) {
     throw invalid(cause);
   }
   if (typeof manifest?.version === "number" && manifest.version !== VERSION) {
-    const older = manifest.version > VERSION ? "the package `webmcp-runtime` in this page" : "the webmcp crates of the server";
-    throw new Error(`webmcp: ${pathname} has version ${manifest.version}, but this runtime reads version ${VERSION}; update ${older}`);
+    const older =
+      manifest.version > VERSION
+        ? "the package `webmcp-runtime` in this page"
+        : "the webmcp crates of the server";
+    throw new Error(
+      `webmcp: ${pathname} has version ${manifest.version}, but this runtime reads version ${VERSION}; update ${older}`,
+    );
   }
-  if (manifest?.version !== VERSION || !Array.isArray(manifest.tools)) throw invalid("it has no `version` or no `tools`");
+  if (manifest?.version !== VERSION || !Array.isArray(manifest.tools))
+    throw invalid("it has no `version` or no `tools`");
   const names = manifest.tools.map((/** @type {Tool} */ tool) => tool.name);
   if (new Set(names).size < names.length) throw invalid("two tools have one name");
   return manifest;
@@ -64,10 +80,19 @@ export async function fetchFromProvider(url, requestHeaders, signal, json) {
   if (json !== undefined) headers.set("Content-Type", "application/json");
   const method = json === undefined ? "GET" : "POST";
   try {
-    return await fetch(url, { method, headers, body: json, signal, credentials: "same-origin", redirect: "manual", cache: "no-store" });
+    return await fetch(url, {
+      method,
+      headers,
+      body: json,
+      signal,
+      credentials: "same-origin",
+      redirect: "manual",
+      cache: "no-store",
+    });
   } catch (cause) {
     signal.throwIfAborted();
-    const hint = "if the server is up, the page's Content Security Policy likely lacks `connect-src 'self'`";
+    const hint =
+      "if the server is up, the page's Content Security Policy likely lacks `connect-src 'self'`";
     throw new TypeError(`webmcp: ${url.pathname} could not be fetched; ${hint}`, { cause });
   }
 }
@@ -76,7 +101,8 @@ export async function fetchFromProvider(url, requestHeaders, signal, json) {
  * Returns the tools that agents are shown.
  * @type {(manifest: Manifest) => Tool[]}
  */
-export const listed = ({ tools, search }) => (search ? [...tools, ...search.tools].filter(({ name }) => search.listed.includes(name)) : tools);
+export const listed = ({ tools, search }) =>
+  search ? [...tools, ...search.tools].filter(({ name }) => search.listed.includes(name)) : tools;
 
 /**
  * Returns the headers that the app wants on a request.
@@ -85,5 +111,7 @@ export const listed = ({ tools, search }) => (search ? [...tools, ...search.tool
  */
 export async function appHeaders(source, request) {
   // The callback gets a copy of the URL, which has been checked already.
-  return new Headers(typeof source === "function" ? await source({ ...request, url: new URL(request.url) }) : source);
+  return new Headers(
+    typeof source === "function" ? await source({ ...request, url: new URL(request.url) }) : source,
+  );
 }

@@ -54,10 +54,14 @@ export class Registry {
     const entries = tools.map((tool) => {
       const kept = this.#entries.get(tool.name);
       // What agents do not see, such as a bound value, changes without a new registration.
-      return kept ? Object.assign(kept, { manifest, tool }) : this.#register(browser, manifest, tool, execute);
+      return kept
+        ? Object.assign(kept, { manifest, tool })
+        : this.#register(browser, manifest, tool, execute);
     });
     const outcomes = await Promise.allSettled(entries.map((entry) => entry.registered));
-    const failures = outcomes.flatMap((outcome, index) => (outcome.status === "rejected" ? [{ entry: entries[index], error: outcome.reason }] : []));
+    const failures = outcomes.flatMap((outcome, index) =>
+      outcome.status === "rejected" ? [{ entry: entries[index], error: outcome.reason }] : [],
+    );
     this.#withdraw((entry) => failures.some((failure) => failure.entry === entry));
     const held = failures.length > 0 ? await browser.getTools?.().catch(() => []) : [];
     const fatal = failures.find(({ entry }) => !held?.some(({ name }) => name === entry.tool.name));
@@ -70,7 +74,12 @@ export class Registry {
   #register(browser, manifest, tool, execute) {
     const shown = describe(tool);
     /** @type {Entry} */
-    const entry = { shown: JSON.stringify(shown), manifest, tool, registration: new AbortController() };
+    const entry = {
+      shown: JSON.stringify(shown),
+      manifest,
+      tool,
+      registration: new AbortController(),
+    };
     const definition = {
       ...shown,
       inputSchema: survivingDevTools(tool.inputSchema, "$comment"),
@@ -80,7 +89,8 @@ export class Registry {
         return survivingDevTools(await execute(entry.manifest, entry.tool, input, signal));
       },
     };
-    entry.registered = (async () => browser.registerTool(definition, { signal: entry.registration.signal }))();
+    entry.registered = (async () =>
+      browser.registerTool(definition, { signal: entry.registration.signal }))();
     this.#entries.set(tool.name, entry);
     return entry;
   }
@@ -101,7 +111,13 @@ export class Registry {
  * @param {Tool} tool
  */
 function describe({ name, title, description, inputSchema, annotations }) {
-  return { name, title: title ?? undefined, description, inputSchema, annotations: annotations ?? {} };
+  return {
+    name,
+    title: title ?? undefined,
+    description,
+    inputSchema,
+    annotations: annotations ?? {},
+  };
 }
 
 /**
@@ -119,10 +135,13 @@ function survivingDevTools(value, spareKey) {
   const json = JSON.stringify(value);
   if (!rawJSON || json.search(latin1) < 0) return value;
   /** @type {(text: string) => unknown} */
-  const escaped = (text) => rawJSON(JSON.stringify(text).replace(latin1, (c) => `\\u00${c.charCodeAt(0).toString(16)}`));
+  const escaped = (text) =>
+    rawJSON(JSON.stringify(text).replace(latin1, (c) => `\\u00${c.charCodeAt(0).toString(16)}`));
   const toJSON = () => {
     const copy = JSON.parse(json, (_, part) => (typeof part === "string" ? escaped(part) : part));
-    return spareKey && JSON.stringify(copy).search(latin1) >= 0 ? { ...copy, [spareKey]: "…" } : copy;
+    return spareKey && JSON.stringify(copy).search(latin1) >= 0
+      ? { ...copy, [spareKey]: "…" }
+      : copy;
   };
   return Object.defineProperty({ ...value }, "toJSON", { value: toJSON });
 }

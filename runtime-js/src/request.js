@@ -46,7 +46,11 @@ export async function prepare({ tool, input, options, signal }) {
   try {
     const response = await fetchFromProvider(url, options.requestHeaders, signal, body);
     if (response.ok) return await response.json();
-    return { result: failure(`HTTP ${response.status || "3xx"}, so nothing was run: ${await startOf(response)}`) };
+    return {
+      result: failure(
+        `HTTP ${response.status || "3xx"}, so nothing was run: ${await startOf(response)}`,
+      ),
+    };
   } catch (error) {
     if (signal.aborted) return { result: failure(CANCELLED) };
     throw error;
@@ -57,12 +61,18 @@ export async function prepare({ tool, input, options, signal }) {
  * Returns the URL, headers and body for `fetch`. Throws if the URL leads out of the app.
  * @type {(manifest: Manifest, request: PreparedRequest) => {url: URL, method: string, headers: Headers, body?: BodyInit}}
  */
-export function fetchArguments({ basePath = "" }, { method, url: target, headers, body, bodyBase64 }) {
+export function fetchArguments(
+  { basePath = "" },
+  { method, url: target, headers, body, bodyBase64 },
+) {
   const url = new URL(basePath + target, location.origin);
   if (url.origin !== location.origin || !`${url.pathname}/`.startsWith(`${basePath}/`)) {
     throw new Error("The tool's path leads out of this app, so it was not called.");
   }
-  const bytes = bodyBase64 === undefined ? undefined : Uint8Array.from(atob(bodyBase64), (byte) => byte.charCodeAt(0));
+  const bytes =
+    bodyBase64 === undefined
+      ? undefined
+      : Uint8Array.from(atob(bodyBase64), (byte) => byte.charCodeAt(0));
   return { url, method, headers: new Headers(headers), body: body ?? bytes };
 }
 
@@ -72,7 +82,12 @@ export function fetchArguments({ basePath = "" }, { method, url: target, headers
  */
 export async function send({ manifest, tool, options, signal }, request, answers) {
   const { url, method, headers, body } = fetchArguments(manifest, request);
-  const outgoing = { kind: /** @type {const} */ ("tool"), url, tool: /** @type {RequestTool} */ (tool), signal };
+  const outgoing = {
+    kind: /** @type {const} */ ("tool"),
+    url,
+    tool: /** @type {RequestTool} */ (tool),
+    signal,
+  };
   for (const [name, value] of await appHeaders(options.requestHeaders, outgoing)) {
     if (name !== "content-type" || !headers.has(name)) headers.set(name, value);
   }
@@ -83,16 +98,32 @@ export async function send({ manifest, tool, options, signal }, request, answers
   if (signal.aborted) return failure(CANCELLED);
 
   const credentials = manifest.credentials === "same-origin" ? "same-origin" : "omit";
-  const unknownOutcome = tool.annotations.readOnlyHint ? "" : " The outcome is unknown: the write may have been applied.";
+  const unknownOutcome = tool.annotations.readOnlyHint
+    ? ""
+    : " The outcome is unknown: the write may have been applied.";
   try {
     // A cached answer would not have met the app's auth.
-    const response = await fetch(url, { method, headers, body, signal, credentials, redirect: "manual", cache: "no-store" });
+    const response = await fetch(url, {
+      method,
+      headers,
+      body,
+      signal,
+      credentials,
+      redirect: "manual",
+      cache: "no-store",
+    });
     if (response.headers.get("WebMCP-Tool") === "refused") return failure(request.ifMisrouted);
-    if (!response.headers.has("WebMCP-Result")) return await foreignResult(response, request, unknownOutcome);
-    if (method === "HEAD") return JSON.parse(decodeURIComponent(response.headers.get("WebMCP-Body") ?? ""));
+    if (!response.headers.has("WebMCP-Result"))
+      return await foreignResult(response, request, unknownOutcome);
+    if (method === "HEAD")
+      return JSON.parse(decodeURIComponent(response.headers.get("WebMCP-Body") ?? ""));
     return await response.json();
   } catch {
-    return failure((signal.aborted ? "The call was cancelled." : "The server could not be reached, or broke off.") + unknownOutcome);
+    return failure(
+      (signal.aborted
+        ? "The call was cancelled."
+        : "The server could not be reached, or broke off.") + unknownOutcome,
+    );
   }
 }
 
@@ -101,12 +132,17 @@ export async function send({ manifest, tool, options, signal }, request, answers
  * @type {(response: Response, request: PreparedRequest, unknownOutcome: string) => Promise<ToolResult>}
  */
 async function foreignResult(response, { needsShaping }, unknownOutcome) {
-  if (response.type === "opaqueredirect") return failure(`HTTP 3xx: the answer is a redirect, which is not followed.${unknownOutcome}`);
+  if (response.type === "opaqueredirect")
+    return failure(`HTTP 3xx: the answer is a redirect, which is not followed.${unknownOutcome}`);
   if (needsShaping) {
-    return failure(`HTTP ${response.status}, but the response is withheld, because it is not the server's finished result.${unknownOutcome}`);
+    return failure(
+      `HTTP ${response.status}, but the response is withheld, because it is not the server's finished result.${unknownOutcome}`,
+    );
   }
   const text = await startOf(response);
-  return response.ok ? success(text) : failure(`HTTP ${response.status}: ${text}${response.status >= 500 ? unknownOutcome : ""}`);
+  return response.ok
+    ? success(text)
+    : failure(`HTTP ${response.status}: ${text}${response.status >= 500 ? unknownOutcome : ""}`);
 }
 
 /**

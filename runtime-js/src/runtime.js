@@ -3,7 +3,6 @@ import { callTool } from "./call.js";
 import { listed, loadManifest, manifestUrlOf } from "./manifest.js";
 import { Registry, isForbidden, modelContext } from "./registration.js";
 
-
 /** @type {typeof import("./types.js").registerWebMCP} */
 export function registerWebMCP(options = {}) {
   const lifetime = new AbortController();
@@ -30,15 +29,22 @@ export function registerWebMCP(options = {}) {
         callTool(current, tool, input, resolved, cancelled),
       );
       stopped.throwIfAborted();
-      const tools = (manifest ? listed(manifest) : []).map((tool) => tool.name).filter((name) => !clashes.includes(name));
+      const tools = (manifest ? listed(manifest) : [])
+        .map((tool) => tool.name)
+        .filter((name) => !clashes.includes(name));
       if (clashes.length === 0) return { supported: true, tools, manifest };
-      console.warn(`webmcp: these tools are left out, because this page has others with their names: ${clashes.join(", ")}`);
+      console.warn(
+        `webmcp: these tools are left out, because this page has others with their names: ${clashes.join(", ")}`,
+      );
       return { supported: true, tools, manifest, clashes };
     } catch (error) {
       if (signal.aborted) return nothing(true);
       if (outdated.aborted) return newest;
       if (!isForbidden(error)) throw error;
-      if (!window.originAgentCluster) console.warn("webmcp: no tools are registered, because this page needs the header `Origin-Agent-Cluster: ?1`");
+      if (!window.originAgentCluster)
+        console.warn(
+          "webmcp: no tools are registered, because this page needs the header `Origin-Agent-Cluster: ?1`",
+        );
       return nothing(false);
     }
   }

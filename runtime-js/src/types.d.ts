@@ -7,7 +7,9 @@ export interface RegisterOptions {
   /** The handlers of client tools, by action. */
   handlers?: Record<string, ClientHandler>;
   /** Sent with the manifest request and with calls. They beat an agent's header inputs. */
-  requestHeaders?: HeadersInit | ((request: OutgoingRequest) => HeadersInit | undefined | Promise<HeadersInit | undefined>);
+  requestHeaders?:
+    | HeadersInit
+    | ((request: OutgoingRequest) => HeadersInit | undefined | Promise<HeadersInit | undefined>);
   /** Asks the user in the page's own way, in place of the built-in dialog. */
   ask?: (question: Question) => Answer | Promise<Answer>;
   /** Runs before each call, which waits for it. If it throws, the tool does not run, and the agent gets the message. */
@@ -124,4 +126,3 @@ export interface ClientTool extends ToolBase {
   kind: "client";
   action: string;
 }
-

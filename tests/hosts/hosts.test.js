@@ -24,8 +24,20 @@ const fixture = [
   ["upload", { caption: "a", file: { text: "hi" } }, "6869"],
   ["filter_items", { filter: { min: 1, tags: ["red"] } }, "red"],
   ["list_records", { count: 2, fields: ["items.owner.name"] }, /^(?!.*record 1).*owner 1/],
-  ["list_records", { count: 500 }, { once: "record 0" }, { once: "of the 500 items" }, /^(?!.*result\W+items)/],
-  ["save_records", { count: 50 }, /^(?!.*example.com)/, { once: "record 0" }, { once: "of the 50 items" }],
+  [
+    "list_records",
+    { count: 500 },
+    { once: "record 0" },
+    { once: "of the 500 items" },
+    /^(?!.*result\W+items)/,
+  ],
+  [
+    "save_records",
+    { count: 50 },
+    /^(?!.*example.com)/,
+    { once: "record 0" },
+    { once: "of the 50 items" },
+  ],
   ["respond_briefly", { kind: "pdf" }, "a b.pdf"],
   ["tail_log", { lines: 2 }, "line 2"],
   ["report", {}, "Up."],
@@ -41,8 +53,20 @@ const apps = [
   [["fixture", "axum", "3000"], [["count_slowly", { steps: 1, ms: 70_000 }, "counted"]]],
   ...FRAMEWORKS.map((framework) => [["fixture", framework, "3000"], fixture]),
   ...FRAMEWORKS.map((framework) => [[`examples/${framework}_basic`], basic]),
-  [["examples/axum_openapi"], [["create_todo", { title: "write" }, "write"], ["list_todos", {}, /\[\{.*write/]]],
-  [["examples/bearer_token"], [["add_note", { text: "b" }, "HTTP 201"], ["list_notes", {}, "writer: b"]]],
+  [
+    ["examples/axum_openapi"],
+    [
+      ["create_todo", { title: "write" }, "write"],
+      ["list_todos", {}, /\[\{.*write/],
+    ],
+  ],
+  [
+    ["examples/bearer_token"],
+    [
+      ["add_note", { text: "b" }, "HTTP 201"],
+      ["list_notes", {}, "writer: b"],
+    ],
+  ],
   [["examples/hyper_adapter"], [["square", { number: 12 }, "144"]]],
 ];
 
@@ -55,12 +79,22 @@ for (const host of ["claude", "codex", "gemini", "copilot"]) {
   for (const [[program, ...args], calls] of apps) {
     test(`${host}: ${program} ${args.join(" ")}, from ${calls[0][0]}`, async () => {
       const script = JSON.stringify(calls.map((call) => call.slice(0, 2)));
-      const command = [resolve(import.meta.dirname, "ask.js"), host, script, resolve(ROOT, "target/debug", program), ...args];
+      const command = [
+        resolve(import.meta.dirname, "ask.js"),
+        host,
+        script,
+        resolve(ROOT, "target/debug", program),
+        ...args,
+      ];
       const shown = JSON.parse((await promisify(execFile)(process.execPath, command)).stdout);
       assert.equal(shown.length, calls.length);
       for (const [index, [, , ...parts]] of calls.entries()) {
         const text = JSON.stringify(shown[index]);
-        for (const part of parts) assert.ok(isShown(part, text), `${part.once ?? part} is not shown as it should be in ${text}`);
+        for (const part of parts)
+          assert.ok(
+            isShown(part, text),
+            `${part.once ?? part} is not shown as it should be in ${text}`,
+          );
       }
     });
   }

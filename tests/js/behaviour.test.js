@@ -13,10 +13,45 @@ after(() => browser.close());
 
 /** Seeded strings made of whatever URLs, forms and routers treat specially. */
 function* awkwardStrings(seed, count) {
-  const pieces = ["/", ".", "..", "%", "%2F", "%2e", "%00", "?", "#", "&", "=", "+", ";", " ", "\\", "{", "}", "*", ":", '"', "'", "\n", "\t", "\0", "\x7f", "a", "export", "private", "key", "é", "日", "😀", "\ufeff"];
+  const pieces = [
+    "/",
+    ".",
+    "..",
+    "%",
+    "%2F",
+    "%2e",
+    "%00",
+    "?",
+    "#",
+    "&",
+    "=",
+    "+",
+    ";",
+    " ",
+    "\\",
+    "{",
+    "}",
+    "*",
+    ":",
+    '"',
+    "'",
+    "\n",
+    "\t",
+    "\0",
+    "\x7f",
+    "a",
+    "export",
+    "private",
+    "key",
+    "é",
+    "日",
+    "😀",
+    "\ufeff",
+  ];
   let state = seed;
   const next = (limit) => (state = (state * 48_271) % 2_147_483_647) % limit;
-  for (let made = 0; made < count; made += 1) yield Array.from({ length: next(5) }, () => pieces[next(pieces.length)]).join("");
+  for (let made = 0; made < count; made += 1)
+    yield Array.from({ length: next(5) }, () => pieces[next(pieces.length)]).join("");
 }
 
 // [tool, argument, other arguments, where the answer has it, whether it must be refused]
@@ -24,7 +59,13 @@ const collapses = (segment) => ["", ".", ".."].includes(segment);
 const places = [
   ["get_note", "id", { org: "o" }, "id", (text) => collapses(text) || text === "export"],
   ["get_note", "org", { id: "1" }, "org", collapses],
-  ["get_file", "path", {}, "path", (text) => text.split("/").some(collapses) || text === "private/key"],
+  [
+    "get_file",
+    "path",
+    {},
+    "path",
+    (text) => text.split("/").some(collapses) || text === "private/key",
+  ],
   ["search", "q", {}, "q", () => false],
   ["sign_guestbook", "text", {}, "text", () => false],
   ["comment", "agent_name", { text: "" }, "agent", (text) => /[^ -~]|^ | $/.test(text)],
@@ -33,8 +74,18 @@ const places = [
 const profiles = [
   { table: cases, fuzzes: 60 },
   { profile: "stack", table: stackCases, fuzzes: 25 },
-  { profile: "auth", table: providerCases, query: "?org=acme", headers: { Authorization: "Bearer ada" } },
-  { profile: "search", table: searchCases, query: "?org=acme", headers: { Authorization: "Bearer ada" } },
+  {
+    profile: "auth",
+    table: providerCases,
+    query: "?org=acme",
+    headers: { Authorization: "Bearer ada" },
+  },
+  {
+    profile: "search",
+    table: searchCases,
+    query: "?org=acme",
+    headers: { Authorization: "Bearer ada" },
+  },
   { profile: "search", table: readerCases, headers: { Authorization: "Bearer reader" } },
   { profile: "session", table: sessionCases, logsIn: true },
 ];
@@ -51,14 +102,27 @@ for (const { profile, table, fuzzes, query = "", headers, logsIn } of profiles) 
         after(() => Promise.all([agent?.close(), server.stop()]));
 
         for (const [what, tool, input, expectation] of table) {
-          test(what, () => verify(agent.call(tool, input, expectation.headers), surface, expectation[surface] ?? expectation));
+          test(what, () =>
+            verify(
+              agent.call(tool, input, expectation.headers),
+              surface,
+              expectation[surface] ?? expectation,
+            ),
+          );
         }
 
-        for (const [index, [tool, argument, others, key, isRefused]] of (fuzzes ? places : []).entries()) {
+        for (const [index, [tool, argument, others, key, isRefused]] of (fuzzes
+          ? places
+          : []
+        ).entries()) {
           test(`any string as ${argument} of ${tool} arrives exactly, or is refused by name`, async () => {
             for (const text of awkwardStrings(index + fuzzes, fuzzes)) {
               const result = await agent.call(tool, { ...others, [argument]: text });
-              assert.equal(result.isError ?? false, isRefused(text), JSON.stringify([text, result]));
+              assert.equal(
+                result.isError ?? false,
+                isRefused(text),
+                JSON.stringify([text, result]),
+              );
               if (result.isError) matches(textOf(result), `\`${argument}\``);
               else assert.equal(jsonOf(result)[key], text);
             }

@@ -21,21 +21,41 @@ for (const framework of FRAMEWORKS) {
     });
     after(() => server.stop());
 
-    for (const [mode, version] of [["legacy", "2025-11-25"], ["auto", MODERN]]) {
+    for (const [mode, version] of [
+      ["legacy", "2025-11-25"],
+      ["auto", MODERN],
+    ]) {
       test(`@modelcontextprotocol/client, ${mode}`, async (t) => {
-        const client = new Client({ name: "tests", version: "1" }, { versionNegotiation: { mode } });
+        const client = new Client(
+          { name: "tests", version: "1" },
+          { versionNegotiation: { mode } },
+        );
         await client.connect(new StreamableHTTPClientTransport(new URL(url)));
         t.after(() => client.close());
         assert.equal(client.getNegotiatedProtocolVersion(), version);
         assert.ok((await client.listTools()).tools.some((tool) => tool.name === "add_tree"));
-        assert.deepEqual(JSON.parse((await client.callTool({ name: "create_item", arguments: item })).content[0].text), item);
-        assert.equal((await client.callTool({ name: "delete_many", arguments: { body: [1] } })).content[0].text, "[1]");
+        assert.deepEqual(
+          JSON.parse(
+            (await client.callTool({ name: "create_item", arguments: item })).content[0].text,
+          ),
+          item,
+        );
+        assert.equal(
+          (await client.callTool({ name: "delete_many", arguments: { body: [1] } })).content[0]
+            .text,
+          "[1]",
+        );
       });
     }
 
     test("Python's mcp", async () => {
       const python = resolve(ROOT, "target/tools/python/bin/python");
-      const { stdout } = await run(python, [resolve(import.meta.dirname, "support/client.py"), url, "create_item", JSON.stringify(item)]);
+      const { stdout } = await run(python, [
+        resolve(import.meta.dirname, "support/client.py"),
+        url,
+        "create_item",
+        JSON.stringify(item),
+      ]);
       const { version, tools, result } = JSON.parse(stdout);
       assert.deepEqual([version, tools.includes("add_tree"), result], [MODERN, true, item]);
     });
@@ -43,11 +63,23 @@ for (const framework of FRAMEWORKS) {
     test("the Inspector, whose --strict finds no error", async () => {
       const listed = await npx("mcp-inspector", "--cli", url, "--method", "tools/list", "--strict");
       // It remarks on any schema that takes every value, which is just what a `serde_json::Value` does.
-      const remarks = [...listed.stderr.matchAll(/Path: \w+\.properties\.(\w+)\n.*accepts any value/g)].map(([, field]) => field);
+      const remarks = [
+        ...listed.stderr.matchAll(/Path: \w+\.properties\.(\w+)\n.*accepts any value/g),
+      ].map(([, field]) => field);
       assert.deepEqual(remarks, ["extra", "anything", "anything"]);
       assert.match(listed.stderr, /0 errors, 3 warnings/);
       assert.ok(JSON.parse(listed.stdout).tools.some((tool) => tool.name === "add_tree"));
-      const called = await npx("mcp-inspector", "--cli", url, "--method", "tools/call", "--tool-name", "get_row", "--tool-arg", "id=7");
+      const called = await npx(
+        "mcp-inspector",
+        "--cli",
+        url,
+        "--method",
+        "tools/call",
+        "--tool-name",
+        "get_row",
+        "--tool-arg",
+        "id=7",
+      );
       assert.equal(JSON.parse(called.stdout).content[0].text, '{"id":7}');
     });
   });

@@ -19,13 +19,19 @@ async function open(t, name, options, url = `${server.url}/agent`) {
   const page = await during(t, openConsole(browser, `${url}#${name}`, options));
   const errors = [];
   page.setDefaultTimeout(20_000);
-  page.on("pageerror", (error) => errors.push(error)).on("console", (entry) => /Security Policy/.test(entry.text()) && errors.push(entry.text()));
+  page
+    .on("pageerror", (error) => errors.push(error))
+    .on("console", (entry) => /Security Policy/.test(entry.text()) && errors.push(entry.text()));
   t.after(() => assert.deepEqual(errors, []));
   return page;
 }
 const control = (within, name) => within.getByLabel(name, { exact: true });
 const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
-const choose = (page, name) => page.locator("#tools button", { has: page.getByText(name, { exact: true }) }).last().click();
+const choose = (page, name) =>
+  page
+    .locator("#tools button", { has: page.getByText(name, { exact: true }) })
+    .last()
+    .click();
 const compact = (json) => json.replaceAll(/\n */g, "").replaceAll('": ', '":');
 
 async function shown(page) {
@@ -43,26 +49,50 @@ async function copied(page, name) {
 }
 
 test("a form tells absent, null and empty apart, and marks what is missing, in a browser without WebMCP", async (t) => {
-  const page = await openConsole(await during(t, launch(["--disable-features=WebMCP"])), `${server.url}/agent#create_item`);
-  assert.match(await page.locator(".surfaces").innerText(), /WebMCP is off.*enable-webmcp-testing/s);
-  assert.match(await page.locator("main").textContent(), /POST\/items.*Create an item\..*untrusted content.*quantityrequired · at least 0/s);
+  const page = await openConsole(
+    await during(t, launch(["--disable-features=WebMCP"])),
+    `${server.url}/agent#create_item`,
+  );
+  assert.match(
+    await page.locator(".surfaces").innerText(),
+    /WebMCP is off.*enable-webmcp-testing/s,
+  );
+  assert.match(
+    await page.locator("main").textContent(),
+    /POST\/items.*Create an item\..*untrusted content.*quantityrequired · at least 0/s,
+  );
   await control(page, "price").fill("1,5");
   await press(page, "Run");
-  assert.deepEqual(await page.locator(".field .fault:visible").allTextContents(), ["This is required.", "Enter a number, such as 12 or 1.5.", "This is required."]);
+  assert.deepEqual(await page.locator(".field .fault:visible").allTextContents(), [
+    "This is required.",
+    "Enter a number, such as 12 or 1.5.",
+    "This is required.",
+  ]);
   assert.equal(await page.locator("output").textContent(), "");
 
-  for (const [name, value] of Object.entries({ name: "<b>x</b>\ny", price: " .5", quantity: "02" })) await control(page, name).fill(value);
+  for (const [name, value] of Object.entries({ name: "<b>x</b>\ny", price: " .5", quantity: "02" }))
+    await control(page, name).fill(value);
   for (const tag of ["a", "gone", ""]) {
     await press(page, "Add to tags");
     await page.keyboard.type(tag);
   }
   await page.getByRole("button", { name: "Remove from tags" }).nth(1).click();
-  assert.deepEqual(JSON.parse(await run(page)), { name: "<b>x</b>\ny", price: 0.5, quantity: 2, tags: ["a", ""], note: null });
+  assert.deepEqual(JSON.parse(await run(page)), {
+    name: "<b>x</b>\ny",
+    price: 0.5,
+    quantity: 2,
+    tags: ["a", ""],
+    note: null,
+  });
   assert.equal(await page.locator("main b").count(), 0);
 
   await choose(page, "patch_task");
   await control(page, "id").fill("1");
-  for (const [kind, sent] of [["null", /"due":null/], ["text", /"due":""/], ["absent", /^(?!.*due)/]]) {
+  for (const [kind, sent] of [
+    ["null", /"due":null/],
+    ["text", /"due":""/],
+    ["absent", /^(?!.*due)/],
+  ]) {
     await control(page, "Kind of due").selectOption(kind);
     assert.match(compact(await run(page)), sent);
   }
@@ -70,45 +100,92 @@ test("a form tells absent, null and empty apart, and marks what is missing, in a
 
 test("forms take variants, tuples, any value, recursive types and files", async (t) => {
   const page = await open(t, "echo_shapes");
-  for (const [name, kind] of Object.entries({ priority: '"high"', outline: "square", anything: "group", title: "false" })) await control(page, name).selectOption(kind);
+  for (const [name, kind] of Object.entries({
+    priority: '"high"',
+    outline: "square",
+    anything: "group",
+    title: "false",
+  }))
+    await control(page, name).selectOption(kind);
   await press(page, "Add to anything");
   await page.keyboard.type("__proto__");
   const texts = { side: "3", ipAddress: "::1", $ref: "r", definitions: "1", format: "f" };
   for (const [name, value] of Object.entries(texts)) await control(page, name).fill(value);
   for (const index of [0, 1]) await control(page, "Item of point").nth(index).fill("7");
-  assert.match(await page.locator(".field", { hasText: /^page/ }).textContent(), /at most 255 · default 0/);
+  assert.match(
+    await page.locator(".field", { hasText: /^page/ }).textContent(),
+    /at most 255 · default 0/,
+  );
   const { priority, outline, anything, point, keywords } = JSON.parse(await run(page));
-  assert.deepEqual([priority, outline, Object.entries(anything), point, keywords.title], ["high", { kind: "square", side: 3 }, [["__proto__", ""]], [7, "7"], false]);
+  assert.deepEqual(
+    [priority, outline, Object.entries(anything), point, keywords.title],
+    ["high", { kind: "square", side: 3 }, [["__proto__", ""]], [7, "7"], false],
+  );
 
   await choose(page, "add_tree");
   await control(page, "id").fill("1");
   for (const depth of [0, 1, 2]) {
     const lists = page.getByRole("button", { name: "Add to children" });
-    if ((await lists.count()) === depth) await control(page, "children").nth(depth).selectOption("list");
+    if ((await lists.count()) === depth)
+      await control(page, "children").nth(depth).selectOption("list");
     if (depth < 2) await lists.first().click();
   }
   // `children` stands before `name`, so the innermost name comes first.
-  for (const [index, name] of ["leaf", "branch", "root"].entries()) await control(page, "name").nth(index).fill(name);
-  assert.deepEqual(JSON.parse(await run(page)).tree, { name: "root", children: [{ name: "branch", children: [{ name: "leaf", children: [] }] }] });
+  for (const [index, name] of ["leaf", "branch", "root"].entries())
+    await control(page, "name").nth(index).fill(name);
+  assert.deepEqual(JSON.parse(await run(page)).tree, {
+    name: "root",
+    children: [{ name: "branch", children: [{ name: "leaf", children: [] }] }],
+  });
 
   await choose(page, "upload");
   await control(page, "caption").fill("c");
-  await control(page, "file").setInputFiles({ name: "é.bin", mimeType: "application/x-test", buffer: Buffer.from([0, 255, 13]) });
+  await control(page, "file").setInputFiles({
+    name: "é.bin",
+    mimeType: "application/x-test",
+    buffer: Buffer.from([0, 255, 13]),
+  });
   await until(async () => (await press(page, "Run"), page.locator("output strong").count()));
-  assert.match(compact(await shown(page)), /é\.bin.*application\/x-test|application\/x-test.*é\.bin/);
+  assert.match(
+    compact(await shown(page)),
+    /é\.bin.*application\/x-test|application\/x-test.*é\.bin/,
+  );
 });
 
 test("every tool has a form, and whatever goes into one from raw JSON comes out the same", async (t) => {
   const page = await open(t, "get_row");
-  const values = [BIG, "1.0", "-0", "1e400", '""', '"a\\r\\nb"', '"5"', "null", "true", "[]", `[null,[${BIG}],"x"]`, "{}", '{"__proto__":{"kind":"circle"}}', '{"kind":"square","more":1.50}', '{"base64":"AA==","name":"n"}'];
+  const values = [
+    BIG,
+    "1.0",
+    "-0",
+    "1e400",
+    '""',
+    '"a\\r\\nb"',
+    '"5"',
+    "null",
+    "true",
+    "[]",
+    `[null,[${BIG}],"x"]`,
+    "{}",
+    '{"__proto__":{"kind":"circle"}}',
+    '{"kind":"square","more":1.50}',
+    '{"base64":"AA==","name":"n"}',
+  ];
   const changed = await page.evaluate(async (all) => {
-    const [{ schemaForm }, { parse }] = await Promise.all(["form", "json"].map((name) => import(`/agent/console/${name}.js`)));
+    const [{ schemaForm }, { parse }] = await Promise.all(
+      ["form", "json"].map((name) => import(`/agent/console/${name}.js`)),
+    );
     const { tools } = await (await fetch("/agent/manifest.json")).json();
     return tools.flatMap(({ name, inputSchema }) => {
       const keys = [...Object.keys(inputSchema.properties ?? {}), "unknown"];
       return all.flatMap((json) => {
-        const read = schemaForm(inputSchema, Object.fromEntries(keys.map((key) => [key, parse(json)]))).read(false);
-        return keys.filter((key) => JSON.stringify(read[key]) !== json).map((key) => `${name}.${key}: ${json} became ${JSON.stringify(read[key])}`);
+        const read = schemaForm(
+          inputSchema,
+          Object.fromEntries(keys.map((key) => [key, parse(json)])),
+        ).read(false);
+        return keys
+          .filter((key) => JSON.stringify(read[key]) !== json)
+          .map((key) => `${name}.${key}: ${json} became ${JSON.stringify(read[key])}`);
       });
     });
   }, values);
@@ -134,13 +211,19 @@ test("a call shows its progress, outlives a switch of tools, can be cancelled, a
   await control(page, "steps").fill("1");
   await control(page, "ms").fill("0");
   await page.getByRole("button", { name: "Run" }).dblclick({ delay: 150 });
-  assert.deepEqual([compact(await shown(page)), await page.locator("#calls > li").count()], ['{"counted":1}', 1]);
+  assert.deepEqual(
+    [compact(await shown(page)), await page.locator("#calls > li").count()],
+    ['{"counted":1}', 1],
+  );
   assert.match(await page.locator("output strong").textContent(), /^Result · \d+ bytes · \d+ ms$/);
 
   await control(page, "steps").fill("9000");
   await control(page, "ms").fill("20");
   await press(page, "Run");
-  await page.locator("output").getByText(/\d+ of 9000/).waitFor();
+  await page
+    .locator("output")
+    .getByText(/\d+ of 9000/)
+    .waitFor();
   assert.equal(await page.locator("output pre").count(), 0);
   await choose(page, "get_row");
   await choose(page, "count_slowly");
@@ -152,7 +235,10 @@ test("a call shows its progress, outlives a switch of tools, can be cancelled, a
   const first = page.locator("#calls > li").last();
   await first.locator("summary").click();
   await press(first, "Repeat");
-  assert.deepEqual([compact(await shown(page)), await control(page, "steps").inputValue()], ['{"counted":1}', "9000"]);
+  assert.deepEqual(
+    [compact(await shown(page)), await control(page, "steps").inputValue()],
+    ['{"counted":1}', "9000"],
+  );
   await press(first, "Edit");
   assert.equal(await control(page, "steps").inputValue(), "1");
 });
@@ -161,7 +247,10 @@ test("questions, images, resources and prompts can be tried", async (t) => {
   const page = await open(t, "wipe");
   for (const caller of CALLERS) {
     await page.getByLabel("Call as").selectOption(caller);
-    for (const [answer, more] of [["Decline", 0], ["Allow", 1]]) {
+    for (const [answer, more] of [
+      ["Decline", 0],
+      ["Allow", 1],
+    ]) {
       const { wipes } = await getJson(`${server.url}/wipes`);
       await press(page, "Run");
       await press(page.getByRole("dialog"), answer);
@@ -176,11 +265,17 @@ test("questions, images, resources and prompts can be tried", async (t) => {
   await choose(page, "get_note");
   await control(page, "org").fill("é");
   await control(page, "id").fill("a/b");
-  assert.deepEqual([JSON.parse(await run(page)), await page.locator("main .badge").textContent()], [{ org: "é", id: "a/b" }, "resource"]);
+  assert.deepEqual(
+    [JSON.parse(await run(page)), await page.locator("main .badge").textContent()],
+    [{ org: "é", id: "a/b" }, "resource"],
+  );
   await choose(page, "plan_trip");
   await control(page, "city").fill("Oslo");
   await run(page);
-  assert.match(await page.locator("output").textContent(), /userPlan None days in Oslo.*assistantGladly/);
+  assert.match(
+    await page.locator("output").textContent(),
+    /userPlan None days in Oslo.*assistantGladly/,
+  );
 });
 
 test("a copied curl command makes the same call", async (t) => {
@@ -189,7 +284,11 @@ test("a copied curl command makes the same call", async (t) => {
   await page.getByLabel("Bearer token").fill("secret");
   await page.keyboard.press("Enter");
   const caption = "it's $(echo no) `x` !\\ é";
-  const inputs = { upload: { caption, file: { name: "a", base64: "AP8N" } }, sign_guestbook: { text: caption }, create_item: { name: caption, price: 1, quantity: 1, tags: [] } };
+  const inputs = {
+    upload: { caption, file: { name: "a", base64: "AP8N" } },
+    sign_guestbook: { text: caption },
+    create_item: { name: caption, price: 1, quantity: 1, tags: [] },
+  };
   for (const [name, input] of Object.entries(inputs)) {
     await choose(page, name);
     await page.getByLabel("Raw JSON").check();
@@ -198,9 +297,14 @@ test("a copied curl command makes the same call", async (t) => {
       await page.getByLabel("Call as").selectOption(caller);
       const expected = JSON.parse(await run(page));
       const command = await copied(page, "Copy as curl");
-      const { stdout } = await promisify(execFile)("sh", ["-c", command], { env: { PATH: process.env.PATH, TOKEN: "secret" } });
+      const { stdout } = await promisify(execFile)("sh", ["-c", command], {
+        env: { PATH: process.env.PATH, TOKEN: "secret" },
+      });
       const printed = JSON.parse(stdout);
-      assert.deepEqual(printed.result ? JSON.parse(printed.result.content[0].text) : printed, expected);
+      assert.deepEqual(
+        printed.result ? JSON.parse(printed.result.content[0].text) : printed,
+        expected,
+      );
       assert.doesNotMatch(command, /secret/);
     }
   }
@@ -227,7 +331,11 @@ test("a refusal says what is wrong, and a token stays in memory", async (t) => {
   const told = (text) => page.getByRole("alert").getByText(text).waitFor();
   await told("No token was sent.");
   await press(page, "Add header");
-  for (const [name, value, cause] of [["Authorization", "Basic x", "did not accept the token"], ["Cookie", "a=b", "does not let a page set `Cookie`"], ["X-Key", "é", "printable ASCII"]]) {
+  for (const [name, value, cause] of [
+    ["Authorization", "Basic x", "did not accept the token"],
+    ["Cookie", "a=b", "does not let a page set `Cookie`"],
+    ["X-Key", "é", "printable ASCII"],
+  ]) {
     await page.getByLabel("Header name").fill(name);
     await page.getByLabel("Header value").fill(value);
     await page.keyboard.press("Enter");
@@ -251,11 +359,25 @@ test("a refusal says what is wrong, and a token stays in memory", async (t) => {
     await control(page, "Host").selectOption(host);
     configs[host] = await page.locator("#mcp-config").textContent();
   }
-  for (const [host, command] of [["Claude Code", "claude mcp add"], ["Gemini CLI", "gemini mcp add --scope user"], ["Copilot CLI", "copilot mcp add"]]) {
-    assert.equal(configs[host], `${command} --transport http fixture '${endpoint}' --header "Authorization: Bearer $TOKEN" --header "X-Trace: $X_TRACE"`);
+  for (const [host, command] of [
+    ["Claude Code", "claude mcp add"],
+    ["Gemini CLI", "gemini mcp add --scope user"],
+    ["Copilot CLI", "copilot mcp add"],
+  ]) {
+    assert.equal(
+      configs[host],
+      `${command} --transport http fixture '${endpoint}' --header "Authorization: Bearer $TOKEN" --header "X-Trace: $X_TRACE"`,
+    );
   }
-  assert.match(configs.Codex, /\[mcp_servers\.fixture\].*bearer_token_env_var = "TOKEN".*"X-Trace" = "X_TRACE"/s);
+  assert.match(
+    configs.Codex,
+    /\[mcp_servers\.fixture\].*bearer_token_env_var = "TOKEN".*"X-Trace" = "X_TRACE"/s,
+  );
   const clipboard = await copied(page, "Copy config");
   assert.equal(JSON.parse(clipboard).mcpServers.fixture.url, endpoint);
-  assert.doesNotMatch(clipboard + (await page.evaluate(() => JSON.stringify([localStorage, sessionStorage, location.href]))), /secret/);
+  assert.doesNotMatch(
+    clipboard +
+      (await page.evaluate(() => JSON.stringify([localStorage, sessionStorage, location.href]))),
+    /secret/,
+  );
 });

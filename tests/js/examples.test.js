@@ -13,35 +13,71 @@ async function meet(t, example, names) {
   const { url } = await during(t, start(`examples/${example}`));
   const page = await during(t, openConsole(browser, `${url}/agent`));
   const mcp = await during(t, connect(`${url}/mcp`));
-  assert.deepEqual([await toolNames(page), mcp.tools.map((tool) => tool.name).toSorted()], [names, names]);
+  assert.deepEqual(
+    [await toolNames(page), mcp.tools.map((tool) => tool.name).toSorted()],
+    [names, names],
+  );
   return { url, page, mcp };
 }
 
 for (const example of ["axum_basic", "actix_basic"]) {
   test(`${example}: an item made on either surface shows on the other`, async (t) => {
-    const { url, page, mcp } = await meet(t, example, ["audit_stock", "clear_stock", "create_item", "delete_item", "get_item", "list_items", "recount_item"]);
-    assert.match(JSON.stringify(await page.webmcp.callTool("create_item", { name: "bolt", quantity: 3 })), /bolt/);
+    const { url, page, mcp } = await meet(t, example, [
+      "audit_stock",
+      "clear_stock",
+      "create_item",
+      "delete_item",
+      "get_item",
+      "list_items",
+      "recount_item",
+    ]);
+    assert.match(
+      JSON.stringify(await page.webmcp.callTool("create_item", { name: "bolt", quantity: 3 })),
+      /bolt/,
+    );
     await mcp.call("create_item", { name: "nut", quantity: 4 });
-    assert.deepEqual(jsonOf(await mcp.call("list_items", { search: "BO" })).map((item) => item.name), ["bolt"]);
-    assert.equal(jsonOf(await execute(page, "recount_item", { id: 2, quantity: 9, agent_name: "Ada" })).name, "nut");
-    assert.deepEqual(jsonOf(await mcp.call("get_item", { id: 2 })), { id: 2, name: "nut", quantity: 9, counted_by: "Ada" });
+    assert.deepEqual(
+      jsonOf(await mcp.call("list_items", { search: "BO" })).map((item) => item.name),
+      ["bolt"],
+    );
+    assert.equal(
+      jsonOf(await execute(page, "recount_item", { id: 2, quantity: 9, agent_name: "Ada" })).name,
+      "nut",
+    );
+    assert.deepEqual(jsonOf(await mcp.call("get_item", { id: 2 })), {
+      id: 2,
+      name: "nut",
+      quantity: 9,
+      counted_by: "Ada",
+    });
     await mcp.call("delete_item", { id: 2 });
-    assert.equal(textOf(await execute(page, "get_item", { id: 2 })), "HTTP 404: there is no item with this id");
+    assert.equal(
+      textOf(await execute(page, "get_item", { id: 2 })),
+      "HTTP 404: there is no item with this id",
+    );
     assert.equal(await (await fetch(`${url}/health`)).text(), "ok");
   });
 }
 
 test("axum_openapi: the selected operations are tools", async (t) => {
   const { page, mcp } = await meet(t, "axum_openapi", ["create_todo", "finish_todo", "list_todos"]);
-  assert.deepEqual(Object.keys(mcp.tools.find((tool) => tool.name === "create_todo").inputSchema.properties), ["done", "title"]);
+  assert.deepEqual(
+    Object.keys(mcp.tools.find((tool) => tool.name === "create_todo").inputSchema.properties),
+    ["done", "title"],
+  );
   const { id } = jsonOf(await execute(page, "create_todo", { title: "write" }));
   await mcp.call("finish_todo", { id });
-  assert.deepEqual(jsonOf(await execute(page, "list_todos", { done: true })), [{ id, title: "write", done: true }]);
+  assert.deepEqual(jsonOf(await execute(page, "list_todos", { done: true })), [
+    { id, title: "write", done: true },
+  ]);
 });
 
 test("hyper_adapter: the core serves both surfaces with no framework", async (t) => {
   const { page, mcp } = await meet(t, "hyper_adapter", ["square"]);
-  for (const square of [(number) => execute(page, "square", { number }), (number) => mcp.call("square", { number })]) {
+  for (const square of [
+    (number) => execute(page, "square", { number }),
+    (number) => mcp.call("square", { number }),
+  ]) {
     assert.equal(textOf(await square(12)), "144");
     assert.match(textOf(await square("all")), /nothing was run/);
   }
@@ -50,7 +86,12 @@ test("hyper_adapter: the core serves both surfaces with no framework", async (t)
 test("bearer_token: no token, too little scope, and enough", async (t) => {
   const url = `${(await during(t, start("examples/bearer_token"))).url}/mcp`;
   await assert.rejects(connect(url), { code: 401 });
-  const { status, headers } = await call(url, "add_note", { text: "a" }, { headers: { authorization: "Bearer reader-token" } });
+  const { status, headers } = await call(
+    url,
+    "add_note",
+    { text: "a" },
+    { headers: { authorization: "Bearer reader-token" } },
+  );
   assert.equal(status, 403);
   assert.match(headers.get("www-authenticate"), /resource_metadata=.*scope="notes:write"/);
   const writer = await during(t, connect(url, { authorization: "Bearer writer-token" }));

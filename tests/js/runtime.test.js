@@ -13,18 +13,34 @@ let browser;
 before(async () => (browser = await launch()));
 after(() => browser.close());
 
-const tool = (kind, name, more) => ({ kind, name, description: name, inputSchema: { type: "object" }, annotations: {}, ...more });
+const tool = (kind, name, more) => ({
+  kind,
+  name,
+  description: name,
+  inputSchema: { type: "object" },
+  annotations: {},
+  ...more,
+});
 const text = (name, staticText = name) => tool("static", name, { staticText });
 const client = (name) => tool("client", name, { action: name });
 const route = (name, path) => tool("request", name, { route: `POST ${path}` });
-const manifest = (tools, more) => ({ version: 2, basePath: "", credentials: "omit", context: { slug: "demo" }, tools, ...more });
+const manifest = (tools, more) => ({
+  version: 2,
+  basePath: "",
+  credentials: "omit",
+  context: { slug: "demo" },
+  tools,
+  ...more,
+});
 
 /** Answers as the server does. The tool `call_tool` relays, and `shaped` has options that shape its result. */
 function prepared(site, request, { tool: name, arguments: input }) {
   site.prepared.push(request);
   if (name === "call_tool") return { relay: { tool: input.name, input: {} } };
   const [method, url] = site.manifest.tools.find((other) => other.name === name).route.split(" ");
-  return { request: { method, url, headers: [], resultOptions: "1", needsShaping: name === "shaped" } };
+  return {
+    request: { method, url, headers: [], resultOptions: "1", needsShaping: name === "shaped" },
+  };
 }
 
 /** Opens a page whose `/manifest.json` is `site.manifest`: an object, a status, or a function of the response. */
@@ -32,15 +48,23 @@ async function open(t, first, { within = browser, headers } = {}) {
   const site = { manifest: first, requests: [], prepared: [], held: [] };
   const server = createServer(async (request, response) => {
     if (request.url.endsWith(".js")) {
-      return response.setHeader("content-type", "text/javascript").end(await readFile(resolve(ROOT, "runtime-js/src", `.${request.url}`)));
+      return response
+        .setHeader("content-type", "text/javascript")
+        .end(await readFile(resolve(ROOT, "runtime-js/src", `.${request.url}`)));
     }
-    if (request.url.startsWith("/page")) return response.writeHead(200, { "content-type": "text/html", ...headers }).end('<link rel="icon" href="data:,">');
-    if (request.url === "/prepare.json") return response.end(JSON.stringify(prepared(site, request, await json(request))));
+    if (request.url.startsWith("/page"))
+      return response
+        .writeHead(200, { "content-type": "text/html", ...headers })
+        .end('<link rel="icon" href="data:,">');
+    if (request.url === "/prepare.json")
+      return response.end(JSON.stringify(prepared(site, request, await json(request))));
     site.requests.push(request);
     if (request.url === "/held") return site.held.push(response);
     if (request.url !== "/manifest.json") return response.end(request.url);
     if (typeof site.manifest === "function") return site.manifest(response);
-    return typeof site.manifest === "number" ? response.writeHead(site.manifest, { location: "/login" }).end() : response.end(JSON.stringify(site.manifest));
+    return typeof site.manifest === "number"
+      ? response.writeHead(site.manifest, { location: "/login" }).end()
+      : response.end(JSON.stringify(site.manifest));
   });
   const { url } = await during(t, listen(server));
   const page = await during(t, within.newPage());
@@ -49,7 +73,8 @@ async function open(t, first, { within = browser, headers } = {}) {
   t.after(() => assert.deepEqual(errors, []));
   await page.goto(`${url}/page`);
   await page.evaluate(async () => Object.assign(globalThis, await import("/runtime.js")));
-  const register = () => page.evaluate(() => (globalThis.registration = globalThis.registerWebMCP()).ready);
+  const register = () =>
+    page.evaluate(() => (globalThis.registration = globalThis.registerWebMCP()).ready);
   const refresh = (next) => {
     site.manifest = next;
     return page.evaluate(() => globalThis.registration.refresh());
@@ -58,7 +83,14 @@ async function open(t, first, { within = browser, headers } = {}) {
 }
 
 test("a client handler's answer becomes a result, whatever it is", async (t) => {
-  const { page } = await open(t, manifest(["text", "envelope", "value", "nothing", "throws", "cyclic", "toString", "context"].map(client)));
+  const { page } = await open(
+    t,
+    manifest(
+      ["text", "envelope", "value", "nothing", "throws", "cyclic", "toString", "context"].map(
+        client,
+      ),
+    ),
+  );
   await page.evaluate(() => {
     const handlers = {
       text: ({ name }) => `hello ${name}`,
@@ -71,11 +103,21 @@ test("a client handler's answer becomes a result, whatever it is", async (t) => 
     };
     return globalThis.registerWebMCP({ handlers }).ready;
   });
-  assert.deepEqual(await execute(page, "text", { name: "Ada" }), { content: [{ type: "text", text: "hello Ada" }] });
-  assert.deepEqual(await execute(page, "envelope"), { content: [{ type: "text", text: "mine" }], isError: true });
+  assert.deepEqual(await execute(page, "text", { name: "Ada" }), {
+    content: [{ type: "text", text: "hello Ada" }],
+  });
+  assert.deepEqual(await execute(page, "envelope"), {
+    content: [{ type: "text", text: "mine" }],
+    isError: true,
+  });
   assert.equal(textOf(await execute(page, "value")), '{"content":["a"]}');
   assert.equal(textOf(await execute(page, "context")), '["demo","context",false]');
-  for (const [name, cause] of [["nothing", /no result/], ["throws", /no luck/], ["cyclic", /circular/], ["toString", /no handler/]]) {
+  for (const [name, cause] of [
+    ["nothing", /no result/],
+    ["throws", /no luck/],
+    ["cyclic", /circular/],
+    ["toString", /no handler/],
+  ]) {
     const result = await execute(page, name);
     assert.equal(result.isError, true);
     assert.match(textOf(result), cause);
@@ -86,11 +128,22 @@ test("requestHeaders go with the manifest and with calls, and only the provider 
   const { page, site } = await open(t, manifest([route("send", "/sent")]));
   await page.evaluate(() => {
     document.cookie = "session=1";
-    const requestHeaders = async (request) => ({ "X-Seen": [request.kind, request.url.pathname, request.tool?.name, request.signal.aborted].join() });
+    const requestHeaders = async (request) => ({
+      "X-Seen": [
+        request.kind,
+        request.url.pathname,
+        request.tool?.name,
+        request.signal.aborted,
+      ].join(),
+    });
     return globalThis.registerWebMCP({ requestHeaders }).ready;
   });
   await execute(page, "send");
-  const seen = [...site.requests, ...site.prepared].map(({ headers }) => [headers["x-seen"], headers.cookie, headers["webmcp-tool"]]);
+  const seen = [...site.requests, ...site.prepared].map(({ headers }) => [
+    headers["x-seen"],
+    headers.cookie,
+    headers["webmcp-tool"],
+  ]);
   assert.deepEqual(seen, [
     ["manifest,/manifest.json,,false", "session=1", undefined],
     ["tool,/sent,send,false", undefined, "send"],
@@ -99,7 +152,10 @@ test("requestHeaders go with the manifest and with calls, and only the provider 
 });
 
 test("a response that is not the server's result is shown in short, or withheld", async (t) => {
-  const { page, site, register } = await open(t, manifest([route("plain", "/held"), route("shaped", "/held")]));
+  const { page, site, register } = await open(
+    t,
+    manifest([route("plain", "/held"), route("shaped", "/held")]),
+  );
   await register();
   const answers = [
     ["plain", 200, "x".repeat(9000), /^x{4096} \[cut\]$/],
@@ -117,34 +173,62 @@ test("a response that is not the server's result is shown in short, or withheld"
 });
 
 test("no request leaves the origin or the base path", async (t) => {
-  const { page, site, url, register, refresh } = await open(t, manifest([route("out", "/../x"), route("in", "/x")], { basePath: "/base" }));
+  const { page, site, url, register, refresh } = await open(
+    t,
+    manifest([route("out", "/../x"), route("in", "/x")], { basePath: "/base" }),
+  );
   await register();
   assert.equal(textOf(await execute(page, "in")), "/base/x");
   assert.match(textOf(await execute(page, "out")), /leads out of this app/);
   const twin = url.replace("127.0.0.1", "localhost");
   await refresh(manifest([route("out", `${twin.slice("http:".length)}/x`)]));
   assert.match(textOf(await execute(page, "out")), /leads out of this app/);
-  await assert.rejects(page.evaluate((manifestUrl) => globalThis.registerWebMCP({ manifestUrl }).ready, `${twin}/manifest.json`), /this page's origin/);
-  assert.deepEqual(site.requests.map((request) => request.url), ["/manifest.json", "/base/x", "/manifest.json"]);
+  await assert.rejects(
+    page.evaluate(
+      (manifestUrl) => globalThis.registerWebMCP({ manifestUrl }).ready,
+      `${twin}/manifest.json`,
+    ),
+    /this page's origin/,
+  );
+  assert.deepEqual(
+    site.requests.map((request) => request.url),
+    ["/manifest.json", "/base/x", "/manifest.json"],
+  );
 });
 
 test("refresh changes only what differs, once the next manifest is there, and calls finish", async (t) => {
-  const { page, site, register, refresh } = await open(t, manifest([text("kept", "old"), text("changed"), route("gone", "/held")]));
+  const { page, site, register, refresh } = await open(
+    t,
+    manifest([text("kept", "old"), text("changed"), route("gone", "/held")]),
+  );
   await register();
   await page.evaluate(() => {
     const original = document.modelContext.registerTool.bind(document.modelContext);
     globalThis.registered = [];
-    document.modelContext.registerTool = (definition, options) => globalThis.registered.push(definition.name) && original(definition, options);
+    document.modelContext.registerTool = (definition, options) =>
+      globalThis.registered.push(definition.name) && original(definition, options);
   });
   const running = execute(page, "gone");
   await until(() => site.held.length === 1);
   const refreshing = refresh((response) => site.held.push(response));
   await until(() => site.held.length === 2);
   assert.deepEqual(await toolNames(page), ["changed", "gone", "kept"]);
-  const [answer, next] = ["/held", "/manifest.json"].map((path) => site.held.find(({ req }) => req.url === path));
-  next.end(JSON.stringify(manifest([text("kept", "new"), { ...text("changed"), description: "other" }, text("added")])));
+  const [answer, next] = ["/held", "/manifest.json"].map((path) =>
+    site.held.find(({ req }) => req.url === path),
+  );
+  next.end(
+    JSON.stringify(
+      manifest([text("kept", "new"), { ...text("changed"), description: "other" }, text("added")]),
+    ),
+  );
   assert.deepEqual((await refreshing).tools, ["kept", "changed", "added"]);
-  assert.deepEqual([await page.evaluate(() => globalThis.registered), await toolNames(page)], [["changed", "added"], ["added", "changed", "kept"]]);
+  assert.deepEqual(
+    [await page.evaluate(() => globalThis.registered), await toolNames(page)],
+    [
+      ["changed", "added"],
+      ["added", "changed", "kept"],
+    ],
+  );
   assert.equal(textOf(await execute(page, "kept")), "new");
   answer.end("finished");
   assert.equal(textOf(await running), "finished");
@@ -163,29 +247,56 @@ test("a name that another script holds costs only that tool", async (t) => {
   for (const within of [browser, without]) {
     const all = manifest([text("a"), text("taken"), text("z")]);
     const { page, register, refresh } = await open(t, all, { within });
-    if (within === without) await page.addScriptTag({ path: resolve(ROOT, "node_modules/@mcp-b/webmcp-polyfill/dist/index.iife.js") });
+    if (within === without)
+      await page.addScriptTag({
+        path: resolve(ROOT, "node_modules/@mcp-b/webmcp-polyfill/dist/index.iife.js"),
+      });
     await page.evaluate(() => {
       globalThis.other = new AbortController();
-      return document.modelContext.registerTool({ name: "taken", description: "Theirs.", execute: () => "theirs" }, { signal: globalThis.other.signal });
+      return document.modelContext.registerTool(
+        { name: "taken", description: "Theirs.", execute: () => "theirs" },
+        { signal: globalThis.other.signal },
+      );
     });
-    const [warning, { tools, clashes }] = await Promise.all([page.waitForEvent("console", (entry) => entry.text().startsWith("webmcp:")), register()]);
-    assert.deepEqual([tools, clashes, await toolNames(page)], [["a", "z"], ["taken"], ["a", "taken", "z"]]);
+    const [warning, { tools, clashes }] = await Promise.all([
+      page.waitForEvent("console", (entry) => entry.text().startsWith("webmcp:")),
+      register(),
+    ]);
+    assert.deepEqual(
+      [tools, clashes, await toolNames(page)],
+      [["a", "z"], ["taken"], ["a", "taken", "z"]],
+    );
     assert.match(warning.text(), /: taken$/);
     await page.evaluate(() => globalThis.other.abort());
-    assert.deepEqual(await refresh(all), { supported: true, tools: ["a", "taken", "z"], manifest: all });
+    assert.deepEqual(await refresh(all), {
+      supported: true,
+      tools: ["a", "taken", "z"],
+      manifest: all,
+    });
   }
 });
 
 test("a manifest of another version is refused with what to update", async (t) => {
   const { register, refresh } = await open(t, manifest([], { version: 1 }));
-  await assert.rejects(register(), /has version 1, but this runtime reads version 2; update the webmcp crates/);
-  await assert.rejects(refresh(manifest([], { version: 3 })), /update the package `webmcp-runtime`/);
+  await assert.rejects(
+    register(),
+    /has version 1, but this runtime reads version 2; update the webmcp crates/,
+  );
+  await assert.rejects(
+    refresh(manifest([], { version: 3 })),
+    /update the package `webmcp-runtime`/,
+  );
 });
 
 test("being turned away withdraws the tools, and an outage keeps them", async (t) => {
   const { page, site, register, refresh } = await open(t, manifest([text("a")]));
   await register();
-  for (const outage of [503, (response) => response.destroy(), (response) => response.end("<html>"), { version: 2 }]) {
+  for (const outage of [
+    503,
+    (response) => response.destroy(),
+    (response) => response.end("<html>"),
+    { version: 2 },
+  ]) {
     await assert.rejects(refresh(outage));
     assert.deepEqual(await toolNames(page), ["a"]);
   }
@@ -212,7 +323,13 @@ test("cancelling aborts the fetch, and a write then has an unknown outcome", asy
   await register();
   await page.evaluate(async () => {
     globalThis.calling = new AbortController();
-    document.modelContext.executeTool((await document.modelContext.getTools())[0], {}, { signal: globalThis.calling.signal }).catch(() => {});
+    document.modelContext
+      .executeTool(
+        (await document.modelContext.getTools())[0],
+        {},
+        { signal: globalThis.calling.signal },
+      )
+      .catch(() => {});
   });
   await until(() => site.held.length === 1);
   await page.evaluate(() => globalThis.calling.abort());
@@ -233,9 +350,19 @@ test("mount, unmount, mount leaves one set of tools", async (t) => {
       if (isSlow) await first.ready;
       effect.abort();
       globalThis.registration = globalThis.registerWebMCP();
-      return [(await first.refresh()).tools, first.signal.aborted, (await globalThis.registration.ready).tools];
+      return [
+        (await first.refresh()).tools,
+        first.signal.aborted,
+        (await globalThis.registration.ready).tools,
+      ];
     }, waits);
-    assert.deepEqual([status, await toolNames(page)], [[[], true, ["a", "b"]], ["a", "b"]]);
+    assert.deepEqual(
+      [status, await toolNames(page)],
+      [
+        [[], true, ["a", "b"]],
+        ["a", "b"],
+      ],
+    );
     await page.evaluate(() => globalThis.registration.abort());
     assert.deepEqual(await toolNames(page), []);
   }
@@ -248,8 +375,13 @@ test("tools are there after Back", async (t) => {
   await page.goto(`${url}/page2`);
   await page.evaluate(() => history.back());
   // Playwright loses track of a restored page. `registration` shows that it was not loaded anew.
-  const expression = "globalThis.registration && document.modelContext.getTools().then((tools) => tools.length)";
-  const count = () => session.send("Runtime.evaluate", { expression, awaitPromise: true }).then(({ result }) => result.value, () => 0);
+  const expression =
+    "globalThis.registration && document.modelContext.getTools().then((tools) => tools.length)";
+  const count = () =>
+    session.send("Runtime.evaluate", { expression, awaitPromise: true }).then(
+      ({ result }) => result.value,
+      () => 0,
+    );
   await until(async () => (await count()) === 1);
 });
 
@@ -259,12 +391,21 @@ test("Latin-1 text reaches an agent on the DevTools route", async (t) => {
   const { page, register } = await open(t, manifest([inValue, inKey]));
   const session = await page.context().newCDPSession(page);
   const [added, responses] = [[], []];
-  session.on("WebMCP.toolsAdded", ({ tools }) => added.push(...tools)).on("WebMCP.toolResponded", (response) => responses.push(response));
+  session
+    .on("WebMCP.toolsAdded", ({ tools }) => added.push(...tools))
+    .on("WebMCP.toolResponded", (response) => responses.push(response));
   await session.send("WebMCP.enable");
   await register();
   await until(() => added.length === 2);
-  assert.deepEqual([added[0].inputSchema.description, added[1].inputSchema.properties], ["£", { prénom: {} }]);
-  await session.send("WebMCP.invokeTool", { frameId: added[0].frameId, toolName: "value", input: {} });
+  assert.deepEqual(
+    [added[0].inputSchema.description, added[1].inputSchema.properties],
+    ["£", { prénom: {} }],
+  );
+  await session.send("WebMCP.invokeTool", {
+    frameId: added[0].frameId,
+    toolName: "value",
+    input: {},
+  });
   await until(() => responses.length === 1);
   assert.equal(textOf(responses[0].output), "café");
 });
@@ -280,23 +421,40 @@ test("where WebMCP is missing or forbidden, nothing throws", async (t) => {
 
 test("it works with the polyfill", async (t) => {
   const within = await during(t, launch(["--disable-features=WebMCP"]));
-  const { page, site, register, refresh } = await open(t, manifest([route("slow", "/held"), text("gone")]), { within });
-  await page.addScriptTag({ path: resolve(ROOT, "node_modules/@mcp-b/webmcp-polyfill/dist/index.iife.js") });
+  const { page, site, register, refresh } = await open(
+    t,
+    manifest([route("slow", "/held"), text("gone")]),
+    { within },
+  );
+  await page.addScriptTag({
+    path: resolve(ROOT, "node_modules/@mcp-b/webmcp-polyfill/dist/index.iife.js"),
+  });
   assert.equal((await register()).supported, true);
   const running = page.evaluate(async () => {
     const tools = await document.modelContext.getTools();
-    return JSON.parse(await document.modelContext.executeTool(tools.find(({ name }) => name === "slow"), "{}"));
+    return JSON.parse(
+      await document.modelContext.executeTool(
+        tools.find(({ name }) => name === "slow"),
+        "{}",
+      ),
+    );
   });
   await until(() => site.held.length === 1);
   await refresh(manifest([route("slow", "/held"), text("added")]));
   site.held[0].end("fini à temps");
-  assert.deepEqual([textOf(await running), await toolNames(page)], ["fini à temps", ["added", "slow"]]);
+  assert.deepEqual(
+    [textOf(await running), await toolNames(page)],
+    ["fini à temps", ["added", "slow"]],
+  );
 });
 
 test("the page hears of each call, can stop one, and cannot spoil a result", async (t) => {
   const own = ["search_tools", "call_read_tool", "call_tool"].map((name) => text(name));
   const search = { listed: ["write", "kept", "call_tool"], tools: own };
-  const { page, site } = await open(t, manifest([route("write", "/write"), route("kept", "/kept")], { search }));
+  const { page, site } = await open(
+    t,
+    manifest([route("write", "/write"), route("kept", "/kept")], { search }),
+  );
   await page.evaluate(() => {
     globalThis.heard = [];
     globalThis.reportError = (error) => globalThis.heard.push(error.message);
@@ -311,21 +469,49 @@ test("the page hears of each call, can stop one, and cannot spoil a result", asy
       },
     }).ready;
   });
-  const results = [await execute(page, "write"), await execute(page, "kept"), await execute(page, "call_tool", { name: "write" })];
-  assert.deepEqual(results.map((result) => [textOf(result), result.isError]), [["/write", undefined], ["Not now.", true], ["/write", undefined]]);
-  assert.deepEqual(await page.evaluate(() => globalThis.heard), ["before write {}", "after write /write", "before kept {}", "before write {}", "after write /write"]);
-  assert.deepEqual(site.requests.map(({ url }) => url).slice(1), ["/write", "/refetch", "/write", "/refetch"]);
+  const results = [
+    await execute(page, "write"),
+    await execute(page, "kept"),
+    await execute(page, "call_tool", { name: "write" }),
+  ];
+  assert.deepEqual(
+    results.map((result) => [textOf(result), result.isError]),
+    [
+      ["/write", undefined],
+      ["Not now.", true],
+      ["/write", undefined],
+    ],
+  );
+  assert.deepEqual(await page.evaluate(() => globalThis.heard), [
+    "before write {}",
+    "after write /write",
+    "before kept {}",
+    "before write {}",
+    "after write /write",
+  ]);
+  assert.deepEqual(site.requests.map(({ url }) => url).slice(1), [
+    "/write",
+    "/refetch",
+    "/write",
+    "/refetch",
+  ]);
 });
 
 test("a policy that blocks the manifest is named", async (t) => {
-  const { register } = await open(t, manifest([]), { headers: { "content-security-policy": "connect-src https://api.example" } });
-  await assert.rejects(register(), /manifest\.json could not be fetched.*Content Security Policy.*connect-src 'self'/);
+  const { register } = await open(t, manifest([]), {
+    headers: { "content-security-policy": "connect-src https://api.example" },
+  });
+  await assert.rejects(
+    register(),
+    /manifest\.json could not be fetched.*Content Security Policy.*connect-src 'self'/,
+  );
 });
 
 test("our tools live beside a page's declarative forms", async (t) => {
   const { page, register, refresh } = await open(t, manifest([text("ours"), text("book")]));
   await page.evaluate(() => {
-    document.body.innerHTML = '<form toolname="book" tooldescription="Book." toolautosubmit><input name="day"></form>';
+    document.body.innerHTML =
+      '<form toolname="book" tooldescription="Book." toolautosubmit><input name="day"></form>';
     document.forms[0].addEventListener("submit", (event) => {
       event.preventDefault();
       event.respondWith(Promise.resolve({ booked: event.target.day.value }));
@@ -333,7 +519,10 @@ test("our tools live beside a page's declarative forms", async (t) => {
   });
   await until(async () => (await toolNames(page)).includes("book"));
   assert.deepEqual((await register()).clashes, ["book"]);
-  assert.deepEqual([await execute(page, "book", { day: "Monday" }), textOf(await execute(page, "ours"))], [{ booked: "Monday" }, "ours"]);
+  assert.deepEqual(
+    [await execute(page, "book", { day: "Monday" }), textOf(await execute(page, "ours"))],
+    [{ booked: "Monday" }, "ours"],
+  );
   await refresh(401);
   assert.deepEqual(await toolNames(page), ["book"]);
 });

@@ -17,8 +17,12 @@ function talk(t, args, env) {
   t.after(() => child.kill());
   const lines = [];
   createInterface(child.stdout).on("line", (line) => lines.push(JSON.parse(line)));
-  const send = (id, ...rest) => child.stdin.write(`${JSON.stringify({ ...JSON.parse(message(...rest).body), id })}\r\n`);
-  const reply = async (id) => (await until(() => lines.some((line) => line.id === id)), lines.find((line) => line.id === id));
+  const send = (id, ...rest) =>
+    child.stdin.write(`${JSON.stringify({ ...JSON.parse(message(...rest).body), id })}\r\n`);
+  const reply = async (id) => (
+    await until(() => lines.some((line) => line.id === id)),
+    lines.find((line) => line.id === id)
+  );
   return { child, lines, send, reply, closed: once(child, "close") };
 }
 
@@ -26,13 +30,28 @@ for (const framework of FRAMEWORKS) {
   describe(framework, () => {
     test("the official client calls, reads and hears progress, with a token from the app's code", async (t) => {
       const client = new Client({ name: "tests", version: "1" });
-      await client.connect(new StdioClientTransport({ command, args: [framework, "stdio", "auth"], env: { TOKEN: "ada" }, stderr: "ignore" }));
+      await client.connect(
+        new StdioClientTransport({
+          command,
+          args: [framework, "stdio", "auth"],
+          env: { TOKEN: "ada" },
+          stderr: "ignore",
+        }),
+      );
       t.after(() => client.close());
-      assert.ok((await client.listTools()).tools.find(({ name }) => name === "list_promised").outputSchema);
+      assert.ok(
+        (await client.listTools()).tools.find(({ name }) => name === "list_promised").outputSchema,
+      );
       assert.equal(textOf(await client.callTool({ name: "whoami" })), "ada");
-      assert.equal(JSON.parse((await client.readResource({ uri: "app:///orgs/a/notes/1" })).contents[0].text).id, "1");
+      assert.equal(
+        JSON.parse((await client.readResource({ uri: "app:///orgs/a/notes/1" })).contents[0].text)
+          .id,
+        "1",
+      );
       const heard = [];
-      await client.callTool({ name: "count_slowly", arguments: { steps: 3, ms: 30 } }, undefined, { onprogress: ({ progress }) => heard.push(progress) });
+      await client.callTool({ name: "count_slowly", arguments: { steps: 3, ms: 30 } }, undefined, {
+        onprogress: ({ progress }) => heard.push(progress),
+      });
       assert.deepEqual(heard.slice(0, 2), [1, 2]);
       assert.match(textOf(await client.callTool({ name: "admin_stats" })), /^HTTP 401/);
     });
@@ -45,8 +64,17 @@ for (const framework of FRAMEWORKS) {
 
     test("calls run at once, and one that is cancelled says no more", async (t) => {
       const { child, lines, send, reply, closed } = talk(t, [framework, "stdio"]);
-      send("long", "tools/call", { name: "count_slowly", arguments: { steps: 1000, ms: 20 }, _meta: { progressToken: 1 } });
-      send(2, "tools/call", { name: "respond_in_stream", arguments: { kind: "late-pretty" } }, { version: MODERN });
+      send("long", "tools/call", {
+        name: "count_slowly",
+        arguments: { steps: 1000, ms: 20 },
+        _meta: { progressToken: 1 },
+      });
+      send(
+        2,
+        "tools/call",
+        { name: "respond_in_stream", arguments: { kind: "late-pretty" } },
+        { version: MODERN },
+      );
       assert.deepEqual(jsonOf((await reply(2)).result), [1]);
       send(undefined, "notifications/cancelled", { requestId: "long" });
       send(3, "ping");
@@ -54,7 +82,10 @@ for (const framework of FRAMEWORKS) {
       const said = lines.length;
       send(4, "tools/call", { name: "count_slowly", arguments: { steps: 1, ms: 200 } });
       child.stdin.end();
-      assert.deepEqual([await closed, lines.slice(said).map(({ id }) => id), lines[0].params.progress], [[0, null], [4], 1]);
+      assert.deepEqual(
+        [await closed, lines.slice(said).map(({ id }) => id), lines[0].params.progress],
+        [[0, null], [4], 1],
+      );
     });
 
     test("it can ask, and outlives lines that are too long or no JSON", async (t) => {
@@ -63,9 +94,21 @@ for (const framework of FRAMEWORKS) {
       const options = { version: MODERN, capabilities: { elicitation: {} } };
       send(1, "tools/call", { name: "wipe" }, options);
       const { inputRequests, requestState } = (await reply(1)).result;
-      send(2, "tools/call", { name: "wipe", requestState, inputResponses: { [Object.keys(inputRequests)[0]]: { action: "accept" } } }, options);
+      send(
+        2,
+        "tools/call",
+        {
+          name: "wipe",
+          requestState,
+          inputResponses: { [Object.keys(inputRequests)[0]]: { action: "accept" } },
+        },
+        options,
+      );
       assert.deepEqual(jsonOf((await reply(2)).result), { wiped: true });
-      assert.deepEqual(lines.filter(({ id }) => id === null).map(({ error }) => error.code), [-32_600, -32_700]);
+      assert.deepEqual(
+        lines.filter(({ id }) => id === null).map(({ error }) => error.code),
+        [-32_600, -32_700],
+      );
       send(3, "tools/call", { name: "respond", arguments: { kind: "never" } });
       child.stdin.end();
       assert.deepEqual(await closed, [0, null]);

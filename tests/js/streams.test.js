@@ -4,13 +4,26 @@ import { readFile } from "node:fs/promises";
 import { request } from "node:http";
 import { once } from "node:events";
 import { after, before, describe, test } from "node:test";
-import { MODERN, call, connect, connectModern, jsonOf, message, rpc, textOf } from "./support/mcp.js";
+import {
+  MODERN,
+  call,
+  connect,
+  connectModern,
+  jsonOf,
+  message,
+  rpc,
+  textOf,
+} from "./support/mcp.js";
 import { FRAMEWORKS, during, fixture, getJson, until } from "./support/servers.js";
 
 const STREAM = "text/event-stream";
 const env = { KEEP_ALIVE: "100" };
 const typeOf = ({ headers }) => headers.get("content-type");
-const counting = (steps, ms, progressToken = 7) => ({ name: "count_slowly", arguments: { steps, ms }, _meta: { progressToken } });
+const counting = (steps, ms, progressToken = 7) => ({
+  name: "count_slowly",
+  arguments: { steps, ms },
+  _meta: { progressToken },
+});
 
 /** Starts a call, and gives its response once the head has come, with nothing of it read. */
 async function open(url, params) {
@@ -22,8 +35,11 @@ async function open(url, params) {
 for (const framework of FRAMEWORKS) {
   describe(framework, () => {
     let server, url;
-    const waiting = (count) => until(async () => (await getJson(`${server.url}/waiting`)) === count);
-    const resident = async () => Number(/VmRSS:\s*(\d+)/.exec(await readFile(`/proc/${server.child.pid}/status`, "utf8"))[1]) / 1024;
+    const waiting = (count) =>
+      until(async () => (await getJson(`${server.url}/waiting`)) === count);
+    const resident = async () =>
+      Number(/VmRSS:\s*(\d+)/.exec(await readFile(`/proc/${server.child.pid}/status`, "utf8"))[1]) /
+      1024;
     before(async () => {
       server = await fixture(framework, undefined, { env });
       url = `${server.url}/mcp`;
@@ -32,31 +48,67 @@ for (const framework of FRAMEWORKS) {
 
     test("a slow call becomes a stream with keep-alives, if the client takes one", async () => {
       const slow = await call(url, "respond", { kind: "slow" });
-      assert.deepEqual([typeOf(slow), slow.headers.get("x-accel-buffering"), textOf(slow.result)], [STREAM, "no", "done"]);
+      assert.deepEqual(
+        [typeOf(slow), slow.headers.get("x-accel-buffering"), textOf(slow.result)],
+        [STREAM, "no", "done"],
+      );
       assert.match(slow.text, /^(: keep-alive\n\n){2,}data: .*\n\n$/);
-      const plain = await call(url, "respond", { kind: "late-cookie" }, { headers: { accept: "application/json" } });
-      assert.deepEqual([typeOf(plain), typeOf(await call(url, "guide", {}))], ["application/json", "application/json"]);
+      const plain = await call(
+        url,
+        "respond",
+        { kind: "late-cookie" },
+        { headers: { accept: "application/json" } },
+      );
+      assert.deepEqual(
+        [typeOf(plain), typeOf(await call(url, "guide", {}))],
+        ["application/json", "application/json"],
+      );
     });
 
     test("a challenge that comes too late for a status is an error result", async () => {
       const late = await call(url, "respond", { kind: "late-login" });
-      assert.deepEqual([late.status, late.result.isError, textOf(late.result)], [200, true, "HTTP 401: late"]);
+      assert.deepEqual(
+        [late.status, late.result.isError, textOf(late.result)],
+        [200, true, "HTTP 401: late"],
+      );
     });
 
     test("with cookies on, only a tool that sets none streams before its head", async (t) => {
       const other = `${(await during(t, fixture(framework, "session", { env }))).url}`;
-      const cookie = (await fetch(`${other}/login`, { method: "POST" })).headers.get("set-cookie").split(";")[0];
-      const [usual, opted] = await Promise.all(["respond", "respond_in_stream"].map((tool) => call(`${other}/mcp`, tool, { kind: "late-cookie" }, { headers: { cookie } })));
-      assert.deepEqual([typeOf(usual), usual.headers.getSetCookie().includes("late=1"), typeOf(opted)], ["application/json", true, STREAM]);
-      const counted = await rpc(`${other}/mcp`, "tools/call", counting(2, 1), { headers: { cookie } });
+      const cookie = (await fetch(`${other}/login`, { method: "POST" })).headers
+        .get("set-cookie")
+        .split(";")[0];
+      const [usual, opted] = await Promise.all(
+        ["respond", "respond_in_stream"].map((tool) =>
+          call(`${other}/mcp`, tool, { kind: "late-cookie" }, { headers: { cookie } }),
+        ),
+      );
+      assert.deepEqual(
+        [typeOf(usual), usual.headers.getSetCookie().includes("late=1"), typeOf(opted)],
+        ["application/json", true, STREAM],
+      );
+      const counted = await rpc(`${other}/mcp`, "tools/call", counting(2, 1), {
+        headers: { cookie },
+      });
       assert.deepEqual([counted.notified.length, jsonOf(counted.result)], [2, { counted: 2 }]);
     });
 
     for (const version of [null, "2025-06-18", "2025-11-25", MODERN]) {
       test(`progress comes with its token, in ${version}`, async () => {
-        for (const [token, ms] of [[7, 0], ["é", 5]]) {
-          const { notified, result } = await rpc(url, "tools/call", counting(2, ms, token), { version });
-          assert.deepEqual([notified, jsonOf(result)], [[1, 2].map((progress) => ({ progressToken: token, progress, total: 2 })), { counted: 2 }]);
+        for (const [token, ms] of [
+          [7, 0],
+          ["é", 5],
+        ]) {
+          const { notified, result } = await rpc(url, "tools/call", counting(2, ms, token), {
+            version,
+          });
+          assert.deepEqual(
+            [notified, jsonOf(result)],
+            [
+              [1, 2].map((progress) => ({ progressToken: token, progress, total: 2 })),
+              { counted: 2 },
+            ],
+          );
         }
       });
     }
@@ -67,18 +119,51 @@ for (const framework of FRAMEWORKS) {
     });
 
     test("both official clients hear each step, and each event of a stream", async (t) => {
-      const [heard, { client }, newer] = [[], await during(t, connect(url)), await during(t, connectModern(url))];
+      const [heard, { client }, newer] = [
+        [],
+        await during(t, connect(url)),
+        await during(t, connectModern(url)),
+      ];
       const onprogress = ({ progress, message: said }) => heard.push(said ?? progress);
-      await client.callTool({ name: "count_slowly", arguments: { steps: 3, ms: 30 } }, undefined, { onprogress });
-      await newer.callTool({ name: "count_slowly", arguments: { steps: 3, ms: 30 } }, { onprogress });
-      const logged = await rpc(url, "tools/call", { name: "tail_log", arguments: { lines: 2 }, _meta: { progressToken: 1 } });
-      assert.deepEqual([heard.slice(0, 2), heard.slice(heard.lastIndexOf(1)).slice(0, 2)], [[1, 2], [1, 2]]);
-      assert.deepEqual(logged.notified.map(({ progress, message: said }) => [progress, said]), [[1, "line 1"], [2, "line 2"]]);
+      await client.callTool({ name: "count_slowly", arguments: { steps: 3, ms: 30 } }, undefined, {
+        onprogress,
+      });
+      await newer.callTool(
+        { name: "count_slowly", arguments: { steps: 3, ms: 30 } },
+        { onprogress },
+      );
+      const logged = await rpc(url, "tools/call", {
+        name: "tail_log",
+        arguments: { lines: 2 },
+        _meta: { progressToken: 1 },
+      });
+      assert.deepEqual(
+        [heard.slice(0, 2), heard.slice(heard.lastIndexOf(1)).slice(0, 2)],
+        [
+          [1, 2],
+          [1, 2],
+        ],
+      );
+      assert.deepEqual(
+        logged.notified.map(({ progress, message: said }) => [progress, said]),
+        [
+          [1, "line 1"],
+          [2, "line 2"],
+        ],
+      );
     });
 
     test("a body's line breaks do not break its event", async () => {
-      const slow = await rpc(url, "tools/call", { name: "respond_in_stream", arguments: { kind: "late-pretty" } }, { version: null });
-      assert.deepEqual([typeOf(slow), textOf(slow.result), slow.result.structuredContent], [STREAM, "[\r\n  1\n]", { result: [1] }]);
+      const slow = await rpc(
+        url,
+        "tools/call",
+        { name: "respond_in_stream", arguments: { kind: "late-pretty" } },
+        { version: null },
+      );
+      assert.deepEqual(
+        [typeOf(slow), textOf(slow.result), slow.result.structuredContent],
+        [STREAM, "[\r\n  1\n]", { result: [1] }],
+      );
     });
 
     test("a step is sent while the handler still runs, and a disconnect drops that", async () => {
@@ -99,8 +184,14 @@ for (const framework of FRAMEWORKS) {
 
     test("200 streams at once leave memory flat", async () => {
       const round = async () => {
-        const answers = await Promise.all(Array.from({ length: 200 }, () => rpc(url, "tools/call", counting(20, 30))));
-        assert.ok(answers.every(({ notified, result }) => notified.length === 20 && jsonOf(result).counted === 20));
+        const answers = await Promise.all(
+          Array.from({ length: 200 }, () => rpc(url, "tools/call", counting(20, 30))),
+        );
+        assert.ok(
+          answers.every(
+            ({ notified, result }) => notified.length === 20 && jsonOf(result).counted === 20,
+          ),
+        );
         return resident();
       };
       const sizes = [await resident(), await round(), await round(), await round(), await round()];

@@ -5,7 +5,22 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { FRAMEWORKS, ROOT, start } from "../../js/support/servers.js";
-import { LONG_TEXT, MANY_VALUES, PROGRESS, RECORDS, SEARCH, SMALL, call, drive, fixture, list, plain, row, selection, server } from "./workloads.js";
+import {
+  LONG_TEXT,
+  MANY_VALUES,
+  PROGRESS,
+  RECORDS,
+  SEARCH,
+  SMALL,
+  call,
+  drive,
+  fixture,
+  list,
+  plain,
+  row,
+  selection,
+  server,
+} from "./workloads.js";
 
 /**
  * The instructions of a run, from its launch or from the end of `warming` requests. Its profile stays in `target/callgrind.out`.
@@ -13,7 +28,13 @@ import { LONG_TEXT, MANY_VALUES, PROGRESS, RECORDS, SEARCH, SMALL, call, drive, 
  */
 export async function total(command, workload, requests, warming = 0) {
   const profile = join(ROOT, "target/callgrind.out");
-  const running = await start("/usr/bin/env", ["valgrind", "--quiet", "--tool=callgrind", `--callgrind-out-file=${profile}`, ...command]);
+  const running = await start("/usr/bin/env", [
+    "valgrind",
+    "--quiet",
+    "--tool=callgrind",
+    `--callgrind-out-file=${profile}`,
+    ...command,
+  ]);
   try {
     await drive(running.url, workload, warming);
     if (warming > 0) await promisify(execFile)("vgdb", [`--pid=${running.child.pid}`, "zero"]);
@@ -35,11 +56,17 @@ export async function each(command, workload, requests = 1000) {
 }
 
 /** @type {(count: number, base?: number) => string} */
-const shown = (count, base) => `${(count / 1000).toFixed(1)}k${base ? ` (${(count / base).toFixed(2)}x)` : ""}`;
+const shown = (count, base) =>
+  `${(count / 1000).toFixed(1)}k${base ? ` (${(count / base).toFixed(2)}x)` : ""}`;
 
 export async function instructions() {
   row("Instructions", "plain route", "tool call", "rmcp");
-  const bodies = [["small", SMALL], ["small, 2025-11-25", SMALL, "2025-11-25"], ["8 KB text", LONG_TEXT], ["8 KB of values", MANY_VALUES]];
+  const bodies = [
+    ["small", SMALL],
+    ["small, 2025-11-25", SMALL, "2025-11-25"],
+    ["8 KB text", LONG_TEXT],
+    ["8 KB of values", MANY_VALUES],
+  ];
   for (const framework of FRAMEWORKS) {
     for (const [label, item, version] of bodies) {
       const requests = item === SMALL ? 1000 : 200;
@@ -53,31 +80,64 @@ export async function instructions() {
     for (const [label, item] of bodies.filter(([, , version]) => !version)) {
       const requests = item === SMALL ? 1000 : 200;
       const base = await each(fixture(framework), plain(item), requests);
-      row(`${framework} fixture, ${label}`, shown(base), shown(await each(fixture(framework), call(item), requests), base));
+      row(
+        `${framework} fixture, ${label}`,
+        shown(base),
+        shown(await each(fixture(framework), call(item), requests), base),
+      );
     }
   }
 
-  const reporting = (/** @type {string} */ framework, /** @type {string} */ mode) => each(server(framework, mode), PROGRESS, 300);
-  row("axum, 10 reports of progress", "", shown(await reporting("axum", "webmcp")), shown(await reporting("axum", "rmcp")));
+  const reporting = (/** @type {string} */ framework, /** @type {string} */ mode) =>
+    each(server(framework, mode), PROGRESS, 300);
+  row(
+    "axum, 10 reports of progress",
+    "",
+    shown(await reporting("axum", "webmcp")),
+    shown(await reporting("axum", "rmcp")),
+  );
   row("actix, 10 reports of progress", "", shown(await reporting("actix", "webmcp")));
   for (const fields of [undefined, ["items.id", "items.owner.name"]]) {
-    row(`axum, 1 MB, ${fields ? "two fields" : "whole"}`, "", shown(await each(server("axum", "shaped", RECORDS), selection(fields), 20)));
+    row(
+      `axum, 1 MB, ${fields ? "two fields" : "whole"}`,
+      "",
+      shown(await each(server("axum", "shaped", RECORDS), selection(fields), 20)),
+    );
   }
-  row("axum, a search among 1,000 tools", "", shown(await each(server("axum", "search", 1000), SEARCH, 100)));
+  row(
+    "axum, a search among 1,000 tools",
+    "",
+    shown(await each(server("axum", "search", 1000), SEARCH, 100)),
+  );
 
   row("\nInstructions", "before", "after");
   /** @type {(label: string, before: number, after: number) => void} */
   const compare = (label, before, after) => row(label, shown(before), shown(after, before));
   const theirs = await each(server("axum", "rmcp", 100), list(100), 50);
   for (const framework of FRAMEWORKS) {
-    compare(`${framework}, listing 100: rmcp, ours`, theirs, await each(server(framework, "webmcp", 100), list(100), 200));
+    compare(
+      `${framework}, listing 100: rmcp, ours`,
+      theirs,
+      await each(server(framework, "webmcp", 100), list(100), 200),
+    );
     for (const mode of ["webmcp", "filtered"]) {
-      const withTools = (/** @type {number} */ tools) => each(server(framework, mode, tools), call(SMALL), 2000);
-      compare(`${framework}, ${mode}, a call: 10 tools, 1,000`, await withTools(10), await withTools(1000));
+      const withTools = (/** @type {number} */ tools) =>
+        each(server(framework, mode, tools), call(SMALL), 2000);
+      compare(
+        `${framework}, ${mode}, a call: 10 tools, 1,000`,
+        await withTools(10),
+        await withTools(1000),
+      );
     }
-    const ordinary = (/** @type {string} */ mode) => each(server(framework, mode), plain(SMALL), 2000);
-    compare(`${framework}, ordinary request: without, with`, await ordinary("bare"), await ordinary("webmcp"));
-    const starting = (/** @type {number} */ tools) => total(server(framework, "webmcp", tools), call(SMALL), 1);
+    const ordinary = (/** @type {string} */ mode) =>
+      each(server(framework, mode), plain(SMALL), 2000);
+    compare(
+      `${framework}, ordinary request: without, with`,
+      await ordinary("bare"),
+      await ordinary("webmcp"),
+    );
+    const starting = (/** @type {number} */ tools) =>
+      total(server(framework, "webmcp", tools), call(SMALL), 1);
     compare(`${framework}, start-up: 100 tools, 1,000`, await starting(100), await starting(1000));
   }
 }

@@ -9,7 +9,13 @@ import { FRAMEWORKS, ROOT, start } from "../../js/support/servers.js";
 import { SMALL, call, drive, median, plain, row, server } from "./workloads.js";
 
 const ROUNDS = 5;
-const SERVERS = [["axum", "bare"], ["axum", "webmcp"], ["axum", "rmcp"], ["actix", "bare"], ["actix", "webmcp"]];
+const SERVERS = [
+  ["axum", "bare"],
+  ["axum", "webmcp"],
+  ["axum", "rmcp"],
+  ["actix", "bare"],
+  ["actix", "webmcp"],
+];
 
 /**
  * A wrk script that counts the answers which lack the item, or are errors.
@@ -17,7 +23,9 @@ const SERVERS = [["axum", "bare"], ["axum", "webmcp"], ["axum", "rmcp"], ["actix
  */
 const script = ({ headers, body }) => `
 wrk.method, wrk.body = "POST", [==[${body}]==]
-${Object.entries(headers).map(([name, value]) => `wrk.headers["${name}"] = "${value}"`).join("\n")}
+${Object.entries(headers)
+  .map(([name, value]) => `wrk.headers["${name}"] = "${value}"`)
+  .join("\n")}
 wrong = 0
 local only
 function setup(thread) only = thread end
@@ -37,7 +45,14 @@ async function wrk([program, ...args], workload, connections) {
   const [file, running] = [join(ROOT, "target/bench.lua"), await start(program, args)];
   await drive(running.url, workload, 100);
   await writeFile(file, script(workload));
-  const { stdout } = await promisify(execFile)("wrk", ["-t1", `-c${connections}`, "-d3s", "-s", file, running.url + workload.path]).finally(running.stop);
+  const { stdout } = await promisify(execFile)("wrk", [
+    "-t1",
+    `-c${connections}`,
+    "-d3s",
+    "-s",
+    file,
+    running.url + workload.path,
+  ]).finally(running.stop);
   const [rate, p50, p99, errors] = /RESULT (.*)/.exec(stdout)[1].split(" ").map(Number);
   assert.equal(errors, 0);
   return { rate, p50, p99 };
@@ -48,7 +63,11 @@ export async function throughput() {
   const results = SERVERS.map(() => []);
   for (let round = 0; round < ROUNDS; round += 1) {
     for (const [index, [framework, mode]] of SERVERS.entries()) {
-      const { rate, p99 } = await wrk(server(framework, mode), mode === "bare" ? plain(SMALL) : call(SMALL), 32);
+      const { rate, p99 } = await wrk(
+        server(framework, mode),
+        mode === "bare" ? plain(SMALL) : call(SMALL),
+        32,
+      );
       results[index].push([rate, p99]);
     }
   }
@@ -64,7 +83,11 @@ export async function throughput() {
 export async function stack() {
   row("\nA usual stack", "plain route", "tool call", "with Lookups");
   for (const framework of FRAMEWORKS) {
-    const runs = /** @type {const} */ ([["stack", plain(SMALL)], ["stack", call(SMALL)], ["stack-once", call(SMALL)]]);
+    const runs = /** @type {const} */ ([
+      ["stack", plain(SMALL)],
+      ["stack", call(SMALL)],
+      ["stack-once", call(SMALL)],
+    ]);
     /** @type {number[][]} */
     const times = runs.map(() => []);
     for (let round = 0; round < ROUNDS; round += 1) {
@@ -73,19 +96,28 @@ export async function stack() {
         times[index].push((await wrk(server(framework, mode), { ...workload, headers }, 1)).p50);
       }
     }
-    row(framework, ...times.map(median).map((time, _, [base]) => `${time.toFixed(2)} ms (${(time / base).toFixed(2)}x)`));
+    row(
+      framework,
+      ...times
+        .map(median)
+        .map((time, _, [base]) => `${time.toFixed(2)} ms (${(time / base).toFixed(2)}x)`),
+    );
   }
 }
 
 /** @type {(running: {child: {pid?: number}}) => Promise<number>} */
-const peakOf = async ({ child }) => Number(/VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${child.pid}/status`, "utf8"))[1]) * 1024;
+const peakOf = async ({ child }) =>
+  Number(/VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${child.pid}/status`, "utf8"))[1]) * 1024;
 
 export async function memory() {
   const size = 4 * 2 ** 20 - 1000;
   /** @type {(length: number) => import("./workloads.js").Workload} */
   const measuring = (length) => ({
     path: "/mcp",
-    ...message("tools/call", { name: "measure", arguments: { ...SMALL, name: "x".repeat(length) } }),
+    ...message("tools/call", {
+      name: "measure",
+      arguments: { ...SMALL, name: "x".repeat(length) },
+    }),
     check: ({ result }) => assert.equal(result.content[0].text, String(length)),
   });
   row("\nPeak memory of a 4 MiB call", "growth");
@@ -95,18 +127,30 @@ export async function memory() {
     await drive(running.url, measuring(1), 10);
     const before = await peakOf(running);
     await drive(running.url, measuring(size), 1);
-    row(`${framework}, ${mode}`, `${(((await peakOf(running)) - before) / size).toFixed(2)}x the body`);
+    row(
+      `${framework}, ${mode}`,
+      `${(((await peakOf(running)) - before) / size).toFixed(2)}x the body`,
+    );
     await running.stop();
   }
-  for (const [what, input] of [["a budget", {}], ["a budget and most fields", { fields: ["items.notes", "items.owner", "next"] }]]) {
+  for (const [what, input] of [
+    ["a budget", {}],
+    ["a budget and most fields", { fields: ["items.notes", "items.owner", "next"] }],
+  ]) {
     const [program, ...args] = server("axum", "shaped", 14_000);
     const running = await start(program, args);
     await drive(running.url, measuring(1), 10);
     const before = await peakOf(running);
-    const { result } = await rpc(`${running.url}/mcp`, "tools/call", { name: "brief", arguments: input });
+    const { result } = await rpc(`${running.url}/mcp`, "tools/call", {
+      name: "brief",
+      arguments: input,
+    });
     const growth = (await peakOf(running)) - before;
     assert.equal(JSON.parse(result.content[0].text).next, "end");
-    row(`a response with ${what}`, `${(growth / (await (await fetch(`${running.url}/records`)).text()).length).toFixed(2)}x the body`);
+    row(
+      `a response with ${what}`,
+      `${(growth / (await (await fetch(`${running.url}/records`)).text()).length).toFixed(2)}x the body`,
+    );
     await running.stop();
   }
 }
@@ -114,7 +158,13 @@ export async function memory() {
 /** The time and the peak memory of a call whose response is awkward to shape, at one and at ten times its size. */
 export async function growth() {
   row("\nAwkward responses", "size", "time", "memory");
-  for (const [kind, count] of [["fonts", 1500], ["lists", 15_000], ["table", 35_000], ["flat", 400_000], ["nested", 400_000]]) {
+  for (const [kind, count] of [
+    ["fonts", 1500],
+    ["lists", 15_000],
+    ["table", 35_000],
+    ["flat", 400_000],
+    ["nested", 400_000],
+  ]) {
     for (const scale of [1, 10]) {
       const [program, ...args] = server("axum", `awkward-${kind}`, Number(count) * scale);
       const running = await start(program, args);
@@ -128,7 +178,12 @@ export async function growth() {
       }
       const added = (await peakOf(running)) - before;
       const { byteLength } = await (await fetch(`${running.url}/awkward`)).arrayBuffer();
-      row(kind, `${(byteLength / 1e6).toFixed(2)} MB`, `${median(times).toFixed(0)} ms`, `${(added / 1e6).toFixed(1)} MB`);
+      row(
+        kind,
+        `${(byteLength / 1e6).toFixed(2)} MB`,
+        `${median(times).toFixed(0)} ms`,
+        `${(added / 1e6).toFixed(1)} MB`,
+      );
       await running.stop();
     }
   }

@@ -32,7 +32,17 @@ async function runtime() {
   row("", `${first.bytes} bytes`, `${second.bytes} bytes`, `${median(times).toFixed(1)} ms`);
 }
 
-const parts = { instructions, throughput, stack, memory, growth, openapi, search, rebuild, runtime };
+const parts = {
+  instructions,
+  throughput,
+  stack,
+  memory,
+  growth,
+  openapi,
+  search,
+  rebuild,
+  runtime,
+};
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 for (const name of chosen) {
   assert.ok(Object.hasOwn(parts, name), `the parts are ${Object.keys(parts).join(", ")}`);

@@ -12,16 +12,30 @@ import { ROOT } from "../../js/support/servers.js";
  */
 
 /** @type {(framework: string, mode: string, tools?: number) => Command} */
-export const server = (framework, mode, tools = 10) => [join(ROOT, "target/release/webmcp-bench"), framework, mode, String(tools)];
+export const server = (framework, mode, tools = 10) => [
+  join(ROOT, "target/release/webmcp-bench"),
+  framework,
+  mode,
+  String(tools),
+];
 
 /** @type {(framework: string) => Command} */
 export const fixture = (framework) => [join(ROOT, "target/release/fixture"), framework, "0"];
 
-export const SMALL = { name: "M6 bolt", price: 0.25, quantity: 250, tags: ["metric", "steel"], note: null };
+export const SMALL = {
+  name: "M6 bolt",
+  price: 0.25,
+  quantity: 250,
+  tags: ["metric", "steel"],
+  note: null,
+};
 /** 8 KB in one string, where the route itself does the least work for each byte. */
 export const LONG_TEXT = { ...SMALL, note: "All work and no play. ".repeat(368) };
 /** 8 KB in many short strings, where a result's text needs the most escaping. */
-export const MANY_VALUES = { ...SMALL, tags: Array.from({ length: 736 }, (_, index) => `tag-${1000 + index}`) };
+export const MANY_VALUES = {
+  ...SMALL,
+  tags: Array.from({ length: 736 }, (_, index) => `tag-${1000 + index}`),
+};
 
 /** @type {(item: object) => Workload} */
 export const plain = (item) => ({
@@ -51,8 +65,16 @@ export const list = (tools) => ({
  */
 export const PROGRESS = {
   path: "/mcp",
-  ...message("tools/call", { name: "pack_item", arguments: SMALL, _meta: { progressToken: 1 } }, { version: MODERN }),
-  check: (sent) => assert.deepEqual(sent.map(({ params, result }) => params?.progress ?? JSON.parse(result.content[0].text)), [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, SMALL]),
+  ...message(
+    "tools/call",
+    { name: "pack_item", arguments: SMALL, _meta: { progressToken: 1 } },
+    { version: MODERN },
+  ),
+  check: (sent) =>
+    assert.deepEqual(
+      sent.map(({ params, result }) => params?.progress ?? JSON.parse(result.content[0].text)),
+      [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, SMALL],
+    ),
 };
 
 /** The records of a page of 1 MB. */
@@ -77,12 +99,18 @@ export const selection = (fields) => ({
  */
 export const SEARCH = {
   path: "/mcp",
-  ...message("tools/call", { name: "search_tools", arguments: { query: "pack items" } }, { version: MODERN }),
-  check: ({ result }) => assert.equal(JSON.parse(result.content[0].text).tools[0].name, "pack_item"),
+  ...message(
+    "tools/call",
+    { name: "search_tools", arguments: { query: "pack items" } },
+    { version: MODERN },
+  ),
+  check: ({ result }) =>
+    assert.equal(JSON.parse(result.content[0].text).tools[0].name, "pack_item"),
 };
 
 /** @type {(stream: string) => unknown[]} */
-const events = (stream) => [...stream.matchAll(/^data: (.+)/gm)].map(([, data]) => JSON.parse(data));
+const events = (stream) =>
+  [...stream.matchAll(/^data: (.+)/gm)].map(([, data]) => JSON.parse(data));
 
 /**
  * Sends a workload `count` times over one connection, and checks every answer.
@@ -92,9 +120,15 @@ export async function drive(url, { path, headers, body, check }, count) {
   const agent = new Agent({ keepAlive: true, maxSockets: 1 });
   for (let sent = 0; sent < count; sent += 1) {
     const response = await new Promise((resolve, reject) => {
-      request(url + path, { method: "POST", headers, agent }, resolve).on("error", reject).end(body);
+      request(url + path, { method: "POST", headers, agent }, resolve)
+        .on("error", reject)
+        .end(body);
     });
-    check(response.headers["content-type"] === "text/event-stream" ? events(await text(response)) : await json(response));
+    check(
+      response.headers["content-type"] === "text/event-stream"
+        ? events(await text(response))
+        : await json(response),
+    );
   }
   agent.destroy();
 }
@@ -103,4 +137,5 @@ export async function drive(url, { path, headers, body, check }, count) {
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** @type {(label: string, ...cells: string[]) => void} */
-export const row = (label, ...cells) => console.log(label.padEnd(46) + cells.map((cell) => cell.padStart(22)).join(""));
+export const row = (label, ...cells) =>
+  console.log(label.padEnd(46) + cells.map((cell) => cell.padStart(22)).join(""));

@@ -1,4 +1,4 @@
-import { accessSync, constants} from "node:fs";
+import { accessSync, constants } from "node:fs";
 import { createServer, request } from "node:http";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
@@ -6,7 +6,9 @@ import { listen } from "./servers.js";
 
 function findChromium() {
   const folders = process.env.PATH.split(delimiter);
-  const found = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => folders.map((folder) => join(folder, name)));
+  const found = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+    folders.map((folder) => join(folder, name)),
+  );
   const path = process.env.CHROMIUM ?? found.find(isProgram);
   if (!path) throw new Error("Chromium is missing: install it, or name it in CHROMIUM");
   return path;
@@ -23,11 +25,17 @@ function isProgram(path) {
 
 /** Launches Chromium, with native WebMCP unless other `args` are given. */
 export const launch = (args = ["--enable-features=WebMCP"]) =>
-  chromium.launch({ executablePath: findChromium(), args, ignoreDefaultArgs: ["--disable-back-forward-cache"] });
+  chromium.launch({
+    executablePath: findChromium(),
+    args,
+    ignoreDefaultArgs: ["--disable-back-forward-cache"],
+  });
 
 /** The names of the tools that the page has registered, sorted. */
 export const toolNames = (page) =>
-  page.evaluate(async () => (await document.modelContext.getTools()).map((tool) => tool.name).toSorted());
+  page.evaluate(async () =>
+    (await document.modelContext.getTools()).map((tool) => tool.name).toSorted(),
+  );
 
 /** Calls a tool as an agent in the page would, and gives the result. */
 export const execute = (page, name, input = {}) =>
@@ -54,12 +62,19 @@ export async function openConsole(browser, url, options) {
 export async function runtimeOnTheWire(browser, app) {
   let load;
   const proxy = createServer((incoming, outgoing) => {
-    if (incoming.url === "/") return outgoing.setHeader("content-type", "text/html").end('<link rel="icon" href="data:,">');
-    const forwarded = request(app + incoming.url, { headers: incoming.headers, agent: false }, (answer) => {
-      const { socket } = answer;
-      load.statuses.push(answer.statusCode);
-      answer.on("end", () => (load.bytes += socket.bytesRead)).pipe(outgoing.writeHead(answer.statusCode, answer.headers));
-    });
+    if (incoming.url === "/")
+      return outgoing.setHeader("content-type", "text/html").end('<link rel="icon" href="data:,">');
+    const forwarded = request(
+      app + incoming.url,
+      { headers: incoming.headers, agent: false },
+      (answer) => {
+        const { socket } = answer;
+        load.statuses.push(answer.statusCode);
+        answer
+          .on("end", () => (load.bytes += socket.bytesRead))
+          .pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+      },
+    );
     return forwarded.end();
   });
   const [{ url, stop }, page, loads] = [await listen(proxy), await browser.newPage(), []];

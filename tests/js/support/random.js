@@ -13,8 +13,51 @@ export async function forCases(t, quick, check) {
   }
 }
 
-const PIECES = ["%", "%5B", "?", "#", "&", "=", "+", ";", " ", "\\", "[", "]", "[0]", '"', "'", "\r\n", "\n", "--", "\0", "a", "0", "é", "😀", "\ufeff"];
-const SCALARS = [null, true, false, 0, 1, 3, -2, 1.5, "", "a", "b", "ab", "3", "3.0", "true", "null", "2026-01-31"];
+const PIECES = [
+  "%",
+  "%5B",
+  "?",
+  "#",
+  "&",
+  "=",
+  "+",
+  ";",
+  " ",
+  "\\",
+  "[",
+  "]",
+  "[0]",
+  '"',
+  "'",
+  "\r\n",
+  "\n",
+  "--",
+  "\0",
+  "a",
+  "0",
+  "é",
+  "😀",
+  "\ufeff",
+];
+const SCALARS = [
+  null,
+  true,
+  false,
+  0,
+  1,
+  3,
+  -2,
+  1.5,
+  "",
+  "a",
+  "b",
+  "ab",
+  "3",
+  "3.0",
+  "true",
+  "null",
+  "2026-01-31",
+];
 const KEYS = ["a", "b", "kind", "type", "$ref"];
 const TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"];
 
@@ -49,25 +92,58 @@ class Random {
     const beside = () => this.schema(depth - 1, names, own);
     const within = () => this.schema(depth - 1, [...names, ...own]);
     const fields = (keys) => Object.fromEntries(keys.map((key) => [key, within()]));
-    const variant = (_, index) => ({ type: "object", properties: { ...fields(this.some(["a", "b"])), kind: { const: KEYS[index] } }, required: ["kind"] });
+    const variant = (_, index) => ({
+      type: "object",
+      properties: { ...fields(this.some(["a", "b"])), kind: { const: KEYS[index] } },
+      required: ["kind"],
+    });
     const leaves = [
       () => this.pick([true, false, {}]),
       () => ({ type: this.pick(TYPES) }),
       () => ({ type: [...new Set(this.times(1, 3, () => this.pick(TYPES)))] }),
       () => ({ const: this.pick(SCALARS) }),
       () => ({ enum: [...new Set(this.times(1, 3, () => this.pick(SCALARS)))] }),
-      () => ({ type: this.pick(["integer", "number"]), [this.pick(["minimum", "exclusiveMaximum", "multipleOf"])]: this.pick([0.5, 1, 3]) }),
-      () => ({ type: "string", ...this.pick([{ minLength: 1 }, { pattern: "^a" }, { pattern: "^\\p{L}" }, { format: "date" }, { default: "a" }]) }),
+      () => ({
+        type: this.pick(["integer", "number"]),
+        [this.pick(["minimum", "exclusiveMaximum", "multipleOf"])]: this.pick([0.5, 1, 3]),
+      }),
+      () => ({
+        type: "string",
+        ...this.pick([
+          { minLength: 1 },
+          { pattern: "^a" },
+          { pattern: "^\\p{L}" },
+          { format: "date" },
+          { default: "a" },
+        ]),
+      }),
       ...names.map((name) => () => ({ $ref: `#/components/schemas/${name}` })),
     ];
     const branches = [
       () => ({ type: "array", items: within() }),
-      () => ({ type: "array", prefixItems: this.times(1, 2, within), ...this.pick([{}, { items: false }, { items: within() }]) }),
-      () => ({ type: "object", properties: fields(this.some(KEYS)), required: this.some(["a", "b"]), ...this.pick([{}, { additionalProperties: false }, { additionalProperties: within() }]) }),
-      () => ({ type: "object", patternProperties: fields([this.pick(["^a", "^\\p{L}$"])]), additionalProperties: within() }),
+      () => ({
+        type: "array",
+        prefixItems: this.times(1, 2, within),
+        ...this.pick([{}, { items: false }, { items: within() }]),
+      }),
+      () => ({
+        type: "object",
+        properties: fields(this.some(KEYS)),
+        required: this.some(["a", "b"]),
+        ...this.pick([{}, { additionalProperties: false }, { additionalProperties: within() }]),
+      }),
+      () => ({
+        type: "object",
+        patternProperties: fields([this.pick(["^a", "^\\p{L}$"])]),
+        additionalProperties: within(),
+      }),
       () => ({ oneOf: this.times(1, 3, variant) }),
       () => ({ [this.pick(["anyOf", "oneOf", "allOf"])]: this.times(1, 3, beside) }),
-      () => this.pick([{ not: beside() }, Object.fromEntries(["if", "then", "else"].map((keyword) => [keyword, beside()]))]),
+      () =>
+        this.pick([
+          { not: beside() },
+          Object.fromEntries(["if", "then", "else"].map((keyword) => [keyword, beside()])),
+        ]),
       () => merge(beside(), beside()),
     ];
     return this.pick(depth > 0 ? [...leaves, ...branches, ...branches] : leaves)();
@@ -76,16 +152,36 @@ class Random {
   /** A value that often fits the schema, and often just misses. */
   value(schema, named, depth = 4) {
     const inner = (part) => this.value(part ?? {}, named, depth - 1);
-    const { $ref, anyOf = [], oneOf = [], allOf = [], properties = {}, required = [], prefixItems = [], items } = schema;
+    const {
+      $ref,
+      anyOf = [],
+      oneOf = [],
+      allOf = [],
+      properties = {},
+      required = [],
+      prefixItems = [],
+      items,
+    } = schema;
     if (depth === 0 || this.below(12) === 0) return this.pick([...SCALARS, [], {}]);
     if (this.below(12) === 0) return JSON.stringify(inner(schema));
-    const others = [...anyOf, ...oneOf, ...allOf, named[$ref?.split("/").at(-1)], schema.else].filter(Boolean);
-    if (others.length > 0 && (!schema.type || this.below(2) === 0)) return this.value(this.pick(others), named, depth);
+    const others = [
+      ...anyOf,
+      ...oneOf,
+      ...allOf,
+      named[$ref?.split("/").at(-1)],
+      schema.else,
+    ].filter(Boolean);
+    if (others.length > 0 && (!schema.type || this.below(2) === 0))
+      return this.value(this.pick(others), named, depth);
     if (schema.const !== undefined || schema.enum) return this.pick(schema.enum ?? [schema.const]);
     const type = this.pick([schema.type ?? TYPES].flat());
-    if (type === "array") return [...prefixItems.map(inner), ...this.times(0, 2, () => inner(items))];
+    if (type === "array")
+      return [...prefixItems.map(inner), ...this.times(0, 2, () => inner(items))];
     const keys = [...required, ...this.some(Object.keys(properties)), ...this.some(["a", "c"])];
-    if (type === "object") return Object.fromEntries(keys.map((key) => [key, inner(properties[key] ?? schema.additionalProperties)]));
+    if (type === "object")
+      return Object.fromEntries(
+        keys.map((key) => [key, inner(properties[key] ?? schema.additionalProperties)]),
+      );
     return this.pick(SCALARS.filter((one) => kindOf(one) === type.replace("integer", "number")));
   }
 }

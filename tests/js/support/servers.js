@@ -9,7 +9,9 @@ export const BUILT = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "de
 
 /** Starts a program that prints its address, and gives `{url, child, output(), stop()}`. */
 export async function start(program, args = [], env = {}) {
-  const child = spawn(resolve(BUILT, program), args, { env: { ...process.env, PORT: "0", ...env } });
+  const child = spawn(resolve(BUILT, program), args, {
+    env: { ...process.env, PORT: "0", ...env },
+  });
   const exited = once(child, "exit");
   let output = "";
   const url = await new Promise((found, failed) => {

@@ -7,7 +7,9 @@ import { connect, jsonOf, textOf } from "./mcp.js";
 export const surfaces = {
   async browser(url, { browser, query, headers: always, logsIn }) {
     const page = await browser.newPage();
-    await page.route("**/host", (route) => route.fulfill({ contentType: "text/html", body: '<link rel="icon" href="data:,">' }));
+    await page.route("**/host", (route) =>
+      route.fulfill({ contentType: "text/html", body: '<link rel="icon" href="data:,">' }),
+    );
     await page.goto(`${url}/host`);
     await page.unrouteAll();
     await page.evaluate(
@@ -16,7 +18,10 @@ export const surfaces = {
         if (options.logsIn) await fetch("/login", { method: "POST" });
         const { registerWebMCP } = await import("/agent/runtime.js");
         const requestHeaders = () => ({ ...options.always, ...globalThis.extraHeaders });
-        await registerWebMCP({ manifestUrl: `/agent/manifest.json${options.query}`, requestHeaders }).ready;
+        await registerWebMCP({
+          manifestUrl: `/agent/manifest.json${options.query}`,
+          requestHeaders,
+        }).ready;
       },
       { query, always, logsIn },
     );
@@ -28,7 +33,9 @@ export const surfaces = {
   },
 
   async mcp(url, { query, headers: given, logsIn }) {
-    const cookie = logsIn ? (await fetch(`${url}/login`, { method: "POST" })).headers.get("set-cookie").split(";")[0] : "ambient=1";
+    const cookie = logsIn
+      ? (await fetch(`${url}/login`, { method: "POST" })).headers.get("set-cookie").split(";")[0]
+      : "ambient=1";
     const always = { cookie, ...given };
     const usual = await connect(`${url}/mcp${query}`, always);
     async function call(name, input, headers) {
@@ -40,7 +47,8 @@ export const surfaces = {
   },
 };
 
-export const matches = (text, pattern) => (pattern instanceof RegExp ? assert.match(text, pattern) : assert.ok(text.includes(pattern), text));
+export const matches = (text, pattern) =>
+  pattern instanceof RegExp ? assert.match(text, pattern) : assert.ok(text.includes(pattern), text);
 
 export async function verify(calling, surface, expected) {
   if (expected.status) return assert.rejects(calling, { code: expected.status });
@@ -54,6 +62,9 @@ export async function verify(calling, surface, expected) {
   if (expected.error) return expected.error.forEach((pattern) => matches(textOf(result), pattern));
   if (expected.json) return assert.deepEqual(jsonOf(result), expected.json);
   if (expected.check) return assert.deepEqual(...expected.check(jsonOf(result), surface));
-  if (expected.media) return assert.deepEqual([type, mimeType, Buffer.from(data, "base64").length], expected.media);
-  return expected.text instanceof RegExp ? assert.match(textOf(result), expected.text) : assert.equal(textOf(result), expected.text);
+  if (expected.media)
+    return assert.deepEqual([type, mimeType, Buffer.from(data, "base64").length], expected.media);
+  return expected.text instanceof RegExp
+    ? assert.match(textOf(result), expected.text)
+    : assert.equal(textOf(result), expected.text);
 }
