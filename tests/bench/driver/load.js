@@ -145,11 +145,11 @@ export async function memory() {
       name: "brief",
       arguments: input,
     });
-    const growth = (await peakOf(running)) - before;
+    const added = (await peakOf(running)) - before;
     assert.equal(JSON.parse(result.content[0].text).next, "end");
     row(
       `a response with ${what}`,
-      `${(growth / (await (await fetch(`${running.url}/records`)).text()).length).toFixed(2)}x the body`,
+      `${(added / (await (await fetch(`${running.url}/records`)).text()).length).toFixed(2)}x the body`,
     );
     await running.stop();
   }
