@@ -1,4 +1,4 @@
-//! Actix's requests, for the core.
+//! Implements the core's `Exchange` for Actix's requests.
 
 use std::io;
 use std::task::{Context, Poll};
@@ -17,7 +17,7 @@ use webmcp_core::{AgentCall, Pass, ToolSet};
 use crate::app::{InnerService, WorkerApp};
 use crate::response::{Outgoing, append, entries};
 
-/// A request of ours, with the app.
+/// A request that the toolkit answers, with the app that it can be sent through.
 pub(crate) struct Incoming<'a, S> {
     pub(crate) request: Request,
     pub(crate) app: &'a WorkerApp<S>,
@@ -58,7 +58,8 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
 
     /// Connection data cannot be copied, so it stays with the original.
     fn copy_head(&self) -> Self {
-        // A new request comes from a pool with the last one's URI and peer, so all of its head is set.
+        // A new request comes from a pool with the last one's URI and peer, so all of its head is
+        // set.
         let mut request = Request::new();
         *request.head_mut() = self.request.head().clone();
         Self {

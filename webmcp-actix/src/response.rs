@@ -1,4 +1,4 @@
-//! Actix's responses, for the core.
+//! Implements the core's `Response` for Actix's responses.
 
 use std::io;
 use std::pin::Pin;

@@ -1,4 +1,4 @@
-//! Axum's requests, for the core.
+//! Implements the core's `Exchange` for Axum's requests.
 
 use std::future::ready;
 use std::io;
@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{OriginalUri, Request};
-use axum::http::HeaderValue;
 use axum::http::request::Parts;
 use axum::http::uri::{Authority, PathAndQuery, Uri};
 use futures_util::StreamExt;
@@ -16,9 +15,9 @@ use webmcp_core::adapter::{Exchange, Message, Misrouted};
 use webmcp_core::{AgentCall, Pass, ToolSet};
 
 use crate::confine::App;
-use crate::response::{Outgoing, append, entries, poll_chunk, remove};
+use crate::response::{Outgoing, append, entries, find, poll_chunk, remove};
 
-/// A request of ours, with the app.
+/// A request that the toolkit answers, with the app that it can be sent through.
 pub(crate) struct Incoming<'a> {
     pub(crate) head: Parts,
     pub(crate) body: Body,
@@ -133,7 +132,7 @@ impl Message for Incoming<'_> {
     }
 
     fn header(&self, name: &str) -> Option<&[u8]> {
-        self.head.headers.get(name).map(HeaderValue::as_bytes)
+        find(&self.head.headers, name)
     }
 
     fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {

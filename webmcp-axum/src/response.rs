@@ -1,4 +1,4 @@
-//! Axum's responses, for the core.
+//! Implements the core's `Response` for Axum's responses.
 
 use std::io;
 use std::pin::Pin;
@@ -20,7 +20,7 @@ impl Message for Outgoing {
     }
 
     fn header(&self, name: &str) -> Option<&[u8]> {
-        self.0.headers().get(name).map(HeaderValue::as_bytes)
+        find(self.0.headers(), name)
     }
 
     fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
@@ -76,9 +76,20 @@ pub(crate) fn entries(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])
         .map(|(name, value)| (name.as_str(), value.as_bytes()))
 }
 
+/// Returns a header's first value. Comparing a few names is quicker than `HeaderMap::get`, which
+/// parses and hashes the name.
+pub(crate) fn find<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a [u8]> {
+    entries(headers).find_map(|(other, value)| (other == name).then_some(value))
+}
+
 pub(crate) fn remove(headers: &mut HeaderMap, unwanted: impl Fn(&str) -> bool) {
-    while let Some(name) = headers.keys().find(|name| unwanted(name.as_str())).cloned() {
-        headers.remove(name);
+    if headers.keys().any(|name| unwanted(name.as_str())) {
+        let kept = headers.iter().filter(|(name, _)| !unwanted(name.as_str()));
+        let kept: Vec<_> = kept
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .collect();
+        headers.clear();
+        headers.extend(kept);
     }
 }
 

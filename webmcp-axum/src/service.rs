@@ -20,7 +20,8 @@ use crate::confine::App;
 use crate::exchange::{Incoming, target};
 use crate::response::Outgoing;
 
-/// A finished app as a [`Service`] of requests. [`Finished::into_service`](crate::Finished::into_service) makes one.
+/// A finished app as a [`Service`] of requests.
+/// [`Finished::into_service`](crate::Finished::into_service) makes one.
 ///
 /// ```
 /// use webmcp_axum::{FinishedService, Router, WebMcp};

@@ -1,13 +1,15 @@
 //! What an adapter for a web framework is built from.
 //!
-//! **This module is unstable.** It may change in any release, so an adapter should depend on an exact version
-//! of this crate. Apps do not need it.
+//! **This module is unstable.** It may change in any release, so an adapter should depend on an
+//! exact version of this crate. Apps do not need it.
 //!
-//! At start-up an adapter describes the app's [`Routes`] to a [`Setup`], and gets a [`Site`]. It mounts the
-//! routes of [`Settings::routes`] inside the app's middleware, and answers them with a [`Manifest`].
+//! At start-up an adapter describes the app's [`Routes`] to a [`Setup`], and gets a [`Site`]. It
+//! mounts the routes of [`Settings::routes`] inside the app's middleware, and answers them with a
+//! [`Manifest`].
 //!
-//! It then wraps the app from outside. A request that has the [`TOOL_HEADER`], or that [`Site::handles`], goes to
-//! [`Site::serve`] as an [`Exchange`]. Any other request goes to the app untouched.
+//! It then wraps the app from outside. A request that has the [`TOOL_HEADER`], or that
+//! [`Site::handles`], goes to [`Site::serve`] as an [`Exchange`]. Any other request goes to the app
+//! untouched.
 //!
 //! ```
 //! use webmcp_core::Tool;

@@ -1,4 +1,5 @@
-//! Answers the request that a page sends to a tool's real route, with the tool's name in `WebMCP-Tool`.
+//! Answers the request that a page sends to a tool's real route, with the tool's name in
+//! `WebMCP-Tool`.
 
 use bytes::Bytes;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode, percent_encode};
@@ -21,7 +22,8 @@ use crate::tool::{Surface, Tool, ToolResult, ToolSet};
 /// The answer to HEAD has no body, so its result travels in this header, as percent-encoded JSON.
 const BODY_HEADER: &str = "webmcp-body";
 
-/// What `prepare.json` puts into the header `WebMCP-Result`. The page could change it, which would affect only itself.
+/// What `prepare.json` puts into the header `WebMCP-Result`. The page could change it, which would
+/// affect only itself.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ResultOptions {
@@ -82,8 +84,8 @@ pub(crate) async fn serve_call<E: Exchange>(
             response: None,
         },
     };
-    // These two are decided before any middleware runs. A caller whom the app keeps out gets the app's
-    // refusal instead, and so cannot tell which tools exist.
+    // These two are decided before any middleware runs. A caller whom the app keeps out gets the
+    // app's refusal instead, and so cannot tell which tools exist.
     if matches!(outcome, Outcome::Misrouted | Outcome::InvalidState(_))
         && let Some(mut refusal) = provider.refusal().await
     {
@@ -198,7 +200,8 @@ impl<E: Exchange> Provider<'_, E> {
     }
 }
 
-/// Says nothing about the app's tools, not even whether the named one exists. The runtime words the error.
+/// Says nothing about the app's tools, not even whether the named one exists. The runtime words the
+/// error.
 fn misrouted_response<R: Response>() -> R {
     let mut response: R = text_response(
         400,
@@ -208,7 +211,8 @@ fn misrouted_response<R: Response>() -> R {
     response
 }
 
-/// Puts a result or a question in place of the route's response, whose cookies and other headers stay.
+/// Puts a result or a question in place of the route's response, whose cookies and other headers
+/// stay.
 fn replace_body<R: Response>(mut response: R, json: Vec<u8>, is_head: bool) -> R {
     let status = response.status().to_string();
     response.remove_headers(|name| {

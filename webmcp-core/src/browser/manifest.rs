@@ -1,4 +1,5 @@
-//! The manifest, which tells a page what to register. `runtime-js/manifest.schema.json` describes the format.
+//! The manifest, which tells a page what to register. `runtime-js/manifest.schema.json` describes
+//! the format.
 
 use std::borrow::Cow;
 

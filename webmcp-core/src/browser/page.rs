@@ -27,7 +27,8 @@ static FILES: LazyLock<HashMap<&str, Asset>> = LazyLock::new(|| {
 #[derive(Debug)]
 pub(crate) struct Page {
     pub(crate) path: String,
-    /// Links are relative, so that they hold behind a proxy. They therefore depend on a trailing slash.
+    /// Links are relative, so that they hold behind a proxy. They therefore depend on a trailing
+    /// slash.
     html: Asset,
     html_with_slash: Asset,
     origin_trial: Option<String>,
@@ -73,7 +74,8 @@ impl Page {
         let mut response: R = asset.respond(request);
         let headers = [
             ("etag", &*asset.etag),
-            // The browser asks each time, so that a deploy takes effect at once. It then gets a 304.
+            // The browser asks each time, so that a deploy takes effect at once. It then gets a
+            // 304.
             ("cache-control", "no-cache"),
             ("vary", "Accept-Encoding"),
             ("content-security-policy", POLICY),

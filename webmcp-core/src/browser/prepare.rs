@@ -1,10 +1,11 @@
 //! Answers `POST prepare.json`, with which a page has its call's request built.
 //!
-//! The page then sends that request itself. The server must not run it here: this request has the user's
-//! cookies, which the call may not get, and a proxy's rules for the tool's path would be skipped.
+//! The page then sends that request itself. The server must not run it here: this request has the
+//! user's cookies, which the call may not get, and a proxy's rules for the tool's path would be
+//! skipped.
 //!
-//! This is answered outside the app's middleware, so CSRF protection has nothing to refuse. That is safe because
-//! it changes nothing, takes only JSON and sends no CORS headers.
+//! This is answered outside the app's middleware, so CSRF protection has nothing to refuse. That is
+//! safe because it changes nothing, takes only JSON and sends no CORS headers.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
@@ -73,14 +74,16 @@ enum PageBody {
     BodyBase64(String),
 }
 
-/// `manifest_path` is where the provider is asked, with the query, cookies and headers of this request.
+/// `manifest_path` is where the provider is asked, with the query, cookies and headers of this
+/// request.
 pub(crate) async fn serve_prepare<E: Exchange>(
     mut exchange: E,
     manifest_path: &str,
     tools: ToolSet,
 ) -> E::Response {
     let limits = tools.config().limits;
-    // The original goes to the provider, because only it has what the framework knows about the connection.
+    // The original goes to the provider, because only it has what the framework knows about the
+    // connection.
     let mut posted = exchange.split_off_body();
     let page_query = split_query(posted.target()).1.to_owned();
     exchange.remove_headers(|name| name.starts_with("content-") || name == "origin");
@@ -148,7 +151,8 @@ fn answer<R: Response>(tools: &ToolSet, body: &[u8], page_query: String) -> R {
     };
     arguments.may_be_rounded = request.has_unsafe_integer;
 
-    // The page's hooks must hear of the tool that was found, and it may be one that runs in the page.
+    // The page's hooks must hear of the tool that was found, and it may be one that runs in the
+    // page.
     if let Some(Ok((found, json))) = relayed_call(tools, tool, &arguments)
         && Arguments::parse(&json).is_ok()
         && let Ok(input) = serde_json::from_str(&json)

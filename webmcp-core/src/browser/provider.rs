@@ -15,7 +15,7 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    /// A manifest of these tools, with an empty context.
+    /// Creates a manifest of these tools, with an empty context.
     pub fn new(tools: ToolSet) -> Self {
         Self {
             tools,
@@ -31,7 +31,7 @@ impl Manifest {
         self
     }
 
-    /// The response of the manifest route or of the gate.
+    /// Returns the response that the provider's route sends.
     pub fn into_response<R: Response>(self) -> R {
         if !self.tools.is_for_manifest {
             let mut response = R::new(200, Bytes::new());
@@ -56,7 +56,8 @@ impl Manifest {
         json_response(&Document::new(&self.tools, context))
     }
 
-    /// The answer of our routes to a request that did not come through [`Site::serve`](crate::adapter::Site::serve).
+    /// Returns the response for a request that did not come through
+    /// [`Site::serve`](crate::adapter::Site::serve).
     pub fn unavailable<R: Response>() -> R {
         text_response(
             404,

@@ -21,7 +21,8 @@ const MAX_NAMED: usize = 20;
 #[derive(Debug, Default)]
 pub(crate) struct Arguments<'a> {
     members: Vec<(Cow<'a, str>, &'a str)>,
-    /// Whether the arguments have been JavaScript numbers, of which some were too large to be exact.
+    /// Whether the arguments have been JavaScript numbers, of which some were too large to be
+    /// exact.
     pub(crate) may_be_rounded: bool,
 }
 
@@ -66,14 +67,14 @@ impl<'de> Visitor<'de> for ArgumentsVisitor {
 }
 
 impl<'a> Arguments<'a> {
-    /// Reads an object, or null for none.
+    /// Parses an object. `null` counts as no arguments.
     pub(crate) fn parse(json: &'a str) -> Result<Self, String> {
         serde_json::from_str(json).map_err(|_| {
             format!("The arguments must be an object, of at most {MAX_ARGUMENTS} members.")
         })
     }
 
-    /// The last value given for `name`, as in JavaScript.
+    /// Returns the last value given for `name`, as in JavaScript.
     pub(super) fn get(&self, name: &str) -> Option<&'a str> {
         self.members
             .iter()
@@ -97,7 +98,8 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    /// The same text for the same arguments, however a client writes them again.
+    /// Returns a text that is the same for the same arguments, in whatever order a client writes
+    /// them.
     pub(super) fn canonical(&self) -> String {
         let mut all: Vec<_> = self.members.iter().collect();
         all.sort_by_key(|(name, _)| name);

@@ -1,4 +1,4 @@
-//! What an adapter's `Ask` and `Question` wrap.
+//! The logic behind the adapters' `Ask` and `Question`.
 
 use std::fmt;
 use std::sync::Arc;
@@ -14,11 +14,12 @@ use crate::schema::form::form_schema;
 use crate::schema::{Direction, Schema};
 use crate::tool::{AgentCall, ELICIT, Round};
 
-/// Has no round if the caller is no agent.
+/// Asks the user questions. It has no round if the caller is not an agent.
 #[derive(Debug, Clone)]
 pub struct Asker(Option<Arc<Round>>);
 
-/// Why a handler returns early. The question itself stays in the round, so this may be turned into any failure.
+/// The error with which a handler returns early. The question itself stays in the round, so the
+/// handler may turn this into any error response.
 #[derive(Debug)]
 pub struct OpenQuestion {
     status: u16,
@@ -94,7 +95,8 @@ impl Asker {
             .for_each(|round| round.notes().kept.state = state.clone());
     }
 
-    /// Reads the answer under `key`, and keeps it for later rounds. If there is none that `read` takes, it asks.
+    /// Reads the answer under `key`, and keeps it for later rounds. If there is no answer that
+    /// `read` accepts, this records the question.
     fn answer<T>(
         &self,
         key: &str,
@@ -156,7 +158,7 @@ fn is_accepted(answer: &Value) -> Result<bool, String> {
 }
 
 impl OpenQuestion {
-    /// The response for a caller who is no agent.
+    /// Returns the response for a caller who is not an agent.
     pub fn to_response<R: Response>(&self) -> R {
         text_response(self.status, &self.text)
     }

@@ -1,6 +1,6 @@
 use std::net::SocketAddr;
 
-/// Who makes a call in a test or over stdio, as the provider and the middleware see them.
+/// The caller in a test or over stdio, as the provider and the middleware see it.
 ///
 /// Give it to the `call_tool`, `mcp_request` or `serve_stdio` of a finished app.
 ///
@@ -14,16 +14,16 @@ use std::net::SocketAddr;
 #[non_exhaustive]
 #[must_use]
 pub struct Caller {
-    /// The headers of both passes.
+    /// The headers that the provider and the tool both get.
     pub headers: Vec<(String, String)>,
-    /// The query string of the gate, percent-encoded.
+    /// The query string that the provider gets, percent-encoded.
     pub query: String,
     /// The peer's address.
     pub peer: Option<SocketAddr>,
 }
 
 impl Caller {
-    /// A caller with no headers, query or address.
+    /// Creates a caller with no headers, query or address.
     pub fn new() -> Self {
         Self::default()
     }

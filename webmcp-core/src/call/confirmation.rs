@@ -1,4 +1,4 @@
-//! Words the question of `confirm`.
+//! Builds the message that the option `confirm` shows to the user.
 
 use super::arguments::Arguments;
 use crate::error::start_of;
@@ -8,7 +8,7 @@ use crate::tool::{Bindings, Tool};
 /// How much of one value the user is shown.
 const MAX_VALUE_BYTES: usize = 500;
 
-/// The question, then the tool's title, then a line for each argument.
+/// Returns the question, then the tool's title, then a line for each argument.
 pub(super) fn message(
     tool: &Tool,
     question: &str,
@@ -46,7 +46,8 @@ pub(super) fn message(
     format!("{asked}\n\n{}{}", tool.title(), given.collect::<String>())
 }
 
-/// An agent's text cannot start a line of its own, or turn the direction of writing.
+/// Shortens a value, and removes what would let an agent start a new line or reverse the text's
+/// direction.
 fn shown(value: &str) -> String {
     let is_special = |mark: char| {
         mark.is_control() || matches!(mark, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

@@ -17,12 +17,12 @@ use crate::tool::{AgentCall, Limits, Pass, ToolSet};
 /// The chunks of a body of server-sent events. Dropping it cancels the call that it reports on.
 pub type EventStream = BoxStream<'static, Bytes>;
 
-/// A response.
+/// A response of the framework.
 pub trait Response: Message + Sized {
-    /// A response without headers.
+    /// Creates a response without headers.
     fn new(status: u16, body: Bytes) -> Self;
 
-    /// The status code.
+    /// Returns the status code.
     fn status(&self) -> u16;
 
     /// Replaces the status and the body, and keeps the headers.
@@ -64,8 +64,9 @@ pub trait Exchange: Message + Sized {
     /// Like [`copy_head`](Self::copy_head), but moves the body into the copy.
     fn split_off_body(&mut self) -> Self;
 
-    /// Drops the request. If the server would hang up on its unread body, this reads that in the background for at
-    /// most `timeout`, so that a client which is still sending gets the response and not a broken pipe.
+    /// Drops the request. If the server would hang up on its unread body, this reads that in the
+    /// background for at most `timeout`, so that a client which is still sending gets the response
+    /// and not a broken pipe.
     fn discard(self, timeout: Duration);
 
     /// Sends the request through the whole app, with `tools` and any `pass` in its extensions.
@@ -92,7 +93,8 @@ pub trait Exchange: Message + Sized {
 #[derive(Debug, Clone, Copy)]
 pub struct Misrouted;
 
-/// Reads a request's body, which must be JSON. The error is the status and the message to refuse it with.
+/// Reads a request's body, which must be JSON. The error is the status and the message to refuse it
+/// with.
 pub(crate) async fn read_json_body<E: Exchange>(
     request: &mut E,
     limits: &Limits,
@@ -140,7 +142,7 @@ pub(crate) fn json_response<R: Response>(value: &impl Serialize) -> R {
     response
 }
 
-/// A response of ours that says in plain text why a request goes no further.
+/// Returns a response that says in plain text why a request goes no further.
 pub(crate) fn text_response<R: Response>(status: u16, text: impl Into<String>) -> R {
     let mut response = R::new(status, text.into().into());
     response.append_header("content-type", TEXT.as_bytes());

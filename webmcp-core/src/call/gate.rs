@@ -17,7 +17,8 @@ const NO_MANIFEST: &str = "the route of `WebMcp` answered without a manifest; a 
 
 /// Sends `request`, which has no body, through the app's middleware to the provider.
 ///
-/// Returns the caller's tools and the provider's response. The error is the response that turns the caller away.
+/// Returns the caller's tools and the provider's response. The error is the response that turns the
+/// caller away.
 pub(crate) async fn gate<E: Exchange>(
     mut request: E,
     mut tools: ToolSet,

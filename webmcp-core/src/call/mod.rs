@@ -6,8 +6,8 @@
 //! 2. [`prepare()`] checks the arguments and builds the HTTP request.
 //! 3. [`run()`] sends that request through the app, and turns the response into an [`Outcome`].
 //!
-//! For an MCP client, all three happen within one request. A page has its call prepared, sends the request
-//! to the real route itself, and so arrives at `run` with a second request.
+//! For an MCP client, all three happen within one request. A page has its call prepared, sends the
+//! request to the real route itself, and so arrives at `run` with a second request.
 
 #[cfg(feature = "ask")]
 pub(crate) mod ask;

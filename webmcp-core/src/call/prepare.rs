@@ -16,7 +16,8 @@ pub(crate) enum Prepared<'a> {
     Finished(ToolResult),
 }
 
-/// A call that is ready to run. It does not borrow from its arguments, so a large message can be freed.
+/// A call that is ready to run. It does not borrow from its arguments, so a large message can be
+/// freed.
 pub(crate) struct Call<'a> {
     pub(crate) tool: &'a Tool,
     /// The request to send. It is `None` when a page has sent the request itself.

@@ -1,7 +1,7 @@
 //! Carries a call that asks the user from one round to the next.
 //!
-//! The server stores nothing between rounds. It seals what it knows into a state, which the client sends
-//! back with the answers.
+//! The server stores nothing between rounds. It seals what it knows into a state, which the client
+//! sends back with the answers.
 
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -50,7 +50,8 @@ pub(super) struct Rounds<'a> {
 impl<'a> Rounds<'a> {
     /// Takes the answers of earlier rounds. Returns `None` for a tool that never asks.
     ///
-    /// The error is the outcome of a call that must not reach its route, such as one that is not yet confirmed.
+    /// The error is the outcome of a call that must not reach its route, such as one that is not
+    /// yet confirmed.
     pub(super) fn resume(
         call: &Call<'_>,
         tools: &'a ToolSet,
@@ -93,7 +94,8 @@ impl<'a> Rounds<'a> {
         Ok(Some(rounds))
     }
 
-    /// Succeeds if the user has said yes to `message`. A yes counts only with the state that came with the question.
+    /// Succeeds if the user has said yes to `message`. A yes counts only with the state that came
+    /// with the question.
     fn confirm(&self, message: &str, relies_on_host: bool) -> Result<(), Box<Outcome>> {
         let schema = json!({ "type": "object", "properties": {} });
         let question = json!({ "method": ELICIT, "params": { "mode": "form", "message": message, "requestedSchema": schema } });
@@ -119,7 +121,8 @@ impl<'a> Rounds<'a> {
         })))
     }
 
-    /// Gives the request this round's `Idempotency-Key`, unless the tool takes that header as an argument.
+    /// Gives the request this round's `Idempotency-Key`, unless the tool takes that header as an
+    /// argument.
     pub(super) fn set_idempotency_key(&self, tool: &Tool, request: &mut impl Message) {
         let Some(id) = &self.state_id else { return };
         let mut arguments = tool.plan().into_iter().flat_map(|plan| &plan.arguments);
@@ -183,8 +186,9 @@ fn open_state(
 
 /// Returns a digest of the call and of its caller.
 ///
-/// A caller whom the provider has not named is known by their credentials. Cookies count only for an MCP client
-/// that has no others, because a browser's cookies change while the user reads the question.
+/// A caller whom the provider has not named is known by their credentials. Cookies count only for
+/// an MCP client that has no others, because a browser's cookies change while the user reads the
+/// question.
 fn binding(key: &Key, call: &Call<'_>, tools: &ToolSet, request: &impl Exchange) -> [u8; 32] {
     let is_from_page = call.request.is_none();
     let bindings = json::to_vec(&(is_from_page, &tools.bound, &tools.principal), 64);

@@ -38,7 +38,8 @@ impl Client {
     }
 }
 
-/// The outcome of a call, and the route's response if it gave one. The response's headers are still intact.
+/// The outcome of a call, and the route's response if it gave one. The response's headers are still
+/// intact.
 pub(crate) struct Completed<R> {
     pub(crate) outcome: Outcome,
     pub(crate) response: Option<R>,

@@ -1,4 +1,4 @@
-//! Answers for the tools of a search: one finds tools, and two call what was found.
+//! Implements the three tools of tool search: one finds tools, and two call what was found.
 
 use std::borrow::Cow;
 
@@ -64,7 +64,8 @@ pub(super) fn find(
     Ok(Json::of(&Matches { tools, note }).to_string())
 }
 
-/// If `tool` is one of the two that call what a search has found, returns that tool and the JSON of its arguments.
+/// If `tool` is one of the two that call what a search has found, returns that tool and the JSON of
+/// its arguments.
 pub(crate) fn relayed_call<'t, 'a>(
     tools: &'t ToolSet,
     tool: &Tool,

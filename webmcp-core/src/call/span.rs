@@ -33,7 +33,7 @@ impl CallSpan {
         }
     }
 
-    /// Runs `future` in the span. Nothing comes back if it panics.
+    /// Runs `future` in the span. Returns `None` if it panics.
     pub(crate) fn run<F: Future>(
         &mut self,
         mut future: Pin<&mut F>,
@@ -62,7 +62,7 @@ impl Drop for CallSpan {
     }
 }
 
-/// Runs `future`. Nothing comes back if it panics.
+/// Runs `future`. Returns `None` if it panics.
 pub(crate) fn catch_panic<F: Future>(
     mut future: Pin<&mut F>,
 ) -> impl Future<Output = Option<F::Output>> {
@@ -73,6 +73,7 @@ fn poll_catching<F: Future>(
     future: Pin<&mut F>,
     cx: &mut std::task::Context<'_>,
 ) -> Poll<Option<F::Output>> {
-    // The future is never polled again, and the app's state is as exposed as after any panic in a handler.
+    // The future is never polled again, and the app's state is as exposed as after any panic in a
+    // handler.
     catch_unwind(AssertUnwindSafe(|| future.poll(cx).map(Some))).unwrap_or(Poll::Ready(None))
 }

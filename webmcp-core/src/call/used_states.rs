@@ -17,7 +17,8 @@ pub(super) fn use_once(id: &str, expires: u64, now: u64) -> bool {
 }
 
 struct UsedStates {
-    /// The expiry time and the id of each state. An expired state is refused anyway, and so is forgotten.
+    /// The expiry time and the id of each state. An expired state is refused anyway, and so is
+    /// forgotten.
     states: BTreeSet<(u64, Box<str>)>,
     /// A state that expires at this time or earlier may have been forgotten, and so counts as used.
     forgotten_until: u64,

@@ -1,6 +1,7 @@
 //! The MCP surface: a stateless endpoint, for revision 2026-07-28 and the three before it.
 //!
-//! A `transport` reads a message of the `protocol` and hands it to `methods`, then writes the outcome.
+//! A `transport` reads a message of the `protocol` and hands it to `methods`, then writes the
+//! outcome.
 
 mod methods;
 mod oauth;

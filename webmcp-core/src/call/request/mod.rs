@@ -1,7 +1,7 @@
 //! Builds a tool's request from its arguments.
 //!
-//! Near misses are coerced, keys are checked, and bound values are put in. The route's own extractors then
-//! judge the values.
+//! Near misses are coerced, keys are checked, and bound values are put in. The route's own
+//! extractors then judge the values.
 
 mod bind;
 mod body;
@@ -29,7 +29,7 @@ use crate::http::header::{TOOL_HEADER, describes_message, describes_transfer, is
 use crate::http::template::{MAX_TARGET_BYTES, Template};
 use crate::tool::{Argument, Bindings, Place, Plan};
 
-/// What servers and proxies commonly take for one header.
+/// Servers and proxies commonly accept no longer header than this.
 const MAX_HEADER_BYTES: usize = 8192;
 
 /// The request that a tool's arguments make.
@@ -45,7 +45,8 @@ pub(crate) struct ToolRequest<'a> {
 }
 
 impl ToolRequest<'_> {
-    /// Turns an MCP client's request into this one. It keeps its peer, and the headers that describe its sender.
+    /// Turns an MCP client's request into this one. It keeps its peer, and the headers that
+    /// describe its sender.
     pub(super) fn replace(self, request: &mut impl Exchange) -> Result<(), Misrouted> {
         request.set_target(self.method, self.target)?;
         let is_bound = |name: &str| {
@@ -74,7 +75,8 @@ impl ToolRequest<'_> {
     }
 }
 
-/// Builds the request, and the options for reading its response. The error says which arguments are wrong.
+/// Builds the request, and the options for reading its response. The error says which arguments are
+/// wrong.
 pub(super) fn build<'a>(
     plan: &'a Plan,
     bound: &Bindings,
@@ -179,7 +181,8 @@ fn encode<'a>(
     })
 }
 
-/// Each argument that has a value, bound or given. The error names those that are unknown or missing.
+/// Returns each argument that has a value, bound or given. The error names those that are unknown
+/// or missing.
 fn sent<'a>(
     plan: &'a Plan,
     bound: &'a Bindings,

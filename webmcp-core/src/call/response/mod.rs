@@ -26,14 +26,16 @@ use crate::tool::{
     HtmlReader, Limits, Plan, ProgressReporter, ResponseInfo, Shaping, Surface, Tool, ToolResult,
 };
 
-/// What a call's arguments mean for its result. A page carries these from `prepare.json` to its own request.
+/// What a call's arguments mean for its result. A page carries these from `prepare.json` to its own
+/// request.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct ReadOptions {
     /// The fields that the agent has selected, if any.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) fields: Vec<String>,
-    /// The arguments that have another type than the schema says. They are named if the route refuses the request.
+    /// The arguments that have another type than the schema says. They are named if the route
+    /// refuses the request.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) type_errors: Vec<String>,
     /// Whether the body is read as a resource, and so is left as it is but for hidden fields.
@@ -121,7 +123,8 @@ impl Reader<'_> {
 
     /// Reads at most `limit` bytes of the body. The error says why the body cannot be read at all.
     ///
-    /// The request asks for no compression, so only a body that is stored compressed has a content encoding.
+    /// The request asks for no compression, so only a body that is stored compressed has a content
+    /// encoding.
     async fn body<E: Exchange>(
         &self,
         response: &mut E::Response,
@@ -157,7 +160,8 @@ impl Reader<'_> {
         ))
     }
 
-    /// Returns the headers that the tool names, and after a success those that an agent needs in order to go on.
+    /// Returns the headers that the tool names, and after a success those that an agent needs in
+    /// order to go on.
     fn shown_headers(&self, response: &impl Response, is_error: bool) -> Vec<(String, String)> {
         // A caller who is turned away must not learn from this that the tool exists.
         let Some(plan) = self

@@ -15,7 +15,8 @@ use crate::http::media::{content_encoding, decode, decode_in_place, is_json, is_
 use crate::tool::{Limits, Shaping, Surface, ToolResult};
 
 impl Reader<'_> {
-    /// Returns the result for the body. The error goes on from "the response", and says what is wrong with it.
+    /// Returns the result for the body. The error goes on from "the response", and says what is
+    /// wrong with it.
     pub(super) async fn success<E: Exchange>(
         &self,
         response: &mut E::Response,
@@ -153,7 +154,8 @@ impl Reader<'_> {
     }
 }
 
-/// Returns the media type that a success should have had, if it has another. A login page often comes with 200.
+/// Returns the media type that a success should have had, if it has another. A login page often
+/// comes with 200.
 fn unmet_media_type<'a>(
     shaping: &'a Shaping,
     media: Option<&Mime>,

@@ -31,7 +31,8 @@ pub(crate) struct Request<'a> {
 /// The parameters that are read in the same pass as the message, because a call may be large. A
 /// method reads any others with [`Request::params`].
 ///
-/// serde refuses a member that is there twice. That matters, because a proxy may have acted on the other one.
+/// serde refuses a member that is there twice. That matters, because a proxy may have acted on the
+/// other one.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Params<'a> {

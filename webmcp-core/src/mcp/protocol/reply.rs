@@ -50,7 +50,8 @@ impl Reply {
         }
     }
 
-    /// Returns the reply as one line. Structured content may have line breaks, which in JSON are only ever spaces.
+    /// Returns the reply as one line. Structured content may have line breaks, which in JSON are
+    /// only ever spaces.
     pub(crate) fn into_line(mut self) -> Vec<u8> {
         for byte in self
             .json
@@ -76,7 +77,8 @@ impl Replier<'_> {
         self.large_result(result, 0)
     }
 
-    /// Like [`result`](Self::result), but reserves about `size` bytes, so that the reply is not copied as it grows.
+    /// Like [`result`](Self::result), but reserves about `size` bytes, so that the reply is not
+    /// copied as it grows.
     pub(crate) fn large_result(&self, result: &impl Serialize, size: usize) -> Reply {
         self.write("complete", result, size)
     }

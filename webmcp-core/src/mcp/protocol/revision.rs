@@ -1,11 +1,11 @@
 /// A revision of the protocol.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Revision {
-    /// Has no handshake: each request says what it speaks, in `_meta` and in headers.
+    /// This revision has no handshake. Each request names its revision, in `_meta` and in headers.
     Modern,
     November2025,
     June2025,
-    /// Has no output schemas. A request that names no revision means this one.
+    /// This revision has no output schemas. A request that names no revision means this one.
     March2025,
 }
 
@@ -17,7 +17,7 @@ impl Revision {
         Self::March2025,
     ];
 
-    /// The one that `initialize` settles on.
+    /// Returns the revision that `initialize` offers to a client that has asked for `asked`.
     pub(crate) fn agreed(asked: Option<&str>) -> Self {
         asked
             .and_then(Self::parse)

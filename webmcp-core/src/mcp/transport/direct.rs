@@ -1,4 +1,4 @@
-//! Requests with no HTTP round them: for tests, and for each line of stdio.
+//! Requests that do not come over HTTP: for tests, and for each line of stdio.
 
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -25,7 +25,8 @@ async fn admit<E: Exchange>(exchange: &mut E, tools: ToolSet) -> Result<ToolSet,
     }
 }
 
-/// Returns the reply to a message, if it needs one. The message speaks `agreed`, unless it names a revision.
+/// Returns the reply to a message, if it needs one. The message speaks `agreed`, unless it names a
+/// revision.
 ///
 /// A call's progress goes into `notifications`.
 pub(super) async fn reply_to<E: Exchange>(
@@ -90,7 +91,8 @@ fn refusal_reply(body: &[u8], refusal: &ToolResult) -> Option<Reply> {
     ))
 }
 
-/// Makes a request in the newest revision, as a client that can be asked anything, and gives its result or its error.
+/// Makes a request in the newest revision, as a client that can be asked anything, and returns its
+/// result or its error.
 pub(crate) async fn request_directly<E: Exchange>(
     server: &Server,
     exchange: E,

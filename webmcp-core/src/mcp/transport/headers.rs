@@ -9,7 +9,7 @@ use crate::http::header::is_sendable;
 use crate::mcp::protocol::message::{Meta, Request};
 use crate::mcp::protocol::{Code, Revision, RpcError};
 
-/// The revision in the `MCP-Protocol-Version` header.
+/// Returns the revision in the `MCP-Protocol-Version` header.
 pub(super) fn named_revision(http: &impl Message) -> Result<Option<Revision>, RpcError> {
     let Some(named) = http.header("mcp-protocol-version") else {
         return Ok(None);
@@ -20,7 +20,8 @@ pub(super) fn named_revision(http: &impl Message) -> Result<Option<Revision>, Rp
         .ok_or_else(|| RpcError::unsupported(&named))
 }
 
-/// The version that a request names in its `_meta`, if it keeps to the rules for that.
+/// Returns the version that a request names in its `_meta`. Such a request must also declare its
+/// capabilities.
 fn claimed<'r>(
     Request { method, params, .. }: &'r Request<'_>,
 ) -> Result<Option<&'r str>, RpcError> {
@@ -46,14 +47,14 @@ fn missing(key: &str) -> RpcError {
     )
 }
 
-/// The revision that a request names, on a transport with no headers.
+/// Returns the revision that a request names, on a transport with no headers.
 pub(super) fn revision_in_body(request: &Request<'_>) -> Result<Option<Revision>, RpcError> {
     claimed(request)?
         .map(|version| Revision::parse(version).ok_or_else(|| RpcError::unsupported(version)))
         .transpose()
 }
 
-/// The revision that a request speaks, if its headers agree.
+/// Returns the revision that a request speaks. Fails if its headers disagree with its body.
 pub(super) fn revision_over_http(
     request: &Request<'_>,
     http: &impl Message,

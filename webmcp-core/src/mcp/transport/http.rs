@@ -1,7 +1,7 @@
 //! Streamable HTTP.
 //!
-//! The endpoint checks the `Origin`, then asks the gate, and only then reads the body, so that a caller without
-//! rights learns nothing.
+//! The endpoint checks the `Origin`, then asks the gate, and only then reads the body, so that a
+//! caller without rights learns nothing.
 
 use std::pin::pin;
 
@@ -53,7 +53,8 @@ impl Endpoint {
             match self.admit(&mut exchange, tools, &challenger).await {
                 Ok(admitted) => admitted,
                 Err(refusal) => {
-                    // Reading would ask a client that waits to start sending, and one that was too slow has had its time.
+                    // Reading would ask a client that waits to start sending, and one that was too
+                    // slow has had its time.
                     if exchange.header("expect").is_none() && refusal.status() != 408 {
                         exchange.discard(timeout);
                     }
@@ -118,7 +119,8 @@ impl Endpoint {
     }
 }
 
-/// Runs a call, and answers with JSON. If the call is slow or reports progress, it answers with an event stream.
+/// Runs a call, and answers with JSON. If the call is slow or reports progress, it answers with an
+/// event stream.
 async fn run_call<E: Exchange>(
     pending: PendingCall<'_>,
     exchange: E,
@@ -141,8 +143,8 @@ async fn run_call<E: Exchange>(
     );
     client.reporter = events.reporter();
 
-    // A caller who sends cookies needs their changes too, or a logout would do nothing. They go into the head of
-    // our response, so a stream must wait for the head of the route's.
+    // A caller who sends cookies needs their changes too, or a logout would do nothing. They go
+    // into the head of our response, so a stream must wait for the head of the route's.
     let passes_cookies = tools.config().credentials == Credentials::SameOrigin;
     let waits_for_cookies =
         passes_cookies && call.tool.plan().is_some_and(|plan| !plan.sets_no_cookies);

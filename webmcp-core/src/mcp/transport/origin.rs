@@ -28,11 +28,12 @@ impl Origins {
         Self(parsed.collect())
     }
 
-    /// The start of the request's origin, if that is not allowed.
+    /// Returns the request's origin, shortened, if it is not allowed.
     pub(super) fn refused(&self, request: &impl Exchange) -> Option<String> {
         let origin = String::from_utf8_lossy(request.header("origin")?);
         let host = request.authority().or_else(|| header_text(request, "host"));
-        // "Origin equals Host" would pass a rebound name, so only loopback gets in unlisted.
+        // "Origin equals Host" would also hold after DNS rebinding, so only loopback needs no
+        // entry.
         let is_local = || {
             origin.parse::<Uri>().is_ok_and(|uri| {
                 matches!(uri.scheme_str(), Some("http" | "https"))

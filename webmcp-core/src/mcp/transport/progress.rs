@@ -10,12 +10,13 @@ use crate::error::start_of;
 use crate::http::json;
 use crate::tool::{Listener, ProgressReporter};
 
-/// How many messages may wait for a client. Past that, progress is dropped, so that a slow reader neither
-/// blocks a handler nor takes memory.
+/// How many messages may wait for a client. Past that, progress is dropped, so that a slow reader
+/// neither blocks a handler nor takes memory.
 pub(super) const QUEUE_LENGTH: usize = 256;
 const MAX_MESSAGE_BYTES: usize = 1024;
 
-/// Sends one call's progress into a channel of JSON messages. Reports after it is dropped are ignored.
+/// Sends one call's progress into a channel of JSON messages. Reports after it is dropped are
+/// ignored.
 pub(super) struct ProgressSender(Arc<Notifier>);
 
 impl ProgressSender {

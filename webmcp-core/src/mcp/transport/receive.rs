@@ -96,7 +96,8 @@ pub(super) fn receive<'a>(
     })
 }
 
-/// Only a client of the modern revision can be asked, since older ones declare their capabilities when they connect.
+/// Only a client of the modern revision can be asked, since older ones declare their capabilities
+/// when they connect.
 fn client(request: &Request<'_>, call: &Call<'_>, revision: Revision) -> Result<Client, RpcError> {
     let mut client = Client::new(Surface::Mcp);
     if revision == Revision::Modern && call.tool.plan().is_some_and(Plan::asks) {

@@ -21,8 +21,8 @@ impl<R> Responder<R> {
 
 /// Runs `serve` until it has a response.
 ///
-/// If the response is an event stream, its call is still running, and is returned as well. Spawn that future,
-/// so that a slow reader does not hold the call up.
+/// If the response is an event stream, its call is still running, and is returned as well. Spawn
+/// that future, so that a slow reader does not hold the call up.
 pub async fn respond<R: Response, F: Future<Output = ()>>(
     serve: impl FnOnce(Responder<R>) -> F,
 ) -> (R, Option<Pin<Box<F>>>) {

@@ -1,7 +1,7 @@
 //! Turns the gate's response into the endpoint's.
 //!
-//! A reply is made outside the app's middleware. It takes over the gate's response, and so keeps the CORS,
-//! security and cookie headers that the middleware set.
+//! A reply is made outside the app's middleware. It takes over the gate's response, and so keeps
+//! the CORS, security and cookie headers that the middleware set.
 
 use bytes::Bytes;
 

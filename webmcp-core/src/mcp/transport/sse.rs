@@ -104,7 +104,8 @@ impl Events {
 }
 
 impl OpenStream {
-    /// Waits for `call`, and sends keep-alives meanwhile. Returns `None` if the client disconnects first.
+    /// Waits for `call`, and sends keep-alives meanwhile. Returns `None` if the client disconnects
+    /// first.
     pub(super) async fn keep_alive_during<E: Exchange, F: Future>(
         &self,
         call: Pin<&mut F>,

@@ -1,4 +1,5 @@
-//! One message on each line of standard input and output. Every request passes the gate, as over HTTP.
+//! One message on each line of standard input and output. Every request passes the gate, as over
+//! HTTP.
 
 use std::collections::HashMap;
 use std::future::poll_fn;
@@ -48,7 +49,8 @@ struct PreviewParams {
 impl PreviewParams {
     /// Returns the revision that the client is served after this `initialize`.
     fn revision(&self) -> Revision {
-        // Gemini CLI needs the results of the oldest revision. Over HTTP it gets those by naming none.
+        // Gemini CLI needs the results of the oldest revision. Over HTTP it gets those by naming
+        // none.
         let is_gemini = self.client_info["name"]
             .as_str()
             .is_some_and(|name| name.starts_with("gemini-cli"));
