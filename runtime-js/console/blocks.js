@@ -1,9 +1,10 @@
-// A result, to read.
+// Renders the result of a call.
 import { element, muted } from "./dom.js";
 import { hasParts, jsonView, parseExactly } from "./json.js";
 
 /**
- * The blocks of a tool's result, the contents of a resource, or the messages of a prompt.
+ * Renders the content blocks of a tool's result, the contents of a resource, or the messages of a
+ * prompt.
  * @type {(result: {content?: any[], contents?: any[], messages?: any[]}) => Node[]}
  */
 export const resultView = ({ content = [], contents = [], messages = [] }) => [
@@ -46,7 +47,7 @@ function bytes(type, base64, name) {
   const src = `data:${type};base64,${base64}`;
   if (type.startsWith("image/")) return element("img", { src, alt: `An image, ${type}` });
   if (type.startsWith("audio/")) return element("audio", { src, controls: true });
-  // With its own type, a browser might open it as a page.
+  // Use a generic media type, because with the real type a browser might open the file as a page.
   return element(
     "a",
     { href: `data:application/octet-stream;base64,${base64}`, download: name },

@@ -1,4 +1,4 @@
-// One call, from its start to its place in the history.
+// Runs one call, shows its progress and result, and adds it to the history.
 /** @import { Answer, Question } from "../types.js" */
 /** @import { Entry } from "./entries.js" */
 /** @import { Watcher } from "./mcp.js" */
@@ -15,11 +15,11 @@ const size = (bytes) =>
   bytes < 10_000 ? `${bytes} bytes` : `${Math.round(bytes / 1000).toLocaleString("en")} kB`;
 
 /**
- * Makes a call, and shows it in `output` as it goes.
+ * Makes a call, and shows its progress and then its result in `output`.
  * @param {{entry: Entry, caller: string, input: object}} call
  * @param {HTMLElement} output
  * @param {AbortSignal} signal
- * @param {() => Node[]} actions What the history offers to do with it.
+ * @param {() => Node[]} actions Creates the buttons for this call's entry in the history.
  */
 export async function makeCall({ entry, caller, input }, output, signal, actions) {
   const [way, headers, started] = [entry.ways[caller], userHeaders(), performance.now()];

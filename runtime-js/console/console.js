@@ -1,4 +1,4 @@
-// The console's page: loads the manifest, registers the tools, and lists them.
+// The console's entry point. It loads the manifest, registers the tools, and lists them.
 /** @import { Manifest, Status } from "../types.js" */
 /** @import { Entry } from "./entries.js" */
 import { fetchFromProvider, loadManifest } from "../manifest.js";

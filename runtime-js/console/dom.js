@@ -1,5 +1,7 @@
+// Helpers that create DOM elements.
+
 /**
- * Makes an element. Strings become text nodes, so nothing from a manifest is ever parsed as HTML.
+ * Creates an element. Strings become text nodes, so nothing from a manifest is ever parsed as HTML.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Record<string, string | number | boolean>} properties
@@ -18,7 +20,7 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 /** @type {(text: string, act: () => unknown, properties?: Record<string, string | boolean>) => HTMLButtonElement} */
 export function button(text, act, properties = {}) {
   const made = element("button", { type: "button", ...properties }, text);
-  // The second click of a double click is no second wish.
+  // Ignore the second click of a double click, so that the action runs only once.
   made.addEventListener("click", (event) => event.detail < 2 && act());
   return made;
 }
@@ -27,7 +29,7 @@ export function button(text, act, properties = {}) {
 export const muted = (text) => element("p", { className: "muted help" }, text);
 
 /**
- * A section whose content is made when it is first opened.
+ * Creates a collapsed section whose content is rendered when it is first opened.
  * @type {(summary: Node | string, content: () => Node) => HTMLDetailsElement}
  */
 export function folded(summary, content) {
@@ -46,7 +48,8 @@ export function copyButton(label, text) {
       made.textContent = "Copied";
       setTimeout(() => (made.textContent = label), 1500);
     } catch (error) {
-      // Plain HTTP has no clipboard, so leave the text ready for the keyboard.
+      // The clipboard API is unavailable over plain HTTP, so show the text and select it for the
+      // user to copy.
       shown.textContent ||= messageOf(error);
       made.after(shown);
       getSelection()?.selectAllChildren(shown);

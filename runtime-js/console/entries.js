@@ -1,4 +1,5 @@
-// What the console lists: tools, resources and prompts, each with the ways in which an agent can reach it.
+// Builds the console's list of tools, resources and prompts, with the ways in which an agent can
+// call each.
 /** @import { Manifest, RegisterOptions, Tool } from "../types.js" */
 /** @import { Watcher } from "./mcp.js" */
 /** @import { Sent } from "./shell.js" */
@@ -10,10 +11,10 @@ import { list, message, request } from "./mcp.js";
 /**
  * @typedef {object} Way
  * @property {(input: any, watcher: Required<Watcher>) => Promise<any>} call
- * @property {(input: any) => Sent | Promise<Sent>} [sent] The request, if there is one.
+ * @property {(input: any) => Sent | Promise<Sent>} [sent] Returns the call's HTTP request, if any.
  *
  * @typedef {object} Entry
- * @property {string} id A tool's name, or the name of anything else after its badge.
+ * @property {string} id The name for a tool, and `badge/name` for a resource or prompt.
  * @property {string} name
  * @property {string} badge
  * @property {string} where
@@ -21,7 +22,7 @@ import { list, message, request } from "./mcp.js";
  * @property {string} [description]
  * @property {Record<string, boolean | undefined>} annotations
  * @property {Record<string, any>} inputSchema
- * @property {Record<string, Way>} ways By who would call.
+ * @property {Record<string, Way>} ways The ways to call the entry, keyed by the kind of caller.
  */
 
 const OVER_MCP = "MCP client";
@@ -70,7 +71,7 @@ function badgeAndPlace(tool) {
 }
 
 /**
- * Adds what the endpoint lists to what the manifest has.
+ * Merges the MCP endpoint's tools, resources and prompts into the entries from the manifest.
  * @type {(known: Entry[], url: string, watcher: Watcher) => Promise<Entry[]>}
  */
 export async function withMcpEntries(known, url, watcher) {
@@ -155,7 +156,7 @@ export async function withMcpEntries(known, url, watcher) {
   ];
 }
 
-/** The three kinds that our URI templates have. */
+/** Matches the three kinds of expression in our URI templates: `{a}`, `{+a}` and `{?a,b}`. */
 const EXPRESSION = /\{([+?]?)([^}]*)\}/g;
 
 /** @type {(names: string) => string[]} */

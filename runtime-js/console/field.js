@@ -1,16 +1,17 @@
-// One value in a form: a choice of its kind, and the editor for that kind.
+// A form field for one value. It has a menu that selects the kind of value, and an editor for that
+// kind.
 /** @import { Kind, Schema } from "./kinds.js" */
 import { element, messageOf } from "./dom.js";
 import { kindOf, kindsOf, limitsOf } from "./kinds.js";
 
 /**
  * @typedef {object} Reading
- * @property {boolean} isFinal Whether the values are to be sent, so that a missing one is a fault.
- * @property {HTMLElement[]} faulty The controls that have been marked.
+ * @property {boolean} isFinal Whether the form is being submitted, so a missing value is an error.
+ * @property {HTMLElement[]} faulty The controls that have been marked as invalid.
  *
  * @typedef {object} Editor
  * @property {HTMLElement} [node]
- * @property {(reading: Reading) => unknown} read It throws if what was entered is no value.
+ * @property {(reading: Reading) => unknown} read Returns the value, or throws if it is invalid.
  *
  * @typedef {object} Place
  * @property {Schema} root
@@ -19,7 +20,10 @@ import { kindOf, kindsOf, limitsOf } from "./kinds.js";
  * @property {(kind: Kind, value: unknown, place: Place) => Editor} edit
  */
 
-/** Deeper than this, a required group waits until it is chosen, since it may hold itself. */
+/**
+ * From this depth on, a required object is not expanded until the user selects it, because its
+ * schema may be recursive.
+ */
 const OPENED_DEPTH = 4;
 let ids = 0;
 
@@ -27,14 +31,14 @@ let ids = 0;
  * @param {Schema} schema
  * @param {unknown} value
  * @param {Place} place
- * @param {"optional" | "required" | "item"} need An item is never absent.
+ * @param {"optional" | "required" | "item"} need An "item" of a list or map is never absent.
  * @returns {Required<Editor>}
  */
 export function field(schema, value, place, need) {
   const { name } = place;
   const kinds = kindsOf(schema, place.root);
   const proper = kinds.filter(({ type, label }) => type !== "json" && label !== "null");
-  // Its editor is there while the value is absent, and using that chooses it.
+  // This kind's editor is shown even while the value is absent. Using the editor selects the kind.
   const ready = proper.find(
     ({ type }) => type === "file" || (proper.length === 1 && ["string", "number"].includes(type)),
   );
@@ -58,7 +62,7 @@ export function field(schema, value, place, need) {
     (need === "required" && proper.length === 1 && !ready && place.depth < OPENED_DEPTH);
   const first =
     value === undefined ? (isObvious ? (proper[0] ?? kinds[0]) : undefined) : kindOf(kinds, value);
-  /** @type {Map<Kind, Editor>} They are kept, so that a look at another kind loses nothing. */
+  /** @type {Map<Kind, Editor>} Cached, so that switching between kinds loses no input. */
   const editors = new Map();
   const editorOf = (/** @type {Kind} */ kind) => {
     const editor = editors.get(kind) ?? place.edit(kind, kind === first ? value : undefined, place);

@@ -1,4 +1,4 @@
-// A form for an input schema, and the editor for each kind of value.
+// Builds a form from an input schema, and defines the editor for each kind of value.
 /** @import { Editor, Place, Reading } from "./field.js" */
 /** @import { Kind, Schema, Type } from "./kinds.js" */
 import { button, element, muted } from "./dom.js";
@@ -9,7 +9,8 @@ import { kindsOf } from "./kinds.js";
 /** @typedef {(schema: Schema, value: any, place: Place) => Editor} Edit */
 
 /**
- * Any `values` come out as they went in, also those that the schema does not allow.
+ * Creates a form that is filled with `values`. Reading the form returns unedited values unchanged,
+ * even if the schema does not allow them.
  * @type {(root: Schema, values: object) => {node: HTMLElement, read: (isFinal: boolean) => object}}
  */
 export function schemaForm(root, values) {
@@ -56,7 +57,7 @@ function text({ format }, value = "", { name }) {
   const node = format
     ? element("input", { ariaLabel: name, value })
     : element("textarea", { ariaLabel: name, rows: 1, value });
-  // A control changes line breaks, so the text is taken from it only once it has been edited.
+  // A text control normalizes line breaks, so its value is used only after the user edits it.
   node.addEventListener("input", () => (value = node.value));
   return { node, read: () => value };
 }
@@ -98,10 +99,10 @@ function file(_, value, { name }) {
     element("input", { type: "file", ariaLabel: name }),
     muted(value ? `Holds ${value.name ?? "a file"}.` : ""),
   ];
-  let trouble = "Choose a file.";
+  let errorText = "Choose a file.";
   picker.addEventListener("input", () => {
     const [picked, reader] = [picker.files?.[0], new FileReader()];
-    [value, held.textContent, trouble] = [
+    [value, held.textContent, errorText] = [
       undefined,
       "",
       picked ? "The file is still being read." : "Choose a file.",
@@ -109,7 +110,7 @@ function file(_, value, { name }) {
     if (!picked) return;
     reader.addEventListener(
       "error",
-      () => (trouble = `The file cannot be read: ${reader.error?.message}`),
+      () => (errorText = `The file cannot be read: ${reader.error?.message}`),
     );
     reader.addEventListener("load", () => {
       const base64 = String(reader.result).split(";base64,")[1] ?? "";
@@ -119,14 +120,14 @@ function file(_, value, { name }) {
     reader.readAsDataURL(picked);
   });
   function read() {
-    if (!value) throw new Error(trouble);
+    if (!value) throw new Error(errorText);
     return value;
   }
   return { node: element("div", {}, picker, held), read };
 }
 
 /**
- * Rows that can be added and removed.
+ * Creates a list of rows that the user can add and remove.
  * @template {{node: HTMLElement}} Row
  * @param {string} label
  * @param {Row[]} initial

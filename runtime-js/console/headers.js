@@ -1,4 +1,5 @@
-// The headers that the user has set, and why the app may have turned them down. They are kept in memory only.
+// Manages the headers that the user has entered, and explains why the app may have rejected a
+// request. The headers are kept only in memory.
 import { button, byId, element } from "./dom.js";
 
 const token = /** @type {HTMLInputElement} */ (byId("token"));
@@ -30,7 +31,7 @@ export function addHeaderRow() {
 }
 
 /**
- * This throws if one cannot be sent.
+ * Returns the headers that the user has entered. Throws if a header cannot be sent.
  * @type {() => [string, string][]}
  */
 export function userHeaders() {
@@ -54,7 +55,7 @@ export function userHeaders() {
 }
 
 /**
- * What a 401, a 403 or a redirect most likely means.
+ * Returns a message with the most likely cause of a 401, a 403 or a redirect.
  * @type {(status: number, challenge: string | null, sent: [string, string][]) => string}
  */
 export function refusal(status, challenge, sent) {

@@ -1,20 +1,24 @@
-// JSON to read: indented, foldable, and with its numbers as they were written.
+// Parses and renders JSON. The view is indented and collapsible, and shows numbers exactly as they
+// were written.
 import { element } from "./dom.js";
 
-/** How many values are drawn at a time. Arrays and objects after those start folded. */
+/**
+ * The number of values to render at a time. Arrays and objects beyond this limit start collapsed.
+ */
 const DRAWN_AT_ONCE = 2000;
 
 const { rawJSON, isRawJSON } = /** @type {any} */ (JSON);
 
 /**
- * Looks up a key that may be anything, `__proto__` included.
+ * Returns an object's own property. This is safe for any key, including `__proto__`.
  * @type {<T>(object: Record<string, T> | undefined, key: string) => T | undefined}
  */
 export const own = (object, key) =>
   object && Object.hasOwn(object, key) ? object[key] : undefined;
 
 /**
- * Returns true for an array or an object, and false for a number that is kept as it was written.
+ * Returns true for an array or an object. Returns false for a `JSON.rawJSON` object, which
+ * represents a number.
  * @param {unknown} value
  * @returns {value is Record<string, unknown>}
  */
@@ -37,7 +41,8 @@ export function parseExactly(text) {
 }
 
 /**
- * Parses exactly, or throws what is wrong and where.
+ * Parses JSON without rounding any number. Throws an error with the cause and position if the text
+ * is not JSON.
  * @type {(text: string) => any}
  */
 export function parse(text) {

@@ -1,4 +1,4 @@
-// What a schema allows, as a list that a person can choose from.
+// Converts a schema into the list of kinds of value that the user can choose from.
 import { hasParts, own } from "./json.js";
 
 /**
@@ -29,7 +29,8 @@ const BOUNDS = {
 };
 
 /**
- * The last kind is always JSON, which holds whatever the others cannot.
+ * Returns the kinds of value that a schema allows. The last kind is always raw JSON, which can hold
+ * any value that the other kinds cannot.
  * @type {(schema: Schema | boolean, root: Schema) => Kind[]}
  */
 export function kindsOf(schema, root) {
@@ -43,7 +44,7 @@ export function kindsOf(schema, root) {
 }
 
 /**
- * The schemas that one stands for, with no references or choices left at their top.
+ * Expands a schema into its variants, which have no top-level `$ref`, `allOf`, `anyOf` or `oneOf`.
  * @type {(schema: Schema | boolean, root: Schema, followed: string[]) => Schema[]}
  */
 function variants(schema, root, followed) {
@@ -118,7 +119,7 @@ function kindsOfVariant(schema) {
 }
 
 /**
- * The fields that tell an object's variant, each with its one value.
+ * Returns the tag fields that identify an object's variant, each with its only allowed value.
  * @type {(schema: Schema) => [string, unknown][]}
  */
 const tagsOf = ({ properties = {}, required = [] }) =>
@@ -127,7 +128,7 @@ const tagsOf = ({ properties = {}, required = [] }) =>
   );
 
 /**
- * The first kind that holds the value whole.
+ * Returns the first kind that can represent the whole value.
  * @type {(kinds: Kind[], value: any) => Kind}
  */
 export function kindOf(kinds, value) {
@@ -155,7 +156,7 @@ export function kindOf(kinds, value) {
 }
 
 /**
- * A schema's format and bounds, in words.
+ * Returns descriptions of a schema's format and bounds, such as "at least 3 items".
  * @type {(schema: Schema) => string[]}
  */
 export const limitsOf = (schema) => [

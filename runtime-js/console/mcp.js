@@ -1,4 +1,4 @@
-// As much of an MCP client as the console needs, in the revision that has no session.
+// A minimal MCP client for the console. It uses the stateless protocol revision.
 /** @import { Answer } from "../types.js" */
 import { refusal, userHeaders } from "./headers.js";
 import { parse } from "./json.js";
@@ -47,7 +47,8 @@ export function message(url, method, params) {
 }
 
 /**
- * Gives a method's result, after any questions. It throws the cause if there is none.
+ * Sends a request, passes any questions from the server to `watcher`, and returns the final result.
+ * Throws an error with the cause if there is no result.
  * @type {(url: string, method: string, params: object, watcher: Watcher) => Promise<any>}
  */
 export async function request(url, method, params, watcher) {
@@ -62,7 +63,7 @@ export async function request(url, method, params, watcher) {
 }
 
 /**
- * Gives every page of a list.
+ * Returns the items from every page of a paginated list.
  * @type {(url: string, method: string, key: string, watcher: Watcher, cursor?: string) => Promise<any[]>}
  */
 export async function list(url, method, key, watcher, cursor) {
@@ -100,13 +101,14 @@ async function exchange({ url, headers, ...init }, { signal, progress }) {
     "",
   );
   const challenge = response.headers.get("WWW-Authenticate");
-  // A 403 with an error of the protocol is the endpoint's own, and names its cause.
+  // A 403 with a JSON-RPC error comes from the MCP endpoint itself, and already states its cause.
   const isRefusal = [0, 401, 403].includes(status) && (challenge || !error?.code);
   throw new Error(isRefusal ? `${refusal(status, challenge, own)}\n${said}` : said);
 }
 
 /**
- * Reads a stream as our endpoint writes it, with a line for each message.
+ * Reads an SSE stream, reports its progress notifications, and returns the last other message. This
+ * relies on our endpoint writing each message on a single line.
  * @type {(response: Response, progress: Watcher["progress"]) => Promise<string>}
  */
 async function lastEvent({ body }, progress) {

@@ -1,4 +1,5 @@
-// One entry: what it is, and a place to try it. A panel outlives a switch to another, and a reload of the list.
+// The panel that describes one entry and lets the user call it. A panel keeps its state when the
+// user switches to another entry, and when the list is reloaded.
 /** @import { Entry } from "./entries.js" */
 import { makeCall } from "./call.js";
 import { button, element, folded, messageOf } from "./dom.js";
@@ -71,7 +72,8 @@ export class ToolPanel {
       event.preventDefault();
       this.#attempt(() => this.#call(this.#read(true), this.#caller.value));
     });
-    // A quick call is over before the second click of a double click, or the repeat of a key that is held.
+    // Ignore the second click of a double click, and the repeats of a held key. A fast call has
+    // finished by then, so it would run again.
     this.#run.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
     this.#runner.addEventListener("keydown", (event) => {
       const isShortcut = event.ctrlKey || event.metaKey;
@@ -81,7 +83,7 @@ export class ToolPanel {
       if (!event.repeat && isShortcut) this.#runner.requestSubmit();
     });
     this.#raw.addEventListener("change", () => {
-      // It stays as it was unless the values can be carried over.
+      // Undo the toggle. `#write` applies it again if the values can be converted.
       const isRaw = this.#raw.checked;
       this.#raw.checked = !isRaw;
       this.#attempt(() => this.#write(this.#read(false), isRaw));

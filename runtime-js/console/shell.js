@@ -1,4 +1,5 @@
-// Commands to copy. A header's value is a variable in them, so that no secret reaches the clipboard.
+// Builds shell commands for the user to copy. They use variables for the values of the user's
+// headers, so that no secret reaches the clipboard.
 
 /** @typedef {{url: string | URL, method: string, headers: HeadersInit, body?: BodyInit}} Sent */
 
@@ -45,7 +46,7 @@ const mcpAdd = (command) => (name, url, headers) =>
   [`${command} --transport http ${name}`, quoted(url), ...headerOptions(headers)].join(" ");
 
 /**
- * How to add an endpoint to each host.
+ * For each MCP host, a function that returns the command or config that adds an endpoint.
  * @type {Record<string, ReturnType<typeof mcpAdd>>}
  */
 export const HOSTS = {
@@ -68,7 +69,8 @@ export const HOSTS = {
       `env_http_headers = { ${table} }`,
     ].join("\n");
   },
-  // Its default scope is the folder, which it refuses at home and where it has not been trusted.
+  // Gemini CLI defaults to the project scope, which it refuses in the home directory and in
+  // untrusted folders.
   "Gemini CLI": mcpAdd("gemini mcp add --scope user"),
   "Copilot CLI": mcpAdd("copilot mcp add"),
   "Others (JSON)"(name, url, headers) {

@@ -1,3 +1,4 @@
+// Registers a manifest's tools with the browser, and keeps them up to date.
 /** @import { Manifest, Tool, ToolResult } from "./types.js" */
 import { listed } from "./manifest.js";
 
@@ -10,7 +11,7 @@ import { listed } from "./manifest.js";
  * @typedef {(manifest: Manifest, tool: Tool, input: unknown, signal: AbortSignal) => Promise<ToolResult>} Execute
  *
  * @typedef {object} Entry
- * @property {string} shown What the browser was told, as JSON.
+ * @property {string} shown The definition that was passed to the browser, as JSON.
  * @property {Manifest} manifest
  * @property {Tool} tool
  * @property {AbortController} registration
@@ -21,13 +22,17 @@ import { listed } from "./manifest.js";
 export const modelContext = () => /** @type {any} */ (globalThis.document)?.modelContext;
 
 /**
- * Whether the page's headers or permissions policy keep it from WebMCP, although the API is there.
+ * Returns true if the error means that the WebMCP API exists, but the page's headers or permissions
+ * policy forbid its use.
  * @type {(error: unknown) => boolean}
  */
 export const isForbidden = (error) =>
   error instanceof DOMException && ["SecurityError", "NotAllowedError"].includes(error.name);
 
-/** The tools that are registered. They are left in place on `pagehide`, so that they are there after Back. */
+/**
+ * The registered tools. They stay registered on `pagehide`, so that they are still available when
+ * the user navigates back.
+ */
 export class Registry {
   /** @type {Map<string, Entry>} */
   #entries = new Map();
@@ -40,8 +45,9 @@ export class Registry {
   }
 
   /**
-   * Makes the tools those of `manifest`. It gives the names that another script holds, and leaves those
-   * out. If a tool cannot be registered for any other cause, none stays.
+   * Replaces the registered tools with the tools in `manifest`. Skips any tool whose name another
+   * script has already registered, and returns the skipped names. If a tool fails to register for
+   * any other reason, unregisters all of the manifest's tools and throws.
    * @param {ModelContext} browser
    * @param {Manifest | null} manifest
    * @param {Execute} execute
@@ -53,7 +59,8 @@ export class Registry {
     if (!manifest) return [];
     const entries = tools.map((tool) => {
       const kept = this.#entries.get(tool.name);
-      // What agents do not see, such as a bound value, changes without a new registration.
+      // Details that agents do not see, such as a bound value, are updated without registering the
+      // tool again.
       return kept
         ? Object.assign(kept, { manifest, tool })
         : this.#register(browser, manifest, tool, execute);
@@ -107,7 +114,8 @@ export class Registry {
 }
 
 /**
- * A null title would be shown as the word "null".
+ * Returns the fields of a tool that agents see. A null title is omitted, because it would be shown
+ * as the word "null".
  * @param {Tool} tool
  */
 function describe({ name, title, description, inputSchema, annotations }) {
@@ -121,9 +129,10 @@ function describe({ name, title, description, inputSchema, annotations }) {
 }
 
 /**
- * Chromium 156 garbles JSON on its way to DevTools clients when it holds characters in
- * U+0080..U+00FF and none above. So such text is escaped when it is turned into JSON. Keys cannot
- * be, so for them a wider character goes under `spareKey`.
+ * Works around a bug in Chromium 156, which corrupts the JSON that it sends to DevTools clients if
+ * the JSON has characters in U+0080..U+00FF and none above that range. The returned value escapes
+ * those characters in strings when it is serialized. Keys cannot be escaped, so if a key has such a
+ * character, a character above the range is added under `spareKey`.
  * @template {object} T
  * @param {T} value
  * @param {string} [spareKey]

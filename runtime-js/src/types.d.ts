@@ -1,36 +1,53 @@
+// The public types of the browser runtime.
+
 /** Loads a manifest and registers its tools on `document.modelContext`. */
 export function registerWebMCP(options?: RegisterOptions): Registration;
 
 export interface RegisterOptions {
-  /** On this page's origin. The default is the `manifest.json` beside a `runtime.js` that the server sent. */
+  /**
+   * The manifest's URL, which must be on this page's origin. Defaults to the `manifest.json` next
+   * to `runtime.js`, if the webmcp server served that script.
+   */
   manifestUrl?: string | URL;
-  /** The handlers of client tools, by action. */
+  /** The handlers of client tools, keyed by action. */
   handlers?: Record<string, ClientHandler>;
-  /** Sent with the manifest request and with calls. They beat an agent's header inputs. */
+  /**
+   * Headers to send with the manifest request and with tool calls. They override headers that an
+   * agent supplies as inputs.
+   */
   requestHeaders?:
     | HeadersInit
     | ((request: OutgoingRequest) => HeadersInit | undefined | Promise<HeadersInit | undefined>);
-  /** Asks the user in the page's own way, in place of the built-in dialog. */
+  /** Shows a question to the user. Set this to replace the built-in dialog with your own UI. */
   ask?: (question: Question) => Answer | Promise<Answer>;
-  /** Runs before each call, which waits for it. If it throws, the tool does not run, and the agent gets the message. */
+  /**
+   * Runs before each call, and is awaited. If it throws, the tool does not run, and the agent gets
+   * the error's message.
+   */
   beforeCall?: (call: Call) => unknown;
-  /** Runs after each call that `beforeCall` let through, failed ones too. The agent gets the result once this is done. */
+  /**
+   * Runs after each call that `beforeCall` allowed, including calls that failed. It is awaited
+   * before the agent gets the result.
+   */
   afterCall?: (call: Call & { result: ToolResult }) => unknown;
-  /** Aborting it is the same as calling `abort()`. */
+  /** Aborting this signal has the same effect as calling `Registration.abort()`. */
   signal?: AbortSignal;
 }
 
-/** After a tool search, `tool` is the one that was found. */
+/** A tool call. For a call made through tool search, `tool` is the tool that the search found. */
 export interface Call {
   tool: Tool;
-  /** As the agent gave it. */
+  /** The arguments, exactly as the agent passed them. */
   input: any;
   signal: AbortSignal;
 }
 
-/** A form if it has `requestedSchema`, a page to open if it has `url`, and otherwise a confirmation. */
+/**
+ * A question for the user. It is a form if it has `requestedSchema`, a page to open if it has
+ * `url`, and otherwise a confirmation.
+ */
 export interface Question {
-  /** Show it as text: it holds an agent's arguments. */
+  /** Render the message as text and never as HTML, because it contains an agent's arguments. */
   message: string;
   requestedSchema?: { properties?: Record<string, Record<string, any>>; required?: string[] };
   url?: string;
@@ -40,16 +57,19 @@ export interface Question {
 
 export interface Answer {
   action: "accept" | "decline" | "cancel";
-  /** The values of a form. */
+  /** The values that the user entered, if the question is a form. */
   content?: Record<string, unknown>;
 }
 
 export interface Registration {
-  /** The first load. It rejects if the manifest is unreachable or the browser refuses a tool. */
+  /**
+   * Resolves when the first load is complete. Rejects if the manifest is unreachable or the browser
+   * refuses a tool.
+   */
   ready: Promise<Status>;
   /** Loads the manifest again, and changes only the tools that differ. */
   refresh(): Promise<Status>;
-  /** Withdraws the tools for good, and cancels their running calls. */
+  /** Unregisters the tools permanently, and cancels their running calls. */
   abort(): void;
   signal: AbortSignal;
 }
@@ -59,13 +79,19 @@ export interface Status {
   supported: boolean;
   /** The names of the tools that are registered. */
   tools: string[];
-  /** The names of the tools that are left out because another script holds them, if there are any. */
+  /**
+   * The names of any tools that were skipped because another script had already registered the same
+   * name.
+   */
   clashes?: string[];
-  /** Null if none was loaded, or if the server turned the user away. */
+  /** The manifest, or null if none was loaded or the server denied the user access. */
   manifest: Manifest | null;
 }
 
-/** A string is the result's text, a `ToolResult` passes as it is, and anything else becomes JSON. */
+/**
+ * Runs a client tool. A returned string becomes the result's text, a `ToolResult` is used
+ * unchanged, and any other value is serialized as JSON.
+ */
 export type ClientHandler = (input: any, call: ClientCall) => unknown;
 
 export interface ClientCall {
@@ -75,7 +101,10 @@ export interface ClientCall {
 }
 
 export interface OutgoingRequest {
-  /** `"manifest"` also stands for the request that prepares a call, which the same provider answers. */
+  /**
+   * `"manifest"` also covers the request that prepares a call, because the same provider handles
+   * that request.
+   */
   kind: "manifest" | "tool";
   url: URL;
   /** Set when `kind` is `"tool"`. */
@@ -88,7 +117,7 @@ export interface ToolResult {
   isError?: boolean;
 }
 
-/** `manifest.schema.json` describes each field. */
+/** The list of tools that the server sends. `manifest.schema.json` describes each field. */
 export interface Manifest {
   version: 2;
   name?: string;
@@ -113,7 +142,7 @@ export interface ToolBase {
 
 export interface RequestTool extends ToolBase {
   kind: "request";
-  /** Such as `GET /notes/{id}`. */
+  /** The method and path, such as `GET /notes/{id}`. */
   route: string;
 }
 

@@ -1,4 +1,4 @@
-//! The app that is wrapped, and how a request is sent through it.
+//! Holds a worker's app, and sends requests and tool calls through it.
 
 use std::any::TypeId;
 use std::cell::{Cell, OnceCell};
@@ -20,11 +20,11 @@ use crate::path_filter::PathFilter;
 use crate::response::Outgoing;
 use crate::route_map::RouteMap;
 
-/// The service of an Actix app, whatever its middleware makes of the body.
+/// The service of an Actix app, with any response body type that its middleware produces.
 pub trait InnerService:
     Service<Request, Response = ServiceResponse<Self::Body>, Error = Error> + 'static
 {
-    /// The body of its responses.
+    /// The type of the response body.
     type Body: MessageBody + 'static;
 }
 
@@ -40,19 +40,22 @@ pub(crate) struct WorkerApp<S> {
     pub(crate) app: S,
     pub(crate) site: Site,
     pub(crate) map: RouteMap,
-    /// By the tool's name.
+    /// The target of each tool, keyed by the tool's name.
     pub(crate) targets: HashMap<String, Target>,
 }
 
 pub(crate) struct Target {
     pub(crate) template: Template,
-    /// The handler that notes a call's arrival, if the tool has such a one.
+    /// The handler whose guard records that a call has arrived, if the tool's route has such a
+    /// guard.
     pub(crate) handler: Option<TypeId>,
-    /// The name of its resource, if that is known.
+    /// The name of the tool's resource, if it is known.
     pub(crate) resource: Option<String>,
-    /// The markers of the scopes of ours that hold its route.
+    /// The marker names of the scopes that contain the tool's route and were made with our
+    /// `web::scope`.
     pub(crate) scopes: Rc<[String]>,
-    /// Made for the first call, so that start-up does not compare every route with every other.
+    /// The filter is built on the first call, so that start-up does not compare every route with
+    /// every other route.
     pub(crate) filter: OnceCell<PathFilter>,
 }
 
@@ -61,7 +64,8 @@ impl<S: InnerService> WorkerApp<S> {
         self.route(request).await.1
     }
 
-    /// The response, with the request as routing left it. An error has none, and comes from middleware.
+    /// Sends `request` through the app, and returns the routed request and the response. If
+    /// middleware returns an error, there is no routed request.
     async fn route(&self, request: Request) -> (Option<HttpRequest>, Outgoing) {
         let sent = match poll_fn(|cx| self.app.poll_ready(cx)).await {
             Ok(()) => self.app.call(request).await,
@@ -121,7 +125,8 @@ impl<S: InnerService> WorkerApp<S> {
     }
 }
 
-/// A new request comes from a pool, with the last one's URI and peer.
+/// Creates an empty request. Actix takes new requests from a pool, so the head is reset to clear
+/// the previous request's URI and peer address.
 pub(crate) fn blank_request() -> Request {
     let mut request = Request::new();
     *request.head_mut() = actix_http::RequestHead::default();

@@ -1,3 +1,5 @@
+//! The `Ask` extractor and the `Question` response, which let a handler ask the user for input.
+
 use std::convert::Infallible;
 use std::future::{Ready, ready};
 

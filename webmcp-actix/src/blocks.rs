@@ -1,3 +1,5 @@
+//! The `Blocks` and `Messages` responses, for rich tool results and for prompts.
+
 use actix_web::body::BoxBody;
 use actix_web::{HttpRequest, HttpResponse, Responder};
 

@@ -1,15 +1,16 @@
-//! A call runs its own route or nothing.
+//! Ensures that a tool call runs the tool's own route, or no route at all.
 //!
-//! Actix has no hook between routing and the handler, so this takes several parts:
+//! Actix has no hook between routing and the handler, so several mechanisms work together:
 //!
-//! - Start-up refuses routes that only a scope's guard tells apart (`scopes.rs`).
-//! - A `PathFilter` refuses a path that an earlier route could take (`path_filter.rs`).
-//! - A service that refuses calls stands after each guarded route or scope of ours, and before default services.
-//! - A last guard on the tool's own route reports that the call arrived. So whatever the other parts cannot see
-//!   still ends as an error.
+//! - Start-up rejects routes that differ only by a scope's guard (`scopes.rs`).
+//! - A `PathFilter` rejects a path that an earlier route could match (`path_filter.rs`).
+//! - A service that rejects tool calls is registered after each guarded route or scope that this
+//!   crate records, and before default services.
+//! - The last guard on the tool's own route records that the call arrived. A misrouted call that
+//!   the other mechanisms miss therefore still ends in an error.
 //!
-//! Middleware may answer a call itself, as a cache does. That is told from another handler's answer
-//! by how far routing had come.
+//! Middleware, such as a cache, may respond to a call itself. How far routing got distinguishes
+//! that case from a response by the wrong handler.
 
 use std::any::TypeId;
 use std::cell::Cell;
@@ -27,9 +28,11 @@ use crate::route_map::{MARKER, REFUSING_SCOPE};
 
 /// A request extension that says where a call must go, and records how far it got.
 pub(crate) struct Destination {
-    /// The handler that reports the call's arrival, if the tool has such a one.
+    /// The handler whose guard records that the call has arrived, if the tool's route has such a
+    /// guard.
     pub(crate) handler: Option<TypeId>,
-    /// The markers of the scopes of ours that hold the tool's route.
+    /// The marker names of the scopes that contain the tool's route and were made with our
+    /// `web::scope`.
     pub(crate) scopes: Rc<[String]>,
     pub(crate) stage: Rc<Cell<Stage>>,
 }
@@ -37,14 +40,15 @@ pub(crate) struct Destination {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stage {
     Unrouted,
-    /// The call is past all middleware, so some handler or default service answers it.
+    /// The call has passed all middleware, so a handler or a default service will respond to it.
     Routed,
     Arrived,
     /// The call was stopped before any handler ran.
     Refused,
 }
 
-/// The first guard on an annotated handler's route. It reports that a call is past all middleware.
+/// Returns the first guard for an annotated handler's route. The guard records that a call has
+/// passed all middleware.
 pub(crate) fn routed() -> impl Guard {
     fn_guard(|request| {
         if let Some(Destination { stage, .. }) = request.req_data().get()
@@ -56,13 +60,14 @@ pub(crate) fn routed() -> impl Guard {
     })
 }
 
-/// The last guard on the route of the handler `H`.
+/// Runs `reached_handler` as the last guard on the route of the handler `H`.
 #[doc(hidden)]
 pub fn reached<H: 'static>(request: &GuardContext<'_>) -> bool {
     reached_handler(TypeId::of::<H>(), request)
 }
 
-/// Turns away a call that is meant for another handler, and reports the arrival of one that is meant for this.
+/// Returns false if the request is a tool call for a different handler. If the call is for
+/// `handler`, records that it has arrived.
 pub(crate) fn reached_handler(handler: TypeId, request: &GuardContext<'_>) -> bool {
     let extensions = request.req_data();
     let Some(Destination {
@@ -79,7 +84,8 @@ pub(crate) fn reached_handler(handler: TypeId, request: &GuardContext<'_>) -> bo
     *expected == handler
 }
 
-/// A guard that takes the calls that `is_meant` picks, and reports them as refused.
+/// Returns a guard that matches the tool calls for which `is_meant` returns true, and marks them as
+/// refused.
 fn refusing(is_meant: impl Fn(&Destination) -> bool + 'static) -> impl Guard {
     fn_guard(
         move |request| match request.req_data().get::<Destination>() {
@@ -92,14 +98,16 @@ fn refusing(is_meant: impl Fn(&Destination) -> bool + 'static) -> impl Guard {
     )
 }
 
-/// Takes the calls that the guards of a tool's route turn away, before a later route can.
+/// Returns a resource that rejects the calls that fail the guards of a tool's route, so that they
+/// cannot fall through to a later route.
 pub(crate) fn refusing_resource(handler: TypeId, path: &str) -> impl HttpServiceFactory + use<> {
     web::resource(path)
         .guard(refusing(move |call| call.handler == Some(handler)))
         .to(HttpResponse::BadRequest)
 }
 
-/// Takes the calls under `prefix` that `is_meant` picks, before a later route or the default service can.
+/// Returns a scope that rejects the calls under `prefix` for which `is_meant` returns true, so that
+/// they cannot fall through to a later route or the default service.
 pub(crate) fn refusing_scope(
     prefix: &str,
     is_meant: impl Fn(&Destination) -> bool + 'static,
@@ -110,12 +118,13 @@ pub(crate) fn refusing_scope(
         .default_service(web::to(HttpResponse::BadRequest))
 }
 
-/// Returns a resource that takes no request, and shows in the route map which scope it is in.
+/// Returns a marker: a resource that never matches a request, and whose position in the route map
+/// shows which scope it was registered in.
 pub(crate) fn marker(name: &str) -> actix_web::Resource {
     web::resource(MARKER).name(name).guard(fn_guard(|_| false))
 }
 
-/// Wraps a default service so that it never runs for a call.
+/// Wraps a default service so that it never runs for a tool call.
 pub(crate) fn refusing_calls<U>(
     service: U,
 ) -> impl ServiceFactory<

@@ -5,7 +5,7 @@ use std::str::Chars;
 pub(crate) enum Token {
     Word(String),
     Text(String),
-    /// Whatever stands between a pair of brackets of any kind.
+    /// The tokens between a pair of brackets of any kind.
     Group(Vec<Token>),
 }
 
@@ -43,7 +43,7 @@ pub(crate) fn group<'a>(tokens: &'a [Token], word: &str) -> Option<&'a [Token]> 
     }
 }
 
-/// Reads up to the bracket that closes the current group.
+/// Reads tokens up to the bracket that closes the current group, or to the end of the input.
 pub(crate) fn tokens(chars: &mut Chars<'_>) -> Option<Vec<Token>> {
     let (mut found, mut word) = (Vec::new(), String::new());
     loop {

@@ -1,3 +1,5 @@
+//! `Finished`, the service that serves an app and its tools on one worker.
+
 use std::fmt;
 use std::pin::Pin;
 use std::rc::Rc;
@@ -17,7 +19,8 @@ use webmcp_core::{Caller, Catalogue, ToolResult};
 use crate::app::{InnerService, WorkerApp, blank_request};
 use crate::exchange::{Incoming, target};
 
-/// An app that serves its tools, on one worker. [`Finishing::start`](crate::Finishing::start) makes one.
+/// An app that serves its tools on one worker. Create it with
+/// [`Finishing::start`](crate::Finishing::start).
 ///
 /// ```
 /// use actix_web::{App, get};
@@ -37,16 +40,17 @@ use crate::exchange::{Incoming, target};
 pub struct Finished<S>(pub(crate) Rc<WorkerApp<S>>);
 
 impl<S: InnerService> Finished<S> {
-    /// What the app lets agents do.
+    /// Returns the catalogue, which lists what the app exposes to agents.
     pub fn catalogue(&self) -> &Catalogue {
         self.0.site.catalogue()
     }
 
-    /// Calls a tool of either surface with no socket, through the provider and all middleware. This is for tests.
+    /// Calls a browser or MCP tool in process, without a socket. The call goes through the provider
+    /// and all middleware. This is meant for tests.
     ///
     /// # Panics
     ///
-    /// If one of the caller's headers is not valid.
+    /// Panics if one of the caller's headers is invalid.
     pub async fn call_tool(&self, name: &str, arguments: Value, caller: &Caller) -> ToolResult {
         self.0
             .site
@@ -54,13 +58,16 @@ impl<S: InnerService> Finished<S> {
             .await
     }
 
-    /// Makes any MCP request in the same way, such as `resources/read`, and gives its `result` or its `error`.
+    /// Sends any MCP request, such as `resources/read`, in process like
+    /// [`call_tool`](Self::call_tool). Returns the response's `result` as `Ok`, or its `error` as
+    /// `Err`.
     ///
-    /// It speaks the newest revision, as a client that can be asked anything, unless `params` has a `_meta`.
+    /// Unless `params` has a `_meta`, the request uses the newest protocol revision and declares
+    /// that the client supports every kind of question (elicitation).
     ///
     /// # Panics
     ///
-    /// If one of the caller's headers is not valid.
+    /// Panics if one of the caller's headers is invalid.
     pub async fn mcp_request(
         &self,
         method: &str,
@@ -75,12 +82,12 @@ impl<S: InnerService> Finished<S> {
 
     /// Serves MCP on standard input and output, with no socket, until the input ends.
     ///
-    /// Every request comes from `caller`, whose headers may hold a token, and passes the provider and all
-    /// middleware. Nothing else may write to standard output.
+    /// Every request is made as `caller`, whose headers may contain a token, and goes through the
+    /// provider and all middleware. Nothing else in the program may write to standard output.
     ///
     /// # Panics
     ///
-    /// If one of the caller's headers is not valid.
+    /// Panics if one of the caller's headers is invalid.
     #[cfg(feature = "stdio")]
     pub async fn serve_stdio(&self, caller: &Caller) -> std::io::Result<()> {
         self.0.site.serve_stdio(|| self.gate_request(caller)).await
@@ -107,7 +114,8 @@ impl<S: InnerService> Finished<S> {
 }
 
 pin_project_lite::pin_project! {
-    /// The future of [`Finished`]. Only our own requests are boxed.
+    /// The response future of [`Finished`]. Ordinary requests use the app's own future, and only
+    /// the requests that webmcp handles are boxed.
     pub struct ResponseFuture<F> {
         #[pin]
         inner: Either<F, LocalBoxFuture<'static, ServiceResponse>>,
@@ -129,9 +137,10 @@ impl<F: Future<Output = Result<ServiceResponse<B>, Error>>, B> Future for Respon
     }
 }
 
-/// Answers one of the toolkit's own requests.
+/// Responds to a request that webmcp handles itself, such as an MCP request.
 async fn serve<S: InnerService>(app: Rc<WorkerApp<S>>, request: Request) -> ServiceResponse {
-    // A `ServiceResponse` must hold some request, and the server never looks at it.
+    // A `ServiceResponse` must contain a request. Any request works, because the server never reads
+    // it.
     let any_request = app.map.request.clone();
     let (response, running_call) = respond(|responder| async move {
         app.site

@@ -1,3 +1,5 @@
+//! The `Header` extractor.
+
 use std::future::{Ready, ready};
 use std::ops::Deref;
 
@@ -8,7 +10,8 @@ use actix_web::{Error, FromRequest, HttpRequest};
 use webmcp_core::__private::read_header;
 use webmcp_core::NamedHeader;
 
-/// Extracts a [`NamedHeader`](trait@NamedHeader). A missing or invalid one is a 400, or `None` in an `Option`.
+/// Extracts a [`NamedHeader`](trait@NamedHeader). If the header is missing or invalid, the request
+/// is rejected with `400 Bad Request`. `Option<Header<T>>` is `None` in both cases.
 ///
 /// ```
 /// use actix_web::get;

@@ -1,4 +1,4 @@
-//! What Actix's extractors read, and which return types are JSON.
+//! Describes what Actix's extractors read, and which return types are JSON.
 
 use actix_web::http::{StatusCode, header};
 use actix_web::web::{self, Data, Form, Json, Path, Payload, Query, ReqData, ThinData};
@@ -8,13 +8,15 @@ use webmcp_core::__private::output::Returns;
 use webmcp_core::adapter::Framework;
 use webmcp_core::reads;
 
-/// Says what an extractor reads from the request, so that it becomes a tool's input.
+/// Describes what an extractor reads from the request, so that this data becomes a tool's input.
 ///
-/// An extractor that only gives context, such as the current user, needs no impl. Nor does a wrapper
-/// that derefs to a known extractor. For a type of another crate, use [`tool_input!`](crate::tool_input).
+/// You don't need to implement this trait for an extractor that only provides context, such as the
+/// current user, or for a wrapper that derefs to a known extractor. For a type from another crate,
+/// use [`tool_input!`](crate::tool_input).
 ///
-/// Actix has one trait for all extractors, so one of your own that reads the body passes for context
-/// until you say otherwise. The [`Catalogue`](crate::Catalogue) lists what was taken for context.
+/// Actix uses one trait for all extractors, so a custom extractor that reads the body is treated as
+/// context until you implement `ToolInput` for it. The [`Catalogue`](crate::Catalogue) lists the
+/// extractors that were treated as context.
 ///
 /// ```
 /// use webmcp_actix::{ToolInput, reads};
@@ -27,9 +29,10 @@ use webmcp_core::reads;
 /// }
 /// ```
 ///
-/// A handler that takes it now has the fields of `T` as inputs, as if it took `Json<T>`. The impl only
-/// describes: the extractor still does the reading, so say what it really reads. [`reads`] has the
-/// types to choose from, and shows an extractor that reads two parts.
+/// A handler that takes this extractor now has the fields of `T` as inputs, as if it took
+/// `Json<T>`. The impl is only a description. The extractor still parses the request, so `Reads`
+/// must match what it really reads. The [`reads`] module lists the types to choose from, and has an
+/// example of an extractor that reads two parts of the request.
 pub trait ToolInput {
     /// A type from [`reads`], a tuple of them, or `()`.
     type Reads;
@@ -50,7 +53,8 @@ inputs! {
     Json<T> => reads::Json<T>,
     web::Header<T> => reads::Header<T>,
     crate::header::Header<T> => reads::Header<T>,
-    // This and the next two deref to what they hold, which must not be taken for an input.
+    // `ThinData`, `Data` and `ReqData` deref to their contents, which must not be mistaken for an
+    // input.
     ThinData<T> => (),
 }
 
@@ -66,7 +70,7 @@ impl ToolInput for () {
     type Reads = ();
 }
 
-/// Stands for Actix in the core's traits.
+/// The marker type for this framework, on which the core's traits are implemented.
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct Adapter;

@@ -23,19 +23,20 @@
 //! # }
 //! ```
 //!
-//! The attribute goes above the route macro. For handlers without one, import [`App`] and [`web`]
-//! from here. [`WebMcp`] says where tools are served, and [`finish`]
-//! checks them all.
+//! Put the attribute above the route macro. For handlers that have no route macro, import [`App`]
+//! and [`web`] from this crate. [`WebMcp`] configures where the tools are served, and [`finish`]
+//! checks every tool.
 //!
 //! # Features
 //!
 //! - `openapi`: tools from an OpenAPI document, with no attribute.
-//! - `yaml`: the same, from YAML.
-//! - `html`: HTML responses as their readable text.
-//! - `search`: a tool that searches the others, for large apps.
+//! - `yaml`: OpenAPI documents in YAML.
+//! - `html`: convert HTML responses to readable text.
+//! - `search`: a tool that searches the other tools, for large apps.
 //! - `ask`: the option `confirm`, and handlers that ask the user.
 //! - `stdio`: MCP on standard input and output.
-//! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` lacks.
+//! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` does not
+//!   support.
 
 mod routing;
 pub mod web;
@@ -71,22 +72,26 @@ pub use webmcp_core::{
 };
 /// Derives [`NamedHeader`](trait@NamedHeader) for a newtype. See [`Header`].
 pub use webmcp_macros::ActixHeader as NamedHeader;
-/// Makes a handler an MCP prompt, and no tool. Its inputs are the arguments, and it returns text or [`Messages`].
+/// Exposes a handler as an MCP prompt instead of a tool. The handler's inputs are the prompt's
+/// arguments, and it returns text or [`Messages`].
 ///
-/// It takes the options of [`macro@webmcp_tool`], and is short for `#[webmcp_tool(prompt, callable = false)]`.
+/// This attribute takes the options of [`macro@webmcp_tool`], and is short for
+/// `#[webmcp_tool(prompt, callable = false)]`.
 pub use webmcp_macros::actix_prompt as webmcp_prompt;
-/// Makes a GET handler an MCP resource, and no tool. With inputs it is a template.
+/// Exposes a GET handler as an MCP resource instead of a tool. A handler that has inputs becomes a
+/// resource template.
 ///
-/// It takes the options of [`macro@webmcp_tool`], and is short for `#[webmcp_tool(resource, callable = false)]`.
+/// This attribute takes the options of [`macro@webmcp_tool`], and is short for
+/// `#[webmcp_tool(resource, callable = false)]`.
 pub use webmcp_macros::actix_resource as webmcp_resource;
 #[doc = webmcp_core::attribute_docs!()]
 ///
-/// It goes above a route macro such as `#[get("/items")]`.
+/// Put this attribute above a route macro such as `#[get("/items")]`.
 pub use webmcp_macros::actix_tool as webmcp_tool;
 
-/// Says what an extractor of another crate reads, as [`ToolInput`] does for your own.
+/// Describes what an extractor from another crate reads, as [`ToolInput`] does for your own types.
 ///
-/// One line covers every handler of the program, and a type can have only one.
+/// One invocation applies to every handler in the program. Each type can be described only once.
 ///
 /// ```
 /// use webmcp_actix::{reads, tool_input};
@@ -112,7 +117,7 @@ pub use self::provider::{Manifest, Tools};
 pub use self::start::{Finishing, finish};
 pub use self::wrappers::App;
 
-/// What the macros need. Not a public API.
+/// Items that the generated code uses. Not a public API.
 #[doc(hidden)]
 pub mod __private {
     pub use webmcp_core::__private::*;

@@ -1,3 +1,5 @@
+//! The `WebMcp` builder, which configures the routes that serve the tools.
+
 use std::fmt;
 
 use actix_web::dev::{AppService, HttpServiceFactory};
@@ -9,10 +11,10 @@ use crate::provider::{Manifest, Tools};
 use crate::record::{self, RecordKind};
 use crate::require::require;
 
-/// Where and how an app's tools are served.
+/// Configures where and how an app's tools are served.
 ///
-/// Register it as a service: first, so that nothing shadows it, and inside the middleware that
-/// should guard the list of tools.
+/// Register it as a service. Add it before other services, so that they cannot shadow its routes,
+/// and inside any middleware that should protect the tool list.
 ///
 /// ```
 /// use webmcp_actix::WebMcp;
@@ -23,14 +25,15 @@ use crate::require::require;
 #[must_use]
 pub struct WebMcp {
     settings: Settings,
-    /// Gives a route the provider as its handler.
+    /// Sets the provider as a route's handler.
     provide: Box<dyn Fn(Route) -> Route>,
-    /// Each wraps a route in the check of one `require`.
+    /// One function for each call to `require`, which wraps a route in that check.
     requirements: Vec<Box<dyn Fn(Route) -> Route>>,
 }
 
 impl WebMcp {
-    /// Serves nothing until it is given a [`page`](Self::page), an [`mcp`](Self::mcp) endpoint, or both.
+    /// Creates a config that serves nothing until you add a [`page`](Self::page), an
+    /// [`mcp`](Self::mcp) endpoint, or both.
     pub fn new() -> Self {
         Self {
             settings: Settings::default(),
@@ -42,7 +45,8 @@ impl WebMcp {
     /// Sets the handler that decides which tools a caller gets. It takes [`Tools`] and any other
     /// extractor, and returns a [`Manifest`] or an error.
     ///
-    /// It runs for every manifest request and every MCP request. If it fails, there are no tools.
+    /// The provider runs for every manifest request and every MCP request. If it fails, the caller
+    /// gets no tools.
     ///
     /// ```
     /// use actix_web::HttpRequest;
@@ -68,16 +72,18 @@ impl WebMcp {
         }
     }
 
-    /// Serves the manifest and the MCP endpoint only to callers for whom the extractor `E` succeeds.
-    /// Several requirements all apply, in order and before the [`provider`](Self::provider).
+    /// Serves the manifest and the MCP endpoint only to callers for whom the extractor `E`
+    /// succeeds. If you add several requirements, all must pass. They run in order, before the
+    /// [`provider`](Self::provider).
     ///
-    /// An extractor that never fails, such as an enum with a variant for guests, keeps nobody out. Use
-    /// [`require_if`](Self::require_if) for that.
+    /// An extractor that never fails, such as an enum with a variant for guests, does not reject
+    /// anyone. Use [`require_if`](Self::require_if) with such an extractor.
     pub fn require<E: FromRequest + 'static>(self) -> Self {
         self.require_if(|_: &E| true)
     }
 
-    /// Like [`require`](Self::require), but `E` must also pass a test. Any other caller gets 401.
+    /// Like [`require`](Self::require), but `is_allowed` must also return true for the extracted
+    /// value. If it returns false, the response is `401 Unauthorized`.
     ///
     /// ```
     /// use actix_web::web::ReqData;
@@ -111,7 +117,7 @@ impl WebMcp {
 
     webmcp_core::forward_settings!();
 
-    /// Gives `route` the provider, behind the requirements.
+    /// Sets the provider as the handler of `route`, and wraps it in the requirements.
     fn provider_route(&self, route: Route) -> Route {
         self.requirements
             .iter()
@@ -134,7 +140,8 @@ impl HttpServiceFactory for WebMcp {
                 .name(&name)
                 .route(self.provider_route(methods))
                 .register(config);
-            // `NormalizePath` may add a slash. One resource for both paths would cost every request a regex.
+            // `NormalizePath` may add a trailing slash. That path gets its own resource, because a
+            // resource with two paths would add a regex match to every request.
             if !route.any_method {
                 web::resource(format!("{}/", route.path))
                     .route(self.provider_route(web::get()))

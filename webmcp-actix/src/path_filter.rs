@@ -1,4 +1,5 @@
-//! Decides from the route map which paths lead only to a tool's route, and where a call's routing ended.
+//! Uses the route map to decide which paths can only reach a tool's route, and where the routing of
+//! a call ended.
 
 use actix_web::HttpRequest;
 use actix_web::dev::{Path, ResourceDef, Url};
@@ -7,18 +8,18 @@ use webmcp_core::adapter::Template;
 
 use crate::route_map::{Entry, RouteMap};
 
-/// The paths that can only lead to one tool's route.
+/// Matches the paths that can only reach one tool's route.
 pub(crate) struct PathFilter {
     own: ResourceDef,
-    /// The earlier routes and scopes that take some of the tool's paths.
+    /// The earlier routes and scopes that match some of the tool's paths.
     rivals: Vec<ResourceDef>,
     /// The routes and scopes in which another handler may run, if routing ends there.
     others: Vec<ResourceDef>,
 }
 
 impl PathFilter {
-    /// `resource` is the name of the tool's resource, if that is known. `reports_arrival` says whether the tool's
-    /// route tells a call that it has arrived.
+    /// Creates the filter for a tool's route. `resource` is the name of the tool's resource, if it
+    /// is known. `reports_arrival` is true if the route has a guard that records a call's arrival.
     pub(crate) fn new(
         template: &Template,
         resource: Option<&str>,
@@ -31,7 +32,8 @@ impl PathFilter {
                 && resource.is_none_or(|name| entry.name.as_deref() == Some(name))
                 && entry.template.pattern() == pattern
         };
-        // Of the entries that could be the tool's own, the last has the most before it.
+        // If several entries could be the tool's route, use the last, because it has the most
+        // earlier entries to check.
         let own = map.entries.iter().rposition(is_own).unwrap_or(0);
         let earlier = if template.source().contains('{') {
             &map.entries[..own]
@@ -44,8 +46,9 @@ impl PathFilter {
             .filter_map(|entry| rival(entry, &pattern, &samples))
             .collect();
 
-        // Once routing is in the tool's own scope, it ends on the tool's route or on an earlier one. That holds only
-        // if the method is known to be right, which it is for a route that reports arrival.
+        // Once routing enters the tool's own scope, it ends on the tool's route or on an earlier
+        // route. This is true only if the tool's method is known to be correct, as it is for a
+        // route that records arrival.
         let home = map
             .entries
             .get(own)
@@ -76,11 +79,12 @@ impl PathFilter {
         }
     }
 
-    /// Returns true if no earlier route could take a request for `uri`.
+    /// Returns true if `uri` matches the tool's route, and no earlier route could match it.
     pub(crate) fn admits(&self, uri: &Uri, template: &Template) -> bool {
         let url = Url::new(uri.clone());
         let path = url.path();
-        // `NormalizePath` would merge empty segments, and so make another path of this one.
+        // `NormalizePath` would merge empty segments, which would turn this path into a different
+        // path.
         let has_gap = path.contains("//") && !template.source().contains("//");
         !has_gap && self.own.is_match(path) && !self.rivals.iter().any(|rival| rival.is_match(path))
     }
@@ -97,7 +101,8 @@ impl PathFilter {
                 .eq(expected.iter().map(|(_, value)| value))
     }
 
-    /// Returns true if routing stopped where only middleware can have answered. `sent` is the call's own path.
+    /// Returns true if routing stopped at a point where only middleware can have responded. `sent`
+    /// is the path that the call was sent to.
     pub(crate) fn ran_no_handler(&self, request: &HttpRequest, sent: &str) -> bool {
         let path = request.match_info();
         let routed = path
@@ -109,7 +114,7 @@ impl PathFilter {
     }
 }
 
-/// Returns true if one of the two routes takes a typical path of the other.
+/// Returns true if either route matches a sample path of the other route.
 pub(crate) fn overlap(one: &Template, other: &Template) -> bool {
     let takes = |route: &Template, paths_of: &Template| {
         let route = ResourceDef::new(route.pattern());
@@ -133,8 +138,9 @@ fn samples(template: &Template) -> [Url; 2] {
     })
 }
 
-/// An earlier entry is a rival if it takes some of the tool's paths. One that takes them all must
-/// differ in its method or another guard, or the tool's route could never be reached at all.
+/// Returns the pattern of an earlier entry if that entry matches some of the tool's paths. An entry
+/// that matches all of them is not a rival: it must differ in its method or another guard, or the
+/// tool's route would be unreachable.
 fn rival(entry: &Entry, own_pattern: &str, samples: &[Url]) -> Option<ResourceDef> {
     let pattern = entry.template.pattern();
     if !may_overlap(&pattern, own_pattern)
@@ -143,18 +149,19 @@ fn rival(entry: &Entry, own_pattern: &str, samples: &[Url]) -> Option<ResourceDe
     {
         return None;
     }
-    let is_choosy = pattern.replace(":.*}", "}").contains(':');
+    let has_regex = pattern.replace(":.*}", "}").contains(':');
     let rival = if entry.is_scope {
         ResourceDef::prefix(pattern)
     } else {
         ResourceDef::new(pattern)
     };
-    (is_choosy || !samples.iter().all(|sample| rival.is_match(sample.path()))).then_some(rival)
+    (has_regex || !samples.iter().all(|sample| rival.is_match(sample.path()))).then_some(rival)
 }
 
-/// Rules out most pairs by their fixed segments, so that a call meets only a few regexes.
+/// Returns false if the fixed segments of two patterns show that they cannot overlap. This rules
+/// out most pairs, so that each call is checked against only a few regexes.
 fn may_overlap(one: &str, other: &str) -> bool {
-    // A regex may span segments, after which they no longer line up.
+    // A regex may match several segments, so the segments after it cannot be compared by position.
     let mut pairs = one
         .split('/')
         .zip(other.split('/'))

@@ -1,3 +1,5 @@
+//! The `Tools` extractor and the `Manifest` response, which a provider takes and returns.
+
 use std::future::{Ready, ready};
 
 use actix_web::body::BoxBody;

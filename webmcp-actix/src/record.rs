@@ -1,8 +1,10 @@
-//! The notes that our services take while Actix registers them.
+//! Records routes, scopes and mounts while Actix registers them.
 //!
-//! Registration hands a service nothing of ours, but it is synchronous, so the notes go to a
-//! thread-local for just that time. It does not tell a service which scopes it is in either. So
-//! one in a scope leaves a named marker there, whose prefix the finished route map shows.
+//! Actix offers no way to pass our own state to a service during registration. Registration is
+//! synchronous, so the records are collected in a thread-local while it runs.
+//!
+//! Actix also does not tell a service which scopes contain it. A service inside a scope therefore
+//! registers a named marker resource, and the finished route map shows that marker's prefix.
 
 use std::any::{TypeId, type_name};
 use std::cell::RefCell;
@@ -15,7 +17,7 @@ use webmcp_core::adapter::Settings;
 use crate::confine::{marker, refusing_resource};
 
 pub(crate) struct Record {
-    /// The name of its marker, unless it is at the root.
+    /// The name of the record's marker, or `None` if the service is at the app's root.
     pub(crate) marker: Option<String>,
     pub(crate) what: RecordKind,
 }
@@ -29,9 +31,9 @@ pub(crate) enum RecordKind {
         name: Option<String>,
         has_middleware: bool,
     },
-    /// A scope that was made with our `web::scope`. The record's marker is in it.
+    /// A scope that was made with our `web::scope`. The record's marker is inside that scope.
     Scope { has_middleware: bool },
-    /// With the name and path of each of our own resources.
+    /// A registered `WebMcp`, with the name and path of each resource that it added.
     Mount {
         settings: Box<Settings>,
         names: Vec<(String, String)>,
@@ -42,7 +44,7 @@ thread_local! {
     static RECORDS: RefCell<Option<Vec<Record>>> = const { RefCell::new(None) };
 }
 
-/// Runs `register`, and returns the notes that were taken meanwhile.
+/// Runs `register`, and returns its result and the records that were added while it ran.
 pub(crate) fn collect<T>(register: impl FnOnce() -> T) -> (T, Vec<Record>) {
     RECORDS.set(Some(Vec::new()));
     (register(), RECORDS.take().unwrap_or_default())
@@ -84,15 +86,15 @@ pub(crate) fn unique_name() -> String {
 pub struct Registered<'a> {
     pub method: &'a str,
     pub path: &'a str,
-    /// The name of its resource.
+    /// The name of the route's resource.
     pub name: Option<&'a str>,
-    /// Whether its resource has guards besides the method.
+    /// Whether the route's resource has guards other than the method.
     pub guarded: bool,
     /// Whether the route or its resource has middleware.
     pub has_middleware: bool,
 }
 
-/// What a route was given: an annotated handler, or a wrapper round one.
+/// A route's handler that has `#[webmcp_tool]`, or that is a wrapper around such a handler.
 #[derive(Clone, Copy)]
 pub(crate) struct Annotated {
     handler: TypeId,

@@ -7,7 +7,8 @@ use actix_web::middleware::{Next, from_fn};
 use actix_web::{FromRequest, Route};
 use webmcp_core::__private::NOT_ALLOWED;
 
-/// Returns a route that runs `route` only if the extractor `E` succeeds and its value passes `is_allowed`.
+/// Returns a route that runs `route` only if the extractor `E` succeeds and its value passes
+/// `is_allowed`.
 pub(crate) fn require<E: FromRequest + 'static>(
     route: Route,
     is_allowed: impl Fn(&E) -> bool + Clone + 'static,

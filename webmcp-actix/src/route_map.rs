@@ -1,8 +1,9 @@
 //! Lists an app's routes. This is the one place that relies on Actix's internals.
 //!
-//! `ResourceMap` has no way to iterate, and `match_pattern` ignores guards, so it cannot say which
-//! routes come before a tool's. Its `Debug` output can. If a later actix-web changes that output,
-//! start-up fails, because calls could not be kept to their own routes.
+//! `ResourceMap` cannot be iterated, and its `match_pattern` ignores guards, so its API does not
+//! show which routes come before a tool's route. This module parses its `Debug` output instead. If
+//! a later actix-web changes that output, start-up fails, because tool calls could no longer be
+//! confined to their own routes.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -12,14 +13,16 @@ use webmcp_core::adapter::Template;
 
 use crate::debug_tokens::{Token, after, group, tokens};
 
-/// The path of a marker: a named resource that takes no request, and shows in the map which scope it is in.
-/// The path is static, so passing it costs a request one comparison.
+/// The path of a marker. A marker is a named resource that never matches a request, and whose
+/// position in the route map shows which scope it was registered in. The path is static, so
+/// skipping a marker costs a request only one comparison.
 pub(crate) const MARKER: &str = "/.webmcp-marker";
 
-/// The name of the marker in a scope that only refuses calls. Such a scope is ours, and is left out of the map.
+/// The name of the marker in a scope that exists only to reject tool calls. This crate adds such
+/// scopes, and leaves them out of the map.
 pub(crate) const REFUSING_SCOPE: &str = "webmcp-refuses";
 
-/// A position in [`RouteMap::scopes`].
+/// An index into [`RouteMap::scopes`].
 pub(crate) type ScopeId = usize;
 
 /// A resource or a scope, with its full path.
@@ -28,34 +31,35 @@ pub(crate) struct Entry {
     pub(crate) template: Template,
     pub(crate) name: Option<String>,
     pub(crate) is_scope: bool,
-    /// The innermost scope that holds it, unless it is directly in the app.
+    /// The innermost scope that contains this entry, or `None` if the entry is directly in the app.
     pub(crate) parent: Option<ScopeId>,
 }
 
 pub(crate) struct Scope {
-    /// Its full prefix, as the app wrote it.
+    /// The scope's full prefix, as the app wrote it.
     pub(crate) prefix: String,
     /// The same prefix as a [pattern](Template::pattern).
     pub(crate) pattern: String,
-    /// The positions of the entries within it.
+    /// The indices of the entries inside this scope.
     pub(crate) holds: Range<usize>,
     pub(crate) parent: Option<ScopeId>,
 }
 
 pub(crate) struct RouteMap {
-    /// A request of the app's, which holds its `ResourceMap`.
+    /// A request that went through the app. It provides access to the app's `ResourceMap`.
     pub(crate) request: HttpRequest,
-    /// In the order in which Actix tries them.
+    /// The resources and scopes, in the order in which Actix tries them.
     pub(crate) entries: Vec<Entry>,
     pub(crate) scopes: Vec<Scope>,
     /// The scope of each marker, by the marker's name.
     markers: HashMap<String, ScopeId>,
-    /// The positions of the resources, by the shape of their paths.
+    /// The indices of the resources in `entries`, keyed by the shape of their paths.
     by_shape: HashMap<String, Vec<usize>>,
 }
 
 impl RouteMap {
-    /// Reads the routes of the app that `request` came through. Returns `None` if they cannot be read.
+    /// Reads the routes of the app that `request` came through. Returns `None` if the `Debug`
+    /// output cannot be parsed.
     pub(crate) fn new(request: HttpRequest) -> Option<Self> {
         let debug = format!("{:?}", request.resource_map());
         Self::from_debug(request, &debug)
@@ -107,7 +111,8 @@ impl RouteMap {
                 }
                 self.scopes[id].holds.end = self.entries.len();
             }
-            // A scope comes after what it holds, since it answers whatever none of those does.
+            // A scope is listed after its contents, because it handles the requests that none of
+            // them matches.
             let Some(template) = template else { continue };
             let is_scope = node.children.is_some();
             if !is_scope {
@@ -130,12 +135,12 @@ impl RouteMap {
         self.markers.get(marker).copied()
     }
 
-    /// Returns a scope's full prefix. That of the app itself is empty.
+    /// Returns a scope's full prefix, or an empty string for the app itself.
     pub(crate) fn prefix(&self, scope: Option<ScopeId>) -> &str {
         scope.map_or("", |scope| &self.scopes[scope].prefix)
     }
 
-    /// Returns a scope and those around it, from the inside out.
+    /// Returns a scope and the scopes that enclose it, innermost first.
     pub(crate) fn enclosing(&self, scope: Option<ScopeId>) -> impl Iterator<Item = ScopeId> {
         std::iter::successors(scope, |&scope| self.scopes[scope].parent)
     }
@@ -157,7 +162,7 @@ impl RouteMap {
 struct Node<'a> {
     patterns: Vec<&'a str>,
     name: Option<&'a str>,
-    /// Set for a scope.
+    /// The nested nodes of a scope, or `None` for a resource.
     children: Option<Vec<Self>>,
 }
 

@@ -1,4 +1,4 @@
-//! Routes and resources that take note of their handlers. [`web`](crate::web) exports them.
+//! Routes and resources that record their handlers. The [`web`](crate::web) module re-exports them.
 
 use std::any::TypeId;
 use std::fmt;
@@ -51,14 +51,14 @@ pub struct Resource<R = actix_web::Resource> {
     handlers: Vec<AnnotatedRoute>,
 }
 
-/// A route of a resource whose handler has the attribute.
+/// One of a resource's routes, whose handler has `#[webmcp_tool]`.
 struct AnnotatedRoute {
     method: Method,
     handler: Annotated,
     has_middleware: bool,
 }
 
-/// Marks the routes of a resource that has been wrapped in middleware.
+/// Marks every route as having middleware, after their resource has been wrapped.
 fn wrapped(routes: Vec<AnnotatedRoute>) -> Vec<AnnotatedRoute> {
     routes
         .into_iter()
@@ -69,7 +69,7 @@ fn wrapped(routes: Vec<AnnotatedRoute>) -> Vec<AnnotatedRoute> {
         .collect()
 }
 
-/// The methods that a tool can have on a route that takes any.
+/// The methods that a tool can have if its route accepts any method.
 const ANY: [Method; 5] = [
     Method::GET,
     Method::POST,
@@ -83,7 +83,8 @@ pub fn method(method: Method) -> Route {
     Route::any().method(method)
 }
 
-/// Returns what `App::route` and `Scope::route` register: a resource that other methods pass by.
+/// Returns the resource that `App::route` and `Scope::route` register. The route's guards move to
+/// the resource, so that requests with other methods fall through to later routes.
 pub(crate) fn route(path: &str, route: Route) -> Resource {
     let mut resource = Resource::new(path);
     resource.native = route
@@ -184,7 +185,7 @@ impl Route {
         }
     }
 
-    /// Takes only this method.
+    /// Restricts the route to `method`.
     pub fn method(self, method: Method) -> Self {
         match self.method {
             None => Self {
@@ -199,7 +200,7 @@ impl Route {
         web::route().into()
     }
 
-    /// Does what `App::route` does.
+    /// Adds this route to `config` at `path`, as `App::route` does.
     pub(crate) fn add_to(self, config: &mut web::ServiceConfig, path: &str) {
         match self.annotated {
             Some(_) => config.service(route(path, self)),
@@ -225,7 +226,7 @@ impl Route {
     }
 }
 
-/// The handler that Actix's own route has already is no tool.
+/// Converts an Actix route. If the route already has a handler, that handler is not a tool.
 impl From<actix_web::Route> for Route {
     fn from(native: actix_web::Route) -> Self {
         Self {
@@ -239,7 +240,7 @@ impl From<actix_web::Route> for Route {
     }
 }
 
-/// As a default service, its handler is no tool.
+/// Lets a route be used as a default service. Its handler is then not a tool.
 impl IntoServiceFactory<actix_web::Route, ServiceRequest> for Route {
     fn into_factory(self) -> actix_web::Route {
         self.into_native()
@@ -249,7 +250,7 @@ impl IntoServiceFactory<actix_web::Route, ServiceRequest> for Route {
 impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = ()>>
     Resource<actix_web::Resource<T>>
 {
-    /// Adds a route, which may be one of Actix's own.
+    /// Adds a route, which may also be an [`actix_web::Route`].
     pub fn route(mut self, route: impl Into<Route>) -> Self {
         let route = route.into();
         let methods = route
@@ -279,7 +280,7 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
         self.route(Route::any().to(handler))
     }
 
-    /// Sets the name, for `url_for`.
+    /// Sets the resource's name, for use with `url_for`.
     pub fn name(self, name: &str) -> Self {
         Self {
             native: self.native.name(name),
@@ -296,7 +297,7 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
         }
     }
 
-    /// Adds data, or an extractor's configuration.
+    /// Adds application data, or an extractor's configuration.
     pub fn app_data<U: 'static>(self, data: U) -> Self {
         Self {
             native: self.native.app_data(data),
@@ -361,7 +362,7 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
         }
     }
 
-    /// Wraps the resource in a function.
+    /// Wraps the resource in a middleware function.
     pub fn wrap_fn<F, R, B: MessageBody>(
         self,
         middleware: F,

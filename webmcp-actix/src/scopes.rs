@@ -1,4 +1,4 @@
-//! What start-up can tell about the scopes that tools are in.
+//! Analyses, at start-up, the scopes that contain tools.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,7 +7,7 @@ use webmcp_core::adapter::{Middleware, Routes, Template};
 use crate::path_filter::overlap;
 use crate::route_map::{Entry, RouteMap, ScopeId};
 
-/// A scope that was made with this crate's `web::scope`, so that we know what it has.
+/// A scope that was made with this crate's `web::scope`, so its guards and middleware are known.
 pub(crate) struct OwnScope {
     pub(crate) marker: String,
     pub(crate) has_middleware: bool,
@@ -36,7 +36,8 @@ impl<'a> AppRoutes<'a> {
         }
     }
 
-    /// Returns the resources that may be a tool's route. The map holds no methods, so there may be several.
+    /// Returns the resources that may be a tool's route. There can be several, because the route
+    /// map does not include methods.
     fn resources_of(&self, method: &str, path: &Template) -> Vec<&'a Entry> {
         let known_scope = self
             .route_scopes
@@ -49,9 +50,11 @@ impl<'a> AppRoutes<'a> {
         self.map.with_shape(path).filter(is_candidate).collect()
     }
 
-    /// Returns the markers of our own scopes that hold a tool's route.
+    /// Returns the marker names of the scopes that contain a tool's route and were made with our
+    /// `web::scope`.
     pub(crate) fn own_scopes_around(&self, method: &str, path: &Template) -> Vec<String> {
-        // With several candidates, the call may still reach a later one.
+        // Use the last candidate, because a call that fails an earlier candidate's guards may still
+        // reach a later one.
         let innermost = self
             .resources_of(method, path)
             .last()
@@ -63,8 +66,8 @@ impl<'a> AppRoutes<'a> {
         own_scopes.map(|scope| scope.marker.clone()).collect()
     }
 
-    /// Returns each route that lies under the prefix of an earlier scope without being in it, with that scope.
-    /// Such a route is reached only when a guard on the scope fails.
+    /// Returns each route that is under the prefix of an earlier scope but outside that scope,
+    /// paired with the scope. Such a route is reached only when a guard on the scope fails.
     pub(crate) fn shadowed_routes(&self) -> Vec<(&'a Entry, ScopeId)> {
         let patterns: Vec<String> = self
             .map
@@ -83,7 +86,8 @@ impl<'a> AppRoutes<'a> {
         shadowed
     }
 
-    /// Describes another handler that could run in place of a tool's, depending on the guard of a scope.
+    /// Returns an error message if another handler could run instead of the tool's handler,
+    /// depending on a scope's guard.
     pub(crate) fn rival_in_other_scope(
         &self,
         method: &str,
@@ -96,7 +100,8 @@ impl<'a> AppRoutes<'a> {
             let is_inside = resources
                 .iter()
                 .any(|own| self.map.enclosing(own.parent).any(|outer| outer == id));
-            // One of our own scopes refuses the calls that its guard turns away.
+            // A scope made with our `web::scope` is safe, because it rejects the calls that fail
+            // its guard.
             if is_inside && !self.own_scopes.contains_key(&id) && overlap(path, &later.template) {
                 return Some(format!(
                     "if a guard on the scope \"{}\" fails, the later route `{}` would run in its place; make that \
@@ -137,13 +142,15 @@ fn is_under(pattern: &str, prefix: &str) -> bool {
 }
 
 impl Routes for AppRoutes<'_> {
-    /// Methods are guards, which the map does not hold.
+    /// Ignores the method. Actix implements methods as guards, which the route map does not
+    /// include.
     fn locate(&self, _method: &str, path: &Template) -> Option<Template> {
         let mut routes = self.map.with_shape(path).map(|entry| &entry.template);
         if let Some(exact) = routes.clone().find(|route| route.source() == path.source()) {
             return Some(exact.clone());
         }
-        // Routes of one shape may differ in their regexes. Then only the spelling can choose.
+        // Routes with the same shape may have different regexes. In that case only the exact match
+        // above can choose between them.
         let first = routes.next()?;
         routes
             .all(|other| other.pattern() == first.pattern())

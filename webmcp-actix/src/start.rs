@@ -1,4 +1,5 @@
-//! What happens when a worker starts: only then does Actix put an app's routes together.
+//! Builds and checks the tools when a worker starts, because Actix assembles an app's routes only
+//! then.
 
 use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
@@ -25,11 +26,12 @@ use crate::record::{self, Record, RecordKind};
 use crate::route_map::RouteMap;
 use crate::scopes::{AppRoutes, OwnScope};
 
-/// Wraps the app so that it serves its tools. Return this from the closure of `HttpServer::new`.
-/// The app is Actix's own, or [ours](crate::App).
+/// Wraps the app so that it serves its tools. Return the result from the closure that you pass to
+/// `HttpServer::new`. `app` can be Actix's `App` or [this crate's](crate::App).
 ///
-/// This comes after every `wrap`, because an MCP call is to pass through them all. The tools are
-/// built and checked as each worker starts; any errors are printed, and the server stops.
+/// Call this after every `wrap`, because MCP calls must pass through all middleware. The tools are
+/// built and checked as each worker starts. If there are errors, they are printed and the server
+/// stops.
 pub fn finish<T, B>(
     app: impl Into<App<T>>,
 ) -> Finishing<
@@ -53,11 +55,11 @@ where
         > + 'static,
     B: MessageBody + 'static,
 {
-    // The route map can be had only from a request. The outermost middleware takes the first one,
-    // which is ours, so that none of the app's code sees it.
+    // The route map is only available from a request, so start-up sends a probe as the first
+    // request. The outermost middleware intercepts the probe, so the app's code never sees it.
     let (probe, probed) = (Rc::new(Cell::new(None)), Rc::new(Cell::new(false)));
     let found = Rc::clone(&probe);
-    // A call that no route has taken must not go on to the default service.
+    // A tool call that matches no route must not reach the default service.
     let app = app
         .into()
         .service(refusing_scope("", |_| true))
@@ -74,7 +76,7 @@ where
     }
 }
 
-/// An app that will serve its tools once a worker starts it. [`finish`] makes one.
+/// An app that will serve its tools once a worker starts it. Create it with [`finish`].
 ///
 /// ```
 /// use actix_web::{App, HttpServer};
@@ -153,7 +155,8 @@ impl<F> fmt::Debug for Finishing<F> {
     }
 }
 
-/// The server hides why a worker did not start. Every worker fails alike, so one says it.
+/// Prints a start-up error, because the server does not show why a worker failed to start. Every
+/// worker fails with the same error, so repeats are skipped.
 fn report(error: &SetupError) {
     static LAST: Mutex<String> = Mutex::new(String::new());
     let (mut last, text) = (
@@ -220,7 +223,8 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
             }
         }
     }
-    // A route macro moves the function into its `register` method, and our attribute with it.
+    // If `#[webmcp_tool]` is below the route macro, that macro moves both the function and the
+    // attribute into its `register` method. The handler's name then shows the mistake.
     let names = Descriptor::all(FRAMEWORK.name).map(Descriptor::handler_name);
     for (_, name) in names.filter_map(|name| name.split_once("HttpServiceFactory>::register::")) {
         setup.problem(format!(
@@ -267,7 +271,7 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
 }
 
 fn check_shadows(prefix: &str, names: &[(String, String)], map: &RouteMap, setup: &mut Setup) {
-    // A prefix with parameters is an error of its own.
+    // A prefix with parameters is skipped here, because it is reported as a separate error.
     for (name, path) in names.iter().filter(|_| !prefix.contains('{')) {
         let path = format!("{prefix}{path}");
         if map.request.resource_map().match_name(&path) != Some(name) {

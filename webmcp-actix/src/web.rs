@@ -1,8 +1,8 @@
-//! [`actix_web::web`], with routes that take note of their handlers.
+//! A replacement for [`actix_web::web`] whose routes record their handlers.
 //!
-//! `web::get().to(handler)` forgets which handler it was given. Import this module and
-//! [`App`](crate::App) in place of Actix's, and no line that routes has to change. All that is not
-//! about routing is Actix's own.
+//! Actix's `web::get().to(handler)` erases the handler's type. Import this module and
+//! [`App`](crate::App) instead of Actix's versions, and your routing code works unchanged.
+//! Everything that is not about routing is re-exported from Actix.
 //!
 //! ```
 //! use webmcp_actix::{App, WebMcp, web, webmcp_tool};
@@ -32,7 +32,8 @@ pub fn resource(path: impl actix_router::IntoPatterns) -> Resource {
     Resource::new(path)
 }
 
-/// Like [`actix_web::web::route`]. A tool has one method, so its attribute may need the option `method`.
+/// Like [`actix_web::web::route`]. A tool has exactly one method, so you may need to set the
+/// `method` option in the handler's `#[webmcp_tool]` attribute.
 pub fn route() -> Route {
     Route::any()
 }

@@ -1,4 +1,5 @@
-//! Actix's `App`, `Scope` and `ServiceConfig`, with a `route` that takes ours.
+//! Wrappers around Actix's `App`, `Scope` and `ServiceConfig` whose `route` method accepts this
+//! crate's `Route`.
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -14,15 +15,15 @@ use crate::confine::{marker, refusing_calls, refusing_scope};
 use crate::record::{self, Record, RecordKind};
 use crate::routing::Route;
 
-/// Like [`actix_web::App`], for the routes of [`web`](crate::web), which has an example. Each method
-/// does what Actix's of the same name does.
+/// Like [`actix_web::App`], but accepts the routes of this crate's [`web`](crate::web) module,
+/// which has an example. Each method behaves like the Actix method of the same name.
 #[must_use]
 pub struct App<T> {
     native: actix_web::App<T>,
 }
 
-/// Like [`actix_web::Scope`], for the routes of [`web`](crate::web). Each method does what Actix's of the
-/// same name does.
+/// Like [`actix_web::Scope`], but accepts the routes of this crate's [`web`](crate::web) module.
+/// Each method behaves like the Actix method of the same name.
 #[must_use]
 pub struct Scope<S = actix_web::Scope> {
     native: S,
@@ -31,9 +32,11 @@ pub struct Scope<S = actix_web::Scope> {
     has_middleware: bool,
 }
 
-/// Like [`actix_web::web::ServiceConfig`], for the routes of [`web`](crate::web).
+/// Like [`actix_web::web::ServiceConfig`], but accepts the routes of this crate's
+/// [`web`](crate::web) module.
 ///
-/// It derefs to Actix's, so a function that takes that is called as in `.configure(|config| theirs(config))`.
+/// This type derefs to Actix's `ServiceConfig`. To use a function that takes Actix's type, wrap it
+/// in a closure: `.configure(|config| theirs(config))`.
 pub struct ServiceConfig<'a>(&'a mut web::ServiceConfig);
 
 /// Like [`actix_web::web::scope`].
@@ -46,17 +49,18 @@ pub fn scope(path: &str) -> Scope {
     }
 }
 
-/// A service factory within an app, whose responses have the body `$body`.
+/// Expands to the type of a service factory inside an app, with the response body type `$body`.
 macro_rules! factory {
     ($body:ty) => {
         impl ServiceFactory<ServiceRequest, Config = (), Response = ServiceResponse<$body>, Error = Error, InitError = ()>
     };
 }
 
-/// The methods that `App` and `Scope` share. `$wrapped` is `Self` with the factory of a middleware in it.
+/// Defines the methods that `App` and `Scope` share. `$wrapped` is the type that `Self` becomes
+/// when middleware is added.
 macro_rules! shared_methods {
     ($wrapped:ty) => {
-        /// Adds data, or an extractor's configuration.
+        /// Adds application data, or an extractor's configuration.
         pub fn app_data<U: 'static>(mut self, data: U) -> Self {
             self.native = self.native.app_data(data);
             self
@@ -70,7 +74,8 @@ macro_rules! shared_methods {
             self
         }
 
-        /// Adds a route, which other methods pass by. It may be one of Actix's own.
+        /// Adds a route, which may also be an [`actix_web::Route`]. Requests with other methods
+        /// fall through to later routes.
         pub fn route(self, path: &str, route: impl Into<Route>) -> Self {
             self.configure(|config| _ = config.route(path, route))
         }
@@ -81,7 +86,7 @@ macro_rules! shared_methods {
             self
         }
 
-        /// Sets the service for requests that match no route. No call ever reaches it.
+        /// Sets the service for requests that match no route. Tool calls never reach it.
         pub fn default_service<F: IntoServiceFactory<U, ServiceRequest>, U>(
             mut self,
             service: F,
@@ -101,7 +106,7 @@ macro_rules! shared_methods {
             self
         }
 
-        /// Wraps it in middleware.
+        /// Wraps all routes in middleware.
         pub fn wrap<M, B: MessageBody>(self, middleware: M) -> $wrapped
         where
             M: Transform<
@@ -115,7 +120,7 @@ macro_rules! shared_methods {
             self.add_middleware(|native| native.wrap(middleware))
         }
 
-        /// Wraps it in a function.
+        /// Wraps all routes in a middleware function.
         pub fn wrap_fn<F, R, B: MessageBody>(self, middleware: F) -> $wrapped
         where
             F: Fn(ServiceRequest, &T::Service) -> R + Clone + 'static,
@@ -127,7 +132,7 @@ macro_rules! shared_methods {
 }
 
 impl App<()> {
-    /// An app with no routes.
+    /// Creates an app with no routes.
     pub fn new() -> App<factory!(actix_web::body::BoxBody)> {
         App {
             native: actix_web::App::new(),
@@ -147,7 +152,7 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
         }
     }
 
-    /// Adds data that is made as each worker starts.
+    /// Adds application data that is created as each worker starts.
     pub fn data_factory<F, Out, D: 'static, E: fmt::Debug>(self, data: F) -> Self
     where
         F: Fn() -> Out + 'static,
@@ -158,7 +163,7 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
         }
     }
 
-    /// Names a URL elsewhere, for `url_for`.
+    /// Registers a named external URL, for use with `url_for`.
     pub fn external_resource(self, name: impl AsRef<str>, url: impl AsRef<str>) -> Self {
         Self {
             native: self.native.external_resource(name, url),
@@ -191,7 +196,7 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
 }
 
 impl ServiceConfig<'_> {
-    /// Adds data, or an extractor's configuration.
+    /// Adds application data, or an extractor's configuration.
     pub fn app_data<U: 'static>(&mut self, data: U) -> &mut Self {
         self.0.app_data(data);
         self
@@ -203,7 +208,8 @@ impl ServiceConfig<'_> {
         self
     }
 
-    /// Adds a route, which other methods pass by. It may be one of Actix's own.
+    /// Adds a route, which may also be an [`actix_web::Route`]. Requests with other methods fall
+    /// through to later routes.
     pub fn route(&mut self, path: &str, route: impl Into<Route>) -> &mut Self {
         route.into().add_to(self.0, path);
         self
@@ -230,7 +236,8 @@ impl DerefMut for ServiceConfig<'_> {
     }
 }
 
-/// For an app that stays Actix's own: `.configure(|config| routes(&mut config.into()))`.
+/// Lets an [`actix_web::App`] use a function that takes this type:
+/// `.configure(|config| routes(&mut config.into()))`.
 impl<'a> From<&'a mut web::ServiceConfig> for ServiceConfig<'a> {
     fn from(native: &'a mut web::ServiceConfig) -> Self {
         Self(native)
@@ -243,7 +250,8 @@ impl<T> From<App<T>> for actix_web::App<T> {
     }
 }
 
-/// Serves the app's own routes, so that its tests go on working. Tools need [`finish`](crate::finish).
+/// Serves the app's ordinary routes, so that existing tests keep working. To serve tools, use
+/// [`finish`](crate::finish).
 impl<T, F: ServiceFactory<Request>> IntoServiceFactory<F, Request> for App<T>
 where
     actix_web::App<T>: IntoServiceFactory<F, Request>,

@@ -1,3 +1,5 @@
+//! The `Blocks` and `Messages` responses, for rich tool results and for prompts.
+
 use axum::response::{IntoResponse, Response};
 
 use crate::response::Outgoing;

@@ -1,7 +1,8 @@
-//! A call runs its own route or nothing.
+//! Ensures that a tool call runs the tool's own route, or no route at all.
 //!
-//! A layer on a router runs after routing, so the outermost one sees which route was chosen before
-//! any of the app's code does. Only calls and start-up probes go through a router with this layer.
+//! A router's layers run after routing, so the outermost layer sees the matched route before any of
+//! the app's code runs. `Confine` is that layer. Only tool calls and start-up probes go through the
+//! copy of the router that has it.
 
 use std::convert::Infallible;
 use std::future::{Ready, ready};
@@ -19,16 +20,18 @@ use tower_service::Service;
 use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Misrouted, TOOL_HEADER};
 
-/// The header that marks a call while it passes the layer of `finish_with`. Unlike an extension, it survives a
-/// layer that builds a new request. No client can send it there, since [`TOOL_HEADER`] makes a request a call.
+/// The header that marks a request as a tool call while it passes through the `finish_with` layer.
+/// Unlike an extension, a header survives a layer that builds a new request. A client cannot forge
+/// the mark, because any request that has [`TOOL_HEADER`] is handled as a tool call.
 static CALL_MARK: HeaderName = HeaderName::from_static(TOOL_HEADER);
 
-/// The app, once as it is and once confined to one route for each call.
+/// Two copies of the app's router: `plain` is unchanged, and `confined` restricts each tool call to
+/// the tool's route.
 #[derive(Debug)]
 pub(crate) struct App {
     pub(crate) plain: axum::Router,
     confined: axum::Router,
-    /// Whether the layer of `finish_with` runs before routing.
+    /// Whether the app is wrapped in a `finish_with` layer, which runs before routing.
     is_wrapped: bool,
 }
 
@@ -42,7 +45,8 @@ impl App {
         }
     }
 
-    /// Wraps the app in one instance of `layer`, so that calls and ordinary requests share its state.
+    /// Wraps the app in a single instance of `layer`, so that tool calls and ordinary requests
+    /// share the layer's state.
     pub(crate) fn wrap<L>(self, layer: &L) -> Self
     where
         L: Layer<axum::Router>,
@@ -62,7 +66,8 @@ impl App {
         }
     }
 
-    /// Sends a call or a probe, which runs no route but its own.
+    /// Sends a tool call or a probe through the confined router. A call can run only its own route,
+    /// and a probe runs no route.
     pub(crate) fn send_confined(&self, mut request: Request) -> RouteFuture<Infallible> {
         if self.is_wrapped {
             request
@@ -74,7 +79,8 @@ impl App {
     }
 }
 
-/// Runs inside the layer of `finish_with`, and sends calls to the confined router.
+/// A service inside the `finish_with` layer that sends tool calls to the confined router, and other
+/// requests to the plain router.
 #[derive(Clone)]
 struct ChooseRouter {
     plain: axum::Router,
@@ -100,7 +106,8 @@ impl Service<Request> for ChooseRouter {
     }
 }
 
-/// Marks a request that only asks which route it would reach.
+/// A request extension that marks a probe, which is a request that only finds out which route
+/// matches.
 #[derive(Clone)]
 pub(crate) struct Probe;
 
@@ -119,7 +126,7 @@ impl Service<Request> for Confine {
     fn call(&mut self, request: Request) -> Self::Future {
         let Some(call) = request.extensions().get::<AgentCall>() else {
             let response = if request.extensions().get::<Probe>().is_some() {
-                // It gets its own extensions back, which now name the route.
+                // Respond with the probe's own extensions, which now include the `MatchedPath`.
                 request.into_parts().0.extensions.into_response()
             } else {
                 let text = "a layer given to `finish_with` has dropped the request's extensions, so nothing was run";
@@ -127,7 +134,7 @@ impl Service<Request> for Confine {
             };
             return Either::Right(ready(Ok(response)));
         };
-        // A finished app that is nested in another has that prefix in its matched path.
+        // If the finished app is nested in another router, the matched path includes that prefix.
         let prefix = request
             .extensions()
             .get::<NestedPath>()

@@ -1,4 +1,5 @@
-//! Items that can never be used. They exist so that a likely mistake gets a message of ours.
+//! Items that exist only to give common mistakes a helpful compiler error. Code that uses them
+//! never compiles.
 
 use std::convert::Infallible;
 use std::future::Pending;
@@ -71,10 +72,10 @@ impl Finished {
 )]
 pub trait OurRouter {}
 
-/// The compiler suggests importing this when `.webmcp(..)` is called on Axum's own router, so its
-/// name is the advice.
+/// The compiler suggests importing this trait when `.webmcp(..)` is called on Axum's own router, so
+/// the trait's name tells the user what to do.
 pub trait UseTheRouterOfWebmcpAxumInsteadOfAxums<S> {
-    /// Cannot be called.
+    /// Always fails to compile, because no type implements `OurRouter`.
     fn webmcp(self, webmcp: WebMcp<S>) -> Router<S>
     where
         Self: Sized + OurRouter;

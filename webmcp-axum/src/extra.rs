@@ -1,4 +1,5 @@
-//! `axum_extra`'s typed paths and trailing-slash redirects. Its `RouterExt` is sealed, so the methods are repeated here.
+//! Supports `axum_extra`'s typed paths and trailing-slash redirects. Its `RouterExt` trait is
+//! sealed, so the methods are defined again here.
 
 use std::convert::Infallible;
 
@@ -48,7 +49,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         }
     }
 
-    /// The same for a service.
+    /// Like [`route_with_tsr`](Self::route_with_tsr), but for a service.
     #[track_caller]
     pub fn route_service_with_tsr<T>(self, path: &str, service: T) -> Self
     where
@@ -59,7 +60,8 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
     }
 }
 
-// Without a schema a typed path is context, and the route's parameters are strings.
+// A typed path that has no schema counts as context, and the route's parameters become string
+// inputs.
 #[diagnostic::do_not_recommend]
 impl<T: TypedPath + HasSchema> Knows<T, reads::Path<()>> for Adapter {
     type Reads = reads::Path<T>;

@@ -1,4 +1,4 @@
-//! What `finish` returns.
+//! `Finished`, the app that `finish` returns.
 
 use std::convert::Infallible;
 use std::future::{Ready, ready};
@@ -21,10 +21,11 @@ use crate::confine::App;
 use crate::exchange::Incoming;
 use crate::service::{FinishedService, SiteAndApp};
 
-/// An app that serves its tools. [`finish`](crate::finish) makes one; give it to [`axum::serve()`].
+/// An app that serves its tools. Create it with [`finish`](crate::finish), and pass it to
+/// [`axum::serve()`].
 ///
-/// A layer cannot wrap it, because tool calls are made inside the app and would skip that layer. Give
-/// such a layer to [`finish_with`](crate::finish_with).
+/// You cannot wrap this type in a layer, because tool calls are dispatched inside the app and would
+/// bypass the layer. Pass the layer to [`finish_with`](crate::finish_with) instead.
 ///
 /// ```
 /// use std::net::SocketAddr;
@@ -35,15 +36,19 @@ use crate::service::{FinishedService, SiteAndApp};
 /// }
 /// ```
 ///
-/// The type parameter always has its default. It is there to put that advice into the compiler's messages.
+/// You never need to set the type parameter. It only exists so that compiler errors mention
+/// `finish_with`.
 #[derive(Debug, Clone)]
 pub struct Finished<Advice = <() as Advise>::Advice> {
     shared: Arc<SiteAndApp>,
     advice: PhantomData<Advice>,
 }
 
-/// Hides the default of [`Finished`]'s parameter behind a projection, since the compiler prints no plain default.
-/// A layer with several `Service` impls, such as `from_fn`, gets an error that shows nothing of ours but this type.
+/// Provides the default for [`Finished`]'s type parameter as an associated type, because the
+/// compiler omits a plain default from its messages.
+///
+/// If a layer has several `Service` impls, as `from_fn` does, the error for wrapping `Finished` in
+/// it shows none of our diagnostics. The type's name is then the only place for the advice.
 pub trait Advise {
     type Advice;
 }
@@ -52,7 +57,7 @@ impl Advise for () {
     type Advice = give_layers_to_finish_with;
 }
 
-/// The advice, as the name of a type.
+/// A type whose name is the advice that appears in compiler errors.
 #[expect(
     non_camel_case_types,
     reason = "it spells a function's name in an error message"
@@ -68,16 +73,17 @@ impl Finished {
         }
     }
 
-    /// What the app lets agents do.
+    /// Returns the catalogue, which lists what the app exposes to agents.
     pub fn catalogue(&self) -> &Catalogue {
         self.shared.site.catalogue()
     }
 
-    /// Calls a tool of either surface with no socket, through the provider and all middleware. This is for tests.
+    /// Calls a browser or MCP tool in process, without a socket. The call goes through the provider
+    /// and all middleware. This is meant for tests.
     ///
     /// # Panics
     ///
-    /// If one of the caller's headers is not valid.
+    /// Panics if one of the caller's headers is invalid.
     pub async fn call_tool(&self, name: &str, arguments: Value, caller: &Caller) -> ToolResult {
         self.shared
             .site
@@ -85,13 +91,16 @@ impl Finished {
             .await
     }
 
-    /// Makes any MCP request in the same way, such as `resources/read`, and gives its `result` or its `error`.
+    /// Sends any MCP request, such as `resources/read`, in process like
+    /// [`call_tool`](Self::call_tool). Returns the response's `result` as `Ok`, or its `error` as
+    /// `Err`.
     ///
-    /// It speaks the newest revision, as a client that can be asked anything, unless `params` has a `_meta`.
+    /// Unless `params` has a `_meta`, the request uses the newest protocol revision and declares
+    /// that the client supports every kind of question (elicitation).
     ///
     /// # Panics
     ///
-    /// If one of the caller's headers is not valid.
+    /// Panics if one of the caller's headers is invalid.
     pub async fn mcp_request(
         &self,
         method: &str,
@@ -106,12 +115,12 @@ impl Finished {
 
     /// Serves MCP on standard input and output, with no socket, until the input ends.
     ///
-    /// Every request comes from `caller`, whose headers may hold a token, and passes the provider and all
-    /// middleware. Nothing else may write to standard output.
+    /// Every request is made as `caller`, whose headers may contain a token, and goes through the
+    /// provider and all middleware. Nothing else in the program may write to standard output.
     ///
     /// # Panics
     ///
-    /// If one of the caller's headers is not valid.
+    /// Panics if one of the caller's headers is invalid.
     #[cfg(feature = "stdio")]
     pub async fn serve_stdio(&self, caller: &Caller) -> std::io::Result<()> {
         self.shared
@@ -141,12 +150,14 @@ impl Finished {
 
     /// Returns the app as a [`Service`] of requests, for a test or a runtime such as AWS Lambda.
     ///
-    /// A layer that wraps this service sees a tool call only as `POST /mcp`, so it cannot guard the tool's route.
+    /// A layer that wraps this service sees a tool call only as `POST /mcp`, so it cannot guard the
+    /// tool's route.
     pub fn into_service(self) -> FinishedService {
         FinishedService::new(self.shared)
     }
 
-    /// Returns [the service](Self::into_service) as Axum's own router, for a framework whose hook wants one.
+    /// Returns [the service](Self::into_service) as an [`axum::Router`], for a framework that
+    /// requires that type.
     pub fn into_router(self) -> axum::Router {
         axum::Router::new().fallback_service(self.into_service())
     }
@@ -156,7 +167,8 @@ impl Finished {
         ServiceExt::<Request>::into_make_service(self.into_service())
     }
 
-    /// Like [`axum::Router::into_make_service_with_connect_info`]. A tool's request has the MCP client's.
+    /// Like [`axum::Router::into_make_service_with_connect_info`]. A tool's handler sees the
+    /// `ConnectInfo` of the MCP client.
     pub fn into_make_service_with_connect_info<C>(
         self,
     ) -> IntoMakeServiceWithConnectInfo<FinishedService, C> {

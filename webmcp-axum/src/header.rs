@@ -1,3 +1,5 @@
+//! The `Header` extractor.
+
 use std::ops::Deref;
 
 use axum::extract::{FromRequestParts, OptionalFromRequestParts};
@@ -6,7 +8,8 @@ use axum::http::{HeaderValue, StatusCode};
 use webmcp_core::__private::read_header;
 use webmcp_core::NamedHeader;
 
-/// Extracts a [`NamedHeader`](trait@NamedHeader). A missing or invalid one is a 400; `Option<Header<T>>` may be missing.
+/// Extracts a [`NamedHeader`](trait@NamedHeader). If the header is missing or invalid, the request
+/// is rejected with `400 Bad Request`. Use `Option<Header<T>>` to allow a missing header.
 ///
 /// ```
 /// use webmcp_axum::{Header, NamedHeader, webmcp_tool};

@@ -1,4 +1,4 @@
-//! What Axum's extractors read, and which return types are JSON.
+//! Describes what Axum's extractors read, and which return types are JSON.
 
 use axum::extract::{ConnectInfo, Extension, Form, FromRequest, Json, Path, Query, State};
 use webmcp_core::__private::classify::{ConsumesBody, ForeignInput, Knows};
@@ -6,10 +6,11 @@ use webmcp_core::__private::output::Returns;
 use webmcp_core::adapter::Framework;
 use webmcp_core::reads;
 
-/// Says what an extractor reads from the request, so that it becomes a tool's input.
+/// Describes what an extractor reads from the request, so that this data becomes a tool's input.
 ///
-/// An extractor that only gives context, such as the current user, needs no impl. Nor does a wrapper
-/// that derefs to a known extractor. For a type of another crate, use [`tool_input!`](crate::tool_input).
+/// You don't need to implement this trait for an extractor that only provides context, such as the
+/// current user, or for a wrapper that derefs to a known extractor. For a type from another crate,
+/// use [`tool_input!`](crate::tool_input).
 ///
 /// ```
 /// use webmcp_axum::{ToolInput, reads};
@@ -22,9 +23,10 @@ use webmcp_core::reads;
 /// }
 /// ```
 ///
-/// A handler that takes it now has the fields of `T` as inputs, as if it took `Json<T>`. The impl only
-/// describes: the extractor still does the reading, so say what it really reads. [`reads`] has the
-/// types to choose from, and shows an extractor that reads two parts.
+/// A handler that takes this extractor now has the fields of `T` as inputs, as if it took
+/// `Json<T>`. The impl is only a description. The extractor still parses the request, so `Reads`
+/// must match what it really reads. The [`reads`] module lists the types to choose from, and has an
+/// example of an extractor that reads two parts of the request.
 pub trait ToolInput {
     /// A type from [`reads`], a tuple of them, or `()`.
     type Reads;
@@ -44,7 +46,7 @@ inputs! {
     Form<T> => reads::Form<T>,
     Json<T> => reads::Json<T>,
     crate::header::Header<T> => reads::Header<T>,
-    // These deref to what they hold, which must not be taken for an input.
+    // These extractors deref to their contents, which must not be mistaken for an input.
     State<T> => (),
     Extension<T> => (),
     ConnectInfo<T> => (),
@@ -65,7 +67,7 @@ impl ToolInput for () {
     type Reads = ();
 }
 
-/// Stands for Axum in the core's traits.
+/// The marker type for this framework, on which the core's traits are implemented.
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct Adapter;
@@ -87,7 +89,8 @@ impl<T: ForeignInput<Marker>, Marker> Knows<T, (Marker,)> for Adapter {
     type Reads = T::Reads;
 }
 
-// Extractors that leave the body alone implement `FromRequest` only with another marker.
+// This does not match extractors that only read the request's head, because they implement
+// `FromRequest` with a different marker type.
 impl<T: FromRequest<S>, S> ConsumesBody<T, S> for Adapter {}
 
 impl<T> Returns<Json<T>> for Adapter {

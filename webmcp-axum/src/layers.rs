@@ -1,4 +1,4 @@
-//! Tells layers apart, so that start-up can check that the app's auth also covers the list of tools.
+//! Identifies layers, so that start-up can check that the app's auth also covers the tool list.
 
 use std::any::{TypeId, type_name};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,11 +12,12 @@ pub(crate) struct AppliedLayer {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Identity {
-    /// The layer holds no data, so every value of its type does the same.
+    /// The layer is zero-sized, so every value of its type behaves the same.
     Stateless(TypeId),
-    /// The layer holds data, such as the role to ask for, so only this one call of `layer` is known to do the same.
+    /// The layer holds data, such as a required role, so two values of its type may behave
+    /// differently. It is identified by the call to `layer` that applied it.
     Call(usize),
-    /// The layer wraps one handler, and only its name can be seen.
+    /// The layer wraps a single handler, and only its type name is known.
     OnHandler,
 }
 
@@ -41,10 +42,10 @@ impl AppliedLayer {
         }
     }
 
-    /// Returns true if `other`, a layer of a router, is sure to do what this one does.
+    /// Returns true if `other`, a layer on a router, is guaranteed to behave like this layer.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         match (self.identity, other.identity) {
-            // All closures in one function have the same name.
+            // All closures in one function have the same type name.
             (Identity::OnHandler, Identity::Stateless(_)) => {
                 self.type_name == other.type_name && !self.type_name.contains("{{closure}}")
             }

@@ -1,3 +1,5 @@
+//! The `Lookups` extractor.
+
 use std::convert::Infallible;
 
 use axum::extract::FromRequestParts;

@@ -1,3 +1,5 @@
+//! The `WebMcp` builder, which configures the routes that serve the tools.
+
 use axum::extract::FromRequestParts;
 use axum::handler::Handler;
 use axum::routing::{MethodRouter, any, get};
@@ -7,7 +9,8 @@ use webmcp_core::{Credentials, ProtectedResource, ToolBuilder};
 use crate::provider::{Manifest, Tools};
 use crate::require::Requirement;
 
-/// Where and how an app's tools are served. Mount it with [`Router::webmcp`](crate::Router::webmcp).
+/// Configures where and how an app's tools are served. Mount it with
+/// [`Router::webmcp`](crate::Router::webmcp).
 ///
 /// ```
 /// use webmcp_axum::WebMcp;
@@ -19,14 +22,16 @@ use crate::require::Requirement;
 #[must_use]
 pub struct WebMcp<S = ()> {
     settings: Settings,
-    /// The provider, as the manifest's route and as the gate.
+    /// The provider is routed twice: `manifest` serves `GET` requests for the manifest, and `gate`
+    /// accepts any method, for the request that authorizes a call.
     manifest: MethodRouter<S>,
     gate: MethodRouter<S>,
     requirements: Vec<Requirement<S>>,
 }
 
 impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
-    /// Serves nothing until it is given a [`page`](Self::page), an [`mcp`](Self::mcp) endpoint, or both.
+    /// Creates a config that serves nothing until you add a [`page`](Self::page), an
+    /// [`mcp`](Self::mcp) endpoint, or both.
     pub fn new() -> Self {
         let everything = async |tools: Tools| Manifest::new(tools);
         Self {
@@ -40,7 +45,8 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
     /// Sets the handler that decides which tools a caller gets. It takes [`Tools`] and any other
     /// extractor, and returns a [`Manifest`] or a rejection.
     ///
-    /// It runs for every manifest request and every MCP request. If it fails, there are no tools.
+    /// The provider runs for every manifest request and every MCP request. If it fails, the caller
+    /// gets no tools.
     ///
     /// ```
     /// use axum::http::HeaderMap;
@@ -64,16 +70,18 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
         }
     }
 
-    /// Serves the manifest and the MCP endpoint only to callers for whom the extractor `E` succeeds.
-    /// Several requirements all apply, in order and before the [`provider`](Self::provider).
+    /// Serves the manifest and the MCP endpoint only to callers for whom the extractor `E`
+    /// succeeds. If you add several requirements, all must pass. They run in order, before the
+    /// [`provider`](Self::provider).
     ///
-    /// An extractor that never fails, such as an enum with a variant for guests, keeps nobody out. Use
-    /// [`require_if`](Self::require_if) for that.
+    /// An extractor that never fails, such as an enum with a variant for guests, does not reject
+    /// anyone. Use [`require_if`](Self::require_if) with such an extractor.
     pub fn require<E: FromRequestParts<S> + Send + 'static>(self) -> Self {
         self.require_if(|_: &E| true)
     }
 
-    /// Like [`require`](Self::require), but `E` must also pass a test. Any other caller gets 401.
+    /// Like [`require`](Self::require), but `is_allowed` must also return true for the extracted
+    /// value. If it returns false, the response is `401 Unauthorized`.
     ///
     /// ```
     /// use axum::Extension;
@@ -106,7 +114,7 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
 
     webmcp_core::forward_settings!();
 
-    /// Our own routes, and the settings that go with them.
+    /// Returns the routes to add to the app, and the settings for them.
     pub(crate) fn into_routes(self) -> (Vec<(String, MethodRouter<S>)>, Settings) {
         let mut routes = Vec::new();
         for route in self.settings.routes() {

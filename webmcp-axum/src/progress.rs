@@ -1,3 +1,5 @@
+//! The `Progress` extractor, which lets a handler report the progress of a long call.
+
 use std::convert::Infallible;
 
 use axum::extract::FromRequestParts;

@@ -1,3 +1,5 @@
+//! The `Tools` extractor and the `Manifest` response, which a provider takes and returns.
+
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};

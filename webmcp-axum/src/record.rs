@@ -1,4 +1,4 @@
-//! The notes that our routers take, because Axum's cannot list their routes.
+//! The records that our routers keep, because Axum's routers cannot list their routes.
 
 use axum::routing::MethodFilter;
 use webmcp_core::__private::Descriptor;
@@ -6,15 +6,17 @@ use webmcp_core::adapter::Settings;
 
 use crate::layers::AppliedLayer;
 
-/// Names a handler's type. An edit to a handler recompiles all code that is generic over its type, so
-/// this is a pointer to `type_name`, and generates no code of ours.
+/// A function that returns the name of a handler's type. Editing a handler recompiles all code that
+/// is generic over its type. Passing a pointer to `type_name` avoids instantiating any of our code
+/// for each handler.
 pub(crate) type TypeName = fn() -> &'static str;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Record {
-    /// The full path, or for anything but a route the prefix, which is empty at the root.
+    /// The full path of a route. For other kinds of record this is the prefix, which is empty at
+    /// the root.
     pub(crate) path: String,
-    /// The layers around it, innermost first.
+    /// The layers that wrap the recorded item, innermost first.
     pub(crate) layers: Vec<AppliedLayer>,
     pub(crate) what: RecordKind,
 }
@@ -25,10 +27,10 @@ pub(crate) enum RecordKind {
         methods: Vec<&'static str>,
         descriptor: Option<&'static Descriptor>,
     },
-    /// Routes that were made without us.
+    /// The routes of a plain Axum router, which were not recorded.
     Foreign,
     Mount(Box<Settings>),
-    /// Something that `finish` must refuse.
+    /// An error for `finish` to return.
     Problem(String),
 }
 
@@ -53,7 +55,8 @@ impl Record {
         }
     }
 
-    /// A handler or service on the methods of `filter`, or on all of them.
+    /// Creates a record for a handler or service that serves the methods in `filter`, or all
+    /// methods if `filter` is `None`.
     pub(crate) fn route(handler: TypeName, filter: Option<MethodFilter>) -> Self {
         let methods = METHODS
             .into_iter()
@@ -70,7 +73,7 @@ impl Record {
         }
     }
 
-    /// Joins paths as Axum does.
+    /// Prepends `prefix` to the path, in the same way as Axum's `nest`.
     pub(crate) fn nest(&mut self, prefix: &str) {
         self.path = match &*self.path {
             path if prefix.ends_with('/') => format!("{prefix}{}", path.trim_start_matches('/')),
@@ -79,7 +82,7 @@ impl Record {
         };
     }
 
-    /// Whether this matters to the tools.
+    /// Returns true if this record is a `#[webmcp_tool]` handler or a mounted `WebMcp`.
     pub(crate) fn is_ours(&self) -> bool {
         matches!(
             self.what,
@@ -98,8 +101,11 @@ pub(crate) fn add_layer<L: 'static>(records: &mut [Record]) {
         .for_each(|record| record.layers.push(layer));
 }
 
-/// `handler.layer(..)` hides the handler in a `Layered<L, H, ..>` whose fields are private, so only
-/// the type's name still shows it. Were that to change, the handler would be reported as unmounted.
+/// Returns the type name of the handler inside any `Layered` wrappers, and the layers around it.
+///
+/// `handler.layer(..)` wraps the handler in a `Layered<L, H, ..>` whose fields are private, so the
+/// handler is visible only in the type's name. If Axum changes that name, the handler is reported
+/// as unmounted.
 fn unwrap_layered(mut name: &'static str) -> (&'static str, Vec<AppliedLayer>) {
     let mut layers = Vec::new();
     while let Some((layer, rest)) = name
@@ -113,7 +119,7 @@ fn unwrap_layered(mut name: &'static str) -> (&'static str, Vec<AppliedLayer>) {
     (name, layers)
 }
 
-/// Splits a list of generic arguments after the first.
+/// Splits a list of generic arguments into the first argument and the rest.
 fn first_argument(list: &str) -> Option<(&str, &str)> {
     let mut depth = 0;
     let comma = list.char_indices().find(|&(at, mark)| {

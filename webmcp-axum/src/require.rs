@@ -15,7 +15,7 @@ use webmcp_core::__private::NOT_ALLOWED;
 type Check<S> =
     dyn for<'a> Fn(&'a mut Parts, &'a S) -> BoxFuture<'a, Result<(), Response>> + Send + Sync;
 
-/// An extractor that must succeed, with a test that its value must pass.
+/// An extractor that must succeed, and a predicate that the extracted value must satisfy.
 #[derive(Clone)]
 pub(crate) struct Requirement<S>(Arc<Check<S>>);
 

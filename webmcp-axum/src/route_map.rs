@@ -1,4 +1,4 @@
-//! Looks up an app's routes, by sending probes that stop once they are routed.
+//! Looks up an app's routes by sending probe requests, which stop as soon as they are routed.
 
 use std::collections::HashMap;
 
@@ -12,7 +12,7 @@ use crate::confine::{App, Probe};
 use crate::layers::AppliedLayer;
 use crate::record::{Record, RecordKind};
 
-/// What the finished app can tell about its routes.
+/// Answers the core's questions about the routes of the finished app.
 pub(crate) struct RouteMap<'a> {
     app: &'a App,
     routes: HashMap<&'a str, Vec<&'a Record>>,
@@ -60,7 +60,8 @@ impl<'a> RouteMap<'a> {
 
 impl Routes for RouteMap<'_> {
     fn locate(&self, method: &str, path: &Template) -> Option<Template> {
-        // Many segments get past any route that takes only some of a wildcard's paths.
+        // Fill a wildcard with many segments, so that the probe misses any more specific route that
+        // matches only some of the wildcard's paths.
         self.probe(method, &path.sample(16))
             .filter(|matched| matched.shape() == path.shape())
     }

@@ -1,3 +1,5 @@
+//! A wrapper around Axum's `Router` that records its routes.
+
 use std::any::{Any, type_name};
 use std::convert::Infallible;
 use std::task::{Context, Poll};
@@ -16,10 +18,10 @@ use crate::mount::WebMcp;
 use crate::record::{Record, RecordKind, add_layer};
 use crate::routing::MethodRouter;
 
-/// [`axum::Router`], taking note of the routes that annotated handlers are on.
+/// A replacement for [`axum::Router`] that records the routes of `#[webmcp_tool]` handlers.
 ///
-/// Each method does what Axum's of the same name does, and takes Axum's own routers too. To serve
-/// it, pass it to [`finish`](crate::finish).
+/// Each method behaves like the Axum method of the same name, and also accepts Axum's own routers.
+/// To serve the router, pass it to [`finish`](crate::finish).
 ///
 /// ```
 /// use webmcp_axum::{Router, WebMcp, routing::get, webmcp_tool};
@@ -42,7 +44,7 @@ pub struct Router<S = ()> {
 }
 
 impl<S: Clone + Send + Sync + 'static> Router<S> {
-    /// Answers every request with 404.
+    /// Creates an empty router, which responds to every request with `404 Not Found`.
     pub fn new() -> Self {
         Self {
             native: axum::Router::new(),
@@ -50,8 +52,8 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         }
     }
 
-    /// Mounts the manifest and the MCP endpoint like any other route, so that the layers that are
-    /// added after this cover them too.
+    /// Mounts the manifest and the MCP endpoint as ordinary routes, so layers that you add
+    /// afterwards apply to them too.
     #[track_caller]
     pub fn webmcp(self, webmcp: WebMcp<S>) -> Self {
         let (routes, settings) = webmcp.into_routes();
@@ -76,7 +78,8 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         }
     }
 
-    /// Takes the notes of a method router that goes to `path`, and gives what is left for Axum.
+    /// Moves the records of `method_router` into this router under `path`, and returns the
+    /// underlying Axum method router.
     pub(crate) fn note(
         &mut self,
         path: &str,
@@ -91,7 +94,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         native
     }
 
-    /// Adds a route that a service answers.
+    /// Adds a route that is handled by a service.
     #[track_caller]
     pub fn route_service<T>(mut self, path: &str, service: T) -> Self
     where
@@ -126,7 +129,8 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         }
     }
 
-    /// Adds a service under a prefix. Its routes are hidden, so none of them can be a tool.
+    /// Adds a service under a prefix. The routes inside a service cannot be listed, so they cannot
+    /// be tools.
     #[track_caller]
     pub fn nest_service<T>(mut self, path: &str, service: T) -> Self
     where
@@ -147,7 +151,8 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
     #[track_caller]
     pub fn merge(mut self, other: impl Into<Self>) -> Self {
         let other = other.into();
-        // A second mount is for `finish` to refuse, with its cause. Axum would panic on its routes.
+        // If both routers have a `WebMcp`, Axum would panic on the duplicate routes. Skip the
+        // merge, so that `finish` can return an error that explains the cause.
         let mounts_twice = other.is_mounted() && self.is_mounted();
         self.records.extend(other.records);
         if mounts_twice {
@@ -160,7 +165,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         }
     }
 
-    /// Wraps the routes so far, and the fallback, in `layer`.
+    /// Applies `layer` to the routes added so far, and to the fallback.
     pub fn layer<L>(mut self, layer: L) -> Self
     where
         L: Layer<Route> + Clone + Send + Sync + 'static,
@@ -179,7 +184,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         }
     }
 
-    /// Wraps the routes so far in `layer`.
+    /// Applies `layer` to the routes added so far, but not to the fallback.
     #[track_caller]
     pub fn route_layer<L>(mut self, layer: L) -> Self
     where
@@ -199,7 +204,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         }
     }
 
-    /// Sets the handler for requests that match no route. No call ever reaches it.
+    /// Sets the handler for requests that match no route. Tool calls never reach it.
     #[track_caller]
     pub fn fallback<H: Handler<T, S>, T: 'static>(self, handler: H) -> Self {
         Self {
@@ -208,7 +213,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         }
     }
 
-    /// Sets the service for requests that match no route. No call ever reaches it.
+    /// Sets the service for requests that match no route. Tool calls never reach it.
     pub fn fallback_service<T>(mut self, service: T) -> Self
     where
         T: Service<Request, Error = Infallible, Response: IntoResponse, Future: Send + 'static>
@@ -240,7 +245,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         }
     }
 
-    /// Allows segments that start with `:` or `*`.
+    /// Allows path segments that start with `:` or `*`.
     pub fn without_v07_checks(self) -> Self {
         Self {
             native: self.native.without_v07_checks(),
@@ -248,12 +253,12 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         }
     }
 
-    /// Whether it has any route.
+    /// Returns true if the router has at least one route.
     pub fn has_routes(&self) -> bool {
         self.native.has_routes()
     }
 
-    /// Provides the state.
+    /// Provides the state for the router.
     pub fn with_state<S2>(self, state: S) -> Router<S2> {
         Router {
             native: self.native.with_state(state),
@@ -261,18 +266,19 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         }
     }
 
-    /// Borrows the app's own routes as a service, for a test.
+    /// Borrows the router as a service, for tests. The service does not serve tools.
     pub fn as_service<B>(&mut self) -> RouterAsService<'_, B, S> {
         self.native.as_service()
     }
 
-    /// Turns the app's own routes into a service, for a test.
+    /// Converts the router into a service, for tests. The service does not serve tools.
     pub fn into_service<B>(self) -> RouterIntoService<B, S> {
         self.native.into_service()
     }
 
-    /// Gives up the notes, for an API that wants Axum's own type. The handlers are then no tools,
-    /// unless [`Tool::handler`](crate::Tool::handler) names their routes.
+    /// Returns the underlying Axum router, for an API that requires that type. The recorded routes
+    /// are discarded, so the handlers are no longer tools unless you declare their routes with
+    /// [`Tool::handler`](crate::Tool::handler).
     pub fn into_native(self) -> axum::Router<S> {
         self.native
     }
@@ -296,7 +302,8 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
     }
 }
 
-/// Annotated handlers in a router that was built without us need [`WebMcp::discover`].
+/// Converts an Axum router. Its routes were not recorded, so its `#[webmcp_tool]` handlers need
+/// [`WebMcp::discover`].
 impl<S> From<axum::Router<S>> for Router<S> {
     fn from(native: axum::Router<S>) -> Self {
         Self {
@@ -321,7 +328,8 @@ impl<S: Clone + Send + Sync + 'static> Default for Router<S> {
     }
 }
 
-/// Serves the app's own routes, so that its tests go on working. Tools need [`finish`](crate::finish).
+/// Serves the app's ordinary routes, so that existing tests keep working. To serve tools, use
+/// [`finish`](crate::finish).
 impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<Request<B>>
     for Router
 {

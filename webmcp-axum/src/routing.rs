@@ -1,6 +1,6 @@
-//! [`axum::routing`], taking note of which handler serves which method.
+//! A replacement for [`axum::routing`] that records which handler serves each method.
 //!
-//! Each item here does what Axum's of the same name does.
+//! Each item behaves like the Axum item of the same name.
 
 use std::any::type_name;
 use std::convert::Infallible;
@@ -24,7 +24,7 @@ use tower_service::Service;
 
 use crate::record::{Record, add_layer};
 
-/// Like [`axum::routing::MethodRouter`], which converts into this with `From`.
+/// Like [`axum::routing::MethodRouter`]. Axum's type converts into this type with `From`.
 ///
 /// ```
 /// use webmcp_axum::routing::{MethodRouter, get};
@@ -51,7 +51,8 @@ pub fn on<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(
     )
 }
 
-/// Routes every method to `handler`. A tool has one, so its attribute needs the option `method`.
+/// Routes every method to `handler`. A tool has exactly one method, so set the `method` option in
+/// the handler's `#[webmcp_tool]` attribute.
 pub fn any<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(
     handler: H,
 ) -> MethodRouter<S> {
@@ -63,7 +64,8 @@ macro_rules! methods {
         $(
             #[doc = concat!("Routes `", stringify!($method), "` to `handler`.")]
             pub fn $name<H: Handler<T, S>, T: 'static, S: Clone + Send + Sync + 'static>(handler: H) -> MethodRouter<S> {
-                // Calling `on` would add a function that each edit of the handler compiles again.
+                // Calling our `on` would instantiate one more generic function, which would be
+                // recompiled after every edit to the handler.
                 let filter = MethodFilter::$method;
                 MethodRouter::of(native::on(filter, handler), Record::route(type_name::<H>, Some(filter)))
             }
@@ -114,7 +116,7 @@ impl<S: Clone + Send + Sync + 'static> MethodRouter<S> {
         }
     }
 
-    /// Sets the handler for all other methods. It is never a tool.
+    /// Sets the handler for all other methods. A fallback handler is never a tool.
     pub fn fallback<H: Handler<T, S>, T: 'static>(self, handler: H) -> Self {
         Self {
             native: self.native.fallback(handler),
@@ -133,7 +135,8 @@ impl<S, E> MethodRouter<S, E> {
 }
 
 impl<S: Clone, E> MethodRouter<S, E> {
-    /// Answers every method with 405.
+    /// Creates an empty method router, which responds to every request with
+    /// `405 Method Not Allowed`.
     pub fn new() -> Self {
         Self {
             native: native::MethodRouter::new(),
@@ -174,7 +177,7 @@ impl<S: Clone, E> MethodRouter<S, E> {
         }
     }
 
-    /// Provides the state.
+    /// Provides the state for the method router.
     pub fn with_state<S2>(self, state: S) -> MethodRouter<S2, E> {
         MethodRouter {
             native: self.native.with_state(state),
@@ -182,7 +185,7 @@ impl<S: Clone, E> MethodRouter<S, E> {
         }
     }
 
-    /// Wraps the handlers so far, and the fallback, in `layer`.
+    /// Applies `layer` to the handlers added so far, and to the fallback.
     pub fn layer<L, NewError: 'static>(mut self, layer: L) -> MethodRouter<S, NewError>
     where
         L: Layer<Route<E>> + Clone + Send + Sync + 'static,
@@ -203,7 +206,7 @@ impl<S: Clone, E> MethodRouter<S, E> {
         }
     }
 
-    /// Wraps the handlers so far in `layer`.
+    /// Applies `layer` to the handlers added so far, but not to the fallback.
     #[track_caller]
     pub fn route_layer<L>(mut self, layer: L) -> Self
     where
@@ -247,8 +250,9 @@ impl<S: Clone, E> MethodRouter<S, E> {
         }
     }
 
-    /// Gives up the notes, for an API that wants Axum's own type. The handlers are then no tools,
-    /// unless [`Tool::handler`](crate::Tool::handler) names their routes.
+    /// Returns the underlying Axum router, for an API that requires that type. The recorded routes
+    /// are discarded, so the handlers are no longer tools unless you declare their routes with
+    /// [`Tool::handler`](crate::Tool::handler).
     pub fn into_native(self) -> native::MethodRouter<S, E> {
         self.native
     }
@@ -275,7 +279,8 @@ impl<S: Clone, E> Default for MethodRouter<S, E> {
     }
 }
 
-/// As a handler, such as a fallback, it serves its methods, and none of them is a tool.
+/// Lets a method router be used as a handler, for example as a fallback. It serves its methods, but
+/// its handlers are not tools.
 impl<S: Clone + Send + Sync + 'static> Handler<(), S> for MethodRouter<S> {
     type Future = <native::MethodRouter<S> as Handler<(), S>>::Future;
 
@@ -284,7 +289,8 @@ impl<S: Clone + Send + Sync + 'static> Handler<(), S> for MethodRouter<S> {
     }
 }
 
-/// As a service it serves its methods, and none of them is a tool.
+/// Lets a method router be used as a service. It serves its methods, but its handlers are not
+/// tools.
 impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static, E> Service<Request<B>>
     for MethodRouter<(), E>
 {

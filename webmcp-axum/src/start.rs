@@ -1,4 +1,4 @@
-//! What happens before an app is served.
+//! `finish` and `finish_with`, which build and check the tools before an app is served.
 
 use std::convert::Infallible;
 
@@ -18,16 +18,17 @@ use crate::router::Router;
 
 /// Builds and checks the app's tools, and wraps the app so that it serves them.
 ///
-/// This comes after every layer, because an MCP call is to pass through them all. To wrap the whole router in
-/// a layer, use [`finish_with`].
+/// Call this after adding every layer, because MCP calls must pass through all of them. To wrap the
+/// whole router in a layer, use [`finish_with`].
 pub fn finish(app: Router) -> Result<Finished, SetupError> {
     start(app).map(|(site, app)| Finished::new(site, app))
 }
 
 /// Like [`finish`], for an app that is wrapped from outside, as in `layer.layer(router)`.
 ///
-/// The layer runs before routing, for ordinary requests and for both passes of a call. For several,
-/// pass a tuple or a `ServiceBuilder`.
+/// The layer runs before routing. It sees ordinary requests and both passes of a tool call: the
+/// request to the provider, and the request to the tool's route. To apply several layers, pass a
+/// tuple or a `ServiceBuilder`.
 ///
 /// ```
 /// use axum::extract::Request;

@@ -1,7 +1,7 @@
-//! Handlers under Actix's route macros, such as `#[get("/items")]`.
+//! Supports handlers that use Actix's route macros, such as `#[get("/items")]`.
 //!
-//! Those macros turn a function into a unit struct that registers a resource. We put that inside a
-//! struct of the same name, which records the route as it registers.
+//! A route macro turns a function into a unit struct that registers a resource. We wrap that struct
+//! in another of the same name, which records the route during registration.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -11,7 +11,7 @@ use syn::{Attribute, Error, Ident, ItemFn, LitStr, Meta, Result, Token, parse_qu
 const METHODS: &[&str] = &[
     "get", "post", "put", "patch", "delete", "head", "options", "query", "connect", "trace",
 ];
-/// Attributes that are not macros, and so do not care where they stand.
+/// Built-in attributes. They are not macros, so their position does not matter.
 const INERT: &[&str] = &[
     "doc",
     "cfg",
@@ -28,9 +28,9 @@ const INERT: &[&str] = &[
 pub(crate) struct Route {
     methods: Vec<String>,
     path: LitStr,
-    /// The name of its resource, if that is not the function's.
+    /// The name of the route's resource, if it differs from the function's name.
     name: Option<String>,
-    /// Whether it has guards besides its method.
+    /// Whether the route has guards other than its method.
     guarded: bool,
     has_middleware: bool,
 }
@@ -53,8 +53,9 @@ fn is_route(attribute: &Attribute) -> bool {
     has_path && (METHODS.contains(&&*name) || name == "route")
 }
 
-/// Moves our attribute below any other macro that stands above the route's. `#[utoipa::path]`
-/// emits items beside the function, which would be out of reach inside our struct.
+/// Moves `#[webmcp_tool]` below any other macro that is above the route macro, and returns true if
+/// it did. The other macro then expands first. This matters because `#[utoipa::path]` emits items
+/// next to the function, which would be inaccessible inside our wrapper struct.
 pub(crate) fn yield_to_other_macros(
     function: &mut ItemFn,
     krate: &Ident,
@@ -123,7 +124,7 @@ fn parse_route(macro_name: &str, input: ParseStream<'_>) -> Result<Route> {
 }
 
 pub(crate) fn wrap(krate: &Ident, mut function: ItemFn, routes: &[Route]) -> TokenStream {
-    // As the last guard, this tells a call that it has reached its own handler.
+    // Append a last guard, which records that a tool call has reached its own handler.
     for attribute in function
         .attrs
         .iter_mut()
@@ -146,7 +147,7 @@ pub(crate) fn wrap(krate: &Ident, mut function: ItemFn, routes: &[Route]) -> Tok
             quote!(::#krate::__private::Registered { method: #method, path: #path, name: ::core::option::Option::Some(#name), guarded: #guarded, has_middleware: #has_middleware })
         })
     });
-    // It is public whatever the function was, as Actix's own struct is.
+    // Like the struct that Actix generates, this struct is public even if the function is not.
     quote! {
         #(#docs)*
         #[allow(non_camel_case_types, missing_docs, missing_debug_implementations, unreachable_pub)]

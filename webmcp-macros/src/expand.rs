@@ -26,7 +26,8 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
             |text| quote!(::core::option::Option::Some(#text)),
         )
     });
-    // The core reads the handler's path off this name. Unlike `const _`, it may stand in an `impl`.
+    // The core derives the handler's module path from this constant's name. Unlike `const _`, a
+    // named constant is also allowed in an `impl` block.
     let constant = format_ident!(
         "__webmcp_tool_{}",
         function.unraw(),
@@ -45,7 +46,8 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
     let calls = builder_calls(krate, options);
     let checks = literal_checks(krate, &name, options);
 
-    // Locals have long names because an Actix handler is a unit struct, which a `let` would match.
+    // Local variables have long names because an Actix handler is a unit struct, and a `let` with
+    // the same name would be a pattern that matches the struct.
     quote_spanned! {Span::mixed_site()=>
         const #constant: () = { ::#krate::__private::register_handler! {{
             #checks
@@ -72,7 +74,8 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
     }
 }
 
-/// A span that makes an error point at `tokens`, while lints still see generated code.
+/// Returns a span that makes errors point at `tokens`, while lints still treat the code as
+/// generated.
 fn at(tokens: &impl Spanned) -> Span {
     Span::mixed_site().located_at(tokens.span())
 }
@@ -100,7 +103,8 @@ fn parameter(
     }
     let seen = stand_in.as_ref().unwrap_or(written);
     let span = at(seen);
-    // Three levels reach the extractor in, say, `Option<WithRejection<Valid<Json<T>>, E>>`.
+    // Three calls of `peel` are enough to reach the extractor in a type such as
+    // `Option<WithRejection<Valid<Json<T>>, E>>`.
     let probe = quote_spanned!(span=> __webmcp::classify::probe::<__webmcp::Adapter, #seen>().peel().peel().peel().or_body());
     let found = match stand_in {
         Some(_) => quote_spanned!(span=> __webmcp::classify::stand_in(#probe)),
@@ -200,7 +204,8 @@ pub(crate) fn check_header_name(krate: &Ident, name: &LitStr) -> TokenStream {
     )
 }
 
-/// Applies one of the core's own rules to a literal, so that the rule is written once.
+/// Emits a compile-time assertion about a literal. `holds` calls a validation function in the core,
+/// so that each rule is written only once.
 fn check(literal: &impl Spanned, holds: &TokenStream, message: &str) -> TokenStream {
     quote_spanned!(at(literal)=> const _: () = ::core::assert!(#holds, #message);)
 }

@@ -1,4 +1,4 @@
-//! What the expansion needs to know about a handler function.
+//! Parses a handler function into the parts that the expansion needs.
 
 use proc_macro2::TokenTree;
 use quote::ToTokens;
@@ -14,7 +14,7 @@ pub(crate) struct Handler {
     pub(crate) name: Ident,
     pub(crate) doc: Vec<Expr>,
     pub(crate) parameters: Vec<Parameter>,
-    /// The return type, if it can be written down.
+    /// The return type, if it can be named outside the function.
     pub(crate) output: Option<Type>,
 }
 
@@ -24,12 +24,14 @@ pub(crate) struct Parameter {
     pub(crate) written: Type,
     /// The type in `#[webmcp(as = ..)]`.
     pub(crate) stand_in: Option<Type>,
-    /// Whether `written` may name a generic parameter or `Self`, and so means nothing beside the function.
+    /// Whether `written` may mention a generic parameter or `Self`. Such a type cannot be named
+    /// outside the function.
     pub(crate) is_generic: bool,
 }
 
 impl Handler {
-    /// Reads the function. Our attributes on its parameters are removed even if that fails.
+    /// Parses the function. The `#[webmcp(..)]` attributes on its parameters are removed even if
+    /// parsing fails.
     pub(crate) fn take_from(function: &mut ItemFn) -> Result<Self> {
         let declared = function
             .sig
@@ -80,7 +82,7 @@ impl Handler {
     }
 }
 
-/// The lines of a doc comment, which may be macro calls such as `include_str!`.
+/// Returns the lines of a doc comment. A line may be a macro call such as `include_str!`.
 pub(crate) fn doc(attributes: &[Attribute]) -> impl Iterator<Item = &Expr> {
     attributes
         .iter()
@@ -90,7 +92,7 @@ pub(crate) fn doc(attributes: &[Attribute]) -> impl Iterator<Item = &Expr> {
         })
 }
 
-/// A tuple of extractors counts as its members.
+/// Parses one function argument. A tuple of extractors yields one parameter for each element.
 fn take_parameters(argument: &mut FnArg, generics: &[String]) -> Result<Vec<Parameter>> {
     let FnArg::Typed(typed) = argument else {
         return Err(Error::new_spanned(
@@ -102,7 +104,7 @@ fn take_parameters(argument: &mut FnArg, generics: &[String]) -> Result<Vec<Para
         .attrs
         .extract_if(.., |attribute| attribute.path().is_ident("webmcp"))
         .collect();
-    // Rust allows no doc comment on a parameter, so it goes too.
+    // Rust does not allow doc comments on parameters, so they are removed too.
     let lines: Vec<_> = doc(&typed.attrs).cloned().collect();
     typed
         .attrs
@@ -136,7 +138,8 @@ fn take_parameters(argument: &mut FnArg, generics: &[String]) -> Result<Vec<Para
             );
             return Err(Error::new_spanned(written, message));
         }
-        // The parameters of an `impl` cannot be seen from here, and `as = ()` is the way to say so.
+        // The macro cannot see the generic parameters of an enclosing `impl`. The user marks a type
+        // that depends on them with `as = ()`.
         let reads_nothing = matches!(&stand_in, Some(Type::Tuple(tuple)) if tuple.elems.is_empty());
         let is_generic = reads_nothing || mentions(written, generics);
         Ok(Parameter {
@@ -150,7 +153,8 @@ fn take_parameters(argument: &mut FnArg, generics: &[String]) -> Result<Vec<Para
     parameters.collect()
 }
 
-/// A generic type cannot be classified by its traits, so it is context unless it is plainly not.
+/// Returns true if a generic type looks like a tool input. Such a type cannot be classified by its
+/// traits, so it counts as context unless its syntax suggests an input, as `Json<T>` does.
 fn may_be_input(written: &Type, generics: &[String]) -> bool {
     let Type::Path(path) = written else {
         return true;

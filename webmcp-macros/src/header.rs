@@ -1,4 +1,4 @@
-//! `#[derive(NamedHeader)]`.
+//! Implements `#[derive(NamedHeader)]`.
 
 use proc_macro2::TokenStream;
 use quote::quote;

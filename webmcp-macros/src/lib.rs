@@ -1,8 +1,8 @@
 //! The macros of webmcp. Use them through `webmcp-axum` or `webmcp-actix`, which document them.
 //!
-//! `options` and `handler` read the tokens, `expand` emits a descriptor and its compile-time checks,
-//! and `actix` wraps the service that a route macro makes. What a parameter means is never decided
-//! here: that takes types, and is left to `webmcp-core`.
+//! `options` and `handler` parse the input, `expand` emits a descriptor and its compile-time
+//! checks, and `actix` wraps the service that a route macro generates. This crate never decides
+//! what a parameter means. That requires type information, so it is left to `webmcp-core`.
 
 mod actix;
 mod expand;
@@ -18,7 +18,7 @@ use syn::{Error, ItemFn};
 use self::handler::Handler;
 use self::options::Options;
 
-/// Defines attributes, each of which is `#[webmcp_tool]` with some options given.
+/// Defines attribute macros. Each is `#[webmcp_tool]` with some options preset.
 macro_rules! attributes {
     ($($name:ident: $adapter:ident($($given:tt)*),)*) => {$(
         #[allow(missing_docs, reason = "the adapter documents its re-export")]
@@ -62,7 +62,7 @@ enum Adapter {
 }
 
 impl Adapter {
-    /// The name that the user's crate knows the adapter by.
+    /// Returns the name under which the user's crate imports the adapter.
     fn path(self) -> syn::Ident {
         let package = match self {
             Self::Axum => "webmcp-axum",
@@ -70,13 +70,14 @@ impl Adapter {
         };
         match crate_name(package) {
             Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
-            // This is so in the adapter's own doc tests, and in a build without Cargo.
+            // This happens in the adapter's own doc tests, and in a build without Cargo.
             Ok(FoundCrate::Itself) | Err(_) => format_ident!("{}", package.replace('-', "_")),
         }
     }
 }
 
-/// The item is emitted whatever else is wrong, so that one mistake gives one error.
+/// Expands `#[webmcp_tool]`. The item is emitted even after an error, so that one mistake causes
+/// only one compiler error.
 fn tool(
     adapter: Adapter,
     options: proc_macro2::TokenStream,
@@ -121,7 +122,8 @@ fn tool(
     });
     match parsed {
         Ok((handler, options, routes)) => {
-            // Nothing else may use it, and start-up says more about a handler on no route.
+            // The function may be unused. Start-up reports a handler that has no route, and with a
+            // more helpful message than the `dead_code` lint.
             function.attrs.push(syn::parse_quote!(#[allow(dead_code)]));
             let mut tokens = if routes.is_empty() {
                 function.into_token_stream()

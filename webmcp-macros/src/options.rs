@@ -8,7 +8,8 @@ use syn::{
     Error, Expr, Ident, LitBool, LitStr, Result, Token, Type, braced, bracketed, parse_quote,
 };
 
-/// Each is bare or `= false`, and is a method of the same name on the builder.
+/// Boolean options, written as `option` or `option = false`. Each calls the builder method of the
+/// same name.
 const FLAGS: &[&str] = &[
     "read_only",
     "destructive",
@@ -28,7 +29,7 @@ const FLAGS: &[&str] = &[
     "sets_no_cookies",
     "output_schema",
 ];
-/// Each takes an expression, and is a method of the same name on the builder.
+/// Options that take an expression. Each calls the builder method of the same name.
 const VALUES: &[&str] = &[
     "title",
     "description",
@@ -44,7 +45,7 @@ const VALUES: &[&str] = &[
     "view",
     "meta",
 ];
-/// Each takes a list of expressions, and is a method of the same name on the builder.
+/// Options that take a list of expressions. Each calls the builder method of the same name.
 const LISTS: &[&str] = &[
     "tags",
     "hide",
@@ -52,7 +53,7 @@ const LISTS: &[&str] = &[
     "only_fields",
     "never_fields",
 ];
-/// Each is bare or takes an expression. Bare, it is given this text.
+/// Options whose value is optional, each with the default that applies when the value is omitted.
 const DEFAULTED: &[(&str, &str)] = &[("fields", "fields"), ("confirm", "")];
 const OTHERS: &[&str] = &[
     "name",
@@ -68,7 +69,8 @@ const OTHERS: &[&str] = &[
 
 #[derive(Default)]
 pub(crate) struct Options {
-    /// These two are constants, so that a macro which writes handlers can use `concat!`.
+    /// `name` and `route` are constant expressions rather than literals, so that a macro that
+    /// generates handlers can use `concat!`.
     pub(crate) name: Option<Expr>,
     pub(crate) route: Option<Expr>,
     pub(crate) method: Option<Expr>,
@@ -77,14 +79,14 @@ pub(crate) struct Options {
     pub(crate) values: Vec<(Ident, Expr)>,
     pub(crate) lists: Vec<(Ident, Vec<Expr>)>,
     pub(crate) shown_headers: Vec<LitStr>,
-    /// A variant of `Surface`.
+    /// The name of a variant of `Surface`.
     pub(crate) surface: Option<Ident>,
     pub(crate) headers: Vec<Entry<Header>>,
     pub(crate) renames: Vec<Entry<LitStr>>,
     pub(crate) completers: Vec<Entry<Expr>>,
 }
 
-/// `argument: value`
+/// One `argument: value` pair in an option that takes a map, such as `headers`.
 pub(crate) struct Entry<T> {
     pub(crate) argument: LitStr,
     pub(crate) value: T,
@@ -232,7 +234,7 @@ fn unknown(span: proc_macro2::Span, what: &str) -> Error {
     )
 }
 
-/// The first item with the key of an earlier one.
+/// Returns the first item that has the same key as an earlier item.
 fn repeated<T>(mut items: impl Iterator<Item = T>, key: impl Fn(&T) -> String) -> Option<T> {
     let mut seen = std::collections::HashSet::new();
     items.find(|item| !seen.insert(key(item)))
@@ -254,7 +256,7 @@ fn entries<T: Parse>(input: ParseStream<'_>) -> Result<Vec<Entry<T>>> {
         .collect())
 }
 
-/// An identifier or a string.
+/// Parses an identifier or a string literal, and returns it as a string literal.
 fn word(input: ParseStream<'_>) -> Result<LitStr> {
     if input.peek(LitStr) {
         return input.parse();
