@@ -1,10 +1,12 @@
+//! The public error types, and helpers for writing error messages.
+
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
-/// Everything that stops an app's tools from being served, found in one go.
+/// All the errors that prevent an app's tools from being served, reported together.
 ///
-/// `Debug` prints the same text as `Display`, so returning this from `main` reads well.
+/// `Debug` prints the same text as `Display`, so the error is readable when `main` returns it.
 ///
 /// ```
 /// use webmcp_axum::{Router, WebMcp};
@@ -27,7 +29,7 @@ impl SetupError {
         Self::new(vec![Problem::of_app(message)])
     }
 
-    /// Takes the name of each tool with what is wrong with it.
+    /// Creates an error from pairs of a tool name and a message.
     #[doc(hidden)]
     pub fn of_tools(errors: Vec<(&str, String)>) -> Self {
         Self::new(
@@ -38,7 +40,7 @@ impl SetupError {
         )
     }
 
-    /// The errors, of which there is at least one.
+    /// Returns the individual errors. There is always at least one.
     pub fn problems(&self) -> &[Problem] {
         &self.errors
     }
@@ -67,7 +69,7 @@ impl From<SetupError> for std::io::Error {
     }
 }
 
-/// One error or doubt about an app's tools: its cause and its fix.
+/// An error or a warning about an app's tools, with its cause and its fix.
 ///
 /// ```
 /// use webmcp_axum::{Router, Tool, WebMcp};
@@ -100,8 +102,10 @@ impl Problem {
         }
     }
 
-    /// Logs this once, although Actix starts an app for every worker. With no subscriber, or one that
-    /// filters it out, it goes to standard error, because a missing tool must not pass in silence.
+    /// Logs this warning once per process, even though Actix builds an app for every worker.
+    ///
+    /// If no `tracing` subscriber would receive the warning, it is printed to standard error,
+    /// because a missing tool must not go unnoticed.
     pub(crate) fn warn_once(&self) {
         static LOGGED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
         if !LOGGED
@@ -118,12 +122,12 @@ impl Problem {
         }
     }
 
-    /// The name of the tool concerned, unless this is about the app as a whole.
+    /// Returns the name of the affected tool, or `None` if the problem concerns the whole app.
     pub fn tool(&self) -> Option<&str> {
         self.tool.as_deref()
     }
 
-    /// What is wrong and what to do about it.
+    /// Returns a message that says what is wrong and how to fix it.
     pub fn message(&self) -> &str {
         &self.message
     }
@@ -138,7 +142,8 @@ impl fmt::Display for Problem {
     }
 }
 
-/// Why [`bind`](crate::ToolSet::bind) or [`bind_path`](crate::ToolSet::bind_path) bound nothing.
+/// The error returned by [`bind`](crate::ToolSet::bind) and
+/// [`bind_path`](crate::ToolSet::bind_path).
 ///
 /// ```
 /// use axum::http::StatusCode;
@@ -157,10 +162,10 @@ pub enum BindError {
     /// No tool in the set has the parameter. This is a mistake in the provider.
     #[non_exhaustive]
     UnknownParameter {
-        /// The name that was asked for.
+        /// The name that the provider tried to bind.
         parameter: String,
     },
-    /// The value cannot stand in a path or a header. It usually comes from the caller.
+    /// The value is not valid in a path or a header. Such a value usually comes from the caller.
     #[non_exhaustive]
     InvalidValue {
         /// The parameter that the value was meant for.
@@ -196,7 +201,7 @@ pub(crate) fn quoted<T: fmt::Display>(names: impl IntoIterator<Item = T>) -> Str
     }
 }
 
-/// A type's name without module paths, which change when a dependency moves its code.
+/// Returns a type's name without module paths, which change when a dependency moves its code.
 pub(crate) fn short_type(name: &str) -> String {
     let pieces = name
         .split_inclusive(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | ':' | '{' | '}')));
@@ -205,7 +210,7 @@ pub(crate) fn short_type(name: &str) -> String {
         .collect()
 }
 
-/// About the first `bytes` of a text, and a mark if it goes on.
+/// Truncates text to about `bytes` bytes, and appends `[cut]` if anything was removed.
 pub(crate) fn start_of(text: &str, bytes: usize) -> String {
     match text.char_indices().find(|(at, _)| *at >= bytes) {
         Some((end, _)) => format!("{} [cut]", &text[..end]),
@@ -213,7 +218,7 @@ pub(crate) fn start_of(text: &str, bytes: usize) -> String {
     }
 }
 
-/// As much as a message quotes of anything that a caller sent.
+/// Shortens a caller's input so that an error message can quote it.
 pub(crate) fn excerpt(text: &str) -> String {
     start_of(text, 64)
 }

@@ -3,9 +3,9 @@
 //! Apps depend on `webmcp-axum` or `webmcp-actix`, which re-export what they need from here. To
 //! support another framework, start at [`adapter`].
 //!
-//! Data flows one way: a handler gives a *descriptor*; with its route that becomes a [`Tool`];
-//! tools are listed in a *manifest*; a call's arguments become an HTTP request, and the response
-//! becomes a [`ToolResult`].
+//! Data flows in one direction. A handler provides a *descriptor*, which is combined with the
+//! handler's route to make a [`Tool`]. Tools are listed in a *manifest*. A call's arguments become
+//! an HTTP request, and the response becomes a [`ToolResult`].
 
 pub mod adapter;
 
@@ -29,7 +29,7 @@ pub use self::mcp::ProtectedResource;
 pub use self::site::Catalogue;
 pub use self::tool::{AgentCall, Credentials, Hints, Pass, Surface, Tool, ToolResult, ToolSet};
 
-/// What the macros and the two adapters of this workspace need. Not a public API.
+/// Items that the macros and the two adapters of this workspace need. This is not a public API.
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "inventory")]

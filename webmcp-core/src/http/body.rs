@@ -1,3 +1,5 @@
+//! Reads message bodies within size and time limits.
+
 use std::future::poll_fn;
 use std::io::Read;
 use std::pin::pin;
@@ -28,7 +30,7 @@ pub(crate) async fn read_body<Sleep: Future<Output = ()>>(
     timeout: Duration,
     sleep: fn(Duration) -> Sleep,
 ) -> (Bytes, End) {
-    // Most bodies are one chunk that is already there. That takes no copy.
+    // Most bodies are a single chunk that is already available. Such a body is not copied.
     let (mut only, mut joined) = (Bytes::new(), Vec::new());
     let keep = |mut chunk: Bytes| {
         let room = limit - only.len() - joined.len();
@@ -53,7 +55,7 @@ pub(crate) async fn read_body<Sleep: Future<Output = ()>>(
     )
 }
 
-/// Unpacks a body that is compressed with gzip, but to no more than `limit` bytes.
+/// Decompresses a gzip body, up to at most `limit` bytes.
 pub(crate) fn gunzip(body: &[u8], limit: usize) -> (Bytes, End) {
     let mut unpacked = Vec::new();
     let read = MultiGzDecoder::new(body)
@@ -68,20 +70,22 @@ pub(crate) fn gunzip(body: &[u8], limit: usize) -> (Bytes, End) {
     (unpacked.into(), end)
 }
 
-/// Gives each chunk of a body to `take`, until that says that it has had too much, or `timeout` has passed.
+/// Passes each chunk of a body to `take`, until the body ends, `take` returns false or `timeout`
+/// has passed.
 pub(crate) async fn read_chunks<Sleep: Future<Output = ()>>(
     message: &mut impl Message,
     timeout: Duration,
     sleep: fn(Duration) -> Sleep,
     mut take: impl FnMut(Bytes) -> bool,
 ) -> End {
-    // A body that is already there starts no timer.
+    // The timer is created lazily, so a body that is already available never starts it.
     let mut timer = pin!(async { sleep(timeout).await });
     let (mut chunks, mut started) = (0_u64, None);
     poll_fn(|cx| {
         let mut turn = None;
         loop {
-            // A body that is always ready never waits on the timer, and would keep the thread to itself.
+            // A body that is always ready never polls the timer and would block the thread, so the
+            // time is checked here as well.
             if chunks > 1 {
                 let now = Instant::now();
                 if now - *started.get_or_insert(now) > timeout {

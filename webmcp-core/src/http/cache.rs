@@ -1,14 +1,16 @@
-//! Keeps an answer that is meant for one caller out of shared caches.
+//! Keeps a response that is meant for one caller out of shared caches.
 
 use super::{Message, joined_header};
 
-/// Marks a response as one that no cache may store, whatever the app's route or middleware has said.
+/// Marks a response as uncacheable, overriding any cache headers from the app's route or
+/// middleware.
 pub(crate) fn forbid_caching(response: &mut impl Message) {
     response.remove_headers(controls_caching);
     response.append_header("cache-control", b"no-store");
 }
 
-/// Returns true for the headers that let a cache keep a response. CDNs obey their own before `Cache-Control`.
+/// Returns true for the headers that let a cache store a response. CDNs give their own headers
+/// priority over `Cache-Control`.
 pub(crate) fn controls_caching(name: &str) -> bool {
     name.ends_with("cache-control")
         || matches!(
@@ -22,7 +24,7 @@ pub(crate) fn controls_caching(name: &str) -> bool {
         )
 }
 
-/// How long, and for whom, a response may be kept.
+/// How long a response may be cached, and whether callers may share the cached copy.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Freshness {
     pub(crate) seconds: u32,
@@ -46,7 +48,7 @@ impl Freshness {
         let may_reuse = directive("no-store").is_none() && directive("no-cache").is_none();
         let max_age = directive("max-age").and_then(|seconds| seconds.parse().ok());
 
-        // MCP has no `Vary`, so a response that depends on a header of the caller's is that caller's alone.
+        // MCP has no `Vary`, so a response that depends on a caller's header must be private.
         let vary = joined_header(response, "vary")
             .unwrap_or_default()
             .to_ascii_lowercase();

@@ -1,4 +1,4 @@
-//! Takes apart a stream of server-sent events, or of JSON lines.
+//! Parses a stream of server-sent events (SSE) or of JSON lines.
 
 use mime::Mime;
 
@@ -21,7 +21,7 @@ impl Framing {
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Event {
-    /// Empty unless it has a name of its own.
+    /// The event's name, which is empty for an unnamed event.
     pub(crate) name: String,
     pub(crate) data: String,
 }
@@ -29,7 +29,8 @@ pub(crate) struct Event {
 pub(crate) struct Splitter {
     framing: Framing,
     line: Vec<u8>,
-    /// Whether the last byte was a carriage return, after which a line feed ends no further line.
+    /// Whether the last byte was a carriage return. A line feed that follows belongs to the same
+    /// line break.
     is_after_return: bool,
     name: String,
     data: Option<String>,
@@ -46,7 +47,7 @@ impl Splitter {
         }
     }
 
-    /// The events that a chunk completes.
+    /// Parses a chunk and returns the events that it completes.
     pub(crate) fn push<'a>(&'a mut self, chunk: &'a [u8]) -> impl Iterator<Item = Event> {
         chunk
             .split_inclusive(|byte| matches!(byte, b'\r' | b'\n'))
@@ -67,12 +68,13 @@ impl Splitter {
             })
     }
 
-    /// The event that the end of the stream completes, since not every server ends its last.
+    /// Returns any event that is pending when the stream ends, because not every server terminates
+    /// its last event.
     pub(crate) fn finish(&mut self) -> Option<Event> {
         self.end_line().or_else(|| self.end_line())
     }
 
-    /// The bytes that are held for an event which is not complete.
+    /// Returns the number of bytes that are buffered for an incomplete event.
     pub(crate) fn held(&self) -> usize {
         self.line.len() + self.data.as_ref().map_or(0, String::len)
     }

@@ -1,13 +1,14 @@
-//! Which headers an agent may fill in, and which travel with a call.
+//! Rules for which headers an agent may set, and which headers are forwarded with a call.
 
 /// The header in which the browser runtime names the tool that it is calling.
 pub const TOOL_HEADER: &str = "webmcp-tool";
 
-/// On a page's request, this asks for a finished result, and holds the options for it that `prepare.json` gave.
-/// On the response, it holds the route's status.
+/// On a page's request, this header asks for a finished tool result and carries the options that
+/// `prepare.json` returned. On the response, it carries the route's status.
 pub(crate) const RESULT_HEADER: &str = "webmcp-result";
 
-/// The user's answers, and the state that came with the questions, as percent-encoded JSON.
+/// The header that carries the user's answers and the state that came with the questions, as
+/// percent-encoded JSON.
 pub(crate) const ANSWERS_HEADER: &str = "webmcp-answers";
 
 /// A request header with a fixed name, read by an adapter's `Header<T>` extractor.
@@ -29,14 +30,15 @@ pub trait NamedHeader: Sized + 'static {
     /// The header's name.
     const NAME: &'static str;
 
-    /// What an agent is told about the value.
+    /// The description of the value that agents see.
     const DESCRIPTION: &'static str = "";
 
-    /// Parses the value, or says what is wrong with it.
+    /// Parses the header's value. The error says what is wrong with the value.
     fn parse(value: &str) -> Result<Self, String>;
 }
 
-/// Reads `H` from its raw value, for an adapter's `Header<T>`. The error is the text of a 400.
+/// Parses `H` from its raw value, for an adapter's `Header<T>` extractor. The error is the body of
+/// a 400 response.
 pub fn read_header<H: NamedHeader>(value: Option<&[u8]>) -> Result<H, String> {
     let value = value.ok_or_else(|| format!("the header `{}` is missing", H::NAME))?;
     str::from_utf8(value)
@@ -45,7 +47,8 @@ pub fn read_header<H: NamedHeader>(value: Option<&[u8]>) -> Result<H, String> {
         .map_err(|cause| format!("the header `{}` is invalid: {cause}", H::NAME))
 }
 
-/// Credentials, what the Fetch standard forbids a page to set, and what every client sets itself.
+/// Headers that carry credentials, that the Fetch standard forbids a page to set, or that every
+/// client sets itself.
 const SUPPLIED: &[&str] = &[
     "accept",
     "accept-charset",
@@ -82,7 +85,7 @@ const SUPPLIED: &[&str] = &[
 ];
 const SUPPLIED_PREFIXES: &[&str] = &["mcp-", "proxy-", "sec-"];
 
-/// Whether the transport supplies this header, so that it is never an agent's to fill in.
+/// Returns true if the transport supplies this header, so that an agent may never set it.
 pub const fn is_supplied(name: &str) -> bool {
     let mut i = 0;
     while i < SUPPLIED.len() {
@@ -103,7 +106,7 @@ pub const fn is_supplied(name: &str) -> bool {
     false
 }
 
-/// Whether `name` is an HTTP token, as header names must be.
+/// Returns true if `name` is an HTTP token, as header names must be.
 pub const fn is_header_name(name: &str) -> bool {
     let mut rest = name.as_bytes();
     while let [byte, tail @ ..] = rest {
@@ -116,21 +119,23 @@ pub const fn is_header_name(name: &str) -> bool {
     !name.is_empty()
 }
 
-/// Whether a result may show this response header. A cookie is the client's to hold, and not the model's.
+/// Returns true if a result may show this response header. Cookies are meant for the client, and
+/// must not reach the model.
 pub const fn is_showable(name: &str) -> bool {
     is_header_name(name)
         && !name.eq_ignore_ascii_case("set-cookie")
         && !name.eq_ignore_ascii_case("set-cookie2")
 }
 
-/// Whether a value reaches a handler unchanged from both surfaces. Browsers trim white space, and
-/// frameworks read only visible ASCII as text.
+/// Returns true if a header value reaches a handler unchanged, both from a browser and over MCP.
+/// Browsers trim whitespace, and frameworks read only visible ASCII as text.
 pub(crate) fn is_sendable(value: &str) -> bool {
     value.trim_matches(' ') == value && value.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
-/// Returns true if a (lower-case) header says how a body is transferred. It does not hold for a request that we
-/// make ourselves, which has another body and whose response must not be compressed.
+/// Returns true if a (lower-case) header describes how a body is transferred. Such a header does
+/// not apply to an internal request, which has a different body and whose response must not be
+/// compressed.
 pub(crate) fn describes_transfer(name: &str) -> bool {
     matches!(
         name,
@@ -138,7 +143,7 @@ pub(crate) fn describes_transfer(name: &str) -> bool {
     )
 }
 
-/// Whether a (lower-case) header describes the MCP message rather than its sender.
+/// Returns true if a (lower-case) header describes the MCP message rather than its sender.
 pub(crate) fn describes_message(name: &str) -> bool {
     matches!(
         name,
@@ -157,7 +162,7 @@ pub(crate) fn describes_message(name: &str) -> bool {
         .any(|prefix| name.starts_with(prefix))
 }
 
-/// Whether a (lower-case) header of a response no longer holds once its body is replaced.
+/// Returns true if a (lower-case) response header becomes invalid when the body is replaced.
 pub(crate) fn describes_body(name: &str) -> bool {
     name == "etag" || (name.starts_with("content-") && !name.starts_with("content-security-policy"))
 }

@@ -9,14 +9,15 @@ use html5gum::{Span, Tokenizer};
 /// Lists that are nested deeper than this are not indented any further.
 const MAX_INDENT_LEVELS: usize = 4;
 
-/// Returns the page's text, with headings and lists as in Markdown and each link's target after its text.
+/// Returns the page's text, with headings and lists as in Markdown and each link's target after its
+/// text.
 pub(crate) fn readable_text(html: &str) -> String {
     let mut renderer = Renderer::default();
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: Span<()>| -> Option<()> {
         renderer.handle(event);
         None
     });
-    // This makes the tokenizer read the contents of `<script>` and the like as plain text.
+    // This makes the tokenizer read the contents of elements such as `<script>` as plain text.
     emitter.naively_switch_states(true);
     Tokenizer::new_with_emitter(html, emitter).for_each(drop);
     renderer.end_link();
@@ -28,7 +29,7 @@ struct Renderer {
     output: String,
     /// The start tag that is being read.
     tag: StartTag,
-    /// The invisible element that the tokenizer is in, and how often that element is nested.
+    /// The name of the invisible element that the tokenizer is in, and its nesting depth.
     hidden: Option<(String, usize)>,
     /// How many `<pre>` elements are open.
     preformatted: usize,

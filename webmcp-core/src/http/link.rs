@@ -1,6 +1,9 @@
-/// Whether a `Link` header leads to another page of a list. Others carry hints for browsers.
+//! Recognizes pagination in `Link` headers.
+
+/// Returns true if a `Link` header points to another page of a list. Other `Link` headers carry
+/// hints for browsers.
 pub(crate) fn is_paging(link: &str) -> bool {
-    // What stands in a URL or in quotes parts nothing.
+    // A `;` or `,` inside a URL or inside quotes is not a separator.
     let mut closer = None;
     let parameters = link.split(move |mark| {
         match (closer, mark) {

@@ -16,7 +16,7 @@ pub(crate) fn media_type(message: &impl Message) -> Option<Mime> {
     parse_media_type(message.header("content-type")?)
 }
 
-/// Nearly every one is plain JSON, which is not worth parsing.
+/// Parses a `Content-Type` value. Nearly every value is plain JSON, so that case skips the parser.
 fn parse_media_type(value: &[u8]) -> Option<Mime> {
     if value == JSON.as_bytes() {
         Some(mime::APPLICATION_JSON)
@@ -42,7 +42,7 @@ pub(crate) fn is_text(media: &Mime) -> bool {
         )
 }
 
-/// Whether this can be sent as a `Content-Type`.
+/// Returns true if `text` can be sent as a `Content-Type`.
 pub(crate) fn is_media_type(text: &str) -> bool {
     text.len() <= 255
         && is_sendable(text)
@@ -51,12 +51,13 @@ pub(crate) fn is_media_type(text: &str) -> bool {
             .is_ok_and(|media| !media.subtype().as_str().is_empty())
 }
 
-/// A body as text, in the charset that its type declares, or else in UTF-8.
+/// Decodes a body with the charset that its media type declares, or with UTF-8 by default.
 pub(crate) fn decode(body: &[u8], media: Option<&Mime>) -> String {
     charset(media).decode(body).0.into_owned()
 }
 
-/// The same with no copy, where the body is UTF-8 and nothing else holds it. That takes longer.
+/// Like [`decode`], but avoids a copy if the body is UTF-8 and its buffer is not shared. This saves
+/// memory, but takes longer.
 pub(crate) fn decode_in_place(body: Bytes, media: Option<&Mime>) -> String {
     match charset(media).decode(&body).0 {
         Cow::Borrowed(text) if text.len() == body.len() => {
@@ -72,7 +73,7 @@ fn charset(media: Option<&Mime>) -> &'static Encoding {
         .unwrap_or(UTF_8)
 }
 
-/// The type of a body once it is decoded.
+/// Returns the media type without its `charset` parameter, for a body that has been decoded.
 pub(crate) fn without_charset(media: &Mime) -> String {
     let others = media
         .params()
@@ -87,7 +88,7 @@ pub(crate) fn is_json(media: &Mime) -> bool {
     media.suffix().unwrap_or_else(|| media.subtype()) == mime::JSON
 }
 
-/// Whether `media` is of a type such as `text/plain` or `image/*`, whatever its parameters.
+/// Returns true if `media` matches a type such as `text/plain` or `image/*`, ignoring parameters.
 pub(crate) fn is_of_type(media: &Mime, wanted: &str) -> bool {
     wanted.parse::<Mime>().is_ok_and(|wanted| {
         wanted.essence_str() == media.essence_str()
@@ -95,7 +96,7 @@ pub(crate) fn is_of_type(media: &Mime, wanted: &str) -> bool {
     })
 }
 
-/// What a body is compressed with.
+/// Returns the encoding that the body is compressed with, if any.
 pub(crate) fn content_encoding(message: &impl Message) -> Option<&str> {
     header_text(message, "content-encoding")
         .filter(|coding| !coding.is_empty() && !coding.eq_ignore_ascii_case("identity"))

@@ -1,22 +1,24 @@
+//! Framework-independent access to the headers and the body of a request or a response.
+
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
 
-/// Headers and a body.
+/// An HTTP request or response, seen as its headers and its body.
 pub trait Message {
-    /// Every header, with its name in lower case, and once for each value.
+    /// Returns every header with its name in lower case. A header appears once for each value.
     fn headers(&self) -> impl Iterator<Item = (&str, &[u8])>;
 
-    /// Removes the headers with the (lower-case) names that `unwanted` picks.
+    /// Removes each header for whose (lower-case) name `unwanted` returns true.
     fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool);
 
     /// Adds a value to a header. The core passes only valid names and values.
     fn append_header(&mut self, name: &str, value: &[u8]);
 
-    /// Polls for the body's next chunk. An error means that it was cut off.
+    /// Polls for the body's next chunk. An error means that the body was cut off.
     fn poll_body(&mut self, cx: &mut Context<'_>) -> Poll<Option<std::io::Result<Bytes>>>;
 
-    /// The first value of the header with this lower-case name.
+    /// Returns the first value of the header with this lower-case name.
     fn header(&self, name: &str) -> Option<&[u8]>;
 }
 
@@ -24,7 +26,7 @@ pub(crate) fn header_text<'a>(message: &'a impl Message, name: &str) -> Option<&
     str::from_utf8(message.header(name)?).ok()
 }
 
-/// All values of a header, as a browser joins them.
+/// Returns all values of a header, joined with commas as in a browser.
 pub(crate) fn joined_header(message: &impl Message, name: &str) -> Option<String> {
     let values = message
         .headers()

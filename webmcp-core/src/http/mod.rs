@@ -1,4 +1,4 @@
-//! HTTP, with nothing of tools in it: headers, paths, media types, bodies and JSON text.
+//! HTTP helpers that know nothing about tools: headers, paths, media types, bodies and JSON text.
 
 pub(crate) mod body;
 pub(crate) mod cache;

@@ -1,11 +1,11 @@
-//! Paths with no parameters: those of requests, and those that an app writes in its settings.
+//! Helpers for paths without parameters, such as request paths and the paths in an app's config.
 
-/// The path, and the query with its `?`.
+/// Splits a request target into the path and the query. The query keeps its `?`.
 pub(crate) fn split_query(target: &str) -> (&str, &str) {
     target.split_at(target.find('?').unwrap_or(target.len()))
 }
 
-/// `agent`, `/agent` and `/agent/` all mean `/agent`. The root is the empty path.
+/// Normalizes `agent`, `/agent` and `/agent/` to `/agent`. The root becomes the empty string.
 pub(crate) fn tidy_path(path: &str) -> String {
     match path.trim().trim_matches('/') {
         "" => String::new(),
@@ -13,7 +13,7 @@ pub(crate) fn tidy_path(path: &str) -> String {
     }
 }
 
-/// Whether a tidy path reads the same to every router and in every URL.
+/// Returns true if a path from [`tidy_path`] means the same to every router and in every URL.
 pub(crate) fn is_literal_path(path: &str) -> bool {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~@+".contains(&byte);
     path.split('/')

@@ -1,4 +1,4 @@
-//! Sealed state: text that a client holds, and can neither read nor change.
+//! Encrypts and authenticates state, so that a client can hold it but neither read nor change it.
 
 use std::fmt;
 
@@ -7,7 +7,7 @@ use chacha20poly1305::aead::{Aead, Generate, Payload};
 use chacha20poly1305::{KeyInit, XChaCha20Poly1305, XNonce};
 use sha2::{Digest, Sha256};
 
-/// A key for XChaCha20-Poly1305, whose nonces are long enough to be random.
+/// A key for XChaCha20-Poly1305, whose nonces are long enough to be chosen at random.
 #[derive(Clone)]
 pub(crate) struct Key([u8; 32]);
 
@@ -21,7 +21,7 @@ impl Key {
         )
     }
 
-    /// The same for all of a process's workers.
+    /// Returns a random key that all workers of this process share.
     pub(crate) fn of_process() -> Option<Self> {
         static KEY: std::sync::LazyLock<Key> =
             std::sync::LazyLock::new(|| Key(Generate::generate()));
@@ -39,7 +39,7 @@ impl Key {
             .to_string()
     }
 
-    /// A digest of these parts, and of where each ends.
+    /// Hashes the key and `parts`. Each part's length is included, so the boundaries count too.
     pub(crate) fn digest<'a>(&self, parts: impl Iterator<Item = &'a [u8]>) -> [u8; 32] {
         let add = |digest: Sha256, part: &[u8]| {
             digest
@@ -52,7 +52,7 @@ impl Key {
             .into()
     }
 
-    /// What this gives opens only with the same `binding`.
+    /// Encrypts `state`. The result can only be opened with the same `binding`.
     pub(crate) fn seal(&self, state: &[u8], binding: &[u8]) -> Option<String> {
         let nonce = XNonce::generate();
         let sealed = XChaCha20Poly1305::new(&self.0.into())

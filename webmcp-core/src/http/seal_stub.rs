@@ -1,4 +1,5 @@
-//! Stands for `seal.rs` without the feature `ask`. There is no key then, so all code that needs one falls away.
+//! Replaces `seal.rs` when the `ask` feature is off. No `Key` can exist then, so the compiler
+//! removes all code that needs one.
 
 #[derive(Debug, Clone)]
 pub(crate) enum Key {}

@@ -1,13 +1,16 @@
+//! Parses route paths with parameters, and fills in their values.
+
 use std::fmt;
 
 use percent_encoding::{
     AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode,
 };
 
-/// Just under what the `http` crate takes for a URI.
+/// The maximum length of a request target, just under the `http` crate's limit for a URI.
 pub(crate) const MAX_TARGET_BYTES: usize = 65_000;
 
-/// What `encodeURIComponent` escapes, so that both surfaces send the same path.
+/// The characters that `encodeURIComponent` escapes, so that browser and MCP calls send the same
+/// path.
 const VALUE: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_')
@@ -19,7 +22,7 @@ const VALUE: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'(')
     .remove(b')');
 const WILDCARD_VALUE: &AsciiSet = &VALUE.remove(b'/');
-/// What a URL parser escapes in a path.
+/// The characters that a URL parser escapes in a path.
 const LITERAL: &AsciiSet = &CONTROLS
     .add(b' ')
     .add(b'"')
@@ -31,7 +34,8 @@ const LITERAL: &AsciiSet = &CONTROLS
     .add(b'{')
     .add(b'}');
 
-/// A route's path: `{id}`, Axum's `{*rest}`, and Actix's `{id:regex}` and `{rest}*`.
+/// A route's path template, which supports `{id}`, Axum's `{*rest}`, and Actix's `{id:regex}` and
+/// `{rest}*`.
 ///
 /// `Display` writes every parameter as `{name}`, as the manifest does.
 #[derive(Debug, Clone, Hash)]
@@ -49,12 +53,13 @@ pub(crate) struct Parameter {
     regex: Option<String>,
     /// The literal text up to the next parameter.
     tail: String,
-    /// What parts it from other parameters in its segment, like the dot in `{name}.{ext}`.
+    /// The text that separates this parameter from others in its segment, such as the dot in
+    /// `{name}.{ext}`.
     separators: Vec<String>,
 }
 
 impl Template {
-    /// Parses a path that starts with `/`, or says what is wrong with it.
+    /// Parses a path that starts with `/`. The error says what is wrong with the path.
     pub fn parse(source: &str) -> Result<Self, String> {
         if !source.starts_with('/') {
             return Err(format!("the path `{source}` does not start with `/`"));
@@ -89,19 +94,19 @@ impl Template {
         })
     }
 
-    /// The path as the framework spells it.
+    /// Returns the path as it is written for the framework.
     pub fn source(&self) -> &str {
         &self.source
     }
 
-    /// The path with `{}` for each parameter. Routes of one shape differ at most in the names of
-    /// their parameters and in the values that those accept.
+    /// Returns the path with `{}` for each parameter. Routes with the same shape differ at most in
+    /// the names of their parameters and in the values that the parameters accept.
     pub fn shape(&self) -> String {
-        self.spell(|_| "{}".to_owned())
+        self.format_with(|_| "{}".to_owned())
     }
 
-    /// The path in Actix's syntax, with the parameters named by position. Routes with one pattern
-    /// accept the same paths.
+    /// Returns the path in Actix's syntax, with the parameters named by position. Routes with the
+    /// same pattern accept the same paths.
     #[doc(hidden)]
     pub fn pattern(&self) -> String {
         let decode = |literal: &str| percent_decode_str(literal).decode_utf8_lossy().into_owned();
@@ -120,10 +125,10 @@ impl Template {
         std::iter::once(decode(&self.head)).chain(rest).collect()
     }
 
-    /// A path that fits, with values that no literal is likely to equal, and this many segments
-    /// in a wildcard.
+    /// Returns an example path for this template, with values that are unlikely to equal any
+    /// literal segment. Each wildcard is filled with `segments` segments.
     pub fn sample(&self, segments: usize) -> String {
-        self.spell(|parameter| {
+        self.format_with(|parameter| {
             vec!["~webmcp~"; if parameter.wildcard { segments } else { 1 }].join("/")
         })
     }
@@ -132,8 +137,8 @@ impl Template {
         &self.parameters
     }
 
-    /// Takes over the framework's spelling and wildcards from the route that serves this path,
-    /// and keeps the names under which the parameters were declared.
+    /// Returns `route`, the framework's template for this path, with its parameters renamed to the
+    /// names that `self` declares. The source text and the wildcards come from `route`.
     pub(crate) fn served_by(self, mut route: Self) -> Self {
         for (actual, declared) in route.parameters.iter_mut().zip(self.parameters) {
             actual.name = declared.name;
@@ -141,7 +146,7 @@ impl Template {
         route
     }
 
-    /// Writes the path, asking `value` to append each parameter's.
+    /// Appends the path to `path`, and calls `value` to append the value of each parameter.
     pub(crate) fn fill<E>(
         &self,
         path: &mut String,
@@ -155,25 +160,25 @@ impl Template {
         Ok(())
     }
 
-    fn spell(&self, spell: impl Fn(&Parameter) -> String) -> String {
+    fn format_with(&self, value: impl Fn(&Parameter) -> String) -> String {
         let rest = self
             .parameters
             .iter()
-            .map(|parameter| spell(parameter) + &parameter.tail);
+            .map(|parameter| value(parameter) + &parameter.tail);
         std::iter::once(self.head.clone()).chain(rest).collect()
     }
 }
 
 impl fmt::Display for Template {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.spell(|parameter| format!("{{{}}}", parameter.name)))
+        f.write_str(&self.format_with(|parameter| format!("{{{}}}", parameter.name)))
     }
 }
 
 impl Parameter {
-    /// Says why `value` would not reach the handler as it is.
+    /// Returns an error if `value` would not reach the handler unchanged.
     pub(crate) fn check(&self, value: &str) -> Result<(), String> {
-        // URL parsers collapse these, even when they are percent-encoded.
+        // URL parsers collapse these segments, even when they are percent-encoded.
         let collapses = |segment: &str| matches!(segment, "" | "." | "..");
         if self.wildcard && value.split('/').any(collapses) {
             Err("cannot have a segment that is empty, `.` or `..`".to_owned())
@@ -226,7 +231,8 @@ fn closing_brace(text: &str) -> Option<usize> {
     })
 }
 
-/// Whether a regex is meant to match slashes. A wrong "no" is harmless: `%2F` is decoded later.
+/// Returns true if a regex is meant to match slashes. A false negative is harmless, because `%2F`
+/// is decoded later.
 fn spans_segments(regex: &str) -> bool {
     regex.contains(".*") || regex.contains(".+") || (regex.contains('/') && !regex.contains("[^"))
 }

@@ -1,8 +1,9 @@
-//! The part of RFC 6570 that names a route's values: `{name}`, `{+path}`, and a last `{?a,b}`.
+//! URI templates for resources. The supported subset of RFC 6570 is `{name}`, `{+path}` and a
+//! trailing `{?a,b}`.
 
 use percent_encoding::percent_decode_str;
 
-/// Stands in a URI for a variable whose value is not the client's to know or choose.
+/// The placeholder in a URI for a variable whose value the client may not see or choose.
 const FIXED: &str = "-";
 
 #[derive(Debug, Clone, Hash)]
@@ -16,7 +17,7 @@ pub(crate) struct UriTemplate {
 struct Variable {
     name: String,
     keeps_slashes: bool,
-    /// The literal text that follows it.
+    /// The literal text that follows the variable.
     tail: String,
 }
 
@@ -77,7 +78,8 @@ impl UriTemplate {
             .chain(self.query.iter().map(String::as_str))
     }
 
-    /// How much of it is literal. Of two that take a URI, the one with more is meant.
+    /// Returns the length of the template's literal text. If two templates match a URI, the one
+    /// with more literal text wins.
     pub(crate) fn literal_length(&self) -> usize {
         self.head.len()
             + self
@@ -87,7 +89,8 @@ impl UriTemplate {
                 .sum::<usize>()
     }
 
-    /// The template, with only the variables that are `open` left to fill in.
+    /// Formats the template with only the variables for which `is_open` returns true. Any other
+    /// variable becomes [`FIXED`] in the path, and is omitted from the query.
     pub(crate) fn spell(&self, is_open: impl Fn(&str) -> bool) -> String {
         let mut text = self.head.clone();
         for Variable {
@@ -116,7 +119,7 @@ impl UriTemplate {
         }
     }
 
-    /// The values of the open variables, if `uri` is one of this template's.
+    /// Returns the values of the open variables, or `None` if `uri` does not match this template.
     pub(crate) fn read(
         &self,
         uri: &str,

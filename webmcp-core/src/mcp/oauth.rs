@@ -1,4 +1,4 @@
-//! How an MCP client learns where to log in. Checking its token is left to the app.
+//! Tells MCP clients where to log in with OAuth. The app itself is responsible for checking tokens.
 
 use ::http::Uri;
 use bytes::Bytes;
@@ -9,9 +9,9 @@ use crate::call::{Exchange, Response, json_response};
 use crate::http::path::split_query;
 
 const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
-/// What cannot stand in a quoted parameter of a header.
+/// The characters that cannot appear in a quoted parameter of a header.
 const QUOTED: &AsciiSet = &CONTROLS.add(b'"').add(b'\\');
-/// A longer query is left out of a challenge, which proxies and clients would refuse.
+/// A longer query is omitted from a challenge, because proxies and clients would reject the header.
 const MAX_QUERY_BYTES: usize = 1024;
 
 /// The metadata that tells MCP clients where to get a token for the endpoint (RFC 9728).
@@ -31,9 +31,11 @@ pub struct ProtectedResource {
 }
 
 impl ProtectedResource {
-    /// `resource` is the MCP endpoint's public URL, and `authorization_server` the issuer of its tokens.
+    /// Creates the metadata. `resource` is the MCP endpoint's public URL, and
+    /// `authorization_server` is the issuer of its tokens.
     ///
-    /// The URL is given rather than read from `Host`, which a caller can forge and a proxy may change.
+    /// You pass the URL explicitly because a caller can forge the `Host` header, and a proxy may
+    /// change it.
     pub fn new(resource: impl Into<String>, authorization_server: impl Into<String>) -> Self {
         Self {
             resource: resource.into(),
@@ -48,7 +50,8 @@ impl ProtectedResource {
         self
     }
 
-    /// Lists the scopes that clients should ask for. A challenge that names none gets these.
+    /// Adds scopes that clients should request. They are also added to any `WWW-Authenticate`
+    /// challenge that has no `scope` of its own.
     pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.scopes.extend(scopes.into_iter().map(Into::into));
         self
@@ -67,7 +70,7 @@ impl ProtectedResource {
         if !self.scopes.is_empty() {
             document["scopes_supported"] = json!(self.scopes);
         }
-        // A challenge quotes them, and parts them with spaces.
+        // A challenge puts the scopes in quotes and separates them with spaces.
         let is_token = |scope: &String| {
             scope
                 .bytes()
@@ -84,7 +87,7 @@ impl ProtectedResource {
     }
 }
 
-/// The origin and the path of a URL.
+/// Splits a URL into its origin and its path.
 fn split_url(url: &str) -> Result<(String, String), String> {
     let uri = url
         .parse::<Uri>()
@@ -119,7 +122,8 @@ impl Metadata {
         self.url_suffix(target).is_some() && matches!(method, "GET" | "HEAD" | "OPTIONS")
     }
 
-    /// If `target` is the metadata's, returns its trailing slash and its query.
+    /// Returns the trailing slash and the query of `target`, or `None` if `target` is not the
+    /// metadata's URL.
     fn url_suffix<'a>(&self, target: &'a str) -> Option<(&'a str, &'a str)> {
         let (path, query) = split_query(target.strip_prefix(WELL_KNOWN)?);
         let slash = if path.is_empty() {
@@ -132,8 +136,9 @@ impl Metadata {
 
     /// Answers a request that this [`handles`](Self::handles).
     ///
-    /// Strict clients want `resource` to be the very URL that they were given. So a trailing slash
-    /// and a query go from that URL into the challenge's, and from there back into the document.
+    /// Strict clients require `resource` to be exactly the URL that they were given. A trailing
+    /// slash and a query are therefore copied from that URL into the challenge's URL, and from
+    /// there back into the document.
     pub(crate) fn serve<R: Response>(&self, method: &str, target: &str) -> R {
         let mut response;
         if method == "OPTIONS" {
@@ -151,7 +156,7 @@ impl Metadata {
         response
     }
 
-    /// Where a client that asked for `target` finds the metadata.
+    /// Returns the metadata URL for a client that requested `target`.
     fn url_for(&self, target: &str) -> String {
         let (path, query) = split_query(target);
         let slash = if path.ends_with('/') && !self.path.is_empty() {
@@ -171,25 +176,26 @@ impl Metadata {
     }
 }
 
-/// How the app's callers say who they are.
+/// How the app's callers authenticate.
 #[derive(Debug)]
 pub(crate) struct Auth {
     pub(crate) metadata: Option<Metadata>,
-    /// In lower case.
+    /// The names of the headers that carry API keys, in lower case.
     pub(crate) api_key_headers: Vec<String>,
 }
 
-/// What one caller is told when the app wants them to log in.
+/// The kind of challenge that a caller receives when the app requires authentication.
 pub(super) enum Challenger<'a> {
-    /// Nothing but what the app says. A challenge would send them into OAuth, and hide that.
+    /// No challenge is added. A challenge would start the client's OAuth flow and hide the app's
+    /// own error.
     ApiKey,
-    /// With the metadata and its URL, if there is any.
+    /// A `Bearer` challenge, with the metadata and its URL if the app publishes metadata.
     Bearer(Option<(&'a Metadata, String)>),
 }
 
 impl Auth {
     pub(super) fn challenger(&self, request: &impl Exchange) -> Challenger<'_> {
-        // An app may take both, and then a caller with no key is offered OAuth.
+        // If the app accepts both API keys and OAuth, a caller without a key is offered OAuth.
         let is_used = |name: &String| self.metadata.is_none() || request.header(name).is_some();
         if self.api_key_headers.iter().any(is_used) {
             return Challenger::ApiKey;
@@ -203,7 +209,8 @@ impl Auth {
 }
 
 impl Challenger<'_> {
-    /// The challenges to send for a response that asks the client to log in or to get more scope.
+    /// Returns the challenges to send for a response that asks the client to log in (401) or to
+    /// request more scopes (403).
     pub(super) fn challenges(&self, response: &impl Response) -> Option<Vec<String>> {
         let (Self::Bearer(published), status @ (401 | 403)) = (self, response.status()) else {
             return None;
@@ -215,7 +222,10 @@ impl Challenger<'_> {
             .map(|(_, value)| String::from_utf8_lossy(value).into_owned())
             .collect();
         if challenges.is_empty() {
-            (status == 401).then(|| challenges.push("Bearer".to_owned()))?;
+            if status != 401 {
+                return None;
+            }
+            challenges.push("Bearer".to_owned());
         }
         let Some((metadata, url)) = published else {
             return Some(challenges);
@@ -227,7 +237,7 @@ impl Challenger<'_> {
                 .is_some_and(|scheme| scheme.eq_ignore_ascii_case("bearer"))
         };
         let index = challenges.iter().position(is_bearer).unwrap_or_else(|| {
-            // Clients read only the first.
+            // Clients read only the first challenge.
             challenges.insert(0, "Bearer".to_owned());
             0
         });
@@ -263,6 +273,6 @@ pub(super) fn set_challenges(response: &mut impl Response, challenges: &[String]
     challenges
         .iter()
         .for_each(|challenge| response.append_header("www-authenticate", challenge.as_bytes()));
-    // A client in a web page could not read them otherwise.
+    // Without this header, a client in a web page could not read the challenges.
     response.append_header("access-control-expose-headers", b"WWW-Authenticate");
 }

@@ -7,18 +7,19 @@ use serde_json::{Map, Value, json};
 use super::keywords::{each_child, each_child_mut, reference, references};
 use super::{Schema, resolve};
 
-/// With more subschemas than this once inlined, types that are used twice stay under `$defs`.
+/// If the inlined schema would have more subschemas than this, types that are used more than once
+/// stay under `$defs`.
 const MAX_INLINED_SIZE: usize = 1_000;
 /// A type that nests deeper than this stays under `$defs`, which also bounds our own recursion.
 const MAX_INLINED_DEPTH: usize = 32;
 
 pub(crate) const DEFS: &str = "#/$defs/";
 
-/// A schema that is referred to.
+/// The target of a `$ref`.
 struct Target<'a> {
     schema: &'a Value,
     uses: usize,
-    /// Whether it stays under `$defs`.
+    /// Whether the target stays under `$defs` instead of being inlined.
     kept: bool,
 }
 
@@ -55,7 +56,7 @@ pub(super) fn bundle(document: &Value, schema: &Value) -> Result<Schema, String>
     });
     let defs: Map<_, _> = defs.collect();
 
-    // The root is spelt out even when it is recursive: its fields become the arguments.
+    // The root is inlined even when it is recursive, because its fields become the arguments.
     let mut root = inliner.expand(schema);
     if let Some(def) = reference(&root).and_then(|to| defs.get(to.strip_prefix(DEFS)?)) {
         replace_reference(&mut root, def.clone());
@@ -63,7 +64,7 @@ pub(super) fn bundle(document: &Value, schema: &Value) -> Result<Schema, String>
     Ok(Schema { root, defs })
 }
 
-/// The names of the definitions that a bundled schema refers to.
+/// Returns the names of the definitions that a bundled schema refers to.
 pub(crate) fn def_names(schema: &Value) -> Vec<String> {
     let names = references(schema, false)
         .into_iter()
@@ -73,8 +74,11 @@ pub(crate) fn def_names(schema: &Value) -> Vec<String> {
 
 type Targets<'a> = HashMap<&'a str, Target<'a>>;
 
-/// Finds every target, each after those that it refers to, and keeps those that close a cycle.
-/// A chain of references may be as long as the document, so this keeps its own stack.
+/// Finds every target, ordered so that each follows the targets that it refers to. A target that
+/// closes a cycle is marked as kept.
+///
+/// A chain of references may be as long as the document, so this uses an explicit stack instead of
+/// recursion.
 fn discover<'a>(
     document: &'a Value,
     schema: &'a Value,
@@ -110,7 +114,8 @@ fn discover<'a>(
     Ok((targets, order))
 }
 
-/// Keeps the targets that nest too deeply, and returns the size of the result with all others inlined.
+/// Marks the targets that nest too deeply as kept, and returns the size of the result with all
+/// other targets inlined.
 fn plan<'a>(root: &Value, targets: &mut Targets<'a>, order: &[&'a str]) -> usize {
     let mut inlined = HashMap::new();
     let mut total = 0_usize;
@@ -180,7 +185,8 @@ impl Inliner<'_> {
     }
 }
 
-/// Puts `target` where `$ref` stood. Keywords beside a reference apply too, which `allOf` says.
+/// Replaces the `$ref` in `schema` with `target`. Keywords next to a reference also apply, so if
+/// there are any, the target goes under `allOf`.
 pub(super) fn replace_reference(schema: &mut Value, target: Value) {
     let Some(siblings) = schema.as_object_mut() else {
         return;

@@ -1,10 +1,10 @@
-//! The flat schemas that a user is asked to fill in.
+//! Builds the flat schemas of the forms that a user is asked to fill in.
 
 use serde_json::{Map, Value, json};
 
 use super::{Field, Schema, fields, without_null};
 
-/// Leaves only what MCP's forms may have.
+/// Reduces a schema to the keywords that MCP allows in a form.
 pub(crate) fn form_schema(schema: Schema) -> Result<Value, String> {
     let fields = fields(&schema.root).ok_or("it is not a struct with named fields")?;
     let required: Vec<_> = fields

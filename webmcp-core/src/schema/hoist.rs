@@ -1,4 +1,4 @@
-//! Makes one definition of a large type that a schema has several copies of.
+//! Moves a large type that appears several times in a schema into a single `$defs` entry.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,21 +8,24 @@ use super::bundle::{DEFS, unique_name};
 use super::keywords::{Keywords, each_child, each_child_mut, is_annotation};
 use super::truncate::size;
 
-/// Hosts take inlined schemas best, so a type stays inlined unless it has this many bytes,
+/// The smallest type that is hoisted. Hosts handle inlined schemas best, so smaller types stay
+/// inlined.
 const MIN_BYTES: usize = 400;
-/// and its further copies this many.
+/// A type also stays inlined unless removing its duplicates saves at least this many bytes.
 const MIN_SAVING: usize = 1000;
 
-/// The copies of one type, which may differ in what they say about themselves.
+/// The copies of one type, which may differ in their annotations.
 struct Copies {
     count: usize,
-    /// The last paragraphs that all their descriptions have, such as the legend of an enum.
+    /// The trailing paragraphs that all of the copies' descriptions share, such as the explanation
+    /// of an enum's values.
     description: Vec<String>,
-    /// Its name under `$defs`, once it has one.
+    /// The type's name under `$defs`, once a name has been chosen.
     name: Option<String>,
 }
 
-/// `is_taken` tells the names that the schema may get from elsewhere.
+/// Moves large repeated types to `$defs`. `is_taken` returns true for the names of definitions that
+/// may be added to the schema from elsewhere.
 pub(crate) fn hoist(schema: &mut Value, is_taken: &dyn Fn(&str) -> bool) {
     if size(schema) < MIN_BYTES + MIN_SAVING {
         return;
@@ -61,7 +64,7 @@ pub(crate) fn hoist(schema: &mut Value, is_taken: &dyn Fn(&str) -> bool) {
 }
 
 struct Hoister<'a> {
-    /// By the text of their rules.
+    /// The types found so far, keyed by the text that [`rules_of`] returns.
     types: HashMap<String, Copies>,
     names: HashSet<String>,
     is_taken: &'a dyn Fn(&str) -> bool,
@@ -99,7 +102,8 @@ impl Hoister<'_> {
         }
     }
 
-    /// A definition is named for the property that first uses it.
+    /// Replaces the repeated types inside `schema` with references. Each definition is named after
+    /// the property that first uses it.
     fn replace_within(&mut self, schema: &mut Value, name: &str) {
         for (name, field) in schema
             .get_mut("properties")
@@ -164,7 +168,7 @@ impl Hoister<'_> {
     }
 }
 
-/// What a schema demands, as text, unless it is too small to matter.
+/// Returns a schema without its annotations as JSON text, or `None` if it is too small to hoist.
 fn rules_of(schema: &Value) -> Option<String> {
     let keywords = schema.as_object().filter(|_| size(schema) >= MIN_BYTES)?;
     let rules: std::collections::BTreeMap<_, _> = keywords

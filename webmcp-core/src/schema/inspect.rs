@@ -1,4 +1,4 @@
-//! Questions about a normalised schema.
+//! Functions that inspect a normalized schema.
 
 use serde_json::Value;
 
@@ -12,8 +12,8 @@ pub(crate) struct Field {
     pub(crate) required: bool,
 }
 
-/// The fields of a struct. Anything else has none: a scalar, an array, a map, a union, or a
-/// struct that has one of the last two flattened into it.
+/// Returns the fields of a struct. Returns `None` for a scalar, an array, a map, a union, or a
+/// struct that has a map or a union flattened into it.
 pub(crate) fn fields(schema: &Value) -> Option<Vec<Field>> {
     let keywords = schema.as_object()?;
     let is_open = keywords
@@ -43,7 +43,8 @@ fn branches(schema: &Value) -> Option<&Vec<Value>> {
         .as_array()
 }
 
-/// Whether a value can be written as text in a URL, a header or a form. One of unknown type can.
+/// Returns true if a value can be written as text in a URL, a header or a form. A value of unknown
+/// type counts as a scalar.
 pub(crate) fn is_scalar(schema: &Value) -> bool {
     match (schema["type"].as_str(), branches(schema)) {
         (Some(kind), _) => !matches!(kind, "object" | "array"),
@@ -52,7 +53,7 @@ pub(crate) fn is_scalar(schema: &Value) -> bool {
     }
 }
 
-/// Whether a value is an array of scalars, or either that or one scalar.
+/// Returns true for an array of scalars, and for a union of such an array with a scalar.
 pub(crate) fn is_list(schema: &Value) -> bool {
     match branches(schema) {
         Some(branches) => {
@@ -69,7 +70,7 @@ pub(crate) fn is_nullable(schema: &Value) -> bool {
         || branches(schema).is_some_and(|branches| branches.iter().any(is_nullable))
 }
 
-/// The schema without `null`, for places where null means "left out".
+/// Returns the schema without `null`, for places where null means "omitted".
 pub(crate) fn without_null(mut schema: Value) -> Value {
     let Some(keywords) = schema.as_object_mut() else {
         return schema;

@@ -1,12 +1,14 @@
-//! Where a schema holds other schemas. Walking only these places keeps a property called `$ref` or
-//! `format`, or a default value that looks like a schema, from being taken for a keyword.
+//! Knows which keywords contain subschemas. Walking only these keywords ensures that a property
+//! called `$ref` or `format`, or a default value that looks like a schema, is never mistaken for a
+//! keyword.
 
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 pub(crate) type Keywords = Map<String, Value>;
 
-/// A keyword of our own, which is never served. It names the `readOnly` properties that an input schema has lost.
+/// An internal keyword that is never served. It lists the `readOnly` properties that were removed
+/// from an input schema.
 pub(crate) const READ_ONLY_NAMES: &str = "$readOnly";
 
 pub(crate) enum KeywordContent {
@@ -40,7 +42,7 @@ pub(crate) fn holds(keyword: &str) -> KeywordContent {
     }
 }
 
-/// Whether a keyword only tells about a value and puts no demand on it.
+/// Returns true if a keyword only describes a value and does not constrain it.
 pub(crate) fn is_annotation(keyword: &str) -> bool {
     matches!(
         keyword,
@@ -48,7 +50,8 @@ pub(crate) fn is_annotation(keyword: &str) -> bool {
     )
 }
 
-/// Whether a keyword of JSON Schema 2020-12 may have this value. There is no answer for any other.
+/// Returns whether `value` is valid for a keyword of JSON Schema 2020-12, or `None` if the keyword
+/// is unknown.
 pub(crate) fn is_valid(keyword: &str, value: &Value) -> Option<bool> {
     let is_type = |name: &Value| {
         matches!(
@@ -104,7 +107,7 @@ pub(crate) fn describe(schema: &mut Keywords, lines: &[String]) {
     }
 }
 
-/// Visits the schemas directly inside `schema`, and its definitions if asked.
+/// Visits the schemas directly inside `schema`, including its definitions if `definitions` is true.
 pub(super) fn each_child<'a>(
     schema: &'a Value,
     definitions: bool,
@@ -143,7 +146,7 @@ pub(super) fn reference(schema: &Value) -> Option<&str> {
     schema.get("$ref")?.as_str()
 }
 
-/// Every `$ref` in `schema`, once for each use.
+/// Returns every `$ref` in `schema`, once for each use.
 pub(super) fn references(schema: &Value, definitions: bool) -> Vec<&str> {
     let (mut found, mut pending) = (Vec::new(), vec![schema]);
     while let Some(schema) = pending.pop() {
@@ -153,7 +156,7 @@ pub(super) fn references(schema: &Value, definitions: bool) -> Vec<&str> {
     found
 }
 
-/// The names of the properties that a schema has at any depth.
+/// Returns the names of the properties that a schema has at any depth.
 pub(super) fn property_names(schema: &Value) -> Vec<&str> {
     properties_within(schema)
         .into_iter()
@@ -172,7 +175,8 @@ pub(crate) fn properties_within(schema: &Value) -> Vec<(&str, &Value)> {
     found
 }
 
-/// Returns true if a value of this schema can have keys that the schema does not name, as a map can.
+/// Returns true if a value of this schema can have keys that the schema does not name, as a map
+/// can.
 pub(crate) fn has_open_part(schema: &Value) -> bool {
     let Some(keywords) = schema.as_object() else {
         return *schema == true;
@@ -188,13 +192,13 @@ pub(crate) fn has_open_part(schema: &Value) -> bool {
 }
 
 pub(crate) fn has_property(schema: &RawValue, name: &str) -> bool {
-    // Nearly no schema has the word at all, and so needs no parsing.
+    // Few schemas contain the name at all, so a substring search usually avoids parsing.
     schema.get().contains(name)
         && serde_json::from_str(schema.get())
             .is_ok_and(|schema| property_names(&schema).contains(&name))
 }
 
-/// Takes properties out of one schema.
+/// Removes the properties for which `is_gone` returns true from the top level of a schema.
 pub(crate) fn remove_properties(schema: &mut Value, is_gone: &impl Fn(&str) -> bool) {
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {
         properties.retain(|name, _| !is_gone(name));
@@ -204,7 +208,7 @@ pub(crate) fn remove_properties(schema: &mut Value, is_gone: &impl Fn(&str) -> b
     }
 }
 
-/// The same at every depth.
+/// Like [`remove_properties`], but at every depth.
 pub(crate) fn remove_properties_within(schema: &mut Value, is_gone: &impl Fn(&str) -> bool) {
     remove_properties(schema, is_gone);
     each_child_mut(schema, |_, child| remove_properties_within(child, is_gone));

@@ -1,7 +1,8 @@
-//! The named schemas of one document.
+//! The named schemas of one OpenAPI document.
 //!
-//! A schema that reaches few of them gets its own copies, inlined. Where types all refer to each
-//! other, that would cost every tool the whole document, so such a schema refers to [`SharedSchemas`].
+//! A schema that depends on few named schemas gets its own inlined copies. If the types all refer
+//! to each other, every tool would get a copy of the whole document, so such a schema refers to
+//! [`SharedSchemas`] instead.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -14,26 +15,28 @@ use super::normalize::normalize;
 use super::truncate::size;
 use super::{Direction, Schema, SharedSchemas};
 
-/// The most structs and unions that one schema gets its own copies of.
+/// The maximum number of structs and unions that are copied into one schema.
 const MAX_COPIED: usize = 20;
-/// The most references that are followed to spell out the fields of a root, and how many in a row.
+/// The maximum number of references that are followed to inline the fields of a root schema.
+/// `MAX_IN_A_ROW` limits the length of one chain of references.
 const MAX_SPELT_OUT: usize = 256;
 const MAX_IN_A_ROW: usize = 8;
-/// A larger scalar, such as a long enum, is a definition of its own among the shared ones.
+/// A scalar schema that is larger than this, such as a long enum, becomes a shared definition
+/// instead of being inlined into the other shared definitions.
 const MAX_REPEATED_BYTES: usize = 256;
 
 pub(crate) struct Library {
-    /// All of them, under `$defs`.
+    /// All the named schemas, under `$defs`.
     document: Value,
     entries: HashMap<String, LibraryEntry>,
     names: HashSet<String>,
-    /// Those that some schema refers to without having a copy.
+    /// The names that some schema refers to without having its own copy.
     wanted: Vec<String>,
 }
 
 struct LibraryEntry {
     refers_to: Vec<String>,
-    /// Whether it has neither fields nor references.
+    /// Whether the schema has neither fields nor references.
     is_plain: bool,
     size: usize,
 }
@@ -48,14 +51,14 @@ impl Library {
         }
     }
 
-    /// Gives an unused name for the target of `reference`, and the reference to that name.
+    /// Returns an unused name for the target of `reference`, and a reference to that name.
     pub(crate) fn reserve(&mut self, reference: &str) -> (String, String) {
         let name = unique_name(reference, &mut self.names);
         let reference = format!("{DEFS}{name}");
         (name, reference)
     }
 
-    /// Takes the schema for a reserved name.
+    /// Stores the schema for a reserved name.
     pub(crate) fn define(&mut self, name: &str, schema: Value) {
         let refers_to = def_names(&schema);
         let is_plain = refers_to.is_empty() && schema.get("properties").is_none();
@@ -70,7 +73,7 @@ impl Library {
         self.document["$defs"][name] = schema;
     }
 
-    /// Normalises an input's schema. All that it refers to must be defined.
+    /// Normalizes an input schema. Every name that it refers to must already be defined.
     pub(crate) fn schema(&mut self, mut root: Value) -> Result<Schema, String> {
         if self.reaches_few(&root) {
             return Schema::within(&self.document, &root, Direction::Input);
@@ -84,7 +87,7 @@ impl Library {
         })
     }
 
-    /// Prepares what the schemas that were given out refer to.
+    /// Builds the shared definitions that the results of [`schema`](Self::schema) refer to.
     pub(crate) fn share(self) -> Arc<SharedSchemas> {
         let (mut names, mut seen) = (Vec::new(), HashSet::new());
         let mut pending: Vec<_> = self.wanted.iter().collect();
@@ -124,8 +127,9 @@ impl Library {
         seen.len() <= MAX_COPIED
     }
 
-    /// Inlines plain types of up to `max_bytes`. It also inlines the types that `schema` is made of, as
-    /// against those of its fields and items, until `depth` or `steps` are used up.
+    /// Inlines plain types of up to `max_bytes`. Until `depth` or `steps` is used up, this also
+    /// inlines the types that `schema` itself is composed of, but not the types of its fields and
+    /// items.
     fn inline(&self, schema: &mut Value, max_bytes: usize, depth: usize, steps: &mut usize) {
         each_child_mut(schema, |keyword, child| match keyword {
             "allOf" | "anyOf" | "oneOf" => self.inline(child, max_bytes, depth, steps),

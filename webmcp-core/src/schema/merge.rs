@@ -1,11 +1,11 @@
-//! Folds `allOf` into one schema, where that keeps its meaning.
+//! Merges `allOf` into one schema, where that preserves the meaning.
 
 use serde_json::map::Entry;
 use serde_json::{Map, Value};
 
 use super::keywords::{READ_ONLY_NAMES, is_annotation};
 
-/// Merges each part of `allOf` into `schema`. Parts that disagree with it stay where they are.
+/// Merges each part of `allOf` into `schema`. Parts that conflict with `schema` stay under `allOf`.
 pub(super) fn merge_all_of(schema: &mut Map<String, Value>) {
     let Some(Value::Array(parts)) = schema.remove("allOf") else {
         return;
@@ -38,8 +38,9 @@ fn is_subset(values: &Value, of: &Value) -> bool {
         .is_some_and(|(values, of)| values.iter().all(|value| of.contains(value)))
 }
 
-/// Adds the keywords of `part`. The annotations that `schema` has already are the more specific,
-/// but a field's description does not replace that of its enum, which explains the values.
+/// Adds the keywords of `part` to `schema`. Existing annotations win, because they are more
+/// specific. The exception is an enum's description, which explains the values and is appended to
+/// the field's description.
 pub(super) fn absorb(schema: &mut Map<String, Value>, part: Map<String, Value>) {
     let explains_values = part.contains_key("enum");
     for (keyword, value) in part {

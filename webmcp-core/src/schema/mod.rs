@@ -1,8 +1,9 @@
-//! From what schemars or an OpenAPI document says to a schema that real hosts accept.
+//! Converts schemas from schemars or an OpenAPI document into schemas that real hosts accept.
 //!
-//! `bundle` inlines references and `normalize` gives one spelling to each meaning. The rest of the core works
-//! with that. Only what is served goes through `portable`, which gives up some of the meaning, and through
-//! `cut` if it is too large. `shape` is what arguments are coerced to.
+//! `bundle` inlines references, and `normalize` rewrites equivalent schemas into one form. The rest
+//! of the core works with that form. A schema that is served also goes through `portable`, which
+//! drops some constraints, and through `truncate` if it is too large. `shape` compiles the types
+//! that arguments are coerced to.
 
 pub(crate) mod bundle;
 #[cfg(feature = "ask")]
@@ -43,7 +44,7 @@ pub(crate) enum Direction {
     Output,
 }
 
-/// A normalised schema, and the definitions that it still refers to as `#/$defs/Name`.
+/// A normalized schema, and the definitions that it still refers to as `#/$defs/Name`.
 #[derive(Debug, Clone, Default, Hash)]
 pub(crate) struct Schema {
     pub(crate) root: Value,
@@ -55,7 +56,8 @@ impl Schema {
         Self::derived(SchemaGenerator::subschema_for::<T>, direction)
     }
 
-    /// Apart from [`of`](Self::of), so that an app compiles this once rather than for each type.
+    /// The non-generic part of [`of`](Self::of), which an app compiles once rather than for each
+    /// type.
     fn derived(
         describe: fn(&mut SchemaGenerator) -> schemars::Schema,
         direction: Direction,
@@ -78,7 +80,7 @@ impl Schema {
         Self::within(&document, &root, direction)
     }
 
-    /// Normalises `schema`, whose references point into `document`.
+    /// Normalizes `schema`, whose references point into `document`.
     pub(crate) fn within(
         document: &Value,
         schema: &Value,
@@ -91,7 +93,7 @@ impl Schema {
         Ok(schema)
     }
 
-    /// The schema as it is served.
+    /// Returns the schema in the form that is served to clients.
     pub(crate) fn into_portable(self) -> Value {
         let mut schema = self.into_value();
         hoist(&mut schema, &|_| false);
@@ -99,7 +101,7 @@ impl Schema {
         schema
     }
 
-    /// The schema as one document, with the definitions that are still in use.
+    /// Returns the schema as one document, with the definitions that are still in use.
     pub(crate) fn into_value(self) -> Value {
         let Self { mut root, mut defs } = self;
         let mut used = Map::new();
@@ -121,14 +123,16 @@ impl Schema {
     }
 }
 
-/// Returns true for what schemars derives for a struct whose fields are all skipped. serde may still read those.
+/// Returns true for the schema that schemars derives for a struct whose fields are all skipped.
+/// serde may still read the skipped fields.
 fn is_empty_struct(schema: &Value) -> bool {
     let mut names = schema.as_object().into_iter().flat_map(Map::keys);
     schema["type"] == "object"
         && names.all(|keyword| keyword == "type" || keywords::is_annotation(keyword))
 }
 
-/// Refuses a schema that is served as given if a client could not resolve one of its references.
+/// Returns an error if a client could not resolve one of the schema's references. This check is for
+/// schemas that are served unchanged.
 pub(crate) fn check_references(schema: &Value) -> Result<(), String> {
     let is_anchor = |reference: &str| reference.starts_with('#') && !reference.starts_with("#/");
     keywords::references(schema, true)

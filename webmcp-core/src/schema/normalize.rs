@@ -1,4 +1,4 @@
-//! Respells what schemars and OpenAPI write as plain JSON Schema 2020-12, with the same meaning.
+//! Rewrites schemas from schemars and OpenAPI as plain JSON Schema 2020-12 with the same meaning.
 
 use serde_json::{Value, json};
 
@@ -8,9 +8,9 @@ use super::keywords::{Keywords, READ_ONLY_NAMES, describe, each_child_mut, is_an
 use super::merge::{absorb, merge_all_of};
 use super::portable::loosen;
 
-/// Says whether the schema may now accept more.
+/// Normalizes a schema in place. Returns true if the schema may now accept more values.
 pub(super) fn normalize(schema: &mut Value, direction: Direction) -> bool {
-    // Some hosts take only objects for schemas.
+    // Some hosts reject boolean schemas.
     if let Value::Bool(anything) = *schema {
         *schema = if anything {
             json!({})
@@ -60,7 +60,7 @@ fn drop_foreign_keywords(schema: &mut Keywords) {
     });
 }
 
-/// Whether a format, such as `uint64`, only says how a number is stored.
+/// Returns true if a format, such as `uint64`, only says how a number is stored.
 fn is_width(format: &str) -> bool {
     matches!(
         format.trim_end_matches(|c: char| c.is_ascii_digit()),
@@ -68,7 +68,8 @@ fn is_width(format: &str) -> bool {
     )
 }
 
-/// OpenAPI 3.0 writes an exclusive bound as a flag beside the inclusive one.
+/// Converts exclusive bounds from OpenAPI 3.0, which writes them as a flag next to the inclusive
+/// bound.
 fn modernise_bounds(schema: &mut Keywords) {
     for (exclusive, inclusive) in [
         ("exclusiveMinimum", "minimum"),
@@ -110,7 +111,8 @@ fn drop_one_way_properties(schema: &mut Keywords, direction: Direction) {
     }
 }
 
-/// schemars writes an enum with documented unit variants as a union of constants.
+/// Converts a union of constants to one `enum`. schemars writes such a union for an enum with
+/// documented unit variants.
 fn fold_unit_variants(schema: &mut Keywords) {
     let Some(Value::Array(variants)) = schema.get("oneOf") else {
         return;
@@ -142,7 +144,7 @@ fn fold_unit_variants(schema: &mut Keywords) {
     describe(schema, &notes);
 }
 
-/// Says "no further items" with a length, which leaves `items` free for a schema.
+/// Expresses "no further items" in a tuple with `maxItems`, which leaves `items` free for a schema.
 fn close_tuple(schema: &mut Keywords) {
     // Before 2020-12 a tuple was an array under `items`, and aide still writes that.
     if let Some(Value::Array(members)) = schema.get_mut("items") {
@@ -161,7 +163,7 @@ fn close_tuple(schema: &mut Keywords) {
     }
 }
 
-/// Some hosts refuse an array without `items`.
+/// Adds `items` to a tuple, because some hosts reject an array without `items`.
 fn type_tuple_items(schema: &mut Keywords) {
     let (Some(Value::Array(prefix)), None) = (schema.get("prefixItems"), schema.get("items"))
     else {
@@ -202,7 +204,8 @@ fn reveal_type(schema: &mut Keywords) {
     }
 }
 
-/// Whether another keyword may refuse one of a list of types. People who list null mean it, so [`split_types`] lets it in.
+/// Returns true if `type` is a list and another keyword may reject one of the listed types. An
+/// author who lists null intends to allow it, so [`split_types`] allows null regardless.
 fn types_may_be_narrowed(schema: &Keywords) -> bool {
     let narrows = |(keyword, value): (&String, &Value)| match keyword.as_str() {
         "enum" => value

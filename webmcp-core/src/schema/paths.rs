@@ -7,7 +7,7 @@ use super::portable::loosen;
 use super::resolve;
 use crate::http::json::select::after;
 
-/// Whether a path leads to a property that the schema declares.
+/// Returns true if a path leads to a property that the schema declares.
 pub(crate) fn has_path(schema: &Value, path: &str) -> bool {
     let (mut pending, mut seen) = (vec![(schema, path)], Vec::new());
     while let Some((part, rest)) = pending.pop() {
@@ -36,7 +36,7 @@ pub(crate) fn has_path(schema: &Value, path: &str) -> bool {
     false
 }
 
-/// Whether a path leads to a property from anywhere in the schema.
+/// Returns true if a path leads to a property when it starts at any depth of the schema.
 pub(crate) fn has_path_within(schema: &Value, path: &str) -> bool {
     let mut pending = vec![schema];
     while let Some(part) = pending.pop() {
@@ -57,9 +57,10 @@ pub(crate) fn has_path_within(schema: &Value, path: &str) -> bool {
     false
 }
 
-/// Takes the optional properties that `paths` name out of an input schema. A path may start at any depth.
+/// Removes the optional properties that `paths` name from an input schema. A path may start at any
+/// depth.
 ///
-/// `started` holds the rest of each path that began further up.
+/// `started` holds the remainder of each path whose start matched a parent property.
 pub(crate) fn remove_optional(schema: &mut Value, paths: &[&str], started: &[&str]) {
     let required = schema["required"].as_array().cloned().unwrap_or_default();
     if let Some(Value::Object(fields)) = schema.get_mut("properties") {
@@ -82,7 +83,7 @@ pub(crate) fn remove_optional(schema: &mut Value, paths: &[&str], started: &[&st
     });
 }
 
-/// Makes a schema hold for values that have lost fields, items, or the ends of strings.
+/// Relaxes a schema so that it accepts values that have lost fields, items or the ends of strings.
 pub(crate) fn relax(schema: &mut Value) {
     each_child_mut(schema, |_, child| relax(child));
     let Some(keywords) = schema.as_object_mut() else {
@@ -91,7 +92,7 @@ pub(crate) fn relax(schema: &mut Value) {
     ["oneOf", "not", "if"]
         .into_iter()
         .for_each(|keyword| loosen(keywords, keyword));
-    // The items of a tuple may move up.
+    // Removing an item from a tuple shifts the positions of the items after it.
     if keywords.remove("prefixItems").is_some() {
         keywords.insert("items".to_owned(), serde_json::json!({}));
     }
@@ -110,8 +111,11 @@ pub(crate) fn relax(schema: &mut Value) {
     keywords.retain(|keyword, _| !lower_bounds.contains(&keyword.as_str()));
 }
 
-/// Takes out the properties that are never shown, and if `only` has paths, those that they do not name.
-/// A definition is used in many places, so there only what starts within it counts.
+/// Removes the properties that `never` names and, if `only` is not empty, the properties that
+/// `only` does not name.
+///
+/// A definition may be used in many places, so only the `never` paths that start inside the
+/// definition apply to it.
 pub(crate) fn narrow(schema: &mut Value, only: &[&str], never: &[&str], begun: &[&str]) {
     let Some(keywords) = schema.as_object_mut() else {
         return;

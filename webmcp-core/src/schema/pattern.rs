@@ -1,7 +1,9 @@
-//! Which regular expressions clients can compile. One that cannot fails a whole list of tools.
+//! Checks whether clients can compile a regular expression. A single pattern that a client cannot
+//! compile makes the whole tool list fail.
 //!
-//! This is the syntax that JavaScript, with the `u` flag that validators set, shares with Python. It
-//! leaves out a little that both have, such as back-references, which costs only a move to the description.
+//! The accepted syntax is what Python has in common with JavaScript under the `u` flag, which
+//! validators set. A few features that both support, such as back-references, are rejected too. The
+//! only cost is that such a pattern moves to the description.
 
 use std::iter::Peekable;
 use std::str::Chars;
@@ -13,7 +15,7 @@ pub(super) fn is_portable(pattern: &str) -> bool {
 }
 
 fn read(rest: &mut Rest<'_>) -> Option<()> {
-    // For each open group, whether it can be repeated, which a lookahead cannot.
+    // `open` records whether each open group can be repeated. A lookahead cannot.
     let (mut open, mut can_repeat) = (Vec::new(), false);
     while let Some(mark) = rest.next() {
         can_repeat = match mark {
@@ -53,7 +55,7 @@ fn read_class(rest: &mut Rest<'_>) -> Option<()> {
     let read_member = |rest: &mut Rest<'_>| match rest.next()? {
         '\\' if rest.next_if_eq(&'-').is_some() => Some(Some('-')),
         '\\' => read_escape(rest),
-        // These nest, or start a class, in some dialects.
+        // In some dialects, a bracket starts a nested class or a named class.
         '[' | ']' => None,
         other => Some(Some(other)),
     };
@@ -72,7 +74,8 @@ fn read_class(rest: &mut Rest<'_>) -> Option<()> {
     }
 }
 
-/// Reads what follows a backslash: one character, or none for a set such as `\d`.
+/// Reads what follows a backslash. The inner value is the character, or `None` for a set such as
+/// `\d`.
 fn read_escape(rest: &mut Rest<'_>) -> Option<Option<char>> {
     let digits = match rest.next()? {
         'd' | 'D' | 's' | 'S' | 'w' | 'W' => return Some(None),

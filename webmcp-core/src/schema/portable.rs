@@ -1,5 +1,6 @@
-//! Takes out of a schema what some host or strict validator refuses. What a rule takes out it says
-//! in the description, and the result accepts every value that the original did.
+//! Removes the parts of a schema that some host or strict validator rejects. A constraint that a
+//! rule removes is explained in the description instead, and the result accepts every value that
+//! the original did.
 
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashSet};
@@ -29,18 +30,19 @@ const FORMATS: &[&str] = &[
     "uuid",
 ];
 
-/// A rule changes one schema, adds to its description, and says whether it did anything. If
-/// the schema then accepts more, the rule must add a line, which is how that is known.
+/// A rule changes one schema, adds lines for its description, and returns true if it changed
+/// anything. A rule that makes the schema accept more values must add a line, because that is how
+/// the caller detects it.
 type Rule = fn(&mut Keywords, &mut Vec<String>) -> bool;
 
-/// The rules in order, each with what it finds.
+/// The rules in order, each with a description of what it finds.
 const RULES: &[(Rule, &str)] = &[
     (
         drop_invalid_keywords,
         "a keyword with a value of the wrong kind",
     ),
     (drop_repeats, "a repeated entry in `required` or `enum`"),
-    (spell_const_as_enum, "`const`"),
+    (convert_const_to_enum, "`const`"),
     (describe_other_values, "an `enum` of anything but strings"),
     (
         describe_patterns,
@@ -55,16 +57,17 @@ const RULES: &[(Rule, &str)] = &[
     (give_arrays_items, "an array without `items`"),
 ];
 
-/// Applies the rules at every depth, and gives what they found.
+/// Applies the rules at every depth, and returns descriptions of what they found.
 pub(crate) fn make_portable(schema: &mut Value) -> BTreeSet<&'static str> {
     let mut found = BTreeSet::new();
-    let (notes, _) = respell(schema, &mut found);
+    let (notes, _) = apply_rules(schema, &mut found);
     annotate(schema, &notes);
     found
 }
 
-/// Gives the lines for the schema's description, and whether it may now accept more.
-fn respell(schema: &mut Value, found: &mut BTreeSet<&'static str>) -> (Vec<String>, bool) {
+/// Applies the rules to a schema and its subschemas. Returns the lines to add to the schema's
+/// description, and whether the schema may now accept more values.
+fn apply_rules(schema: &mut Value, found: &mut BTreeSet<&'static str>) -> (Vec<String>, bool) {
     let mut notes = Vec::new();
     let Some(keywords) = schema.as_object_mut() else {
         if !schema.is_boolean() {
@@ -82,12 +85,12 @@ fn respell(schema: &mut Value, found: &mut BTreeSet<&'static str>) -> (Vec<Strin
     );
     keywords.extend(implied_type(keywords).map(|kind| ("type".to_owned(), kind.into())));
 
-    // What a reference leads to is not known here.
+    // The target of a reference is not known here, so assume that it accepts more too.
     let mut is_wider = !notes.is_empty() || keywords.contains_key("$ref");
     let is_optional = matches!(schema["anyOf"].as_array().map(Vec::as_slice), Some([_, other]) if other["type"] == "null");
     let mut widened = Vec::new();
     each_child_mut(schema, |keyword, child| {
-        let (own, wider) = respell(child, found);
+        let (own, wider) = apply_rules(child, found);
         if is_optional && keyword == "anyOf" {
             notes.extend(own);
         } else {
@@ -108,8 +111,8 @@ fn annotate(schema: &mut Value, notes: &[String]) {
     }
 }
 
-/// Call this when a part under `keyword` accepts more than it did. Under some keywords that could make the
-/// whole accept less.
+/// Adjusts `schema` after a subschema under `keyword` has changed to accept more values. Under
+/// `oneOf`, `if` and `not`, such a change could otherwise make `schema` accept fewer values.
 pub(super) fn loosen(schema: &mut Keywords, keyword: &str) {
     match keyword {
         "oneOf" => drop(
@@ -123,7 +126,7 @@ pub(super) fn loosen(schema: &mut Keywords, keyword: &str) {
     }
 }
 
-/// Some models' APIs want a type beside every `enum`.
+/// Returns the type to add to an `enum` that has none, because some model APIs require a type.
 fn implied_type(schema: &Keywords) -> Option<&'static str> {
     (schema.contains_key("enum") && !schema.contains_key("type")).then_some("string")
 }
@@ -147,7 +150,7 @@ fn drop_repeats(schema: &mut Keywords, _: &mut Vec<String>) -> bool {
     changed
 }
 
-fn spell_const_as_enum(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
+fn convert_const_to_enum(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
     let Some(value) = schema.remove("const") else {
         return false;
     };
@@ -162,7 +165,8 @@ fn spell_const_as_enum(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
     true
 }
 
-/// Leaves of an `enum` of numbers their type and bounds. One of mixed types becomes a union.
+/// Replaces an `enum` that has non-string values with their type, and with bounds for numbers. An
+/// `enum` of mixed types becomes a union.
 fn describe_other_values(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
     let values = match schema.get("enum") {
         Some(Value::Array(values)) if !values.iter().all(Value::is_string) => values.clone(),
@@ -178,7 +182,7 @@ fn describe_other_values(schema: &mut Keywords, notes: &mut Vec<String>) -> bool
             .join(", ")
     ));
     let numbers = || values.iter().filter(|value| value.is_number());
-    // Long integers are equal as floats.
+    // Different large integers can be equal as floats, so they are compared as integers too.
     let size = |value: &Value| {
         (
             value.as_f64(),
@@ -244,7 +248,7 @@ fn describe_patterns(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
                 .keys()
                 .map(|pattern| format!("Pattern of keys: `{pattern}`.")),
         );
-        // The other two would now apply to those keys as well.
+        // Without `patternProperties`, the other two keywords would apply to the matching keys.
         schema.retain(|keyword, _| {
             !matches!(
                 &**keyword,
@@ -262,7 +266,7 @@ fn describe_format(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
         .filter(|format| !FORMATS.contains(format));
     notes.push(match format {
         None => return false,
-        // These are schemars' own, and their names alone say too little.
+        // These formats are specific to schemars, and their names alone say too little.
         Some("partial-date-time") => {
             "Format: a date-time with no zone, as in `2026-01-31T09:30:00`.".to_owned()
         }
@@ -273,7 +277,8 @@ fn describe_format(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
     schema.remove("format").is_some()
 }
 
-/// Validators divide floats, and so find that 0.07 is no multiple of 0.01.
+/// Moves a fractional `multipleOf` to the description. Validators divide floats, and so conclude
+/// that 0.07 is not a multiple of 0.01.
 fn describe_fractional_step(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
     let step = schema
         .get("multipleOf")
@@ -299,11 +304,12 @@ fn list_required_properties(schema: &mut Keywords, notes: &mut Vec<String>) -> b
         .filter(|name| !is_listed(name))
         .map(|name| (name.to_owned(), json!({})))
         .collect();
-    // With no type, this is one condition on an object that is described elsewhere.
+    // Without a type, this schema is only a condition on an object that is described elsewhere.
     if missing.is_empty() || !has_type(schema, "object") {
         return false;
     }
-    // Once they are listed, what holds for unlisted properties no longer holds for these.
+    // Once these properties are listed, the constraints on unlisted properties no longer apply to
+    // them, so the schema may accept more.
     if ["additionalProperties", "unevaluatedProperties"]
         .into_iter()
         .any(|keyword| schema.contains_key(keyword))

@@ -1,3 +1,5 @@
+//! Builds the final form of an input schema, within a size limit.
+
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -12,14 +14,14 @@ use super::truncate::{cut, size};
 use crate::http::json::scan::members;
 use crate::http::json::{Json, to_raw};
 
-/// The most that a derived input schema may take. That is about 16,000 of a model's tokens.
+/// The maximum size of a derived input schema, which is about 16,000 tokens for a model.
 pub(crate) const MAX_SCHEMA_BYTES: usize = 64 << 10;
 
 /// An input schema as it is served.
 #[derive(Debug)]
 pub(crate) struct ServedSchema {
     own: Box<RawValue>,
-    /// The further members of its `$defs`.
+    /// The shared definitions that are added to the `$defs` of `own`.
     borrowed: Option<BorrowedDefinitions>,
     own_cuts: Vec<String>,
     size: usize,
@@ -36,7 +38,7 @@ impl ServedSchema {
         }
     }
 
-    /// Makes a normalized schema portable and bounded. It may refer to `shared`.
+    /// Makes a normalized schema portable and limits its size. The schema may refer to `shared`.
     pub(crate) fn derive(mut schema: Value, shared: Option<&Arc<SharedDefinitions>>) -> Self {
         let near = shared
             .map(|shared| shared.next_to(&schema))
@@ -110,17 +112,18 @@ impl ServedSchema {
         Cow::Owned(RawValue::from_string(json + "}}").expect("each piece is JSON"))
     }
 
-    /// Its length in bytes.
+    /// Returns the length of the schema's JSON in bytes.
     pub(crate) fn size(&self) -> usize {
         self.size
     }
 
-    /// Whether most of it is stored once for many tools, so that a copy should not be kept.
+    /// Returns true if the schema uses definitions that are stored once for many tools. Callers
+    /// should not cache a copy of such a schema.
     pub(crate) fn is_shared(&self) -> bool {
         self.borrowed.is_some()
     }
 
-    /// The places where [`MAX_SCHEMA_BYTES`] cut in.
+    /// Returns the places that were truncated to stay within [`MAX_SCHEMA_BYTES`].
     pub(crate) fn cuts(&self) -> impl Iterator<Item = Cow<'_, str>> {
         let outlined = self
             .borrowed

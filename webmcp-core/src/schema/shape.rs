@@ -1,7 +1,8 @@
-//! What a schema says about the kinds of its values, in a form that is quick to walk.
+//! Compiles a schema into *shapes*, which describe the types of its values and are quick to walk.
 //!
-//! A shape accepts all that its schema does, and more: it knows nothing of bounds, patterns or
-//! conditions. The one exception is keys: an object that lists its properties takes no others.
+//! A shape accepts everything that its schema does, and more, because it ignores bounds, patterns
+//! and conditions. The one exception is keys: an object that lists its properties accepts no other
+//! keys.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -12,7 +13,8 @@ use super::keywords::READ_ONLY_NAMES;
 use super::resolve;
 use crate::error::{quoted, start_of};
 
-/// Bounds the work for one shape, which unions within unions multiply. Past it any value is accepted.
+/// Bounds the work for one shape, which nested unions multiply. A shape that exceeds the limit
+/// accepts any value.
 const MAX_STEPS: usize = 10_000;
 const MAX_COMBINED_SHAPES: usize = 200_000;
 const MAX_DEPTH: usize = 16;
@@ -22,14 +24,15 @@ const MAX_DEPTH: usize = 16;
 pub(crate) struct Shapes {
     /// The shapes of a document's definitions, which all of its tools share. They come first.
     shared: Arc<[Shape]>,
-    /// The first of these is the schema's own.
+    /// The shapes of this schema alone. The first is the shape of its root.
     own: Vec<Shape>,
 }
 
-/// The shapes of the definitions that many tools refer to, with what is needed to compile those tools' schemas.
+/// The shapes of the definitions that many tools refer to, with what is needed to compile those
+/// tools' schemas.
 #[derive(Debug)]
 pub(crate) struct SharedShapes {
-    /// It is boxed so that the addresses in `compiled` stay valid.
+    /// The document is boxed so that the addresses in `compiled` stay valid.
     document: Box<Value>,
     shapes: Arc<[Shape]>,
     compiled: Compiled,
@@ -40,11 +43,11 @@ pub(crate) type ShapeId = usize;
 #[derive(Debug, Default)]
 pub(crate) struct Shape {
     pub(crate) kinds: Vec<ScalarKind>,
-    /// The scalars that it accepts besides those of `kinds`.
+    /// The scalar values that the shape accepts in addition to those of `kinds`.
     pub(crate) values: Vec<Value>,
     pub(crate) arrays: Vec<ArrayShape>,
     pub(crate) objects: Vec<Arc<ObjectShape>>,
-    /// The same in words, such as "an integer or null".
+    /// A description of the accepted values for error messages, such as "an integer or null".
     pub(crate) takes: String,
 }
 
@@ -57,7 +60,7 @@ pub(crate) enum ScalarKind {
     Integer,
     Number,
     String,
-    /// A string with a format, which empty text never has.
+    /// A string with a format. An empty string never matches a format.
     Formatted,
 }
 
@@ -70,7 +73,7 @@ pub(crate) struct ArrayShape {
 #[derive(Debug)]
 pub(crate) struct ObjectShape {
     pub(crate) fields: BTreeMap<String, FieldShape>,
-    /// Whether it takes keys besides its fields, as a map does.
+    /// Whether the object accepts keys other than its fields, as a map does.
     pub(crate) is_open: bool,
     /// The shape of the values under such keys.
     pub(crate) rest: ShapeId,
@@ -97,7 +100,7 @@ fn any_shape() -> Shape {
 
 #[cfg(feature = "openapi")]
 impl SharedShapes {
-    /// `document` has the definitions under `$defs`.
+    /// Compiles the definitions under the `$defs` of `document`.
     pub(super) fn new(document: Value) -> Self {
         let document = Box::new(document);
         let mut compiler = Compiler::new(&document, None, ANY + 1);
@@ -139,7 +142,7 @@ impl Shapes {
             .unwrap_or_else(|| &self.own[id - self.shared.len()])
     }
 
-    /// These shapes and all that they lead to, each once.
+    /// Returns the shapes in `pending` and every shape that is reachable from them, each once.
     pub(crate) fn within(&self, mut pending: Vec<ShapeId>) -> impl Iterator<Item = &Shape> {
         let mut seen = vec![false; self.shared.len() + self.own.len()];
         std::iter::from_fn(move || {
@@ -165,7 +168,7 @@ impl Shapes {
         })
     }
 
-    /// A property of the schema itself.
+    /// Returns a top-level property of the schema.
     pub(crate) fn field(&self, name: &str) -> Option<FieldShape> {
         match &self.own[0].objects[..] {
             [only] => only.fields.get(name).copied(),
@@ -179,12 +182,12 @@ struct Compiler<'a> {
     shared: Option<&'a SharedShapes>,
     /// The id of the first shape that this compiler makes.
     first_id: ShapeId,
-    /// The schemas of each shape, including those that are still to be made.
+    /// The schemas of each shape, including the shapes that are not compiled yet.
     schemas: Vec<AllOf<'a>>,
     compiled: Compiled,
 }
 
-/// What has been made already, by the addresses of the schemas that it was made from.
+/// A cache of compiled shapes, keyed by the addresses of the schemas that they were compiled from.
 #[derive(Debug, Default)]
 struct Compiled {
     ids: HashMap<Vec<usize>, ShapeId>,
@@ -212,7 +215,8 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// Works through a list rather than by recursion, since a chain of references may be long.
+    /// Compiles all pending shapes. This uses a work list rather than recursion, because a chain of
+    /// references may be long.
     fn run(&mut self) -> Vec<Shape> {
         let mut shapes = Vec::new();
         while let Some(schemas) = self.schemas.get(shapes.len()).cloned() {
@@ -221,9 +225,9 @@ impl<'a> Compiler<'a> {
         shapes
     }
 
-    /// Returns the id of the shape for a value that must fit all of these schemas.
+    /// Returns the id of the shape for a value that must match all of these schemas.
     fn id(&mut self, mut schemas: AllOf<'a>) -> ShapeId {
-        // Recursive types that extend each other could otherwise make ever new combinations.
+        // Recursive types that extend each other could otherwise produce endless combinations.
         if schemas.len() > 1 && self.schemas.len() > MAX_COMBINED_SHAPES {
             return ANY;
         }
@@ -274,7 +278,8 @@ impl<'a> Compiler<'a> {
         shape
     }
 
-    /// Multiplies references and unions out: a value fits the schema if it fits one of these.
+    /// Expands references and unions into a list of alternatives. A value matches the schema if it
+    /// matches one of the alternatives.
     fn choices(
         &self,
         schema: &'a Value,
@@ -295,7 +300,7 @@ impl<'a> Compiler<'a> {
             .into_iter()
             .chain(list(schema, "allOf"))
             .map(std::slice::from_ref);
-        // An input's own unions only say which of its arguments go together.
+        // Unions at the root of an input schema only say which arguments go together.
         let unions = ["anyOf", "oneOf"]
             .map(|union| list(schema, union))
             .into_iter();
@@ -315,7 +320,8 @@ impl<'a> Compiler<'a> {
         Some(choices)
     }
 
-    /// Of the schemas that have a keyword, the first is enough, since a shape may accept more.
+    /// Adds one alternative to `shape`. If several of its schemas have a keyword, the first is
+    /// enough, because a shape may accept more than its schema does.
     fn add(&mut self, all: &[&'a Value], shape: &mut Shape, words: &mut Vec<String>) {
         let first = |keyword| all.iter().find_map(|schema| schema.get(keyword));
         let values = first("const")
@@ -469,7 +475,8 @@ const OBJECT_KEYWORDS: &[&str] = &[
     READ_ONLY_NAMES,
 ];
 
-/// Returns every way to take one of `choices` and one of `options`, unless that uses up the steps.
+/// Returns every combination of one of `choices` with one of `options`, or `None` if that would use
+/// up `steps`.
 fn combine<'a>(
     choices: &[AllOf<'a>],
     options: &[AllOf<'a>],

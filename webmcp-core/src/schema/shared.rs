@@ -13,7 +13,7 @@ use super::shape::SharedShapes;
 use super::truncate::outline;
 use crate::http::json::Json;
 
-/// All that a document's tools need of its definitions while they are built.
+/// The definitions of an OpenAPI document, in the forms that are needed to build its tools.
 #[derive(Debug)]
 pub(crate) struct SharedSchemas {
     pub(crate) served: Arc<SharedDefinitions>,
@@ -28,7 +28,7 @@ impl Hash for SharedSchemas {
 
 #[cfg(feature = "openapi")]
 impl SharedSchemas {
-    /// Takes normalized schemas, which refer only to each other.
+    /// Creates the shared schemas from normalized definitions, which refer only to each other.
     pub(super) fn new(definitions: Map<String, Value>) -> Self {
         let served = Arc::new(SharedDefinitions::new(&definitions));
         let document = Map::from_iter([("$defs".to_owned(), definitions.into())]);
@@ -50,17 +50,17 @@ pub(crate) struct SharedDefinitions {
 pub(super) struct SharedDefinition {
     pub(super) name: String,
     pub(super) whole: Json<'static>,
-    /// What stands in for it where there is no room.
+    /// A short summary that replaces the definition when there is no room for all of it.
     pub(super) outline: Json<'static>,
     pub(super) has_constructor: bool,
     refers_to: Vec<usize>,
 }
 
-/// Those of them that one schema needs, nearest first.
+/// The shared definitions that one schema needs, in breadth-first order.
 #[derive(Debug)]
 pub(super) struct BorrowedDefinitions {
     shared: Arc<SharedDefinitions>,
-    /// Each position, with whether there was room for the whole.
+    /// The position of each definition, and whether there was room for the whole definition.
     taken: Box<[(u32, bool)]>,
 }
 
@@ -95,7 +95,7 @@ impl SharedDefinitions {
         self.positions.contains_key(name)
     }
 
-    /// The definitions that a schema refers to directly, and does not have itself.
+    /// Returns the definitions that a schema refers to directly and does not contain itself.
     pub(super) fn next_to(&self, schema: &Value) -> Vec<&SharedDefinition> {
         self.wanted_by(schema)
             .into_iter()
@@ -117,7 +117,8 @@ impl SharedDefinitions {
         wanted
     }
 
-    /// Takes what `schema` needs, whole as long as `room` bytes last, and then in outline.
+    /// Selects the definitions that `schema` needs. They are included in full until `room` bytes
+    /// are used up, and as outlines after that.
     pub(super) fn lend(
         self: &Arc<Self>,
         schema: &Value,
@@ -163,7 +164,7 @@ impl SharedDefinitions {
 }
 
 impl SharedDefinition {
-    /// Its bytes as a member of `$defs`.
+    /// Returns the definition's size in bytes as a member of `$defs`.
     pub(super) fn size(&self, is_whole: bool) -> usize {
         r#""":,"#.len()
             + self.name.len()
@@ -176,7 +177,7 @@ impl SharedDefinition {
 }
 
 impl BorrowedDefinitions {
-    /// Each definition, with whether it is served whole.
+    /// Returns each definition, and whether it is served in full.
     pub(super) fn iter(&self) -> impl Iterator<Item = (&SharedDefinition, bool)> {
         self.taken
             .iter()

@@ -8,15 +8,15 @@ use super::keywords::{describe, each_child, each_child_mut};
 use super::portable::loosen;
 use crate::error::start_of;
 
-/// A schema that is no longer than this would not be shortened by an outline.
+/// A schema of at most this size is kept, because its outline would be no shorter.
 const SMALL_BYTES: usize = 320;
 
 pub(super) fn size(schema: &Value) -> usize {
     crate::http::json::to_raw(schema).get().len()
 }
 
-/// Takes the deepest level off the largest argument or definition, until the whole has at most `max` bytes
-/// or only their outlines are left. Gives the places that were cut.
+/// Repeatedly removes the deepest level of the largest argument or definition, until the schema has
+/// at most `max` bytes or only outlines are left. Returns the places that were truncated.
 pub(super) fn cut(schema: &mut Value, max: usize) -> Vec<String> {
     let mut total = size(schema);
     let mut largest = BinaryHeap::new();
@@ -65,7 +65,7 @@ fn height(schema: &Value) -> usize {
     below + 1
 }
 
-/// Outlines what lies this many levels down, and says whether there was anything to leave out.
+/// Replaces the large subschemas at depth `levels` with outlines. Returns true if any was replaced.
 fn prune(schema: &mut Value, levels: usize) -> bool {
     if levels == 0 {
         let is_large = size(schema) > SMALL_BYTES;
@@ -84,7 +84,7 @@ fn prune(schema: &mut Value, levels: usize) -> bool {
     !widened.is_empty()
 }
 
-/// A schema's type, and the start of its description.
+/// Returns a summary of a schema that has only its type and the start of its description.
 pub(super) fn outline(schema: &Value) -> Value {
     let mut outline = serde_json::Map::new();
     outline.extend(

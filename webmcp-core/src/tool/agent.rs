@@ -7,7 +7,7 @@ use super::progress::ProgressReporter;
 use super::round::Round;
 use crate::tool::Tool;
 
-/// Where an agent meets the tools.
+/// The way in which an agent reaches the tools: through a browser or over MCP.
 ///
 /// ```
 /// use webmcp_axum::{Manifest, Surface, Tools};
@@ -24,14 +24,14 @@ use crate::tool::Tool;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Surface {
-    /// A page that registered them through WebMCP.
+    /// A page that registered the tools through WebMCP.
     Browser,
     /// The MCP endpoint.
     Mcp,
 }
 
 impl Surface {
-    /// `"browser"` or `"mcp"`.
+    /// Returns `"browser"` or `"mcp"`.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Browser => "browser",
@@ -40,7 +40,7 @@ impl Surface {
     }
 }
 
-/// A request extension that says an agent is calling, with which tool and from where.
+/// A request extension that marks a request as an agent's call, and names the tool and the surface.
 ///
 /// From a browser this is the client's own claim: use it for attribution, not for authorization.
 ///
@@ -61,7 +61,7 @@ pub struct AgentCall {
     tool: Tool,
     surface: Surface,
     pub(crate) reporter: ProgressReporter,
-    /// Set if the tool may ask.
+    /// Set if the tool may ask the user questions.
     pub(crate) round: Option<Arc<Round>>,
     pub(crate) lookups: Option<LookupCache>,
 }
@@ -77,7 +77,7 @@ impl AgentCall {
         }
     }
 
-    /// The tool being called.
+    /// Returns the tool that is being called.
     pub fn tool(&self) -> &Tool {
         &self.tool
     }
@@ -92,23 +92,25 @@ impl AgentCall {
         self.lookups.as_ref()
     }
 
-    /// The surface that the call came from.
+    /// Returns the surface that the call came from.
     pub fn surface(&self) -> Surface {
         self.surface
     }
 }
 
-/// A request extension on the two passes that an MCP request makes through the middleware.
+/// A request extension that identifies which of an MCP request's two passes through the middleware
+/// is running.
 ///
-/// No client can forge it. To count a call once, a rate limiter round the whole app skips
-/// [`Pass::Tool`], and never the gate, which is the only pass that listing makes. A limiter on only
-/// some routes never sees the gate, so it must skip nothing.
+/// A client cannot forge this extension. To count each call once, a rate limiter that wraps the
+/// whole app should skip [`Pass::Tool`]. It must not skip [`Pass::Gate`], which is the only pass
+/// that a list request makes. A limiter on only some routes never sees the gate, so it must skip
+/// nothing.
 ///
 /// ```
 /// use axum::extract::Request;
 /// use webmcp_axum::Pass;
 ///
-/// /// For a limiter round the whole app.
+/// /// For a limiter around the whole app.
 /// fn is_counted(request: &Request) -> bool {
 ///     request.extensions().get() != Some(&Pass::Tool)
 /// }

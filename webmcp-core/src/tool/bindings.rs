@@ -1,16 +1,19 @@
+//! The values that a provider binds, and how they match a tool's arguments.
+
 use std::collections::BTreeMap;
 
 use super::plan::{Argument, Place, Plan, Style};
 use crate::schema::shape::Shape;
 
-/// The values that a provider has fixed.
+/// The values that a provider has bound, which agents can neither see nor set.
 #[derive(Debug, Clone, Default, serde::Serialize)]
 pub(crate) struct Bindings {
-    /// Path parameters alone, as text.
+    /// The values from `bind_path`, as text. They apply only to path parameters.
     pub(crate) path: BTreeMap<String, String>,
-    /// Whatever has the name, in any place and at any depth, as JSON.
+    /// The values from `bind`, as JSON. They apply to every input of that name, in any part of the
+    /// request and at any depth.
     pub(crate) named: BTreeMap<String, String>,
-    /// Pairs that every request gets.
+    /// The pairs from `add_query`, which are added to the query of every request.
     pub(crate) query: BTreeMap<String, String>,
 }
 
@@ -19,7 +22,7 @@ impl Bindings {
         self.path.is_empty() && self.named.is_empty() && self.query.is_empty()
     }
 
-    /// Whether agents neither see nor set this argument.
+    /// Returns true if this argument is bound, so that agents can neither see nor set it.
     pub(crate) fn covers(&self, argument: &Argument) -> bool {
         !self.is_empty() && (self.path_text(argument).is_some() || self.value(argument).is_some())
     }
@@ -31,7 +34,8 @@ impl Bindings {
             .map(String::as_str)
     }
 
-    /// The JSON that stands for an argument. It is null for one that could only pass for a bound key.
+    /// Returns the bound JSON for an argument. The JSON is `null` for an argument that has no bound
+    /// value of its own but could be mistaken for a bound key.
     pub(crate) fn value(&self, argument: &Argument) -> Option<&str> {
         let first = argument.steps().next().unwrap_or_default();
         if argument.place == Place::Query && self.query.contains_key(first) {
@@ -47,7 +51,7 @@ impl Bindings {
         })
     }
 
-    /// Whether a shape declares a bound field.
+    /// Returns true if a shape declares a bound field.
     pub(crate) fn is_in(&self, shape: &Shape) -> bool {
         shape.objects.iter().any(|object| {
             self.named
@@ -56,7 +60,7 @@ impl Bindings {
         })
     }
 
-    /// Whether the input schema has anything that is bound.
+    /// Returns true if anything in the plan's input schema is bound.
     pub(crate) fn changes(&self, plan: &Plan) -> bool {
         plan.arguments.iter().any(|argument| self.covers(argument))
             || (!self.named.is_empty() && plan.nested_shapes().any(|shape| self.is_in(shape)))
@@ -64,12 +68,12 @@ impl Bindings {
 }
 
 impl Argument {
-    /// The parts of a key such as `filter[org][]`.
+    /// Returns the parts of a key such as `filter[org][]`.
     fn steps(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.wire.split(['[', ']']).filter(|step| !step.is_empty())
     }
 
-    /// Whether a provider means this argument by `name`.
+    /// Returns true if binding `name` applies to this argument.
     pub(crate) fn is_called(&self, name: &str) -> bool {
         match self.place {
             Place::Result => false,
@@ -79,7 +83,7 @@ impl Argument {
         }
     }
 
-    /// Whether its value may have fields that reach the route.
+    /// Returns true if the argument's value may have nested fields that reach the route.
     pub(crate) fn may_nest(&self) -> bool {
         matches!(self.place, Place::Query | Place::Field | Place::Body)
             && !matches!(self.style, Style::File | Style::List(_))
@@ -87,7 +91,8 @@ impl Argument {
 }
 
 impl Plan {
-    /// The shapes within its arguments, but for files.
+    /// Returns every shape inside the arguments that [may nest](Argument::may_nest), which excludes
+    /// files.
     pub(crate) fn nested_shapes(&self) -> impl Iterator<Item = &Shape> {
         let roots = self.arguments.iter().filter(|argument| argument.may_nest());
         self.shapes.within(

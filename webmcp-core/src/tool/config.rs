@@ -1,3 +1,5 @@
+//! The config that applies to all of an app's tools.
+
 use std::time::Duration;
 
 use crate::http::seal::Key;
@@ -13,10 +15,10 @@ use crate::http::seal::Key;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Credentials {
-    /// It does not, on either surface.
+    /// Cookies are not sent, either from the browser or over MCP.
     #[default]
     Omit,
-    /// It does, so an agent acts as the user who is logged in. The app needs CSRF protection.
+    /// Cookies are sent, so an agent acts as the logged-in user. The app needs CSRF protection.
     SameOrigin,
 }
 
@@ -26,7 +28,7 @@ pub(crate) struct Limits {
     pub(crate) result_bytes: usize,
     pub(crate) request_timeout: Duration,
     pub(crate) result_timeout: Duration,
-    /// How long a call may be silent.
+    /// How long a call may be silent before a keep-alive is sent.
     pub(crate) keep_alive: Duration,
 }
 
@@ -43,29 +45,32 @@ impl Default for Limits {
     }
 }
 
-/// Where and within which bounds an app serves its tools. They are the same for every caller.
+/// The paths, limits and other settings with which an app serves its tools. The config is the same
+/// for every caller.
 #[derive(Debug)]
 pub(crate) struct Config {
-    /// What the console calls the app, in the configuration for a host.
+    /// The app's name in the host config that the console shows.
     pub(crate) name: Option<String>,
-    /// The prefix that a reverse proxy strips, if the app has said.
+    /// The prefix that a reverse proxy strips, if the app has configured one.
     pub(crate) base_path: Option<String>,
     pub(crate) manifest_path: Option<String>,
     pub(crate) mcp_path: Option<String>,
     pub(crate) credentials: Credentials,
     pub(crate) limits: Limits,
     pub(crate) asking: AskConfig,
-    /// In lower case.
+    /// The names of the headers that carry API keys, in lower case.
     pub(crate) api_key_headers: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct AskConfig {
-    /// It is there once the app has started with a tool that asks.
+    /// The key that seals state between rounds. It is set once the app has started with a tool that
+    /// asks questions.
     pub(crate) key: Option<Key>,
-    /// How long an answer holds.
+    /// How long an answer stays valid.
     pub(crate) timeout: Duration,
-    /// Whether a client that cannot be asked to confirm is taken to have asked by itself.
+    /// Whether to assume that the host has asked the user itself, when its client cannot be asked
+    /// for confirmation.
     pub(crate) relies_on_host: bool,
 }
 

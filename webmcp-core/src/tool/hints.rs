@@ -1,10 +1,12 @@
+//! The hints that describe a tool's effects, and their defaults for each HTTP method.
+
 use serde::Serialize;
 
 use crate::http::method::is_safe;
 
-/// What a host is told about a tool's effects. Hints advise; they enforce nothing.
+/// Hints that tell a host about a tool's effects. They are advisory and enforce nothing.
 ///
-/// They follow from the route's method, unless the attribute or the builder sets them.
+/// The hints are derived from the route's method, unless the attribute or the builder sets them.
 ///
 /// ```
 /// use webmcp_axum::{Router, WebMcp, routing::post, webmcp_tool};
@@ -21,22 +23,22 @@ use crate::http::method::is_safe;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Hints {
-    /// It changes nothing.
+    /// The tool changes nothing.
     #[serde(rename = "readOnlyHint")]
     pub read_only: bool,
-    /// It may overwrite or remove, rather than only add.
+    /// The tool may overwrite or remove data, rather than only add to it.
     #[serde(rename = "destructiveHint")]
     pub destructive: bool,
     /// Repeating a call has no further effect.
     #[serde(rename = "idempotentHint")]
     pub idempotent: bool,
-    /// It reaches beyond this app.
+    /// The tool interacts with systems outside this app.
     #[serde(rename = "openWorldHint")]
     pub open_world: bool,
-    /// Its effect is hard to undo, so the user should confirm it.
+    /// The tool's effect is hard to undo, so the user should confirm the call.
     #[serde(rename = "consequentialHint")]
     pub consequential: bool,
-    /// Its result may hold text that other people wrote.
+    /// The tool's result may contain text that other people wrote.
     #[serde(rename = "untrustedContentHint")]
     pub untrusted_content: bool,
 }
@@ -46,7 +48,7 @@ impl Hints {
         let read_only = is_safe(method);
         Self {
             read_only,
-            // MCP defines "not destructive" as "only adds", which PUT and PATCH are not.
+            // MCP defines "not destructive" as "only adds", which is not true of PUT and PATCH.
             destructive: matches!(method, "PUT" | "PATCH" | "DELETE"),
             idempotent: read_only || matches!(method, "PUT" | "DELETE"),
             open_world: false,
@@ -55,7 +57,7 @@ impl Hints {
         }
     }
 
-    /// The names of the hints that hold.
+    /// Returns the names of the hints that are true.
     pub(crate) fn names(self) -> impl Iterator<Item = &'static str> {
         let all = [
             ("read_only", self.read_only),
@@ -70,7 +72,7 @@ impl Hints {
     }
 }
 
-/// The hints that the app wrote down.
+/// The hints that the app set explicitly.
 #[derive(Debug, Clone, Copy, Default, Hash)]
 pub(crate) struct HintOverrides {
     pub(crate) read_only: Option<bool>,
@@ -82,7 +84,7 @@ pub(crate) struct HintOverrides {
 }
 
 impl HintOverrides {
-    /// Lays the choices over the defaults. A default that conflicts with a choice gives way.
+    /// Applies these overrides to `defaults`. A default that conflicts with an override is changed.
     pub(crate) fn over(self, defaults: Hints) -> Result<Hints, String> {
         let reads = self.read_only == Some(true);
         let destroys = self.destructive == Some(true);

@@ -1,8 +1,10 @@
+//! A per-request cache for lookups, such as loading a session.
+
 use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// What has been looked up for one MCP request, which both of its passes share.
+/// A cache of the lookups made for one MCP request, which both of the request's passes share.
 #[derive(Clone, Default)]
 pub struct LookupCache(Arc<Mutex<LookupEntries>>);
 
@@ -10,7 +12,8 @@ pub struct LookupCache(Arc<Mutex<LookupEntries>>);
 type LookupEntries = Vec<(Vec<u8>, Box<dyn Any + Send>)>;
 
 impl LookupCache {
-    /// Awaits `lookup`, unless one with this key and this type has succeeded.
+    /// Returns the cached value with this key and type. If there is none, awaits `lookup` and
+    /// caches the value if the lookup succeeds.
     pub async fn once<T: Clone + Send + 'static, E>(
         &self,
         key: &[u8],
@@ -34,7 +37,7 @@ impl LookupCache {
     }
 }
 
-/// The keys are credentials.
+/// Prints no entries, because the keys are credentials.
 impl fmt::Debug for LookupCache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Found(..)")

@@ -1,4 +1,5 @@
-//! What a finished tool, a set of tools and a result are. Nothing here knows a protocol.
+//! The types for a built tool, a set of tools and a result. This module is independent of any
+//! protocol.
 
 mod agent;
 mod bindings;
@@ -44,9 +45,9 @@ use crate::http::json::to_raw;
 use crate::schema::ServedSchema;
 use crate::schema::keywords::{remove_properties, remove_properties_within};
 
-/// Something that an agent can call. Cloning one is cheap.
+/// A tool that an agent can call. Cloning a tool is cheap.
 ///
-/// Most tools come from `#[webmcp_tool]`. The constructors here declare the others.
+/// Most tools come from `#[webmcp_tool]`. Use the constructors here to declare any others.
 ///
 /// ```
 /// use webmcp_axum::{Tool, WebMcp, reads};
@@ -67,18 +68,18 @@ pub(crate) struct ToolDefinition {
     pub(crate) description: String,
     pub(crate) tags: Vec<String>,
     pub(crate) hints: Hints,
-    /// Those of the hints that the app wrote down.
+    /// The hints that the app set explicitly.
     pub(crate) chosen_hints: HintOverrides,
     /// The one surface that the tool is restricted to.
     pub(crate) only: Option<Surface>,
-    /// Whether it is listed even where there is a search.
+    /// Whether the tool is listed even when tool search is enabled.
     pub(crate) pinned: bool,
     pub(crate) roles: Roles,
     pub(crate) input_schema: ServedSchema,
     /// The schema that clients are promised. There is none unless the author has asked for it.
     pub(crate) output_schema: Option<OutputSchema>,
     pub(crate) kind: ToolKind,
-    /// The annotated handler that it came from.
+    /// The annotated handler that the tool came from.
     pub(crate) handler: Option<&'static str>,
 }
 
@@ -93,7 +94,7 @@ pub(crate) enum ToolKind {
     Request(Box<Plan>),
     Static {
         text: String,
-        /// The names of its arguments, unless its schema takes any.
+        /// The names of the tool's arguments, or `None` if its schema accepts any name.
         takes: Option<Vec<String>>,
     },
     Client {
@@ -112,48 +113,49 @@ impl ToolKind {
 }
 
 impl Tool {
-    /// The name that agents call it by.
+    /// Returns the name that agents call the tool by.
     pub fn name(&self) -> &str {
         &self.0.name
     }
 
-    /// A short name for people.
+    /// Returns a short, human-readable name.
     pub fn title(&self) -> &str {
         &self.0.title
     }
 
-    /// What agents are told it does.
+    /// Returns the description that tells agents what the tool does.
     pub fn description(&self) -> &str {
         &self.0.description
     }
 
-    /// Whether it was given this tag. Tags are for providers; agents never see them.
+    /// Returns true if the tool has this tag. Tags are for providers, and agents never see them.
     pub fn has_tag(&self, tag: &str) -> bool {
         self.0.tags.iter().any(|own| own == tag)
     }
 
-    /// What hosts are told about its effects.
+    /// Returns the hints that tell hosts about the tool's effects.
     pub fn hints(&self) -> Hints {
         self.0.hints
     }
 
-    /// The method and path that a request tool calls, as the framework spells them.
+    /// Returns the method and the path that a request tool calls, in the framework's syntax.
     pub fn route(&self) -> Option<(&str, &str)> {
         self.plan()
             .map(|plan| (plan.method.as_str(), plan.template.source()))
     }
 
-    /// Whether MCP clients can read it as a resource. It may be a tool as well.
+    /// Returns true if MCP clients can read this as a resource. It may also be callable as a tool.
     pub fn is_resource(&self) -> bool {
         self.0.roles.uri.is_some()
     }
 
-    /// Whether MCP clients offer it as a prompt. It may be a tool as well.
+    /// Returns true if MCP clients offer this as a prompt. It may also be callable as a tool.
     pub fn is_prompt(&self) -> bool {
         self.0.roles.is_prompt
     }
 
-    /// The arguments that a caller with these bindings gives, if it is not called as a tool.
+    /// Returns the arguments that a caller with these bindings can set when using this as a
+    /// resource or a prompt.
     pub(crate) fn open_arguments<'a>(
         &'a self,
         bound: &'a Bindings,
@@ -182,23 +184,23 @@ impl Tool {
     }
 
     pub(crate) fn is_on(&self, surface: Surface) -> bool {
-        // An MCP host keeps a view's own tools from its model. A browser would not.
+        // An MCP host hides a view's own tools from its model, but a browser would not.
         self.0.roles.is_callable
             && self.0.only.is_none_or(|only| only == surface)
             && (surface == Surface::Mcp || self.0.roles.is_for_model())
     }
 
-    /// Whether the two are clones of one tool.
+    /// Returns true if `self` and `other` are clones of the same tool.
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    /// Whether a provider has bound anything in its input schema.
+    /// Returns true if a provider has bound anything in the tool's input schema.
     pub(crate) fn has_any_of(&self, bound: &Bindings) -> bool {
         !bound.is_empty() && self.plan().is_some_and(|plan| bound.changes(plan))
     }
 
-    /// The input schema, less what a provider has bound.
+    /// Returns the input schema without the inputs that a provider has bound.
     pub(crate) fn input_schema(&self, bound: &Bindings) -> Cow<'_, RawValue> {
         let Some(plan) = self.plan().filter(|_| self.has_any_of(bound)) else {
             return self.0.input_schema.json();
@@ -225,7 +227,7 @@ impl Tool {
     }
 }
 
-/// Whether `name` has from 1 to `max` of the characters that hosts take in names.
+/// Returns true if `name` has 1 to `max` characters, all of which hosts accept in names.
 const fn is_plain_name(name: &str, max: usize) -> bool {
     let mut rest = name.as_bytes();
     while let [
@@ -238,17 +240,18 @@ const fn is_plain_name(name: &str, max: usize) -> bool {
     rest.is_empty() && !name.is_empty() && name.len() <= max
 }
 
-/// Whether browsers and MCP clients take `name` for a tool.
+/// Returns true if browsers and MCP clients accept `name` as a tool name.
 pub const fn is_tool_name(name: &str) -> bool {
     is_plain_name(name, 128)
 }
 
-/// Whether all common hosts take `name` for an argument.
+/// Returns true if all common hosts accept `name` as an argument name.
 pub(crate) fn is_argument_name(name: &str) -> bool {
     is_plain_name(name, 64)
 }
 
-/// The like of `name` that they take, with some room left: `page_size` for `page[size]`.
+/// Converts `name` to an argument name that hosts accept, such as `page_size` for `page[size]`. The
+/// result is short enough to leave room for a prefix or a suffix.
 pub(crate) fn portable_name(name: &str) -> String {
     let words = name
         .split(|c: char| !is_plain_name(c.encode_utf8(&mut [0; 4]), 1))

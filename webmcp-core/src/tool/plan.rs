@@ -1,3 +1,5 @@
+//! Describes how a tool's arguments map to an HTTP request.
+
 use super::Shaping;
 use crate::http::template::Template;
 use crate::schema::shape::{FieldShape, Shapes};
@@ -11,21 +13,22 @@ pub(crate) struct Plan {
     pub(crate) shapes: Shapes,
     pub(crate) keys: KeyRules,
     pub(crate) body: Option<Encoding>,
-    /// The body's media type, where that is not the usual one for its encoding.
+    /// The body's media type, if it differs from the default for the body's encoding.
     pub(crate) media_type: Option<String>,
     pub(crate) redirect_is_success: bool,
-    /// Whether the app has promised that, so that a stream may start before the response's head is known.
+    /// Whether the app has promised that the route sets no cookies, so that a stream may start
+    /// before the response's headers are known.
     pub(crate) sets_no_cookies: bool,
-    /// The response headers that a result always shows, as the app spelt them.
+    /// The response headers that a result always shows, as the app wrote them.
     pub(crate) shown_headers: Vec<String>,
     pub(crate) shaping: Shaping,
-    /// The question that the user must say yes to, with `{name}` for an argument.
+    /// The question that the user must confirm, with `{name}` as a placeholder for an argument.
     pub(crate) confirmation: Option<String>,
-    /// Whether the handler may ask for more.
+    /// Whether the handler may ask the user for more input.
     pub(crate) takes_answers: bool,
 }
 
-/// Which keys a call may have, besides what its shapes say.
+/// Rules for the keys that a call may have, in addition to the rules of its shapes.
 #[derive(Debug)]
 pub(crate) struct KeyRules {
     /// The paths that agents cannot set. Each may start at any depth.
@@ -33,12 +36,14 @@ pub(crate) struct KeyRules {
     /// The body's `readOnly` fields, which are dropped if a model echoes them.
     pub(crate) ignored_arguments: Vec<String>,
     pub(crate) allows_unknown: bool,
-    /// Whether an object may have the keys of several variants of a union, as a document's `anyOf` allows.
+    /// Whether an object may have the keys of several variants of a union, as `anyOf` in an OpenAPI
+    /// document allows.
     pub(crate) allows_mixed_variants: bool,
 }
 
 impl Plan {
-    /// Whether null is a value of this argument. Anywhere but in JSON it means "left out".
+    /// Returns true if null is sent as this argument's value. Outside a JSON body, null means that
+    /// the argument is omitted.
     pub(crate) fn sends_null(&self, argument: &Argument) -> bool {
         self.body == Some(Encoding::Json) && matches!(argument.place, Place::Field | Place::Body)
     }
@@ -47,7 +52,8 @@ impl Plan {
         self.confirmation.is_some() || self.takes_answers
     }
 
-    /// A file may bring its own, and a multipart body adds its boundary.
+    /// Returns the body's content type. A file may override it, and a multipart body adds its
+    /// boundary.
     pub(crate) fn content_type(&self) -> Option<&str> {
         let usual = match self.body? {
             Encoding::Json => "application/json",
@@ -62,15 +68,15 @@ impl Plan {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Argument {
-    /// What the agent calls it.
+    /// The name that the agent uses.
     pub(crate) name: String,
-    /// What the request calls it.
+    /// The name in the HTTP request.
     pub(crate) wire: String,
     pub(crate) place: Place,
     pub(crate) required: bool,
-    /// Whether only a provider can give it.
+    /// Whether only a provider can supply the value.
     pub(crate) hidden: bool,
-    /// What it is coerced to, among the plan's shapes.
+    /// The shape that the value is coerced to, which is one of the plan's shapes.
     pub(crate) shape: Option<FieldShape>,
     pub(crate) style: Style,
 }
@@ -79,9 +85,11 @@ pub(crate) struct Argument {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Style {
     Plain,
-    /// An array, with what joins its items, or nothing to repeat the key.
+    /// An array, with the separator that joins its items. An empty separator repeats the key for
+    /// each item.
     List(&'static str),
-    /// An object, with what joins its keys and values, or nothing to make a pair of each member.
+    /// An object, with the separator that joins its keys and values. An empty separator makes each
+    /// member a pair of its own.
     #[cfg_attr(
         not(feature = "openapi"),
         expect(dead_code, reason = "only a document declares this style")
@@ -104,7 +112,7 @@ pub(crate) enum Place {
     Field,
     /// The whole body.
     Body,
-    /// It is not sent, but selects the result's fields.
+    /// The argument is not sent. It selects the fields of the result.
     Result,
 }
 
@@ -125,9 +133,9 @@ impl Place {
 pub(crate) enum Encoding {
     Json,
     Form,
-    /// The one argument, a string, with no quotes.
+    /// The body is a single string argument, without quotes.
     Text,
-    /// The bytes of the one argument, a file.
+    /// The body is the content of a single file argument.
     File,
     Multipart,
 }

@@ -17,7 +17,7 @@ pub(crate) fn index(tools: &[Tool]) -> Ranking {
         .for_each(|(position, text)| scorer.upsert(&position, embedder.embed(text)));
     Box::new(move |query| {
         let mut matches = scorer.matches(&embedder.embed(&words(query)));
-        // The scorer leaves ties in the order of a hash.
+        // The scorer returns ties in hash order, so they are sorted by position.
         matches.sort_by(|one, other| {
             other
                 .score
@@ -28,7 +28,8 @@ pub(crate) fn index(tools: &[Tool]) -> Ranking {
     })
 }
 
-/// The name and the title say what a tool is for, where a long description says much else, so they count twice.
+/// Returns the text to index for a tool. The name and the title say what a tool is for, while a
+/// long description covers much else, so the name is included twice in addition to the title.
 fn text(tool: &Tool) -> String {
     let (name, route) = (tool.name(), tool.route().map_or("", |(_, path)| path));
     let arguments = tool
@@ -47,7 +48,7 @@ fn text(tool: &Tool) -> String {
     )
 }
 
-/// Parts the words of `listPets`, `list_pets` and `/pets/{id}`.
+/// Splits text such as `listPets`, `list_pets` and `/pets/{id}` into words.
 fn words(text: &str) -> String {
     let mut parted = String::with_capacity(text.len());
     for mark in text.chars() {

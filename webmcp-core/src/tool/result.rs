@@ -1,11 +1,13 @@
+//! The result of a tool call, and its content blocks.
+
 use serde::{Deserialize, Serialize};
 
 use crate::http::cache::Freshness;
 
-/// All that an agent learns about a panic.
+/// The message for a panic. An agent is given no other details.
 pub(crate) const PANICKED: &str = "the server failed while it handled the request";
 
-/// What an agent gets back from a call.
+/// The result that an agent receives from a call.
 ///
 /// ```
 /// use serde_json::json;
@@ -21,18 +23,18 @@ pub(crate) const PANICKED: &str = "the server failed while it handled the reques
 /// ```
 #[derive(Debug, Clone)]
 pub struct ToolResult {
-    /// The first stands for the response's body, or says what went wrong.
+    /// The first block holds the response's body or the error message.
     blocks: Vec<Block>,
     is_error: bool,
-    /// None unless a route has answered.
+    /// `None` unless a route has responded.
     response: Option<ResponseInfo>,
-    /// What the model must know about how the body was shaped.
+    /// Notes that tell the model how the body was shaped.
     notes: Vec<String>,
-    /// The positions of the blocks that, in a prompt, the assistant says.
+    /// The positions of the blocks that have the assistant's role in a prompt.
     assistants: Vec<usize>,
 }
 
-/// What a result keeps of its response, besides the body.
+/// The parts of a response that a result keeps in addition to the body.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct ResponseInfo {
     pub(crate) status: u16,
@@ -40,12 +42,12 @@ pub(crate) struct ResponseInfo {
     pub(crate) is_json: bool,
     /// The headers that the result shows, each with its value.
     pub(crate) shown_headers: Vec<(String, String)>,
-    /// This and `freshness` are read only for a resource.
+    /// The body's media type. This field and `freshness` are only read for a resource.
     pub(crate) media_type: Option<String>,
     pub(crate) freshness: Freshness,
 }
 
-/// A result as both surfaces write it.
+/// The serialized form of a result, which is the same in the browser and over MCP.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ResultJson<'a> {
@@ -54,7 +56,7 @@ pub(crate) struct ResultJson<'a> {
     is_error: bool,
 }
 
-/// One piece of a result, as both surfaces write it.
+/// One content block of a result, which is serialized the same in the browser and over MCP.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(
     tag = "type",
@@ -102,12 +104,12 @@ impl Block {
 }
 
 impl ToolResult {
-    /// Whether the call failed or was refused.
+    /// Returns true if the call failed or was refused.
     pub fn is_error(&self) -> bool {
         self.is_error
     }
 
-    /// The response's body, or what went wrong. It is empty for an image or audio.
+    /// Returns the response's body or the error message. The text is empty for an image or audio.
     pub fn text(&self) -> &str {
         match self.blocks.first() {
             Some(Block::Text { text }) => text,
@@ -115,12 +117,12 @@ impl ToolResult {
         }
     }
 
-    /// The status that the route answered with, if it was reached.
+    /// Returns the route's HTTP status, or `None` if the call did not reach the route.
     pub fn status(&self) -> Option<u16> {
         self.response.as_ref().map(|response| response.status)
     }
 
-    /// What the agent is told besides [`text`](Self::text), such as what a budget left out.
+    /// Returns the notes that accompany [`text`](Self::text), such as what a budget omitted.
     pub(crate) fn notes(&self) -> &[String] {
         &self.notes
     }
@@ -136,12 +138,13 @@ impl ToolResult {
         });
     }
 
-    /// Replaces the text, or the image or audio. This is for [`rewrite`](crate::ToolBuilder::rewrite).
+    /// Replaces the result's text, image or audio with `text`. Use this in
+    /// [`rewrite`](crate::ToolBuilder::rewrite).
     pub fn set_text(&mut self, text: impl Into<String>) {
         self.blocks[0] = Block::text(text.into());
     }
 
-    /// Says whether the call failed. This is for [`rewrite`](crate::ToolBuilder::rewrite).
+    /// Sets whether the call failed. Use this in [`rewrite`](crate::ToolBuilder::rewrite).
     pub fn set_error(&mut self, is_error: bool) {
         self.is_error = is_error;
     }
@@ -150,7 +153,8 @@ impl ToolResult {
         self.blocks.push(block);
     }
 
-    /// Adds a block, which starts a new line, since some hosts join blocks as they are.
+    /// Adds a note as a text block. The block starts with a line break, because some hosts join
+    /// blocks without a separator.
     pub(crate) fn note(&mut self, note: String) {
         self.push(Block::text(format!("\n{note}")));
         self.notes.push(note);
@@ -166,7 +170,8 @@ impl ToolResult {
         }
     }
 
-    /// Each block comes with whether the assistant says it. There is no result of none.
+    /// Creates a result from blocks, each paired with whether it has the assistant's role. Returns
+    /// `None` if there are no blocks.
     pub(crate) fn of_blocks(said: Vec<(Block, bool)>) -> Option<Self> {
         let assistants = said
             .iter()
@@ -185,7 +190,7 @@ impl ToolResult {
         })
     }
 
-    /// The blocks, each with whether the assistant says it.
+    /// Returns the blocks, each paired with whether it has the assistant's role.
     pub(crate) fn blocks(&self) -> impl Iterator<Item = (&Block, bool)> {
         self.blocks
             .iter()
@@ -193,7 +198,7 @@ impl ToolResult {
             .map(|(at, block)| (block, self.assistants.binary_search(&at).is_ok()))
     }
 
-    /// For a client that knows no links.
+    /// Replaces resource links with text blocks, for clients that do not support links.
     pub(crate) fn spell_links(&mut self) {
         for block in &mut self.blocks {
             if let Block::ResourceLink { uri, name } = block {
@@ -217,7 +222,7 @@ impl ToolResult {
         Self::error(format!("HTTP 500: {PANICKED}"))
     }
 
-    /// Records what the response was, and adds a block for the headers that are shown.
+    /// Stores the response's details, and adds a block for the headers that are shown.
     pub(crate) fn set_response(&mut self, response: ResponseInfo) {
         if !response.shown_headers.is_empty() {
             let lines = response
@@ -254,7 +259,7 @@ impl ToolResult {
         }
     }
 
-    /// About how long it is as JSON.
+    /// Returns the approximate length of the result as JSON.
     pub(crate) fn size_hint(&self) -> usize {
         self.blocks.iter().map(Block::size_hint).sum()
     }

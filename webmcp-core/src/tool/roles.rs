@@ -1,12 +1,15 @@
+//! The roles that a tool can have over MCP: callable tool, resource and prompt.
+
 use serde_json::{Map, Value};
 
 use crate::http::uri::UriTemplate;
 
-/// What a routed thing, or a fixed text, is to an MCP client. Whatever its roles, it is a [`Tool`](super::Tool) to
-/// the rest of this crate, so that the gate, providers and confinement cover it.
+/// How a route or a fixed text is offered to MCP clients. Whatever its roles, the rest of this
+/// crate treats it as a [`Tool`](super::Tool), so that the gate, providers and confinement apply to
+/// it.
 #[derive(Debug, Clone, Hash)]
 pub(crate) struct Roles {
-    /// Whether it is a tool to agents too.
+    /// Whether agents can call it as a tool.
     pub(crate) is_callable: bool,
     pub(crate) uri: Option<UriTemplate>,
     pub(crate) is_prompt: bool,
@@ -36,12 +39,13 @@ impl Default for Roles {
 }
 
 impl Roles {
-    /// The URI of the resource that shows its results (MCP Apps).
+    /// Returns the URI of the resource that displays the tool's results (MCP Apps).
     pub(crate) fn view(&self) -> Option<&str> {
         self.meta.get("ui")?["resourceUri"].as_str()
     }
 
-    /// Returns false if only a view may call the tool, because its `ui.visibility` lacks `model` (MCP Apps).
+    /// Returns false if only a view may call the tool, because its `ui.visibility` lacks `model`
+    /// (MCP Apps).
     pub(crate) fn is_for_model(&self) -> bool {
         match self.meta.get("ui").map(|ui| &ui["visibility"]) {
             None | Some(Value::Null) => true,
@@ -52,13 +56,13 @@ impl Roles {
 }
 
 impl Completer {
-    /// The name of the tool that stands for the route.
+    /// Returns the name of the internal tool that calls the completer's route.
     pub(crate) fn name(&self, owner: &str) -> String {
         format!("{owner}.{}.values", super::portable_name(&self.argument))
     }
 }
 
-/// Whether hosts would load an icon from here.
+/// Returns true if hosts would load an icon from this URL.
 pub(crate) fn is_icon(source: &str) -> bool {
     source.starts_with("https://") || source.starts_with("data:image/")
 }

@@ -1,4 +1,5 @@
-//! One round of a call that may ask: what has been answered, and what the handler still lacks.
+//! The state of one round of a call that may ask questions: the answers so far, and the answers
+//! that the handler still needs.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -9,31 +10,31 @@ pub(crate) const ELICIT: &str = "elicitation/create";
 
 #[derive(Debug)]
 pub(crate) struct Round {
-    /// The client's capabilities, or none if it cannot be asked at all.
+    /// The client's capabilities, or `None` if the client cannot be asked at all.
     pub(crate) capabilities: Option<Value>,
     notes: Mutex<RoundState>,
 }
 
 #[derive(Debug)]
 pub(crate) struct RoundState {
-    /// What the client has sent in this round.
+    /// The answers that the client has sent in this round.
     pub(crate) offered: Map<String, Value>,
     pub(crate) kept: SealedState,
     /// The requests that have no answer yet, by their keys.
     pub(crate) open: Map<String, Value>,
 }
 
-/// What travels to the next round, sealed.
+/// The state that is encrypted and carried over to the next round.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct SealedState {
-    /// Each sealed state has an id of its own, by which it is accepted only once.
+    /// A unique id, which ensures that each sealed state is accepted only once.
     pub(crate) id: String,
-    /// In milliseconds since 1970. Later rounds do not put it off.
+    /// The expiry time, in milliseconds since the Unix epoch. Later rounds do not extend it.
     pub(crate) expires: u64,
     pub(crate) is_confirmed: bool,
     pub(crate) answers: Map<String, Value>,
-    /// The handler's own.
+    /// The handler's own state.
     pub(crate) state: Value,
 }
 
@@ -57,7 +58,7 @@ impl Round {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The capability that the client would need for a request, if it lacks that.
+    /// Returns the capability that `request` needs, if the client does not have it.
     pub(crate) fn lacks(&self, request: &Value) -> Option<(String, Value)> {
         let family = request["method"]
             .as_str()
@@ -72,7 +73,7 @@ impl Round {
                 declared.is_some_and(|modes| modes.contains_key("url")),
                 json!({ "url": {} }),
             ),
-            // No mode at all means forms.
+            // A client that declares no mode supports forms.
             ("elicitation", _) => (
                 declared
                     .is_some_and(|modes| modes.contains_key("form") || !modes.contains_key("url")),

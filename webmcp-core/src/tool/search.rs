@@ -1,4 +1,4 @@
-//! The three tools that stand for most of a large app's.
+//! The three tools that replace most of a large app's tool list when tool search is enabled.
 
 use std::fmt;
 use std::panic::RefUnwindSafe;
@@ -6,20 +6,21 @@ use std::sync::OnceLock;
 
 use super::Tool;
 
-/// Gives the positions of the tools that match a query, best first.
+/// Returns the positions of the tools that match a query, best first.
 pub(crate) type Ranking = Box<dyn Fn(&str) -> Vec<usize> + Send + Sync + RefUnwindSafe>;
 
-/// Indexes tools. Holding this as a value keeps the feature out of other code.
+/// Builds a search index. This is a function pointer so that other code does not depend on the
+/// `search` feature.
 pub(crate) type Indexer = fn(&[Tool]) -> Ranking;
 
 pub(crate) struct Search {
     pub(crate) find: Tool,
-    /// Calls a tool that only reads.
+    /// The tool through which agents call read-only tools.
     pub(crate) read: Tool,
-    /// Calls any other, so that hosts ask first.
+    /// The tool through which agents call all other tools, so that hosts ask the user first.
     pub(crate) write: Tool,
     indexer: Indexer,
-    /// Made for the first search.
+    /// The index, which is built on the first search.
     ranking: OnceLock<Ranking>,
 }
 
@@ -38,7 +39,7 @@ impl Search {
         [&self.find, &self.read, &self.write]
     }
 
-    /// The one through which `tool` is called.
+    /// Returns the tool, `read` or `write`, through which agents call `tool`.
     pub(crate) fn caller_of(&self, tool: &Tool) -> &Tool {
         if tool.hints().read_only && !tool.hints().consequential {
             &self.read
@@ -47,7 +48,8 @@ impl Search {
         }
     }
 
-    /// `tools` must be the same each time.
+    /// Returns the positions of the matching tools, best first. The index is cached, so `tools`
+    /// must be the same on every call.
     pub(super) fn rank(&self, tools: &[Tool], query: &str) -> Vec<usize> {
         self.ranking.get_or_init(|| (self.indexer)(tools))(query)
     }

@@ -1,3 +1,5 @@
+//! The set of tools that one caller may use.
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -10,9 +12,10 @@ use crate::http::json::scan::text;
 use crate::http::template::Template;
 use crate::schema::shape::Shape;
 
-/// The tools that one caller gets. A provider starts with all of the app's, and changes the set.
+/// The tools that one caller may use. A provider starts with all of the app's tools, and can remove
+/// tools, add tools and bind values.
 ///
-/// Over MCP the result is binding. In the browser it only decides what agents are shown.
+/// Over MCP the set is enforced. In the browser it only decides what agents are shown.
 ///
 /// ```
 /// use webmcp_axum::{Tool, ToolSet};
@@ -29,14 +32,15 @@ use crate::schema::shape::Shape;
 pub struct ToolSet {
     all: Arc<AllTools>,
     surface: Surface,
-    /// One flag for each of `all`, or empty while none is left out.
+    /// One flag for each tool in `all`. The vector is empty until the set is first filtered.
     dropped: Vec<bool>,
     added: Vec<Tool>,
     pub(crate) bound: Bindings,
     pub(crate) principal: Option<Box<str>>,
-    /// Whether the provider's answer is sent to a page as JSON. Otherwise it is only read in this process.
+    /// Whether the provider's answer is sent to a page as JSON. Otherwise it is only read in this
+    /// process.
     pub(crate) is_for_manifest: bool,
-    /// Set from the gate of an MCP request on.
+    /// The lookup cache of an MCP request, which is set from the gate pass onwards.
     pub(crate) lookups: Option<LookupCache>,
 }
 
@@ -91,12 +95,13 @@ impl ToolSet {
         }
     }
 
-    /// The surface that is asking. Tools that are restricted to the other are left out later.
+    /// Returns the surface that is asking for tools. Tools that are restricted to the other surface
+    /// are removed later.
     pub fn surface(&self) -> Surface {
         self.surface
     }
 
-    /// The tools, in a stable order.
+    /// Returns an iterator over the tools, in a stable order.
     pub fn iter(&self) -> impl Iterator<Item = &Tool> {
         let kept = self
             .all
@@ -106,7 +111,7 @@ impl ToolSet {
         kept.map(|(_, tool)| tool).chain(&self.added)
     }
 
-    /// The tool with this name.
+    /// Returns the tool with this name.
     pub fn get(&self, name: &str) -> Option<&Tool> {
         match self.all.by_name.get(name) {
             Some(&index) if self.has(index) => Some(&self.all.tools[index]),
@@ -114,7 +119,7 @@ impl ToolSet {
         }
     }
 
-    /// Keeps only the tools for which `keep` is true.
+    /// Keeps only the tools for which `keep` returns true.
     pub fn retain(&mut self, mut keep: impl FnMut(&Tool) -> bool) {
         self.dropped.resize(self.all.tools.len(), false);
         for (dropped, tool) in self.dropped.iter_mut().zip(&self.all.tools) {
@@ -127,9 +132,10 @@ impl ToolSet {
         self.added.push(tool);
     }
 
-    /// Fixes a path parameter in every tool that has it. Agents then neither see nor set it.
+    /// Binds a path parameter to a fixed value in every tool that has the parameter. Agents can
+    /// then neither see nor set it.
     ///
-    /// It is an error if no tool in the set has the parameter, so bind before you filter.
+    /// Returns an error if no tool in the set has the parameter, so bind before you filter.
     pub fn bind_path(&mut self, parameter: &str, value: impl ToString) -> Result<(), BindError> {
         let value = value.to_string();
         let templates = self
@@ -156,13 +162,15 @@ impl ToolSet {
         Ok(())
     }
 
-    /// Fixes whatever has this name, in every tool: in the path, the query, a header or the body, and at any
-    /// depth. Agents then do not see it, and a call that sets it is refused.
+    /// Binds every input with this name to a fixed value, in every tool. The input may be in the
+    /// path, the query, a header or the body, at any depth. Agents then do not see the input, and a
+    /// call that sets it is rejected.
     ///
-    /// The name is the one that agents or the request know it by. Over MCP a bound header replaces the
-    /// caller's. A page can read bound values, so bind no secret that its user may not have.
+    /// `name` may be the name that agents see or the name in the HTTP request. Over MCP, a bound
+    /// header replaces the caller's header. A page can read bound values, so do not bind a secret
+    /// that the page's user may not have.
     ///
-    /// It is an error if no tool in the set has such an input, so bind before you filter.
+    /// Returns an error if no tool in the set has such an input, so bind before you filter.
     pub fn bind(&mut self, name: &str, value: impl Serialize) -> Result<(), BindError> {
         let invalid = |cause: String| BindError::InvalidValue {
             parameter: name.to_owned(),
@@ -197,8 +205,8 @@ impl ToolSet {
         Ok(())
     }
 
-    /// Adds a pair to the query of every tool's request, such as a key that only middleware reads.
-    /// Agents can then send no such key themselves. A page can read it.
+    /// Adds a pair to the query of every tool's request, such as an API key that only middleware
+    /// reads. Agents can then no longer send that key themselves. A page can read the value.
     ///
     /// ```
     /// use axum::extract::Query;
@@ -217,9 +225,11 @@ impl ToolSet {
         self.bound.query.insert(key.to_owned(), value.to_string());
     }
 
-    /// Names the caller, so that what they were asked is theirs alone to answer.
+    /// Sets the caller's identity, so that only this caller can answer the questions they are
+    /// asked.
     ///
-    /// Without this they are known by their credentials, and so must start again if a token is renewed in between.
+    /// By default a caller is identified by their credentials, and so must start the call again if
+    /// their token is renewed between a question and its answer.
     #[cfg(feature = "ask")]
     pub fn set_principal(&mut self, id: impl ToString) {
         self.principal = Some(id.to_string().into());
@@ -230,22 +240,22 @@ impl ToolSet {
         self.lookups.as_ref()
     }
 
-    /// All of the app's tools, whatever a provider has done to the set.
+    /// Returns all of the app's tools, regardless of how a provider has changed the set.
     pub(crate) fn of_app(&self) -> impl Iterator<Item = &Tool> {
         self.all.iter()
     }
 
-    /// One of them.
+    /// Returns the app's tool with this name, even if a provider has removed it from the set.
     pub(crate) fn of_app_named(&self, name: &str) -> Option<&Tool> {
         self.all.get(name)
     }
 
-    /// The tools that the asking surface gets.
+    /// Returns the tools that are available on this set's surface.
     pub(crate) fn offered(&self) -> impl Iterator<Item = &Tool> {
         self.iter().filter(|tool| tool.is_on(self.surface))
     }
 
-    /// Returns the caller's tool of this name, which may be one of the search's own.
+    /// Returns the caller's tool with this name, which may be one of the three search tools.
     pub(crate) fn get_with_search(&self, name: &str) -> Option<&Tool> {
         self.get(name).or_else(|| {
             self.search()?
@@ -259,8 +269,8 @@ impl ToolSet {
         self.all.search.as_ref()
     }
 
-    /// The tools that the asking surface lists. With a search those are the pinned ones, those that a provider
-    /// has added, and the search's own.
+    /// Returns the tools to list on this set's surface. With tool search, these are the tools that
+    /// pass [`is_listed`](Self::is_listed), followed by the search tools.
     pub(crate) fn listed(&self) -> impl Iterator<Item = &Tool> {
         let own = self.search().into_iter().flat_map(|search| {
             let is_used = |caller: &&Tool| {
@@ -280,7 +290,8 @@ impl ToolSet {
         self.offered().filter(|tool| !self.is_listed(tool))
     }
 
-    /// Returns false if agents reach the tool only through tool search. A host must find a view's tools in the list.
+    /// Returns false if agents reach the tool only through tool search. A host must find a view's
+    /// tools in the list.
     pub(crate) fn is_listed(&self, tool: &Tool) -> bool {
         let belongs_to_view = || tool.0.roles.view().is_some() || !tool.0.roles.is_for_model();
         self.all.search.is_none()
@@ -289,7 +300,7 @@ impl ToolSet {
             || self.added.iter().any(|added| added.is(tool))
     }
 
-    /// The offered tools that match a query, best first.
+    /// Returns the offered tools that match a query, best first.
     pub(crate) fn found(&self, query: &str) -> impl Iterator<Item = &Tool> {
         let named = self.all.by_name.get(query.trim()).copied();
         let ranked = self
@@ -316,7 +327,7 @@ impl ToolSet {
     }
 }
 
-/// Refuses a value that cannot stand in a path or a header.
+/// Returns an error if the argument is in a path or a header, and the value is not valid there.
 fn check(plan: &Plan, argument: &Argument, json: &str) -> Result<(), String> {
     let written = text(json).unwrap_or(json.into());
     match argument.place {

@@ -1,3 +1,5 @@
+//! The options that shape a response before the model sees it.
+
 use std::any::TypeId;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -7,10 +9,11 @@ use std::time::Duration;
 
 use super::ToolResult;
 
-/// Gives the readable text of an HTML page. Holding this as a value keeps the feature out of other code.
+/// Returns the readable text of an HTML page. This is a function pointer so that other code does
+/// not depend on the `html` feature.
 pub(crate) type HtmlReader = fn(&str) -> String;
 
-/// What is done to a response on its way to the model. By default, nothing.
+/// How a response is transformed before the model sees it. The default changes nothing.
 #[derive(Debug, Clone, Default, Hash)]
 pub(crate) struct Shaping {
     /// The argument by which an agent selects fields.
@@ -18,16 +21,17 @@ pub(crate) struct Shaping {
     pub(crate) always: Vec<String>,
     pub(crate) only: Vec<String>,
     pub(crate) never: Vec<String>,
-    /// The names of the hidden fields, as [`fold_name`] spells them. Text that mentions one is withheld.
+    /// The names of the hidden fields, normalized by [`fold_name`]. Text that mentions one of these
+    /// names is withheld.
     pub(crate) hidden_names: Vec<String>,
     pub(crate) budget: Option<usize>,
     pub(crate) html_success: Option<HtmlReader>,
     pub(crate) html_error: Option<HtmlReader>,
-    /// The media type that a success must have.
+    /// The media type that a successful response must have.
     pub(crate) expected: Option<String>,
-    /// Whether the handler's type says that a success is JSON.
+    /// Whether the handler's return type says that a successful response is JSON.
     pub(crate) returns_json: bool,
-    /// The schema of that type, if agents can select its fields.
+    /// The schema of the return type, if agents can select its fields.
     pub(crate) selectable_fields: Option<serde_json::Value>,
     /// Whether clients are promised that schema. `None` leaves the choice to the app.
     pub(crate) has_output_schema: Option<bool>,
@@ -40,7 +44,7 @@ pub(crate) struct Shaping {
 #[derive(Debug, Clone, Copy, Hash)]
 pub(crate) struct StreamBounds {
     pub(crate) events: usize,
-    /// By default, the app's `result_timeout`.
+    /// The time limit, which defaults to the app's `result_timeout`.
     pub(crate) time: Option<Duration>,
 }
 
@@ -72,7 +76,7 @@ impl Shaping {
         stream: None,
     };
 
-    /// Takes what the app has set for all its tools.
+    /// Applies the settings that the app has made for all of its tools.
     pub(crate) fn inherit(&mut self, app: &Self) {
         self.budget = self
             .budget
@@ -82,7 +86,7 @@ impl Shaping {
         self.has_output_schema = self.has_output_schema.or(app.has_output_schema);
     }
 
-    /// What was chosen for the tool, in words.
+    /// Returns a short description of each option that is set.
     pub(crate) fn choices(&self) -> Vec<String> {
         let lists = [
             ("always", &self.always),
@@ -109,12 +113,13 @@ impl Shaping {
             .collect()
     }
 
-    /// Whether some fields must not be shown, so that no body may be that has not been filtered.
+    /// Returns true if some fields must be hidden, in which case an unfiltered body must never be
+    /// shown.
     pub(crate) fn hides_fields(&self) -> bool {
         !(self.only.is_empty() && self.never.is_empty())
     }
 
-    /// Whether a response that is shown unshaped would be wrong, and not only longer.
+    /// Returns true if showing the response without shaping would be wrong, and not merely longer.
     pub(crate) fn needs_shaping(&self) -> bool {
         self.hides_fields()
             || self.expected.is_some()
@@ -122,13 +127,13 @@ impl Shaping {
             || self.stream.is_some()
     }
 
-    /// Whether a result may lack parts of its body.
+    /// Returns true if a result may lack parts of the response's body.
     pub(crate) fn may_omit_parts(&self) -> bool {
         self.selector.is_some() || self.budget.is_some() || self.hides_fields()
     }
 }
 
-/// Gives `password_hash`, `passwordHash` and `Password-Hash` one spelling.
+/// Normalizes `password_hash`, `passwordHash` and `Password-Hash` to the same string.
 pub(crate) fn fold_name(name: &str) -> String {
     name.chars()
         .filter(|c| !matches!(c, '_' | '-'))
@@ -138,11 +143,12 @@ pub(crate) fn fold_name(name: &str) -> String {
 
 type RewriteFn = dyn Fn(&mut ToolResult) + Send + Sync;
 
-/// An app's own last word on a result.
+/// The app's function that makes the final changes to a result.
 #[derive(Clone)]
 pub(crate) struct Rewriter {
     rewrite: Arc<AssertUnwindSafe<Box<RewriteFn>>>,
-    /// The function's type, if it captures nothing. All such functions of one type do the same.
+    /// The function's type, if it captures nothing. Two such functions of the same type behave
+    /// identically.
     stateless_type: Option<TypeId>,
 }
 

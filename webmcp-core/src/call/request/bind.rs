@@ -1,4 +1,4 @@
-//! Keeps bound fields out of an agent's objects, and puts their values in.
+//! Rejects bound fields in an agent's arguments, and inserts the values that the provider bound.
 
 use std::borrow::Cow;
 
@@ -18,7 +18,7 @@ pub(super) struct Binder<'a> {
 }
 
 impl<'a> Binder<'a> {
-    /// Gives the arguments as they are to be sent.
+    /// Returns the arguments to send, with the bound fields inserted into their objects.
     pub(super) fn apply(
         &self,
         given: &[ArgumentValue<'a>],
@@ -62,7 +62,8 @@ impl<'a> Binder<'a> {
         self.plan.arguments.iter().filter_map(bind).collect()
     }
 
-    /// To leave out a filter or a body must not be a way round a field that is bound in it.
+    /// Returns true if an omitted argument must still be sent, because it has a bound field.
+    /// Otherwise an agent could avoid the bound field by omitting the filter or the body.
     fn is_needed(&self, argument: &Argument) -> bool {
         let shape = self
             .plan
@@ -89,7 +90,8 @@ impl<'a> Binder<'a> {
             Some(b'[' | b'{') if depth > MAX_DEPTH => {
                 Err(format!("is nested more than {MAX_DEPTH} deep"))
             }
-            // serde would read a struct from the list of its values.
+            // serde can deserialize a struct from an array of its values, bypassing the bound
+            // field.
             Some(b'[') if shape.arrays.is_empty() && self.bound.is_in(shape) => Err(misplaced()),
             Some(b'[') => {
                 let mut rewrite = Rewrite::new(json);
@@ -164,7 +166,7 @@ impl<'a> Binder<'a> {
         Ok(rewrite.finish())
     }
 
-    /// Whether an object has the required fields of a variant, and its tag.
+    /// Returns true if the JSON object has the required fields and the tag of this variant.
     fn may_be(&self, scanner: &Scanner, json: &str, object: &ObjectShape) -> bool {
         required(object, self.bound).all(|(wanted, field)| {
             let shape = self.plan.shapes.get(field.shape);

@@ -13,7 +13,7 @@ pub(crate) struct Body<'a> {
     pub(crate) bytes: Vec<u8>,
 }
 
-/// The body, or none, which differs from an empty form.
+/// Encodes the request body. Returns `None` for no body, which is not the same as an empty form.
 pub(super) fn encode<'a>(
     plan: &'a Plan,
     bound: &Bindings,
@@ -68,7 +68,7 @@ fn json_object<'a>(fields: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone) 
         .clone()
         .map(|field| field.argument.wire.len() + field.json.len() + 4)
         .sum();
-    // With no room to spare it becomes `Bytes` as it is.
+    // A vector with no spare capacity converts to `Bytes` without another allocation.
     let mut json = Vec::with_capacity(size.max(1) + 1);
     json.push(b'{');
     for (index, field) in fields.enumerate() {

@@ -1,7 +1,8 @@
 //! Checks the keys within a call's arguments, at every depth.
 //!
-//! serde ignores a key that it does not know, so a misspelt one would be lost in silence. And it reads keys
-//! that the schema does not show, such as aliases and skipped fields. So only the keys in the schema pass.
+//! serde ignores unknown keys, so a misspelled key would be dropped silently. serde also reads keys
+//! that the schema does not show, such as aliases and skipped fields. For both reasons, only the
+//! keys in the schema are accepted.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -15,9 +16,9 @@ use crate::http::json::select::after;
 use crate::schema::shape::{ANY, ObjectShape, ScalarKind, Shape, ShapeId};
 use crate::tool::{Bindings, Plan};
 
-/// `serde_json` reads no deeper than this either.
+/// The deepest nesting that is accepted, which is also the limit of `serde_json`.
 const MAX_DEPTH: usize = 128;
-/// How many of the keys that exist an error names.
+/// The maximum number of valid keys that an error message lists.
 const MAX_NAMED: usize = 60;
 
 pub(super) struct Checker<'a> {
@@ -29,14 +30,15 @@ pub(super) struct Checker<'a> {
 
 /// What a value is checked against.
 struct Expected<'a> {
-    /// It may have any of these shapes.
+    /// The value may match any of these shapes.
     shapes: Vec<ShapeId>,
-    /// The rest of each hidden path that has begun further up.
+    /// The remainder of each hidden path whose start matched a parent key.
     hidden: Vec<&'a str>,
 }
 
 impl<'a> Checker<'a> {
-    /// Refuses an argument that has an unknown or hidden key. Removes the `readOnly` keys that a model has echoed.
+    /// Rejects an argument that has an unknown or hidden key, and removes any `readOnly` keys that
+    /// a model has echoed back.
     pub(super) fn argument(&self, given: &mut ArgumentValue<'_>) -> Result<(), String> {
         let argument = given.argument;
         let shape = argument.shape.map_or(ANY, |field| field.shape);
@@ -90,7 +92,7 @@ impl<'a> Checker<'a> {
         expected: &Expected<'_>,
         location: Location<'_>,
     ) -> Result<(), String> {
-        // JavaScript writes an integer from 10^21 on with an exponent.
+        // JavaScript formats integers of 10^21 and above with an exponent.
         let is_rounded = self.may_be_rounded
             && !json.starts_with('"')
             && (has_unsafe_integer(json) || json.contains("e+"));
@@ -119,7 +121,8 @@ impl<'a> Checker<'a> {
             .shapes(&expected.shapes)
             .flat_map(|shape| &shape.arrays)
             .collect();
-        // serde would read a struct from the list of its values, and so reach fields that the schema does not show.
+        // serde can deserialize a struct from an array of its values, which would reach fields that
+        // the schema does not show.
         if arrays.is_empty()
             && !takes_anything
             && self
@@ -198,7 +201,8 @@ impl<'a> Checker<'a> {
         Ok(rewrite.finish())
     }
 
-    /// Returns the variants of a union that an object may be meant as. Outside of a union there is just one.
+    /// Returns the variants of a union that the object could be. A type that is not a union has
+    /// only one variant.
     fn variants(&self, scanner: &Scanner, json: &str, shapes: &[ShapeId]) -> Vec<&'a ObjectShape> {
         let mut variants: Vec<&ObjectShape> = self
             .shapes(shapes)
@@ -226,7 +230,8 @@ impl<'a> Checker<'a> {
             super::coerce::required(object, self.bound)
                 .all(|(wanted, _)| members().any(|(name, _)| name == *wanted))
         });
-        // serde reads one variant, so one must know every key. If none does, the error is about the nearest.
+        // serde deserializes a single variant, so one variant must know every key. If none does,
+        // the error describes the closest match.
         let unknown_keys = |object: &ObjectShape| {
             members()
                 .filter(|(name, _)| !self.knows(object, name))
@@ -244,7 +249,8 @@ impl<'a> Checker<'a> {
         variants
     }
 
-    /// A bound key counts as known here, because the binder refuses it with a better message.
+    /// Returns true if the object accepts the key `name`. A bound key counts as known here, because
+    /// the binder rejects it with a better message.
     fn knows(&self, object: &ObjectShape, name: &str) -> bool {
         object.is_open
             || object.fields.contains_key(name)
@@ -252,7 +258,8 @@ impl<'a> Checker<'a> {
             || self.bound.named.contains_key(name)
     }
 
-    /// A field that the handler needs is never hidden, although it may share a name with one that is.
+    /// Returns true if agents may not set the key `name`. A required field is never hidden, even if
+    /// it has the same name as a hidden field.
     fn is_hidden(&self, name: &str, variants: &[&ObjectShape], expected: &Expected<'a>) -> bool {
         self.follow_hidden(&expected.hidden, name).contains(&"")
             && !variants
@@ -306,7 +313,8 @@ impl<'a> Checker<'a> {
         )
     }
 
-    /// Returns false if nothing within a value of these shapes could be refused, as in a list of strings.
+    /// Returns false if nothing inside a value of these shapes could be rejected, as in an array of
+    /// strings.
     fn restricts_keys(&self, shapes: &[ShapeId]) -> bool {
         let has_parts = |id: &ShapeId| {
             let shape = self.plan.shapes.get(*id);
@@ -333,7 +341,8 @@ impl<'a> Checker<'a> {
 }
 
 impl Expected<'_> {
-    /// Removes repeated shapes. Within a value that may be anything, or that no shape describes, so may its parts.
+    /// Removes duplicate shapes. Also allows any value if the parent value may be anything, or if
+    /// no shape describes this value.
     fn finish(&mut self, parent_takes_anything: bool) {
         if parent_takes_anything || self.shapes.is_empty() {
             self.shapes.push(ANY);

@@ -1,7 +1,8 @@
-//! Repairs near misses, such as `"5"` for an integer.
+//! Coerces arguments of the wrong type, such as `"5"` for an integer.
 //!
-//! A value that its shape accepts is never touched. One that it refuses is replaced if it has exactly
-//! one plain reading that the shape accepts. Any other is left for the route to judge, and noted.
+//! A value that its shape accepts is never changed. Any other value is replaced if it has exactly
+//! one obvious conversion that the shape accepts. If it has none, the value is sent unchanged for
+//! the route to judge, and a type error is recorded.
 
 use std::borrow::Cow;
 
@@ -16,7 +17,7 @@ use crate::schema::shape::{
 use crate::tool::{Bindings, Plan};
 
 const MAX_NOTES: usize = 5;
-/// Deeper values are left as they are.
+/// Values that are nested deeper than this are not coerced.
 const MAX_DEPTH: usize = 64;
 
 pub(super) struct Coercer<'a> {
@@ -24,16 +25,16 @@ pub(super) struct Coercer<'a> {
     bound: &'a Bindings,
     /// Whether null may mean "remove this", as in a PATCH.
     keeps_nulls: bool,
-    /// How many more bytes may be read. Each level and each variant that is tried reads its value
-    /// again, so this bounds the time. What is left after that stays as it is.
+    /// How many more bytes may be read. Each nesting level and each variant that is tried reads its
+    /// value again, so this limit bounds the time. Once it is used up, values stay unchanged.
     fuel: usize,
     type_errors: usize,
-    /// What the first few type errors should have been.
+    /// Messages that give the expected type for each of the first few type errors.
     pub(super) notes: Vec<String>,
 }
 
 impl<'a> Coercer<'a> {
-    /// `size` is that of all the arguments.
+    /// Creates a coercer for arguments whose total length is `size` bytes.
     pub(super) fn new(plan: &'a Plan, bound: &'a Bindings, size: usize) -> Self {
         Self {
             shapes: &plan.shapes,
@@ -45,7 +46,7 @@ impl<'a> Coercer<'a> {
         }
     }
 
-    /// What to send for an argument, unless it is better left out.
+    /// Returns the JSON to send for an argument, or `None` if the argument should be omitted.
     pub(super) fn argument<'j>(
         &mut self,
         name: &str,
@@ -61,10 +62,9 @@ impl<'a> Coercer<'a> {
         field: FieldShape,
         location: Location<'_>,
     ) -> Option<Cow<'j, str>> {
-        let says_nothing =
-            json == r#""""# || (json == "null" && field.defaulted && !self.keeps_nulls);
+        let is_blank = json == r#""""# || (json == "null" && field.defaulted && !self.keeps_nulls);
         let is_dropped =
-            says_nothing && !field.required && !accepts(self.shapes.get(field.shape), json);
+            is_blank && !field.required && !accepts(self.shapes.get(field.shape), json);
         (!is_dropped).then(|| self.value(json, field.shape, location))
     }
 
@@ -83,7 +83,7 @@ impl<'a> Coercer<'a> {
                 let variants: Vec<_> = variants.collect();
                 self.one_of(&variants, |own, object| own.object(json, object, location))
             }
-            _ => self.reading(json, id, location).map(Cow::Owned),
+            _ => self.convert_scalar(json, id, location).map(Cow::Owned),
         };
         coerced.unwrap_or_else(|| {
             self.note(id, location);
@@ -91,19 +91,25 @@ impl<'a> Coercer<'a> {
         })
     }
 
-    /// The one plain reading of a scalar that is refused. Null has none, and is none.
-    fn reading(&mut self, json: &str, id: ShapeId, location: Location<'_>) -> Option<String> {
+    /// Converts a scalar that its shape rejects, if there is one obvious conversion. Nothing is
+    /// converted from or to null.
+    fn convert_scalar(
+        &mut self,
+        json: &str,
+        id: ShapeId,
+        location: Location<'_>,
+    ) -> Option<String> {
         let shape = self.shapes.get(id);
-        let taken = |reading: &String| accepts(shape, reading);
+        let is_accepted = |converted: &String| accepts(shape, converted);
         let whole = |json: &str| {
             json.starts_with(|c: char| c == '-' || c.is_ascii_digit())
                 .then(|| whole_number(json))?
         };
         if !json.starts_with('"') {
-            return whole(json).filter(taken).or_else(|| {
+            return whole(json).filter(is_accepted).or_else(|| {
                 (json != "null")
                     .then(|| format!("\"{json}\""))
-                    .filter(taken)
+                    .filter(is_accepted)
             });
         }
         let text = text(json)?;
@@ -114,32 +120,33 @@ impl<'a> Coercer<'a> {
                 self.without_type_errors(|own| own.value(&inner, id, location).into_owned())
             }
             _ => Some(inner.to_string())
-                .filter(taken)
-                .or_else(|| whole(&inner).filter(taken)),
+                .filter(is_accepted)
+                .or_else(|| whole(&inner).filter(is_accepted)),
         }
     }
 
-    /// Fits a value to its only variant. Among several, it must be accepted by one, or have just one repair.
+    /// Coerces a value to one of `variants`. If there are several variants, one of them must accept
+    /// the value unchanged, or all successful coercions must have the same result.
     fn one_of<'j, V>(
         &mut self,
         variants: &[V],
-        fit: impl Fn(&mut Self, &V) -> Cow<'j, str>,
+        coerce: impl Fn(&mut Self, &V) -> Cow<'j, str>,
     ) -> Option<Cow<'j, str>> {
         if let [only] = variants {
-            return Some(fit(self, only));
+            return Some(coerce(self, only));
         }
-        let mut repairs = Vec::new();
+        let mut candidates = Vec::new();
         for variant in variants {
-            match self.without_type_errors(|own| fit(own, variant)) {
+            match self.without_type_errors(|own| coerce(own, variant)) {
                 Some(Cow::Borrowed(accepted)) => return Some(accepted.into()),
-                repair => repairs.extend(repair),
+                candidate => candidates.extend(candidate),
             }
         }
-        repairs.dedup();
-        repairs.pop().filter(|_| repairs.is_empty())
+        candidates.dedup();
+        candidates.pop().filter(|_| candidates.is_empty())
     }
 
-    /// Whether an object has a variant's required fields, and its tag.
+    /// Returns true if the JSON object has the required fields and the tag of this variant.
     fn may_be(&mut self, json: &str, object: &ObjectShape, location: Location<'_>) -> bool {
         required(object, self.bound).all(|(name, field)| {
             self.fuel = self.fuel.saturating_sub(json.len());
@@ -202,7 +209,8 @@ impl<'a> Coercer<'a> {
         rewrite.finish()
     }
 
-    /// Tries something, and keeps no notes of it.
+    /// Runs `attempt` and returns its output if it caused no type errors. Any type errors that it
+    /// caused are discarded.
     fn without_type_errors<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let (type_errors, notes) = (self.type_errors, self.notes.len());
         let outcome = attempt(self);
@@ -219,7 +227,7 @@ impl<'a> Coercer<'a> {
     }
 }
 
-/// The fields that an agent must give.
+/// Returns the fields that an agent must send, which are those that are required and not bound.
 pub(super) fn required<'a>(
     object: &'a ObjectShape,
     bound: &Bindings,
@@ -230,7 +238,7 @@ pub(super) fn required<'a>(
         .filter(|(name, field)| field.required && !bound.named.contains_key(*name))
 }
 
-/// Whether a shape accepts a value with no look inside it.
+/// Returns true if the shape accepts the value without inspecting any items or members.
 #[inline]
 pub(super) fn accepts(shape: &Shape, json: &str) -> bool {
     let is_of = |kind: &ScalarKind| match (kind, json.as_bytes().first()) {

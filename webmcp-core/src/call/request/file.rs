@@ -1,3 +1,5 @@
+//! Decodes the files that agents send as arguments.
+
 use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
@@ -6,7 +8,7 @@ use serde::Deserialize;
 use crate::http::json::Object;
 use crate::http::media::is_media_type;
 
-/// As forgiving as a browser's `atob`.
+/// A decoder that is as lenient as a browser's `atob`.
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &STANDARD,
     GeneralPurposeConfig::new()
@@ -14,7 +16,7 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
         .with_decode_allow_trailing_bits(true),
 );
 
-/// A file that an agent has given.
+/// A file that an agent has sent.
 pub(super) struct DecodedFile {
     pub(super) name: Option<String>,
     pub(super) media_type: Option<String>,
@@ -22,7 +24,7 @@ pub(super) struct DecodedFile {
 }
 
 impl DecodedFile {
-    /// Reads `{name, type, text}` or `{name, type, base64}`, or says what is wrong with it.
+    /// Parses `{name, type, text}` or `{name, type, base64}`. The error says what is wrong.
     pub(super) fn read(json: &str) -> Result<Self, String> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
@@ -42,7 +44,7 @@ impl DecodedFile {
             text,
             base64,
         }) = serde_json::from_str(json).map_err(|_| malformed())?;
-        // Some models fill in every field, and leave those empty that they do not mean.
+        // Some models send every field, with an empty string for the fields that they do not use.
         let is_meant = |text: &String| !text.is_empty();
         let content = match (text, base64) {
             (Some(text), None) => text.into_bytes(),

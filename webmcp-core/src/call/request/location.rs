@@ -1,10 +1,11 @@
-//! Where a value stands within a call's arguments, for messages.
+//! The position of a value within a call's arguments, for error messages.
 
 use std::fmt;
 
 use crate::error::excerpt;
 
-/// A path such as `items[2].name`. Each step borrows the one before it, so none is copied until it is printed.
+/// A path such as `items[2].name`. Each step borrows its parent, so nothing is copied until the
+/// path is formatted.
 #[derive(Clone, Copy)]
 pub(super) struct Location<'a> {
     parent: Option<&'a Location<'a>>,

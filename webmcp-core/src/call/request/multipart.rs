@@ -1,4 +1,4 @@
-//! `multipart/form-data` (RFC 7578).
+//! Encodes `multipart/form-data` bodies (RFC 7578).
 
 use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
@@ -9,14 +9,15 @@ use super::value::{ArgumentValue, scalar};
 use crate::http::json::scan::items;
 use crate::tool::{Argument, Style};
 
-/// Each part has a head of its own, which could multiply a request's size many times over.
+/// The maximum number of items in one field. Each item becomes a part with its own headers, which
+/// could multiply a request's size many times over.
 const MAX_ITEMS: usize = 1000;
 
-/// The body and its boundary.
+/// Returns the encoded body and its boundary.
 pub(super) fn encode<'a>(
     fields: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone,
 ) -> Result<(Vec<u8>, String), String> {
-    // These are keyed at random, so no content can be made to hold the boundary.
+    // `RandomState` has random keys, so a caller cannot craft content that contains the boundary.
     let boundary = format!(
         "webmcp-{:016x}{:016x}",
         RandomState::new().hash_one(0),
@@ -50,7 +51,7 @@ pub(super) fn encode<'a>(
 
 struct MultipartPart<'a> {
     name: String,
-    /// What follows the name in its head.
+    /// The header text that follows the name, such as a file name and a content type.
     head: String,
     content: Cow<'a, [u8]>,
 }
@@ -116,7 +117,8 @@ fn text_part(name: String, text: &str) -> MultipartPart<'static> {
     }
 }
 
-/// Escapes what could end a quoted name or its line, as browsers do, and what parsers take for an escape.
+/// Percent-encodes the characters that could end a quoted name or its line, as browsers do. Also
+/// encodes the backslash, which parsers treat as an escape.
 fn escaped(name: &str) -> String {
     let is_special = |mark: char| mark.is_ascii_control() || matches!(mark, '"' | '\\');
     name.chars()

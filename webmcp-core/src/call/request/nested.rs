@@ -1,4 +1,4 @@
-//! Objects and arrays as keys such as `a[b][0]`.
+//! Flattens objects and arrays into keys such as `a[b][0]`.
 
 use std::borrow::Cow;
 
@@ -11,7 +11,8 @@ const MAX_DEPTH: usize = 16;
 /// Collects a key for each scalar in a value.
 pub(super) struct Leaves<'a> {
     pub(super) found: Vec<(String, Cow<'a, str>)>,
-    /// Escapes one step of a key. Brackets stay as they are, which every parser of them takes.
+    /// Escapes one segment of a key. The brackets between segments are not escaped, because every
+    /// parser of such keys accepts them that way.
     escape: fn(&str) -> String,
     /// How many bytes of keys may still be written.
     room: usize,
@@ -53,7 +54,8 @@ impl<'a> Leaves<'a> {
     }
 }
 
-/// The name of a member, unless it could pass for another key.
+/// Decodes the key of an object member. Rejects a key that is empty or has a bracket, because it
+/// could be mistaken for another key.
 pub(super) fn step(name: &str) -> Result<Cow<'_, str>, &'static str> {
     let name = text(name).filter(|name| !name.is_empty() && !name.contains(['[', ']']));
     name.ok_or("cannot have a key that is empty or has a bracket")

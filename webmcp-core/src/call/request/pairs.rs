@@ -1,4 +1,4 @@
-//! Queries and URL-encoded forms.
+//! Encodes query strings and URL-encoded forms.
 
 use super::nested::{Leaves, step, too_many};
 use super::value::{ArgumentValue, scalar};
@@ -42,7 +42,7 @@ impl PairWriter {
         form_urlencoded::Serializer::for_suffix(&mut self.0, 0).append_pair(key, value);
     }
 
-    /// The items of an array, or the keys and values of an object.
+    /// Appends the items of an array, or the keys and values of an object.
     fn push_items(&mut self, key: &str, json: &str, separator: &str) -> Result<(), String> {
         // Each item repeats the key, which could multiply a request's size many times over.
         if items(json).count().saturating_mul(key.len() + 2) > MAX_TARGET_BYTES {
@@ -64,7 +64,7 @@ impl PairWriter {
         Ok(())
     }
 
-    /// Each member of an object under its own key.
+    /// Appends each member of an object under its own key.
     fn push_members(
         &mut self,
         plan: &Plan,

@@ -1,3 +1,5 @@
+//! An argument's JSON value, and its conversion to plain text.
+
 use std::borrow::Cow;
 
 use crate::http::json::scan::text;
@@ -23,7 +25,7 @@ pub(super) fn invalid(name: &str, cause: &str) -> String {
     format!("The argument `{name}` {cause}.")
 }
 
-/// A value as it is written in a path, a query, a header or a form. Null is nothing.
+/// Formats a value for a path, a query, a header or a form. Returns `None` for null.
 pub(super) fn scalar(json: &str) -> Result<Option<Cow<'_, str>>, String> {
     match json.as_bytes().first() {
         Some(b'n') => Ok(None),

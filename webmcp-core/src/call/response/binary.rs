@@ -1,4 +1,4 @@
-//! Bodies that are not text.
+//! Converts response bodies that are not text into content blocks.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use mime::Mime;
@@ -8,7 +8,8 @@ use crate::error::start_of;
 use crate::http::Message;
 use crate::tool::{Block, Embedded, ToolResult};
 
-/// Other image types break some hosts.
+/// Returns true for audio and for the image types that hosts display. Other image types break some
+/// hosts.
 pub(super) fn is_shown_by_hosts(media: &Mime) -> bool {
     media.type_() == mime::AUDIO
         || (media.type_() == mime::IMAGE
@@ -32,7 +33,8 @@ pub(super) fn binary_note(status: u16, media: Option<&Mime>, body: &[u8]) -> Str
     )
 }
 
-/// The body as an embedded resource, after a line for hosts that show none.
+/// Returns the body as an embedded resource, after a line of text for hosts that do not display
+/// embedded resources.
 pub(super) fn embedded(response: &impl Message, media: Option<&Mime>, body: &[u8]) -> ToolResult {
     let mime_type = media
         .map_or("application/octet-stream", Mime::essence_str)
@@ -60,7 +62,7 @@ pub(super) fn embedded(response: &impl Message, media: Option<&Mime>, body: &[u8
     result
 }
 
-/// A resource's bytes. Its URI and its type are filled in by whoever has asked.
+/// Returns a block with a resource's bytes. The caller fills in the URI and the media type.
 pub(super) fn blob(body: &[u8]) -> Block {
     let blob = Some(BASE64_STANDARD.encode(body));
     Block::Resource {
@@ -73,9 +75,10 @@ pub(super) fn blob(body: &[u8]) -> Block {
     }
 }
 
-/// A host may save the file, so its name has no folders.
+/// Returns the file name in a `Content-Disposition` header. Directories are removed from the name,
+/// because a host may save the file.
 fn file_name(disposition: &str) -> Option<String> {
-    // The parameters are written as those of a media type are.
+    // The header's parameters have the same syntax as the parameters of a media type.
     let parsed: Mime = format!("disposition/{}", disposition.trim()).parse().ok()?;
     let extended = parsed
         .get_param("filename*")

@@ -1,4 +1,5 @@
-//! Responses that are several blocks, or a prompt's messages. To any other caller they are plain JSON.
+//! Responses that contain several content blocks or a prompt's messages. An ordinary HTTP client
+//! sees these responses as plain JSON.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
@@ -9,10 +10,10 @@ use crate::http::Message;
 use crate::http::media::JSON;
 use crate::tool::{Block, ToolResult};
 
-/// Tells them from JSON that only looks the same.
+/// The header that distinguishes these responses from ordinary JSON with the same structure.
 const HEADER: &str = "webmcp-content";
 
-/// What an adapter's `Blocks` and `Messages` wrap.
+/// The list that an adapter's `Blocks` and `Messages` wrap.
 #[derive(Debug, Clone, Default)]
 pub struct BlockList(Vec<Value>);
 
@@ -52,7 +53,7 @@ impl BlockList {
         );
     }
 
-    /// `key` is `content` or `messages`.
+    /// Creates a JSON response with the list under `key`, which is `content` or `messages`.
     pub fn into_response<R: Response>(self, key: &str) -> R {
         let mut response = R::new(200, json!({ key: self.0 }).to_string().into());
         response.append_header("content-type", JSON.as_bytes());
@@ -62,7 +63,7 @@ impl BlockList {
 }
 
 pub(super) fn is_rich(response: &impl Message, body: &[u8]) -> bool {
-    // The first test spares an ordinary result the search for a header.
+    // Checking the body first avoids a header lookup for ordinary results.
     (body.starts_with(br#"{"content":"#) || body.starts_with(br#"{"messages":"#))
         && response.header(HEADER).is_some()
 }

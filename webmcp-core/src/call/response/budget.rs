@@ -1,4 +1,4 @@
-//! Cuts a result to its budget, and says what that left out.
+//! Truncates a result to its budget, and adds a note about what was omitted.
 
 use crate::error::{excerpt, quoted};
 use crate::http::json::Json;
@@ -7,10 +7,11 @@ use crate::tool::{Place, Plan, Tool, ToolResult};
 
 /// The part of a budget that is kept for the note.
 const NOTE_BYTES: usize = 640;
-/// How many places, and how many arguments, the note names.
+/// The maximum number of omissions, and of arguments, that the note lists.
 const MAX_NAMED: usize = 3;
 
-/// `read_up_to` is the limit at which reading stopped, if it did.
+/// Truncates `result` to `budget` bytes. If the body was too large to read in full, `read_up_to` is
+/// the limit at which reading stopped.
 pub(super) fn spend(
     result: &mut ToolResult,
     budget: usize,
@@ -49,7 +50,7 @@ pub(super) fn spend(
     }
 }
 
-/// Cuts after a line, unless the first is too long.
+/// Truncates text at the end of a line, or within the first line if that line is too long.
 fn cut_text(text: &str, room: usize) -> (String, Vec<Omission>) {
     if text.len() <= room {
         return (text.to_owned(), Vec::new());

@@ -13,10 +13,11 @@ struct EventCollector<'a> {
     reporter: &'a ProgressReporter,
     events: Vec<Event>,
     withheld: usize,
-    /// The lines so far of a JSON value that spans several events, and how many of its brackets are open.
+    /// The lines received so far of a JSON value that spans several events. `open_brackets` counts
+    /// the brackets that are still open.
     partial: String,
     open_brackets: usize,
-    /// What may still be taken.
+    /// How many more events may be collected. `bytes` is the same limit for their size.
     count: usize,
     bytes: usize,
 }
@@ -77,7 +78,7 @@ pub(super) async fn collect<E: Exchange>(
 }
 
 impl EventCollector<'_> {
-    /// Says whether there was room.
+    /// Adds an event. Returns false if the event would exceed a limit.
     fn take(&mut self, Event { name, data }: Event) -> bool {
         let size = name.len() + data.len() + 1;
         if self.count == 0 || size > self.bytes {
@@ -107,7 +108,8 @@ impl EventCollector<'_> {
 
     /// Returns the text so far once its brackets are balanced.
     ///
-    /// One line of pretty-printed JSON may be valid by itself, although it stands under a hidden key.
+    /// One line of pretty-printed JSON may be valid by itself, even though it belongs under a
+    /// hidden key. Lines are therefore joined before they are filtered.
     fn join_lines(&mut self, line: &str) -> Option<String> {
         for (_, bracket) in brackets(line) {
             self.open_brackets = if matches!(bracket, b'[' | b'{') {
@@ -120,7 +122,8 @@ impl EventCollector<'_> {
         (self.open_brackets == 0).then(|| std::mem::take(&mut self.partial))
     }
 
-    /// An array if every event is a JSON object or array, and otherwise a line for each.
+    /// Returns a JSON array if every event is a JSON object or array, and otherwise one line for
+    /// each event.
     fn text(&self) -> String {
         let is_json = |event: &Event| {
             event.data.trim_start().starts_with(['{', '[']) && Json::parse(&event.data).is_some()

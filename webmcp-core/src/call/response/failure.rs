@@ -1,4 +1,4 @@
-//! Words a response whose status is 4xx or 5xx.
+//! Builds the error text for a response with a 4xx or 5xx status.
 
 use mime::Mime;
 
@@ -12,7 +12,7 @@ use crate::http::media::{decode, is_text};
 
 /// How much of an error's body an agent is shown.
 pub(crate) const MAX_ERROR_BYTES: usize = 4096;
-/// How much of an error's HTML is read for its text, which may follow long styles and scripts.
+/// How much of an HTML error page is read. The page's text may follow long styles and scripts.
 const MAX_HTML_ERROR_BYTES: usize = 256 << 10;
 
 impl Reader<'_> {
@@ -35,7 +35,7 @@ impl Reader<'_> {
         text
     }
 
-    /// Returns what the body says, or why it is not shown.
+    /// Returns the text of the body. The error is the reason why the body is not shown.
     async fn error_message<E: Exchange>(
         &self,
         response: &mut E::Response,

@@ -1,4 +1,4 @@
-//! The fields that an agent selects.
+//! Reduces a result to the fields that an agent selects.
 
 use serde_json::Value;
 
@@ -10,10 +10,11 @@ use crate::tool::{Tool, ToolResult};
 
 const MAX_PATHS: usize = 100;
 const MAX_PATH_BYTES: usize = 200;
-/// How many mismatches a result names.
+/// The maximum number of unmatched paths that a result lists.
 const MAX_NAMED: usize = 5;
 
-/// Reads the agent's argument. Models also write `"a, b"`, `items[].id` and `$.id`.
+/// Parses the argument that selects fields. Besides an array of paths, this accepts forms that
+/// models often write: `"a, b"`, `items[].id` and `$.id`.
 pub(crate) fn parse_selection(json: &str) -> Result<Vec<String>, String> {
     let written = match serde_json::from_str(json) {
         Ok(Value::String(all)) => all.split(',').map(str::to_owned).collect(),
@@ -48,7 +49,8 @@ pub(crate) fn parse_selection(json: &str) -> Result<Vec<String>, String> {
     })
 }
 
-/// Leaves the selected fields in a result. One that is not `whole` may lack a field that exists.
+/// Keeps only the selected fields in a result. If `is_whole` is false, the body is incomplete and
+/// may lack a field that exists, so unmatched paths are not reported.
 pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String], is_whole: bool) {
     let Some(plan) = tool.plan() else { return };
     let Some(argument) = plan
@@ -61,7 +63,7 @@ pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String],
     };
     let schema = plan.shaping.selectable_fields.as_ref();
     let is_declared = |path: &str| schema.is_some_and(|schema| has_path(schema, path));
-    // A model that was shown the envelope of an output schema starts its paths there.
+    // A model that has seen the envelope in an output schema starts its paths with `result.`.
     let selection: Vec<_> = borrowed(selection)
         .take(MAX_PATHS)
         .map(|path| match path.strip_prefix("result.") {
@@ -82,7 +84,7 @@ pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String],
             "`{argument}` was not applied, because the response is not a JSON object or array."
         ));
     };
-    // A field that is only absent from this response is no mistake.
+    // It is not an error to select a declared field that this response happens to lack.
     mismatches.retain(|mismatch| {
         is_whole && selection.contains(&mismatch.path) && !is_declared(mismatch.path)
     });

@@ -1,7 +1,8 @@
 //! Keeps the fields that `never_fields` and `only_fields` hide out of a response.
 //!
-//! A hidden value is not always under a plain key. It may be in JSON that is encoded as a string, under a key
-//! such as `owner.password_hash`, or quoted in an error message. All of those are filtered here.
+//! A hidden value is not always under a plain key. It may be in JSON that is encoded as a string,
+//! under a key such as `owner.password_hash`, or quoted in an error message. All of those are
+//! filtered here.
 
 use std::borrow::Cow;
 
@@ -12,20 +13,21 @@ use crate::tool::{Shaping, fold_name};
 
 /// Bounds the recursion. A body that is nested deeper is withheld.
 const MAX_DEPTH: usize = 100;
-/// How often JSON may be encoded as a string within JSON. A string that is encoded more often is withheld.
+/// The maximum number of times that JSON may be encoded as a string within JSON. A string with more
+/// levels of encoding is withheld.
 const MAX_ENCODINGS: usize = 8;
-/// A shorter name, such as `pin`, counts as mentioned only where it is a word of its own.
+/// A name shorter than this, such as `pin`, only matches as a whole word.
 const MIN_SUBSTRING_BYTES: usize = 4;
 
 const WITHHELD_STRING: &str = r#""[withheld, because it mentions a hidden field]""#;
 
-/// Returns a JSON body without its hidden fields. Returns `None` if the body is not whole JSON.
+/// Returns a JSON body without its hidden fields, or `None` if the body is not complete JSON.
 pub(super) fn filter_json(body: &str, shaping: &Shaping, is_error: bool) -> Option<String> {
     let mut json = Json::parse(body)?.to_string();
     if !shaping.never.is_empty() {
         let mut paths: Vec<_> = shaping.never.iter().map(String::as_str).collect();
         if is_error {
-            // An error has a structure of its own, so there a field is known by its name alone.
+            // An error body has its own structure, so hidden fields are matched by name alone.
             paths.extend(
                 shaping
                     .never
@@ -52,9 +54,11 @@ pub(super) fn filter_json(body: &str, shaping: &Shaping, is_error: bool) -> Opti
     Some(json)
 }
 
-/// Returns true if an error that is not JSON may be shown, because it has no sign of a hidden field.
+/// Returns true if an error that is not JSON may be shown, because it has no sign of a hidden
+/// field.
 pub(super) fn is_safe_text(message: &str, shaping: &Shaping) -> bool {
-    // An escape could spell a hidden name, and `only_fields` hides any field that it does not list.
+    // An escape sequence could encode a hidden name, and `only_fields` hides any field that it does
+    // not list.
     let may_hold_fields =
         message.contains("\\u00") || (!shaping.only.is_empty() && message.contains('{'));
     !may_hold_fields && !mentions_name(message, &shaping.hidden_names)
@@ -74,7 +78,8 @@ struct Depth {
 }
 
 impl<'a> Filter<'a> {
-    /// `started` holds the rest of each path that began further up.
+    /// Filters one JSON document. `started` holds the remainder of each path whose start matched a
+    /// parent key.
     fn document(&self, json: &str, started: &[&'a str], depth: Depth) -> Option<String> {
         let mut output = String::with_capacity(json.len());
         self.value(&Scanner::new(json), json, started, depth, &mut output)?;
@@ -125,9 +130,9 @@ impl<'a> Filter<'a> {
         Some(())
     }
 
-    /// Returns the paths that go on below a key, or `None` if the key is hidden.
+    /// Returns the paths that continue below a key, or `None` if the key is hidden.
     ///
-    /// A key such as `owners[0].name` counts as the nested keys that it spells.
+    /// A key such as `owners[0].name` is treated as the nested keys that it represents.
     fn follow_key(&self, key: &str, started: &[&'a str]) -> Option<Vec<&'a str>> {
         let mut started = Cow::Borrowed(started);
         for step in key.split(['.', '[', ']']).filter(|step| !step.is_empty()) {
@@ -152,7 +157,7 @@ impl<'a> Filter<'a> {
 
     /// Returns a string with any JSON in it filtered, or `None` if the string must be withheld.
     fn string<'j>(&self, json: &'j str, started: &[&'a str], depth: Depth) -> Option<Cow<'j, str>> {
-        // A string with half a surrogate pair cannot be decoded, so it is searched as it is written.
+        // A string with an unpaired surrogate cannot be decoded, so its raw JSON is searched.
         let content = text(json).unwrap_or(json.into());
         if content.len() < json.len()
             && content.trim_start().starts_with(['{', '[', '"'])
@@ -169,7 +174,7 @@ impl<'a> Filter<'a> {
                     ..depth
                 },
             )?;
-            // Filtering drops the spaces between values, which is no reason to change the app's string.
+            // Filtering removes whitespace. If nothing else changed, keep the app's string.
             let is_unchanged = filtered
                 .bytes()
                 .filter(u8::is_ascii_graphic)
@@ -180,7 +185,8 @@ impl<'a> Filter<'a> {
                 Json::of(&filtered).to_string().into()
             });
         }
-        // The texts of a success are the app's data, in which the mere word gives nothing away.
+        // The strings in a successful response are the app's data, where the name alone reveals
+        // nothing. They are withheld only if they use the name as a key.
         let is_unsafe = if self.is_error {
             mentions_name(&content, self.names)
         } else {

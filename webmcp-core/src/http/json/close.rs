@@ -1,18 +1,18 @@
-//! Makes the start of some JSON whole.
+//! Turns truncated JSON into valid JSON by closing its open strings, arrays and objects.
 
 /// An array or an object that is still open.
 struct Open {
     closer: char,
     start: usize,
-    /// Where its last whole item or member ends.
+    /// The position where its last complete item or member ends.
     whole: Option<usize>,
 }
 
-/// Bounds the memory for them.
+/// The maximum number of open arrays and objects that are tracked, which bounds the memory used.
 const MAX_OPEN: usize = 100;
 
-/// Ends the text after the last whole item of its outermost array, or else as late as it can. The outcome
-/// is valid JSON if the text was the start of some.
+/// Ends the text after the last complete item of its outermost array, or otherwise as late as
+/// possible. The result is valid JSON if the text was a prefix of valid JSON.
 pub(crate) fn close(json: &mut String) {
     let (mut open, mut string, mut is_escaped) = (Vec::<Open>::new(), None, false);
     for (at, byte) in json.bytes().enumerate() {
@@ -60,7 +60,8 @@ pub(crate) fn close(json: &mut String) {
     json.extend(open.iter().rev().map(|one| one.closer));
 }
 
-/// At most `bytes` of an open string, from its quote on, that end neither within a character nor within an escape.
+/// Returns at most `bytes` bytes of a JSON string, starting at its opening quote. The result never
+/// ends inside a character or an escape sequence.
 pub(super) fn string_start(string: &str, bytes: usize) -> &str {
     let end = string.len().min(bytes);
     let (mut at, all) = (1, string.as_bytes());

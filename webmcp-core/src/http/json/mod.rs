@@ -1,4 +1,5 @@
-//! JSON that stays text, so that no number is ever rounded. `serde_json` checks and writes it.
+//! Handles JSON as text, so that numbers are never rounded. `serde_json` does the validation and
+//! the serialization.
 
 pub(crate) mod close;
 pub(crate) mod scan;
@@ -30,8 +31,8 @@ impl Deref for Str<'_> {
     }
 }
 
-/// A `T` that is read only from an object. serde would take an array for a struct too, and would
-/// quote the whole of a string in its error.
+/// A `T` that only deserializes from an object. Without this wrapper, serde would also accept an
+/// array for a struct, and would quote an entire string in its error message.
 pub(crate) struct Object<T>(pub(crate) T);
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
@@ -84,14 +85,14 @@ impl Deref for Json<'_> {
     }
 }
 
-/// Writes a value of our own, with room for `capacity` bytes to start with.
+/// Serializes one of this crate's types into a vector with an initial capacity of `capacity` bytes.
 pub(crate) fn to_vec(value: &impl Serialize, capacity: usize) -> Vec<u8> {
     let mut json = Vec::with_capacity(capacity);
     serde_json::to_writer(&mut json, value).expect(ONLY_TEXT_KEYS);
     json
 }
 
-/// Writes a value of our own, to be put into other JSON later.
+/// Serializes one of this crate's types, so that it can be embedded in other JSON later.
 pub(crate) fn to_raw(value: &impl Serialize) -> Box<RawValue> {
     serde_json::value::to_raw_value(value).expect(ONLY_TEXT_KEYS)
 }

@@ -1,25 +1,29 @@
-//! Takes apart JSON that is known to be valid, and leaves each part as it was written.
+//! Splits JSON that is known to be valid into parts, and keeps the original text of each part.
 //!
-//! A `serde_json::Value` would round large numbers, and a `RawValue` parses each part again at every level.
+//! A `serde_json::Value` would round large numbers, and a `RawValue` parses each part again at
+//! every level.
 
 use std::borrow::Cow;
 
 use super::Json;
 
-/// Returns the items of an array, for a caller that looks only one level deep. See [`Scanner::items`].
+/// Returns the items of an array, for a caller that looks only one level deep. See
+/// [`Scanner::items`].
 pub(crate) fn items(container: &str) -> impl Iterator<Item = &str> {
     NO_INDEX.items(container)
 }
 
-/// Returns the members of an object, for a caller that looks only one level deep. See [`Scanner::members`].
+/// Returns the members of an object, for a caller that looks only one level deep. See
+/// [`Scanner::members`].
 pub(crate) fn members(object: &str) -> impl Iterator<Item = (&str, &str)> {
     NO_INDEX.members(object)
 }
 
 /// Walks a JSON text to any depth in linear time.
 ///
-/// To step over an array or an object, one must find its end. Searching for that at every level would
-/// read deeply nested text many times, so the scanner finds the ends of all large ones in one pass.
+/// Skipping an array or an object requires finding its end. Searching for the end at every level
+/// would read deeply nested text many times, so the scanner indexes the ends of all large arrays
+/// and objects in one pass.
 pub(crate) struct Scanner {
     /// The address and the length of each large array and object, in the order of their addresses.
     containers: Vec<(usize, usize)>,
@@ -62,7 +66,7 @@ impl Scanner {
         Self { containers }
     }
 
-    /// Returns the items of an array. For an object, it returns the keys and values in turn.
+    /// Returns the items of an array. For an object, returns the keys and values alternately.
     pub(crate) fn items<'a>(&self, container: &'a str) -> impl Iterator<Item = &'a str> {
         let mut rest = container.get(1..).unwrap_or_default();
         std::iter::from_fn(move || {
@@ -151,7 +155,8 @@ fn string_end(json: &[u8], start: usize) -> usize {
     json.len()
 }
 
-/// Whether an array holds only strings. This takes a third of the time that [`items`] would.
+/// Returns true if an array contains only strings. This takes a third of the time that [`items`]
+/// would.
 pub(crate) fn has_only_strings(array: &str) -> bool {
     let (array, mut at) = (array.as_bytes(), 1);
     loop {
@@ -163,7 +168,7 @@ pub(crate) fn has_only_strings(array: &str) -> bool {
     }
 }
 
-/// Returns true if the JSON has an integer that JavaScript would round, which is one beyond 2^53.
+/// Returns true if the JSON has an integer beyond 2^53, which JavaScript would round.
 pub(crate) fn has_unsafe_integer(json: &str) -> bool {
     let (bytes, mut at) = (json.as_bytes(), 0);
     while let Some(&byte) = bytes.get(at) {
@@ -183,7 +188,7 @@ pub(crate) fn has_unsafe_integer(json: &str) -> bool {
     false
 }
 
-/// What a string says. One that has half a surrogate pair says nothing.
+/// Decodes a JSON string. Returns `None` if the value is not a string or has an unpaired surrogate.
 pub(crate) fn text(string: &str) -> Option<Cow<'_, str>> {
     match string.strip_prefix('"')?.strip_suffix('"')? {
         plain if !plain.contains('\\') => Some(plain.into()),
@@ -191,12 +196,13 @@ pub(crate) fn text(string: &str) -> Option<Cow<'_, str>> {
     }
 }
 
-/// What a key says, or nothing if it has half a surrogate pair.
+/// Decodes an object key. Returns an empty string if the key has an unpaired surrogate.
 pub(crate) fn name(key: &str) -> Cow<'_, str> {
     text(key).unwrap_or_default()
 }
 
-/// Writes a value in one way, whatever its spacing, escapes and order of members. Numbers keep their text.
+/// Writes a canonical form of a value, which does not depend on whitespace, escapes or the order of
+/// members. Numbers keep their original text.
 pub(crate) fn canonical(json: &str, out: &mut String) {
     write_canonical(&Scanner::new(json), json, 64, out);
 }
@@ -233,14 +239,15 @@ fn write_canonical(scanner: &Scanner, json: &str, levels: usize, out: &mut Strin
     out.push(',');
 }
 
-/// Starts the next item or member of the array or object that `out` ends in.
+/// Appends a comma, unless `out` ends with the opening bracket of an array or an object.
 pub(crate) fn separate(out: &mut String) {
     if !out.ends_with(['[', '{']) {
         out.push(',');
     }
 }
 
-/// A number with no fraction, such as `3.0` or `3e2`, as integer parsers want it. Nothing is rounded.
+/// Formats a whole number such as `3.0` or `3e2` as plain digits, which integer parsers accept.
+/// Returns `None` rather than rounding.
 pub(crate) fn whole_number(number: &str) -> Option<String> {
     let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
@@ -261,10 +268,10 @@ pub(crate) fn whole_number(number: &str) -> Option<String> {
     )
 }
 
-/// Writes an array or an object again from its parts, and copies nothing until one of them differs.
+/// Rebuilds an array or an object from its parts, and copies nothing until a part has changed.
 pub(crate) struct Rewrite<'a> {
     original: &'a str,
-    /// Where the last value ends that came before the first change.
+    /// The position where the last value before the first change ends.
     unchanged_bytes: usize,
     copy: Option<String>,
 }
@@ -278,7 +285,8 @@ impl<'a> Rewrite<'a> {
         }
     }
 
-    /// Takes the next item or member. A borrowed value must be the original's own, and `None` leaves it out.
+    /// Adds the next item or member. A borrowed value must be a slice of the original, and `None`
+    /// omits the item or member.
     pub(crate) fn push(&mut self, key: Option<&str>, value: Option<Cow<'_, str>>) {
         if let (None, Some(Cow::Borrowed(value))) = (&self.copy, &value) {
             self.unchanged_bytes =

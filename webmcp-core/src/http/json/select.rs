@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use super::scan::{Scanner, name, separate};
 
-/// Bounds the recursion. What lies deeper is left out.
+/// Bounds the recursion. Values that are nested deeper are omitted.
 const MAX_DEPTH: usize = 100;
-/// How many of the fields that exist are remembered.
+/// The maximum number of existing field names that a [`Mismatch`] records.
 const MAX_NAMED: usize = 60;
 
-/// What follows the field `name` in a path that starts with it. A name may itself have dots.
+/// Returns the remainder of `path` after the field `name`, or `None` if the path does not start
+/// with that field. The name may itself contain dots.
 pub(crate) fn after<'p>(path: &'p str, name: &str) -> Option<&'p str> {
     match path.strip_prefix(name)? {
         "" => Some(""),
@@ -17,24 +18,26 @@ pub(crate) fn after<'p>(path: &'p str, name: &str) -> Option<&'p str> {
     }
 }
 
-/// A path that names no field.
+/// A path that does not match any field.
 pub(crate) struct Mismatch<'p> {
     pub(crate) path: &'p str,
-    /// The start of it that does.
+    /// The longest prefix of the path that does match a field.
     pub(crate) place: &'p str,
     pub(crate) existing: BTreeSet<String>,
 }
 
-/// How far a path has got, at its furthest.
+/// The furthest point at which a path has matched.
 #[derive(Clone)]
 struct Reach {
-    /// How much of it is left.
+    /// The length of the unmatched remainder of the path.
     left: usize,
-    /// The fields there, unless there was only null or an empty array, which could have had any.
+    /// The fields that exist at that point. This is `None` if only null or an empty array was found
+    /// there, because either could stand for a value with any fields.
     existing: Option<BTreeSet<String>>,
 }
 
-/// The parts of an object or an array that `paths` name. Any other value has none.
+/// Returns the parts of an object or an array that `paths` select, and the paths that do not match.
+/// The first value is `None` for a string, a number or a boolean.
 pub(crate) fn keep<'p>(json: &str, paths: &[&'p str]) -> (Option<String>, Vec<Mismatch<'p>>) {
     let reach = paths
         .iter()
@@ -74,7 +77,8 @@ struct FieldSelector<'a> {
 }
 
 impl FieldSelector<'_> {
-    /// Writes the value, if it can have fields. `active` has what is left of each path that leads here.
+    /// Writes the selected fields of a value, and returns false if the value cannot have fields.
+    /// `active` holds the index and the remainder of each path that leads to this value.
     fn value(&mut self, json: &str, active: &[(usize, &str)], depth: usize) -> bool {
         match json.as_bytes().first() {
             _ if depth > MAX_DEPTH => return false,

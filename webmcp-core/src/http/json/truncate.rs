@@ -1,7 +1,7 @@
 //! Shortens valid JSON so that it stays valid.
 //!
-//! Whole items go from the ends of the longest arrays. Only if that is not enough are long strings cut,
-//! and members taken from the end of a large object.
+//! Items are first removed from the ends of the longest arrays. Only if that is not enough are long
+//! strings truncated and members removed from the end of a large object.
 
 use std::collections::HashMap;
 
@@ -9,24 +9,26 @@ use super::close::string_start;
 use super::scan::{Scanner, name, separate};
 use crate::error::excerpt;
 
-/// Bounds the recursion. What lies deeper is emptied.
+/// Bounds the recursion. Arrays and objects that are nested deeper are emptied.
 const MAX_DEPTH: usize = 32;
-/// Less of a value than this says nothing.
+/// A value that is truncated to fewer bytes than this is no longer useful.
 const MIN_BYTES: usize = 128;
-/// An object with more large members than this is a map, and loses some rather than a part of each.
+/// An object with more large members than this is treated as a map: some members are removed,
+/// instead of every member being truncated.
 const MAX_SHORTENED: usize = 16;
 
 /// What was left out of one value.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Omission {
-    /// Its path, which is empty for the whole.
+    /// The path of the value, which is empty for the root.
     pub(crate) place: String,
     pub(crate) unit: &'static str,
     pub(crate) kept: usize,
     pub(crate) total: usize,
 }
 
-/// At most `room` bytes, unless a number alone is longer.
+/// Truncates JSON to at most `room` bytes, and lists what was omitted. A number is never truncated,
+/// even if it is longer than `room`.
 pub(crate) fn cut(json: &str, room: usize) -> (String, Vec<Omission>) {
     let scanner = &Scanner::new(json);
     let mut truncator = Truncator {
@@ -41,7 +43,7 @@ pub(crate) fn cut(json: &str, room: usize) -> (String, Vec<Omission>) {
 
 struct Truncator<'a> {
     scanner: &'a Scanner,
-    /// The results of [`Truncator::size_without_items`] for large objects, by their addresses.
+    /// Caches the results of [`Truncator::size_without_items`] for large objects, by address.
     least_sizes: HashMap<usize, usize>,
     out: String,
     omissions: Vec<Omission>,
@@ -56,7 +58,7 @@ impl Truncator<'_> {
             Some(b'"') => {
                 let start = string_start(json, room.saturating_sub("…\"".len()));
                 self.out.extend([start, "…\""]);
-                self.lose(place, "bytes", start.len() - 1, json.len() - 2);
+                self.record_omission(place, "bytes", start.len() - 1, json.len() - 2);
             }
             _ => self.out.push_str(json),
         }
@@ -77,7 +79,7 @@ impl Truncator<'_> {
             total += 1;
         }
         self.out.push(']');
-        self.lose(place, "items", kept, total);
+        self.record_omission(place, "items", kept, total);
     }
 
     fn object(&mut self, json: &str, room: usize, place: &str, depth: usize) {
@@ -106,13 +108,13 @@ impl Truncator<'_> {
                     }
                     total += 1;
                 }
-                self.lose(place, "members", kept, total);
+                self.record_omission(place, "members", kept, total);
             }
         }
         self.out.push('}');
     }
 
-    fn lose(&mut self, place: &str, unit: &'static str, kept: usize, total: usize) {
+    fn record_omission(&mut self, place: &str, unit: &'static str, kept: usize, total: usize) {
         self.omissions.extend((kept < total).then(|| Omission {
             place: place.to_owned(),
             unit,
@@ -121,7 +123,7 @@ impl Truncator<'_> {
         }));
     }
 
-    /// Returns the room for each member's value, or `None` if some members must go.
+    /// Returns how many bytes each member's value may use, or `None` if members must be removed.
     fn shares(&mut self, object: &str, room: usize) -> Option<Vec<usize>> {
         let mut room = room.checked_sub(1)?;
         let (mut lengths, mut least) = (Vec::new(), Vec::new());
@@ -131,7 +133,7 @@ impl Truncator<'_> {
             least.push(self.size_without_items(value, 0));
         }
         if let Some(spare) = room.checked_sub(least.iter().sum()) {
-            let most = level(
+            let most = size_limit(
                 lengths
                     .iter()
                     .zip(&least)
@@ -146,7 +148,7 @@ impl Truncator<'_> {
                     .collect(),
             );
         }
-        let most = level(lengths.clone(), room);
+        let most = size_limit(lengths.clone(), room);
         (most >= MIN_BYTES
             && lengths.iter().filter(|length| **length > most).count() <= MAX_SHORTENED)
             .then(|| vec![most; lengths.len()])
@@ -176,8 +178,8 @@ impl Truncator<'_> {
     }
 }
 
-/// The most that any one may have, if all together have `room`.
-fn level(mut wants: Vec<usize>, mut room: usize) -> usize {
+/// Returns the largest per-value size limit at which the sizes in `wants` total at most `room`.
+fn size_limit(mut wants: Vec<usize>, mut room: usize) -> usize {
     wants.sort_unstable();
     for (index, want) in wants.iter().enumerate() {
         let even = room / (wants.len() - index);

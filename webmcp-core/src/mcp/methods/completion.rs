@@ -1,4 +1,4 @@
-//! `completion/complete`, for the arguments of prompts and templates.
+//! Handles `completion/complete`, for the arguments of prompts and resource templates.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ use crate::mcp::protocol::{Code, RpcError};
 use crate::schema::shape::ScalarKind;
 use crate::tool::{Argument, Bindings, Tool, ToolResult, ToolSet};
 
-/// The most that the protocol allows.
+/// The maximum number of values that the protocol allows in a reply.
 const MAX_VALUES: usize = 100;
 
 #[derive(Default, Deserialize)]
@@ -44,7 +44,7 @@ struct Context {
     arguments: Option<BTreeMap<String, String>>,
 }
 
-/// Whether any of a tool's arguments can be completed.
+/// Returns true if any of a tool's arguments can be completed.
 pub(super) fn completes(tool: &Tool) -> bool {
     let has_values = |argument| known_values(tool, argument).next().is_some();
     (tool.is_prompt() || tool.is_resource())
@@ -84,7 +84,8 @@ pub(super) fn complete<'a>(
             .iter()
             .find(|completer| completer.argument == typed.name)
     });
-    // The provider has let this caller have the owner, whatever it made of the tool that stands for the route.
+    // The provider has allowed this caller the prompt or resource, so the completer is looked up
+    // among all of the app's tools, even if the provider removed it from the set.
     let Some(route) =
         completer.and_then(|completer| tools.of_app_named(&completer.name(owner.name())))
     else {
@@ -128,7 +129,7 @@ pub(super) fn complete<'a>(
     )
 }
 
-/// The values of an enum or a boolean.
+/// Returns the possible values of an enum or boolean argument.
 fn known_values(tool: &Tool, argument: &Argument) -> impl Iterator<Item = String> {
     tool.plan()
         .zip(argument.shape)
@@ -139,7 +140,7 @@ fn known_values(tool: &Tool, argument: &Argument) -> impl Iterator<Item = String
                 .into_iter()
                 .filter(|_| shape.kinds.contains(&ScalarKind::Boolean))
                 .map(str::to_owned);
-            let spelt = |value: &Value| {
+            let to_text = |value: &Value| {
                 value
                     .as_str()
                     .map_or_else(|| value.to_string(), str::to_owned)
@@ -148,12 +149,12 @@ fn known_values(tool: &Tool, argument: &Argument) -> impl Iterator<Item = String
                 .values
                 .iter()
                 .filter(|value| !value.is_null())
-                .map(spelt)
+                .map(to_text)
                 .chain(flags)
         })
 }
 
-/// Makes the reply of the answer of the route that suggests values.
+/// Builds the reply from the response of the route that suggests values.
 pub(super) fn reply(result: &ToolResult, replier: &Replier<'_>) -> Result<Reply, RpcError> {
     if result.is_error() {
         return Err(failure(result));

@@ -1,4 +1,5 @@
-//! How a client learns what the server offers: `server/discover`, or before it `initialize` and `ping`.
+//! Tells a client what the server offers, through `server/discover` or, in older protocol
+//! revisions, `initialize`.
 
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +32,7 @@ struct Capabilities {
     completions: Option<Empty>,
 }
 
-/// The server's name, with the icons that are too large to stamp on every result.
+/// The server's name and version, plus the icons, which are too large to include in every result.
 #[derive(Serialize)]
 struct ServerInfo<'a> {
     #[serde(flatten)]
@@ -47,7 +48,8 @@ fn server_info(server: &Server, revision: Revision) -> ServerInfo<'_> {
     }
 }
 
-/// Whether the app has anything of a kind, or its provider has added some. What it has none of is not served.
+/// Returns true if the app or its provider has any tool for which `is_of_kind` returns true. If
+/// there is none, the methods for that kind are not served.
 pub(super) fn offers(tools: &ToolSet, is_of_kind: fn(&Tool) -> bool) -> bool {
     tools.of_app().chain(tools.iter()).any(is_of_kind)
 }

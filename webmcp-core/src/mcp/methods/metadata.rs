@@ -1,14 +1,16 @@
+//! The metadata that the list entries of tools, resources and prompts have in common.
+
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::mcp::protocol::Revision;
 use crate::tool::Tool;
 
-/// What the entry of a tool, a resource or a prompt starts with.
+/// The first fields of the list entry of a tool, a resource or a prompt.
 #[derive(Serialize)]
 pub(super) struct EntryMetadata<'a> {
     name: &'a str,
-    /// A host falls back on the name.
+    /// Omitted if it equals the name, because hosts fall back to the name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) title: Option<&'a str>,
     description: &'a str,

@@ -1,6 +1,6 @@
-//! The methods, which know nothing of HTTP.
+//! The MCP methods, independent of any transport.
 //!
-//! A method is one function, with the types of its parameters and its result beside it, and one arm
+//! Each method is one function, with its parameter and result types next to it, and one match arm
 //! in [`Server::dispatch`].
 
 pub(super) mod tools;
@@ -24,7 +24,7 @@ use crate::call::{Call, Outcome, Prepared};
 use crate::error::excerpt;
 use crate::tool::{Tool, ToolResult, ToolSet};
 
-/// What the methods know of the app, whoever asks.
+/// The information about the app that the methods need. It is the same for every caller.
 #[derive(Debug)]
 pub(crate) struct Server {
     info: Info,
@@ -40,14 +40,14 @@ struct Info {
     version: String,
 }
 
-/// What a method does with a request.
+/// The result of dispatching a request: either a reply, or a call that must run first.
 #[expect(
     clippy::large_enum_variant,
     reason = "it is returned once and taken apart at once"
 )]
 pub(super) enum Dispatched<'a> {
     Reply(Reply),
-    /// The transport must run this call, and the purpose then makes the reply of its outcome.
+    /// The transport must run this call, and then pass the outcome to [`Purpose::reply`].
     Call(Call<'a>, Purpose<'a>),
 }
 
@@ -60,7 +60,7 @@ pub(super) enum Purpose<'a> {
 }
 
 impl Server {
-    /// `info` is the app's name and version.
+    /// Creates a server. `info` is the app's name and version.
     pub(crate) fn new(
         info: Option<(String, String)>,
         instructions: Option<String>,
@@ -78,7 +78,7 @@ impl Server {
         }
     }
 
-    /// Runs the request's method, for the caller who has `tools`.
+    /// Runs the request's method. `tools` is the set of tools that the caller may use.
     pub(super) fn dispatch<'a>(
         &self,
         request: &Request<'_>,
@@ -116,7 +116,7 @@ impl Server {
 }
 
 impl<'a> Purpose<'a> {
-    /// Hands a call to the transport, or replies at once if it needs no request.
+    /// Hands a call to the transport, or replies immediately if the call needs no HTTP request.
     fn dispatch(self, prepared: Prepared<'a>, replier: &Replier<'_>) -> Dispatched<'a> {
         match prepared {
             Prepared::Call(call) => Dispatched::Call(call, self),

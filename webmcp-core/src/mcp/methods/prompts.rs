@@ -1,4 +1,4 @@
-//! `prompts/list` and `prompts/get`.
+//! Handles `prompts/list` and `prompts/get`.
 
 use serde::Serialize;
 use serde_json::Value;
@@ -56,7 +56,7 @@ pub(super) fn list(
                 required: one.required,
             })
             .collect();
-        // Some hosts take arguments by their position.
+        // Some hosts take arguments by position, so the required arguments come first.
         arguments.sort_by_key(|argument| !argument.required);
         PromptEntry {
             about: EntryMetadata::new(tool, replier.revision),
@@ -82,7 +82,8 @@ pub(super) fn named<'a>(tools: &'a ToolSet, name: &str) -> Result<&'a Tool, RpcE
         .ok_or_else(unknown)
 }
 
-/// Its arguments are all strings, which are coerced to the handler's types as any near miss is.
+/// Handles `prompts/get`. A prompt's arguments are all strings, which are coerced to the handler's
+/// types in the same way as a tool's arguments.
 pub(super) fn get<'a>(
     request: &Request<'_>,
     replier: &Replier<'_>,

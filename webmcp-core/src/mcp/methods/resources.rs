@@ -1,4 +1,4 @@
-//! `resources/list`, `resources/templates/list` and `resources/read`.
+//! Handles `resources/list`, `resources/templates/list` and `resources/read`.
 
 use std::collections::BTreeMap;
 
@@ -16,18 +16,20 @@ use crate::mcp::protocol::reply::{Caching, Replier, Reply};
 use crate::mcp::protocol::{Code, Revision, RpcError};
 use crate::tool::{Block, Tool, ToolSet};
 
-/// What hosts want a view to be (MCP Apps).
+/// The media type that hosts expect for a view (MCP Apps).
 const VIEW_TYPE: &str = "text/html;profile=mcp-app";
 
 /// The resource that a client reads.
 pub(in crate::mcp) struct ResourceRequest<'a> {
     tool: &'a Tool,
     uri: String,
-    /// Whether the URI names other contents for another caller, because a provider has bound something.
+    /// Whether the URI may have different contents for another caller, because a provider has bound
+    /// a value.
     is_personal: bool,
 }
 
-/// The caller's resources, each with a test for the variables that are theirs to fill in.
+/// Returns the caller's resources, each with its URI template and a predicate that is true for the
+/// variables that the caller may fill in.
 pub(super) fn all(
     tools: &ToolSet,
 ) -> impl Iterator<Item = (&Tool, &UriTemplate, impl Fn(&str) -> bool + Copy)> {
@@ -40,7 +42,8 @@ pub(super) fn all(
     })
 }
 
-/// One that needs no value is a resource, and one that takes any is a template. It may be both.
+/// Lists the resources, or the resource templates if `templates` is true. An entry is a resource if
+/// it requires no value, and a template if it accepts any value. It may be both.
 pub(super) fn list(
     request: &Request<'_>,
     replier: &Replier<'_>,
@@ -82,14 +85,19 @@ pub(super) fn list(
 
     request.first_page()?;
     let entries = all(tools).filter_map(|(tool, template, is_open)| {
-        let spelt = template.spell(is_open);
-        let mime_type = known_type(tool, &spelt);
-        let bare = spelt.split("{?").next().filter(|bare| !bare.contains('{'));
+        let formatted = template.spell(is_open);
+        let mime_type = known_type(tool, &formatted);
+        let bare = formatted
+            .split("{?")
+            .next()
+            .filter(|bare| !bare.contains('{'));
         let place = match bare.filter(|_| {
             tool.open_arguments(&tools.bound)
                 .all(|argument| !argument.required)
         }) {
-            _ if templates => spelt.contains('{').then_some(Address::UriTemplate(spelt))?,
+            _ if templates => formatted
+                .contains('{')
+                .then_some(Address::UriTemplate(formatted))?,
             bare => Address::Uri(bare?.to_owned()),
         };
         Some(ResourceEntry {
@@ -109,7 +117,7 @@ pub(super) fn list(
     }))
 }
 
-/// The media type, where that is known with no request.
+/// Returns the resource's media type, if that is known without making a request.
 fn known_type<'a>(tool: &'a Tool, uri: &str) -> Option<&'a str> {
     match tool.plan() {
         _ if uri.starts_with("ui://") => Some(VIEW_TYPE),
@@ -123,7 +131,8 @@ fn known_type<'a>(tool: &'a Tool, uri: &str) -> Option<&'a str> {
     }
 }
 
-/// A URI is only ever a source of arguments, so it can reach no more than a call could.
+/// Handles `resources/read`. The URI only supplies arguments, so it cannot reach anything that a
+/// tool call could not.
 pub(super) fn read<'a>(
     request: &Request<'_>,
     replier: &Replier<'_>,

@@ -1,4 +1,4 @@
-//! `tools/call`.
+//! Handles `tools/call`.
 
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -53,7 +53,8 @@ pub(in crate::mcp) fn reply(tool: &Tool, mut result: ToolResult, replier: &Repli
     });
     match replier.revision {
         Revision::March2025 => result.spell_links(),
-        // Codex speaks this revision. It keeps the end of a long block, which is where the notes then are.
+        // Codex uses this revision. It drops the blocks after a long block but keeps that block's
+        // end, so the notes are appended to the block.
         Revision::June2025 if result.text().len() > LONG_BLOCK_BYTES => result.join_text_blocks(),
         _ => {}
     }

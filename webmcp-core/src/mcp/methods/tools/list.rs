@@ -1,3 +1,5 @@
+//! Handles `tools/list`.
+
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
@@ -13,7 +15,7 @@ use crate::mcp::protocol::reply::{Caching, Replier, Reply};
 use crate::mcp::protocol::{Revision, RpcError};
 use crate::tool::{Bindings, Tool, ToolSet};
 
-/// The entries of the app's own tools, for each revision that has been asked for them.
+/// A cache of the list entries of the app's own tools, filled on first use for each revision.
 #[derive(Debug, Default)]
 pub(crate) struct Listings([OnceLock<CachedEntries>; Revision::ALL.len()]);
 
@@ -44,7 +46,8 @@ pub(crate) fn list(
             .map(|tool| (tool.clone(), keep(tool)))
             .collect()
     });
-    // A set has the app's tools in the app's order, and then any others.
+    // A set holds the app's tools in their original order, followed by any added tools, so a single
+    // pass over the cache is enough.
     let mut ready = ready.iter();
     let entries = tools
         .listed()
@@ -63,7 +66,7 @@ pub(crate) fn list(
     ))
 }
 
-/// The bytes that a tool takes in a list of the newest revision.
+/// Returns the size in bytes of a tool's list entry in the newest protocol revision.
 pub(crate) fn listed_size(tool: &Tool) -> usize {
     if tool.0.roles.is_callable {
         entry(tool, &Bindings::default(), Revision::Modern)
@@ -109,8 +112,11 @@ struct Annotations<'a> {
 }
 
 impl<'a> Annotations<'a> {
-    /// Hosts run a tool unasked if it only reads or is not destructive, so neither is said on a guess.
-    /// MCP has no hint for "consequential", and these two are all that can make a host ask.
+    /// Converts a tool's hints to MCP annotations.
+    ///
+    /// Hosts run a tool without asking the user if it is read-only or not destructive, so neither
+    /// is claimed on a guess. MCP has no "consequential" hint, and only these two hints can make a
+    /// host ask.
     fn of(tool: &Tool, title: Option<&'a str>) -> Self {
         let (hints, chosen) = (tool.hints(), tool.0.chosen_hints);
         let needs_approval = chosen.consequential == Some(true);

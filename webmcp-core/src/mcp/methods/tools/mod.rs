@@ -1,4 +1,4 @@
-//! `tools/list` and `tools/call`.
+//! Handles `tools/list` and `tools/call`.
 
 mod call;
 mod list;

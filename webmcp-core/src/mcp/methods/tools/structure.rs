@@ -1,15 +1,17 @@
 //! A tool's `outputSchema`, and a result's `structuredContent`.
 //!
-//! Some hosts show their model only `structuredContent` when it is there, one of them rounds its large
-//! integers, and another shows it in addition to the text. So a result is only text, unless:
+//! Some hosts show their model only `structuredContent` when it is present, and one of those hosts
+//! rounds large integers in it. Another host shows it in addition to the text. A result is
+//! therefore only text, unless:
 //!
 //! - the author has turned on the tool's output schema;
 //! - the tool has a view, which reads `structuredContent`; or
 //! - the client is Gemini CLI, which fails on text that is JSON but not an object.
 //!
-//! Structured content must be an object, and must hold everything that the model needs. A body that is an
-//! object stays as it is, and gains the member `_webmcp` if there are headers or notes. Any other body, and that
-//! of a tool with `show_headers`, goes into an envelope: `{"result": .., "headers": {..}, "note": ".."}`.
+//! Structured content must be an object, and must hold everything that the model needs. A body that
+//! is an object stays as it is, and gains the member `_webmcp` if there are headers or notes. Any
+//! other body, and that of a tool with `show_headers`, goes into an envelope:
+//! `{"result": .., "headers": {..}, "note": ".."}`.
 
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -25,7 +27,7 @@ use crate::tool::{OutputSchema, Tool, ToolResult};
 /// The member of an object body that holds its [`Extras`].
 const EXTRAS_KEY: &str = "_webmcp";
 
-/// What the text blocks tell the model besides the body.
+/// The information that the text blocks give the model in addition to the body.
 #[derive(Default, PartialEq, Serialize)]
 struct Extras<'a> {
     #[serde(skip_serializing_if = "Map::is_empty")]
@@ -84,7 +86,8 @@ pub(super) fn output_schema(tool: &Tool, revision: Revision) -> Option<Box<RawVa
 
 /// Returns a result's `structuredContent`, if it needs any.
 ///
-/// The error is the text to send instead, when the body is not the JSON that the output schema promises.
+/// The error is the text to send instead, when the body is not the JSON that the output schema
+/// promises.
 pub(crate) fn structured(
     tool: &Tool,
     result: &ToolResult,
@@ -109,7 +112,8 @@ pub(crate) fn structured(
     {
         return Ok(Some(with_extras(body, result, !is_object)));
     }
-    // Gemini CLI names no revision in its requests, which means the oldest. It shows its model the text blocks.
+    // Gemini CLI sends no revision in its requests, which implies the oldest revision. It shows its
+    // model the text blocks.
     if revision == Revision::March2025
         && !is_object
         && let Some(body) = parse()
