@@ -27,8 +27,9 @@ use crate::tool::{
 impl ToolSet {
     /// Adds a static or a client tool.
     ///
-    /// This checks the tool and derives its schema each time. One that is the same for every caller
-    /// is better declared with `WebMcp::tool`, and dropped here for those who should not have it.
+    /// Every call validates the tool and derives its schema. If a tool is the same for every
+    /// caller, it is cheaper to declare it with `WebMcp::tool` and remove it from the set for
+    /// callers who should not have it.
     pub fn add(&mut self, tool: ToolBuilder) -> Result<(), SetupError> {
         let tool = tool.build_local().map_err(SetupError::new)?;
         let is_reserved = self
@@ -103,12 +104,12 @@ impl ToolBuilder {
                 .all(|(argument, _)| argument.name != *name)
         });
         errors.extend(unknown.map(|(name, _)| {
-            format!("`confirm` has `{{{name}}}`, which is no argument; correct it")
+            format!("`confirm` has `{{{name}}}`, which is no argument; put the name of an argument between the braces")
         }));
         match (&self.inputs.media_type, layout.body) {
             (Some(media_type), _) if !is_media_type(media_type) => {
                 errors.push(format!(
-                    "`content_type = \"{media_type}\"` is not a media type; correct it"
+                    "`content_type = \"{media_type}\"` is not a media type; use for example \"application/json\""
                 ));
             }
             (Some(_), None | Some(Encoding::Form | Encoding::Multipart)) => {
@@ -120,7 +121,7 @@ impl ToolBuilder {
             _ => {}
         }
 
-        // A redirect has no body to fit the schema, and neither has the answer to HEAD.
+        // Redirects and responses to HEAD have no body that could match an output schema.
         let has_body = !self.redirect_is_success && method != "HEAD";
         let output = self
             .output
@@ -178,7 +179,10 @@ impl ToolBuilder {
         )
     }
 
-    /// Arguments are checked against the whole schema. Agents are shown it without what is hidden, and cut to size.
+    /// Returns the schema that agents see, and the shapes that arguments are validated against.
+    ///
+    /// The shapes cover the full schema. The served schema omits hidden inputs and is truncated to
+    /// the size limit.
     fn derive_schema(&self, mut schema: Value) -> (ServedSchema, Shapes) {
         let shared = self.inputs.shared.as_deref();
         let shapes = Shapes::new(&schema, shared.map(|shared| &shared.shapes));
@@ -195,8 +199,8 @@ impl ToolBuilder {
         )
     }
 
-    /// Returns the hints that follow from the route. Hosts run a read-only tool without asking the user,
-    /// so a GET that is named like a write gets the hints of a POST.
+    /// Returns the default hints for the route. Hosts run a read-only tool without asking the user,
+    /// so a GET route whose name suggests a write gets the hints of a POST.
     fn default_hints(&self, method: &str, template: &Template) -> Hints {
         let handler = self
             .descriptor

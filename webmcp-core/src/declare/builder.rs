@@ -1,3 +1,5 @@
+//! The builder that collects a tool's declaration.
+
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use schemars::JsonSchema;
@@ -9,11 +11,12 @@ use crate::declare::reads::{Need, Reads};
 use crate::schema::{Direction, Schema, fields};
 use crate::tool::{HintOverrides, Roles, Shaping, Surface};
 
-/// A tool being declared. Mistakes are reported when it is handed over, all at once.
+/// A builder for a tool. Errors are reported together when the tool is built, usually at start-up.
 ///
-/// A method named like an option of `#[webmcp_tool]` does what that option does.
+/// A method with the same name as an option of `#[webmcp_tool]` has the same effect as that option.
 ///
-/// Start with a constructor of [`Tool`](crate::Tool), and give the result to `WebMcp::tool`.
+/// Create a builder with one of the constructors of [`Tool`](crate::Tool), and pass it to
+/// `WebMcp::tool`.
 ///
 /// ```
 /// use webmcp_axum::{Tool, WebMcp, reads};
@@ -39,16 +42,16 @@ pub struct ToolBuilder {
     pub(crate) hints: HintOverrides,
     pub(crate) only: Option<Surface>,
     pub(crate) pinned: bool,
-    /// All but its URI, which needs the route.
+    /// The tool's roles. The resource URI is filled in later, because it depends on the route.
     pub(crate) roles: Roles,
     pub(crate) is_resource: bool,
     pub(crate) uri: Option<String>,
     pub(crate) kind: DeclaredKind,
-    /// `METHOD /path`, when the app has said which route this is.
+    /// The route as `METHOD /path`, if the app specified it.
     pub(crate) route: Option<String>,
-    /// The method that picks among its handler's routes.
+    /// The HTTP method that selects one of the handler's routes.
     pub(crate) method: Option<String>,
-    /// The annotated handler that this came from.
+    /// The annotated handler that this builder was created from.
     pub(crate) descriptor: Option<&'static Descriptor>,
     pub(crate) inputs: Inputs,
     /// Pairs of an argument's name and its name in the request.
@@ -80,7 +83,7 @@ pub(crate) enum DeclaredKind {
 
 macro_rules! hint_methods {
     ($($hint:ident $meaning:literal $default:literal,)*) => {$(
-        #[doc = concat!("Tells hosts whether ", $meaning, ". By default that holds ", $default, ".")]
+        #[doc = concat!("Tells hosts whether ", $meaning, ". By default this is true ", $default, ".")]
         pub fn $hint(mut self, value: bool) -> Self {
             self.hints.$hint = Some(value);
             self
@@ -121,32 +124,33 @@ impl ToolBuilder {
         }
     }
 
-    /// Returns a number that is the same for two builders only if they declare the same tool.
+    /// Returns a hash of the declaration, used to check whether two builders declare the same tool.
     pub(crate) fn digest(&self) -> u64 {
         BuildHasherDefault::<DefaultHasher>::default().hash_one(self)
     }
 
-    /// Sets the name: 1 to 128 of `A-Z a-z 0-9 _ . -`.
+    /// Sets the tool's name, which must be 1 to 128 characters from `A-Z a-z 0-9 _ . -`.
     pub fn name(mut self, name: impl Into<String>) -> Self {
         self.name = name.into();
         self
     }
 
-    /// Sets a short name for people. The default is the name.
+    /// Sets a short, human-readable title. The default is the tool's name.
     pub fn title(mut self, title: impl Into<String>) -> Self {
         self.title = Some(title.into());
         self
     }
 
-    /// Says what the tool does. Agents choose tools by this.
+    /// Sets the description of what the tool does. Agents use it to choose between tools.
     pub fn description(mut self, description: impl Into<String>) -> Self {
         self.description = Some(description.into());
         self
     }
 
-    /// Adds tags, by which a provider can pick tools.
+    /// Adds tags that a provider can use to filter tools.
     ///
-    /// A provider asks [`Tool::has_tag`](crate::Tool::has_tag). Agents never see them.
+    /// A provider checks for a tag with [`Tool::has_tag`](crate::Tool::has_tag). Agents never see
+    /// tags.
     pub fn tags(mut self, tags: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.tags.extend(tags.into_iter().map(Into::into));
         self
@@ -154,14 +158,14 @@ impl ToolBuilder {
 
     hint_methods! {
         read_only "the tool changes nothing" "for GET, HEAD, OPTIONS and QUERY, unless the tool is named like a write",
-        destructive "it may overwrite or remove, rather than only add" "for PUT, PATCH and DELETE",
-        idempotent "repeating a call has no further effect" "for PUT, DELETE and whatever only reads",
-        open_world "it reaches beyond this app" "for no tool",
-        consequential "its effect is hard to undo, so that the user should confirm it" "for DELETE",
-        untrusted_content "its result may hold text that other people wrote" "for all but static tools",
+        destructive "the tool may overwrite or remove data, instead of only adding data" "for PUT, PATCH and DELETE",
+        idempotent "repeating a call has no further effect" "for PUT, DELETE and read-only tools",
+        open_world "the tool interacts with systems outside this app" "for no tool",
+        consequential "the tool's effect is hard to undo, so the user should confirm it" "for DELETE",
+        untrusted_content "the tool's result may contain text that other people wrote" "for all tools except static tools",
     }
 
-    /// Offers the tool on this surface only. By default it is on both.
+    /// Offers the tool on this surface only. By default it is offered in the browser and over MCP.
     pub fn surface(mut self, surface: Surface) -> Self {
         self.only = Some(surface);
         self
@@ -173,10 +177,11 @@ impl ToolBuilder {
         self
     }
 
-    /// Adds what the handler reads from the request: a type from [`reads`](crate::reads), or a tuple of them.
+    /// Declares what the handler reads from the request. `R` is a type from
+    /// [`reads`](crate::reads), or a tuple of such types.
     ///
-    /// The fields of all parts become one flat object of arguments. A parameter of the route that no
-    /// `Path` covers is a string.
+    /// The fields of all parts are flattened into one object of arguments. A route parameter that
+    /// no `Path` covers becomes a string argument.
     ///
     /// ```
     /// # use webmcp_core::{Tool, reads};
@@ -193,9 +198,10 @@ impl ToolBuilder {
         self
     }
 
-    /// Adds a JSON body whose type has no `JsonSchema`.
+    /// Declares a JSON body by its schema, for a type that does not implement `JsonSchema`.
     ///
-    /// The properties of an object become arguments; any other body is the one argument `body`.
+    /// If the body is an object, its properties become arguments. Any other body becomes a single
+    /// argument named `body`.
     ///
     /// ```
     /// # use webmcp_core::{Tool, reads};
@@ -207,7 +213,8 @@ impl ToolBuilder {
         self.reads_given(Source::Json, &schema)
     }
 
-    /// Adds a query whose type has no `JsonSchema`. The schema is that of an object.
+    /// Declares a query by its schema, for a type that does not implement `JsonSchema`. The schema
+    /// must describe an object.
     ///
     /// ```
     /// # use webmcp_core::{Tool, reads};
@@ -230,8 +237,8 @@ impl ToolBuilder {
 
     /// Lets the agent fill in the header named `header` through the optional argument `argument`.
     ///
-    /// Credentials and the transport's own headers cannot be mapped. If the caller sends the header
-    /// too, theirs wins.
+    /// Credentials and headers that the transport sets cannot be mapped. If the caller also sends
+    /// the header, the caller's value takes precedence.
     pub fn header(self, argument: impl Into<String>, header: impl Into<String>) -> Self {
         self.with_header(argument.into(), header.into(), false)
     }
@@ -257,9 +264,10 @@ impl ToolBuilder {
         self
     }
 
-    /// Shows the input that the request calls `wire` to agents as `argument`.
+    /// Renames an input: agents see `argument`, while the request still uses the name `wire`.
     ///
-    /// Where two inputs share a name, this takes the later, in the order path, header, query, body.
+    /// If two inputs are named `wire`, the later input is renamed. The order is path, header,
+    /// query, body.
     ///
     /// ```
     /// # use webmcp_core::{Tool, reads};
@@ -271,16 +279,18 @@ impl ToolBuilder {
         self
     }
 
-    /// Hides optional inputs. Agents then neither see nor set them, though a provider can [`bind`](crate::ToolSet::bind) them.
+    /// Hides optional inputs, so that agents can neither see nor set them. A provider can still
+    /// [`bind`](crate::ToolSet::bind) them.
     ///
-    /// Each is a name or a path such as `user.role`, and may start at any depth. A call that has one is refused,
-    /// even within a map or a `Value`.
+    /// Each entry is a name or a path such as `user.role`, and may start at any depth. A call that
+    /// sets a hidden input is rejected, even if the input is inside a map or a `Value`.
     pub fn hide(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.hidden.extend(paths.into_iter().map(Into::into));
         self
     }
 
-    /// Takes the JSON body as one argument, `body`, so that its fields cannot clash with other inputs.
+    /// Takes the JSON body as one argument, `body`, so that its fields cannot clash with other
+    /// inputs.
     ///
     /// ```
     /// # use webmcp_core::{Tool, reads};
@@ -295,25 +305,29 @@ impl ToolBuilder {
         self
     }
 
-    /// Sends a JSON, text or file body with this media type, such as `application/json-patch+json`. A
-    /// file's own `type` comes first.
+    /// Sets the media type of a JSON, text or file body, such as `application/json-patch+json`. If
+    /// a file has its own `type`, that takes precedence.
     pub fn content_type(mut self, media_type: impl Into<String>) -> Self {
         self.inputs.media_type = Some(media_type.into().trim().to_owned());
         self
     }
 
-    /// Counts a redirect as success, as after a form post. It is still not followed.
+    /// Treats a redirect as success, which is common after a form post. The redirect is not
+    /// followed.
     ///
-    /// The result is the status and `Location`. A redirect to your login page then counts too.
+    /// The result contains the status and the `Location` header. Note that a redirect to your login
+    /// page also counts as success.
     pub fn redirect_is_success(mut self, value: bool) -> Self {
         self.redirect_is_success = value;
         self
     }
 
-    /// Runs the route only if the user says yes to this question, in which `{name}` stands for an argument.
+    /// Asks the user this question, and runs the route only if they agree. `{name}` in the question
+    /// is replaced with the value of that argument.
     ///
-    /// The user is shown the tool's title and arguments too, so the question may be empty. This guards against
-    /// a mistaken model, and not against a hostile client. It makes the tool `consequential`.
+    /// The user also sees the tool's title and arguments, so the question may be empty.
+    /// Confirmation protects against a model's mistakes, not against a hostile client. It also
+    /// makes the tool `consequential` by default.
     #[cfg(feature = "ask")]
     pub fn confirm(mut self, question: impl Into<String>) -> Self {
         self.confirmation = Some(question.into());
@@ -321,17 +335,20 @@ impl ToolBuilder {
         self
     }
 
-    /// Promises that the route sets no cookie, so that a slow call may become an event stream although cookies are on.
+    /// Declares that the route never sets a cookie, so that a slow call can be upgraded to an SSE
+    /// stream even when cookies are enabled.
     ///
-    /// A stream's head is sent before the route's, and so could not pass a cookie on.
+    /// The stream's headers are sent before the route responds, so a stream cannot forward a cookie
+    /// that the route sets.
     pub fn sets_no_cookies(mut self, value: bool) -> Self {
         self.sets_no_cookies = value;
         self
     }
 
-    /// Shows these response headers to the model, after the body. `Set-Cookie` cannot be one of them.
+    /// Shows these response headers to the model, after the body. `Set-Cookie` is not allowed.
     ///
-    /// If the tool has an output schema, its `structuredContent` becomes `{"result": .., "headers": {..}}`.
+    /// If the tool has an output schema, its `structuredContent` becomes
+    /// `{"result": .., "headers": {..}}`.
     ///
     /// ```
     /// # use webmcp_core::Tool;
@@ -342,7 +359,7 @@ impl ToolBuilder {
         self
     }
 
-    /// Takes the input schema of a client tool from the fields of `T`.
+    /// Derives the input schema of a client tool from the fields of `T`.
     pub fn input<T: JsonSchema>(mut self) -> Self {
         match Schema::of::<T>(Direction::Input) {
             Ok(schema) => self.input_schema = Some(closed(schema)),
@@ -351,10 +368,10 @@ impl ToolBuilder {
         self
     }
 
-    /// Serves this input schema as given, less any `x-mcp-header`.
+    /// Serves this input schema unchanged, except that `x-mcp-header` keywords are removed.
     ///
-    /// On a request tool, each property is the path, query or header input of that name, or else a
-    /// field of the JSON body.
+    /// For a request tool, each property maps to the path, query or header input with the same
+    /// name. Any other property becomes a field of the JSON body.
     ///
     /// ```
     /// # use webmcp_core::{Tool, reads};
@@ -366,7 +383,8 @@ impl ToolBuilder {
         self
     }
 
-    /// Says that the route answers with `T` as JSON, and turns on the tool's [output schema](Self::output_schema).
+    /// Declares that the route responds with `T` as JSON, and enables the tool's [output
+    /// schema](Self::output_schema).
     ///
     /// ```
     /// # use webmcp_core::{Tool, reads};
@@ -377,10 +395,12 @@ impl ToolBuilder {
         self.with_output(Schema::of::<T>(Direction::Output))
     }
 
-    /// Says whether MCP clients are promised the schema of the output type. By default they are not.
+    /// Sets whether the schema of the output type is published to MCP clients. The default is
+    /// `false`.
     ///
-    /// With a schema, a client gets each result as `structuredContent` too, and fails the call if the result
-    /// does not fit. So turn it on only for a type that is serialized as its `JsonSchema` says.
+    /// With an output schema, a client also receives each result as `structuredContent`, and fails
+    /// the call if the result does not match the schema. Only enable this for a type whose
+    /// serialized form matches its `JsonSchema`.
     pub fn output_schema(mut self, value: bool) -> Self {
         self.shaping.has_output_schema = Some(value);
         self
@@ -395,7 +415,7 @@ impl ToolBuilder {
     }
 }
 
-/// A derived schema, closed to unknown arguments like that of a request tool.
+/// Makes a derived schema reject unknown arguments, as the schema of a request tool does.
 fn closed(mut schema: Schema) -> Value {
     if fields(&schema.root).is_some()
         && let Some(keywords) = schema.root.as_object_mut()

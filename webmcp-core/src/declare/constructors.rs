@@ -1,4 +1,4 @@
-//! The ways to begin declaring a tool by hand.
+//! Constructors for declaring a tool by hand.
 
 use std::any::type_name;
 
@@ -7,10 +7,10 @@ use super::handler::Descriptor;
 use crate::tool::Tool;
 
 impl Tool {
-    /// Declares by hand the tool for a route, such as `"PUT /items/{id}"` with its full path.
+    /// Declares a tool for a route, such as `"PUT /items/{id}"`. The route must have its full path.
     ///
-    /// This is for closures, handlers with generic inputs, and types without `JsonSchema`.
-    /// Say what the handler takes with [`reads`](ToolBuilder::reads).
+    /// Use this for closures, handlers with generic inputs, and types without `JsonSchema`.
+    /// Describe the handler's inputs with [`reads`](ToolBuilder::reads).
     pub fn request(name: impl Into<String>, route: impl Into<String>) -> ToolBuilder {
         ToolBuilder {
             route: Some(route.into()),
@@ -20,8 +20,8 @@ impl Tool {
 
     /// Declares that a handler with `#[webmcp_tool]` serves `route`, such as `"GET /items"`.
     ///
-    /// This is for routers that another crate builds, and for a second tool from one handler.
-    /// That it is this handler which serves the route is taken on trust.
+    /// Use this for routers that another crate builds, or to create a second tool from one handler.
+    /// Start-up cannot verify that this handler is the one that serves the route.
     ///
     /// ```
     /// use webmcp_axum::{Tool, webmcp_tool};
@@ -48,7 +48,7 @@ impl Tool {
         tool
     }
 
-    /// Declares a static tool, which answers with fixed text. It is read-only and trusted by default.
+    /// Declares a static tool, which returns fixed text. It is read-only and trusted by default.
     pub fn text(name: impl Into<String>, text: impl Into<String>) -> ToolBuilder {
         ToolBuilder {
             kind: DeclaredKind::Static { text: text.into() },
@@ -56,7 +56,8 @@ impl Tool {
         }
     }
 
-    /// Declares a client tool, which runs the page's handler for `action`. It exists only in the browser.
+    /// Declares a client tool, which runs the page's handler for `action`. It exists only in the
+    /// browser.
     ///
     /// ```
     /// # use webmcp_core::{Tool, reads};

@@ -1,4 +1,4 @@
-//! Input schemas that the app wrote itself, which are served as they are.
+//! Custom input schemas, which the app provides and which are served unchanged.
 
 use serde_json::{Value, json};
 
@@ -7,7 +7,7 @@ use crate::error::quoted;
 use crate::schema::{Field, check_references, fields, strip_header_mirrors};
 use crate::tool::{Encoding, Place, Style};
 
-/// Checks that every host can take `schema` as a tool's input, and returns its properties.
+/// Checks that every host accepts `schema` as an input schema, and returns its properties.
 pub(super) fn check(schema: &mut Value) -> Result<Vec<Field>, String> {
     if schema["type"] != "object" {
         return Err(
@@ -39,7 +39,8 @@ pub(super) fn check(schema: &mut Value) -> Result<Vec<Field>, String> {
 }
 
 impl Layout {
-    /// Makes the arguments those that a given schema lists.
+    /// Replaces the derived arguments with the properties of a custom schema, and records an error
+    /// for each mismatch with the handler's inputs.
     pub(super) fn conform(&mut self, properties: Vec<Field>) {
         let mut derived = std::mem::take(&mut self.arguments);
         let is_whole = properties.iter().any(|field| {

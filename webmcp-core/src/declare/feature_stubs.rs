@@ -1,6 +1,7 @@
-//! Stand-ins for the options of features that are off.
+//! Stubs for the builder methods of disabled Cargo features.
 //!
-//! Nothing implements their bounds, so a call does not compile, and its one error names the feature.
+//! No type implements the stubs' trait bounds, so calling a stub fails to compile with a single
+//! error that names the missing feature.
 
 #[cfg(not(feature = "ask"))]
 #[diagnostic::on_unimplemented(

@@ -1,16 +1,18 @@
+//! The `File` input type, for uploads.
+
 use std::borrow::Cow;
 
 use schemars::{JsonSchema, SchemaGenerator, json_schema};
 use serde_json::Value;
 
-/// The format that tells a file's schema from any other. It is never served.
+/// The `format` value that marks a schema as a file. It is removed before the schema is served.
 const MARK: &str = "webmcp-file";
 
-/// A file, as a field of a [`Multipart`](crate::reads::Multipart) body.
+/// A file field in a [`Multipart`](crate::reads::Multipart) body.
 ///
-/// Agents send `{"text": ".."}` or `{"base64": ".."}`, with an optional `name` and `type`. Use it as a
-/// field's type, or name it on a field of another, as in `#[schemars(with = "reads::File")]`. It may
-/// be in an `Option` or a `Vec`.
+/// Agents send `{"text": ".."}` or `{"base64": ".."}`, with an optional `name` and `type`. Use
+/// `File` as the field's type, or annotate a field of another type with
+/// `#[schemars(with = "reads::File")]`. It can be wrapped in an `Option` or a `Vec`.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct File;
@@ -39,7 +41,7 @@ impl JsonSchema for File {
     }
 }
 
-/// Whether this is the schema of a [`File`], after which it no longer says so.
+/// Returns true if `schema` is the schema of a [`File`], and removes the marker from it.
 pub(super) fn take_file_mark(schema: &mut Value) -> bool {
     schema["format"] == MARK
         && schema

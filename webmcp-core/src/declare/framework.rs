@@ -1,8 +1,11 @@
-/// The framework that an adapter is for.
+//! Describes the web framework that an adapter supports.
+
+/// The web framework that an adapter supports.
 #[derive(Debug, Clone, Copy, Hash)]
 #[non_exhaustive]
 pub struct Framework {
-    /// Its name, as in `webmcp_axum`.
+    /// The framework's name as it appears in the adapter's crate name, such as `axum` in
+    /// `webmcp_axum`.
     pub name: &'static str,
     /// Whether a `Path` tuple may take fewer parameters than the route has.
     #[doc(hidden)]
@@ -13,7 +16,7 @@ pub struct Framework {
 }
 
 impl Framework {
-    /// The framework with this name.
+    /// Creates a framework with the given name.
     pub const fn new(name: &'static str) -> Self {
         Self {
             name,

@@ -1,4 +1,5 @@
-//! Checks the paths of `never_fields`, `only_fields` and `always_fields` against a tool's output type.
+//! Checks the paths of `never_fields`, `only_fields` and `always_fields` against a tool's output
+//! type.
 
 use serde_json::Value;
 
@@ -8,7 +9,7 @@ use crate::schema::keywords::{has_open_part, properties_within};
 use crate::schema::paths::{has_path, has_path_within};
 use crate::tool::fold_name;
 
-/// Field names, as [`fold_name`] spells them, whose value is plainly a credential.
+/// Field names that clearly hold a credential, as normalized by [`fold_name`].
 const CREDENTIALS: &[&str] = &[
     "accesstoken",
     "apikey",
@@ -32,7 +33,8 @@ const CREDENTIALS: &[&str] = &[
 ];
 
 impl ToolBuilder {
-    /// Returns an error for each misspelt path of `never_fields`, which would leave the real field visible.
+    /// Returns an error for each misspelled path in `never_fields`, because a typo would leave the
+    /// real field visible.
     pub(super) fn hidden_field_errors(&self) -> Vec<String> {
         let unknown = self.unknown_hidden_paths().into_iter();
         unknown
@@ -66,7 +68,7 @@ impl ToolBuilder {
         warnings
     }
 
-    /// Returns the folded names of the fields that the tool hides, as far as they are known.
+    /// Returns the normalized names of the fields that the tool is known to hide.
     pub(super) fn hidden_names(&self) -> Vec<String> {
         let last_names = self
             .shaping
@@ -88,7 +90,8 @@ impl ToolBuilder {
         names
     }
 
-    /// Returns the schema of the output type, if that is known and has any named field.
+    /// Returns the schema of the output type, if the type is known and has at least one named
+    /// field.
     fn output_with_fields(&self) -> Option<Value> {
         let schema = self.output.clone().map(Schema::into_value)?;
         (!properties_within(&schema).is_empty()).then_some(schema)

@@ -5,15 +5,17 @@ use crate::http::json::select::after;
 use crate::schema::shape::{ANY, ScalarKind, Shape};
 use crate::tool::Plan;
 
-/// What a path leads to.
+/// The kinds of field that a `hide` path matches.
 #[derive(Default)]
 struct PathTargets {
-    /// An optional field, or a key of an object that takes any.
+    /// Whether the path matches an optional field, or a key of an object that accepts any key.
     has_optional: bool,
     has_required: bool,
 }
 
-/// Returns what is wrong with a path, which may start at an argument or at any field within one.
+/// Returns an error if `path` matches a required field or matches nothing.
+///
+/// The path may start at an argument or at any field nested within an argument.
 pub(super) fn check(path: &str, plan: &Plan) -> Option<String> {
     if plan.arguments.iter().any(|argument| argument.name == path) {
         return None;
@@ -47,7 +49,7 @@ pub(super) fn check(path: &str, plan: &Plan) -> Option<String> {
     ))
 }
 
-/// Follows the rest of a path into a value of this shape, through any arrays.
+/// Follows the rest of a path into a value of the given shape, descending through any arrays.
 fn follow(plan: &Plan, shape: &Shape, path: &str, matches: &mut PathTargets) {
     let (mut pending, mut seen) = (vec![shape], Vec::new());
     while let Some(shape) = pending.pop() {

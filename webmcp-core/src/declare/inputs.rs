@@ -1,3 +1,5 @@
+//! The inputs that a handler's extractors read from a request.
+
 use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,29 +15,30 @@ pub struct Inputs {
     pub(crate) parts: Vec<Part>,
     pub(crate) headers: Vec<HeaderInput>,
     pub(crate) typed_headers: Vec<TypedHeader>,
-    /// The types of the extractors that give no inputs, each with the unmapped header that it reads.
+    /// The type names of the extractors that add no inputs. If an extractor reads a header that is
+    /// not mapped, its entry also has the header's type.
     pub(crate) context_extractors: Vec<(&'static str, Option<TypeId>)>,
-    /// Those of them that are context only because nothing is known about them.
+    /// The extractors that are treated as context only because nothing is known about them.
     pub(crate) unclassified: Vec<UnknownExtractor>,
-    /// The media type of the body, unless that is the usual one for its kind.
+    /// The media type of the body, or `None` to use the default for that kind of body.
     pub(crate) media_type: Option<String>,
-    /// Whether it may ask the user.
+    /// Whether the handler may ask the user questions.
     pub(crate) takes_answers: bool,
-    /// Definitions that the parts refer to and do not hold.
+    /// Shared schema definitions that the parts refer to but do not contain.
     pub(crate) shared: Option<Arc<SharedSchemas>>,
     pub(crate) errors: Vec<String>,
 }
 
-/// A part of the request, with the schema of what is read from it.
+/// A part of the request, such as the query or the body, and the schema of its contents.
 #[derive(Debug, Clone, Hash)]
 pub(crate) struct Part {
     pub(crate) source: Source,
     pub(crate) schema: Schema,
-    /// Whether the handler runs without it.
+    /// Whether the handler can run without this part.
     pub(crate) optional: bool,
-    /// The doc comment on its parameter.
+    /// The doc comment on the handler parameter that reads this part.
     pub(crate) description: Option<String>,
-    /// How those of its fields are written whose schema alone does not tell.
+    /// The serialization style of each field whose style cannot be inferred from its schema.
     pub(crate) styles: BTreeMap<String, Style>,
 }
 
@@ -66,9 +69,9 @@ pub(crate) enum Source {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Pairs {
     Scalars,
-    /// A repeated key too, as an array.
+    /// Scalars, and arrays that are written as a repeated key.
     Lists,
-    /// Objects and arrays, from keys such as `a[b][0]`.
+    /// Scalars, and objects and arrays that are written with keys such as `a[b][0]`.
     Nested,
 }
 
@@ -80,21 +83,21 @@ pub(crate) struct HeaderInput {
     pub(crate) required: bool,
 }
 
-/// A header that the handler takes by its type.
+/// A header that the handler extracts by its type.
 #[derive(Debug, Clone, Hash)]
 pub(crate) struct TypedHeader {
     pub(crate) id: TypeId,
     pub(crate) type_name: &'static str,
-    /// The doc comment on its parameter.
+    /// The doc comment on the handler parameter that reads this header.
     pub(crate) description: Option<String>,
-    /// Whether the handler fails without it.
+    /// Whether the handler fails without this header.
     pub(crate) required: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, Hash)]
 pub(crate) struct UnknownExtractor {
     pub(crate) type_name: &'static str,
-    /// Whether serde can read it, or what it derefs to.
+    /// Whether the extractor, or the type that it derefs to, implements `Deserialize`.
     pub(crate) is_deserializable: bool,
 }
 

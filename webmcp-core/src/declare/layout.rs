@@ -1,4 +1,4 @@
-//! Lays a handler's inputs out as one flat object of arguments.
+//! Flattens a handler's inputs into a single object of arguments.
 
 use serde_json::{Map, Value, json};
 
@@ -18,9 +18,9 @@ use crate::tool::{Argument, Encoding, Place, Style};
 pub(super) struct Layout {
     pub(super) arguments: Vec<(Argument, Value)>,
     pub(super) body: Option<Encoding>,
-    /// The `readOnly` fields of a body whose other fields are arguments.
+    /// The names of the body's `readOnly` fields, if the body is flattened into arguments.
     pub(super) read_only: Vec<String>,
-    /// The name that the body had as an argument, if `hide` has removed it.
+    /// The argument name of the body, if `hide` removed that argument.
     pub(super) hidden_body: Option<String>,
     defs: Map<String, Value>,
     pub(super) errors: Vec<String>,
@@ -89,7 +89,7 @@ impl Layout {
         layout
     }
 
-    /// The input schema that describes these arguments.
+    /// Moves the arguments' schemas out of the layout, and returns them as one input schema.
     pub(super) fn take_schema(&mut self) -> Schema {
         let required = self
             .arguments
@@ -132,7 +132,7 @@ impl Layout {
         self.arguments.push((argument, schema));
     }
 
-    /// Hides the argument of this name, if there is one.
+    /// Hides the argument with this name, if it exists.
     fn hide(&mut self, name: &str) {
         match self
             .arguments
@@ -184,7 +184,7 @@ impl Layout {
                         .into_iter()
                         .for_each(|(index, schema)| schemas[index] = described(without_null(schema), part));
                 }
-                // An optional `Path` is how one handler serves routes with and without the parameter.
+                // An optional `Path` lets one handler serve routes with and without the parameter.
                 Err(_) if part.optional && names.is_empty() => {}
                 Err(cause) => self
                     .errors
@@ -215,8 +215,9 @@ impl Layout {
             other.place == Place::Header && other.wire.eq_ignore_ascii_case(header)
         };
         if !is_header_name(header) {
-            self.errors
-                .push(format!("`{header}` is not a header name; correct it"));
+            self.errors.push(format!(
+                "`{header}` is not a header name; use letters, digits and `-`"
+            ));
         } else if is_supplied(header) {
             self.errors.push(format!(
                 "the header `{header}` is a credential or is set by the transport, so agents cannot fill it in; \
@@ -279,7 +280,7 @@ impl Layout {
                     Style::Plain
                 }
             };
-            // Two extractors may read one query, and share a field.
+            // Two extractors may read the same query and have a field in common.
             if !self
                 .arguments
                 .iter()
@@ -384,7 +385,7 @@ impl Layout {
                 .iter()
                 .any(|(other, _)| other.name == field.name)
         };
-        // Flat arguments cannot say "either no body, or one with these fields".
+        // Flat arguments cannot express an optional body that has required fields.
         let needs_nesting = |field: &Field| {
             (part.optional && field.required) || (tool.is_from_document && clashes(field))
         };
@@ -397,7 +398,7 @@ impl Layout {
     }
 }
 
-/// Adds the doc comment of a parameter to an argument that it gives.
+/// Prepends the doc comment of a handler parameter to the description in an argument's schema.
 fn described(mut schema: Value, part: &Part) -> Value {
     if let (Some(text), Some(keywords)) = (&part.description, schema.as_object_mut()) {
         let own = keywords

@@ -1,12 +1,14 @@
-//! What may be a mistake in a declaration, as far as only names and traits can tell.
+//! Lints that detect likely mistakes in a declaration, using heuristics on names and traits.
 
 use super::builder::ToolBuilder;
 use super::write_names::words;
 use crate::error::{Problem, quoted, short_type};
 use crate::schema::make_portable;
 
-/// Names that give away an extractor which reads input, although nothing says what it reads.
-/// Types are classified by their traits; this only keeps a missed one from passing in silence.
+/// Type name fragments which show that an unclassified extractor reads input.
+///
+/// Extractors are classified by their traits. This list only turns an extractor that was missed
+/// into an error, so that it is not silently ignored.
 const READS_INPUT: &[&str] = &[
     "Json<",
     "Query<",
@@ -21,7 +23,8 @@ const READS_INPUT: &[&str] = &[
     "RawQuery",
 ];
 
-/// The same for any word in a type's own name, which is less sure and so only a warning.
+/// Words in a type name which suggest that an unclassified extractor reads input. They are less
+/// reliable than [`READS_INPUT`], so a match is only a warning.
 const HINTS_AT_INPUT: &[&str] = &[
     "Args",
     "Body",
@@ -40,7 +43,8 @@ const SAY_WHAT_IT_READS: &str = "say what it reads with `tool_input!`, or mark t
     `#[webmcp(as = Json<T>)]`; `()` says that it reads nothing from the agent";
 
 impl ToolBuilder {
-    /// The extractors that surely read input of which agents would not be told.
+    /// Returns an error for each unclassified extractor that clearly reads input, because agents
+    /// would not be told about that input.
     pub(super) fn hidden_inputs(&self) -> Vec<String> {
         let names = self
             .inputs
@@ -48,12 +52,12 @@ impl ToolBuilder {
             .iter()
             .map(|unknown| unknown.type_name)
             .filter(|name| reads_input(name));
-        let complain = |name| {
+        let message = |name| {
             format!(
                 "the extractor `{name}` looks as if it reads input, but agents would be told of none; {SAY_WHAT_IT_READS}"
             )
         };
-        names.map(complain).collect()
+        names.map(message).collect()
     }
 
     pub(crate) fn warnings(&self) -> Vec<Problem> {
@@ -94,17 +98,17 @@ impl ToolBuilder {
             .collect();
         (!found.is_empty()).then(|| {
             format!(
-                "its input schema is served as given, and some hosts refuse {}; change that",
+                "its input schema is served as given, and some hosts refuse {}; rewrite those parts of the schema",
                 found.join(", and ")
             )
         })
     }
 
-    /// Returns a message if the handler reads more headers than the tool maps. With `only_required`, it counts only
-    /// those without which the handler fails.
+    /// Returns a message if the handler reads more headers than the tool maps. If `only_required`
+    /// is true, only required headers are counted.
     ///
-    /// The attribute checks this as it compiles. For a hand-made tool a header's type does not give its name, so
-    /// only the numbers can be compared.
+    /// `#[webmcp_tool]` checks this at compile time. For a tool that is declared by hand, a
+    /// header's name cannot be derived from its type, so only the counts can be compared.
     pub(super) fn unmapped_headers(&self, only_required: bool) -> Option<String> {
         let read: Vec<_> = self
             .inputs

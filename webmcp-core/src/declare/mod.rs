@@ -1,7 +1,8 @@
-//! From a descriptor, a builder or an OpenAPI document to a tool.
+//! Builds tools from handler descriptors, hand-written builders and OpenAPI documents.
 //!
-//! Each of the three fills in a [`ToolBuilder`]. Once its route is known, `layout` makes arguments of
-//! its inputs, and `assemble` checks the whole and gives a [`Tool`](crate::Tool).
+//! Each of these sources fills in a [`ToolBuilder`]. Once the route is known, `layout` turns the
+//! builder's inputs into arguments, and `assemble` validates the declaration and returns a
+//! [`Tool`](crate::Tool).
 
 pub mod reads;
 

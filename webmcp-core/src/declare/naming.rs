@@ -1,11 +1,11 @@
-//! The names that agents know arguments by.
+//! Chooses the argument names that agents see.
 
 use std::collections::{HashMap, HashSet};
 
 use crate::error::quoted;
 use crate::tool::{Argument, Encoding, Place, is_argument_name, portable_name};
 
-/// Gives each argument its name, and says what is wrong with any.
+/// Assigns each argument its final name, and returns any naming errors.
 pub(super) fn name(
     mut arguments: Vec<&mut Argument>,
     renames: &[(String, String)],
@@ -13,16 +13,19 @@ pub(super) fn name(
     body: Option<Encoding>,
 ) -> Vec<String> {
     let mut errors = rename(&mut arguments, renames);
-    // The author of a handler is told of a clash. A document has nobody to tell, so its names are made to work.
+    // A handler's author can fix a name clash, so it is reported as an error. The app may not
+    // control its OpenAPI document, so names from a document are made valid and unique instead.
     if is_from_document {
-        respell(arguments);
+        make_valid_and_unique(arguments);
     } else {
         errors.extend(clashes(&arguments, body));
     }
     errors
 }
 
-/// Where two inputs share a name, the later is renamed, so the path keeps its own.
+/// Applies the `rename` option, and returns an error for each entry that matches no input.
+///
+/// If two inputs share a name, the later input is renamed, so a path parameter keeps its name.
 fn rename(arguments: &mut [&mut Argument], renames: &[(String, String)]) -> Vec<String> {
     let mut errors = Vec::new();
     for (name, wire) in renames {
@@ -40,7 +43,7 @@ fn rename(arguments: &mut [&mut Argument], renames: &[(String, String)]) -> Vec<
     errors
 }
 
-fn respell(mut arguments: Vec<&mut Argument>) {
+fn make_valid_and_unique(mut arguments: Vec<&mut Argument>) {
     let mut taken = HashSet::new();
     arguments.retain(|one| !(is_argument_name(&one.name) && taken.insert(one.name.clone())));
     for argument in arguments {

@@ -1,9 +1,12 @@
+//! Matches the type in a `Path` extractor to the parameters of a route.
+
 use serde_json::Value;
 
 use super::framework::Framework;
 use crate::schema::{Field, fields};
 
-/// Pairs the types in a `Path<T>` with the positions of the template's parameters.
+/// Returns the schema of each parameter that a `Path<T>` reads, with that parameter's position in
+/// the route template.
 pub(super) fn path_types(
     schema: &Value,
     names: &[&str],

@@ -1,20 +1,21 @@
 //! The parts of a request that an extractor can read.
 //!
-//! These types are never built. They are the vocabulary of an adapter's `ToolInput` trait, of `#[webmcp(as = ..)]`, and of
+//! These are marker types and are never constructed. Use them to describe an extractor in an
+//! adapter's `ToolInput` trait, in `#[webmcp(as = ..)]`, and in
 //! [`ToolBuilder::reads`](crate::ToolBuilder::reads). `()` reads nothing, a tuple reads all of its
-//! members, and an `Option` can do without its part.
+//! members, and an `Option` makes its part optional.
 //!
-//! | The extractor reads | Say | Agents send |
+//! | The extractor reads | Use | Agents send |
 //! |---|---|---|
 //! | the path | [`Path<T>`] | one argument for each parameter of the route |
-//! | the query | [`Query<T>`], [`QueryWithLists<T>`], [`NestedQuery<T>`] | one for each field of `T` |
-//! | a URL-encoded body | [`Form<T>`], [`FormWithLists<T>`], [`NestedForm<T>`] | one for each field of `T` |
-//! | a JSON body | [`Json<T>`] | one for each field of a struct, else the one argument `body` |
-//! | a multipart body | [`Multipart<T>`] | one for each field of `T` |
-//! | the body as it is | [`Text`], [`Bytes`] | the one argument `body` |
-//! | a header | [`Header<H>`] | one, once the header is mapped |
+//! | the query | [`Query<T>`], [`QueryWithLists<T>`], [`NestedQuery<T>`] | one argument for each field of `T` |
+//! | a URL-encoded body | [`Form<T>`], [`FormWithLists<T>`], [`NestedForm<T>`] | one argument for each field of `T` |
+//! | a JSON body | [`Json<T>`] | one argument for each field of a struct, otherwise a single `body` argument |
+//! | a multipart body | [`Multipart<T>`] | one argument for each field of `T` |
+//! | the raw body | [`Text`], [`Bytes`] | a single `body` argument |
+//! | a header | [`Header<H>`] | one argument, if the header is mapped |
 //!
-//! `T` needs `schemars::JsonSchema`, and its doc comments describe the arguments.
+//! `T` must implement `schemars::JsonSchema`, and its doc comments describe the arguments.
 //!
 //! ```
 //! use webmcp_axum::{ToolInput, reads};
@@ -36,7 +37,10 @@ use std::marker::PhantomData;
 use crate::declare::inputs::{Inputs, Pairs, Source, TypedHeader};
 use crate::schema::{Direction, Schema};
 
-/// One of the types in this module, `()`, or an `Option` or tuple of them.
+/// Describes what an extractor reads from a request.
+///
+/// It is implemented for the marker types in this module, for `()`, and for `Option`s and tuples of
+/// these types.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not say what is read from a request",
     note = "use a type from the `reads` module, such as `reads::Json<T>`"
@@ -54,7 +58,8 @@ pub(crate) mod hidden {
     #[derive(Debug, Clone, Copy, PartialEq, Eq)]
     pub enum Need {
         Required,
-        /// Inside a `Result`. For a body that only means the handler words the rejection itself.
+        /// The extractor is wrapped in a `Result`. A body is then still required: the handler only
+        /// writes the rejection message itself.
         Fallible,
         Optional,
     }
@@ -67,9 +72,9 @@ pub(crate) mod hidden {
         note = "for a type of another crate, turn on schemars' feature for it, such as `uuid1` or `chrono04`",
         note = "failing that, repeat the extractor with a stand-in, as in `#[webmcp(as = Path<String>)] id: Path<Id>`"
     )]
-    /// `JsonSchema`, with a message of our own.
+    /// An alias for `JsonSchema` that gives a more helpful compile error.
     pub trait HasSchema {
-        /// `Self`.
+        /// Always `Self`.
         type Described: schemars::JsonSchema;
     }
 
@@ -94,7 +99,8 @@ macro_rules! parts {
 }
 
 parts! {
-    /// The path's parameters: a tuple by position, a struct by field, or a scalar for the only one.
+    /// The path parameters. A tuple matches them by position, a struct matches them by field name,
+    /// and a scalar matches a single parameter.
     ///
     /// ```
     /// # use webmcp_core::{Tool, reads};
@@ -167,11 +173,12 @@ parts! {
     /// let tool = Tool::request("tool", "GET /notes").reads::<reads::NestedQuery<Search>>();
     /// ```
     NestedQuery => Source::Query(Pairs::Nested);
-    /// A URL-encoded form, written like a [`NestedQuery`].
+    /// A URL-encoded form that uses the same bracket syntax as [`NestedQuery`].
     NestedForm => Source::Form(Pairs::Nested);
     /// A `multipart/form-data` body, with a part for each field of a struct.
     ///
-    /// A [`File`] is a file, a scalar is text, an array repeats its part, and an object is JSON. Files come last.
+    /// A [`File`] is sent as a file part, a scalar as text, an array as a repeated part, and an
+    /// object as JSON. File parts are sent last.
     ///
     /// ```
     /// # use webmcp_core::{Tool, reads};
@@ -208,7 +215,7 @@ whole_bodies! {
     /// let tool = Tool::request("tool", "PUT /readme").reads::<reads::Text>();
     /// ```
     Text => String;
-    /// The body as bytes, which agents give as a [`File`]. A `Bytes` parameter reads this.
+    /// The body as bytes, which agents send as a [`File`]. A `Bytes` parameter reads this.
     ///
     /// ```
     /// # use webmcp_core::{Tool, reads};
@@ -218,11 +225,13 @@ whole_bodies! {
     Bytes => File;
 }
 
-/// The header of type `H`. It is an input only once it is mapped.
+/// The header of type `H`. It only becomes an input when it is mapped to an argument.
 ///
-/// Under `#[webmcp_tool]` the option `headers` maps it, and a required one that is left out does not
-/// compile. By hand, [`required_header`](crate::ToolBuilder::required_header) or
-/// [`header`](crate::ToolBuilder::header) does, and start-up warns if there is neither.
+/// With `#[webmcp_tool]`, map the header with the `headers` option; leaving a required header
+/// unmapped is a compile error. With a builder, call
+/// [`required_header`](crate::ToolBuilder::required_header) or
+/// [`header`](crate::ToolBuilder::header). If you call neither, start-up reports an error for a
+/// required header and a warning for an optional header.
 ///
 /// ```
 /// use webmcp_axum::{NamedHeader, ToolInput, reads};
@@ -253,7 +262,7 @@ impl<H: 'static> Reads for Header<H> {
     }
 }
 
-/// The user's answers, as `Ask` reads them. They are no arguments.
+/// The user's answers, which the `Ask` extractor reads. They do not add any arguments.
 #[cfg(feature = "ask")]
 #[derive(Debug)]
 #[non_exhaustive]

@@ -1,4 +1,4 @@
-//! The options that shape a tool's result, and the output schema that then holds.
+//! The builder options that shape a tool's result, and the output schema of the shaped result.
 
 use std::time::Duration;
 
@@ -12,13 +12,16 @@ use crate::schema::paths::{narrow, relax};
 use crate::schema::{Field, Schema, hoist, make_portable};
 use crate::tool::{OutputSchema, Rewriter, Shaping, ToolResult};
 
-/// A smaller budget would have no room for a result beside its note.
+/// The smallest allowed budget. Anything less leaves no room for a result next to the truncation
+/// note.
 const MIN_BUDGET: usize = 256;
 
 impl ToolBuilder {
-    /// Adds an optional argument of this name, by which an agent selects the result's fields.
+    /// Adds an optional argument with this name, which lets an agent select the fields of the
+    /// result.
     ///
-    /// It takes *paths* such as `items.owner.name`, which pass through arrays. The handler never sees it.
+    /// The argument is a list of *paths* such as `items.owner.name`. A path that reaches an array
+    /// applies to each of its items. The handler never sees this argument.
     ///
     /// ```
     /// # use webmcp_core::Tool;
@@ -30,7 +33,7 @@ impl ToolBuilder {
         self
     }
 
-    /// Names fields that stay in a result, whichever an agent selects.
+    /// Keeps these fields in the result, regardless of which fields an agent selects.
     pub fn always_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.shaping
             .always
@@ -38,79 +41,89 @@ impl ToolBuilder {
         self
     }
 
-    /// Shows no fields but these, in an error too. A success that is not whole JSON is withheld.
+    /// Removes all fields except these from results, including error results. A successful response
+    /// that is not complete JSON is withheld.
     pub fn only_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.shaping.only.extend(paths.into_iter().map(Into::into));
         self
     }
 
-    /// Never shows these fields, in an error either. A success that is not whole JSON is withheld, and so is
-    /// an error message that mentions one of them.
+    /// Removes these fields from results, including error results. A successful response that is
+    /// not complete JSON is withheld, and so is an error message that mentions one of the fields.
     ///
-    /// A path may start at any depth, so `password_hash` is every field of that name. This keeps a field
-    /// from the model, and not from a page, which can fetch the route itself.
+    /// A path may start at any depth, so `password_hash` matches every field with that name. This
+    /// hides a field from the model only: a page can still fetch the route itself.
     pub fn never_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.shaping.never.extend(paths.into_iter().map(Into::into));
         self
     }
 
-    /// Cuts a result's text to this many bytes, and says what was left out. JSON stays valid.
+    /// Truncates a result's text to this many bytes, and adds a note about what was left out. JSON
+    /// stays valid.
     ///
-    /// It replaces the app's `result_budget`, and `usize::MAX` turns that off.
+    /// This overrides the app's `result_budget`. Pass `usize::MAX` to disable truncation for this
+    /// tool.
     pub fn budget(mut self, bytes: usize) -> Self {
         self.shaping.budget = Some(bytes);
         self
     }
 
-    /// Gives the readable text of an HTML response, rather than its markup.
+    /// Returns the readable text of an HTML response to the agent, instead of its markup.
     #[cfg(feature = "html")]
     pub fn html_as_text(mut self, value: bool) -> Self {
         self.shaping.html_success = value.then_some(crate::http::html::readable_text);
         self
     }
 
-    /// Makes a success of any other media type an error, such as a login page that comes with 200.
+    /// Turns a successful response with any other media type into an error. This catches, for
+    /// example, a login page that is served with status 200.
     ///
-    /// It may be a range, as in `image/*`. An empty body passes.
+    /// `media_type` may be a range such as `image/*`. An empty body is always accepted.
     pub fn expect(mut self, media_type: impl Into<String>) -> Self {
         self.shaping.expected = Some(media_type.into().trim().to_owned());
         self
     }
 
-    /// Sends a binary body, such as a PDF, as an embedded resource rather than a note of its size.
+    /// Sends a binary body, such as a PDF, as an embedded resource instead of a note that states
+    /// its size.
     ///
-    /// Its name is the one in `Content-Disposition`.
+    /// The resource's name is taken from the `Content-Disposition` header.
     pub fn embed_file(mut self, value: bool) -> Self {
         self.shaping.embeds_file = value;
         self
     }
 
-    /// Makes a result of a response that is server-sent events or JSON lines. Each event is progress.
+    /// Collects a streaming response (SSE or JSON lines) into one result, and reports each event as
+    /// progress.
     ///
-    /// The result is an array if every event is a JSON object or array, and otherwise has a line for each. A
-    /// stream that goes on is stopped at [`max_events`](Self::max_events), [`max_stream_time`](Self::max_stream_time)
-    /// or `max_result_bytes`, and the result says so.
+    /// If every event is a JSON object or array, the result is an array. Otherwise it is text with
+    /// one line per event. A long stream is stopped at [`max_events`](Self::max_events),
+    /// [`max_stream_time`](Self::max_stream_time) or `max_result_bytes`, and the result notes that
+    /// it was stopped.
     pub fn stream(mut self, value: bool) -> Self {
         self.shaping.stream = value.then(|| self.shaping.stream.unwrap_or_default());
         self
     }
 
-    /// Collects a [`stream`](Self::stream), up to this many events. The default is 1,000.
+    /// Enables [`stream`](Self::stream), and limits the number of events collected. The default is
+    /// 1,000.
     pub fn max_events(mut self, count: usize) -> Self {
         self.shaping.stream.get_or_insert_default().events = count;
         self
     }
 
-    /// Collects a [`stream`](Self::stream), for at most this long. The default is the app's `result_timeout`.
+    /// Enables [`stream`](Self::stream), and limits how long events are collected. The default is
+    /// the app's `result_timeout`.
     pub fn max_stream_time(mut self, time: Duration) -> Self {
         self.shaping.stream.get_or_insert_default().time = Some(time);
         self
     }
 
-    /// Changes each result that the route's response makes, where no other option fits.
+    /// Sets a function that modifies each result built from the route's response. Use it when no
+    /// other option does what you need.
     ///
-    /// It runs after hidden fields are removed, and before an agent's selection and the budget. The tool
-    /// then has no output schema.
+    /// The function runs after hidden fields are removed, and before the agent's field selection
+    /// and the budget are applied. A tool with this option has no output schema.
     ///
     /// ```
     /// use webmcp_axum::{Tool, ToolResult};
@@ -128,7 +141,7 @@ impl ToolBuilder {
         self
     }
 
-    /// The argument that selects fields.
+    /// Returns the argument that selects result fields, if the `fields` option is set.
     pub(super) fn selector(&self) -> Option<Field> {
         let description = "The fields to return, as paths that pass through arrays, such as `items.id`. By default, all.";
         let schema =
@@ -190,7 +203,8 @@ impl ToolBuilder {
     }
 }
 
-/// Returns the output type's schema, less the fields that the tool hides. It is `None` if it says nothing.
+/// Returns the output type's schema without the fields that the tool hides. Returns `None` if the
+/// schema accepts any value or the tool has a `rewrite` function.
 pub(super) fn shown_schema(schema: Schema, shaping: &Shaping) -> Option<Value> {
     if schema.root == json!({}) || shaping.rewriter.is_some() {
         return None;
@@ -214,10 +228,11 @@ pub(super) fn shown_schema(schema: Schema, shaping: &Shaping) -> Option<Value> {
     Some(schema)
 }
 
-/// Returns the schema in the form that clients are promised.
+/// Converts a schema to the form that is published to clients as the output schema.
 pub(super) fn output_schema(mut schema: Value) -> OutputSchema {
     let is_object = schema["type"] == "object";
-    // Validators are stricter about formats than parsers are, and would fail a call after it has run.
+    // Validators check `format` more strictly than parsers do, so they could fail a call that has
+    // already run.
     remove_keyword(&mut schema, "format");
     hoist(&mut schema, &|_| false);
     make_portable(&mut schema);

@@ -1,4 +1,5 @@
-//! The options that make a route a resource or a prompt, and that say how hosts present it.
+//! The builder options that expose a route as a resource or a prompt, and that control how hosts
+//! present it.
 
 use serde_json::{Value, json};
 
@@ -8,44 +9,52 @@ use crate::http::uri::UriTemplate;
 use crate::tool::{Bindings, Completer, Place, Plan, Roles, Tool, is_icon};
 
 impl Tool {
-    /// Declares a prompt of fixed text.
+    /// Declares a prompt with fixed text.
     pub fn prompt(name: impl Into<String>, text: impl Into<String>) -> ToolBuilder {
         Self::text(name, text).prompt(true).callable(false)
     }
 }
 
 impl ToolBuilder {
-    /// Makes a GET route, or a fixed text, an MCP resource too. With arguments it is a template.
+    /// Also exposes a GET route or a static tool as an MCP resource. If the tool has arguments, it
+    /// becomes a resource template.
     ///
-    /// Its URI is `app://` and the route, as in `app:///notes/{id}{?format}`, unless it is given a [`uri`](Self::uri).
+    /// The default URI is `app://` followed by the route, as in `app:///notes/{id}{?format}`. Use
+    /// [`uri`](Self::uri) to choose a different URI.
     pub fn resource(mut self, value: bool) -> Self {
         self.is_resource = value;
         self
     }
 
-    /// Makes it a [`resource`](Self::resource) with this URI, in which `{name}` is an argument, `{+name}` one
-    /// that may have slashes, and a last `{?a,b}` lists optional ones.
+    /// Exposes the tool as a [`resource`](Self::resource) with this URI.
+    ///
+    /// In the URI, `{name}` is an argument, `{+name}` is an argument that may contain slashes, and
+    /// a trailing `{?a,b}` lists optional arguments.
     pub fn uri(mut self, uri: impl Into<String>) -> Self {
         self.uri = Some(uri.into());
         self.resource(true)
     }
 
-    /// Makes it an MCP prompt too. Its inputs are the arguments, and its text or its `Messages` are the prompt.
+    /// Also exposes the tool as an MCP prompt. The tool's inputs become the prompt's arguments, and
+    /// the text or `Messages` that it returns become the prompt's content.
     pub fn prompt(mut self, value: bool) -> Self {
         self.roles.is_prompt = value;
         self
     }
 
-    /// Says whether agents can call it as a tool, as they can by default.
+    /// Sets whether agents can call this as a tool. The default is `true`.
     pub fn callable(mut self, value: bool) -> Self {
         self.roles.is_callable = value;
         self
     }
 
-    /// Names a route, such as `"GET /cities"`, that suggests values for an argument of a prompt or a template.
+    /// Sets a route, such as `"GET /cities"`, that suggests values for an argument of a prompt or a
+    /// resource template.
     ///
-    /// The route gets what has been typed, and the other arguments so far, in its path or else its query, under
-    /// their own names. It answers with a JSON array. An enum needs no route.
+    /// The route receives the text typed so far and the arguments that are already filled in, each
+    /// under its argument name. A value goes in the path if the route has a parameter with that
+    /// name, and in the query otherwise. The route must respond with a JSON array. Enum arguments
+    /// are completed without a route.
     pub fn complete(mut self, argument: impl Into<String>, route: impl Into<String>) -> Self {
         self.roles.completers.push(Completer {
             argument: argument.into(),
@@ -54,18 +63,21 @@ impl ToolBuilder {
         self
     }
 
-    /// Adds an icon: a `data:` URI, or an `https:` one on the app's own origin. All hosts take PNG and JPEG.
+    /// Adds an icon, given as a `data:` URI or as an `https:` URL on the app's own origin. All
+    /// hosts support PNG and JPEG.
     pub fn icon(mut self, source: impl Into<String>) -> Self {
         self.roles.icons.push(source.into());
         self
     }
 
-    /// Names the HTML resource that shows the tool's results in hosts with MCP Apps. Its URI starts with `ui://`.
+    /// Sets the HTML resource that displays the tool's results in hosts that support MCP Apps. The
+    /// URI must start with `ui://`.
     pub fn view(self, uri: impl Into<String>) -> Self {
         self.meta(json!({ "ui": { "resourceUri": uri.into() } }))
     }
 
-    /// Adds members to the `_meta` of its entries, and of a resource's contents, such as a view's `ui.csp`.
+    /// Adds members to the `_meta` object of the tool's list entries and of a resource's contents.
+    /// Use it, for example, to set a view's `ui.csp`.
     pub fn meta(mut self, members: Value) -> Self {
         let Value::Object(members) = members else {
             self.inputs
@@ -82,7 +94,8 @@ impl ToolBuilder {
         self
     }
 
-    /// Checks the roles, and gives a resource its URI. A fixed text has no plan.
+    /// Validates and returns the roles, with the URI of a resource filled in. `plan` is `None` for
+    /// static and client tools.
     pub(super) fn take_roles(&mut self, plan: Option<&Plan>, errors: &mut Vec<String>) -> Roles {
         let mut roles = std::mem::take(&mut self.roles);
         let all = plan.into_iter().flat_map(|plan| &plan.arguments);
@@ -91,10 +104,9 @@ impl ToolBuilder {
             .collect();
         let is_unknown = |name: &&str| arguments.iter().all(|argument| argument.name != *name);
         if self.is_resource {
-            let uri = self
-                .uri
-                .take()
-                .unwrap_or_else(|| plan.map_or_else(|| format!("app:///{}", self.name), usual_uri));
+            let uri = self.uri.take().unwrap_or_else(|| {
+                plan.map_or_else(|| format!("app:///{}", self.name), default_uri)
+            });
             match UriTemplate::parse(&uri) {
                 Ok(template) => {
                     let lacking = arguments.iter().filter(|one| {
@@ -114,7 +126,9 @@ impl ToolBuilder {
                     }));
                     roles.uri = Some(template);
                 }
-                Err(cause) => errors.push(format!("its URI `{uri}` {cause}; correct it")),
+                Err(cause) => errors.push(format!(
+                    "its URI `{uri}` {cause}; write a URI such as `notes://{{id}}`"
+                )),
             }
         }
         let completed = roles
@@ -124,7 +138,7 @@ impl ToolBuilder {
         errors.extend(
             completed
                 .filter(is_unknown)
-                .map(|name| format!("`complete` names `{name}`, which is no argument; correct it")),
+                .map(|name| format!("`complete` names `{name}`, which is no argument; use the name of one of the tool's arguments")),
         );
         if self.is_resource && plan.is_some_and(|plan| plan.method != "GET") {
             errors.push("only a GET route can be a resource; make it a tool".to_owned());
@@ -139,7 +153,7 @@ impl ToolBuilder {
     }
 }
 
-fn usual_uri(plan: &Plan) -> String {
+fn default_uri(plan: &Plan) -> String {
     let mut uri = "app://".to_owned();
     let Ok(()) = plan
         .template
@@ -168,7 +182,7 @@ fn usual_uri(plan: &Plan) -> String {
     }
 }
 
-/// Declares the tool that stands for the route of a completer. No agent can call it.
+/// Declares the internal tool that calls a completer's route. Agents cannot call this tool.
 pub(crate) fn completing(owner: &Tool, completer: &Completer) -> ToolBuilder {
     let unbound = Bindings::default();
     let names = owner

@@ -1,10 +1,12 @@
-//! Declares the tools of a search.
+//! Declares the three tools that `tool_search` adds.
 
 use serde_json::json;
 
 use crate::tool::{Indexer, Search, Tool};
 
-/// They are static tools in form only: `call::search` answers for them.
+/// Creates the search tool and the two tools that call what it finds.
+///
+/// They are declared as static tools, but `call::search` handles their calls.
 pub(crate) fn search(indexer: Indexer, tools: &[Tool]) -> Search {
     let query = json!({ "type": "string", "description": "What you want to do, in a few words; or a tool's name." });
     let limit = json!({ "type": "integer", "minimum": 1, "maximum": 20, "default": 5 });

@@ -1,12 +1,14 @@
-//! Work that is done once for a process, although Actix starts an app for every worker.
+//! A cache for start-up work, so that the work runs once per process even though Actix builds the
+//! app once per worker.
 
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
-/// Finds values by a digest of all that they were made from. It keeps none of them alive.
+/// A cache whose keys are digests of everything that a value is built from. It holds only weak
+/// references to the values.
 pub(crate) struct WorkerCache<T>(Mutex<Vec<(u64, Weak<OnceLock<T>>)>>);
 
-/// A value that its [`WorkerCache`] finds for as long as someone holds this.
+/// A handle to a cached value. The value stays in its [`WorkerCache`] as long as a handle exists.
 #[derive(Debug)]
 pub(crate) struct Cached<T>(Arc<OnceLock<T>>);
 
@@ -15,7 +17,8 @@ impl<T> WorkerCache<T> {
         Self(Mutex::new(Vec::new()))
     }
 
-    /// If another thread is making the same value, this waits for it.
+    /// Returns the value cached for `digest`, or calls `make` to create it. If another thread is
+    /// already creating the value, this waits for that thread.
     pub(crate) fn get_or_make(&self, digest: u64, make: impl FnOnce() -> T) -> Cached<T> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         known.retain(|(_, cell)| cell.strong_count() > 0);

@@ -1,6 +1,6 @@
-//! Recognises a GET route that changes something, by what it is called.
+//! Detects GET routes whose names suggest that they change state.
 
-/// Verbs that mean a change when a name starts with them, or when they end a path.
+/// Verbs that indicate a write when they start a name or end a path.
 const WRITE_VERBS: &[&str] = &[
     "activate",
     "add",
@@ -38,12 +38,12 @@ const WRITE_VERBS: &[&str] = &[
     "wipe",
 ];
 
-/// Words that mean a change wherever they stand in a name, as in `note_delete`.
+/// Words that indicate a write anywhere in a name, as in `note_delete`.
 const WRITE_WORDS: &[&str] = &[
     "delete", "destroy", "logout", "purge", "remove", "revoke", "signout",
 ];
 
-/// Returns true if the name of a tool or a handler promises a change, as `delete_note` and `logOut` do.
+/// Returns true if a tool or handler name suggests a write, such as `delete_note` or `logOut`.
 pub(super) fn is_named_like_a_write(name: &str) -> bool {
     let words: Vec<String> = words(name).map(str::to_ascii_lowercase).collect();
     let starts_with_verb = words
@@ -58,7 +58,7 @@ pub(super) fn is_named_like_a_write(name: &str) -> bool {
     starts_with_verb || has_write_word || has_split_word
 }
 
-/// Returns true if a path ends in a verb that promises a change, as `/notes/{id}/delete` does.
+/// Returns true if a path ends in a verb that suggests a write, such as `/notes/{id}/delete`.
 pub(super) fn ends_like_a_write(path: &str) -> bool {
     let last = path
         .trim_end_matches('/')
@@ -69,7 +69,7 @@ pub(super) fn ends_like_a_write(path: &str) -> bool {
     WRITE_VERBS.contains(&last.as_str()) || WRITE_WORDS.contains(&last.as_str())
 }
 
-/// Splits a name into its words, in any style of case.
+/// Splits a name into words. It handles any case convention, such as `snake_case` and `camelCase`.
 pub(super) fn words(name: &str) -> impl Iterator<Item = &str> {
     let is_all_capitals = !name.bytes().any(|byte| byte.is_ascii_lowercase());
     let chunks = name.as_bytes().chunk_by(move |before, next| {

@@ -1,7 +1,7 @@
-//! What is the same in every adapter but must be defined in each, so that the adapter may
-//! implement its framework's traits for it, or so that its documentation shows it.
+//! Macros for items that are identical in every adapter. Each adapter defines its own copy, so that
+//! it can implement its framework's traits for the items and show them in its documentation.
 
-/// What `require_if` tells a caller whom it turns away.
+/// The message that `require_if` sends to a caller that it rejects.
 pub const NOT_ALLOWED: &str = "these tools need credentials that this request does not have";
 
 /// Defines `Tools` and `Manifest`.
@@ -9,9 +9,10 @@ pub const NOT_ALLOWED: &str = "these tools need credentials that this request do
 #[macro_export]
 macro_rules! provider_types {
     () => {
-        /// Extracts, in a [provider](crate::WebMcp::provider), the app's tools for it to change.
+        /// An extractor that gives a [provider](crate::WebMcp::provider) the app's tools to modify.
         ///
-        /// It derefs to a [`ToolSet`](crate::ToolSet), which has the methods. The provider's own page has an example.
+        /// It derefs to [`ToolSet`](crate::ToolSet), which has the methods for doing so. See
+        /// [`WebMcp::provider`](crate::WebMcp::provider) for an example.
         #[derive(Debug, Clone)]
         pub struct Tools($crate::ToolSet);
 
@@ -29,7 +30,8 @@ macro_rules! provider_types {
             }
         }
 
-        /// What a [provider](crate::WebMcp::provider) returns: the caller's tools. It is never cached.
+        /// The response of a [provider](crate::WebMcp::provider), which holds the tools available
+        /// to the caller. It is never cached.
         ///
         /// ```
         #[doc = concat!("use ", env!("CARGO_CRATE_NAME"), "::{Manifest, Tools};")]
@@ -43,12 +45,13 @@ macro_rules! provider_types {
         pub struct Manifest($crate::adapter::Manifest);
 
         impl Manifest {
-            /// A manifest of these tools.
+            /// Creates a manifest with these tools.
             pub fn new(tools: Tools) -> Self {
                 Self($crate::adapter::Manifest::new(tools.0))
             }
 
-            /// Sets what the page's handlers get as `context`: a struct or a map, with no secrets in it.
+            /// Sets the value that the page's handlers receive as `context`. It must be a struct or
+            /// a map, and must not contain secrets.
             pub fn context(self, context: impl $crate::__private::Serialize) -> Self {
                 Self(self.0.context(context))
             }
@@ -56,7 +59,8 @@ macro_rules! provider_types {
     };
 }
 
-/// Implements `ForeignInput` with a marker of its own. The adapters export it as `tool_input!`.
+/// Implements `ForeignInput` with a new local marker type. The adapters export this macro as
+/// `tool_input!`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! foreign_input {
@@ -76,16 +80,19 @@ macro_rules! foreign_input {
     };
 }
 
-/// The documentation of `#[webmcp_tool]`.
+/// Expands to the documentation of `#[webmcp_tool]`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! attribute_docs {
     () => {
-        r#"Makes a handler a tool. The function stays as it is.
+        r#"Exposes a handler as a tool. The function itself is not changed.
 
-The name is the function's, the description its doc comment, and the title that comment's first
-line. The inputs are the fields of its `Path`, `Query`, `Form` and `Json` extractors, whose types
-need `JsonSchema`, and a `String` or `Bytes` body. Any other extractor is context. The hints follow from the route's method.
+The tool's name is the function's name. Its description is the function's doc comment, and its title
+is the first line of that comment. Its default hints depend on the route's HTTP method.
+
+The tool's inputs are the fields of the `Path`, `Query`, `Form` and `Json` extractors, whose types
+must implement `JsonSchema`, and a `String` or `Bytes` body. Any other extractor is context: it runs
+as usual, but adds no inputs.
 
 | Option | Effect |
 |---|---|
@@ -94,34 +101,34 @@ need `JsonSchema`, and a `String` or `Bytes` body. Any other extractor is contex
 | `headers = { input: Type, other: "X-Name" }` | let agents fill in a typed or a named header |
 | `rename = { input: "wire[name]" }` | show an input under another name |
 | `nest_body` | take the JSON body as one argument, `body` |
-| `content_type = "application/json-patch+json"` | the media type of a JSON, text or file body |
-| `tags = ["..."]` | labels for a provider to filter by |
-| `surface = browser` or `mcp` | offer it there only |
+| `content_type = "application/json-patch+json"` | set the media type of a JSON, text or file body |
+| `tags = ["..."]` | add labels that a provider can filter by |
+| `surface = browser` or `mcp` | offer the tool on that surface only |
 | `route = "PUT /items/{id}"` | choose among the handler's routes |
-| `method = POST` | the same, by the method alone |
+| `method = POST` | choose among the handler's routes by method alone |
 | `redirect_is_success` | count a 3xx as success |
-| `show_headers = ["Link", "X-Total-Count"]` | response headers that the model is sure to see |
-| `fields`, or `fields = "select"` | an argument by which agents select the result's fields |
-| `always_fields`, `only_fields`, `never_fields = ["items.hash"]` | fields that a result has, or lacks, whatever is selected |
-| `budget = 16 * 1024` | cut the result to this many bytes |
-| `html_as_text` | give a page's readable text (feature `html`) |
+| `show_headers = ["Link", "X-Total-Count"]` | show these response headers to the model |
+| `fields`, or `fields = "select"` | add an argument that lets agents select the result's fields |
+| `always_fields`, `only_fields`, `never_fields = ["items.hash"]` | keep or remove result fields, regardless of what the agent selects |
+| `budget = 16 * 1024` | truncate the result to this many bytes |
+| `html_as_text` | return the readable text of an HTML page (feature `html`) |
 | `expect = "text/plain"` | make any other media type an error |
 | `embed_file` | send a binary body as an embedded resource |
 | `rewrite = function` | change the result in any other way |
 | `hide = ["debug"]` | remove optional arguments |
-| `pinned` | list it even where there is a tool search |
+| `pinned` | list the tool even when `tool_search` is enabled |
 | `stream`, `max_events = 100`, `max_stream_time = ..` | collect server-sent events or JSON lines |
-| `sets_no_cookies` | let a slow call stream although cookies are on |
+| `sets_no_cookies` | let a slow call stream even when cookies are enabled |
 | `confirm`, or `confirm = "Delete {id}?"` | run only if the user says yes (feature `ask`) |
-| `resource`, `uri = "notes://{id}"`, `prompt` | make it a resource or a prompt as well |
-| `complete = { city: "GET /cities" }` | a route that suggests values for those |
-| `icon = "..."`, `view = "ui://..."`, `meta = json!(...)` | how hosts present it |
-| `output_schema` | promise MCP clients the schema of the return type, and send `structuredContent` |
-| `output = Type` | the JSON that it answers with, where its return type does not say; it turns on `output_schema` |
+| `resource`, `uri = "notes://{id}"`, `prompt` | also expose the handler as a resource or a prompt |
+| `complete = { city: "GET /cities" }` | set a route that suggests values for an argument of a resource or a prompt |
+| `icon = "..."`, `view = "ui://..."`, `meta = json!(...)` | control how hosts present the tool |
+| `output_schema` | publish the schema of the return type to MCP clients, and send `structuredContent` |
+| `output = Type` | declare the JSON response type if the return type does not show it; this enables `output_schema` |
 | `input_schema = json!(...)` | serve this schema as given |
 
-On a parameter, `#[webmcp(as = Json<T>)]` says what an extractor of unknown type reads, and
-`#[webmcp(as = ())]` that it reads nothing from the agent. A doc comment there describes a path
-or header argument."#
+On a parameter, `#[webmcp(as = Json<T>)]` declares what an extractor of unknown type reads, and
+`#[webmcp(as = ())]` declares that the extractor reads nothing from the agent. A doc comment on a
+parameter describes a path or header argument."#
     };
 }

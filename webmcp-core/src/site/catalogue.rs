@@ -1,3 +1,5 @@
+//! The catalogue, a report of an app's tools in text and serialized form.
+
 use std::borrow::Cow;
 use std::fmt;
 
@@ -11,10 +13,10 @@ use crate::error::{Problem, short_type};
 use crate::mcp::listed_size;
 use crate::tool::{Bindings, Plan, Style, Surface, Tool, ToolKind};
 
-/// Everything that an app lets agents do, and what was left out.
+/// A report of everything that an app lets agents do, and of what was left out.
 ///
-/// Print it for people, or serialise it for the full schemas. Either is the same from run to run,
-/// so a snapshot of it in a test puts every change before a reviewer.
+/// Print it for a readable summary, or serialize it to get the full schemas. Both forms are
+/// deterministic, so a snapshot test of the catalogue shows every change to a reviewer.
 ///
 /// ```
 /// use webmcp_axum::{Router, Tool, WebMcp, routing::get};
@@ -29,7 +31,7 @@ use crate::tool::{Bindings, Plan, Style, Surface, Tool, ToolKind};
 #[derive(Debug, Clone, Default)]
 pub struct Catalogue {
     pub(crate) tools: Vec<CatalogueEntry>,
-    /// The tools of a search, if there is one.
+    /// The tools that `tool_search` adds, if it is enabled.
     pub(crate) search: Vec<Tool>,
     pub(crate) unmounted: Vec<&'static str>,
     pub(crate) skipped: Vec<Problem>,
@@ -39,13 +41,15 @@ pub struct Catalogue {
 #[derive(Debug, Clone)]
 pub(crate) struct CatalogueEntry {
     pub(crate) tool: Tool,
-    /// The extractors that give no inputs.
+    /// The type names of the extractors that add no inputs.
     pub(crate) context_extractors: Vec<&'static str>,
-    /// The layers on its route that do not cover the tool list.
+    /// The middleware on the tool's route that does not also cover the tool list.
     pub(crate) layers: Vec<Middleware>,
-    /// Whether it was discovered, so that nothing shows that its handler is the one on its route.
+    /// Whether the tool was found by `discover`, in which case start-up cannot verify that its
+    /// handler serves its route.
     pub(crate) is_route_on_trust: bool,
-    /// Where a name could stand that a provider has bound, and not get its value.
+    /// The inputs that a provider's bindings do not reach. A bound name could appear in them
+    /// without being set to the bound value.
     pub(crate) beyond_bindings: Vec<String>,
 }
 
@@ -62,22 +66,23 @@ impl CatalogueEntry {
 }
 
 impl Catalogue {
-    /// The tools, before any provider has seen them.
+    /// Returns the tools as they were declared, before any provider changes them.
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
         self.tools.iter().map(|listed| &listed.tool)
     }
 
-    /// The names of the annotated handlers that are on none of this app's routes.
+    /// Returns the names of the annotated handlers that are not on any of this app's routes.
     pub fn unmounted(&self) -> &[&'static str] {
         &self.unmounted
     }
 
-    /// The OpenAPI operations that were skipped, and why.
+    /// Returns the OpenAPI operations that were skipped, each with the reason.
     pub fn skipped(&self) -> &[Problem] {
         &self.skipped
     }
 
-    /// What works, but deserves a look. These are also logged at start-up.
+    /// Returns the warnings, which do not stop the app from starting. They are also logged at
+    /// start-up.
     pub fn warnings(&self) -> &[Problem] {
         &self.warnings
     }
@@ -176,7 +181,8 @@ impl Serialize for CatalogueEntry {
                 .collect(),
             layers_beyond_list: self.layers.iter().map(ToString::to_string).collect(),
         };
-        // Raw JSON means something only to serde_json, and snapshots are often in other formats.
+        // Only serde_json understands `RawValue`, and snapshots often use other formats, so convert
+        // to a `Value` first.
         serde_json::to_value(fields)
             .map_err(serde::ser::Error::custom)?
             .serialize(serializer)
@@ -319,7 +325,7 @@ impl fmt::Display for CatalogueEntry {
     }
 }
 
-/// What it is to MCP clients, unless it is a plain tool.
+/// Describes how the tool is offered to MCP clients. Returns an empty list for a plain tool.
 fn roles(tool: &Tool) -> Vec<String> {
     let roles = &tool.0.roles;
     let mut all: Vec<_> = roles

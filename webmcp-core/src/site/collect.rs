@@ -20,7 +20,7 @@ pub(super) struct MountedHandler {
     pub(super) template: Template,
 }
 
-/// The routes that documents give for each operation's id.
+/// The routes from the app's OpenAPI documents, keyed by operation id.
 pub(super) type DocumentedRoutes = HashMap<String, Vec<(String, Template)>>;
 
 pub(super) struct ToolCollector<'a, R> {
@@ -64,7 +64,8 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         unused.retain(|descriptor| !used.contains(descriptor.handler_name()));
         unused.sort_unstable_by_key(|descriptor| descriptor.handler_name());
 
-        // A route that `Tool::handler` has claimed gives no second tool.
+        // If `Tool::handler` already declares a tool for a handler's route, do not create a second
+        // tool for that route.
         let claims = declared.iter().filter_map(|tool| {
             let (method, template) = parse_route(tool.route.as_ref()?).ok()?;
             Some((tool.descriptor?.handler_name(), method, template.shape()))
@@ -94,7 +95,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         }
     }
 
-    /// Adds the routes that the tools so far name for completion.
+    /// Adds an internal tool for each completion route that the collected tools name.
     pub(super) fn add_completers(&mut self) {
         let of_tool = |tool: &Tool| {
             tool.0
@@ -125,7 +126,8 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         self.add_request(tool, &method, template)
     }
 
-    /// Adds the handlers that are in no router of ours, and name their routes or have them in a document.
+    /// Adds the handlers that are not in any router that the adapter records. Each handler's route
+    /// comes from its `route` option or from an OpenAPI document.
     fn discover(
         &mut self,
         descriptors: Vec<&'static Descriptor>,
@@ -184,7 +186,8 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         self.add_request(tool, &method, template)
     }
 
-    /// The route that a tool names, as the app has it.
+    /// Finds the route that `tool` names among the app's routes, and returns its method and
+    /// template.
     pub(super) fn locate(
         &self,
         tool: &mut ToolBuilder,

@@ -1,4 +1,4 @@
-//! Builds the tools of OpenAPI documents, once for all of a process's workers.
+//! Builds the tools of OpenAPI documents once per process, and shares them between workers.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -14,10 +14,11 @@ use crate::declare::worker_cache::{Cached, WorkerCache};
 use crate::error::Problem;
 use crate::tool::Tool;
 
-/// Each selected operation's tool with the warnings about it, or what is wrong.
+/// For each selected operation, either its tool and warnings, or its errors.
 type BuiltTools = Vec<Result<(Tool, Vec<Problem>), Vec<Problem>>>;
 
-/// What an app holds so that the next worker to start finds it.
+/// The cache entries of a document. An app holds them so that workers that start later can reuse
+/// them.
 #[derive(Debug)]
 pub(crate) struct DocumentCache {
     _contents: Cached<Result<DocumentIndex, String>>,
@@ -25,7 +26,7 @@ pub(crate) struct DocumentCache {
 }
 
 impl<R: Routes> ToolCollector<'_, R> {
-    /// Does what [`add_all`](Self::add_all) does, and adds the documents' tools.
+    /// Like [`add_all`](Self::add_all), but also adds the tools of the OpenAPI documents.
     pub(super) fn add_with_documents(
         &mut self,
         handlers: Vec<MountedHandler>,
@@ -71,7 +72,8 @@ impl<R: Routes> ToolCollector<'_, R> {
             }
         }
 
-        // The app's closures have run by now, so the builders hold all that the tools depend on.
+        // The app's `operation_with` closures have already run, so hashing the builders covers
+        // everything that the tools depend on.
         let mut hasher = DefaultHasher::new();
         (reading.digest(), supplied, self.framework, &routed).hash(&mut hasher);
         let listings: Vec<_> = routed

@@ -1,14 +1,16 @@
-//! What handlers take and give in order to talk to an agent. Each adapter defines its own, so that it may
-//! implement its framework's traits for them.
+//! The extractors and responses that handlers use to communicate with an agent. Each adapter
+//! defines its own copy, so that it can implement its framework's traits for them.
 
 /// Defines `Lookups`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! lookups_type {
     () => {
-        /// Extracts a way to do a lookup once for an MCP call, which passes the middleware twice.
+        /// An extractor that caches lookups during an MCP call. An MCP call passes through the
+        /// middleware twice, so a session lookup would otherwise run twice.
         ///
-        /// What it keeps lasts for that one call, and no client can reach it. For any other request every lookup runs.
+        /// Cached values last for that call only, and clients cannot access them. For any other
+        /// request, nothing is cached and every lookup runs.
         ///
         /// ```
         #[doc = concat!("use ", env!("CARGO_CRATE_NAME"), "::Lookups;")]
@@ -24,10 +26,12 @@ macro_rules! lookups_type {
         pub struct Lookups(Option<$crate::__private::LookupCache>);
 
         impl Lookups {
-            /// Awaits `lookup`, unless one with this key and this type has succeeded in this call.
+            /// Returns the cached value if a lookup with the same key and type has already
+            /// succeeded during this call. Otherwise awaits `lookup`.
             ///
-            /// The key must hold all that the outcome depends on. The passes differ in their paths, and may differ in their
-            /// headers, so keep who the caller is, and decide each time what they may do.
+            /// The key must include everything that the result depends on. The two passes have
+            /// different paths and may have different headers, so cache the caller's identity, but
+            /// check their permissions on each pass.
             pub async fn once<T: Clone + Send + 'static, E>(
                 &self,
                 key: impl AsRef<[u8]>,
@@ -55,10 +59,11 @@ macro_rules! lookups_type {
 #[macro_export]
 macro_rules! progress_type {
     () => {
-        /// Extracts a way to say how far a long call is.
+        /// An extractor for reporting the progress of a long call.
         ///
-        /// An MCP client that has asked for progress gets each report at once. For any other caller this does
-        /// nothing. It never blocks, and a clone works from any task or thread.
+        /// An MCP client that asked for progress receives each report immediately. For any other
+        /// caller, reporting does nothing. Reporting never blocks, and a clone can be used from any
+        /// task or thread.
         ///
         /// ```
         #[doc = concat!("use ", env!("CARGO_CRATE_NAME"), "::Progress;")]
@@ -75,12 +80,15 @@ macro_rules! progress_type {
         pub struct Progress($crate::__private::ProgressReporter);
 
         impl Progress {
-            /// Says that `done` steps are, of a `total` that may be `None`. A report that does not rise is dropped.
+            /// Reports that `done` of `total` steps are complete. Pass `None` if the total is
+            /// unknown.
+            ///
+            /// A report is dropped if `done` has not increased since the previous report.
             pub fn report(&self, done: u64, total: impl Into<Option<u64>>) {
                 self.0.report(Some(done), total.into(), None);
             }
 
-            /// The same, with a few words for the user.
+            /// Like [`report`](Self::report), but also sends a short message for the user.
             pub fn report_with(&self, done: u64, total: impl Into<Option<u64>>, message: &str) {
                 self.0.report(Some(done), total.into(), Some(message));
             }
@@ -97,14 +105,16 @@ macro_rules! progress_type {
 #[macro_export]
 macro_rules! ask_types {
     () => {
-        /// Extracts a way to ask the user for something.
+        /// An extractor for asking the user for input.
         ///
-        /// A method gives the answer if there is one. If not it gives a [`Question`], which the handler returns.
-        /// The user is then asked, and **the handler runs again from its start**, so ask before you change
-        /// anything. Each question has a `key` of its own, and its answer is kept for later rounds. Questions that
-        /// are put before one is returned go out together.
+        /// Each method that asks returns the answer if the user has already given it. Otherwise it
+        /// returns a [`Question`] as an error, which the handler must return. The user is then
+        /// asked, and **the handler runs again from the start**, so ask before you change anything.
+        /// Each question needs a unique `key`, under which its answer is kept for later rounds. All
+        /// questions that the handler asks before it returns are sent together.
         ///
-        /// An answer is the client's word, like an argument. A caller who is no agent gets 428.
+        /// Answers come from the client, so trust them no more than arguments. A caller that is not
+        /// an agent gets status 428.
         ///
         /// ```
         #[doc = concat!("use ", env!("CARGO_CRATE_NAME"), "::{Ask, Question};")]
@@ -123,10 +133,10 @@ macro_rules! ask_types {
         pub struct Ask($crate::__private::Asker);
 
         impl Ask {
-            /// Asks the user to fill in `T`, and gives `None` if they will not.
+            /// Asks the user to fill in a form for `T`. Returns `None` if they decline.
             ///
-            /// Its fields are strings, numbers, booleans, unit enums and lists of those enums. Never ask for a
-            /// secret so; use [`url`](Self::url).
+            /// The fields of `T` must be strings, numbers, booleans, unit enums or lists of unit
+            /// enums. Never ask for a secret with a form; use [`url`](Self::url) instead.
             pub fn form<T>(&self, key: &str, message: &str) -> Result<Option<T>, Question>
             where
                 T: $crate::__private::DeserializeOwned + $crate::__private::JsonSchema,
@@ -134,13 +144,15 @@ macro_rules! ask_types {
                 self.0.form(key, message).map_err(Question)
             }
 
-            /// Asks the user to open `url`, and gives whether they agreed. That is not yet to have done what
-            /// the page is for, so check that yourself. The page must check who opens it.
+            /// Asks the user to open `url`, and returns true if they agreed.
+            ///
+            /// Agreeing does not mean that they completed the action on that page, so check that
+            /// yourself. The page must also verify who opened it.
             pub fn url(&self, key: &str, message: &str, url: &str) -> Result<bool, Question> {
                 self.0.url(key, message, url).map_err(Question)
             }
 
-            /// Makes any input request of MCP, such as `roots/list`, and gives its result as it came.
+            /// Makes any MCP input request, such as `roots/list`, and returns its result unchanged.
             pub fn request(
                 &self,
                 key: &str,
@@ -150,29 +162,33 @@ macro_rules! ask_types {
                 self.0.request(key, method, params).map_err(Question)
             }
 
-            /// Whether the caller takes requests of this method. Forms are `elicitation/create`.
+            /// Returns true if the caller supports requests with this method. The method for forms
+            /// is `elicitation/create`.
             pub fn supports(&self, method: &str) -> bool {
                 self.0.supports(method)
             }
 
-            /// What [`set_state`](Self::set_state) has kept, in this round or an earlier one.
+            /// Returns the value that [`set_state`](Self::set_state) stored in this round or an
+            /// earlier round.
             pub fn state<S: $crate::__private::DeserializeOwned>(&self) -> Option<S> {
                 self.0.state()
             }
 
-            /// Keeps a small value for later rounds. The client holds it, sealed, and can neither read nor change it.
+            /// Stores a small value for later rounds. The client holds the value in encrypted form,
+            /// and can neither read nor change it.
             ///
             /// # Panics
             ///
-            /// If it cannot be written as JSON.
+            /// Panics if `state` cannot be serialized as JSON.
             pub fn set_state(&self, state: &impl $crate::__private::Serialize) {
                 self.0.set_state(state);
             }
         }
 
-        /// What a handler returns while it lacks an answer. See [`Ask`].
+        /// The error that a handler returns while it is waiting for an answer. See [`Ask`].
         ///
-        /// It may be turned into the app's own error type, as long as that answers with 4xx or 5xx.
+        /// You can convert it into the app's own error type, as long as that type responds with a
+        /// 4xx or 5xx status.
         #[derive(Debug)]
         pub struct Question($crate::__private::OpenQuestion);
 
@@ -191,7 +207,8 @@ macro_rules! ask_types {
 #[macro_export]
 macro_rules! rich_types {
     () => {
-        /// A response that an agent gets as several blocks. Any other caller gets JSON: `{"content": [..]}`.
+        /// A response that an agent receives as several content blocks. Any other caller receives
+        /// JSON of the form `{"content": [..]}`.
         ///
         /// ```
         #[doc = concat!("use ", env!("CARGO_CRATE_NAME"), "::Blocks;")]
@@ -206,7 +223,7 @@ macro_rules! rich_types {
         pub struct Blocks($crate::__private::BlockList);
 
         impl Blocks {
-            /// None yet.
+            /// Creates a response with no blocks.
             pub fn new() -> Self {
                 Self::default()
             }
@@ -217,13 +234,14 @@ macro_rules! rich_types {
                 self
             }
 
-            /// Adds an image. All hosts take PNG, JPEG, GIF and WebP.
+            /// Adds an image. All hosts support PNG, JPEG, GIF and WebP.
             pub fn image(mut self, media_type: &str, bytes: impl AsRef<[u8]>) -> Self {
                 self.0.image(media_type, bytes.as_ref());
                 self
             }
 
-            /// Adds a resource with its content, which is sent as text if its type is a kind of text.
+            /// Adds an embedded resource. Its content is sent as text if `media_type` is a textual
+            /// type.
             pub fn resource(
                 mut self,
                 uri: &str,
@@ -253,7 +271,8 @@ macro_rules! rich_types {
             }
         }
 
-        /// A response that is a prompt of several messages. Any other caller gets JSON: `{"messages": [..]}`.
+        /// A response that holds a prompt with several messages. A caller that is not an agent
+        /// receives JSON of the form `{"messages": [..]}`.
         ///
         /// ```
         #[doc = concat!("use ", env!("CARGO_CRATE_NAME"), "::{Blocks, Messages};")]
@@ -268,18 +287,19 @@ macro_rules! rich_types {
         pub struct Messages($crate::__private::BlockList);
 
         impl Messages {
-            /// None yet.
+            /// Creates a prompt with no messages.
             pub fn new() -> Self {
                 Self::default()
             }
 
-            /// Adds what the user says: text, or [`Blocks`], each of which is a message.
+            /// Adds a message from the user. `content` is text or [`Blocks`], and each block
+            /// becomes a separate message.
             pub fn user(mut self, content: impl Into<Blocks>) -> Self {
                 self.0.say("user", content.into().0);
                 self
             }
 
-            /// Adds what the assistant says.
+            /// Adds a message from the assistant.
             pub fn assistant(mut self, content: impl Into<Blocks>) -> Self {
                 self.0.say("assistant", content.into().0);
                 self

@@ -1,4 +1,4 @@
-//! An app's settings, its start-up and its catalogue, and where each request goes.
+//! An app's settings, start-up and catalogue, and the dispatch of incoming requests.
 
 mod adapter_macros;
 mod catalogue;
@@ -30,7 +30,7 @@ use crate::http::path::split_query;
 use crate::mcp::{Endpoint, Metadata, Responder, call_directly, request_directly};
 use crate::tool::{AllTools, Surface, Tool, ToolResult, ToolSet};
 
-/// An app's tools and the places where they are served.
+/// An app's tools and the endpoints that serve them.
 #[derive(Debug)]
 pub struct Site {
     pub(crate) tools: Arc<AllTools>,
@@ -42,7 +42,7 @@ pub struct Site {
     _kept: Vec<documents::DocumentCache>,
 }
 
-/// One of the paths that the toolkit answers.
+/// A path that webmcp serves itself.
 enum OwnPath<'a> {
     Mcp,
     Manifest,
@@ -54,7 +54,8 @@ enum OwnPath<'a> {
 }
 
 impl Site {
-    /// Returns true if a request is for one of the toolkit's own paths. `target` is its path and query.
+    /// Returns true if a request is for a path that webmcp serves itself. `target` is the request's
+    /// path and query.
     ///
     /// This costs an ordinary request a few comparisons, and allocates nothing.
     #[inline]
@@ -87,11 +88,13 @@ impl Site {
             .then_some(OwnPath::OAuthMetadata(metadata))
     }
 
-    /// Answers a request that has the [`TOOL_HEADER`], or that the site [`handles`](Self::handles).
+    /// Serves a request that has the [`TOOL_HEADER`], or for which [`handles`](Self::handles)
+    /// returns true.
     ///
     /// Call this within [`respond`](crate::adapter::respond), which supplies the `responder`.
     pub async fn serve<E: Exchange>(&self, exchange: E, responder: Responder<E::Response>) {
-        // A page's call comes first, so that no argument can steer one to our own paths.
+        // A tool call from a page takes priority, so that its arguments cannot direct it to one of
+        // webmcp's own paths.
         let is_call = exchange.header(TOOL_HEADER).is_some();
         let path = self
             .own_path(exchange.method(), exchange.target())
@@ -105,7 +108,8 @@ impl Site {
         responder.send(Box::pin(self.serve_browser(exchange, path)).await);
     }
 
-    /// Answers anything but the MCP endpoint. With no `path`, the request is a page's call.
+    /// Serves every request that is not for the MCP endpoint. If `path` is `None`, the request is a
+    /// tool call from a page.
     async fn serve_browser<E: Exchange>(
         &self,
         exchange: E,
@@ -137,7 +141,8 @@ impl Site {
                         serve_call(exchange, (method, &path), self.tools_for(Surface::Mcp)).await
                     }
                 };
-                // This is another answer than the route gives anybody else at the same URL.
+                // This response differs from the route's normal response at the same URL, so caches
+                // must keep them apart.
                 response.append_header("vary", b"WebMCP-Tool, WebMCP-Result");
                 response
             }
@@ -150,7 +155,7 @@ impl Site {
         ToolSet::new(&self.tools, surface)
     }
 
-    /// The method and target of the request that [`call_tool`](Self::call_tool) needs.
+    /// Returns the method and target of the request to pass to [`call_tool`](Self::call_tool).
     pub fn gate_route(&self, caller: &Caller) -> (&'static str, String) {
         let (method, path) = match (&self.mcp_path, &self.tools.config().manifest_path) {
             (None, Some(manifest_path)) => ("GET", manifest_path.clone()),
@@ -171,8 +176,10 @@ impl Site {
         )
     }
 
-    /// Calls a tool of either surface as an MCP client would, through the gate and the middleware.
-    /// `exchange` is a request to [`gate_route`](Self::gate_route), with the caller's headers.
+    /// Calls a tool of either surface as an MCP client would, through the access check and the
+    /// app's middleware.
+    ///
+    /// `exchange` must be a request to [`gate_route`](Self::gate_route) with the caller's headers.
     pub async fn call_tool<E: Exchange>(
         &self,
         exchange: E,
@@ -182,7 +189,8 @@ impl Site {
         call_directly(exchange, self.tools_for(Surface::Mcp), name, arguments).await
     }
 
-    /// Makes any MCP request in the same way, and gives its `result` or its `error`.
+    /// Makes any MCP request in the same way as [`call_tool`](Self::call_tool), and returns its
+    /// `result` or its `error`.
     #[doc(hidden)]
     pub async fn request<E: Exchange>(
         &self,
@@ -200,8 +208,10 @@ impl Site {
         .await
     }
 
-    /// Serves MCP on standard input and output until the input ends, on a tokio runtime. `exchange` makes a
-    /// request to [`gate_route`](Self::gate_route) for each message.
+    /// Serves MCP on stdin and stdout until stdin is closed. This needs a tokio runtime.
+    ///
+    /// `exchange` is called for each message, and must create a request to
+    /// [`gate_route`](Self::gate_route).
     #[cfg(feature = "stdio")]
     #[doc(hidden)]
     pub async fn serve_stdio<E: Exchange>(&self, exchange: impl Fn() -> E) -> std::io::Result<()> {
@@ -213,12 +223,12 @@ impl Site {
         .await
     }
 
-    /// All of the app's tools.
+    /// Returns all of the app's tools.
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
         self.tools.iter()
     }
 
-    /// What the app lets agents do.
+    /// Returns the catalogue, which describes everything that the app lets agents do.
     pub fn catalogue(&self) -> &Catalogue {
         &self.catalogue
     }

@@ -1,4 +1,5 @@
-//! How an app names the route of a tool, as in `GET /items/{id}` or `method = POST`.
+//! Parses and applies the options that choose a tool's route, such as `GET /items/{id}` or
+//! `method = POST`.
 
 use std::collections::HashSet;
 
@@ -18,7 +19,7 @@ pub(super) fn parse_route(route: &str) -> Result<(String, Template), String> {
     }
 }
 
-/// A route with a prefix before its path, as a router nests it.
+/// Returns `route` with `prefix` added before its path, as when a router is nested.
 pub(super) fn nested(route: &str, prefix: &str) -> String {
     match route
         .trim()
@@ -31,12 +32,12 @@ pub(super) fn nested(route: &str, prefix: &str) -> String {
     }
 }
 
-/// Picks a tool's one route among those of its handler.
+/// Chooses the tool's route from the routes that its handler serves.
 pub(super) fn choose(
     tool: &ToolBuilder,
     mut routes: Vec<(String, Template)>,
 ) -> Result<(String, Template), Vec<Problem>> {
-    let spell = |routes: &[(String, Template)]| {
+    let format_routes = |routes: &[(String, Template)]| {
         quoted(
             routes
                 .iter()
@@ -46,7 +47,7 @@ pub(super) fn choose(
     // Actix lets an app register one service twice.
     let mut seen = HashSet::new();
     routes.retain(|(method, path)| seen.insert((method.clone(), path.source().to_owned())));
-    let all = spell(&routes);
+    let all = format_routes(&routes);
     if let Some(route) = &tool.route {
         let chosen = parse_route(route).map(|(method, template)| (method, template.shape()));
         routes.retain(|(method, template)| chosen == Ok((method.clone(), template.shape())));
@@ -67,7 +68,7 @@ pub(super) fn choose(
         [(method, path), ..] => format!(
             "its handler serves {}, and a tool has one route; choose with the option `method = {method}` or \
              `route = \"{method} {path}\"`, and declare any other with `Tool::handler`",
-            spell(&routes)
+            format_routes(&routes)
         ),
     };
     Err(vec![Problem::of_tool(&tool.name, message)])

@@ -1,15 +1,18 @@
+//! The interface through which start-up inspects an app's routes and middleware.
+
 use std::fmt;
 
 use crate::error::short_type;
 use crate::http::template::Template;
 
-/// What an adapter can tell about the finished app's routes.
+/// Information that an adapter provides about the routes of the finished app.
 pub trait Routes {
-    /// The route that serves `method` on a path of this [shape](Template::shape), as the framework
-    /// spells it. None of the app's own code may run to find out.
+    /// Returns the route that serves `method` on a path of this [shape](Template::shape), in the
+    /// framework's own syntax. Implementations must not run any of the app's code.
     fn locate(&self, method: &str, path: &Template) -> Option<Template>;
 
-    /// The route that takes a GET for this very path, such as `/{slug}` for `/agent`.
+    /// Returns the route that would match a GET request for this exact path, such as `/{slug}` for
+    /// `/agent`.
     fn taking(&self, _path: &str) -> Option<Template> {
         None
     }
@@ -20,10 +23,10 @@ pub trait Routes {
     }
 }
 
-/// Something that runs before a tool's handler, and so may be the app's auth.
+/// Middleware that runs before a tool's handler, and that may therefore be the app's auth.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Middleware {
-    /// A layer that is known to be there, with the name of its type.
+    /// A layer that is known to be present, with its type name.
     Layer(&'static str),
     /// A scope that may have middleware, with its prefix.
     Scope(String),

@@ -1,9 +1,11 @@
+//! The app-wide settings, and the setters that each adapter's `WebMcp` forwards to them.
+
 use crate::declare::ToolBuilder;
 use crate::http::path::{is_literal_path, tidy_path};
 use crate::mcp::ProtectedResource;
 use crate::tool::{AskConfig, Credentials, Indexer, Limits, Shaping};
 
-/// What an app chooses when it mounts its tools. An adapter's `WebMcp` wraps this.
+/// The config that an app provides when it mounts its tools. An adapter's `WebMcp` wraps this type.
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Settings {
@@ -20,35 +22,37 @@ pub struct Settings {
     pub(crate) protected_resource: Option<ProtectedResource>,
     pub(crate) api_key_headers: Vec<String>,
     pub(crate) limits: Limits,
-    /// What every request tool inherits.
+    /// The default result options, which every request tool inherits.
     pub(crate) shaping: Shaping,
     pub(crate) indexer: Option<Indexer>,
     pub(crate) asking: AskConfig,
-    /// Whether the secret for sealing is too short to be one.
+    /// Whether the `state_secret` is too short to be secure.
     pub(crate) is_secret_weak: bool,
     pub(crate) strict: bool,
-    /// Whether the app has said that the list of tools is public, or that it is behind auth.
+    /// Whether the app has called `public_tool_list` or `behind_auth`.
     pub(crate) is_list_access_decided: bool,
     pub(crate) providers: usize,
-    /// The modules whose handlers say their own routes, each with the prefix of those.
+    /// The modules passed to `discover` or `discover_under`, each with the prefix for its handlers'
+    /// routes.
     pub(crate) discovered: Vec<(String, String)>,
     pub(crate) tools: Vec<ToolBuilder>,
     #[cfg(feature = "openapi")]
     pub(crate) documents: Vec<crate::declare::openapi::OpenApi>,
 }
 
-/// A route that an adapter mounts inside the app's middleware, and answers with the provider.
+/// A route that an adapter mounts inside the app's middleware, with the provider as its handler.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct OwnRoute {
-    /// The path, below the prefix that the routes are mounted under.
+    /// The path, relative to the prefix that the routes are mounted under.
     pub path: String,
-    /// Whether it takes every method rather than only GET.
+    /// Whether the route accepts every method instead of only GET.
     pub any_method: bool,
 }
 
 impl Settings {
-    /// The routes to mount. A path that is not valid is left out here and reported at start-up.
+    /// Returns the routes that the adapter must mount. Invalid paths are omitted here and reported
+    /// at start-up.
     pub fn routes(&self) -> Vec<OwnRoute> {
         let mut routes = Vec::new();
         if let Some(page) = self.page.as_ref().filter(|page| is_literal_path(page)) {
@@ -69,7 +73,8 @@ impl Settings {
         routes
     }
 
-    /// The name from `server_info`, or else the program's.
+    /// Returns the name that the console shows: the name from `server_info`, or else the name of
+    /// the executable. Returns `None` if the console is hidden.
     pub(super) fn name_for_console(&self) -> Option<String> {
         let program = || {
             Some(
@@ -87,7 +92,7 @@ impl Settings {
             .filter(|_| !self.hide_console)
     }
 
-    /// Notes that a provider answers these routes, and so decides who may see the tools.
+    /// Records that a provider handles these routes, and therefore decides who may see the tools.
     pub fn provided(mut self) -> Self {
         self.providers += 1;
         self
@@ -128,7 +133,7 @@ macro_rules! setters {
 }
 
 setters! {
-    /// Serves the packaged page at `path`, with `manifest.json` and `runtime.js` below it.
+    /// Serves the built-in page at `path`, with `manifest.json` and `runtime.js` below that path.
     fn page(self, path: impl AsRef<str>) {
         self.page = Some(tidy_path(path.as_ref()));
     }
@@ -138,40 +143,43 @@ setters! {
         self.mcp = Some(tidy_path(path.as_ref()));
     }
 
-    /// Adds a tool that has no attribute: see the constructors of `Tool`.
+    /// Adds a tool that is declared by hand instead of with `#[webmcp_tool]`. See the constructors
+    /// of `Tool`.
     fn tool(self, tool: ToolBuilder) {
         self.tools.push(tool);
     }
 
-    /// Makes tools of the annotated handlers in `module` and below it, whatever router they are in.
-    /// Pass `module_path!()`.
+    /// Creates tools from the annotated handlers in `module` and its submodules, regardless of
+    /// which router they are in. Pass `module_path!()`.
     ///
-    /// Each names its full route, as in `route = "GET /items/{id}"`. If the app has given an OpenAPI
-    /// document, the route is instead that of the operation whose id is the function's name, the tool's
-    /// name, or what `route` says. Start-up checks that the route exists, and takes on trust that this
-    /// handler serves it.
+    /// Each handler must name its full route, as in `route = "GET /items/{id}"`. If the app has an
+    /// OpenAPI document, the route can instead come from the operation whose id equals the
+    /// function's name, the tool's name or the value of `route`. Start-up checks that the route
+    /// exists, but cannot verify that this handler serves it.
     fn discover(self, module: impl Into<String>) {
         self.discovered.push((module.into(), String::new()));
     }
 
-    /// Like [`discover`](Self::discover), for handlers that are nested under `prefix`, which their `route` leaves
-    /// out. This is for a prefix that is set at run time.
+    /// Like [`discover`](Self::discover), but adds `prefix` to each handler's `route`. Use this
+    /// when the routes are nested under a prefix that is only known at run time.
     fn discover_under(self, module: impl Into<String>, prefix: impl AsRef<str>) {
         self.discovered.push((module.into(), tidy_path(prefix.as_ref())));
     }
 
-    /// Names the prefix that a reverse proxy strips, so that browsers put it back. Without this, they take it from
-    /// the URL of the manifest. `"/"` says that there is none.
+    /// Sets the path prefix that a reverse proxy strips, so that browsers can add it to their
+    /// requests. By default, browsers infer the prefix from the manifest's URL. Pass `"/"` if there
+    /// is no prefix.
     fn base_path(self, prefix: impl AsRef<str>) {
         self.base_path = Some(tidy_path(prefix.as_ref()));
     }
 
-    /// Says whether calls carry the caller's cookies. By default they do not.
+    /// Sets whether tool calls include the caller's cookies. By default they do not.
     fn credentials(self, credentials: Credentials) {
         self.credentials = credentials;
     }
 
-    /// Says whether the page shows the console, as it does by default. It registers the tools either way.
+    /// Sets whether the page shows the console. The default is `true`. The page registers the tools
+    /// either way.
     fn console(self, shown: bool) {
         self.hide_console = !shown;
     }
@@ -183,17 +191,19 @@ setters! {
 
     /// Lets pages or extensions on `origin`, such as `https://app.example`, use the MCP endpoint.
     ///
-    /// Clients outside a browser send no origin and need no entry.
+    /// Clients outside a browser send no `Origin` header, so they do not need to be listed.
     fn allow_origin(self, origin: impl Into<String>) {
         self.origins.push(origin.into());
     }
 
-    /// Sets the name and version that MCP clients show. The default is this toolkit's own.
+    /// Sets the server name and version that MCP clients show. The defaults are webmcp's own name
+    /// and version.
     fn server_info(self, name: impl Into<String>, version: impl Into<String>) {
         self.server = Some((name.into(), version.into()));
     }
 
-    /// Adds an icon for MCP clients to show: a `data:` URI, or an `https:` one on the app's own origin.
+    /// Adds an icon for MCP clients to show, given as a `data:` URI or as an `https:` URL on the
+    /// app's own origin.
     fn icon(self, source: impl Into<String>) {
         self.icons.push(source.into());
     }
@@ -203,15 +213,18 @@ setters! {
         self.instructions = Some(text.into());
     }
 
-    /// Publishes where MCP clients get their tokens (RFC 9728), and names that in challenges.
+    /// Publishes OAuth protected resource metadata (RFC 9728), which tells MCP clients where to get
+    /// tokens, and links to it in `WWW-Authenticate` challenges.
     fn protected_resource(self, resource: ProtectedResource) {
         self.protected_resource = Some(resource);
     }
 
-    /// Says that callers authenticate with a key in this header, such as `X-API-Key`. Checking it is yours.
+    /// Declares that callers authenticate with an API key in this header, such as `X-API-Key`. Your
+    /// app must still check the key.
     ///
-    /// A 401 then gets no `Bearer` challenge, which would send an MCP client into OAuth. One from a
-    /// tool's route is an error result with the app's message. No tool can have the header as an input.
+    /// A 401 response then gets no `Bearer` challenge, which would make an MCP client start an
+    /// OAuth flow. A 401 from a tool's route becomes an error result with the app's message. No
+    /// tool can map this header to an input.
     fn api_key_header(self, name: impl AsRef<str>) {
         self.api_key_headers.push(name.as_ref().trim().to_ascii_lowercase());
     }
@@ -226,12 +239,14 @@ setters! {
         self.limits.result_bytes = bytes;
     }
 
-    /// Cuts the text of every request tool's result to this many bytes, unless the tool has a `budget` of its own.
+    /// Truncates the text of every request tool's result to this many bytes, unless the tool has
+    /// its own `budget`.
     fn result_budget(self, bytes: usize) {
         self.shaping.budget = Some(bytes);
     }
 
-    /// Turns on the output schema of every tool whose return type is known, unless it says `output_schema = false`.
+    /// Enables the output schema of every tool whose return type is known, unless the tool sets
+    /// `output_schema = false`.
     fn output_schemas(self) {
         self.shaping.has_output_schema = Some(true);
     }
@@ -241,31 +256,36 @@ setters! {
         self.limits.request_timeout = timeout;
     }
 
-    /// Limits the time to read a response's body once its head has come. The default is 30 seconds.
+    /// Limits the time to read a response's body after its headers have arrived. The default is 30
+    /// seconds.
     fn result_timeout(self, timeout: std::time::Duration) {
         self.limits.result_timeout = timeout;
     }
 
-    /// Sets how long an MCP call may be silent. It then becomes an event stream, with a keep-alive at this
-    /// interval. The default is 5 seconds.
+    /// Sets how long an MCP call may run without sending anything. After that time, the response
+    /// becomes an SSE stream that sends a keep-alive at this interval. The default is 5 seconds.
     fn keep_alive(self, interval: std::time::Duration) {
         self.limits.keep_alive = interval.max(std::time::Duration::from_millis(10));
     }
 
-    /// Gives agents the readable text of an HTML error page, rather than its markup.
+    /// Returns the readable text of an HTML error page to agents, instead of its markup.
     #[cfg(feature = "html")]
     fn html_errors_as_text(self) {
         self.shaping.html_error = Some(crate::http::html::readable_text);
     }
 
-    /// Lists only the tools that are `pinned`, one that searches the rest, and two that call what it found.
+    /// Enables tool search. The tool list then has only the `pinned` tools, a tool that searches
+    /// the other tools, and two tools that call a tool found by the search.
     #[cfg(feature = "search")]
     fn tool_search(self) {
         self.indexer = Some(crate::tool::rank::index);
     }
 
-    /// Sets the secret under which the state of a question is sealed: at least 32 random bytes, the same on
-    /// every replica. By default each process makes its own, and so refuses answers to another's questions.
+    /// Sets the secret that encrypts and authenticates the state of a question. It must have at
+    /// least 32 random bytes and be the same on every replica.
+    ///
+    /// By default each process generates its own secret, so it rejects answers to questions that
+    /// another process asked.
     #[cfg(feature = "ask")]
     fn state_secret(self, secret: impl AsRef<[u8]>) {
         self.is_secret_weak = secret.as_ref().len() < 32;
@@ -278,25 +298,29 @@ setters! {
         self.asking.timeout = timeout;
     }
 
-    /// Runs a tool with `confirm` for an MCP client that cannot be asked, trusting that its host has asked.
+    /// Runs tools that have `confirm` even if the MCP client cannot show the question. This trusts
+    /// the client's host to have asked the user for approval.
     #[cfg(feature = "ask")]
     fn rely_on_host_approval(self) {
         self.asking.relies_on_host = true;
     }
 
-    /// Makes an annotated handler that is not mounted an error rather than a warning.
+    /// Reports an annotated handler that is not mounted as an error instead of a warning.
     fn strict(self) {
         self.strict = true;
     }
 
-    /// Declares that anybody may read the list of tools, although the tools' routes may have auth of their own.
+    /// Declares that anybody may read the list of tools, although the tools' routes may have auth
+    /// of their own.
     fn public_tool_list(self) {
         self.is_list_access_decided = true;
     }
 
-    /// Declares that the app's auth middleware covers `WebMcp` too, where start-up cannot see that.
+    /// Declares that the app's auth middleware also covers `WebMcp`, for setups where start-up
+    /// cannot detect this.
     ///
-    /// Use it when the auth wraps the whole Actix `App`, or is the layer of `finish_with`. It adds no check of its own.
+    /// Use this when the auth middleware wraps the whole Actix `App`, or is the layer passed to
+    /// `finish_with`. This method does not add any check itself.
     fn behind_auth(self) {
         self.is_list_access_decided = true;
     }

@@ -1,4 +1,4 @@
-//! Start-up: from an app's routes and settings to a [`Site`], or to everything that is wrong.
+//! Start-up, which turns an app's routes and settings into a [`Site`] or reports all errors.
 
 use super::collect::{MountedHandler, ToolCollector};
 use super::routes::Routes;
@@ -15,7 +15,7 @@ use crate::http::template::Template;
 use crate::mcp::{Auth, Endpoint, Origins, ProtectedResource, Server};
 use crate::tool::{AllTools, Config, Plan, Search, Tool, is_icon};
 
-/// Gathers what an adapter finds in an app.
+/// Collects the mounts, handlers and errors that an adapter finds in an app.
 #[derive(Debug)]
 pub struct Setup {
     framework: Framework,
@@ -26,7 +26,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Starts with an app that has nothing in it.
+    /// Creates an empty setup for a framework.
     pub fn new(framework: Framework) -> Self {
         Self {
             framework,
@@ -37,13 +37,13 @@ impl Setup {
         }
     }
 
-    /// Notes that the routes of `settings` are mounted under `prefix`.
+    /// Records that the routes of `settings` are mounted under `prefix`.
     pub fn mount(&mut self, prefix: &str, settings: Settings) {
         self.mounts
             .push((prefix.trim_end_matches('/').to_owned(), settings));
     }
 
-    /// Notes that an annotated handler serves `method` on the full `path`.
+    /// Records that an annotated handler serves `method` on the full `path`.
     #[doc(hidden)]
     pub fn handler(&mut self, descriptor: &'static Descriptor, method: &str, path: &str) {
         match Template::parse(path) {
@@ -59,19 +59,20 @@ impl Setup {
         }
     }
 
-    /// Notes something that stops the app from starting: its cause, then its fix.
+    /// Records an error that stops the app from starting. The message should state the cause and
+    /// then the fix.
     pub fn problem(&mut self, message: impl Into<String>) {
         self.errors.push(message.into());
     }
 
-    /// Notes that the app has a route of its own where one of ours is mounted.
+    /// Records an error for an app route that conflicts with a `WebMcp` route at `path`.
     pub fn path_is_taken(&mut self, path: &str) {
         self.problem(format!(
             "the app has its own route at `{path}`, which `WebMcp` needs; give `mcp` or `page` another path"
         ));
     }
 
-    /// Notes something that deserves a look.
+    /// Records a warning, which does not stop the app from starting.
     pub fn warning(&mut self, message: impl Into<String>) {
         self.warnings.push(message.into());
     }
@@ -207,7 +208,7 @@ impl Setup {
             }
         }
         if !settings.icons.iter().all(|icon| is_icon(icon)) {
-            self.problem("an icon is a `data:image/..` or `https://` URI; correct it");
+            self.problem("an icon must be a `data:image/..` or `https://` URI");
         }
         if settings.is_secret_weak {
             self.problem(
@@ -243,7 +244,7 @@ impl Setup {
             .filter(|name| !is_header_name(name))
         {
             self.problem(format!(
-                "`api_key_header(\"{name}\")` is not a header name; correct it"
+                "`api_key_header(\"{name}\")` is not a header name; use letters, digits and `-`"
             ));
         }
         if settings

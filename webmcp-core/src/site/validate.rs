@@ -1,4 +1,4 @@
-//! The rules that concern an app's tools as a whole.
+//! Validation that applies to an app's tools as a whole.
 
 use std::collections::HashMap;
 
@@ -10,10 +10,12 @@ use crate::schema::shape::{ANY, ScalarKind};
 use crate::schema::{MAX_SCHEMA_BYTES, has_property};
 use crate::tool::{Encoding, Place, Style, Tool, is_argument_name};
 
-/// The longest name and description that all common hosts take. Hosts add a prefix to a tool's name.
+/// The longest name and description that all common hosts accept. The name limit leaves room for
+/// the prefix that hosts add.
 const MAX_TOOL_NAME: usize = 45;
 const MAX_DESCRIPTION: usize = 1024;
-/// Every JavaScript object has these, which breaks the validation of a result that lacks them.
+/// Properties that every JavaScript object inherits. A validator sees the inherited value in a
+/// result that omits such a property, and rejects the result.
 const INHERITED: [&str; 3] = ["hasOwnProperty", "toString", "valueOf"];
 
 pub(super) fn review(
@@ -208,7 +210,8 @@ fn beyond_bindings(tool: &Tool) -> Vec<String> {
         .collect()
 }
 
-/// One warning for all, since in a document whose types all refer to each other it is every tool.
+/// Returns a single warning for all truncated input schemas. In a document whose types all refer to
+/// each other, there would otherwise be a warning for every tool.
 fn cut_schemas(catalogue: &Catalogue) -> Option<Problem> {
     let mut cut = catalogue
         .tools()
@@ -226,7 +229,8 @@ fn cut_schemas(catalogue: &Catalogue) -> Option<Problem> {
     Some(Problem::of_tool(first.name(), message))
 }
 
-/// Finds middleware that may be the app's auth, and that the list of tools is not behind.
+/// Returns an error if the tools are behind middleware that may be the app's auth, but the tool
+/// list is not.
 fn unguarded_list(catalogue: &Catalogue) -> Option<Problem> {
     let routed: Vec<&CatalogueEntry> = catalogue
         .tools

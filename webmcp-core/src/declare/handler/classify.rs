@@ -1,9 +1,13 @@
-//! Finds out by type what each of a handler's parameters reads.
+//! Determines what each handler parameter reads, based on its type.
 //!
-//! Stable Rust cannot ask "does `T` implement this trait?", but method lookup can: it tries
-//! inherent methods, then those that take `self`, then `&self`, then `&mut self`, and passes over
-//! impls whose bounds fail. Each step here is one method name with an impl at each of those
-//! ranks. No step asks for `JsonSchema`: an input without one must be an error, not context.
+//! Stable Rust cannot ask "does `T` implement this trait?", but method lookup can, a technique
+//! known as autoref specialization. Lookup tries inherent methods first, then trait methods that
+//! take `self`, then `&self`, then `&mut self`, and it skips impls whose bounds are not met. A
+//! method's position in that order is called its *rank* here. Each classification step is one
+//! method name with impls at several ranks.
+//!
+//! No step has a `JsonSchema` bound, because an input without a schema must be a compile error
+//! instead of being silently treated as context.
 
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -14,7 +18,8 @@ use crate::declare::ToolBuilder;
 use crate::declare::inputs::{Inputs, UnknownExtractor};
 use crate::declare::reads::{self, Need, Reads};
 
-/// The adapter `Self` knows what the extractor `T` reads. `Kind` keeps blanket impls apart.
+/// Implemented by an adapter for each extractor `T` whose input it knows. `Kind` keeps blanket
+/// impls from overlapping.
 #[diagnostic::on_unimplemented(
     message = "`{T}` is not an extractor whose input is known",
     note = "write the extractor that this parameter behaves like, such as `Json<T>` or `Query<T>`, or `()` for none"
@@ -24,7 +29,8 @@ pub trait Knows<T, Kind> {
     type Reads;
 }
 
-/// Tells the impls for the types of [`reads`] themselves, which `#[webmcp(as = ..)]` may name.
+/// The `Kind` of the impls for the marker types in [`reads`], which `#[webmcp(as = ..)]` can name
+/// directly.
 #[derive(Debug)]
 pub struct Itself;
 
@@ -48,19 +54,19 @@ themselves!(
 );
 themselves!(Json<T>, Multipart<T>, Text, Bytes);
 
-/// What an app's `tool_input!` implements for another crate's extractor. `Marker` is a type of that
-/// app, which is what the orphan rule wants.
+/// The trait that an app's `tool_input!` implements for an extractor from another crate. `Marker`
+/// is a type local to the app, which satisfies the orphan rule.
 pub trait ForeignInput<Marker> {
     /// A type from [`reads`].
     type Reads;
 }
 
-/// For the adapter `Self`, the extractor `T` consumes the body when the state is `S`.
+/// Implemented by an adapter for each extractor `T` that consumes the body when the state is `S`.
 pub trait ConsumesBody<T, S> {}
 
-/// How much the handler depends on a parameter, as a type.
+/// A type-level [`Need`], which says how much the handler depends on a parameter.
 pub trait NeedOf {
-    /// The same, as a value.
+    /// The [`Need`] that this type represents.
     const NEED: Need;
 }
 
@@ -77,7 +83,8 @@ macro_rules! needs {
 
 needs!(Required Fallible Optional);
 
-/// The parameter type `P` under adapter `A`, unwrapped so far to `T`.
+/// A probe that classifies the parameter type `P` for adapter `A`. `T` is the type that remains
+/// after the wrappers removed so far.
 #[derive(Debug)]
 pub struct ExtractorProbe<A, P, T, N>(PhantomData<(A, P, T, N)>);
 
@@ -119,7 +126,7 @@ impl<A: Knows<T, Kind>, P, T, N, Kind> Known<Kind> for ExtractorProbe<A, P, T, N
     }
 }
 
-/// Second rank: the type wraps another.
+/// Second rank: the type derefs to another type.
 pub trait Wrapper {
     type Inner;
     fn peel(&self) -> Self::Inner;
@@ -132,7 +139,7 @@ impl<A, P, T: Deref<Target: Sized>, N> Wrapper for ExtractorProbe<A, P, T, N> {
     }
 }
 
-/// Second rank: the type reads the body, and nothing says how.
+/// Second rank: the type consumes the body, and its format is unknown.
 pub trait Opaque<S> {
     type Classified;
     fn classify(&self) -> Self::Classified;
@@ -164,7 +171,8 @@ impl<A, P, T, N> Unknown for ExtractorProbe<A, P, T, N> {
     }
 }
 
-/// A parameter type that is the body itself. An extractor that only derefs to one, such as a token, is not.
+/// A parameter type that holds the whole body, such as `String`. An extractor that only derefs to
+/// such a type, such as a token, does not count.
 pub trait WholeBody {
     type Reads;
 }
@@ -198,7 +206,7 @@ impl<A, P: WholeBody, T, N> IsBody for ExtractorProbe<A, P, T, N> {
     }
 }
 
-/// Last rank: any other stays as it is.
+/// Last rank: any other parameter is left unchanged.
 pub trait IsNoBody {
     fn or_body(&self) -> Self;
 }
@@ -209,7 +217,7 @@ impl<A, P, T, N> IsNoBody for ExtractorProbe<A, P, T, N> {
     }
 }
 
-/// The parameter type `P` reads `R`.
+/// The result of classification: the parameter type `P` reads `R`.
 #[derive(Debug)]
 pub struct Classified<A, P, R, N>(PhantomData<(A, P, R, N)>);
 
@@ -221,14 +229,15 @@ impl<A, P, R, N> Clone for Classified<A, P, R, N> {
 
 impl<A, P, R, N> Copy for Classified<A, P, R, N> {}
 
-/// Classifies the type in `#[webmcp(as = ..)]`, which may not fall through to context.
+/// Classifies the type in `#[webmcp(as = ..)]`. An unknown type is a compile error here, instead of
+/// being treated as context.
 pub fn stand_in<A: Knows<T, Kind>, P, T, N, Kind>(
     _: ExtractorProbe<A, P, T, N>,
 ) -> Classified<A, P, A::Reads, N> {
     Classified(PhantomData)
 }
 
-/// First rank: serde can read the type, as it can any input.
+/// First rank: the type implements `Deserialize`, which suggests that it is an input.
 pub trait Deserializable: Sized {
     #[expect(clippy::wrong_self_convention, reason = "the receiver is the rank")]
     fn is_deserializable(self) -> bool {
@@ -247,7 +256,8 @@ pub trait NotDeserializable {
 
 impl<A, P, T, N> NotDeserializable for ExtractorProbe<A, P, T, N> {}
 
-/// Adds a parameter's inputs to the tool. `written` is its type before any `as`.
+/// Adds a parameter's inputs to the tool. `written` is the name of the parameter's own type, not of
+/// the type in `#[webmcp(as = ..)]`.
 pub fn declare<A, P, R: Reads, N: NeedOf>(
     tool: ToolBuilder,
     _: Classified<A, P, R, N>,
@@ -258,7 +268,7 @@ pub fn declare<A, P, R: Reads, N: NeedOf>(
     add_parameter(tool, written, doc, is_deserializable, R::declare, N::NEED)
 }
 
-/// Adds a parameter whose type is generic, so that only its name says anything.
+/// Adds a parameter with a generic type, which can only be judged by its type name.
 pub fn generic(tool: ToolBuilder, written: &'static str) -> ToolBuilder {
     add_parameter(
         tool,
@@ -314,7 +324,7 @@ impl Reads for Unclassified {
     }
 }
 
-/// A parameter that reads the body in some way of its own.
+/// A parameter that reads the body in an unknown format.
 #[derive(Debug)]
 pub struct RawBody<P>(PhantomData<P>);
 

@@ -21,21 +21,22 @@ use crate::http::header::NamedHeader;
 )]
 pub trait Maps<H> {}
 
-/// Tells the impls for our [`NamedHeader`] from those for the framework's header types.
+/// The `Kind` of the impls for [`NamedHeader`] types, which keeps them from overlapping with the
+/// impls for the framework's header types.
 #[derive(Debug)]
 pub struct Ours;
 #[derive(Debug)]
 pub struct Native;
 
-/// Says, for a derived [`NamedHeader`], whether the transport supplies it.
+/// Implemented by the [`NamedHeader`] derive. `YES` is true if the transport supplies the header.
 pub trait TransportHeader<const YES: bool> {}
 
-/// Under the adapter `Self`, the transport supplies the header `H`.
+/// Implemented by an adapter for each header type `H` that the transport supplies.
 pub trait Supplies<H, Kind> {}
 
 impl<A, H: TransportHeader<true>> Supplies<H, Ours> for A {}
 
-/// The adapter `Self` can name the header `H`.
+/// Implemented by an adapter for each header type `H` whose name it knows.
 #[diagnostic::on_unimplemented(
     message = "`{H}` is not a header type",
     note = "name the type inside the extractor, or give the header's name as a string"
@@ -53,7 +54,7 @@ impl<A, H: NamedHeader> Names<H, Ours> for A {
     }
 }
 
-/// Every header that `Self` cannot do without is mapped by `M`.
+/// Implemented if the handler's marker type `M` maps every header that `Self` requires.
 pub trait MappedBy<M> {}
 
 impl<H, M: Maps<H>> MappedBy<M> for reads::Header<H> {}
@@ -64,7 +65,7 @@ impl<M> MappedBy<M> for reads::Bytes {}
 impl<M> MappedBy<M> for reads::Answers {}
 impl<M> MappedBy<M> for Unclassified {}
 
-/// `Self` reads the header `H`, at the position `At`.
+/// Implemented if `Self` reads the header `H`. `At` is the header's position within nested tuples.
 #[diagnostic::on_unimplemented(
     message = "the header `{H}` is mapped, but the handler does not take it",
     label = "no parameter extracts this header",
@@ -127,7 +128,7 @@ impl<A: Supplies<H, Kind>, P, H, N, Kind> FromTransport<Kind>
 {
 }
 
-/// Second rank: a required parameter demands mappings for the headers that it reads.
+/// Second rank: a required parameter needs a mapping for each header that it reads.
 pub trait FromAgent<R> {
     fn demands(&self) -> PhantomData<R> {
         PhantomData
@@ -136,7 +137,7 @@ pub trait FromAgent<R> {
 
 impl<A, P, R> FromAgent<R> for Classified<A, P, R, Required> {}
 
-/// Last rank: any other parameter demands nothing.
+/// Last rank: any other parameter needs no mapping.
 pub trait Dispensable {
     fn demands(&mut self) -> PhantomData<()> {
         PhantomData
@@ -147,7 +148,7 @@ impl<A, P, R, N> Dispensable for Classified<A, P, R, N> {}
 
 pub fn check_mapped<M, R: MappedBy<M>>(_: PhantomData<R>) {}
 
-/// The header type `H`, named in the `headers` option under adapter `A`.
+/// A probe for the header type `H`, which the `headers` option names, for adapter `A`.
 #[derive(Debug)]
 pub struct Mapping<A, H>(PhantomData<(A, H)>);
 
@@ -183,7 +184,8 @@ pub trait Permitted<A, H> {
 
 impl<A, H> Permitted<A, H> for Mapping<A, H> {}
 
-/// Makes `argument` the input for the header `H`, which one of `_parameters` takes.
+/// Maps the header `H` to the input named `argument`. The bound on `_parameters` checks that the
+/// handler extracts this header.
 pub fn map_header<A: Names<H, Kind>, H: 'static, Kind, At>(
     _: Mapping<A, H>,
     _parameters: impl Takes<H, At>,

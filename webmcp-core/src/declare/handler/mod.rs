@@ -1,4 +1,5 @@
-//! What `#[webmcp_tool]` expands to: a descriptor, and the types that classify a handler's signature.
+//! Support code for the expansion of `#[webmcp_tool]`: the handler's descriptor, and the types that
+//! classify its signature.
 
 #[doc(hidden)]
 pub mod classify;
@@ -14,7 +15,7 @@ pub use self::registry::{Declares, Descriptor, Registration};
 use crate::declare::ToolBuilder;
 use crate::tool::Tool;
 
-/// Starts the tool of a handler from its name and the lines of its doc comment.
+/// Creates a tool builder from a handler's name and the lines of its doc comment.
 pub fn start(name: &str, doc: &[&str], route: Option<&str>, method: Option<&str>) -> ToolBuilder {
     let description = doc_text(doc);
     ToolBuilder {
@@ -36,7 +37,7 @@ fn doc_text(lines: &[&str]) -> String {
     lines.join("\n").trim().to_owned()
 }
 
-/// The name of the annotated handler that a tool came from.
+/// Returns the name of the annotated handler that `tool` was built from, if any.
 pub fn handler_of(tool: &Tool) -> Option<&'static str> {
     tool.0.handler
 }

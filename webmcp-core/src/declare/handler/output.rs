@@ -1,4 +1,4 @@
-//! Finds a handler's output schema from its return type, if that shows one.
+//! Derives a handler's output schema from its return type, where possible.
 
 use std::marker::PhantomData;
 
@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use crate::declare::ToolBuilder;
 use crate::schema::{Direction, Schema};
 
-/// Under the adapter `Self`, a handler that returns `T` succeeds with JSON.
+/// Implemented by an adapter for each return type `T` whose success response is JSON.
 pub trait Returns<T> {
     /// The type that is serialised.
     type Json;
@@ -31,7 +31,7 @@ impl<A: Returns<T, Json: JsonSchema>, T> TypedOutput for OutputProbe<A, T> {
     }
 }
 
-/// Last rank: anything else has no output schema, which is no error.
+/// Last rank: any other return type has no output schema. This is not an error.
 pub trait OpaqueOutput {
     fn describe(&self, tool: ToolBuilder) -> ToolBuilder {
         tool

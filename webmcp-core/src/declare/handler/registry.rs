@@ -1,43 +1,45 @@
-//! Every annotated handler in the program, by name.
+//! A registry of every annotated handler in the program, keyed by name.
 //!
-//! A handler is known by its `type_name`. Its type cannot be written down inside an `impl`, and a
-//! generic one has many. Tests pin the form of those names.
+//! Handlers are identified by `type_name`, because a function's type cannot be named in an `impl`
+//! and a generic function has many types. Tests check the format of these names.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use crate::declare::ToolBuilder;
 
-/// What starts the name of the constant that the attribute puts beside a handler.
+/// The name prefix of the constant that `#[webmcp_tool]` emits next to a handler.
 const CONSTANT: &str = "__webmcp_tool_";
 
-/// What `#[webmcp_tool]` emits.
+/// The registry entry that `#[webmcp_tool]` emits for a handler.
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct Registration {
     pub framework: &'static str,
-    /// The name of a type within that constant.
+    /// Returns the name of a marker type that is defined inside the emitted constant.
     pub marker: fn() -> &'static str,
     pub declare: fn() -> ToolBuilder,
 }
 
-/// What is known of an annotated handler.
+/// The registered information about an annotated handler.
 ///
-/// The registry of descriptors only says which one belongs to a handler, and which were never
-/// mounted. An app's tools come from its own routes, so two apps in one process stay apart.
+/// The registry is only used to find a handler's descriptor and to list the handlers that were
+/// never mounted. An app's tools come from its own routes, so two apps in one process do not share
+/// tools.
 #[derive(Debug)]
 pub struct Descriptor {
     name: String,
     registration: &'static Registration,
-    /// Others with the same name: a module may be in both a library and its program, and functions
-    /// in two blocks of one function have one path.
+    /// Other registrations with the same name. This happens when a module is compiled into both a
+    /// library and its binary, or when two blocks of one function define handlers with the same
+    /// name.
     twins: Vec<&'static Registration>,
 }
 
-/// The adapter `Self` declares the tool of the handler whose marker type is `M`.
+/// Implemented by an adapter to declare the tool of the handler whose marker type is `M`.
 ///
-/// The compiler keeps a method's code with its `Self` type, so unlike a closure this is not
-/// compiled again whenever the handler's module is edited.
+/// The compiler puts a method in the codegen unit of its `Self` type. Unlike a closure, this method
+/// is therefore not recompiled every time the handler's module is edited.
 #[doc(hidden)]
 pub trait Declares<M> {
     fn declare() -> ToolBuilder;
@@ -61,12 +63,14 @@ static BY_NAME: LazyLock<HashMap<String, Descriptor>> = LazyLock::new(|| {
 });
 
 impl Descriptor {
-    /// The descriptor of the handler whose type has this name, if it has the attribute.
+    /// Returns the descriptor of the handler with this type name, or `None` if the handler is not
+    /// annotated.
     pub fn of(type_name: &str) -> Option<&'static Self> {
         BY_NAME.get(&plain_name(type_name))
     }
 
-    /// The same, or that of the one annotated handler which the type wraps, as `Logged<list>` does.
+    /// Like [`of`](Self::of), but also finds a handler inside a wrapper type such as
+    /// `Logged<list>`, provided that the type wraps exactly one annotated handler.
     pub fn within(type_name: &str) -> Option<&'static Self> {
         let starts = type_name
             .match_indices(['<', ' ', '('])
@@ -80,29 +84,30 @@ impl Descriptor {
         })
     }
 
-    /// The descriptors made for a framework, in no set order.
+    /// Returns all descriptors for a framework, in unspecified order.
     pub fn all(framework: &str) -> impl Iterator<Item = &'static Self> {
         BY_NAME
             .values()
             .filter(move |descriptor| descriptor.registration.framework == framework)
     }
 
-    /// The handler's path, with no generic arguments.
+    /// Returns the handler's path, without generic arguments.
     pub fn handler_name(&'static self) -> &'static str {
         &self.name
     }
 
-    /// Whether the handler is in this module or one below it.
+    /// Returns true if the handler is in `module` or one of its submodules.
     pub(crate) fn is_in(&self, module: &str) -> bool {
         self.name
             .strip_prefix(&plain_name(module))
             .is_some_and(|rest| rest.starts_with("::"))
     }
 
-    /// Derives the tool's schemas.
+    /// Creates the handler's tool builder, which includes deriving its schemas.
     pub(crate) fn declare(&'static self) -> ToolBuilder {
         let mut tool = (self.registration.declare)();
-        // Which of them is on the route cannot be told, and matters only if they differ.
+        // There is no way to tell which of the same-named handlers is on the route. That only
+        // matters if they declare different tools.
         if self
             .twins
             .iter()
@@ -126,7 +131,8 @@ impl std::hash::Hash for Descriptor {
     }
 }
 
-/// A type's name without generic arguments. The brackets of `<impl Api>` and `<Api as Trait>` stay.
+/// Returns a type name without its generic arguments. The brackets in `<impl Api>` and
+/// `<Api as Trait>` are kept.
 fn plain_name(type_name: &str) -> String {
     let (mut name, mut depth, mut last) = (String::with_capacity(type_name.len()), 0_usize, ' ');
     for mark in type_name.chars() {

@@ -1,10 +1,11 @@
-//! What a document tells about an input outside its schema: a description, examples, and `deprecated`.
+//! Reads the annotations that a document puts outside an input's schema: `description`, examples
+//! and `deprecated`.
 
 use serde_json::{Value, json};
 
 use super::node::Node;
 
-/// Notes on a schema what its parameter, body or media type says.
+/// Copies the annotations of `holder` (a parameter, request body or media type) into `schema`.
 pub(super) fn annotate(schema: &mut Value, holder: &Node<'_>) {
     let Some(keywords) = schema.as_object_mut() else {
         return;
@@ -20,7 +21,8 @@ pub(super) fn annotate(schema: &mut Value, holder: &Node<'_>) {
     }
 }
 
-/// The first example. One is enough to show the form, and a model pays for each.
+/// Returns the first example. One example is enough to show the format, and each one costs the
+/// model tokens.
 fn example<'a>(holder: &Node<'a>) -> Option<&'a Value> {
     let named = || {
         let examples = holder.get("examples").ok()?;
@@ -40,7 +42,8 @@ fn example<'a>(holder: &Node<'a>) -> Option<&'a Value> {
         .filter(|value| !value.is_null())
 }
 
-/// Gives the fields of an object their parts of its example, which is lost once they are arguments.
+/// Copies each member of an object's example to the schema of the matching field. The object's own
+/// example is lost when its fields are flattened into arguments.
 pub(super) fn share_example(schema: &mut Value) {
     let Some(Value::Object(example)) = schema.pointer("/examples/0").cloned() else {
         return;

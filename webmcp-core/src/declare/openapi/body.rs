@@ -1,4 +1,4 @@
-//! An operation's request body.
+//! Converts an operation's request body into tool inputs.
 
 use mime::Mime;
 use serde_json::{Value, json};
@@ -17,7 +17,8 @@ use crate::schema::keywords::describe;
 use crate::schema::{Direction, Schema, fields, is_nullable, is_scalar, without_null};
 use crate::tool::Style;
 
-/// How a body is sent. Of those that an operation offers, the first here is taken.
+/// How a body is encoded, in order of preference. If an operation offers several kinds, the
+/// earliest variant is used.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum BodyKind {
     Json,
@@ -110,8 +111,8 @@ pub(super) fn declare<'a>(
             !is_parameter(name) && !schemas.may_be_read_only(name)
         });
     }
-    // Many documents leave `required` out of a body that is required. But utoipa leaves it out of an
-    // optional one, and allows null.
+    // Many documents omit `required` from a body that is required. utoipa omits it from an optional
+    // body, but also makes that body nullable.
     part.optional = required.map_or_else(|| is_nullable(&part.schema.root), |required| !required);
     part.description = body.text("description").map(str::to_owned);
     if matches!(
@@ -132,7 +133,7 @@ pub(super) fn declare<'a>(
     Ok(())
 }
 
-/// A parameter of OpenAPI 3.2 that describes the whole query as a form.
+/// Reads an OpenAPI 3.2 `querystring` parameter, which describes the whole query as a form.
 pub(super) fn query_string<'a>(
     parameter: &Node<'a>,
     schemas: &mut Schemas<'a>,
@@ -175,7 +176,8 @@ fn json_part(mut schema: Schema, media: &Node<'_>) -> Part {
     {
         schema.root = flat;
     }
-    // Here an object with no properties is free-form, where schemars would mean an empty struct.
+    // In OpenAPI, an object without `properties` is free-form. In schemars output, it is an empty
+    // struct.
     if schema.root["type"] == "object"
         && let Some(keywords) = schema
             .root
@@ -193,7 +195,8 @@ fn json_part(mut schema: Schema, media: &Node<'_>) -> Part {
     Part::new(Source::Json, schema)
 }
 
-/// Lets a field be given that is only named in `required`. That is as often a slip, so it stays optional.
+/// Adds a property for each name that appears in `required` but not in `properties`. Such a name is
+/// often a mistake in the document, so the new property is optional.
 fn list_required(schema: &mut Value, may_be_input: impl Fn(&str) -> bool) {
     let Some(listed) = fields(schema).filter(|listed| !listed.is_empty()) else {
         return;
@@ -212,7 +215,7 @@ fn list_required(schema: &mut Value, may_be_input: impl Fn(&str) -> bool) {
         .for_each(|name| schema["properties"][name] = json!({}));
 }
 
-/// The schema of a form or a multipart body, whose fields must be known.
+/// Returns the schema of a form or multipart body, or an error if its fields are unknown.
 fn struct_schema<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Schema, String> {
     let mut schema = schema(media, schemas)?;
     schema.root = without_null(schema.root);
@@ -266,7 +269,7 @@ fn multipart_part<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Par
             .and_then(|first| kind(&first));
         *field = without_null(field.take());
         let has_items = field["type"] == "array" && field.get("items").is_some();
-        // utoipa writes `Vec<u8>` as numbers, and gives the whole a media type.
+        // utoipa describes `Vec<u8>` as an array of integers, and puts a media type on the array.
         let is_whole = is_binary(field)
             || (kind == Some(BodyKind::Bytes) && field["items"]["type"] == "integer");
         let item = if has_items && !is_whole {
@@ -312,7 +315,7 @@ fn text_part<'a>(name: &Mime, media: &Node<'a>, schemas: &mut Schemas<'a>) -> Re
     if is_binary(&schema.root) || (schema.root.get("type").is_none() && is_scalar(&schema.root)) {
         schema.root = json!({ "type": "string" });
     } else if !is_scalar(&schema.root) {
-        // Such as XML, which the agent writes itself.
+        // The agent writes other structured formats, such as XML, as a string.
         schema.root = json!({ "type": "string", "contentMediaType": name.essence_str(), "contentSchema": schema.root });
     }
     annotate(&mut schema.root, media);

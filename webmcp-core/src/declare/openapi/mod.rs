@@ -1,7 +1,8 @@
 //! Tools from an OpenAPI document.
 //!
-//! `source` parses it, `node` finds things in it, and `reading` selects among its operations. `parameters`
-//! and `body` give their tools inputs, whose schemas come from `schemas`.
+//! `source` parses the document, `node` looks up values in it, and `selection` chooses which
+//! operations become tools. `parameters` and `body` add each tool's inputs, using the schemas that
+//! `schemas` reads.
 
 mod annotations;
 mod body;
@@ -28,9 +29,11 @@ use crate::http::path::tidy_path;
 
 type Adjust = Arc<dyn Fn(ToolBuilder) -> ToolBuilder + Send + Sync>;
 
-/// An OpenAPI 3.0, 3.1 or 3.2 document of this app, and the operations in it that become tools.
+/// An OpenAPI 3.0, 3.1 or 3.2 document that describes this app, and a selection of its operations
+/// to expose as tools.
 ///
-/// None does until it is selected. Any error, in the document too, is reported at start-up.
+/// No operation becomes a tool until you select it. All errors, including errors in the document,
+/// are reported at start-up.
 ///
 /// ```
 /// use webmcp_axum::{OpenApi, Router, WebMcp};
@@ -59,7 +62,8 @@ pub struct OpenApi {
 }
 
 impl OpenApi {
-    /// Takes a document from utoipa, aide, or anything else that serialises as one.
+    /// Creates an `OpenApi` from a utoipa or aide document, or from any other value that serializes
+    /// to an OpenAPI document.
     pub fn new(document: &impl Serialize) -> Self {
         Self::of(
             serde_json::to_vec(document).map_err(|error| error.to_string()),
@@ -67,12 +71,13 @@ impl OpenApi {
         )
     }
 
-    /// Takes a document as JSON text.
+    /// Creates an `OpenApi` from JSON text.
     pub fn from_json(text: impl AsRef<[u8]>) -> Self {
         Self::of(Ok(text.as_ref().to_vec()), Format::Json)
     }
 
-    /// Takes a document as YAML text. Merge keys are read, and aliases may add up to a million nodes.
+    /// Creates an `OpenApi` from YAML text. Merge keys are supported, and aliases may expand to at
+    /// most a million nodes.
     #[cfg(feature = "yaml")]
     pub fn from_yaml(text: impl AsRef<[u8]>) -> Self {
         Self::of(Ok(text.as_ref().to_vec()), Format::Yaml)
@@ -90,12 +95,14 @@ impl OpenApi {
         }
     }
 
-    /// Selects the operation with this id. One without an id goes by its route, as in `"GET /items"`.
+    /// Selects the operation with this `operationId`. If an operation has no id, pass its route
+    /// instead, such as `"GET /items"`.
     pub fn operation(self, id: impl Into<String>) -> Self {
         self.operation_with(id, |tool| tool)
     }
 
-    /// Selects an operation, and changes its tool's name, description, hints or header mappings.
+    /// Selects an operation, and calls `adjust` to change its tool's name, description, hints or
+    /// header mappings.
     pub fn operation_with(
         mut self,
         id: impl Into<String>,
@@ -111,22 +118,25 @@ impl OpenApi {
         self
     }
 
-    /// Selects every operation, including those that are added later.
+    /// Selects every operation, including any that are added to the document in the future.
     pub fn expose_all(mut self) -> Self {
         self.all = true;
         self
     }
 
-    /// Skips an operation that cannot be exposed faithfully, unless it was selected by its id.
-    /// [`Catalogue::skipped`](crate::Catalogue::skipped) lists them.
+    /// Skips operations that cannot be exposed correctly, instead of failing at start-up. An
+    /// operation that was selected by its id is never skipped.
+    /// [`Catalogue::skipped`](crate::Catalogue::skipped) lists the skipped operations.
     pub fn skip_unsupported(mut self) -> Self {
         self.skip = true;
         self
     }
 
-    /// Lets objects within arguments have keys that the document does not list. This is for an incomplete document.
+    /// Allows objects inside arguments to have keys that the document does not list. Use this if
+    /// the document is incomplete.
     ///
-    /// An agent can then set any nested field that the handler reads, unless the tool [hides](ToolBuilder::hide) it.
+    /// An agent can then set any nested field that the handler reads, unless the tool
+    /// [hides](ToolBuilder::hide) it.
     pub fn allow_unknown_keys(mut self) -> Self {
         self.allows_unknown_keys = true;
         self

@@ -1,29 +1,30 @@
-//! Finding things in a document, through references wherever they stand.
+//! Looks up values in an OpenAPI document, following references wherever they appear.
 
 use serde_json::Value;
 
 use crate::schema::resolve;
 
-/// Longer chains of references are circles.
+/// A chain of references that is longer than this is treated as a cycle.
 const MAX_HOPS: usize = 64;
 
-/// A value with the place where it stands, such as `paths./items.get`.
+/// A value and its location in the document, such as `paths./items.get`.
 #[derive(Clone)]
 pub(super) struct Located<'a> {
     pub(super) value: &'a Value,
     pub(super) place: String,
 }
 
-/// A value with its references followed. It may be absent.
+/// A value whose references have been followed. The value may be absent.
 #[derive(Clone)]
 pub(super) struct Node<'a> {
     document: &'a Value,
-    /// The value, and then each target in turn. So a field beside a reference comes before its target's.
+    /// The value, followed by each reference target in turn. A field next to a `$ref` therefore
+    /// overrides the same field in the target.
     layers: Vec<Located<'a>>,
 }
 
 impl<'a> Located<'a> {
-    /// An error that names this place.
+    /// Returns an error message that starts with this location.
     pub(super) fn error(&self, cause: &str) -> String {
         format!("`{}` {cause}", self.place)
     }
@@ -39,7 +40,7 @@ impl<'a> Located<'a> {
         }
     }
 
-    /// The members of an object, but for a reference.
+    /// Returns the members of an object, except for `$ref`.
     fn members(&self) -> impl Iterator<Item = (&'a str, Located<'a>)> {
         let members = self.value.as_object().into_iter().flatten();
         let members = members.filter(|(key, _)| *key != "$ref");
@@ -84,12 +85,12 @@ impl<'a> Node<'a> {
         })
     }
 
-    /// A field as it is written, which may be blank.
+    /// Returns a field as it is written, even if it is null or a reference.
     pub(super) fn written(&self, name: &str) -> Option<Located<'a>> {
         self.layers.iter().find_map(|layer| layer.field(name))
     }
 
-    /// A field, which is absent if it is blank.
+    /// Returns a field with its references followed. A null field is treated as absent.
     pub(super) fn get(&self, name: &str) -> Result<Self, String> {
         match self.written(name).filter(|found| !found.value.is_null()) {
             Some(found) => self.follow(found),
@@ -100,7 +101,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The same, where only an object will do.
+    /// Like [`get`](Self::get), but returns an error if the field is present and is not an object.
     pub(super) fn object(&self, name: &str) -> Result<Self, String> {
         self.get(name)?.expect_object()
     }
@@ -108,13 +109,14 @@ impl<'a> Node<'a> {
     pub(super) fn expect_object(self) -> Result<Self, String> {
         match self.layers.last() {
             Some(last) if !last.value.is_object() => {
-                Err(last.error("is not an object; correct it"))
+                Err(last.error("is not an object; write it as key-value pairs"))
             }
             _ => Ok(self),
         }
     }
 
-    /// A field that only informs, and so is never an error.
+    /// Returns a non-empty string field. Such fields are only informative, so an invalid value is
+    /// ignored instead of reported.
     pub(super) fn text(&self, name: &str) -> Option<&'a str> {
         self.get(name)
             .ok()?
@@ -127,13 +129,14 @@ impl<'a> Node<'a> {
     pub(super) fn flag(&self, name: &str) -> Result<Option<bool>, String> {
         let field = self.get(name)?;
         let read = |found: &Located<'_>| {
-            flag(found.value).ok_or_else(|| found.error("is not `true` or `false`; correct it"))
+            flag(found.value)
+                .ok_or_else(|| found.error("is not `true` or `false`; use one of these two values"))
         };
         field.layers.last().map(read).transpose()
     }
 
-    /// The items of a list, from beside each reference too, the most distant first. An item may itself
-    /// refer to a list.
+    /// Returns the items of the list field `name`, merged from every layer, starting with the final
+    /// reference target. An item that is itself a list, or refers to a list, is flattened.
     pub(super) fn list(&self, name: &str) -> Result<Vec<Self>, String> {
         let mut items = Vec::new();
         for found in self
@@ -171,7 +174,8 @@ impl<'a> Node<'a> {
             .collect()
     }
 
-    /// The members of an object, each name once.
+    /// Returns the members of an object from all layers. If a name occurs in several layers, the
+    /// nearest layer wins.
     pub(super) fn members(&self) -> impl Iterator<Item = (&'a str, Located<'a>)> {
         self.layers
             .iter()
@@ -185,7 +189,7 @@ impl<'a> Node<'a> {
             })
     }
 
-    /// What the references end in.
+    /// Returns the value at the end of the reference chain, or null if the node is absent.
     pub(super) fn value(&self) -> &'a Value {
         self.layers.last().map_or(&Value::Null, |last| last.value)
     }
@@ -199,7 +203,8 @@ impl<'a> Node<'a> {
     }
 }
 
-/// What the value of a `$ref` points at. The way there may itself pass through references.
+/// Resolves the value of a `$ref`. The pointer may pass through other references on the way to its
+/// target.
 pub(super) fn target<'a>(document: &'a Value, reference: &Value) -> Result<Located<'a>, String> {
     let Some(written) = reference
         .as_str()
@@ -247,7 +252,8 @@ fn place_of(reference: &str) -> String {
         .replace("~0", "~")
 }
 
-/// Whether `written` is `name` in another style, such as `request_body` or `GET`.
+/// Returns true if `written` equals `name`, ignoring case and word separators. For example,
+/// `request_body` matches `requestBody`, and `GET` matches `get`.
 pub(super) fn is_spelling(written: &str, name: &str) -> bool {
     let letters = written
         .bytes()
@@ -257,7 +263,7 @@ pub(super) fn is_spelling(written: &str, name: &str) -> bool {
         .eq(name.bytes().map(|byte| byte.to_ascii_lowercase()))
 }
 
-/// A boolean, which may be in quotes or in the words of YAML 1.1.
+/// Parses a boolean, which may be quoted or written as a YAML 1.1 word such as `yes` or `off`.
 pub(super) fn flag(value: &Value) -> Option<bool> {
     match value
         .as_str()

@@ -20,12 +20,12 @@ pub(super) struct Operation<'a> {
 /// An operation or a whole path that cannot be read.
 #[derive(Debug)]
 pub(super) struct Unreadable {
-    /// The route, or only the path.
+    /// The route of the operation, or only the path if the whole path item is unreadable.
     pub(super) route: String,
     pub(super) cause: String,
 }
 
-/// All that it takes to select an operation and to find its route.
+/// The information needed to select an operation and to find its route.
 #[derive(Debug)]
 pub(super) struct OperationSummary {
     pub(super) id: Option<String>,
@@ -38,7 +38,7 @@ pub(super) struct OperationSummary {
     pub(super) is_deprecated: bool,
 }
 
-/// Every operation, and what may hold further ones.
+/// Returns the readable operations, and the unreadable entries that may contain more operations.
 pub(super) fn operations<'a>(
     root: &Node<'a>,
 ) -> Result<(Vec<Operation<'a>>, Vec<Unreadable>), String> {
@@ -100,8 +100,8 @@ fn methods<'a>(item: &Node<'a>) -> Result<Methods<'a>, String> {
         .collect())
 }
 
-/// A field that is not among the `expected`, and yet has the form of parameters or of a body. It is
-/// misspelt or wrongly indented.
+/// Returns an error if `node` has a field that is not in `expected` but looks like parameters or a
+/// request body. Such a field is misspelled or wrongly indented.
 pub(super) fn stray_input(node: &Node<'_>, expected: &[&str]) -> Option<String> {
     let is_parameter = |item: &Value| {
         item.get("in").is_some()
@@ -150,7 +150,7 @@ impl Operation<'_> {
         }
     }
 
-    /// The path of the nearest `servers` entry, with its variables at their defaults.
+    /// Returns the path of the nearest `servers` entry, with each variable set to its default.
     fn server_path(&self, root: &Node<'_>) -> String {
         let mut servers = [&self.own, &self.item, root]
             .into_iter()
@@ -179,9 +179,10 @@ impl OperationSummary {
         format!("{} {}", self.method, self.path)
     }
 
-    /// The route as the app serves it.
+    /// Returns the route as the app serves it, including the base path.
     pub(super) fn full_route(&self, base_path: Option<&str>) -> String {
-        // aide writes a wildcard as `{name+}`. The app's own route says which parameters are wildcards.
+        // aide writes a wildcard as `{name+}`. The app's own route says which parameters are
+        // wildcards.
         format!(
             "{} {}{}",
             self.method,

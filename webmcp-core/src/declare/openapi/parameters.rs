@@ -1,4 +1,4 @@
-//! An operation's path, query, header and cookie parameters.
+//! Converts an operation's path, query, header and cookie parameters into tool inputs.
 
 use serde_json::{Value, json};
 
@@ -13,7 +13,7 @@ use crate::http::header::is_supplied;
 use crate::schema::{Schema, is_scalar, without_null};
 use crate::tool::{Credentials, Style};
 
-/// What the caller sends, and an agent therefore need not.
+/// The credentials that the caller sends, which an agent therefore does not need to provide.
 #[derive(Debug, Clone, Copy, Hash)]
 pub(crate) struct CallerCredentials<'a> {
     pub(crate) credentials: Credentials,
@@ -118,7 +118,7 @@ fn all<'a>(operation: &Operation<'a>) -> Result<Vec<OperationParameter<'a>>, Str
             _ => return Err(node.error("has no name; give it one")),
         };
         let place = node.text("in").unwrap_or_default().to_ascii_lowercase();
-        // The operation's own replaces the one that it inherits.
+        // An operation's own parameter overrides the parameter that it inherits from the path item.
         parameters.retain(|other| (&other.name, &other.place) != (&name, &place));
         parameters.push(OperationParameter {
             required: node.flag("required")? == Some(true),
@@ -130,7 +130,7 @@ fn all<'a>(operation: &Operation<'a>) -> Result<Vec<OperationParameter<'a>>, Str
     Ok(parameters)
 }
 
-/// The place and the name of each security scheme that has them.
+/// Returns the location (`in`) and the name of each security scheme that has both.
 fn api_keys<'a>(root: &Node<'a>) -> Vec<(&'a str, &'a str)> {
     let schemes = root
         .get("components")
@@ -144,7 +144,7 @@ fn api_keys<'a>(root: &Node<'a>) -> Vec<(&'a str, &'a str)> {
         .collect()
 }
 
-/// The parameters of one place are the fields of a struct.
+/// Creates an empty object part. The parameters of one location are added to it as fields.
 fn empty_part(source: Source) -> Part {
     Part::new(
         source,
@@ -216,7 +216,7 @@ impl<'a> OperationParameter<'a> {
         }
     }
 
-    /// The schema of a path or header parameter.
+    /// Returns the schema of a path or header parameter, which must be a scalar.
     fn scalar(&self, schemas: &mut Schemas<'a>) -> Result<Value, String> {
         if self.node.object("content")?.members().next().is_some() {
             return Err(self.error(
@@ -241,7 +241,8 @@ impl<'a> OperationParameter<'a> {
             .filter(|schema| !schema.value.is_null())
         {
             Some(schema) => schemas.read(&schema)?,
-            // Swagger 2.0 had the keywords on the parameter itself, and people still put them there.
+            // Swagger 2.0 had the keywords on the parameter itself, and people still put them
+            // there.
             None => {
                 let mut keywords = holder.value().as_object().cloned().unwrap_or_default();
                 keywords.retain(|keyword, _| {

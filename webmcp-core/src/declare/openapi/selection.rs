@@ -1,4 +1,5 @@
-//! One start-up's reading of a document: which operations are selected, and then their inputs.
+//! Selects a document's operations at start-up, and then reads the inputs of the selected
+//! operations.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -17,7 +18,7 @@ use crate::error::Problem;
 
 pub(crate) struct Selection<'a> {
     api: &'a OpenApi,
-    /// Never made if another worker has done all the work.
+    /// The parsed document. It is never parsed if another worker has already cached the results.
     tree: OnceCell<Result<Value, String>>,
     pub(crate) contents: Cached<Result<DocumentIndex, String>>,
 }
@@ -28,7 +29,7 @@ pub(crate) struct DocumentIndex {
     unreadable: Vec<Unreadable>,
 }
 
-/// An operation that is to be a tool.
+/// An operation that was selected to become a tool.
 #[derive(Debug, Hash)]
 pub(crate) struct SelectedOperation {
     pub(crate) tool: ToolBuilder,
@@ -36,7 +37,7 @@ pub(crate) struct SelectedOperation {
     position: usize,
 }
 
-/// What is wrong with a selection.
+/// The errors, skipped operations and warnings of a selection.
 #[derive(Default)]
 pub(crate) struct SelectionReport {
     pub(crate) errors: Vec<Problem>,
@@ -82,7 +83,8 @@ impl<'a> Selection<'a> {
         self.api.source.digest
     }
 
-    /// The id and the route of every operation, selected or not.
+    /// Returns the id and the route of every operation that has an id, whether or not it is
+    /// selected.
     pub(crate) fn routes(&self) -> impl Iterator<Item = (&str, String)> {
         let headings = self.contents.iter().flat_map(|contents| &contents.headings);
         headings.filter_map(|heading| {
@@ -93,7 +95,8 @@ impl<'a> Selection<'a> {
         })
     }
 
-    /// The selected operations' tools, as the app has adjusted them, but with no inputs yet.
+    /// Returns a builder for each selected operation, with the app's adjustments applied but no
+    /// inputs yet.
     pub(crate) fn select(&self, report: &mut SelectionReport) -> Vec<SelectedOperation> {
         let api = self.api;
         let DocumentIndex {
@@ -123,7 +126,8 @@ impl<'a> Selection<'a> {
             let mut start = tool::start(heading, api.base_path.as_deref());
             start.allows_unknown_keys = api.allows_unknown_keys;
             let mut tool = named.iter().fold(start, |tool, (_, adjust)| adjust(tool));
-            // A handler that serves two methods, such as GET and HEAD, often gives both one id.
+            // A handler that serves two methods, such as GET and HEAD, often has the same id for
+            // both.
             let is_twin = !names.insert((tool.name.clone(), &heading.path));
             if is_twin {
                 tool.name = format!("{}_{}", tool.name, heading.method.to_lowercase());
@@ -151,7 +155,7 @@ impl<'a> Selection<'a> {
             format!("no operation in the OpenAPI document has the tag `{tag}`; correct the tag")
         });
         let unmatched: Vec<_> = ids.chain(tags).map(Problem::of_app).collect();
-        // What cannot be read may hold any id or tag.
+        // An unreadable entry could contain any id or tag.
         if api.all || !api.tags.is_empty() || !unmatched.is_empty() {
             let errors = unreadable.iter().map(|Unreadable { route, cause }| {
                 Problem::of_app(format!(
@@ -169,7 +173,7 @@ impl<'a> Selection<'a> {
         selected
     }
 
-    /// Gives the tools their inputs.
+    /// Adds the parameters and the request body of each selected operation to its tool.
     pub(crate) fn complete<'s>(
         self,
         selected: impl Iterator<Item = &'s mut SelectedOperation>,

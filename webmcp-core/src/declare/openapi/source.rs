@@ -1,14 +1,15 @@
-//! A document's text, and the tree that start-up makes of it.
+//! Stores the text of an OpenAPI document, and parses it at start-up.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
 
-/// A tree takes several times the room of its text, so only the text is kept.
+/// The text of a document. The parsed tree uses several times as much memory, so it is not kept.
 pub(super) struct DocumentSource {
     text: Result<Vec<u8>, String>,
     format: Format,
-    /// The same for the same text, by which one worker finds what another has built.
+    /// A hash of the text and its format, which workers use as a cache key to share what they
+    /// build.
     pub(super) digest: u64,
 }
 
@@ -54,10 +55,12 @@ fn from_json(text: &[u8]) -> Result<Value, String> {
 #[cfg(feature = "yaml")]
 fn from_yaml(text: &[u8]) -> Result<Value, String> {
     let options = serde_saphyr::options! {
-        // Or the country `NO` in an enum would be `false`. Where a flag belongs, `no` is still read as one.
+        // Without this, the country code `NO` in an enum would be parsed as `false`. Fields that
+        // expect a boolean still accept `no`.
         strict_booleans: true,
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 1_000_000 },
-        // The defaults are for configuration files. What aliases add stays bounded, in events and in bytes.
+        // The default limits are sized for config files. Alias expansion is still limited, both in
+        // events and in bytes.
         budget: serde_saphyr::budget! {
             max_events: usize::MAX,
             max_nodes: usize::MAX,

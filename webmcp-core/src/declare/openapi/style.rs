@@ -1,4 +1,4 @@
-//! How a value is written in a query or a form, by its `style` and `explode`.
+//! Chooses how a query or form value is serialized, based on its `style` and `explode` fields.
 
 use serde_json::Value;
 
@@ -6,8 +6,10 @@ use super::node::{Node, is_spelling};
 use crate::schema::{is_list, is_scalar, without_null};
 use crate::tool::Style;
 
-/// `encoding` is a parameter, or the entry of a form's field. `by_default` is the style of an object if that
-/// says nothing.
+/// Returns the serialization style of a value.
+///
+/// `encoding` is a parameter, or the `encoding` entry of a form field. `by_default` is used for an
+/// object if `encoding` has neither `style` nor `explode`.
 pub(super) fn style(
     encoding: &Node<'_>,
     schema: &Value,
@@ -40,7 +42,8 @@ pub(super) fn style(
         _ if !is_compound => Style::Plain,
         Some("object") if name.is_none() && explode.is_none() => by_default,
         Some("object") => Style::Members(separator),
-        // OpenAPI does not say how to write any other, and this is what servers read.
+        // OpenAPI does not define a format for other values, and servers commonly accept the nested
+        // format.
         _ => Style::Nested,
     })
 }

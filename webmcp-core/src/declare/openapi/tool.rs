@@ -1,10 +1,10 @@
-//! From an operation's heading to the start of its tool.
+//! Creates a tool builder from the summary of an operation.
 
 use super::operation::OperationSummary;
 use crate::declare::ToolBuilder;
 use crate::tool::{Tool, is_tool_name};
 
-/// The tool, with no inputs yet.
+/// Returns a builder with the operation's name, route and description, but no inputs yet.
 pub(super) fn start(heading: &OperationSummary, base_path: Option<&str>) -> ToolBuilder {
     let id = heading
         .id
@@ -42,7 +42,8 @@ pub(super) fn start(heading: &OperationSummary, base_path: Option<&str>) -> Tool
     tool
 }
 
-/// Ids such as `repos/get` and `List pets` are common, and no host takes them as names.
+/// Converts an operation id to a valid tool name. Ids such as `repos/get` and `List pets` are
+/// common, but no host accepts them as names.
 fn tool_name(id: &str) -> String {
     let words = id.split(|c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.')));
     words

@@ -1,4 +1,4 @@
-//! An object with variants as one struct, since arguments are flat.
+//! Merges an object and its variants into one struct, because tool arguments are flat.
 
 use std::collections::BTreeMap;
 
@@ -10,12 +10,13 @@ use crate::schema::Schema;
 use crate::schema::bundle::DEFS;
 use crate::schema::keywords::describe;
 
-/// Whether this is a base type with its subtypes, which its discriminator chooses among.
+/// Returns true if `schema` is a base type whose discriminator chooses among its subtypes.
 pub(super) fn is_family(schema: &Value) -> bool {
     schema.get(TAG_MARK).is_some()
 }
 
-/// The fields of an object and of all its variants, unless some cannot be known.
+/// Returns an object schema with the fields of `schema` and of all its variants, or `None` if some
+/// fields cannot be determined.
 pub(super) fn as_one_struct(schema: &Schema) -> Option<Value> {
     let fields = collect(&schema.root, schema, schema.root[TAG_MARK].as_str())?;
     let required: Vec<_> = fields
@@ -34,7 +35,7 @@ pub(super) fn as_one_struct(schema: &Schema) -> Option<Value> {
 
 #[derive(Default)]
 struct VariantField {
-    /// One for each variant that has its own idea of it.
+    /// The distinct schemas that the variants give this field.
     schemas: Vec<Value>,
     required: bool,
     notes: Vec<String>,
@@ -80,7 +81,7 @@ fn collect(part: &Value, whole: &Schema, tag: Option<&str>) -> Option<VariantFie
             let own = fields.entry(name.clone()).or_default();
             own.required |= field.required;
             own.notes.extend(field.notes);
-            // The variants know the values of the tag better than their base does.
+            // The variants list the tag's values more precisely than their base type does.
             if own.schemas.is_empty()
                 || (tag == Some(&name) && own.schemas[0].get("enum").is_none())
             {
@@ -94,7 +95,7 @@ fn collect(part: &Value, whole: &Schema, tag: Option<&str>) -> Option<VariantFie
     Some(fields)
 }
 
-/// The fields of all variants, each with a note of those that it belongs to.
+/// Merges the fields of all variants, and notes on each field which variants have or require it.
 fn either(variants: Vec<VariantFields>, tag: Option<&str>) -> VariantFields {
     let labels: Vec<_> = variants
         .iter()

@@ -1,4 +1,4 @@
-//! Says in plain JSON Schema what a `discriminator` means.
+//! Translates an OpenAPI `discriminator` into plain JSON Schema.
 
 use std::collections::{HashMap, HashSet};
 use std::ptr;
@@ -8,15 +8,16 @@ use serde_json::{Value, json};
 use crate::declare::openapi::node::{Node, target};
 use crate::schema::keywords::Keywords;
 
-/// The keyword that names the tag of a base type that has been given its subtypes. It is never served.
+/// An internal keyword that holds the name of the tag property, on a base type that has been
+/// expanded into a union of its subtypes. It is never served.
 pub(crate) const TAG_MARK: &str = "webmcp-tag";
 
 const COMPONENTS: &str = "#/components/schemas/";
 
-/// Which of a document's schemas extend which.
+/// The inheritance relationships between a document's schemas.
 pub(super) struct Lineage<'a> {
     document: &'a Value,
-    /// By the address of their parent.
+    /// The direct subtypes of each schema, keyed by the address of the parent schema.
     children: HashMap<*const Value, Vec<Subtype<'a>>>,
 }
 
@@ -47,15 +48,17 @@ impl<'a> Lineage<'a> {
         Self { document, children }
     }
 
-    /// Gives each variant its value of the tag. If `schema` lists none, they are its subtypes, and it gains
-    /// a union of them. `named` is the schema as it stands in the document, if it has a name.
+    /// Constrains the tag property of each variant to the values that select that variant.
+    ///
+    /// If `schema` lists no variants, its subtypes are added to it as a union. `named` is the
+    /// original schema in the document, if it is a named schema.
     pub(super) fn spell_out(
         &self,
         schema: &mut Keywords,
         discriminator: &Value,
         named: Option<&'a Value>,
     ) -> Result<(), String> {
-        // Swagger 2.0 had only the name.
+        // In Swagger 2.0, `discriminator` was just the property name.
         let Some(tag) = discriminator["propertyName"]
             .as_str()
             .or(discriminator.as_str())
@@ -94,7 +97,8 @@ impl<'a> Lineage<'a> {
             return Ok(());
         }
 
-        // Nothing can extend a schema with no name, so its mapping may be meant for a union elsewhere.
+        // An unnamed schema cannot have subtypes, so its mapping may be meant for a union
+        // elsewhere. Entries that do not resolve are ignored in that case.
         let mapped = choice
             .mapping
             .iter()
@@ -121,7 +125,7 @@ impl<'a> Lineage<'a> {
                 choice.tagged(json!({ "allOf": [{ "$ref": subtype.reference }] }), values)
             })
             .collect();
-        // Any value that is left stands for the base itself.
+        // Tag values that select no subtype select the base type itself.
         let known = named
             .and_then(|base| choice.declared(base, 0))
             .into_iter()
@@ -139,7 +143,7 @@ impl<'a> Lineage<'a> {
         Ok(())
     }
 
-    /// A mapping has references, or only names.
+    /// Resolves a `mapping` target, which is either a reference or a bare schema name.
     fn subtype(&self, written: &str) -> Result<Subtype<'a>, String> {
         let reference = if written.contains(['#', '/']) {
             written.to_owned()
@@ -171,7 +175,7 @@ impl<'a> Lineage<'a> {
     }
 }
 
-/// One discriminator.
+/// A parsed discriminator: its tag property and its mapping.
 struct Choice<'a, 'd> {
     document: &'a Value,
     tag: &'d str,
@@ -179,8 +183,8 @@ struct Choice<'a, 'd> {
 }
 
 impl<'a> Choice<'a, '_> {
-    /// The values of the tag that choose a subtype: those that are mapped to it, or else its name. Where its
-    /// own schema allows none of them, that schema is right.
+    /// Returns the tag values that select `subtype`: the values mapped to it, or its name if there
+    /// are none. Values that the subtype's own schema does not allow are dropped.
     fn values(&self, subtype: &Subtype<'a>) -> Vec<String> {
         let mapped = self.mapping.iter().filter(|(_, to)| {
             to.as_ref()
@@ -200,7 +204,8 @@ impl<'a> Choice<'a, '_> {
         values.into_iter().map(str::to_owned).collect()
     }
 
-    /// The strings that a schema or its ancestors limit the tag to. A tag of another type has none.
+    /// Returns the values that `schema` or its ancestors allow for the tag, or `None` if they do
+    /// not restrict it. Returns an empty list if the tag is not a string.
     fn declared(&self, schema: &'a Value, depth: usize) -> Option<&'a [Value]> {
         let field = &schema["properties"][self.tag];
         let field = list(field, "allOf").next().unwrap_or(field);
@@ -216,7 +221,8 @@ impl<'a> Choice<'a, '_> {
                 .map(|_| &[][..])
         })
         .or_else(|| {
-            // What a subtype adds comes after what it inherits.
+            // Search backwards, because a subtype lists its own fields after the fields that it
+            // inherits.
             let parts = list(schema, "allOf")
                 .rev()
                 .chain(referent(self.document, schema));
@@ -234,8 +240,11 @@ impl<'a> Choice<'a, '_> {
     }
 }
 
-/// Whether a part of `allOf` makes its schema a subtype, which must not again be a choice among all subtypes.
-/// `within` is the named schema that it is in, and `has_fields` whether fields are added to the part.
+/// Returns true if `part`, an entry of `allOf`, refers to a base type that the enclosing schema
+/// inherits from. Such a reference must not be expanded into a union of all subtypes again.
+///
+/// `within` is the named schema that contains `part`. `has_fields` is true if the enclosing schema
+/// adds fields to `part`.
 pub(super) fn inherits(
     document: &Value,
     part: &Value,

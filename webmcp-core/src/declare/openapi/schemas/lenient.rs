@@ -1,4 +1,5 @@
-//! One schema's keywords as people write them. A slip with one plain reading is read so, and any other is an error.
+//! Normalizes the keywords of a hand-written schema. A mistake with one obvious meaning is
+//! corrected, and any other mistake is an error.
 
 use serde_json::{Number, Value, json};
 
@@ -6,7 +7,7 @@ use crate::declare::openapi::node::{flag, target};
 use crate::error::excerpt;
 use crate::schema::keywords::{KeywordContent, Keywords, holds, is_annotation, is_valid};
 
-/// What is wrong, and where below some schema.
+/// An error in a schema, with its location relative to the enclosing schema.
 pub(super) struct SchemaError {
     place: String,
     cause: String,
@@ -39,20 +40,21 @@ pub(super) fn tidy(schema: &mut Value, document: &Value) -> Result<(), SchemaErr
         Value::Bool(_) | Value::Object(_) => {}
         other => {
             return Err(SchemaError::new(format!(
-                "is `{}`, which is not a schema; correct it",
+                "is `{}`, which is not a schema; write an object such as `{{\"type\": \"string\"}}`",
                 excerpt(&other.to_string())
             )));
         }
     }
-    // A reference to a parameter, where its schema was meant.
-    if schema["schema"].is_object() && schema.as_object().is_some_and(is_void) {
+    // The document refers to a parameter where it meant that parameter's schema.
+    if schema["schema"].is_object() && schema.as_object().is_some_and(has_no_constraints) {
         *schema = schema["schema"].take();
     }
     let Some(keywords) = schema.as_object_mut() else {
         return Ok(());
     };
     check_for_strays(keywords)?;
-    // An unquoted `null` is a blank too, but in a union it is meant.
+    // YAML parses an unquoted `type: null` the same as an empty value. In a union, it means the
+    // null type.
     let branches = keywords
         .iter_mut()
         .filter(|(keyword, _)| matches!(&***keyword, "anyOf" | "oneOf"));
@@ -66,19 +68,19 @@ pub(super) fn tidy(schema: &mut Value, document: &Value) -> Result<(), SchemaErr
             .into_iter()
             .for_each(|kind| *kind = "null".into());
     }
-    keywords.retain(|keyword, value| says_something(keyword, value));
+    keywords.retain(|keyword, value| is_meaningful(keyword, value));
     if keywords.get("type").is_some_and(|kind| kind == "file") {
         keywords.insert("format".to_owned(), "binary".into());
     }
     for (keyword, value) in keywords.iter_mut() {
-        respell(keyword, value, document)
+        normalize_keyword(keyword, value, document)
             .map_err(|cause| SchemaError::new(cause).under(keyword))?;
     }
     hoist_required(keywords);
-    fit_values(keywords)
+    coerce_values(keywords)
 }
 
-fn says_something(keyword: &str, value: &Value) -> bool {
+fn is_meaningful(keyword: &str, value: &Value) -> bool {
     match keyword {
         "$ref" | "default" | "const" => true,
         "$defs" | "definitions" => false,
@@ -88,13 +90,14 @@ fn says_something(keyword: &str, value: &Value) -> bool {
     }
 }
 
-fn is_void(keywords: &Keywords) -> bool {
+fn has_no_constraints(keywords: &Keywords) -> bool {
     keywords
         .iter()
         .all(|(keyword, value)| is_valid(keyword, value) != Some(true) || is_annotation(keyword))
 }
 
-/// Finds a field that has slipped out of `properties`, and a reference to a body.
+/// Returns an error if a field was written outside `properties`, or if a request body was used as a
+/// schema.
 fn check_for_strays(keywords: &Keywords) -> Result<(), SchemaError> {
     let is_schema = |value: &Value| {
         value["type"]
@@ -117,7 +120,7 @@ fn check_for_strays(keywords: &Keywords) -> Result<(), SchemaError> {
     };
     let is_struct = keywords.contains_key("properties");
     let stray = keywords.iter().find(|(keyword, value)| match &***keyword {
-        "content" if is_void(keywords) => value.is_object(),
+        "content" if has_no_constraints(keywords) => value.is_object(),
         _ => is_struct && is_unknown(keyword, value) && is_schema(value),
     });
     stray.map_or(Ok(()), |(keyword, _)| {
@@ -128,7 +131,7 @@ fn check_for_strays(keywords: &Keywords) -> Result<(), SchemaError> {
     })
 }
 
-fn respell(keyword: &str, value: &mut Value, document: &Value) -> Result<(), String> {
+fn normalize_keyword(keyword: &str, value: &mut Value, document: &Value) -> Result<(), String> {
     if let Some(reference) = value
         .get("$ref")
         .filter(|_| matches!(keyword, "enum" | "required"))
@@ -136,8 +139,8 @@ fn respell(keyword: &str, value: &mut Value, document: &Value) -> Result<(), Str
         *value = target(document, reference)?.value.clone();
     }
     match (keyword, &mut *value) {
-        ("type", Value::Array(names)) => names.iter_mut().for_each(respell_type),
-        ("type", _) => respell_type(value),
+        ("type", Value::Array(names)) => names.iter_mut().for_each(normalize_type),
+        ("type", _) => normalize_type(value),
         ("required", Value::Array(names)) => {
             names
                 .iter_mut()
@@ -170,21 +173,22 @@ fn respell(keyword: &str, value: &mut Value, document: &Value) -> Result<(), Str
         *value = flag.into();
         return Ok(());
     }
-    // What is wrong with a schema is found as it is walked, and what only informs is dropped later.
+    // Errors in subschemas are found when they are walked, and invalid annotations are dropped
+    // later.
     let is_harmless = matches!(holds(keyword), KeywordContent::Schemas)
         && !matches!(keyword, "allOf" | "anyOf" | "oneOf")
         || (is_annotation(keyword) && keyword != "readOnly")
         || matches!(keyword, "$ref" | "format" | "pattern" | "multipleOf");
     if is_valid(keyword, value) == Some(false) && !is_harmless {
         return Err(format!(
-            "cannot be `{}`; correct it",
+            "cannot be `{}`; use a value that JSON Schema allows for this keyword",
             excerpt(&value.to_string())
         ));
     }
     Ok(())
 }
 
-fn respell_type(name: &mut Value) {
+fn normalize_type(name: &mut Value) {
     if let Some(known) = if name.is_null() {
         Some("null")
     } else {
@@ -207,7 +211,8 @@ fn type_name(written: &str) -> Option<&'static str> {
     })
 }
 
-/// People write `required: true` on a field, as they do on a parameter.
+/// Adds fields marked `required: true` to the object's `required` list. Authors often write this on
+/// a field, because it is the syntax for parameters.
 fn hoist_required(keywords: &mut Keywords) {
     let fields = keywords
         .get("properties")
@@ -223,8 +228,9 @@ fn hoist_required(keywords: &mut Keywords) {
     }
 }
 
-/// Gives values the schema's own type, which YAML guesses from how they are written.
-fn fit_values(keywords: &mut Keywords) -> Result<(), SchemaError> {
+/// Coerces `enum`, `default` and `example` values to the schema's type, because YAML guesses a
+/// value's type from how it is written.
+fn coerce_values(keywords: &mut Keywords) -> Result<(), SchemaError> {
     let kind = keywords
         .get("type")
         .and_then(Value::as_str)

@@ -1,4 +1,4 @@
-//! Reads the schemas of a document into a [`Library`], each once.
+//! Reads the schemas of a document into a [`Library`]. Each schema is read only once.
 
 mod discriminator;
 mod lenient;
@@ -22,22 +22,22 @@ pub(super) struct Schemas<'a> {
     document: &'a Value,
     library: Library,
     lineage: OnceCell<Lineage<'a>>,
-    /// The reference into the library for each target, by its address.
+    /// The library reference for each `$ref` target, keyed by the target's address and role.
     references: HashMap<(*const Value, Role), String>,
     pending: Vec<(String, Located<'a>, Role)>,
-    /// Why a named schema, or one that it refers to, cannot be read.
+    /// The error for each named schema that cannot be read, or that refers to such a schema.
     errors: HashMap<String, String>,
     /// The names of the properties that are `readOnly` anywhere.
     read_only: HashSet<String>,
 }
 
-/// What is wanted of a reference's target.
+/// How the target of a reference is used.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Role {
     Whole,
-    /// What its subtypes inherit, which is not the choice among them.
+    /// Only the part that subtypes inherit is used, without the union of those subtypes.
     Base,
-    /// It is no schema, but the members of `properties`.
+    /// The target is not a schema, but the contents of a `properties` object.
     Fields,
 }
 
@@ -46,7 +46,8 @@ struct Loaded {
     name: String,
     place: String,
     refers_to: Vec<String>,
-    /// Those of them that describe the same value, rather than a field or an item of it.
+    /// The names in `refers_to` that describe the same value as this schema, instead of one of its
+    /// fields or items.
     made_of: Vec<String>,
 }
 
@@ -63,7 +64,8 @@ impl<'a> Schemas<'a> {
         }
     }
 
-    /// Normalises a schema, or names the place in it, or in one that it refers to, that cannot be read.
+    /// Reads and normalizes a schema. An error names the location that cannot be read, which may be
+    /// in a referenced schema.
     pub(super) fn read(&mut self, found: &Located<'_>) -> Result<Schema, String> {
         let mut root = found.value.clone();
         let walked = self.walk(&mut root, None, Role::Whole);
@@ -82,13 +84,15 @@ impl<'a> Schemas<'a> {
         self.library.share()
     }
 
-    /// Whether a property of this name is `readOnly` in any schema that has been read.
+    /// Returns true if a property with this name is `readOnly` in any schema read so far.
     pub(super) fn may_be_read_only(&self, name: &str) -> bool {
         self.read_only.contains(name)
     }
 
-    /// Tidies a schema at every depth, and points its references into the library. `within` is the named schema
-    /// that describes the same value, and `role` is what is wanted of this one's own reference.
+    /// Normalizes a schema recursively, and rewrites its references to point into the library.
+    ///
+    /// `within` is the named schema that describes the same value. `role` says how the target of
+    /// this schema's own `$ref` is used.
     fn walk(
         &mut self,
         schema: &mut Value,
@@ -151,7 +155,8 @@ impl<'a> Schemas<'a> {
     fn walk_fields(&mut self, fields: &mut Keywords) -> Result<(), SchemaError> {
         for (name, field) in fields {
             if flag(&field["readOnly"]) == Some(true) {
-                // It is no input, so neither what it refers to nor a slip in it matters.
+                // A read-only field is not an input, so its references and any errors in it are
+                // ignored.
                 *field = json!({ "readOnly": true });
                 self.read_only.insert(name.clone());
             }
@@ -161,7 +166,8 @@ impl<'a> Schemas<'a> {
         Ok(())
     }
 
-    /// The reference into the library that stands for one into the document.
+    /// Converts a reference into the document to a reference into the library, and queues its
+    /// target for loading.
     fn refer(&mut self, reference: &Value, role: Role) -> Result<Value, SchemaError> {
         let found = target(self.document, reference).map_err(SchemaError::new)?;
         let known = self
@@ -179,7 +185,8 @@ impl<'a> Schemas<'a> {
         Ok(known.as_str().into())
     }
 
-    /// A list of work rather than recursion, since a chain of references may be as long as the document.
+    /// Loads all queued reference targets. This uses a work list instead of recursion, because a
+    /// chain of references can be as long as the document.
     fn load_pending(&mut self) {
         let mut loaded = Vec::new();
         while let Some((name, Located { value, place }, role)) = self.pending.pop() {
@@ -206,14 +213,16 @@ impl<'a> Schemas<'a> {
                 Err(error) => drop(self.errors.insert(name, error.at(&place))),
             }
         }
-        // A schema mostly comes before those that it refers to, so from the end one round is usually enough.
+        // A schema is usually loaded before the schemas that it refers to, so in reverse order one
+        // pass is usually enough.
         loaded.reverse();
-        self.find_circles(&loaded);
-        self.spread_faults(&loaded);
+        self.find_cycles(&loaded);
+        self.propagate_errors(&loaded);
     }
 
-    /// A validator would never get to the end of these.
-    fn find_circles(&mut self, loaded: &[Loaded]) {
+    /// Records an error for each schema that leads into a reference cycle with no field or item in
+    /// between. A validator would loop forever on such a schema.
+    fn find_cycles(&mut self, loaded: &[Loaded]) {
         let mut open: HashSet<_> = loaded.iter().map(|one| &one.name).collect();
         let mut ends = |one: &&Loaded| {
             one.made_of.iter().all(|name| !open.contains(name)) && open.remove(&one.name)
@@ -227,7 +236,7 @@ impl<'a> Schemas<'a> {
         }
     }
 
-    fn spread_faults(&mut self, loaded: &[Loaded]) {
+    fn propagate_errors(&mut self, loaded: &[Loaded]) {
         let mut spreads = |one: &&Loaded| {
             let error = one.refers_to.iter().find_map(|name| self.errors.get(name));
             let error = error
@@ -241,7 +250,8 @@ impl<'a> Schemas<'a> {
     }
 }
 
-/// Whether an `allOf` is more than a way to put a description beside a reference.
+/// Returns true if an `allOf` combines several schemas, instead of only adding a description to a
+/// reference.
 fn adds_fields(parts: &Value) -> bool {
     let parts = parts.as_array().into_iter().flatten();
     parts
