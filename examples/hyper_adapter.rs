@@ -21,8 +21,8 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use webmcp_core::adapter::{
-    EventStream, Exchange, Framework, Manifest, Message, Misrouted, Response, Routes, Settings,
-    Setup, Site, TOOL_HEADER, Template, respond,
+    EventStream, Exchange, Framework, Manifest, Message, Middleware, Misrouted, Response, Routes,
+    Settings, Setup, Site, TOOL_HEADER, Template, respond,
 };
 use webmcp_core::{AgentCall, Pass, Tool, ToolSet, reads};
 
@@ -71,6 +71,16 @@ impl Routes for AppRoutes {
         Template::parse(SQUARE)
             .ok()
             .filter(|route| method == "GET" && route.shape() == path.shape())
+    }
+
+    /// The only route starts with a fixed segment, so it matches none of webmcp's own paths.
+    fn taking(&self, _path: &str) -> Option<Template> {
+        None
+    }
+
+    /// This app has no middleware.
+    fn middleware_beyond_list(&self, _method: &str, _path: &Template) -> Vec<Middleware> {
+        Vec::new()
     }
 }
 

@@ -13,13 +13,21 @@
 //!
 //! ```
 //! use webmcp_core::Tool;
-//! use webmcp_core::adapter::{Framework, Routes, Settings, Setup, Template};
+//! use webmcp_core::adapter::{Middleware, Framework, Routes, Settings, Setup, Template};
 //!
 //! struct OneRoute;
 //!
 //! impl Routes for OneRoute {
 //!     fn locate(&self, method: &str, path: &Template) -> Option<Template> {
 //!         Template::parse("/notes/{note}").ok().filter(|own| method == "GET" && own.shape() == path.shape())
+//!     }
+//!
+//!     fn taking(&self, _path: &str) -> Option<Template> {
+//!         None
+//!     }
+//!
+//!     fn middleware_beyond_list(&self, _method: &str, _path: &Template) -> Vec<Middleware> {
+//!         Vec::new()
 //!     }
 //! }
 //!

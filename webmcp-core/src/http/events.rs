@@ -76,7 +76,7 @@ impl Splitter {
 
     /// Returns the number of bytes that are buffered for an incomplete event.
     pub(crate) fn held(&self) -> usize {
-        self.line.len() + self.data.as_ref().map_or(0, String::len)
+        self.line.len() + self.name.len() + self.data.as_ref().map_or(0, String::len)
     }
 
     fn end_line(&mut self) -> Option<Event> {

@@ -11,16 +11,12 @@ pub trait Routes {
     /// framework's own syntax. Implementations must not run any of the app's code.
     fn locate(&self, method: &str, path: &Template) -> Option<Template>;
 
-    /// Returns the route that would match a GET request for this exact path, such as `/{slug}` for
+    /// Returns the route that would match a request for this exact path, such as `/{slug}` for
     /// `/agent`.
-    fn taking(&self, _path: &str) -> Option<Template> {
-        None
-    }
+    fn taking(&self, path: &str) -> Option<Template>;
 
     /// Returns the middleware on a route that does not also cover the list of tools.
-    fn middleware_beyond_list(&self, _method: &str, _path: &Template) -> Vec<Middleware> {
-        Vec::new()
-    }
+    fn middleware_beyond_list(&self, method: &str, path: &Template) -> Vec<Middleware>;
 }
 
 /// Middleware that runs before a tool's handler, and that may therefore be the app's auth.

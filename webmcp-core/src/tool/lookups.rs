@@ -40,6 +40,6 @@ impl LookupCache {
 /// Prints no entries, because the keys are credentials.
 impl fmt::Debug for LookupCache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Found(..)")
+        f.write_str("LookupCache(..)")
     }
 }
