@@ -58,6 +58,12 @@ export function registerWebMCP(options = {}) {
   }
 
   const ready = refresh();
-  modelContext()?.waitForToolsUntil?.(ready.catch(() => {}));
+  const settled = ready.catch(() => {});
+  try {
+    modelContext()?.waitForToolsUntil?.(settled);
+  } catch {
+    // This throws where the page may not register tools, as in a cross-origin iframe. The status
+    // in `ready` reports that.
+  }
   return { ready, refresh, abort: () => lifetime.abort(), signal };
 }

@@ -196,6 +196,17 @@ test("no request leaves the origin or the base path", async (t) => {
   );
 });
 
+test("a browser that refuses to wait for tools still gets them", async (t) => {
+  const { page, register } = await open(t, manifest([text("kept")]));
+  await page.evaluate(() => {
+    document.modelContext.waitForToolsUntil = () => {
+      throw new DOMException("The policy is off.", "NotAllowedError");
+    };
+  });
+  await register();
+  assert.deepEqual(await toolNames(page), ["kept"]);
+});
+
 test("refresh changes only what differs, once the next manifest is there, and calls finish", async (t) => {
   const { page, site, register, refresh } = await open(
     t,
