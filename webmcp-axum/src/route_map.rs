@@ -67,7 +67,9 @@ impl Routes for RouteMap<'_> {
     }
 
     fn taking(&self, path: &str) -> Option<Template> {
-        self.probe("GET", path)
+        ["GET", "POST", "PUT", "PATCH", "DELETE"]
+            .into_iter()
+            .find_map(|method| self.probe(method, path))
     }
 
     fn middleware_beyond_list(&self, method: &str, path: &Template) -> Vec<Middleware> {

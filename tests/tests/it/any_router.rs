@@ -235,18 +235,17 @@ async fn our_routers_stand_where_axums_do() {
 }
 
 #[actix_web::test]
-async fn a_page_that_hides_a_path_of_the_apps_is_warned_of() {
+async fn a_page_or_an_endpoint_that_hides_a_path_of_the_apps_is_warned_of() {
     let on_axum = finish(Router::new().route("/{slug}", get(())).webmcp(webmcp())).unwrap();
     let on_actix = actix_web::App::new().service((
-        webmcp_actix::WebMcp::new().page("/agent"),
+        webmcp_actix::WebMcp::new().page("/agent").mcp("/mcp"),
         actix_web::web::resource("/{slug}"),
     ));
     let on_actix = webmcp_actix::finish(on_actix).start().await.unwrap();
     for catalogue in [on_axum.catalogue(), on_actix.catalogue()] {
-        assert!(
-            catalogue.warnings()[0]
-                .message()
-                .contains("`/agent` hides that one path of the app's route `/{slug}`")
-        );
+        for (index, path) in ["/agent", "/mcp"].into_iter().enumerate() {
+            let expected = format!("`{path}` hides that one path of the app's route `/{{slug}}`");
+            assert!(catalogue.warnings()[index].message().contains(&expected));
+        }
     }
 }

@@ -82,7 +82,7 @@ impl Setup {
         let (prefix, mut settings) = self.take_mount();
         let page = settings.page.as_ref().map(|page| format!("{prefix}{page}"));
         let mcp_path = settings.mcp.as_ref().map(|mcp| format!("{prefix}{mcp}"));
-        self.check_settings(&settings, page.as_deref(), routes);
+        self.check_settings(&settings, page.as_deref(), mcp_path.as_deref(), routes);
         let name = settings.name_for_console();
         let endpoint = self.endpoint(&mut settings);
 
@@ -194,7 +194,13 @@ impl Setup {
         (prefix, settings)
     }
 
-    fn check_settings(&mut self, settings: &Settings, page: Option<&str>, routes: &impl Routes) {
+    fn check_settings(
+        &mut self,
+        settings: &Settings,
+        page: Option<&str>,
+        mcp: Option<&str>,
+        routes: &impl Routes,
+    ) {
         let paths = [
             ("page", settings.page.as_ref()),
             ("mcp", settings.mcp.as_ref()),
@@ -229,11 +235,18 @@ impl Setup {
             self.problem(format!(
                 "the page would hide the app's own route `{page}`; give `page` another path"
             ));
-        } else if let Some((page, route)) = page.and_then(|page| Some((page, routes.taking(page)?)))
-        {
-            self.warning(format!(
-                "the page at `{page}` hides that one path of the app's route `{route}`; if the app needs it, give `page` another"
-            ));
+        }
+        for (option, path) in [("page", page), ("mcp", mcp)] {
+            if let Some(path) = path
+                && let Some(route) = routes
+                    .taking(path)
+                    .filter(|route| !route.parameters().is_empty())
+            {
+                self.warning(format!(
+                    "webmcp's `{path}` hides that one path of the app's route `{route}`; if the app needs it, \
+                     give `{option}` another path"
+                ));
+            }
         }
         if settings.providers > 1 {
             self.problem("`provider` is called more than once; keep one provider, and give it each extractor");
