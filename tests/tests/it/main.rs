@@ -15,6 +15,7 @@ mod lookups;
 mod openapi;
 mod properties;
 mod requests;
+mod resources;
 mod results;
 mod roles;
 mod rounds;

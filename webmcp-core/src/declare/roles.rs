@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::builder::ToolBuilder;
 use crate::error::quoted;
-use crate::http::uri::UriTemplate;
+use crate::http::template::Template;
+use crate::http::uri::{UriTemplate, encode_name};
 use crate::tool::{Bindings, Completer, Place, Plan, Roles, Tool, is_icon};
 
 impl Tool {
@@ -165,7 +166,7 @@ fn default_uri(plan: &Plan) -> String {
             uri.extend([
                 "{",
                 if parameter.wildcard { "+" } else { "" },
-                argument.map_or("", |one| &one.name),
+                &encode_name(argument.map_or("", |one| &one.name)),
                 "}",
             ]);
             Ok(())
@@ -174,7 +175,7 @@ fn default_uri(plan: &Plan) -> String {
         .arguments
         .iter()
         .filter(|one| !one.hidden && !matches!(one.place, Place::Path | Place::Result));
-    let others: Vec<_> = others.map(|one| &*one.name).collect();
+    let others: Vec<_> = others.map(|one| encode_name(&one.name)).collect();
     if others.is_empty() {
         uri
     } else {
@@ -188,7 +189,12 @@ pub(crate) fn completing(owner: &Tool, completer: &Completer) -> ToolBuilder {
     let names = owner
         .open_arguments(&unbound)
         .map(|argument| &argument.name);
-    let in_query = names.filter(|name| !completer.route.contains(&format!("{{{name}}}")));
+    let path = completer
+        .route
+        .split_once(' ')
+        .and_then(|(_, path)| Template::parse(path.trim()).ok());
+    let in_path = path.as_ref().map(Template::parameters).unwrap_or_default();
+    let in_query = names.filter(|name| in_path.iter().all(|parameter| parameter.name != **name));
     let properties: serde_json::Map<_, _> = in_query
         .map(|name| (name.clone(), json!({ "type": "string" })))
         .collect();

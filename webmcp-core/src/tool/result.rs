@@ -199,7 +199,7 @@ impl ToolResult {
     }
 
     /// Replaces resource links with text blocks, for clients that do not support links.
-    pub(crate) fn spell_links(&mut self) {
+    pub(crate) fn links_as_text(&mut self) {
         for block in &mut self.blocks {
             if let Block::ResourceLink { uri, name } = block {
                 *block = Block::text(format!("\n{name}: {uri}"));

@@ -6,15 +6,16 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Dispatched, Purpose, failure, prompts, resources};
-use crate::call::{Arguments, Prepared, prepare};
+use crate::call::{Arguments, Outcome, Prepared, prepare};
 use crate::error::excerpt;
 use crate::http::json::Json;
 use crate::http::json::scan::{items, text};
+use crate::http::uri::decode;
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, RpcError};
 use crate::schema::shape::ScalarKind;
-use crate::tool::{Argument, Bindings, Tool, ToolResult, ToolSet};
+use crate::tool::{Argument, Bindings, Tool, ToolSet};
 
 /// The maximum number of values that the protocol allows in a reply.
 const MAX_VALUES: usize = 100;
@@ -44,6 +45,13 @@ struct Context {
     arguments: Option<BTreeMap<String, String>>,
 }
 
+/// A call of the route that suggests values.
+pub(in crate::mcp) struct CompletionRequest<'a> {
+    route: &'a Tool,
+    /// Whether the user has yet to fill in another argument, which the route may need.
+    has_blanks: bool,
+}
+
 /// Returns true if any of a tool's arguments can be completed.
 pub(super) fn completes(tool: &Tool) -> bool {
     let has_values = |argument| known_values(tool, argument).next().is_some();
@@ -59,12 +67,14 @@ pub(super) fn complete<'a>(
 ) -> Result<Dispatched<'a>, RpcError> {
     let CompleteParams {
         r#ref: reference,
-        argument: typed,
+        argument: mut typed,
         context,
     } = request.params()?;
+    // A template has a name such as `page-size` in percent-encoding.
+    typed.name = decode(&typed.name);
     let owner = match reference {
         Reference { uri: Some(uri), .. } => resources::all(tools)
-            .find_map(|(tool, template, is_open)| (template.spell(is_open) == uri).then_some(tool))
+            .find_map(|(tool, template, is_open)| (template.format(is_open) == uri).then_some(tool))
             .ok_or_else(|| {
                 RpcError::new(
                     Code::InvalidParams,
@@ -99,9 +109,14 @@ pub(super) fn complete<'a>(
         )));
     };
 
-    let mut given = context
+    // Clients send an empty string for an argument that the user has not filled in.
+    let others = context
         .and_then(|context| context.arguments)
         .unwrap_or_default();
+    let filled = others
+        .into_iter()
+        .filter(|(_, value)| !value.trim().is_empty());
+    let mut given: BTreeMap<_, _> = filled.map(|(name, value)| (decode(&name), value)).collect();
     given.insert(typed.name, typed.value);
     for argument in owner.plan().into_iter().flat_map(|plan| &plan.arguments) {
         given.extend(
@@ -116,13 +131,19 @@ pub(super) fn complete<'a>(
             .open_arguments(&tools.bound)
             .any(|argument| argument.name == *name)
     });
+    let has_blanks = route
+        .open_arguments(&tools.bound)
+        .any(|argument| !given.contains_key(&argument.name));
     Ok(
         match prepare(
             tools,
             route,
             &Arguments::parse(&Json::of(&given)).unwrap_or_default(),
         ) {
-            Prepared::Call(call) => Dispatched::Call(call, Purpose::Completion(route)),
+            Prepared::Call(call) => Dispatched::Call(
+                call,
+                Purpose::Completion(CompletionRequest { route, has_blanks }),
+            ),
             // The user has yet to choose a value that the route's path needs.
             Prepared::Finished(_) => Dispatched::Reply(values(std::iter::empty(), replier)),
         },
@@ -155,9 +176,17 @@ fn known_values(tool: &Tool, argument: &Argument) -> impl Iterator<Item = String
 }
 
 /// Builds the reply from the response of the route that suggests values.
-pub(super) fn reply(result: &ToolResult, replier: &Replier<'_>) -> Result<Reply, RpcError> {
+pub(super) fn reply(
+    wanted: &CompletionRequest<'_>,
+    outcome: Outcome,
+    replier: &Replier<'_>,
+) -> Result<Reply, RpcError> {
+    let result = outcome.into_result(wanted.route);
+    if wanted.has_blanks && matches!(result.status(), Some(400 | 422)) {
+        return Ok(values(std::iter::empty(), replier));
+    }
     if result.is_error() {
-        return Err(failure(result));
+        return Err(failure(&result));
     }
     let is_list = |json: &Json<'_>| {
         json.starts_with('[') && items(json).all(|item| !item.starts_with(['[', '{']))

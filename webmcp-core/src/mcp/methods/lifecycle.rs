@@ -2,9 +2,11 @@
 //! revisions, `initialize`.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::completion::completes;
 use super::metadata::{Icon, icons};
+use super::resources::{VIEW_TYPE, has_ui_uri};
 use super::{Info, Server};
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Caching, Replier, Reply, server_meta};
@@ -30,6 +32,8 @@ struct Capabilities {
     prompts: Option<Empty>,
     #[serde(skip_serializing_if = "Option::is_none")]
     completions: Option<Empty>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extensions: Option<Value>,
 }
 
 /// The server's name and version, plus the icons, which are too large to include in every result.
@@ -63,6 +67,10 @@ fn offer<'a>(server: &'a Server, tools: &ToolSet) -> Offer<'a> {
             resources,
             prompts,
             completions,
+            extensions: offers(tools, |tool| {
+                tool.0.roles.view().is_some() || has_ui_uri(tool)
+            })
+            .then(|| json!({ "io.modelcontextprotocol/ui": { "mimeTypes": [VIEW_TYPE] } })),
         },
         instructions: server.instructions.as_deref(),
     }

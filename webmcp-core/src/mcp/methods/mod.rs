@@ -56,7 +56,7 @@ pub(super) enum Purpose<'a> {
     Tool(&'a Tool),
     Resource(resources::ResourceRequest<'a>),
     Prompt(&'a Tool),
-    Completion(&'a Tool),
+    Completion(completion::CompletionRequest<'a>),
 }
 
 impl Server {
@@ -147,9 +147,7 @@ impl<'a> Purpose<'a> {
             (outcome, Self::Prompt(tool)) => {
                 prompts::reply(tool, outcome.into_result(tool), replier)
             }
-            (outcome, Self::Completion(tool)) => {
-                completion::reply(&outcome.into_result(tool), replier)
-            }
+            (outcome, Self::Completion(wanted)) => completion::reply(wanted, outcome, replier),
         };
         reply.unwrap_or_else(|error| replier.error(&error))
     }

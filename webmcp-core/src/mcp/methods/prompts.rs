@@ -119,7 +119,7 @@ pub(super) fn reply(
         return Err(failure(&result));
     }
     if replier.revision == Revision::March2025 {
-        result.spell_links();
+        result.links_as_text();
     }
     let messages = result
         .blocks()

@@ -1,7 +1,5 @@
 //! Handles `resources/list`, `resources/templates/list` and `resources/read`.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -10,14 +8,14 @@ use super::{Dispatched, Purpose, failure};
 use crate::call::{Arguments, Outcome, Prepared, prepare};
 use crate::error::{excerpt, start_of};
 use crate::http::json::Json;
-use crate::http::uri::UriTemplate;
+use crate::http::uri::{NormalizedUri, UriTemplate};
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Caching, Replier, Reply};
 use crate::mcp::protocol::{Code, Revision, RpcError};
 use crate::tool::{Block, Tool, ToolSet};
 
 /// The media type that hosts expect for a view (MCP Apps).
-const VIEW_TYPE: &str = "text/html;profile=mcp-app";
+pub(super) const VIEW_TYPE: &str = "text/html;profile=mcp-app";
 
 /// The resource that a client reads.
 pub(in crate::mcp) struct ResourceRequest<'a> {
@@ -85,8 +83,8 @@ pub(super) fn list(
 
     request.first_page()?;
     let entries = all(tools).filter_map(|(tool, template, is_open)| {
-        let formatted = template.spell(is_open);
-        let mime_type = known_type(tool, &formatted);
+        let formatted = template.format(is_open);
+        let mime_type = known_type(tool);
         let bare = formatted
             .split("{?")
             .next()
@@ -118,17 +116,32 @@ pub(super) fn list(
 }
 
 /// Returns the resource's media type, if that is known without making a request.
-fn known_type<'a>(tool: &'a Tool, uri: &str) -> Option<&'a str> {
-    match tool.plan() {
-        _ if uri.starts_with("ui://") => Some(VIEW_TYPE),
-        None => Some("text/plain"),
-        Some(plan) => plan
+fn known_type(tool: &Tool) -> Option<&str> {
+    let declared = tool.plan().and_then(|plan| {
+        let expected = plan
             .shaping
             .expected
             .as_deref()
-            .filter(|expected| !expected.contains('*'))
-            .or(plan.shaping.returns_json.then_some("application/json")),
+            .filter(|expected| !expected.contains('*'));
+        expected.or(plan.shaping.returns_json.then_some("application/json"))
+    });
+    if has_ui_uri(tool) && declared.is_none_or(|declared| declared.starts_with("text/html")) {
+        Some(VIEW_TYPE)
+    } else {
+        declared.or(tool.plan().is_none().then_some("text/plain"))
     }
+}
+
+pub(super) fn has_ui_uri(tool: &Tool) -> bool {
+    tool.0.roles.uri.as_ref().is_some_and(UriTemplate::is_ui)
+}
+
+fn takes_list(tool: &Tool, name: &str) -> bool {
+    tool.plan().is_some_and(|plan| {
+        let argument = plan.arguments.iter().find(|argument| argument.name == name);
+        let field = argument.and_then(|argument| argument.shape);
+        field.is_some_and(|field| !plan.shapes.get(field.shape).arrays.is_empty())
+    })
 }
 
 /// Handles `resources/read`. The URI only supplies arguments, so it cannot reach anything that a
@@ -143,13 +156,19 @@ pub(super) fn read<'a>(
         .uri
         .as_deref()
         .ok_or_else(|| RpcError::new(Code::InvalidParams, "`uri` is missing"))?;
+    let normalized = NormalizedUri::new(uri);
     let matches = all(tools).filter_map(|(tool, template, is_open)| {
-        Some((tool, template, template.read(uri, is_open)?))
+        let is_list = |name: &str| takes_list(tool, name);
+        Some((
+            tool,
+            template,
+            template.read(normalized.as_ref()?, is_open, is_list)?,
+        ))
     });
     let best = matches.min_by_key(|(_, template, _)| std::cmp::Reverse(template.literal_length()));
     let (tool, _, values) = best.ok_or_else(|| not_found(uri, "", replier.revision))?;
 
-    let json = Json::of(&values.into_iter().collect::<BTreeMap<_, _>>());
+    let json = Json::of(&values);
     let mut prepared = prepare(tools, tool, &Arguments::parse(&json).unwrap_or_default());
     match &mut prepared {
         Prepared::Call(call) => call.read_options.is_resource = true,
@@ -228,13 +247,13 @@ pub(super) fn reply(
             failure(&result)
         });
     }
-    let mime_type = match result
+    // A host shows a view only if it is read with the type that it is listed with.
+    let sent = result
         .response()
-        .and_then(|response| response.media_type.as_deref())
-    {
-        Some("text/html") if uri.starts_with("ui://") => Some(VIEW_TYPE),
-        sent => sent.or_else(|| known_type(tool, uri)),
-    };
+        .and_then(|response| response.media_type.as_deref());
+    let mime_type = sent
+        .filter(|_| !has_ui_uri(tool))
+        .or_else(|| known_type(tool));
     let body = result
         .blocks()
         .take(1)

@@ -52,7 +52,7 @@ pub(in crate::mcp) fn reply(tool: &Tool, mut result: ToolResult, replier: &Repli
         None
     });
     match replier.revision {
-        Revision::March2025 => result.spell_links(),
+        Revision::March2025 => result.links_as_text(),
         // Codex uses this revision. It drops the blocks after a long block but keeps that block's
         // end, so the notes are appended to the block.
         Revision::June2025 if result.text().len() > LONG_BLOCK_BYTES => result.join_text_blocks(),
