@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { request as httpRequest } from "node:http";
 import { connect as connectHttp2 } from "node:http2";
 import { json as readJson, text as readText } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
@@ -29,6 +30,39 @@ for (const framework of FRAMEWORKS) {
       for (const version of ["2024-11-05", MODERN, undefined])
         assert.equal(await agreed(version), "2025-11-25");
       assert.equal((await rpc(url, "initialize")).headers.get("mcp-session-id"), null);
+    });
+
+    test("initialize gets a counter-offer whatever version its header names", async () => {
+      const version = "2031-01-01";
+      const { result } = await rpc(url, "initialize", { protocolVersion: version }, { version });
+      assert.equal(result.protocolVersion, "2025-11-25");
+      assert.deepEqual(fault(await rpc(url, "ping", {}, { version })), [400, -32_022]);
+    });
+
+    test("every line of a repeated header counts", async () => {
+      // `fetch` would join the lines into one.
+      const sent = async (params, options) => {
+        const { body, ...init } = message("tools/call", params, options);
+        const [response] = await once(httpRequest(url, init).end(body), "response");
+        response.resume();
+        return [response.statusCode, response.headers["content-type"]];
+      };
+      for (const [headers, status] of [
+        [{ "mcp-name": ["guide", "wipe"] }, 400],
+        [{ "mcp-method": ["tools/call", "tools/list"] }, 400],
+        [{ "mcp-protocol-version": [MODERN, "2025-11-25"] }, 400],
+        [{ "mcp-name": ["guide", "guide"] }, 200],
+      ])
+        assert.equal((await sent({ name: "guide" }, { ...modern, headers }))[0], status);
+      const counting = { name: "count_slowly", arguments: { steps: 1, ms: 0 }, _meta: { progressToken: 1 } };
+      const accept = ["application/json", "Text/Event-Stream;q=0.9"];
+      assert.deepEqual(await sent(counting, { headers: { accept } }), [200, "text/event-stream"]);
+    });
+
+    test("a media type may have spaces around its semicolon, and a body a byte order mark", async () => {
+      for (const type of ["application/json ; charset=utf-8", "application/json\t;\tcharset=UTF-8;"])
+        assert.deepEqual((await rpc(url, "ping", {}, { headers: { "content-type": type } })).result, {});
+      assert.deepEqual((await post(`\ufeff${message("ping").body}`)).result, {});
     });
 
     test("modern results say what they are and who sent them", async () => {

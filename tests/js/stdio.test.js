@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createInterface } from "node:readline";
 import { describe, test } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -112,6 +113,61 @@ for (const framework of FRAMEWORKS) {
       send(3, "tools/call", { name: "respond", arguments: { kind: "never" } });
       child.stdin.end();
       assert.deepEqual(await closed, [0, null]);
+      assert.match((await reply(3)).error.message, /was abandoned/);
+    });
+
+    test("a line that is too long is refused with its id, and a byte order mark is ignored", async (t) => {
+      const { child, send, reply } = talk(t, [framework, "stdio"]);
+      child.stdin.write("\ufeff");
+      send(1, "initialize", { protocolVersion: "2025-06-18" });
+      const params = { name: "echo", arguments: { id: 7, text: "x".repeat(5 << 20) } };
+      child.stdin.write(`${JSON.stringify({ method: "tools/call", params, jsonrpc: "2.0", id: "last" })}\n`);
+      send(2, "ping");
+      assert.equal((await reply(1)).result.protocolVersion, "2025-06-18");
+      assert.match((await reply("last")).error.message, /max_request_bytes/);
+      assert.deepEqual((await reply(2)).result, {});
+    });
+
+    test("a reader that starts after the grace period still gets every answer", async (t) => {
+      const { child, lines, send, closed } = talk(t, [framework, "stdio"]);
+      child.stdout.pause();
+      const count = 1500;
+      for (let id = 0; id < count; id++)
+        send(id, "tools/call", { name: "mirror_json", arguments: { label: "x".repeat(2000) } });
+      child.stdin.end();
+      await sleep(3000);
+      child.stdout.resume();
+      assert.deepEqual(await closed, [0, null]);
+      assert.equal(new Set(lines.filter(({ result }) => result).map(({ id }) => id)).size, count);
+    });
+
+    test("with every turn taken, it still hears pings, cancellations and the end of the input", async (t) => {
+      const { child, lines, send, reply, closed } = talk(t, [framework, "stdio"]);
+      const endless = { name: "count_slowly", arguments: { steps: 1, ms: 100_000 } };
+      for (let id = 0; id < 1024; id++) send(id, "tools/call", endless);
+      send("cancelled", "tools/list");
+      send("waiting", "tools/list");
+      send("ping", "ping");
+      await reply("ping");
+      assert.equal(lines.length, 1);
+      send(undefined, "notifications/cancelled", { requestId: "cancelled" });
+      send(undefined, "notifications/cancelled", { requestId: 0 });
+      assert.ok((await reply("waiting")).result.tools);
+      send(1024, "tools/call", endless);
+      send("late", "tools/list");
+      child.stdin.end();
+      assert.deepEqual(await closed, [0, null]);
+      assert.match((await reply("late")).error.message, /was not run/);
+      assert.equal(lines.filter(({ error }) => /was abandoned/.test(error?.message)).length, 1024);
+      assert.equal(lines.length, 1027);
+    });
+
+    test("it stops with an error once its output has closed", async (t) => {
+      const { child, send, closed } = talk(t, [framework, "stdio"]);
+      child.stdout.destroy();
+      send(1, "ping");
+      const [status] = await closed;
+      assert.ok(status > 0);
     });
   });
 }

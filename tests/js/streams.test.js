@@ -65,6 +65,23 @@ for (const framework of FRAMEWORKS) {
       );
     });
 
+    test("a flood of reports is thinned, and its last one arrives", async () => {
+      const { notified } = await rpc(url, "tools/call", counting(100_000, 0));
+      assert.ok(notified.length < 1000, `${notified.length} notifications`);
+      assert.deepEqual([notified[0].progress, notified.at(-1).progress], [1, 100_000]);
+    });
+
+    test("a report that was held back arrives while the handler is quiet", async () => {
+      const quiet = { ...counting(500, 0), arguments: { steps: 500, ms: 0, linger: true } };
+      let text = "";
+      for await (const chunk of await open(url, quiet)) {
+        text += chunk;
+        if (text.includes('"progress":500')) break;
+      }
+      assert.match(text, /"progress":500/);
+      await waiting(0);
+    });
+
     test("a challenge that comes too late for a status is an error result", async () => {
       const late = await call(url, "respond", { kind: "late-login" });
       assert.deepEqual(

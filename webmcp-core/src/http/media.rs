@@ -13,16 +13,20 @@ pub(crate) const JSON: &str = "application/json";
 pub(crate) const TEXT: &str = "text/plain; charset=utf-8";
 
 pub(crate) fn media_type(message: &impl Message) -> Option<Mime> {
-    parse_media_type(message.header("content-type")?)
+    parse_media_type(header_text(message, "content-type")?)
 }
 
 /// Parses a `Content-Type` value. Nearly every value is plain JSON, so that case skips the parser.
-fn parse_media_type(value: &[u8]) -> Option<Mime> {
-    if value == JSON.as_bytes() {
-        Some(mime::APPLICATION_JSON)
-    } else {
-        str::from_utf8(value).ok()?.parse().ok()
+pub(crate) fn parse_media_type(value: &str) -> Option<Mime> {
+    if value == JSON {
+        return Some(mime::APPLICATION_JSON);
     }
+    // HTTP allows spaces around a semicolon, and empty parameters. The `mime` crate does not.
+    let pieces = value
+        .split(';')
+        .map(str::trim)
+        .filter(|piece| !piece.is_empty());
+    pieces.collect::<Vec<_>>().join("; ").parse().ok()
 }
 
 pub(crate) fn is_text(media: &Mime) -> bool {

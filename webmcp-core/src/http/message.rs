@@ -26,6 +26,17 @@ pub(crate) fn header_text<'a>(message: &'a impl Message, name: &str) -> Option<&
     str::from_utf8(message.header(name)?).ok()
 }
 
+/// Returns each value of the header with this lower-case name.
+pub(crate) fn header_values<'a>(
+    message: &'a impl Message,
+    name: &str,
+) -> impl Iterator<Item = &'a [u8]> {
+    message
+        .headers()
+        .filter(move |(other, _)| *other == name)
+        .map(|(_, value)| value)
+}
+
 /// Returns all values of a header, joined with commas as in a browser.
 pub(crate) fn joined_header(message: &impl Message, name: &str) -> Option<String> {
     let values = message

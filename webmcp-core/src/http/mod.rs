@@ -19,4 +19,4 @@ pub(crate) mod uri;
 mod message;
 
 pub use self::message::Message;
-pub(crate) use self::message::{header_text, joined_header};
+pub(crate) use self::message::{header_text, header_values, joined_header};

@@ -331,7 +331,7 @@ fn roles(tool: &Tool) -> Vec<String> {
     let mut all: Vec<_> = roles
         .uri
         .iter()
-        .map(|uri| format!("the resource {}", uri.spell(|_| true)))
+        .map(|uri| format!("the resource {}", uri.format(|_| true)))
         .collect();
     all.extend(roles.is_prompt.then(|| "a prompt".to_owned()));
     match (roles.is_callable, roles.view()) {

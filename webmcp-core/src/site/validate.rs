@@ -152,7 +152,7 @@ fn resource_errors(catalogue: &Catalogue) -> Vec<Problem> {
         .tools()
         .filter_map(|tool| Some((tool, tool.0.roles.uri.as_ref()?)))
     {
-        let uri = template.spell(|_| true);
+        let uri = template.format(|_| true);
         if let Some(earlier) = uris.insert(uri.clone(), tool.name()) {
             errors.push(Problem::of_tool(
                 tool.name(),

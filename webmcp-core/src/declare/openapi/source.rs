@@ -4,6 +4,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
 
+use crate::http::json::without_byte_order_mark;
+
 /// The text of a document. The parsed tree uses several times as much memory, so it is not kept.
 pub(super) struct DocumentSource {
     text: Result<Vec<u8>, String>,
@@ -46,8 +48,7 @@ impl DocumentSource {
 }
 
 fn from_json(text: &[u8]) -> Result<Value, String> {
-    // Some editors start a file with a byte order mark.
-    serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)).map_err(|error| {
+    serde_json::from_slice(without_byte_order_mark(text)).map_err(|error| {
         format!("the OpenAPI document is not JSON in UTF-8: {error}; for YAML, use `OpenApi::from_yaml` and the feature `yaml`")
     })
 }

@@ -98,3 +98,8 @@ pub(crate) fn to_raw(value: &impl Serialize) -> Box<RawValue> {
 }
 
 const ONLY_TEXT_KEYS: &str = "our own types have only text for keys";
+
+/// Removes the byte order mark with which some editors and .NET clients start their text.
+pub(crate) fn without_byte_order_mark(json: &[u8]) -> &[u8] {
+    json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json)
+}

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::error::{Code, RpcError};
 use crate::call::Arguments;
 use crate::error::start_of;
-use crate::http::json::{Object, Str};
+use crate::http::json::{Object, Str, without_byte_order_mark};
 
 /// What a client has sent.
 pub(crate) enum Received<'a> {
@@ -133,7 +133,7 @@ fn is_id(id: &RawValue) -> bool {
 }
 
 pub(crate) fn read(body: &[u8]) -> Received<'_> {
-    let json = match str::from_utf8(body) {
+    let json = match str::from_utf8(without_byte_order_mark(body)) {
         Ok(json) => json,
         Err(error) => {
             return Received::Invalid(
@@ -154,7 +154,7 @@ pub(crate) fn read(body: &[u8]) -> Received<'_> {
         }
         Err(error) => RpcError::invalid_params(error),
     };
-    // Only an invalid message is read again, to tell which part of it is at error.
+    // Only an invalid message is read again, to tell which part of it is wrong.
     match serde_json::from_str::<Object<Envelope<'_, IgnoredAny>>>(json) {
         Ok(Object(envelope)) => classify(envelope, Err(params_error), json),
         Err(error) => Received::Invalid(None, envelope_error(json, &error)),

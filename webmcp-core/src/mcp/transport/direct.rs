@@ -1,9 +1,11 @@
 //! Requests that do not come over HTTP: for tests, and for each line of stdio.
 
+use std::pin::pin;
+
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::progress::ProgressSender;
+use super::progress::{Flusher, ProgressSender};
 use super::receive::{Action, PendingCall, Transport, receive};
 use crate::call::{Arguments, Client, Exchange, Prepared, gate, prepare, refusal_result, run};
 use crate::mcp::methods::Server;
@@ -25,10 +27,10 @@ async fn admit<E: Exchange>(exchange: &mut E, tools: ToolSet) -> Result<ToolSet,
     }
 }
 
-/// Returns the reply to a message, if it needs one. The message speaks `agreed`, unless it names a
-/// revision.
+/// Handles a message, which speaks `agreed` unless it names a revision. Returns the lines that are
+/// left to send, of which the last is the reply. A notification has none.
 ///
-/// A call's progress goes into `notifications`.
+/// While a call runs, its progress goes into `notifications`.
 pub(super) async fn reply_to<E: Exchange>(
     server: &Server,
     mut exchange: E,
@@ -36,10 +38,12 @@ pub(super) async fn reply_to<E: Exchange>(
     body: Vec<u8>,
     agreed: Revision,
     notifications: Option<&mpsc::Sender<Vec<u8>>>,
-) -> Option<Reply> {
+) -> Vec<Vec<u8>> {
     let tools = match admit(&mut exchange, tools).await {
         Ok(tools) => tools,
-        Err(refusal) => return refusal_reply(&body, &refusal),
+        Err(refusal) => {
+            return Vec::from_iter(refusal_reply(&body, &refusal).map(Reply::into_line));
+        }
     };
     let action = receive(
         server,
@@ -55,8 +59,8 @@ pub(super) async fn reply_to<E: Exchange>(
         progress_token,
         reply_to,
     } = match action {
-        Action::Accept => return None,
-        Action::Reply(reply) => return Some(reply),
+        Action::Accept => return Vec::new(),
+        Action::Reply(reply) => return vec![reply.into_line()],
         Action::Run(pending) => pending,
     };
     let progress = progress_token
@@ -66,12 +70,12 @@ pub(super) async fn reply_to<E: Exchange>(
         .as_ref()
         .map(ProgressSender::reporter)
         .unwrap_or_default();
-    let outcome = run(call, exchange, &tools, client, |_| {}).await.outcome;
-    if let (Some(unsent), Some(sender)) = (progress.and_then(ProgressSender::finish), notifications)
-    {
-        sender.send(unsent).await.ok()?;
-    }
-    Some(reply_to.reply(outcome))
+    let running = pin!(run(call, exchange, &tools, client, |_| {}));
+    let flusher = Flusher::of(progress.as_ref());
+    let outcome = flusher.during::<E, _>(running).await.outcome;
+    let mut lines = Vec::from_iter(progress.and_then(ProgressSender::finish));
+    lines.push(reply_to.reply(outcome).into_line());
+    lines
 }
 
 fn refusal_reply(body: &[u8], refusal: &ToolResult) -> Option<Reply> {
@@ -114,7 +118,7 @@ pub(crate) async fn request_directly<E: Exchange>(
     }
     let message =
         json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
-    let reply = reply_to(
+    let mut lines = reply_to(
         server,
         exchange,
         tools,
@@ -123,7 +127,7 @@ pub(crate) async fn request_directly<E: Exchange>(
         None,
     )
     .await;
-    let reply = reply.map(|reply| reply.json).unwrap_or_default();
+    let reply = lines.pop().unwrap_or_default();
     let mut reply: Value =
         serde_json::from_slice(&reply).map_err(|error| json!({ "message": error.to_string() }))?;
     reply

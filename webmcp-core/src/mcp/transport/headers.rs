@@ -4,20 +4,35 @@ use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::http::Message;
 use crate::http::header::is_sendable;
+use crate::http::{Message, header_values};
 use crate::mcp::protocol::message::{Meta, Request};
 use crate::mcp::protocol::{Code, Revision, RpcError};
 
 /// Returns the revision in the `MCP-Protocol-Version` header.
 pub(super) fn named_revision(http: &impl Message) -> Result<Option<Revision>, RpcError> {
-    let Some(named) = http.header("mcp-protocol-version") else {
+    let Some(named) = only_value(http, "mcp-protocol-version")? else {
         return Ok(None);
     };
     let named = String::from_utf8_lossy(named);
     Revision::parse(&named)
         .map(Some)
         .ok_or_else(|| RpcError::unsupported(&named))
+}
+
+/// Returns the value of a header. Fails if it has two different values, because a proxy may have
+/// acted on the other one.
+fn only_value<'a>(http: &'a impl Message, name: &str) -> Result<Option<&'a [u8]>, RpcError> {
+    let mut values = header_values(http, name);
+    let first = values.next();
+    if values.all(|other| Some(other) == first) {
+        Ok(first)
+    } else {
+        Err(RpcError::new(
+            Code::HeaderMismatch,
+            format!("the `{name}` header is sent twice, with different values"),
+        ))
+    }
 }
 
 /// Returns the version that a request names in its `_meta`. Such a request must also declare its
@@ -61,25 +76,34 @@ pub(super) fn revision_over_http(
 ) -> Result<Revision, RpcError> {
     let Request { method, params, .. } = request;
     if params.meta.version.is_none() {
-        return match named_revision(http)? {
+        let named = match named_revision(http) {
+            // The reply to `initialize` offers a revision that is served.
+            Err(error) if error.code == Code::UnsupportedVersion && &**method == "initialize" => {
+                None
+            }
+            named => named?,
+        };
+        return match named {
             Some(Revision::Modern) => Err(missing("protocolVersion")),
             named => claimed(request).map(|_| named.unwrap_or(Revision::March2025)),
         };
     }
     let version = claimed(request)?.unwrap_or_default();
     mirrors(
-        http.header("mcp-protocol-version"),
+        only_value(http, "mcp-protocol-version")?,
         "MCP-Protocol-Version",
         version,
     )?;
     let revision = Revision::parse(version).ok_or_else(|| RpcError::unsupported(version))?;
     if revision == Revision::Modern {
-        mirrors(http.header("mcp-method"), "Mcp-Method", method)?;
+        mirrors(only_value(http, "mcp-method")?, "Mcp-Method", method)?;
         if let ("tools/call" | "prompts/get", Some(name), _) | ("resources/read", _, Some(name)) =
             (&**method, &params.name, &params.uri)
         {
             mirrors(
-                http.header("mcp-name").and_then(unwrap_base64).as_deref(),
+                only_value(http, "mcp-name")?
+                    .and_then(unwrap_base64)
+                    .as_deref(),
                 "Mcp-Name",
                 name,
             )?;

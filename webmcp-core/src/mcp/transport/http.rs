@@ -17,7 +17,7 @@ use super::sse::Events;
 use crate::call::{Completed, Exchange, Outcome, Response, gate, read_json_body, run};
 use crate::error::Problem;
 use crate::http::media::TEXT;
-use crate::http::{Message, header_text};
+use crate::http::{Message, header_values};
 use crate::mcp::methods::Server;
 use crate::mcp::oauth::{Auth, Challenger, set_challenges};
 use crate::mcp::protocol::reply::Reply;
@@ -135,8 +135,7 @@ async fn run_call<E: Exchange>(
         progress_token,
         reply_to,
     } = pending;
-    let accepts_stream =
-        header_text(&exchange, "accept").is_some_and(|types| types.contains("text/event-stream"));
+    let accepts_stream = accepts_event_stream(&exchange);
     let mut events = Events::new(
         progress_token.filter(|_| accepts_stream),
         tools.config().limits.keep_alive,
@@ -155,7 +154,8 @@ async fn run_call<E: Exchange>(
         }
     };
 
-    let mut running = pin!(run(call, exchange, tools, client, on_response));
+    let running = pin!(run(call, exchange, tools, client, on_response));
+    let mut running = pin!(events.flusher().during::<E, _>(running));
     let first = {
         let stream_is_due = pin!(async {
             if !accepts_stream {
@@ -222,11 +222,16 @@ async fn run_call<E: Exchange>(
     }
 }
 
+fn accepts_event_stream(request: &impl Message) -> bool {
+    let wanted = b"text/event-stream";
+    header_values(request, "accept")
+        .flat_map(|line| line.split(|byte| matches!(byte, b',' | b';')))
+        .any(|media_type| media_type.trim_ascii().eq_ignore_ascii_case(wanted))
+}
+
 fn cookies_of(response: &impl Message) -> Vec<Vec<u8>> {
-    response
-        .headers()
-        .filter(|(name, _)| *name == "set-cookie")
-        .map(|(_, value)| value.to_vec())
+    header_values(response, "set-cookie")
+        .map(<[u8]>::to_vec)
         .collect()
 }
 

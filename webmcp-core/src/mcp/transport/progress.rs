@@ -1,10 +1,15 @@
 //! Turns what a handler reports into progress notifications, and queues them for the client.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::pin::{Pin, pin};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
+use futures_util::future::select;
 use serde::Serialize;
 use serde_json::value::RawValue;
-use tokio::sync::mpsc;
+use tokio::sync::{Notify, mpsc};
+
+use crate::call::Exchange;
 
 use crate::error::start_of;
 use crate::http::json;
@@ -14,6 +19,10 @@ use crate::tool::{Listener, ProgressReporter};
 /// neither blocks a handler nor takes memory.
 pub(super) const QUEUE_LENGTH: usize = 256;
 const MAX_MESSAGE_BYTES: usize = 1024;
+/// A call may send this many notifications at once, and then one in each [`INTERVAL`]. Of the
+/// reports that come faster, only the newest is kept.
+const BURST: u32 = 50;
+const INTERVAL: Duration = Duration::from_millis(50);
 
 /// Sends one call's progress into a channel of JSON messages. Reports after it is dropped are
 /// ignored.
@@ -27,7 +36,9 @@ impl ProgressSender {
                 messages,
                 last_step: None,
                 unsent: None,
+                paid_until: Instant::now(),
             }),
+            has_unsent: Notify::new(),
         }))
     }
 
@@ -35,14 +46,34 @@ impl ProgressSender {
         ProgressReporter(Some(Arc::<Notifier>::downgrade(&self.0)))
     }
 
-    /// Ends the progress. Returns the last notification, if the queue had no room for it.
+    /// Ends the progress. Returns the last notification, if it has not been sent.
     pub(super) fn finish(self) -> Option<Vec<u8>> {
-        self.0
-            .state
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .unsent
-            .take()
+        self.0.state().unsent.take()
+    }
+}
+
+/// Sends a report that was held back, so that a client still sees the newest one if the handler
+/// then goes quiet.
+pub(super) struct Flusher(Option<Arc<Notifier>>);
+
+impl Flusher {
+    pub(super) fn of(sender: Option<&ProgressSender>) -> Self {
+        Self(sender.map(|sender| Arc::clone(&sender.0)))
+    }
+
+    /// Waits for `call`, and flushes its progress meanwhile.
+    pub(super) async fn during<E: Exchange, F: Future>(self, call: Pin<&mut F>) -> F::Output {
+        let Some(notifier) = self.0 else {
+            return call.await;
+        };
+        let flushing = pin!(async {
+            loop {
+                notifier.has_unsent.notified().await;
+                E::sleep(INTERVAL).await;
+                notifier.send_or_hold(&mut notifier.state());
+            }
+        });
+        select(call, flushing).await.factor_first().0
     }
 }
 
@@ -50,6 +81,30 @@ impl ProgressSender {
 struct Notifier {
     token: Box<RawValue>,
     state: Mutex<State>,
+    has_unsent: Notify,
+}
+
+impl Notifier {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Sends the newest notification, unless the call is over its rate or the queue is full.
+    fn send_or_hold(&self, state: &mut State) {
+        let Some(notification) = state.unsent.take() else {
+            return;
+        };
+        let now = Instant::now();
+        if state.paid_until < now + INTERVAL * BURST
+            && let Ok(room) = state.messages.try_reserve()
+        {
+            room.send(notification);
+            state.paid_until = state.paid_until.max(now) + INTERVAL;
+        } else {
+            state.unsent = Some(notification);
+            self.has_unsent.notify_one();
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -58,6 +113,8 @@ struct State {
     /// MCP requires progress to rise.
     last_step: Option<u64>,
     unsent: Option<Vec<u8>>,
+    /// Each notification that is sent moves this time on by one [`INTERVAL`].
+    paid_until: Instant,
 }
 
 #[derive(Serialize)]
@@ -80,7 +137,7 @@ struct ProgressParams<'a> {
 
 impl Listener for Notifier {
     fn hear(&self, done: Option<u64>, total: Option<u64>, message: Option<&str>) {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state();
         let progress = done.unwrap_or_else(|| state.last_step.unwrap_or(0).saturating_add(1));
         if Some(progress) <= state.last_step {
             return;
@@ -101,10 +158,7 @@ impl Listener for Notifier {
             },
             160,
         );
-        state.unsent = state
-            .messages
-            .try_send(notification)
-            .err()
-            .map(mpsc::error::TrySendError::into_inner);
+        state.unsent = Some(notification);
+        self.send_or_hold(&mut state);
     }
 }

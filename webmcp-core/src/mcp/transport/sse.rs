@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
-use super::progress::{ProgressSender, QUEUE_LENGTH};
+use super::progress::{Flusher, ProgressSender, QUEUE_LENGTH};
 use super::responder::Responder;
 use super::response::with_body;
 use crate::call::{Exchange, Response};
@@ -61,6 +61,10 @@ impl Events {
             .as_ref()
             .map(ProgressSender::reporter)
             .unwrap_or_default()
+    }
+
+    pub(super) fn flusher(&self) -> Flusher {
+        Flusher::of(self.progress.as_ref())
     }
 
     pub(super) fn has_progress(&self) -> bool {

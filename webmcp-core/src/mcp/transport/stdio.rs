@@ -1,35 +1,42 @@
-//! One message on each line of standard input and output. Every request passes the gate, as over
-//! HTTP.
+//! Serves MCP with one message on each line of standard input and output. Every request passes the
+//! gate, as it does over HTTP.
+
+mod lines;
 
 use std::collections::HashMap;
-use std::future::poll_fn;
 use std::io;
 use std::pin::pin;
-use std::task::Poll;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use futures_util::future::{AbortHandle, abortable, join, select};
-use futures_util::stream::{self, FuturesUnordered};
-use futures_util::{FutureExt, StreamExt};
+use futures_util::future::{AbortHandle, Either, abortable, select};
+use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 use serde_json::Value;
-use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, SemaphorePermit, mpsc, watch};
 
+use self::lines::Line;
 use super::direct::reply_to;
-use super::progress::QUEUE_LENGTH;
 use crate::call::Exchange;
+use crate::http::json::to_raw;
 use crate::mcp::methods::Server;
 use crate::mcp::protocol::reply::Reply;
 use crate::mcp::protocol::{Code, Revision, RpcError};
 use crate::tool::ToolSet;
 
-/// With this many requests running, no more input is read.
+/// The number of requests that run at once. Further requests wait for their turn.
 const MAX_RUNNING: usize = 1024;
-/// How long running calls may go on once the input has ended.
+/// The total size of the requests that may wait. Further requests are refused.
+const MAX_WAITING_BYTES: usize = 16 << 20;
+/// What a waiting request counts as, at least. This bounds the number of small requests.
+const MIN_WAITING_BYTES: usize = 1024;
+/// Input is not read while this many messages are unanswered. Since a refusal is immediate, that
+/// happens only if the client has stopped reading the output.
+const MAX_UNANSWERED: usize = 2 * MAX_WAITING_BYTES / MIN_WAITING_BYTES;
+/// How long a call may run after the input has ended.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// As much of a message as this transport acts on itself.
+/// The members of a message that this transport acts on itself.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct MessagePreview {
@@ -62,121 +69,161 @@ impl PreviewParams {
     }
 }
 
+/// Serves until the input has ended and every answer is written, or until a write fails.
 /// `exchange` makes a request to the gate.
 pub(crate) async fn serve<E: Exchange>(
     server: &Server,
     tools: &ToolSet,
     exchange: impl Fn() -> E,
 ) -> io::Result<()> {
-    // A call that is cancelled must not leave half a line, so one writer takes whole ones.
-    let (lines, mut queue) = mpsc::channel::<Vec<u8>>(QUEUE_LENGTH);
-    let writing = async move {
-        let mut output = tokio::io::stdout();
-        while let Some(mut line) = queue.recv().await {
-            line.push(b'\n');
-            output.write_all(&line).await?;
-            output.flush().await?;
-        }
-        Ok(())
+    let mut input = lines::read_stdin(tools.config().limits.request_bytes)?;
+    let output = lines::write_stdout()?;
+    let session = Session {
+        server,
+        tools,
+        exchange,
+        output: output.lines,
+        input_end: input.end,
+        running: Semaphore::new(MAX_RUNNING),
+        waiting_bytes: Semaphore::new(MAX_WAITING_BYTES),
+        cancellable: Mutex::default(),
     };
-    let (read, written) = join(read(server, tools, exchange, lines), writing).await;
-    read.and(written)
+    {
+        let mut agreed = Revision::March2025;
+        let answering = stream::poll_fn(|cx| input.lines.poll_recv(cx))
+            .for_each_concurrent(MAX_UNANSWERED, |line| session.accept(line, &mut agreed));
+        // Nobody would learn the outcome of a call after the output has closed, so none may run.
+        select(pin!(session.output.closed()), pin!(answering)).await;
+    }
+    // The writer ends when it has written its queue and no sender is left.
+    drop(session);
+    output.outcome.await.map_err(io::Error::other)??;
+    input.outcome.try_recv().unwrap_or(Ok(()))
 }
 
-async fn read<E: Exchange>(
-    server: &Server,
-    tools: &ToolSet,
-    exchange: impl Fn() -> E,
+struct Session<'a, F> {
+    server: &'a Server,
+    tools: &'a ToolSet,
+    exchange: F,
     output: mpsc::Sender<Vec<u8>>,
-) -> io::Result<()> {
-    let limit = tools.config().limits.request_bytes;
-    let next = async |mut input| Some((next_line(&mut input, limit).await.transpose()?, input));
-    let mut input = pin!(stream::unfold(BufReader::new(tokio::io::stdin()), next));
-    let (mut running, mut handles) = (
-        FuturesUnordered::new(),
-        HashMap::<Value, AbortHandle>::new(),
-    );
-    let mut agreed = Revision::March2025;
-    while let Some(line) = poll_fn(|cx| {
-        while let Poll::Ready(Some(id)) = running.poll_next_unpin(cx) {
-            handles.remove(&id);
+    /// This channel closes when the input ends.
+    input_end: watch::Receiver<()>,
+    running: Semaphore,
+    waiting_bytes: Semaphore,
+    /// The requests that are waiting or running, by their ids.
+    cancellable: Mutex<HashMap<Value, AbortHandle>>,
+}
+
+impl<'a, E: Exchange, F: Fn() -> E> Session<'a, F> {
+    /// Does at once what depends on the order of the messages, and returns the rest of the work.
+    fn accept<'s>(
+        &'s self,
+        line: Line,
+        agreed: &mut Revision,
+    ) -> impl Future<Output = ()> + use<'a, 's, E, F> {
+        let MessagePreview { id, method, params } = match &line {
+            Line::Message(json) => serde_json::from_slice(json).unwrap_or_default(),
+            Line::TooLong { .. } => MessagePreview::default(),
+        };
+        let params = params.unwrap_or_default();
+        if method == "initialize" {
+            *agreed = params.revision();
+        } else if method == "notifications/cancelled"
+            && let Some(request) = self.cancellable().remove(&params.request_id)
+        {
+            request.abort();
         }
-        if running.len() < MAX_RUNNING {
-            input.poll_next_unpin(cx)
-        } else {
-            Poll::Pending
+        let (answering, handle) = abortable(self.answer(line, id.clone(), method, *agreed));
+        if !id.is_null() {
+            self.cancellable().insert(id.clone(), handle);
         }
-    })
-    .await
-    {
-        let line = line?;
-        let MessagePreview { id, method, params } =
-            serde_json::from_slice(&line).unwrap_or_default();
-        match (&*method, params) {
-            _ if line.trim_ascii().is_empty() => continue,
-            ("notifications/cancelled", params) => {
-                params
-                    .and_then(|params| handles.remove(&params.request_id))
-                    .iter()
-                    .for_each(AbortHandle::abort);
-                continue;
+        async move {
+            if answering.await.is_ok() {
+                self.cancellable().remove(&id);
             }
-            ("initialize", params) => agreed = params.unwrap_or_default().revision(),
-            _ => {}
         }
-        let (call, handle) = abortable(respond(server, exchange(), tools, line, agreed, &output));
-        handles.extend((!id.is_null()).then(|| (id.clone(), handle)));
-        running.push(call.map(|_| id));
     }
-    select(pin!(running.count()), pin!(E::sleep(GRACE))).await;
-    Ok(())
-}
 
-/// A line, of which no more than one byte past `limit` is kept.
-async fn next_line(
-    input: &mut (impl AsyncBufRead + Unpin),
-    limit: usize,
-) -> io::Result<Option<Vec<u8>>> {
-    let (mut line, mut rest) = (Vec::new(), Vec::new());
-    if input
-        .take((limit as u64).saturating_add(1))
-        .read_until(b'\n', &mut line)
-        .await?
-        == 0
-    {
-        return Ok(None);
+    async fn answer(&self, line: Line, id: Value, method: String, agreed: Revision) {
+        let json = match line {
+            Line::Message(json) => json,
+            Line::TooLong { id } => {
+                let limit = self.tools.config().limits.request_bytes;
+                let message =
+                    format!("the line is over the limit of {limit} bytes (`max_request_bytes`)");
+                return self.send_error(&id, Code::InvalidRequest, &message).await;
+            }
+        };
+        if id.is_null() && method.starts_with("notifications/") {
+            return;
+        }
+        // The turn is held until the answer is queued, which bounds the memory that answers take.
+        let _turn = match &*method {
+            "ping" => None,
+            _ => match self.wait_for_turn(json.len()).await {
+                Ok(turn) => Some(turn),
+                Err(cause) => return self.send_error(&id, Code::Internal, cause).await,
+            },
+        };
+        // The box keeps the future of a waiting request small.
+        let call = Box::pin(reply_to(
+            self.server,
+            (self.exchange)(),
+            self.tools.clone(),
+            json,
+            agreed,
+            Some(&self.output),
+        ));
+        let finished = match select(call, Box::pin(self.grace_period())).await {
+            Either::Left((messages, _)) => Some(messages),
+            Either::Right(_) => None,
+        };
+        let Some(messages) = finished else {
+            self.running.close();
+            let message = "the input ended while this call was running, so it was abandoned; \
+                           if it is a write, it may have been applied";
+            return self.send_error(&id, Code::Internal, message).await;
+        };
+        for message in messages {
+            self.send(message).await;
+        }
     }
-    let mut has_ended = line.pop_if(|last| *last == b'\n').is_some() || line.len() <= limit;
-    while !has_ended {
-        rest.clear();
-        has_ended =
-            input.take(1 << 16).read_until(b'\n', &mut rest).await? == 0 || rest.ends_with(b"\n");
-    }
-    Ok(Some(line))
-}
 
-/// Answers one message, and sends its progress as it comes.
-async fn respond<E: Exchange>(
-    server: &Server,
-    exchange: E,
-    tools: &ToolSet,
-    line: Vec<u8>,
-    agreed: Revision,
-    output: &mpsc::Sender<Vec<u8>>,
-) {
-    let limit = tools.config().limits.request_bytes;
-    let reply = if line.len() > limit {
-        let message = format!("the line is over the limit of {limit} bytes (`max_request_bytes`)");
-        Some(Reply::error(
-            413,
-            None,
-            &RpcError::new(Code::InvalidRequest, message),
-        ))
-    } else {
-        reply_to(server, exchange, tools.clone(), line, agreed, Some(output)).await
-    };
-    if let Some(reply) = reply {
-        // If the output has closed, the writer reports that.
-        let _ = output.send(reply.into_line()).await;
+    /// Waits until a request of `size` bytes may run. The error says why it never will.
+    async fn wait_for_turn(&self, size: usize) -> Result<SemaphorePermit<'_>, &'static str> {
+        if let Ok(turn) = self.running.try_acquire() {
+            return Ok(turn);
+        }
+        let size = u32::try_from(size.max(MIN_WAITING_BYTES)).unwrap_or(u32::MAX);
+        let _room = self.waiting_bytes.try_acquire_many(size).map_err(|_| {
+            "too many requests are running or waiting, so this one was not run; send it again later"
+        })?;
+        self.running
+            .acquire()
+            .await
+            .map_err(|_| "the input ended before this request had its turn, so it was not run")
+    }
+
+    /// Waits for the end of the input, and then for [`GRACE`].
+    async fn grace_period(&self) {
+        let _closed = self.input_end.clone().changed().await;
+        E::sleep(GRACE).await;
+    }
+
+    async fn send_error(&self, id: &Value, code: Code, message: &str) {
+        let id = (id.is_string() || id.is_number()).then(|| to_raw(id));
+        let reply = Reply::error(400, id.as_deref(), &RpcError::new(code, message));
+        self.send(reply.into_line()).await;
+    }
+
+    async fn send(&self, message: Vec<u8>) {
+        // If the output has closed, `serve` reports that.
+        let _ = self.output.send(message).await;
+    }
+
+    fn cancellable(&self) -> MutexGuard<'_, HashMap<Value, AbortHandle>> {
+        self.cancellable
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
