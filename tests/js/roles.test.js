@@ -24,6 +24,7 @@ for (const framework of FRAMEWORKS) {
       ]) {
         assert.deepEqual(Object.keys(client.getServerCapabilities()).toSorted(), [
           "completions",
+          "extensions",
           "prompts",
           "resources",
           "tools",

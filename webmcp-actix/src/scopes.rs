@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use actix_web::dev::ResourceDef;
 use webmcp_core::adapter::{Middleware, Routes, Template};
 
 use crate::path_filter::overlap;
@@ -158,7 +159,13 @@ impl Routes for AppRoutes<'_> {
     }
 
     fn taking(&self, path: &str) -> Option<Template> {
-        Template::parse(&self.map.request.resource_map().match_pattern(path)?).ok()
+        let path = Template::parse(path).ok()?;
+        let resources = self.map.entries.iter().filter(|entry| !entry.is_scope);
+        resources
+            .map(|entry| &entry.template)
+            .filter(|route| route.source() != path.source() && overlap(&path, route))
+            .find(|route| ResourceDef::new(route.source()).is_match(path.source()))
+            .cloned()
     }
 
     fn middleware_beyond_list(&self, method: &str, path: &Template) -> Vec<Middleware> {

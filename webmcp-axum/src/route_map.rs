@@ -67,9 +67,15 @@ impl Routes for RouteMap<'_> {
     }
 
     fn taking(&self, path: &str) -> Option<Template> {
-        ["GET", "POST", "PUT", "PATCH", "DELETE"]
-            .into_iter()
-            .find_map(|method| self.probe(method, path))
+        // The path itself would find webmcp's own route. If another route matches the path with one
+        // segment changed, that segment is a parameter, so the route matches the path too.
+        let segments: Vec<_> = path.split('/').collect();
+        (1..segments.len()).find_map(|index| {
+            let mut changed = segments.clone();
+            changed[index] = "~webmcp";
+            let mut methods = ["GET", "POST", "PUT", "PATCH", "DELETE"].into_iter();
+            methods.find_map(|method| self.probe(method, &changed.join("/")))
+        })
     }
 
     fn middleware_beyond_list(&self, method: &str, path: &Template) -> Vec<Middleware> {

@@ -11,8 +11,7 @@ pub trait Routes {
     /// framework's own syntax. Implementations must not run any of the app's code.
     fn locate(&self, method: &str, path: &Template) -> Option<Template>;
 
-    /// Returns the route that would match a request for this exact path, such as `/{slug}` for
-    /// `/agent`.
+    /// Returns a route with parameters that matches this path, such as `/{slug}` for `/agent`.
     fn taking(&self, path: &str) -> Option<Template>;
 
     /// Returns the middleware on a route that does not also cover the list of tools.

@@ -238,9 +238,7 @@ impl Setup {
         }
         for (option, path) in [("page", page), ("mcp", mcp)] {
             if let Some(path) = path
-                && let Some(route) = routes
-                    .taking(path)
-                    .filter(|route| !route.parameters().is_empty())
+                && let Some(route) = routes.taking(path)
             {
                 self.warning(format!(
                     "webmcp's `{path}` hides that one path of the app's route `{route}`; if the app needs it, \
