@@ -1,7 +1,7 @@
 //! Near misses. The `mirror` tools answer with what reached them.
 
 use super::Expect::{Error, Json, Text};
-use super::{Case, check};
+use super::{Case, Expect, check};
 
 const CASES: &[Case<'_>] = &[
     (
@@ -66,9 +66,9 @@ const CASES: &[Case<'_>] = &[
     ),
     (
         "mirror_json",
-        r#"{"count":"five","flag":"yes","page":"null","priority":"High","ratio":"1,5","scores":"{\"a\":\"x\"}"}"#,
+        r#"{"count":"five","flag":"yes","priority":"High","ratio":"1,5","scores":"{\"a\":\"x\"}"}"#,
         Text(
-            r#"got {"count":"five","flag":"yes","page":"null","priority":"High","ratio":"1,5","scores":"{\"a\":\"x\"}"}"#,
+            r#"got {"count":"five","flag":"yes","priority":"High","ratio":"1,5","scores":"{\"a\":\"x\"}"}"#,
         ),
     ),
     (
@@ -115,6 +115,31 @@ const CASES: &[Case<'_>] = &[
         "mirror_form",
         r#"{"count":1e-400,"label":1.0}"#,
         Text("got count=1e-400&label=1.0"),
+    ),
+    (
+        "mirror_json",
+        r#"{"count":"null","day":"null","priority":"null","page":"null","children":"null","label":"null"}"#,
+        Text(r#"got {"children":null,"count":null,"day":null,"label":"null","priority":null}"#),
+    ),
+    (
+        "mirror_query",
+        r#"{"count":"null","day":"null","label":"null"}"#,
+        Text("got label=null"),
+    ),
+    (
+        "mirror_json",
+        r#"{"children":{"count":"5"},"point":1}"#,
+        Text(r#"got {"children":[{"count":5}],"point":1}"#),
+    ),
+    (
+        "create_item",
+        r#"{"name":"a","price":1,"quantity":1,"tags":"red"}"#,
+        Expect::Has(&[r#""tags":["red"]"#]),
+    ),
+    (
+        "create_item",
+        r#"{"name":"a","price":1,"quantity":1,"tags":"['red', 'blue']"}"#,
+        Error(&["`tags` takes"]),
     ),
     (
         "list_tagged",

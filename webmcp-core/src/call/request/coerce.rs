@@ -62,14 +62,22 @@ impl<'a> Coercer<'a> {
         field: FieldShape,
         location: Location<'_>,
     ) -> Option<Cow<'j, str>> {
+        let shape = self.shapes.get(field.shape);
         let is_blank = json == r#""""# || (json == "null" && field.defaulted && !self.keeps_nulls);
-        let is_dropped =
-            is_blank && !field.required && !accepts(self.shapes.get(field.shape), json);
+        let is_dropped = !field.required
+            && if is_quoted_null(shape, json) {
+                !accepts(shape, "null")
+            } else {
+                is_blank && !accepts(shape, json)
+            };
         (!is_dropped).then(|| self.value(json, field.shape, location))
     }
 
     fn value<'j>(&mut self, json: &'j str, id: ShapeId, location: Location<'_>) -> Cow<'j, str> {
         let shape = self.shapes.get(id);
+        if is_quoted_null(shape, json) && accepts(shape, "null") {
+            return "null".to_owned().into();
+        }
         if accepts(shape, json) || location.depth > MAX_DEPTH || self.fuel == 0 {
             return json.into();
         }
@@ -85,14 +93,38 @@ impl<'a> Coercer<'a> {
             }
             _ => self.convert_scalar(json, id, location).map(Cow::Owned),
         };
+        let coerced = coerced.or_else(|| self.wrap_in_list(json, shape, location).map(Cow::Owned));
         coerced.unwrap_or_else(|| {
             self.note(id, location);
             json.into()
         })
     }
 
-    /// Converts a scalar that its shape rejects, if there is one obvious conversion. Nothing is
-    /// converted from or to null.
+    /// Converts a value that stands where a list of such values is expected to a list of one.
+    fn wrap_in_list(
+        &mut self,
+        json: &str,
+        shape: &Shape,
+        location: Location<'_>,
+    ) -> Option<String> {
+        let [list] = &shape.arrays[..] else {
+            return None;
+        };
+        // Text in brackets was meant as a whole list, even if it is not valid JSON.
+        let is_meant_as_list = text(json).is_some_and(|text| {
+            text.trim_start().starts_with('[') && text.trim_end().ends_with(']')
+        });
+        let is_item =
+            !is_meant_as_list && !matches!(json, "null" | r#""""#) && !json.starts_with('[');
+        let is_flat = list.prefix.is_empty() && self.shapes.get(list.rest).arrays.is_empty();
+        if !is_item || !is_flat {
+            return None;
+        }
+        self.without_type_errors(|own| format!("[{}]", own.value(json, list.rest, location)))
+    }
+
+    /// Converts a scalar that its shape rejects, if there is one obvious conversion. Null is never
+    /// converted.
     fn convert_scalar(
         &mut self,
         json: &str,
@@ -236,6 +268,12 @@ pub(super) fn required<'a>(
         .fields
         .iter()
         .filter(|(name, field)| field.required && !bound.named.contains_key(*name))
+}
+
+/// Returns true for the text `"null"` in a place where it cannot be meant as text.
+fn is_quoted_null(shape: &Shape, json: &str) -> bool {
+    let takes_any_text = |kind: &ScalarKind| matches!(kind, ScalarKind::Any | ScalarKind::String);
+    json == r#""null""# && !shape.kinds.iter().any(takes_any_text) && !is_among(&shape.values, json)
 }
 
 /// Returns true if the shape accepts the value without inspecting any items or members.
