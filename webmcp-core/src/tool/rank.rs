@@ -39,27 +39,46 @@ fn text(tool: &Tool) -> String {
         .filter(|argument| !argument.hidden);
     let arguments = arguments.map(|argument| &*argument.name);
     let pieces = [name, name, tool.title(), tool.description(), route].into_iter();
-    words(
-        &pieces
-            .chain(tool.0.tags.iter().map(String::as_str))
-            .chain(arguments)
-            .collect::<Vec<_>>()
-            .join(" "),
-    )
+    let text = pieces
+        .chain(tool.0.tags.iter().map(String::as_str))
+        .chain(arguments)
+        .collect::<Vec<_>>()
+        .join(" ");
+    // A query that is one such character long must find something too.
+    let singles = text.chars().filter(|mark| is_unspaced(*mark));
+    words(&text)
+        .chars()
+        .chain(singles.flat_map(|mark| [' ', mark]))
+        .collect()
 }
 
 /// Splits text such as `listPets`, `list_pets` and `/pets/{id}` into words.
 fn words(text: &str) -> String {
-    let mut parted = String::with_capacity(text.len());
-    for mark in text.chars() {
-        if mark.is_uppercase() && parted.ends_with(char::is_lowercase) {
-            parted.push(' ');
+    let mut words = Vec::<String>::new();
+    for run in text.split(|mark: char| !mark.is_alphanumeric() && mark != '\'') {
+        let marks: Vec<_> = run.chars().collect();
+        let is_same_word = |one: &char, next: &char| {
+            is_unspaced(*one) == is_unspaced(*next) && (one.is_uppercase() || !next.is_uppercase())
+        };
+        for word in marks.chunk_by(is_same_word) {
+            if word.len() > 1 && is_unspaced(word[0]) {
+                // Without a dictionary, any two neighbouring characters may be a word.
+                words.extend(word.windows(2).map(String::from_iter));
+                continue;
+            }
+            words.push(String::from_iter(word));
+            // `HTTPProxy` is two words, but `OAuth` is one, so both readings are kept.
+            let capitals = word.iter().take_while(|mark| mark.is_uppercase()).count();
+            if capitals > 1 && word.get(capitals).is_some_and(|mark| mark.is_lowercase()) {
+                let (acronym, rest) = word.split_at(capitals - 1);
+                words.extend([acronym, rest].map(String::from_iter));
+            }
         }
-        parted.push(if mark.is_alphanumeric() || mark == '\'' {
-            mark
-        } else {
-            ' '
-        });
     }
-    parted
+    words.join(" ")
+}
+
+/// Returns true for Thai, Japanese, Chinese and Korean, where spaces do not set each word apart.
+fn is_unspaced(mark: char) -> bool {
+    matches!(mark, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }
