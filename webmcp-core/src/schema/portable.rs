@@ -50,6 +50,7 @@ const RULES: &[(Rule, &str)] = &[
     ),
     (describe_format, "a `format` that is not standard"),
     (describe_fractional_step, "a `multipleOf` with a fraction"),
+    (describe_huge_numbers, "a bound or a default beyond 2^53"),
     (
         list_required_properties,
         "a required property that `properties` lacks",
@@ -286,6 +287,34 @@ fn describe_fractional_step(schema: &mut Keywords, notes: &mut Vec<String>) -> b
         .filter(|step| step.fract() != 0.0);
     notes.extend(step.map(|step| format!("A multiple of {step}.")));
     step.is_some() && schema.remove("multipleOf").is_some()
+}
+
+/// JavaScript rounds such a number, and one model provider refuses every request that has one.
+fn describe_huge_numbers(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
+    const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
+    let phrases = [
+        ("minimum", "At least {}."),
+        ("maximum", "At most {}."),
+        ("exclusiveMinimum", "More than {}."),
+        ("exclusiveMaximum", "Less than {}."),
+        ("multipleOf", "A multiple of {}."),
+        ("maxLength", "At most {} characters."),
+        ("maxItems", "At most {} items."),
+        ("maxProperties", "At most {} members."),
+        ("default", "The default is {}."),
+    ];
+    let before = schema.len();
+    for (keyword, phrase) in phrases {
+        let number = schema.get(keyword).and_then(Value::as_f64);
+        if number.is_some_and(|number| number.abs() > MAX_SAFE_INTEGER) {
+            notes.extend(
+                schema
+                    .remove(keyword)
+                    .map(|number| phrase.replace("{}", &number.to_string())),
+            );
+        }
+    }
+    schema.len() < before
 }
 
 fn list_required_properties(schema: &mut Keywords, notes: &mut Vec<String>) -> bool {
