@@ -16,6 +16,7 @@ mod openapi;
 mod properties;
 mod requests;
 mod resources;
+mod responses;
 mod results;
 mod roles;
 mod rounds;

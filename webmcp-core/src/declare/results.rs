@@ -5,16 +5,19 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::builder::ToolBuilder;
+use crate::http::json::select::after;
 use crate::http::json::to_raw;
 use crate::http::media::is_media_type;
 use crate::schema::keywords::remove_keyword;
-use crate::schema::paths::{narrow, relax};
+use crate::schema::paths::{field_paths, narrow, relax};
 use crate::schema::{Field, Schema, hoist, make_portable};
 use crate::tool::{OutputSchema, Rewriter, Shaping, ToolResult};
 
 /// The smallest allowed budget. Anything less leaves no room for a result next to the truncation
 /// note.
 const MIN_BUDGET: usize = 256;
+/// The most paths that the description of the `fields` argument lists.
+const MAX_LISTED_PATHS: usize = 40;
 
 impl ToolBuilder {
     /// Adds an optional argument with this name, which lets an agent select the fields of the
@@ -143,14 +146,53 @@ impl ToolBuilder {
 
     /// Returns the argument that selects result fields, if the `fields` option is set.
     pub(super) fn selector(&self) -> Option<Field> {
-        let description = "The fields to return, as paths that pass through arrays, such as `items.id`. By default, all.";
-        let schema =
-            json!({ "type": "array", "items": { "type": "string" }, "description": description });
-        self.shaping.selector.clone().map(|name| Field {
+        let name = self.shaping.selector.clone()?;
+        let paths = self.selectable_paths();
+        let description = if paths.is_empty() {
+            "The fields to return, as paths that pass through arrays, such as `items.id`. By default, all.".to_owned()
+        } else {
+            format!(
+                "The fields to return, as paths that pass through arrays. By default, all. The result has {}{}.",
+                paths[..paths.len().min(MAX_LISTED_PATHS)].join(", "),
+                if paths.len() > MAX_LISTED_PATHS {
+                    " and more"
+                } else {
+                    ""
+                }
+            )
+        };
+        Some(Field {
             name,
-            schema,
+            schema: json!({ "type": "array", "items": { "type": "string" }, "description": description }),
             required: false,
         })
+    }
+
+    /// Returns the paths of the output type that an agent can see.
+    fn selectable_paths(&self) -> Vec<String> {
+        let Shaping {
+            only,
+            always,
+            never,
+            ..
+        } = &self.shaping;
+        let Some(schema) = self
+            .output
+            .clone()
+            .and_then(|output| shown_schema(output, &self.shaping))
+        else {
+            return Vec::new();
+        };
+        // The schema may still have a hidden field within a type that is used in several places.
+        let is_shown = |path: &String| {
+            let overlaps = |other: &String| after(path, other).or(after(other, path)).is_some();
+            let is_hidden = |other: &String| format!(".{path}.").contains(&format!(".{other}."));
+            (only.is_empty() || only.iter().chain(always).any(overlaps))
+                && !never.iter().any(is_hidden)
+        };
+        let mut paths = field_paths(&schema, MAX_LISTED_PATHS);
+        paths.retain(is_shown);
+        paths
     }
 
     pub(super) fn shaping_errors(&self) -> Vec<String> {

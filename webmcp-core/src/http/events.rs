@@ -1,5 +1,6 @@
 //! Parses a stream of server-sent events (SSE) or of JSON lines.
 
+use encoding_rs::{Decoder, Encoding};
 use mime::Mime;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,7 +29,8 @@ pub(crate) struct Event {
 
 pub(crate) struct Splitter {
     framing: Framing,
-    line: Vec<u8>,
+    decoder: Decoder,
+    line: String,
     /// Whether the last byte was a carriage return. A line feed that follows belongs to the same
     /// line break.
     is_after_return: bool,
@@ -37,10 +39,11 @@ pub(crate) struct Splitter {
 }
 
 impl Splitter {
-    pub(crate) fn new(framing: Framing) -> Self {
+    pub(crate) fn new(framing: Framing, charset: &'static Encoding) -> Self {
         Self {
             framing,
-            line: Vec::new(),
+            decoder: charset.new_decoder(),
+            line: String::new(),
             is_after_return: false,
             name: String::new(),
             data: None,
@@ -48,29 +51,35 @@ impl Splitter {
     }
 
     /// Parses a chunk and returns the events that it completes.
-    pub(crate) fn push<'a>(&'a mut self, chunk: &'a [u8]) -> impl Iterator<Item = Event> {
-        chunk
-            .split_inclusive(|byte| matches!(byte, b'\r' | b'\n'))
+    pub(crate) fn push(&mut self, chunk: &[u8]) -> Vec<Event> {
+        self.decode(chunk, false)
+            .split_inclusive(['\r', '\n'])
             .filter_map(|piece| {
                 let was_after_return =
-                    std::mem::replace(&mut self.is_after_return, piece.ends_with(b"\r"));
-                match piece {
-                    b"\n" if was_after_return => None,
-                    [text @ .., b'\r' | b'\n'] => {
-                        self.line.extend_from_slice(text);
-                        self.end_line()
-                    }
-                    text => {
-                        self.line.extend_from_slice(text);
-                        None
-                    }
+                    std::mem::replace(&mut self.is_after_return, piece.ends_with('\r'));
+                if piece == "\n" && was_after_return {
+                    return None;
                 }
+                let text = piece.strip_suffix(['\r', '\n']);
+                self.line.push_str(text.unwrap_or(piece));
+                text.and_then(|_| self.end_line())
             })
+            .collect()
+    }
+
+    fn decode(&mut self, chunk: &[u8], is_last: bool) -> String {
+        let most = self.decoder.max_utf8_buffer_length(chunk.len());
+        let mut text = String::with_capacity(most.unwrap_or_default());
+        // With that capacity the decoder takes the whole chunk.
+        let _ = self.decoder.decode_to_string(chunk, &mut text, is_last);
+        text
     }
 
     /// Returns any event that is pending when the stream ends, because not every server terminates
     /// its last event.
     pub(crate) fn finish(&mut self) -> Option<Event> {
+        let rest = self.decode(&[], true);
+        self.line.push_str(&rest);
         self.end_line().or_else(|| self.end_line())
     }
 
@@ -80,9 +89,7 @@ impl Splitter {
     }
 
     fn end_line(&mut self) -> Option<Event> {
-        let bytes = std::mem::take(&mut self.line);
-        let line = String::from_utf8_lossy(&bytes);
-        let line = line.trim_start_matches('\u{feff}');
+        let line = &*std::mem::take(&mut self.line);
         let (field, value) = line.split_once(':').unwrap_or((line, ""));
         let value = value.strip_prefix(' ').unwrap_or(value);
         match (self.framing, field) {
@@ -127,7 +134,8 @@ mod tests {
         ];
         for (framing, stream, expected) in streams {
             for size in 1..stream.len() {
-                let (mut splitter, mut events) = (Splitter::new(framing), Vec::new());
+                let (mut splitter, mut events) =
+                    (Splitter::new(framing, encoding_rs::UTF_8), Vec::new());
                 stream
                     .as_bytes()
                     .chunks(size)

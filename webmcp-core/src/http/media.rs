@@ -6,6 +6,7 @@ use bytes::Bytes;
 use encoding_rs::{Encoding, UTF_8};
 use mime::Mime;
 
+use super::events::Framing;
 use super::header::is_sendable;
 use super::message::{Message, header_text};
 
@@ -32,17 +33,10 @@ pub(crate) fn parse_media_type(value: &str) -> Option<Mime> {
 pub(crate) fn is_text(media: &Mime) -> bool {
     let syntax = media.suffix().unwrap_or_else(|| media.subtype());
     media.type_() == mime::TEXT
+        || Framing::of(media).is_some()
         || matches!(
             syntax.as_str(),
-            "json"
-                | "xml"
-                | "yaml"
-                | "x-yaml"
-                | "toml"
-                | "javascript"
-                | "x-ndjson"
-                | "jsonl"
-                | "x-www-form-urlencoded"
+            "json" | "xml" | "yaml" | "x-yaml" | "toml" | "javascript" | "x-www-form-urlencoded"
         )
 }
 
@@ -71,7 +65,7 @@ pub(crate) fn decode_in_place(body: Bytes, media: Option<&Mime>) -> String {
     }
 }
 
-fn charset(media: Option<&Mime>) -> &'static Encoding {
+pub(crate) fn charset(media: Option<&Mime>) -> &'static Encoding {
     media
         .and_then(|media| Encoding::for_label(media.get_param(mime::CHARSET)?.as_str().as_bytes()))
         .unwrap_or(UTF_8)

@@ -1,5 +1,7 @@
 //! Finds and removes the properties of a schema by paths such as `items.owner.name`.
 
+use std::collections::{BTreeMap, VecDeque};
+
 use serde_json::Value;
 
 use super::keywords::{each_child, each_child_mut};
@@ -23,17 +25,58 @@ pub(crate) fn has_path(schema: &Value, path: &str) -> bool {
         }
         let fields = part["properties"].as_object().into_iter().flatten();
         pending.extend(fields.filter_map(|(name, field)| Some((field, after(rest, name)?))));
-        let lists = ["allOf", "anyOf", "oneOf", "prefixItems"]
-            .into_iter()
-            .filter_map(|keyword| part[keyword].as_array());
-        pending.extend(
-            lists
-                .flatten()
-                .chain(part.get("items"))
-                .map(|inner| (inner, rest)),
-        );
+        pending.extend(variants_and_items(part).map(|inner| (inner, rest)));
     }
     false
+}
+
+/// Returns the paths of a schema's innermost properties, sorted. If they are more than `most`, some
+/// paths stop at an outer property.
+pub(crate) fn field_paths(schema: &Value, most: usize) -> Vec<String> {
+    let mut paths = Vec::new();
+    let mut pending = VecDeque::from([(String::new(), schema, Vec::new())]);
+    while let Some((path, part, mut followed)) = pending.pop_front() {
+        let fields = direct_fields(schema, part, &mut followed);
+        let has_room = paths.len() + pending.len() + fields.len() <= most;
+        if !path.is_empty() && (fields.is_empty() || !has_room) {
+            paths.push(path);
+            continue;
+        }
+        let dot = if path.is_empty() { "" } else { "." };
+        for (name, field) in fields {
+            pending.push_back((format!("{path}{dot}{name}"), field, followed.clone()));
+        }
+    }
+    paths.sort();
+    paths
+}
+
+/// Returns the properties of `part`, of its variants and of its items. A reference that is already
+/// in `followed` is skipped, so that a recursive type ends.
+fn direct_fields<'a>(
+    schema: &'a Value,
+    part: &'a Value,
+    followed: &mut Vec<&'a str>,
+) -> BTreeMap<&'a str, &'a Value> {
+    let (mut fields, mut pending) = (BTreeMap::new(), vec![part]);
+    while let Some(part) = pending.pop() {
+        if let Some(reference) = part["$ref"].as_str().filter(|to| !followed.contains(to)) {
+            followed.push(reference);
+            pending.extend(resolve(schema, reference));
+        }
+        let own = part["properties"].as_object().into_iter().flatten();
+        fields.extend(own.map(|(name, field)| (name.as_str(), field)));
+        pending.extend(variants_and_items(part));
+    }
+    fields
+}
+
+/// Returns the subschemas that a path enters without taking a step.
+fn variants_and_items(schema: &Value) -> impl Iterator<Item = &Value> {
+    let lists = ["allOf", "anyOf", "oneOf", "prefixItems"]
+        .into_iter()
+        .filter_map(|keyword| schema[keyword].as_array());
+    lists.flatten().chain(schema.get("items"))
 }
 
 /// Returns true if a path leads to a property when it starts at any depth of the schema.

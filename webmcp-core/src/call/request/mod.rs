@@ -164,9 +164,12 @@ fn encode<'a>(
             "The arguments {names} make a URL of more than {MAX_TARGET_BYTES} bytes."
         ));
     }
-    let headers = at(Place::Header)
+    let mut headers = at(Place::Header)
         .filter_map(|given| header(given).transpose())
-        .collect::<Result<_, _>>()?;
+        .collect::<Result<Vec<_>, _>>()?;
+    if let Some(expected) = &plan.shaping.expected {
+        headers.push(("accept".to_owned(), expected.clone()));
+    }
     let bound_headers = plan
         .arguments
         .iter()

@@ -8,21 +8,46 @@ use crate::error::start_of;
 use crate::http::Message;
 use crate::tool::{Block, Embedded, ToolResult};
 
-/// Returns true for audio and for the image types that hosts display. Other image types break some
-/// hosts.
-pub(super) fn is_shown_by_hosts(media: &Mime) -> bool {
-    media.type_() == mime::AUDIO
-        || (media.type_() == mime::IMAGE
-            && matches!(media.subtype().as_str(), "png" | "jpeg" | "gif" | "webp"))
+/// The image types that hosts display. Other image types break some hosts.
+const SHOWN_IMAGES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+
+/// Returns the type of an image's bytes, which may differ from its label. A model provider that
+/// gets a wrong label refuses the rest of the conversation.
+fn image_type(bytes: &[u8]) -> Option<&'static str> {
+    let found = infer::get(bytes)?.mime_type();
+    found.starts_with("image/").then_some(found)
 }
 
-pub(super) fn media_block(media: &Mime, body: &[u8]) -> Block {
-    let (mime_type, data) = (media.essence_str().to_owned(), BASE64_STANDARD.encode(body));
-    if media.type_() == mime::AUDIO {
-        Block::Audio { mime_type, data }
-    } else {
-        Block::Image { mime_type, data }
+/// Returns the block for audio, or for an image that hosts display.
+pub(super) fn media_block(media: &Mime, body: &[u8]) -> Option<Block> {
+    match media.type_() {
+        mime::IMAGE => {
+            let found = image_type(body).filter(|found| SHOWN_IMAGES.contains(found))?;
+            Some(Block::Image {
+                mime_type: found.to_owned(),
+                data: BASE64_STANDARD.encode(body),
+            })
+        }
+        mime::AUDIO => {
+            // Other formats have several right names, so their label is kept.
+            let found = match infer::get(body).map(|found| found.extension()) {
+                Some("mp3") => "audio/mpeg",
+                Some("wav") => "audio/wav",
+                _ => media.essence_str(),
+            };
+            Some(Block::Audio {
+                mime_type: found.to_owned(),
+                data: BASE64_STANDARD.encode(body),
+            })
+        }
+        _ => None,
     }
+}
+
+/// Returns `label`, corrected if it names another type of image than `bytes` hold.
+pub(super) fn corrected_label<'a>(label: &'a str, bytes: &[u8]) -> &'a str {
+    let found = label.starts_with("image/").then(|| image_type(bytes));
+    found.flatten().unwrap_or(label)
 }
 
 pub(super) fn binary_note(status: u16, media: Option<&Mime>, body: &[u8]) -> String {
@@ -36,9 +61,8 @@ pub(super) fn binary_note(status: u16, media: Option<&Mime>, body: &[u8]) -> Str
 /// Returns the body as an embedded resource, after a line of text for hosts that do not display
 /// embedded resources.
 pub(super) fn embedded(response: &impl Message, media: Option<&Mime>, body: &[u8]) -> ToolResult {
-    let mime_type = media
-        .map_or("application/octet-stream", Mime::essence_str)
-        .to_owned();
+    let label = media.map_or("application/octet-stream", Mime::essence_str);
+    let mime_type = corrected_label(label, body).to_owned();
     let name = response
         .header("content-disposition")
         .and_then(|value| file_name(&String::from_utf8_lossy(value)));

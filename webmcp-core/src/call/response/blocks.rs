@@ -5,6 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::binary::corrected_label;
 use crate::call::exchange::Response;
 use crate::http::Message;
 use crate::http::media::JSON;
@@ -24,10 +25,12 @@ impl BlockList {
     }
 
     pub fn image(&mut self, media_type: &str, bytes: &[u8]) {
+        let media_type = corrected_label(media_type, bytes);
         self.0.push(json!({ "type": "image", "mimeType": media_type, "data": BASE64_STANDARD.encode(bytes) }));
     }
 
     pub fn resource(&mut self, uri: &str, media_type: &str, content: &[u8]) {
+        let media_type = corrected_label(media_type, content);
         let is_text = media_type
             .parse()
             .is_ok_and(|media| crate::http::media::is_text(&media));

@@ -3,7 +3,7 @@
 use super::hidden::{filter_json, mentions_name};
 use crate::call::exchange::Exchange;
 use crate::http::body::{End, read_chunks};
-use crate::http::events::{Event, Framing, Splitter};
+use crate::http::events::{Event, Splitter};
 use crate::http::json::Json;
 use crate::http::json::scan::brackets;
 use crate::tool::{Limits, ProgressReporter, Shaping, StreamBounds, ToolResult};
@@ -24,16 +24,13 @@ struct EventCollector<'a> {
 
 pub(super) async fn collect<E: Exchange>(
     response: &mut E::Response,
-    framing: Framing,
+    mut splitter: Splitter,
     bounds: StreamBounds,
     shaping: &Shaping,
     reporter: &ProgressReporter,
     limits: &Limits,
 ) -> ToolResult {
-    let (mut splitter, time) = (
-        Splitter::new(framing),
-        bounds.time.unwrap_or(limits.result_timeout),
-    );
+    let time = bounds.time.unwrap_or(limits.result_timeout);
     let (count, bytes) = (bounds.events, limits.result_bytes);
     let mut all = EventCollector {
         shaping,
@@ -46,7 +43,14 @@ pub(super) async fn collect<E: Exchange>(
         bytes,
     };
     let take = |chunk: bytes::Bytes| {
-        splitter.push(&chunk).all(|event| all.take(event)) && splitter.held() <= all.bytes
+        // The events of a piece are held at once, so a huge chunk is split.
+        chunk.chunks(16 << 10).all(|piece| {
+            splitter
+                .push(piece)
+                .into_iter()
+                .all(|event| all.take(event))
+                && splitter.held() <= all.bytes
+        })
     };
     let mut end = read_chunks(response, time, E::sleep, take).await;
     if end == End::Complete && splitter.finish().is_some_and(|last| !all.take(last)) {

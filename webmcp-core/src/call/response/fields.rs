@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::error::{excerpt, quoted};
 use crate::http::json::Json;
-use crate::http::json::select::{Mismatch, keep};
+use crate::http::json::select::{MAX_DEPTH, Mismatch, Unselectable, keep};
 use crate::schema::paths::has_path;
 use crate::tool::{Tool, ToolResult};
 
@@ -76,13 +76,19 @@ pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String],
         .copied()
         .chain(borrowed(&plan.shaping.always))
         .collect();
-    let (Some(kept), mut mismatches) = Json::parse(result.text())
-        .map(|json| keep(&json, &paths))
-        .unwrap_or_default()
-    else {
-        return result.note(format!(
-            "`{argument}` was not applied, because the response is not a JSON object or array."
-        ));
+    let selected =
+        Json::parse(result.text()).map_or(Err(Unselectable::NoFields), |json| keep(&json, &paths));
+    let (kept, mut mismatches) = match selected {
+        Ok(selected) => selected,
+        Err(cause) => {
+            let cause = match cause {
+                Unselectable::NoFields => "is not a JSON object or array".to_owned(),
+                Unselectable::TooDeep => format!("is nested more than {MAX_DEPTH} levels deep"),
+            };
+            return result.note(format!(
+                "`{argument}` was not applied, because the response {cause}."
+            ));
+        }
     };
     // It is not an error to select a declared field that this response happens to lack.
     mismatches.retain(|mismatch| {

@@ -49,7 +49,7 @@ pub(super) fn filter_json(body: &str, shaping: &Shaping, is_error: bool) -> Opti
             .chain(&shaping.always)
             .map(String::as_str)
             .collect();
-        json = keep(&json, &paths).0?;
+        json = keep(&json, &paths).ok()?.0;
     }
     Some(json)
 }

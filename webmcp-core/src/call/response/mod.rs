@@ -19,6 +19,7 @@ pub(super) use self::fields::parse_selection;
 use super::exchange::{Exchange, Response};
 use crate::http::body::{End, gunzip, read_body};
 use crate::http::cache::Freshness;
+use crate::http::events::Framing;
 use crate::http::joined_header;
 use crate::http::link::is_paging;
 use crate::http::media::{content_encoding, is_json, media_type, without_charset};
@@ -84,7 +85,10 @@ impl Reader<'_> {
         };
         let mut info = ResponseInfo {
             status,
-            is_json: media.as_ref().is_some_and(is_json),
+            // The events of a stream are collected into a JSON array, if they are JSON.
+            is_json: media.as_ref().is_some_and(|media| {
+                is_json(media) || (self.shaping().stream.is_some() && Framing::of(media).is_some())
+            }),
             shown_headers: self.shown_headers(response, result.is_error()),
             ..ResponseInfo::default()
         };

@@ -4,14 +4,16 @@ use bytes::Bytes;
 use mime::Mime;
 use serde::de::IgnoredAny;
 
-use super::binary::{binary_note, blob, embedded, is_shown_by_hosts, media_block};
+use super::binary::{binary_note, blob, embedded, media_block};
 use super::{Extent, Reader, blocks, events, hidden, html_reader};
 use crate::call::exchange::{Exchange, Response};
 use crate::error::start_of;
 use crate::http::body::End;
-use crate::http::events::Framing;
+use crate::http::events::{Framing, Splitter};
 use crate::http::json::close::close;
-use crate::http::media::{content_encoding, decode, decode_in_place, is_json, is_of_type, is_text};
+use crate::http::media::{
+    charset, content_encoding, decode, decode_in_place, is_json, is_of_type, is_text,
+};
 use crate::tool::{Limits, Shaping, Surface, ToolResult};
 
 impl Reader<'_> {
@@ -29,7 +31,7 @@ impl Reader<'_> {
             (Some(framing), Some(bounds)) if content_encoding(response).is_none() => {
                 let collecting = events::collect::<E>(
                     response,
-                    framing,
+                    Splitter::new(framing, charset(media)),
                     bounds,
                     shaping,
                     self.reporter,
@@ -84,7 +86,7 @@ impl Reader<'_> {
             End::CutOff => return Err(format!("was cut off.{unknown}")),
         };
         self.result_for_body(response, media, body, extent).ok_or_else(|| {
-            format!("is withheld, because this tool hides some fields and the body is not whole JSON.{succeeded}")
+            format!("is withheld, because this tool hides some fields and the body is not whole JSON, or is nested too deeply.{succeeded}")
         })
     }
 
@@ -118,11 +120,11 @@ impl Reader<'_> {
                 .unwrap_or_else(|| ToolResult::of_text(format!("HTTP {status}, with no blocks.")))
         } else if is_resource {
             ToolResult::of_block(blob(&body))
-        } else if let Some(media) = media.filter(|media| is_shown_by_hosts(media))
+        } else if self.surface == Surface::Mcp
             // A browser would hand its agent the base64 as text.
-            && self.surface == Surface::Mcp
+            && let Some(block) = media.and_then(|media| media_block(media, &body))
         {
-            ToolResult::of_block(media_block(media, &body))
+            ToolResult::of_block(block)
         } else if shaping.embeds_file {
             embedded(response, media, &body)
         } else {

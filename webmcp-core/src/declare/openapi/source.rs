@@ -6,6 +6,10 @@ use serde_json::Value;
 
 use crate::http::json::without_byte_order_mark;
 
+/// The parser recurses, so this bounds its use of the stack.
+#[cfg(feature = "yaml")]
+const MAX_YAML_DEPTH: usize = 64;
+
 /// The text of a document. The parsed tree uses several times as much memory, so it is not kept.
 pub(super) struct DocumentSource {
     text: Result<Vec<u8>, String>,
@@ -65,11 +69,19 @@ fn from_yaml(text: &[u8]) -> Result<Value, String> {
         budget: serde_saphyr::budget! {
             max_events: usize::MAX,
             max_nodes: usize::MAX,
+            max_depth: MAX_YAML_DEPTH,
             enforce_alias_anchor_ratio: false,
         },
     };
     serde_saphyr::from_reader_with_options(text, options)
-        .map_err(|error| format!("the OpenAPI document cannot be read as YAML: {error}"))
+        .map_err(|error| match error.budget_breach() {
+            Some(serde_saphyr::budget::BudgetBreach::Depth { .. }) => format!(
+                "the OpenAPI document is nested more than {MAX_YAML_DEPTH} levels deep at line {}; move the inner \
+                 schemas to `components`, and refer to them with `$ref`",
+                error.location().map_or(0, |location| location.line())
+            ),
+            _ => format!("the OpenAPI document cannot be read as YAML: {error}"),
+        })
 }
 
 fn check_version(document: &Value) -> Result<(), String> {

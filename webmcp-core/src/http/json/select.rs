@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::scan::{Scanner, name, separate};
 
-/// Bounds the recursion. Values that are nested deeper are omitted.
-const MAX_DEPTH: usize = 100;
+/// Bounds the recursion. A path that leads deeper than this cannot be selected.
+pub(crate) const MAX_DEPTH: usize = 100;
 /// The maximum number of existing field names that a [`Mismatch`] records.
 const MAX_NAMED: usize = 60;
 
@@ -26,6 +26,13 @@ pub(crate) struct Mismatch<'p> {
     pub(crate) existing: BTreeSet<String>,
 }
 
+/// Why no fields can be selected from a value.
+#[derive(Debug)]
+pub(crate) enum Unselectable {
+    NoFields,
+    TooDeep,
+}
+
 /// The furthest point at which a path has matched.
 #[derive(Clone)]
 struct Reach {
@@ -37,8 +44,10 @@ struct Reach {
 }
 
 /// Returns the parts of an object or an array that `paths` select, and the paths that do not match.
-/// The first value is `None` for a string, a number or a boolean.
-pub(crate) fn keep<'p>(json: &str, paths: &[&'p str]) -> (Option<String>, Vec<Mismatch<'p>>) {
+pub(crate) fn keep<'p>(
+    json: &str,
+    paths: &[&'p str],
+) -> Result<(String, Vec<Mismatch<'p>>), Unselectable> {
     let reach = paths
         .iter()
         .map(|path| Reach {
@@ -50,12 +59,18 @@ pub(crate) fn keep<'p>(json: &str, paths: &[&'p str]) -> (Option<String>, Vec<Mi
         scanner: &Scanner::new(json),
         out: String::new(),
         reach,
+        is_too_deep: false,
     };
     let is_kept = selector.value(
         json,
         &paths.iter().copied().enumerate().collect::<Vec<_>>(),
         0,
     );
+    if selector.is_too_deep {
+        return Err(Unselectable::TooDeep);
+    } else if !is_kept {
+        return Err(Unselectable::NoFields);
+    }
     let mismatches =
         paths
             .iter()
@@ -67,13 +82,14 @@ pub(crate) fn keep<'p>(json: &str, paths: &[&'p str]) -> (Option<String>, Vec<Mi
                     existing: existing?,
                 })
             });
-    (is_kept.then_some(selector.out), mismatches.collect())
+    Ok((selector.out, mismatches.collect()))
 }
 
 struct FieldSelector<'a> {
     scanner: &'a Scanner,
     out: String,
     reach: Vec<Reach>,
+    is_too_deep: bool,
 }
 
 impl FieldSelector<'_> {
@@ -81,7 +97,7 @@ impl FieldSelector<'_> {
     /// `active` holds the index and the remainder of each path that leads to this value.
     fn value(&mut self, json: &str, active: &[(usize, &str)], depth: usize) -> bool {
         match json.as_bytes().first() {
-            _ if depth > MAX_DEPTH => return false,
+            Some(b'[' | b'{') if depth >= MAX_DEPTH => self.is_too_deep = true,
             Some(b'n') => self.out.push_str(json),
             Some(b'[') => {
                 self.out.push('[');
@@ -170,21 +186,21 @@ mod tests {
 
     #[test]
     fn paths_pass_through_arrays_and_values_keep_their_text() {
-        let (kept, mismatches) = keep(PAGE, &["items.id", "items.o.n", "none.x.y", "a.b"]);
+        let (kept, mismatches) = keep(PAGE, &["items.id", "items.o.n", "none.x.y", "a.b"]).unwrap();
         assert_eq!(
-            kept.unwrap(),
+            kept,
             r#"{"items":[{"id":1.10,"o":null},{"id":2,"o":{"n":"a"}}],"none":[],"a.b":1}"#
         );
         assert!(mismatches.is_empty());
         assert_eq!(
-            keep(r#"{"a": {"b": 1, "c": 2}}"#, &["a.b", "a"]).0.unwrap(),
+            keep(r#"{"a": {"b": 1, "c": 2}}"#, &["a.b", "a"]).unwrap().0,
             r#"{"a":{"b": 1, "c": 2}}"#
         );
     }
 
     #[test]
     fn a_mismatch_has_the_fields_at_its_furthest() {
-        let (_, mismatches) = keep(PAGE, &["items.o.x", "items.id.x", "item"]);
+        let (_, mismatches) = keep(PAGE, &["items.o.x", "items.id.x", "item"]).unwrap();
         let found: Vec<_> = mismatches
             .iter()
             .map(|one| format!("{}: {:?}", one.place, one.existing))
