@@ -40,6 +40,8 @@ pub(crate) struct Part {
     pub(crate) description: Option<String>,
     /// The serialization style of each field whose style cannot be inferred from its schema.
     pub(crate) styles: BTreeMap<String, Style>,
+    /// The media type of each field of a multipart body that has one declared.
+    pub(crate) media_types: BTreeMap<String, String>,
 }
 
 impl Part {
@@ -50,6 +52,7 @@ impl Part {
             optional: false,
             description: None,
             styles: BTreeMap::new(),
+            media_types: BTreeMap::new(),
         }
     }
 }

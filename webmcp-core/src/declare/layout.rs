@@ -1,5 +1,7 @@
 //! Flattens a handler's inputs into a single object of arguments.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Value, json};
 
 use super::builder::ToolBuilder;
@@ -128,6 +130,7 @@ impl Layout {
             hidden: false,
             shape: None,
             style,
+            media_type: None,
         };
         self.arguments.push((argument, schema));
     }
@@ -177,7 +180,9 @@ impl Layout {
             .map(|parameter| &*parameter.name)
             .collect();
         let mut schemas = vec![json!({ "type": "string" }); names.len()];
+        let mut styles = BTreeMap::<String, Style>::new();
         for part in parts {
+            styles.extend(part.styles.clone());
             match path_types(&part.schema.root, &names, framework) {
                 Ok(types) => {
                     types
@@ -192,7 +197,8 @@ impl Layout {
             }
         }
         for (name, schema) in names.into_iter().zip(schemas) {
-            if !is_scalar(&schema) {
+            let style = styles.get(name).copied().unwrap_or(Style::Plain);
+            if style == Style::Plain && !is_scalar(&schema) {
                 self.errors.push(format!(
                     "the path parameter `{name}` is not a scalar; give it a string, number, boolean or unit enum type"
                 ));
@@ -204,7 +210,7 @@ impl Layout {
                     schema,
                     required: true,
                 },
-                Style::Plain,
+                style,
             );
         }
     }
@@ -235,7 +241,12 @@ impl Layout {
             required: input.required,
             hidden: false,
             shape: None,
-            style: Style::Plain,
+            style: if is_list(&input.schema) {
+                Style::List(",")
+            } else {
+                Style::Plain
+            },
+            media_type: None,
         };
         self.arguments.push((argument, input.schema.clone()));
     }
@@ -366,6 +377,7 @@ impl Layout {
             } else {
                 part.styles.get(&name).copied().unwrap_or(Style::Plain)
             };
+            let media_type = part.media_types.get(&name).cloned();
             self.add(
                 Place::Field,
                 Field {
@@ -375,6 +387,9 @@ impl Layout {
                 },
                 style,
             );
+            if let Some((argument, _)) = self.arguments.last_mut() {
+                argument.media_type = media_type;
+            }
         }
     }
 

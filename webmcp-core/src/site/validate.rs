@@ -6,6 +6,7 @@ use super::catalogue::{Catalogue, CatalogueEntry};
 use super::routes::Middleware;
 use super::settings::Settings;
 use crate::error::Problem;
+use crate::mcp::listed_size;
 use crate::schema::shape::{ANY, ScalarKind};
 use crate::schema::{MAX_SCHEMA_BYTES, has_property};
 use crate::tool::{Encoding, Place, Style, Tool, is_argument_name};
@@ -14,6 +15,8 @@ use crate::tool::{Encoding, Place, Style, Tool, is_argument_name};
 /// the prefix that hosts add.
 const MAX_TOOL_NAME: usize = 45;
 const MAX_DESCRIPTION: usize = 1024;
+/// At about four bytes for a token, a list of this size fills half of a context of 128,000 tokens.
+const MAX_LIST_BYTES: usize = 256 << 10;
 /// Properties that every JavaScript object inherits. A validator sees the inherited value in a
 /// result that omits such a property, and rejects the result.
 const INHERITED: [&str; 3] = ["hasOwnProperty", "toString", "valueOf"];
@@ -81,6 +84,9 @@ pub(super) fn review(
         listed.beyond_bindings = beyond_bindings(&listed.tool);
     }
     catalogue.warnings.extend(cut_schemas(catalogue));
+    catalogue
+        .warnings
+        .extend(oversized_list(catalogue, settings));
     errors.extend(resource_errors(catalogue));
     if settings.strict {
         errors.extend(
@@ -93,6 +99,24 @@ pub(super) fn review(
     if !settings.is_list_access_decided && settings.providers == 0 {
         errors.extend(unguarded_list(catalogue));
     }
+}
+
+fn oversized_list(catalogue: &Catalogue, settings: &Settings) -> Option<Problem> {
+    // The sum stops early, because writing every schema of a huge list takes long.
+    let mut size = 0;
+    let is_oversized = settings.indexer.is_none()
+        && catalogue.tools().any(|tool| {
+            size += listed_size(tool);
+            size > MAX_LIST_BYTES
+        });
+    is_oversized.then(|| {
+        Problem::of_app(format!(
+            "the list of {} tools is over {} KiB, which is more than a model can use; turn on `tool_search` (the \
+             feature `search`), or expose fewer tools",
+            catalogue.tools.len(),
+            MAX_LIST_BYTES >> 10
+        ))
+    })
 }
 
 fn origin(tool: &Tool) -> String {

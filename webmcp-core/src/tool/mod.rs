@@ -253,6 +253,19 @@ pub(crate) fn is_argument_name(name: &str) -> bool {
 /// Converts `name` to an argument name that hosts accept, such as `page_size` for `page[size]`. The
 /// result is short enough to leave room for a prefix or a suffix.
 pub(crate) fn portable_name(name: &str) -> String {
+    // A comparison, as in `made<`, is what tells such a name from its siblings.
+    let operators = [
+        ("<=", " lte "),
+        (">=", " gte "),
+        ("<", " lt "),
+        (">", " gt "),
+        ("!", " not "),
+    ];
+    let name = operators
+        .iter()
+        .fold(name.to_owned(), |name, (operator, word)| {
+            name.replace(operator, word)
+        });
     let words = name
         .split(|c: char| !is_plain_name(c.encode_utf8(&mut [0; 4]), 1))
         .filter(|word| !word.is_empty());

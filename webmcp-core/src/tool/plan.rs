@@ -79,9 +79,11 @@ pub(crate) struct Argument {
     /// The shape that the value is coerced to, which is one of the plan's shapes.
     pub(crate) shape: Option<FieldShape>,
     pub(crate) style: Style,
+    /// The declared media type of the argument's parts in a multipart body.
+    pub(crate) media_type: Option<String>,
 }
 
-/// How an argument is written in a query, a form or a multipart body.
+/// How an argument is written outside a JSON body.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Style {
     Plain,

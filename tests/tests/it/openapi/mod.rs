@@ -1,6 +1,7 @@
 mod growth;
 mod inputs;
 mod meaning;
+mod specification;
 mod spelling;
 
 use axum::extract::{Json, OriginalUri, Path, Query, Request};

@@ -31,16 +31,12 @@ pub(super) fn encode<'a>(
     let (bytes, own_type) = match (encoding, whole) {
         (Encoding::Form, _) => (pairs::encode(plan, bound, fields)?.into_bytes(), None),
         (Encoding::Multipart, _) => {
-            let (bytes, boundary) = multipart::encode(fields)?;
+            let (bytes, boundary) = multipart::encode(plan, bound, fields)?;
             (bytes, Some(format!("{content_type}; boundary={boundary}")))
         }
         (Encoding::Json, Some(whole)) => (whole.json.as_bytes().to_vec(), None),
         (Encoding::Text, Some(whole)) => (
-            whole
-                .scalar()?
-                .unwrap_or_default()
-                .into_owned()
-                .into_bytes(),
+            whole.text()?.unwrap_or_default().into_owned().into_bytes(),
             None,
         ),
         (Encoding::File, Some(whole)) => {

@@ -27,7 +27,7 @@ use super::response::{ReadOptions, parse_selection};
 use crate::error::quoted;
 use crate::http::header::{TOOL_HEADER, describes_message, describes_transfer, is_sendable};
 use crate::http::template::{MAX_TARGET_BYTES, Template};
-use crate::tool::{Argument, Bindings, Place, Plan};
+use crate::tool::{Argument, Bindings, Place, Plan, Style};
 
 /// Servers and proxies commonly accept no longer header than this.
 const MAX_HEADER_BYTES: usize = 8192;
@@ -229,11 +229,11 @@ fn path<'a>(
 ) -> Result<String, String> {
     let mut path = String::new();
     template.fill(&mut path, |parameter, path| {
-        let (name, value) = match given
+        let given = given
             .clone()
-            .find(|given| given.argument.wire == parameter.name)
-        {
-            Some(given) => (&given.argument.name, given.scalar()?),
+            .find(|given| given.argument.wire == parameter.name);
+        let (name, value) = match given {
+            Some(given) => (&given.argument.name, given.text()?),
             None => (
                 &parameter.name,
                 bound.path.get(&parameter.name).map(Cow::from),
@@ -243,14 +243,24 @@ fn path<'a>(
         parameter
             .check(&value)
             .map_err(|cause| invalid(name, &cause))?;
-        parameter.encode(&value, path);
+        // The commas between a list's items are not percent-encoded.
+        let is_list = given.is_some_and(|given| matches!(given.argument.style, Style::List(_)));
+        for (index, item) in value
+            .splitn(if is_list { usize::MAX } else { 1 }, ',')
+            .enumerate()
+        {
+            if index > 0 {
+                path.push(',');
+            }
+            parameter.encode(item, path);
+        }
         Ok::<_, String>(())
     })?;
     Ok(path)
 }
 
 fn header(given: &ArgumentValue<'_>) -> Result<Option<(String, String)>, String> {
-    let Some(text) = given.scalar()? else {
+    let Some(text) = given.text()? else {
         return Ok(None);
     };
     if !is_sendable(&text) {

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
 
 use super::file::DecodedFile;
-use super::nested::Leaves;
-use super::value::{ArgumentValue, scalar};
+use super::nested::{Leaves, own_members};
+use super::value::{ArgumentValue, joined, scalar};
 use crate::http::json::scan::items;
-use crate::tool::{Argument, Style};
+use crate::http::media::{JSON, is_json, parse_media_type};
+use crate::tool::{Argument, Bindings, Plan, Style};
 
 /// The maximum number of items in one field. Each item becomes a part with its own headers, which
 /// could multiply a request's size many times over.
@@ -15,6 +16,8 @@ const MAX_ITEMS: usize = 1000;
 
 /// Returns the encoded body and its boundary.
 pub(super) fn encode<'a>(
+    plan: &Plan,
+    bound: &Bindings,
     fields: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone,
 ) -> Result<(Vec<u8>, String), String> {
     // `RandomState` has random keys, so a caller cannot craft content that contains the boundary.
@@ -35,7 +38,7 @@ pub(super) fn encode<'a>(
             name,
             head,
             content,
-        } in parts(field).map_err(|cause| field.invalid(&cause))?
+        } in parts(plan, bound, field).map_err(|cause| field.invalid(&cause))?
         {
             let start = format!(
                 "--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"{head}\r\n\r\n"
@@ -57,16 +60,24 @@ struct MultipartPart<'a> {
 }
 
 fn parts<'a>(
+    plan: &Plan,
+    bound: &Bindings,
     ArgumentValue { argument, json }: &'a ArgumentValue<'_>,
 ) -> Result<Vec<MultipartPart<'a>>, String> {
-    if argument.style == Style::Nested {
-        let mut leaves = Leaves::new(escaped);
-        leaves.add(&argument.wire, json)?;
-        return Ok(leaves
-            .found
-            .into_iter()
-            .map(|(name, text)| text_part(name, &text))
-            .collect());
+    match (argument.style, json.as_bytes().first()) {
+        (Style::Nested, _) => return nested_parts(&[(Cow::from(&argument.wire), json)]),
+        (Style::Members(""), Some(b'{')) => {
+            return nested_parts(&own_members(plan, bound, argument, json)?);
+        }
+        (Style::List(separator), Some(b'[')) | (Style::Members(separator), Some(b'{'))
+            if !separator.is_empty() =>
+        {
+            let text = joined(json, separator)?;
+            return Ok(Vec::from_iter(
+                text.map(|text| text_part(escaped(&argument.wire), &text, None)),
+            ));
+        }
+        _ => {}
     }
     let repeats = json.starts_with('[') && argument.style != Style::Json;
     let values: Vec<_> = if repeats {
@@ -83,13 +94,28 @@ fn parts<'a>(
         .collect()
 }
 
+/// Returns a part for each scalar within these named values.
+fn nested_parts(values: &[(Cow<'_, str>, &str)]) -> Result<Vec<MultipartPart<'static>>, String> {
+    let mut leaves = Leaves::new(escaped);
+    for (name, json) in values {
+        leaves.add(name, json)?;
+    }
+    Ok(leaves
+        .found
+        .into_iter()
+        .map(|(name, text)| text_part(name, &text, None))
+        .collect())
+}
+
 fn part<'a>(argument: &Argument, json: &'a str) -> Result<MultipartPart<'a>, String> {
     let name = escaped(&argument.wire);
+    let declared = argument.media_type.as_deref();
     if argument.style == Style::File {
         let file = DecodedFile::read(json)?;
         let media_type = file
             .media_type
             .as_deref()
+            .or(declared)
             .unwrap_or("application/octet-stream");
         let filename = file.name.as_deref().map_or_else(|| name.clone(), escaped);
         let head = format!("; filename=\"{filename}\"\r\nContent-Type: {media_type}");
@@ -100,19 +126,23 @@ fn part<'a>(argument: &Argument, json: &'a str) -> Result<MultipartPart<'a>, Str
         });
     }
     if argument.style == Style::Json || json.starts_with(['{', '[']) {
-        return Ok(MultipartPart {
-            name,
-            head: "\r\nContent-Type: application/json".to_owned(),
-            content: json.as_bytes().into(),
-        });
+        let declared = declared
+            .filter(|declared| parse_media_type(declared).is_some_and(|media| is_json(&media)));
+        return Ok(text_part(name, json, declared.or(Some(JSON))));
     }
-    Ok(text_part(name, &scalar(json)?.ok_or("cannot hold null")?))
+    Ok(text_part(
+        name,
+        &scalar(json)?.ok_or("cannot hold null")?,
+        declared,
+    ))
 }
 
-fn text_part(name: String, text: &str) -> MultipartPart<'static> {
+fn text_part(name: String, text: &str, media_type: Option<&str>) -> MultipartPart<'static> {
     MultipartPart {
         name,
-        head: String::new(),
+        head: media_type
+            .map(|media_type| format!("\r\nContent-Type: {media_type}"))
+            .unwrap_or_default(),
         content: text.as_bytes().to_vec().into(),
     }
 }

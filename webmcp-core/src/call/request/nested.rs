@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 
 use super::value::scalar;
+use crate::error::excerpt;
 use crate::http::json::scan::{items, members, text};
 use crate::http::template::MAX_TARGET_BYTES;
+use crate::tool::{Argument, Bindings, Plan};
 
 const MAX_DEPTH: usize = 16;
 
@@ -63,4 +65,34 @@ pub(super) fn step(name: &str) -> Result<Cow<'_, str>, &'static str> {
 
 pub(super) fn too_many() -> String {
     format!("has too many items: their keys come to more than {MAX_TARGET_BYTES} bytes")
+}
+
+/// Returns the members of an object that are sent under their own keys. Fails if one of them would
+/// stand in for another input.
+pub(super) fn own_members<'j>(
+    plan: &Plan,
+    bound: &Bindings,
+    argument: &Argument,
+    json: &'j str,
+) -> Result<Vec<(Cow<'j, str>, &'j str)>, String> {
+    if json.len() > MAX_TARGET_BYTES {
+        return Err(too_many());
+    }
+    let is_taken = |key: &str| {
+        let mut siblings = plan
+            .arguments
+            .iter()
+            .filter(|other| other.place == argument.place);
+        bound.query.contains_key(key)
+            || (key != argument.wire && siblings.any(|other| other.wire == key))
+    };
+    members(json)
+        .map(|(key, value)| match step(key)? {
+            key if is_taken(&key) => Err(format!(
+                "cannot have the key `{}`, which is another input's",
+                excerpt(&key)
+            )),
+            key => Ok((key, value)),
+        })
+        .collect()
 }

@@ -1,9 +1,8 @@
 //! Encodes query strings and URL-encoded forms.
 
-use super::nested::{Leaves, step, too_many};
-use super::value::{ArgumentValue, scalar};
-use crate::error::excerpt;
-use crate::http::json::scan::{items, members};
+use super::nested::{Leaves, own_members, too_many};
+use super::value::{ArgumentValue, joined, scalar, scalars};
+use crate::http::json::scan::items;
 use crate::http::template::MAX_TARGET_BYTES;
 use crate::tool::{Argument, Bindings, Plan, Style};
 
@@ -48,18 +47,10 @@ impl PairWriter {
         if items(json).count().saturating_mul(key.len() + 2) > MAX_TARGET_BYTES {
             return Err(too_many());
         }
-        let texts = items(json)
-            .map(|item| scalar(item).ok().flatten())
-            .collect::<Option<Vec<_>>>();
-        let texts = texts.ok_or("must hold only strings, numbers or booleans")?;
         if separator.is_empty() {
-            texts.iter().for_each(|text| self.push(key, text));
-        } else if texts.iter().any(|text| text.contains(separator)) {
-            return Err(format!(
-                "cannot have an item that contains `{separator}`, which separates the items"
-            ));
-        } else if !texts.is_empty() {
-            self.push(key, &texts.join(separator));
+            scalars(json)?.iter().for_each(|text| self.push(key, text));
+        } else if let Some(text) = joined(json, separator)? {
+            self.push(key, &text);
         }
         Ok(())
     }
@@ -72,29 +63,16 @@ impl PairWriter {
         argument: &Argument,
         json: &str,
     ) -> Result<(), String> {
-        if json.len() > MAX_TARGET_BYTES {
-            return Err(too_many());
-        }
-        let others = || {
-            plan.arguments
-                .iter()
-                .filter(|other| other.place == argument.place && other.wire != argument.wire)
-        };
-        members(json).try_for_each(|(key, value)| {
-            let key = step(key)?;
-            if others().any(|other| other.wire == key) || bound.query.contains_key(&*key) {
-                Err(format!(
-                    "cannot have the key `{}`, which is another input's",
-                    excerpt(&key)
-                ))
-            } else if value.starts_with('[')
-                && items(value).all(|item| !item.starts_with(['[', '{']))
-            {
-                self.push_items(&key, value, "")
-            } else {
-                self.push_nested(&key, value)
-            }
-        })
+        own_members(plan, bound, argument, json)?
+            .into_iter()
+            .try_for_each(|(key, value)| {
+                if value.starts_with('[') && items(value).all(|item| !item.starts_with(['[', '{']))
+                {
+                    self.push_items(&key, value, "")
+                } else {
+                    self.push_nested(&key, value)
+                }
+            })
     }
 
     fn push_nested(&mut self, key: &str, json: &str) -> Result<(), String> {

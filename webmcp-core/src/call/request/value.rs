@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::http::json::scan::text;
-use crate::tool::Argument;
+use crate::http::json::scan::{items, text};
+use crate::tool::{Argument, Style};
 
 /// An argument with its value.
 pub(super) struct ArgumentValue<'a> {
@@ -12,8 +12,15 @@ pub(super) struct ArgumentValue<'a> {
 }
 
 impl ArgumentValue<'_> {
-    pub(super) fn scalar(&self) -> Result<Option<Cow<'_, str>>, String> {
-        scalar(&self.json).map_err(|cause| self.invalid(&cause))
+    /// Formats the value as one text, in which a list's items are joined. Returns `None` for null.
+    pub(super) fn text(&self) -> Result<Option<Cow<'_, str>>, String> {
+        let text = match self.argument.style {
+            Style::List(separator) if self.json.starts_with('[') => {
+                joined(&self.json, separator).map(|text| text.map(Cow::Owned))
+            }
+            _ => scalar(&self.json),
+        };
+        text.map_err(|cause| self.invalid(&cause))
     }
 
     pub(super) fn invalid(&self, cause: &str) -> String {
@@ -35,4 +42,23 @@ pub(super) fn scalar(json: &str) -> Result<Option<Cow<'_, str>>, String> {
             .ok_or_else(|| "is not well-formed Unicode".to_owned()),
         _ => Ok(Some(json.into())),
     }
+}
+
+/// Formats the items of an array, or the keys and values of an object.
+pub(super) fn scalars(json: &str) -> Result<Vec<Cow<'_, str>>, String> {
+    let texts: Option<_> = items(json)
+        .map(|item| scalar(item).ok().flatten())
+        .collect();
+    texts.ok_or_else(|| "must hold only strings, numbers or booleans".to_owned())
+}
+
+/// Joins the [`scalars`] of an array or an object. Returns `None` if it has none.
+pub(super) fn joined(json: &str, separator: &str) -> Result<Option<String>, String> {
+    let texts = scalars(json)?;
+    if texts.iter().any(|text| text.contains(separator)) {
+        return Err(format!(
+            "cannot have an item that contains `{separator}`, which separates the items"
+        ));
+    }
+    Ok((!texts.is_empty()).then(|| texts.join(separator)))
 }

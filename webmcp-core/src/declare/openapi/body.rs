@@ -12,7 +12,7 @@ use super::variants::{as_one_struct, is_family};
 use crate::declare::inputs::{Inputs, Pairs, Part, Source};
 use crate::declare::reads::File;
 use crate::error::quoted;
-use crate::http::media::{JSON, is_json, is_text};
+use crate::http::media::{JSON, is_json, is_media_type, is_text, parse_media_type};
 use crate::schema::keywords::describe;
 use crate::schema::{Direction, Schema, fields, is_nullable, is_scalar, without_null};
 use crate::tool::Style;
@@ -64,7 +64,7 @@ pub(super) fn declare<'a>(
         };
     }
     let offered = content.members().filter_map(|(name, media)| {
-        let name: Mime = name.trim().parse().ok()?;
+        let name = parse_media_type(name)?;
         Some((kind(&name)?, name, media))
     });
     let Some((kind, name, media)) = offered.min_by_key(|(kind, ..)| *kind) else {
@@ -277,6 +277,11 @@ fn multipart_part<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Par
         } else {
             &mut *field
         };
+        let declared = media_type
+            .or(item["contentMediaType"].as_str())
+            .and_then(first_exact_type);
+        part.media_types
+            .extend(declared.map(|declared| (name.clone(), declared)));
         // Since OpenAPI 3.1, bytes have no type.
         let is_untyped = ["type", "anyOf", "oneOf", "allOf", "$ref", "enum"]
             .iter()
@@ -296,16 +301,27 @@ fn multipart_part<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Par
                 .chain(media_type)
                 .for_each(|line| add_line(&mut file, line));
             *item = file;
-        } else if encoding.text("style").is_some()
-            && style(&encoding, field, Style::Plain)? == Style::Nested
-        {
-            part.styles.insert(name.clone(), Style::Nested);
+        } else if encoding.text("style").is_some() || encoding.flag("explode")?.is_some() {
+            // A list of objects has no style but `deepObject`, so it stays one JSON part for each item.
+            let style = style(&encoding, field, Style::Plain)?;
+            if style != Style::Nested || encoding.text("style").is_some() {
+                part.styles.insert(name.clone(), style);
+            }
         } else if matches!(kind, Some(BodyKind::Json | BodyKind::SpecialJson)) && !is_scalar(field)
         {
             part.styles.insert(name.clone(), Style::Json);
         }
     }
     Ok(part)
+}
+
+/// Returns the first media type in a list such as `image/*, text/csv` that has no wildcard.
+fn first_exact_type(list: &str) -> Option<String> {
+    let mut all = list
+        .split(',')
+        .filter_map(parse_media_type)
+        .map(|media| media.to_string());
+    all.find(|media| !media.contains('*') && is_media_type(media))
 }
 
 fn text_part<'a>(name: &Mime, media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Part, String> {

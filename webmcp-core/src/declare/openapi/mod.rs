@@ -6,6 +6,7 @@
 
 mod annotations;
 mod body;
+mod identifiers;
 mod node;
 mod operation;
 mod parameters;

@@ -181,13 +181,15 @@ impl OperationSummary {
 
     /// Returns the route as the app serves it, including the base path.
     pub(super) fn full_route(&self, base_path: Option<&str>) -> String {
+        // A fragment only tells several operations of one route apart.
+        let path = self.path.split('#').next().unwrap_or_default();
         // aide writes a wildcard as `{name+}`. The app's own route says which parameters are
         // wildcards.
         format!(
             "{} {}{}",
             self.method,
             base_path.unwrap_or(&self.server_path),
-            self.path.replace("+}", "}")
+            path.replace("+}", "}")
         )
     }
 }

@@ -10,7 +10,7 @@ use super::schemas::Schemas;
 use super::style::{is_json, style};
 use crate::declare::inputs::{Inputs, Pairs, Part, Source};
 use crate::http::header::is_supplied;
-use crate::schema::{Schema, is_scalar, without_null};
+use crate::schema::{Schema, is_list, is_scalar, without_null};
 use crate::tool::{Credentials, Style};
 
 /// The credentials that the caller sends, which an agent therefore does not need to provide.
@@ -34,10 +34,12 @@ pub(super) fn declare<'a>(
     schemas: &mut Schemas<'a>,
     inputs: &mut Inputs,
 ) -> Result<(), String> {
-    let keys = api_keys(root);
+    let keys = api_keys(root, operation);
     let is_key = |place: &str, name: &str| {
-        keys.iter()
-            .any(|key| key.0 == place && key.1.eq_ignore_ascii_case(name))
+        keys.iter().any(|&(key_place, key)| {
+            key_place == place
+                && (key == name || (place == "header" && key.eq_ignore_ascii_case(name)))
+        })
     };
     for header in inputs
         .headers
@@ -63,7 +65,10 @@ pub(super) fn declare<'a>(
         } = &parameter;
         let added = match &**place {
             _ if is_key(place, name) => Ok(()),
-            "path" => parameter.scalar(schemas).map(|root| {
+            "path" => parameter.simple_schema(schemas).map(|root| {
+                if is_list(&root) {
+                    path.styles.insert(name.clone(), Style::List(","));
+                }
                 add(
                     &mut path,
                     name,
@@ -130,17 +135,34 @@ fn all<'a>(operation: &Operation<'a>) -> Result<Vec<OperationParameter<'a>>, Str
     Ok(parameters)
 }
 
-/// Returns the location (`in`) and the name of each security scheme that has both.
-fn api_keys<'a>(root: &Node<'a>) -> Vec<(&'a str, &'a str)> {
+/// Returns the location (`in`) and the name of each API key that secures an operation.
+fn api_keys<'a>(root: &Node<'a>, operation: &Operation<'a>) -> Vec<(&'a str, &'a str)> {
+    let requirements = [&operation.own, root].into_iter().find_map(|level| {
+        level
+            .written("security")
+            .filter(|found| !found.value.is_null())?;
+        level.list("security").ok()
+    });
     let schemes = root
         .get("components")
         .and_then(|components| components.get("securitySchemes"));
-    let schemes = schemes
+    let as_key = |(scheme_name, scheme)| {
+        let scheme = root.follow(scheme).ok()?;
+        let (place, name) = scheme.text("in").zip(scheme.text("name"))?;
+        let applies = match &requirements {
+            Some(requirements) => requirements
+                .iter()
+                .any(|one| one.value().get::<&str>(scheme_name).is_some()),
+            // Many documents define a scheme and never say where it applies. A header or a cookie
+            // of that name is still the credential, but a query's `key` may be anything.
+            None => place != "query",
+        };
+        applies.then_some((place, name))
+    };
+    schemes
         .iter()
         .flat_map(Node::members)
-        .filter_map(|(_, scheme)| root.follow(scheme).ok());
-    schemes
-        .filter_map(|scheme| scheme.text("in").zip(scheme.text("name")))
+        .filter_map(as_key)
         .collect()
 }
 
@@ -204,7 +226,7 @@ impl<'a> OperationParameter<'a> {
             .find(|mapped| mapped.header.eq_ignore_ascii_case(name))
         {
             Some(mapped) => {
-                mapped.schema = without_null(self.scalar(schemas)?);
+                mapped.schema = without_null(self.simple_schema(schemas)?);
                 mapped.required |= self.required;
                 Ok(())
             }
@@ -216,8 +238,8 @@ impl<'a> OperationParameter<'a> {
         }
     }
 
-    /// Returns the schema of a path or header parameter, which must be a scalar.
-    fn scalar(&self, schemas: &mut Schemas<'a>) -> Result<Value, String> {
+    /// Returns the schema of a path or header parameter, which must be a scalar or a list of scalars.
+    fn simple_schema(&self, schemas: &mut Schemas<'a>) -> Result<Value, String> {
         if self.node.object("content")?.members().next().is_some() {
             return Err(self.error(
                 "is encoded by `content`, which only a query can be; describe it with `schema`",
@@ -225,10 +247,10 @@ impl<'a> OperationParameter<'a> {
         }
         let schema = self.schema(&self.node, schemas)?.root;
         match self.node.text("style") {
-            None | Some("simple") if is_scalar(&schema) => Ok(schema),
-            None | Some("simple") => {
-                Err(self.error("is not a scalar, which is not supported; make it a string"))
-            }
+            None | Some("simple") if is_scalar(&schema) || is_list(&schema) => Ok(schema),
+            None | Some("simple") => Err(self.error(
+                "is not a scalar or a list of scalars, which is not supported; make it a string",
+            )),
             Some(style) => Err(self.error(&format!(
                 "has the style `{style}`, which is not supported; use `simple`"
             ))),

@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
 
+use super::identifiers::resolve_identifiers;
 use crate::http::json::without_byte_order_mark;
 
 /// The parser recurses, so this bounds its use of the stack.
@@ -42,12 +43,14 @@ impl DocumentSource {
             .text
             .as_ref()
             .map_err(|cause| format!("the OpenAPI document cannot be serialised: {cause}"))?;
-        let document = match self.format {
+        let mut document = match self.format {
             Format::Json => from_json(text)?,
             #[cfg(feature = "yaml")]
             Format::Yaml => from_yaml(text)?,
         };
-        check_version(&document).map(|()| document)
+        check_version(&document)?;
+        resolve_identifiers(&mut document);
+        Ok(document)
     }
 }
 
@@ -73,15 +76,30 @@ fn from_yaml(text: &[u8]) -> Result<Value, String> {
             enforce_alias_anchor_ratio: false,
         },
     };
-    serde_saphyr::from_reader_with_options(text, options)
-        .map_err(|error| match error.budget_breach() {
-            Some(serde_saphyr::budget::BudgetBreach::Depth { .. }) => format!(
-                "the OpenAPI document is nested more than {MAX_YAML_DEPTH} levels deep at line {}; move the inner \
-                 schemas to `components`, and refer to them with `$ref`",
-                error.location().map_or(0, |location| location.line())
-            ),
-            _ => format!("the OpenAPI document cannot be read as YAML: {error}"),
+    serde_saphyr::from_reader_with_options(text, options).map_err(|error| match error.location() {
+        Some(location) if is_too_deep(&error) => format!(
+            "the OpenAPI document is nested more than {MAX_YAML_DEPTH} levels deep at line {}; move the inner \
+             schemas to `components`, and refer to them with `$ref`",
+            location.line()
+        ),
+        _ => format!("the OpenAPI document cannot be read as YAML: {error}"),
         })
+}
+
+#[cfg(feature = "yaml")]
+fn is_too_deep(error: &serde_saphyr::Error) -> bool {
+    use serde_saphyr::budget::BudgetBreach;
+    use serde_saphyr::granit_parser::ErrorKind;
+    use serde_saphyr::{Error, ExternalMessageSource};
+
+    match error.without_snippet() {
+        // The parser reads ahead within brackets, and so may reach its own, higher limit first.
+        Error::ExternalMessage { source, .. } => matches!(
+            &**source,
+            ExternalMessageSource::Parser(error) if matches!(error.kind(), ErrorKind::RecursionLimitExceeded)
+        ),
+        error => matches!(error.budget_breach(), Some(BudgetBreach::Depth { .. })),
+    }
 }
 
 fn check_version(document: &Value) -> Result<(), String> {
