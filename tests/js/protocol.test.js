@@ -54,14 +54,24 @@ for (const framework of FRAMEWORKS) {
         [{ "mcp-name": ["guide", "guide"] }, 200],
       ])
         assert.equal((await sent({ name: "guide" }, { ...modern, headers }))[0], status);
-      const counting = { name: "count_slowly", arguments: { steps: 1, ms: 0 }, _meta: { progressToken: 1 } };
+      const counting = {
+        name: "count_slowly",
+        arguments: { steps: 1, ms: 0 },
+        _meta: { progressToken: 1 },
+      };
       const accept = ["application/json", "Text/Event-Stream;q=0.9"];
       assert.deepEqual(await sent(counting, { headers: { accept } }), [200, "text/event-stream"]);
     });
 
     test("a media type may have spaces around its semicolon, and a body a byte order mark", async () => {
-      for (const type of ["application/json ; charset=utf-8", "application/json\t;\tcharset=UTF-8;"])
-        assert.deepEqual((await rpc(url, "ping", {}, { headers: { "content-type": type } })).result, {});
+      for (const type of [
+        "application/json ; charset=utf-8",
+        "application/json\t;\tcharset=UTF-8;",
+      ])
+        assert.deepEqual(
+          (await rpc(url, "ping", {}, { headers: { "content-type": type } })).result,
+          {},
+        );
       assert.deepEqual((await post(`\ufeff${message("ping").body}`)).result, {});
     });
 

@@ -121,7 +121,9 @@ for (const framework of FRAMEWORKS) {
       child.stdin.write("\ufeff");
       send(1, "initialize", { protocolVersion: "2025-06-18" });
       const params = { name: "echo", arguments: { id: 7, text: "x".repeat(5 << 20) } };
-      child.stdin.write(`${JSON.stringify({ method: "tools/call", params, jsonrpc: "2.0", id: "last" })}\n`);
+      child.stdin.write(
+        `${JSON.stringify({ method: "tools/call", params, jsonrpc: "2.0", id: "last" })}\n`,
+      );
       send(2, "ping");
       assert.equal((await reply(1)).result.protocolVersion, "2025-06-18");
       assert.match((await reply("last")).error.message, /max_request_bytes/);

@@ -172,7 +172,8 @@ async fn a_hidden_path_is_not_listed_and_is_refused_even_in_an_open_object() {
     );
 }
 
-/// A document with a chain of `length` types, each of which has fields from two parts of an `allOf`.
+/// A document with a chain of `length` types, each of which has fields from two parts of an
+/// `allOf`.
 fn document(length: usize) -> OpenApi {
     let reference =
         |number: usize| json!({ "$ref": format!("#/components/schemas/T{}", number % length) });

@@ -35,7 +35,8 @@ fn modules(folder: &Path, parent: &Module, found: &mut BTreeMap<Module, String>)
     }
 }
 
-/// The paths within its crate that a module's code names, leaving out comments, tests and what a macro expands to.
+/// The paths within its crate that a module's code names, leaving out comments, tests and what a
+/// macro expands to.
 fn imports(module: &Module, text: &str) -> Vec<Module> {
     let lines = text.lines().take_while(|line| *line != "#[cfg(test)]");
     let lines =
@@ -131,7 +132,8 @@ fn no_modules_use_each_other_in_a_circle() {
     ] {
         let mut left = edges(package);
         assert!(!left.is_empty(), "{package}");
-        // Taking away the imports of modules that import nothing leaves just the circles and what leads to them.
+        // Taking away the imports of modules that import nothing leaves just the circles and what
+        // leads to them.
         while let Some(edge) = left
             .iter()
             .find(|(_, to)| left.iter().all(|(from, _)| from != to))

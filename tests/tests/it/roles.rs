@@ -1,4 +1,5 @@
-//! Declaring resources, prompts and questions, and trying them with no socket. `tests/js` has them over the wire.
+//! Declaring resources, prompts and questions, and trying them with no socket. `tests/js` has them
+//! over the wire.
 
 use axum::extract::{Path, Query};
 use schemars::JsonSchema;

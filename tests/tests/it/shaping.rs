@@ -1,4 +1,5 @@
-//! Declaring shaped results, bindings and a search. `tests/js/support/shaping.js` has their calls, on both surfaces.
+//! Declaring shaped results, bindings and a search. `tests/js/support/shaping.js` has their calls,
+//! on both surfaces.
 
 use axum::Json;
 use axum::extract::{Path, Query};

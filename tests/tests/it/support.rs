@@ -80,7 +80,8 @@ pub(crate) fn assert_fails(result: &ToolResult, cause: &str) {
     );
 }
 
-/// Checks that there is one problem for each of `expected`, in order, which holds each of its parts.
+/// Checks that there is one problem for each of `expected`, in order, which holds each of its
+/// parts.
 #[track_caller]
 pub(crate) fn assert_refused<T>(outcome: Result<T, SetupError>, expected: &[&[&str]]) {
     let error = outcome.err().expect("the app must not start");

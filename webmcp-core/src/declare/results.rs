@@ -81,7 +81,8 @@ impl ToolBuilder {
     /// Turns a successful response with any other media type into an error. This catches, for
     /// example, a login page that is served with status 200.
     ///
-    /// The request has `media_type` as its `Accept` header. It may be a range such as `image/*`. An empty body is always accepted.
+    /// The request has `media_type` as its `Accept` header. It may be a range such as `image/*`. An
+    /// empty body is always accepted.
     pub fn expect(mut self, media_type: impl Into<String>) -> Self {
         self.shaping.expected = Some(media_type.into().trim().to_owned());
         self

@@ -1,4 +1,5 @@
-//! The tools, resources and prompts that the official conformance suite asks for, as ordinary annotated handlers.
+//! The tools, resources and prompts that the official conformance suite asks for, as ordinary
+//! annotated handlers.
 //!
 //! `conformance axum|actix PORT`
 

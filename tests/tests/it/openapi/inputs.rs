@@ -1,4 +1,5 @@
-//! Bodies and parameters of every kind. `tests/js/support/bodies.js` has the styles, on both surfaces.
+//! Bodies and parameters of every kind. `tests/js/support/bodies.js` has the styles, on both
+//! surfaces.
 
 use serde_json::{Value, json};
 use webmcp_axum::OpenApi;

@@ -1,4 +1,5 @@
-//! Documents as people write them give the tools of the clean one, or an error with the place and the cause.
+//! Documents as people write them give the tools of the clean one, or an error with the place and
+//! the cause.
 
 use serde_json::{Value, json};
 use webmcp_axum::OpenApi;

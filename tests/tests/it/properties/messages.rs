@@ -1,4 +1,5 @@
-//! Whatever bytes a caller sends, the answer is well-formed JSON-RPC, and they are JSON to us if they are to `serde_json`.
+//! Whatever bytes a caller sends, the answer is well-formed JSON-RPC, and they are JSON to us if
+//! they are to `serde_json`.
 
 use axum::body::{Body, to_bytes};
 use axum::extract::{Json, Path, Request};

@@ -1,4 +1,5 @@
-//! What holds for any input. `scripts/properties` runs these for longer, and `tests/js` has those that need JavaScript.
+//! What holds for any input. `scripts/properties` runs these for longer, and `tests/js` has those
+//! that need JavaScript.
 
 mod messages;
 mod results;

@@ -126,7 +126,8 @@ const SEGMENTS: &[&str] = &[
     r"{$:[ab]{1,2}}",
 ];
 
-/// Actix itself is the judge: a call runs if, and only if, a plain request for its path reaches its route.
+/// Actix itself is the judge: a call runs if, and only if, a plain request for its path reaches its
+/// route.
 #[actix_web::test]
 async fn on_actix_a_call_runs_just_where_its_path_leads() {
     let (mut ran, mut refused) = (0, 0);
@@ -207,7 +208,8 @@ async fn on_actix_a_call_runs_just_where_its_path_leads() {
                 values,
             ));
         }
-        // Of two routes that look the same it is not known which has the method, so the earlier is fenced as the later is.
+        // Of two routes that look the same it is not known which has the method, so the earlier is
+        // fenced as the later is.
         let pattern = |route: &str| Template::parse(route).unwrap().pattern();
         let all = groups.iter().flat_map(|(prefix, routes)| {
             routes
@@ -215,7 +217,8 @@ async fn on_actix_a_call_runs_just_where_its_path_leads() {
                 .map(|route| prefix.clone().unwrap_or_default() + route)
         });
         let has_twin = all.filter(|route| pattern(route) == pattern(&own)).count() > 1;
-        // A route that another hides entirely is the app's mistake, which only an annotated handler notices.
+        // A route that another hides entirely is the app's mistake, which only an annotated handler
+        // notices.
         if outcomes.iter().any(|(reached, ..)| *reached == own) {
             for (reached, result, values) in outcomes {
                 let ran_own = (!result.is_error()).then(|| result.text() == own);

@@ -1,4 +1,5 @@
-//! A resource's URI gives its route exactly the values that it was made from, and no URI reaches another route.
+//! A resource's URI gives its route exactly the values that it was made from, and no URI reaches
+//! another route.
 
 use std::collections::BTreeMap;
 

@@ -1,5 +1,5 @@
-//! How arguments become a request. Each case runs against the fixture on both frameworks, once over MCP and
-//! once with the two requests that a page makes.
+//! How arguments become a request. Each case runs against the fixture on both frameworks, once over
+//! MCP and once with the two requests that a page makes.
 
 mod bindings;
 mod bodies;

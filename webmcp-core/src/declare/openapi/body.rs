@@ -302,7 +302,8 @@ fn multipart_part<'a>(media: &Node<'a>, schemas: &mut Schemas<'a>) -> Result<Par
                 .for_each(|line| add_line(&mut file, line));
             *item = file;
         } else if encoding.text("style").is_some() || encoding.flag("explode")?.is_some() {
-            // A list of objects has no style but `deepObject`, so it stays one JSON part for each item.
+            // A list of objects has no style but `deepObject`, so it stays one JSON part for each
+            // item.
             let style = style(&encoding, field, Style::Plain)?;
             if style != Style::Nested || encoding.text("style").is_some() {
                 part.styles.insert(name.clone(), style);

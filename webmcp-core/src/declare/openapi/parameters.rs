@@ -238,7 +238,8 @@ impl<'a> OperationParameter<'a> {
         }
     }
 
-    /// Returns the schema of a path or header parameter, which must be a scalar or a list of scalars.
+    /// Returns the schema of a path or header parameter, which must be a scalar or a list of
+    /// scalars.
     fn simple_schema(&self, schemas: &mut Schemas<'a>) -> Result<Value, String> {
         if self.node.object("content")?.members().next().is_some() {
             return Err(self.error(
