@@ -64,9 +64,9 @@ pub trait ForeignInput<Marker> {
 /// Implemented by an adapter for each extractor `T` that consumes the body when the state is `S`.
 pub trait ConsumesBody<T, S> {}
 
-/// A type-level [`Need`], which says how much the handler depends on a parameter.
+/// A type-level `Need`, which says how much the handler depends on a parameter.
 pub trait NeedOf {
-    /// The [`Need`] that this type represents.
+    /// The `Need` that this type represents.
     const NEED: Need;
 }
 
