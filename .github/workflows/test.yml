@@ -15,9 +15,6 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
-        with:
-          # The tests build programs of the released commit.
-          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: 22

@@ -255,7 +255,7 @@ test("a Vite and TypeScript app imports the npm package, with its types", async 
     ),
     "/manifest.json": [
       "application/json",
-      JSON.stringify({ version: 1, basePath: "", credentials: "omit", context: {}, tools: [tool] }),
+      JSON.stringify({ version: 2, basePath: "", credentials: "omit", context: {}, tools: [tool] }),
     ],
   };
   const { url } = await during(

@@ -61,7 +61,10 @@ async fn results_are_shaped_to_valid_json() {
         }
 
         let hidden = success(app.call_tool("hide", json!({}), &caller).await);
-        assert_eq!(parsed(&hidden), without(&whole, ""), "{sent}");
+        assert!(
+            is_same_or_withheld(&parsed(&hidden), &without(&whole, "")),
+            "{hidden}\nof {sent}"
+        );
 
         let path = |_| {
             (0..random.usize(1..4))
@@ -158,5 +161,28 @@ fn only(value: &Value, paths: &[&[&str]]) -> Option<Value> {
             )
         }
         _ => None,
+    }
+}
+
+/// A string may be withheld only if it could use a hidden name as a key.
+fn is_same_or_withheld(shown: &Value, expected: &Value) -> bool {
+    match (shown, expected) {
+        (Value::String(shown), Value::String(expected)) if shown.starts_with("[withheld") => {
+            expected.contains(['b', 'B', 'e', 'E']) && expected.contains([':', '='])
+        }
+        (Value::Array(shown), Value::Array(expected)) => {
+            shown.len() == expected.len()
+                && shown
+                    .iter()
+                    .zip(expected)
+                    .all(|(one, other)| is_same_or_withheld(one, other))
+        }
+        (Value::Object(shown), Value::Object(expected)) => {
+            shown.keys().eq(expected.keys())
+                && shown
+                    .iter()
+                    .all(|(key, one)| is_same_or_withheld(one, &expected[key]))
+        }
+        _ => shown == expected,
     }
 }

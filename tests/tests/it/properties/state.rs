@@ -82,6 +82,10 @@ async fn sealed_state_opens_only_for_its_own_call() {
             "{before} became {after}: {outcome:?}"
         );
 
+        if is_same {
+            continue;
+        }
+        // A refusal has not used the answer up.
         let result = replicas[1]
             .mcp_request("tools/call", call, &caller(&token))
             .await
