@@ -153,7 +153,7 @@ test("hints follow the method, and the attribute beats them", () => {
       holds ? key.replace("Hint", "") : [],
     );
   assert.deepEqual(hints("search"), ["readOnly", "idempotent", "untrustedContent"]);
-  assert.deepEqual(hints("create_item"), ["untrustedContent"]);
+  assert.deepEqual(hints("create_item"), ["destructive", "untrustedContent"]);
   assert.deepEqual(hints("put_thing"), ["destructive", "idempotent", "untrustedContent"]);
   assert.deepEqual(hints("patch_task"), ["destructive", "untrustedContent"]);
   assert.deepEqual(hints("delete_many"), [

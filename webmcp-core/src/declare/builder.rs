@@ -158,7 +158,7 @@ impl ToolBuilder {
 
     hint_methods! {
         read_only "the tool changes nothing" "for GET, HEAD, OPTIONS and QUERY, unless the tool is named like a write",
-        destructive "the tool may overwrite or remove data, instead of only adding data" "for PUT, PATCH and DELETE",
+        destructive "the tool may overwrite or remove data, instead of only adding data" "for every tool that is not read-only",
         idempotent "repeating a call has no further effect" "for PUT, DELETE and read-only tools",
         open_world "the tool interacts with systems outside this app" "for no tool",
         consequential "the tool's effect is hard to undo, so the user should confirm it" "for DELETE",

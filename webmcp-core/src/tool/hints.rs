@@ -48,8 +48,8 @@ impl Hints {
         let read_only = is_safe(method);
         Self {
             read_only,
-            // MCP defines "not destructive" as "only adds", which is not true of PUT and PATCH.
-            destructive: matches!(method, "PUT" | "PATCH" | "DELETE"),
+            // MCP defines "not destructive" as "only adds", which no method promises.
+            destructive: !read_only,
             idempotent: read_only || matches!(method, "PUT" | "DELETE"),
             open_world: false,
             consequential: method == "DELETE",
@@ -91,9 +91,10 @@ impl HintOverrides {
         if reads && destroys {
             return Err("it is marked both `read_only` and `destructive`; remove one".to_owned());
         }
+        let read_only = self.read_only.unwrap_or(defaults.read_only && !destroys);
         Ok(Hints {
-            read_only: self.read_only.unwrap_or(defaults.read_only && !destroys),
-            destructive: self.destructive.unwrap_or(defaults.destructive && !reads),
+            read_only,
+            destructive: self.destructive.unwrap_or(!read_only),
             idempotent: self.idempotent.unwrap_or(defaults.idempotent || reads),
             open_world: self.open_world.unwrap_or(defaults.open_world),
             consequential: self

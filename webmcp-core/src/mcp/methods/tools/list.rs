@@ -120,11 +120,10 @@ impl<'a> Annotations<'a> {
     fn of(tool: &Tool, title: Option<&'a str>) -> Self {
         let (hints, chosen) = (tool.hints(), tool.0.chosen_hints);
         let needs_approval = chosen.consequential == Some(true);
-        let is_known_to_be_harmless = hints.read_only || chosen.destructive == Some(false);
         Self {
             title,
             read_only_hint: hints.read_only && (!needs_approval || chosen.read_only.is_some()),
-            destructive_hint: needs_approval || !is_known_to_be_harmless,
+            destructive_hint: needs_approval || hints.destructive,
             idempotent_hint: hints.idempotent,
             open_world_hint: hints.open_world,
         }
