@@ -4,7 +4,7 @@
 //! its size, however it is nested.
 
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
-use html5gum::{Span, Tokenizer};
+use html5gum::{Span, State, Tokenizer};
 
 /// Lists that are nested deeper than this are not indented any further.
 const MAX_INDENT_LEVELS: usize = 4;
@@ -14,12 +14,18 @@ const MAX_INDENT_LEVELS: usize = 4;
 pub(crate) fn readable_text(html: &str) -> String {
     let mut renderer = Renderer::default();
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: Span<()>| -> Option<()> {
+        let is_self_closing = matches!(event, CallbackEvent::CloseStartTag { self_closing: true });
         renderer.handle(event);
-        None
+        is_self_closing.then_some(())
     });
     // This makes the tokenizer read the contents of elements such as `<script>` as plain text.
     emitter.naively_switch_states(true);
-    Tokenizer::new_with_emitter(html, emitter).for_each(drop);
+    let mut tokenizer = Tokenizer::new_with_emitter(html, emitter);
+    // The tokenizer pauses after a tag such as `<title/>`, which in SVG and XHTML has no contents.
+    while tokenizer.next().is_some() {
+        tokenizer.set_state(State::Data);
+    }
+    drop(tokenizer);
     renderer.end_link();
     renderer.output.trim().to_owned()
 }
@@ -71,7 +77,7 @@ impl Renderer {
             CallbackEvent::AttributeValue { value } if self.tag.is_in_attribute => {
                 self.tag.attribute = Some(text(value).into_owned());
             }
-            CallbackEvent::CloseStartTag { .. } => self.start_element(),
+            CallbackEvent::CloseStartTag { self_closing } => self.start_element(self_closing),
             CallbackEvent::EndTag { name } => self.end_element(&text(name)),
             CallbackEvent::String { value } if self.hidden.is_none() => {
                 self.write_text(&text(value));
@@ -80,18 +86,18 @@ impl Renderer {
         }
     }
 
-    fn start_element(&mut self) {
+    fn start_element(&mut self, is_self_closing: bool) {
         let StartTag {
             name, attribute, ..
         } = std::mem::take(&mut self.tag);
         if let Some((hidden, depth)) = &mut self.hidden {
-            *depth += usize::from(*hidden == name);
+            *depth += usize::from(*hidden == name && !is_self_closing);
             return;
         }
         self.break_lines(self.breaks_around(&name));
         match &*name {
             "script" | "style" | "title" | "template" | "noscript" | "noembed" | "iframe" => {
-                self.hidden = Some((name, 1));
+                self.hidden = (!is_self_closing).then_some((name, 1));
             }
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
                 self.pending_marker = "#".repeat(name[1..].parse().unwrap_or(1)) + " ";
@@ -224,6 +230,7 @@ mod tests {
                 "<a href='/a?b&amp;c'>Log in</a>, <a href=#top>up</a><img alt=Logo>",
                 "Log in (/a?b&c), up Logo",
             ),
+            ("<script src='x'/><p>a<svg><title/></svg><p>b", "a\n\nb"),
             ("a<br>b<pre>x\n  y</pre>", "a\nb\n\nx\n  y"),
             (
                 "<template><template></template>no</template>yes<!-- no -->",
