@@ -128,7 +128,8 @@ export async function send({ manifest, tool, options, signal }, request, answers
 }
 
 /**
- * Words a response that is not the server's result, such as a proxy's error page.
+ * Returns the error for a response that is not the server's result, such as a proxy's error page.
+ * Even a 200 is an error, because it may be a login page or a single-page app's `index.html`.
  * @type {(response: Response, request: PreparedRequest, unknownOutcome: string) => Promise<ToolResult>}
  */
 async function foreignResult(response, { needsShaping }, unknownOutcome) {
@@ -140,9 +141,11 @@ async function foreignResult(response, { needsShaping }, unknownOutcome) {
     );
   }
   const text = await startOf(response);
-  return response.ok
-    ? success(text)
-    : failure(`HTTP ${response.status}: ${text}${response.status >= 500 ? unknownOutcome : ""}`);
+  if (response.ok)
+    return failure(
+      `HTTP ${response.status}, but the answer is not from this tool's route: ${text}${unknownOutcome}`,
+    );
+  return failure(`HTTP ${response.status}: ${text}${response.status >= 500 ? unknownOutcome : ""}`);
 }
 
 /**

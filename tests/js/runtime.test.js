@@ -43,6 +43,11 @@ function prepared(site, request, { tool: name, arguments: input }) {
   };
 }
 
+const sendResult = (response, said) =>
+  response
+    .setHeader("WebMCP-Result", "200")
+    .end(JSON.stringify({ content: [{ type: "text", text: said }] }));
+
 /** Opens a page whose `/manifest.json` is `site.manifest`: an object, a status, or a function of the response. */
 async function open(t, first, { within = browser, headers } = {}) {
   const site = { manifest: first, requests: [], prepared: [], held: [] };
@@ -60,7 +65,7 @@ async function open(t, first, { within = browser, headers } = {}) {
       return response.end(JSON.stringify(prepared(site, request, await json(request))));
     site.requests.push(request);
     if (request.url === "/held") return site.held.push(response);
-    if (request.url !== "/manifest.json") return response.end(request.url);
+    if (request.url !== "/manifest.json") return sendResult(response, request.url);
     if (typeof site.manifest === "function") return site.manifest(response);
     return typeof site.manifest === "number"
       ? response.writeHead(site.manifest, { location: "/login" }).end()
@@ -158,7 +163,12 @@ test("a response that is not the server's result is shown in short, or withheld"
   );
   await register();
   const answers = [
-    ["plain", 200, "x".repeat(9000), /^x{4096} \[cut\]$/],
+    [
+      "plain",
+      200,
+      "x".repeat(9000),
+      /^error: HTTP 200, but .*: x{4096} \[cut\] The outcome is unknown/,
+    ],
     ["plain", 302, "", /^error: HTTP 3xx.*not followed.*may have been applied/],
     ["plain", 502, "Bad gateway", /^error: HTTP 502: Bad gateway The outcome is unknown/],
     ["shaped", 200, "secret", /^error: (?!.*secret).*withheld/],
@@ -241,7 +251,7 @@ test("refresh changes only what differs, once the next manifest is there, and ca
     ],
   );
   assert.equal(textOf(await execute(page, "kept")), "new");
-  answer.end("finished");
+  sendResult(answer, "finished");
   assert.equal(textOf(await running), "finished");
 });
 
@@ -452,7 +462,7 @@ test("it works with the polyfill", async (t) => {
   });
   await until(() => site.held.length === 1);
   await refresh(manifest([route("slow", "/held"), text("added")]));
-  site.held[0].end("fini à temps");
+  sendResult(site.held[0], "fini à temps");
   assert.deepEqual(
     [textOf(await running), await toolNames(page)],
     ["fini à temps", ["added", "slow"]],
