@@ -152,3 +152,36 @@ async fn a_plain_error_is_shown_unless_it_mentions_a_hidden_name() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_hidden_name_shows_neither_in_a_link_nor_in_an_errors_own_spelling() {
+    for (status, location, shown) in [
+        (201, "/7?password_hash=SECRET", "ann"),
+        (201, "/7", "/7"),
+        (409, "/7", "ann"),
+    ] {
+        let body = if status == 409 {
+            r#"{"name":"ann","passwordHash":"SECRET"}"#
+        } else {
+            r#"{"name":"ann"}"#
+        };
+        let headers = [("content-type", "application/json"), ("location", location)];
+        let routes = Router::new().route(
+            "/",
+            get((StatusCode::from_u16(status).unwrap(), headers, body)),
+        );
+        let app = webmcp_axum::finish(
+            routes.webmcp(webmcp().tool(tool().never_fields(["password_hash"]))),
+        )
+        .unwrap();
+        let result = app
+            .mcp_request("tools/call", json!({ "name": "show" }), &Caller::new())
+            .await
+            .unwrap()
+            .to_string();
+        assert!(
+            result.contains(shown) && !result.contains("SECRET"),
+            "{result}"
+        );
+    }
+}

@@ -142,7 +142,8 @@ impl<'a> Filter<'a> {
                 .chain(&*started)
                 .filter_map(|path| after(path, step))
                 .collect();
-            if next.contains(&"") {
+            // An error may spell a name in its own way.
+            if next.contains(&"") || (self.is_error && self.names.contains(&fold_name(step))) {
                 return None;
             }
             if step.bytes().all(|byte| byte.is_ascii_digit()) {
@@ -210,7 +211,7 @@ pub(super) fn mentions_name(text: &str, names: &[String]) -> bool {
 }
 
 /// Returns true if the text has one of the names as a key, as in `"name": ..` or `name=..`.
-fn assigns_name(text: &str, names: &[String]) -> bool {
+pub(super) fn assigns_name(text: &str, names: &[String]) -> bool {
     let mut before_signs = text.rsplit([':', '=']).skip(1);
     before_signs.any(|before| {
         let before = before.trim_end_matches(['"', '\'', '\\', ']', ' ']);

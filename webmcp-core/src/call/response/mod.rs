@@ -180,7 +180,9 @@ impl Reader<'_> {
             let Some(value) = joined_header(response, name) else {
                 continue;
             };
-            let is_wanted = is_named || (!is_error && (name == "Location" || is_paging(&value)));
+            let is_useful = !is_error && (name == "Location" || is_paging(&value));
+            let is_wanted = is_named
+                || (is_useful && !hidden::assigns_name(&value, &plan.shaping.hidden_names));
             if is_wanted
                 && !shown
                     .iter()
