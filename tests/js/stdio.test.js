@@ -133,9 +133,10 @@ for (const framework of FRAMEWORKS) {
     test("a reader that starts after the grace period still gets every answer", async (t) => {
       const { child, lines, send, closed } = talk(t, [framework, "stdio"]);
       child.stdout.pause();
-      const count = 1500;
+      // These are more than may run and wait together.
+      const count = 20_000;
       for (let id = 0; id < count; id++)
-        send(id, "tools/call", { name: "mirror_json", arguments: { label: "x".repeat(2000) } });
+        send(id, "tools/call", { name: "mirror_json", arguments: { label: "x" } });
       child.stdin.end();
       await sleep(3000);
       child.stdout.resume();
@@ -164,10 +165,11 @@ for (const framework of FRAMEWORKS) {
       assert.equal(lines.length, 1027);
     });
 
-    test("it stops with an error once its output has closed", async (t) => {
+    test("it starts no call once its output has closed", async (t) => {
       const { child, send, closed } = talk(t, [framework, "stdio"]);
-      child.stdout.destroy();
-      send(1, "ping");
+      await once(child.stdout.destroy(), "close");
+      // This call would never write anything, and so would keep the server running.
+      send(1, "tools/call", { name: "count_slowly", arguments: { steps: 0, ms: 0, linger: true } });
       const [status] = await closed;
       assert.ok(status > 0);
     });

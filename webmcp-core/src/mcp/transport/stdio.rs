@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::future::{AbortHandle, Either, abortable, select};
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::{Semaphore, SemaphorePermit, mpsc, watch};
@@ -91,6 +91,7 @@ pub(crate) async fn serve<E: Exchange>(
     {
         let mut agreed = Revision::March2025;
         let answering = stream::poll_fn(|cx| input.lines.poll_recv(cx))
+            .then(|line| session.slow_down().map(|()| line))
             .for_each_concurrent(MAX_UNANSWERED, |line| session.accept(line, &mut agreed));
         // Nobody would learn the outcome of a call after the output has closed, so none may run.
         select(pin!(session.output.closed()), pin!(answering)).await;
@@ -115,6 +116,14 @@ struct Session<'a, F> {
 }
 
 impl<'a, E: Exchange, F: Fn() -> E> Session<'a, F> {
+    /// Waits while requests pile up only because the client is not reading their answers. That
+    /// slows the client down, where going on would soon refuse its requests.
+    async fn slow_down(&self) {
+        if self.waiting_bytes.available_permits() < MAX_WAITING_BYTES / 2 {
+            let _room = self.output.reserve().await;
+        }
+    }
+
     /// Does at once what depends on the order of the messages, and returns the rest of the work.
     fn accept<'s>(
         &'s self,

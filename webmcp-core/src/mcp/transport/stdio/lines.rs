@@ -94,10 +94,33 @@ fn read_lines(
             start.drain(..mark);
             Line::Message(start)
         };
+        #[cfg(unix)]
+        check_output_is_open()?;
         if lines.blocking_send(line).is_err() {
             return Ok(());
         }
     }
+}
+
+/// Fails if nobody reads the output any more. A write would tell that too, but only after its call
+/// has run.
+#[cfg(unix)]
+fn check_output_is_open() -> io::Result<()> {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+    let output = io::stdout();
+    let mut polled = [PollFd::new(&output, PollFlags::OUT)];
+    rustix::io::retry_on_intr(|| poll(&mut polled, Some(&Timespec::default())))?;
+    if polled[0]
+        .revents()
+        .intersects(PollFlags::ERR | PollFlags::HUP)
+    {
+        return Err(io::Error::new(
+            io::ErrorKind::BrokenPipe,
+            "standard output has closed",
+        ));
+    }
+    Ok(())
 }
 
 /// Finds the id of a message without keeping its other members. Some clients write the id last.
