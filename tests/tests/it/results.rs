@@ -175,3 +175,26 @@ async fn a_page_in_place_of_the_declared_json_is_an_error() {
         .await;
     assert_fails(&result, "is text/html, where application/json is expected");
 }
+
+#[tokio::test]
+async fn a_view_gets_the_same_shape_in_every_revision() {
+    let view = Tool::text("card", "<p>").uri("ui://card").callable(false);
+    let tool = Tool::request("viewed", "GET /")
+        .view("ui://card")
+        .output::<Page>()
+        .show_headers(["link"]);
+    let app = serve(webmcp().tool(view).tool(tool));
+    for version in [None, Some("2025-06-18"), Some("2025-11-25")] {
+        let reply = rpc_in(
+            version,
+            app.clone(),
+            "tools/call",
+            json!({ "name": "viewed" }),
+        )
+        .await;
+        assert_eq!(
+            reply["result"]["structuredContent"]["result"]["items"][1], 1,
+            "{version:?}"
+        );
+    }
+}

@@ -110,7 +110,11 @@ pub(crate) fn structured(
         && !result.is_error()
         && let Some(body) = parse()
     {
-        return Ok(Some(with_extras(body, result, !is_object)));
+        return Ok(Some(with_extras(
+            body,
+            result,
+            tool.has_envelope() || !is_object,
+        )));
     }
     // Gemini CLI sends no revision in its requests, which implies the oldest revision. It shows its
     // model the text blocks.
