@@ -68,7 +68,11 @@ async fn a_uri_is_read_however_a_client_has_expanded_or_normalised_it() {
             "app:///shelf?tags=sea,war%2Cpeace",
             "tags=sea&tags=war%2Cpeace",
         ),
-        ("app:///shelf?tags=sea", "tags=sea"),
+        ("app:///shelf?tags=null", "tags=null"),
+        (
+            "app:///shelf?tags=%5B%22sea%22,%22war%22%5D",
+            "tags=sea&tags=war",
+        ),
         (
             "app:///shelf?tags=%5B%22sea%22%2C%22war%22%5D",
             "tags=sea&tags=war",

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 /// The placeholder in a URI for a variable whose value the client may not see or choose.
@@ -139,9 +140,6 @@ impl UriTemplate {
     }
 
     /// Returns the values of the open variables, or `None` if `uri` does not match this template.
-    ///
-    /// A value is an array if its key is repeated, or if it is a list with commas between its
-    /// items. Any other value is a string.
     pub(crate) fn read(
         &self,
         uri: &NormalizedUri,
@@ -159,27 +157,14 @@ impl UriTemplate {
                 .find(|variable| variable.name == key && is_open(&key))?;
             encoded.push((&variable.name, value.replace('+', " ")));
         }
-        let mut items = BTreeMap::<&str, Vec<Value>>::new();
+        let mut by_name = BTreeMap::<&str, Vec<String>>::new();
         for (name, value) in encoded {
-            // A comma within an item is percent-encoded. A list may also be written as JSON.
-            let has_items = is_list(name) && !value.starts_with('[');
-            let pieces = value.split(|mark| has_items && mark == ',');
-            items
-                .entry(name)
-                .or_default()
-                .extend(pieces.map(|piece| decode(piece).into()));
+            by_name.entry(name).or_default().push(value);
         }
-        let to_value = |mut items: Vec<Value>| {
-            if items.len() == 1 {
-                items.remove(0)
-            } else {
-                items.into()
-            }
-        };
         Some(
-            items
+            by_name
                 .into_iter()
-                .map(|(name, items)| (name, to_value(items)))
+                .map(|(name, values)| (name, argument(&values, is_list(name))))
                 .collect(),
         )
     }
@@ -206,6 +191,22 @@ impl UriTemplate {
         }
         rest.is_empty().then_some(values)
     }
+}
+
+/// Converts the percent-encoded values of one variable to an argument.
+fn argument(values: &[String], is_list: bool) -> Value {
+    if let [only] = values {
+        let text = decode(only);
+        // Coercion later drops a list that is blank, and parses one that is written as JSON.
+        if !is_list || text.is_empty() || serde_json::from_str::<Vec<IgnoredAny>>(&text).is_ok() {
+            return text.into();
+        }
+    }
+    // A comma within an item is percent-encoded.
+    let items = values
+        .iter()
+        .flat_map(|value| value.split(|mark| is_list && mark == ','));
+    items.map(decode).collect()
 }
 
 impl Variable {

@@ -22,14 +22,14 @@ const MAX_VALUES: usize = 100;
 
 #[derive(Default, Deserialize)]
 struct CompleteParams {
-    r#ref: Reference,
+    r#ref: PromptOrTemplate,
     argument: TypedArgument,
     #[serde(default)]
     context: Option<Context>,
 }
 
 #[derive(Default, Deserialize)]
-struct Reference {
+struct PromptOrTemplate {
     name: Option<String>,
     uri: Option<String>,
 }
@@ -73,7 +73,7 @@ pub(super) fn complete<'a>(
     // A template has a name such as `page-size` in percent-encoding.
     typed.name = decode(&typed.name);
     let owner = match reference {
-        Reference { uri: Some(uri), .. } => resources::all(tools)
+        PromptOrTemplate { uri: Some(uri), .. } => resources::all(tools)
             .find_map(|(tool, template, is_open)| (template.format(is_open) == uri).then_some(tool))
             .ok_or_else(|| {
                 RpcError::new(
@@ -81,7 +81,7 @@ pub(super) fn complete<'a>(
                     format!("there is no template `{}`", excerpt(&uri)),
                 )
             })?,
-        Reference { name, .. } => prompts::named(tools, &name.unwrap_or_default())?,
+        PromptOrTemplate { name, .. } => prompts::named(tools, &name.unwrap_or_default())?,
     };
     let argument = owner
         .open_arguments(&tools.bound)
