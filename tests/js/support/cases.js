@@ -69,6 +69,18 @@ export const cases = [
     { mcp: { text: '{"id":9007199254740993}' }, browser: { error: ["`id`", "2^53"] } },
   ],
   [
+    "a 64-bit integer for a string",
+    "mirror_json",
+    { label: big },
+    { mcp: { text: 'got {"label":"9007199254740993"}' }, browser: { error: ["`label`", "2^53"] } },
+  ],
+  [
+    "a 64-bit integer as a string beside a huge float",
+    "mirror_json",
+    { count: "9007199254740993", ratio: 1e18 },
+    { text: /"count":9007199254740993,/ },
+  ],
+  [
     "a 64-bit integer as a string",
     "get_row",
     { id: "18446744073709551615" },

@@ -54,7 +54,7 @@ async fn a_multipart_part_has_its_declared_type_and_style() {
     let app = serve(with_operation(operation, json!({}))).unwrap();
     let arguments = json!({
         "file": { "text": "a,b" }, "note": "# a", "joined": ["a", "b"], "repeated": ["a", "b"],
-        "spread": { "x": 1 }, "patch": { "x": 2 },
+        "spread": { "x": 1, "y": ["c", "d".repeat(70_000)] }, "patch": { "x": 2 },
     });
     let request = sent(&app, arguments).await.replace("\r\n", "|");
     for part in [
@@ -64,6 +64,7 @@ async fn a_multipart_part_has_its_declared_type_and_style() {
         r#"name="repeated"||a|"#,
         r#"name="repeated"||b|"#,
         r#"name="x"||1|"#,
+        r#"name="y"||c|"#,
         r#"name="patch"|Content-Type: application/merge-patch+json||{"x":2}|"#,
     ] {
         assert!(request.contains(part), "{part} is not in {request}");
@@ -200,4 +201,53 @@ fn yaml_that_is_nested_too_deeply_gets_a_plain_message() {
             &[&["nested more than 64 levels deep at line"]],
         );
     }
+}
+
+#[test]
+fn a_discriminator_may_map_to_an_id() {
+    let pet = json!({
+        "oneOf": [{ "$ref": "urn:cat" }, { "$ref": "#dog" }],
+        "discriminator": { "propertyName": "kind", "mapping": { "c": "urn:cat", "d": "#dog" } },
+    });
+    let schemas = json!({
+        "Cat": { "$id": "urn:cat", "properties": { "lives": { "type": "integer" } } },
+        "Dog": { "$anchor": "dog", "properties": { "tricks": { "type": "integer" } } },
+    });
+    let app = serve(with_operation(
+        json_body(pet),
+        json!({ "schemas": schemas }),
+    ))
+    .unwrap();
+    let variants = inputs(app.catalogue(), "op").to_string();
+    assert!(
+        variants.contains(r#"["c"]"#) && variants.contains(r#"["d"]"#),
+        "{variants}"
+    );
+}
+
+#[tokio::test]
+async fn a_list_that_is_already_joined_is_sent_as_it_is() {
+    let mut operation = json_body(json!({ "properties": { "count": { "type": "integer" } } }));
+    operation["parameters"] = json!([{ "name": "tags", "in": "query", "explode": false, "schema": { "type": "array", "items": {} } }]);
+    let app = serve(with_operation(operation, json!({}))).unwrap();
+    assert_eq!(
+        sent(&app, json!({ "tags": "a,b", "count": "5" })).await,
+        r#"POST /v1/pets?tags=a%2Cb - application/json {"count":5}"#
+    );
+}
+
+#[tokio::test]
+async fn an_object_that_is_sent_as_text_cannot_set_a_hidden_field() {
+    let meta = json!({ "type": "object", "properties": { "nick": { "type": "string" }, "role": { "type": "string" } } });
+    let operation = json!({ "requestBody": { "content": { "multipart/form-data": { "schema": { "properties": { "meta": meta } } } } } });
+    let tools =
+        with_operation(operation, json!({})).operation_with("op", |tool| tool.hide(["meta.role"]));
+    let arguments = json!({ "meta": r#"{"nick": null, "role": "admin"}"# });
+    assert_fails(
+        &serve(tools)
+            .unwrap()
+            .call_tool("op", arguments, &Caller::new())
+            .await,
+        "role",
+    );
 }

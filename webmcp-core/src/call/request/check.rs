@@ -11,7 +11,8 @@ use super::coerce::accepts;
 use super::location::Location;
 use super::value::{ArgumentValue, invalid};
 use crate::error::quoted;
-use crate::http::json::scan::{Rewrite, Scanner, has_unsafe_integer, name};
+use crate::http::json::Json;
+use crate::http::json::scan::{Rewrite, Scanner, has_unsafe_integer, name, text};
 use crate::http::json::select::after;
 use crate::schema::shape::{ANY, ObjectShape, ScalarKind, Shape, ShapeId};
 use crate::tool::{Bindings, Plan};
@@ -43,7 +44,7 @@ impl<'a> Checker<'a> {
         let argument = given.argument;
         let shape = argument.shape.map_or(ANY, |field| field.shape);
         let has_keys = argument.may_nest()
-            && given.json.starts_with(['[', '{'])
+            && given.json.starts_with(['[', '{', '"'])
             && self.restricts_keys(&[shape]);
         if self.bound.covers(argument) || !(has_keys || self.may_be_rounded) {
             return Ok(());
@@ -68,6 +69,13 @@ impl<'a> Checker<'a> {
         expected: &Expected<'a>,
         location: Location<'_>,
     ) -> Result<Cow<'j, str>, String> {
+        if let Some(encoded) = self.encoded_container(json, expected) {
+            let inner = Json::parse(&encoded).map(|inner| {
+                self.value(&Scanner::new(&inner), &inner, expected, location)
+                    .map(drop)
+            });
+            return inner.unwrap_or(Ok(())).map(|()| json.into());
+        }
         if !json.starts_with(['[', '{']) {
             return self.scalar(json, expected, location).map(|()| json.into());
         }
@@ -84,6 +92,23 @@ impl<'a> Checker<'a> {
         } else {
             self.object(scanner, json, expected, location)
         }
+    }
+
+    /// Returns the text of a string that stands in place of an object or an array and looks like
+    /// one. Coercion leaves such a string if it has a type error, but a route may still parse it.
+    fn encoded_container<'j>(
+        &self,
+        json: &'j str,
+        expected: &Expected<'_>,
+    ) -> Option<Cow<'j, str>> {
+        if !json.starts_with('"')
+            || self
+                .shapes(&expected.shapes)
+                .any(|shape| accepts(shape, json))
+        {
+            return None;
+        }
+        text(json).filter(|text| text.trim_start().starts_with(['[', '{']))
     }
 
     fn scalar(

@@ -82,6 +82,20 @@ pub(super) fn build<'a>(
     bound: &Bindings,
     arguments: &Arguments<'_>,
 ) -> Result<(ToolRequest<'a>, ReadOptions), String> {
+    let check = |given: &mut [ArgumentValue<'_>], may_be_rounded| {
+        let checker = Checker {
+            plan,
+            bound,
+            may_be_rounded,
+        };
+        given
+            .iter_mut()
+            .try_for_each(|given| checker.argument(given))
+    };
+    // A rounded integer must be found before coercion can make a string of it.
+    if arguments.may_be_rounded {
+        check(&mut sent(plan, bound, arguments)?, true)?;
+    }
     let mut given = sent(plan, bound, arguments)?;
     let mut coercer = Coercer::new(
         plan,
@@ -90,28 +104,18 @@ pub(super) fn build<'a>(
     );
     given.retain_mut(
         |ArgumentValue { argument, json }| match (argument.shape, &*json) {
-            (Some(shape), &Cow::Borrowed(sent)) => coercer
+            (Some(shape), &Cow::Borrowed(sent)) if !is_joined_list(argument, sent) => coercer
                 .argument(&argument.name, sent, shape)
                 .map(|coerced| *json = coerced)
                 .is_some(),
             _ => true,
         },
     );
-    let checker = Checker {
-        plan,
-        bound,
-        may_be_rounded: arguments.may_be_rounded,
-    };
-    let check = |given: &mut [ArgumentValue<'_>]| {
-        given
-            .iter_mut()
-            .try_for_each(|given| checker.argument(given))
-    };
-    check(&mut given)?;
+    check(&mut given, false)?;
     // A coercion must not be what keeps a call from running.
     let request = encode(plan, bound, &given).or_else(|refusal| {
         let mut as_sent = sent(plan, bound, arguments)?;
-        check(&mut as_sent)
+        check(&mut as_sent, false)
             .and_then(|()| encode(plan, bound, &as_sent))
             .map_err(|_| refusal)
     })?;
@@ -127,6 +131,17 @@ pub(super) fn build<'a>(
         options.fields = parse_selection(&fields.json).map_err(|cause| fields.invalid(&cause))?;
     }
     Ok((request, options))
+}
+
+/// Returns true for text such as `"a,b"` that is already written as this list is sent.
+fn is_joined_list(argument: &Argument, json: &str) -> bool {
+    let Style::List(separator) = argument.style else {
+        return false;
+    };
+    !separator.is_empty()
+        && json.starts_with('"')
+        && !json.starts_with("\"[")
+        && json.contains(separator)
 }
 
 fn encode<'a>(

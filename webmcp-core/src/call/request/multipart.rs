@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
 
 use super::file::DecodedFile;
-use super::nested::{Leaves, own_members};
+use super::nested::{Leaves, is_flat_list, own_members};
 use super::value::{ArgumentValue, joined, scalar};
 use crate::http::json::scan::items;
 use crate::http::media::{JSON, is_json, parse_media_type};
@@ -65,9 +65,21 @@ fn parts<'a>(
     ArgumentValue { argument, json }: &'a ArgumentValue<'_>,
 ) -> Result<Vec<MultipartPart<'a>>, String> {
     match (argument.style, json.as_bytes().first()) {
-        (Style::Nested, _) => return nested_parts(&[(Cow::from(&argument.wire), json)]),
+        (Style::Nested, _) => {
+            let mut leaves = Leaves::new(escaped);
+            leaves.add(&argument.wire, json)?;
+            return Ok(leaf_parts(leaves));
+        }
         (Style::Members(""), Some(b'{')) => {
-            return nested_parts(&own_members(plan, bound, argument, json)?);
+            let mut leaves = Leaves::new(escaped);
+            for (name, value) in own_members(plan, bound, argument, json)? {
+                if is_flat_list(value) {
+                    items(value).try_for_each(|item| leaves.add(&name, item))?;
+                } else {
+                    leaves.add(&name, value)?;
+                }
+            }
+            return Ok(leaf_parts(leaves));
         }
         (Style::List(separator), Some(b'[')) | (Style::Members(separator), Some(b'{'))
             if !separator.is_empty() =>
@@ -94,17 +106,12 @@ fn parts<'a>(
         .collect()
 }
 
-/// Returns a part for each scalar within these named values.
-fn nested_parts(values: &[(Cow<'_, str>, &str)]) -> Result<Vec<MultipartPart<'static>>, String> {
-    let mut leaves = Leaves::new(escaped);
-    for (name, json) in values {
-        leaves.add(name, json)?;
-    }
-    Ok(leaves
+fn leaf_parts(leaves: Leaves<'_>) -> Vec<MultipartPart<'static>> {
+    leaves
         .found
         .into_iter()
         .map(|(name, text)| text_part(name, &text, None))
-        .collect())
+        .collect()
 }
 
 fn part<'a>(argument: &Argument, json: &'a str) -> Result<MultipartPart<'a>, String> {

@@ -63,6 +63,10 @@ pub(super) fn step(name: &str) -> Result<Cow<'_, str>, &'static str> {
     name.ok_or("cannot have a key that is empty or has a bracket")
 }
 
+pub(super) fn is_flat_list(json: &str) -> bool {
+    json.starts_with('[') && items(json).all(|item| !item.starts_with(['[', '{']))
+}
+
 pub(super) fn too_many() -> String {
     format!("has too many items: their keys come to more than {MAX_TARGET_BYTES} bytes")
 }
@@ -75,9 +79,6 @@ pub(super) fn own_members<'j>(
     argument: &Argument,
     json: &'j str,
 ) -> Result<Vec<(Cow<'j, str>, &'j str)>, String> {
-    if json.len() > MAX_TARGET_BYTES {
-        return Err(too_many());
-    }
     let is_taken = |key: &str| {
         let mut siblings = plan
             .arguments

@@ -1,6 +1,6 @@
 //! Encodes query strings and URL-encoded forms.
 
-use super::nested::{Leaves, own_members, too_many};
+use super::nested::{Leaves, is_flat_list, own_members, too_many};
 use super::value::{ArgumentValue, joined, scalar, scalars};
 use crate::http::json::scan::items;
 use crate::http::template::MAX_TARGET_BYTES;
@@ -63,11 +63,13 @@ impl PairWriter {
         argument: &Argument,
         json: &str,
     ) -> Result<(), String> {
+        if json.len() > MAX_TARGET_BYTES {
+            return Err(too_many());
+        }
         own_members(plan, bound, argument, json)?
             .into_iter()
             .try_for_each(|(key, value)| {
-                if value.starts_with('[') && items(value).all(|item| !item.starts_with(['[', '{']))
-                {
+                if is_flat_list(value) {
                     self.push_items(&key, value, "")
                 } else {
                     self.push_nested(&key, value)

@@ -17,16 +17,21 @@ const MAX_NAMED: usize = 5;
 /// models often write: `"a, b"`, `items[].id` and `$.id`.
 pub(crate) fn parse_selection(json: &str) -> Result<Vec<String>, String> {
     let written = match serde_json::from_str(json) {
-        Ok(Value::String(all)) => all.split(',').map(str::to_owned).collect(),
+        Ok(Value::String(all)) => vec![all],
         _ => serde_json::from_str::<Vec<String>>(json)
             .map_err(|_| r#"must be an array of paths, such as `["items.id"]`"#)?,
     };
+    let written: Vec<_> = written
+        .iter()
+        .flat_map(|paths| paths.split(','))
+        .take(MAX_PATHS + 1)
+        .collect();
     if written.len() > MAX_PATHS || written.iter().any(|path| path.len() > MAX_PATH_BYTES) {
         return Err(format!(
             "can have at most {MAX_PATHS} paths, of {MAX_PATH_BYTES} bytes each"
         ));
     }
-    let plain = |path: &String| {
+    let plain = |path: &&str| {
         let path = path
             .trim()
             .replace("[]", "")

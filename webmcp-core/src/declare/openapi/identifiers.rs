@@ -6,6 +6,8 @@ use std::collections::HashMap;
 use iri_string::types::{IriAbsoluteStr, IriReferenceStr};
 use serde_json::Value;
 
+use crate::http::uri::decode;
+
 /// The base URI of a document that has no `$self`.
 const UNNAMED_DOCUMENT: &str = "document:///openapi";
 
@@ -67,22 +69,28 @@ impl Index {
             self.targets.entry(uri).or_insert_with(|| place.clone());
         }
 
-        if let Some(written) = value["$ref"].as_str().map(str::trim)
-            && (is_nested || !(written.starts_with("#/") || matches!(written, "" | "#")))
-            && let Some(uri) = join(base, written)
+        if let Some(written) = value["$ref"].as_str() {
+            self.add_reference(written, base, format!("{place}/$ref"), is_nested);
+        }
+        for (tag, written) in value["discriminator"]["mapping"]
+            .as_object()
+            .into_iter()
+            .flatten()
         {
-            let fragment = written.split_once('#').map_or("", |(_, fragment)| fragment);
-            self.references.push(Reference {
-                place: format!("{place}/$ref"),
-                uri,
-                fragment: crate::http::uri::decode(fragment),
-            });
+            let place = format!("{place}/discriminator/mapping/{}", escape_step(tag));
+            // A bare word is the name of a schema, and not a reference.
+            if let Some(written) = written
+                .as_str()
+                .filter(|written| written.contains([':', '/', '#']))
+            {
+                self.add_reference(written, base, place, is_nested);
+            }
         }
 
         let length = place.len();
         let mut visit_child = |step: &str, child: &Value| {
             if child.is_object() || child.is_array() {
-                place.extend(["/", &step.replace('~', "~0").replace('/', "~1")]);
+                place.extend(["/", &escape_step(step)]);
                 self.visit(child, base, place, is_nested);
                 place.truncate(length);
             }
@@ -101,6 +109,20 @@ impl Index {
         }
     }
 
+    fn add_reference(&mut self, written: &str, base: &str, place: String, is_nested: bool) {
+        let written = written.trim();
+        let is_plain_pointer =
+            !is_nested && (written.starts_with("#/") || matches!(written, "" | "#"));
+        if !is_plain_pointer && let Some(uri) = join(base, written) {
+            let fragment = decode(written.split_once('#').map_or("", |(_, fragment)| fragment));
+            self.references.push(Reference {
+                place,
+                uri,
+                fragment,
+            });
+        }
+    }
+
     fn target_of(&self, Reference { uri, fragment, .. }: &Reference) -> Option<String> {
         if fragment.is_empty() || fragment.starts_with('/') {
             Some(format!("{}{fragment}", self.targets.get(uri)?))
@@ -108,6 +130,11 @@ impl Index {
             self.targets.get(&format!("{uri}#{fragment}")).cloned()
         }
     }
+}
+
+/// Returns a key as one step of a JSON pointer.
+fn escape_step(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
 }
 
 /// Resolves a reference against a base URI, and returns the result without a fragment.
