@@ -108,7 +108,7 @@ for (const framework of FRAMEWORKS) {
       }
     });
 
-    test("the metadata names the very URL that the client has", async () => {
+    test("the metadata names the URL that the client has, but never its query", async () => {
       for (const given of [url, `${url}/`, `${url}?org=a%2Fb&x`, `${url}/?org=a`]) {
         for (const init of [
           message("initialize"),
@@ -117,13 +117,14 @@ for (const framework of FRAMEWORKS) {
           const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(
             await fetch(given, init),
           );
-          assert.deepEqual([(await getJson(resourceMetadataUrl)).resource, scope], [given, "all"]);
+          assert.equal(resourceMetadataUrl.search, "");
+          assert.deepEqual(
+            [(await getJson(resourceMetadataUrl)).resource, scope],
+            [given.split("?")[0], "all"],
+          );
         }
       }
-      assert.equal(
-        (await discoverOAuthProtectedResourceMetadata(`${url}?org=a`)).resource,
-        `${url}?org=a`,
-      );
+      assert.equal((await discoverOAuthProtectedResourceMetadata(`${url}?org=a`)).resource, url);
       assert.equal((await fetch(`${metadata}x`, as("ada"))).status, 404);
     });
 

@@ -128,7 +128,7 @@ for (const framework of FRAMEWORKS) {
         [missing.error.code, missing.error.data, older.error.code],
         [-32_602, { uri: "kinds://other" }, -32_002],
       );
-      assert.deepEqual([login.status, login.headers.get("www-authenticate")], [401, "Bearer"]);
+      assert.deepEqual([login.status, login.headers.get("www-authenticate")], [401, null]);
       for (const kind of ["error", "panic", "huge", "redirect"])
         assert.equal((await read(`kinds://${kind}`)).error.code, -32_603, kind);
       for (const params of [

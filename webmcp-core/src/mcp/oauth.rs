@@ -2,17 +2,12 @@
 
 use ::http::Uri;
 use bytes::Bytes;
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::call::{Exchange, Response, json_response};
 use crate::http::path::split_query;
 
 const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
-/// The characters that cannot appear in a quoted parameter of a header.
-const QUOTED: &AsciiSet = &CONTROLS.add(b'"').add(b'\\');
-/// A longer query is omitted from a challenge, because proxies and clients would reject the header.
-const MAX_QUERY_BYTES: usize = 1024;
 
 /// The metadata that tells MCP clients where to get a token for the endpoint (RFC 9728).
 ///
@@ -119,26 +114,27 @@ pub(crate) struct Metadata {
 impl Metadata {
     /// Returns true if a request is for the metadata.
     pub(crate) fn handles(&self, method: &str, target: &str) -> bool {
-        self.url_suffix(target).is_some() && matches!(method, "GET" | "HEAD" | "OPTIONS")
+        self.trailing_slash(target).is_some() && matches!(method, "GET" | "HEAD" | "OPTIONS")
     }
 
-    /// Returns the trailing slash and the query of `target`, or `None` if `target` is not the
-    /// metadata's URL.
-    fn url_suffix<'a>(&self, target: &'a str) -> Option<(&'a str, &'a str)> {
-        let (path, query) = split_query(target.strip_prefix(WELL_KNOWN)?);
+    /// Returns the slash, if any, at the end of `target`'s path. Returns `None` if `target` is not
+    /// the metadata's URL.
+    fn trailing_slash<'a>(&self, target: &'a str) -> Option<&'a str> {
+        let (path, _) = split_query(target.strip_prefix(WELL_KNOWN)?);
         let slash = if path.is_empty() {
             path
         } else {
             path.strip_prefix(&self.path)?
         };
-        matches!(slash, "" | "/").then_some((slash, query))
+        matches!(slash, "" | "/").then_some(slash)
     }
 
     /// Answers a request that this [`handles`](Self::handles).
     ///
     /// Strict clients require `resource` to be exactly the URL that they were given. A trailing
-    /// slash and a query are therefore copied from that URL into the challenge's URL, and from
-    /// there back into the document.
+    /// slash is therefore copied from that URL into the challenge's URL, and from there back into
+    /// the document. A query is not, because it may hold a key, and clients send `resource` to the
+    /// issuer.
     pub(crate) fn serve<R: Response>(&self, method: &str, target: &str) -> R {
         let mut response;
         if method == "OPTIONS" {
@@ -146,9 +142,8 @@ impl Metadata {
             response.append_header("access-control-allow-headers", b"*");
         } else {
             let mut document = self.document.clone();
-            let (slash, query) = self.url_suffix(target).unwrap_or_default();
-            if !slash.is_empty() || !query.is_empty() {
-                document["resource"] = format!("{}{}{slash}{query}", self.origin, self.path).into();
+            if self.trailing_slash(target) == Some("/") {
+                document["resource"] = format!("{}{}/", self.origin, self.path).into();
             }
             response = json_response(&document);
         }
@@ -158,21 +153,13 @@ impl Metadata {
 
     /// Returns the metadata URL for a client that requested `target`.
     fn url_for(&self, target: &str) -> String {
-        let (path, query) = split_query(target);
+        let (path, _) = split_query(target);
         let slash = if path.ends_with('/') && !self.path.is_empty() {
             "/"
         } else {
             ""
         };
-        let query = utf8_percent_encode(
-            if query.len() <= MAX_QUERY_BYTES {
-                query
-            } else {
-                ""
-            },
-            QUOTED,
-        );
-        format!("{}{WELL_KNOWN}{}{slash}{query}", self.origin, self.path)
+        format!("{}{WELL_KNOWN}{}{slash}", self.origin, self.path)
     }
 }
 
@@ -189,7 +176,7 @@ pub(super) enum Challenger<'a> {
     /// No challenge is added. A challenge would start the client's OAuth flow and hide the app's
     /// own error.
     ApiKey,
-    /// A `Bearer` challenge, with the metadata and its URL if the app publishes metadata.
+    /// The app's own challenges. If the app publishes metadata, they name it, by this URL.
     Bearer(Option<(&'a Metadata, String)>),
 }
 
@@ -221,12 +208,11 @@ impl Challenger<'_> {
         let mut challenges: Vec<_> = values
             .map(|(_, value)| String::from_utf8_lossy(value).into_owned())
             .collect();
-        if challenges.is_empty() {
-            if status != 401 {
-                return None;
-            }
-            challenges.push("Bearer".to_owned());
+        if challenges.is_empty() && status != 401 {
+            return None;
         }
+        // With no issuer to name, a challenge of ours would only send the client on a futile
+        // search.
         let Some((metadata, url)) = published else {
             return Some(challenges);
         };

@@ -222,9 +222,8 @@ setters! {
     /// Declares that callers authenticate with an API key in this header, such as `X-API-Key`. Your
     /// app must still check the key.
     ///
-    /// A 401 response then gets no `Bearer` challenge, which would make an MCP client start an
-    /// OAuth flow. A 401 from a tool's route becomes an error result with the app's message. No
-    /// tool can map this header to an input.
+    /// A 401 from a tool's route then becomes an error result with the app's message, so that an
+    /// MCP client does not start an OAuth flow. No tool can map this header to an input.
     fn api_key_header(self, name: impl AsRef<str>) {
         self.api_key_headers.push(name.as_ref().trim().to_ascii_lowercase());
     }
