@@ -98,12 +98,13 @@ test("in Firefox the polyfill works on our page, and a page without our header i
       if (incoming.url === "/seen") return seen.resolve(await json(incoming));
       if (incoming.url === "/added.js")
         return outgoing.setHeader("content-type", "text/javascript").end(scripts);
-      const posted = incoming.method === "POST" && {
-        method: "POST",
-        headers: { "content-type": "application/json" },
-        body: await buffer(incoming),
-      };
-      const answer = await fetch(app.url + incoming.url, posted || {});
+      const answer = await fetch(app.url + incoming.url, {
+        method: incoming.method,
+        headers: Object.entries(incoming.headers).filter(([name]) =>
+          /^(webmcp-|content-type)/.test(name),
+        ),
+        body: incoming.method === "POST" ? await buffer(incoming) : undefined,
+      });
       const kept = [
         "content-type",
         "content-security-policy",
