@@ -39,7 +39,7 @@ fn others(tools: usize) -> impl Iterator<Item = (String, String)> {
 }
 
 fn filter(tools: &mut ToolSet) {
-    tools.retain(|tool| !tool.hints().destructive);
+    tools.retain(|tool| !tool.hints().consequential);
 }
 
 fn main() -> io::Result<()> {
