@@ -24,7 +24,7 @@ use webmcp_core::adapter::{
     EventStream, Exchange, Framework, Manifest, Message, Middleware, Misrouted, Response, Routes,
     Settings, Setup, Site, TOOL_HEADER, Template, respond,
 };
-use webmcp_core::{AgentCall, Pass, Tool, ToolSet, reads};
+use webmcp_core::{AgentCall, Tool, reads};
 
 type Body = UnsyncBoxBody<Bytes, io::Error>;
 
@@ -144,11 +144,11 @@ impl Response for Outgoing {
             StreamBody::new(events.map(|chunk| Ok(Frame::data(chunk)))).boxed_unsync();
     }
 
-    fn put_tools(&mut self, tools: ToolSet) {
-        self.0.extensions_mut().insert(tools);
+    fn insert_extension<T: Clone + Send + Sync + 'static>(&mut self, value: T) {
+        self.0.extensions_mut().insert(value);
     }
 
-    fn take_tools(&mut self) -> Option<ToolSet> {
+    fn take_extension<T: Send + Sync + 'static>(&mut self) -> Option<T> {
         self.0.extensions_mut().remove()
     }
 }
@@ -204,19 +204,15 @@ impl Exchange for Incoming {
         tokio::spawn(tokio::time::timeout(timeout, rest));
     }
 
-    async fn send_to_provider(mut self, tools: ToolSet, pass: Option<Pass>) -> Outgoing {
-        self.0.extensions_mut().insert(tools);
-        if let Some(pass) = pass {
-            self.0.extensions_mut().insert(pass);
-        }
+    fn insert_extension<T: Clone + Send + Sync + 'static>(&mut self, value: T) {
+        self.0.extensions_mut().insert(value);
+    }
+
+    async fn send(self) -> Outgoing {
         app(self).await
     }
 
-    async fn send_to_tool(
-        mut self,
-        call: AgentCall,
-        pass: Option<Pass>,
-    ) -> Result<Outgoing, Misrouted> {
+    async fn send_to_tool(mut self, call: AgentCall) -> Result<Outgoing, Misrouted> {
         // A call runs its own route or nothing.
         if call
             .tool()
@@ -226,9 +222,6 @@ impl Exchange for Incoming {
             return Err(Misrouted);
         }
         self.0.extensions_mut().insert(call);
-        if let Some(pass) = pass {
-            self.0.extensions_mut().insert(pass);
-        }
         Ok(app(self).await)
     }
 

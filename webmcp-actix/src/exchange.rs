@@ -11,8 +11,8 @@ use actix_web::http::header::HeaderValue;
 use actix_web::http::uri::{Authority, PathAndQuery};
 use actix_web::web::Bytes;
 use futures_util::StreamExt;
+use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Exchange, Message, Misrouted};
-use webmcp_core::{AgentCall, Pass, ToolSet};
 
 use crate::app::{InnerService, WorkerApp};
 use crate::response::{Outgoing, append, entries};
@@ -77,22 +77,15 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
     /// Actix itself reads the rest of a body before it closes the connection.
     fn discard(self, _: Duration) {}
 
-    async fn send_to_provider(self, tools: ToolSet, pass: Option<Pass>) -> Outgoing {
-        self.request.extensions_mut().insert(tools);
-        if let Some(pass) = pass {
-            self.request.extensions_mut().insert(pass);
-        }
+    fn insert_extension<T: Clone + Send + Sync + 'static>(&mut self, value: T) {
+        self.request.extensions_mut().insert(value);
+    }
+
+    async fn send(self) -> Outgoing {
         self.app.send(self.request).await
     }
 
-    async fn send_to_tool(
-        self,
-        call: AgentCall,
-        pass: Option<Pass>,
-    ) -> Result<Outgoing, Misrouted> {
-        if let Some(pass) = pass {
-            self.request.extensions_mut().insert(pass);
-        }
+    async fn send_to_tool(self, call: AgentCall) -> Result<Outgoing, Misrouted> {
         self.app.send_confined(self.request, call).await
     }
 

@@ -10,7 +10,6 @@ use actix_web::http::StatusCode;
 use actix_web::http::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use actix_web::web::Bytes;
 use futures_util::StreamExt;
-use webmcp_core::ToolSet;
 use webmcp_core::adapter::{self, EventStream, Message};
 
 /// A response in two parts, because a whole one does not lend its body out.
@@ -79,11 +78,11 @@ impl adapter::Response for Outgoing {
         self.body = BoxBody::new(BodyStream::new(events.map(io::Result::Ok)));
     }
 
-    fn put_tools(&mut self, tools: ToolSet) {
-        self.head.extensions_mut().insert(tools);
+    fn insert_extension<T: Clone + Send + Sync + 'static>(&mut self, value: T) {
+        self.head.extensions_mut().insert(value);
     }
 
-    fn take_tools(&mut self) -> Option<ToolSet> {
+    fn take_extension<T: Send + Sync + 'static>(&mut self) -> Option<T> {
         self.head.extensions_mut().remove()
     }
 }

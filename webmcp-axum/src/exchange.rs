@@ -11,8 +11,8 @@ use axum::http::request::Parts;
 use axum::http::uri::{Authority, PathAndQuery, Uri};
 use futures_util::StreamExt;
 use tower_service::Service;
+use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Exchange, Message, Misrouted};
-use webmcp_core::{AgentCall, Pass, ToolSet};
 
 use crate::confine::App;
 use crate::response::{Outgoing, append, entries, find, poll_chunk, remove};
@@ -83,11 +83,11 @@ impl Exchange for Incoming<'_> {
         }
     }
 
-    async fn send_to_provider(mut self, tools: ToolSet, pass: Option<Pass>) -> Outgoing {
-        self.head.extensions.insert(tools);
-        if let Some(pass) = pass {
-            self.head.extensions.insert(pass);
-        }
+    fn insert_extension<T: Clone + Send + Sync + 'static>(&mut self, value: T) {
+        self.head.extensions.insert(value);
+    }
+
+    async fn send(self) -> Outgoing {
         let Ok(response) = self
             .app
             .plain
@@ -97,15 +97,8 @@ impl Exchange for Incoming<'_> {
         Outgoing(response)
     }
 
-    async fn send_to_tool(
-        mut self,
-        call: AgentCall,
-        pass: Option<Pass>,
-    ) -> Result<Outgoing, Misrouted> {
+    async fn send_to_tool(mut self, call: AgentCall) -> Result<Outgoing, Misrouted> {
         self.head.extensions.insert(call);
-        if let Some(pass) = pass {
-            self.head.extensions.insert(pass);
-        }
         let Ok(response) = self
             .app
             .send_confined(Request::from_parts(self.head, self.body))

@@ -9,7 +9,6 @@ use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
 use futures_util::StreamExt;
-use webmcp_core::ToolSet;
 use webmcp_core::adapter::{self, EventStream, Message};
 
 pub(crate) struct Outgoing(pub(crate) Response);
@@ -61,11 +60,11 @@ impl adapter::Response for Outgoing {
         *self.0.body_mut() = Body::from_stream(events.map(io::Result::Ok));
     }
 
-    fn put_tools(&mut self, tools: ToolSet) {
-        self.0.extensions_mut().insert(tools);
+    fn insert_extension<T: Clone + Send + Sync + 'static>(&mut self, value: T) {
+        self.0.extensions_mut().insert(value);
     }
 
-    fn take_tools(&mut self) -> Option<ToolSet> {
+    fn take_extension<T: Send + Sync + 'static>(&mut self) -> Option<T> {
         self.0.extensions_mut().remove()
     }
 }

@@ -35,7 +35,7 @@ impl Manifest {
     pub fn into_response<R: Response>(self) -> R {
         if !self.tools.is_for_manifest {
             let mut response = R::new(200, Bytes::new());
-            response.put_tools(self.tools);
+            response.insert_extension(self.tools);
             return response;
         }
         let context = match &self.page_context {

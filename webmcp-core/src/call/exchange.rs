@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::http::body::{End, read_body};
 use crate::http::media::{JSON, TEXT, media_type};
 use crate::http::{Message, header_text, json};
-use crate::tool::{AgentCall, Limits, Pass, ToolSet};
+use crate::tool::{AgentCall, Limits};
 
 /// The chunks of a body of server-sent events. Dropping it cancels the call that it reports on.
 pub type EventStream = BoxStream<'static, Bytes>;
@@ -31,11 +31,11 @@ pub trait Response: Message + Sized {
     /// Replaces the body with a stream.
     fn set_stream(&mut self, events: EventStream);
 
-    /// Stores the caller's tools in the response's extensions, out of any client's reach.
-    fn put_tools(&mut self, tools: ToolSet);
+    /// Stores a value in the response's extensions, out of any client's reach.
+    fn insert_extension<T: Clone + Send + Sync + 'static>(&mut self, value: T);
 
-    /// Takes what [`put_tools`](Self::put_tools) stored.
-    fn take_tools(&mut self) -> Option<ToolSet>;
+    /// Takes what [`insert_extension`](Self::insert_extension) stored.
+    fn take_extension<T: Send + Sync + 'static>(&mut self) -> Option<T>;
 }
 
 /// A request that the toolkit answers, together with the app that it can be sent through.
@@ -69,20 +69,18 @@ pub trait Exchange: Message + Sized {
     /// and not a broken pipe.
     fn discard(self, timeout: Duration);
 
-    /// Sends the request through the whole app, with `tools` and any `pass` in its extensions.
-    fn send_to_provider(
-        self,
-        tools: ToolSet,
-        pass: Option<Pass>,
-    ) -> impl Future<Output = Self::Response>;
+    /// Stores a value in the request's extensions.
+    fn insert_extension<T: Clone + Send + Sync + 'static>(&mut self, value: T);
 
-    /// Sends the request through the whole app, with `call` and any `pass` in its extensions.
+    /// Sends the request through the whole app.
+    fn send(self) -> impl Future<Output = Self::Response>;
+
+    /// Sends the request through the whole app, with `call` in its extensions.
     ///
     /// If the request would reach any route but the tool's, that route must not run.
     fn send_to_tool(
         self,
         call: AgentCall,
-        pass: Option<Pass>,
     ) -> impl Future<Output = Result<Self::Response, Misrouted>>;
 
     /// Waits, on the framework's timer.

@@ -30,14 +30,17 @@ pub(crate) async fn gate<E: Exchange>(
     tools.lookups.clone_from(&lookups);
     tools.is_for_manifest = false;
 
-    let sending = request.send_to_provider(tools, is_mcp.then_some(Pass::Gate));
-    let Some(mut response) = catch_panic(pin!(sending)).await else {
+    request.insert_extension(tools);
+    if is_mcp {
+        request.insert_extension(Pass::Gate);
+    }
+    let Some(mut response) = catch_panic(pin!(request.send())).await else {
         return Err(text_response(500, PANICKED));
     };
     if !(200..300).contains(&response.status()) {
         return Err(response);
     }
-    let Some(mut tools) = response.take_tools() else {
+    let Some(mut tools) = response.take_extension::<ToolSet>() else {
         // A preflight is answered by the app's CORS layer, and never reaches the provider.
         if is_preflight {
             return Err(response);

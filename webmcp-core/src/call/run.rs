@@ -84,11 +84,10 @@ pub(crate) async fn run<E: Exchange>(
         rounds.set_idempotency_key(call.tool, &mut exchange);
     }
 
-    let pass = (surface == Surface::Mcp).then_some(Pass::Tool);
-    let mut response = match span
-        .run(pin!(exchange.send_to_tool(agent_call, pass)))
-        .await
-    {
+    if surface == Surface::Mcp {
+        exchange.insert_extension(Pass::Tool);
+    }
+    let mut response = match span.run(pin!(exchange.send_to_tool(agent_call))).await {
         Some(Ok(response)) => response,
         Some(Err(Misrouted)) => return complete(span, Outcome::Misrouted, None),
         None => return panicked(),
@@ -127,10 +126,7 @@ pub(crate) async fn send_unread<E: Exchange>(
 ) -> Result<E::Response, Misrouted> {
     let mut span = CallSpan::new(tool, Surface::Browser);
     let call = AgentCall::new(tool.clone(), Surface::Browser);
-    let Some(sent) = span
-        .run(pin!(exchange.send_to_tool(call.clone(), None)))
-        .await
-    else {
+    let Some(sent) = span.run(pin!(exchange.send_to_tool(call.clone()))).await else {
         return Ok(text_response(500, PANICKED));
     };
     span.set_outcome(match &sent {

@@ -112,7 +112,7 @@ impl Site {
     /// tool call from a page.
     async fn serve_browser<E: Exchange>(
         &self,
-        exchange: E,
+        mut exchange: E,
         path: Option<OwnPath<'_>>,
     ) -> E::Response {
         let tools = self.tools_for(Surface::Browser);
@@ -122,7 +122,10 @@ impl Site {
             Some(OwnPath::OAuthMetadata(metadata)) => {
                 return metadata.serve(exchange.method(), exchange.target());
             }
-            Some(OwnPath::Manifest) => exchange.send_to_provider(tools, None).await,
+            Some(OwnPath::Manifest) => {
+                exchange.insert_extension(tools);
+                exchange.send().await
+            }
             Some(OwnPath::Prepare) => {
                 serve_prepare(exchange, manifest_path.unwrap_or_default(), tools).await
             }
