@@ -313,6 +313,44 @@ for (const framework of FRAMEWORKS) {
       assert.match(server.output(), /webmcp: MCP request refused status=413 .*max_request_bytes/);
     });
 
+    test("every call has one audit event, and a client's GET is not logged", async () => {
+      const before = server.output().length;
+      const logged = () => server.output().slice(before);
+      await fetch(url);
+      const client = { name: "my\nagent", version: "1" };
+      const _meta = { progressToken: 1, "io.modelcontextprotocol/clientInfo": client };
+      const params = { name: "inspect", arguments: { trace: "private-argument" }, _meta };
+      await send(url, message("tools/call", params, { version: MODERN, ...as("private-token") }));
+      await call(url, "respond", { kind: "busy" });
+      await call(url, "search", {});
+      await call(url, "unheard-of", {});
+      await fetch(`${server.url}/agent/prepare.json`, {
+        method: "POST",
+        headers: { "content-type": "application/json" },
+        body: '{"tool":"get_row","arguments":{"id":1}}',
+      });
+      await fetch(`${server.url}/rows/1`, { headers: { "webmcp-tool": "get_row" } });
+      const events = () => logged().match(/webmcp::audit: agent call .*/g) ?? [];
+      await until(() => events().some((event) => event.includes("get_row")));
+      const summary = (event) =>
+        ["gen_ai.tool.name", "surface", "outcome", "http.response.status_code", "error.type"]
+          .map((name) => new RegExp(` ${name}="?(\\w+)`).exec(event)?.[1] ?? "-")
+          .join(" ");
+      assert.deepEqual(events().map(summary), [
+        "inspect mcp ok 200 -",
+        "respond mcp error 429 error",
+        "search mcp refused - refused",
+        "- mcp refused - refused",
+        "get_row browser ok 200 -",
+      ]);
+      assert.match(
+        events()[0],
+        /call_id=\w{16} .*claimed_client="my\\nagent".* duration_ms=[\d.]+ confirmed=false mcp.method.name="tools\/call" mcp.protocol.version="2026-07-28" jsonrpc.request.id="\d+"/,
+      );
+      assert.doesNotMatch(events().join(), /private|unheard/);
+      assert.doesNotMatch(logged(), /status=405/);
+    });
+
     test("calls queue for a concurrency limit of 1", async () => {
       const replies = await Promise.all([1, 2, 3, 4, 5].map((id) => call(url, "get_row", { id })));
       assert.deepEqual(

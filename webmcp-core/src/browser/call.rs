@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::call::{
-    Call, Client, Completed, Exchange, Outcome, ReadOptions, Response, Retry, gate, refusal_result,
-    run, send_unread, text_response,
+    Call, CallLog, Client, Completed, Exchange, Outcome, ReadOptions, Response, Retry, gate,
+    refusal_result, run, send_unread, text_response,
 };
 use crate::http::body::{End, read_body};
 use crate::http::header::{ANSWERS_HEADER, RESULT_HEADER, TOOL_HEADER, describes_body};
@@ -32,6 +32,9 @@ pub(super) struct ResultOptions {
     /// The query that the provider expects, if it must be asked who the caller is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) page_query: Option<String>,
+    /// Whether the page sends the request only after its user has confirmed it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_confirmed: bool,
 }
 
 /// Answers a request that has the header `WebMCP-Tool`.
@@ -54,10 +57,14 @@ pub(crate) async fn serve_call<E: Exchange>(
         tools: &tools,
     };
 
+    if tool.is_none() {
+        drop(call_log(&tools));
+    }
+
     // A request that asks for no result gets the route's own response.
     let Some(options) = options else {
         if let Some(tool) = tool
-            && let Ok(response) = send_unread(tool, exchange).await
+            && let Ok(response) = send_unread(tool, exchange, call_log(&tools)).await
         {
             return response;
         }
@@ -108,6 +115,11 @@ pub(crate) async fn serve_call<E: Exchange>(
     )
 }
 
+/// In an app with no page, `tools` is a set for MCP. The call still comes from a browser.
+fn call_log(tools: &ToolSet) -> CallLog {
+    CallLog::new(tools).with_surface(Surface::Browser)
+}
+
 /// Returns the tool that a request names, if pages have it and the method is its route's.
 fn named_tool<'a>(request: &impl Exchange, tools: &'a ToolSet) -> Option<&'a Tool> {
     let tool = tools.of_app_named(header_text(request, TOOL_HEADER)?)?;
@@ -129,15 +141,24 @@ async fn run_call<E: Exchange>(
     };
     // The server must be able to read the response.
     exchange.remove_headers(|name| name == "accept-encoding");
+    let mut tools = provider.tools.clone();
+    if let Some(query) = &options.page_query
+        && let Some(Ok((provided, _))) = provider.ask(query).await
+    {
+        tools.identity = provided.identity;
+    }
+    let mut log = call_log(&tools);
+    log.set_tool(tool);
+    log.is_confirmed = options.is_confirmed;
     let mut call = Call {
         tool,
         request: None,
         read_options: options.read,
         confirmation: None,
         fingerprint: Vec::new(),
+        log,
     };
-    let mut client = Client::new(Surface::Browser);
-    let mut tools = provider.tools.clone();
+    let mut client = Client::default();
 
     if tool.plan().is_some_and(|plan| plan.takes_answers) {
         // The answers hold for this very request, and for this caller.
@@ -156,10 +177,6 @@ async fn run_call<E: Exchange>(
         }
         call.fingerprint = [exchange.target().as_bytes(), b" ", &body].concat();
         exchange.set_body(body);
-        if let Some(Ok((provided, _))) = provider.ask(&options.page_query.unwrap_or_default()).await
-        {
-            tools.principal = provided.principal;
-        }
         client.capabilities = Some(json!({ "elicitation": { "form": {}, "url": {} } }));
         match answers {
             Some(Some(retry)) => client.retry = retry,

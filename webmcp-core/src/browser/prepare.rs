@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 
 use super::call::{ResultOptions, encode_header};
 use crate::call::{
-    Arguments, Call, Exchange, IDEMPOTENCY_KEY, Prepared, Response, gate, json_response,
+    Arguments, Call, CallLog, Exchange, IDEMPOTENCY_KEY, Prepared, Response, gate, json_response,
     misrouted_result, prepare, read_json_body, refusal_result, relayed_call, text_response,
 };
 use crate::error::excerpt;
@@ -98,19 +98,21 @@ pub(crate) async fn serve_prepare<E: Exchange>(
         return response;
     }
 
-    let (mut response, provider_response): (E::Response, _) = match gate(exchange, tools).await {
-        Ok((tools, provider_response)) => {
-            let response = match read_json_body(&mut posted, &limits).await {
-                Ok(body) => answer(&tools, &body, page_query),
-                Err((status, message)) => text_response(status, message),
-            };
-            (response, provider_response)
-        }
-        Err(mut refusal) => {
-            let result = refusal_result::<E>(&mut refusal, &limits).await;
-            (json_response(&Answer::Result(result.as_json())), refusal)
-        }
-    };
+    let (mut response, provider_response): (E::Response, _) =
+        match gate(exchange, tools.clone()).await {
+            Ok((tools, provider_response)) => {
+                let response = match read_json_body(&mut posted, &limits).await {
+                    Ok(body) => answer(&tools, &body, page_query),
+                    Err((status, message)) => text_response(status, message),
+                };
+                (response, provider_response)
+            }
+            Err(mut refusal) => {
+                CallLog::refused(&tools, refusal.status());
+                let result = refusal_result::<E>(&mut refusal, &limits).await;
+                (json_response(&Answer::Result(result.as_json())), refusal)
+            }
+        };
     posted.discard(limits.request_timeout);
     // Session middleware may have renewed a cookie.
     for (name, value) in provider_response
@@ -123,6 +125,7 @@ pub(crate) async fn serve_prepare<E: Exchange>(
 }
 
 fn answer<R: Response>(tools: &ToolSet, body: &[u8], page_query: String) -> R {
+    let log = CallLog::new(tools);
     let finished = |result: ToolResult| json_response(&Answer::Result(result.as_json()));
     let request: PrepareRequest<'_> = match serde_json::from_slice(body) {
         Ok(Object(request)) => request,
@@ -157,12 +160,13 @@ fn answer<R: Response>(tools: &ToolSet, body: &[u8], page_query: String) -> R {
         && Arguments::parse(&json).is_ok()
         && let Ok(input) = serde_json::from_str(&json)
     {
+        log.discard();
         return json_response(&Answer::Relay {
             tool: found.name(),
             input,
         });
     }
-    match prepare(tools, tool, &arguments) {
+    match prepare(tools, tool, &arguments, log) {
         Prepared::Finished(result) => finished(result),
         Prepared::Call(call) => {
             json_response(&page_request(call, tools, page_query).map(Answer::Request))
@@ -175,6 +179,7 @@ fn page_request<'a>(
     tools: &ToolSet,
     page_query: String,
 ) -> Option<PageRequest<'a>> {
+    call.log.discard();
     let (plan, request) = (call.tool.plan()?, call.request?);
     let mut headers = request.headers;
     // A handler that asks gets a key with each round of answers instead.
@@ -194,7 +199,8 @@ fn page_request<'a>(
     });
     let options = ResultOptions {
         read: call.read_options,
-        page_query: plan.takes_answers.then_some(page_query),
+        page_query: (plan.takes_answers || tools.identity.user().is_some()).then_some(page_query),
+        is_confirmed: call.confirmation.is_some(),
     };
     Some(PageRequest {
         method: request.method,

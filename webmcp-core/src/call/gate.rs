@@ -5,8 +5,8 @@ use std::pin::pin;
 use bytes::Bytes;
 
 use super::exchange::{Exchange, Response, text_response};
+use super::panic::catch_panic;
 use super::response::{ReadOptions, Reader};
-use super::span::catch_panic;
 use crate::http::header::{TOOL_HEADER, describes_transfer};
 use crate::tool::{
     Limits, LookupCache, PANICKED, Pass, ProgressReporter, Surface, ToolResult, ToolSet,

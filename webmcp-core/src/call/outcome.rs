@@ -37,13 +37,13 @@ impl Outcome {
         }
     }
 
-    /// Returns the word for it in a tracing span.
+    /// Returns the word for it in the call's span and audit event.
     pub(super) fn label(&self) -> &'static str {
         match self {
             Self::Result(result) if result.is_error() => "error",
             Self::Result(_) => "ok",
-            Self::Questions(_) | Self::CannotAsk { .. } => "asked",
-            Self::InvalidState(_) | Self::Misrouted => "refused",
+            Self::Questions(_) => "asked",
+            Self::CannotAsk { .. } | Self::InvalidState(_) | Self::Misrouted => "refused",
         }
     }
 }

@@ -2,13 +2,17 @@
 
 use super::arguments::Arguments;
 use super::confirmation;
+use super::log::CallLog;
 use super::request::{self, ToolRequest};
 use super::response::ReadOptions;
 use super::search::{find, relayed_call};
-use super::span::CallSpan;
 use crate::tool::{Plan, Tool, ToolKind, ToolResult, ToolSet};
 
 /// What a tool's arguments come to.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "it is returned once and taken apart at once"
+)]
 pub(crate) enum Prepared<'a> {
     /// A request must be sent. [`run`](super::run()) does that.
     Call(Call<'a>),
@@ -27,6 +31,7 @@ pub(crate) struct Call<'a> {
     pub(crate) confirmation: Option<String>,
     /// If the tool asks the user, these bytes tell this call from one with other arguments.
     pub(crate) fingerprint: Vec<u8>,
+    pub(crate) log: CallLog,
 }
 
 /// Checks a call's arguments, applies the caller's bindings, and builds the request.
@@ -34,20 +39,28 @@ pub(crate) fn prepare<'a>(
     tools: &'a ToolSet,
     tool: &'a Tool,
     arguments: &Arguments<'_>,
+    mut log: CallLog,
 ) -> Prepared<'a> {
     if let Some(Ok((found, json))) = relayed_call(tools, tool, arguments) {
         return match Arguments::parse(&json) {
-            Ok(arguments) => prepare(tools, found, &arguments),
-            Err(message) => finished(tools, found, Err(message)),
+            Ok(arguments) => prepare(tools, found, &arguments, log),
+            Err(message) => {
+                log.set_tool(found);
+                Prepared::Finished(ToolResult::error(message))
+            }
         };
     }
-    match &tool.0.kind {
-        ToolKind::Request(plan) => match prepare_request(tools, tool, plan, arguments) {
-            Ok(call) => Prepared::Call(call),
-            Err(message) => finished(tools, tool, Err(message)),
-        },
-        _ => finished(tools, tool, local_text(tools, tool, arguments)),
-    }
+    log.set_tool(tool);
+    let prepared = match &tool.0.kind {
+        ToolKind::Request(plan) => {
+            prepare_request(tools, tool, plan, arguments, log).map(Prepared::Call)
+        }
+        _ => local_text(tools, tool, arguments).map(|text| {
+            log.set_outcome("ok");
+            Prepared::Finished(ToolResult::of_text(text))
+        }),
+    };
+    prepared.unwrap_or_else(|message| Prepared::Finished(ToolResult::error(message)))
 }
 
 fn prepare_request<'a>(
@@ -55,6 +68,7 @@ fn prepare_request<'a>(
     tool: &'a Tool,
     plan: &'a Plan,
     arguments: &Arguments<'_>,
+    log: CallLog,
 ) -> Result<Call<'a>, String> {
     let (request, read_options) = request::build(plan, &tools.bound, arguments)?;
     let question = plan.confirmation.as_ref();
@@ -69,6 +83,7 @@ fn prepare_request<'a>(
         } else {
             Vec::new()
         },
+        log,
     })
 }
 
@@ -87,10 +102,4 @@ fn local_text(tools: &ToolSet, tool: &Tool, arguments: &Arguments<'_>) -> Result
         arguments.check(names.iter().map(String::as_str), &[])?;
     }
     Ok(text.clone())
-}
-
-/// Ends a call that makes no request, and records it in a tracing span like any other.
-fn finished(tools: &ToolSet, tool: &Tool, text: Result<String, String>) -> Prepared<'static> {
-    CallSpan::new(tool, tools.surface()).set_outcome(if text.is_ok() { "ok" } else { "refused" });
-    Prepared::Finished(text.map_or_else(ToolResult::error, ToolResult::of_text))
 }

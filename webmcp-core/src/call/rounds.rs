@@ -105,11 +105,10 @@ impl<'a> Rounds<'a> {
             .remove(CONFIRMATION)
             .filter(|_| self.state_id.is_some())
             .unwrap_or_default();
-        if answer["action"] == "accept" || (relies_on_host && self.round.lacks(&question).is_some())
-        {
+        if answer["action"] == "accept" {
             notes.kept.is_confirmed = true;
         }
-        if notes.kept.is_confirmed {
+        if notes.kept.is_confirmed || (relies_on_host && self.round.lacks(&question).is_some()) {
             return Ok(());
         }
         if answer["action"] != "decline" && answer["action"] != "cancel" {
@@ -191,9 +190,9 @@ fn open_state(
 /// question.
 fn binding(key: &Key, call: &Call<'_>, tools: &ToolSet, request: &impl Exchange) -> [u8; 32] {
     let is_from_page = call.request.is_none();
-    let bindings = json::to_vec(&(is_from_page, &tools.bound, &tools.principal), 64);
+    let bindings = json::to_vec(&(is_from_page, &tools.bound, tools.identity.user()), 64);
     let mut parts = vec![call.tool.name().as_bytes(), &call.fingerprint, &bindings];
-    if tools.principal.is_none() {
+    if tools.identity.user().is_none() {
         // The query may hold a key.
         parts.push(request.target().as_bytes());
         let mut names = vec!["authorization"];

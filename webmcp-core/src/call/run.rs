@@ -6,36 +6,24 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::exchange::{Exchange, Misrouted, Response, text_response};
+use super::log::CallLog;
 use super::outcome::Outcome;
 use super::prepare::Call;
 use super::response::Reader;
 use super::rounds::{Retry, Rounds};
-use super::span::CallSpan;
 use crate::tool::{
     AgentCall, PANICKED, Pass, ProgressReporter, Surface, Tool, ToolResult, ToolSet,
 };
 
 /// What is known about the client that makes a call.
+#[derive(Default)]
 pub(crate) struct Client {
-    pub(crate) surface: Surface,
     /// Where progress goes.
     pub(crate) reporter: ProgressReporter,
     /// The client's MCP capabilities, or `None` if it cannot be asked anything.
     pub(crate) capabilities: Option<Value>,
     /// The answers that it brings from an earlier round.
     pub(crate) retry: Retry,
-}
-
-impl Client {
-    /// Returns a client that takes no progress and cannot be asked.
-    pub(crate) fn new(surface: Surface) -> Self {
-        Self {
-            surface,
-            reporter: ProgressReporter::default(),
-            capabilities: None,
-            retry: Retry::default(),
-        }
-    }
 }
 
 /// The outcome of a call, and the route's response if it gave one. The response's headers are still
@@ -56,12 +44,11 @@ pub(crate) async fn run<E: Exchange>(
     on_response: impl FnOnce(&E::Response),
 ) -> Completed<E::Response> {
     let Client {
-        surface,
         reporter,
         capabilities,
         retry,
     } = client;
-    let mut span = CallSpan::new(call.tool, surface);
+    let surface = call.log.surface();
     let panicked = || Completed {
         outcome: Outcome::Result(ToolResult::panicked()),
         response: None,
@@ -69,35 +56,38 @@ pub(crate) async fn run<E: Exchange>(
 
     let rounds = match Rounds::resume(&call, tools, &exchange, retry, capabilities) {
         Ok(rounds) => rounds,
-        Err(outcome) => return complete(span, *outcome, None),
+        Err(outcome) => return complete(call.log, *outcome, None),
     };
+    let mut log = call.log;
     if let Some(request) = call.request
         && request.replace(&mut exchange).is_err()
     {
-        return complete(span, Outcome::Misrouted, None);
+        return complete(log, Outcome::Misrouted, None);
     }
-    let mut agent_call = AgentCall::new(call.tool.clone(), surface);
+    let mut agent_call = log.agent_call(call.tool);
     agent_call.reporter = reporter.clone();
     agent_call.lookups.clone_from(&tools.lookups);
     if let Some(rounds) = &rounds {
         agent_call.round = Some(Arc::clone(&rounds.round));
+        log.is_confirmed |= rounds.round.notes().kept.is_confirmed;
         rounds.set_idempotency_key(call.tool, &mut exchange);
     }
 
     if surface == Surface::Mcp {
         exchange.insert_extension(Pass::Tool);
     }
-    let mut response = match span.run(pin!(exchange.send_to_tool(agent_call))).await {
+    let mut response = match log.run(pin!(exchange.send_to_tool(agent_call))).await {
         Some(Ok(response)) => response,
-        Some(Err(Misrouted)) => return complete(span, Outcome::Misrouted, None),
+        Some(Err(Misrouted)) => return complete(log, Outcome::Misrouted, None),
         None => return panicked(),
     };
+    log.status = Some(response.status());
     on_response(&response);
     // A handler that succeeds has done without the answers that it asked for.
     if response.status() >= 400
         && let Some(outcome) = rounds.and_then(|rounds| rounds.open_questions())
     {
-        return complete(span, outcome, Some(response));
+        return complete(log, outcome, Some(response));
     }
 
     let limits = &tools.config().limits;
@@ -108,14 +98,14 @@ pub(crate) async fn run<E: Exchange>(
         surface,
         limits,
     };
-    let Some(result) = span.run(pin!(reader.read::<E>(&mut response))).await else {
+    let Some(result) = log.run(pin!(reader.read::<E>(&mut response))).await else {
         return panicked();
     };
-    complete(span, Outcome::Result(result), Some(response))
+    complete(log, Outcome::Result(result), Some(response))
 }
 
-fn complete<R>(mut span: CallSpan, outcome: Outcome, response: Option<R>) -> Completed<R> {
-    span.set_outcome(outcome.label());
+fn complete<R>(mut log: CallLog, outcome: Outcome, response: Option<R>) -> Completed<R> {
+    log.set_outcome(outcome.label());
     Completed { outcome, response }
 }
 
@@ -123,13 +113,15 @@ fn complete<R>(mut span: CallSpan, outcome: Outcome, response: Option<R>) -> Com
 pub(crate) async fn send_unread<E: Exchange>(
     tool: &Tool,
     exchange: E,
+    mut log: CallLog,
 ) -> Result<E::Response, Misrouted> {
-    let mut span = CallSpan::new(tool, Surface::Browser);
-    let call = AgentCall::new(tool.clone(), Surface::Browser);
-    let Some(sent) = span.run(pin!(exchange.send_to_tool(call.clone()))).await else {
+    log.set_tool(tool);
+    let call = log.agent_call(tool);
+    let Some(sent) = log.run(pin!(exchange.send_to_tool(call.clone()))).await else {
         return Ok(text_response(500, PANICKED));
     };
-    span.set_outcome(match &sent {
+    log.status = sent.as_ref().ok().map(Response::status);
+    log.set_outcome(match &sent {
         Ok(response) if is_success(&call, response.status()) => "ok",
         Ok(_) => "error",
         Err(Misrouted) => "refused",

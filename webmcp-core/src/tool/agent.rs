@@ -1,7 +1,9 @@
 //! What handlers and middleware can learn about the request they are serving.
 
+use std::fmt;
 use std::sync::Arc;
 
+use super::identity::{CallId, Identity};
 use super::lookups::LookupCache;
 use super::progress::ProgressReporter;
 use super::round::Round;
@@ -56,10 +58,13 @@ impl Surface {
 ///     }
 /// }
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct AgentCall {
+    id: CallId,
     tool: Tool,
     surface: Surface,
+    pub(crate) identity: Identity,
+    pub(crate) claimed_client: Option<Arc<str>>,
     pub(crate) reporter: ProgressReporter,
     /// Set if the tool may ask the user questions.
     pub(crate) round: Option<Arc<Round>>,
@@ -67,14 +72,34 @@ pub struct AgentCall {
 }
 
 impl AgentCall {
-    pub(crate) fn new(tool: Tool, surface: Surface) -> Self {
+    pub(crate) fn new(id: CallId, tool: Tool, surface: Surface) -> Self {
         Self {
+            id,
             tool,
             surface,
+            identity: Identity::default(),
+            claimed_client: None,
             reporter: ProgressReporter::default(),
             round: None,
             lookups: None,
         }
+    }
+
+    /// Returns the call's id, which the audit event has as `call_id`.
+    pub fn id(&self) -> String {
+        self.id.to_string()
+    }
+
+    /// Returns the id of the user who has signed in, or whom the provider has named with
+    /// [`set_principal`](crate::ToolSet::set_principal).
+    pub fn user(&self) -> Option<&str> {
+        self.identity.user()
+    }
+
+    /// Returns the name of the MCP client, such as `claude-code`. A client chooses its own name, so
+    /// use it for attribution, not for authorization.
+    pub fn client(&self) -> Option<&str> {
+        self.claimed_client.as_deref()
     }
 
     /// Returns the tool that is being called.
@@ -95,6 +120,18 @@ impl AgentCall {
     /// Returns the surface that the call came from.
     pub fn surface(&self) -> Surface {
         self.surface
+    }
+}
+
+impl fmt::Debug for AgentCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AgentCall")
+            .field("id", &self.id())
+            .field("tool", &self.tool.name())
+            .field("surface", &self.surface)
+            .field("user", &self.user())
+            .field("client", &self.client())
+            .finish()
     }
 }
 

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Argument, Bindings, Config, LookupCache, Place, Plan, Search, Surface, Tool};
+use super::{
+    Argument, Bindings, Config, Identity, LookupCache, Place, Plan, Search, Surface, Tool,
+};
 use crate::error::BindError;
 use crate::http::header::is_sendable;
 use crate::http::json::scan::text;
@@ -36,7 +38,7 @@ pub struct ToolSet {
     dropped: Vec<bool>,
     added: Vec<Tool>,
     pub(crate) bound: Bindings,
-    pub(crate) principal: Option<Box<str>>,
+    pub(crate) identity: Identity,
     /// Whether the provider's answer is sent to a page as JSON. Otherwise it is only read in this
     /// process.
     pub(crate) is_for_manifest: bool,
@@ -89,7 +91,7 @@ impl ToolSet {
             dropped: Vec::new(),
             added: Vec::new(),
             bound: Bindings::default(),
-            principal: None,
+            identity: Identity::default(),
             is_for_manifest: surface == Surface::Browser,
             lookups: None,
         }
@@ -225,14 +227,13 @@ impl ToolSet {
         self.bound.query.insert(key.to_owned(), value.to_string());
     }
 
-    /// Sets the caller's identity, so that only this caller can answer the questions they are
-    /// asked.
+    /// Sets the id of the user who is calling. The audit event and [`AgentCall`](crate::AgentCall)
+    /// then name that user, and only that user can answer the questions that they are asked.
     ///
-    /// By default a caller is identified by their credentials, and so must start the call again if
-    /// their token is renewed between a question and its answer.
-    #[cfg(feature = "ask")]
+    /// Without it, a question is tied to the caller's credentials, so they must start the call
+    /// again if their token is renewed before they answer.
     pub fn set_principal(&mut self, id: impl ToString) {
-        self.principal = Some(id.to_string().into());
+        self.identity.principal = Some(id.to_string().into());
     }
 
     #[doc(hidden)]

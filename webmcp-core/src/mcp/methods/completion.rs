@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Dispatched, Purpose, failure, prompts, resources};
+use super::{Dispatched, Purpose, call_log, failure, prompts, resources};
 use crate::call::{Arguments, Outcome, Prepared, prepare};
 use crate::error::excerpt;
 use crate::http::json::Json;
@@ -139,6 +139,7 @@ pub(super) fn complete<'a>(
             tools,
             route,
             &Arguments::parse(&Json::of(&given)).unwrap_or_default(),
+            call_log("completion/complete", request, replier, tools),
         ) {
             Prepared::Call(call) => Dispatched::Call(
                 call,

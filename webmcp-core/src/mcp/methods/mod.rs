@@ -20,7 +20,7 @@ use self::tools::Listings;
 use super::protocol::message::Request;
 use super::protocol::reply::{Replier, Reply, server_meta};
 use super::protocol::{Code, Revision, RpcError};
-use crate::call::{Call, Outcome, Prepared};
+use crate::call::{Call, CallLog, McpMessage, Outcome, Prepared};
 use crate::error::excerpt;
 use crate::tool::{Tool, ToolResult, ToolSet};
 
@@ -151,6 +151,21 @@ impl<'a> Purpose<'a> {
         };
         reply.unwrap_or_else(|error| replier.error(&error))
     }
+}
+
+/// Starts the log of the call that `request` makes.
+fn call_log(
+    method: &'static str,
+    request: &Request<'_>,
+    replier: &Replier<'_>,
+    tools: &ToolSet,
+) -> CallLog {
+    CallLog::new(tools).with_message(McpMessage {
+        method,
+        revision: replier.revision.as_str(),
+        id: excerpt(request.id.get().trim_matches('"')),
+        claimed_client: request.client_name().map(Into::into),
+    })
 }
 
 /// Turns an error result into a JSON-RPC error. Only a tool's failure is sent as a result.

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::metadata::EntryMetadata;
-use super::{Dispatched, Purpose, failure};
+use super::{Dispatched, Purpose, call_log, failure};
 use crate::call::{Prepared, prepare};
 use crate::error::excerpt;
 use crate::mcp::protocol::message::Request;
@@ -89,8 +89,9 @@ pub(super) fn get<'a>(
     replier: &Replier<'_>,
     tools: &'a ToolSet,
 ) -> Result<Dispatched<'a>, RpcError> {
+    let log = call_log("prompts/get", request, replier, tools);
     let tool = named(tools, request.params.name.as_deref().unwrap_or_default())?;
-    match prepare(tools, tool, &request.params.arguments) {
+    match prepare(tools, tool, &request.params.arguments, log) {
         Prepared::Finished(refusal) if refusal.is_error() => {
             Err(RpcError::new(Code::InvalidParams, refusal.text()))
         }

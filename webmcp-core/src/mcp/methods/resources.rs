@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::metadata::EntryMetadata;
-use super::{Dispatched, Purpose, failure};
+use super::{Dispatched, Purpose, call_log, failure};
 use crate::call::{Arguments, Outcome, Prepared, prepare};
 use crate::error::{excerpt, start_of};
 use crate::http::json::Json;
@@ -151,6 +151,7 @@ pub(super) fn read<'a>(
     replier: &Replier<'_>,
     tools: &'a ToolSet,
 ) -> Result<Dispatched<'a>, RpcError> {
+    let log = call_log("resources/read", request, replier, tools);
     let uri = request
         .params
         .uri
@@ -169,7 +170,12 @@ pub(super) fn read<'a>(
     let (tool, _, values) = best.ok_or_else(|| not_found(uri, "", replier.revision))?;
 
     let json = Json::of(&values);
-    let mut prepared = prepare(tools, tool, &Arguments::parse(&json).unwrap_or_default());
+    let mut prepared = prepare(
+        tools,
+        tool,
+        &Arguments::parse(&json).unwrap_or_default(),
+        log,
+    );
     match &mut prepared {
         Prepared::Call(call) => call.read_options.is_resource = true,
         Prepared::Finished(refusal) if refusal.is_error() => {

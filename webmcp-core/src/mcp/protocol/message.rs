@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::error::{Code, RpcError};
 use crate::call::Arguments;
-use crate::error::start_of;
+use crate::error::{excerpt, start_of};
 use crate::http::json::{Object, Str, without_byte_order_mark};
 
 /// What a client has sent.
@@ -52,6 +52,8 @@ pub(crate) struct Meta<'a> {
     pub(crate) version: Option<Str<'a>>,
     #[serde(borrow, rename = "io.modelcontextprotocol/clientCapabilities")]
     pub(crate) capabilities: Option<&'a RawValue>,
+    #[serde(borrow, rename = "io.modelcontextprotocol/clientInfo")]
+    client_info: Option<&'a RawValue>,
     #[serde(borrow, rename = "progressToken")]
     progress_token: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -96,6 +98,19 @@ impl<'a> Request<'a> {
             .meta
             .progress_token
             .filter(|token| is_id(token) && token.get().len() <= 1024)
+    }
+
+    /// Returns the name that the client gives itself, shortened.
+    pub(crate) fn client_name(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct ClientInfo<'a> {
+            #[serde(borrow)]
+            name: Str<'a>,
+        }
+
+        let info: ClientInfo<'_> =
+            serde_json::from_str(self.params.meta.client_info?.get()).ok()?;
+        Some(excerpt(&info.name))
     }
 
     /// Refuses a cursor, since every list has one page.

@@ -35,6 +35,10 @@ impl Reply {
     /// This is logged, because the app's access log has seen only the gate, which answered 200.
     pub(crate) fn error(status: u16, id: Option<&RawValue>, error: &RpcError) -> Self {
         tracing::info!(target: "webmcp", status, code = error.code as i32, cause = error.message, "MCP request refused");
+        Self::unlogged_error(status, id, error)
+    }
+
+    pub(crate) fn unlogged_error(status: u16, id: Option<&RawValue>, error: &RpcError) -> Self {
         // No client makes such a long id, and a refusal stays small.
         let id = id.filter(|id| id.get().len() <= 1024);
         Self {

@@ -7,13 +7,15 @@ use tokio::sync::mpsc;
 
 use super::progress::{Flusher, ProgressSender};
 use super::receive::{Action, PendingCall, Transport, receive};
-use crate::call::{Arguments, Client, Exchange, Prepared, gate, prepare, refusal_result, run};
+use crate::call::{
+    Arguments, CallLog, Client, Exchange, Prepared, Response, gate, prepare, refusal_result, run,
+};
 use crate::mcp::methods::Server;
 use crate::mcp::methods::tools::structured;
 use crate::mcp::protocol::message::{self, Received};
 use crate::mcp::protocol::reply::Reply;
 use crate::mcp::protocol::{Code, Revision, RpcError};
-use crate::tool::{Credentials, Surface, ToolResult, ToolSet};
+use crate::tool::{Credentials, ToolResult, ToolSet};
 
 /// Returns the caller's tools, or what the app has said in turning the caller away.
 async fn admit<E: Exchange>(exchange: &mut E, tools: ToolSet) -> Result<ToolSet, ToolResult> {
@@ -21,9 +23,12 @@ async fn admit<E: Exchange>(exchange: &mut E, tools: ToolSet) -> Result<ToolSet,
     if tools.config().credentials == Credentials::Omit {
         exchange.remove_headers(|name| name == "cookie");
     }
-    match gate(exchange.copy_head(), tools).await {
+    match gate(exchange.copy_head(), tools.clone()).await {
         Ok((tools, _)) => Ok(tools),
-        Err(mut refusal) => Err(refusal_result::<E>(&mut refusal, &limits).await),
+        Err(mut refusal) => {
+            CallLog::refused(&tools, refusal.status());
+            Err(refusal_result::<E>(&mut refusal, &limits).await)
+        }
     }
 }
 
@@ -147,6 +152,7 @@ pub(crate) async fn call_directly<E: Exchange>(
         Ok(tools) => tools,
         Err(refusal) => return refusal,
     };
+    let log = CallLog::new(&tools);
     let Some(tool) = tools
         .get_with_search(name)
         .filter(|tool| tool.0.roles.is_callable)
@@ -154,13 +160,13 @@ pub(crate) async fn call_directly<E: Exchange>(
         return ToolResult::error(format!("There is no tool `{name}`."));
     };
     let prepared = match Arguments::parse(&arguments.to_string()) {
-        Ok(arguments) => prepare(&tools, tool, &arguments),
+        Ok(arguments) => prepare(&tools, tool, &arguments, log),
         Err(message) => return ToolResult::error(message),
     };
     let result = match prepared {
         Prepared::Call(call) => {
             let called = call.tool;
-            run(call, exchange, &tools, Client::new(Surface::Mcp), |_| {})
+            run(call, exchange, &tools, Client::default(), |_| {})
                 .await
                 .outcome
                 .into_result(called)

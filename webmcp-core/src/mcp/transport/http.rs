@@ -14,7 +14,7 @@ use super::receive::{Action, PendingCall, Transport, receive};
 use super::responder::Responder;
 use super::response::{with_body, with_reply};
 use super::sse::Events;
-use crate::call::{Completed, Exchange, Outcome, Response, gate, read_json_body, run};
+use crate::call::{CallLog, Completed, Exchange, Outcome, Response, gate, read_json_body, run};
 use crate::error::Problem;
 use crate::http::media::TEXT;
 use crate::http::{Message, header_values};
@@ -48,15 +48,18 @@ impl Endpoint {
         responder: Responder<E::Response>,
     ) {
         let challenger = self.auth.challenger(&exchange);
-        let timeout = tools.config().limits.request_timeout;
         let Admitted { tools, head, body } =
-            match self.admit(&mut exchange, tools, &challenger).await {
+            match self.admit(&mut exchange, tools.clone(), &challenger).await {
                 Ok(admitted) => admitted,
                 Err(refusal) => {
+                    // The message has not been read, so any POST may have been a call.
+                    if exchange.method() == "POST" {
+                        CallLog::refused(&tools, refusal.status());
+                    }
                     // Reading would ask a client that waits to start sending, and one that was too
                     // slow has had its time.
                     if exchange.header("expect").is_none() && refusal.status() != 408 {
-                        exchange.discard(timeout);
+                        exchange.discard(tools.config().limits.request_timeout);
                     }
                     return responder.send(refusal);
                 }
@@ -106,11 +109,12 @@ impl Endpoint {
         };
         if exchange.method() != "POST" {
             head.append_header("allow", b"POST");
-            return Err(refuse(
-                head,
-                405,
-                "this endpoint is stateless and takes only POST".to_owned(),
-            ));
+            // Clients routinely try GET and DELETE, so this is not logged as a refusal.
+            let error = RpcError::new(
+                Code::InvalidRequest,
+                "this endpoint is stateless and takes only POST",
+            );
+            return Err(with_reply(head, Reply::unlogged_error(405, None, &error)));
         }
         match read_json_body(exchange, &tools.config().limits).await {
             Ok(body) => Ok(Admitted { tools, head, body }),

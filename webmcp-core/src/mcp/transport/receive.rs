@@ -8,7 +8,7 @@ use crate::mcp::methods::{Dispatched, Purpose, Server};
 use crate::mcp::protocol::message::{self, Received, Request};
 use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, Revision, RpcError};
-use crate::tool::{Plan, Surface, ToolSet};
+use crate::tool::{Plan, ToolSet};
 
 /// How a message came.
 #[derive(Clone, Copy)]
@@ -99,7 +99,7 @@ pub(super) fn receive<'a>(
 /// Only a client of the modern revision can be asked, since older ones declare their capabilities
 /// when they connect.
 fn client(request: &Request<'_>, call: &Call<'_>, revision: Revision) -> Result<Client, RpcError> {
-    let mut client = Client::new(Surface::Mcp);
+    let mut client = Client::default();
     if revision == Revision::Modern && call.tool.plan().is_some_and(Plan::asks) {
         client.capabilities = request
             .params

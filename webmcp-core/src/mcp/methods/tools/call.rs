@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use super::structure::structured;
 use crate::call::prepare;
 use crate::error::excerpt;
-use crate::mcp::methods::{Dispatched, Purpose};
+use crate::mcp::methods::{Dispatched, Purpose, call_log};
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, Revision, RpcError};
@@ -20,6 +20,7 @@ pub(in crate::mcp) fn call<'a>(
     replier: &Replier<'_>,
     tools: &'a ToolSet,
 ) -> Result<Dispatched<'a>, RpcError> {
+    let log = call_log("tools/call", request, replier, tools);
     let name = request
         .params
         .name
@@ -34,7 +35,10 @@ pub(in crate::mcp) fn call<'a>(
             format!("there is no tool `{}`", excerpt(name)),
         ));
     };
-    Ok(Purpose::Tool(tool).dispatch(prepare(tools, tool, &request.params.arguments), replier))
+    Ok(Purpose::Tool(tool).dispatch(
+        prepare(tools, tool, &request.params.arguments, log),
+        replier,
+    ))
 }
 
 pub(in crate::mcp) fn reply(tool: &Tool, mut result: ToolResult, replier: &Replier<'_>) -> Reply {

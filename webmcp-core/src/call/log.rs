@@ -1,0 +1,165 @@
+//! The tracing span and the audit event of one call. Neither holds arguments or credentials.
+
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::sync::{Arc, OnceLock};
+use std::task::Poll;
+use std::time::Instant;
+
+use tracing::Span;
+use tracing::field::Empty;
+
+use super::panic::poll_catching;
+use crate::tool::{AgentCall, CallId, Identity, Surface, Tool, ToolSet};
+
+/// What is known about one call. Dropping it emits the audit event, so no way of ending a call can
+/// skip that.
+pub(crate) struct CallLog {
+    id: CallId,
+    surface: Surface,
+    identity: Identity,
+    message: Option<McpMessage>,
+    /// This stays `None` for an unknown tool, whose name is the caller's text.
+    tool: Option<Tool>,
+    /// The span is opened on first use, so a discarded log has none.
+    span: OnceLock<Span>,
+    started: Instant,
+    /// This is `None` if the call is logged elsewhere.
+    outcome: Option<&'static str>,
+    pub(crate) status: Option<u16>,
+    pub(crate) is_confirmed: bool,
+}
+
+/// The MCP request that makes a call.
+pub(crate) struct McpMessage {
+    pub(crate) method: &'static str,
+    pub(crate) revision: &'static str,
+    pub(crate) id: String,
+    /// The name that the client gives itself, which nothing has checked.
+    pub(crate) claimed_client: Option<Arc<str>>,
+}
+
+impl CallLog {
+    /// Starts the log of a call by the caller who has `tools`. The call counts as refused until it
+    /// runs.
+    pub(crate) fn new(tools: &ToolSet) -> Self {
+        Self {
+            id: CallId::next(),
+            surface: tools.surface(),
+            identity: tools.identity.clone(),
+            message: None,
+            tool: None,
+            span: OnceLock::new(),
+            started: Instant::now(),
+            outcome: Some("refused"),
+            status: None,
+            is_confirmed: false,
+        }
+    }
+
+    /// Logs a call that was refused with this status before its caller had passed the gate.
+    pub(crate) fn refused(tools: &ToolSet, status: u16) {
+        Self::new(tools).status = Some(status);
+    }
+
+    pub(crate) fn with_message(mut self, message: McpMessage) -> Self {
+        self.message = Some(message);
+        self
+    }
+
+    pub(crate) fn with_surface(mut self, surface: Surface) -> Self {
+        self.surface = surface;
+        self
+    }
+
+    pub(crate) fn surface(&self) -> Surface {
+        self.surface
+    }
+
+    pub(crate) fn set_tool(&mut self, tool: &Tool) {
+        self.tool = Some(tool.clone());
+    }
+
+    fn span(&self) -> &Span {
+        self.span.get_or_init(|| match &self.tool {
+            Some(tool) => tracing::info_span!(
+                target: "webmcp",
+                "webmcp.call",
+                tool = tool.name(),
+                surface = self.surface.as_str(),
+                outcome = Empty,
+                duration_ms = Empty,
+            ),
+            None => Span::none(),
+        })
+    }
+
+    pub(crate) fn set_outcome(&mut self, outcome: &'static str) {
+        self.outcome = Some(outcome);
+    }
+
+    /// Ends the log with no event, because a later request runs the call and logs it.
+    pub(crate) fn discard(mut self) {
+        self.outcome = None;
+    }
+
+    /// Returns the extension that tells the app about this call.
+    pub(super) fn agent_call(&self, tool: &Tool) -> AgentCall {
+        let mut call = AgentCall::new(self.id, tool.clone(), self.surface);
+        call.identity = self.identity.clone();
+        call.claimed_client = self.claimed_client().cloned();
+        call
+    }
+
+    /// Runs `future` in the span. Returns `None` if it panics.
+    pub(super) fn run<F: Future>(
+        &mut self,
+        mut future: Pin<&mut F>,
+    ) -> impl Future<Output = Option<F::Output>> {
+        // A call that is dropped before it finishes keeps this outcome.
+        self.set_outcome("cancelled");
+        poll_fn(move |cx| {
+            let polled = self.span().in_scope(|| poll_catching(future.as_mut(), cx));
+            if let Poll::Ready(None) = polled {
+                self.set_outcome("panic");
+            }
+            polled
+        })
+    }
+
+    fn claimed_client(&self) -> Option<&Arc<str>> {
+        self.message.as_ref()?.claimed_client.as_ref()
+    }
+}
+
+impl Drop for CallLog {
+    fn drop(&mut self) {
+        let Some(outcome) = self.outcome else { return };
+        let duration_ms = self.started.elapsed().as_secs_f64() * 1e3;
+        self.span().record("outcome", outcome);
+        self.span().record("duration_ms", duration_ms);
+        let message = self.message.as_ref();
+        // The dotted names are OpenTelemetry's.
+        tracing::event!(
+            name: "webmcp.audit",
+            target: "webmcp::audit",
+            tracing::Level::INFO,
+            {
+                call_id = %self.id,
+                gen_ai.tool.name = self.tool.as_ref().map(Tool::name),
+                user.id = self.identity.user(),
+                claimed_client = self.claimed_client().map(|name| &**name),
+                surface = self.surface.as_str(),
+                outcome,
+                error.type = (!matches!(outcome, "ok" | "asked")).then_some(outcome),
+                http.response.status_code = self.status,
+                duration_ms,
+                confirmed = self.is_confirmed,
+                mcp.method.name = message.map(|message| message.method),
+                mcp.protocol.version = message.map(|message| message.revision),
+                jsonrpc.request.id = message.map(|message| &*message.id),
+            },
+            "agent call"
+        );
+    }
+}
