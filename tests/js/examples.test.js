@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { execute, launch, openConsole, toolNames } from "./support/browser.js";
 import { call, connect, jsonOf, textOf } from "./support/mcp.js";
-import { during, start } from "./support/servers.js";
+import { during, getJson, start, until } from "./support/servers.js";
 
 let browser;
 before(async () => (browser = await launch()));
@@ -84,17 +84,39 @@ test("hyper_adapter: the core serves both surfaces with no framework", async (t)
 });
 
 test("bearer_token: no token, too little scope, and enough", async (t) => {
-  const url = `${(await during(t, start("examples/bearer_token"))).url}/mcp`;
+  const [server, other] = await Promise.all(
+    [1, 2].map(() => during(t, start("examples/bearer_token"))),
+  );
+  await until(() => [server, other].every((one) => /Writer's.*\n/.test(one.output())));
+  const bearer = (role, from = server) => ({
+    authorization: `Bearer ${new RegExp(`${role}'s token: +(\\S+)`).exec(from.output())[1]}`,
+  });
+  const url = `${server.url}/mcp`;
   await assert.rejects(connect(url), { code: 401 });
-  const { status, headers } = await call(
+  await assert.rejects(connect(url, bearer("Writer", other)), { code: 401 }, "another audience");
+  const metadata = await getJson(`${server.url}/.well-known/oauth-protected-resource/mcp`);
+  assert.deepEqual(metadata.scopes_supported, ["notes:read", "notes:write"]);
+
+  const reader = await during(t, connect(url, bearer("Reader")));
+  assert.deepEqual(
+    reader.tools.map((tool) => tool.name),
+    ["list_notes"],
+  );
+  const { status, headers, result } = await call(
     url,
     "add_note",
     { text: "a" },
-    { headers: { authorization: "Bearer reader-token" } },
+    { headers: bearer("Reader") },
   );
+  const challenge = headers.get("www-authenticate");
   assert.equal(status, 403);
-  assert.match(headers.get("www-authenticate"), /resource_metadata=.*scope="notes:write"/);
-  const writer = await during(t, connect(url, { authorization: "Bearer writer-token" }));
+  assert.match(
+    challenge,
+    /^Bearer error="insufficient_scope", scope="notes:write", resource_metadata=/,
+  );
+  assert.deepEqual(result["_meta"], { "mcp/www_authenticate": [challenge] });
+
+  const writer = await during(t, connect(url, bearer("Writer")));
   await writer.call("add_note", { text: "b" });
   assert.deepEqual(jsonOf(await writer.call("list_notes")), ["writer: b"]);
 });

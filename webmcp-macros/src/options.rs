@@ -33,6 +33,7 @@ const FLAGS: &[&str] = &[
 const VALUES: &[&str] = &[
     "title",
     "description",
+    "scope",
     "content_type",
     "input_schema",
     "budget",

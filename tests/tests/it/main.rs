@@ -23,6 +23,7 @@ mod rounds;
 mod router;
 mod rules;
 mod schemas;
+mod scopes;
 mod shaping;
 mod startup;
 mod support;

@@ -14,7 +14,8 @@ use serde_json::value::RawValue;
 use super::call::{ResultOptions, encode_header};
 use crate::call::{
     Arguments, Call, CallLog, Exchange, IDEMPOTENCY_KEY, Prepared, Response, gate, json_response,
-    misrouted_result, prepare, read_json_body, refusal_result, relayed_call, text_response,
+    misrouted_result, missing_scope_result, prepare, read_json_body, refusal_result, relayed_call,
+    text_response,
 };
 use crate::error::excerpt;
 use crate::http::Message;
@@ -168,6 +169,7 @@ fn answer<R: Response>(tools: &ToolSet, body: &[u8], page_query: String) -> R {
     }
     match prepare(tools, tool, &arguments, log) {
         Prepared::Finished(result) => finished(result),
+        Prepared::MissingScope(scope) => finished(missing_scope_result(scope)),
         Prepared::Call(call) => {
             json_response(&page_request(call, tools, page_query).map(Answer::Request))
         }

@@ -35,7 +35,7 @@ pub(crate) use self::exchange::{json_response, read_json_body, text_response};
 pub(crate) use self::gate::{gate, refusal_result};
 pub(crate) use self::log::{CallLog, McpMessage};
 pub(crate) use self::outcome::{Outcome, misrouted_result};
-pub(crate) use self::prepare::{Call, Prepared, prepare};
+pub(crate) use self::prepare::{Call, Prepared, missing_scope_result, prepare};
 pub use self::response::BlockList;
 pub(crate) use self::response::{MAX_ERROR_BYTES, ReadOptions};
 pub(crate) use self::rounds::{IDEMPOTENCY_KEY, Retry};

@@ -18,6 +18,17 @@ pub(crate) enum Prepared<'a> {
     Call(Call<'a>),
     /// The call needs no request: it was refused, or it is a search or a fixed text.
     Finished(ToolResult),
+    /// The caller lacks this scope, which the tool needs.
+    MissingScope(&'a str),
+}
+
+/// Returns the error for a call that needs a scope which the caller lacks.
+pub(crate) fn missing_scope_result(scope: &str) -> ToolResult {
+    let text = format!(
+        "This call needs the scope `{scope}`, which the user has not granted, so nothing was run. \
+         The user can grant it by signing in again."
+    );
+    ToolResult::error(text).with_status(403)
 }
 
 /// A call that is ready to run. It does not borrow from its arguments, so a large message can be
@@ -51,6 +62,10 @@ pub(crate) fn prepare<'a>(
         };
     }
     log.set_tool(tool);
+    if let Some(scope) = tools.missing_scope(tool) {
+        log.status = Some(403);
+        return Prepared::MissingScope(scope);
+    }
     let prepared = match &tool.0.kind {
         ToolKind::Request(plan) => {
             prepare_request(tools, tool, plan, arguments, log).map(Prepared::Call)

@@ -21,7 +21,7 @@ use crate::schema::shape::Shapes;
 use crate::schema::{Field, ServedSchema, has_property};
 use crate::tool::{
     Argument, Encoding, Hints, KeyRules, OutputSchema, Plan, Search, Surface, Tool, ToolDefinition,
-    ToolKind, ToolSet, is_tool_name,
+    ToolKind, ToolSet, check_scope, is_tool_name,
 };
 
 impl ToolSet {
@@ -314,6 +314,11 @@ impl ToolBuilder {
                 "a name has 1 to 128 of `A-Z a-z 0-9 _ . -`; set another with `name`".to_owned(),
             );
         }
+        errors.extend(
+            self.scope
+                .as_deref()
+                .and_then(|scope| check_scope(scope).err()),
+        );
         let roles = self.take_roles(
             if let ToolKind::Request(plan) = &kind {
                 Some(plan)
@@ -358,6 +363,7 @@ impl ToolBuilder {
             title,
             description,
             tags: self.tags,
+            scope: self.scope,
             hints,
             chosen_hints: self.hints,
             only: self.only,

@@ -39,6 +39,7 @@ pub struct ToolBuilder {
     pub(crate) title: Option<String>,
     pub(crate) description: Option<String>,
     pub(crate) tags: Vec<String>,
+    pub(crate) scope: Option<String>,
     pub(crate) hints: HintOverrides,
     pub(crate) only: Option<Surface>,
     pub(crate) pinned: bool,
@@ -98,6 +99,7 @@ impl ToolBuilder {
             title: None,
             description: None,
             tags: Vec::new(),
+            scope: None,
             hints: HintOverrides::default(),
             only: None,
             pinned: false,
@@ -153,6 +155,16 @@ impl ToolBuilder {
     /// tags.
     pub fn tags(mut self, tags: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.tags.extend(tags.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets the OAuth scope that a caller needs for this tool. By default a read-only tool needs
+    /// `read`, and any other tool needs `write`.
+    ///
+    /// Scopes apply to agents that have signed in, and to callers for whom a provider calls
+    /// [`set_scopes`](crate::ToolSet::set_scopes).
+    pub fn scope(mut self, scope: impl Into<String>) -> Self {
+        self.scope = Some(scope.into());
         self
     }
 

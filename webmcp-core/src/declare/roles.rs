@@ -198,14 +198,15 @@ pub(crate) fn completing(owner: &Tool, completer: &Completer) -> ToolBuilder {
     let properties: serde_json::Map<_, _> = in_query
         .map(|name| (name.clone(), json!({ "type": "string" })))
         .collect();
-    Tool::request(completer.name(owner.name()), &completer.route)
-        .description(format!(
-            "Suggests values for `{}` of `{}`.",
-            completer.argument,
-            owner.name()
-        ))
-        .reads_query(json!({ "type": "object", "properties": properties }))
-        .read_only(true)
-        .budget(usize::MAX)
-        .callable(false)
+    let mut tool = Tool::request(completer.name(owner.name()), &completer.route);
+    tool.scope.clone_from(&owner.0.scope);
+    tool.description(format!(
+        "Suggests values for `{}` of `{}`.",
+        completer.argument,
+        owner.name()
+    ))
+    .reads_query(json!({ "type": "object", "properties": properties }))
+    .read_only(true)
+    .budget(usize::MAX)
+    .callable(false)
 }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::call::{Exchange, Response, json_response};
 use crate::http::path::split_query;
+use crate::tool::DefaultScopes;
 
 const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
 
@@ -23,6 +24,7 @@ pub struct ProtectedResource {
     resource: String,
     authorization_servers: Vec<String>,
     scopes: Vec<String>,
+    pub(crate) tool_scopes: DefaultScopes,
 }
 
 impl ProtectedResource {
@@ -36,6 +38,7 @@ impl ProtectedResource {
             resource: resource.into(),
             authorization_servers: vec![authorization_server.into()],
             scopes: Vec::new(),
+            tool_scopes: DefaultScopes::default(),
         }
     }
 
@@ -48,7 +51,25 @@ impl ProtectedResource {
     /// Adds scopes that clients should request. They are also added to any `WWW-Authenticate`
     /// challenge that has no `scope` of its own.
     pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.scopes.extend(scopes.into_iter().map(Into::into));
+        for scope in scopes.into_iter().map(Into::into) {
+            if !self.scopes.contains(&scope) {
+                self.scopes.push(scope);
+            }
+        }
+        self
+    }
+
+    /// Declares that the issuer's tokens have a scope for each tool, and names the scopes of the
+    /// tools that lack the option `scope`: `read` for read-only tools, and `write` for the others.
+    ///
+    /// Clients are then told every scope that a tool needs. Your provider must pass each token's
+    /// scopes to [`set_scopes`](crate::ToolSet::set_scopes).
+    pub fn tool_scopes(mut self, read: impl Into<String>, write: impl Into<String>) -> Self {
+        self.tool_scopes = DefaultScopes {
+            read: read.into(),
+            write: write.into(),
+            are_published: true,
+        };
         self
     }
 
@@ -196,6 +217,15 @@ impl Auth {
 }
 
 impl Challenger<'_> {
+    /// Returns the challenge for a caller who lacks `scope`, if there is an issuer that can grant it.
+    pub(super) fn scope_challenge(&self, scope: &str) -> Option<String> {
+        let Self::Bearer(Some((_, url))) = self else {
+            return None;
+        };
+        Some(format!(
+            r#"Bearer error="insufficient_scope", scope="{scope}", resource_metadata="{url}", error_description="this call needs the scope {scope}""#
+        ))
+    }
     /// Returns the challenges to send for a response that asks the client to log in (401) or to
     /// request more scopes (403).
     pub(super) fn challenges(&self, response: &impl Response) -> Option<Vec<String>> {

@@ -103,6 +103,7 @@ as usual, but adds no inputs.
 | `nest_body` | take the JSON body as one argument, `body` |
 | `content_type = "application/json-patch+json"` | set the media type of a JSON, text or file body |
 | `tags = ["..."]` | add labels that a provider can filter by |
+| `scope = "admin"` | name the OAuth scope that the tool needs, in place of `read` or `write` |
 | `surface = browser` or `mcp` | offer the tool on that surface only |
 | `route = "PUT /items/{id}"` | choose among the handler's routes |
 | `method = POST` | choose among the handler's routes by method alone |

@@ -41,6 +41,8 @@ pub struct Catalogue {
 #[derive(Debug, Clone)]
 pub(crate) struct CatalogueEntry {
     pub(crate) tool: Tool,
+    /// The scope that the tool needs, if the app uses scopes.
+    pub(crate) scope: Option<String>,
     /// The type names of the extractors that add no inputs.
     pub(crate) context_extractors: Vec<&'static str>,
     /// The middleware on the tool's route that does not also cover the tool list.
@@ -57,6 +59,7 @@ impl CatalogueEntry {
     pub(crate) fn new(tool: Tool) -> Self {
         Self {
             tool,
+            scope: None,
             context_extractors: Vec::new(),
             layers: Vec::new(),
             is_route_on_trust: false,
@@ -138,6 +141,8 @@ impl Serialize for CatalogueEntry {
             output_schema: Option<&'a RawValue>,
             only_on: Option<Surface>,
             tags: &'a [String],
+            #[serde(skip_serializing_if = "Option::is_none")]
+            scope: Option<&'a str>,
             size: usize,
             #[serde(skip_serializing_if = "Vec::is_empty")]
             offered_as: Vec<String>,
@@ -165,6 +170,7 @@ impl Serialize for CatalogueEntry {
             beyond_bindings: &self.beyond_bindings,
             only_on: tool.only,
             tags: &tool.tags,
+            scope: self.scope.as_deref(),
             pinned: tool.pinned,
             offered_as: roles(&self.tool),
             result: self
@@ -256,7 +262,7 @@ impl fmt::Display for CatalogueEntry {
             ),
             ("for answers", plan.is_some_and(|plan| plan.takes_answers)),
         ];
-        let lines: [(_, Vec<String>); 15] = [
+        let lines: [(_, Vec<String>); 16] = [
             (
                 "route",
                 self.is_route_on_trust
@@ -276,6 +282,7 @@ impl fmt::Display for CatalogueEntry {
                 tool.input_schema.cuts().map(Cow::into_owned).collect(),
             ),
             ("hints", tool.hints.names().map(str::to_owned).collect()),
+            ("scope", Vec::from_iter(self.scope.clone())),
             ("shows headers", self.tool.shown_headers().to_vec()),
             (
                 "asks",

@@ -1,6 +1,7 @@
 //! An app's settings, start-up and catalogue, and the dispatch of incoming requests.
 
 mod adapter_macros;
+mod auth;
 mod catalogue;
 mod collect;
 #[cfg(feature = "openapi")]

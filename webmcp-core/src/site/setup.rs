@@ -3,7 +3,7 @@
 use super::collect::{MountedHandler, ToolCollector};
 use super::routes::Routes;
 use super::settings::Settings;
-use super::{Site, validate};
+use super::{Site, auth, validate};
 use crate::browser::Page;
 use crate::declare::handler::Descriptor;
 use crate::declare::{self, Framework};
@@ -12,7 +12,7 @@ use crate::http::header::{is_header_name, is_sendable};
 use crate::http::path::is_literal_path;
 use crate::http::seal::Key;
 use crate::http::template::Template;
-use crate::mcp::{Auth, Endpoint, Origins, ProtectedResource, Server};
+use crate::mcp::{Endpoint, Origins, Server};
 use crate::tool::{AllTools, Config, Plan, Search, Tool, is_icon};
 
 /// Collects the mounts, handlers and errors that an adapter finds in an app.
@@ -84,7 +84,7 @@ impl Setup {
         let mcp_path = settings.mcp.as_ref().map(|mcp| format!("{prefix}{mcp}"));
         self.check_settings(&settings, page.as_deref(), mcp_path.as_deref(), routes);
         let name = settings.name_for_console();
-        let endpoint = self.endpoint(&mut settings);
+        let origins = Origins::new(&settings.origins, &mut self.errors);
 
         let mut collector = ToolCollector::new(self.framework, routes, settings.shaping.clone());
         collector
@@ -112,9 +112,21 @@ impl Setup {
             .search
             .extend(search.iter().flat_map(Search::tools).cloned());
         validate::review(&mut catalogue, &settings, self.framework.name, &mut errors);
-        if !errors.is_empty() {
+        let scopes = auth::assign_scopes(&settings, &mut catalogue);
+        let auth =
+            auth::build(&settings, &catalogue).map_err(|error| errors.push(Problem::of_app(error)));
+        let (Ok(auth), true) = (auth, errors.is_empty()) else {
             return Err(SetupError::new(errors));
-        }
+        };
+        let endpoint = Endpoint {
+            server: Server::new(
+                settings.server.take(),
+                settings.instructions.take(),
+                settings.icons.clone(),
+            ),
+            origins,
+            auth,
+        };
         validate::log(&catalogue, self.framework.name);
 
         let Settings {
@@ -137,6 +149,7 @@ impl Setup {
             credentials,
             limits,
             asking,
+            scopes,
             api_key_headers,
         };
         Ok(Site {
@@ -148,26 +161,6 @@ impl Setup {
             #[cfg(feature = "openapi")]
             _kept: kept,
         })
-    }
-
-    fn endpoint(&mut self, settings: &mut Settings) -> Endpoint {
-        let published = settings
-            .protected_resource
-            .as_ref()
-            .map(ProtectedResource::publish);
-        Endpoint {
-            server: Server::new(
-                settings.server.take(),
-                settings.instructions.take(),
-                settings.icons.clone(),
-            ),
-            origins: Origins::new(&settings.origins, &mut self.errors),
-            auth: Auth {
-                metadata: published
-                    .and_then(|published| published.map_err(|error| self.problem(error)).ok()),
-                api_key_headers: settings.api_key_headers.clone(),
-            },
-        }
     }
 
     fn take_mount(&mut self) -> (String, Settings) {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::scopes::DefaultScopes;
 use crate::http::seal::Key;
 
 /// Whether a tool's request carries the caller's cookies.
@@ -58,6 +59,7 @@ pub(crate) struct Config {
     pub(crate) credentials: Credentials,
     pub(crate) limits: Limits,
     pub(crate) asking: AskConfig,
+    pub(crate) scopes: DefaultScopes,
     /// The names of the headers that carry API keys, in lower case.
     pub(crate) api_key_headers: Vec<String>,
 }

@@ -10,11 +10,24 @@ use std::sync::{Arc, LazyLock};
 pub(crate) struct Identity {
     /// The user that a provider has named.
     pub(crate) principal: Option<Arc<str>>,
+    /// The scopes to which a provider has limited the caller.
+    pub(crate) scopes: Option<Arc<[String]>>,
 }
 
 impl Identity {
     pub(crate) fn user(&self) -> Option<&str> {
         self.principal.as_deref()
+    }
+
+    /// Returns true if the caller has only certain scopes.
+    pub(crate) fn is_limited(&self) -> bool {
+        self.scopes.is_some()
+    }
+
+    /// Returns true unless the caller is limited to other scopes.
+    pub(crate) fn has_scope(&self, scope: &str) -> bool {
+        let contains = |scopes: &[String]| scopes.iter().any(|own| own == scope);
+        self.scopes.as_deref().is_none_or(contains)
     }
 }
 

@@ -14,6 +14,7 @@ pub(crate) mod rank;
 mod result;
 mod roles;
 mod round;
+mod scopes;
 mod search;
 mod set;
 mod shaping;
@@ -39,6 +40,7 @@ pub use self::result::ToolResult;
 pub(crate) use self::result::{Block, Embedded, PANICKED, ResponseInfo, ResultJson};
 pub(crate) use self::roles::{Completer, Roles, is_icon};
 pub(crate) use self::round::{ELICIT, Round, SealedState};
+pub(crate) use self::scopes::{DefaultScopes, check_scope};
 pub(crate) use self::search::{Indexer, Search};
 pub(crate) use self::set::AllTools;
 pub use self::set::ToolSet;
@@ -69,6 +71,8 @@ pub(crate) struct ToolDefinition {
     pub(crate) title: String,
     pub(crate) description: String,
     pub(crate) tags: Vec<String>,
+    /// The OAuth scope that the app has named for the tool.
+    pub(crate) scope: Option<String>,
     pub(crate) hints: Hints,
     /// The hints that the app set explicitly.
     pub(crate) chosen_hints: HintOverrides,

@@ -236,6 +236,37 @@ impl ToolSet {
         self.identity.principal = Some(id.to_string().into());
     }
 
+    /// Limits the caller to these OAuth scopes, such as those of their token.
+    ///
+    /// A tool that needs another scope is not listed, and a call to it is refused with the name of
+    /// that scope. A caller for whom you do not call this method is not limited.
+    ///
+    /// ```
+    /// # fn provider(tools: &mut webmcp_axum::ToolSet, scope_claim: &str) {
+    /// tools.set_scopes(scope_claim.split(' '));
+    /// # }
+    /// ```
+    pub fn set_scopes(&mut self, scopes: impl IntoIterator<Item = impl Into<String>>) {
+        self.identity.scopes = Some(scopes.into_iter().map(Into::into).collect());
+    }
+
+    /// Returns the scope that a tool needs. The search tools need none, because the tool that they
+    /// call is checked.
+    pub(crate) fn scope_of<'a>(&'a self, tool: &'a Tool) -> Option<&'a str> {
+        let mut search_tools = self.search().into_iter().flat_map(Search::tools);
+        (!search_tools.any(|own| own.is(tool))).then(|| self.config().scopes.of(tool))
+    }
+
+    /// Returns the scope that a tool needs, if the caller does not have it.
+    pub(crate) fn missing_scope<'a>(&'a self, tool: &'a Tool) -> Option<&'a str> {
+        self.scope_of(tool)
+            .filter(|scope| !self.identity.has_scope(scope))
+    }
+
+    pub(crate) fn is_in_scope(&self, tool: &Tool) -> bool {
+        self.missing_scope(tool).is_none()
+    }
+
     #[doc(hidden)]
     pub fn lookups(&self) -> Option<&LookupCache> {
         self.lookups.as_ref()
@@ -251,9 +282,10 @@ impl ToolSet {
         self.all.get(name)
     }
 
-    /// Returns the tools that are available on this set's surface.
+    /// Returns the tools that are available on this set's surface, and within the caller's scopes.
     pub(crate) fn offered(&self) -> impl Iterator<Item = &Tool> {
-        self.iter().filter(|tool| tool.is_on(self.surface))
+        self.iter()
+            .filter(|tool| tool.is_on(self.surface) && self.is_in_scope(tool))
     }
 
     /// Returns the caller's tool with this name, which may be one of the three search tools.
@@ -317,6 +349,7 @@ impl ToolSet {
             .filter(|position| self.has(*position))
             .map(|position| &self.all.tools[position])
             .filter(|tool| tool.is_on(self.surface) && tool.0.roles.is_for_model())
+            .filter(|tool| self.is_in_scope(tool))
     }
 
     pub(crate) fn config(&self) -> &Config {

@@ -83,6 +83,9 @@ pub(super) fn complete<'a>(
             })?,
         PromptOrTemplate { name, .. } => prompts::named(tools, &name.unwrap_or_default())?,
     };
+    if !tools.is_in_scope(owner) {
+        return Ok(Dispatched::Reply(values(std::iter::empty(), replier)));
+    }
     let argument = owner
         .open_arguments(&tools.bound)
         .find(|argument| argument.name == typed.name);
@@ -146,7 +149,9 @@ pub(super) fn complete<'a>(
                 Purpose::Completion(CompletionRequest { route, has_blanks }),
             ),
             // The user has yet to choose a value that the route's path needs.
-            Prepared::Finished(_) => Dispatched::Reply(values(std::iter::empty(), replier)),
+            Prepared::Finished(_) | Prepared::MissingScope(_) => {
+                Dispatched::Reply(values(std::iter::empty(), replier))
+            }
         },
     )
 }

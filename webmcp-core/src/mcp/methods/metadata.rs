@@ -1,5 +1,7 @@
 //! The metadata that the list entries of tools, resources and prompts have in common.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -17,7 +19,7 @@ pub(super) struct EntryMetadata<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     icons: Vec<Icon<'a>>,
     #[serde(rename = "_meta", skip_serializing_if = "Map::is_empty")]
-    meta: &'a Map<String, Value>,
+    pub(super) meta: Cow<'a, Map<String, Value>>,
 }
 
 #[derive(Serialize)]
@@ -32,7 +34,7 @@ impl<'a> EntryMetadata<'a> {
             title: Some(tool.title()).filter(|title| *title != tool.name()),
             description: tool.description(),
             icons: icons(&tool.0.roles.icons, revision),
-            meta: &tool.0.roles.meta,
+            meta: Cow::Borrowed(&tool.0.roles.meta),
         }
     }
 }

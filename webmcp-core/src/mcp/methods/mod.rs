@@ -20,7 +20,7 @@ use self::tools::Listings;
 use super::protocol::message::Request;
 use super::protocol::reply::{Replier, Reply, server_meta};
 use super::protocol::{Code, Revision, RpcError};
-use crate::call::{Call, CallLog, McpMessage, Outcome, Prepared};
+use crate::call::{Call, CallLog, McpMessage, Outcome, Prepared, missing_scope_result};
 use crate::error::excerpt;
 use crate::tool::{Tool, ToolResult, ToolSet};
 
@@ -49,6 +49,9 @@ pub(super) enum Dispatched<'a> {
     Reply(Reply),
     /// The transport must run this call, and then pass the outcome to [`Purpose::reply`].
     Call(Call<'a>, Purpose<'a>),
+    /// The caller lacks this scope. The transport must pass its challenge, if it has one, to
+    /// [`Purpose::refuse_scope`].
+    MissingScope(&'a str, Purpose<'a>),
 }
 
 /// The method that a call is run for.
@@ -123,6 +126,27 @@ impl<'a> Purpose<'a> {
             Prepared::Finished(result) => {
                 Dispatched::Reply(self.reply(Outcome::Result(result), replier))
             }
+            Prepared::MissingScope(scope) => Dispatched::MissingScope(scope, self),
+        }
+    }
+
+    /// Returns the reply for a caller who lacks `scope`.
+    pub(super) fn refuse_scope(
+        &self,
+        scope: &str,
+        challenge: Option<&str>,
+        replier: &Replier<'_>,
+    ) -> Reply {
+        let result = missing_scope_result(scope);
+        match (self, challenge) {
+            // ChatGPT reads the challenge from the result.
+            (Self::Tool(_), Some(challenge)) => replier.result_with_meta(
+                &result.as_json(),
+                "mcp/www_authenticate",
+                json!([challenge]),
+            ),
+            (Self::Tool(_), None) => replier.result(&result.as_json()),
+            _ => replier.error(&RpcError::new(Code::InvalidRequest, result.text())),
         }
     }
 

@@ -40,7 +40,10 @@ pub(super) fn list(
     }
 
     request.first_page()?;
-    let prompts = tools.iter().filter(|tool| tool.is_prompt()).map(|tool| {
+    let granted = tools
+        .iter()
+        .filter(|tool| tool.is_prompt() && tools.is_in_scope(tool));
+    let prompts = granted.map(|tool| {
         let schema: Value =
             serde_json::from_str(tool.0.input_schema.json().get()).unwrap_or_default();
         let described = |name: &str| {

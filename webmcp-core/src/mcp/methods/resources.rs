@@ -22,7 +22,7 @@ pub(in crate::mcp) struct ResourceRequest<'a> {
     tool: &'a Tool,
     uri: String,
     /// Whether the URI may have different contents for another caller, because a provider has bound
-    /// a value.
+    /// a value or the caller has scopes.
     is_personal: bool,
 }
 
@@ -82,7 +82,8 @@ pub(super) fn list(
     }
 
     request.first_page()?;
-    let entries = all(tools).filter_map(|(tool, template, is_open)| {
+    let granted = all(tools).filter(|(tool, ..)| tools.is_in_scope(tool));
+    let entries = granted.filter_map(|(tool, template, is_open)| {
         let formatted = template.format(is_open);
         let mime_type = known_type(tool);
         let bare = formatted
@@ -181,12 +182,12 @@ pub(super) fn read<'a>(
         Prepared::Finished(refusal) if refusal.is_error() => {
             return Err(not_found(uri, refusal.text(), replier.revision));
         }
-        Prepared::Finished(_) => {}
+        Prepared::Finished(_) | Prepared::MissingScope(_) => {}
     }
     let wanted = ResourceRequest {
         tool,
         uri: uri.to_owned(),
-        is_personal: !tools.bound.is_empty(),
+        is_personal: !tools.bound.is_empty() || tools.identity.is_limited(),
     };
     Ok(Purpose::Resource(wanted).dispatch(prepared, replier))
 }

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use super::error::{Code, RpcError};
 use super::revision::Revision;
@@ -84,12 +85,27 @@ impl Replier<'_> {
     /// Like [`result`](Self::result), but reserves about `size` bytes, so that the reply is not
     /// copied as it grows.
     pub(crate) fn large_result(&self, result: &impl Serialize, size: usize) -> Reply {
-        self.write("complete", result, size)
+        self.write("complete", result, None, size)
+    }
+
+    /// Like [`result`](Self::result), but with one more member in the result's `_meta`.
+    pub(crate) fn result_with_meta(
+        &self,
+        result: &impl Serialize,
+        key: &str,
+        value: Value,
+    ) -> Reply {
+        let mut meta = Map::new();
+        if self.revision == Revision::Modern {
+            meta = serde_json::from_str(self.meta.get()).unwrap_or_default();
+        }
+        meta.insert(key.to_owned(), value);
+        self.write("complete", result, Some(&json::to_raw(&meta)), 0)
     }
 
     /// Returns a reply that asks the client for answers.
     pub(crate) fn questions(&self, questions: &impl Serialize) -> Reply {
-        self.write("input_required", questions, 0)
+        self.write("input_required", questions, None, 0)
     }
 
     pub(crate) fn error(&self, error: &RpcError) -> Reply {
@@ -101,7 +117,13 @@ impl Replier<'_> {
         Reply::error(status, Some(&self.id), error)
     }
 
-    fn write(&self, result_type: &str, result: &impl Serialize, size: usize) -> Reply {
+    fn write(
+        &self,
+        result_type: &str,
+        result: &impl Serialize,
+        meta: Option<&RawValue>,
+        size: usize,
+    ) -> Reply {
         #[derive(Serialize)]
         struct Stamped<'a, T> {
             #[serde(flatten)]
@@ -116,7 +138,7 @@ impl Replier<'_> {
         let result = Stamped {
             result,
             result_type: is_modern.then_some(result_type),
-            meta: is_modern.then_some(self.meta),
+            meta: meta.or(is_modern.then_some(self.meta)),
         };
         let envelope = ReplyEnvelope {
             jsonrpc: "2.0",

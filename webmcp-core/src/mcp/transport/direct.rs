@@ -8,7 +8,8 @@ use tokio::sync::mpsc;
 use super::progress::{Flusher, ProgressSender};
 use super::receive::{Action, PendingCall, Transport, receive};
 use crate::call::{
-    Arguments, CallLog, Client, Exchange, Prepared, Response, gate, prepare, refusal_result, run,
+    Arguments, CallLog, Client, Exchange, Prepared, Response, gate, missing_scope_result, prepare,
+    refusal_result, run,
 };
 use crate::mcp::methods::Server;
 use crate::mcp::methods::tools::structured;
@@ -66,6 +67,9 @@ pub(super) async fn reply_to<E: Exchange>(
     } = match action {
         Action::Accept => return Vec::new(),
         Action::Reply(reply) => return vec![reply.into_line()],
+        Action::RefuseScope(scope, reply_to) => {
+            return vec![reply_to.refuse_scope(scope, None).into_line()];
+        }
         Action::Run(pending) => pending,
     };
     let progress = progress_token
@@ -172,6 +176,7 @@ pub(crate) async fn call_directly<E: Exchange>(
                 .into_result(called)
         }
         Prepared::Finished(result) => result,
+        Prepared::MissingScope(scope) => missing_scope_result(scope),
     };
     structured(tool, &result, Revision::Modern).map_or_else(ToolResult::error, |_| result)
 }

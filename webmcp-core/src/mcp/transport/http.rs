@@ -48,28 +48,40 @@ impl Endpoint {
         responder: Responder<E::Response>,
     ) {
         let challenger = self.auth.challenger(&exchange);
-        let Admitted { tools, head, body } =
-            match self.admit(&mut exchange, tools.clone(), &challenger).await {
-                Ok(admitted) => admitted,
-                Err(refusal) => {
-                    // The message has not been read, so any POST may have been a call.
-                    if exchange.method() == "POST" {
-                        CallLog::refused(&tools, refusal.status());
-                    }
-                    // Reading would ask a client that waits to start sending, and one that was too
-                    // slow has had its time.
-                    if exchange.header("expect").is_none() && refusal.status() != 408 {
-                        exchange.discard(tools.config().limits.request_timeout);
-                    }
-                    return responder.send(refusal);
+        let Admitted {
+            tools,
+            mut head,
+            body,
+        } = match self.admit(&mut exchange, tools.clone(), &challenger).await {
+            Ok(admitted) => admitted,
+            Err(refusal) => {
+                // The message has not been read, so any POST may have been a call.
+                if exchange.method() == "POST" {
+                    CallLog::refused(&tools, refusal.status());
                 }
-            };
+                // Reading would ask a client that waits to start sending, and one that was too
+                // slow has had its time.
+                if exchange.header("expect").is_none() && refusal.status() != 408 {
+                    exchange.discard(tools.config().limits.request_timeout);
+                }
+                return responder.send(refusal);
+            }
+        };
         let action = receive(&self.server, &tools, &body, Transport::Http, &mut exchange);
         // A large request is not held twice while the handler runs.
         drop(body);
         match action {
             Action::Accept => responder.send(with_body(head, 202, None, Bytes::new())),
             Action::Reply(reply) => responder.send(with_reply(head, reply)),
+            Action::RefuseScope(scope, reply_to) => {
+                let challenge = challenger.scope_challenge(scope);
+                let mut reply = reply_to.refuse_scope(scope, challenge.as_deref());
+                if let Some(challenge) = challenge {
+                    reply.status = 403;
+                    set_challenges(&mut head, &[challenge]);
+                }
+                responder.send(with_reply(head, reply));
+            }
             Action::Run(pending) => {
                 run_call(pending, exchange, &tools, &challenger, head, responder).await;
             }

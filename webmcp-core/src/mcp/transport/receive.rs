@@ -29,6 +29,8 @@ pub(super) enum Action<'a> {
     Accept,
     Reply(Reply),
     Run(PendingCall<'a>),
+    /// The caller lacks this scope.
+    RefuseScope(&'a str, ReplyTo<'a>),
 }
 
 /// A call that the transport must run. It borrows nothing from the message.
@@ -48,6 +50,10 @@ pub(super) struct ReplyTo<'a> {
 impl ReplyTo<'_> {
     pub(super) fn reply(&self, outcome: Outcome) -> Reply {
         self.purpose.reply(outcome, &self.replier)
+    }
+
+    pub(super) fn refuse_scope(&self, scope: &str, challenge: Option<&str>) -> Reply {
+        self.purpose.refuse_scope(scope, challenge, &self.replier)
     }
 }
 
@@ -79,6 +85,9 @@ pub(super) fn receive<'a>(
     };
     let (call, purpose) = match server.dispatch(&request, &replier, tools) {
         Ok(Dispatched::Call(call, purpose)) => (call, purpose),
+        Ok(Dispatched::MissingScope(scope, purpose)) => {
+            return Action::RefuseScope(scope, ReplyTo { purpose, replier });
+        }
         Ok(Dispatched::Reply(reply)) => return Action::Reply(reply),
         Err(error) => return Action::Reply(replier.error(&error)),
     };

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use serde::Serialize;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::structure::output_schema;
 use crate::http::json::to_raw;
@@ -37,8 +38,14 @@ pub(crate) fn list(
     request.first_page()?;
     let revision = replier.revision;
     let keep = |tool: &Tool| {
-        (tools.is_listed(tool) && !tool.0.input_schema.is_shared())
-            .then(|| entry(tool, &Bindings::default(), revision))
+        (tools.is_listed(tool) && !tool.0.input_schema.is_shared()).then(|| {
+            entry(
+                tool,
+                &Bindings::default(),
+                security_schemes(tools, tool),
+                revision,
+            )
+        })
     };
     let ready = server.listings.0[revision as usize].get_or_init(|| {
         tools
@@ -53,7 +60,12 @@ pub(crate) fn list(
         .listed()
         .map(|tool| match ready.find(|(other, _)| other.is(tool)) {
             Some((_, Some(entry))) if !tool.has_any_of(&tools.bound) => Cow::Borrowed(&**entry),
-            _ => Cow::Owned(entry(tool, &tools.bound, revision)),
+            _ => Cow::Owned(entry(
+                tool,
+                &tools.bound,
+                security_schemes(tools, tool),
+                revision,
+            )),
         });
     let tools: Vec<_> = entries.collect();
     let size = tools.iter().map(|entry| entry.get().len() + 1).sum();
@@ -69,7 +81,7 @@ pub(crate) fn list(
 /// Returns the size in bytes of a tool's list entry in the newest protocol revision.
 pub(crate) fn listed_size(tool: &Tool) -> usize {
     if tool.0.roles.is_callable {
-        entry(tool, &Bindings::default(), Revision::Modern)
+        entry(tool, &Bindings::default(), None, Revision::Modern)
             .get()
             .len()
     } else {
@@ -77,7 +89,22 @@ pub(crate) fn listed_size(tool: &Tool) -> usize {
     }
 }
 
-fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {
+/// Returns the member by which ChatGPT learns which scope a tool needs.
+fn security_schemes(tools: &ToolSet, tool: &Tool) -> Option<Value> {
+    let scopes = Vec::from_iter(tools.scope_of(tool));
+    tools
+        .config()
+        .scopes
+        .are_published
+        .then(|| json!([{ "type": "oauth2", "scopes": scopes }]))
+}
+
+fn entry(
+    tool: &Tool,
+    bound: &Bindings,
+    security_schemes: Option<Value>,
+    revision: Revision,
+) -> Box<RawValue> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct ToolEntry<'a> {
@@ -87,9 +114,18 @@ fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {
         input_schema: &'a RawValue,
         #[serde(skip_serializing_if = "Option::is_none")]
         output_schema: Option<Box<RawValue>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        security_schemes: Option<Value>,
     }
 
     let mut about = EntryMetadata::new(tool, revision);
+    if let Some(schemes) = &security_schemes {
+        // Some clients drop members that they do not know, but keep `_meta`.
+        about
+            .meta
+            .to_mut()
+            .insert("securitySchemes".to_owned(), schemes.clone());
+    }
     // The oldest revision has a title only among the annotations.
     let annotated = about.title.take_if(|_| revision == Revision::March2025);
     to_raw(&ToolEntry {
@@ -97,6 +133,7 @@ fn entry(tool: &Tool, bound: &Bindings, revision: Revision) -> Box<RawValue> {
         annotations: Annotations::of(tool, annotated),
         input_schema: &tool.input_schema(bound),
         output_schema: output_schema(tool, revision),
+        security_schemes,
     })
 }
 
