@@ -40,7 +40,7 @@ files! {
         "console/panel.js", "console/blocks.js", "console/call.js", "console/console.js", "console/dom.js",
         "console/entries.js", "console/field.js", "console/form.js", "console/headers.js", "console/json.js",
         "console/kinds.js", "console/mcp.js", "console/plain.js", "console/shell.js";
-    "text/css; charset=utf-8": "console/console.css";
+    "text/css; charset=utf-8": "console/base.css", "console/console.css";
     "image/svg+xml": "console/icon.svg";
     "application/schema+json": "manifest.schema.json";
 }

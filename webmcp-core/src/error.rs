@@ -218,6 +218,15 @@ pub(crate) fn start_of(text: &str, bytes: usize) -> String {
     }
 }
 
+/// Replaces the characters that would let an agent's text start a new line or reverse the direction
+/// of the text around it.
+pub(crate) fn on_one_line(text: &str) -> String {
+    let is_special = |mark: char| {
+        mark.is_control() || matches!(mark, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.replace(is_special, " ")
+}
+
 /// Shortens a caller's input so that an error message can quote it.
 pub(crate) fn excerpt(text: &str) -> String {
     start_of(text, 64)

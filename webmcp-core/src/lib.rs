@@ -7,6 +7,9 @@
 //! handler's route to make a [`Tool`]. Tools are listed in a *manifest*. A call's arguments become
 //! an HTTP request, and the response becomes a [`ToolResult`].
 
+#[macro_use]
+mod setters;
+
 pub mod adapter;
 
 mod browser;

@@ -1,7 +1,7 @@
 //! Builds the message that the option `confirm` shows to the user.
 
 use super::arguments::Arguments;
-use crate::error::start_of;
+use crate::error::{on_one_line, start_of};
 use crate::http::json::scan::text;
 use crate::tool::{Bindings, Tool};
 
@@ -46,11 +46,6 @@ pub(super) fn message(
     format!("{asked}\n\n{}{}", tool.title(), given.collect::<String>())
 }
 
-/// Shortens a value, and removes what would let an agent start a new line or reverse the text's
-/// direction.
 fn shown(value: &str) -> String {
-    let is_special = |mark: char| {
-        mark.is_control() || matches!(mark, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    start_of(value, MAX_VALUE_BYTES).replace(is_special, " ")
+    on_one_line(&start_of(value, MAX_VALUE_BYTES))
 }

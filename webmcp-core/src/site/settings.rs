@@ -106,33 +106,9 @@ impl Settings {
     }
 }
 
-/// Defines each setter on [`Settings`], and a macro that repeats them on an adapter's `WebMcp`, so
-/// that both adapters have the same options with the same documentation.
-macro_rules! setters {
-    ($($(#[$doc:meta])* fn $name:ident($this:ident $(, $argument:ident: $type:ty)*) $body:block)*) => {
-        impl Settings {$(
-            $(#[$doc])*
-            pub fn $name(mut $this $(, $argument: $type)*) -> Self {
-                $body
-                $this
-            }
-        )*}
-
-        #[doc(hidden)]
-        #[macro_export]
-        macro_rules! forward_settings {
-            () => {$(
-                $(#[$doc])*
-                pub fn $name(mut self $(, $argument: $type)*) -> Self {
-                    self.settings = self.settings.$name($($argument),*);
-                    self
-                }
-            )*};
-        }
-    };
-}
-
 setters! {
+    for Settings, forwarded by forward_settings;
+
     /// Serves the built-in page at `path`, with `manifest.json` and `runtime.js` below that path.
     fn page(self, path: impl AsRef<str>) {
         self.page = Some(tidy_path(path.as_ref()));
