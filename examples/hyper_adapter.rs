@@ -208,6 +208,10 @@ impl Exchange for Incoming {
         self.0.extensions_mut().insert(value);
     }
 
+    fn with_extensions(&mut self, change: impl FnOnce(&mut dyn std::any::Any)) {
+        change(self.0.extensions_mut());
+    }
+
     async fn send(self) -> Outgoing {
         app(self).await
     }

@@ -11,6 +11,18 @@ pub const CONSOLE_HTML: &str = include_str!("console/console.html");
 #[doc(hidden)]
 pub const PLAIN_HTML: &str = include_str!("console/plain.html");
 
+/// The styles that the console and the pages of sign-in share.
+#[doc(hidden)]
+pub const BASE_CSS: &str = include_str!("console/base.css");
+
+/// The styles of the pages of sign-in.
+#[doc(hidden)]
+pub const SIGN_IN_CSS: &str = include_str!("console/sign-in.css");
+
+/// The module with which a front end shows the pages of sign-in itself.
+#[doc(hidden)]
+pub const SIGN_IN_JS: &str = include_str!("src/sign-in.js");
+
 /// A file that is served below the page.
 #[doc(hidden)]
 #[derive(Debug, Clone, Copy)]

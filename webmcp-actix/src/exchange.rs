@@ -1,5 +1,6 @@
 //! Implements the core's `Exchange` for Actix's requests.
 
+use std::any::Any;
 use std::io;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -79,6 +80,10 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
 
     fn insert_extension<T: Clone + Send + Sync + 'static>(&mut self, value: T) {
         self.request.extensions_mut().insert(value);
+    }
+
+    fn with_extensions(&mut self, change: impl FnOnce(&mut dyn Any)) {
+        change(&mut *self.request.extensions_mut());
     }
 
     async fn send(self) -> Outgoing {

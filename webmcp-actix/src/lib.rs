@@ -34,11 +34,15 @@
 //! - `html`: convert HTML responses to readable text.
 //! - `search`: a tool that searches the other tools, for large apps.
 //! - `ask`: the option `confirm`, and handlers that ask the user.
+//! - `sign-in`: an OAuth authorization server on the app's own login, for hosted assistants.
+//! - `sqlite`, `postgres`: `sign-in`, with a store in that database. These need Rust 1.94.
 //! - `stdio`: MCP on standard input and output.
 //! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` does not
 //!   support.
 
 mod routing;
+#[cfg(feature = "sign-in")]
+pub mod sign_in;
 pub mod web;
 
 mod app;

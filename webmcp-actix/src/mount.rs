@@ -29,6 +29,9 @@ pub struct WebMcp {
     provide: Box<dyn Fn(Route) -> Route>,
     /// One function for each call to `require`, which wraps a route in that check.
     requirements: Vec<Box<dyn Fn(Route) -> Route>>,
+    /// The handler that tells sign-in who is logged in.
+    #[cfg(feature = "sign-in")]
+    user: Option<Route>,
 }
 
 impl WebMcp {
@@ -39,6 +42,8 @@ impl WebMcp {
             settings: Settings::default(),
             provide: Box::new(|route| route.to(async |tools: Tools| Manifest::new(tools))),
             requirements: Vec::new(),
+            #[cfg(feature = "sign-in")]
+            user: None,
         }
     }
 
@@ -106,6 +111,16 @@ impl WebMcp {
         }
     }
 
+    /// Lets MCP clients sign in with OAuth, as a user of the app.
+    #[cfg(feature = "sign-in")]
+    pub fn sign_in(self, sign_in: crate::sign_in::SignIn) -> Self {
+        Self {
+            settings: self.settings.sign_in(sign_in.settings),
+            user: sign_in.user,
+            ..self
+        }
+    }
+
     /// Adds the selected operations of an OpenAPI document as tools.
     #[cfg(feature = "openapi")]
     pub fn openapi(self, document: webmcp_core::OpenApi) -> Self {
@@ -148,6 +163,15 @@ impl HttpServiceFactory for WebMcp {
                     .register(config);
             }
             names.push((name, route.path));
+        }
+        #[cfg(feature = "sign-in")]
+        if let Some((path, user)) = self.settings.user_route().zip(self.user) {
+            let name = record::unique_name();
+            web::resource(&path)
+                .name(&name)
+                .route(user)
+                .register(config);
+            names.push((name, path));
         }
         record::note(
             RecordKind::Mount {

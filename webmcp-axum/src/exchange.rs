@@ -1,5 +1,6 @@
 //! Implements the core's `Exchange` for Axum's requests.
 
+use std::any::Any;
 use std::future::ready;
 use std::io;
 use std::task::{Context, Poll};
@@ -85,6 +86,10 @@ impl Exchange for Incoming<'_> {
 
     fn insert_extension<T: Clone + Send + Sync + 'static>(&mut self, value: T) {
         self.head.extensions.insert(value);
+    }
+
+    fn with_extensions(&mut self, change: impl FnOnce(&mut dyn Any)) {
+        change(&mut self.head.extensions);
     }
 
     async fn send(self) -> Outgoing {

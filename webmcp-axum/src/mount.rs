@@ -27,6 +27,9 @@ pub struct WebMcp<S = ()> {
     manifest: MethodRouter<S>,
     gate: MethodRouter<S>,
     requirements: Vec<Requirement<S>>,
+    /// The handler that tells sign-in who is logged in.
+    #[cfg(feature = "sign-in")]
+    user: Option<MethodRouter<S>>,
 }
 
 impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
@@ -39,6 +42,8 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
             manifest: get(everything),
             gate: any(everything),
             requirements: Vec::new(),
+            #[cfg(feature = "sign-in")]
+            user: None,
         }
     }
 
@@ -103,6 +108,16 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
         }
     }
 
+    /// Lets MCP clients sign in with OAuth, as a user of the app.
+    #[cfg(feature = "sign-in")]
+    pub fn sign_in(self, sign_in: crate::sign_in::SignIn<S>) -> Self {
+        Self {
+            settings: self.settings.sign_in(sign_in.settings),
+            user: sign_in.user,
+            ..self
+        }
+    }
+
     /// Adds the selected operations of an OpenAPI document as tools.
     #[cfg(feature = "openapi")]
     pub fn openapi(self, document: webmcp_core::OpenApi) -> Self {
@@ -128,6 +143,8 @@ impl<S: Clone + Send + Sync + 'static> WebMcp<S> {
             }
             routes.push((route.path, provider));
         }
+        #[cfg(feature = "sign-in")]
+        routes.extend(self.settings.user_route().zip(self.user));
         (routes, self.settings)
     }
 }

@@ -11,6 +11,8 @@
 mod setters;
 
 pub mod adapter;
+#[cfg(feature = "sign-in")]
+pub mod sign_in;
 
 mod browser;
 mod call;

@@ -5,8 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The core's modules. Each may use only those before it.
-const LAYERS: [&str; 10] = [
-    "error", "http", "schema", "tool", "declare", "call", "browser", "mcp", "site", "adapter",
+const LAYERS: [&str; 11] = [
+    "error", "http", "schema", "tool", "declare", "call", "browser", "sign_in", "mcp", "site",
+    "adapter",
 ];
 
 /// A module's path below its crate's root.

@@ -3,6 +3,7 @@
 //! Only text, bytes and numbers cross this line, because frameworks disagree on the version of the
 //! `http` crate. Nothing here demands `Send`; a future is `Send` when the adapter's types are.
 
+use std::any::Any;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -72,6 +73,9 @@ pub trait Exchange: Message + Sized {
     /// Stores a value in the request's extensions.
     fn insert_extension<T: Clone + Send + Sync + 'static>(&mut self, value: T);
 
+    /// Calls `change` with the framework's own map of request extensions.
+    fn with_extensions(&mut self, change: impl FnOnce(&mut dyn Any));
+
     /// Sends the request through the whole app.
     fn send(self) -> impl Future<Output = Self::Response>;
 
@@ -134,7 +138,11 @@ pub(crate) async fn read_json_body<E: Exchange>(
 
 /// Returns a JSON response of ours.
 pub(crate) fn json_response<R: Response>(value: &impl Serialize) -> R {
-    let mut response = R::new(200, json::to_vec(value, 256).into());
+    json_response_with_status(200, value)
+}
+
+pub(crate) fn json_response_with_status<R: Response>(status: u16, value: &impl Serialize) -> R {
+    let mut response = R::new(status, json::to_vec(value, 256).into());
     response.append_header("content-type", JSON.as_bytes());
     response.append_header("x-content-type-options", b"nosniff");
     response

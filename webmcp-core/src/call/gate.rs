@@ -29,6 +29,7 @@ pub(crate) async fn gate<E: Exchange>(
     let lookups = is_mcp.then(LookupCache::default);
     tools.lookups.clone_from(&lookups);
     tools.is_for_manifest = false;
+    let signed_in = tools.identity.signed_in.clone();
 
     request.insert_extension(tools);
     if is_mcp {
@@ -50,6 +51,7 @@ pub(crate) async fn gate<E: Exchange>(
     };
     // A provider could answer with a set that it has kept from another request.
     tools.lookups = lookups;
+    tools.identity.signed_in = signed_in;
     // Middleware may hold a permit until the body is dropped, and the call needs one too.
     response.replace(200, Bytes::new());
     Ok((tools, response))

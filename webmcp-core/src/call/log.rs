@@ -148,6 +148,8 @@ impl Drop for CallLog {
                 call_id = %self.id,
                 gen_ai.tool.name = self.tool.as_ref().map(Tool::name),
                 user.id = self.identity.user(),
+                client = self.identity.client(),
+                grant_id = self.identity.grant_id(),
                 claimed_client = self.claimed_client().map(|name| &**name),
                 surface = self.surface.as_str(),
                 outcome,

@@ -30,11 +30,15 @@ mod used_states;
 
 pub(crate) use self::arguments::Arguments;
 pub use self::caller::Caller;
+#[cfg(feature = "sign-in")]
+pub(crate) use self::exchange::json_response_with_status;
 pub use self::exchange::{EventStream, Exchange, Misrouted, Response};
 pub(crate) use self::exchange::{json_response, read_json_body, text_response};
 pub(crate) use self::gate::{gate, refusal_result};
 pub(crate) use self::log::{CallLog, McpMessage};
 pub(crate) use self::outcome::{Outcome, misrouted_result};
+#[cfg(feature = "sign-in")]
+pub(crate) use self::panic::catch_panic;
 pub(crate) use self::prepare::{Call, Prepared, missing_scope_result, prepare};
 pub use self::response::BlockList;
 pub(crate) use self::response::{MAX_ERROR_BYTES, ReadOptions};

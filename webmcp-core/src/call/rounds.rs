@@ -190,7 +190,8 @@ fn open_state(
 /// question.
 fn binding(key: &Key, call: &Call<'_>, tools: &ToolSet, request: &impl Exchange) -> [u8; 32] {
     let is_from_page = call.request.is_none();
-    let bindings = json::to_vec(&(is_from_page, &tools.bound, tools.identity.user()), 64);
+    let caller = (tools.identity.user(), tools.identity.grant_id());
+    let bindings = json::to_vec(&(is_from_page, &tools.bound, caller), 64);
     let mut parts = vec![call.tool.name().as_bytes(), &call.fingerprint, &bindings];
     if tools.identity.user().is_none() {
         // The query may hold a key.

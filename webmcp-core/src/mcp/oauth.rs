@@ -4,9 +4,9 @@ use ::http::Uri;
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::call::{Exchange, Response, json_response};
+use crate::call::{Exchange, Response, gate, json_response};
 use crate::http::path::split_query;
-use crate::tool::DefaultScopes;
+use crate::tool::{DefaultScopes, ToolSet};
 
 const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
 
@@ -190,6 +190,8 @@ pub(crate) struct Auth {
     pub(crate) metadata: Option<Metadata>,
     /// The names of the headers that carry API keys, in lower case.
     pub(crate) api_key_headers: Vec<String>,
+    #[cfg(feature = "sign-in")]
+    pub(crate) sign_in: Option<crate::sign_in::AuthorizationServer>,
 }
 
 /// The kind of challenge that a caller receives when the app requires authentication.
@@ -202,6 +204,19 @@ pub(super) enum Challenger<'a> {
 }
 
 impl Auth {
+    /// Sends a copy of the request to the [`gate`], as the user of its access token if it has one.
+    pub(super) async fn gate<E: Exchange>(
+        &self,
+        request: &mut E,
+        tools: &mut ToolSet,
+    ) -> Result<(ToolSet, E::Response), E::Response> {
+        #[cfg(feature = "sign-in")]
+        if let Some(server) = &self.sign_in {
+            // The box keeps every other request's future small.
+            return Box::pin(server.gate(request, tools)).await;
+        }
+        gate(request.copy_head(), tools.clone()).await
+    }
     pub(super) fn challenger(&self, request: &impl Exchange) -> Challenger<'_> {
         // If the app accepts both API keys and OAuth, a caller without a key is offered OAuth.
         let is_used = |name: &String| self.metadata.is_none() || request.header(name).is_some();

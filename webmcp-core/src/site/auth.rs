@@ -3,9 +3,17 @@
 use std::collections::BTreeSet;
 
 use super::catalogue::Catalogue;
+#[cfg(feature = "sign-in")]
+use super::routes::Routes;
 use super::settings::Settings;
 use crate::error::Problem;
+#[cfg(feature = "sign-in")]
+use crate::http::template::Template;
 use crate::mcp::Auth;
+#[cfg(feature = "sign-in")]
+use crate::mcp::ProtectedResource;
+#[cfg(feature = "sign-in")]
+use crate::sign_in::AuthorizationServer;
 use crate::tool::{DefaultScopes, Surface, check_scope};
 
 /// Returns the default scopes, and records each tool's scope in the catalogue.
@@ -13,6 +21,11 @@ pub(super) fn assign_scopes(settings: &Settings, catalogue: &mut Catalogue) -> D
     let defaults = match &settings.protected_resource {
         Some(resource) => resource.tool_scopes.clone(),
         None => DefaultScopes::default(),
+    };
+    #[cfg(feature = "sign-in")]
+    let defaults = DefaultScopes {
+        are_published: defaults.are_published || settings.sign_in.is_some(),
+        ..defaults
     };
     let is_enforced = defaults.are_published || settings.providers > 0;
     for entry in &mut catalogue.tools {
@@ -34,6 +47,8 @@ pub(super) fn build(settings: &Settings, catalogue: &Catalogue) -> Result<Auth, 
     let mut auth = Auth {
         metadata: None,
         api_key_headers: settings.api_key_headers.clone(),
+        #[cfg(feature = "sign-in")]
+        sign_in: None,
     };
     if let Some(mut resource) = settings.protected_resource.clone() {
         if resource.tool_scopes.are_published {
@@ -46,6 +61,51 @@ pub(super) fn build(settings: &Settings, catalogue: &Catalogue) -> Result<Auth, 
         }
         auth.metadata = Some(resource.publish()?);
     }
+    Ok(auth)
+}
+
+/// Adds the app's own authorization server, if it has one, and names it as the endpoint's issuer.
+#[cfg(feature = "sign-in")]
+pub(super) fn add_sign_in(
+    mut auth: Auth,
+    settings: &Settings,
+    catalogue: &Catalogue,
+    mcp_path: Option<&str>,
+    routes: &impl Routes,
+) -> Result<Auth, String> {
+    let Some(sign_in) = settings.sign_in.clone() else {
+        return Ok(auth);
+    };
+    let mcp_path = mcp_path.ok_or("`sign_in` is for MCP clients; add `.mcp(\"/mcp\")`")?;
+    if auth.metadata.is_some() {
+        return Err("`sign_in` and `protected_resource` each name an issuer, and clients use only one; remove one of them".to_owned());
+    }
+    if !settings.is_list_access_decided && settings.providers == 0 {
+        return Err(
+            "`sign_in` does not keep strangers out by itself, and a client signs in only after it is refused; add `.require::<User>()` with your own extractor, or declare `.behind_auth()` if your auth middleware covers `WebMcp`".to_owned(),
+        );
+    }
+    let app_name = settings.server.as_ref().map(|(name, _)| name.clone());
+    let mut scopes = needed_scopes(catalogue);
+    // A provider may add static tools, which are read-only.
+    scopes.insert("read");
+    let server = AuthorizationServer::new(sign_in, mcp_path, app_name, scopes)?;
+    for path in server.paths() {
+        let is_taken = Template::parse(&path).is_ok_and(|path| {
+            ["GET", "POST"]
+                .iter()
+                .any(|method| routes.locate(method, &path).is_some())
+        });
+        if is_taken {
+            return Err(format!(
+                "the app has its own route at `{path}`, which `sign_in` needs; if the app is an OAuth server already, use `protected_resource` instead"
+            ));
+        }
+    }
+    let resource = ProtectedResource::new(&server.resource, &server.issuer)
+        .scopes(server.scopes.iter().map(|scope| &scope.name));
+    auth.metadata = Some(resource.publish()?);
+    auth.sign_in = Some(server);
     Ok(auth)
 }
 

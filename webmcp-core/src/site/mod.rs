@@ -52,6 +52,11 @@ enum OwnPath<'a> {
     /// An MCP client has been given the page's URL by mistake.
     McpAtPage(&'a str),
     OAuthMetadata(&'a Metadata),
+    #[cfg(feature = "sign-in")]
+    SignIn(
+        &'a crate::sign_in::AuthorizationServer,
+        crate::sign_in::SignInRoute,
+    ),
 }
 
 impl Site {
@@ -84,6 +89,12 @@ impl Site {
             }
         }
         let metadata = self.endpoint.auth.metadata.as_ref()?;
+        #[cfg(feature = "sign-in")]
+        if let Some(server) = &self.endpoint.auth.sign_in
+            && let Some(route) = server.route(target)
+        {
+            return Some(OwnPath::SignIn(server, route));
+        }
         metadata
             .handles(method, target)
             .then_some(OwnPath::OAuthMetadata(metadata))
@@ -123,6 +134,8 @@ impl Site {
             Some(OwnPath::OAuthMetadata(metadata)) => {
                 return metadata.serve(exchange.method(), exchange.target());
             }
+            #[cfg(feature = "sign-in")]
+            Some(OwnPath::SignIn(server, route)) => server.serve(route, exchange).await,
             Some(OwnPath::Manifest) => {
                 exchange.insert_extension(tools);
                 exchange.send().await

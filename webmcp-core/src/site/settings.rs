@@ -3,6 +3,8 @@
 use crate::declare::ToolBuilder;
 use crate::http::path::{is_literal_path, tidy_path};
 use crate::mcp::ProtectedResource;
+#[cfg(feature = "sign-in")]
+use crate::sign_in::{OAUTH_PATH, SignInSettings, USER_PATH};
 use crate::tool::{AskConfig, Credentials, Indexer, Limits, Shaping};
 
 /// The config that an app provides when it mounts its tools. An adapter's `WebMcp` wraps this type.
@@ -38,6 +40,8 @@ pub struct Settings {
     pub(crate) tools: Vec<ToolBuilder>,
     #[cfg(feature = "openapi")]
     pub(crate) documents: Vec<crate::declare::openapi::OpenApi>,
+    #[cfg(feature = "sign-in")]
+    pub(crate) sign_in: Option<SignInSettings>,
 }
 
 /// A route that an adapter mounts inside the app's middleware, with the provider as its handler.
@@ -96,6 +100,20 @@ impl Settings {
     pub fn provided(mut self) -> Self {
         self.providers += 1;
         self
+    }
+
+    /// Adds an authorization server.
+    #[cfg(feature = "sign-in")]
+    pub fn sign_in(mut self, sign_in: SignInSettings) -> Self {
+        self.sign_in = Some(sign_in);
+        self
+    }
+
+    /// Returns the path at which the adapter must mount the `user` handler of sign-in, for GET.
+    #[cfg(feature = "sign-in")]
+    pub fn user_route(&self) -> Option<String> {
+        let mcp = self.mcp.as_ref().filter(|mcp| is_literal_path(mcp))?;
+        Some(format!("{mcp}{OAUTH_PATH}{USER_PATH}"))
     }
 
     /// Adds the selected operations of an OpenAPI document as tools.

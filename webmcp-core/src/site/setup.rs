@@ -113,11 +113,17 @@ impl Setup {
             .extend(search.iter().flat_map(Search::tools).cloned());
         validate::review(&mut catalogue, &settings, self.framework.name, &mut errors);
         let scopes = auth::assign_scopes(&settings, &mut catalogue);
-        let auth =
-            auth::build(&settings, &catalogue).map_err(|error| errors.push(Problem::of_app(error)));
+        let auth = auth::build(&settings, &catalogue);
+        #[cfg(feature = "sign-in")]
+        let auth = auth.and_then(|auth| {
+            auth::add_sign_in(auth, &settings, &catalogue, mcp_path.as_deref(), routes)
+        });
+        let auth = auth.map_err(|error| errors.push(Problem::of_app(error)));
         let (Ok(auth), true) = (auth, errors.is_empty()) else {
             return Err(SetupError::new(errors));
         };
+        #[cfg(feature = "sign-in")]
+        let origins = origins.with(auth.sign_in.as_ref().map(|server| server.origin.clone()));
         let endpoint = Endpoint {
             server: Server::new(
                 settings.server.take(),

@@ -99,7 +99,7 @@ impl AgentCall {
     /// Returns the name of the MCP client, such as `claude-code`. A client chooses its own name, so
     /// use it for attribution, not for authorization.
     pub fn client(&self) -> Option<&str> {
-        self.claimed_client.as_deref()
+        self.identity.client().or(self.claimed_client.as_deref())
     }
 
     /// Returns the tool that is being called.

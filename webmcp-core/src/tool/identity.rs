@@ -8,26 +8,52 @@ use std::sync::{Arc, LazyLock};
 /// What the server has established about a caller.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Identity {
+    pub(crate) signed_in: Option<Arc<SignedIn>>,
     /// The user that a provider has named.
     pub(crate) principal: Option<Arc<str>>,
     /// The scopes to which a provider has limited the caller.
     pub(crate) scopes: Option<Arc<[String]>>,
 }
 
+/// The grant whose access token a request has.
+#[derive(Debug)]
+pub(crate) struct SignedIn {
+    pub(crate) grant_id: String,
+    pub(crate) user: String,
+    /// The client's name, as the user saw it on the consent page.
+    pub(crate) client: String,
+    pub(crate) scopes: Vec<String>,
+}
+
 impl Identity {
     pub(crate) fn user(&self) -> Option<&str> {
-        self.principal.as_deref()
+        match &self.signed_in {
+            Some(signed_in) => Some(&signed_in.user),
+            None => self.principal.as_deref(),
+        }
+    }
+
+    pub(crate) fn client(&self) -> Option<&str> {
+        Some(&self.signed_in.as_ref()?.client)
+    }
+
+    pub(crate) fn grant_id(&self) -> Option<&str> {
+        Some(&self.signed_in.as_ref()?.grant_id)
     }
 
     /// Returns true if the caller has only certain scopes.
     pub(crate) fn is_limited(&self) -> bool {
-        self.scopes.is_some()
+        self.signed_in.is_some() || self.scopes.is_some()
     }
 
-    /// Returns true unless the caller is limited to other scopes.
+    /// Returns true unless the caller is limited to other scopes. A provider can narrow a grant, but
+    /// cannot widen it.
     pub(crate) fn has_scope(&self, scope: &str) -> bool {
         let contains = |scopes: &[String]| scopes.iter().any(|own| own == scope);
-        self.scopes.as_deref().is_none_or(contains)
+        self.signed_in
+            .as_ref()
+            .is_none_or(|signed_in| contains(&signed_in.scopes))
+            && self.scopes.as_deref().is_none_or(contains)
     }
 }
 

@@ -31,6 +31,8 @@ pub use self::config::Credentials;
 pub(crate) use self::config::{AskConfig, Config, Limits};
 pub(crate) use self::hints::HintOverrides;
 pub use self::hints::Hints;
+#[cfg(feature = "sign-in")]
+pub(crate) use self::identity::SignedIn;
 pub(crate) use self::identity::{CallId, Identity};
 pub use self::lookups::LookupCache;
 pub(crate) use self::plan::{Argument, Encoding, KeyRules, Place, Plan, Style};

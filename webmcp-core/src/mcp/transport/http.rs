@@ -14,7 +14,7 @@ use super::receive::{Action, PendingCall, Transport, receive};
 use super::responder::Responder;
 use super::response::{with_body, with_reply};
 use super::sse::Events;
-use crate::call::{CallLog, Completed, Exchange, Outcome, Response, gate, read_json_body, run};
+use crate::call::{CallLog, Completed, Exchange, Outcome, Response, read_json_body, run};
 use crate::error::Problem;
 use crate::http::media::TEXT;
 use crate::http::{Message, header_values};
@@ -44,7 +44,7 @@ impl Endpoint {
     pub(crate) async fn serve<E: Exchange>(
         &self,
         mut exchange: E,
-        tools: ToolSet,
+        mut tools: ToolSet,
         responder: Responder<E::Response>,
     ) {
         let challenger = self.auth.challenger(&exchange);
@@ -52,7 +52,7 @@ impl Endpoint {
             tools,
             mut head,
             body,
-        } = match self.admit(&mut exchange, tools.clone(), &challenger).await {
+        } = match self.admit(&mut exchange, &mut tools, &challenger).await {
             Ok(admitted) => admitted,
             Err(refusal) => {
                 // The message has not been read, so any POST may have been a call.
@@ -92,7 +92,7 @@ impl Endpoint {
     async fn admit<E: Exchange>(
         &self,
         exchange: &mut E,
-        tools: ToolSet,
+        tools: &mut ToolSet,
         challenger: &Challenger<'_>,
     ) -> Result<Admitted<E::Response>, E::Response> {
         let refuse = |head, status, message: String| {
@@ -110,7 +110,7 @@ impl Endpoint {
         if tools.config().credentials == Credentials::Omit {
             exchange.remove_headers(|name| name == "cookie");
         }
-        let (tools, mut head) = match gate(exchange.copy_head(), tools).await {
+        let (tools, mut head) = match self.auth.gate(exchange, tools).await {
             Ok(admitted) => admitted,
             Err(mut refusal) => {
                 if let Some(challenges) = challenger.challenges(&refusal) {
@@ -160,7 +160,9 @@ async fn run_call<E: Exchange>(
 
     // A caller who sends cookies needs their changes too, or a logout would do nothing. They go
     // into the head of our response, so a stream must wait for the head of the route's.
-    let passes_cookies = tools.config().credentials == Credentials::SameOrigin;
+    // An agent that has signed in gets none, because its cookies are the user's whole login.
+    let passes_cookies =
+        tools.config().credentials == Credentials::SameOrigin && tools.identity.signed_in.is_none();
     let waits_for_cookies =
         passes_cookies && call.tool.plan().is_some_and(|plan| !plan.sets_no_cookies);
     let (cookie_sender, cookie_receiver) = waits_for_cookies.then(oneshot::channel).unzip();

@@ -28,6 +28,13 @@ impl Origins {
         Self(parsed.collect())
     }
 
+    /// Adds the app's own public origin.
+    #[cfg(feature = "sign-in")]
+    pub(crate) fn with(mut self, origin: Option<String>) -> Self {
+        self.0.extend(origin);
+        self
+    }
+
     /// Returns the request's origin, shortened, if it is not allowed.
     pub(super) fn refused(&self, request: &impl Exchange) -> Option<String> {
         let origin = String::from_utf8_lossy(request.header("origin")?);

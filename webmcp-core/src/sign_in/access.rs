@@ -1,0 +1,179 @@
+//! Checks the access token of an MCP request, and keeps that token and the app's credentials on
+//! their own sides of the endpoint.
+
+use std::sync::Arc;
+
+use super::account::UserCredentials;
+use super::grant::StoredGrant;
+use super::records::now;
+use super::secret::{PREFIX, SecretKind};
+use super::server::AuthorizationServer;
+use crate::call::{Exchange, Response, catch_panic, gate, text_response};
+use crate::http::header::describes_body;
+use crate::http::media::TEXT;
+use crate::http::{Message, header_values};
+use crate::tool::{Config, SignedIn, ToolSet};
+
+/// The response headers that a signed-in client may get from the app's middleware. Any other header
+/// could hold a credential, such as a renewed cookie, JWT or CSRF token.
+const HARMLESS_HEADERS: &[&str] = &[
+    "allow",
+    "content-encoding",
+    "content-length",
+    "content-security-policy",
+    "content-type",
+    "referrer-policy",
+    "retry-after",
+    "strict-transport-security",
+    "vary",
+    "www-authenticate",
+    "x-content-type-options",
+    "x-frame-options",
+    "x-request-id",
+];
+const HARMLESS_PREFIXES: &[&str] = &[
+    "access-control-",
+    "cross-origin-",
+    "ratelimit",
+    "x-ratelimit-",
+];
+
+impl AuthorizationServer {
+    /// Like [`gate`], but a request with an access token passes as that token's user. `request` then
+    /// has the user's credentials in place of the client's, and `tools` names the user.
+    pub(crate) async fn gate<E: Exchange>(
+        &self,
+        request: &mut E,
+        tools: &mut ToolSet,
+    ) -> Result<(ToolSet, E::Response), E::Response> {
+        let Some((signed_in, credentials)) = self.authenticate(request, tools.config()).await?
+        else {
+            let mut gated = gate(request.copy_head(), tools.clone()).await;
+            if let Err(refusal) = &mut gated {
+                ask_to_sign_in(request, tools.config(), refusal);
+            }
+            return gated;
+        };
+        tools.identity.signed_in = Some(signed_in);
+        // Actix cannot copy extensions, so each of the two requests is given its own.
+        let mut gate_request = request.copy_head();
+        credentials.add_to(&mut gate_request);
+        credentials.add_to(request);
+        let mut gated = gate(gate_request, tools.clone()).await;
+        let (Ok((_, response)) | Err(response)) = &mut gated;
+        remove_credentials(response);
+        gated
+    }
+
+    /// Checks the request's access token, and removes all of the client's credentials. Returns
+    /// `None`, and changes nothing, if the request has no token of this server.
+    ///
+    /// The error is the response that refuses the request.
+    async fn authenticate<E: Exchange>(
+        &self,
+        request: &mut E,
+        config: &Config,
+    ) -> Result<Option<(Arc<SignedIn>, UserCredentials)>, E::Response> {
+        let Some(token) = own_token(request) else {
+            return Ok(None);
+        };
+        let token = token.to_owned();
+        request.remove_headers(|name| {
+            matches!(name, "authorization" | "cookie")
+                || config.api_key_headers.iter().any(|key| key == name)
+        });
+
+        let invalid = || invalid_token("the access token is invalid, expired or revoked");
+        let grant_id = SecretKind::AccessToken
+            .grant_id(&token)
+            .ok_or_else(invalid)?;
+        let loaded = self.records.load::<StoredGrant>(grant_id).await;
+        let loaded =
+            loaded.map_err(|error| unavailable("the sign-in store", &error.to_string()))?;
+        let grant = loaded.ok_or_else(invalid)?.value;
+        if !grant.accepts_access_token(&token, now()) {
+            return Err(invalid());
+        }
+        if grant.authorization.resource != self.resource {
+            return Err(invalid_token("the access token is for another resource"));
+        }
+
+        let user = grant.user.clone();
+        let acting = std::pin::pin!(async { (self.act_as)(user).await });
+        let credentials = match catch_panic(acting).await {
+            Some(Ok(Some(credentials))) => credentials,
+            Some(Ok(None)) => return Err(invalid_token("the user can no longer use this app")),
+            Some(Err(cause)) => return Err(unavailable("`act_as`", &cause)),
+            None => return Err(unavailable("`act_as`", "it panicked")),
+        };
+        if let Some(name) = credentials.invalid_header() {
+            return Err(unavailable(
+                "`act_as`",
+                &format!("the header `{name}` has an invalid name or value"),
+            ));
+        }
+        let signed_in = SignedIn {
+            grant_id: grant.id,
+            user: grant.user,
+            client: grant.authorization.client_name,
+            scopes: grant.authorization.scopes,
+        };
+        Ok(Some((Arc::new(signed_in), credentials)))
+    }
+}
+
+/// Returns the code or token of this server that is in the request's `Authorization` header.
+pub(super) fn own_token(request: &impl Message) -> Option<&str> {
+    header_values(request, "authorization").find_map(|value| {
+        // The scheme is not checked, so that a token with a wrong one does not reach the app.
+        let mut words = str::from_utf8(value).ok()?.split_ascii_whitespace();
+        words.find(|word| word.starts_with(PREFIX))
+    })
+}
+
+/// Removes every header that might give a signed-in client one of the app's credentials.
+fn remove_credentials(response: &mut impl Message) {
+    response.remove_headers(|name| {
+        !HARMLESS_HEADERS.contains(&name)
+            && !HARMLESS_PREFIXES
+                .iter()
+                .any(|prefix| name.starts_with(prefix))
+    });
+}
+
+/// Turns the app's refusal into a 401 if signing in would help, because clients start sign-in on no
+/// other status. Apps also refuse a stranger with a redirect to their login page, or with a CSRF
+/// error.
+fn ask_to_sign_in<E: Exchange>(request: &E, config: &Config, refusal: &mut E::Response) {
+    let has_credentials = request.header("authorization").is_some()
+        || config
+            .api_key_headers
+            .iter()
+            .any(|name| request.header(name).is_some());
+    let would_help = match refusal.status() {
+        300..400 => true,
+        401 | 429 => false,
+        400..500 => !has_credentials,
+        _ => false,
+    };
+    if would_help && request.method() != "OPTIONS" {
+        refusal.remove_headers(|name| name == "location" || describes_body(name));
+        refusal.replace(401, "sign in to use these tools".into());
+        refusal.append_header("content-type", TEXT.as_bytes());
+    }
+}
+
+fn invalid_token<R: Response>(cause: &str) -> R {
+    let mut response: R = text_response(401, cause);
+    let challenge = format!(r#"Bearer error="invalid_token", error_description="{cause}""#);
+    response.append_header("www-authenticate", challenge.as_bytes());
+    response
+}
+
+fn unavailable<R: Response>(part: &str, cause: &str) -> R {
+    tracing::error!(target: "webmcp", cause, "{part} failed");
+    text_response(
+        503,
+        "the access token cannot be checked at the moment; try again later",
+    )
+}

@@ -1,0 +1,136 @@
+//! The endpoints that clients call: metadata, registration, tokens and revocation.
+//!
+//! None of them uses cookies, so pages of any origin may call them.
+
+mod register;
+mod revoke;
+mod token;
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use super::server::AuthorizationServer;
+use super::store::StoreError;
+use crate::call::{Exchange, Response, json_response_with_status};
+use crate::http::Message;
+
+/// How often a request tries to change a grant that other requests keep changing.
+const MAX_ATTEMPTS: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(crate) enum ApiEndpoint {
+    Metadata,
+    Register,
+    Token,
+    Revoke,
+}
+
+/// An error response of RFC 6749, section 5.2.
+struct OAuthError {
+    status: u16,
+    code: &'static str,
+    description: String,
+}
+
+impl OAuthError {
+    fn new(code: &'static str, description: impl Into<String>) -> Self {
+        Self {
+            status: 400,
+            code,
+            description: description.into(),
+        }
+    }
+
+    fn invalid_request(description: String) -> Self {
+        Self::new("invalid_request", description)
+    }
+
+    fn unavailable() -> Self {
+        Self {
+            status: 503,
+            ..Self::new(
+                "temporarily_unavailable",
+                "the server cannot do this at the moment; try again later",
+            )
+        }
+    }
+}
+
+impl From<StoreError> for OAuthError {
+    fn from(error: StoreError) -> Self {
+        tracing::error!(target: "webmcp", cause = %error, "the sign-in store failed");
+        Self::unavailable()
+    }
+}
+
+pub(super) async fn serve<E: Exchange>(
+    server: &AuthorizationServer,
+    endpoint: ApiEndpoint,
+    mut request: E,
+) -> E::Response {
+    let mut response = if request.method() == "OPTIONS" {
+        let mut response = E::Response::new(204, Bytes::new());
+        response.append_header("access-control-allow-headers", b"*, Authorization");
+        response
+    } else {
+        match answer(server, endpoint, &mut request).await {
+            Ok((status, body)) => json_response_with_status(status, &body),
+            Err(OAuthError {
+                status,
+                code,
+                description,
+            }) => json_response_with_status(
+                status,
+                &json!({ "error": code, "error_description": description }),
+            ),
+        }
+    };
+    response.append_header("access-control-allow-origin", b"*");
+    request.discard(std::time::Duration::from_secs(5));
+    response
+}
+
+/// Returns the status and the body of a successful response.
+async fn answer<E: Exchange>(
+    server: &AuthorizationServer,
+    endpoint: ApiEndpoint,
+    request: &mut E,
+) -> Result<(u16, Value), OAuthError> {
+    match (endpoint, request.method()) {
+        (ApiEndpoint::Metadata, "GET" | "HEAD") => Ok((200, metadata(server))),
+        (ApiEndpoint::Register, "POST") => Ok((201, register::register(server, request).await?)),
+        (ApiEndpoint::Token, "POST") => Ok((200, token::issue(server, request).await?)),
+        (ApiEndpoint::Revoke, "POST") => {
+            revoke::revoke(server, request).await?;
+            Ok((200, json!({})))
+        }
+        (_, method) => Err(OAuthError {
+            status: 405,
+            ..OAuthError::invalid_request(format!(
+                "this endpoint does not take {}",
+                crate::error::excerpt(method)
+            ))
+        }),
+    }
+}
+
+/// Returns the authorization server metadata (RFC 8414).
+fn metadata(server: &AuthorizationServer) -> Value {
+    let scopes: Vec<_> = server.scopes.iter().map(|scope| &scope.name).collect();
+    json!({
+        "issuer": server.issuer,
+        "authorization_endpoint": server.url_of("/authorize"),
+        "token_endpoint": server.url_of("/token"),
+        "registration_endpoint": server.url_of("/register"),
+        "revocation_endpoint": server.url_of("/revoke"),
+        "scopes_supported": scopes,
+        "response_types_supported": ["code"],
+        "response_modes_supported": ["query"],
+        "grant_types_supported": ["authorization_code", "refresh_token"],
+        "code_challenge_methods_supported": ["S256"],
+        "token_endpoint_auth_methods_supported": ["none"],
+        "revocation_endpoint_auth_methods_supported": ["none"],
+        "client_id_metadata_document_supported": true,
+        "authorization_response_iss_parameter_supported": true,
+    })
+}

@@ -1,0 +1,81 @@
+//! The app's own access to its users' grants.
+
+use serde::Serialize;
+
+use super::client::return_address;
+use super::grant::StoredGrant;
+use super::records::Records;
+use super::secret::is_id;
+use super::store::{Store, StoreError};
+
+/// Lists and revokes the agents that users have connected. Cloning it is cheap.
+///
+/// A revocation takes effect on the agent's next request, on every replica.
+///
+/// ```
+/// use webmcp_axum::sign_in::{Grants, StoreError};
+///
+/// async fn after_password_change(grants: &Grants, user_id: &str) -> Result<(), StoreError> {
+///     grants.revoke_all(user_id).await
+/// }
+/// ```
+#[derive(Debug, Clone)]
+pub struct Grants(pub(super) Records);
+
+/// What a user has allowed one agent to do.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Grant {
+    /// The id to pass to [`Grants::revoke`]. It is not a secret.
+    pub id: String,
+    /// The name that the client gave itself. Escape it before you show it.
+    pub client: String,
+    /// The host that the user was sent back to after consent.
+    pub return_host: String,
+    /// The scopes that the user has granted.
+    pub scopes: Vec<String>,
+    /// The time of consent, in seconds since the Unix epoch.
+    pub created_at: i64,
+}
+
+impl Grants {
+    /// Creates a handle on the grants in a store. Pass a clone of the store that `SignIn` has.
+    pub fn new(store: impl Store) -> Self {
+        Self(Records::new(store))
+    }
+
+    /// Returns the user's grants, newest first.
+    pub async fn list(&self, user: &str) -> Result<Vec<Grant>, StoreError> {
+        let mut stored = self.0.list::<StoredGrant>(user).await?;
+        stored.retain(StoredGrant::is_connected);
+        stored.sort_by(|a, b| (b.created_at, &b.id).cmp(&(a.created_at, &a.id)));
+        let grants = stored.into_iter().map(|grant| Grant {
+            id: grant.id,
+            client: grant.authorization.client_name,
+            return_host: return_address(&grant.authorization.redirect_uri).host,
+            scopes: grant.authorization.scopes,
+            created_at: grant.created_at,
+        });
+        Ok(grants.collect())
+    }
+
+    /// Revokes one of the user's grants. Returns false if the user has no grant with this id.
+    pub async fn revoke(&self, user: &str, grant_id: &str) -> Result<bool, StoreError> {
+        if !is_id(grant_id) {
+            return Ok(false);
+        }
+        match self.0.load::<StoredGrant>(grant_id).await? {
+            Some(grant) if grant.value.user == user => self.0.remove(&grant.value).await,
+            _ => Ok(false),
+        }
+    }
+
+    /// Revokes all of the user's grants, including any whose code has not been exchanged yet.
+    pub async fn revoke_all(&self, user: &str) -> Result<(), StoreError> {
+        for grant in self.0.list::<StoredGrant>(user).await? {
+            self.0.remove(&grant).await?;
+        }
+        Ok(())
+    }
+}

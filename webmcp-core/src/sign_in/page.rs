@@ -1,0 +1,131 @@
+//! The content of the pages that users see.
+
+use serde::Serialize;
+
+use super::grants::Grant;
+
+/// A page of sign-in, which a function given to `SignIn::render` can turn into HTML.
+///
+/// Every form must use the method `post`, have no `action`, and have the page's `form_token` in a
+/// hidden field of that name.
+#[derive(Debug, Clone, Serialize)]
+#[serde(tag = "page", rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Page {
+    /// Asks the user whether an agent may connect.
+    Consent(ConsentPage),
+    /// Lists the user's connected agents.
+    Agents(AgentsPage),
+    /// Says why a request was refused.
+    Error(ErrorPage),
+}
+
+/// The page that asks the user whether an agent may connect.
+///
+/// Its form sends a field `scope` for each scope that the user grants, and the field `decision`
+/// with the value `allow` or `deny`.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ConsentPage {
+    /// The name from `server_info`, or else the app's host.
+    pub app: String,
+    /// The name of the logged-in user.
+    pub user: String,
+    /// The name that the client has given itself. A client can choose any name.
+    pub client: String,
+    /// The host that publishes the client's name. It is `None` for a client that registered itself.
+    pub client_host: Option<String>,
+    /// The host that will receive access. The page must show it.
+    pub return_host: String,
+    /// Whether access goes to a program on the user's own device, which could be any program.
+    pub returns_to_device: bool,
+    /// The scopes that the client asks for.
+    pub scopes: Vec<Scope>,
+    /// The address of the page of connected agents.
+    pub agents_url: String,
+    /// The value for the form's hidden field.
+    pub form_token: String,
+}
+
+/// The page that lists the user's connected agents.
+///
+/// Its form sends the field `revoke` with the id of a grant.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct AgentsPage {
+    /// The name from `server_info`, or else the app's host.
+    pub app: String,
+    /// The name of the logged-in user.
+    pub user: String,
+    /// The user's grants, newest first.
+    pub grants: Vec<Grant>,
+    /// The description of every scope that the grants have.
+    pub scopes: Vec<Scope>,
+    /// The value for the form's hidden field.
+    pub form_token: String,
+}
+
+/// The page that says why a request was refused.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ErrorPage {
+    /// The HTTP status of the response.
+    pub status: u16,
+    /// One or two sentences for the user.
+    pub message: String,
+    /// Where the user can go from here.
+    pub link: Option<Link>,
+}
+
+/// A link on an [`ErrorPage`].
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Link {
+    /// The link's text.
+    pub text: String,
+    /// The link's target.
+    pub url: String,
+}
+
+/// A scope, with the words that tell users what it allows.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Scope {
+    /// The name in OAuth requests, such as `read`.
+    pub name: String,
+    /// What the scope allows, such as "See your data".
+    pub description: String,
+}
+
+impl ErrorPage {
+    pub(super) fn new(status: u16, message: impl Into<String>) -> Self {
+        Self {
+            status,
+            message: message.into(),
+            link: None,
+        }
+    }
+
+    pub(super) fn with_link(self, text: impl Into<String>, url: String) -> Self {
+        Self {
+            link: Some(Link {
+                text: text.into(),
+                url,
+            }),
+            ..self
+        }
+    }
+}
+
+impl From<super::store::StoreError> for ErrorPage {
+    fn from(error: super::store::StoreError) -> Self {
+        tracing::error!(target: "webmcp", cause = %error, "the sign-in store failed");
+        Self::new(
+            503,
+            "Sign-in is not available at the moment. Try again later.",
+        )
+    }
+}

@@ -1,0 +1,72 @@
+//! The hidden field that ties a form to its page, its user and what the user was shown.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::http::json::to_vec;
+use crate::sign_in::account::Account;
+use crate::sign_in::page::ErrorPage;
+use crate::sign_in::parameters::Parameters;
+use crate::sign_in::records::now;
+use crate::sign_in::server::AuthorizationServer;
+
+/// How many seconds a user has to send a form.
+const LIFETIME: i64 = 30 * 60;
+
+/// What a form is about. It is sealed into the form's token.
+pub(super) trait FormContent: Serialize + DeserializeOwned {
+    /// The name that keeps one page's token from working on another page.
+    const PURPOSE: &str;
+}
+
+#[derive(Serialize, Deserialize)]
+struct Sealed<T> {
+    expires_at: i64,
+    content: T,
+}
+
+pub(super) async fn seal<T: FormContent>(
+    server: &AuthorizationServer,
+    account: &Account,
+    content: &T,
+) -> Result<String, ErrorPage> {
+    let json = to_vec(
+        &Sealed {
+            expires_at: now() + LIFETIME,
+            content,
+        },
+        512,
+    );
+    let key = server.records.sealing_key().await?;
+    key.seal(&json, &binding::<T>(server, account))
+        .ok_or_else(|| ErrorPage::new(500, "The form could not be created."))
+}
+
+/// Returns the content of a form that this server has shown to this user.
+pub(super) async fn open<T: FormContent>(
+    server: &AuthorizationServer,
+    account: &Account,
+    form: &Parameters,
+) -> Result<T, ErrorPage> {
+    let key = server.records.sealing_key().await?;
+    let opened = form
+        .required("form_token")
+        .ok()
+        .and_then(|token| key.open(token, &binding::<T>(server, account)))
+        .and_then(|json| serde_json::from_slice::<Sealed<T>>(&json).ok());
+    match opened {
+        Some(sealed) if now() < sealed.expires_at => Ok(sealed.content),
+        Some(_) => Err(ErrorPage::new(
+            400,
+            "This form has expired, so nothing was changed. Go back and reload the page.",
+        )),
+        None => Err(ErrorPage::new(
+            403,
+            "This form was altered or was shown to another user, so nothing was changed. Go back and reload the page.",
+        )),
+    }
+}
+
+fn binding<T: FormContent>(server: &AuthorizationServer, account: &Account) -> Vec<u8> {
+    to_vec(&(T::PURPOSE, &server.resource, &account.id), 128)
+}

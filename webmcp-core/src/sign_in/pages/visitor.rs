@@ -1,0 +1,69 @@
+//! Asks the app who is visiting a page.
+
+use std::pin::pin;
+
+use crate::call::{Exchange, Response, catch_panic};
+use crate::http::header::describes_transfer;
+use crate::http::header_values;
+use crate::sign_in::access::own_token;
+use crate::sign_in::account::Account;
+use crate::sign_in::page::ErrorPage;
+use crate::sign_in::server::{AuthorizationServer, USER_PATH};
+
+pub(super) struct Visitor {
+    pub(super) account: Account,
+    /// The `Set-Cookie` values with which the app has renewed the session.
+    pub(super) cookies: Vec<Vec<u8>>,
+}
+
+/// Sends the visitor's request, as a GET with no body, through the app's middleware to the `user`
+/// handler. Returns `None` if the visitor is not logged in.
+pub(super) async fn identify<E: Exchange>(
+    server: &AuthorizationServer,
+    mut request: E,
+) -> Result<Option<Visitor>, ErrorPage> {
+    let failed = |cause: &str| {
+        tracing::error!(target: "webmcp", cause, "the `user` handler of `SignIn` failed");
+        ErrorPage::new(
+            500,
+            "The app could not tell who you are. Its log has the cause.",
+        )
+    };
+    // An agent's token is never a login.
+    if own_token(&request).is_some() {
+        request.remove_headers(|name| name == "authorization");
+    }
+    request.remove_headers(|name| {
+        describes_transfer(name)
+            || name.starts_with("content-")
+            || name.starts_with("if-")
+            || name == "origin"
+    });
+    request
+        .set_target("GET", format!("{}{USER_PATH}", server.path))
+        .map_err(|_| failed("its path is not valid"))?;
+
+    let mut response = catch_panic(pin!(request.send()))
+        .await
+        .ok_or_else(|| failed("it panicked"))?;
+    match (response.status(), response.take_extension::<Account>()) {
+        (200..300, Some(account)) if account.id.is_empty() => {
+            Err(failed("the account's id is empty"))
+        }
+        (200..300, Some(account)) => {
+            let cookies = header_values(&response, "set-cookie")
+                .map(<[u8]>::to_vec)
+                .collect();
+            Ok(Some(Visitor { account, cookies }))
+        }
+        (200..300, None) => Err(failed(
+            "it must return an `Account`, and middleware must keep the response's extensions",
+        )),
+        (429, _) => Err(ErrorPage::new(
+            429,
+            "There have been too many requests. Try again later.",
+        )),
+        (300..500, _) => Ok(None),
+        (status, _) => Err(failed(&format!("it answered with the status {status}"))),
+    }
+}

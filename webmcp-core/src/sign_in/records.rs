@@ -1,0 +1,230 @@
+//! Reads and writes typed values in the app's store.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::{Duration, SystemTime};
+
+use futures_util::future::BoxFuture;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::secret::random_secret;
+use super::store::{Record, Store, StoreError};
+use crate::http::seal::Key;
+
+/// The version of the JSON in a record's value. Each release must read every earlier version.
+const FORMAT_VERSION: u32 = 1;
+/// claude.ai waits ten seconds for an answer, so a store that hangs must fail sooner.
+const STORE_TIMEOUT: Duration = Duration::from_secs(5);
+/// How many seconds pass, at least, between two removals of expired records.
+const CLEAN_UP_INTERVAL: i64 = 600;
+
+/// A value that is stored as one record.
+pub(super) trait Stored: Serialize + DeserializeOwned {
+    /// The start of the keys of this type's records.
+    const KEY_PREFIX: &str;
+
+    fn id(&self) -> &str;
+
+    fn user(&self) -> &str;
+
+    fn expires_at(&self) -> i64;
+}
+
+/// A value, together with the text that it was read from.
+pub(super) struct Loaded<T> {
+    pub(super) value: T,
+    stored_text: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    data: T,
+}
+
+/// The app's store. Expired records are treated as missing.
+#[derive(Clone)]
+pub(super) struct Records {
+    store: Arc<dyn DynStore>,
+    next_clean_up: Arc<AtomicI64>,
+}
+
+impl Records {
+    pub(super) fn new(store: impl Store) -> Self {
+        Self {
+            store: Arc::new(store),
+            next_clean_up: Arc::default(),
+        }
+    }
+
+    pub(super) async fn load<T: Stored>(&self, id: &str) -> Result<Option<Loaded<T>>, StoreError> {
+        match self.store.get(&key_of::<T>(id)).await? {
+            Some(record) if record.expires_at > now() => Ok(Some(Loaded {
+                value: decode(&record)?,
+                stored_text: record.value,
+            })),
+            _ => Ok(None),
+        }
+    }
+
+    pub(super) async fn list<T: Stored>(&self, user: &str) -> Result<Vec<T>, StoreError> {
+        let (records, now) = (self.store.list(user).await?, now());
+        records
+            .iter()
+            .filter(|record| record.key.starts_with(T::KEY_PREFIX) && record.expires_at > now)
+            .map(decode)
+            .collect()
+    }
+
+    /// Adds a value. Returns false if its id is taken.
+    ///
+    /// Only this method makes the store grow, so it also removes expired records now and then.
+    pub(super) async fn insert(&self, value: &impl Stored) -> Result<bool, StoreError> {
+        let now = now();
+        if now >= self.next_clean_up.load(Ordering::Relaxed) {
+            self.next_clean_up
+                .store(now + CLEAN_UP_INTERVAL, Ordering::Relaxed);
+            self.store.remove_expired(now).await?;
+        }
+        self.store.insert(&encode(value)?).await
+    }
+
+    /// Writes a changed value back. Returns false if another request has changed or removed it
+    /// since it was loaded.
+    pub(super) async fn save<T: Stored>(&self, loaded: &Loaded<T>) -> Result<bool, StoreError> {
+        self.store
+            .replace(&encode(&loaded.value)?, &loaded.stored_text)
+            .await
+    }
+
+    /// Removes a value. Returns true if this call removed it.
+    pub(super) async fn remove<T: Stored>(&self, value: &T) -> Result<bool, StoreError> {
+        self.store.remove(&key_of::<T>(value.id())).await
+    }
+
+    /// Returns the key that seals client ids and form tokens. It is kept in the store, so that all
+    /// replicas share it with no further setting.
+    pub(super) async fn sealing_key(&self) -> Result<Key, StoreError> {
+        let mut stored = self.load::<SealingSecret>("").await?;
+        if stored.is_none() {
+            // If another replica inserts its secret first, both read that one.
+            self.insert(&SealingSecret(random_secret())).await?;
+            stored = self.load("").await?;
+        }
+        let stored = stored.ok_or("the store has lost a record that it has just accepted")?;
+        Ok(Key::from_secret(stored.value.0.as_bytes()))
+    }
+}
+
+impl fmt::Debug for Records {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Records").finish_non_exhaustive()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct SealingSecret(String);
+
+impl Stored for SealingSecret {
+    const KEY_PREFIX: &str = "sealing-secret";
+
+    fn id(&self) -> &str {
+        ""
+    }
+
+    fn user(&self) -> &str {
+        ""
+    }
+
+    fn expires_at(&self) -> i64 {
+        i64::MAX
+    }
+}
+
+/// Returns the time in seconds since the Unix epoch.
+pub(super) fn now() -> i64 {
+    seconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
+}
+
+pub(super) fn seconds(duration: Duration) -> i64 {
+    duration.as_secs().try_into().unwrap_or(i64::MAX)
+}
+
+fn key_of<T: Stored>(id: &str) -> String {
+    format!("{}{id}", T::KEY_PREFIX)
+}
+
+fn encode<T: Stored>(value: &T) -> Result<Record, StoreError> {
+    Ok(Record {
+        key: key_of::<T>(value.id()),
+        user: value.user().to_owned(),
+        value: serde_json::to_string(&Versioned {
+            version: FORMAT_VERSION,
+            data: value,
+        })?,
+        expires_at: value.expires_at(),
+    })
+}
+
+fn decode<T: Stored>(record: &Record) -> Result<T, StoreError> {
+    let Versioned::<&serde_json::value::RawValue> { version, data } =
+        serde_json::from_str(&record.value)?;
+    if version != FORMAT_VERSION {
+        return Err(format!(
+            "the record `{}` has format version {version}, which this release of webmcp cannot read; update webmcp",
+            record.key
+        )
+        .into());
+    }
+    Ok(serde_json::from_str(data.get())?)
+}
+
+type StoreFuture<'a, T> = BoxFuture<'a, Result<T, StoreError>>;
+
+/// [`Store`] as a trait object, with a time limit on every method.
+trait DynStore: Send + Sync {
+    fn get<'a>(&'a self, key: &'a str) -> StoreFuture<'a, Option<Record>>;
+    fn list<'a>(&'a self, user: &'a str) -> StoreFuture<'a, Vec<Record>>;
+    fn insert<'a>(&'a self, record: &'a Record) -> StoreFuture<'a, bool>;
+    fn replace<'a>(&'a self, record: &'a Record, old_value: &'a str) -> StoreFuture<'a, bool>;
+    fn remove<'a>(&'a self, key: &'a str) -> StoreFuture<'a, bool>;
+    fn remove_expired(&self, now: i64) -> StoreFuture<'_, ()>;
+}
+
+impl<S: Store> DynStore for S {
+    fn get<'a>(&'a self, key: &'a str) -> StoreFuture<'a, Option<Record>> {
+        with_timeout(Store::get(self, key))
+    }
+
+    fn list<'a>(&'a self, user: &'a str) -> StoreFuture<'a, Vec<Record>> {
+        with_timeout(Store::list(self, user))
+    }
+
+    fn insert<'a>(&'a self, record: &'a Record) -> StoreFuture<'a, bool> {
+        with_timeout(Store::insert(self, record))
+    }
+
+    fn replace<'a>(&'a self, record: &'a Record, old_value: &'a str) -> StoreFuture<'a, bool> {
+        with_timeout(Store::replace(self, record, old_value))
+    }
+
+    fn remove<'a>(&'a self, key: &'a str) -> StoreFuture<'a, bool> {
+        with_timeout(Store::remove(self, key))
+    }
+
+    fn remove_expired(&self, now: i64) -> StoreFuture<'_, ()> {
+        with_timeout(Store::remove_expired(self, now))
+    }
+}
+
+fn with_timeout<'a, T>(
+    operation: impl Future<Output = Result<T, StoreError>> + Send + 'a,
+) -> StoreFuture<'a, T> {
+    Box::pin(async {
+        tokio::time::timeout(STORE_TIMEOUT, operation)
+            .await
+            .map_err(|_| format!("the store did not answer within {STORE_TIMEOUT:?}"))?
+    })
+}

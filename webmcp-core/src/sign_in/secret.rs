@@ -1,0 +1,65 @@
+//! The text of codes and tokens, and their hashes.
+//!
+//! Each starts with a prefix and the id of its grant, so one lookup finds everything about it.
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use chacha20poly1305::aead::Generate;
+use sha2::{Digest, Sha256};
+
+/// The start of every code and token. It tells them from the app's own bearer tokens.
+pub(super) const PREFIX: &str = "webmcp_";
+
+/// The length of what [`random_id`] returns.
+const ID_LENGTH: usize = 22;
+
+#[derive(Clone, Copy)]
+pub(super) enum SecretKind {
+    Code,
+    AccessToken,
+    RefreshToken,
+}
+
+impl SecretKind {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Code => "code_",
+            Self::AccessToken => "access_",
+            Self::RefreshToken => "refresh_",
+        }
+    }
+
+    /// Returns a new secret of this kind for a grant.
+    pub(super) fn generate(self, grant_id: &str) -> String {
+        format!("{PREFIX}{}{grant_id}.{}", self.label(), random_secret())
+    }
+
+    /// Returns the id of the grant that `secret` names, if it has the form of this kind.
+    pub(super) fn grant_id(self, secret: &str) -> Option<&str> {
+        let rest = secret.strip_prefix(PREFIX)?.strip_prefix(self.label())?;
+        let (id, _) = rest.split_once('.')?;
+        is_id(id).then_some(id)
+    }
+}
+
+/// Returns true if `text` has the form of a [`random_id`], and so is safe to look up in any store.
+pub(super) fn is_id(text: &str) -> bool {
+    text.len() == ID_LENGTH && BASE64_URL_SAFE_NO_PAD.decode(text).is_ok()
+}
+
+/// Returns 128 random bits as text.
+pub(super) fn random_id() -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(<[u8; 16]>::generate())
+}
+
+/// Returns 256 random bits as text.
+pub(super) fn random_secret() -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(<[u8; 32]>::generate())
+}
+
+/// Returns the SHA-256 hash of `secret` as text. This is also PKCE's method `S256`.
+///
+/// Comparing two hashes needs no constant-time comparison, because the time says nothing useful
+/// about the secret.
+pub(super) fn hash(secret: &str) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(secret))
+}

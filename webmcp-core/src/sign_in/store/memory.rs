@@ -1,0 +1,72 @@
+//! A store for tests.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::{Record, Store, StoreError};
+
+/// A [`Store`] for tests. Every agent is signed out when the process ends.
+///
+/// Clones share their records. On Actix, create the store once, outside the closure that
+/// `HttpServer::new` runs for each worker.
+#[derive(Clone, Default)]
+pub struct MemoryStore(Arc<Mutex<HashMap<String, Record>>>);
+
+impl MemoryStore {
+    /// Creates an empty store.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn records(&self) -> MutexGuard<'_, HashMap<String, Record>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Store for MemoryStore {
+    async fn get(&self, key: &str) -> Result<Option<Record>, StoreError> {
+        Ok(self.records().get(key).cloned())
+    }
+
+    async fn list(&self, user: &str) -> Result<Vec<Record>, StoreError> {
+        let records = self.records();
+        let of_user = records.values().filter(|record| record.user == user);
+        Ok(of_user.cloned().collect())
+    }
+
+    async fn insert(&self, record: &Record) -> Result<bool, StoreError> {
+        let mut records = self.records();
+        if records.contains_key(&record.key) {
+            return Ok(false);
+        }
+        records.insert(record.key.clone(), record.clone());
+        Ok(true)
+    }
+
+    async fn replace(&self, record: &Record, old_value: &str) -> Result<bool, StoreError> {
+        match self.records().get_mut(&record.key) {
+            Some(stored) if stored.value == old_value => {
+                stored.value.clone_from(&record.value);
+                stored.expires_at = record.expires_at;
+                Ok(true)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    async fn remove(&self, key: &str) -> Result<bool, StoreError> {
+        Ok(self.records().remove(key).is_some())
+    }
+
+    async fn remove_expired(&self, now: i64) -> Result<(), StoreError> {
+        self.records().retain(|_, record| record.expires_at >= now);
+        Ok(())
+    }
+}
+
+impl fmt::Debug for MemoryStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MemoryStore").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,61 @@
+//! Where sign-in keeps its records.
+
+mod memory;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+mod sql;
+mod suite;
+
+use std::error::Error;
+
+pub use self::memory::MemoryStore;
+#[cfg(feature = "postgres")]
+pub use self::sql::PostgresStore;
+#[cfg(feature = "sqlite")]
+pub use self::sql::SqliteStore;
+pub use self::suite::test_store;
+
+/// Any error of a [`Store`]. It is logged, and the client gets `503 Service Unavailable`.
+pub type StoreError = Box<dyn Error + Send + Sync>;
+
+/// One row of a [`Store`]. It never contains a token or a code, only their hashes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Record {
+    /// The primary key, which has at most 100 ASCII characters and is case-sensitive.
+    pub key: String,
+    /// The id of the user that the record belongs to. It is empty for the server's own records.
+    pub user: String,
+    /// The content, as JSON text of a few kilobytes. It must be returned byte for byte.
+    pub value: String,
+    /// The time after which the record may be removed, in seconds since the Unix epoch.
+    pub expires_at: i64,
+}
+
+/// A table of [`Record`]s that all replicas of an app share.
+///
+/// The features `sqlite` and `postgres` provide stores. To use another database, implement this
+/// trait with `async fn`, and run [`test_store`] in a test. Each method is one SQL statement, and
+/// must be atomic.
+pub trait Store: Send + Sync + 'static {
+    /// Returns the record with this key. The record may have expired.
+    fn get(&self, key: &str) -> impl Future<Output = Result<Option<Record>, StoreError>> + Send;
+
+    /// Returns all records of this user, in any order.
+    fn list(&self, user: &str) -> impl Future<Output = Result<Vec<Record>, StoreError>> + Send;
+
+    /// Adds a record and returns true. If its key exists, changes nothing and returns false.
+    fn insert(&self, record: &Record) -> impl Future<Output = Result<bool, StoreError>> + Send;
+
+    /// Sets the `value` and `expires_at` of the record with this key, if its stored value is still
+    /// `old_value`. Returns true if the record was changed.
+    fn replace(
+        &self,
+        record: &Record,
+        old_value: &str,
+    ) -> impl Future<Output = Result<bool, StoreError>> + Send;
+
+    /// Removes the record with this key. Returns true if this call removed it.
+    fn remove(&self, key: &str) -> impl Future<Output = Result<bool, StoreError>> + Send;
+
+    /// Removes every record whose `expires_at` is less than `now`.
+    fn remove_expired(&self, now: i64) -> impl Future<Output = Result<(), StoreError>> + Send;
+}

@@ -1,0 +1,172 @@
+//! The stores for SQLite and PostgreSQL, which run the same SQL.
+
+use super::{Record, Store, StoreError};
+
+/// Each entry takes the tables from one version to the next, so entry 0 creates version 1. Never
+/// change an entry that has been released; add another.
+///
+/// sqlx's own migrator is not used, because the app's migrations may be in the same database.
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE webmcp_records (
+        key TEXT PRIMARY KEY NOT NULL,
+        user_id TEXT NOT NULL,
+        value TEXT NOT NULL,
+        expires_at BIGINT NOT NULL
+    );
+    CREATE INDEX webmcp_records_by_user ON webmcp_records (user_id);
+    CREATE INDEX webmcp_records_by_expiry ON webmcp_records (expires_at);
+"];
+
+type Row = (String, String, String, i64);
+
+fn to_record((key, user, value, expires_at): Row) -> Record {
+    Record {
+        key,
+        user,
+        value,
+        expires_at,
+    }
+}
+
+/// Implements a store that wraps a pool. `$begin` starts a transaction that waits for any other
+/// replica that is migrating the tables.
+macro_rules! sql_store {
+    ($store:ident, $pool:ty, begin = $begin:literal) => {
+        impl $store {
+            /// Creates a store on the app's own pool, and creates or migrates the tables
+            /// `webmcp_records` and `webmcp_migrations`.
+            pub async fn new(pool: $pool) -> Result<Self, StoreError> {
+                let mut transaction = pool.begin_with($begin).await?;
+                sqlx::query(
+                    "CREATE TABLE IF NOT EXISTS webmcp_migrations (version BIGINT PRIMARY KEY)",
+                )
+                .execute(&mut *transaction)
+                .await?;
+                let stored_version: i64 =
+                    sqlx::query_scalar("SELECT COALESCE(MAX(version), 0) FROM webmcp_migrations")
+                        .fetch_one(&mut *transaction)
+                        .await?;
+                let Some(pending) = MIGRATIONS.get(usize::try_from(stored_version)?..) else {
+                    let known = MIGRATIONS.len();
+                    return Err(format!(
+                        "the sign-in tables have version {stored_version}, but this release of \
+                         webmcp knows only versions up to {known}; update webmcp"
+                    )
+                    .into());
+                };
+                for (migration, version) in pending.iter().zip(stored_version + 1..) {
+                    sqlx::raw_sql(*migration).execute(&mut *transaction).await?;
+                    sqlx::query("INSERT INTO webmcp_migrations (version) VALUES ($1)")
+                        .bind(version)
+                        .execute(&mut *transaction)
+                        .await?;
+                }
+                transaction.commit().await?;
+                Ok(Self(pool))
+            }
+        }
+
+        impl Store for $store {
+            async fn get(&self, key: &str) -> Result<Option<Record>, StoreError> {
+                let sql =
+                    "SELECT key, user_id, value, expires_at FROM webmcp_records WHERE key = $1";
+                let row = sqlx::query_as(sql)
+                    .bind(key)
+                    .fetch_optional(&self.0)
+                    .await?;
+                Ok(row.map(to_record))
+            }
+
+            async fn list(&self, user: &str) -> Result<Vec<Record>, StoreError> {
+                let sql = "SELECT key, user_id, value, expires_at FROM webmcp_records \
+                           WHERE user_id = $1";
+                let rows = sqlx::query_as(sql).bind(user).fetch_all(&self.0).await?;
+                Ok(rows.into_iter().map(to_record).collect())
+            }
+
+            async fn insert(&self, record: &Record) -> Result<bool, StoreError> {
+                let sql = "INSERT INTO webmcp_records (key, user_id, value, expires_at) \
+                           VALUES ($1, $2, $3, $4) ON CONFLICT (key) DO NOTHING";
+                let query = sqlx::query(sql)
+                    .bind(&record.key)
+                    .bind(&record.user)
+                    .bind(&record.value)
+                    .bind(record.expires_at);
+                Ok(query.execute(&self.0).await?.rows_affected() == 1)
+            }
+
+            async fn replace(&self, record: &Record, old_value: &str) -> Result<bool, StoreError> {
+                let sql = "UPDATE webmcp_records SET value = $1, expires_at = $2 \
+                           WHERE key = $3 AND value = $4";
+                let query = sqlx::query(sql)
+                    .bind(&record.value)
+                    .bind(record.expires_at)
+                    .bind(&record.key)
+                    .bind(old_value);
+                Ok(query.execute(&self.0).await?.rows_affected() == 1)
+            }
+
+            async fn remove(&self, key: &str) -> Result<bool, StoreError> {
+                let query = sqlx::query("DELETE FROM webmcp_records WHERE key = $1").bind(key);
+                Ok(query.execute(&self.0).await?.rows_affected() == 1)
+            }
+
+            async fn remove_expired(&self, now: i64) -> Result<(), StoreError> {
+                let sql = "DELETE FROM webmcp_records WHERE expires_at < $1";
+                sqlx::query(sql).bind(now).execute(&self.0).await?;
+                Ok(())
+            }
+        }
+    };
+}
+
+/// A [`Store`] in a SQLite database. Clones share one connection pool.
+#[cfg(feature = "sqlite")]
+#[derive(Debug, Clone)]
+pub struct SqliteStore(sqlx::SqlitePool);
+
+#[cfg(feature = "sqlite")]
+impl SqliteStore {
+    /// Opens the database in this file, and creates the file and the tables if they are missing.
+    pub async fn open(path: impl AsRef<std::path::Path>) -> Result<Self, StoreError> {
+        let path = path.as_ref();
+        let options = sqlx::sqlite::SqliteConnectOptions::new()
+            .filename(path)
+            .create_if_missing(true);
+        // A connection to a file cannot be lost, so the pool need not test it before each query.
+        let pool = sqlx::sqlite::SqlitePoolOptions::new().test_before_acquire(false);
+        let opening = async { Self::new(pool.connect_with(options).await?).await };
+        opening.await.map_err(|error| {
+            format!(
+                "cannot open the sign-in store `{}`: {error}",
+                path.display()
+            )
+            .into()
+        })
+    }
+}
+
+#[cfg(feature = "sqlite")]
+sql_store!(SqliteStore, sqlx::SqlitePool, begin = "BEGIN IMMEDIATE");
+
+/// A [`Store`] in a PostgreSQL database. Clones share one connection pool.
+#[cfg(feature = "postgres")]
+#[derive(Debug, Clone)]
+pub struct PostgresStore(sqlx::PgPool);
+
+#[cfg(feature = "postgres")]
+impl PostgresStore {
+    /// Connects to a URL such as `postgres://user:password@host/database`, and creates the tables
+    /// if they are missing.
+    pub async fn connect(url: &str) -> Result<Self, StoreError> {
+        Self::new(sqlx::PgPool::connect(url).await?).await
+    }
+}
+
+// The lock's number is "webmcp" in ASCII.
+#[cfg(feature = "postgres")]
+sql_store!(
+    PostgresStore,
+    sqlx::PgPool,
+    begin = "BEGIN; SELECT pg_advisory_xact_lock(131277326738288)"
+);
