@@ -24,5 +24,6 @@ pages! {
     performance "docs/performance.md",
     resources "docs/resources.md",
     security "docs/security.md",
+    sign_in "docs/sign-in.md",
     walk_through "docs/walk-through.md",
 }

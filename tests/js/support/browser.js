@@ -88,3 +88,19 @@ export async function runtimeOnTheWire(browser, app) {
   await stop();
   return loads;
 }
+
+/** Logs in to the example `sign_in` and presses Allow. Gives the URL that the browser is sent to. */
+export async function allowInExample(browser, address, name) {
+  const page = await browser.newPage();
+  await page.goto(address);
+  await page.getByLabel("Name").fill(name);
+  await page.getByRole("button", { name: "Log in" }).click();
+  const posting = page.waitForResponse(
+    (response) => response.request().method() === "POST" && response.url().includes("/oauth/"),
+  );
+  await page.getByRole("button", { name: "Allow" }).click();
+  const location = await (await posting).headerValue("location");
+  await page.waitForLoadState();
+  await page.close();
+  return location;
+}

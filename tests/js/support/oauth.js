@@ -1,0 +1,99 @@
+// An OAuth client whose every step a test can change. It talks to `fixture FRAMEWORK PORT sign-in`.
+import assert from "node:assert/strict";
+import { createHash, randomBytes } from "node:crypto";
+import { call } from "./mcp.js";
+
+export const CALLBACK = "https://agent.example/callback";
+
+const defined = (fields) => Object.entries(fields).filter(([, value]) => value !== undefined);
+
+/** The headers of a user who is logged in with one of the app's own tokens. */
+export const loggedInAs = (name) => ({ authorization: `Bearer jwt-${name}` });
+
+export const control = async (url, command, user = "-") =>
+  (await fetch(`${url}/control/${command}/${user}`, { method: "POST" })).json();
+
+/** Calls a tool with an access token. */
+export const callWith = (url, token, name = "whoami", headers = {}) =>
+  call(`${url}/mcp`, name, {}, { headers: { authorization: `Bearer ${token}`, ...headers } });
+
+/** Posts a form to an endpoint for clients, and gives `{status, ...json}`. */
+export async function post(url, endpoint, fields) {
+  const body = new URLSearchParams(defined(fields));
+  const response = await fetch(`${url}/mcp/oauth/${endpoint}`, { method: "POST", body });
+  return { status: response.status, ...(await response.json()) };
+}
+
+export async function register(url, metadata = {}) {
+  const response = await fetch(`${url}/mcp/oauth/register`, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ client_name: "Test agent", redirect_uris: [CALLBACK], ...metadata }),
+  });
+  return { status: response.status, ...(await response.json()) };
+}
+
+/** Opens a page or sends its form, and gives `{status, headers, text, location, formToken}`. */
+export async function visit(address, headers, form) {
+  const body = form && new URLSearchParams(form);
+  const method = form ? "POST" : "GET";
+  const response = await fetch(address, { method, headers, body, redirect: "manual" });
+  const [text, location] = [await response.text(), response.headers.get("location")];
+  return {
+    status: response.status,
+    headers: response.headers,
+    text,
+    location: location && new URL(location, address),
+    formToken: /name="form_token" value="([^"]+)"/.exec(text)?.[1],
+  };
+}
+
+export const allowing = (formToken, scopes = ["read", "write"]) => [
+  ["form_token", formToken],
+  ["decision", "allow"],
+  ...scopes.map((scope) => ["scope", scope]),
+];
+
+/** Starts a flow. `query` changes its authorization request, and `metadata` its registration. */
+export async function flow(url, query = {}, metadata = {}) {
+  const verifier = randomBytes(32).toString("base64url");
+  const request = {
+    response_type: "code",
+    client_id: query.client_id ?? (await register(url, metadata)).client_id,
+    redirect_uri: metadata.redirect_uris?.[0] ?? CALLBACK,
+    code_challenge: createHash("sha256").update(verifier).digest("base64url"),
+    code_challenge_method: "S256",
+    state: "a b&c=é",
+    scope: "read write",
+    ...query,
+  };
+  const { client_id, redirect_uri } = request;
+  const address = `${url}/mcp/oauth/authorize?${new URLSearchParams(defined(request))}`;
+  const exchange = (code, fields, at = url) =>
+    post(at, "token", {
+      grant_type: "authorization_code",
+      code,
+      client_id,
+      redirect_uri,
+      code_verifier: verifier,
+      ...fields,
+    });
+  const refresh = (refresh_token, fields, at = url) =>
+    post(at, "token", { grant_type: "refresh_token", refresh_token, client_id, ...fields });
+  async function consent(user = "ann", scopes = undefined) {
+    const { formToken, text } = await visit(address, loggedInAs(user));
+    assert.ok(formToken, text);
+    const { location } = await visit(address, loggedInAs(user), allowing(formToken, scopes));
+    return location.searchParams.get("code");
+  }
+  return { address, request, consent, exchange, refresh };
+}
+
+/** Goes through a whole flow, and gives the flow with its code and tokens. */
+export async function signIn(url, user, scopes) {
+  const started = await flow(url, { scope: undefined });
+  const code = await started.consent(user, scopes);
+  const tokens = await started.exchange(code);
+  assert.equal(tokens.status, 200, tokens.error_description);
+  return { ...started, ...tokens, code };
+}
