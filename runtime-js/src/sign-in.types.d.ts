@@ -51,6 +51,7 @@ export interface AgentsPage {
 export interface Grant {
   id: string;
   client: string;
+  clientHost: string | null;
   returnHost: string;
   scopes: string[];
   /** The time of consent, in seconds since the Unix epoch. */

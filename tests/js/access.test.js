@@ -314,12 +314,12 @@ for (const framework of FRAMEWORKS) {
     });
 
     test("every call has one audit event, and a client's GET is not logged", async () => {
-      const before = server.output().length;
-      const logged = () => server.output().slice(before);
+      const earlier = server.output().length;
+      const logged = () => server.output().slice(earlier);
       await fetch(url);
       const client = { name: "my\nagent", version: "1" };
-      const _meta = { progressToken: 1, "io.modelcontextprotocol/clientInfo": client };
-      const params = { name: "inspect", arguments: { trace: "private-argument" }, _meta };
+      const meta = { progressToken: 1, "io.modelcontextprotocol/clientInfo": client };
+      const params = { name: "inspect", arguments: { trace: "private-argument" }, _meta: meta };
       await send(url, message("tools/call", params, { version: MODERN, ...as("private-token") }));
       await call(url, "respond", { kind: "busy" });
       await call(url, "search", {});

@@ -119,10 +119,13 @@ for (const framework of FRAMEWORKS) {
       responses.push(await callWith(url, access_token));
       assert.deepEqual(
         responses.map(({ status }) => status),
-        [200, 401, 403, 405, 403],
+        [200, 200, 403, 405, 403],
       );
       for (const { headers } of responses)
         assert.deepEqual([headers.get("set-cookie"), headers.get("x-csrf-token")], [null, null]);
+
+      assert.match(textOf(responses[1].result), /HTTP 401/);
+      assert.doesNotMatch(responses[4].text, /csrf/);
 
       // The same middleware does send both to a caller who has a session of their own.
       const [cookie] = (await visit(`${url}/login?name=dora`)).headers.get("set-cookie").split(";");
@@ -146,8 +149,8 @@ for (const framework of FRAMEWORKS) {
     test("`act_as` can refuse a user, or fail", async () => {
       const { access_token } = await signIn(url, "fred");
       await control(url, "disable", "fred");
-      const { status, headers } = await callWith(url, access_token);
-      assert.equal(status, 401);
+      const { status, headers } = await callWith(url, access_token, "whoami", { origin: url });
+      assert.deepEqual([status, headers.get("access-control-allow-origin")], [401, url]);
       assert.match(headers.get("www-authenticate"), /resource_metadata=.*error="invalid_token"/);
       assert.equal(await statusOf((await signIn(url, "unlucky")).access_token), 503);
     });
@@ -167,7 +170,10 @@ for (const framework of FRAMEWORKS) {
         ["whoami", "expel"],
       );
       const refusal = await callWith(url, access_token, "write");
-      assert.match(refusal.headers.get("www-authenticate"), /insufficient_scope", scope="write"/);
+      assert.match(
+        refusal.headers.get("www-authenticate"),
+        /insufficient_scope", scope="read write"/,
+      );
       assert.match(textOf(refusal.result), /needs the scope `write`/);
     });
 
@@ -325,6 +331,8 @@ for (const framework of FRAMEWORKS) {
         "javascript:alert(1)",
         " Java\tScript:alert(1)",
         "data:text/html,hi",
+        "microsoft-edge:https://agent.example/",
+        "x-safari-https://agent.example/",
         "http://agent.example/callback",
         "http://localhost.agent.example/",
         "https://claude.ai@agent.example/",
@@ -380,6 +388,8 @@ for (const framework of FRAMEWORKS) {
       const { access_token, refresh_token, refresh } = await signIn(brief.url, "ann");
       await until(async () => (await callWith(brief.url, access_token)).status === 401);
       assert.equal((await refresh(refresh_token)).error, "invalid_grant");
+      // To a server with another store, the client's id is unknown too.
+      assert.equal((await refresh(refresh_token, {}, url)).error, "invalid_client");
     });
 
     test("behind a proxy that strips a prefix, every address has that prefix", async (t) => {

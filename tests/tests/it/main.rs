@@ -25,5 +25,6 @@ mod rules;
 mod schemas;
 mod scopes;
 mod shaping;
+mod sign_in;
 mod startup;
 mod support;

@@ -149,6 +149,7 @@ impl Drop for CallLog {
                 gen_ai.tool.name = self.tool.as_ref().map(Tool::name),
                 user.id = self.identity.user(),
                 client = self.identity.client(),
+                client_host = self.identity.client_host(),
                 grant_id = self.identity.grant_id(),
                 claimed_client = self.claimed_client().map(|name| &**name),
                 surface = self.surface.as_str(),

@@ -233,12 +233,20 @@ impl Auth {
 
 impl Challenger<'_> {
     /// Returns the challenge for a caller who lacks `scope`, if there is an issuer that can grant it.
-    pub(super) fn scope_challenge(&self, scope: &str) -> Option<String> {
+    pub(super) fn scope_challenge(&self, scope: &str, tools: &ToolSet) -> Option<String> {
+        // Some clients ask for exactly these scopes, and would lose those that they have.
+        let granted = tools
+            .identity
+            .signed_in
+            .iter()
+            .flat_map(|signed_in| &signed_in.scopes);
+        let scopes: Vec<_> = granted.map(String::as_str).chain([scope]).collect();
+        let scopes = scopes.join(" ");
         let Self::Bearer(Some((_, url))) = self else {
             return None;
         };
         Some(format!(
-            r#"Bearer error="insufficient_scope", scope="{scope}", resource_metadata="{url}", error_description="this call needs the scope {scope}""#
+            r#"Bearer error="insufficient_scope", scope="{scopes}", resource_metadata="{url}", error_description="this call needs the scope {scope}""#
         ))
     }
     /// Returns the challenges to send for a response that asks the client to log in (401) or to

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use super::account::UserCredentials;
+use super::client::document_host;
 use super::grant::StoredGrant;
 use super::records::now;
 use super::secret::{PREFIX, SecretKind};
@@ -17,16 +18,11 @@ use crate::tool::{Config, SignedIn, ToolSet};
 /// The response headers that a signed-in client may get from the app's middleware. Any other header
 /// could hold a credential, such as a renewed cookie, JWT or CSRF token.
 const HARMLESS_HEADERS: &[&str] = &[
-    "allow",
-    "content-encoding",
-    "content-length",
     "content-security-policy",
-    "content-type",
     "referrer-policy",
     "retry-after",
     "strict-transport-security",
     "vary",
-    "www-authenticate",
     "x-content-type-options",
     "x-frame-options",
     "x-request-id",
@@ -46,7 +42,9 @@ impl AuthorizationServer {
         request: &mut E,
         tools: &mut ToolSet,
     ) -> Result<(ToolSet, E::Response), E::Response> {
-        let Some((signed_in, credentials)) = self.authenticate(request, tools.config()).await?
+        let authenticated = self.authenticate(request, tools.config()).await;
+        let Some((signed_in, credentials)) =
+            authenticated.map_err(|refusal| readable_by(request, refusal))?
         else {
             let mut gated = gate(request.copy_head(), tools.clone()).await;
             if let Err(refusal) = &mut gated {
@@ -60,8 +58,10 @@ impl AuthorizationServer {
         credentials.add_to(&mut gate_request);
         credentials.add_to(request);
         let mut gated = gate(gate_request, tools.clone()).await;
-        let (Ok((_, response)) | Err(response)) = &mut gated;
-        remove_credentials(response);
+        match &mut gated {
+            Ok((_, response)) => remove_credentials(response),
+            Err(refusal) => reword_refusal(refusal),
+        }
         gated
     }
 
@@ -115,6 +115,7 @@ impl AuthorizationServer {
         let signed_in = SignedIn {
             grant_id: grant.id,
             user: grant.user,
+            client_host: document_host(&grant.authorization.client_id),
             client: grant.authorization.client_name,
             scopes: grant.authorization.scopes,
         };
@@ -139,6 +140,33 @@ fn remove_credentials(response: &mut impl Message) {
                 .iter()
                 .any(|prefix| name.starts_with(prefix))
     });
+}
+
+/// Keeps only the status with which the app has refused a signed-in client, because the body may
+/// quote a credential.
+fn reword_refusal(refusal: &mut impl Response) {
+    let mut status = refusal.status();
+    if status == 401 || (300..400).contains(&status) {
+        tracing::error!(target: "webmcp", status, "the app does not accept the credentials that `act_as` has returned");
+        // A 401 would only make the client sign in again, with the same outcome.
+        status = 403;
+    }
+    remove_credentials(refusal);
+    refusal.replace(
+        status,
+        "the access token is valid, but the app has refused its user's request".into(),
+    );
+    refusal.append_header("content-type", TEXT.as_bytes());
+}
+
+/// Lets a client in a web page read a refusal that the app's CORS layer has not seen, so that it can
+/// refresh its token. The endpoint has already checked the origin.
+fn readable_by<R: Response>(request: &impl Message, mut refusal: R) -> R {
+    if let Some(origin) = request.header("origin") {
+        refusal.append_header("access-control-allow-origin", origin);
+        refusal.append_header("vary", b"Origin");
+    }
+    refusal
 }
 
 /// Turns the app's refusal into a 401 if signing in would help, because clients start sign-in on no

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::client::return_address;
+use super::client::{document_host, return_address};
 use super::grant::StoredGrant;
 use super::records::Records;
 use super::secret::is_id;
@@ -31,6 +31,8 @@ pub struct Grant {
     pub id: String,
     /// The name that the client gave itself. Escape it before you show it.
     pub client: String,
+    /// The host that publishes the client's name. It is `None` for a client that registered itself.
+    pub client_host: Option<String>,
     /// The host that the user was sent back to after consent.
     pub return_host: String,
     /// The scopes that the user has granted.
@@ -53,6 +55,7 @@ impl Grants {
         let grants = stored.into_iter().map(|grant| Grant {
             id: grant.id,
             client: grant.authorization.client_name,
+            client_host: document_host(&grant.authorization.client_id),
             return_host: return_address(&grant.authorization.redirect_uri).host,
             scopes: grant.authorization.scopes,
             created_at: grant.created_at,

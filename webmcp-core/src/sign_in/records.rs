@@ -86,7 +86,9 @@ impl Records {
         if now >= self.next_clean_up.load(Ordering::Relaxed) {
             self.next_clean_up
                 .store(now + CLEAN_UP_INTERVAL, Ordering::Relaxed);
-            self.store.remove_expired(now).await?;
+            if let Err(error) = self.store.remove_expired(now).await {
+                tracing::warn!(target: "webmcp", cause = %error, "the sign-in store could not remove expired records");
+            }
         }
         self.store.insert(&encode(value)?).await
     }

@@ -22,6 +22,8 @@ pub(crate) struct SignedIn {
     pub(crate) user: String,
     /// The client's name, as the user saw it on the consent page.
     pub(crate) client: String,
+    /// The host that publishes that name, if the client has a metadata document.
+    pub(crate) client_host: Option<String>,
     pub(crate) scopes: Vec<String>,
 }
 
@@ -35,6 +37,10 @@ impl Identity {
 
     pub(crate) fn client(&self) -> Option<&str> {
         Some(&self.signed_in.as_ref()?.client)
+    }
+
+    pub(crate) fn client_host(&self) -> Option<&str> {
+        self.signed_in.as_ref()?.client_host.as_deref()
     }
 
     pub(crate) fn grant_id(&self) -> Option<&str> {

@@ -74,7 +74,7 @@ impl Endpoint {
             Action::Accept => responder.send(with_body(head, 202, None, Bytes::new())),
             Action::Reply(reply) => responder.send(with_reply(head, reply)),
             Action::RefuseScope(scope, reply_to) => {
-                let challenge = challenger.scope_challenge(scope);
+                let challenge = challenger.scope_challenge(scope, &tools);
                 let mut reply = reply_to.refuse_scope(scope, challenge.as_deref());
                 if let Some(challenge) = challenge {
                     reply.status = 403;
@@ -198,9 +198,11 @@ async fn run_call<E: Exchange>(
                 if passes_cookies {
                     set_cookies(&mut head, &cookies_of(response));
                 }
-                // A client learns only from the HTTP status that the route wants it to log in.
+                // A client learns only from the HTTP status that the route wants it to log in. One
+                // that has signed in would gain nothing by doing so again.
                 if let (Some(challenges), Outcome::Result(result)) =
                     (challenger.challenges(response), &outcome)
+                    && tools.identity.signed_in.is_none()
                 {
                     set_challenges(&mut head, &challenges);
                     return responder.send(with_body(

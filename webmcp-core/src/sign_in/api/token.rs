@@ -4,11 +4,13 @@ use serde_json::{Value, json};
 
 use super::{MAX_ATTEMPTS, OAuthError};
 use crate::call::Exchange;
+use crate::sign_in::client::{ClientMetadata, REGISTERED_PREFIX};
 use crate::sign_in::grant::{Denial, StoredGrant, Tokens};
 use crate::sign_in::parameters::Parameters;
 use crate::sign_in::records::now;
 use crate::sign_in::secret::SecretKind;
 use crate::sign_in::server::AuthorizationServer;
+use crate::sign_in::store::StoreError;
 
 pub(super) async fn issue<E: Exchange>(
     server: &AuthorizationServer,
@@ -30,6 +32,12 @@ pub(super) async fn issue<E: Exchange>(
     match required("grant_type")? {
         "authorization_code" => {
             let (code, verifier) = (required("code")?, required("code_verifier")?);
+            if !(43..=128).contains(&verifier.len()) {
+                return Err(OAuthError::new(
+                    "invalid_grant",
+                    "the code_verifier must have 43 to 128 characters",
+                ));
+            }
             let redirect_uri = form
                 .optional("redirect_uri")
                 .map_err(OAuthError::invalid_request)?;
@@ -67,14 +75,13 @@ async fn update_grant(
     issue: impl Fn(&mut StoredGrant) -> Result<Tokens, Denial>,
 ) -> Result<Value, OAuthError> {
     let invalid = |cause| OAuthError::new("invalid_grant", cause);
-    let unknown = || invalid("the code or token is unknown, expired or revoked");
-    let grant_id = grant_id.ok_or_else(unknown)?;
+    let Some(grant_id) = grant_id else {
+        return Err(unknown_grant(server, client_id).await?);
+    };
     for _ in 0..MAX_ATTEMPTS {
-        let mut loaded = server
-            .records
-            .load::<StoredGrant>(grant_id)
-            .await?
-            .ok_or_else(unknown)?;
+        let Some(mut loaded) = server.records.load::<StoredGrant>(grant_id).await? else {
+            return Err(unknown_grant(server, client_id).await?);
+        };
         let grant = &mut loaded.value;
         if grant.authorization.client_id != client_id {
             return Err(invalid("the code or token was issued to another client"));
@@ -104,4 +111,24 @@ async fn update_grant(
         }
     }
     Err(OAuthError::unavailable())
+}
+
+/// Returns the error for a grant that does not exist. If the store has been replaced, the client's id
+/// is dead too, and only `invalid_client` makes it register again.
+async fn unknown_grant(
+    server: &AuthorizationServer,
+    client_id: &str,
+) -> Result<OAuthError, StoreError> {
+    if client_id.starts_with(REGISTERED_PREFIX)
+        && ClientMetadata::from_client_id(client_id, &server.records.sealing_key().await?).is_none()
+    {
+        return Ok(OAuthError::new(
+            "invalid_client",
+            "the client_id is unknown; register again",
+        ));
+    }
+    Ok(OAuthError::new(
+        "invalid_grant",
+        "the code or token is unknown, expired or revoked",
+    ))
 }

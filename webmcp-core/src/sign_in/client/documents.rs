@@ -64,29 +64,40 @@ impl Documents {
     ) -> Result<ClientMetadata, String> {
         let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
         copies.retain(|_, (fetched_at, _)| fetched_at.elapsed() < MAX_COPY_AGE);
-        let body = match (fetched, copies.get(url)) {
-            (Ok(body), _) => body,
+        // A bot check may also answer 200, with a page in place of the document.
+        let Document {
+            client_id,
+            metadata,
+        } = match (fetched.and_then(|body| parse(&body)), copies.get(url)) {
+            (Ok(document), _) => document,
             (Err(_), Some((_, copy))) => return Ok(copy.clone()),
             (Err(cause), None) => return Err(cause),
         };
         copies.remove(url);
-        let Document {
-            client_id,
-            metadata,
-        } = parse(&body)?;
         if client_id != url {
             return Err("its client_id differs from its URL".to_owned());
         }
-        if copies.len() < MAX_COPIES {
-            copies.insert(client_id, (Instant::now(), metadata.clone()));
+        if copies.len() >= MAX_COPIES {
+            let oldest = copies.values().map(|(fetched_at, _)| *fetched_at).min();
+            copies.retain(|_, (fetched_at, _)| Some(*fetched_at) != oldest);
         }
+        copies.insert(client_id, (Instant::now(), metadata.clone()));
         Ok(metadata)
     }
 }
 
 fn parse(json: &[u8]) -> Result<Document, String> {
-    serde_json::from_slice(without_byte_order_mark(json))
-        .map_err(|error| format!("it is not valid: {}", start_of(&error.to_string(), 200)))
+    let document: Document = serde_json::from_slice(without_byte_order_mark(json))
+        .map_err(|error| format!("it is not valid: {}", start_of(&error.to_string(), 200)))?;
+    if document.metadata.client_name.is_none() {
+        return Err("it has no client_name".to_owned());
+    }
+    Ok(document)
+}
+
+/// Returns the host that publishes a client's metadata, if the client has a document.
+pub(in crate::sign_in) fn document_host(client_id: &str) -> Option<String> {
+    Some(document_url(client_id)?.host_str()?.to_owned())
 }
 
 /// Returns the URL that a client id is, if a metadata document may be there.
@@ -124,6 +135,7 @@ mod tests {
         assert_eq!(name(blocked()).unwrap_err(), "blocked");
         assert_eq!(name(document(URL)).unwrap(), "Agent");
         assert_eq!(name(blocked()).unwrap(), "Agent");
+        assert_eq!(name(Ok(b"<p>Are you a bot?".into())).unwrap(), "Agent");
         assert!(
             name(document("https://other.example/a"))
                 .unwrap_err()

@@ -10,7 +10,7 @@ mod redirect;
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::documents::{Documents, document_url};
+pub(super) use self::documents::{Documents, document_host, document_url};
 pub(super) use self::redirect::{is_loopback, return_address};
 use crate::error::on_one_line;
 use crate::http::json::to_vec;
@@ -20,6 +20,8 @@ const MAX_NAME_CHARS: usize = 100;
 /// The limit for a registered client's name and redirect URIs together. Its id is a third longer,
 /// and must fit into a URL.
 pub(super) const MAX_REGISTERED_BYTES: usize = 1500;
+/// The start of a registered client's id.
+pub(super) const REGISTERED_PREFIX: &str = "client_";
 const SEALED_AS: &[u8] = b"client id";
 
 /// The members of a client's metadata that this server uses.
@@ -81,11 +83,14 @@ impl ClientMetadata {
         if json.len() > MAX_REGISTERED_BYTES {
             return None;
         }
-        // A sealed text may start with a hyphen, which a command line would take for an option.
-        Some(format!("client_{}", key.seal(&json, SEALED_AS)?))
+        Some(format!(
+            "{REGISTERED_PREFIX}{}",
+            key.seal(&json, SEALED_AS)?
+        ))
     }
 
     pub(super) fn from_client_id(client_id: &str, key: &Key) -> Option<Self> {
-        serde_json::from_slice(&key.open(client_id.strip_prefix("client_")?, SEALED_AS)?).ok()
+        serde_json::from_slice(&key.open(client_id.strip_prefix(REGISTERED_PREFIX)?, SEALED_AS)?)
+            .ok()
     }
 }

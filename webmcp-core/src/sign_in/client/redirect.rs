@@ -19,9 +19,22 @@ const FORBIDDEN_SCHEMES: &[&str] = &[
     "wss",
 ];
 
+/// Parts of the schemes by which a browser opens a website, such as `x-safari-https` and
+/// `googlechromes`. Such a URI would pass for one that stays on the user's device.
+const BROWSER_SCHEME_PARTS: &[&str] = &[
+    "-http",
+    "+http",
+    "brave",
+    "chrome",
+    "firefox",
+    "microsoft-edge",
+    "opera",
+    "web+",
+];
+
 /// Where a redirect URI leads, in terms that a user can judge.
 pub(in crate::sign_in) struct ReturnAddress {
-    /// The host, with the scheme in front of it if that is an app's private scheme.
+    /// The host, or the whole URI if it has an app's private scheme.
     pub(in crate::sign_in) host: String,
     /// Whether the URI leads to a program on the user's own device.
     pub(in crate::sign_in) is_local: bool,
@@ -40,8 +53,8 @@ pub(in crate::sign_in) fn return_address(redirect_uri: &str) -> ReturnAddress {
             host: host.to_owned(),
             is_local: is_loopback(&url),
         },
-        scheme => ReturnAddress {
-            host: format!("{scheme}://{host}"),
+        _ => ReturnAddress {
+            host: url.to_string(),
             is_local: true,
         },
     }
@@ -50,7 +63,10 @@ pub(in crate::sign_in) fn return_address(redirect_uri: &str) -> ReturnAddress {
 /// Returns an error that says why a client may not have this redirect URI.
 pub(super) fn check(redirect_uri: &str) -> Result<(), &'static str> {
     let url = Url::parse(redirect_uri).map_err(|_| "a redirect URI must be an absolute URL")?;
-    if FORBIDDEN_SCHEMES.contains(&url.scheme()) {
+    let opens_browser = BROWSER_SCHEME_PARTS
+        .iter()
+        .any(|part| url.scheme().contains(part));
+    if FORBIDDEN_SCHEMES.contains(&url.scheme()) || opens_browser || url.cannot_be_a_base() {
         return Err(
             "a redirect URI must use https, http on loopback, or the private scheme of an app",
         );

@@ -9,7 +9,7 @@ use url::Url;
 use super::form_token::{self, FormContent};
 use super::{PageOutcome, invalid_request};
 use crate::sign_in::account::Account;
-use crate::sign_in::client::{ClientMetadata, document_url, return_address};
+use crate::sign_in::client::{ClientMetadata, document_host, document_url, return_address};
 use crate::sign_in::grant::{Authorization, StoredGrant};
 use crate::sign_in::page::{ConsentPage, ErrorPage, Page};
 use crate::sign_in::parameters::Parameters;
@@ -76,7 +76,7 @@ pub(super) async fn show(
         app: server.app_name.clone(),
         user: account.name.clone(),
         client: client.name(),
-        client_host: document_url(client_id).and_then(|url| url.host_str().map(str::to_owned)),
+        client_host: document_host(client_id),
         return_host: address.host,
         returns_to_device: address.is_local,
         scopes: server.describe(&form.authorization.scopes),

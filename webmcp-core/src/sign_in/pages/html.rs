@@ -98,6 +98,10 @@ fn agent(page: &AgentsPage, grant: &Grant) -> Markup {
         li {
             div {
                 h2 { bdi { (grant.client) } }
+                @match &grant.client_host {
+                    Some(host) => p.muted { "Name published by " (host) },
+                    None => p.muted { "Name not verified" },
+                }
                 p.muted { "Connected " (age(now() - grant.created_at)) " through " (grant.return_host) }
                 ul { @for scope in scopes { li { (scope.description) } } }
             }

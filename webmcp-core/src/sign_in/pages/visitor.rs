@@ -63,7 +63,12 @@ pub(super) async fn identify<E: Exchange>(
             429,
             "There have been too many requests. Try again later.",
         )),
-        (300..500, _) => Ok(None),
+        (300..400 | 401, _) => Ok(None),
+        (status @ (400 | 402..404 | 406..500), _) => {
+            // If the user is in fact logged in, the login page sends them back here for ever.
+            tracing::info!(target: "webmcp", status, "the `user` handler of `SignIn` refused a visitor, who is sent to the login page");
+            Ok(None)
+        }
         (status, _) => Err(failed(&format!("it answered with the status {status}"))),
     }
 }
