@@ -75,27 +75,40 @@ function isShown(part, text) {
   return part.once ? text.split(part.once).length === 2 : text.includes(part);
 }
 
-for (const host of ["claude", "codex", "gemini", "copilot"]) {
-  for (const [[program, ...args], calls] of apps) {
-    test(`${host}: ${program} ${args.join(" ")}, from ${calls[0][0]}`, async () => {
-      const script = JSON.stringify(calls.map((call) => call.slice(0, 2)));
-      const command = [
-        resolve(import.meta.dirname, "ask.js"),
-        host,
-        script,
-        resolve(ROOT, "target/debug", program),
-        ...args,
-      ];
-      const shown = JSON.parse((await promisify(execFile)(process.execPath, command)).stdout);
-      assert.equal(shown.length, calls.length);
-      for (const [index, [, , ...parts]] of calls.entries()) {
-        const text = JSON.stringify(shown[index]);
-        for (const part of parts)
-          assert.ok(
-            isShown(part, text),
-            `${part.once ?? part} is not shown as it should be in ${text}`,
-          );
-      }
-    });
+/** Has a host make the calls, and checks what its model is shown. `ask.js` describes the modes. */
+async function check(host, [program, ...args], calls, mode = "") {
+  const script = JSON.stringify(calls.map((call) => call.slice(0, 2)));
+  const command = [
+    resolve(import.meta.dirname, "ask.js"),
+    host,
+    script,
+    resolve(ROOT, "target/debug", program),
+    ...args,
+  ];
+  const env = { ...process.env, MODE: mode };
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, command, { env });
+  const shown = JSON.parse(stdout);
+  assert.equal(shown.length, calls.length, stderr);
+  for (const [index, [, , ...parts]] of calls.entries()) {
+    const text = JSON.stringify(shown[index]);
+    for (const part of parts)
+      assert.ok(
+        isShown(part, text),
+        `${part.once ?? part} is not shown as it should be in ${text}`,
+      );
   }
+}
+
+for (const host of ["claude", "codex", "gemini", "copilot"]) {
+  for (const [command, calls] of apps)
+    test(`${host}: ${command.join(" ")}, from ${calls[0][0]}`, () => check(host, command, calls));
+}
+
+for (const host of ["claude", "codex"]) {
+  const calls = [
+    ["add_note", { text: "signed in" }, "signed in"],
+    ["list_notes", {}, /\[\{.*signed in/],
+  ];
+  test(`${host}: signs in to examples/sign_in`, () =>
+    check(host, ["examples/sign_in"], calls, "login"));
 }
