@@ -1,11 +1,13 @@
 // Throughput and latency under wrk, and peak memory.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { message, rpc } from "../../js/support/mcp.js";
+import { signIn } from "../../js/support/oauth.js";
 import { FRAMEWORKS, ROOT, start } from "../../js/support/servers.js";
+import { each } from "./instructions.js";
 import { SMALL, call, drive, median, plain, row, server } from "./workloads.js";
 
 const ROUNDS = 5;
@@ -76,6 +78,34 @@ export async function throughput() {
     const [rates, tails] = [0, 1].map((column) => results[index].map((result) => result[column]));
     const range = `${Math.min(...rates).toFixed(0)}-${Math.max(...rates).toFixed(0)}`;
     row(name.join(", "), median(rates).toFixed(0), range, `${median(tails).toFixed(2)} ms`);
+  }
+}
+
+/** The small call with an access token, which is looked up in SQLite, beside the same call with none. */
+export async function signedIn() {
+  const command = server("axum", "signed-in");
+  await rm(`${command[0]}.sqlite`, { force: true });
+  const running = await start(command[0], command.slice(1));
+  const { access_token } = await signIn(running.url, "ann").finally(running.stop);
+  const anonymous = call(SMALL);
+  const withToken = {
+    ...anonymous,
+    headers: { ...anonymous.headers, authorization: `Bearer ${access_token}` },
+  };
+  row("\nSign-in on SQLite", "instructions", "one at a time", "a second");
+  for (const [label, workload] of Object.entries({ "no token": anonymous, "a token": withToken })) {
+    const [latencies, rates] = [[], []];
+    for (let round = 0; round < ROUNDS; round += 1) {
+      latencies.push((await wrk(command, workload, 1)).p50);
+      rates.push((await wrk(command, workload, 32)).rate);
+    }
+    const instructions = await each(command, workload, 500);
+    row(
+      label,
+      `${(instructions / 1000).toFixed(1)}k`,
+      `${median(latencies).toFixed(3)} ms`,
+      median(rates).toFixed(0),
+    );
   }
 }
 

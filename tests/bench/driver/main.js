@@ -4,7 +4,7 @@ import { start } from "../../js/support/servers.js";
 import { rebuild } from "./build.js";
 import { openapi } from "./documents.js";
 import { instructions } from "./instructions.js";
-import { growth, memory, stack, throughput } from "./load.js";
+import { growth, memory, signedIn, stack, throughput } from "./load.js";
 import { search } from "./search.js";
 import { median, row, server } from "./workloads.js";
 
@@ -36,6 +36,7 @@ const parts = {
   instructions,
   throughput,
   stack,
+  signedIn,
   memory,
   growth,
   openapi,

@@ -10,6 +10,7 @@ use tokio::net::TcpListener;
 use tower_http::cors::CorsLayer;
 use tower_http::trace::TraceLayer;
 use webmcp_axum::routing::{get, post};
+use webmcp_axum::sign_in::{Account, SignIn, SqliteStore, UserCredentials};
 use webmcp_axum::{Lookups, Manifest, Progress, Router, Tool, Tools, WebMcp, webmcp_tool};
 
 use crate::{BODY_LIMIT, Item, STEPS, filter, others, stack};
@@ -136,6 +137,15 @@ pub(crate) async fn serve(
                 webmcp_axum::finish(app.webmcp(webmcp().tool_search()))?,
             )
             .await
+        }
+        "signed-in" => {
+            let store = SqliteStore::open(std::env::current_exe()?.with_extension("sqlite")).await;
+            let sign_in = SignIn::new("https://bench.example", store.map_err(io::Error::other)?)
+                .login_page("/login")
+                .user(async || Account::new("ann"))
+                .act_as(async |user: String| UserCredentials::new().extension(user));
+            let webmcp = webmcp().public_tool_list().sign_in(sign_in);
+            axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp))?).await
         }
         "stack" | "stack-once" => {
             stack::log_to_nowhere();
