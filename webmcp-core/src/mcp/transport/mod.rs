@@ -3,12 +3,14 @@
 mod direct;
 mod headers;
 mod http;
+mod http_call;
 mod origin;
 mod progress;
 mod receive;
 mod responder;
 mod response;
-mod sse;
+mod stream;
+
 #[cfg(feature = "stdio")]
 pub(crate) mod stdio;
 
