@@ -30,6 +30,12 @@ export async function loadSignInPage(address, options = {}) {
           ]),
         deny: () => submitAndLeave([["decision", "deny"]]),
       };
+    case "approval":
+      return {
+        ...page,
+        allow: async () => void (await submit([["decision", "allow"]])),
+        deny: async () => void (await submit([["decision", "deny"]])),
+      };
     case "agents":
       return { ...page, revoke: async (id) => void (await submit([["revoke", id]])) };
     default:

@@ -16,7 +16,7 @@ export interface SignInOptions {
   server?: string | URL;
 }
 
-export type SignInPage = ConsentPage | AgentsPage;
+export type SignInPage = ConsentPage | AgentsPage | ApprovalPage;
 
 /** Render every string as text and never as HTML, because a client chooses some of them. */
 export interface ConsentPage {
@@ -46,6 +46,21 @@ export interface AgentsPage {
   grants: Grant[];
   scopes: Scope[];
   revoke(grantId: string): Promise<void>;
+}
+
+/** Asks whether one call may run. Show every argument, uncut and as text. */
+export interface ApprovalPage {
+  page: "approval";
+  app: string;
+  user: string;
+  client: string;
+  tool: string;
+  title: string;
+  question: string;
+  arguments: { name: string; json: string }[];
+  state: "waiting" | "allowed" | "denied" | "used";
+  allow(): Promise<void>;
+  deny(): Promise<void>;
 }
 
 export interface Grant {

@@ -90,7 +90,11 @@ for (const framework of FRAMEWORKS) {
     });
 
     test("an answer goes to any replica with the secret, for a time", async (t) => {
-      const others = [{ STATE_SECRET }, { STATE_SECRET, ANSWER_TIMEOUT: "1" }, {}];
+      const others = [
+        { STATE_SECRET },
+        { STATE_SECRET, ANSWER_TIMEOUT: "1" },
+        { STATE_SECRET: `${STATE_SECRET}!` },
+      ];
       const [one, hasty, stranger] = await Promise.all(
         others.map((env) => started(t, undefined, env)),
       );
@@ -98,7 +102,7 @@ for (const framework of FRAMEWORKS) {
       await sleep(20);
       assert.deepEqual(jsonOf((await asking(hasty, yes)).result), { wiped: true });
       assert.match((await asking(one, late)).error.message, /too late/);
-      assert.match((await asking(stranger, yes)).error.message, /another call, caller or key/);
+      assert.match((await asking(stranger, yes)).error.message, /the same `state_secret`/);
     });
 
     test("a principal outlives its token, and confirmation holds through a search", async (t) => {
@@ -112,6 +116,15 @@ for (const framework of FRAMEWORKS) {
           jsonOf((await asking(server, { ...relayed, ...yes }, "ada#2")).result),
         ],
         [0, { wiped: true }],
+      );
+    });
+
+    test("a provider waives confirmation for one caller", async (t) => {
+      const server = await started(t, "auth");
+      assert.deepEqual(jsonOf((await asking(server, {}, "robot")).result), { wiped: true });
+      assert.deepEqual(
+        [(await asking(server)).result.resultType, await wipes(server)],
+        ["input_required", 1],
       );
     });
 
@@ -170,6 +183,7 @@ for (const framework of FRAMEWORKS) {
         [asked[0].message, asked[1].requestedSchema.required, asked[3].url],
         [confirmation, ["count", "gift", "size", "street"], "https://pay.example/7"],
       );
+      assert.deepEqual(Object.keys(asked[1].requestedSchema.properties), Object.keys(delivery));
       assert.match(asked[2].message, /did not fit.*two/);
       const python = [
         resolve(import.meta.dirname, "support/client.py"),

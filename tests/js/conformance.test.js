@@ -11,21 +11,27 @@ const REVISIONS = {
   [MODERN]: {
     passes: 37,
     unserved: [],
-    unscored: ["json-schema-2020-12", "http-header-validation"],
+    // The other task scenarios need a task that asks questions, a tool that refuses clients with no
+    // tasks, or notifications.
+    unscored: [
+      "json-schema-2020-12",
+      "http-header-validation",
+      "tasks-lifecycle",
+      "tasks-capability-negotiation",
+      "tasks-wire-fields",
+      "tasks-request-state-removal",
+      "tasks-request-headers",
+      "tasks-mrtr-composition",
+    ],
   },
   "2025-11-25": {
-    passes: 21,
-    // Each of these needs a session. The last checks nothing without one, so it does not count.
+    passes: 26,
+    // Each of these needs the server to remember something about a client.
     unserved: [
       "logging-set-level",
       "tools-call-with-logging",
-      "tools-call-sampling",
-      "tools-call-elicitation",
-      "elicitation-sep1034-defaults",
-      "elicitation-sep1330-enums",
       "resources-subscribe",
       "resources-unsubscribe",
-      "server-sse-multiple-streams",
     ],
     unscored: ["json-schema-2020-12"],
   },

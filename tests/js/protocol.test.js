@@ -29,7 +29,10 @@ for (const framework of FRAMEWORKS) {
         assert.equal(await agreed(version), version);
       for (const version of ["2024-11-05", MODERN, undefined])
         assert.equal(await agreed(version), "2025-11-25");
-      assert.equal((await rpc(url, "initialize")).headers.get("mcp-session-id"), null);
+      const ids = await Promise.all(
+        [1, 2].map(async () => (await rpc(url, "initialize")).headers.get("mcp-session-id")),
+      );
+      assert.equal(new Set(ids).size, 2);
     });
 
     test("initialize gets a counter-offer whatever version its header names", async () => {

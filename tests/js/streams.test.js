@@ -1,6 +1,9 @@
 // Slow calls and progress, behind the fixture's compression.
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { promisify } from "node:util";
 import { request } from "node:http";
 import { once } from "node:events";
 import { after, before, describe, test } from "node:test";
@@ -14,7 +17,7 @@ import {
   rpc,
   textOf,
 } from "./support/mcp.js";
-import { FRAMEWORKS, during, fixture, getJson, until } from "./support/servers.js";
+import { FRAMEWORKS, ROOT, during, fixture, getJson, until } from "./support/servers.js";
 
 const STREAM = "text/event-stream";
 const env = { KEEP_ALIVE: "100" };
@@ -26,15 +29,16 @@ const counting = (steps, ms, progressToken = 7) => ({
 });
 
 /** Starts a call, and gives its response once the head has come, with nothing of it read. */
-async function open(url, params) {
-  const { body, ...init } = message("tools/call", params);
+async function open(url, params, headers) {
+  const { body, ...init } = message("tools/call", params, { headers });
   const [response] = await once(request(url, { ...init, agent: false }).end(body), "response");
   return response;
 }
 
 for (const framework of FRAMEWORKS) {
   describe(framework, () => {
-    let server, url;
+    // The server sends heartbeats after 100 ms. The calm one sends none, so its progress can be counted.
+    let server, url, calm;
     const waiting = (count) =>
       until(async () => (await getJson(`${server.url}/waiting`)) === count);
     const resident = async () =>
@@ -43,30 +47,75 @@ for (const framework of FRAMEWORKS) {
     before(async () => {
       server = await fixture(framework, undefined, { env });
       url = `${server.url}/mcp`;
+      calm = await fixture(framework, undefined, { env: { KEEP_ALIVE: "600000" } });
     });
-    after(() => server.stop());
+    after(() => Promise.all([server.stop(), calm.stop()]));
 
-    test("a slow call becomes a stream with keep-alives, if the client takes one", async () => {
-      const slow = await call(url, "respond", { kind: "slow" });
-      assert.deepEqual(
-        [typeOf(slow), slow.headers.get("x-accel-buffering"), textOf(slow.result)],
-        [STREAM, "no", "done"],
-      );
-      assert.match(slow.text, /^(: keep-alive\n\n){2,}data: .*\n\n$/);
-      const plain = await call(
+    test("a slow call with no progress token stays JSON, and is kept alive by whitespace", async () => {
+      for (const accept of ["application/json", `application/json, ${STREAM}`]) {
+        const slow = await call(url, "respond", { kind: "slow" }, { headers: { accept } });
+        assert.deepEqual(
+          [typeOf(slow), slow.headers.get("x-accel-buffering"), textOf(slow.result)],
+          ["application/json", "no", "done"],
+        );
+        assert.match(slow.text, /^\n{2,}\{/);
+      }
+      assert.match((await call(url, "guide", {})).text, /^\{/);
+    });
+
+    test("the Python SDK takes a slow result of over 1 MiB", async () => {
+      const args = [
+        resolve(import.meta.dirname, "support/client.py"),
         url,
         "respond",
-        { kind: "late-cookie" },
-        { headers: { accept: "application/json" } },
+        '{"kind":"late-large"}',
+      ];
+      const { stdout } = await promisify(execFile)(
+        resolve(ROOT, "target/tools/python/bin/python"),
+        args,
+        { maxBuffer: 1 << 23 },
       );
-      assert.deepEqual(
-        [typeOf(plain), typeOf(await call(url, "guide", {}))],
-        ["application/json", "application/json"],
+      assert.equal(JSON.parse(stdout).result.text.length, 2 << 20);
+    });
+
+    test("a quiet call with a progress token sends progress that rises", async (t) => {
+      const { notified } = await rpc(url, "tools/call", counting(2, 450));
+      const steps = notified.map(({ progress }) => progress);
+      assert.ok(
+        steps.every((step, index) => index === 0 || steps[index - 1] < step),
+        `${steps}`,
       );
+      assert.deepEqual([...new Set(steps.map(Math.floor))], [0, 1, 2]);
+      assert.deepEqual(steps.filter(Number.isInteger), [1, 2]);
+
+      const { client } = await during(t, connect(url));
+      const options = { timeout: 2000, resetTimeoutOnProgress: true, onprogress: () => {} };
+      const slow = { name: "count_slowly", arguments: { steps: 1, ms: 3000 } };
+      assert.deepEqual(jsonOf(await client.callTool(slow, undefined, options)), { counted: 1 });
+    });
+
+    test("Stop in either official client drops the handler", async (t) => {
+      const [{ client }, newer] = [
+        await during(t, connect(url)),
+        await during(t, connectModern(url)),
+      ];
+      const never = { name: "respond", arguments: { kind: "never" } };
+      for (const start of [
+        (signal) => client.callTool(never, undefined, { signal }),
+        (signal) => client.callTool(never, undefined, { signal, onprogress: () => {} }),
+        (signal) => newer.callTool(never, { signal }),
+      ]) {
+        const stop = new AbortController();
+        const calling = start(stop.signal);
+        await waiting(1);
+        stop.abort();
+        await assert.rejects(calling);
+        await waiting(0);
+      }
     });
 
     test("a flood of reports is thinned, and its last one arrives", async () => {
-      const { notified } = await rpc(url, "tools/call", counting(100_000, 0));
+      const { notified } = await rpc(`${calm.url}/mcp`, "tools/call", counting(100_000, 0));
       assert.ok(notified.length < 1000, `${notified.length} notifications`);
       assert.deepEqual([notified[0].progress, notified.at(-1).progress], [1, 100_000]);
     });
@@ -90,8 +139,9 @@ for (const framework of FRAMEWORKS) {
       );
     });
 
-    test("with cookies on, only a tool that sets none streams before its head", async (t) => {
-      const other = `${(await during(t, fixture(framework, "session", { env }))).url}`;
+    test("with cookies on, the response waits a while for the route's cookies, but not for ever", async (t) => {
+      const other = (await during(t, fixture(framework, "session", { env: { KEEP_ALIVE: "200" } })))
+        .url;
       const cookie = (await fetch(`${other}/login`, { method: "POST" })).headers
         .get("set-cookie")
         .split(";")[0];
@@ -101,9 +151,23 @@ for (const framework of FRAMEWORKS) {
         ),
       );
       assert.deepEqual(
-        [typeOf(usual), usual.headers.getSetCookie().includes("late=1"), typeOf(opted)],
-        ["application/json", true, STREAM],
+        [usual, opted].map(({ headers }) => headers.getSetCookie().includes("late=1")),
+        [true, false],
       );
+      const endless = await open(
+        `${other}/mcp`,
+        { name: "respond", arguments: { kind: "never" } },
+        { cookie },
+      );
+      assert.equal(String(await once(endless, "data")), "\n");
+      endless.destroy();
+      const lost = await call(
+        `${other}/mcp`,
+        "respond_to_write",
+        { kind: "later-cookie" },
+        { headers: { cookie } },
+      );
+      assert.match(lost.result.content[1].text, /cookie, which could not be passed on/);
       const counted = await rpc(`${other}/mcp`, "tools/call", counting(2, 1), {
         headers: { cookie },
       });
@@ -116,9 +180,14 @@ for (const framework of FRAMEWORKS) {
           [7, 0],
           ["é", 5],
         ]) {
-          const { notified, result } = await rpc(url, "tools/call", counting(2, ms, token), {
-            version,
-          });
+          const { notified, result } = await rpc(
+            `${calm.url}/mcp`,
+            "tools/call",
+            counting(2, ms, token),
+            {
+              version,
+            },
+          );
           assert.deepEqual(
             [notified, jsonOf(result)],
             [
@@ -138,8 +207,8 @@ for (const framework of FRAMEWORKS) {
     test("both official clients hear each step, and each event of a stream", async (t) => {
       const [heard, { client }, newer] = [
         [],
-        await during(t, connect(url)),
-        await during(t, connectModern(url)),
+        await during(t, connect(`${calm.url}/mcp`)),
+        await during(t, connectModern(`${calm.url}/mcp`)),
       ];
       const onprogress = ({ progress, message: said }) => heard.push(said ?? progress);
       await client.callTool({ name: "count_slowly", arguments: { steps: 3, ms: 30 } }, undefined, {
@@ -149,7 +218,7 @@ for (const framework of FRAMEWORKS) {
         { name: "count_slowly", arguments: { steps: 3, ms: 30 } },
         { onprogress },
       );
-      const logged = await rpc(url, "tools/call", {
+      const logged = await rpc(`${calm.url}/mcp`, "tools/call", {
         name: "tail_log",
         arguments: { lines: 2 },
         _meta: { progressToken: 1 },
@@ -174,7 +243,11 @@ for (const framework of FRAMEWORKS) {
       const slow = await rpc(
         url,
         "tools/call",
-        { name: "respond_in_stream", arguments: { kind: "late-pretty" } },
+        {
+          name: "respond_in_stream",
+          arguments: { kind: "late-pretty" },
+          _meta: { progressToken: 1 },
+        },
         { version: null },
       );
       assert.deepEqual(
@@ -185,7 +258,7 @@ for (const framework of FRAMEWORKS) {
 
     test("a step is sent while the handler still runs, and a disconnect drops that", async () => {
       const response = await open(url, counting(1_000_000, 20));
-      assert.match(String(await once(response, "data")), /"progress":1,|keep-alive/);
+      assert.match(String(await once(response, "data")), /"progress":|keep-alive/);
       await waiting(1);
       response.destroy();
       await waiting(0);
@@ -206,7 +279,9 @@ for (const framework of FRAMEWORKS) {
         );
         assert.ok(
           answers.every(
-            ({ notified, result }) => notified.length === 20 && jsonOf(result).counted === 20,
+            ({ notified, result }) =>
+              notified.filter(({ progress }) => Number.isInteger(progress)).length === 20 &&
+              jsonOf(result).counted === 20,
           ),
         );
         return resident();

@@ -54,7 +54,7 @@ impl<S: InnerService> Finished<S> {
     pub async fn call_tool(&self, name: &str, arguments: Value, caller: &Caller) -> ToolResult {
         self.0
             .site
-            .call_tool(self.gate_request(caller), name, &arguments)
+            .call_tool(self.gate_request(caller), name, &arguments, caller)
             .await
     }
 

@@ -33,7 +33,7 @@
 //! - `yaml`: OpenAPI documents in YAML.
 //! - `html`: convert HTML responses to readable text.
 //! - `search`: a tool that searches the other tools, for large apps.
-//! - `ask`: the option `confirm`, and handlers that ask the user.
+//! - `ask`: the options `confirm` and `task`, and handlers that ask the user.
 //! - `sign-in`: an OAuth authorization server on the app's own login, for hosted assistants.
 //! - `sqlite`, `postgres`: `sign-in`, with a store in that database. These need Rust 1.94.
 //! - `stdio`: MCP on standard input and output.
@@ -72,7 +72,7 @@ mod wrappers;
 pub use webmcp_core::OpenApi;
 pub use webmcp_core::{
     AgentCall, BindError, Caller, Catalogue, Credentials, Hints, NamedHeader, Pass, Problem,
-    ProtectedResource, SetupError, Surface, Tool, ToolBuilder, ToolResult, ToolSet, reads,
+    ProtectedResource, SetupError, Surface, Task, Tool, ToolBuilder, ToolResult, ToolSet, reads,
 };
 /// Derives [`NamedHeader`](trait@NamedHeader) for a newtype. See [`Header`].
 pub use webmcp_macros::ActixHeader as NamedHeader;

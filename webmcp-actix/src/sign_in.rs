@@ -11,8 +11,8 @@ use webmcp_core::sign_in::SignInSettings;
 #[cfg(feature = "sqlite")]
 pub use webmcp_core::sign_in::SqliteStore;
 pub use webmcp_core::sign_in::{
-    AgentsPage, ConsentPage, ErrorPage, Grant, Grants, IntoUserCredentials, Link, MemoryStore,
-    Page, Record, Scope, Store, StoreError, test_store,
+    AgentsPage, ApprovalPage, ApprovalState, Argument, ConsentPage, ErrorPage, Grant, Grants,
+    IntoUserCredentials, Link, MemoryStore, Page, Record, Scope, Store, StoreError, test_store,
 };
 
 use crate::response::Outgoing;

@@ -87,7 +87,7 @@ impl Finished {
     pub async fn call_tool(&self, name: &str, arguments: Value, caller: &Caller) -> ToolResult {
         self.shared
             .site
-            .call_tool(self.gate_request(caller), name, &arguments)
+            .call_tool(self.gate_request(caller), name, &arguments, caller)
             .await
     }
 

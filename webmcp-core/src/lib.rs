@@ -32,7 +32,9 @@ pub use self::error::{BindError, Problem, SetupError};
 pub use self::http::header::NamedHeader;
 pub use self::mcp::ProtectedResource;
 pub use self::site::Catalogue;
-pub use self::tool::{AgentCall, Credentials, Hints, Pass, Surface, Tool, ToolResult, ToolSet};
+pub use self::tool::{
+    AgentCall, Credentials, Hints, Pass, Surface, Task, Tool, ToolResult, ToolSet,
+};
 
 /// Items that the macros and the two adapters of this workspace need. This is not a public API.
 #[doc(hidden)]

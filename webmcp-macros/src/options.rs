@@ -41,6 +41,7 @@ const VALUES: &[&str] = &[
     "rewrite",
     "max_events",
     "max_stream_time",
+    "task",
     "uri",
     "icon",
     "view",

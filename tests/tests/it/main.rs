@@ -28,3 +28,4 @@ mod shaping;
 mod sign_in;
 mod startup;
 mod support;
+mod tasks;

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use webmcp_axum::routing::post;
 use webmcp_axum::{Ask, Caller, Finished, Question, Router, webmcp_tool};
 
+use crate::support::{assert_fails, finish, success};
+
 /// The `Idempotency-Key` of each request that has reached the handler.
 type Keys = Arc<Mutex<Vec<String>>>;
 
@@ -90,4 +92,41 @@ async fn a_no_cannot_be_turned_into_a_yes() {
         );
     }
     assert!(keys.lock().unwrap().is_empty());
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Tip {
+    amount: u8,
+}
+
+/// Check out. The first visit to the bank leaves the payment unfinished.
+#[webmcp_tool(confirm)]
+async fn check_out(ask: Ask) -> Result<String, Question> {
+    let tip = ask
+        .form::<Tip>("tip", "Any tip?")?
+        .map_or(0, |tip| tip.amount);
+    ask.url("bank", "Approve it.", "https://bank.example")?;
+    if ask.state::<bool>().is_none() {
+        ask.set_state(&true);
+        return Err(ask.url_again("bank", "You have not finished.", "https://bank.example"));
+    }
+    Ok(format!("paid with {tip}"))
+}
+
+#[tokio::test]
+async fn a_test_answers_questions_and_a_url_is_asked_again() {
+    let app = finish(Router::new().route("/", post(check_out)));
+    let call = async |caller| app.call_tool("check_out", json!({}), &caller).await;
+    assert_fails(&call(Caller::new()).await, "`Caller::confirm`");
+    assert_fails(&call(Caller::new().confirm(false)).await, "did not confirm");
+    let confirmed = || Caller::new().confirm(true).answer("bank", json!({}));
+    assert_fails(&call(confirmed()).await, "`tip`: Any tip?");
+    assert_fails(
+        &call(confirmed().decline("tip")).await,
+        "`bank`: You have not finished.",
+    );
+    let patient = confirmed()
+        .answer("tip", json!({ "amount": 3 }))
+        .answer("bank", json!({}));
+    assert_eq!(success(call(patient).await), "paid with 3");
 }

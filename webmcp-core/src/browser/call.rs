@@ -103,6 +103,7 @@ pub(crate) async fn serve_call<E: Exchange>(
         Outcome::Misrouted => return misrouted_response(),
         Outcome::Questions(questions) => to_vec(&questions, 256),
         Outcome::Result(result) => to_vec(&result.as_json(), result.size_hint() + 128),
+        Outcome::Task(_) => unreachable!("a page takes no tasks"),
         Outcome::CannotAsk { message, .. } => to_vec(&ToolResult::error(message).as_json(), 256),
         Outcome::InvalidState(reason) => {
             to_vec(&ToolResult::error(reason.to_owned()).as_json(), 256)
@@ -142,8 +143,9 @@ async fn run_call<E: Exchange>(
     // The server must be able to read the response.
     exchange.remove_headers(|name| name == "accept-encoding");
     let mut tools = provider.tools.clone();
-    if let Some(query) = &options.page_query
-        && let Some(Ok((provided, _))) = provider.ask(query).await
+    let takes_answers = tool.plan().is_some_and(|plan| plan.takes_answers);
+    if (takes_answers || options.page_query.is_some())
+        && let Some(Ok((provided, _))) = provider.ask(&options.page_query.unwrap_or_default()).await
     {
         tools.identity = provided.identity;
     }
@@ -160,7 +162,7 @@ async fn run_call<E: Exchange>(
     };
     let mut client = Client::default();
 
-    if tool.plan().is_some_and(|plan| plan.takes_answers) {
+    if takes_answers {
         // The answers hold for this very request, and for this caller.
         let limits = &tools.config().limits;
         let (body, end) = read_body(

@@ -209,7 +209,9 @@ fn page_request<'a>(
         url: request.target,
         headers,
         body,
-        confirm: call.confirmation,
+        confirm: call
+            .confirmation
+            .map(|confirmation| confirmation.message(call.tool)),
         result_options: encode_header(&options),
         needs_shaping: plan.shaping.needs_shaping(),
         if_misrouted: misrouted_result(call.tool).text().to_owned(),

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::exchange::{Response, text_response};
 use crate::error::short_type;
-use crate::schema::form::form_schema;
+use crate::schema::form::{field_order, form_schema};
 use crate::schema::{Direction, Schema};
-use crate::tool::{AgentCall, ELICIT, Round};
+use crate::tool::{AgentCall, ELICIT, InputRequest, Round};
 
 /// Asks the user questions. It has no round if the caller is not an agent.
 #[derive(Debug, Clone)]
@@ -47,7 +47,11 @@ impl Asker {
                 ),
             })?;
         let params = json!({ "mode": "form", "message": message, "requestedSchema": schema });
-        self.answer(key, ELICIT, params, |answer| {
+        let request = InputRequest {
+            field_order: field_order::<T>(),
+            ..InputRequest::new(ELICIT, params)
+        };
+        self.answer(key, request, |answer| {
             let empty = json!({});
             let content = answer
                 .get("content")
@@ -60,16 +64,15 @@ impl Asker {
     }
 
     pub fn url(&self, key: &str, message: &str, url: &str) -> Result<bool, OpenQuestion> {
-        self.answer(
-            key,
-            ELICIT,
-            json!({ "mode": "url", "message": message, "url": url }),
-            is_accepted,
-        )
+        self.answer(key, url_request(message, url), is_accepted)
+    }
+
+    pub fn url_again(&self, key: &str, message: &str, url: &str) -> OpenQuestion {
+        self.record(key, url_request(message, url))
     }
 
     pub fn request(&self, key: &str, method: &str, params: Value) -> Result<Value, OpenQuestion> {
-        self.answer(key, method, params, |answer| {
+        self.answer(key, InputRequest::new(method, params), |answer| {
             answer
                 .is_object()
                 .then(|| answer.clone())
@@ -78,9 +81,13 @@ impl Asker {
     }
 
     pub fn supports(&self, method: &str) -> bool {
-        self.0
+        let capabilities = self
+            .0
             .as_ref()
-            .is_some_and(|round| round.lacks(&json!({ "method": method })).is_none())
+            .and_then(|round| round.capabilities.as_ref());
+        InputRequest::new(method, Value::Null)
+            .missing_capability(capabilities)
+            .is_none()
     }
 
     pub fn state<S: DeserializeOwned>(&self) -> Option<S> {
@@ -100,53 +107,55 @@ impl Asker {
     fn answer<T>(
         &self,
         key: &str,
-        method: &str,
-        mut params: Value,
+        mut request: InputRequest,
         read: impl Fn(&Value) -> Result<T, String>,
     ) -> Result<T, OpenQuestion> {
-        let wanted = params["message"].as_str().unwrap_or(method).to_owned();
-        let place = params["url"]
-            .as_str()
-            .map(|url| format!(" {url}"))
-            .unwrap_or_default();
-        let text = format!(
-            "this request needs an answer from the user, which only a tool call can bring: {wanted}{place}"
-        );
-        let Some(round) = &self.0 else {
-            return Err(OpenQuestion { status: 428, text });
-        };
-        let mut notes = round.notes();
-        // An earlier answer stands, since the handler may have acted on it.
-        if let Some(answer) = notes
-            .kept
-            .answers
-            .get(key)
-            .or_else(|| notes.offered.get(key))
-            .cloned()
-        {
-            match read(&answer) {
-                Ok(value) => {
+        if let Some(round) = &self.0 {
+            let mut notes = round.notes();
+            // An earlier answer stands, since the handler may have acted on it.
+            let answer = notes
+                .kept
+                .answers
+                .get(key)
+                .or_else(|| notes.offered.get(key))
+                .cloned();
+            match answer.map(|answer| (read(&answer), answer)) {
+                Some((Ok(value), answer)) => {
                     notes.kept.answers.insert(key.to_owned(), answer);
                     return Ok(value);
                 }
-                Err(cause) if !cause.is_empty() => {
-                    params["message"] =
-                        format!("{wanted}\n\nThe last answer did not fit: {cause}").into();
+                Some((Err(cause), _)) if !cause.is_empty() => {
+                    let message = request.params["message"].as_str().unwrap_or_default();
+                    request.params["message"] =
+                        format!("{message}\n\nThe last answer did not fit: {cause}").into();
                 }
-                Err(_) => {}
+                _ => {}
             }
         }
-        notes.kept.answers.remove(key);
-        notes.open.insert(
-            key.to_owned(),
-            Map::from_iter([
-                ("method".to_owned(), method.into()),
-                ("params".to_owned(), params),
-            ])
-            .into(),
-        );
-        Err(OpenQuestion { status: 428, text })
+        Err(self.record(key, request))
     }
+
+    /// Records a question, in place of any answer that its key has.
+    fn record(&self, key: &str, request: InputRequest) -> OpenQuestion {
+        let text = format!(
+            "this request needs an answer from the user, which only a tool call can bring: {}",
+            request.summary()
+        );
+        if let Some(round) = &self.0 {
+            let mut notes = round.notes();
+            notes.kept.answers.remove(key);
+            notes.offered.remove(key);
+            notes.open.insert(key.to_owned(), request);
+        }
+        OpenQuestion { status: 428, text }
+    }
+}
+
+fn url_request(message: &str, url: &str) -> InputRequest {
+    InputRequest::new(
+        ELICIT,
+        json!({ "mode": "url", "message": message, "url": url }),
+    )
 }
 
 fn is_accepted(answer: &Value) -> Result<bool, String> {

@@ -1,5 +1,9 @@
 use std::net::SocketAddr;
 
+use serde_json::Value;
+#[cfg(feature = "ask")]
+use serde_json::json;
+
 /// The caller in a test or over stdio, as the provider and the middleware see it.
 ///
 /// Give it to the `call_tool`, `mcp_request` or `serve_stdio` of a finished app.
@@ -20,6 +24,8 @@ pub struct Caller {
     pub query: String,
     /// The peer's address.
     pub peer: Option<SocketAddr>,
+    /// The answers for `call_tool`, each with its question's key.
+    pub(crate) answers: Vec<(String, Value)>,
 }
 
 impl Caller {
@@ -37,6 +43,39 @@ impl Caller {
     /// Adds a pair to the query that the provider sees.
     pub fn query(mut self, name: &str, value: &str) -> Self {
         form_urlencoded::Serializer::for_suffix(&mut self.query, 0).append_pair(name, value);
+        self
+    }
+
+    /// Says yes or no when `call_tool` calls a tool that has `confirm`. Without it, such a call fails
+    /// before it reaches the route.
+    #[cfg(feature = "ask")]
+    pub fn confirm(self, is_confirmed: bool) -> Self {
+        let key = super::rounds::CONFIRMATION;
+        if is_confirmed {
+            self.answer(key, json!({}))
+        } else {
+            self.decline(key)
+        }
+    }
+
+    /// Fills in the form with this key when `call_tool` is asked for it. To agree to a URL question,
+    /// pass `json!({})`.
+    ///
+    /// Each answer is used once in a call, so give a key twice if the handler asks twice.
+    #[cfg(feature = "ask")]
+    pub fn answer(mut self, key: impl Into<String>, content: Value) -> Self {
+        self.answers.push((
+            key.into(),
+            json!({ "action": "accept", "content": content }),
+        ));
+        self
+    }
+
+    /// Declines the question with this key when `call_tool` is asked it.
+    #[cfg(feature = "ask")]
+    pub fn decline(mut self, key: impl Into<String>) -> Self {
+        self.answers
+            .push((key.into(), json!({ "action": "decline" })));
         self
     }
 

@@ -2,26 +2,52 @@
 
 use super::arguments::Arguments;
 use crate::error::{on_one_line, start_of};
-use crate::http::json::scan::text;
+use crate::http::json::scan::{canonical, text};
 use crate::tool::{Bindings, Tool};
 
 /// How much of one value the user is shown.
 const MAX_VALUE_BYTES: usize = 500;
 
-/// Returns the question, then the tool's title, then a line for each argument.
-pub(super) fn message(
+/// What the user must say yes to.
+#[derive(Clone)]
+pub(crate) struct Confirmation {
+    pub(crate) question: String,
+    /// The name and the whole JSON of each argument that the agent has given.
+    pub(crate) arguments: Vec<(String, String)>,
+}
+
+impl Confirmation {
+    /// Returns the question, then the tool's title, then a short line for each argument.
+    pub(crate) fn message(&self, tool: &Tool) -> String {
+        let lines = self
+            .arguments
+            .iter()
+            .map(|(name, json)| format!("\n{name}: {}", shown(json)));
+        format!(
+            "{}\n\n{}{}",
+            self.question,
+            tool.title(),
+            lines.collect::<String>()
+        )
+    }
+}
+
+/// Fills the arguments into the tool's `question`.
+pub(super) fn build(
     tool: &Tool,
     question: &str,
     bound: &Bindings,
     arguments: &Arguments<'_>,
-) -> String {
+) -> Confirmation {
     let all = tool.plan().map_or(&[][..], |plan| &plan.arguments);
     let value = |name: &str| {
         let argument = all.iter().find(|argument| argument.name == name)?;
-        bound.path_text(argument).map(str::to_owned).or_else(|| {
-            let json = bound.value(argument).or_else(|| arguments.get(name))?;
-            Some(text(json).unwrap_or(json.into()).into_owned())
-        })
+        let given = || {
+            arguments
+                .get(name)
+                .map(|json| text(json).unwrap_or(json.into()))
+        };
+        Some(bound.text(argument).or_else(given)?.into_owned())
     };
     let mut pieces = question.split('{');
     let mut asked = pieces.next().unwrap_or_default().to_owned();
@@ -32,18 +58,18 @@ pub(super) fn message(
         }
     }
     let given = all.iter().filter_map(|argument| {
-        Some(format!(
-            "\n{}: {}",
-            argument.name,
-            shown(arguments.get(&argument.name)?)
-        ))
+        // An agent could hide text behind whitespace or escapes, which the canonical form lacks.
+        let mut json = String::new();
+        canonical(arguments.get(&argument.name)?, &mut json);
+        Some((argument.name.clone(), json))
     });
-    let asked = if asked.is_empty() {
-        "Allow this call?"
-    } else {
-        &asked
-    };
-    format!("{asked}\n\n{}{}", tool.title(), given.collect::<String>())
+    if asked.is_empty() {
+        asked = "Allow this call?".to_owned();
+    }
+    Confirmation {
+        question: asked,
+        arguments: given.collect(),
+    }
 }
 
 fn shown(value: &str) -> String {

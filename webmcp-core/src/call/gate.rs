@@ -31,6 +31,9 @@ pub(crate) async fn gate<E: Exchange>(
     tools.is_for_manifest = false;
     let signed_in = tools.identity.signed_in.clone();
 
+    for insert in tools.identity.extensions() {
+        request.with_extensions(insert);
+    }
     request.insert_extension(tools);
     if is_mcp {
         request.insert_extension(Pass::Gate);

@@ -31,6 +31,7 @@ pub(crate) struct CallLog {
 }
 
 /// The MCP request that makes a call.
+#[derive(Clone)]
 pub(crate) struct McpMessage {
     pub(crate) method: &'static str,
     pub(crate) revision: &'static str,
@@ -55,6 +56,27 @@ impl CallLog {
             status: None,
             is_confirmed: false,
         }
+    }
+
+    /// Returns the log for another round of this call. It emits nothing unless it is started.
+    pub(super) fn for_next_round(&self) -> Self {
+        Self {
+            id: self.id,
+            surface: self.surface,
+            identity: self.identity.clone(),
+            message: self.message.clone(),
+            tool: self.tool.clone(),
+            span: OnceLock::new(),
+            started: self.started,
+            outcome: None,
+            status: None,
+            is_confirmed: false,
+        }
+    }
+
+    pub(crate) fn start(&mut self) {
+        self.started = Instant::now();
+        self.set_outcome("refused");
     }
 
     /// Logs a call that was refused with this status before its caller had passed the gate.

@@ -1,15 +1,20 @@
 //! The ways in which a call can end.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::job::NewTask;
 use crate::error::quoted;
-use crate::tool::{Place, Tool, ToolResult};
+use crate::tool::{InputRequest, Place, Tool, ToolResult};
 
 /// How a call ends.
 pub(crate) enum Outcome {
     /// The model is shown this success or error.
     Result(ToolResult),
+    /// The route has started a job, which the client polls as a task.
+    Task(NewTask),
     /// The user must answer these, and the client then repeats the call.
     Questions(Questions),
     /// The call needs an answer, but the client lacks these capabilities to get one.
@@ -28,6 +33,7 @@ impl Outcome {
     pub(crate) fn into_result(self, tool: &Tool) -> ToolResult {
         match self {
             Self::Result(result) => result,
+            Self::Task(task) => ToolResult::of_text(format!("The task {} has started.", task.id)),
             Self::Questions(_) => {
                 ToolResult::error("This call needs an answer from the user.".to_owned())
             }
@@ -41,7 +47,7 @@ impl Outcome {
     pub(super) fn label(&self) -> &'static str {
         match self {
             Self::Result(result) if result.is_error() => "error",
-            Self::Result(_) => "ok",
+            Self::Result(_) | Self::Task(_) => "ok",
             Self::Questions(_) => "asked",
             Self::CannotAsk { .. } | Self::InvalidState(_) | Self::Misrouted => "refused",
         }
@@ -52,8 +58,8 @@ impl Outcome {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Questions {
-    pub(super) input_requests: Map<String, Value>,
-    pub(super) request_state: Option<String>,
+    pub(crate) input_requests: BTreeMap<String, InputRequest>,
+    pub(crate) request_state: Option<String>,
 }
 
 /// Returns the error for a call whose arguments select another route than the tool's.

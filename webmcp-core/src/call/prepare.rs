@@ -1,7 +1,7 @@
 //! The first half of a call: from a tool and its arguments to an HTTP request.
 
 use super::arguments::Arguments;
-use super::confirmation;
+use super::confirmation::{self, Confirmation};
 use super::log::CallLog;
 use super::request::{self, ToolRequest};
 use super::response::ReadOptions;
@@ -39,10 +39,24 @@ pub(crate) struct Call<'a> {
     pub(crate) request: Option<ToolRequest<'a>>,
     pub(crate) read_options: ReadOptions,
     /// The question that the user must say yes to first.
-    pub(crate) confirmation: Option<String>,
+    pub(crate) confirmation: Option<Confirmation>,
     /// If the tool asks the user, these bytes tell this call from one with other arguments.
     pub(crate) fingerprint: Vec<u8>,
     pub(crate) log: CallLog,
+}
+
+impl Call<'_> {
+    /// Returns a copy whose log has not [started](CallLog::start).
+    pub(crate) fn for_next_round(&self) -> Self {
+        Self {
+            tool: self.tool,
+            request: self.request.clone(),
+            read_options: self.read_options.clone(),
+            confirmation: self.confirmation.clone(),
+            fingerprint: self.fingerprint.clone(),
+            log: self.log.for_next_round(),
+        }
+    }
 }
 
 /// Checks a call's arguments, applies the caller's bindings, and builds the request.
@@ -86,13 +100,16 @@ fn prepare_request<'a>(
     log: CallLog,
 ) -> Result<Call<'a>, String> {
     let (request, read_options) = request::build(plan, &tools.bound, arguments)?;
-    let question = plan.confirmation.as_ref();
+    let question = plan
+        .confirmation
+        .as_ref()
+        .filter(|_| !tools.waives_confirmation);
     Ok(Call {
         tool,
         request: Some(request),
         read_options,
         confirmation: question
-            .map(|question| confirmation::message(tool, question, &tools.bound, arguments)),
+            .map(|question| confirmation::build(tool, question, &tools.bound, arguments)),
         fingerprint: if plan.asks() {
             arguments.canonical().into_bytes()
         } else {

@@ -3,32 +3,82 @@
 //! The server stores nothing between rounds. It seals what it knows into a state, which the client
 //! sends back with the answers.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::caller_key::caller_key;
 use super::exchange::Exchange;
 use super::outcome::{Outcome, Questions};
 use super::prepare::Call;
 use super::used_states::use_once;
 use crate::http::seal::Key;
 use crate::http::{Message, json};
-use crate::tool::{ELICIT, Place, Plan, Round, SealedState, Tool, ToolResult, ToolSet};
+use crate::tool::{
+    ELICIT, InputRequest, Place, Plan, ProgressReporter, Round, SealedState, Tool, ToolResult,
+    ToolSet,
+};
 
 /// The header by which replicas can tell that two requests are the same round of the same call.
 pub(crate) const IDEMPOTENCY_KEY: &str = "idempotency-key";
 
 /// The key of the question that `confirm` asks.
-const CONFIRMATION: &str = "webmcp-confirm";
+pub(super) const CONFIRMATION: &str = "webmcp-confirm";
 
-const DECLINED: &str =
+pub(crate) const DECLINED: &str =
     "The user did not confirm this call, so nothing was run. Do not try it again unasked.";
 const REPLAYED: &str = "This answer has been used before, so the call was not run again. The write may already have \
                         run: check its effect before you ask the user again.";
-const FOREIGN_STATE: &str = "the `requestState` was altered, or is for another call, caller or key, so nothing was run; call again without it";
+const FOREIGN_STATE: &str = "the `requestState` was altered, or is for another call or caller, so nothing was run; call again without it";
+const FOREIGN_KEY: &str = "the `requestState` was altered, or was made by a server process with another key, so nothing was run. \
+    Calling again helps only if the server has just restarted. If it has several replicas, they must all have the same `state_secret`";
 const EXPIRED_STATE: &str = "the answer came too late (`answer_timeout`), so nothing was run; call again without `requestState`";
+
+/// What is known about the client that makes a call.
+#[derive(Default)]
+pub(crate) struct Client {
+    /// Where progress goes.
+    pub(crate) reporter: ProgressReporter,
+    /// The client's MCP capabilities, or `None` if it cannot be asked anything.
+    pub(crate) capabilities: Option<Value>,
+    /// The answers that it brings from an earlier round.
+    pub(crate) retry: Retry,
+    /// The id of the approval with which the user has confirmed this call by a link.
+    pub(crate) approval_id: Option<String>,
+    pub(crate) takes_tasks: bool,
+}
+
+impl Client {
+    pub(crate) fn for_next_round(&self) -> Self {
+        Self {
+            reporter: self.reporter.clone(),
+            capabilities: self.capabilities.clone(),
+            ..Self::default()
+        }
+    }
+}
+
+/// Returns true if a call needs a confirmation that its client cannot get from the user.
+#[cfg(feature = "sign-in")]
+pub(crate) fn is_unconfirmable(call: &Call<'_>, client: &Client, tools: &ToolSet) -> bool {
+    call.confirmation.is_some()
+        && client.retry.request_state.is_none()
+        && !tools.config().asking.relies_on_host
+        && confirmation_request("")
+            .missing_capability(client.capabilities.as_ref())
+            .is_some()
+}
+
+fn confirmation_request(message: &str) -> InputRequest {
+    let schema = json!({ "type": "object", "properties": {} });
+    InputRequest::new(
+        ELICIT,
+        json!({ "mode": "form", "message": message, "requestedSchema": schema }),
+    )
+}
 
 /// What a client adds when it repeats a call.
 #[derive(Default, Deserialize)]
@@ -36,6 +86,15 @@ const EXPIRED_STATE: &str = "the answer came too late (`answer_timeout`), so not
 pub(crate) struct Retry {
     input_responses: Option<Map<String, Value>>,
     request_state: Option<String>,
+}
+
+impl Retry {
+    pub(crate) fn new(answers: Map<String, Value>, request_state: Option<String>) -> Self {
+        Self {
+            input_responses: Some(answers),
+            request_state,
+        }
+    }
 }
 
 pub(super) struct Rounds<'a> {
@@ -56,9 +115,14 @@ impl<'a> Rounds<'a> {
         call: &Call<'_>,
         tools: &'a ToolSet,
         request: &impl Exchange,
-        retry: Retry,
-        capabilities: Option<Value>,
+        client: Client,
     ) -> Result<Option<Self>, Box<Outcome>> {
+        let Client {
+            capabilities,
+            retry,
+            approval_id,
+            ..
+        } = client;
         if !call.tool.plan().is_some_and(Plan::asks) {
             return Ok(None);
         }
@@ -73,10 +137,11 @@ impl<'a> Rounds<'a> {
             Some(sealed) => open_state(key, sealed, &binding, now)?,
             None => SealedState {
                 expires: now.saturating_add(milliseconds(settings.timeout)),
+                is_confirmed: approval_id.is_some(),
                 ..SealedState::default()
             },
         };
-        let state_id = retry.request_state.map(|_| kept.id.clone());
+        let state_id = retry.request_state.map(|_| kept.id.clone()).or(approval_id);
         let round = Arc::new(Round::new(
             capabilities,
             retry.input_responses.unwrap_or_default(),
@@ -88,8 +153,8 @@ impl<'a> Rounds<'a> {
             state_id,
             round,
         };
-        if let Some(message) = &call.confirmation {
-            rounds.confirm(message, settings.relies_on_host)?;
+        if let Some(confirmation) = &call.confirmation {
+            rounds.confirm(&confirmation.message(call.tool), settings.relies_on_host)?;
         }
         Ok(Some(rounds))
     }
@@ -97,8 +162,10 @@ impl<'a> Rounds<'a> {
     /// Succeeds if the user has said yes to `message`. A yes counts only with the state that came
     /// with the question.
     fn confirm(&self, message: &str, relies_on_host: bool) -> Result<(), Box<Outcome>> {
-        let schema = json!({ "type": "object", "properties": {} });
-        let question = json!({ "method": ELICIT, "params": { "mode": "form", "message": message, "requestedSchema": schema } });
+        let question = confirmation_request(message);
+        let can_be_asked = question
+            .missing_capability(self.round.capabilities.as_ref())
+            .is_none();
         let mut notes = self.round.notes();
         let answer = notes
             .offered
@@ -108,7 +175,7 @@ impl<'a> Rounds<'a> {
         if answer["action"] == "accept" {
             notes.kept.is_confirmed = true;
         }
-        if notes.kept.is_confirmed || (relies_on_host && self.round.lacks(&question).is_some()) {
+        if notes.kept.is_confirmed || (relies_on_host && !can_be_asked) {
             return Ok(());
         }
         if answer["action"] != "decline" && answer["action"] != "cancel" {
@@ -143,7 +210,7 @@ impl<'a> Rounds<'a> {
         }
         let capabilities: Map<_, _> = questions
             .values()
-            .filter_map(|question| self.round.lacks(question))
+            .filter_map(|question| question.missing_capability(self.round.capabilities.as_ref()))
             .collect();
         if !capabilities.is_empty() {
             return Some(Outcome::CannotAsk {
@@ -152,9 +219,10 @@ impl<'a> Rounds<'a> {
             });
         }
         notes.kept.id = self.key.random_id();
-        let request_state = self
+        let sealed = self
             .key
             .seal(&json::to_vec(&notes.kept, 256), &self.binding);
+        let request_state = sealed.map(|sealed| sealed + &key_tag(self.key));
         Some(Outcome::Questions(Questions {
             input_requests: questions,
             request_state,
@@ -168,6 +236,9 @@ fn open_state(
     binding: &[u8],
     now: u64,
 ) -> Result<SealedState, Box<Outcome>> {
+    let sealed = sealed
+        .strip_suffix(&key_tag(key))
+        .ok_or(Outcome::InvalidState(FOREIGN_KEY))?;
     let opened = key
         .open(sealed, binding)
         .and_then(|json| serde_json::from_slice::<SealedState>(&json).ok());
@@ -183,56 +254,42 @@ fn open_state(
     Ok(kept)
 }
 
-/// Returns a digest of the call and of its caller.
-///
-/// A caller whom the provider has not named is known by their credentials. Cookies count only for
-/// an MCP client that has no others, because a browser's cookies change while the user reads the
-/// question.
+/// Returns the end of every state that `key` seals. It tells another replica's state from a forged one.
+fn key_tag(key: &Key) -> String {
+    let [first, second, third, ..] = key.digest(std::iter::empty());
+    format!(".{first:02x}{second:02x}{third:02x}")
+}
+
+/// Returns a digest of the call and of its caller. A page's cookies do not count, because they change
+/// while the user reads the question.
 fn binding(key: &Key, call: &Call<'_>, tools: &ToolSet, request: &impl Exchange) -> [u8; 32] {
     let is_from_page = call.request.is_none();
-    let caller = (tools.identity.user(), tools.identity.grant_id());
-    let bindings = json::to_vec(&(is_from_page, &tools.bound, caller), 64);
-    let mut parts = vec![call.tool.name().as_bytes(), &call.fingerprint, &bindings];
-    if tools.identity.user().is_none() {
-        // The query may hold a key.
-        parts.push(request.target().as_bytes());
-        let mut names = vec!["authorization"];
-        names.extend(tools.config().api_key_headers.iter().map(String::as_str));
-        if !is_from_page && names.iter().all(|name| request.header(name).is_none()) {
-            names.push("cookie");
-        }
-        for wanted in names {
-            parts.push(wanted.as_bytes());
-            parts.extend(
-                request
-                    .headers()
-                    .filter(|(name, _)| *name == wanted)
-                    .map(|(_, value)| value),
-            );
-        }
-    }
-    key.digest(parts.into_iter())
+    let context = json::to_vec(&(is_from_page, &tools.bound, tools.identity.grant_id()), 64);
+    let caller = caller_key(tools, request, !is_from_page);
+    key.digest(
+        [
+            call.tool.name().as_bytes(),
+            &call.fingerprint,
+            &context,
+            &caller,
+        ]
+        .into_iter(),
+    )
 }
 
 fn milliseconds(duration: std::time::Duration) -> u64 {
     duration.as_millis().try_into().unwrap_or(u64::MAX)
 }
 
-fn cannot_ask_message(questions: &Map<String, Value>) -> String {
+fn cannot_ask_message(questions: &BTreeMap<String, InputRequest>) -> String {
     if questions.contains_key(CONFIRMATION) {
         return "This call needs the user's confirmation, and this client cannot be asked for it, so nothing was run. \
-                The user can do it in the app, or from a client that has MCP 2026-07-28 and elicitation."
+                The user can do it in the app, or from a client that supports elicitation."
             .to_owned();
     }
-    let mut message =
-        "This call needs an answer, and this client cannot be asked for it:".to_owned();
-    for question in questions.values() {
-        let params = &question["params"];
-        let texts = [
-            params["message"].as_str().or(question["method"].as_str()),
-            params["url"].as_str(),
-        ];
-        message.extend(texts.into_iter().flatten().flat_map(|text| [" ", text]));
-    }
-    message
+    let summaries: Vec<_> = questions.values().map(InputRequest::summary).collect();
+    format!(
+        "This call needs an answer, and this client cannot be asked for it: {}",
+        summaries.join(" ")
+    )
 }

@@ -3,28 +3,14 @@
 use std::pin::pin;
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::exchange::{Exchange, Misrouted, Response, text_response};
+use super::job::JobStarter;
 use super::log::CallLog;
 use super::outcome::Outcome;
 use super::prepare::Call;
 use super::response::Reader;
-use super::rounds::{Retry, Rounds};
-use crate::tool::{
-    AgentCall, PANICKED, Pass, ProgressReporter, Surface, Tool, ToolResult, ToolSet,
-};
-
-/// What is known about the client that makes a call.
-#[derive(Default)]
-pub(crate) struct Client {
-    /// Where progress goes.
-    pub(crate) reporter: ProgressReporter,
-    /// The client's MCP capabilities, or `None` if it cannot be asked anything.
-    pub(crate) capabilities: Option<Value>,
-    /// The answers that it brings from an earlier round.
-    pub(crate) retry: Retry,
-}
+use super::rounds::{Client, Rounds};
+use crate::tool::{AgentCall, PANICKED, Pass, Surface, Tool, ToolResult, ToolSet};
 
 /// The outcome of a call, and the route's response if it gave one. The response's headers are still
 /// intact.
@@ -43,18 +29,15 @@ pub(crate) async fn run<E: Exchange>(
     client: Client,
     on_response: impl FnOnce(&E::Response),
 ) -> Completed<E::Response> {
-    let Client {
-        reporter,
-        capabilities,
-        retry,
-    } = client;
+    let reporter = client.reporter.clone();
+    let job_starter = JobStarter::new(call.tool, tools, &exchange, client.takes_tasks);
     let surface = call.log.surface();
     let panicked = || Completed {
         outcome: Outcome::Result(ToolResult::panicked()),
         response: None,
     };
 
-    let rounds = match Rounds::resume(&call, tools, &exchange, retry, capabilities) {
+    let rounds = match Rounds::resume(&call, tools, &exchange, client) {
         Ok(rounds) => rounds,
         Err(outcome) => return complete(call.log, *outcome, None),
     };
@@ -73,6 +56,9 @@ pub(crate) async fn run<E: Exchange>(
         rounds.set_idempotency_key(call.tool, &mut exchange);
     }
 
+    for insert in tools.identity.extensions() {
+        exchange.with_extensions(insert);
+    }
     if surface == Surface::Mcp {
         exchange.insert_extension(Pass::Tool);
     }
@@ -101,7 +87,17 @@ pub(crate) async fn run<E: Exchange>(
     let Some(result) = log.run(pin!(reader.read::<E>(&mut response))).await else {
         return panicked();
     };
-    complete(log, Outcome::Result(result), Some(response))
+    let outcome = if let Some(starter) = job_starter
+        && let Some(job) = starter.job(&response, &result)
+    {
+        match starter.task(&job) {
+            Some(task) => Outcome::Task(task),
+            None => Outcome::Result(starter.explain(&job, result)),
+        }
+    } else {
+        Outcome::Result(result)
+    };
+    complete(log, outcome, Some(response))
 }
 
 fn complete<R>(mut log: CallLog, outcome: Outcome, response: Option<R>) -> Completed<R> {

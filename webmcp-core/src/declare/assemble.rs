@@ -20,8 +20,8 @@ use crate::schema::paths::remove_optional;
 use crate::schema::shape::Shapes;
 use crate::schema::{Field, ServedSchema, has_property};
 use crate::tool::{
-    Argument, Encoding, Hints, KeyRules, OutputSchema, Plan, Search, Surface, Tool, ToolDefinition,
-    ToolKind, ToolSet, check_scope, is_tool_name,
+    Argument, Encoding, Hints, KeyRules, OutputSchema, Plan, Search, Surface, TaskPlan, Tool,
+    ToolDefinition, ToolKind, ToolSet, check_scope, is_tool_name,
 };
 
 impl ToolSet {
@@ -132,7 +132,8 @@ impl ToolBuilder {
         self.shaping.selectable_fields =
             self.shaping.selector.as_ref().and_then(|_| output.clone());
         let promised = output
-            .filter(|_| self.shaping.has_output_schema == Some(true))
+            // A task's result comes from another route, with another type.
+            .filter(|_| self.shaping.has_output_schema == Some(true) && self.task.is_none())
             .map(output_schema);
 
         let fallback = format!("{method} {template}");
@@ -161,6 +162,10 @@ impl ToolBuilder {
             sets_no_cookies: self.sets_no_cookies,
             confirmation: self.confirmation.take(),
             takes_answers: self.inputs.takes_answers,
+            task: self
+                .task
+                .take()
+                .and_then(|task| TaskPlan::new(task).map_err(|error| errors.push(error)).ok()),
             shown_headers: std::mem::take(&mut self.shown_headers),
             shaping: self.shaping.clone(),
         };
@@ -280,6 +285,9 @@ impl ToolBuilder {
             errors.push(
                 "it makes no request, so there is none to confirm; remove `confirm`".to_owned(),
             );
+        }
+        if self.task.is_some() {
+            errors.push("it makes no request, so it starts no job; remove `task`".to_owned());
         }
         let fallback = self.name.clone();
         self.finish(

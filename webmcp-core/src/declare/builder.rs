@@ -9,7 +9,7 @@ use super::inputs::{HeaderInput, Inputs, Pairs, Source};
 use crate::declare::handler::Descriptor;
 use crate::declare::reads::{Need, Reads};
 use crate::schema::{Direction, Schema, fields};
-use crate::tool::{HintOverrides, Roles, Shaping, Surface};
+use crate::tool::{HintOverrides, Roles, Shaping, Surface, Task};
 
 /// A builder for a tool. Errors are reported together when the tool is built, usually at start-up.
 ///
@@ -64,6 +64,7 @@ pub struct ToolBuilder {
     pub(crate) redirect_is_success: bool,
     pub(crate) sets_no_cookies: bool,
     pub(crate) confirmation: Option<String>,
+    pub(crate) task: Option<Task>,
     pub(crate) shown_headers: Vec<String>,
     pub(crate) shaping: Shaping,
     pub(crate) input_schema: Option<Value>,
@@ -119,6 +120,7 @@ impl ToolBuilder {
             redirect_is_success: false,
             sets_no_cookies: false,
             confirmation: None,
+            task: None,
             shown_headers: Vec::new(),
             shaping: Shaping::default(),
             input_schema: None,
@@ -347,11 +349,21 @@ impl ToolBuilder {
         self
     }
 
-    /// Declares that the route never sets a cookie, so that a slow call can be upgraded to an SSE
-    /// stream even when cookies are enabled.
+    /// Declares that the route starts a job and answers 202 with its `Location`.
     ///
-    /// The stream's headers are sent before the route responds, so a stream cannot forward a cookie
-    /// that the route sets.
+    /// A client that supports MCP tasks then waits for the job. Any other agent is told which tool
+    /// reports on it. The app needs a `state_secret`, and the tool has no output schema.
+    #[cfg(feature = "ask")]
+    pub fn task(mut self, task: Task) -> Self {
+        self.task = Some(task);
+        self
+    }
+
+    /// Declares that the route never sets a cookie, so that its progress is sent at once even when
+    /// cookies are enabled.
+    ///
+    /// Otherwise the response waits up to 25 seconds for the route's headers, because a cookie cannot
+    /// be passed on once the response has started.
     pub fn sets_no_cookies(mut self, value: bool) -> Self {
         self.sets_no_cookies = value;
         self

@@ -5,7 +5,7 @@
 
 #[cfg(not(feature = "ask"))]
 #[diagnostic::on_unimplemented(
-    message = "`confirm` needs the feature `ask`; turn it on in Cargo.toml",
+    message = "`confirm` and `task` need the feature `ask`; turn it on in Cargo.toml",
     label = "the feature is off"
 )]
 pub trait FeatureAsk {}
@@ -21,6 +21,11 @@ pub trait FeatureHtml {}
 impl super::ToolBuilder {
     #[cfg(not(feature = "ask"))]
     pub fn confirm(self, _: impl FeatureAsk) -> Self {
+        self
+    }
+
+    #[cfg(not(feature = "ask"))]
+    pub fn task(self, _: impl FeatureAsk) -> Self {
         self
     }
 

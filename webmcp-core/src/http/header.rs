@@ -166,3 +166,11 @@ pub(crate) fn describes_message(name: &str) -> bool {
 pub(crate) fn describes_body(name: &str) -> bool {
     name == "etag" || (name.starts_with("content-") && !name.starts_with("content-security-policy"))
 }
+
+/// Returns the number of seconds in a response's `Retry-After` header.
+pub(crate) fn retry_after(response: &impl super::Message) -> Option<u32> {
+    super::header_text(response, "retry-after")?
+        .trim()
+        .parse()
+        .ok()
+}

@@ -160,6 +160,26 @@ impl Template {
         Ok(())
     }
 
+    /// Returns the decoded value of each parameter, if `path` matches this template.
+    pub(crate) fn read(&self, path: &str) -> Option<Vec<String>> {
+        let mut rest = path.strip_prefix(&self.head)?;
+        let mut values = Vec::new();
+        for (index, parameter) in self.parameters.iter().enumerate() {
+            let encoded;
+            (encoded, rest) = if index + 1 == self.parameters.len() {
+                (rest.strip_suffix(&parameter.tail)?, "")
+            } else {
+                rest.split_once(&parameter.tail)?
+            };
+            let value = percent_decode_str(encoded).decode_utf8().ok()?;
+            if (encoded.contains('/') && !parameter.wildcard) || parameter.check(&value).is_err() {
+                return None;
+            }
+            values.push(value.into_owned());
+        }
+        rest.is_empty().then_some(values)
+    }
+
     fn format_with(&self, value: impl Fn(&Parameter) -> String) -> String {
         let rest = self
             .parameters

@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use super::account::UserCredentials;
 use super::client::document_host;
 use super::grant::StoredGrant;
 use super::records::now;
@@ -43,8 +42,7 @@ impl AuthorizationServer {
         tools: &mut ToolSet,
     ) -> Result<(ToolSet, E::Response), E::Response> {
         let authenticated = self.authenticate(request, tools.config()).await;
-        let Some((signed_in, credentials)) =
-            authenticated.map_err(|refusal| readable_by(request, refusal))?
+        let Some(signed_in) = authenticated.map_err(|refusal| readable_by(request, refusal))?
         else {
             let mut gated = gate(request.copy_head(), tools.clone()).await;
             if let Err(refusal) = &mut gated {
@@ -53,11 +51,7 @@ impl AuthorizationServer {
             return gated;
         };
         tools.identity.signed_in = Some(signed_in);
-        // Actix cannot copy extensions, so each of the two requests is given its own.
-        let mut gate_request = request.copy_head();
-        credentials.add_to(&mut gate_request);
-        credentials.add_to(request);
-        let mut gated = gate(gate_request, tools.clone()).await;
+        let mut gated = gate(request.copy_head(), tools.clone()).await;
         match &mut gated {
             Ok((_, response)) => remove_credentials(response),
             Err(refusal) => reword_refusal(refusal),
@@ -65,7 +59,7 @@ impl AuthorizationServer {
         gated
     }
 
-    /// Checks the request's access token, and removes all of the client's credentials. Returns
+    /// Checks the request's access token, and replaces the client's credentials with the user's. Returns
     /// `None`, and changes nothing, if the request has no token of this server.
     ///
     /// The error is the response that refuses the request.
@@ -73,7 +67,7 @@ impl AuthorizationServer {
         &self,
         request: &mut E,
         config: &Config,
-    ) -> Result<Option<(Arc<SignedIn>, UserCredentials)>, E::Response> {
+    ) -> Result<Option<Arc<SignedIn>>, E::Response> {
         let Some(token) = own_token(request) else {
             return Ok(None);
         };
@@ -112,14 +106,16 @@ impl AuthorizationServer {
                 &format!("the header `{name}` has an invalid name or value"),
             ));
         }
+        credentials.add_headers(request);
         let signed_in = SignedIn {
+            extensions: std::panic::AssertUnwindSafe(credentials.extensions),
             grant_id: grant.id,
             user: grant.user,
             client_host: document_host(&grant.authorization.client_id),
             client: grant.authorization.client_name,
             scopes: grant.authorization.scopes,
         };
-        Ok(Some((Arc::new(signed_in), credentials)))
+        Ok(Some(Arc::new(signed_in)))
     }
 }
 

@@ -1,12 +1,13 @@
 //! What the app tells sign-in about its users.
 
-use std::any::Any;
 use std::fmt;
 
 use ::http::HeaderValue;
 
-use crate::call::{Exchange, Response};
+use crate::call::Response;
+use crate::http::Message;
 use crate::http::header::is_header_name;
+use crate::tool::InsertExtension;
 
 /// The logged-in user. An adapter's `Account` wraps this type.
 #[derive(Debug, Clone)]
@@ -29,9 +30,6 @@ impl Account {
     }
 }
 
-/// Inserts a value into a framework's request extensions.
-type InsertExtension = Box<dyn Fn(&mut dyn Any) + Send + Sync>;
-
 /// The headers and extensions by which the app knows a user. An adapter's `UserCredentials` wraps
 /// this type.
 #[derive(Default)]
@@ -52,14 +50,11 @@ impl UserCredentials {
         Some(name)
     }
 
-    /// Adds the credentials to a request, in place of any headers with the same names.
-    pub(super) fn add_to(&self, request: &mut impl Exchange) {
+    /// Adds the headers to a request, in place of any with the same names.
+    pub(super) fn add_headers(&self, request: &mut impl Message) {
         request.remove_headers(|name| self.headers.iter().any(|(own, _)| own == name));
         for (name, value) in &self.headers {
             request.append_header(name, value.as_bytes());
-        }
-        for insert in &self.extensions {
-            request.with_extensions(insert);
         }
     }
 }

@@ -11,6 +11,7 @@ mod access;
 mod account;
 mod adapter_macros;
 mod api;
+mod approval;
 mod client;
 mod grant;
 mod grants;
@@ -28,7 +29,9 @@ pub use self::account::IntoUserCredentials;
 #[doc(hidden)]
 pub use self::account::{Account, UserCredentials};
 pub use self::grants::{Grant, Grants};
-pub use self::page::{AgentsPage, ConsentPage, ErrorPage, Link, Page, Scope};
+pub use self::page::{
+    AgentsPage, ApprovalPage, ApprovalState, Argument, ConsentPage, ErrorPage, Link, Page, Scope,
+};
 pub(crate) use self::routes::SignInRoute;
 pub(crate) use self::server::{AuthorizationServer, OAUTH_PATH, USER_PATH};
 #[doc(hidden)]

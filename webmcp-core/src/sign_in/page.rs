@@ -1,6 +1,6 @@
 //! The content of the pages that users see.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::grants::Grant;
 
@@ -16,6 +16,8 @@ pub enum Page {
     Consent(ConsentPage),
     /// Lists the user's connected agents.
     Agents(AgentsPage),
+    /// Asks the user whether one call may run.
+    Approval(ApprovalPage),
     /// Says why a request was refused.
     Error(ErrorPage),
 }
@@ -65,6 +67,57 @@ pub struct AgentsPage {
     pub scopes: Vec<Scope>,
     /// The value for the form's hidden field.
     pub form_token: String,
+}
+
+/// The page that asks the user whether one call may run.
+///
+/// While the state is `Waiting`, its form sends the field `decision` with the value `allow` or `deny`.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ApprovalPage {
+    /// The name from `server_info`, or else the app's host.
+    pub app: String,
+    /// The name of the logged-in user.
+    pub user: String,
+    /// The name that the client has given itself.
+    pub client: String,
+    /// The tool's name.
+    pub tool: String,
+    /// The tool's title.
+    pub title: String,
+    /// The question of the option `confirm`.
+    pub question: String,
+    /// Every argument of the call, uncut.
+    pub arguments: Vec<Argument>,
+    /// What the user has decided.
+    pub state: ApprovalState,
+    /// The value for the form's hidden field.
+    pub form_token: String,
+}
+
+/// One argument on an [`ApprovalPage`].
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Argument {
+    /// The argument's name.
+    pub name: String,
+    /// The argument's value as JSON, with invisible characters written as escapes.
+    pub json: String,
+}
+
+/// How far an approval has come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ApprovalState {
+    /// The user has not decided yet.
+    Waiting,
+    /// The user has allowed the call, and the agent has yet to repeat it.
+    Allowed,
+    /// The user has denied the call.
+    Denied,
+    /// The agent has repeated the call, and has got the user's decision.
+    Used,
 }
 
 /// The page that says why a request was refused.

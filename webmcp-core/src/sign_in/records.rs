@@ -60,13 +60,21 @@ impl Records {
     }
 
     pub(super) async fn load<T: Stored>(&self, id: &str) -> Result<Option<Loaded<T>>, StoreError> {
-        match self.store.get(&key_of::<T>(id)).await? {
-            Some(record) if record.expires_at > now() => Ok(Some(Loaded {
-                value: decode(&record)?,
-                stored_text: record.value,
-            })),
-            _ => Ok(None),
-        }
+        let loaded = self.load_even_expired::<T>(id).await?;
+        Ok(loaded.filter(|loaded| loaded.value.expires_at() > now()))
+    }
+
+    pub(super) async fn load_even_expired<T: Stored>(
+        &self,
+        id: &str,
+    ) -> Result<Option<Loaded<T>>, StoreError> {
+        let Some(record) = self.store.get(&key_of::<T>(id)).await? else {
+            return Ok(None);
+        };
+        Ok(Some(Loaded {
+            value: decode(&record)?,
+            stored_text: record.value,
+        }))
     }
 
     pub(super) async fn list<T: Stored>(&self, user: &str) -> Result<Vec<T>, StoreError> {
@@ -96,9 +104,16 @@ impl Records {
     /// Writes a changed value back. Returns false if another request has changed or removed it
     /// since it was loaded.
     pub(super) async fn save<T: Stored>(&self, loaded: &Loaded<T>) -> Result<bool, StoreError> {
-        self.store
-            .replace(&encode(&loaded.value)?, &loaded.stored_text)
-            .await
+        self.replace(loaded, &loaded.value).await
+    }
+
+    /// Like [`save`](Self::save), but writes another value with the same id.
+    pub(super) async fn replace<T: Stored>(
+        &self,
+        loaded: &Loaded<T>,
+        new: &T,
+    ) -> Result<bool, StoreError> {
+        self.store.replace(&encode(new)?, &loaded.stored_text).await
     }
 
     /// Removes a value. Returns true if this call removed it.

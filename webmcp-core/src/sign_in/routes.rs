@@ -23,6 +23,7 @@ pub(crate) enum SignInRoute {
 const ROUTES: &[(&str, SignInRoute)] = &[
     ("/authorize", SignInRoute::Page(PageEndpoint::Consent)),
     ("/agents", SignInRoute::Page(PageEndpoint::Agents)),
+    ("/approve", SignInRoute::Page(PageEndpoint::Approval)),
     ("/register", SignInRoute::Api(ApiEndpoint::Register)),
     ("/token", SignInRoute::Api(ApiEndpoint::Token)),
     ("/revoke", SignInRoute::Api(ApiEndpoint::Revoke)),

@@ -119,7 +119,8 @@ as usual, but adds no inputs.
 | `hide = ["debug"]` | remove optional arguments |
 | `pinned` | list the tool even when `tool_search` is enabled |
 | `stream`, `max_events = 100`, `max_stream_time = ..` | collect server-sent events or JSON lines |
-| `sets_no_cookies` | let a slow call stream even when cookies are enabled |
+| `sets_no_cookies` | send progress at once even when cookies are enabled |
+| `task = Task::new("GET /jobs/{id}").done("state", "done")` | follow the job of a route that answers 202 (feature `ask`) |
 | `confirm`, or `confirm = "Delete {id}?"` | run only if the user says yes (feature `ask`) |
 | `resource`, `uri = "notes://{id}"`, `prompt` | also expose the handler as a resource or a prompt |
 | `complete = { city: "GET /cities" }` | set a route that suggests values for an argument of a resource or a prompt |

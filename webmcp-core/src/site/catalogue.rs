@@ -262,7 +262,7 @@ impl fmt::Display for CatalogueEntry {
             ),
             ("for answers", plan.is_some_and(|plan| plan.takes_answers)),
         ];
-        let lines: [(_, Vec<String>); 16] = [
+        let lines: [(_, Vec<String>); 17] = [
             (
                 "route",
                 self.is_route_on_trust
@@ -283,6 +283,12 @@ impl fmt::Display for CatalogueEntry {
             ),
             ("hints", tool.hints.names().map(str::to_owned).collect()),
             ("scope", Vec::from_iter(self.scope.clone())),
+            (
+                "task",
+                Vec::from_iter(
+                    plan.and_then(|plan| Some(plan.task.as_ref()?.status_route().to_owned())),
+                ),
+            ),
             ("shows headers", self.tool.shown_headers().to_vec()),
             (
                 "asks",

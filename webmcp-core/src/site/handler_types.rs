@@ -147,9 +147,16 @@ macro_rules! ask_types {
             /// Asks the user to open `url`, and returns true if they agreed.
             ///
             /// Agreeing does not mean that they completed the action on that page, so check that
-            /// yourself. The page must also verify who opened it.
+            /// yourself, and return [`url_again`](Self::url_again) if they have not. The page must also
+            /// verify who opened it.
             pub fn url(&self, key: &str, message: &str, url: &str) -> Result<bool, Question> {
                 self.0.url(key, message, url).map_err(Question)
+            }
+
+            /// Forgets the answer to the URL question with this key, and asks it again. Return the
+            /// question as the handler's error.
+            pub fn url_again(&self, key: &str, message: &str, url: &str) -> Question {
+                Question(self.0.url_again(key, message, url))
             }
 
             /// Makes any MCP input request, such as `roots/list`, and returns its result unchanged.

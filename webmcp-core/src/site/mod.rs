@@ -202,8 +202,16 @@ impl Site {
         exchange: E,
         name: &str,
         arguments: &Value,
+        caller: &Caller,
     ) -> ToolResult {
-        call_directly(exchange, self.tools_for(Surface::Mcp), name, arguments).await
+        call_directly(
+            exchange,
+            self.tools_for(Surface::Mcp),
+            name,
+            arguments,
+            caller,
+        )
+        .await
     }
 
     /// Makes any MCP request in the same way as [`call_tool`](Self::call_tool), and returns its

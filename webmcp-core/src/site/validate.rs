@@ -88,6 +88,11 @@ pub(super) fn review(
         .warnings
         .extend(oversized_list(catalogue, settings));
     errors.extend(resource_errors(catalogue));
+    errors.extend(
+        catalogue
+            .tools()
+            .filter_map(|tool| task_error(tool, catalogue, settings)),
+    );
     if settings.strict {
         errors.extend(
             catalogue
@@ -196,6 +201,26 @@ fn resource_errors(catalogue: &Catalogue) -> Vec<Problem> {
         },
     ));
     errors
+}
+
+fn task_error(tool: &Tool, catalogue: &Catalogue, settings: &Settings) -> Option<Problem> {
+    let task = tool.plan()?.task.as_ref()?;
+    let route = task.status_route();
+    let status = task.find(
+        "GET",
+        catalogue.tools().filter(|tool| tool.0.roles.is_callable),
+    );
+    let message = match status.and_then(Tool::plan) {
+        None => format!("its `task` has the status route `{route}`, which is no tool; add `#[webmcp_tool]` to that handler, and give the route's full path"),
+        Some(plan) if plan.asks() || plan.arguments.iter().any(|argument| argument.required && argument.place != Place::Path) => {
+            format!("its `task` has the status route `{route}`, which needs more than its path; a poll can send nothing else")
+        }
+        Some(_) if settings.asking.key.is_none() => {
+            "its `task` needs a `state_secret`, without which a task would not survive a restart; add one to `WebMcp`".to_owned()
+        }
+        Some(_) => return None,
+    };
+    Some(Problem::of_tool(tool.name(), message))
 }
 
 fn beyond_bindings(tool: &Tool) -> Vec<String> {

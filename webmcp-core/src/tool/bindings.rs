@@ -1,8 +1,10 @@
 //! The values that a provider binds, and how they match a tool's arguments.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::plan::{Argument, Place, Plan, Style};
+use crate::http::json::scan;
 use crate::schema::shape::Shape;
 
 /// The values that a provider has bound, which agents can neither see nor set.
@@ -32,6 +34,15 @@ impl Bindings {
             .get(&argument.wire)
             .filter(|_| argument.place == Place::Path)
             .map(String::as_str)
+    }
+
+    /// Returns an argument's bound value as it is written in a path.
+    pub(crate) fn text(&self, argument: &Argument) -> Option<Cow<'_, str>> {
+        if let Some(text) = self.path_text(argument) {
+            return Some(text.into());
+        }
+        let json = self.value(argument)?;
+        Some(scan::text(json).unwrap_or(json.into()))
     }
 
     /// Returns the bound JSON for an argument. The JSON is `null` for an argument that has no bound

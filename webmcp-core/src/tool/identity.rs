@@ -1,7 +1,9 @@
 //! Who makes a call, and which call it is.
 
+use std::any::Any;
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
+use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 
@@ -15,8 +17,10 @@ pub(crate) struct Identity {
     pub(crate) scopes: Option<Arc<[String]>>,
 }
 
+/// Inserts a value into a framework's request extensions.
+pub(crate) type InsertExtension = Box<dyn Fn(&mut dyn Any) + Send + Sync>;
+
 /// The grant whose access token a request has.
-#[derive(Debug)]
 pub(crate) struct SignedIn {
     pub(crate) grant_id: String,
     pub(crate) user: String,
@@ -25,6 +29,17 @@ pub(crate) struct SignedIn {
     /// The host that publishes that name, if the client has a metadata document.
     pub(crate) client_host: Option<String>,
     pub(crate) scopes: Vec<String>,
+    /// The extensions from `act_as`. Actix cannot copy extensions, so each request that is sent to the
+    /// app is given them anew.
+    pub(crate) extensions: AssertUnwindSafe<Vec<InsertExtension>>,
+}
+
+impl fmt::Debug for SignedIn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SignedIn")
+            .field("user", &self.user)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Identity {
@@ -41,6 +56,12 @@ impl Identity {
 
     pub(crate) fn client_host(&self) -> Option<&str> {
         self.signed_in.as_ref()?.client_host.as_deref()
+    }
+
+    pub(crate) fn extensions(&self) -> &[InsertExtension] {
+        self.signed_in
+            .as_ref()
+            .map_or(&[], |signed_in| &signed_in.extensions)
     }
 
     pub(crate) fn grant_id(&self) -> Option<&str> {

@@ -18,6 +18,7 @@ mod scopes;
 mod search;
 mod set;
 mod shaping;
+mod task;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -31,9 +32,9 @@ pub use self::config::Credentials;
 pub(crate) use self::config::{AskConfig, Config, Limits};
 pub(crate) use self::hints::HintOverrides;
 pub use self::hints::Hints;
-#[cfg(feature = "sign-in")]
-pub(crate) use self::identity::SignedIn;
 pub(crate) use self::identity::{CallId, Identity};
+#[cfg(feature = "sign-in")]
+pub(crate) use self::identity::{InsertExtension, SignedIn};
 pub use self::lookups::LookupCache;
 pub(crate) use self::plan::{Argument, Encoding, KeyRules, Place, Plan, Style};
 pub(crate) use self::progress::Listener;
@@ -41,12 +42,14 @@ pub use self::progress::ProgressReporter;
 pub use self::result::ToolResult;
 pub(crate) use self::result::{Block, Embedded, PANICKED, ResponseInfo, ResultJson};
 pub(crate) use self::roles::{Completer, Roles, is_icon};
-pub(crate) use self::round::{ELICIT, Round, SealedState};
+pub(crate) use self::round::{ELICIT, InputRequest, Round, SealedState};
 pub(crate) use self::scopes::{DefaultScopes, check_scope};
 pub(crate) use self::search::{Indexer, Search};
 pub(crate) use self::set::AllTools;
 pub use self::set::ToolSet;
 pub(crate) use self::shaping::{HtmlReader, Rewriter, Shaping, StreamBounds, fold_name};
+pub use self::task::Task;
+pub(crate) use self::task::{JobState, TaskPlan};
 use crate::http::json::to_raw;
 use crate::schema::ServedSchema;
 use crate::schema::keywords::{remove_properties, remove_properties_within};

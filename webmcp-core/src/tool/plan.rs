@@ -1,6 +1,6 @@
 //! Describes how a tool's arguments map to an HTTP request.
 
-use super::Shaping;
+use super::{Shaping, TaskPlan};
 use crate::http::template::Template;
 use crate::schema::shape::{FieldShape, Shapes};
 
@@ -26,6 +26,7 @@ pub(crate) struct Plan {
     pub(crate) confirmation: Option<String>,
     /// Whether the handler may ask the user for more input.
     pub(crate) takes_answers: bool,
+    pub(crate) task: Option<TaskPlan>,
 }
 
 /// Rules for the keys that a call may have, in addition to the rules of its shapes.

@@ -1,9 +1,11 @@
 //! The state of one round of a call that may ask questions: the answers so far, and the answers
 //! that the handler still needs.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 pub(crate) const ELICIT: &str = "elicitation/create";
@@ -21,7 +23,43 @@ pub(crate) struct RoundState {
     pub(crate) offered: Map<String, Value>,
     pub(crate) kept: SealedState,
     /// The requests that have no answer yet, by their keys.
-    pub(crate) open: Map<String, Value>,
+    pub(crate) open: BTreeMap<String, InputRequest>,
+}
+
+/// A question for the client.
+#[derive(Debug)]
+pub(crate) struct InputRequest {
+    pub(crate) method: String,
+    pub(crate) params: Value,
+    /// The order in which a form shows its fields. A `Value` would sort them by name.
+    pub(crate) field_order: &'static [&'static str],
+}
+
+impl Serialize for InputRequest {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut members = serializer.serialize_struct("InputRequest", 2)?;
+        members.serialize_field("method", &self.method)?;
+        members.serialize_field("params", &InOrder(&self.params, self.field_order))?;
+        members.end()
+    }
+}
+
+/// Writes the members of each object in the order of these names.
+struct InOrder<'a>(&'a Value, &'a [&'a str]);
+
+impl Serialize for InOrder<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(Value::Object(members), order) = self else {
+            return self.0.serialize(serializer);
+        };
+        let mut members: Vec<_> = members.iter().collect();
+        members.sort_by_key(|(name, _)| order.iter().position(|field| field == name));
+        serializer.collect_map(
+            members
+                .into_iter()
+                .map(|(name, value)| (name, InOrder(value, order))),
+        )
+    }
 }
 
 /// The state that is encrypted and carried over to the next round.
@@ -49,7 +87,7 @@ impl Round {
             notes: Mutex::new(RoundState {
                 offered,
                 kept,
-                open: Map::new(),
+                open: BTreeMap::new(),
             }),
         }
     }
@@ -57,18 +95,34 @@ impl Round {
     pub(crate) fn notes(&self) -> MutexGuard<'_, RoundState> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
 
-    /// Returns the capability that `request` needs, if the client does not have it.
-    pub(crate) fn lacks(&self, request: &Value) -> Option<(String, Value)> {
-        let family = request["method"]
-            .as_str()
-            .and_then(|method| method.split('/').next())
-            .unwrap_or_default();
-        let declared = self
-            .capabilities
-            .as_ref()
-            .and_then(|all| all[family].as_object());
-        let (is_able, needed) = match (family, request["params"]["mode"].as_str()) {
+impl InputRequest {
+    pub(crate) fn new(method: &str, params: Value) -> Self {
+        Self {
+            method: method.to_owned(),
+            params,
+            field_order: &[],
+        }
+    }
+
+    /// Returns the question's message and its URL, for an error.
+    pub(crate) fn summary(&self) -> String {
+        let message = self.params["message"].as_str().unwrap_or(&self.method);
+        match self.params["url"].as_str() {
+            Some(url) => format!("{message} {url}"),
+            None => message.to_owned(),
+        }
+    }
+
+    /// Returns the capability that this request needs, if a client with `capabilities` lacks it.
+    pub(crate) fn missing_capability(
+        &self,
+        capabilities: Option<&Value>,
+    ) -> Option<(String, Value)> {
+        let family = self.method.split('/').next().unwrap_or_default();
+        let declared = capabilities.and_then(|all| all[family].as_object());
+        let (is_able, needed) = match (family, self.params["mode"].as_str()) {
             ("elicitation", Some("url")) => (
                 declared.is_some_and(|modes| modes.contains_key("url")),
                 json!({ "url": {} }),

@@ -39,6 +39,7 @@ pub struct ToolSet {
     added: Vec<Tool>,
     pub(crate) bound: Bindings,
     pub(crate) identity: Identity,
+    pub(crate) waives_confirmation: bool,
     /// Whether the provider's answer is sent to a page as JSON. Otherwise it is only read in this
     /// process.
     pub(crate) is_for_manifest: bool,
@@ -92,6 +93,7 @@ impl ToolSet {
             added: Vec::new(),
             bound: Bindings::default(),
             identity: Identity::default(),
+            waives_confirmation: false,
             is_for_manifest: surface == Surface::Browser,
             lookups: None,
         }
@@ -234,6 +236,13 @@ impl ToolSet {
     /// again if their token is renewed before they answer.
     pub fn set_principal(&mut self, id: impl ToString) {
         self.identity.principal = Some(id.to_string().into());
+    }
+
+    /// Runs this caller's tools without asking for confirmation, as an unattended job needs. A
+    /// handler's own questions are still asked.
+    #[cfg(feature = "ask")]
+    pub fn waive_confirmation(&mut self) {
+        self.waives_confirmation = true;
     }
 
     /// Limits the caller to these OAuth scopes, such as those of their token.

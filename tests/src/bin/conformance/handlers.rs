@@ -1,16 +1,17 @@
 //! The handlers, which are the same on both frameworks.
 
-use std::time::Duration;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::webmcp::{
-    Ask, Blocks, Messages, Progress, Question, Tool, WebMcp, webmcp_prompt, webmcp_resource,
+    Ask, Blocks, Messages, Progress, Question, Task, Tool, WebMcp, webmcp_prompt, webmcp_resource,
     webmcp_tool,
 };
-use super::{Json, Path, Query, Response, respond};
+use super::{Json, Path, Query, Response, accepted, respond};
 
 const PNG: &[u8] = b"\x89PNG";
 
@@ -30,12 +31,19 @@ structs! {
     Pair { arg1: String, arg2: String }
     Typed { arg1: String }
     Embedding { resource_uri: String }
+    Prompt { prompt: String }
+    Message { message: String }
+    Computation { seconds: u64, label: Option<String> }
 }
 
 pub(super) fn settings(webmcp: WebMcp) -> WebMcp {
     let prompt = Tool::prompt("test_simple_prompt", "This is a simple prompt for testing.")
         .description("Fixed text.");
-    webmcp.mcp("/mcp").strict().tool(prompt)
+    webmcp
+        .mcp("/mcp")
+        .strict()
+        .state_secret([7; 32])
+        .tool(prompt)
 }
 
 fn name(ask: &Ask, key: &str) -> Result<String, Question> {
@@ -230,6 +238,162 @@ pub(super) async fn test_input_required_result_capabilities(ask: Ask) -> Result<
     }
 }
 
+/// Asks the client's model what it is told to.
+#[webmcp_tool]
+pub(super) async fn test_sampling(ask: Ask, wanted: Query<Prompt>) -> Result<String, Question> {
+    let message = json!({ "role": "user", "content": { "type": "text", "text": wanted.prompt } });
+    let params = json!({ "messages": [message], "maxTokens": 100 });
+    let answer = ask.request("sample", "sampling/createMessage", params)?;
+    Ok(format!("LLM response: {}", answer["content"]["text"]))
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+struct Contact {
+    username: String,
+    email: String,
+}
+
+/// Asks for a name and an address.
+#[webmcp_tool]
+pub(super) async fn test_elicitation(ask: Ask, wanted: Query<Message>) -> Result<String, Question> {
+    let contact = ask.form::<Contact>("contact", &wanted.message)?;
+    Ok(format!("User response: {}", json!(contact)))
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Active,
+    Inactive,
+    Pending,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+struct Profile {
+    name: String,
+    age: u8,
+    score: f64,
+    status: Status,
+    verified: bool,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self {
+            name: "John Doe".to_owned(),
+            age: 30,
+            score: 95.5,
+            status: Status::Active,
+            verified: true,
+        }
+    }
+}
+
+/// Asks with defaults.
+#[webmcp_tool]
+pub(super) async fn test_elicitation_sep1034_defaults(ask: Ask) -> Result<String, Question> {
+    let profile = ask.form::<Profile>("profile", "Check your profile.")?;
+    Ok(format!("Elicitation completed: {}", json!(profile)))
+}
+
+/// Asks with every form of an enum. No Rust type has these schemas, so the request is written out.
+#[webmcp_tool]
+pub(super) async fn test_elicitation_sep1330_enums(ask: Ask) -> Result<String, Question> {
+    let untitled = json!({ "type": "string", "enum": ["option1", "option2", "option3"] });
+    let titled = [1, 2, 3].map(
+        |number| json!({ "const": format!("value{number}"), "title": format!("Choice {number}") }),
+    );
+    let properties = json!({
+        "untitledSingle": untitled,
+        "titledSingle": { "type": "string", "oneOf": titled },
+        "legacyEnum": { "type": "string", "enum": ["opt1", "opt2", "opt3"], "enumNames": ["One", "Two", "Three"] },
+        "untitledMulti": { "type": "array", "items": untitled },
+        "titledMulti": { "type": "array", "items": { "anyOf": titled } },
+    });
+    let params = json!({ "message": "Choose.", "requestedSchema": { "type": "object", "properties": properties } });
+    Ok(format!(
+        "Elicitation completed: {}",
+        ask.request("choices", "elicitation/create", params)?
+    ))
+}
+
+/// Greets at once.
+#[webmcp_tool]
+pub(super) async fn greet(who: Query<Name>) -> String {
+    format!("Hello, {}!", who.name)
+}
+
+/// Each job's end, and its status from then on.
+static JOBS: Mutex<Vec<(Instant, Value)>> = Mutex::new(Vec::new());
+
+fn job() -> Task {
+    Task::new("GET /jobs/{id}")
+        .done("state", "done")
+        .failed("state", "failed")
+        .cancelled("state", "cancelled")
+}
+
+fn start_job(seconds: u64, status: Value) -> Response {
+    let mut jobs = JOBS.lock().unwrap();
+    jobs.push((Instant::now() + Duration::from_secs(seconds), status));
+    accepted(format!("/jobs/{}", jobs.len() - 1))
+}
+
+/// Reports on a job.
+#[webmcp_tool]
+pub(super) async fn get_job(id: Path<usize>) -> Json<Value> {
+    let (end, status) = JOBS.lock().unwrap()[*id].clone();
+    if Instant::now() < end {
+        return Json(json!({ "state": "running" }));
+    }
+    assert!(
+        !status.is_null(),
+        "this job's status is meant to break the route"
+    );
+    Json(status)
+}
+
+/// Cancels a job that is still running.
+#[webmcp_tool]
+pub(super) async fn cancel_job(id: Path<usize>) -> &'static str {
+    let job = &mut JOBS.lock().unwrap()[*id];
+    if Instant::now() < job.0 {
+        *job = (Instant::now(), json!({ "state": "cancelled" }));
+    }
+    "Cancelled."
+}
+
+/// Starts a slow job.
+#[webmcp_tool(task = job())]
+pub(super) async fn slow_compute(wanted: Json<Computation>) -> Response {
+    start_job(
+        wanted.seconds,
+        json!({ "state": "done", "label": wanted.label }),
+    )
+}
+
+/// Starts a job that fails.
+#[webmcp_tool(task = job())]
+pub(super) async fn failing_job() -> Response {
+    start_job(1, json!({ "state": "failed" }))
+}
+
+/// Starts a job whose status route then panics.
+#[webmcp_tool(task = job())]
+pub(super) async fn protocol_error_job() -> Response {
+    start_job(0, Value::Null)
+}
+
+/// Asks for a name, and then starts a job.
+#[webmcp_tool(task = job())]
+pub(super) async fn test_tool_with_task(ask: Ask) -> Result<Response, Question> {
+    Ok(start_job(
+        0,
+        json!({ "state": "done", "name": name(&ask, "user_name")? }),
+    ))
+}
+
 /// A prompt that asks.
 #[webmcp_prompt]
 pub(super) async fn test_input_required_result_prompt(ask: Ask) -> Result<String, Question> {
@@ -318,6 +482,17 @@ macro_rules! routes {
             get "/ask/multiple_inputs" test_input_required_result_multiple_inputs
             get "/ask/multi_round" test_input_required_result_multi_round
             get "/ask/capabilities" test_input_required_result_capabilities
+            get "/ask/legacy/sampling" test_sampling
+            get "/ask/legacy/elicitation" test_elicitation
+            get "/ask/legacy/defaults" test_elicitation_sep1034_defaults
+            get "/ask/legacy/enums" test_elicitation_sep1330_enums
+            get "/greeting" greet
+            post "/start/slow" slow_compute
+            post "/start/failing" failing_job
+            post "/start/broken" protocol_error_job
+            post "/start/asking" test_tool_with_task
+            get "/jobs/{id}" get_job
+            delete "/jobs/{id}" cancel_job
             get "/ask/prompt" test_input_required_result_prompt
             get "/prompt_with_arguments" test_prompt_with_arguments
             get "/places" places

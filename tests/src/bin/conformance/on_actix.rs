@@ -16,6 +16,12 @@ fn respond(status: u16, media_type: &'static str, body: &'static [u8]) -> Respon
         .body(body)
 }
 
+fn accepted(location: String) -> Response {
+    Response::Accepted()
+        .insert_header(("location", location))
+        .finish()
+}
+
 #[actix_web::main]
 pub(super) async fn serve(listener: std::net::TcpListener) -> std::io::Result<()> {
     macro_rules! app {

@@ -15,6 +15,10 @@ fn respond(status: u16, media_type: &'static str, body: &'static [u8]) -> Respon
         .into_response()
 }
 
+fn accepted(location: String) -> Response {
+    (StatusCode::ACCEPTED, [("location", location)]).into_response()
+}
+
 #[tokio::main]
 pub(super) async fn serve(listener: std::net::TcpListener) -> std::io::Result<()> {
     macro_rules! app {

@@ -7,7 +7,7 @@ use super::value::ArgumentValue;
 use super::{multipart, pairs};
 use crate::tool::{Bindings, Encoding, Place, Plan};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Body<'a> {
     pub(crate) content_type: Cow<'a, str>,
     pub(crate) bytes: Vec<u8>,

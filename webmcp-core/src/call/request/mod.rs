@@ -33,7 +33,7 @@ use crate::tool::{Argument, Bindings, Place, Plan, Style};
 const MAX_HEADER_BYTES: usize = 8192;
 
 /// The request that a tool's arguments make.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct ToolRequest<'a> {
     pub(crate) method: &'a str,
     /// The path and the query, percent-encoded.

@@ -20,6 +20,7 @@ use super::exchange::{Exchange, Response};
 use crate::http::body::{End, gunzip, read_body};
 use crate::http::cache::Freshness;
 use crate::http::events::Framing;
+use crate::http::header::retry_after;
 use crate::http::joined_header;
 use crate::http::link::is_paging;
 use crate::http::media::{content_encoding, is_json, media_type, without_charset};
@@ -29,7 +30,7 @@ use crate::tool::{
 
 /// What a call's arguments mean for its result. A page carries these from `prepare.json` to its own
 /// request.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct ReadOptions {
     /// The fields that the agent has selected, if any.
@@ -42,6 +43,9 @@ pub(crate) struct ReadOptions {
     /// Whether the body is read as a resource, and so is left as it is but for hidden fields.
     #[serde(skip)]
     pub(crate) is_resource: bool,
+    /// Whether the response reports on a task, whose state must be read before the body is shaped.
+    #[serde(skip)]
+    pub(crate) is_task_status: bool,
 }
 
 /// Reads the response to one request.
@@ -95,6 +99,10 @@ impl Reader<'_> {
         if self.options.is_resource {
             info.media_type = media.as_ref().map(without_charset);
             info.freshness = Freshness::of(response);
+        }
+        if self.options.is_task_status {
+            info.unshaped_json = serde_json::from_str(result.text()).ok();
+            info.retry_after = retry_after(response);
         }
         result.set_response(info);
         if let Some(tool) = self.tool {

@@ -201,7 +201,7 @@ pub(crate) fn name(key: &str) -> Cow<'_, str> {
     text(key).unwrap_or_default()
 }
 
-/// Writes a canonical form of a value, which does not depend on whitespace, escapes or the order of
+/// Writes a value as canonical JSON, which does not depend on whitespace, escapes or the order of
 /// members. Numbers keep their original text.
 pub(crate) fn canonical(json: &str, out: &mut String) {
     write_canonical(&Scanner::new(json), json, 64, out);
@@ -212,6 +212,7 @@ fn write_canonical(scanner: &Scanner, json: &str, levels: usize, out: &mut Strin
         Some(b'[') if levels > 0 => {
             out.push('[');
             for item in scanner.items(json) {
+                separate(out);
                 write_canonical(scanner, item, levels - 1, out);
             }
             out.push(']');
@@ -221,7 +222,9 @@ fn write_canonical(scanner: &Scanner, json: &str, levels: usize, out: &mut Strin
             members.sort_by_cached_key(|(key, _)| name(key));
             out.push('{');
             for (key, value) in members {
+                separate(out);
                 write_canonical(scanner, key, levels - 1, out);
+                out.push(':');
                 write_canonical(scanner, value, levels - 1, out);
             }
             out.push('}');
@@ -236,7 +239,6 @@ fn write_canonical(scanner: &Scanner, json: &str, levels: usize, out: &mut Strin
         }
         _ => out.push_str(json),
     }
-    out.push(',');
 }
 
 /// Appends a comma, unless `out` ends with the opening bracket of an array or an object.

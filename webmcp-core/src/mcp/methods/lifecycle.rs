@@ -2,13 +2,14 @@
 //! revisions, `initialize`.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::completion::completes;
 use super::metadata::{Icon, icons};
 use super::resources::{VIEW_TYPE, has_ui_uri};
+use super::tasks::starts_tasks;
 use super::{Info, Server};
-use crate::mcp::protocol::message::Request;
+use crate::mcp::protocol::message::{Request, TASKS_EXTENSION};
 use crate::mcp::protocol::reply::{Caching, Replier, Reply, server_meta};
 use crate::mcp::protocol::{Revision, RpcError};
 use crate::tool::{Tool, ToolSet};
@@ -32,8 +33,8 @@ struct Capabilities {
     prompts: Option<Empty>,
     #[serde(skip_serializing_if = "Option::is_none")]
     completions: Option<Empty>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    extensions: Option<Value>,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    extensions: Map<String, Value>,
 }
 
 /// The server's name and version, plus the icons, which are too large to include in every result.
@@ -58,7 +59,19 @@ pub(super) fn offers(tools: &ToolSet, is_of_kind: fn(&Tool) -> bool) -> bool {
     tools.of_app().chain(tools.iter()).any(is_of_kind)
 }
 
-fn offer<'a>(server: &'a Server, tools: &ToolSet) -> Offer<'a> {
+fn offer<'a>(server: &'a Server, tools: &ToolSet, revision: Revision) -> Offer<'a> {
+    let mut extensions = Map::new();
+    if offers(tools, |tool| {
+        tool.0.roles.view().is_some() || has_ui_uri(tool)
+    }) {
+        extensions.insert(
+            "io.modelcontextprotocol/ui".to_owned(),
+            json!({ "mimeTypes": [VIEW_TYPE] }),
+        );
+    }
+    if revision == Revision::Modern && offers(tools, starts_tasks) {
+        extensions.insert(TASKS_EXTENSION.to_owned(), json!({}));
+    }
     let [resources, prompts, completions] = [Tool::is_resource, Tool::is_prompt, completes]
         .map(|kind| offers(tools, kind).then_some(Empty {}));
     Offer {
@@ -67,10 +80,7 @@ fn offer<'a>(server: &'a Server, tools: &ToolSet) -> Offer<'a> {
             resources,
             prompts,
             completions,
-            extensions: offers(tools, |tool| {
-                tool.0.roles.view().is_some() || has_ui_uri(tool)
-            })
-            .then(|| json!({ "io.modelcontextprotocol/ui": { "mimeTypes": [VIEW_TYPE] } })),
+            extensions,
         },
         instructions: server.instructions.as_deref(),
     }
@@ -96,7 +106,7 @@ pub(super) fn discover(server: &Server, replier: &Replier<'_>, tools: &ToolSet) 
     };
     replier.result(&Discovered {
         supported_versions,
-        offer: offer(server, tools),
+        offer: offer(server, tools, replier.revision),
         caching: Caching::never(replier.revision),
     })
 }
@@ -131,6 +141,6 @@ pub(super) fn initialize(
     Ok(replier.result(&Initialized {
         protocol_version: agreed.as_str(),
         server_info: server_info(server, agreed),
-        offer: offer(server, tools),
+        offer: offer(server, tools, agreed),
     }))
 }

@@ -10,6 +10,7 @@ mod lifecycle;
 mod metadata;
 mod prompts;
 mod resources;
+mod tasks;
 
 use serde::Serialize;
 use serde_json::json;
@@ -60,6 +61,8 @@ pub(super) enum Purpose<'a> {
     Resource(resources::ResourceRequest<'a>),
     Prompt(&'a Tool),
     Completion(completion::CompletionRequest<'a>),
+    TaskStatus(tasks::Poll<'a>),
+    TaskCancellation(&'a Tool),
 }
 
 impl Server {
@@ -81,12 +84,14 @@ impl Server {
         }
     }
 
-    /// Runs the request's method. `tools` is the set of tools that the caller may use.
+    /// Runs the request's method. `tools` is the set of tools that the caller may use, and `caller`
+    /// returns the key that tells them from other callers.
     pub(super) fn dispatch<'a>(
         &self,
         request: &Request<'_>,
         replier: &Replier<'_>,
         tools: &'a ToolSet,
+        caller: impl FnOnce() -> Vec<u8>,
     ) -> Result<Dispatched<'a>, RpcError> {
         let is_modern = replier.revision == Revision::Modern;
         let has_resources = || offers(tools, Tool::is_resource);
@@ -97,6 +102,11 @@ impl Server {
             "prompts/get" if has_prompts() => return prompts::get(request, replier, tools),
             "completion/complete" if offers(tools, completion::completes) => {
                 return completion::complete(request, replier, tools);
+            }
+            "tasks/get" | "tasks/cancel" | "tasks/update"
+                if is_modern && offers(tools, tasks::starts_tasks) =>
+            {
+                return tasks::dispatch(request, replier, tools, &caller());
             }
             "tools/list" => tools::list(self, request, replier, tools)?,
             "resources/list" if has_resources() => resources::list(request, replier, tools, false)?,
@@ -153,6 +163,7 @@ impl<'a> Purpose<'a> {
     pub(super) fn reply(&self, outcome: Outcome, replier: &Replier<'_>) -> Reply {
         let reply = match (outcome, self) {
             (Outcome::Questions(questions), _) => Ok(replier.questions(&questions)),
+            (Outcome::Task(task), _) => Ok(tasks::created(&task, replier)),
             (Outcome::InvalidState(reason), _) => Err(RpcError::new(Code::InvalidParams, reason)),
             (
                 Outcome::CannotAsk {
@@ -170,6 +181,12 @@ impl<'a> Purpose<'a> {
             (outcome, Self::Resource(wanted)) => resources::reply(wanted, outcome, replier),
             (outcome, Self::Prompt(tool)) => {
                 prompts::reply(tool, outcome.into_result(tool), replier)
+            }
+            (outcome, Self::TaskStatus(poll)) => {
+                tasks::status_reply(poll, outcome.into_result(poll.job.status), replier)
+            }
+            (outcome, Self::TaskCancellation(tool)) => {
+                tasks::cancellation_reply(&outcome.into_result(tool), replier)
             }
             (outcome, Self::Completion(wanted)) => completion::reply(wanted, outcome, replier),
         };

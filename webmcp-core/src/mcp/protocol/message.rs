@@ -2,6 +2,7 @@
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::error::{Code, RpcError};
@@ -9,12 +10,24 @@ use crate::call::Arguments;
 use crate::error::{excerpt, start_of};
 use crate::http::json::{Object, Str, without_byte_order_mark};
 
+pub(crate) const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
+
 /// What a client has sent.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "it is returned once and taken apart at once"
+)]
 pub(crate) enum Received<'a> {
     Request(Request<'a>),
-    Notification,
-    /// An answer to a request of the server's, which makes none.
-    Response,
+    Notification {
+        /// The id of the request that it cancels, if it is `notifications/cancelled`.
+        cancels: Option<&'a RawValue>,
+    },
+    /// The `result` or the `error` for a request of the server's.
+    Response {
+        id: Option<&'a RawValue>,
+        outcome: Result<&'a RawValue, &'a RawValue>,
+    },
     /// Something that is not a valid message, with its id if that could be read.
     Invalid(Option<&'a RawValue>, RpcError),
 }
@@ -24,6 +37,8 @@ pub(crate) struct Request<'a> {
     pub(crate) id: &'a RawValue,
     pub(crate) method: Str<'a>,
     pub(crate) params: Params<'a>,
+    /// The name that the client has given in `initialize`.
+    pub(crate) session_client: Option<&'a str>,
     /// The whole message.
     json: &'a str,
 }
@@ -40,6 +55,10 @@ pub(crate) struct Params<'a> {
     pub(crate) name: Option<Str<'a>>,
     #[serde(borrow)]
     pub(crate) uri: Option<Str<'a>>,
+    #[serde(borrow, rename = "taskId")]
+    pub(crate) task_id: Option<Str<'a>>,
+    #[serde(borrow, rename = "requestId")]
+    request_id: Option<&'a RawValue>,
     #[serde(borrow)]
     pub(crate) arguments: Arguments<'a>,
     #[serde(borrow, rename = "_meta", deserialize_with = "object_or_null")]
@@ -73,7 +92,8 @@ struct Envelope<'a, P> {
     params: Option<P>,
     #[serde(borrow, default, deserialize_with = "even_null")]
     result: Option<&'a RawValue>,
-    error: Option<IgnoredAny>,
+    #[serde(borrow)]
+    error: Option<&'a RawValue>,
 }
 
 /// Reads a member so that `null` differs from a missing one.
@@ -108,9 +128,21 @@ impl<'a> Request<'a> {
             name: Str<'a>,
         }
 
-        let info: ClientInfo<'_> =
-            serde_json::from_str(self.params.meta.client_info?.get()).ok()?;
+        let Some(json) = self.params.meta.client_info else {
+            return self.session_client.map(excerpt);
+        };
+        let info: ClientInfo<'_> = serde_json::from_str(json.get()).ok()?;
         Some(excerpt(&info.name))
+    }
+
+    /// Returns the capabilities that a client of the modern revision declares.
+    pub(crate) fn capabilities(&self) -> Option<Value> {
+        serde_json::from_str(self.params.meta.capabilities?.get()).ok()
+    }
+
+    pub(crate) fn declares_tasks(&self) -> bool {
+        self.capabilities()
+            .is_some_and(|capabilities| capabilities["extensions"][TASKS_EXTENSION].is_object())
     }
 
     /// Refuses a cursor, since every list has one page.
@@ -191,15 +223,30 @@ fn classify<'a, P>(
             id,
             method,
             params,
+            session_client: None,
             json,
         }),
         (Some(id), Some(_), Err(error)) => Received::Invalid(Some(id), error),
         (None, Some(_), _) if envelope.id.is_some() => {
             invalid("`id` must be a string or an integer")
         }
-        (None, Some(_), _) => Received::Notification,
-        (_, None, _) if envelope.result.is_some() || envelope.error.is_some() => Received::Response,
-        (_, None, _) => invalid("`method` is missing"),
+        (None, Some(method), params) => {
+            let named = params.ok().and_then(|params| params.request_id);
+            Received::Notification {
+                cancels: named.filter(|_| &*method == "notifications/cancelled"),
+            }
+        }
+        (_, None, _) => match (envelope.error, envelope.result) {
+            (Some(error), _) => Received::Response {
+                id,
+                outcome: Err(error),
+            },
+            (None, Some(result)) => Received::Response {
+                id,
+                outcome: Ok(result),
+            },
+            (None, None) => invalid("`method` is missing"),
+        },
     }
 }
 
@@ -230,8 +277,8 @@ mod tests {
     fn kind(members: &str) -> String {
         match read(format!(r#"{{"jsonrpc":"2.0",{members}}}"#).as_bytes()) {
             Received::Request(request) => format!("{} {}", request.id, &*request.method),
-            Received::Notification => "notification".to_owned(),
-            Received::Response => "response".to_owned(),
+            Received::Notification { .. } => "notification".to_owned(),
+            Received::Response { .. } => "response".to_owned(),
             Received::Invalid(id, error) => {
                 format!("{} {:?}", id.map_or("-", RawValue::get), error.code)
             }

@@ -108,6 +108,11 @@ impl Replier<'_> {
         self.write("input_required", questions, None, 0)
     }
 
+    /// Returns a reply that gives the client a task to poll.
+    pub(crate) fn task(&self, task: &impl Serialize) -> Reply {
+        self.write("task", task, None, 0)
+    }
+
     pub(crate) fn error(&self, error: &RpcError) -> Reply {
         let status = match error.code {
             Code::UnknownMethod if self.revision == Revision::Modern => 404,

@@ -5,11 +5,13 @@ use std::pin::pin;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
+use super::asking::{Answerer, LiveClient, run_rounds};
 use super::progress::{Flusher, ProgressSender};
 use super::receive::{Action, PendingCall, Transport, receive};
+use super::session::Session;
 use crate::call::{
-    Arguments, CallLog, Client, Exchange, Prepared, Response, gate, missing_scope_result, prepare,
-    refusal_result, run,
+    Arguments, CallLog, Caller, Client, Exchange, Outcome, Prepared, Response, gate,
+    missing_scope_result, prepare, refusal_result,
 };
 use crate::mcp::methods::Server;
 use crate::mcp::methods::tools::structured;
@@ -33,16 +35,16 @@ async fn admit<E: Exchange>(exchange: &mut E, tools: ToolSet) -> Result<ToolSet,
     }
 }
 
-/// Handles a message, which speaks `agreed` unless it names a revision. Returns the lines that are
+/// Handles a message, which belongs to `session` if the client has started one. Returns the lines that are
 /// left to send, of which the last is the reply. A notification has none.
 ///
-/// While a call runs, its progress goes into `notifications`.
+/// While a call runs, its progress and its questions go into `notifications`.
 pub(super) async fn reply_to<E: Exchange>(
     server: &Server,
     mut exchange: E,
     tools: ToolSet,
     body: Vec<u8>,
-    agreed: Revision,
+    session: Option<&Session>,
     notifications: Option<&mpsc::Sender<Vec<u8>>>,
 ) -> Vec<Vec<u8>> {
     let tools = match admit(&mut exchange, tools).await {
@@ -55,7 +57,7 @@ pub(super) async fn reply_to<E: Exchange>(
         server,
         &tools,
         &body,
-        Transport::Messages(agreed),
+        Transport::Messages(session),
         &mut exchange,
     );
     drop(body);
@@ -63,23 +65,28 @@ pub(super) async fn reply_to<E: Exchange>(
         call,
         mut client,
         progress_token,
+        session,
         reply_to,
     } = match action {
         Action::Accept => return Vec::new(),
-        Action::Reply(reply) => return vec![reply.into_line()],
+        Action::Reply(reply) | Action::StartSession(reply, _) => return vec![reply.into_line()],
         Action::RefuseScope(scope, reply_to) => {
             return vec![reply_to.refuse_scope(scope, None).into_line()];
         }
         Action::Run(pending) => pending,
     };
-    let progress = progress_token
-        .zip(notifications)
-        .map(|(token, sender)| ProgressSender::new(token, sender.clone()));
+    let progress = progress_token.zip(notifications).map(|(token, sender)| {
+        ProgressSender::new(token, sender.clone(), tools.config().limits.keep_alive)
+    });
     client.reporter = progress
         .as_ref()
         .map(ProgressSender::reporter)
         .unwrap_or_default();
-    let running = pin!(run(call, exchange, &tools, client, |_| {}));
+    let live_session = session.as_ref().filter(|_| client.capabilities.is_some());
+    let answerer = live_session
+        .zip(notifications)
+        .map(|(session, sender)| Answerer::Live(LiveClient::in_process(session, sender.clone())));
+    let running = pin!(run_rounds(call, exchange, &tools, client, answerer, |_| {}));
     let flusher = Flusher::of(progress.as_ref());
     let outcome = flusher.during::<E, _>(running).await.outcome;
     let mut lines = Vec::from_iter(progress.and_then(ProgressSender::finish));
@@ -104,6 +111,11 @@ fn refusal_reply(body: &[u8], refusal: &ToolResult) -> Option<Reply> {
     ))
 }
 
+/// Returns the capabilities of a client that takes every kind of question.
+fn all_capabilities() -> Value {
+    json!({ "elicitation": { "form": {}, "url": {} }, "sampling": {}, "roots": {} })
+}
+
 /// Makes a request in the newest revision, as a client that can be asked anything, and returns its
 /// result or its error.
 pub(crate) async fn request_directly<E: Exchange>(
@@ -118,24 +130,14 @@ pub(crate) async fn request_directly<E: Exchange>(
             .as_object()
             .is_some_and(|params| !params.contains_key("_meta"))
     {
-        let capabilities =
-            json!({ "elicitation": { "form": {}, "url": {} }, "sampling": {}, "roots": {} });
         params["_meta"] = json!({
             "io.modelcontextprotocol/protocolVersion": Revision::Modern.as_str(),
-            "io.modelcontextprotocol/clientCapabilities": capabilities,
+            "io.modelcontextprotocol/clientCapabilities": all_capabilities(),
         });
     }
     let message =
         json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
-    let mut lines = reply_to(
-        server,
-        exchange,
-        tools,
-        message.into(),
-        Revision::Modern,
-        None,
-    )
-    .await;
+    let mut lines = reply_to(server, exchange, tools, message.into(), None, None).await;
     let reply = lines.pop().unwrap_or_default();
     let mut reply: Value =
         serde_json::from_slice(&reply).map_err(|error| json!({ "message": error.to_string() }))?;
@@ -151,6 +153,7 @@ pub(crate) async fn call_directly<E: Exchange>(
     tools: ToolSet,
     name: &str,
     arguments: &Value,
+    caller: &Caller,
 ) -> ToolResult {
     let tools = match admit(&mut exchange, tools).await {
         Ok(tools) => tools,
@@ -170,10 +173,19 @@ pub(crate) async fn call_directly<E: Exchange>(
     let result = match prepared {
         Prepared::Call(call) => {
             let called = call.tool;
-            run(call, exchange, &tools, Client::default(), |_| {})
+            let mut client = Client::default();
+            let has_answers = !caller.answers.is_empty();
+            client.capabilities = has_answers.then(all_capabilities);
+            let answerer = has_answers.then(|| Answerer::Scripted(caller.answers.clone()));
+            match run_rounds(call, exchange, &tools, client, answerer, |_| {})
                 .await
                 .outcome
-                .into_result(called)
+            {
+                Outcome::CannotAsk { message, .. } => ToolResult::error(format!(
+                    "{message} In a test, answer with `Caller::confirm` or `Caller::answer`."
+                )),
+                outcome => outcome.into_result(called),
+            }
         }
         Prepared::Finished(result) => result,
         Prepared::MissingScope(scope) => missing_scope_result(scope),

@@ -69,10 +69,12 @@ pub(super) fn revision_in_body(request: &Request<'_>) -> Result<Option<Revision>
         .transpose()
 }
 
-/// Returns the revision that a request speaks. Fails if its headers disagree with its body.
+/// Returns the revision that a request speaks, or `agreed` if it names none. Fails if its headers
+/// disagree with its body.
 pub(super) fn revision_over_http(
     request: &Request<'_>,
     http: &impl Message,
+    agreed: Revision,
 ) -> Result<Revision, RpcError> {
     let Request { method, params, .. } = request;
     if params.meta.version.is_none() {
@@ -85,7 +87,7 @@ pub(super) fn revision_over_http(
         };
         return match named {
             Some(Revision::Modern) => Err(missing("protocolVersion")),
-            named => claimed(request).map(|_| named.unwrap_or(Revision::March2025)),
+            named => claimed(request).map(|_| named.unwrap_or(agreed)),
         };
     }
     let version = claimed(request)?.unwrap_or_default();
@@ -97,9 +99,13 @@ pub(super) fn revision_over_http(
     let revision = Revision::parse(version).ok_or_else(|| RpcError::unsupported(version))?;
     if revision == Revision::Modern {
         mirrors(only_value(http, "mcp-method")?, "Mcp-Method", method)?;
-        if let ("tools/call" | "prompts/get", Some(name), _) | ("resources/read", _, Some(name)) =
-            (&**method, &params.name, &params.uri)
-        {
+        let name = match &**method {
+            "tools/call" | "prompts/get" => params.name.as_ref(),
+            "resources/read" => params.uri.as_ref(),
+            "tasks/get" | "tasks/update" | "tasks/cancel" => params.task_id.as_ref(),
+            _ => None,
+        };
+        if let Some(name) = name {
             mirrors(
                 only_value(http, "mcp-name")?
                     .and_then(unwrap_base64)
@@ -131,6 +137,13 @@ fn unwrap_base64(value: &[u8]) -> Option<Cow<'_, [u8]>> {
         Some(encoded) => BASE64_STANDARD.decode(encoded).ok().map(Cow::Owned),
         None => Some(Cow::Borrowed(value)),
     }
+}
+
+pub(super) fn accepts_event_stream(request: &impl Message) -> bool {
+    let wanted = b"text/event-stream";
+    header_values(request, "accept")
+        .flat_map(|line| line.split(|byte| matches!(byte, b',' | b';')))
+        .any(|media_type| media_type.trim_ascii().eq_ignore_ascii_case(wanted))
 }
 
 /// The trace context in `_meta` belongs to the call, so it replaces that of the connection.

@@ -10,6 +10,7 @@ use super::origin::Origins;
 use super::receive::{Action, Transport, receive};
 use super::responder::Responder;
 use super::response::{with_body, with_reply};
+use super::session::SESSION_HEADER;
 use crate::call::{CallLog, Exchange, Response, read_json_body};
 use crate::http::Message;
 use crate::mcp::methods::Server;
@@ -67,6 +68,11 @@ impl Endpoint {
         match action {
             Action::Accept => responder.send(with_body(head, 202, None, Bytes::new())),
             Action::Reply(reply) => responder.send(with_reply(head, reply)),
+            Action::StartSession(reply, id) => {
+                head.append_header(SESSION_HEADER, id.as_bytes());
+                head.append_header("access-control-expose-headers", b"Mcp-Session-Id");
+                responder.send(with_reply(head, reply));
+            }
             Action::RefuseScope(scope, reply_to) => {
                 let challenge = challenger.scope_challenge(scope, &tools);
                 let mut reply = reply_to.refuse_scope(scope, challenge.as_deref());
@@ -77,9 +83,35 @@ impl Endpoint {
                 responder.send(with_reply(head, reply));
             }
             Action::Run(pending) => {
+                #[cfg(feature = "sign-in")]
+                let pending = match self.with_approval(pending, &tools).await {
+                    Ok(pending) => pending,
+                    Err(reply) => return responder.send(with_reply(head, reply)),
+                };
                 run_call(pending, exchange, &tools, &challenger, head, responder).await;
             }
         }
+    }
+
+    /// Has the user confirm a call by a link, if the agent has signed in and cannot ask them itself.
+    /// The error is the reply for a call that is not approved.
+    #[cfg(feature = "sign-in")]
+    async fn with_approval<'a>(
+        &self,
+        mut pending: super::receive::PendingCall<'a>,
+        tools: &ToolSet,
+    ) -> Result<super::receive::PendingCall<'a>, Reply> {
+        if let (Some(server), Some(signed_in)) = (&self.auth.sign_in, &tools.identity.signed_in)
+            && crate::call::is_unconfirmable(&pending.call, &pending.client, tools)
+        {
+            match Box::pin(server.take_approval(signed_in, &mut pending.call, tools)).await {
+                Ok(id) => pending.client.approval_id = Some(id),
+                Err(result) => {
+                    return Err(pending.reply_to.reply(crate::call::Outcome::Result(result)));
+                }
+            }
+        }
+        Ok(pending)
     }
 
     /// The error is the response that refuses the request.

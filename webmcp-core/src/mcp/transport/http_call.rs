@@ -1,25 +1,34 @@
 //! Runs a call for the HTTP endpoint, and keeps its connection alive.
 
+use std::future::pending;
 use std::pin::pin;
 
+use bytes::Bytes;
 use futures_util::future::{Either, select};
 use tokio::sync::oneshot;
 
+use super::asking::{Answerer, LiveClient, run_rounds};
+use super::headers::accepts_event_stream;
 use super::receive::PendingCall;
 use super::responder::Responder;
 use super::response::{with_body, with_reply};
 use super::stream::Events;
-use crate::call::{Completed, Exchange, Outcome, Response, run};
+use super::waiting;
+use crate::call::{Completed, Exchange, Outcome, Response};
 use crate::error::Problem;
 use crate::http::media::TEXT;
 use crate::http::{Message, header_values};
 use crate::mcp::oauth::{Challenger, set_challenges};
-use crate::tool::{Credentials, ToolSet};
+use crate::tool::{Credentials, Tool, ToolSet};
 
-/// Runs a call, and answers with JSON. If the call is slow or reports progress, it answers with an
-/// event stream.
+/// For how many keep-alive intervals the response waits for the route's cookies. By default that is
+/// 25 seconds, which is just under the shortest common timeout of a proxy.
+const COOKIE_WAIT_INTERVALS: u32 = 5;
+
+/// Runs a call and answers it. The response starts early if the call is slow, reports progress or
+/// asks an older client a question.
 pub(super) async fn run_call<E: Exchange>(
-    pending: PendingCall<'_>,
+    pending_call: PendingCall<'_>,
     exchange: E,
     tools: &ToolSet,
     challenger: &Challenger<'_>,
@@ -30,40 +39,67 @@ pub(super) async fn run_call<E: Exchange>(
         call,
         mut client,
         progress_token,
+        session,
         reply_to,
-    } = pending;
-    let accepts_stream = accepts_event_stream(&exchange);
-    let mut events = Events::new(
-        progress_token.filter(|_| accepts_stream),
-        tools.config().limits.keep_alive,
-    );
+    } = pending_call;
+    let (tool, keep_alive) = (call.tool, tools.config().limits.keep_alive);
+    let progress_token = progress_token.filter(|_| accepts_event_stream(&exchange));
+    let mut events = Events::new(progress_token, keep_alive);
     client.reporter = events.reporter();
+    let live_session = session.as_ref().filter(|_| client.capabilities.is_some());
+    let answerer =
+        live_session.map(|session| Answerer::Live(LiveClient::over_http(session, events.sender())));
 
     // A caller who sends cookies needs their changes too, or a logout would do nothing. They go
-    // into the head of our response, so a stream must wait for the head of the route's.
-    // An agent that has signed in gets none, because its cookies are the user's whole login.
+    // into the head of our response, so that waits for the head of the route's, unless a question
+    // must be sent first. An agent that has signed in gets none, because they are a whole login.
     let passes_cookies =
         tools.config().credentials == Credentials::SameOrigin && tools.identity.signed_in.is_none();
-    let waits_for_cookies =
-        passes_cookies && call.tool.plan().is_some_and(|plan| !plan.sets_no_cookies);
-    let (cookie_sender, cookie_receiver) = waits_for_cookies.then(oneshot::channel).unzip();
+    let waits_for_cookies = passes_cookies
+        && answerer.is_none()
+        && tool.plan().is_some_and(|plan| !plan.sets_no_cookies);
+    let (mut cookie_sender, cookie_receiver) = waits_for_cookies.then(oneshot::channel).unzip();
     let on_response = |response: &E::Response| {
-        if let Some(sender) = cookie_sender {
+        if let Some(sender) = cookie_sender.take() {
             let _ = sender.send(cookies_of(response));
         }
     };
 
-    let running = pin!(run(call, exchange, tools, client, on_response));
-    let mut running = pin!(events.flusher().during::<E, _>(running));
+    let rounds = pin!(run_rounds(
+        call,
+        exchange,
+        tools,
+        client,
+        answerer,
+        on_response
+    ));
+    let rounds = pin!(events.flusher().during::<E, _>(rounds));
+    let cancelled = pin!(async {
+        match &session {
+            Some(session) => waiting::cancellation(session, reply_to.id()).await,
+            None => pending().await,
+        }
+    });
+    let mut running = pin!(async {
+        match select(rounds, cancelled).await {
+            Either::Left((completed, _)) => Some(completed),
+            Either::Right(_) => None,
+        }
+    });
     let first = {
         let stream_is_due = pin!(async {
-            if !accepts_stream {
-                std::future::pending::<()>().await;
+            let mut cookies = Vec::new();
+            if let Some(receiver) = cookie_receiver {
+                match select(
+                    receiver,
+                    pin!(E::sleep(keep_alive.saturating_mul(COOKIE_WAIT_INTERVALS))),
+                )
+                .await
+                {
+                    Either::Left((received, _)) => cookies = received.unwrap_or_default(),
+                    Either::Right(_) => return cookies,
+                }
             }
-            let cookies = match cookie_receiver {
-                Some(receiver) => receiver.await.unwrap_or_default(),
-                None => Vec::new(),
-            };
             events.wait_for_first::<E>().await;
             cookies
         });
@@ -74,7 +110,8 @@ pub(super) async fn run_call<E: Exchange>(
     };
 
     match first {
-        Either::Left(Completed { outcome, response }) => {
+        Either::Left(None) => responder.send(with_body(head, 202, None, Bytes::new())),
+        Either::Left(Some(Completed { outcome, response })) => {
             if let Some(response) = &response {
                 if passes_cookies {
                     set_cookies(&mut head, &cookies_of(response));
@@ -86,48 +123,51 @@ pub(super) async fn run_call<E: Exchange>(
                     && tools.identity.signed_in.is_none()
                 {
                     set_challenges(&mut head, &challenges);
+                    let text = result.text().to_owned();
                     return responder.send(with_body(
                         head,
                         response.status(),
                         Some(TEXT),
-                        result.text().to_owned().into(),
+                        text.into(),
                     ));
                 }
             }
             drop(response);
             let reply = reply_to.reply(outcome);
-            if reply.status != 200 || !events.has_progress() {
+            if reply.status != 200 || !events.has_messages() {
                 return responder.send(with_reply(head, reply));
             }
             events.start(head, responder).finish(reply).await;
         }
-        Either::Right(cookies) => {
-            set_cookies(&mut head, &cookies);
+        Either::Right(sent_cookies) => {
+            set_cookies(&mut head, &sent_cookies);
             let stream = events.start(head, responder);
-            let Some(Completed { outcome, response }) =
-                stream.keep_alive_during::<E, _>(running).await
-            else {
-                return;
-            };
-            if passes_cookies
-                && !waits_for_cookies
-                && response.is_some_and(|response| response.header("set-cookie").is_some())
-            {
-                Problem::of_app(
-                    "a tool with `sets_no_cookies` has set one, which is lost; remove the option",
-                )
-                .warn_once();
+            match stream.keep_alive_during::<E, _>(running).await {
+                None => {}
+                Some(None) => stream.cancel(reply_to.cancelled()).await,
+                Some(Some(Completed {
+                    mut outcome,
+                    response,
+                })) => {
+                    let sets_cookie =
+                        response.is_some_and(|response| response.header("set-cookie").is_some());
+                    if passes_cookies && sets_cookie && sent_cookies.is_empty() {
+                        report_lost_cookie(tool, &mut outcome);
+                    }
+                    stream.finish(reply_to.reply(outcome)).await;
+                }
             }
-            stream.finish(reply_to.reply(outcome)).await;
         }
     }
 }
 
-fn accepts_event_stream(request: &impl Message) -> bool {
-    let wanted = b"text/event-stream";
-    header_values(request, "accept")
-        .flat_map(|line| line.split(|byte| matches!(byte, b',' | b';')))
-        .any(|media_type| media_type.trim_ascii().eq_ignore_ascii_case(wanted))
+fn report_lost_cookie(tool: &Tool, outcome: &mut Outcome) {
+    let message = "its route has set a cookie after the response had started, so the client did not get that cookie";
+    Problem::of_tool(tool.name(), message).warn_once();
+    // A read only renews its session.
+    if let (Outcome::Result(result), false) = (outcome, tool.hints().read_only) {
+        result.note("The route set a cookie, which could not be passed on. A change that the app keeps only in that cookie has not taken effect.".to_owned());
+    }
 }
 
 fn cookies_of(response: &impl Message) -> Vec<Vec<u8>> {

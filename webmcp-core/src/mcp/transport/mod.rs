@@ -1,5 +1,6 @@
 //! How messages travel. Statuses, headers and cookies are known here and nowhere else in `mcp`.
 
+mod asking;
 mod direct;
 mod headers;
 mod http;
@@ -9,7 +10,9 @@ mod progress;
 mod receive;
 mod responder;
 mod response;
+mod session;
 mod stream;
+mod waiting;
 
 #[cfg(feature = "stdio")]
 pub(crate) mod stdio;

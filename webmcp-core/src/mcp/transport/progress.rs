@@ -4,8 +4,9 @@ use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use futures_util::future::select;
+use futures_util::future::{Either, select};
 use serde::Serialize;
+use serde_json::Number;
 use serde_json::value::RawValue;
 use tokio::sync::{Notify, mpsc};
 
@@ -29,12 +30,22 @@ const INTERVAL: Duration = Duration::from_millis(50);
 pub(super) struct ProgressSender(Arc<Notifier>);
 
 impl ProgressSender {
-    pub(super) fn new(token: Box<RawValue>, messages: mpsc::Sender<Vec<u8>>) -> Self {
+    /// A call that reports nothing for `keep_alive` is reported as still running.
+    pub(super) fn new(
+        token: Box<RawValue>,
+        messages: mpsc::Sender<Vec<u8>>,
+        keep_alive: Duration,
+    ) -> Self {
         Self(Arc::new(Notifier {
             token,
+            keep_alive,
             state: Mutex::new(State {
                 messages,
                 last_step: None,
+                last_total: None,
+                last_message: None,
+                heartbeats: 0,
+                last_report: Instant::now(),
                 unsent: None,
                 paid_until: Instant::now(),
             }),
@@ -52,8 +63,8 @@ impl ProgressSender {
     }
 }
 
-/// Sends a report that was held back, so that a client still sees the newest one if the handler
-/// then goes quiet.
+/// Sends what the handler does not: a report that was held back, and a heartbeat while the handler is
+/// quiet.
 pub(super) struct Flusher(Option<Arc<Notifier>>);
 
 impl Flusher {
@@ -68,9 +79,16 @@ impl Flusher {
         };
         let flushing = pin!(async {
             loop {
-                notifier.has_unsent.notified().await;
-                E::sleep(INTERVAL).await;
-                notifier.send_or_hold(&mut notifier.state());
+                let quiet_for = notifier.state().last_report.elapsed();
+                let heartbeat_is_due =
+                    pin!(E::sleep(notifier.keep_alive.saturating_sub(quiet_for)));
+                match select(pin!(notifier.has_unsent.notified()), heartbeat_is_due).await {
+                    Either::Left(_) => {
+                        E::sleep(INTERVAL).await;
+                        notifier.send_or_hold(&mut notifier.state());
+                    }
+                    Either::Right(_) => notifier.send_heartbeat(),
+                }
             }
         });
         select(call, flushing).await.factor_first().0
@@ -80,6 +98,7 @@ impl Flusher {
 #[derive(Debug)]
 struct Notifier {
     token: Box<RawValue>,
+    keep_alive: Duration,
     state: Mutex<State>,
     has_unsent: Notify,
 }
@@ -87,6 +106,41 @@ struct Notifier {
 impl Notifier {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Repeats the last report, because some clients reset their timeout only on progress. MCP
+    /// requires progress to rise, so each heartbeat adds a millionth of a step.
+    fn send_heartbeat(&self) {
+        let mut state = self.state();
+        if state.last_report.elapsed() < self.keep_alive {
+            return;
+        }
+        state.last_report = Instant::now();
+        state.heartbeats += 1;
+        let step = *state.last_step.get_or_insert(0) as f64;
+        let after = |heartbeats: u32| step + f64::from(heartbeats) / 1e6;
+        let progress = after(state.heartbeats);
+        // A very large number cannot hold the fraction.
+        let rises = after(state.heartbeats - 1) < progress && progress < step + 1.0;
+        if let Some(progress) = Number::from_f64(progress).filter(|_| rises) {
+            self.notify(&mut state, progress);
+        }
+    }
+
+    fn notify(&self, state: &mut State, progress: Number) {
+        let params = ProgressParams {
+            progress_token: &self.token,
+            progress,
+            total: state.last_total,
+            message: state.last_message.as_deref(),
+        };
+        let notification = Notification {
+            jsonrpc: "2.0",
+            method: "notifications/progress",
+            params,
+        };
+        state.unsent = Some(json::to_vec(&notification, 160));
+        self.send_or_hold(state);
     }
 
     /// Sends the newest notification, unless the call is over its rate or the queue is full.
@@ -112,6 +166,12 @@ struct State {
     messages: mpsc::Sender<Vec<u8>>,
     /// MCP requires progress to rise.
     last_step: Option<u64>,
+    last_total: Option<u64>,
+    last_message: Option<String>,
+    /// The number of heartbeats since the handler's last report.
+    heartbeats: u32,
+    /// The time of the last report or heartbeat.
+    last_report: Instant,
     unsent: Option<Vec<u8>>,
     /// Each notification that is sent moves this time on by one [`INTERVAL`].
     paid_until: Instant,
@@ -128,11 +188,11 @@ struct Notification<'a> {
 #[serde(rename_all = "camelCase")]
 struct ProgressParams<'a> {
     progress_token: &'a RawValue,
-    progress: u64,
+    progress: Number,
     #[serde(skip_serializing_if = "Option::is_none")]
     total: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    message: Option<String>,
+    message: Option<&'a str>,
 }
 
 impl Listener for Notifier {
@@ -143,22 +203,10 @@ impl Listener for Notifier {
             return;
         }
         state.last_step = Some(progress);
-        let message = message.map(|text| start_of(text, MAX_MESSAGE_BYTES));
-        let params = ProgressParams {
-            progress_token: &self.token,
-            progress,
-            total,
-            message,
-        };
-        let notification = json::to_vec(
-            &Notification {
-                jsonrpc: "2.0",
-                method: "notifications/progress",
-                params,
-            },
-            160,
-        );
-        state.unsent = Some(notification);
-        self.send_or_hold(&mut state);
+        state.last_total = total;
+        state.last_message = message.map(|text| start_of(text, MAX_MESSAGE_BYTES));
+        state.heartbeats = 0;
+        state.last_report = Instant::now();
+        self.notify(&mut state, progress.into());
     }
 }

@@ -2,21 +2,27 @@
 
 use serde_json::value::RawValue;
 
-use super::headers::{continue_trace, named_revision, revision_in_body, revision_over_http};
-use crate::call::{Call, Client, Exchange, Outcome};
+use super::asking::WRONG_REPLICA;
+use super::headers::{
+    accepts_event_stream, continue_trace, named_revision, revision_in_body, revision_over_http,
+};
+use super::session::{Session, SessionKey};
+use super::waiting::{self, Answer};
+use crate::call::{Call, Client, Exchange, Outcome, caller_key};
+use crate::http::json::scan::text;
 use crate::mcp::methods::{Dispatched, Purpose, Server};
-use crate::mcp::protocol::message::{self, Received, Request};
+use crate::mcp::protocol::message::{self, Received};
 use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, Revision, RpcError};
 use crate::tool::{Plan, ToolSet};
 
 /// How a message came.
 #[derive(Clone, Copy)]
-pub(super) enum Transport {
-    /// The request's headers say which revision it speaks.
+pub(super) enum Transport<'a> {
+    /// The request's headers say which revision and which session it belongs to.
     Http,
-    /// There are no headers. The message speaks this revision, unless it names its own.
-    Messages(Revision),
+    /// There are no headers. The message belongs to this session, if the client has started one.
+    Messages(Option<&'a Session>),
 }
 
 /// What the transport must do about a message.
@@ -28,6 +34,8 @@ pub(super) enum Action<'a> {
     /// The message needs no reply.
     Accept,
     Reply(Reply),
+    /// The reply to `initialize` over HTTP, with the id that the client must send from now on.
+    StartSession(Reply, String),
     Run(PendingCall<'a>),
     /// The caller lacks this scope.
     RefuseScope(&'a str, ReplyTo<'a>),
@@ -38,6 +46,8 @@ pub(super) struct PendingCall<'a> {
     pub(super) call: Call<'a>,
     pub(super) client: Client,
     pub(super) progress_token: Option<Box<RawValue>>,
+    /// The session of a client before revision 2026-07-28.
+    pub(super) session: Option<SessionKey>,
     pub(super) reply_to: ReplyTo<'a>,
 }
 
@@ -52,6 +62,16 @@ impl ReplyTo<'_> {
         self.purpose.reply(outcome, &self.replier)
     }
 
+    /// Returns the request's id as JSON.
+    pub(super) fn id(&self) -> &str {
+        self.replier.id.get()
+    }
+
+    pub(super) fn cancelled(&self) -> Reply {
+        let error = RpcError::new(Code::Internal, "the client has cancelled this request");
+        Reply::unlogged_error(200, Some(&self.replier.id), &error)
+    }
+
     pub(super) fn refuse_scope(&self, scope: &str, challenge: Option<&str>) -> Reply {
         self.purpose.refuse_scope(scope, challenge, &self.replier)
     }
@@ -62,18 +82,39 @@ pub(super) fn receive<'a>(
     server: &'a Server,
     tools: &'a ToolSet,
     body: &[u8],
-    transport: Transport,
+    transport: Transport<'_>,
     exchange: &mut impl Exchange,
 ) -> Action<'a> {
-    let request = match message::read(body) {
-        Received::Request(request) => request,
-        other => return without_method(other, transport, exchange),
-    };
-    let revision = match transport {
-        Transport::Http => revision_over_http(&request, exchange),
-        Transport::Messages(agreed) => {
-            revision_in_body(&request).map(|named| named.unwrap_or(agreed))
+    let in_header;
+    let session = match transport {
+        Transport::Http => {
+            in_header = Session::of_request(exchange);
+            in_header.as_ref()
         }
+        Transport::Messages(session) => session,
+    };
+    let mut request = match (message::read(body), session) {
+        (Received::Request(request), _) => request,
+        (Received::Notification { cancels: Some(id) }, Some(session)) => {
+            waiting::cancel(session.key(tools, exchange), id.get());
+            return Action::Accept;
+        }
+        (
+            Received::Response {
+                id: Some(id),
+                outcome,
+            },
+            Some(session),
+        ) => {
+            return deliver_answer(id, outcome, session.key(tools, exchange), exchange);
+        }
+        (other, _) => return without_method(other, transport, exchange),
+    };
+    request.session_client = session.and_then(|session| session.client_name.as_deref());
+    let agreed = session.map_or(Revision::March2025, |session| session.revision);
+    let revision = match transport {
+        Transport::Http => revision_over_http(&request, exchange, agreed),
+        Transport::Messages(_) => revision_in_body(&request).map(|named| named.unwrap_or(agreed)),
     };
     let replier = match revision {
         Ok(revision) => Replier {
@@ -83,47 +124,83 @@ pub(super) fn receive<'a>(
         },
         Err(error) => return Action::Reply(Reply::error(400, Some(request.id), &error)),
     };
-    let (call, purpose) = match server.dispatch(&request, &replier, tools) {
+    let (call, purpose) = match server.dispatch(&request, &replier, tools, || {
+        caller_key(tools, exchange, true)
+    }) {
         Ok(Dispatched::Call(call, purpose)) => (call, purpose),
         Ok(Dispatched::MissingScope(scope, purpose)) => {
             return Action::RefuseScope(scope, ReplyTo { purpose, replier });
         }
+        Ok(Dispatched::Reply(reply))
+            if &*request.method == "initialize" && matches!(transport, Transport::Http) =>
+        {
+            let session = Session::start(&request.params().unwrap_or_default());
+            return Action::StartSession(reply, session.to_id());
+        }
         Ok(Dispatched::Reply(reply)) => return Action::Reply(reply),
         Err(error) => return Action::Reply(replier.error(&error)),
     };
-    let client = match client(&request, &call, replier.revision) {
-        Ok(client) => client,
-        Err(error) => return Action::Reply(replier.error(&error)),
-    };
+    let mut client = Client::default();
+    let session = session.filter(|_| replier.revision != Revision::Modern);
+    let asks = call.tool.plan().is_some_and(Plan::asks);
+    if replier.revision == Revision::Modern {
+        let is_task = matches!(purpose, Purpose::Tool(_))
+            && call.tool.plan().is_some_and(|plan| plan.task.is_some());
+        client.takes_tasks = is_task && request.declares_tasks();
+        if asks {
+            client.capabilities = request.capabilities();
+            client.retry = match request.params() {
+                Ok(retry) => retry,
+                Err(error) => return Action::Reply(replier.error(&error)),
+            };
+        }
+    } else if asks
+        && (matches!(transport, Transport::Messages(_)) || accepts_event_stream(exchange))
+    {
+        client.capabilities = session.and_then(Session::capabilities);
+    }
     continue_trace(exchange, &request.params.meta);
     let progress_token = request.progress_token().map(RawValue::to_owned);
     Action::Run(PendingCall {
         call,
         client,
         progress_token,
+        session: session.map(|session| session.key(tools, exchange)),
         reply_to: ReplyTo { purpose, replier },
     })
 }
 
-/// Only a client of the modern revision can be asked, since older ones declare their capabilities
-/// when they connect.
-fn client(request: &Request<'_>, call: &Call<'_>, revision: Revision) -> Result<Client, RpcError> {
-    let mut client = Client::default();
-    if revision == Revision::Modern && call.tool.plan().is_some_and(Plan::asks) {
-        client.capabilities = request
-            .params
-            .meta
-            .capabilities
-            .and_then(|json| serde_json::from_str(json.get()).ok());
-        client.retry = request.params()?;
+/// Hands a client's response to the call that has asked for it.
+fn deliver_answer(
+    id: &RawValue,
+    outcome: Result<&RawValue, &RawValue>,
+    session: SessionKey,
+    request: &impl Exchange,
+) -> Action<'static> {
+    let id = text(id.get()).unwrap_or_default();
+    if waiting::is_from_another_process(&id) {
+        return Action::Reply(Reply::error(
+            409,
+            None,
+            &RpcError::new(Code::InvalidRequest, WRONG_REPLICA),
+        ));
     }
-    Ok(client)
+    let parse = |json: &RawValue| serde_json::from_str(json.get()).unwrap_or_default();
+    let headers = request
+        .headers()
+        .map(|(name, value)| (name.to_owned(), value.to_vec()));
+    let answer = Answer {
+        outcome: outcome.map(parse).map_err(parse),
+        headers: headers.collect(),
+    };
+    waiting::answer(session, &id, answer);
+    Action::Accept
 }
 
 /// Handles a message for which no method runs.
 fn without_method(
     received: Received<'_>,
-    transport: Transport,
+    transport: Transport<'_>,
     exchange: &impl Exchange,
 ) -> Action<'static> {
     let named = if let Transport::Http = transport {
@@ -139,7 +216,9 @@ fn without_method(
             Action::Reply(Reply::error(200, id, &error))
         }
         (Received::Invalid(id, error), _) => Action::Reply(Reply::error(400, id, &error)),
-        (Received::Notification, Err(error)) => Action::Reply(Reply::error(400, None, &error)),
+        (Received::Notification { .. }, Err(error)) => {
+            Action::Reply(Reply::error(400, None, &error))
+        }
         _ => Action::Accept,
     }
 }

@@ -17,11 +17,12 @@ use tokio::sync::{Semaphore, SemaphorePermit, mpsc, watch};
 
 use self::lines::Line;
 use super::direct::reply_to;
+use super::session::{InitializeParams, Session as ClientSession};
 use crate::call::Exchange;
 use crate::http::json::to_raw;
 use crate::mcp::methods::Server;
 use crate::mcp::protocol::reply::Reply;
-use crate::mcp::protocol::{Code, Revision, RpcError};
+use crate::mcp::protocol::{Code, RpcError};
 use crate::tool::ToolSet;
 
 /// The number of requests that run at once. Further requests wait for their turn.
@@ -49,24 +50,8 @@ struct MessagePreview {
 #[serde(default, rename_all = "camelCase")]
 struct PreviewParams {
     request_id: Value,
-    protocol_version: Value,
-    client_info: Value,
-}
-
-impl PreviewParams {
-    /// Returns the revision that the client is served after this `initialize`.
-    fn revision(&self) -> Revision {
-        // Gemini CLI needs the results of the oldest revision. Over HTTP it gets those by naming
-        // none.
-        let is_gemini = self.client_info["name"]
-            .as_str()
-            .is_some_and(|name| name.starts_with("gemini-cli"));
-        if is_gemini {
-            Revision::March2025
-        } else {
-            Revision::agreed(self.protocol_version.as_str())
-        }
-    }
+    #[serde(flatten)]
+    initialize: InitializeParams,
 }
 
 /// Serves until the input has ended and every answer is written, or until a write fails.
@@ -89,10 +74,10 @@ pub(crate) async fn serve<E: Exchange>(
         cancellable: Mutex::default(),
     };
     {
-        let mut agreed = Revision::March2025;
+        let mut client = None;
         let answering = stream::poll_fn(|cx| input.lines.poll_recv(cx))
             .then(|line| session.slow_down().map(|()| line))
-            .for_each_concurrent(MAX_UNANSWERED, |line| session.accept(line, &mut agreed));
+            .for_each_concurrent(MAX_UNANSWERED, |line| session.accept(line, &mut client));
         // Nobody would learn the outcome of a call after the output has closed, so none may run.
         select(pin!(session.output.closed()), pin!(answering)).await;
     }
@@ -128,7 +113,7 @@ impl<'a, E: Exchange, F: Fn() -> E> Session<'a, F> {
     fn accept<'s>(
         &'s self,
         line: Line,
-        agreed: &mut Revision,
+        client: &mut Option<ClientSession>,
     ) -> impl Future<Output = ()> + use<'a, 's, E, F> {
         let MessagePreview { id, method, params } = match &line {
             Line::Message(json) => serde_json::from_slice(json).unwrap_or_default(),
@@ -136,13 +121,13 @@ impl<'a, E: Exchange, F: Fn() -> E> Session<'a, F> {
         };
         let params = params.unwrap_or_default();
         if method == "initialize" {
-            *agreed = params.revision();
+            *client = Some(ClientSession::start(&params.initialize));
         } else if method == "notifications/cancelled"
             && let Some(request) = self.cancellable().remove(&params.request_id)
         {
             request.abort();
         }
-        let (answering, handle) = abortable(self.answer(line, id.clone(), method, *agreed));
+        let (answering, handle) = abortable(self.answer(line, id.clone(), method, client.clone()));
         if !id.is_null() {
             self.cancellable().insert(id.clone(), handle);
         }
@@ -153,7 +138,7 @@ impl<'a, E: Exchange, F: Fn() -> E> Session<'a, F> {
         }
     }
 
-    async fn answer(&self, line: Line, id: Value, method: String, agreed: Revision) {
+    async fn answer(&self, line: Line, id: Value, method: String, client: Option<ClientSession>) {
         let json = match line {
             Line::Message(json) => json,
             Line::TooLong { id } => {
@@ -168,7 +153,8 @@ impl<'a, E: Exchange, F: Fn() -> E> Session<'a, F> {
         }
         // The turn is held until the answer is queued, which bounds the memory that answers take.
         let _turn = match &*method {
-            "ping" => None,
+            // An answer must not wait behind the calls that wait for it.
+            "ping" | "" => None,
             _ => match self.wait_for_turn(json.len()).await {
                 Ok(turn) => Some(turn),
                 Err(cause) => return self.send_error(&id, Code::Internal, cause).await,
@@ -180,7 +166,7 @@ impl<'a, E: Exchange, F: Fn() -> E> Session<'a, F> {
             (self.exchange)(),
             self.tools.clone(),
             json,
-            agreed,
+            client.as_ref(),
             Some(&self.output),
         ));
         let finished = match select(call, Box::pin(self.grace_period())).await {

@@ -1,4 +1,4 @@
-//! Sends a call's progress and its reply as server-sent events.
+//! Sends a slow call's response in pieces, so that proxies and clients keep waiting for it.
 
 use std::pin::{Pin, pin};
 use std::time::Duration;
@@ -13,18 +13,29 @@ use super::progress::{Flusher, ProgressSender, QUEUE_LENGTH};
 use super::responder::Responder;
 use super::response::with_body;
 use crate::call::{Exchange, Response};
+use crate::http::media::JSON;
 use crate::mcp::protocol::reply::Reply;
 use crate::tool::ProgressReporter;
 
 /// One line of JSON.
 type JsonLine = Vec<u8>;
 
-/// An empty message stands for a comment that keeps the connection alive.
+/// An empty message stands for a keep-alive.
 const KEEP_ALIVE: JsonLine = Vec::new();
 
-/// The events of a call whose response has not started. Most calls end without any.
+/// How the messages of a response are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Framing {
+    /// Server-sent events, for a call that may send progress or questions before its reply.
+    Events,
+    /// The reply alone, with whitespace in front of it as the keep-alive. Unlike an event, which the
+    /// Python SDK limits to 1 MiB, it can have any size.
+    Json,
+}
+
+/// The messages of a call whose response has not started. Most calls end without any.
 pub(super) struct Events {
-    /// This is made for a call that takes progress, or else when the stream starts.
+    /// The channel exists only if the call may send something before its reply.
     channel: Option<(mpsc::Sender<JsonLine>, mpsc::Receiver<JsonLine>)>,
     progress: Option<ProgressSender>,
     /// The message that has made the stream due.
@@ -35,6 +46,7 @@ pub(super) struct Events {
 /// A response that has started.
 pub(super) struct OpenStream {
     sender: mpsc::Sender<JsonLine>,
+    framing: Framing,
     progress: Option<ProgressSender>,
     keep_alive: Duration,
 }
@@ -49,11 +61,18 @@ impl Events {
             keep_alive,
         };
         if let Some(token) = progress_token {
-            let (sender, receiver) = mpsc::channel(QUEUE_LENGTH);
-            events.progress = Some(ProgressSender::new(token, sender.clone()));
-            events.channel = Some((sender, receiver));
+            events.progress = Some(ProgressSender::new(token, events.sender(), keep_alive));
         }
         events
+    }
+
+    /// Returns a sender of messages to the client. The response is then an event stream, if it has
+    /// to start before the call ends.
+    pub(super) fn sender(&mut self) -> mpsc::Sender<JsonLine> {
+        let (sender, _) = self
+            .channel
+            .get_or_insert_with(|| mpsc::channel(QUEUE_LENGTH));
+        sender.clone()
     }
 
     pub(super) fn reporter(&self) -> ProgressReporter {
@@ -67,13 +86,13 @@ impl Events {
         Flusher::of(self.progress.as_ref())
     }
 
-    pub(super) fn has_progress(&self) -> bool {
+    pub(super) fn has_messages(&self) -> bool {
         self.channel
             .as_ref()
             .is_some_and(|(_, receiver)| !receiver.is_empty())
     }
 
-    /// Waits until the call has reported progress, or has been silent for too long.
+    /// Waits until the call has a message to send, or has been silent for too long.
     pub(super) async fn wait_for_first<E: Exchange>(&mut self) {
         let silence = pin!(E::sleep(self.keep_alive));
         let first = match &mut self.channel {
@@ -89,18 +108,23 @@ impl Events {
         self.first = Some(first.unwrap_or(KEEP_ALIVE));
     }
 
-    /// Sends `head` as the start of an event stream.
+    /// Sends `head` as the start of the response.
     pub(super) fn start<R: Response>(self, head: R, responder: Responder<R>) -> OpenStream {
+        let (framing, media_type) = match self.channel {
+            Some(_) => (Framing::Events, "text/event-stream"),
+            None => (Framing::Json, JSON),
+        };
         let (sender, mut receiver) = self.channel.unwrap_or_else(|| mpsc::channel(QUEUE_LENGTH));
         let messages =
             stream::iter(self.first).chain(stream::poll_fn(move |cx| receiver.poll_recv(cx)));
-        let mut response = with_body(head, 200, Some("text/event-stream"), Bytes::new());
-        // This keeps nginx from holding events back.
+        let mut response = with_body(head, 200, Some(media_type), Bytes::new());
+        // This keeps nginx from holding the pieces back.
         response.append_header("x-accel-buffering", b"no");
-        response.set_stream(messages.map(|message| event(&message)).boxed());
+        response.set_stream(messages.map(move |message| framing.write(message)).boxed());
         responder.send(response);
         OpenStream {
             sender,
+            framing,
             progress: self.progress,
             keep_alive: self.keep_alive,
         }
@@ -136,12 +160,22 @@ impl OpenStream {
             let _ = self.sender.send(message).await;
         }
     }
+
+    /// Ends the stream of a cancelled call. MCP wants no reply then, but a JSON body must have one.
+    pub(super) async fn cancel(self, reply: Reply) {
+        if self.framing == Framing::Json {
+            self.finish(reply).await;
+        }
+    }
 }
 
-fn event(message: &[u8]) -> Bytes {
-    if message.is_empty() {
-        Bytes::from_static(b": keep-alive\n\n")
-    } else {
-        [b"data: ", message, b"\n\n"].concat().into()
+impl Framing {
+    fn write(self, message: JsonLine) -> Bytes {
+        match (self, message.is_empty()) {
+            (Self::Events, true) => Bytes::from_static(b": keep-alive\n\n"),
+            (Self::Events, false) => [b"data: ", &*message, b"\n\n"].concat().into(),
+            (Self::Json, true) => Bytes::from_static(b"\n"),
+            (Self::Json, false) => message.into(),
+        }
     }
 }

@@ -3,13 +3,14 @@
 use maud::{DOCTYPE, Markup, html};
 
 use crate::sign_in::grants::Grant;
-use crate::sign_in::page::{AgentsPage, ConsentPage, ErrorPage, Page};
+use crate::sign_in::page::{AgentsPage, ApprovalPage, ApprovalState, ConsentPage, ErrorPage, Page};
 use crate::sign_in::records::now;
 
 pub(super) fn render(page: &Page) -> String {
     let (title, content) = match page {
         Page::Consent(page) => (format!("Connect an agent to {}", page.app), consent(page)),
         Page::Agents(page) => (format!("Agents connected to {}", page.app), agents(page)),
+        Page::Approval(page) => (format!("Approve a call in {}", page.app), approval(page)),
         Page::Error(page) => ("This did not work".to_owned(), error(page)),
     };
     let document = html! {
@@ -63,6 +64,26 @@ fn consent(page: &ConsentPage) -> Markup {
             (decision_buttons())
         }
         p.muted { "You can revoke this at any time, under " a href=(page.agents_url) { "connected agents" } "." }
+    }
+}
+
+fn approval(page: &ApprovalPage) -> Markup {
+    html! {
+        p { strong { bdi { (page.client) } } " wants to make this call as " strong { bdi { (page.user) } } "." }
+        div { h2 { (page.title) } code.muted { (page.tool) } }
+        @for argument in &page.arguments {
+            div { code { (argument.name) } pre { (argument.json) } }
+        }
+        @match page.state {
+            ApprovalState::Waiting => form method="post" {
+                p { strong { (page.question) } }
+                input type="hidden" name="form_token" value=(page.form_token);
+                (decision_buttons())
+            },
+            ApprovalState::Allowed => p.warning role="status" { "You have allowed this call once. Go back to the agent, and tell it to go on." },
+            ApprovalState::Denied => p.warning role="status" { "You have denied this call. You can close this page." },
+            ApprovalState::Used => p.warning role="status" { "The agent has received your decision. You can close this page." },
+        }
     }
 }
 

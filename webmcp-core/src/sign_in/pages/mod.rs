@@ -1,9 +1,10 @@
-//! The pages that a logged-in user visits: consent, and connected agents.
+//! The pages that a logged-in user visits: consent, connected agents, and approval.
 //!
 //! They are served outside the app's middleware and have their own CSRF protection, so the app's
 //! needs no exception. A front end that keeps its token in JavaScript gets the same pages as JSON.
 
 mod agents;
+mod approve;
 mod consent;
 mod form_token;
 mod html;
@@ -34,6 +35,7 @@ const PAGE_HEADER: &str = "webmcp-page";
 pub(crate) enum PageEndpoint {
     Consent,
     Agents,
+    Approval,
 }
 
 enum PageOutcome {
@@ -96,6 +98,7 @@ async fn answer<E: Exchange>(
             match endpoint {
                 PageEndpoint::Consent => consent::show(server, account, &query).await,
                 PageEndpoint::Agents => agents::show(server, account).await,
+                PageEndpoint::Approval => approve::show(server, account, &query).await,
             }
         }
         "POST" if is_cross_origin(server, request) => Err(ErrorPage::new(
@@ -109,6 +112,7 @@ async fn answer<E: Exchange>(
             match endpoint {
                 PageEndpoint::Consent => consent::submit(server, account, &form).await,
                 PageEndpoint::Agents => agents::submit(server, account, &form).await,
+                PageEndpoint::Approval => approve::submit(server, account, &form).await,
             }
         }
         _ => Err(ErrorPage::new(405, "This page takes only GET and POST.")),

@@ -24,7 +24,8 @@ pub struct Record {
     pub key: String,
     /// The id of the user that the record belongs to. It is empty for the server's own records.
     pub user: String,
-    /// The content, as JSON text of a few kilobytes. It must be returned byte for byte.
+    /// The content, as JSON text. It usually has a kilobyte or two, and at most a few megabytes.
+    /// It must be returned byte for byte.
     pub value: String,
     /// The time after which the record may be removed, in seconds since the Unix epoch.
     pub expires_at: i64,

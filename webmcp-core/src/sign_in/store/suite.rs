@@ -28,7 +28,7 @@ pub async fn test_store(store: &impl Store) -> Result<(), StoreError> {
     let record = Record {
         key: format!("test:a{id}"),
         user: format!("O'Brien é {id}"),
-        value: format!(r#"{{"z": "\u0000 ' 𝄞",  "a": "{}"}}"#, "x".repeat(8000)),
+        value: format!(r#"{{"z": "\u0000 ' 𝄞",  "a": "{}"}}"#, "x".repeat(1 << 20)),
         expires_at: i64::MAX,
     };
     stores_records_exactly(store, &record).await?;

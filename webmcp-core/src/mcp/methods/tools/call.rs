@@ -41,21 +41,34 @@ pub(in crate::mcp) fn call<'a>(
     ))
 }
 
-pub(in crate::mcp) fn reply(tool: &Tool, mut result: ToolResult, replier: &Replier<'_>) -> Reply {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct CallResult<'a> {
-        #[serde(flatten)]
-        result: ResultJson<'a>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        structured_content: Option<Box<RawValue>>,
-    }
+/// The `result` of a call.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(in crate::mcp) struct CallResult<'a> {
+    #[serde(flatten)]
+    result: ResultJson<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    structured_content: Option<Box<RawValue>>,
+    /// The approximate length of the result as JSON.
+    #[serde(skip)]
+    size: usize,
+}
 
-    let structured_content = structured(tool, &result, replier.revision).unwrap_or_else(|error| {
-        result = ToolResult::error(error);
+pub(in crate::mcp) fn reply(tool: &Tool, mut result: ToolResult, replier: &Replier<'_>) -> Reply {
+    let result = call_result(tool, &mut result, replier.revision);
+    replier.large_result(&result, result.size)
+}
+
+pub(in crate::mcp) fn call_result<'a>(
+    tool: &Tool,
+    result: &'a mut ToolResult,
+    revision: Revision,
+) -> CallResult<'a> {
+    let structured_content = structured(tool, result, revision).unwrap_or_else(|error| {
+        *result = ToolResult::error(error);
         None
     });
-    match replier.revision {
+    match revision {
         Revision::March2025 => result.links_as_text(),
         // Codex uses this revision. It drops the blocks after a long block but keeps that block's
         // end, so the notes are appended to the block.
@@ -66,11 +79,9 @@ pub(in crate::mcp) fn reply(tool: &Tool, mut result: ToolResult, replier: &Repli
         + structured_content
             .as_ref()
             .map_or(0, |json| json.get().len());
-    replier.large_result(
-        &CallResult {
-            result: result.as_json(),
-            structured_content,
-        },
+    CallResult {
+        result: result.as_json(),
+        structured_content,
         size,
-    )
+    }
 }

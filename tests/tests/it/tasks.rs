@@ -1,0 +1,156 @@
+//! Which `Location` makes a task, and what a status route's answer means.
+
+use axum::extract::{Path, Query};
+use axum::http::{HeaderMap, StatusCode};
+use serde_json::{Value, json};
+use webmcp_axum::routing::{get, post};
+use webmcp_axum::{
+    Caller, Finished, Manifest, Router, SetupError, Task, Tool, Tools, WebMcp, webmcp_tool,
+};
+
+use crate::support::{assert_refused, webmcp};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Wanted {
+    location: String,
+}
+
+fn task() -> Task {
+    Task::new("GET /{org}/jobs/{id}")
+        .done("job.over", true)
+        .failed("job.error", 1)
+}
+
+/// Start a job at the location that the caller wants.
+#[webmcp_tool(task = task())]
+async fn start(Query(wanted): Query<Wanted>) -> (StatusCode, [(&'static str, String); 1]) {
+    (StatusCode::ACCEPTED, [("location", wanted.location)])
+}
+
+/// Report the status or the body that the id spells.
+#[webmcp_tool(budget = 256)]
+async fn report(Path((_org, id)): Path<(String, String)>) -> Result<axum::Json<Value>, StatusCode> {
+    match &*id {
+        "done" => Ok(json!({ "a": "x".repeat(999), "job": { "over": true } }).into()),
+        "failed" => Ok(json!({ "job": { "over": true, "error": 1 } }).into()),
+        _ => Err(id.parse().unwrap_or(StatusCode::OK)),
+    }
+}
+
+fn serve(webmcp: WebMcp) -> Result<Finished, SetupError> {
+    let routes = Router::new()
+        .route("/jobs", post(start))
+        .route("/{org}/jobs/{id}", get(report));
+    webmcp_axum::finish(routes.webmcp(webmcp))
+}
+
+fn app() -> Finished {
+    let provider = async |mut tools: Tools, headers: HeaderMap| {
+        tools
+            .bind_path("org", headers["org"].to_str().unwrap())
+            .unwrap();
+        Manifest::new(tools)
+    };
+    serve(webmcp().state_secret([1; 32]).provider(provider)).unwrap()
+}
+
+async fn request(
+    app: &Finished,
+    org: &str,
+    method: &str,
+    mut params: Value,
+) -> Result<Value, Value> {
+    params["_meta"] = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": { "extensions": { "io.modelcontextprotocol/tasks": {} } },
+    });
+    let caller = Caller::new()
+        .header("org", org)
+        .header("host", "app.example");
+    app.mcp_request(method, params, &caller).await
+}
+
+async fn start_at(app: &Finished, location: &str) -> Value {
+    let params = json!({ "name": "start", "arguments": { "location": location } });
+    request(app, "acme", "tools/call", params).await.unwrap()
+}
+
+#[tokio::test]
+async fn only_a_location_on_the_status_route_makes_a_task() {
+    let (app, longest) = (app(), format!("/acme/jobs/{}", "7".repeat(51)));
+    for location in [
+        "/acme/jobs/a%20b",
+        "https://app.example/acme/jobs/7",
+        &longest,
+    ] {
+        let id = start_at(&app, location).await["taskId"].take();
+        assert!(id.as_str().is_some_and(|id| id.len() <= 128), "{location}");
+    }
+    for location in [
+        "/acme/users/7",
+        "/acme/jobs/7/more",
+        "/acme/jobs/..",
+        "/acme/jobs/7?a=b",
+        "/other/jobs/7",
+        "https://other.example/acme/jobs/7",
+        &format!("{longest}7"),
+    ] {
+        let result = start_at(&app, location).await;
+        assert_eq!(result["resultType"], "complete", "{location}");
+        assert!(
+            result
+                .to_string()
+                .contains(&format!("Location: {location}")),
+            "{result}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn the_status_route_decides_how_a_task_stands() {
+    let app = app();
+    let poll = async |id: &str, org| {
+        let task_id = start_at(&app, &format!("/acme/jobs/{id}")).await["taskId"].take();
+        request(&app, org, "tasks/get", json!({ "taskId": task_id })).await
+    };
+    for (id, status, is_error) in [
+        ("done", "completed", Value::Null),
+        ("failed", "completed", true.into()),
+        ("202", "working", Value::Null),
+        ("503", "working", Value::Null),
+        ("500", "failed", Value::Null),
+    ] {
+        let task = poll(id, "acme").await.unwrap();
+        assert_eq!(
+            (&task["status"], &task["result"]["isError"]),
+            (&json!(status), &is_error),
+            "{id}"
+        );
+    }
+    assert_eq!(poll("404", "acme").await.unwrap_err()["code"], -32602);
+    assert_eq!(poll("done", "other").await.unwrap_err()["code"], -32602);
+}
+
+#[test]
+fn a_task_that_cannot_work_does_not_start() {
+    assert_refused(serve(webmcp()), &[&["start", "`state_secret`"]]);
+    for (task, cause) in [
+        (Task::new("GET /{org}/jobs/{id}"), "would never end"),
+        (
+            Task::new("/jobs/{id}").done_when_ok(),
+            "invalid status route",
+        ),
+        (
+            Task::new("GET /jobs/{id}").done_when_ok(),
+            "which is no tool",
+        ),
+    ] {
+        let tool = Tool::request("second", "POST /jobs")
+            .description("Start.")
+            .task(task);
+        assert_refused(
+            serve(webmcp().state_secret([1; 32]).tool(tool)),
+            &[&["second", cause]],
+        );
+    }
+}

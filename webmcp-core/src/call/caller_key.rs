@@ -1,0 +1,28 @@
+//! Tells one caller from another.
+
+use super::exchange::Exchange;
+use crate::http::header_values;
+use crate::tool::ToolSet;
+
+/// Returns bytes that are the same for every request of one caller. They contain credentials.
+///
+/// A caller whom neither sign-in nor the provider has named is known by their credentials. Cookies
+/// count only if `with_cookies` is true and there are no others, because cookies change often.
+pub(crate) fn caller_key(tools: &ToolSet, request: &impl Exchange, with_cookies: bool) -> Vec<u8> {
+    if let Some(user) = tools.identity.user() {
+        return format!("user {user}").into_bytes();
+    }
+    let mut names = vec!["authorization"];
+    names.extend(tools.config().api_key_headers.iter().map(String::as_str));
+    if with_cookies && names.iter().all(|name| request.header(name).is_none()) {
+        names.push("cookie");
+    }
+    // The query may hold a key. Neither a target nor a header can contain a line break.
+    let mut key = request.target().as_bytes().to_vec();
+    for name in names {
+        for value in header_values(request, name) {
+            key.extend([b"\n", name.as_bytes(), b":", value].concat());
+        }
+    }
+    key
+}

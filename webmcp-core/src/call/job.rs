@@ -1,0 +1,234 @@
+//! Jobs, which a route starts by answering 202 with a `Location`, and the ids that make them tasks.
+//!
+//! The app keeps a job's state, so a task id only has to say which job is meant. It is the sealed
+//! parameters of the status route.
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use ::http::Uri;
+
+use super::caller_key::caller_key;
+use super::exchange::{Exchange, Response};
+use crate::http::header::retry_after;
+use crate::http::header_text;
+use crate::http::json::{self, Json};
+use crate::tool::{Argument, Place, TaskPlan, Tool, ToolResult, ToolSet};
+
+/// Claude Code accepts no longer id. It leaves 51 bytes for the parameters.
+const MAX_ID_LENGTH: usize = 128;
+
+/// A task that a client is told about for the first time.
+pub(crate) struct NewTask {
+    pub(crate) id: String,
+    pub(crate) created_at: u32,
+    pub(crate) poll_seconds: u8,
+}
+
+pub(crate) struct Job<'a> {
+    /// The tool that has started the job.
+    pub(crate) starter: &'a Tool,
+    pub(crate) plan: &'a TaskPlan,
+    /// The tool that reports on the job.
+    pub(crate) status: &'a Tool,
+    /// The values of the status route's parameters, in their order, without those that are bound.
+    values: Vec<String>,
+    /// The time in seconds since the Unix epoch.
+    pub(crate) created_at: u32,
+    pub(crate) poll_seconds: u8,
+}
+
+/// What a call must remember about its request in order to recognize the job that it starts.
+pub(super) struct JobStarter<'a> {
+    tool: &'a Tool,
+    tools: &'a ToolSet,
+    /// The hosts that an absolute `Location` may have.
+    hosts: Vec<String>,
+    /// The caller's key, if the client takes tasks.
+    caller: Option<Vec<u8>>,
+}
+
+impl<'a> JobStarter<'a> {
+    /// Returns `None` for a tool that lacks the option `task`.
+    pub(super) fn new(
+        tool: &'a Tool,
+        tools: &'a ToolSet,
+        request: &impl Exchange,
+        takes_tasks: bool,
+    ) -> Option<Self> {
+        tool.plan()?.task.as_ref()?;
+        let hosts = [
+            request.authority(),
+            header_text(request, "host"),
+            header_text(request, "x-forwarded-host"),
+        ];
+        Some(Self {
+            tool,
+            tools,
+            hosts: hosts.into_iter().flatten().map(str::to_owned).collect(),
+            caller: takes_tasks.then(|| caller_key(tools, request, true)),
+        })
+    }
+
+    /// Returns the job that a response announces, if its `Location` is on the declared status route
+    /// and the caller may use that route's tool.
+    pub(super) fn job(&self, response: &impl Response, result: &ToolResult) -> Option<Job<'a>> {
+        if response.status() != 202 || result.is_error() {
+            return None;
+        }
+        let (plan, status) = status_tool(self.tool, self.tools)?;
+        let location: Uri = header_text(response, "location")?.parse().ok()?;
+        let is_own_host = location.authority().is_none_or(|host| {
+            self.hosts
+                .iter()
+                .any(|own| own.eq_ignore_ascii_case(host.as_str()))
+        });
+        if !is_own_host || location.query().is_some() {
+            return None;
+        }
+        let template = &status.plan()?.template;
+        let base_path = self.tools.config().base_path.as_deref().unwrap_or_default();
+        let found = template
+            .read(location.path())
+            .or_else(|| template.read(location.path().strip_prefix(base_path)?))?;
+
+        let mut values = Vec::new();
+        for (argument, value) in path_arguments(status).zip(found) {
+            match self.tools.bound.text(argument) {
+                Some(bound) if bound != value => return None,
+                Some(_) => {}
+                None => values.push(value),
+            }
+        }
+        let now = SystemTime::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_secs();
+        Some(Job {
+            starter: self.tool,
+            plan,
+            status,
+            values,
+            created_at: now.try_into().unwrap_or(u32::MAX),
+            poll_seconds: retry_after(response)
+                .unwrap_or(1)
+                .try_into()
+                .unwrap_or(u8::MAX),
+        })
+    }
+
+    /// Returns the job as a task, if the client takes tasks and the id is short enough.
+    pub(super) fn task(&self, job: &Job<'_>) -> Option<NewTask> {
+        let binding = binding(self.tool, self.tools, self.caller.as_ref()?);
+        if job.values.iter().any(|value| value.contains('\0')) {
+            return None;
+        }
+        let values = job.values.join("\0");
+        let content = [
+            &job.created_at.to_be_bytes()[..],
+            &[job.poll_seconds],
+            values.as_bytes(),
+        ]
+        .concat();
+        let id = self
+            .tools
+            .config()
+            .asking
+            .key
+            .as_ref()?
+            .seal(&content, &binding)?;
+        (id.len() <= MAX_ID_LENGTH).then_some(NewTask {
+            id,
+            created_at: job.created_at,
+            poll_seconds: job.poll_seconds,
+        })
+    }
+
+    /// Tells an agent that has no tasks how to follow the job.
+    pub(super) fn explain(&self, job: &Job<'_>, mut result: ToolResult) -> ToolResult {
+        result.note(format!(
+            "The job has started, but has not finished. To see how it stands, call the tool `{}` with {}.",
+            job.status.name(),
+            job.arguments(job.status, self.tools)
+        ));
+        result
+    }
+}
+
+impl<'a> Job<'a> {
+    /// Returns the job of a task, if this caller has started it and may still ask about it.
+    pub(crate) fn of_task(id: &str, tools: &'a ToolSet, caller: &[u8]) -> Option<Self> {
+        let key = tools
+            .config()
+            .asking
+            .key
+            .as_ref()
+            .filter(|_| id.len() <= MAX_ID_LENGTH)?;
+        // The id has no room for the tool's name, so each tool that has tasks is tried.
+        tools.of_app().find_map(|starter| {
+            let (plan, status) = status_tool(starter, tools)?;
+            let content = key.open(id, &binding(starter, tools, caller))?;
+            let (&[a, b, c, d, poll_seconds], values) = content.split_first_chunk()?;
+            Some(Self {
+                starter,
+                plan,
+                status,
+                values: str::from_utf8(values)
+                    .ok()?
+                    .split('\0')
+                    .map(str::to_owned)
+                    .collect(),
+                created_at: u32::from_be_bytes([a, b, c, d]),
+                poll_seconds,
+            })
+        })
+    }
+
+    /// Returns the arguments, as JSON, with which a tool on the status route's path means this job.
+    pub(crate) fn arguments(&self, tool: &Tool, tools: &ToolSet) -> String {
+        let open = path_arguments(tool).filter(|argument| !tools.bound.covers(argument));
+        let arguments: BTreeMap<_, _> = open
+            .map(|argument| &argument.name)
+            .zip(&self.values)
+            .collect();
+        Json::of(&arguments).to_string()
+    }
+}
+
+/// Returns a tool's task, with the caller's tool for its status route.
+fn status_tool<'a>(starter: &'a Tool, tools: &'a ToolSet) -> Option<(&'a TaskPlan, &'a Tool)> {
+    let plan = starter.plan()?.task.as_ref()?;
+    let status = plan.find(
+        "GET",
+        tools
+            .iter()
+            .filter(|tool| tool.is_on(tools.surface()) && tools.is_in_scope(tool)),
+    )?;
+    Some((plan, status))
+}
+
+/// Returns a tool's path arguments, in the order of its route's parameters.
+fn path_arguments(tool: &Tool) -> impl Iterator<Item = &Argument> {
+    tool.plan().into_iter().flat_map(|plan| {
+        plan.template.parameters().iter().filter_map(|parameter| {
+            plan.arguments
+                .iter()
+                .find(|argument| argument.place == Place::Path && argument.wire == parameter.name)
+        })
+    })
+}
+
+/// A pair from `add_query` is left out, because it may be a key that is renewed.
+fn binding(starter: &Tool, tools: &ToolSet, caller: &[u8]) -> Vec<u8> {
+    let mut binding = json::to_vec(
+        &(
+            "task",
+            starter.name(),
+            &tools.bound.path,
+            &tools.bound.named,
+        ),
+        128,
+    );
+    binding.extend(caller);
+    binding
+}

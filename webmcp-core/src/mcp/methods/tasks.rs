@@ -1,0 +1,189 @@
+//! Handles `tasks/get`, `tasks/cancel` and `tasks/update`. Each poll is a call of the job's status
+//! route, so the app authorizes it like any other.
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::tools::{CallResult, call_result};
+use super::{Dispatched, Purpose, call_log, failure};
+use crate::call::{Arguments, Job, NewTask, Prepared, prepare};
+use crate::mcp::protocol::message::{Request, TASKS_EXTENSION};
+use crate::mcp::protocol::reply::{Replier, Reply};
+use crate::mcp::protocol::{Code, RpcError};
+use crate::tool::{JobState, Tool, ToolResult, ToolSet};
+
+/// The shortest interval that a client is asked to poll at.
+const MIN_POLL_MS: u64 = 250;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct TaskJson<'a> {
+    task_id: &'a str,
+    status: &'static str,
+    created_at: String,
+    last_updated_at: String,
+    /// This is always `null`, because the app decides how long it keeps a job.
+    ttl_ms: Option<u64>,
+    poll_interval_ms: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<CallResult<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<RpcError>,
+}
+
+impl<'a> TaskJson<'a> {
+    fn working(task_id: &'a str, created_at: u32, poll_seconds: u32) -> Self {
+        Self {
+            task_id,
+            status: "working",
+            created_at: timestamp(Some(created_at)),
+            last_updated_at: timestamp(None),
+            ttl_ms: None,
+            poll_interval_ms: (u64::from(poll_seconds) * 1000).max(MIN_POLL_MS),
+            result: None,
+            error: None,
+        }
+    }
+}
+
+/// A call of a job's status route.
+pub(in crate::mcp) struct Poll<'a> {
+    task_id: String,
+    pub(super) job: Job<'a>,
+}
+
+pub(super) fn starts_tasks(tool: &Tool) -> bool {
+    tool.plan().is_some_and(|plan| plan.task.is_some())
+}
+
+pub(super) fn created(task: &NewTask, replier: &Replier<'_>) -> Reply {
+    replier.task(&TaskJson::working(
+        &task.id,
+        task.created_at,
+        task.poll_seconds.into(),
+    ))
+}
+
+/// Handles any of the three methods. `caller` is the key of the request's caller.
+pub(super) fn dispatch<'a>(
+    request: &Request<'_>,
+    replier: &Replier<'_>,
+    tools: &'a ToolSet,
+    caller: &[u8],
+) -> Result<Dispatched<'a>, RpcError> {
+    if !request.declares_tasks() {
+        let error = RpcError::new(
+            Code::MissingCapability,
+            "the request does not declare the tasks extension",
+        );
+        return Err(error.with_data(
+            json!({ "requiredCapabilities": { "extensions": { TASKS_EXTENSION: {} } } }),
+        ));
+    }
+    let task_id = request.params.task_id.as_deref().unwrap_or_default();
+    let job = Job::of_task(task_id, tools, caller).ok_or_else(|| {
+        RpcError::new(
+            Code::InvalidParams,
+            "there is no such task for this caller. A task outlives a change of credentials only if the app names \
+             its users with `set_principal`, and all replicas need the same `state_secret`",
+        )
+    })?;
+    // A tool with `confirm` would have to ask, which this method cannot.
+    let usable = tools
+        .iter()
+        .filter(|tool| tool.plan().is_some_and(|plan| !plan.asks()));
+    let (method, tool) = match (&*request.method, job.plan.find("DELETE", usable)) {
+        ("tasks/get", _) => ("tasks/get", job.status),
+        ("tasks/cancel", Some(tool)) => ("tasks/cancel", tool),
+        // Cancelling is only a wish, and a job asks no questions that an update could answer.
+        _ => return Ok(Dispatched::Reply(replier.result(&json!({})))),
+    };
+    let arguments = job.arguments(tool, tools);
+    let log = call_log(method, request, replier, tools);
+    let mut prepared = prepare(
+        tools,
+        tool,
+        &Arguments::parse(&arguments).unwrap_or_default(),
+        log,
+    );
+    if let Prepared::Call(call) = &mut prepared {
+        call.read_options.is_task_status = true;
+    }
+    let purpose = match method {
+        "tasks/get" => Purpose::TaskStatus(Poll {
+            task_id: task_id.to_owned(),
+            job,
+        }),
+        _ => Purpose::TaskCancellation(tool),
+    };
+    Ok(purpose.dispatch(prepared, replier))
+}
+
+pub(super) fn status_reply(
+    poll: &Poll<'_>,
+    mut result: ToolResult,
+    replier: &Replier<'_>,
+) -> Result<Reply, RpcError> {
+    let (job, response) = (&poll.job, result.response());
+    let poll_seconds = response.and_then(|response| response.retry_after);
+    let mut task = TaskJson::working(
+        &poll.task_id,
+        job.created_at,
+        poll_seconds.unwrap_or(job.poll_seconds.into()),
+    );
+    let state = match result.status() {
+        // The result is too large or cannot be read, and another poll would not change that.
+        Some(200..300) if result.is_error() => JobState::Failed,
+        Some(status @ 200..300) => job.plan.state(
+            status,
+            response.and_then(|response| response.unshaped_json.as_ref()),
+        ),
+        // The job goes on while its status route is busy or restarting.
+        Some(408 | 429 | 502..=504) => JobState::Working,
+        Some(300..400) if !result.is_error() => JobState::Done,
+        Some(300..500) => return Err(failure(&result)),
+        _ => {
+            task.status = "failed";
+            task.error = Some(RpcError::new(Code::Internal, result.text()));
+            return Ok(replier.result(&task));
+        }
+    };
+    match state {
+        JobState::Working => {}
+        JobState::Cancelled => task.status = "cancelled",
+        // MCP keeps the status `failed` for errors of the protocol.
+        JobState::Done | JobState::Failed => {
+            result.set_error(state == JobState::Failed);
+            task.status = "completed";
+            task.result = Some(call_result(job.starter, &mut result, replier.revision));
+        }
+    }
+    Ok(replier.result(&task))
+}
+
+pub(super) fn cancellation_reply(
+    result: &ToolResult,
+    replier: &Replier<'_>,
+) -> Result<Reply, RpcError> {
+    // These statuses say that the job is over already.
+    if result.is_error() && !matches!(result.status(), Some(404 | 409 | 410)) {
+        return Err(failure(result));
+    }
+    Ok(replier.result(&json!({})))
+}
+
+/// Formats a time in seconds since the Unix epoch, or else the current time.
+#[cfg(feature = "ask")]
+fn timestamp(seconds: Option<u32>) -> String {
+    use std::time::{Duration, SystemTime};
+
+    let time = seconds.map_or_else(SystemTime::now, |seconds| {
+        SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.into())
+    });
+    humantime::format_rfc3339_seconds(time).to_string()
+}
+
+#[cfg(not(feature = "ask"))]
+fn timestamp(_: Option<u32>) -> String {
+    unreachable!("no tool has a task without the feature `ask`")
+}

@@ -1,0 +1,145 @@
+//! How a tool's job is followed.
+
+use serde_json::Value;
+
+use super::Tool;
+use crate::http::template::Template;
+
+/// Describes the job that a route starts when it answers `202 Accepted` with a `Location`. Pass it to
+/// the option `task`, which needs the feature `ask`.
+///
+/// ```
+/// use webmcp_axum::{Task, Tool};
+///
+/// let task = Task::new("GET /exports/{id}").done("state", "done").failed("state", "failed");
+/// let tool = Tool::request("start_export", "POST /exports").task(task);
+/// ```
+///
+/// A job counts as working until its status has one of the values that you name. Each method can be
+/// called several times. A field is a name, or a path such as `job.state`.
+#[derive(Debug, Clone, Hash)]
+#[must_use]
+pub struct Task {
+    status_route: String,
+    /// Each rule has a JSON pointer, a value, and the state that this value means.
+    rules: Vec<(String, Value, JobState)>,
+    is_done_when_ok: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum JobState {
+    Working,
+    Done,
+    Failed,
+    Cancelled,
+}
+
+impl Task {
+    /// Creates a task whose `Location` is on this route, such as `"GET /exports/{id}"`. That route
+    /// must be a tool too, and its last response becomes the task's result.
+    pub fn new(status_route: impl Into<String>) -> Self {
+        Self {
+            status_route: status_route.into(),
+            rules: Vec::new(),
+            is_done_when_ok: false,
+        }
+    }
+
+    /// Declares that the job has succeeded when this field of its status has this value.
+    pub fn done(self, field: &str, value: impl Into<Value>) -> Self {
+        self.with_rule(field, value.into(), JobState::Done)
+    }
+
+    /// Declares that the job has succeeded when the status route no longer answers 202, but another
+    /// 2xx status.
+    pub fn done_when_ok(mut self) -> Self {
+        self.is_done_when_ok = true;
+        self
+    }
+
+    /// Declares that the job has failed when this field of its status has this value.
+    pub fn failed(self, field: &str, value: impl Into<Value>) -> Self {
+        self.with_rule(field, value.into(), JobState::Failed)
+    }
+
+    /// Declares that the job was cancelled when this field of its status has this value.
+    pub fn cancelled(self, field: &str, value: impl Into<Value>) -> Self {
+        self.with_rule(field, value.into(), JobState::Cancelled)
+    }
+
+    fn with_rule(mut self, field: &str, value: Value, state: JobState) -> Self {
+        self.rules
+            .push((format!("/{}", field.replace('.', "/")), value, state));
+        self
+    }
+}
+
+/// A [`Task`] that has been checked.
+#[derive(Debug)]
+pub(crate) struct TaskPlan {
+    task: Task,
+    /// The shape of the status route's path.
+    shape: String,
+}
+
+impl TaskPlan {
+    pub(crate) fn new(task: Task) -> Result<Self, String> {
+        let route = &task.status_route;
+        let template = match route.trim().split_once(' ') {
+            Some((method, path)) if method.eq_ignore_ascii_case("GET") => {
+                Template::parse(path.trim()).ok()
+            }
+            _ => None,
+        };
+        let template = template.ok_or_else(|| {
+            format!("invalid status route \"{route}\" in `task`; write for example \"GET /exports/{{id}}\"")
+        })?;
+        if !task.is_done_when_ok
+            && task
+                .rules
+                .iter()
+                .all(|(.., state)| *state != JobState::Done)
+        {
+            return Err("its `task` would never end; add for example `.done(\"state\", \"done\")`, or `.done_when_ok()`".to_owned());
+        }
+        Ok(Self {
+            shape: template.shape(),
+            task,
+        })
+    }
+
+    pub(crate) fn status_route(&self) -> &str {
+        &self.task.status_route
+    }
+
+    /// Returns the tool that has this method on the status route's path.
+    pub(crate) fn find<'a>(
+        &self,
+        method: &str,
+        mut tools: impl Iterator<Item = &'a Tool>,
+    ) -> Option<&'a Tool> {
+        tools.find(|tool| {
+            tool.plan()
+                .is_some_and(|plan| plan.method == method && plan.template.shape() == self.shape)
+        })
+    }
+
+    /// Returns the state that a 2xx response of the status route reports.
+    pub(crate) fn state(&self, status: u16, body: Option<&Value>) -> JobState {
+        let holds = |state: &JobState| {
+            let mut rules = self.task.rules.iter().filter(|(.., own)| own == state);
+            rules.any(|(pointer, value, _)| {
+                body.and_then(|body| body.pointer(pointer)) == Some(value)
+            })
+        };
+        // A status may say both that the job has finished and that it has failed.
+        match [JobState::Failed, JobState::Cancelled, JobState::Done]
+            .into_iter()
+            .find(holds)
+        {
+            Some(state) => state,
+            None if self.task.is_done_when_ok && status != 202 => JobState::Done,
+            None => JobState::Working,
+        }
+    }
+}
