@@ -6,13 +6,19 @@
 // HOSTS_DIR, as `scripts/hosts` does it. All runs in a network namespace that has only loopback, with an empty
 // environment and a scratch home, so no host can reach a service or use an account.
 //
-// With MODE=login, the host first signs in to the example `sign_in`, as a user with the host's name.
+// MODE changes how the host is run:
+//   login     It first signs in to the example `sign_in`, as a user with the host's name.
+//   approve   It is given a token of that example, and the user allows the first link that it shows.
+//   tasks     Claude Code declares the tasks extension. The last entry is the notice of the task's end.
+//   terminal  Codex runs in a terminal, where the user reads its question for a while and says yes.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { allowInExample, launch } from "../js/support/browser.js";
+import { flow } from "../js/support/oauth.js";
 import { until } from "../js/support/servers.js";
 import { scriptedModel } from "./model.js";
 import { CLIENT_DOCUMENTS, MCP, hosts } from "./setups.js";
@@ -74,23 +80,95 @@ async function logIn(host, user, env) {
   });
   const exited = once(login, "exit");
   await until(() => existsSync(opened));
-  const browser = await launch();
-  await allowInExample(browser, readFileSync(opened, "utf8"), user);
+  await inBrowser(readFileSync(opened, "utf8"), user);
   const [status] = await exited;
-  await browser.close();
   if (status !== 0) throw new Error(`the login ended with ${status}`);
 }
 
-const [name, calls, program, ...args] = process.argv.slice(2);
+async function inBrowser(address, user) {
+  const browser = await launch();
+  return allowInExample(browser, address, user).finally(() => browser.close());
+}
+
+/** Signs in to the example as a client of our own, and gives the headers with its token. */
+async function headersWithToken(user) {
+  const { origin } = new URL(MCP);
+  const { address, exchange } = await flow(origin, {}, { redirect_uris: [`${origin}/login`] });
+  const code = new URL(await inBrowser(address, user)).searchParams.get("code");
+  return { Authorization: `Bearer ${(await exchange(code)).access_token}` };
+}
+
+/** Runs Claude Code as an SDK does, until `isDone` holds. */
+async function runWithTasks(host, options, isDone) {
+  const streaming = [
+    "--input-format",
+    "stream-json",
+    "--output-format",
+    "stream-json",
+    "--verbose",
+  ];
+  const env = {
+    ...options.env,
+    CLAUDE_AUTO_BACKGROUND_TASKS: "1",
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: undefined,
+  };
+  const child = spawn(host, ["-p", "--allowedTools", "mcp__app", ...streaming], {
+    ...options,
+    env,
+    stdio: ["pipe", 2, 2],
+  });
+  child.stdin.write(
+    `${JSON.stringify({ type: "user", message: { role: "user", content: "go" } })}\n`,
+  );
+  await until(isDone).finally(() => child.kill());
+}
+
+/** Runs Codex in a terminal, and says yes to its question. */
+async function runInTerminal(host, options, isDone) {
+  const tmux = (...args) =>
+    execFileSync("tmux", ["-S", join(HOME, "tmux"), ...args], {
+      ...options,
+      stdio: "pipe",
+    }).toString();
+  const screen = () => tmux("capture-pane", "-p");
+  tmux("new-session", "-d", "-x", "120", "-y", "50", host, "go");
+  try {
+    await until(() => screen().includes("Allow this call?"));
+    // The server gives up after ten seconds on a client that has not answered its pings.
+    await sleep(12_000);
+    tmux("send-keys", "Enter");
+    await until(isDone);
+  } finally {
+    console.error(screen());
+    tmux("kill-server");
+  }
+}
+
+const [name, script, program, ...args] = process.argv.slice(2);
 execFileSync("ip", ["link", "set", "lo", "up"]);
-const setup = hosts(await startApp(program, args))[name];
+const headers = await startApp(program, args);
+const setup = hosts(MODE === "approve" ? await headersWithToken(name) : headers)[name];
 writeInHome(...setup.file);
 const host = join(HOSTS_DIR, "node_modules", setup.run[0]);
 const env = { ...process.env, ...setup.env };
 if (MODE === "login") await logIn(host, name, env);
 
-const { server, shown } = scriptedModel(JSON.parse(calls));
+const calls = JSON.parse(script);
+let link, notice;
+const { server, shown } = scriptedModel(calls, async (request) => {
+  notice ??= /<task-notification>(?:(?!<task-notification>).)*?rows.*?<\/task-notification>/.exec(
+    request,
+  )?.[0];
+  if (MODE !== "approve" || link) return;
+  link = /http:[\w.:/]+\/approve\?id=[\w-]+/.exec(request)?.[0];
+  if (link) await inBrowser(link, name);
+});
 server.listen(3001, "127.0.0.1");
 const options = { cwd: HOME, env, stdio: ["ignore", 2, 2], timeout: 300_000 };
-await once(spawn(host, setup.run.slice(1), options), "exit");
-process.stdout.write(`${JSON.stringify(shown)}\n`, () => process.exit());
+if (MODE === "tasks") await runWithTasks(host, options, () => notice);
+else if (MODE === "terminal")
+  await runInTerminal(host, options, () => shown.length === calls.length);
+else await once(spawn(host, setup.run.slice(1), options), "exit");
+process.stdout.write(`${JSON.stringify(notice ? [...shown, notice] : shown)}\n`, () =>
+  process.exit(),
+);

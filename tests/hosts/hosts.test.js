@@ -76,7 +76,7 @@ function isShown(part, text) {
 }
 
 /** Has a host make the calls, and checks what its model is shown. `ask.js` describes the modes. */
-async function check(host, [program, ...args], calls, mode = "") {
+async function check(host, [program, ...args], calls, mode = "", ...afterwards) {
   const script = JSON.stringify(calls.map((call) => call.slice(0, 2)));
   const command = [
     resolve(import.meta.dirname, "ask.js"),
@@ -86,10 +86,14 @@ async function check(host, [program, ...args], calls, mode = "") {
     ...args,
   ];
   const env = { ...process.env, MODE: mode };
-  const { stdout, stderr } = await promisify(execFile)(process.execPath, command, { env });
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, command, {
+    env,
+    maxBuffer: 1 << 24,
+  });
   const shown = JSON.parse(stdout);
-  assert.equal(shown.length, calls.length, stderr);
-  for (const [index, [, , ...parts]] of calls.entries()) {
+  const expected = [...calls.map((call) => call.slice(2)), ...afterwards];
+  assert.equal(shown.length, expected.length, stderr);
+  for (const [index, parts] of expected.entries()) {
     const text = JSON.stringify(shown[index]);
     for (const part of parts)
       assert.ok(
@@ -112,3 +116,21 @@ for (const host of ["claude", "codex"]) {
   test(`${host}: signs in to examples/sign_in`, () =>
     check(host, ["examples/sign_in"], calls, "login"));
 }
+
+test("claude: finishes an export as a task", () => {
+  const calls = [["start_export", { ms: 3000 }, "started server-side task"]];
+  return check("claude", ["fixture", "axum", "3000"], calls, "tasks", ["completed", /rows\W+42/]);
+});
+
+test("gemini: clears the notes once, after approval by link", () => {
+  const calls = [
+    ["add_note", { text: "a" }, "text"],
+    ["clear_notes", {}, "/mcp/oauth/approve?id="],
+    ["clear_notes", {}, "Deleted 1 notes."],
+    ["clear_notes", {}, "/mcp/oauth/approve?id="],
+  ];
+  return check("gemini", ["examples/sign_in"], calls, "approve");
+});
+
+test("codex: asks its user to confirm, and runs the call on a yes", () =>
+  check("codex", ["fixture", "axum", "3000"], [["wipe", {}, /wiped\W+true/]], "terminal"));

@@ -26,6 +26,7 @@ model_provider = "scripted"
 check_for_update_on_startup = false
 mcp_oauth_credentials_store = "file"
 analytics.enabled = false
+projects."${process.env.HOME}".trust_level = "trusted"
 features = { plugins = false, apps = false }
 model_providers.scripted = { name = "scripted", base_url = "${MODEL}/v1", wire_api = "responses" }
 mcp_servers.app = { url = "${MCP}", http_headers = { ${headers.Authorization ? `Authorization = "${headers.Authorization}"` : ""} }, required = true, default_tools_approval_mode = "approve" }`,
