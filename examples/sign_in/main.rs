@@ -15,9 +15,8 @@ mod listen;
 mod login;
 
 use std::collections::HashMap;
-use std::error::Error;
 use std::sync::{Arc, Mutex};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use axum::Json;
 use axum::extract::State;
@@ -73,7 +72,7 @@ async fn clear_notes(user: User, State(notes): State<Notes>) -> String {
 }
 
 #[tokio::main]
-async fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
+async fn main() -> io::Result<()> {
     let store = SqliteStore::open(match env::var_os("DATABASE") {
         Some(path) => path.into(),
         None => env::current_exe()?.with_file_name("sign_in.sqlite"),
@@ -111,5 +110,5 @@ async fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
         .webmcp(webmcp)
         .layer(sessions)
         .with_state(Notes::default());
-    Ok(axum::serve(listener, webmcp_axum::finish(app)?).await?)
+    axum::serve(listener, webmcp_axum::finish(app)?).await
 }

@@ -140,7 +140,7 @@ pub(crate) async fn serve(
         }
         "signed-in" => {
             let store = SqliteStore::open(std::env::current_exe()?.with_extension("sqlite")).await;
-            let sign_in = SignIn::new("https://bench.example", store.map_err(io::Error::other)?)
+            let sign_in = SignIn::new("https://bench.example", store?)
                 .login_page("/login")
                 .user(async || Account::new("ann"))
                 .act_as(async |user: String| UserCredentials::new().extension(user));

@@ -3,6 +3,8 @@
 //! The first call stores an approval and gets its link. Once the user has allowed it, the same call
 //! uses the approval up and runs.
 
+use std::io;
+
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -10,7 +12,6 @@ use sha2::{Digest, Sha256};
 use super::page::{ApprovalState, Argument};
 use super::records::{Stored, now, seconds};
 use super::server::AuthorizationServer;
-use super::store::StoreError;
 use crate::call::{Call, DECLINED};
 use crate::http::json::to_vec;
 use crate::tool::{SignedIn, ToolResult, ToolSet};
@@ -105,7 +106,7 @@ impl AuthorizationServer {
     }
 
     /// Takes the user's decision if there is one, and otherwise makes sure that an approval waits.
-    async fn consult(&self, new: Approval) -> Result<Verdict, StoreError> {
+    async fn consult(&self, new: Approval) -> io::Result<Verdict> {
         for _ in 0..MAX_ATTEMPTS {
             let loaded = self.records.load_even_expired::<Approval>(&new.id).await?;
             let state = loaded
@@ -147,7 +148,7 @@ impl AuthorizationServer {
                 }
             }
         }
-        Err("an approval keeps changing".into())
+        Err(io::Error::other("an approval keeps changing"))
     }
 }
 

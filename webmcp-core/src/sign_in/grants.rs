@@ -1,21 +1,23 @@
 //! The app's own access to its users' grants.
 
+use std::io;
+
 use serde::Serialize;
 
 use super::client::{document_host, return_address};
 use super::grant::StoredGrant;
 use super::records::Records;
 use super::secret::is_id;
-use super::store::{Store, StoreError};
+use super::store::Store;
 
 /// Lists and revokes the agents that users have connected. Cloning it is cheap.
 ///
 /// A revocation takes effect on the agent's next request, on every replica.
 ///
 /// ```
-/// use webmcp_axum::sign_in::{Grants, StoreError};
+/// use webmcp_axum::sign_in::Grants;
 ///
-/// async fn after_password_change(grants: &Grants, user_id: &str) -> Result<(), StoreError> {
+/// async fn after_password_change(grants: &Grants, user_id: &str) -> std::io::Result<()> {
 ///     grants.revoke_all(user_id).await
 /// }
 /// ```
@@ -48,7 +50,7 @@ impl Grants {
     }
 
     /// Returns the user's grants, newest first.
-    pub async fn list(&self, user: &str) -> Result<Vec<Grant>, StoreError> {
+    pub async fn list(&self, user: &str) -> io::Result<Vec<Grant>> {
         let mut stored = self.0.list::<StoredGrant>(user).await?;
         stored.retain(StoredGrant::is_connected);
         stored.sort_by(|a, b| (b.created_at, &b.id).cmp(&(a.created_at, &a.id)));
@@ -64,7 +66,7 @@ impl Grants {
     }
 
     /// Revokes one of the user's grants. Returns false if the user has no grant with this id.
-    pub async fn revoke(&self, user: &str, grant_id: &str) -> Result<bool, StoreError> {
+    pub async fn revoke(&self, user: &str, grant_id: &str) -> io::Result<bool> {
         if !is_id(grant_id) {
             return Ok(false);
         }
@@ -75,7 +77,7 @@ impl Grants {
     }
 
     /// Revokes all of the user's grants, including any whose code has not been exchanged yet.
-    pub async fn revoke_all(&self, user: &str) -> Result<(), StoreError> {
+    pub async fn revoke_all(&self, user: &str) -> io::Result<()> {
         for grant in self.0.list::<StoredGrant>(user).await? {
             self.0.remove(&grant).await?;
         }

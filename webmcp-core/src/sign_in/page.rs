@@ -173,8 +173,10 @@ impl ErrorPage {
     }
 }
 
-impl From<super::store::StoreError> for ErrorPage {
-    fn from(error: super::store::StoreError) -> Self {
+/// Only the store fails with an I/O error.
+#[doc(hidden)]
+impl From<std::io::Error> for ErrorPage {
+    fn from(error: std::io::Error) -> Self {
         tracing::error!(target: "webmcp", cause = %error, "the sign-in store failed");
         Self::new(
             503,

@@ -1,9 +1,9 @@
 //! Reads and writes typed values in the app's store.
 
-use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, SystemTime};
+use std::{fmt, io};
 
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
@@ -59,7 +59,7 @@ impl Records {
         }
     }
 
-    pub(super) async fn load<T: Stored>(&self, id: &str) -> Result<Option<Loaded<T>>, StoreError> {
+    pub(super) async fn load<T: Stored>(&self, id: &str) -> io::Result<Option<Loaded<T>>> {
         let loaded = self.load_even_expired::<T>(id).await?;
         Ok(loaded.filter(|loaded| loaded.value.expires_at() > now()))
     }
@@ -67,7 +67,7 @@ impl Records {
     pub(super) async fn load_even_expired<T: Stored>(
         &self,
         id: &str,
-    ) -> Result<Option<Loaded<T>>, StoreError> {
+    ) -> io::Result<Option<Loaded<T>>> {
         let Some(record) = self.store.get(&key_of::<T>(id)).await? else {
             return Ok(None);
         };
@@ -77,7 +77,7 @@ impl Records {
         }))
     }
 
-    pub(super) async fn list<T: Stored>(&self, user: &str) -> Result<Vec<T>, StoreError> {
+    pub(super) async fn list<T: Stored>(&self, user: &str) -> io::Result<Vec<T>> {
         let (records, now) = (self.store.list(user).await?, now());
         records
             .iter()
@@ -89,7 +89,7 @@ impl Records {
     /// Adds a value. Returns false if its id is taken.
     ///
     /// Only this method makes the store grow, so it also removes expired records now and then.
-    pub(super) async fn insert(&self, value: &impl Stored) -> Result<bool, StoreError> {
+    pub(super) async fn insert(&self, value: &impl Stored) -> io::Result<bool> {
         let now = now();
         if now >= self.next_clean_up.load(Ordering::Relaxed) {
             self.next_clean_up
@@ -103,34 +103,32 @@ impl Records {
 
     /// Writes a changed value back. Returns false if another request has changed or removed it
     /// since it was loaded.
-    pub(super) async fn save<T: Stored>(&self, loaded: &Loaded<T>) -> Result<bool, StoreError> {
+    pub(super) async fn save<T: Stored>(&self, loaded: &Loaded<T>) -> io::Result<bool> {
         self.replace(loaded, &loaded.value).await
     }
 
     /// Like [`save`](Self::save), but writes another value with the same id.
-    pub(super) async fn replace<T: Stored>(
-        &self,
-        loaded: &Loaded<T>,
-        new: &T,
-    ) -> Result<bool, StoreError> {
+    pub(super) async fn replace<T: Stored>(&self, loaded: &Loaded<T>, new: &T) -> io::Result<bool> {
         self.store.replace(&encode(new)?, &loaded.stored_text).await
     }
 
     /// Removes a value. Returns true if this call removed it.
-    pub(super) async fn remove<T: Stored>(&self, value: &T) -> Result<bool, StoreError> {
+    pub(super) async fn remove<T: Stored>(&self, value: &T) -> io::Result<bool> {
         self.store.remove(&key_of::<T>(value.id())).await
     }
 
     /// Returns the key that seals client ids and form tokens. It is kept in the store, so that all
     /// replicas share it with no further setting.
-    pub(super) async fn sealing_key(&self) -> Result<Key, StoreError> {
+    pub(super) async fn sealing_key(&self) -> io::Result<Key> {
         let mut stored = self.load::<SealingSecret>("").await?;
         if stored.is_none() {
             // If another replica inserts its secret first, both read that one.
             self.insert(&SealingSecret(random_secret())).await?;
             stored = self.load("").await?;
         }
-        let stored = stored.ok_or("the store has lost a record that it has just accepted")?;
+        let stored = stored.ok_or_else(|| {
+            io::Error::other("the store has lost a record that it has just accepted")
+        })?;
         Ok(Key::from_secret(stored.value.0.as_bytes()))
     }
 }
@@ -173,7 +171,7 @@ fn key_of<T: Stored>(id: &str) -> String {
     format!("{}{id}", T::KEY_PREFIX)
 }
 
-fn encode<T: Stored>(value: &T) -> Result<Record, StoreError> {
+fn encode<T: Stored>(value: &T) -> io::Result<Record> {
     Ok(Record {
         key: key_of::<T>(value.id()),
         user: value.user().to_owned(),
@@ -185,20 +183,19 @@ fn encode<T: Stored>(value: &T) -> Result<Record, StoreError> {
     })
 }
 
-fn decode<T: Stored>(record: &Record) -> Result<T, StoreError> {
+fn decode<T: Stored>(record: &Record) -> io::Result<T> {
     let Versioned::<&serde_json::value::RawValue> { version, data } =
         serde_json::from_str(&record.value)?;
     if version != FORMAT_VERSION {
-        return Err(format!(
+        return Err(io::Error::other(format!(
             "the record `{}` has format version {version}, which this release of webmcp cannot read; update webmcp",
             record.key
-        )
-        .into());
+        )));
     }
     Ok(serde_json::from_str(data.get())?)
 }
 
-type StoreFuture<'a, T> = BoxFuture<'a, Result<T, StoreError>>;
+type StoreFuture<'a, T> = BoxFuture<'a, io::Result<T>>;
 
 /// [`Store`] as a trait object, with a time limit on every method.
 trait DynStore: Send + Sync {
@@ -240,8 +237,11 @@ fn with_timeout<'a, T>(
     operation: impl Future<Output = Result<T, StoreError>> + Send + 'a,
 ) -> StoreFuture<'a, T> {
     Box::pin(async {
-        tokio::time::timeout(STORE_TIMEOUT, operation)
-            .await
-            .map_err(|_| format!("the store did not answer within {STORE_TIMEOUT:?}"))?
+        match tokio::time::timeout(STORE_TIMEOUT, operation).await {
+            Ok(outcome) => outcome.map_err(io::Error::other),
+            Err(_) => Err(io::Error::other(format!(
+                "the store did not answer within {STORE_TIMEOUT:?}"
+            ))),
+        }
     })
 }

@@ -10,7 +10,6 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use super::server::AuthorizationServer;
-use super::store::StoreError;
 use crate::call::{Exchange, Response, json_response_with_status};
 use crate::http::Message;
 
@@ -56,8 +55,8 @@ impl OAuthError {
     }
 }
 
-impl From<StoreError> for OAuthError {
-    fn from(error: StoreError) -> Self {
+impl From<std::io::Error> for OAuthError {
+    fn from(error: std::io::Error) -> Self {
         tracing::error!(target: "webmcp", cause = %error, "the sign-in store failed");
         Self::unavailable()
     }

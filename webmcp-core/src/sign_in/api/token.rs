@@ -10,7 +10,6 @@ use crate::sign_in::parameters::Parameters;
 use crate::sign_in::records::now;
 use crate::sign_in::secret::SecretKind;
 use crate::sign_in::server::AuthorizationServer;
-use crate::sign_in::store::StoreError;
 
 pub(super) async fn issue<E: Exchange>(
     server: &AuthorizationServer,
@@ -118,7 +117,7 @@ async fn update_grant(
 async fn unknown_grant(
     server: &AuthorizationServer,
     client_id: &str,
-) -> Result<OAuthError, StoreError> {
+) -> std::io::Result<OAuthError> {
     if client_id.starts_with(REGISTERED_PREFIX)
         && ClientMetadata::from_client_id(client_id, &server.records.sealing_key().await?).is_none()
     {

@@ -1,5 +1,7 @@
 //! The stores for SQLite and PostgreSQL, which run the same SQL.
 
+use std::io;
+
 use super::{Record, Store, StoreError};
 
 /// Each entry takes the tables from one version to the next, so entry 0 creates version 1. Never
@@ -35,7 +37,12 @@ macro_rules! sql_store {
         impl $store {
             /// Creates a store on the app's own pool, and creates or migrates the tables
             /// `webmcp_records` and `webmcp_migrations`.
-            pub async fn new(pool: $pool) -> Result<Self, StoreError> {
+            pub async fn new(pool: $pool) -> io::Result<Self> {
+                Self::migrate(&pool).await.map_err(io::Error::other)?;
+                Ok(Self(pool))
+            }
+
+            async fn migrate(pool: &$pool) -> Result<(), StoreError> {
                 let mut transaction = pool.begin_with($begin).await?;
                 sqlx::query(
                     "CREATE TABLE IF NOT EXISTS webmcp_migrations (version BIGINT PRIMARY KEY)",
@@ -61,8 +68,7 @@ macro_rules! sql_store {
                         .execute(&mut *transaction)
                         .await?;
                 }
-                transaction.commit().await?;
-                Ok(Self(pool))
+                Ok(transaction.commit().await?)
             }
         }
 
@@ -128,21 +134,20 @@ pub struct SqliteStore(sqlx::SqlitePool);
 #[cfg(feature = "sqlite")]
 impl SqliteStore {
     /// Opens the database in this file, and creates the file and the tables if they are missing.
-    pub async fn open(path: impl AsRef<std::path::Path>) -> Result<Self, StoreError> {
+    pub async fn open(path: impl AsRef<std::path::Path>) -> io::Result<Self> {
         let path = path.as_ref();
         let options = sqlx::sqlite::SqliteConnectOptions::new()
             .filename(path)
             .create_if_missing(true);
         // A connection to a file cannot be lost, so the pool need not test it before each query.
         let pool = sqlx::sqlite::SqlitePoolOptions::new().test_before_acquire(false);
-        let opening = async { Self::new(pool.connect_with(options).await?).await };
-        opening.await.map_err(|error| {
-            format!(
+        let pool = pool.connect_with(options).await.map_err(|error| {
+            io::Error::other(format!(
                 "cannot open the sign-in store `{}`: {error}",
                 path.display()
-            )
-            .into()
-        })
+            ))
+        })?;
+        Self::new(pool).await
     }
 }
 
@@ -158,8 +163,8 @@ pub struct PostgresStore(sqlx::PgPool);
 impl PostgresStore {
     /// Connects to a URL such as `postgres://user:password@host/database`, and creates the tables
     /// if they are missing.
-    pub async fn connect(url: &str) -> Result<Self, StoreError> {
-        Self::new(sqlx::PgPool::connect(url).await?).await
+    pub async fn connect(url: &str) -> io::Result<Self> {
+        Self::new(sqlx::PgPool::connect(url).await.map_err(io::Error::other)?).await
     }
 }
 
