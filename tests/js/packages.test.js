@@ -188,7 +188,7 @@ test("from a git URL, with linkme and LTO, the apps work, and an unmapped header
     "--lib",
   );
   await assert.rejects(confirming, ({ stderr }) =>
-    /`confirm` needs the feature `ask`.*due to 1 previous error/s.test(stderr),
+    /`confirm` and `task` need the feature `ask`.*due to 1 previous error/s.test(stderr),
   );
 });
 
