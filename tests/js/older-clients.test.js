@@ -123,12 +123,26 @@ for (const framework of FRAMEWORKS) {
       assert.equal(await wipes(server), 1);
     });
 
+    test("a yes runs nothing if the caller has lost the tool meanwhile", async (t) => {
+      const server = await started(t, "auth");
+      const ada = await initialize(server.url, "ada");
+      const { question, rest } = await startWipe(server.url, ada);
+      await post(
+        server.url,
+        { ...ada, ...as("ada#reader") },
+        { id: question.id, result: { action: "accept" } },
+      );
+      assert.match(textOf((await rest).result), /rights changed/);
+      assert.equal(await wipes(server), 0);
+    });
+
     test("a cancelled question ends its stream, and a late yes runs nothing", async (t) => {
       const server = await started(t);
       const ada = await initialize(server.url, "ada");
       const { question, rest } = await startWipe(server.url, ada);
       await post(server.url, ada, { method: "notifications/cancelled", params: { requestId: 1 } });
-      assert.equal((await rest).method, "elicitation/create");
+      const { method, params } = await rest;
+      assert.deepEqual([method, params.requestId], ["notifications/cancelled", question.id]);
       await post(server.url, ada, { id: question.id, result: { action: "accept" } });
       assert.equal(await wipes(server), 0);
     });

@@ -52,6 +52,22 @@ pub(crate) struct Client {
 }
 
 impl Client {
+    /// Returns true if `call` starts by asking this client for a confirmation.
+    pub(crate) fn will_be_asked_to_confirm(&self, call: &Call<'_>) -> bool {
+        call.confirmation.is_some() && self.approval_id.is_none() && self.can_confirm()
+    }
+
+    /// Returns true if `call` may have a question that this client can take.
+    pub(crate) fn may_be_asked(&self, call: &Call<'_>) -> bool {
+        let handler_asks = call.tool.plan().is_some_and(|plan| plan.takes_answers);
+        (handler_asks && self.capabilities.is_some()) || self.will_be_asked_to_confirm(call)
+    }
+
+    fn can_confirm(&self) -> bool {
+        confirmation_request("")
+            .missing_capability(self.capabilities.as_ref())
+            .is_none()
+    }
     pub(crate) fn for_next_round(&self) -> Self {
         Self {
             reporter: self.reporter.clone(),
@@ -67,9 +83,7 @@ pub(crate) fn is_unconfirmable(call: &Call<'_>, client: &Client, tools: &ToolSet
     call.confirmation.is_some()
         && client.retry.request_state.is_none()
         && !tools.config().asking.relies_on_host
-        && confirmation_request("")
-            .missing_capability(client.capabilities.as_ref())
-            .is_some()
+        && !client.can_confirm()
 }
 
 fn confirmation_request(message: &str) -> InputRequest {

@@ -8,7 +8,7 @@ use crate::http::json::scan;
 use crate::schema::shape::Shape;
 
 /// The values that a provider has bound, which agents can neither see nor set.
-#[derive(Debug, Clone, Default, serde::Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
 pub(crate) struct Bindings {
     /// The values from `bind_path`, as text. They apply only to path parameters.
     pub(crate) path: BTreeMap<String, String>,

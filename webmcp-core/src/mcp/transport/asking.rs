@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::mpsc;
 
 use super::session::SessionKey;
-use super::waiting::{self, Answer, Mailbox, Permit};
+use super::waiting::{self, Answer, Mailbox, Permit, Sender};
 use crate::call::{Call, Client, Completed, Exchange, Outcome, Questions, Retry, run};
 use crate::error::start_of;
 use crate::http::json;
@@ -24,7 +24,10 @@ const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) const WRONG_REPLICA: &str = "The client's answers do not reach the server process that asked. If the app has \
     several replicas, its load balancer must choose one by a hash of the header `Mcp-Session-Id`; in nginx, write \
-    `hash $http_mcp_session_id consistent;`.";
+    `hash $http_mcp_session_id consistent;`. If the caller's cookies or token change from one request to the next, the \
+    app's provider must name the caller with `set_principal`.";
+const RIGHTS_CHANGED: &str =
+    "The caller's rights changed while the user was being asked, so the call was stopped.";
 
 /// Where the answers to a call's questions come from.
 pub(super) enum Answerer<'a> {
@@ -40,8 +43,8 @@ pub(super) struct LiveClient<'a> {
     messages: mpsc::Sender<Vec<u8>>,
     /// Whether the client's answers might go to another replica, which has not been tested yet.
     needs_probe: bool,
-    /// The headers of the request that has brought the last answer.
-    newest_headers: Option<Vec<(String, Vec<u8>)>>,
+    /// The sender of the last answer.
+    newest_sender: Option<Box<Sender>>,
 }
 
 /// Runs a call. If there is an `answerer`, gets the answers to the call's questions from it and runs
@@ -78,7 +81,7 @@ async fn repeat<E: Exchange>(
         // Only the original has what the framework knows about the connection, so it is kept for the
         // first round that reaches the route.
         let mut next_exchange = exchange.copy_head();
-        if round == 0 && call.confirmation.is_some() {
+        if round == 0 && client.will_be_asked_to_confirm(&call) {
             std::mem::swap(&mut exchange, &mut next_exchange);
         }
         let Questions {
@@ -97,7 +100,8 @@ async fn repeat<E: Exchange>(
         for (key, request) in input_requests {
             let answer = match &mut answerer {
                 Answerer::Live(live) => {
-                    live.ask::<E>(request, timeout.saturating_sub(started.elapsed()))
+                    let time_left = timeout.saturating_sub(started.elapsed());
+                    live.ask::<E>(request, time_left, call.fingerprint.len())
                         .await
                 }
                 Answerer::Scripted(script) => take_scripted(script, &key, &request),
@@ -114,8 +118,18 @@ async fn repeat<E: Exchange>(
         // The user may have taken long, so the caller is authenticated anew.
         tools.lookups = Some(LookupCache::default());
         if let Answerer::Live(live) = &mut answerer
-            && let Some(headers) = live.newest_headers.take()
+            && let Some(sender) = live.newest_sender.take()
         {
+            let Sender {
+                headers,
+                tools: current,
+            } = *sender;
+            let is_still_allowed =
+                current.get(call.tool.name()).is_some() && current.is_in_scope(call.tool);
+            if !is_still_allowed || current.bound != tools.bound {
+                return failed(RIGHTS_CHANGED.to_owned());
+            }
+            tools = current;
             let is_trace = |name: &str| matches!(name, "traceparent" | "tracestate");
             exchange.remove_headers(|name| !is_trace(name));
             for (name, value) in headers.iter().filter(|(name, _)| !is_trace(name)) {
@@ -157,7 +171,7 @@ impl<'a> LiveClient<'a> {
             session,
             messages,
             needs_probe: false,
-            newest_headers: None,
+            newest_sender: None,
         }
     }
 
@@ -166,8 +180,9 @@ impl<'a> LiveClient<'a> {
         &mut self,
         mut request: InputRequest,
         timeout: Duration,
+        argument_bytes: usize,
     ) -> Result<Value, String> {
-        let _permit = Permit::acquire(self.session)
+        let _permit = Permit::acquire(self.session, argument_bytes)
             .ok_or("Too many calls are waiting for answers; try again later.")?;
         // The pings go first, because some clients read nothing else while they show a question.
         let mut pongs = Vec::new();
@@ -190,26 +205,47 @@ impl<'a> LiveClient<'a> {
         })
         .await;
 
-        let cause = match select(pin!(answer.receive()), pin!(give_up::<E>(pongs, timeout))).await {
-            Either::Left((Answer { outcome, headers }, _)) => {
-                self.newest_headers = Some(headers);
-                return outcome.map_err(|error| {
+        let mut dialog = Dialog {
+            id: &id,
+            messages: &self.messages,
+            is_open: true,
+        };
+        match select(pin!(answer.receive()), pin!(give_up::<E>(pongs, timeout))).await {
+            Either::Left((Answer { outcome, sender }, _)) => {
+                dialog.is_open = false;
+                self.newest_sender = Some(Box::new(sender));
+                outcome.map_err(|error| {
                     format!(
                         "The client could not ask: {}",
                         start_of(error["message"].as_str().unwrap_or_default(), 200)
                     )
-                });
+                })
             }
-            Either::Right((cause, _)) => cause,
-        };
-        // This closes the client's dialog.
-        self.send(&json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } })).await;
-        Err(cause.to_owned())
+            Either::Right((cause, _)) => Err(cause.to_owned()),
+        }
     }
 
     async fn send(&self, message: &impl Serialize) {
         // If this fails, the client has gone, and the transport drops the call.
         let _ = self.messages.send(json::to_vec(message, 256)).await;
+    }
+}
+
+/// A question that the client is showing. If the call ends without an answer, as after Stop, dropping
+/// this tells the client to close it.
+struct Dialog<'a> {
+    id: &'a str,
+    messages: &'a mpsc::Sender<Vec<u8>>,
+    is_open: bool,
+}
+
+impl Drop for Dialog<'_> {
+    fn drop(&mut self) {
+        if self.is_open {
+            let notice = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": self.id } });
+            // If this fails, the client has gone or has stopped reading.
+            let _ = self.messages.try_send(json::to_vec(&notice, 128));
+        }
     }
 }
 

@@ -82,7 +82,7 @@ pub(super) async fn reply_to<E: Exchange>(
         .as_ref()
         .map(ProgressSender::reporter)
         .unwrap_or_default();
-    let live_session = session.as_ref().filter(|_| client.capabilities.is_some());
+    let live_session = session.as_ref().filter(|_| client.may_be_asked(&call));
     let answerer = live_session
         .zip(notifications)
         .map(|(session, sender)| Answerer::Live(LiveClient::in_process(session, sender.clone())));

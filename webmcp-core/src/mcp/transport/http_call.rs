@@ -46,7 +46,7 @@ pub(super) async fn run_call<E: Exchange>(
     let progress_token = progress_token.filter(|_| accepts_event_stream(&exchange));
     let mut events = Events::new(progress_token, keep_alive);
     client.reporter = events.reporter();
-    let live_session = session.as_ref().filter(|_| client.capabilities.is_some());
+    let live_session = session.as_ref().filter(|_| client.may_be_asked(&call));
     let answerer =
         live_session.map(|session| Answerer::Live(LiveClient::over_http(session, events.sender())));
 
@@ -65,23 +65,24 @@ pub(super) async fn run_call<E: Exchange>(
         }
     };
 
-    let rounds = pin!(run_rounds(
-        call,
-        exchange,
-        tools,
-        client,
-        answerer,
-        on_response
-    ));
-    let rounds = pin!(events.flusher().during::<E, _>(rounds));
-    let cancelled = pin!(async {
-        match &session {
-            Some(session) => waiting::cancellation(session, reply_to.id()).await,
-            None => pending().await,
-        }
-    });
+    let flusher = events.flusher();
+    // The result is `None` if the client cancels the call, which is then dropped at once.
     let mut running = pin!(async {
-        match select(rounds, cancelled).await {
+        let rounds = pin!(run_rounds(
+            call,
+            exchange,
+            tools,
+            client,
+            answerer,
+            on_response
+        ));
+        let cancelled = pin!(async {
+            match &session {
+                Some(session) => waiting::cancellation(session, reply_to.id()).await,
+                None => pending().await,
+            }
+        });
+        match select(pin!(flusher.during::<E, _>(rounds)), cancelled).await {
             Either::Left((completed, _)) => Some(completed),
             Either::Right(_) => None,
         }

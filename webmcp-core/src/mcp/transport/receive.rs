@@ -7,7 +7,7 @@ use super::headers::{
     accepts_event_stream, continue_trace, named_revision, revision_in_body, revision_over_http,
 };
 use super::session::{Session, SessionKey};
-use super::waiting::{self, Answer};
+use super::waiting::{self, Answer, Sender};
 use crate::call::{Call, Client, Exchange, Outcome, caller_key};
 use crate::http::json::scan::text;
 use crate::mcp::methods::{Dispatched, Purpose, Server};
@@ -106,7 +106,7 @@ pub(super) fn receive<'a>(
             },
             Some(session),
         ) => {
-            return deliver_answer(id, outcome, session.key(tools, exchange), exchange);
+            return deliver_answer(id, outcome, session, tools, exchange);
         }
         (other, _) => return without_method(other, transport, exchange),
     };
@@ -174,7 +174,8 @@ pub(super) fn receive<'a>(
 fn deliver_answer(
     id: &RawValue,
     outcome: Result<&RawValue, &RawValue>,
-    session: SessionKey,
+    session: &Session,
+    tools: &ToolSet,
     request: &impl Exchange,
 ) -> Action<'static> {
     let id = text(id.get()).unwrap_or_default();
@@ -191,9 +192,12 @@ fn deliver_answer(
         .map(|(name, value)| (name.to_owned(), value.to_vec()));
     let answer = Answer {
         outcome: outcome.map(parse).map_err(parse),
-        headers: headers.collect(),
+        sender: Sender {
+            headers: headers.collect(),
+            tools: tools.clone(),
+        },
     };
-    waiting::answer(session, &id, answer);
+    waiting::answer(session.key(tools, request), &id, answer);
     Action::Accept
 }
 

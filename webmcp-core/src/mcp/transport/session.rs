@@ -39,9 +39,9 @@ pub(super) struct SessionKey {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct InitializeParams {
-    protocol_version: Value,
-    client_info: Value,
-    capabilities: Value,
+    pub(super) protocol_version: Value,
+    pub(super) client_info: Value,
+    pub(super) capabilities: Value,
 }
 
 impl Session {

@@ -50,8 +50,11 @@ struct MessagePreview {
 #[serde(default, rename_all = "camelCase")]
 struct PreviewParams {
     request_id: Value,
-    #[serde(flatten)]
-    initialize: InitializeParams,
+    // These are the fields of `InitializeParams`. Flattening that struct would make serde copy the
+    // arguments of every call.
+    protocol_version: Value,
+    client_info: Value,
+    capabilities: Value,
 }
 
 /// Serves until the input has ended and every answer is written, or until a write fails.
@@ -119,11 +122,20 @@ impl<'a, E: Exchange, F: Fn() -> E> Session<'a, F> {
             Line::Message(json) => serde_json::from_slice(json).unwrap_or_default(),
             Line::TooLong { .. } => MessagePreview::default(),
         };
-        let params = params.unwrap_or_default();
+        let PreviewParams {
+            request_id,
+            protocol_version,
+            client_info,
+            capabilities,
+        } = params.unwrap_or_default();
         if method == "initialize" {
-            *client = Some(ClientSession::start(&params.initialize));
+            *client = Some(ClientSession::start(&InitializeParams {
+                protocol_version,
+                client_info,
+                capabilities,
+            }));
         } else if method == "notifications/cancelled"
-            && let Some(request) = self.cancellable().remove(&params.request_id)
+            && let Some(request) = self.cancellable().remove(&request_id)
         {
             request.abort();
         }

@@ -1,7 +1,7 @@
 //! The calls of this process that a later request can reach: to cancel one, or to answer its
 //! question. All workers share them, because that request may arrive on any connection.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
@@ -9,10 +9,13 @@ use serde_json::Value;
 use tokio::sync::oneshot;
 
 use super::session::{SessionKey, random_label};
+use crate::tool::ToolSet;
 
 /// How many calls may wait for an answer at once: those of one caller, and all together.
 const MAX_PER_CALLER: usize = 100;
 const MAX_IN_ALL: usize = 10_000;
+/// A call counts as one more for every so many bytes of its arguments.
+const BYTES_PER_CALL: usize = 16 << 10;
 
 const ID_PREFIX: &str = "webmcp-";
 /// The start of the id of every request that this process sends to a client.
@@ -20,15 +23,20 @@ static OWN_PREFIX: LazyLock<String> = LazyLock::new(|| format!("{ID_PREFIX}{}-",
 
 static CANCELLATIONS: LazyLock<Mailboxes<()>> = LazyLock::new(Mailboxes::default);
 static ANSWERS: LazyLock<Mailboxes<Answer>> = LazyLock::new(Mailboxes::default);
-/// The caller of each call that waits for an answer.
-static WAITING_CALLERS: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
+/// How many calls each caller has waiting for an answer.
+static WAITING_CALLS: Mutex<BTreeMap<Vec<u8>, usize>> = Mutex::new(BTreeMap::new());
 
 /// A client's response to a request of ours.
 pub(super) struct Answer {
     /// The `result`, or else the `error`.
     pub(super) outcome: Result<Value, Value>,
-    /// The headers of the request that has brought it, whose credentials are newer than the call's.
+    pub(super) sender: Sender,
+}
+
+/// What is known from the request that has brought an answer. It is newer than the call's own.
+pub(super) struct Sender {
     pub(super) headers: Vec<(String, Vec<u8>)>,
+    pub(super) tools: ToolSet,
 }
 
 /// Waits until the client cancels its request `id`.
@@ -58,29 +66,35 @@ pub(super) fn is_from_another_process(id: &str) -> bool {
 }
 
 /// The right of one call to wait for answers.
-pub(super) struct Permit(Vec<u8>);
+pub(super) struct Permit {
+    caller: Vec<u8>,
+    weight: usize,
+}
 
 impl Permit {
     /// Returns `None` if too many calls are waiting.
-    pub(super) fn acquire(session: &SessionKey) -> Option<Self> {
-        let mut callers = lock(&WAITING_CALLERS);
-        let of_caller = callers
-            .iter()
-            .filter(|caller| **caller == session.caller)
-            .count();
-        if of_caller >= MAX_PER_CALLER || callers.len() >= MAX_IN_ALL {
+    pub(super) fn acquire(session: &SessionKey, argument_bytes: usize) -> Option<Self> {
+        let mut waiting = lock(&WAITING_CALLS);
+        let of_caller = waiting.get(&session.caller).copied().unwrap_or_default();
+        if of_caller >= MAX_PER_CALLER || waiting.values().sum::<usize>() >= MAX_IN_ALL {
             return None;
         }
-        callers.push(session.caller.clone());
-        Some(Self(session.caller.clone()))
+        let weight = 1 + argument_bytes / BYTES_PER_CALL;
+        waiting.insert(session.caller.clone(), of_caller + weight);
+        Some(Self {
+            caller: session.caller.clone(),
+            weight,
+        })
     }
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
-        let mut callers = lock(&WAITING_CALLERS);
-        if let Some(position) = callers.iter().position(|caller| *caller == self.0) {
-            callers.swap_remove(position);
+        let mut waiting = lock(&WAITING_CALLS);
+        if let Some((caller, count)) = waiting.remove_entry(&self.caller)
+            && count > self.weight
+        {
+            waiting.insert(caller, count - self.weight);
         }
     }
 }
