@@ -119,6 +119,8 @@ async fn the_status_route_decides_how_a_task_stands() {
         ("202", "working", Value::Null),
         ("503", "working", Value::Null),
         ("500", "failed", Value::Null),
+        // This response has no JSON, so no later poll could say that the job is over.
+        ("200", "failed", Value::Null),
     ] {
         let task = poll(id, "acme").await.unwrap();
         assert_eq!(
@@ -127,12 +129,38 @@ async fn the_status_route_decides_how_a_task_stands() {
             "{id}"
         );
     }
+    let message = poll("500", "acme").await.unwrap()["error"]["message"].to_string();
+    assert!(
+        message.contains("may still be running") && message.contains("`report`"),
+        "{message}"
+    );
     assert_eq!(poll("404", "acme").await.unwrap_err()["code"], -32602);
     assert_eq!(poll("done", "other").await.unwrap_err()["code"], -32602);
 }
 
+#[tokio::test]
+async fn cancelling_does_not_run_a_tool_that_only_pages_have() {
+    let discard =
+        Tool::request("discard", "DELETE /{org}/jobs/{id}").surface(webmcp_axum::Surface::Browser);
+    let routes = Router::new().route("/jobs", post(start)).route(
+        "/{org}/jobs/{id}",
+        get(report).delete(async || StatusCode::IM_A_TEAPOT),
+    );
+    let app =
+        webmcp_axum::finish(routes.webmcp(webmcp().state_secret([1; 32]).tool(discard))).unwrap();
+    let id = start_at(&app, "/acme/jobs/7").await["taskId"].take();
+    request(&app, "acme", "tasks/cancel", json!({ "taskId": id }))
+        .await
+        .unwrap();
+}
+
 #[test]
 fn a_task_that_cannot_work_does_not_start() {
+    let hiding = Tool::handler("GET /{org}/jobs/{id}", report).never_fields(["job"]);
+    assert_refused(
+        serve(webmcp().state_secret([1; 32]).tool(hiding)),
+        &[&["start", "hides"]],
+    );
     assert_refused(serve(webmcp()), &[&["start", "`state_secret`"]]);
     for (task, cause) in [
         (Task::new("GET /{org}/jobs/{id}"), "would never end"),

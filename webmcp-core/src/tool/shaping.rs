@@ -58,6 +58,14 @@ impl Default for StreamBounds {
 }
 
 impl Shaping {
+    /// Returns true if agents never see the field at this dotted path.
+    pub(crate) fn hides(&self, path: &str) -> bool {
+        let covers = |listed: &String| {
+            path.strip_prefix(listed)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        self.never.iter().any(covers) || !(self.only.is_empty() || self.only.iter().any(covers))
+    }
     pub(crate) const PLAIN: Self = Self {
         selector: None,
         always: Vec::new(),

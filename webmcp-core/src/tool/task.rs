@@ -124,8 +124,17 @@ impl TaskPlan {
         })
     }
 
-    /// Returns the state that a 2xx response of the status route reports.
-    pub(crate) fn state(&self, status: u16, body: Option<&Value>) -> JobState {
+    /// Returns the fields of the status route's JSON that say how a job stands, as dotted paths.
+    pub(crate) fn state_fields(&self) -> impl Iterator<Item = String> {
+        self.task
+            .rules
+            .iter()
+            .map(|(pointer, ..)| pointer.trim_start_matches('/').replace('/', "."))
+    }
+
+    /// Returns the state that a 2xx response of the status route reports, or `None` if the state is
+    /// in a body that cannot be read.
+    pub(crate) fn state(&self, status: u16, body: Option<&Value>) -> Option<JobState> {
         let holds = |state: &JobState| {
             let mut rules = self.task.rules.iter().filter(|(.., own)| own == state);
             rules.any(|(pointer, value, _)| {
@@ -137,9 +146,10 @@ impl TaskPlan {
             .into_iter()
             .find(holds)
         {
-            Some(state) => state,
-            None if self.task.is_done_when_ok && status != 202 => JobState::Done,
-            None => JobState::Working,
+            Some(state) => Some(state),
+            None if status == 202 => Some(JobState::Working),
+            None if self.task.is_done_when_ok => Some(JobState::Done),
+            None => body.map(|_| JobState::Working),
         }
     }
 }

@@ -44,12 +44,26 @@ impl<'a> TaskJson<'a> {
             error: None,
         }
     }
+
+    /// Ends a task whose job cannot be observed. The agent must not take that for the job's own
+    /// failure, or it would start the job again.
+    fn fail(&mut self, poll: &Poll<'_>, cause: &str) {
+        let message = format!(
+            "{cause}\nThe job may still be running, so do not start it again. To see how it stands, call the tool `{}` with {}.",
+            poll.job.status.name(),
+            poll.arguments
+        );
+        self.status = "failed";
+        self.error = Some(RpcError::new(Code::Internal, message));
+    }
 }
 
 /// A call of a job's status route.
 pub(in crate::mcp) struct Poll<'a> {
     task_id: String,
     pub(super) job: Job<'a>,
+    /// The arguments of the status tool, as JSON.
+    arguments: String,
 }
 
 pub(super) fn starts_tasks(tool: &Tool) -> bool {
@@ -91,7 +105,7 @@ pub(super) fn dispatch<'a>(
     // A tool with `confirm` would have to ask, which this method cannot.
     let usable = tools
         .iter()
-        .filter(|tool| tool.plan().is_some_and(|plan| !plan.asks()));
+        .filter(|tool| tool.is_on(tools.surface()) && tool.plan().is_some_and(|plan| !plan.asks()));
     let (method, tool) = match (&*request.method, job.plan.find("DELETE", usable)) {
         ("tasks/get", _) => ("tasks/get", job.status),
         ("tasks/cancel", Some(tool)) => ("tasks/cancel", tool),
@@ -113,6 +127,7 @@ pub(super) fn dispatch<'a>(
         "tasks/get" => Purpose::TaskStatus(Poll {
             task_id: task_id.to_owned(),
             job,
+            arguments,
         }),
         _ => Purpose::TaskCancellation(tool),
     };
@@ -134,17 +149,22 @@ pub(super) fn status_reply(
     let state = match result.status() {
         // The result is too large or cannot be read, and another poll would not change that.
         Some(200..300) if result.is_error() => JobState::Failed,
-        Some(status @ 200..300) => job.plan.state(
-            status,
-            response.and_then(|response| response.unshaped_json.as_ref()),
-        ),
+        Some(status @ 200..300) => {
+            let body = response.and_then(|response| response.unshaped_json.as_ref());
+            match job.plan.state(status, body) {
+                Some(state) => state,
+                None => {
+                    task.fail(poll, "The response of the status route is not whole JSON.");
+                    return Ok(replier.result(&task));
+                }
+            }
+        }
         // The job goes on while its status route is busy or restarting.
         Some(408 | 429 | 502..=504) => JobState::Working,
         Some(300..400) if !result.is_error() => JobState::Done,
         Some(300..500) => return Err(failure(&result)),
         _ => {
-            task.status = "failed";
-            task.error = Some(RpcError::new(Code::Internal, result.text()));
+            task.fail(poll, result.text());
             return Ok(replier.result(&task));
         }
     };
