@@ -5,13 +5,18 @@ use std::fmt;
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::routes::Middleware;
 use crate::browser::manifest::ManifestTool;
 use crate::error::{Problem, short_type};
 use crate::mcp::listed_size;
+use crate::schema::paths::field_paths;
 use crate::tool::{Bindings, Plan, Style, Surface, Tool, ToolKind};
+
+/// How many fields of one tool are listed. Past that, a path ends at an outer field.
+const MAX_NESTED_INPUTS: usize = 1000;
 
 /// A report of everything that an app lets agents do, and of what was left out.
 ///
@@ -262,7 +267,8 @@ impl fmt::Display for CatalogueEntry {
             ),
             ("for answers", plan.is_some_and(|plan| plan.takes_answers)),
         ];
-        let lines: [(_, Vec<String>); 17] = [
+        let schema = serde_json::from_str(tool.input_schema.json().get()).unwrap_or_default();
+        let lines: [(_, Vec<String>); 19] = [
             (
                 "route",
                 self.is_route_on_trust
@@ -272,6 +278,8 @@ impl fmt::Display for CatalogueEntry {
             ),
             ("offered as", roles(&self.tool)),
             ("inputs", inputs.collect()),
+            ("nested inputs", nested_inputs(&schema)),
+            ("without a description", undescribed_arguments(&schema)),
             (
                 "hidden",
                 hidden.iter().map(|one| one.name.clone()).collect(),
@@ -336,6 +344,21 @@ impl fmt::Display for CatalogueEntry {
         let mut lines = lines.into_iter().filter(|(_, items)| !items.is_empty());
         lines.try_for_each(|(label, items)| writeln!(f, "  {label}: {}", items.join(", ")))
     }
+}
+
+/// Returns the dotted path of each field that an agent can set inside an argument.
+fn nested_inputs(schema: &Value) -> Vec<String> {
+    let mut paths = field_paths(schema, MAX_NESTED_INPUTS);
+    paths.retain(|path| schema["properties"].get(path).is_none());
+    paths
+}
+
+fn undescribed_arguments(schema: &Value) -> Vec<String> {
+    let arguments = schema["properties"].as_object().into_iter().flatten();
+    let undescribed = arguments.filter(|(_, argument)| argument.get("description").is_none());
+    let mut names: Vec<_> = undescribed.map(|(name, _)| name.clone()).collect();
+    names.sort_unstable();
+    names
 }
 
 /// Describes how the tool is offered to MCP clients. Returns an empty list for a plain tool.
