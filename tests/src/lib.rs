@@ -25,5 +25,6 @@ pages! {
     resources "docs/resources.md",
     security "docs/security.md",
     sign_in "docs/sign-in.md",
+    utoipa "docs/utoipa.md",
     walk_through "docs/walk-through.md",
 }

@@ -26,6 +26,8 @@ pub(crate) enum RecordKind {
     Route {
         methods: Vec<&'static str>,
         descriptor: Option<&'static Descriptor>,
+        #[cfg(feature = "openapi")]
+        type_name: &'static str,
     },
     /// The routes of a plain Axum router, which were not recorded.
     Foreign,
@@ -69,6 +71,8 @@ impl Record {
             ..Self::new(RecordKind::Route {
                 methods,
                 descriptor,
+                #[cfg(feature = "openapi")]
+                type_name: inner,
             })
         }
     }

@@ -60,6 +60,7 @@ fn start(app: Router) -> Result<(Site, App), SetupError> {
             RecordKind::Route {
                 methods,
                 descriptor: Some(descriptor),
+                ..
             } => {
                 methods
                     .iter()
@@ -77,7 +78,15 @@ fn start(app: Router) -> Result<(Site, App), SetupError> {
                 setup.mount(&record.path, (**settings).clone());
             }
             RecordKind::Problem(error) => setup.problem(error),
-            RecordKind::Route { .. } | RecordKind::Foreign => {}
+            #[cfg(feature = "openapi")]
+            RecordKind::Route {
+                methods, type_name, ..
+            } => {
+                methods
+                    .iter()
+                    .for_each(|method| setup.other_handler(type_name, method, &record.path));
+            }
+            _ => {}
         }
     }
     // This turns each handler into a service now, rather than for every request.

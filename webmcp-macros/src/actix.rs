@@ -11,7 +11,7 @@ use syn::{Attribute, Error, Ident, ItemFn, LitStr, Meta, Result, Token, parse_qu
 const METHODS: &[&str] = &[
     "get", "post", "put", "patch", "delete", "head", "options", "query", "connect", "trace",
 ];
-/// Built-in attributes. They are not macros, so their position does not matter.
+/// The attributes that are not macros, so that their position does not matter.
 const INERT: &[&str] = &[
     "doc",
     "cfg",
@@ -23,6 +23,7 @@ const INERT: &[&str] = &[
     "inline",
     "must_use",
     "deprecated",
+    "__webmcp_copy",
 ];
 
 pub(crate) struct Route {
@@ -72,9 +73,13 @@ pub(crate) fn yield_to_other_macros(
         .iter()
         .any(|attribute| !INERT.contains(&&*name(attribute)));
     if yields {
+        let ours = [
+            Some(parse_quote!(#[::#krate::webmcp_tool(#options)])),
+            crate::neighbour::copy(function),
+        ];
         function
             .attrs
-            .insert(route, parse_quote!(#[::#krate::webmcp_tool(#options)]));
+            .splice(route..route, ours.into_iter().flatten());
     }
     yields
 }

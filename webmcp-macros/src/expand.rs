@@ -7,7 +7,13 @@ use syn::spanned::Spanned;
 use syn::{Expr, Ident, LitStr, parse_quote};
 
 use crate::handler::{Handler, Parameter};
-use crate::options::{Entry, Header, Options};
+use crate::neighbour::Neighbour;
+use crate::options::{Documented, Entry, Header, Named, Options};
+use crate::utoipa;
+
+/// How many steps the core may take to find the schemas of one parameter. A tuple takes one for
+/// itself and one for each member.
+const SCHEMA_STEPS: usize = 8;
 
 pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) -> TokenStream {
     let Handler {
@@ -36,13 +42,21 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
     let mapped = options
         .headers
         .iter()
-        .filter_map(|entry| match &entry.value {
+        .filter_map(|entry| match &entry.item.value {
             Header::Typed(header) => Some(header),
             Header::Named(_) => None,
         });
     let parameters = handler.parameters.iter().map(parameter);
     let headers = options.headers.iter().map(header);
-    let output = handler.output.iter().filter(|_| options.output.is_none());
+    let query = query(handler, options);
+    let output = output(handler, options);
+    let utoipa = utoipa::name();
+    let neighbour = handler.neighbour.as_ref();
+    let bridge = utoipa::bridge(
+        utoipa.as_ref(),
+        neighbour.is_some_and(Neighbour::documents_body),
+    );
+    let neighbour = neighbour.map(|neighbour| neighbour.expand(function, utoipa.as_ref()));
     let calls = builder_calls(krate, options);
     let checks = literal_checks(krate, &name, options);
 
@@ -53,15 +67,18 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
             #checks
             use ::#krate::__private as __webmcp;
             struct Mappings;
+            #bridge
             #(impl __webmcp::headers::Maps<#mapped> for Mappings {})*
             impl __webmcp::Declares<Mappings> for __webmcp::Adapter {
                 fn declare() -> ::#krate::ToolBuilder {
                     use __webmcp::ranks::*;
-                    let __webmcp_tool = __webmcp::start(#name, &[#(#doc),*], #route, #method);
+                    let __webmcp_tool = __webmcp::start(#own_name, &[#(#doc),*], #route, #method);
+                    #neighbour
                     let __webmcp_taken = ();
                     #(#parameters)*
                     #(#headers)*
-                    #(let __webmcp_tool = __webmcp::output::output::<__webmcp::Adapter, #output>().describe(__webmcp_tool);)*
+                    #query
+                    #output
                     __webmcp_tool #calls
                 }
             }
@@ -110,23 +127,43 @@ fn parameter(
         Some(_) => quote_spanned!(span=> __webmcp::classify::stand_in(#probe)),
         None => quote_spanned!(span=> #probe.classify()),
     };
+    let has_stand_in = stand_in.is_some();
+    let steps = (0..SCHEMA_STEPS).map(|_| quote_spanned!(span=> .next(&mut __webmcp_read)));
     quote_spanned! {span=>
         #(#cfgs)*
         let (__webmcp_tool, __webmcp_taken) = {
             let __webmcp_found = #found;
             __webmcp::headers::check_mapped::<Mappings, _>({ __webmcp_found }.demands());
+            let mut __webmcp_read = __webmcp::Inputs::default();
+            __webmcp::schemas::finish(__webmcp::schemas::start::<__WebmcpUtoipa, _, _, _, _>(__webmcp_found) #(#steps)*);
+            let __webmcp_parameter = __webmcp::classify::Parameter {
+                type_name: #name,
+                doc: &[#(#doc),*],
+                has_stand_in: #has_stand_in,
+                is_deserializable: { #probe }.is_deserializable(),
+            };
             (
-                __webmcp::classify::declare(__webmcp_tool, __webmcp_found, #name, &[#(#doc),*], { #probe }.is_deserializable()),
+                __webmcp::classify::declare(__webmcp_tool, &__webmcp_parameter, __webmcp_read),
                 (__webmcp_found, __webmcp_taken),
             )
         };
     }
 }
 
-fn header(Entry { argument, value }: &Entry<Header>) -> TokenStream {
-    match value {
-        Header::Named(name) => {
-            quote_spanned!(Span::mixed_site()=> let __webmcp_tool = __webmcp_tool.header(#argument, #name);)
+fn header(
+    Documented {
+        doc,
+        item: Entry { argument, value },
+    }: &Documented<Entry<Header>>,
+) -> TokenStream {
+    let mut statements = match value {
+        Header::Named(Named { name, is_required }) => {
+            let method = if *is_required {
+                quote!(required_header)
+            } else {
+                quote!(header)
+            };
+            quote_spanned!(Span::mixed_site()=> let __webmcp_tool = __webmcp_tool.#method(#argument, #name);)
         }
         Header::Typed(header) => quote_spanned! {at(header)=>
             let __webmcp_tool = __webmcp::headers::map_header(
@@ -136,7 +173,42 @@ fn header(Entry { argument, value }: &Entry<Header>) -> TokenStream {
                 __webmcp_tool,
             );
         },
-    }
+    };
+    statements.extend(describe(argument, doc));
+    statements
+}
+
+fn query(handler: &Handler, options: &Options) -> TokenStream {
+    let Some(keys) = &options.query else {
+        if !handler.reads_query_by_hand {
+            return TokenStream::new();
+        }
+        return quote_spanned!(Span::mixed_site()=> let __webmcp_tool = __webmcp::reads_query_by_hand(__webmcp_tool););
+    };
+    let keys = keys.iter().map(|Documented { doc, item: Named { name, is_required } }| {
+        let method = if *is_required { quote!(required_query) } else { quote!(query) };
+        let description = describe(name, doc);
+        quote_spanned!(Span::mixed_site()=> let __webmcp_tool = __webmcp_tool.#method(#name); #description)
+    });
+    keys.collect()
+}
+
+fn describe(argument: &LitStr, doc: &[Expr]) -> Option<TokenStream> {
+    (!doc.is_empty()).then(|| {
+        quote_spanned!(Span::mixed_site()=> let __webmcp_tool = __webmcp_tool.describe(#argument, __webmcp::doc_text(&[#(#doc),*]));)
+    })
+}
+
+fn output(handler: &Handler, options: &Options) -> Option<TokenStream> {
+    Some(match (&options.output, &handler.output) {
+        (Some(named), _) => quote_spanned! {at(named)=>
+            let __webmcp_tool = __webmcp::output::named::<__WebmcpUtoipa, #named>().describe(__webmcp_tool);
+        },
+        (None, Some(returned)) => quote_spanned! {Span::mixed_site()=>
+            let __webmcp_tool = __webmcp::output::output::<__webmcp::Adapter, __WebmcpUtoipa, #returned>().describe(__webmcp_tool);
+        },
+        (None, None) => return None,
+    })
 }
 
 fn builder_calls(krate: &Ident, options: &Options) -> TokenStream {
@@ -161,8 +233,8 @@ fn builder_calls(krate: &Ident, options: &Options) -> TokenStream {
         .iter()
         .map(|(key, items)| quote!(#(.#key([#items]))*));
     let (shown, surface) = (&options.shown_headers, options.surface.iter());
-    let output = options.output.iter();
-    quote!(#(.output::<#output>())* #(#flags)* #(#values)* #(#renames)* #(#lists)* #(#completers)* #(.show_headers([#shown]))* #(.surface(::#krate::Surface::#surface))*)
+    let name = options.name.iter();
+    quote!(#(.name(#name))* #(#flags)* #(#values)* #(#renames)* #(#lists)* #(#completers)* #(.show_headers([#shown]))* #(.surface(::#krate::Surface::#surface))*)
 }
 
 fn literal_checks(krate: &Ident, name: &Expr, options: &Options) -> TokenStream {
@@ -173,7 +245,7 @@ fn literal_checks(krate: &Ident, name: &Expr, options: &Options) -> TokenStream 
         message,
     );
     for entry in &options.headers {
-        if let Header::Named(header) = &entry.value {
+        if let Header::Named(Named { name: header, .. }) = &entry.item.value {
             let message = "this header is a credential or is set by the transport, so agents cannot fill it in; remove the mapping";
             checks.extend(check(
                 header,

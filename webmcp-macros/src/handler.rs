@@ -1,12 +1,14 @@
 //! Parses a handler function into the parts that the expansion needs.
 
-use proc_macro2::TokenTree;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::ParseStream;
 use syn::{
     Attribute, Error, Expr, FnArg, GenericParam, Ident, ItemFn, Meta, Result, ReturnType, Token,
     Type,
 };
+
+use crate::neighbour::Neighbour;
 
 const BY_HAND: &str = "declare its tool with `Tool::request` instead";
 
@@ -16,6 +18,8 @@ pub(crate) struct Handler {
     pub(crate) parameters: Vec<Parameter>,
     /// The return type, if it can be named outside the function.
     pub(crate) output: Option<Type>,
+    pub(crate) neighbour: Option<Neighbour>,
+    pub(crate) reads_query_by_hand: bool,
 }
 
 pub(crate) struct Parameter {
@@ -33,6 +37,7 @@ impl Handler {
     /// Parses the function. The `#[webmcp(..)]` attributes on its parameters are removed even if
     /// parsing fails.
     pub(crate) fn take_from(function: &mut ItemFn) -> Result<Self> {
+        let neighbour = Neighbour::take_from(function);
         let declared = function
             .sig
             .generics
@@ -75,6 +80,8 @@ impl Handler {
             name: signature.ident.clone(),
             doc: doc(&function.attrs).cloned().collect(),
             parameters,
+            neighbour,
+            reads_query_by_hand: reads_query(function.block.to_token_stream()),
             output: output
                 .filter(|output| !mentions(output, &generics) && !matches!(output, Type::Never(_)))
                 .cloned(),
@@ -169,6 +176,27 @@ fn may_be_input(written: &Type, generics: &[String]) -> bool {
         || ["Json", "Query", "Path", "Form"]
             .iter()
             .any(|end| name.ends_with(end))
+}
+
+/// Returns true if the code calls `.query_string()` or `.query()`, as on a request or its URI.
+fn reads_query(code: TokenStream) -> bool {
+    let tokens: Vec<_> = code.into_iter().collect();
+    let is_call = |three: &[TokenTree]| match three {
+        [
+            TokenTree::Punct(dot),
+            TokenTree::Ident(name),
+            TokenTree::Group(arguments),
+        ] => {
+            dot.as_char() == '.'
+                && (name == "query_string" || name == "query")
+                && arguments.stream().is_empty()
+        }
+        _ => false,
+    };
+    tokens.windows(3).any(is_call)
+        || tokens
+            .iter()
+            .any(|token| matches!(token, TokenTree::Group(group) if reads_query(group.stream())))
 }
 
 fn parse_stand_in(input: ParseStream<'_>) -> Result<Type> {

@@ -1,6 +1,6 @@
 //! The macros of webmcp. Use them through `webmcp-axum` or `webmcp-actix`, which document them.
 //!
-//! `options` and `handler` parse the input, `expand` emits a descriptor and its compile-time
+//! `options`, `handler` and `neighbour` parse the input, `expand` emits a descriptor and its compile-time
 //! checks, and `actix` wraps the service that a route macro generates. This crate never decides
 //! what a parameter means. That requires type information, so it is left to `webmcp-core`.
 
@@ -8,7 +8,9 @@ mod actix;
 mod expand;
 mod handler;
 mod header;
+mod neighbour;
 mod options;
+mod utoipa;
 
 use proc_macro::TokenStream;
 use proc_macro_crate::{FoundCrate, crate_name};

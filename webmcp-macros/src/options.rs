@@ -5,7 +5,8 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{
-    Error, Expr, Ident, LitBool, LitStr, Result, Token, Type, braced, bracketed, parse_quote,
+    Attribute, Error, Expr, Ident, LitBool, LitStr, Result, Token, Type, braced, bracketed,
+    parenthesized, parse_quote, token,
 };
 
 /// Boolean options, written as `option` or `option = false`. Each calls the builder method of the
@@ -63,6 +64,7 @@ const OTHERS: &[&str] = &[
     "method",
     "surface",
     "headers",
+    "query",
     "rename",
     "complete",
     "show_headers",
@@ -83,7 +85,8 @@ pub(crate) struct Options {
     pub(crate) shown_headers: Vec<LitStr>,
     /// The name of a variant of `Surface`.
     pub(crate) surface: Option<Ident>,
-    pub(crate) headers: Vec<Entry<Header>>,
+    pub(crate) headers: Vec<Documented<Entry<Header>>>,
+    pub(crate) query: Option<Vec<Documented<Named>>>,
     pub(crate) renames: Vec<Entry<LitStr>>,
     pub(crate) completers: Vec<Entry<Expr>>,
 }
@@ -94,8 +97,20 @@ pub(crate) struct Entry<T> {
     pub(crate) value: T,
 }
 
+/// An item with the lines of its doc comment.
+pub(crate) struct Documented<T> {
+    pub(crate) doc: Vec<Expr>,
+    pub(crate) item: T,
+}
+
+/// The name of a header or of a query key, written as `name` or as `required(name)`.
+pub(crate) struct Named {
+    pub(crate) name: LitStr,
+    pub(crate) is_required: bool,
+}
+
 pub(crate) enum Header {
-    Named(LitStr),
+    Named(Named),
     Typed(Box<Type>),
 }
 
@@ -157,6 +172,7 @@ impl Options {
             "method" => self.method = Some(syn::parse2(word(input)?.into_token_stream())?),
             "output" => self.output = Some(input.parse()?),
             "headers" => self.headers = entries(input)?,
+            "query" => self.query = Some(list(input)?),
             "rename" => self.renames = entries(input)?,
             "complete" => self.completers = entries(input)?,
             "show_headers" => self.shown_headers = list(input)?,
@@ -190,7 +206,7 @@ impl Options {
         let arguments = self
             .headers
             .iter()
-            .map(|entry| &entry.argument)
+            .map(|entry| &entry.item.argument)
             .chain(self.renames.iter().map(|entry| &entry.argument));
         if let Some(twin) = repeated(arguments, |argument| argument.value()) {
             return Err(Error::new(
@@ -209,8 +225,8 @@ impl Options {
                 format!("`{}` is renamed twice; remove one", twin.value()),
             ));
         }
-        let headers = self.headers.iter().map(|entry| match &entry.value {
-            Header::Named(name) => name.to_token_stream(),
+        let headers = self.headers.iter().map(|entry| match &entry.item.value {
+            Header::Named(header) => header.name.to_token_stream(),
             Header::Typed(header) => header.to_token_stream(),
         });
         match repeated(headers, |header| header.to_string().to_ascii_lowercase()) {
@@ -250,10 +266,10 @@ fn list<T: Parse>(input: ParseStream<'_>) -> Result<Vec<T>> {
         .collect())
 }
 
-fn entries<T: Parse>(input: ParseStream<'_>) -> Result<Vec<Entry<T>>> {
+fn entries<T: Parse>(input: ParseStream<'_>) -> Result<Vec<T>> {
     let map;
     braced!(map in input);
-    Ok(Punctuated::<Entry<T>, Token![,]>::parse_terminated(&map)?
+    Ok(Punctuated::<T, Token![,]>::parse_terminated(&map)?
         .into_iter()
         .collect())
 }
@@ -280,9 +296,54 @@ impl<T: Parse> Parse for Entry<T> {
     }
 }
 
+impl<T: Parse> Parse for Documented<T> {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        let attributes = input.call(Attribute::parse_outer)?;
+        if let Some(other) = attributes
+            .iter()
+            .find(|attribute| !attribute.path().is_ident("doc"))
+        {
+            return Err(Error::new_spanned(
+                other,
+                "only a doc comment can stand here",
+            ));
+        }
+        Ok(Self {
+            doc: crate::handler::doc(&attributes).cloned().collect(),
+            item: input.parse()?,
+        })
+    }
+}
+
+fn starts_with_required(input: ParseStream<'_>) -> bool {
+    input.peek2(token::Paren)
+        && input
+            .fork()
+            .parse::<Ident>()
+            .is_ok_and(|word| word == "required")
+}
+
+impl Parse for Named {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        if !starts_with_required(input) {
+            return Ok(Self {
+                name: word(input)?,
+                is_required: false,
+            });
+        }
+        input.parse::<Ident>()?;
+        let name;
+        parenthesized!(name in input);
+        Ok(Self {
+            name: word(&name)?,
+            is_required: true,
+        })
+    }
+}
+
 impl Parse for Header {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
-        if input.peek(LitStr) {
+        if input.peek(LitStr) || starts_with_required(input) {
             input.parse().map(Self::Named)
         } else {
             input.parse().map(Self::Typed)

@@ -1,14 +1,12 @@
 //! What is refused before serving, each by its message.
 
-use std::collections::HashMap;
-
 use axum::extract::{Form, Json, Path, Query, RawQuery, Request};
 use axum::middleware::{Next, from_fn};
 use axum::response::Response;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use webmcp_axum::routing::{any, get, post};
+use webmcp_axum::routing::{any, get, put};
 use webmcp_axum::{
     Manifest, ProtectedResource, Router, Surface, Tool, Tools, WebMcp, finish, reads, webmcp_tool,
 };
@@ -34,8 +32,6 @@ async fn auth(request: Request, next: Next) -> Response {
 #[test]
 fn every_problem_with_inputs_is_reported_at_once() {
     #[webmcp_tool]
-    async fn clash(_: Path<u64>, _: Json<Of<u64>>) {}
-    #[webmcp_tool]
     async fn query_clash(_: Path<u64>, _: Query<Of<u64>>) {}
     #[webmcp_tool]
     async fn short(_: Path<u64>) {}
@@ -48,7 +44,7 @@ fn every_problem_with_inputs_is_reported_at_once() {
     #[webmcp_tool]
     async fn object(_: Form<Of<Of<u64>>>) {}
     #[webmcp_tool]
-    async fn map(_: Query<HashMap<String, String>>) {}
+    async fn list(_: Query<Vec<u64>>) {}
     #[webmcp_tool]
     async fn body(_: Json<u64>) {}
     #[webmcp_tool]
@@ -57,20 +53,15 @@ fn every_problem_with_inputs_is_reported_at_once() {
     async fn renamed() {}
 
     let app = Router::new()
-        .route("/a/{id}", post(clash).put(query_clash))
+        .route("/a/{id}", put(query_clash))
         .route("/b/{org}/{key}", get(short).put(misnamed))
         .route("/c/{id}", get(nested))
-        .route("/d", get(array).post(object).put(map))
+        .route("/d", get(array).post(object).put(list))
         .route("/e", get(body).post(hidden).put(renamed))
         .route("/f", get(plain).post(twin));
     assert_refused(
         finish(app.webmcp(webmcp())),
         &[
-            &[
-                "tool `clash`",
-                "`id` comes from both the path and the body",
-                "`nest_body`",
-            ],
             &["tool `query_clash`", "the path and the query", "rename"],
             &[
                 "tool `short`",
@@ -81,7 +72,7 @@ fn every_problem_with_inputs_is_reported_at_once() {
             &["tool `nested`", "`id` is not a scalar"],
             &["tool `array`", "`id` is an array", "axum_extra"],
             &["tool `object`", "form field `id` holds an object"],
-            &["tool `map`", "not a struct with known fields", "webmcp(as"],
+            &["tool `list`", "not a struct with known fields", "webmcp(as"],
             &["tool `body`", "a body on GET"],
             &["tool `hidden`", "RawQuery", "looks as if it reads input"],
             &["tool `renamed`", "`b`, which is no input"],

@@ -207,9 +207,7 @@ impl ToolBuilder {
     /// Returns the default hints for the route. Hosts run a read-only tool without asking the user,
     /// so a GET route whose name suggests a write gets the hints of a POST.
     fn default_hints(&self, method: &str, template: &Template) -> Hints {
-        let handler = self
-            .descriptor
-            .and_then(|descriptor| descriptor.handler_name().rsplit("::").next());
+        let handler = self.descriptor.map(Descriptor::function_name);
         let looks_like_a_write = is_named_like_a_write(&self.name)
             || handler.is_some_and(is_named_like_a_write)
             || ends_like_a_write(template.source());

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde_json::{Value, json};
 
 use super::inputs::{HeaderInput, Inputs, Pairs, Source};
-use crate::declare::handler::Descriptor;
+use crate::declare::handler::{Descriptor, Neighbour};
 use crate::declare::reads::{Need, Reads};
 use crate::schema::{Direction, Schema, fields};
 use crate::tool::{HintOverrides, Roles, Shaping, Surface, Task};
@@ -36,6 +36,9 @@ use crate::tool::{HintOverrides, Roles, Shaping, Surface, Task};
 #[must_use]
 pub struct ToolBuilder {
     pub(crate) name: String,
+    /// Whether the name is that of the handler's function, and not one that the app has chosen.
+    pub(crate) has_default_name: bool,
+    pub(crate) neighbour: Neighbour,
     pub(crate) title: Option<String>,
     pub(crate) description: Option<String>,
     pub(crate) tags: Vec<String>,
@@ -57,6 +60,8 @@ pub struct ToolBuilder {
     pub(crate) inputs: Inputs,
     /// Pairs of an argument's name and its name in the request.
     pub(crate) renames: Vec<(String, String)>,
+    /// Pairs of an argument's name and its description.
+    pub(crate) argument_descriptions: Vec<(String, String)>,
     pub(crate) hidden: Vec<String>,
     pub(crate) nest_body: bool,
     pub(crate) is_from_document: bool,
@@ -97,6 +102,9 @@ impl ToolBuilder {
     pub(crate) fn named(name: String) -> Self {
         Self {
             name,
+            has_default_name: false,
+            neighbour: Neighbour::default(),
+            argument_descriptions: Vec::new(),
             title: None,
             description: None,
             tags: Vec::new(),
@@ -136,6 +144,7 @@ impl ToolBuilder {
     /// Sets the tool's name, which must be 1 to 128 characters from `A-Z a-z 0-9 _ . -`.
     pub fn name(mut self, name: impl Into<String>) -> Self {
         self.name = name.into();
+        self.has_default_name = false;
         self
     }
 
@@ -268,6 +277,37 @@ impl ToolBuilder {
         self.with_header(argument.into(), header.into(), true)
     }
 
+    /// Lets the agent send the query key `key`, as an optional string.
+    ///
+    /// Use this for a handler that reads its query by hand, or into a map. The map then takes no
+    /// other keys.
+    ///
+    /// ```
+    /// # use webmcp_core::Tool;
+    /// // Takes `{"q": "rust", "page": "2"}` or `{"q": "rust"}`.
+    /// let tool = Tool::request("search", "GET /search")
+    ///     .required_query("q")
+    ///     .query("page")
+    ///     .describe("page", "The first page is 1.");
+    /// ```
+    pub fn query(mut self, key: &str) -> Self {
+        self.inputs.add_query_key(key, false);
+        self
+    }
+
+    /// Like [`query`](Self::query), but a call without the argument is refused.
+    pub fn required_query(mut self, key: &str) -> Self {
+        self.inputs.add_query_key(key, true);
+        self
+    }
+
+    /// Sets the description of the argument that agents see as `argument`.
+    pub fn describe(mut self, argument: impl Into<String>, description: impl Into<String>) -> Self {
+        self.argument_descriptions
+            .push((argument.into(), description.into()));
+        self
+    }
+
     fn with_header(mut self, argument: String, header: String, required: bool) -> Self {
         self.inputs.headers.push(HeaderInput {
             argument,
@@ -303,8 +343,8 @@ impl ToolBuilder {
         self
     }
 
-    /// Takes the JSON body as one argument, `body`, so that its fields cannot clash with other
-    /// inputs.
+    /// Takes the JSON body as one argument, `body`. This also happens unasked if one of its fields
+    /// has the name of another input.
     ///
     /// ```
     /// # use webmcp_core::{Tool, reads};
@@ -414,9 +454,13 @@ impl ToolBuilder {
     /// # use webmcp_core::{Tool, reads};
     /// let tool = Tool::request("list_ids", "GET /ids").output::<Vec<u32>>();
     /// ```
-    pub fn output<T: JsonSchema>(mut self) -> Self {
+    pub fn output<T: JsonSchema>(self) -> Self {
+        self.with_named_output(Schema::of::<T>(Direction::Output))
+    }
+
+    pub(crate) fn with_named_output(mut self, schema: Result<Schema, String>) -> Self {
         self.shaping.has_output_schema.get_or_insert(true);
-        self.with_output(Schema::of::<T>(Direction::Output))
+        self.with_output(schema)
     }
 
     /// Sets whether the schema of the output type is published to MCP clients. The default is

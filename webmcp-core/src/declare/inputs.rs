@@ -4,9 +4,9 @@ use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::schema::{Schema, SharedSchemas};
+use crate::schema::{Schema, SharedSchemas, fields, without_null};
 use crate::tool::Style;
 
 /// What a handler reads from a request, before its route is known.
@@ -26,7 +26,12 @@ pub struct Inputs {
     pub(crate) takes_answers: bool,
     /// Shared schema definitions that the parts refer to but do not contain.
     pub(crate) shared: Option<Arc<SharedSchemas>>,
+    /// The schema that the handler's `#[utoipa::path]` gives each path parameter.
+    pub(crate) documented_path: BTreeMap<String, Value>,
+    /// Whether the handler's body reads the query string itself.
+    pub(crate) reads_query_by_hand: bool,
     pub(crate) errors: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// A part of the request, such as the query or the body, and the schema of its contents.
@@ -36,6 +41,11 @@ pub(crate) struct Part {
     pub(crate) schema: Schema,
     /// Whether the handler can run without this part.
     pub(crate) optional: bool,
+    /// Whether the author has named this part with `#[webmcp(as = ..)]`.
+    pub(crate) is_stand_in: bool,
+    /// Whether the part is declared apart from the handler's parameters, so that any of them may be
+    /// the extractor that reads it.
+    pub(crate) is_for_any_extractor: bool,
     /// The doc comment on the handler parameter that reads this part.
     pub(crate) description: Option<String>,
     /// The serialization style of each field whose style cannot be inferred from its schema.
@@ -50,6 +60,8 @@ impl Part {
             source,
             schema,
             optional: false,
+            is_stand_in: false,
+            is_for_any_extractor: false,
             description: None,
             styles: BTreeMap::new(),
             media_types: BTreeMap::new(),
@@ -58,7 +70,7 @@ impl Part {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Source {
+pub enum Source {
     Path,
     Query(Pairs),
     Form(Pairs),
@@ -70,7 +82,7 @@ pub(crate) enum Source {
 
 /// What an extractor can read from a query or a form.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Pairs {
+pub enum Pairs {
     Scalars,
     /// Scalars, and arrays that are written as a repeated key.
     Lists,
@@ -113,5 +125,43 @@ impl Inputs {
             }),
             Err(error) => self.errors.push(error),
         }
+    }
+
+    /// Appends a member to the tuple that was added last.
+    pub(crate) fn add_path_member(&mut self, schema: Result<Schema, String>) {
+        let members = self
+            .parts
+            .last_mut()
+            .and_then(|part| part.schema.root["prefixItems"].as_array_mut());
+        match schema {
+            Ok(schema) => members
+                .into_iter()
+                .for_each(|members| members.push(schema.root.clone())),
+            Err(error) => self.errors.push(error),
+        }
+    }
+
+    pub(crate) fn add_query_key(&mut self, key: &str, required: bool) {
+        let required = Vec::from_iter(required.then_some(key));
+        let root = json!({ "type": "object", "properties": { key: { "type": "string" } }, "required": required });
+        self.add_for_any_extractor(Part::new(
+            Source::Query(Pairs::Scalars),
+            Schema::plain(root),
+        ));
+    }
+
+    pub(crate) fn add_for_any_extractor(&mut self, part: Part) {
+        self.parts.push(Part {
+            is_for_any_extractor: true,
+            ..part
+        });
+    }
+
+    /// Returns true if the query's keys are known, which they are not from a map.
+    pub(crate) fn has_query_keys(&self) -> bool {
+        self.parts.iter().any(|part| {
+            matches!(part.source, Source::Query(_))
+                && fields(&without_null(part.schema.root.clone())).is_some()
+        })
     }
 }

@@ -6,13 +6,13 @@ use serde_json::{Map, Value, json};
 
 use super::builder::ToolBuilder;
 use super::file::take_file_mark;
-use super::inputs::{HeaderInput, Pairs, Part, Source};
+use super::inputs::{HeaderInput, Inputs, Pairs, Part, Source};
 use super::naming;
 use super::path::path_types;
 use crate::declare::Framework;
 use crate::http::header::{is_header_name, is_supplied};
 use crate::http::template::Template;
-use crate::schema::keywords::READ_ONLY_NAMES;
+use crate::schema::keywords::{READ_ONLY_NAMES, is_annotation};
 use crate::schema::{Field, Schema, fields, is_list, is_scalar, without_null};
 use crate::tool::{Argument, Encoding, Place, Style};
 
@@ -37,14 +37,7 @@ impl Layout {
     ) -> Self {
         let mut layout = Self::default();
         let inputs = &tool.inputs;
-        layout.add_path(
-            template,
-            inputs
-                .parts
-                .iter()
-                .filter(|part| part.source == Source::Path),
-            framework,
-        );
+        layout.add_path(template, inputs, framework);
         inputs
             .headers
             .iter()
@@ -56,6 +49,8 @@ impl Layout {
             layout.defs.extend(part.schema.defs.clone());
             match part.source {
                 Source::Path => {}
+                // The keys that are named elsewhere say what a map holds.
+                Source::Query(_) if is_map(&part.schema.root) && inputs.has_query_keys() => {}
                 Source::Query(pairs) => layout.add_pairs(part, Place::Query, pairs),
                 Source::Form(pairs) if bodiless && framework.reads_get_form_from_query => {
                     layout.add_pairs(part, Place::Query, pairs);
@@ -80,8 +75,10 @@ impl Layout {
             arguments,
             &tool.renames,
             tool.is_from_document,
-            layout.body,
         ));
+        for (name, description) in &tool.argument_descriptions {
+            layout.describe(name, description);
+        }
         for path in &tool.hidden {
             layout.hide(path);
         }
@@ -135,6 +132,19 @@ impl Layout {
         self.arguments.push((argument, schema));
     }
 
+    fn describe(&mut self, name: &str, description: &str) {
+        match self
+            .arguments
+            .iter_mut()
+            .find(|(argument, _)| argument.name == name)
+        {
+            Some((_, schema)) => schema["description"] = description.into(),
+            None => self.errors.push(format!(
+                "`describe` names `{name}`, which is no argument; correct the name"
+            )),
+        }
+    }
+
     /// Hides the argument with this name, if it exists.
     fn hide(&mut self, name: &str) {
         match self
@@ -168,20 +178,27 @@ impl Layout {
         self.add(Place::Result, selector, Style::Plain);
     }
 
-    fn add_path<'a>(
-        &mut self,
-        template: &Template,
-        parts: impl Iterator<Item = &'a Part>,
-        framework: &Framework,
-    ) {
+    fn add_path(&mut self, template: &Template, inputs: &Inputs, framework: &Framework) {
         let names: Vec<&str> = template
             .parameters()
             .iter()
             .map(|parameter| &*parameter.name)
             .collect();
-        let mut schemas = vec![json!({ "type": "string" }); names.len()];
+        let documented = |name: &str| inputs.documented_path.get(name);
+        let mut schemas: Vec<_> = names
+            .iter()
+            .map(|name| {
+                documented(name)
+                    .cloned()
+                    .unwrap_or_else(|| json!({ "type": "string" }))
+            })
+            .collect();
         let mut styles = BTreeMap::<String, Style>::new();
-        for part in parts {
+        for part in inputs
+            .parts
+            .iter()
+            .filter(|part| part.source == Source::Path)
+        {
             styles.extend(part.styles.clone());
             match path_types(&part.schema.root, &names, framework) {
                 Ok(types) => {
@@ -196,7 +213,15 @@ impl Layout {
                     .push(format!("its `Path` does not fit `{template}`: {cause}; make the type and the route agree")),
             }
         }
-        for (name, schema) in names.into_iter().zip(schemas) {
+        for (name, mut schema) in names.into_iter().zip(schemas) {
+            if let (Some(keywords), Some(description)) = (
+                schema.as_object_mut(),
+                documented(name).and_then(|own| own.get("description")),
+            ) {
+                keywords
+                    .entry("description")
+                    .or_insert_with(|| description.clone());
+            }
             let style = styles.get(name).copied().unwrap_or(Style::Plain);
             if style == Style::Plain && !is_scalar(&schema) {
                 self.errors.push(format!(
@@ -258,7 +283,9 @@ impl Layout {
         } else {
             "form"
         };
-        let Some(fields) = fields(&without_null(part.schema.root.clone())) else {
+        let mut root = without_null(part.schema.root.clone());
+        let other_keys = take_other_keys(&mut root);
+        let Some(fields) = fields(&root) else {
             return self.errors.push(format!(
                 "its {what} is not a struct with known fields, so agents cannot tell what to send; \
                  list the fields in a struct, and name that in `#[webmcp(as = ..)]` on the parameter"
@@ -307,6 +334,19 @@ impl Layout {
                     style,
                 );
             }
+        }
+        if let Some(value) = other_keys {
+            let description = format!("Any other keys of the {what}, each with its value.");
+            let schema = json!({ "type": "object", "additionalProperties": value, "description": part.description.clone().unwrap_or(description) });
+            self.add(
+                place,
+                Field {
+                    name: what.to_owned(),
+                    schema,
+                    required: false,
+                },
+                Style::Members(""),
+            );
         }
     }
 
@@ -399,11 +439,10 @@ impl Layout {
             self.arguments
                 .iter()
                 .any(|(other, _)| other.name == field.name)
+                && !tool.renames.iter().any(|(_, wire)| *wire == field.name)
         };
         // Flat arguments cannot express an optional body that has required fields.
-        let needs_nesting = |field: &Field| {
-            (part.optional && field.required) || (tool.is_from_document && clashes(field))
-        };
+        let needs_nesting = |field: &Field| (part.optional && field.required) || clashes(field);
         match fields(root).filter(|fields| !tool.nest_body && !fields.iter().any(needs_nesting)) {
             Some(fields) => fields
                 .into_iter()
@@ -411,6 +450,36 @@ impl Layout {
             None => self.add_whole(part),
         }
     }
+}
+
+/// Returns true if a query or a form has only keys that are not known.
+fn is_map(schema: &Value) -> bool {
+    let mut schema = without_null(schema.clone());
+    take_other_keys(&mut schema).is_some() && schema.get("properties").is_none()
+}
+
+/// If a query or a form takes keys that it does not list, makes its schema that of a struct with the
+/// listed keys, and returns the schema of the other keys' values.
+fn take_other_keys(schema: &mut Value) -> Option<Value> {
+    let is_list_of_pairs = schema["items"]["prefixItems"]
+        .as_array()
+        .is_some_and(|pair| pair.len() == 2);
+    let is_anything = schema
+        .as_object()?
+        .keys()
+        .all(|keyword| is_annotation(keyword));
+    if is_list_of_pairs || is_anything {
+        *schema = json!({ "type": "object", "additionalProperties": true });
+    }
+    if schema.get("additionalProperties")? == false {
+        return None;
+    }
+    let value = std::mem::replace(&mut schema["additionalProperties"], false.into());
+    Some(if value["type"].is_string() {
+        value
+    } else {
+        json!({ "type": "string" })
+    })
 }
 
 /// Prepends the doc comment of a handler parameter to the description in an argument's schema.

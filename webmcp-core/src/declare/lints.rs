@@ -1,6 +1,8 @@
 //! Lints that detect likely mistakes in a declaration, using heuristics on names and traits.
 
 use super::builder::ToolBuilder;
+use super::handler::PLACEMENT;
+use super::inputs::Source;
 use super::write_names::words;
 use crate::error::{Problem, quoted, short_type};
 use crate::schema::make_portable;
@@ -51,7 +53,7 @@ impl ToolBuilder {
             .unclassified
             .iter()
             .map(|unknown| unknown.type_name)
-            .filter(|name| reads_input(name));
+            .filter(|name| reads_input(name) && !self.is_described_elsewhere(name));
         let message = |name| {
             format!(
                 "the extractor `{name}` looks as if it reads input, but agents would be told of none; {SAY_WHAT_IT_READS}"
@@ -60,12 +62,43 @@ impl ToolBuilder {
         names.map(message).collect()
     }
 
+    /// Returns true if an unclassified extractor reads a part of the request that the tool knows from
+    /// the option `query` or from `#[utoipa::path]`.
+    fn is_described_elsewhere(&self, type_name: &str) -> bool {
+        let parts = self
+            .inputs
+            .parts
+            .iter()
+            .filter(|part| part.is_for_any_extractor);
+        parts.map(|part| part.source).any(|source| match source {
+            Source::Query(_) => type_name.contains("Query"),
+            _ => ["Json", "Form", "Body", "Payload", "Multipart"]
+                .iter()
+                .any(|word| type_name.contains(word)),
+        })
+    }
+
+    fn unnamed_query(&self) -> Option<String> {
+        let has_query = self
+            .inputs
+            .parts
+            .iter()
+            .any(|part| matches!(part.source, Source::Query(_)));
+        (self.inputs.reads_query_by_hand && !has_query).then(|| {
+            "its handler reads the query string, but agents are told of no keys; name them with the option \
+             `query = [q, page]`, or write `query = []` if agents need none".to_owned()
+        })
+    }
+
     pub(crate) fn warnings(&self) -> Vec<Problem> {
         let undescribed = (!self.has_description()).then(|| {
-            "it has no description, which is what agents choose by; add a doc comment or `description`".to_owned()
+            let placement = self.descriptor.map(|_| format!(". {PLACEMENT}")).unwrap_or_default();
+            format!("it has no description, which is what agents choose by; add a doc comment or `description`{placement}")
         });
         let warnings = undescribed
             .into_iter()
+            .chain(self.inputs.warnings.iter().cloned())
+            .chain(self.unnamed_query())
             .chain(self.unmapped_headers(false))
             .chain(self.unportable_schema())
             .chain(self.hidden_field_warnings());
@@ -87,6 +120,7 @@ impl ToolBuilder {
             .unclassified
             .iter()
             .map(|unknown| (short_type(unknown.type_name), unknown.is_deserializable));
+        let names = names.filter(|(name, _)| !self.is_described_elsewhere(name));
         names.filter(|(name, is_deserializable)| *is_deserializable || hints_at_input(name)).map(|(name, _)| {
             format!("the extractor `{name}` is taken for context, but may read input; {SAY_WHAT_IT_READS}")
         })

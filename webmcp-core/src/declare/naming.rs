@@ -3,14 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::error::quoted;
-use crate::tool::{Argument, Encoding, Place, is_argument_name, portable_name};
+use crate::tool::{Argument, Place, is_argument_name, portable_name};
 
 /// Assigns each argument its final name, and returns any naming errors.
 pub(super) fn name(
     mut arguments: Vec<&mut Argument>,
     renames: &[(String, String)],
     is_from_document: bool,
-    body: Option<Encoding>,
 ) -> Vec<String> {
     let mut errors = rename(&mut arguments, renames);
     // A handler's author can fix a name clash, so it is reported as an error. The app may not
@@ -18,7 +17,7 @@ pub(super) fn name(
     if is_from_document {
         make_valid_and_unique(arguments);
     } else {
-        errors.extend(clashes(&arguments, body));
+        errors.extend(clashes(&arguments));
     }
     errors
 }
@@ -58,16 +57,12 @@ fn make_valid_and_unique(mut arguments: Vec<&mut Argument>) {
     }
 }
 
-fn clashes(arguments: &[&mut Argument], body: Option<Encoding>) -> Vec<String> {
+fn clashes(arguments: &[&mut Argument]) -> Vec<String> {
     let mut seen = HashMap::new();
     let clashes = arguments.iter().filter_map(|argument| {
         let (name, earlier) = (&argument.name, seen.insert(&argument.name, argument.place)?);
         let fix = match (earlier, argument.place) {
             (Place::Path, Place::Path) => "give the route's parameters different names".to_owned(),
-            (_, Place::Field) if body == Some(Encoding::Json) => {
-                "add the option `nest_body`, which takes the body as one argument, `body`"
-                    .to_owned()
-            }
             _ => format!("add the option `rename = {{ other_name: \"{name}\" }}`"),
         };
         Some(format!(

@@ -15,7 +15,9 @@
 //! | the raw body | [`Text`], [`Bytes`] | a single `body` argument |
 //! | a header | [`Header<H>`] | one argument, if the header is mapped |
 //!
-//! `T` must implement `schemars::JsonSchema`, and its doc comments describe the arguments.
+//! `T` must implement `schemars::JsonSchema`, and its doc comments describe the arguments. In a
+//! handler with `#[webmcp_tool]`, a path needs no schema, and the feature `utoipa` also accepts
+//! `ToSchema` and `IntoParams`.
 //!
 //! ```
 //! use webmcp_axum::{ToolInput, reads};
@@ -50,10 +52,22 @@ pub trait Reads {
     fn declare(inputs: &mut Inputs, need: Need);
 }
 
+use self::hidden::TypedPart;
 pub(crate) use self::hidden::{HasSchema, Need};
 pub use super::file::File;
 
 pub(crate) mod hidden {
+    use super::{Inputs, Schema, Source};
+
+    /// A part of the request whose content has the type `Value`.
+    pub trait TypedPart {
+        type Value;
+        const SOURCE: Source;
+
+        fn add(inputs: &mut Inputs, schema: Result<Schema, String>, need: Need) {
+            inputs.add(Self::SOURCE, schema, need == Need::Optional);
+        }
+    }
     /// How much a handler depends on an extractor.
     #[derive(Debug, Clone, Copy, PartialEq, Eq)]
     pub enum Need {
@@ -69,8 +83,9 @@ pub(crate) mod hidden {
         label = "agents cannot be told what to send here",
         note = "add `#[derive(schemars::JsonSchema)]` to `{Self}`",
         note = "if it has that already, update the `schemars` in Cargo.toml to version 1",
+        note = "if it has utoipa's `ToSchema` or `IntoParams`, turn on webmcp's feature `utoipa`",
         note = "for a type of another crate, turn on schemars' feature for it, such as `uuid1` or `chrono04`",
-        note = "failing that, repeat the extractor with a stand-in, as in `#[webmcp(as = Path<String>)] id: Path<Id>`"
+        note = "failing that, repeat the extractor with a stand-in, as in `#[webmcp(as = Json<String>)] id: Json<Id>`"
     )]
     /// An alias for `JsonSchema` that gives a more helpful compile error.
     pub trait HasSchema {
@@ -90,9 +105,14 @@ macro_rules! parts {
         #[derive(Debug)]
         pub struct $name<T>(PhantomData<T>);
 
+        impl<T> TypedPart for $name<T> {
+            type Value = T;
+            const SOURCE: Source = $source;
+        }
+
         impl<T: HasSchema> Reads for $name<T> {
             fn declare(inputs: &mut Inputs, need: Need) {
-                inputs.add($source, Schema::of::<T::Described>(Direction::Input), need == Need::Optional);
+                Self::add(inputs, Schema::of::<T::Described>(Direction::Input), need);
             }
         }
     )*};

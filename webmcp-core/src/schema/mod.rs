@@ -46,12 +46,19 @@ pub(crate) enum Direction {
 
 /// A normalized schema, and the definitions that it still refers to as `#/$defs/Name`.
 #[derive(Debug, Clone, Default, Hash)]
-pub(crate) struct Schema {
+pub struct Schema {
     pub(crate) root: Value,
     pub(crate) defs: Map<String, Value>,
 }
 
 impl Schema {
+    /// Wraps a schema that is normalized and has no references.
+    pub(crate) fn plain(root: Value) -> Self {
+        Self {
+            root,
+            defs: Map::new(),
+        }
+    }
     pub(crate) fn of<T: JsonSchema>(direction: Direction) -> Result<Self, String> {
         Self::derived(SchemaGenerator::subschema_for::<T>, direction)
     }

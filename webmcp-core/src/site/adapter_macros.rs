@@ -92,13 +92,17 @@ is the first line of that comment. Its default hints depend on the route's HTTP 
 
 The tool's inputs are the fields of the `Path`, `Query`, `Form` and `Json` extractors, whose types
 must implement `JsonSchema`, and a `String` or `Bytes` body. Any other extractor is context: it runs
-as usual, but adds no inputs.
+as usual, but adds no inputs. With the feature `utoipa`, `ToSchema` and `IntoParams` count too.
+
+Put this attribute above `#[utoipa::path]` or `#[api_v2_operation]`. The tool then takes the
+`summary` and the `description` of that attribute.
 
 | Option | Effect |
 |---|---|
 | `name = "..."`, `title = "..."`, `description = "..."` | replace the defaults |
 | `read_only`, `destructive`, `idempotent`, `open_world`, `consequential`, `untrusted_content` | set a [hint](Hints); each also takes `= false` |
-| `headers = { input: Type, other: "X-Name" }` | let agents fill in a typed or a named header |
+| `headers = { input: Type, other: required("X-Name") }` | let agents fill in a typed or a named header; a doc comment on an entry describes it |
+| `query = [required(q), page]` | name the keys of a query that the handler reads by hand or into a map |
 | `rename = { input: "wire[name]" }` | show an input under another name |
 | `nest_body` | take the JSON body as one argument, `body` |
 | `content_type = "application/json-patch+json"` | set the media type of a JSON, text or file body |

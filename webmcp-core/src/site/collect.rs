@@ -3,40 +3,42 @@
 use std::collections::{HashMap, HashSet};
 
 use super::catalogue::{Catalogue, CatalogueEntry};
-use super::route_choice::{choose, nested, parse_route};
+use super::route_choice::{DocumentedRoutes, choose, parse_route};
 use super::routes::Routes;
 use super::settings::Settings;
-use crate::declare::handler::Descriptor;
+use crate::declare::handler::{Descriptor, PLACEMENT};
 use crate::declare::{DeclaredKind, Framework, ToolBuilder, completing};
 use crate::error::Problem;
 use crate::http::template::Template;
-use crate::tool::{Shaping, Tool};
+use crate::tool::{Shaping, Tool, tool_name_of};
 
 /// An annotated handler on one route.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct MountedHandler {
     pub(super) descriptor: &'static Descriptor,
     pub(super) method: String,
     pub(super) template: Template,
 }
 
-/// The routes from the app's OpenAPI documents, keyed by operation id.
-pub(super) type DocumentedRoutes = HashMap<String, Vec<(String, Template)>>;
-
 pub(super) struct ToolCollector<'a, R> {
     pub(super) framework: Framework,
     pub(super) routes: &'a R,
     pub(super) shaping: Shaping,
+    names_by_operation_id: bool,
+    /// The `operation_id` of each annotated handler that has one.
+    pub(super) operation_ids: HashMap<&'static str, String>,
     pub(super) catalogue: Catalogue,
     pub(super) errors: Vec<Problem>,
 }
 
 impl<'a, R: Routes> ToolCollector<'a, R> {
-    pub(super) fn new(framework: Framework, routes: &'a R, shaping: Shaping) -> Self {
+    pub(super) fn new(framework: Framework, routes: &'a R, settings: &Settings) -> Self {
         Self {
             framework,
             routes,
-            shaping,
+            shaping: settings.shaping.clone(),
+            names_by_operation_id: settings.names_by_operation_id,
+            operation_ids: HashMap::new(),
             catalogue: Catalogue::default(),
             errors: Vec::new(),
         }
@@ -46,7 +48,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         &mut self,
         mut handlers: Vec<MountedHandler>,
         settings: &mut Settings,
-        documented: DocumentedRoutes,
+        documented: &DocumentedRoutes,
     ) {
         let declared = std::mem::take(&mut settings.tools);
         let descriptors = handlers
@@ -54,13 +56,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
             .map(|mounted| mounted.descriptor)
             .chain(declared.iter().filter_map(|tool| tool.descriptor));
         let used: HashSet<_> = descriptors.map(Descriptor::handler_name).collect();
-        let modules = &settings.discovered;
-        let is_ours = |descriptor: &&Descriptor| {
-            modules.is_empty() || modules.iter().any(|(module, _)| descriptor.is_in(module))
-        };
-        let mut unused: Vec<_> = Descriptor::all(self.framework.name)
-            .filter(is_ours)
-            .collect();
+        let mut unused: Vec<_> = Descriptor::all(self.framework.name).collect();
         unused.retain(|descriptor| !used.contains(descriptor.handler_name()));
         unused.sort_unstable_by_key(|descriptor| descriptor.handler_name());
 
@@ -82,7 +78,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
             let outcome = self.add_handler(routes);
             self.errors.extend(outcome.err().into_iter().flatten());
         }
-        if modules.is_empty() {
+        if settings.discovered.is_empty() {
             self.catalogue
                 .unmounted
                 .extend(unused.into_iter().map(Descriptor::handler_name));
@@ -90,9 +86,31 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
             self.discover(unused, documented, settings);
         }
         for tool in declared {
+            let tool = self.named(tool);
             let outcome = self.add_declared(tool);
             self.errors.extend(outcome.err().into_iter().flatten());
         }
+        if self.names_by_operation_id && self.operation_ids.is_empty() {
+            self.catalogue.warnings.push(Problem::of_app(format!(
+                "`name_by_operation_id` finds no handler that has an `operation_id`; {PLACEMENT}"
+            )));
+        }
+    }
+
+    pub(super) fn declare(&mut self, descriptor: &'static Descriptor) -> ToolBuilder {
+        self.named(descriptor.declare())
+    }
+
+    /// Applies the setting `name_by_operation_id`.
+    fn named(&mut self, mut tool: ToolBuilder) -> ToolBuilder {
+        if let (Some(descriptor), Some(id)) = (tool.descriptor, &tool.neighbour.operation_id) {
+            self.operation_ids
+                .insert(descriptor.handler_name(), id.clone());
+            if self.names_by_operation_id && tool.has_default_name {
+                tool.name = tool_name_of(id);
+            }
+        }
+        tool
     }
 
     /// Adds an internal tool for each completion route that the collected tools name.
@@ -115,7 +133,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         let Some(first) = routes.first() else {
             return Ok(());
         };
-        let tool = first.descriptor.declare();
+        let tool = self.declare(first.descriptor);
         let (method, template) = choose(
             &tool,
             routes
@@ -126,57 +144,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         self.add_request(tool, &method, template)
     }
 
-    /// Adds the handlers that are not in any router that the adapter records. Each handler's route
-    /// comes from its `route` option or from an OpenAPI document.
-    fn discover(
-        &mut self,
-        descriptors: Vec<&'static Descriptor>,
-        mut documented: DocumentedRoutes,
-        settings: &Settings,
-    ) {
-        for (module, _) in settings.discovered.iter().filter(|(module, _)| {
-            !Descriptor::all(self.framework.name).any(|one| one.is_in(module))
-        }) {
-            let message = format!(
-                "`discover(\"{module}\")` finds no annotated handler; name a module that has some in it or below it"
-            );
-            self.catalogue.warnings.push(Problem::of_app(message));
-        }
-        for descriptor in descriptors {
-            let (mut tool, name) = (descriptor.declare(), descriptor.handler_name());
-            let routes = match tool.route.as_deref() {
-                Some(id) => documented.remove(id),
-                None => documented
-                    .remove(&*tool.name)
-                    .or_else(|| documented.remove(name.rsplit("::").next()?)),
-            };
-            if let Some(routes) = routes {
-                tool.route = None;
-                match choose(&tool, routes) {
-                    Ok((method, template)) => {
-                        tool.route = Some(format!("{method} {}", template.source()));
-                    }
-                    Err(errors) => self.errors.extend(errors),
-                }
-            } else if let Some((_, prefix)) = settings
-                .discovered
-                .iter()
-                .filter(|(module, _)| descriptor.is_in(module))
-                .max()
-            {
-                tool.route = tool.route.map(|route| nested(&route, prefix));
-            }
-            if tool.route.is_none() {
-                self.catalogue.unmounted.push(name);
-            } else if let Err(errors) = self.add_declared(tool) {
-                self.errors.extend(errors);
-            } else if let Some(listed) = self.catalogue.tools.last_mut() {
-                listed.is_route_on_trust = true;
-            }
-        }
-    }
-
-    fn add_declared(&mut self, mut tool: ToolBuilder) -> Result<(), Vec<Problem>> {
+    pub(super) fn add_declared(&mut self, mut tool: ToolBuilder) -> Result<(), Vec<Problem>> {
         if !matches!(tool.kind, DeclaredKind::Request) {
             let warnings = tool.warnings();
             self.list(CatalogueEntry::new(tool.build_local()?), warnings);
@@ -214,6 +182,8 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         template: Template,
     ) -> Result<(), Vec<Problem>> {
         tool.shaping.inherit(&self.shaping);
+        #[cfg(feature = "utoipa")]
+        tool.add_inputs_of_attribute(method, &template);
         let layers = self.routes.middleware_beyond_list(method, &template);
         let context_extractors = tool
             .inputs

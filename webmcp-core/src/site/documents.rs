@@ -3,8 +3,9 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::catalogue::CatalogueEntry;
-use super::collect::{DocumentedRoutes, MountedHandler, ToolCollector};
-use super::route_choice::parse_route;
+use super::collect::{MountedHandler, ToolCollector};
+use super::drift::{self, Drift, RecordedRoute};
+use super::route_choice::{DocumentedRoutes, parse_route};
 use super::routes::Routes;
 use super::settings::Settings;
 use crate::declare::openapi::{
@@ -27,32 +28,52 @@ pub(crate) struct DocumentCache {
 
 impl<R: Routes> ToolCollector<'_, R> {
     /// Like [`add_all`](Self::add_all), but also adds the tools of the OpenAPI documents.
+    ///
+    /// `recorded` has the routes of the handlers that are not annotated.
     pub(super) fn add_with_documents(
         &mut self,
         handlers: Vec<MountedHandler>,
+        mut recorded: Vec<RecordedRoute>,
         settings: &mut Settings,
     ) -> Vec<DocumentCache> {
         let documents = std::mem::take(&mut settings.documents);
         let readings: Vec<_> = documents.iter().map(Selection::new).collect();
         let mut documented = DocumentedRoutes::new();
-        for (id, route) in readings
-            .iter()
-            .filter(|_| !settings.discovered.is_empty())
-            .flat_map(Selection::routes)
-        {
+        for (id, route) in readings.iter().flat_map(Selection::routes) {
             documented
                 .entry(id.to_owned())
                 .or_default()
                 .extend(parse_route(&route).ok());
         }
-        self.add_all(handlers, settings, documented);
+        self.add_all(handlers.clone(), settings, &documented);
+        recorded.extend(handlers.into_iter().map(
+            |MountedHandler {
+                 descriptor,
+                 method,
+                 template,
+             }| {
+                let id = self
+                    .operation_ids
+                    .get(descriptor.handler_name())
+                    .map_or(descriptor.function_name(), String::as_str);
+                RecordedRoute {
+                    id: id.to_owned(),
+                    method,
+                    template,
+                }
+            },
+        ));
+        let drifts = drift::find(&documented, &recorded);
+        self.catalogue
+            .warnings
+            .extend(drifts.iter().map(|drift| Problem::of_app(&drift.message)));
         let supplied = CallerCredentials {
             credentials: settings.credentials,
             api_key_headers: &settings.api_key_headers,
         };
         readings
             .into_iter()
-            .map(|reading| self.add_document(reading, supplied))
+            .map(|reading| self.add_document(reading, supplied, &drifts))
             .collect()
     }
 
@@ -60,6 +81,7 @@ impl<R: Routes> ToolCollector<'_, R> {
         &mut self,
         reading: Selection<'_>,
         supplied: CallerCredentials<'_>,
+        drifts: &[Drift],
     ) -> DocumentCache {
         static BUILT: WorkerCache<BuiltTools> = WorkerCache::new();
         let mut report = SelectionReport::default();
@@ -67,7 +89,22 @@ impl<R: Routes> ToolCollector<'_, R> {
         for mut selected in reading.select(&mut report) {
             selected.tool.shaping.inherit(&self.shaping);
             match self.locate(&mut selected.tool) {
-                Ok(route) => routed.push((selected, route)),
+                Ok((method, template)) => {
+                    let id = reading.id_of(&selected);
+                    let is_own = |drift: &&Drift| {
+                        Some(&*drift.id) == id
+                            && drift.method == method
+                            && drift.shape == template.shape()
+                    };
+                    match drifts.iter().find(is_own) {
+                        // The tool would describe one handler and call another.
+                        Some(drift) => report.add(
+                            [Problem::of_tool(&selected.tool.name, &drift.message)],
+                            selected.may_skip,
+                        ),
+                        None => routed.push((selected, (method, template))),
+                    }
+                }
                 Err(found) => report.add(found, selected.may_skip),
             }
         }

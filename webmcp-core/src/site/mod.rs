@@ -4,8 +4,11 @@ mod adapter_macros;
 mod auth;
 mod catalogue;
 mod collect;
+mod discover;
 #[cfg(feature = "openapi")]
 mod documents;
+#[cfg(feature = "openapi")]
+mod drift;
 mod handler_types;
 mod route_choice;
 mod routes;

@@ -1,11 +1,14 @@
 //! Parses and applies the options that choose a tool's route, such as `GET /items/{id}` or
 //! `method = POST`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::declare::ToolBuilder;
 use crate::error::{Problem, quoted};
 use crate::http::template::Template;
+
+/// The routes from the app's OpenAPI documents, keyed by operation id.
+pub(super) type DocumentedRoutes = HashMap<String, Vec<(String, Template)>>;
 
 pub(super) fn parse_route(route: &str) -> Result<(String, Template), String> {
     match route.trim().split_once(' ') {

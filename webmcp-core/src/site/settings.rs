@@ -31,6 +31,7 @@ pub struct Settings {
     /// Whether the `state_secret` is too short to be secure.
     pub(crate) is_secret_weak: bool,
     pub(crate) strict: bool,
+    pub(crate) names_by_operation_id: bool,
     /// Whether the app has called `public_tool_list` or `behind_auth`.
     pub(crate) is_list_access_decided: bool,
     pub(crate) providers: usize,
@@ -144,20 +145,27 @@ setters! {
     }
 
     /// Creates tools from the annotated handlers in `module` and its submodules, regardless of
-    /// which router they are in. Pass `module_path!()`.
+    /// which router they are in. Pass `module_path!()`. If the handlers are in several crates, call
+    /// this once with the name of each crate.
     ///
     /// Each handler must name its full route, as in `route = "GET /items/{id}"`. If the app has an
     /// OpenAPI document, the route can instead come from the operation whose id equals the
-    /// function's name, the tool's name or the value of `route`. Start-up checks that the route
-    /// exists, but cannot verify that this handler serves it.
+    /// value of `route`, the handler's `operation_id`, the tool's name or the function's name.
+    /// Start-up checks that the route exists, but cannot verify that this handler serves it.
     fn discover(self, module: impl Into<String>) {
-        self.discovered.push((module.into(), String::new()));
+        self.discovered.push((module.into().replace('-', "_"), String::new()));
     }
 
     /// Like [`discover`](Self::discover), but adds `prefix` to each handler's `route`. Use this
     /// when the routes are nested under a prefix that is only known at run time.
     fn discover_under(self, module: impl Into<String>, prefix: impl AsRef<str>) {
-        self.discovered.push((module.into(), tidy_path(prefix.as_ref())));
+        self.discovered.push((module.into().replace('-', "_"), tidy_path(prefix.as_ref())));
+    }
+
+    /// Names each tool by the `operation_id` in its handler's `#[utoipa::path]` or
+    /// `#[api_v2_operation]`, unless the tool has the option `name`.
+    fn name_by_operation_id(self) {
+        self.names_by_operation_id = true;
     }
 
     /// Sets the path prefix that a reverse proxy strips, so that browsers can add it to their

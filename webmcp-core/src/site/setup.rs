@@ -21,6 +21,8 @@ pub struct Setup {
     framework: Framework,
     mounts: Vec<(String, Settings)>,
     handlers: Vec<MountedHandler>,
+    #[cfg(feature = "openapi")]
+    other_handlers: Vec<super::drift::RecordedRoute>,
     errors: Vec<String>,
     warnings: Vec<String>,
 }
@@ -32,6 +34,8 @@ impl Setup {
             framework,
             mounts: Vec::new(),
             handlers: Vec::new(),
+            #[cfg(feature = "openapi")]
+            other_handlers: Vec::new(),
             errors: Vec::new(),
             warnings: Vec::new(),
         }
@@ -56,6 +60,24 @@ impl Setup {
                 "`{}` cannot be a tool: {cause}",
                 descriptor.handler_name()
             )),
+        }
+    }
+
+    /// Records that a handler without `#[webmcp_tool]` serves `method` on the full `path`, so that
+    /// OpenAPI documents can be checked against it.
+    #[cfg(feature = "openapi")]
+    #[doc(hidden)]
+    pub fn other_handler(&mut self, type_name: &str, method: &str, path: &str) {
+        let function = type_name
+            .split('<')
+            .next()
+            .and_then(|name| name.rsplit("::").next());
+        if let (Some(function), Ok(template)) = (function, Template::parse(path)) {
+            self.other_handlers.push(super::drift::RecordedRoute {
+                id: function.to_owned(),
+                method: method.to_owned(),
+                template,
+            });
         }
     }
 
@@ -86,7 +108,7 @@ impl Setup {
         let name = settings.name_for_console();
         let origins = Origins::new(&settings.origins, &mut self.errors);
 
-        let mut collector = ToolCollector::new(self.framework, routes, settings.shaping.clone());
+        let mut collector = ToolCollector::new(self.framework, routes, &settings);
         collector
             .errors
             .extend(self.errors.into_iter().map(Problem::of_app));
@@ -95,9 +117,9 @@ impl Setup {
             .warnings
             .extend(self.warnings.into_iter().map(Problem::of_app));
         #[cfg(feature = "openapi")]
-        let kept = collector.add_with_documents(self.handlers, &mut settings);
+        let kept = collector.add_with_documents(self.handlers, self.other_handlers, &mut settings);
         #[cfg(not(feature = "openapi"))]
-        collector.add_all(self.handlers, &mut settings, Default::default());
+        collector.add_all(self.handlers, &mut settings, &Default::default());
         collector.add_completers();
         let ToolCollector {
             mut catalogue,

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::catalogue::{Catalogue, CatalogueEntry};
 use super::routes::Middleware;
 use super::settings::Settings;
+use crate::declare::handler::PLACEMENT;
 use crate::error::Problem;
 use crate::mcp::listed_size;
 use crate::schema::shape::{ANY, ScalarKind};
@@ -42,7 +43,8 @@ pub(super) fn review(
         let tool = &listed.tool;
         if let Some(earlier) = seen.insert(tool.name(), tool) {
             let message = format!(
-                "{} and {} have this name; set another on one with `name`",
+                "{} and {} have this name; set another on one with `name`, or, if they have an `operation_id`, add \
+                 `.name_by_operation_id()` to `WebMcp`",
                 origin(earlier),
                 origin(tool)
             );
@@ -319,6 +321,11 @@ fn unguarded_list(catalogue: &Catalogue) -> Option<Problem> {
 }
 
 fn unmounted(name: &str, framework: &str) -> Problem {
+    let krate = name
+        .trim_start_matches('<')
+        .split("::")
+        .next()
+        .unwrap_or_default();
     let imports = if framework == "actix" {
         "`App` and `web`"
     } else {
@@ -327,7 +334,8 @@ fn unmounted(name: &str, framework: &str) -> Problem {
     Problem::of_app(format!(
         "`{name}` has `#[webmcp_tool]` but is on no route that this app records, so it is no tool of this app; import {imports} \
          from `webmcp_{framework}` where it is routed. If another crate routes it, or a wrapper hides it, give it \
-         the option `route = \"GET /full/path\"`, and give `WebMcp` `.discover(module_path!())`"
+         the option `route = \"GET /full/path\"`, and give `WebMcp` `.discover(\"{krate}\")`, with one such call for each \
+         crate that has handlers. With an OpenAPI document, the route can come from its `operation_id`; {PLACEMENT}"
     ))
 }
 

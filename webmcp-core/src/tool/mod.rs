@@ -288,3 +288,13 @@ pub(crate) fn portable_name(name: &str) -> String {
         portable
     }
 }
+
+/// Converts an operation id to a valid tool name. Ids such as `repos/get` and `List pets` are
+/// common, but no host accepts them as names.
+pub(crate) fn tool_name_of(id: &str) -> String {
+    let words = id.split(|c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.')));
+    words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("_")
+}

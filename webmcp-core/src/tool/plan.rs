@@ -93,10 +93,6 @@ pub(crate) enum Style {
     List(&'static str),
     /// An object, with the separator that joins its keys and values. An empty separator makes each
     /// member a pair of its own.
-    #[cfg_attr(
-        not(feature = "openapi"),
-        expect(dead_code, reason = "only a document declares this style")
-    )]
     Members(&'static str),
     /// Objects and arrays, with keys such as `a[b][0]`.
     Nested,

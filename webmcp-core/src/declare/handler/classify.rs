@@ -139,7 +139,14 @@ impl<A, P, T: Deref<Target: Sized>, N> Wrapper for ExtractorProbe<A, P, T, N> {
     }
 }
 
-/// Second rank: the type consumes the body, and its format is unknown.
+/// Second rank: the type consumes the body in any app, and its format is unknown.
+impl<A: ConsumesBody<P, ()>, P, T, N> ExtractorProbe<A, P, T, N> {
+    pub fn classify(&self) -> Classified<A, P, RawBody<P>, N> {
+        Classified(PhantomData)
+    }
+}
+
+/// Third rank: the type does so only in an app with the state `S`.
 pub trait Opaque<S> {
     type Classified;
     fn classify(&self) -> Self::Classified;
@@ -256,62 +263,66 @@ pub trait NotDeserializable {
 
 impl<A, P, T, N> NotDeserializable for ExtractorProbe<A, P, T, N> {}
 
-/// Adds a parameter's inputs to the tool. `written` is the name of the parameter's own type, not of
-/// the type in `#[webmcp(as = ..)]`.
-pub fn declare<A, P, R: Reads, N: NeedOf>(
-    tool: ToolBuilder,
-    _: Classified<A, P, R, N>,
-    written: &'static str,
-    doc: &[&str],
-    is_deserializable: bool,
-) -> ToolBuilder {
-    add_parameter(tool, written, doc, is_deserializable, R::declare, N::NEED)
+/// What the macro knows about a handler parameter.
+#[derive(Debug)]
+pub struct Parameter<'a> {
+    /// The name of the parameter's own type, not of the type in `#[webmcp(as = ..)]`.
+    pub type_name: &'static str,
+    pub doc: &'a [&'a str],
+    pub has_stand_in: bool,
+    pub is_deserializable: bool,
+}
+
+/// Adds a parameter, which reads `read`, to the tool.
+pub fn declare(mut tool: ToolBuilder, parameter: &Parameter<'_>, mut read: Inputs) -> ToolBuilder {
+    let Parameter {
+        type_name,
+        doc,
+        has_stand_in,
+        is_deserializable,
+    } = *parameter;
+    let description = Some(super::doc_text(doc)).filter(|text| !text.is_empty());
+    for part in &mut read.parts {
+        part.description.clone_from(&description);
+        part.is_stand_in = has_stand_in;
+    }
+    for header in &mut read.typed_headers {
+        header.description.clone_from(&description);
+    }
+    read.unclassified.fill(UnknownExtractor {
+        type_name,
+        is_deserializable,
+    });
+
+    let inputs = &mut tool.inputs;
+    if let Some(header) = read.typed_headers.first() {
+        inputs.context_extractors.push((type_name, Some(header.id)));
+    } else if read.parts.is_empty() {
+        inputs.context_extractors.push((type_name, None));
+    }
+    inputs.parts.append(&mut read.parts);
+    inputs.typed_headers.append(&mut read.typed_headers);
+    inputs.unclassified.append(&mut read.unclassified);
+    inputs.errors.append(&mut read.errors);
+    inputs.warnings.append(&mut read.warnings);
+    inputs.takes_answers |= read.takes_answers;
+    tool
 }
 
 /// Adds a parameter with a generic type, which can only be judged by its type name.
-pub fn generic(tool: ToolBuilder, written: &'static str) -> ToolBuilder {
-    add_parameter(
+pub fn generic(tool: ToolBuilder, type_name: &'static str) -> ToolBuilder {
+    let mut read = Inputs::default();
+    Unclassified::declare(&mut read, Need::Required);
+    declare(
         tool,
-        written,
-        &[],
-        false,
-        Unclassified::declare,
-        Need::Required,
+        &Parameter {
+            type_name,
+            doc: &[],
+            has_stand_in: false,
+            is_deserializable: false,
+        },
+        read,
     )
-}
-
-fn add_parameter(
-    mut tool: ToolBuilder,
-    written: &'static str,
-    doc: &[&str],
-    is_deserializable: bool,
-    declare: fn(&mut Inputs, Need),
-    need: Need,
-) -> ToolBuilder {
-    let inputs = &mut tool.inputs;
-    let (parts, headers, unclassified) = (
-        inputs.parts.len(),
-        inputs.typed_headers.len(),
-        inputs.unclassified.len(),
-    );
-    declare(inputs, need);
-    let description = Some(super::doc_text(doc)).filter(|text| !text.is_empty());
-    inputs.parts[parts..]
-        .iter_mut()
-        .for_each(|part| part.description.clone_from(&description));
-    inputs.typed_headers[headers..]
-        .iter_mut()
-        .for_each(|header| header.description.clone_from(&description));
-    inputs.unclassified[unclassified..].fill(UnknownExtractor {
-        type_name: written,
-        is_deserializable,
-    });
-    if let Some(header) = inputs.typed_headers.get(headers) {
-        inputs.context_extractors.push((written, Some(header.id)));
-    } else if inputs.parts.len() == parts {
-        inputs.context_extractors.push((written, None));
-    }
-    tool
 }
 
 /// A parameter that no adapter knows.
@@ -333,6 +344,7 @@ pub struct RawBody<P>(PhantomData<P>);
     label = "a raw or multipart body",
     note = "say on the parameter what it reads: `#[webmcp(as = reads::Multipart<T>)]` with a struct of its parts, `reads::Json<T>`, `reads::Text` or `reads::Bytes`",
     note = "for every handler at once, say it with `tool_input!`",
+    note = "with the feature `utoipa`, a `request_body` in a `#[utoipa::path]` below `#[webmcp_tool]` says it too",
     note = "if the handler needs no body, write `#[webmcp(as = ())]`"
 )]
 pub trait DescribedBody {}

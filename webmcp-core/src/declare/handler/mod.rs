@@ -5,14 +5,25 @@
 pub mod classify;
 #[doc(hidden)]
 pub mod headers;
+mod neighbour;
 #[doc(hidden)]
 pub mod output;
 mod registry;
+#[doc(hidden)]
+pub mod schemas;
+#[cfg(feature = "utoipa")]
+#[doc(hidden)]
+pub mod utoipa;
 
+pub(crate) use self::neighbour::PLACEMENT;
+pub use self::neighbour::{Neighbour, add_neighbour};
 #[cfg(not(feature = "inventory"))]
 pub use self::registry::REGISTRATIONS;
 pub use self::registry::{Declares, Descriptor, Registration};
 use crate::declare::ToolBuilder;
+pub use crate::declare::inputs::Inputs;
+#[cfg(feature = "utoipa")]
+pub use crate::declare::openapi::Fragment;
 use crate::tool::Tool;
 
 /// Creates a tool builder from a handler's name and the lines of its doc comment.
@@ -23,11 +34,19 @@ pub fn start(name: &str, doc: &[&str], route: Option<&str>, method: Option<&str>
         description: Some(description),
         route: route.map(str::to_owned),
         method: method.map(str::to_ascii_uppercase),
+        has_default_name: true,
         ..ToolBuilder::named(name.to_owned())
     }
 }
 
-fn doc_text(lines: &[&str]) -> String {
+/// Records that the handler's body reads the query string.
+pub fn reads_query_by_hand(mut tool: ToolBuilder) -> ToolBuilder {
+    tool.inputs.reads_query_by_hand = true;
+    tool
+}
+
+/// Joins the lines of a doc comment.
+pub fn doc_text(lines: &[&str]) -> String {
     let doc = lines.join("\n");
     // `/// text` arrives as " text"; any deeper indentation belongs to the Markdown.
     let lines: Vec<_> = doc
@@ -52,5 +71,7 @@ pub mod ranks {
     pub use super::headers::{
         Dispensable as _, Forbidden as _, FromAgent as _, FromTransport as _, Permitted as _,
     };
-    pub use super::output::{OpaqueOutput as _, TypedOutput as _};
+    pub use super::output::{OpaqueOutput as _, UndescribedOutput as _};
+    #[cfg(feature = "utoipa")]
+    pub use super::utoipa::UtoipaOutput as _;
 }

@@ -13,20 +13,17 @@ pub trait Returns<T> {
     type Json;
 }
 
+/// A probe for the return type `T`. `U` is explained in [`schemas`](super::schemas).
 #[derive(Debug)]
-pub struct OutputProbe<A, T>(PhantomData<(A, T)>);
+pub struct OutputProbe<A, U, T>(PhantomData<(A, U, T)>);
 
-pub fn output<A, T>() -> OutputProbe<A, T> {
+pub fn output<A, U, T>() -> OutputProbe<A, U, T> {
     OutputProbe(PhantomData)
 }
 
-/// First rank: typed JSON with a schema.
-pub trait TypedOutput {
-    fn describe(self, tool: ToolBuilder) -> ToolBuilder;
-}
-
-impl<A: Returns<T, Json: JsonSchema>, T> TypedOutput for OutputProbe<A, T> {
-    fn describe(self, tool: ToolBuilder) -> ToolBuilder {
+/// First rank: typed JSON with a schema. The second rank is in the module `utoipa`.
+impl<A: Returns<T, Json: JsonSchema>, U, T> OutputProbe<A, U, T> {
+    pub fn describe(self, tool: ToolBuilder) -> ToolBuilder {
         tool.with_output(Schema::of::<A::Json>(Direction::Output))
     }
 }
@@ -38,4 +35,30 @@ pub trait OpaqueOutput {
     }
 }
 
-impl<A, T> OpaqueOutput for OutputProbe<A, T> {}
+impl<A, U, T> OpaqueOutput for OutputProbe<A, U, T> {}
+
+/// A probe for the type in the option `output`.
+#[derive(Debug)]
+pub struct NamedOutput<U, T>(PhantomData<(U, T)>);
+
+pub fn named<U, T>() -> NamedOutput<U, T> {
+    NamedOutput(PhantomData)
+}
+
+impl<U, T: JsonSchema> NamedOutput<U, T> {
+    pub fn describe(self, tool: ToolBuilder) -> ToolBuilder {
+        tool.output::<T>()
+    }
+}
+
+/// Last rank: the type has no schema, which the compiler then reports.
+pub trait UndescribedOutput<T> {
+    fn describe(&self, tool: ToolBuilder) -> ToolBuilder
+    where
+        T: JsonSchema,
+    {
+        tool
+    }
+}
+
+impl<U, T> UndescribedOutput<T> for NamedOutput<U, T> {}

@@ -96,6 +96,18 @@ impl Descriptor {
         &self.name
     }
 
+    pub(crate) fn function_name(&'static self) -> &'static str {
+        self.name.rsplit("::").next().unwrap_or_default()
+    }
+
+    pub(crate) fn crate_name(&'static self) -> &'static str {
+        self.name
+            .trim_start_matches('<')
+            .split("::")
+            .next()
+            .unwrap_or_default()
+    }
+
     /// Returns true if the handler is in `module` or one of its submodules.
     pub(crate) fn is_in(&self, module: &str) -> bool {
         self.name

@@ -5,7 +5,11 @@
 //! `schemas` reads.
 
 mod annotations;
+#[cfg(feature = "utoipa")]
+mod attribute;
 mod body;
+#[cfg(feature = "utoipa")]
+mod fragment;
 mod identifiers;
 mod node;
 mod operation;
@@ -22,6 +26,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+#[cfg(feature = "utoipa")]
+pub use self::fragment::Fragment;
+#[cfg(feature = "utoipa")]
+pub(crate) use self::fragment::parameters_schema;
 pub(crate) use self::parameters::CallerCredentials;
 pub(crate) use self::selection::{DocumentIndex, SelectedOperation, Selection, SelectionReport};
 use self::source::{DocumentSource, Format};

@@ -95,6 +95,11 @@ impl<'a> Selection<'a> {
         })
     }
 
+    pub(crate) fn id_of(&self, selected: &SelectedOperation) -> Option<&str> {
+        let contents = self.contents.iter().next()?;
+        contents.headings[selected.position].id.as_deref()
+    }
+
     /// Returns a builder for each selected operation, with the app's adjustments applied but no
     /// inputs yet.
     pub(crate) fn select(&self, report: &mut SelectionReport) -> Vec<SelectedOperation> {

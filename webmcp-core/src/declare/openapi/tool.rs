@@ -2,7 +2,7 @@
 
 use super::operation::OperationSummary;
 use crate::declare::ToolBuilder;
-use crate::tool::{Tool, is_tool_name};
+use crate::tool::{Tool, is_tool_name, tool_name_of};
 
 /// Returns a builder with the operation's name, route and description, but no inputs yet.
 pub(super) fn start(heading: &OperationSummary, base_path: Option<&str>) -> ToolBuilder {
@@ -12,13 +12,13 @@ pub(super) fn start(heading: &OperationSummary, base_path: Option<&str>) -> Tool
         .filter(|id| is_tool_name(id) || id.contains(|c: char| c.is_ascii_alphabetic()));
     let name = id.map_or_else(
         || {
-            tool_name(&format!(
+            tool_name_of(&format!(
                 "{} {}",
                 heading.method.to_lowercase(),
                 heading.path
             ))
         },
-        tool_name,
+        tool_name_of,
     );
     let mut tool = Tool::request(name, heading.full_route(base_path)).tags(&heading.tags);
     tool.is_from_document = true;
@@ -40,14 +40,4 @@ pub(super) fn start(heading: &OperationSummary, base_path: Option<&str>) -> Tool
         ));
     }
     tool
-}
-
-/// Converts an operation id to a valid tool name. Ids such as `repos/get` and `List pets` are
-/// common, but no host accepts them as names.
-fn tool_name(id: &str) -> String {
-    let words = id.split(|c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.')));
-    words
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join("_")
 }

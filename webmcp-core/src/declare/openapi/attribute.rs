@@ -1,0 +1,160 @@
+//! Adds the inputs that a handler's `#[utoipa::path]` lists, wherever its types say nothing.
+
+use serde_json::{Value, json};
+
+use super::body;
+use super::fragment::{Fragment, parameters_schema};
+use super::node::Node;
+use super::operation::Operation;
+use super::schemas::Schemas;
+use crate::declare::ToolBuilder;
+use crate::declare::inputs::{Inputs, Pairs, Part, Source};
+use crate::http::template::Template;
+use crate::schema::{Direction, Field, Schema, fields, is_nullable, is_scalar, without_null};
+
+impl ToolBuilder {
+    pub(crate) fn add_inputs_of_attribute(&mut self, method: &str, route: &Template) {
+        let Some(operation) = self.neighbour.operation.take() else {
+            return;
+        };
+        let added = add_parameters(&operation, route, &mut self.inputs)
+            .and_then(|()| add_body(&operation, method, &mut self.inputs));
+        self.inputs.errors.extend(
+            added
+                .err()
+                .map(|cause| format!("its `#[utoipa::path]` cannot be used: {cause}")),
+        );
+    }
+}
+
+fn add_parameters(
+    operation: &Fragment,
+    route: &Template,
+    inputs: &mut Inputs,
+) -> Result<(), String> {
+    let is_in_route = |parameter: &Value| {
+        route
+            .parameters()
+            .iter()
+            .any(|own| parameter["name"] == own.name)
+    };
+    // utoipa puts a parameter into the path if nothing says where it is.
+    let place_of = |parameter: &'_ Value| match parameter["in"].as_str() {
+        Some("path") if is_in_route(parameter) => "path",
+        Some("path" | "query") => "query",
+        Some("header") => "header",
+        _ => "cookie",
+    };
+    let read = |place: &str, warnings: &mut Vec<String>| {
+        let all = operation.root["parameters"]
+            .as_array()
+            .into_iter()
+            .flatten();
+        let root = parameters_schema(all.filter(|parameter| place_of(parameter) == place));
+        operation
+            .with_root(root)
+            .into_schema(Direction::Input, warnings)
+    };
+    let fields_of = |schema: &Schema| fields(&schema.root).unwrap_or_default();
+
+    inputs.documented_path = fields_of(&read("path", &mut Vec::new())?)
+        .into_iter()
+        .filter(|field| is_scalar(&field.schema))
+        .map(|field| (field.name, without_null(field.schema)))
+        .collect();
+    for Field {
+        name,
+        schema,
+        required,
+    } in fields_of(&read("header", &mut Vec::new())?)
+    {
+        for mapped in inputs
+            .headers
+            .iter_mut()
+            .filter(|mapped| mapped.header.eq_ignore_ascii_case(&name))
+        {
+            mapped.required |= required;
+            if let (None, Some(description)) =
+                (mapped.schema.get("description"), schema.get("description"))
+            {
+                mapped.schema["description"] = description.clone();
+            }
+        }
+    }
+    if !inputs.has_query_keys() {
+        let mut query = read("query", &mut inputs.warnings)?;
+        // utoipa requires every parameter that it takes for a part of the path, even an `Option`.
+        let required = fields_of(&query)
+            .into_iter()
+            .filter(|field| field.required && !is_nullable(&field.schema));
+        query.root["required"] = required.map(|field| field.name).collect();
+        if !fields_of(&query).is_empty() {
+            inputs.add_for_any_extractor(Part::new(Source::Query(Pairs::Lists), query));
+        }
+    }
+    Ok(())
+}
+
+fn add_body(operation: &Fragment, method: &str, inputs: &mut Inputs) -> Result<(), String> {
+    let typed = inputs
+        .parts
+        .iter()
+        .position(|part| !matches!(part.source, Source::Path | Source::Query(_)));
+    let body = &operation.root["requestBody"];
+    if body.is_null() || typed.is_some_and(|index| !says_nothing(&inputs.parts[index])) {
+        return Ok(());
+    }
+    let mut document = operation
+        .with_root(body.clone())
+        .document(&mut inputs.warnings)?;
+    document["requestBody"] = body.clone();
+    let root = Node::root(&document);
+    let operation = Operation {
+        item: root.clone(),
+        own: root,
+        method: method.to_owned(),
+        path: "",
+    };
+    let (mut schemas, mut documented) = (Schemas::new(&document), Inputs::default());
+    body::declare(&operation, &mut schemas, &mut documented)?;
+    let Some(mut part) = documented.parts.pop() else {
+        return Ok(());
+    };
+
+    // Apps write `content = String` for JSON of which they know nothing.
+    if part.source == Source::Json && part.schema.root["type"] == "string" {
+        part.schema.root = json!({});
+    }
+    if let Some(index) = typed {
+        let own = &inputs.parts[index];
+        let is_readable = match own.source {
+            Source::Json => part.source == Source::Json,
+            Source::Form(_) => matches!(part.source, Source::Form(_)),
+            _ => true,
+        };
+        if !is_readable || says_nothing(&part) && part.source == own.source {
+            return Ok(());
+        }
+        part.description = own.description.clone().or(part.description);
+        inputs.parts.remove(index);
+    }
+    inputs.add_for_any_extractor(part);
+    inputs.media_type = inputs.media_type.take().or(documented.media_type);
+    inputs.shared = Some(schemas.share());
+    Ok(())
+}
+
+/// Returns true if a body's type leaves its content open, as `Bytes` and `Json<Value>` do.
+fn says_nothing(part: &Part) -> bool {
+    let root = &part.schema.root;
+    let is_open = match part.source {
+        Source::Text | Source::Bytes => true,
+        _ => {
+            ["properties", "items", "anyOf", "oneOf", "$ref"]
+                .iter()
+                .all(|keyword| root.get(keyword).is_none())
+                && matches!(root["type"].as_str(), None | Some("object"))
+        }
+    };
+    is_open && !part.is_stand_in
+}

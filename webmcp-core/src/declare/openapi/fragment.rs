@@ -1,0 +1,150 @@
+//! Reads a piece of an OpenAPI document that utoipa has made for one type or one handler.
+
+use serde_json::{Map, Value, json};
+
+use crate::declare::reads::File;
+use crate::schema::{Direction, Schema};
+
+const COMPONENTS: &str = "#/components/schemas/";
+
+/// A schema or an operation, with the named schemas that it may refer to.
+#[doc(hidden)]
+#[derive(Debug, Clone, Hash)]
+pub struct Fragment {
+    pub(super) root: Value,
+    /// An array of pairs of a name and a schema. A name may occur several times.
+    named: Value,
+    /// The name by which a recursive type refers to `root`.
+    own_name: Option<String>,
+}
+
+impl Fragment {
+    pub fn new(root: Value, named: Value) -> Self {
+        Self {
+            root,
+            named,
+            own_name: None,
+        }
+    }
+
+    pub fn called(self, name: &str) -> Self {
+        Self {
+            own_name: Some(name.to_owned()),
+            ..self
+        }
+    }
+
+    /// Returns a part of this fragment.
+    pub(super) fn with_root(&self, root: Value) -> Self {
+        Self::new(root, self.named.clone())
+    }
+
+    /// Makes each binary field of a multipart body a file.
+    pub(crate) fn mark_files(&mut self) {
+        let is_binary =
+            |schema: &Value| schema["format"] == "binary" || schema["contentMediaType"].is_string();
+        let Ok(Schema { root: file, .. }) = Schema::of::<File>(Direction::Input) else {
+            return;
+        };
+        let fields = self
+            .root
+            .get_mut("properties")
+            .and_then(Value::as_object_mut);
+        for field in fields.into_iter().flat_map(Map::values_mut) {
+            if is_binary(field) {
+                field.clone_from(&file);
+            } else if is_binary(&field["items"]) {
+                field["items"].clone_from(&file);
+            }
+        }
+    }
+
+    pub(crate) fn into_schema(
+        self,
+        direction: Direction,
+        warnings: &mut Vec<String>,
+    ) -> Result<Schema, String> {
+        let mut schema = Schema::within(&self.document(warnings)?, &self.root, direction)?;
+        // In OpenAPI, an object without `properties` is free-form.
+        if let Some(keywords) = schema.root.as_object_mut()
+            && keywords.get("type").is_some_and(|kind| kind == "object")
+            && !keywords.contains_key("properties")
+        {
+            keywords
+                .entry("additionalProperties")
+                .or_insert(true.into());
+        }
+        Ok(schema)
+    }
+
+    /// Returns an OpenAPI document with every named schema that `root` leads to.
+    pub(super) fn document(&self, warnings: &mut Vec<String>) -> Result<Value, String> {
+        let mut schemas = Map::new();
+        let mut wanted = Vec::new();
+        collect_names(&self.root, &mut wanted);
+        while let Some(name) = wanted.pop() {
+            if schemas.contains_key(name) {
+                continue;
+            }
+            let pairs = self.named.as_array().into_iter().flatten();
+            let mut candidates = pairs.filter(|pair| pair[0] == name).map(|pair| &pair[1]);
+            let own = (self.own_name.as_deref() == Some(name)).then_some(&self.root);
+            let Some(schema) = candidates.next().or(own) else {
+                warnings.push(format!(
+                    "utoipa gives only the name of the type `{name}`, so agents are not told its values; add \
+                     `#[param(inline)]` to the field, or derive `ToSchema` for the struct that has it"
+                ));
+                schemas.insert(name.to_owned(), json!({}));
+                continue;
+            };
+            if candidates.any(|other| other != schema) {
+                return Err(format!(
+                    "two different types have the name `{name}` in utoipa; give one another name with `#[schema(as = ..)]`"
+                ));
+            }
+            collect_names(schema, &mut wanted);
+            schemas.insert(name.to_owned(), schema.clone());
+        }
+        Ok(json!({ "components": { "schemas": schemas } }))
+    }
+}
+
+/// Appends the name of each schema that `value` refers to.
+fn collect_names<'a>(value: &'a Value, names: &mut Vec<&'a str>) {
+    match value {
+        Value::Object(members) => {
+            names.extend(
+                value["$ref"]
+                    .as_str()
+                    .and_then(|to| to.strip_prefix(COMPONENTS)),
+            );
+            members
+                .values()
+                .for_each(|member| collect_names(member, names));
+        }
+        Value::Array(items) => items.iter().for_each(|item| collect_names(item, names)),
+        _ => {}
+    }
+}
+
+/// Returns the schema of an object that has a property for each of these OpenAPI parameters.
+pub(crate) fn parameters_schema<'a>(parameters: impl Iterator<Item = &'a Value>) -> Value {
+    let (mut properties, mut required) = (Map::new(), Vec::new());
+    for parameter in parameters {
+        let name = parameter["name"].as_str().unwrap_or_default();
+        let mut schema = match &parameter["schema"] {
+            schema @ Value::Object(_) => schema.clone(),
+            _ => json!({ "type": "string" }),
+        };
+        for keyword in ["description", "example"] {
+            if let Some(value) = parameter.get(keyword) {
+                schema[keyword] = value.clone();
+            }
+        }
+        if parameter["required"] == true {
+            required.push(name);
+        }
+        properties.insert(name.to_owned(), schema);
+    }
+    json!({ "type": "object", "properties": properties, "required": required })
+}

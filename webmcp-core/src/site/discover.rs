@@ -1,0 +1,151 @@
+//! Finds the routes of annotated handlers that are in no router that the adapter records.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::collect::ToolCollector;
+use super::route_choice::{DocumentedRoutes, choose, nested, parse_route};
+use super::routes::Routes;
+use super::settings::Settings;
+use crate::declare::ToolBuilder;
+use crate::declare::handler::Descriptor;
+use crate::error::{Problem, quoted};
+use crate::http::template::Template;
+
+impl<R: Routes> ToolCollector<'_, R> {
+    /// Adds those of these handlers that are in a module that was passed to `discover`. Each
+    /// handler's route comes from its `route` option or from an OpenAPI document.
+    pub(super) fn discover(
+        &mut self,
+        unused: Vec<&'static Descriptor>,
+        documented: &DocumentedRoutes,
+        settings: &Settings,
+    ) {
+        let (mut claimed, mut others) = (HashMap::new(), Vec::new());
+        for descriptor in unused {
+            let modules = settings.discovered.iter();
+            let Some((_, prefix)) = modules.filter(|(module, _)| descriptor.is_in(module)).max()
+            else {
+                others.push(descriptor);
+                continue;
+            };
+            let (mut tool, name) = (self.declare(descriptor), descriptor.handler_name());
+            if let Some(routes) = documented_routes(&tool, documented) {
+                tool.route = None;
+                match choose(&tool, routes) {
+                    Ok((method, template)) => {
+                        tool.route = Some(format!("{method} {}", template.source()));
+                    }
+                    Err(errors) => self.errors.extend(errors),
+                }
+                if let Some(route) = &tool.route
+                    && let Some(earlier) = claimed.insert(route.clone(), name)
+                {
+                    self.errors.push(Problem::of_tool(&tool.name, format!(
+                        "`{earlier}` and `{name}` both match the operation `{route}`; give each the option `route = \"METHOD /full/path\"`"
+                    )));
+                }
+            } else {
+                tool.route = tool.route.map(|route| nested(&route, prefix));
+            }
+            if tool.route.is_none() {
+                self.catalogue.unmounted.push(name);
+            } else if let Err(errors) = self.add_declared(tool) {
+                self.errors.extend(errors);
+            } else if let Some(listed) = self.catalogue.tools.last_mut() {
+                listed.is_route_on_trust = true;
+            }
+        }
+        self.warn_of_empty_modules(settings);
+        self.warn_of_other_crates(others, documented, settings);
+    }
+
+    fn warn_of_empty_modules(&mut self, settings: &Settings) {
+        let all = || Descriptor::all(self.framework.name);
+        for (module, _) in settings
+            .discovered
+            .iter()
+            .filter(|(module, _)| !all().any(|one| one.is_in(module)))
+        {
+            let crates: BTreeSet<_> = all().map(Descriptor::crate_name).collect();
+            let advice = if crates.is_empty() {
+                String::new()
+            } else {
+                format!(
+                    ". The crates that have some are {}; call `discover` once with the name of each",
+                    quoted(crates)
+                )
+            };
+            self.catalogue.warnings.push(Problem::of_app(format!(
+                "`discover(\"{module}\")` finds no annotated handler; name a module that has some in it or below it{advice}"
+            )));
+        }
+    }
+
+    /// Warns of each crate that `discover` does not name, although this app has a route for one of
+    /// its handlers. Any other handler may belong to another app in the same program.
+    fn warn_of_other_crates(
+        &mut self,
+        handlers: Vec<&'static Descriptor>,
+        documented: &DocumentedRoutes,
+        settings: &Settings,
+    ) {
+        let mut known: BTreeSet<_> = settings
+            .discovered
+            .iter()
+            .filter_map(|(module, _)| module.split("::").next())
+            .collect();
+        for descriptor in handlers {
+            let name = descriptor.crate_name();
+            if known.contains(name) {
+                continue;
+            }
+            let tool = descriptor.declare();
+            let routes = documented_routes(&tool, documented)
+                .or_else(|| Some(vec![parse_route(tool.route.as_ref()?).ok()?]));
+            if routes
+                .iter()
+                .flatten()
+                .any(|(method, path)| self.routes.locate(method, path).is_some())
+            {
+                known.insert(name);
+                self.catalogue.warnings.push(Problem::of_app(format!(
+                    "`{}` has `#[webmcp_tool]`, but `discover` does not name its crate, so it is no tool; add `.discover(\"{name}\")`",
+                    descriptor.handler_name()
+                )));
+            }
+        }
+    }
+}
+
+/// Returns the routes of the operation that a handler stands for.
+fn documented_routes(
+    tool: &ToolBuilder,
+    documented: &DocumentedRoutes,
+) -> Option<Vec<(String, Template)>> {
+    let function = tool.descriptor?.function_name();
+    let mut routes = match tool.route.as_ref().or(tool.neighbour.operation_id.as_ref()) {
+        Some(id) => documented.get(id)?,
+        None => documented
+            .get(&tool.name)
+            .or_else(|| documented.get(function))?,
+    }
+    .clone();
+    // Handlers in different modules often have the same name, and so the same id.
+    let neighbour = &tool.neighbour;
+    if tool.route.is_none()
+        && let Some(end) = neighbour
+            .path
+            .as_deref()
+            .and_then(|path| Template::parse(path).ok())
+    {
+        let end = end.shape();
+        routes.retain(|(method, path)| {
+            neighbour.method.as_ref().is_none_or(|own| own == method)
+                && path
+                    .shape()
+                    .trim_end_matches('/')
+                    .ends_with(end.trim_end_matches('/'))
+        });
+    }
+    (!routes.is_empty()).then_some(routes)
+}
