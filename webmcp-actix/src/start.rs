@@ -271,15 +271,18 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
 }
 
 fn check_shadows(prefix: &str, names: &[(String, String)], map: &RouteMap, setup: &mut Setup) {
-    // A prefix with parameters is skipped here, because it is reported as a separate error.
-    for (name, path) in names.iter().filter(|_| !prefix.contains('{')) {
+    // A parameter with a regex is skipped here, because it is reported as a separate error.
+    for (name, path) in names.iter().filter(|_| !prefix.contains(':')) {
         let path = format!("{prefix}{path}");
-        if map.request.resource_map().match_name(&path) != Some(name) {
+        let Ok(template) = Template::parse(&path) else {
+            continue;
+        };
+        if map.request.resource_map().match_name(&template.sample(1)) != Some(name) {
             return setup.problem(format!(
                 "an earlier scope or route takes `{path}`; register `WebMcp`, or the scope that holds it, first"
             ));
         }
-        if Template::parse(&path).is_ok_and(|path| map.with_shape(&path).count() > 1) {
+        if map.with_shape(&template).count() > 1 {
             return setup.path_is_taken(&path);
         }
     }

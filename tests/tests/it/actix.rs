@@ -573,8 +573,8 @@ async fn what_is_wrong_with_the_app_is_refused_at_start() {
         &[&["more than once"]],
     );
     assert_refused(
-        start(App::new().service(web::scope("/{org}").service(webmcp()))).await,
-        &[&["under `/{org}`"]],
+        start(App::new().service(web::scope("/{org:[a-z]+}").service(webmcp()))).await,
+        &[&["under `/{org:[a-z]+}`"]],
     );
     assert_refused(
         start(App::new().service((webmcp(), hidden))).await,

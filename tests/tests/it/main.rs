@@ -30,5 +30,6 @@ mod sign_in;
 mod startup;
 mod support;
 mod tasks;
+mod tenants;
 mod untyped_inputs;
 mod utoipa_types;

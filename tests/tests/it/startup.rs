@@ -176,8 +176,8 @@ fn the_mount_is_checked() {
         &[&["more than once"]],
     );
     assert_refused(
-        finish(Router::new().nest("/{org}", mounted())),
-        &[&["under `/{org}`", "bind_path"]],
+        finish(Router::new().nest("/org-{id}", mounted())),
+        &[&["under `/org-{id}`", "a whole segment"]],
     );
     assert_refused(
         finish(mounted().nest_service("/a", Router::new().route("/", get(plain)))),
@@ -191,7 +191,7 @@ fn the_mount_is_checked() {
     );
     assert_refused(with(webmcp().mcp("/own")), &[&["own route at `/own`"]]);
     assert_refused(with(webmcp().page("mcp/")), &[&["the same path"]]);
-    assert_refused(with(webmcp().mcp("/{id}")), &[&["not a fixed path"]]);
+    assert_refused(with(webmcp().mcp("/a b")), &[&["special characters"]]);
     assert_refused(
         with(
             webmcp()

@@ -17,6 +17,8 @@ use crate::http::header_text;
 use crate::http::json::to_vec;
 use crate::http::media::JSON;
 use crate::http::path::split_query;
+use crate::http::template::Template;
+use crate::http::tenant::Tenant;
 use crate::tool::{Surface, Tool, ToolResult, ToolSet};
 
 /// The answer to HEAD has no body, so its result travels in this header, as percent-encoded JSON.
@@ -35,6 +37,9 @@ pub(super) struct ResultOptions {
     /// Whether the page sends the request only after its user has confirmed it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_confirmed: bool,
+    /// The tenant of the page, at whose path the provider is asked.
+    #[serde(default, skip_serializing_if = "Tenant::is_empty")]
+    pub(super) tenant: Tenant,
 }
 
 /// Answers a request that has the header `WebMCP-Tool`.
@@ -43,12 +48,17 @@ pub(super) struct ResultOptions {
 pub(crate) async fn serve_call<E: Exchange>(
     mut exchange: E,
     provider_route: (&str, &str),
-    tools: ToolSet,
+    mut tools: ToolSet,
 ) -> E::Response {
-    let tool = named_tool(&exchange, &tools);
     let options = exchange
         .header(RESULT_HEADER)
         .map(decode_header::<ResultOptions>);
+    if let Some(Some(ResultOptions { tenant, .. })) = &options
+        && tenant.is_valid()
+    {
+        tools.tenant = tenant.clone();
+    }
+    let tool = named_tool(&exchange, &tools);
     let answers = exchange.header(ANSWERS_HEADER).map(decode_header::<Retry>);
     exchange.remove_headers(|name| matches!(name, RESULT_HEADER | ANSWERS_HEADER));
     let mut provider = Provider {
@@ -203,6 +213,11 @@ impl<E: Exchange> Provider<'_, E> {
         if !query.is_empty() && !query.starts_with('?') {
             return None;
         }
+        // If the request names no tenant, one that does not exist still shows whether the app keeps
+        // this caller out.
+        let path = Template::parse(&self.tools.tenant.fill(path))
+            .ok()?
+            .sample(1);
         request.set_target(method, format!("{path}{query}")).ok()?;
         Some(gate(request, self.tools.clone()).await)
     }

@@ -20,10 +20,10 @@ pub(super) struct Document<'a> {
     name: Option<&'a str>,
     base_path: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    manifest_path: Option<&'a str>,
+    manifest_path: Option<String>,
     credentials: Credentials,
     #[serde(skip_serializing_if = "Option::is_none")]
-    mcp_path: Option<&'a str>,
+    mcp_path: Option<String>,
     context: &'a Value,
     tools: Vec<ManifestTool<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,9 +57,12 @@ impl<'a> Document<'a> {
             version: VERSION,
             name: name.as_deref(),
             base_path: base_path.as_deref().unwrap_or_default(),
-            manifest_path: manifest_path.as_deref().filter(|_| base_path.is_none()),
+            manifest_path: manifest_path
+                .as_deref()
+                .filter(|_| base_path.is_none())
+                .map(|path| tools.tenant.fill(path)),
             credentials: *credentials,
-            mcp_path: mcp_path.as_deref(),
+            mcp_path: mcp_path.as_deref().map(|path| tools.tenant.fill(path)),
             context,
             tools: tools.offered().map(describe).collect(),
             search,

@@ -26,7 +26,6 @@ static FILES: LazyLock<HashMap<&str, Asset>> = LazyLock::new(|| {
 
 #[derive(Debug)]
 pub(crate) struct Page {
-    pub(crate) path: String,
     /// Links are relative, so that they hold behind a proxy. They therefore depend on a trailing
     /// slash.
     html: Asset,
@@ -45,7 +44,7 @@ pub(crate) struct Asset {
 }
 
 impl Page {
-    pub(crate) fn new(path: String, console: bool, origin_trial: Option<String>) -> Self {
+    pub(crate) fn new(path: &str, console: bool, origin_trial: Option<String>) -> Self {
         let template = if console {
             webmcp_runtime::CONSOLE_HTML
         } else {
@@ -56,7 +55,6 @@ impl Page {
         Self {
             html: html(template.replace("\"./", &format!("\"./{folder}/")).into()),
             html_with_slash: html(template.into()),
-            path,
             origin_trial,
         }
     }

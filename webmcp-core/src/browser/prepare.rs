@@ -203,6 +203,7 @@ fn page_request<'a>(
         read: call.read_options,
         page_query: (plan.takes_answers || tools.identity.user().is_some()).then_some(page_query),
         is_confirmed: call.confirmation.is_some(),
+        tenant: tools.tenant.clone(),
     };
     Some(PageRequest {
         method: request.method,

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
 use serde_json::Value;
@@ -26,6 +27,7 @@ pub struct Caller {
     pub peer: Option<SocketAddr>,
     /// The answers for `call_tool`, each with its question's key.
     pub(crate) answers: Vec<(String, Value)>,
+    pub(crate) path_parameters: BTreeMap<String, String>,
 }
 
 impl Caller {
@@ -43,6 +45,12 @@ impl Caller {
     /// Adds a pair to the query that the provider sees.
     pub fn query(mut self, name: &str, value: &str) -> Self {
         form_urlencoded::Serializer::for_suffix(&mut self.query, 0).append_pair(name, value);
+        self
+    }
+
+    /// Sets a parameter of the path that `WebMcp` is mounted at, such as `org` in `/{org}/mcp`.
+    pub fn path_parameter(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.path_parameters.insert(name.into(), value.into());
         self
     }
 

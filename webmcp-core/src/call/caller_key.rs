@@ -2,15 +2,20 @@
 
 use super::exchange::Exchange;
 use crate::http::header_values;
+use crate::http::json::to_vec;
 use crate::tool::ToolSet;
 
-/// Returns bytes that are the same for every request of one caller. They contain credentials.
+/// Returns bytes that are the same for every request of one caller to one tenant. They contain credentials.
 ///
 /// A caller whom neither sign-in nor the provider has named is known by their credentials. Cookies
 /// count only if `with_cookies` is true and there are no others, because cookies change often.
 pub(crate) fn caller_key(tools: &ToolSet, request: &impl Exchange, with_cookies: bool) -> Vec<u8> {
     if let Some(user) = tools.identity.user() {
-        return format!("user {user}").into_bytes();
+        let mut key = format!("user {user}").into_bytes();
+        if !tools.tenant.is_empty() {
+            key.splice(..0, to_vec(&tools.tenant, 64));
+        }
+        return key;
     }
     let mut names = vec!["authorization"];
     names.extend(tools.config().api_key_headers.iter().map(String::as_str));

@@ -14,6 +14,7 @@ use crate::tool::{
 
 const NO_MANIFEST: &str = "the route of `WebMcp` answered without a manifest; a provider must return its `Manifest`, \
                            and middleware must keep the response's extensions";
+const OTHER_TENANT: &str = "the provider has returned the tools of another tenant; it must return the `Tools` of its own request";
 
 /// Sends `request`, which has no body, through the app's middleware to the provider.
 ///
@@ -29,7 +30,7 @@ pub(crate) async fn gate<E: Exchange>(
     let lookups = is_mcp.then(LookupCache::default);
     tools.lookups.clone_from(&lookups);
     tools.is_for_manifest = false;
-    let signed_in = tools.identity.signed_in.clone();
+    let (signed_in, tenant) = (tools.identity.signed_in.clone(), tools.tenant.clone());
 
     for insert in tools.identity.extensions() {
         request.with_extensions(insert);
@@ -53,6 +54,10 @@ pub(crate) async fn gate<E: Exchange>(
         return Err(text_response(500, NO_MANIFEST));
     };
     // A provider could answer with a set that it has kept from another request.
+    if tools.tenant != tenant {
+        tracing::error!(target: "webmcp", "{OTHER_TENANT}");
+        return Err(text_response(500, OTHER_TENANT));
+    }
     tools.lookups = lookups;
     tools.identity.signed_in = signed_in;
     // Middleware may hold a permit until the body is dropped, and the call needs one too.

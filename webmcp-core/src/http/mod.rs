@@ -14,6 +14,7 @@ pub(crate) mod path;
 #[cfg_attr(not(feature = "ask"), path = "seal_stub.rs")]
 pub(crate) mod seal;
 pub(crate) mod template;
+pub(crate) mod tenant;
 pub(crate) mod uri;
 
 mod message;

@@ -15,10 +15,12 @@ pub(crate) fn tidy_path(path: &str) -> String {
 
 /// Returns true if a path from [`tidy_path`] means the same to every router and in every URL.
 pub(crate) fn is_literal_path(path: &str) -> bool {
+    path.split('/').skip(1).all(is_literal_segment)
+}
+
+pub(super) fn is_literal_segment(segment: &str) -> bool {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~@+".contains(&byte);
-    path.split('/')
-        .skip(1)
-        .all(|segment| !matches!(segment, "" | "." | "..") && segment.bytes().all(is_plain))
+    !matches!(segment, "" | "." | "..") && segment.bytes().all(is_plain)
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::call::{Exchange, Response, gate, json_response};
 use crate::http::path::split_query;
+use crate::http::tenant::Tenant;
 use crate::tool::{DefaultScopes, ToolSet};
 
 const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
@@ -133,6 +134,27 @@ pub(crate) struct Metadata {
 }
 
 impl Metadata {
+    /// Returns the path of the resource.
+    pub(crate) fn path(&self) -> &str {
+        &self.path
+    }
+
+    fn for_tenant(&self, tenant: &Tenant) -> Self {
+        let mut document = self.document.clone();
+        let fill = |url: &mut Value| *url = tenant.fill(url.as_str().unwrap_or_default()).into();
+        fill(&mut document["resource"]);
+        document["authorization_servers"]
+            .as_array_mut()
+            .into_iter()
+            .flatten()
+            .for_each(fill);
+        Self {
+            origin: self.origin.clone(),
+            path: tenant.fill(&self.path),
+            scope: self.scope.clone(),
+            document,
+        }
+    }
     /// Returns true if a request is for the metadata.
     pub(crate) fn handles(&self, method: &str, target: &str) -> bool {
         self.trailing_slash(target).is_some() && matches!(method, "GET" | "HEAD" | "OPTIONS")
@@ -204,6 +226,36 @@ pub(super) enum Challenger<'a> {
 }
 
 impl Auth {
+    /// Returns the paths at which clients look for the metadata.
+    pub(crate) fn well_known_paths(&self) -> Vec<String> {
+        let paths = self
+            .metadata
+            .iter()
+            .map(|metadata| format!("{WELL_KNOWN}{}", metadata.path));
+        #[cfg(feature = "sign-in")]
+        let paths = paths.chain(
+            self.sign_in
+                .iter()
+                .map(crate::sign_in::AuthorizationServer::well_known_path),
+        );
+        paths.collect()
+    }
+
+    /// Returns this auth with the tenant's values in every address.
+    pub(crate) fn for_tenant(&self, tenant: &Tenant) -> Self {
+        Self {
+            metadata: self
+                .metadata
+                .as_ref()
+                .map(|metadata| metadata.for_tenant(tenant)),
+            api_key_headers: self.api_key_headers.clone(),
+            #[cfg(feature = "sign-in")]
+            sign_in: self
+                .sign_in
+                .as_ref()
+                .map(|server| server.for_tenant(tenant)),
+        }
+    }
     /// Sends a copy of the request to the [`gate`], as the user of its access token if it has one.
     pub(super) async fn gate<E: Exchange>(
         &self,

@@ -14,6 +14,7 @@ use super::records::{Stored, now, seconds};
 use super::server::AuthorizationServer;
 use crate::call::{Call, DECLINED};
 use crate::http::json::to_vec;
+use crate::http::tenant::Tenant;
 use crate::tool::{SignedIn, ToolResult, ToolSet};
 
 const MAX_ARGUMENT_BYTES: usize = 256 << 10;
@@ -29,6 +30,8 @@ pub(super) struct Approval {
     /// A random id for this one request. It becomes the call's `Idempotency-Key`.
     pub(super) request_id: String,
     pub(super) user: String,
+    #[serde(default, skip_serializing_if = "Tenant::is_empty")]
+    pub(super) tenant: Tenant,
     grant_id: String,
     pub(super) client: String,
     pub(super) tool: String,
@@ -171,6 +174,7 @@ impl Approval {
             id: BASE64_URL_SAFE_NO_PAD.encode(&digest[..16]),
             request_id: asking.key.as_ref()?.random_id(),
             user: signed_in.user.clone(),
+            tenant: tools.tenant.clone(),
             grant_id: signed_in.grant_id.clone(),
             client: signed_in.client.clone(),
             tool: call.tool.name().to_owned(),

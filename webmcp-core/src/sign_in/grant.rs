@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::records::Stored;
 use super::secret::{SecretKind, hash, random_id, random_secret};
+use crate::http::tenant::Tenant;
 
 /// How many seconds a client has to exchange its code.
 const CODE_LIFETIME: i64 = 300;
@@ -19,6 +20,8 @@ pub(super) struct Authorization {
     pub(super) code_challenge: String,
     /// The URL of the MCP endpoint that the tokens are for.
     pub(super) resource: String,
+    #[serde(default, skip_serializing_if = "Tenant::is_empty")]
+    pub(super) tenant: Tenant,
     pub(super) scopes: Vec<String>,
 }
 

@@ -1,5 +1,6 @@
 //! The app's own access to its users' grants.
 
+use std::collections::BTreeMap;
 use std::io;
 
 use serde::Serialize;
@@ -37,6 +38,8 @@ pub struct Grant {
     pub client_host: Option<String>,
     /// The host that the user was sent back to after consent.
     pub return_host: String,
+    /// The parameters in the path of the MCP endpoint that the grant is for, such as `org`.
+    pub tenant: BTreeMap<String, String>,
     /// The scopes that the user has granted.
     pub scopes: Vec<String>,
     /// The time of consent, in seconds since the Unix epoch.
@@ -59,6 +62,7 @@ impl Grants {
             client: grant.authorization.client_name,
             client_host: document_host(&grant.authorization.client_id),
             return_host: return_address(&grant.authorization.redirect_uri).host,
+            tenant: grant.authorization.tenant.decoded(),
             scopes: grant.authorization.scopes,
             created_at: grant.created_at,
         });

@@ -1,5 +1,7 @@
 //! The content of the pages that users see.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::grants::Grant;
@@ -34,6 +36,8 @@ pub struct ConsentPage {
     pub app: String,
     /// The name of the logged-in user.
     pub user: String,
+    /// The parameters in the path of the MCP endpoint, such as `org`. The page must show them.
+    pub tenant: BTreeMap<String, String>,
     /// The name that the client has given itself. A client can choose any name.
     pub client: String,
     /// The host that publishes the client's name. It is `None` for a client that registered itself.
@@ -61,6 +65,8 @@ pub struct AgentsPage {
     pub app: String,
     /// The name of the logged-in user.
     pub user: String,
+    /// The parameters in the path of the MCP endpoint, such as `org`. The page must show them.
+    pub tenant: BTreeMap<String, String>,
     /// The user's grants, newest first.
     pub grants: Vec<Grant>,
     /// The description of every scope that the grants have.
@@ -80,6 +86,8 @@ pub struct ApprovalPage {
     pub app: String,
     /// The name of the logged-in user.
     pub user: String,
+    /// The parameters in the path of the MCP endpoint, such as `org`. The page must show them.
+    pub tenant: BTreeMap<String, String>,
     /// The name that the client has given itself.
     pub client: String,
     /// The tool's name.

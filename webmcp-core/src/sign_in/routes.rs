@@ -57,12 +57,20 @@ impl AuthorizationServer {
             // Clients put the issuer's path after the well-known name. Some put it in front, where
             // the proxy strips it.
             let issuer_path = split_query(rest).0.trim_end_matches('/');
-            return (issuer_path.is_empty() || issuer_path == self.proxy_prefix)
+            return (issuer_path.is_empty() || issuer_path == self.issuer_path())
                 .then_some(SignInRoute::Api(ApiEndpoint::Metadata));
         }
         let (path, _) = split_query(target.strip_prefix(&self.path)?);
         let (_, route) = ROUTES.iter().find(|(own, _)| *own == path)?;
         Some(*route)
+    }
+
+    fn issuer_path(&self) -> &str {
+        self.issuer.strip_prefix(&self.origin).unwrap_or_default()
+    }
+
+    pub(crate) fn well_known_path(&self) -> String {
+        format!("{WELL_KNOWN}{}", self.issuer_path())
     }
 
     /// Returns every path that the server answers.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
 use url::Url;
 
@@ -10,16 +11,22 @@ use super::grant::Lifetimes;
 use super::page::Scope;
 use super::records::Records;
 use super::settings::{ActAs, Render, SignInSettings};
+use crate::http::tenant::{Tenant, parameter_names};
 
 /// The path below the MCP endpoint under which all of sign-in's endpoints are.
 pub(crate) const OAUTH_PATH: &str = "/oauth";
 /// The route of the app's `user` handler, below [`OAUTH_PATH`].
 pub(crate) const USER_PATH: &str = "/user";
 
-/// An app's OAuth authorization server.
+/// An app's OAuth authorization server. If the MCP endpoint's path has parameters, each tenant has a
+/// server of its own, and they all share the store.
+#[derive(Clone)]
 pub(crate) struct AuthorizationServer {
     /// The app's public URL, with no slash at the end.
+    pub(super) public_url: String,
+    /// The app's public URL, or for a tenant the URL of its MCP endpoint.
     pub(crate) issuer: String,
+    pub(super) tenant: Tenant,
     /// The public URL of the MCP endpoint.
     pub(crate) resource: String,
     pub(crate) origin: String,
@@ -31,7 +38,7 @@ pub(crate) struct AuthorizationServer {
     pub(super) login_page: Url,
     pub(super) return_parameter: String,
     pub(crate) scopes: Vec<Scope>,
-    pub(super) documents: Documents,
+    pub(super) documents: Arc<Documents>,
     pub(super) records: Records,
     pub(super) lifetimes: Lifetimes,
     pub(super) act_as: ActAs,
@@ -78,10 +85,18 @@ impl AuthorizationServer {
                 .map_err(|cause| format!("`pin_client` cannot use a document: {cause}"))?;
         }
 
-        let issuer = url.as_str().trim_end_matches('/').to_owned();
+        let public_url = url.as_str().trim_end_matches('/').to_owned();
+        let resource = format!("{public_url}{mcp_path}");
         Ok(Self {
-            resource: format!("{issuer}{mcp_path}"),
-            issuer,
+            issuer: if parameter_names(mcp_path).is_empty() {
+                &public_url
+            } else {
+                &resource
+            }
+            .clone(),
+            public_url,
+            resource,
+            tenant: Tenant::default(),
             origin: url.origin().ascii_serialization(),
             proxy_prefix: url.path().trim_end_matches('/').to_owned(),
             path: format!("{mcp_path}{OAUTH_PATH}"),
@@ -89,7 +104,7 @@ impl AuthorizationServer {
             login_page,
             return_parameter: settings.return_parameter,
             scopes,
-            documents,
+            documents: Arc::new(documents),
             records: settings.records,
             lifetimes: settings.lifetimes,
             act_as,
@@ -97,9 +112,19 @@ impl AuthorizationServer {
         })
     }
 
+    pub(crate) fn for_tenant(&self, tenant: &Tenant) -> Self {
+        Self {
+            issuer: tenant.fill(&self.issuer),
+            resource: tenant.fill(&self.resource),
+            path: tenant.fill(&self.path),
+            tenant: tenant.clone(),
+            ..self.clone()
+        }
+    }
+
     /// Returns the public URL of an endpoint, given its path below [`OAUTH_PATH`].
     pub(super) fn url_of(&self, endpoint: &str) -> String {
-        format!("{}{}{endpoint}", self.issuer, self.path)
+        format!("{}{}{endpoint}", self.public_url, self.path)
     }
 
     /// Returns true if a client's `resource` parameter names the MCP endpoint. Clients send the URL

@@ -9,6 +9,7 @@ use super::settings::Settings;
 use crate::error::Problem;
 #[cfg(feature = "sign-in")]
 use crate::http::template::Template;
+use crate::http::tenant::parameter_names;
 use crate::mcp::Auth;
 #[cfg(feature = "sign-in")]
 use crate::mcp::ProtectedResource;
@@ -43,7 +44,11 @@ pub(super) fn assign_scopes(settings: &Settings, catalogue: &mut Catalogue) -> D
     defaults
 }
 
-pub(super) fn build(settings: &Settings, catalogue: &Catalogue) -> Result<Auth, String> {
+pub(super) fn build(
+    settings: &Settings,
+    catalogue: &Catalogue,
+    mcp_path: Option<&str>,
+) -> Result<Auth, String> {
     let mut auth = Auth {
         metadata: None,
         api_key_headers: settings.api_key_headers.clone(),
@@ -59,7 +64,14 @@ pub(super) fn build(settings: &Settings, catalogue: &Catalogue) -> Result<Auth, 
             }
             resource = resource.scopes(needed_scopes(catalogue));
         }
-        auth.metadata = Some(resource.publish()?);
+        let metadata = resource.publish()?;
+        let mcp_path = mcp_path.unwrap_or_default();
+        if parameter_names(metadata.path()) != parameter_names(mcp_path) {
+            return Err(format!(
+                "the URL in `protected_resource` must have the same parameters as `{mcp_path}`, so that a token is for one tenant; write it like `https://app.example{mcp_path}`"
+            ));
+        }
+        auth.metadata = Some(metadata);
     }
     Ok(auth)
 }

@@ -10,6 +10,7 @@ mod documents;
 #[cfg(feature = "openapi")]
 mod drift;
 mod handler_types;
+mod mount;
 mod route_choice;
 mod routes;
 mod settings;
@@ -22,45 +23,34 @@ use serde_json::Value;
 
 pub use self::adapter_macros::NOT_ALLOWED;
 pub use self::catalogue::Catalogue;
+use self::mount::{Mount, OwnPath};
 pub use self::routes::{Middleware, Routes};
 pub use self::settings::{OwnRoute, Settings};
 pub use self::setup::Setup;
-use crate::browser::{Asset, Page, serve_call, serve_prepare};
+use crate::browser::{serve_call, serve_prepare};
 use crate::call::{Caller, Exchange, text_response};
 use crate::http::Message;
 use crate::http::cache::forbid_caching;
 use crate::http::header::TOOL_HEADER;
-use crate::http::path::split_query;
-use crate::mcp::{Endpoint, Metadata, Responder, call_directly, request_directly};
+use crate::http::tenant::{Tenant, parameter_names};
+use crate::mcp::{Endpoint, Responder, call_directly, request_directly};
 use crate::tool::{AllTools, Surface, Tool, ToolResult, ToolSet};
 
 /// An app's tools and the endpoints that serve them.
 #[derive(Debug)]
 pub struct Site {
     pub(crate) tools: Arc<AllTools>,
-    pub(crate) page: Option<Page>,
-    pub(crate) mcp_path: Option<String>,
+    mount: Mount,
+    /// See [`Mount::tenant_paths`].
+    tenant_paths: Vec<String>,
     pub(crate) endpoint: Endpoint,
     pub(crate) catalogue: Catalogue,
     #[cfg(feature = "openapi")]
     _kept: Vec<documents::DocumentCache>,
 }
 
-/// A path that webmcp serves itself.
-enum OwnPath<'a> {
-    Mcp,
-    Manifest,
-    Prepare,
-    File(&'a Page, &'a Asset),
-    /// An MCP client has been given the page's URL by mistake.
-    McpAtPage(&'a str),
-    OAuthMetadata(&'a Metadata),
-    #[cfg(feature = "sign-in")]
-    SignIn(
-        &'a crate::sign_in::AuthorizationServer,
-        crate::sign_in::SignInRoute,
-    ),
-}
+const NO_TENANT: &str = "`WebMcp` is mounted at a path with parameters, so the `Caller` needs a valid value for each; \
+                         add `.path_parameter(name, value)`";
 
 impl Site {
     /// Returns true if a request is for a path that webmcp serves itself. `target` is the request's
@@ -69,38 +59,21 @@ impl Site {
     /// This costs an ordinary request a few comparisons, and allocates nothing.
     #[inline]
     pub fn handles(&self, method: &str, target: &str) -> bool {
-        self.own_path(method, target).is_some()
+        if self.tenant_paths.is_empty() {
+            return self.mount.own_path(method, target).is_some();
+        }
+        self.tenant_of(target).is_some_and(|tenant| {
+            self.mount
+                .for_tenant(&tenant)
+                .own_path(method, target)
+                .is_some()
+        })
     }
 
-    #[inline]
-    fn own_path(&self, method: &str, target: &str) -> Option<OwnPath<'_>> {
-        let below = |prefix: &str| Some(split_query(target.strip_prefix(prefix)?).0);
-        if matches!(self.mcp_path.as_deref().and_then(below), Some("" | "/")) {
-            return Some(OwnPath::Mcp);
-        }
-        if let Some(page) = &self.page
-            && let Some(rest) = below(&page.path)
-        {
-            match (method, rest, &self.mcp_path) {
-                ("GET" | "HEAD", "/manifest.json", _) => return Some(OwnPath::Manifest),
-                (_, "/prepare.json", _) => return Some(OwnPath::Prepare),
-                ("POST", "", Some(mcp_path)) => return Some(OwnPath::McpAtPage(mcp_path)),
-                _ => {}
-            }
-            if let ("GET" | "HEAD", Some(asset)) = (method, page.asset(rest)) {
-                return Some(OwnPath::File(page, asset));
-            }
-        }
-        let metadata = self.endpoint.auth.metadata.as_ref()?;
-        #[cfg(feature = "sign-in")]
-        if let Some(server) = &self.endpoint.auth.sign_in
-            && let Some(route) = server.route(target)
-        {
-            return Some(OwnPath::SignIn(server, route));
-        }
-        metadata
-            .handles(method, target)
-            .then_some(OwnPath::OAuthMetadata(metadata))
+    fn tenant_of(&self, target: &str) -> Option<Tenant> {
+        self.tenant_paths
+            .iter()
+            .find_map(|path| Tenant::read(path, target))
     }
 
     /// Serves a request that has the [`TOOL_HEADER`], or for which [`handles`](Self::handles)
@@ -110,17 +83,31 @@ impl Site {
     pub async fn serve<E: Exchange>(&self, exchange: E, responder: Responder<E::Response>) {
         // A tool call from a page takes priority, so that its arguments cannot direct it to one of
         // webmcp's own paths.
-        let is_call = exchange.header(TOOL_HEADER).is_some();
-        let path = self
-            .own_path(exchange.method(), exchange.target())
-            .filter(|_| !is_call);
-        if let Some(OwnPath::Mcp) = path {
+        if exchange.header(TOOL_HEADER).is_some() {
+            let tools = ToolSet::new(&self.tools, Surface::Browser);
+            return responder.send(Box::pin(self.serve_browser(exchange, None, tools)).await);
+        }
+        let tenant = self.tenant_of(exchange.target());
+        let own_mount = tenant
+            .as_ref()
+            .map(|tenant| Box::new(self.mount.for_tenant(tenant)));
+        let mount = own_mount.as_deref().unwrap_or(&self.mount);
+        let path = mount.own_path(exchange.method(), exchange.target());
+        let surface = if let Some(OwnPath::Mcp) = path {
+            Surface::Mcp
+        } else {
+            Surface::Browser
+        };
+        let Some(tools) = self.tools_for(surface, tenant) else {
+            return responder.send(text_response(404, "this path names no valid tenant"));
+        };
+        if surface == Surface::Mcp {
             return self
                 .endpoint
-                .serve(exchange, self.tools_for(Surface::Mcp), responder)
+                .serve(exchange, &mount.auth, tools, responder)
                 .await;
         }
-        responder.send(Box::pin(self.serve_browser(exchange, path)).await);
+        responder.send(Box::pin(self.serve_browser(exchange, path, tools)).await);
     }
 
     /// Serves every request that is not for the MCP endpoint. If `path` is `None`, the request is a
@@ -129,8 +116,8 @@ impl Site {
         &self,
         mut exchange: E,
         path: Option<OwnPath<'_>>,
+        tools: ToolSet,
     ) -> E::Response {
-        let tools = self.tools_for(Surface::Browser);
         let manifest_path = self.tools.config().manifest_path.as_deref();
         let mut response = match path {
             Some(OwnPath::File(page, asset)) => return page.serve(asset, &exchange),
@@ -144,7 +131,8 @@ impl Site {
                 exchange.send().await
             }
             Some(OwnPath::Prepare) => {
-                serve_prepare(exchange, manifest_path.unwrap_or_default(), tools).await
+                let manifest_path = tools.tenant.fill(manifest_path.unwrap_or_default());
+                serve_prepare(exchange, &manifest_path, tools).await
             }
             Some(OwnPath::McpAtPage(mcp_path)) => {
                 let text =
@@ -157,8 +145,12 @@ impl Site {
                 let mut response = match manifest_path {
                     Some(path) => serve_call(exchange, ("GET", path), tools).await,
                     None => {
-                        let (method, path) = self.gate_route(&Caller::new());
-                        serve_call(exchange, (method, &path), self.tools_for(Surface::Mcp)).await
+                        serve_call(
+                            exchange,
+                            self.provider_route(),
+                            ToolSet::new(&self.tools, Surface::Mcp),
+                        )
+                        .await
                     }
                 };
                 // This response differs from the route's normal response at the same URL, so caches
@@ -171,28 +163,49 @@ impl Site {
         response
     }
 
-    fn tools_for(&self, surface: Surface) -> ToolSet {
-        ToolSet::new(&self.tools, surface)
+    /// Returns all tools, bound to the tenant. Returns `None` if the tenant is not valid.
+    fn tools_for(&self, surface: Surface, tenant: Option<Tenant>) -> Option<ToolSet> {
+        let mut tools = ToolSet::new(&self.tools, surface);
+        match tenant {
+            Some(tenant) => tools.set_tenant(tenant).then_some(tools),
+            None => Some(tools),
+        }
+    }
+
+    /// Returns the tools for a request to [`gate_route`](Self::gate_route).
+    fn tools_of_caller(&self, request: &impl Exchange) -> Result<ToolSet, &'static str> {
+        self.tools_for(Surface::Mcp, self.tenant_of(request.target()))
+            .ok_or(NO_TENANT)
+    }
+
+    fn provider_route(&self) -> (&'static str, &str) {
+        match (&self.mount.mcp_path, &self.tools.config().manifest_path) {
+            (None, Some(manifest_path)) => ("GET", manifest_path),
+            (mcp, _) => (
+                "POST",
+                mcp.as_deref()
+                    .filter(|path| !path.is_empty())
+                    .unwrap_or("/"),
+            ),
+        }
     }
 
     /// Returns the method and target of the request to pass to [`call_tool`](Self::call_tool).
     pub fn gate_route(&self, caller: &Caller) -> (&'static str, String) {
-        let (method, path) = match (&self.mcp_path, &self.tools.config().manifest_path) {
-            (None, Some(manifest_path)) => ("GET", manifest_path.clone()),
-            (mcp, _) => (
-                "POST",
-                mcp.clone()
-                    .filter(|path| !path.is_empty())
-                    .unwrap_or_else(|| "/".to_owned()),
-            ),
-        };
+        let (method, path) = self.provider_route();
+        let mut tenant = Tenant::default();
+        for name in parameter_names(path) {
+            // No tenant is called `.`, so the call is then refused.
+            let given = caller
+                .path_parameters
+                .get(name)
+                .filter(|value| !value.is_empty());
+            tenant.insert(name.to_owned(), given.map_or(".", String::as_str));
+        }
+        let separator = if caller.query.is_empty() { "" } else { "?" };
         (
             method,
-            if caller.query.is_empty() {
-                path
-            } else {
-                format!("{path}?{}", caller.query)
-            },
+            format!("{}{separator}{}", tenant.fill(path), caller.query),
         )
     }
 
@@ -207,14 +220,10 @@ impl Site {
         arguments: &Value,
         caller: &Caller,
     ) -> ToolResult {
-        call_directly(
-            exchange,
-            self.tools_for(Surface::Mcp),
-            name,
-            arguments,
-            caller,
-        )
-        .await
+        match self.tools_of_caller(&exchange) {
+            Ok(tools) => call_directly(exchange, tools, name, arguments, caller).await,
+            Err(cause) => ToolResult::error(cause.to_owned()),
+        }
     }
 
     /// Makes any MCP request in the same way as [`call_tool`](Self::call_tool), and returns its
@@ -226,14 +235,10 @@ impl Site {
         method: &str,
         params: Value,
     ) -> Result<Value, Value> {
-        request_directly(
-            &self.endpoint.server,
-            exchange,
-            self.tools_for(Surface::Mcp),
-            method,
-            params,
-        )
-        .await
+        let tools = self
+            .tools_of_caller(&exchange)
+            .map_err(|cause| serde_json::json!({ "code": -32600, "message": cause }))?;
+        request_directly(&self.endpoint.server, exchange, tools, method, params).await
     }
 
     /// Serves MCP on stdin and stdout until stdin is closed. This needs a tokio runtime.
@@ -243,12 +248,10 @@ impl Site {
     #[cfg(feature = "stdio")]
     #[doc(hidden)]
     pub async fn serve_stdio<E: Exchange>(&self, exchange: impl Fn() -> E) -> std::io::Result<()> {
-        crate::mcp::stdio::serve(
-            &self.endpoint.server,
-            &self.tools_for(Surface::Mcp),
-            exchange,
-        )
-        .await
+        let tools = self
+            .tools_of_caller(&exchange())
+            .map_err(std::io::Error::other)?;
+        crate::mcp::stdio::serve(&self.endpoint.server, &tools, exchange).await
     }
 
     /// Returns all of the app's tools.

@@ -1,7 +1,8 @@
 //! The app-wide settings, and the setters that each adapter's `WebMcp` forwards to them.
 
 use crate::declare::ToolBuilder;
-use crate::http::path::{is_literal_path, tidy_path};
+use crate::http::path::tidy_path;
+use crate::http::tenant::is_mount_path;
 use crate::mcp::ProtectedResource;
 #[cfg(feature = "sign-in")]
 use crate::sign_in::{OAUTH_PATH, SignInSettings, USER_PATH};
@@ -60,13 +61,13 @@ impl Settings {
     /// at start-up.
     pub fn routes(&self) -> Vec<OwnRoute> {
         let mut routes = Vec::new();
-        if let Some(page) = self.page.as_ref().filter(|page| is_literal_path(page)) {
+        if let Some(page) = self.page.as_ref().filter(|page| is_mount_path(page)) {
             routes.push(OwnRoute {
                 path: format!("{page}/manifest.json"),
                 any_method: false,
             });
         }
-        if let Some(mcp) = self.mcp.as_ref().filter(|mcp| is_literal_path(mcp)) {
+        if let Some(mcp) = self.mcp.as_ref().filter(|mcp| is_mount_path(mcp)) {
             let paths = [mcp.clone(), format!("{mcp}/")]
                 .into_iter()
                 .filter(|path| !path.is_empty());
@@ -113,7 +114,7 @@ impl Settings {
     /// Returns the path at which the adapter must mount the `user` handler of sign-in, for GET.
     #[cfg(feature = "sign-in")]
     pub fn user_route(&self) -> Option<String> {
-        let mcp = self.mcp.as_ref().filter(|mcp| is_literal_path(mcp))?;
+        let mcp = self.mcp.as_ref().filter(|mcp| is_mount_path(mcp))?;
         Some(format!("{mcp}{OAUTH_PATH}{USER_PATH}"))
     }
 
@@ -134,6 +135,10 @@ setters! {
     }
 
     /// Serves the MCP endpoint at `path`.
+    ///
+    /// The path may have parameters, as in `/{org}/mcp`, and then the page's path must have the same
+    /// ones. Each is bound in every tool that has an input of that name, as by `ToolSet::bind`. Your
+    /// app must still check that the caller belongs to that tenant.
     fn mcp(self, path: impl AsRef<str>) {
         self.mcp = Some(tidy_path(path.as_ref()));
     }

@@ -1,6 +1,9 @@
 //! Start-up, which turns an app's routes and settings into a [`Site`] or reports all errors.
 
+use std::sync::Arc;
+
 use super::collect::{MountedHandler, ToolCollector};
+use super::mount::Mount;
 use super::routes::Routes;
 use super::settings::Settings;
 use super::{Site, auth, validate};
@@ -12,8 +15,12 @@ use crate::http::header::{is_header_name, is_sendable};
 use crate::http::path::is_literal_path;
 use crate::http::seal::Key;
 use crate::http::template::Template;
+use crate::http::tenant::{is_mount_path, parameter_names};
 use crate::mcp::{Endpoint, Origins, Server};
 use crate::tool::{AllTools, Config, Plan, Search, Tool, is_icon};
+
+const MOUNT_SYNTAX: &str =
+    "use letters, digits and `/ - . _ ~`, or a whole segment such as `{org}`";
 
 /// Collects the mounts, handlers and errors that an adapter finds in an app.
 #[derive(Debug)]
@@ -135,7 +142,7 @@ impl Setup {
             .extend(search.iter().flat_map(Search::tools).cloned());
         validate::review(&mut catalogue, &settings, self.framework.name, &mut errors);
         let scopes = auth::assign_scopes(&settings, &mut catalogue);
-        let auth = auth::build(&settings, &catalogue);
+        let auth = auth::build(&settings, &catalogue, mcp_path.as_deref());
         #[cfg(feature = "sign-in")]
         let auth = auth.and_then(|auth| {
             auth::add_sign_in(auth, &settings, &catalogue, mcp_path.as_deref(), routes)
@@ -153,7 +160,6 @@ impl Setup {
                 settings.icons.clone(),
             ),
             origins,
-            auth,
         };
         validate::log(&catalogue, self.framework.name);
 
@@ -180,10 +186,19 @@ impl Setup {
             scopes,
             api_key_headers,
         };
+        let page = page.map(|path| {
+            let page = Page::new(&path, !settings.hide_console, settings.origin_trial);
+            (path, Arc::new(page))
+        });
+        let mount = Mount {
+            page,
+            mcp_path,
+            auth,
+        };
         Ok(Site {
             tools: AllTools::new(tools, config, search),
-            page: page.map(|path| Page::new(path, !settings.hide_console, settings.origin_trial)),
-            mcp_path,
+            tenant_paths: mount.tenant_paths(),
+            mount,
             endpoint,
             catalogue,
             #[cfg(feature = "openapi")]
@@ -206,13 +221,37 @@ impl Setup {
                 "`WebMcp` serves nothing; call `.page(\"/agent\")`, `.mcp(\"/mcp\")` or both",
             );
         }
-        if !is_literal_path(&prefix) {
+        if !is_mount_path(&prefix) {
             self.problem(format!(
-                "`WebMcp` is mounted under `{prefix}`, which has parameters or special characters; mount it \
-                 under a fixed prefix, and use `bind_path` in a provider"
+                "`WebMcp` is mounted under `{prefix}`, which has special characters; {MOUNT_SYNTAX}"
             ));
         }
         (prefix, settings)
+    }
+
+    fn check_parameters(&mut self, page: Option<&str>, mcp: Option<&str>) {
+        for path in page.into_iter().chain(mcp) {
+            if parameter_names(path)
+                .windows(2)
+                .any(|pair| pair[0] == pair[1])
+            {
+                self.problem(format!(
+                    "`{path}` has two parameters with one name; rename one"
+                ));
+            }
+        }
+        if let Some((page, mcp)) = page.zip(mcp)
+            && parameter_names(page) != parameter_names(mcp)
+        {
+            self.problem(format!(
+                "`{page}` and `{mcp}` have different parameters, so one of them would not bind the tenant; give both the same"
+            ));
+        }
+        if let Some(page) = page.filter(|page| page.ends_with('}')) {
+            self.problem(format!(
+                "the page's path ends with a parameter; add a fixed segment, as in `{page}/agent`"
+            ));
+        }
     }
 
     fn check_settings(
@@ -222,18 +261,23 @@ impl Setup {
         mcp: Option<&str>,
         routes: &impl Routes,
     ) {
-        let paths = [
-            ("page", settings.page.as_ref()),
-            ("mcp", settings.mcp.as_ref()),
-            ("base_path", settings.base_path.as_ref()),
-        ];
-        for (option, path) in paths {
-            if let Some(path) = path.filter(|path| !is_literal_path(path)) {
+        for (option, path) in [("page", &settings.page), ("mcp", &settings.mcp)] {
+            if let Some(path) = path.as_ref().filter(|path| !is_mount_path(path)) {
                 self.problem(format!(
-                    "`{option}(\"{path}\")` is not a fixed path; use letters, digits and `/ - . _ ~`"
+                    "`{option}(\"{path}\")` has special characters; {MOUNT_SYNTAX}"
                 ));
             }
         }
+        if let Some(path) = settings
+            .base_path
+            .as_ref()
+            .filter(|path| !is_literal_path(path))
+        {
+            self.problem(format!(
+                "`base_path(\"{path}\")` is not a fixed path; use letters, digits and `/ - . _ ~`"
+            ));
+        }
+        self.check_parameters(page, mcp);
         if !settings.icons.iter().all(|icon| is_icon(icon)) {
             self.problem("an icon must be a `data:image/..` or `https://` URI");
         }
@@ -258,7 +302,7 @@ impl Setup {
             ));
         }
         for (option, path) in [("page", page), ("mcp", mcp)] {
-            if let Some(path) = path
+            if let Some(path) = path.filter(|path| is_literal_path(path))
                 && let Some(route) = routes.taking(path)
             {
                 self.warning(format!(

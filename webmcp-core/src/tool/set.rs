@@ -12,6 +12,7 @@ use crate::error::BindError;
 use crate::http::header::is_sendable;
 use crate::http::json::scan::text;
 use crate::http::template::Template;
+use crate::http::tenant::Tenant;
 use crate::schema::shape::Shape;
 
 /// The tools that one caller may use. A provider starts with all of the app's tools, and can remove
@@ -38,6 +39,7 @@ pub struct ToolSet {
     dropped: Vec<bool>,
     added: Vec<Tool>,
     pub(crate) bound: Bindings,
+    pub(crate) tenant: Tenant,
     pub(crate) identity: Identity,
     pub(crate) waives_confirmation: bool,
     /// Whether the provider's answer is sent to a page as JSON. Otherwise it is only read in this
@@ -92,6 +94,7 @@ impl ToolSet {
             dropped: Vec::new(),
             added: Vec::new(),
             bound: Bindings::default(),
+            tenant: Tenant::default(),
             identity: Identity::default(),
             waives_confirmation: false,
             is_for_manifest: surface == Surface::Browser,
@@ -207,6 +210,16 @@ impl ToolSet {
         }
         self.bound.named.insert(name.to_owned(), json);
         Ok(())
+    }
+
+    /// Binds the parameters of the mount's path. Returns false if a value is not valid.
+    pub(crate) fn set_tenant(&mut self, tenant: Tenant) -> bool {
+        let is_valid = tenant.is_valid()
+            && tenant.decoded().iter().all(|(name, value)| {
+                !matches!(self.bind(name, value), Err(BindError::InvalidValue { .. }))
+            });
+        self.tenant = tenant;
+        is_valid
     }
 
     /// Adds a pair to the query of every tool's request, such as an API key that only middleware

@@ -24,7 +24,6 @@ use crate::tool::{Credentials, ToolSet};
 pub(crate) struct Endpoint {
     pub(crate) server: Server,
     pub(crate) origins: Origins,
-    pub(crate) auth: Auth,
 }
 
 /// A request that has passed the gate.
@@ -39,15 +38,19 @@ impl Endpoint {
     pub(crate) async fn serve<E: Exchange>(
         &self,
         mut exchange: E,
+        auth: &Auth,
         mut tools: ToolSet,
         responder: Responder<E::Response>,
     ) {
-        let challenger = self.auth.challenger(&exchange);
+        let challenger = auth.challenger(&exchange);
         let Admitted {
             tools,
             mut head,
             body,
-        } = match self.admit(&mut exchange, &mut tools, &challenger).await {
+        } = match self
+            .admit(&mut exchange, auth, &mut tools, &challenger)
+            .await
+        {
             Ok(admitted) => admitted,
             Err(refusal) => {
                 // The message has not been read, so any POST may have been a call.
@@ -84,7 +87,7 @@ impl Endpoint {
             }
             Action::Run(pending) => {
                 #[cfg(feature = "sign-in")]
-                let pending = match self.with_approval(pending, &tools).await {
+                let pending = match Self::with_approval(auth, pending, &tools).await {
                     Ok(pending) => pending,
                     Err(reply) => return responder.send(with_reply(head, reply)),
                 };
@@ -97,11 +100,11 @@ impl Endpoint {
     /// The error is the reply for a call that is not approved.
     #[cfg(feature = "sign-in")]
     async fn with_approval<'a>(
-        &self,
+        auth: &Auth,
         mut pending: super::receive::PendingCall<'a>,
         tools: &ToolSet,
     ) -> Result<super::receive::PendingCall<'a>, Reply> {
-        if let (Some(server), Some(signed_in)) = (&self.auth.sign_in, &tools.identity.signed_in)
+        if let (Some(server), Some(signed_in)) = (&auth.sign_in, &tools.identity.signed_in)
             && crate::call::is_unconfirmable(&pending.call, &pending.client, tools)
         {
             match Box::pin(server.take_approval(signed_in, &mut pending.call, tools)).await {
@@ -118,6 +121,7 @@ impl Endpoint {
     async fn admit<E: Exchange>(
         &self,
         exchange: &mut E,
+        auth: &Auth,
         tools: &mut ToolSet,
         challenger: &Challenger<'_>,
     ) -> Result<Admitted<E::Response>, E::Response> {
@@ -136,7 +140,7 @@ impl Endpoint {
         if tools.config().credentials == Credentials::Omit {
             exchange.remove_headers(|name| name == "cookie");
         }
-        let (tools, mut head) = match self.auth.gate(exchange, tools).await {
+        let (tools, mut head) = match auth.gate(exchange, tools).await {
             Ok(admitted) => admitted,
             Err(mut refusal) => {
                 if let Some(challenges) = challenger.challenges(&refusal) {

@@ -37,6 +37,7 @@ pub(super) async fn show(
     Ok(PageOutcome::Show(Page::Approval(ApprovalPage {
         app: server.app_name.clone(),
         user: account.name.clone(),
+        tenant: server.tenant.decoded(),
         client: approval.client,
         tool: approval.tool,
         title: approval.title,
@@ -82,7 +83,7 @@ async fn load(
     } else {
         None
     };
-    loaded.filter(|loaded| loaded.value.user == account.id).ok_or_else(|| {
+    loaded.filter(|loaded| loaded.value.user == account.id && loaded.value.tenant == server.tenant).ok_or_else(|| {
         ErrorPage::new(404, "This link has expired, or is for another user. Ask the agent to make the call again.")
     })
 }

@@ -16,7 +16,7 @@ use crate::sign_in::parameters::Parameters;
 use crate::sign_in::records::now;
 use crate::sign_in::server::AuthorizationServer;
 
-/// How many grants one user may have, so that no user can fill the store.
+/// How many grants one user may have in one tenant, so that no user can fill the store.
 const MAX_GRANTS: usize = 100;
 const MAX_STATE_BYTES: usize = 4096;
 /// The length of a SHA-256 hash in base64url.
@@ -67,6 +67,7 @@ pub(super) async fn show(
             redirect_uri: redirect_uri.to_owned(),
             code_challenge: code_challenge.to_owned(),
             resource: server.resource.clone(),
+            tenant: server.tenant.clone(),
             scopes: requested_scopes(server, query),
         },
         state: state.map(str::to_owned),
@@ -75,6 +76,7 @@ pub(super) async fn show(
     Ok(PageOutcome::Show(Page::Consent(ConsentPage {
         app: server.app_name.clone(),
         user: account.name.clone(),
+        tenant: server.tenant.decoded(),
         client: client.name(),
         client_host: document_host(client_id),
         return_host: address.host,
@@ -113,7 +115,13 @@ pub(super) async fn submit(
             ("error_description", "the user granted no scope"),
         ]);
     }
-    if server.records.list::<StoredGrant>(&account.id).await?.len() >= MAX_GRANTS {
+    let grants = server.records.list::<StoredGrant>(&account.id).await?;
+    if grants
+        .iter()
+        .filter(|grant| grant.authorization.tenant == server.tenant)
+        .count()
+        >= MAX_GRANTS
+    {
         let message = format!(
             "You have connected {MAX_GRANTS} agents, which is the limit. Revoke one, and then try again."
         );

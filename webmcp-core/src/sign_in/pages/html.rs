@@ -1,5 +1,7 @@
 //! The built-in HTML of the pages. They need no JavaScript, and `maud` escapes every text.
 
+use std::collections::BTreeMap;
+
 use maud::{DOCTYPE, Markup, html};
 
 use crate::sign_in::grants::Grant;
@@ -35,6 +37,10 @@ fn consent(page: &ConsentPage) -> Markup {
         dl {
             dt { "Your account" }
             dd { bdi { (page.user) } }
+            @for (name, value) in &page.tenant {
+                dt { (name) }
+                dd { strong { bdi { (value) } } }
+            }
             dt { "The agent's name" }
             @match &page.client_host {
                 Some(host) => dd { "is published by " strong { (host) } },
@@ -69,7 +75,7 @@ fn consent(page: &ConsentPage) -> Markup {
 
 fn approval(page: &ApprovalPage) -> Markup {
     html! {
-        p { strong { bdi { (page.client) } } " wants to make this call as " strong { bdi { (page.user) } } "." }
+        p { strong { bdi { (page.client) } } " wants to make this call as " strong { bdi { (page.user) } } (within(&page.tenant)) "." }
         div { h2 { (page.title) } code.muted { (page.tool) } }
         @for argument in &page.arguments {
             div { code { (argument.name) } pre { (argument.json) } }
@@ -87,6 +93,10 @@ fn approval(page: &ApprovalPage) -> Markup {
     }
 }
 
+fn within(tenant: &BTreeMap<String, String>) -> Markup {
+    html! { @for (name, value) in tenant { " in the " (name) " " strong { bdi { (value) } } } }
+}
+
 /// Deny comes first, because Enter on a checkbox presses a form's first button.
 fn decision_buttons() -> Markup {
     html! {
@@ -99,7 +109,7 @@ fn decision_buttons() -> Markup {
 
 fn agents(page: &AgentsPage) -> Markup {
     html! {
-        p { "You are logged in as " strong { bdi { (page.user) } } "." }
+        p { "You are logged in as " strong { bdi { (page.user) } } (within(&page.tenant)) "." }
         @if page.grants.is_empty() {
             p.muted { "No agent is connected to your account." }
         }

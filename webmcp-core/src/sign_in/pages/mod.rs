@@ -38,6 +38,10 @@ pub(crate) enum PageEndpoint {
     Approval,
 }
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "it is returned once and taken apart at once"
+)]
 enum PageOutcome {
     Show(Page),
     Redirect(String),
@@ -131,7 +135,7 @@ fn ask_to_log_in(
     let start = if is_front_end(server, &server.origin) {
         &server.proxy_prefix
     } else {
-        &server.issuer
+        &server.public_url
     };
     let parameter = form_urlencoded::Serializer::new(String::new())
         .append_pair(

@@ -1,0 +1,134 @@
+//! A mount whose path has parameters. `tests/js` has its page and its sign-in.
+
+use axum::Json;
+use axum::extract::Path;
+use axum::http::StatusCode;
+use serde_json::{Value, json};
+use webmcp_axum::routing::{get, post};
+use webmcp_axum::{
+    Caller, Finished, Manifest, ProtectedResource, Router, Task, Tools, WebMcp, webmcp_tool,
+};
+
+use crate::support::{assert_fails, assert_refused, keys, success};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Note {
+    org: u32,
+    text: String,
+}
+
+/// Add a note.
+#[webmcp_tool]
+async fn add(Path(org): Path<String>, Json(note): Json<Note>) -> String {
+    format!("{org} {} {}", note.org, note.text)
+}
+
+/// Start a job that has no input for the tenant.
+#[webmcp_tool(confirm, task = Task::new("GET /jobs/{id}").done_when_ok())]
+async fn start() -> (StatusCode, [(&'static str, &'static str); 1]) {
+    (StatusCode::ACCEPTED, [("location", "/jobs/1")])
+}
+
+/// Report on a job.
+#[webmcp_tool]
+async fn report() {}
+
+fn app(routes: Router) -> Finished {
+    let provider = async |mut tools: Tools, Path(org): Path<String>| {
+        tools.set_principal("ann");
+        (org != "0")
+            .then(|| Manifest::new(tools))
+            .ok_or(StatusCode::FORBIDDEN)
+    };
+    let webmcp = WebMcp::new()
+        .mcp("/mcp")
+        .provider(provider)
+        .state_secret([1; 32]);
+    webmcp_axum::finish(routes.nest("/{org}", Router::new().webmcp(webmcp))).unwrap()
+}
+
+fn at(org: &str) -> Caller {
+    Caller::new().path_parameter("org", org)
+}
+
+#[tokio::test]
+async fn a_parameter_of_the_mount_is_bound_wherever_a_tool_has_its_name() {
+    let app = app(Router::new().route("/orgs/{org}/notes", post(add)));
+    let listed = app
+        .mcp_request("tools/list", json!({}), &at("7"))
+        .await
+        .unwrap();
+    assert_eq!(
+        keys(&listed["tools"][0]["inputSchema"]["properties"]["body"]["properties"]),
+        ["text"]
+    );
+
+    let note = json!({ "body": { "text": "hi" } });
+    assert_eq!(
+        success(app.call_tool("add", note.clone(), &at("7")).await),
+        "7 7 hi"
+    );
+    assert_fails(
+        &app.call_tool(
+            "add",
+            json!({ "org": "8", "body": { "text": "hi" } }),
+            &at("7"),
+        )
+        .await,
+        "org",
+    );
+    assert_eq!(
+        app.call_tool("add", note.clone(), &at("0")).await.status(),
+        Some(403)
+    );
+    for caller in [Caller::new(), at(".."), at("a\nb")] {
+        assert_fails(
+            &app.call_tool("add", note.clone(), &caller).await,
+            "`.path_parameter(",
+        );
+    }
+}
+
+#[tokio::test]
+async fn an_answer_and_a_task_hold_only_in_their_own_tenant() {
+    let app = app(Router::new()
+        .route("/jobs", post(start))
+        .route("/jobs/{id}", get(report)));
+    let request = async |org, method, mut params: Value| {
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": { "elicitation": {}, "extensions": { "io.modelcontextprotocol/tasks": {} } },
+        });
+        app.mcp_request(method, params, &at(org)).await
+    };
+    let asked = request("a", "tools/call", json!({ "name": "start" }))
+        .await
+        .unwrap();
+    let yes = json!({ "name": "start", "requestState": asked["requestState"], "inputResponses": { "webmcp-confirm": { "action": "accept" } } });
+    assert!(request("b", "tools/call", yes.clone()).await.is_err());
+    let task = json!({ "taskId": request("a", "tools/call", yes).await.unwrap()["taskId"] });
+    assert!(request("b", "tasks/get", task.clone()).await.is_err());
+    assert_eq!(
+        request("a", "tasks/get", task).await.unwrap()["status"],
+        "completed"
+    );
+}
+
+#[test]
+fn a_setup_that_would_lose_the_tenant_does_not_start() {
+    let tenant = || WebMcp::new().mcp("/{org}/mcp");
+    let resource =
+        |url| tenant().protected_resource(ProtectedResource::new(url, "https://id.example"));
+    let start = |webmcp| webmcp_axum::finish(Router::new().webmcp(webmcp));
+    start(resource("https://app.example/{org}/mcp")).unwrap();
+    for (webmcp, cause) in [
+        (tenant().page("/agent"), "different parameters"),
+        (tenant().page("/agent/{org}"), "ends with a parameter"),
+        (
+            resource("https://app.example/mcp"),
+            "so that a token is for one tenant",
+        ),
+    ] {
+        assert_refused(start(webmcp), &[&[cause]]);
+    }
+}

@@ -1,0 +1,94 @@
+//! The parameters in the path that `WebMcp` is mounted at, such as `org` in `/{org}/mcp`.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
+
+use super::path::{is_literal_segment, split_query};
+
+/// The value of each parameter, as the URL spells it. It is empty if the path has no parameters.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Tenant(BTreeMap<String, String>);
+
+impl Tenant {
+    /// Reads the parameters of `mount` from a request target that starts with that path. It
+    /// allocates nothing for any other target.
+    pub(crate) fn read(mount: &str, target: &str) -> Option<Self> {
+        let path = split_query(target).0;
+        let mut segments = path.split('/');
+        let matches = mount.split('/').all(|own| {
+            segments.next().is_some_and(|segment| {
+                segment == own || (parameter_name(own).is_some() && !segment.is_empty())
+            })
+        });
+        let pairs = mount.split('/').zip(path.split('/'));
+        let values = pairs.filter_map(|(own, segment)| {
+            Some((parameter_name(own)?.to_owned(), segment.to_owned()))
+        });
+        matches.then(|| Self(values.collect()))
+    }
+
+    pub(crate) fn insert(&mut self, name: String, value: &str) {
+        let encoded = value.bytes().map(|byte| match byte {
+            b'-' | b'.' | b'_' | b'~' | b'@' | b'+' => char::from(byte).to_string(),
+            _ => percent_encoding::percent_encode(&[byte], percent_encoding::NON_ALPHANUMERIC)
+                .to_string(),
+        });
+        self.0.insert(name, encoded.collect());
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Returns true if every value is UTF-8, and is safe to repeat in a URL and in a quoted header
+    /// value.
+    pub(crate) fn is_valid(&self) -> bool {
+        self.0.values().all(|value| {
+            is_literal_segment(&value.replace('%', "-"))
+                && percent_decode_str(value).decode_utf8().is_ok_and(|text| {
+                    !matches!(&*text, "." | "..") && !text.contains(char::is_control)
+                })
+        })
+    }
+
+    /// Returns each parameter's name with its decoded value.
+    pub(crate) fn decoded(&self) -> BTreeMap<String, String> {
+        let decode = |value: &str| percent_decode_str(value).decode_utf8_lossy().into_owned();
+        self.0
+            .iter()
+            .map(|(name, value)| (name.clone(), decode(value)))
+            .collect()
+    }
+
+    /// Replaces each `{name}` in a path or a URL with its value.
+    pub(crate) fn fill(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, (name, value)| {
+            text.replace(&format!("{{{name}}}"), value)
+        })
+    }
+}
+
+/// Returns the names of the parameters in a mount's path, sorted.
+pub(crate) fn parameter_names(mount: &str) -> Vec<&str> {
+    let mut names: Vec<_> = mount.split('/').filter_map(parameter_name).collect();
+    names.sort_unstable();
+    names
+}
+
+fn parameter_name(segment: &str) -> Option<&str> {
+    let name = segment.strip_prefix('{')?.strip_suffix('}')?;
+    let is_word = !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_word.then_some(name)
+}
+
+/// Returns true if each segment of a path is either literal or one parameter.
+pub(crate) fn is_mount_path(path: &str) -> bool {
+    path.split('/')
+        .skip(1)
+        .all(|segment| is_literal_segment(segment) || parameter_name(segment).is_some())
+}
