@@ -9,7 +9,7 @@ use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use tower_sessions::Session;
 use tower_sessions::session::Id;
-use webmcp_axum::Pass;
+use webmcp_axum::{Pass, ToolInput};
 
 const BROKEN: StatusCode = StatusCode::INTERNAL_SERVER_ERROR;
 
@@ -19,6 +19,11 @@ pub(crate) struct User {
     pub(crate) name: String,
     pub(crate) can_edit: bool,
     csrf_token: String,
+}
+
+/// A type that serde can read might be an agent's input. This says that a `User` is none.
+impl ToolInput for User {
+    type Reads = ();
 }
 
 impl<S: Send + Sync> FromRequestParts<S> for User {

@@ -1,6 +1,7 @@
 //! The documents and their routes.
 
 use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex};
 
 use axum::Json;
@@ -17,9 +18,18 @@ type Edited = Result<Json<Document>, StatusCode>;
 #[derive(Clone, Serialize, JsonSchema)]
 pub(crate) struct Document {
     content: String,
-    /// It goes up with each change of the content.
+    /// Identifies the content. A write must name the version that it was made from.
     version: u64,
     comments: Vec<String>,
+}
+
+/// Derives a version from the content. A counter would start again after a restart, and could then
+/// give two texts the same version.
+fn version_of(content: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    content.hash(&mut hasher);
+    // JavaScript would round a larger number.
+    hasher.finish() >> 16
 }
 
 #[derive(Clone)]
@@ -36,7 +46,7 @@ impl Documents {
                 slug.to_owned(),
                 Document {
                     content: text.to_owned(),
-                    version: 1,
+                    version: version_of(text),
                     comments: Vec::new(),
                 },
             )
@@ -125,10 +135,12 @@ pub(crate) async fn save_content(
     Json(Revision { text, version }): Json<Revision>,
 ) -> Edited {
     documents.edit(&user, &slug, |document| {
-        if version != document.version {
+        // A save that is repeated, because its response was lost, is no conflict.
+        if version != document.version && text != document.content {
             return Err(StatusCode::CONFLICT);
         }
-        (document.content, document.version) = (text, version + 1);
+        document.version = version_of(&text);
+        document.content = text;
         Ok(())
     })
 }

@@ -1,6 +1,9 @@
 // The text box. Whatever arrives from the server, it never replaces text that the user has not saved.
 
-/** @typedef {{content: string, version: number}} Saved */
+/**
+ * @typedef {{content: string, version: number}} Saved
+ * @typedef {(revision: {text: string, version: number}) => Promise<Saved>} Put
+ */
 
 const [content, save, saved, conflict, theirs] = [
   "content",
@@ -14,32 +17,53 @@ const [content, save, saved, conflict, theirs] = [
 let base;
 /** @type {Saved | undefined} The newest that the server is known to have. */
 let newest;
+/** @type {string | undefined} The text of the last save, which may have arrived although it failed. */
+let lastSent;
+/** @type {string | undefined} The name of the user whose text is in the box. */
+let owner;
+/** @type {Map<string, {text: string, base: Saved}>} The unsaved texts of users who have logged out. */
+const drafts = new Map();
 let [mayEdit, isSaving] = [false, false];
 
 /** A text box turns every line break into a line feed. */
-const isChanged = () =>
-  base !== undefined && content.value !== base.content.replaceAll(/\r\n?/g, "\n");
+const isInBox = (/** @type {Saved} */ { content: text }) =>
+  content.value === text.replaceAll(/\r\n?/g, "\n");
+const isChanged = () => base !== undefined && !isInBox(base);
 
 function draw() {
   // Until a document has been loaded, there is nothing that may be saved over it.
   content.readOnly = !(mayEdit && base);
-  conflict.hidden = isSaving || base?.version === newest?.version;
+  conflict.hidden = isSaving || !newest || base?.version === newest.version;
   save.disabled = content.readOnly || isSaving || !conflict.hidden;
-  saved.textContent = isSaving ? "Saving…" : isChanged() ? "Not saved yet." : "";
   theirs.textContent = newest?.content ?? "";
+  if (isSaving) saved.textContent = "Saving…";
+  else if (isChanged()) saved.textContent = "Not saved yet.";
+  else if (!owner && drafts.size > 0)
+    saved.textContent = "Log in again to get your unsaved text back.";
+  else saved.textContent = "";
 }
 
-/** @param {boolean} isAllowed */
-export function allow(isAllowed) {
+/**
+ * Gives the box to a user, or to nobody. The previous user's unsaved text waits for their next login.
+ * @type {(name: string | undefined, isAllowed: boolean) => void}
+ */
+export function setUser(name, isAllowed) {
   mayEdit = isAllowed;
+  if (name !== owner) {
+    if (isChanged()) drafts.set(owner, { text: content.value, base });
+    const draft = drafts.get(name);
+    drafts.delete(name);
+    [owner, base, newest, content.value] = [name, draft?.base, undefined, draft?.text ?? ""];
+  }
   draw();
 }
 
-/** @param {Saved} [arrived] Without one, the user may no longer see the document. */
+/** @param {Saved} arrived */
 export function receive(arrived) {
-  if (!arrived || !newest || arrived.version > newest.version) newest = arrived;
-  if (isSaving || isChanged()) newest ??= base;
-  else if (base?.version !== newest?.version) takeTheirs();
+  newest = arrived;
+  if (isInBox(arrived) || arrived.content === lastSent) base = arrived;
+  if (arrived.content === lastSent) lastSent = undefined;
+  if (!isSaving && !isChanged() && !isInBox(arrived)) takeTheirs();
   draw();
 }
 
@@ -55,37 +79,47 @@ export function keepMine() {
 
 /**
  * Saves what is in the box. Text that is typed meanwhile stays there, unsaved.
- * @param {(revision: {text: string, version: number}) => Promise<Saved>} put
+ * @type {(put: Put, version?: number) => Promise<Saved>}
  */
-export async function store(put) {
-  isSaving = true;
+export async function store(put, version = base.version) {
+  const saver = owner;
+  [isSaving, lastSent] = [true, content.value];
   draw();
   try {
-    base = await put({ text: content.value, version: base.version });
+    const stored = await put({ text: content.value, version });
+    if (owner === saver) receive(stored);
+    return stored;
   } finally {
     isSaving = false;
-    receive(base);
+    draw();
   }
 }
 
 /**
- * Puts an agent's text in the box, where the user sees it at once, and saves it.
- * @type {(text: unknown, put: Parameters<typeof store>[0]) => Promise<void>}
+ * Puts an agent's text in the box, where the user sees it at once, and saves it. The server refuses
+ * it if the document is no longer the version that the agent has read.
+ * @type {(replacement: {content: unknown, version: unknown}, put: Put) => Promise<Saved>}
  */
-export async function replace(text, put) {
+export async function replace({ content: text, version }, put) {
   if (typeof text !== "string") throw new Error("`content` must be a string.");
   // The tool may have been listed before the user's rights changed.
   if (content.readOnly) throw new Error("This page is read-only now.");
   if (isSaving || isChanged())
     throw new Error("The user has text that is not saved yet. Ask them to save it first.");
+  if (!/^\d+$/.test(version)) throw new Error("`version` must be the one from read_document.");
   content.value = text;
   content.animate({ outline: ["3px solid Highlight", "3px solid transparent"] }, 1500);
   const written = content.value;
-  await store(put).catch((error) => {
+  try {
+    return await store(put, Number(version));
+  } catch (error) {
     if (content.value === written) takeTheirs();
-    throw error;
-  });
+    throw new Error(`${error.message} Read the document again before you retry.`, { cause: error });
+  }
 }
 
 content.addEventListener("input", draw);
-addEventListener("beforeunload", (event) => isChanged() && event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => (isChanged() || drafts.size > 0) && event.preventDefault(),
+);

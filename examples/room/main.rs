@@ -27,12 +27,12 @@ const SCRIPT: [(&str, &str); 1] = [("content-type", "text/javascript")];
 /// The WebMCP polyfill needs this in Firefox.
 const OWN_AGENT_CLUSTER: [(&str, &str); 1] = [("origin-agent-cluster", "?1")];
 
-const GUIDE: &str = "Start with read_document. replace_content swaps the whole text, so keep what should stay. \
-    Sign each comment with your own name.";
+const GUIDE: &str = "Start with read_document. replace_content swaps the whole text, so keep what should stay, \
+    and give it the version that you have read. Sign each comment with your own name.";
 
 #[derive(Deserialize)]
 struct Page {
-    slug: String,
+    slug: Option<String>,
     mode: Option<String>,
 }
 
@@ -41,6 +41,8 @@ struct Page {
 struct Replacement {
     /// The document's new text, in full.
     content: String,
+    /// The `version` from `read_document` that the new text was made from.
+    version: u64,
 }
 
 /// Runs for every manifest request and every MCP request.
@@ -50,13 +52,14 @@ async fn page_tools(
     State(documents): State<Documents>,
     Query(page): Query<Page>,
 ) -> Result<Manifest, StatusCode> {
-    documents.get(&page.slug)?;
+    let slug = page.slug.as_deref().unwrap_or("demo");
+    documents.get(slug)?;
     tools
-        .bind_path("slug", &page.slug)
+        .bind_path("slug", slug)
         .map_err(|_| StatusCode::BAD_REQUEST)?;
     let can_edit = user.can_edit && page.mode.as_deref() == Some("edit");
     tools.retain(|tool| can_edit || tool.hints().read_only);
-    Ok(Manifest::new(tools).context(json!({ "slug": page.slug, "canEdit": can_edit })))
+    Ok(Manifest::new(tools).context(json!({ "slug": slug, "canEdit": can_edit })))
 }
 
 #[tokio::main]
@@ -91,6 +94,7 @@ async fn main() -> std::io::Result<()> {
             get((OWN_AGENT_CLUSTER, Html(include_str!("room.html")))),
         )
         .route("/room.js", get((SCRIPT, include_str!("room.js"))))
+        .route("/api.js", get((SCRIPT, include_str!("api.js"))))
         .route("/editor.js", get((SCRIPT, include_str!("editor.js"))))
         .webmcp(webmcp)
         .layer(from_fn(auth::refuse_forgeries))

@@ -1,122 +1,133 @@
 import { registerWebMCP } from "/agent/runtime.js";
+import { NoResponse, csrfHeader, request, session } from "/api.js";
 import * as editor from "/editor.js";
 
+/** @typedef {{name: string, canEdit: boolean, csrfToken: string}} User */
+
 const query = new URLSearchParams(location.search);
-const documentUrl = `/api/documents/${encodeURIComponent(query.get("slug") ?? "")}`;
-const [status, trouble, comments, commenting, comment] = [
-  "status",
-  "trouble",
-  "comments",
-  "commenting",
-  "comment",
-].map((id) => document.getElementById(id));
+const documentUrl = `/api/documents/${encodeURIComponent(query.get("slug") ?? "demo")}`;
+const byId = (/** @type {string} */ id) => document.getElementById(id);
 
-const CAUSES = {
-  401: "you are logged out; log in again",
-  403: "you may not do this, or have logged in anew in another tab",
-  404: "there is no such document",
-  409: "someone else has changed the document",
-};
+/** @type {ReturnType<typeof registerWebMCP> | undefined} */
+let tools;
+/** Whether the tools in the browser are those of the user who is logged in. */
+let areToolsCurrent = false;
+/** Whether the next load that succeeds ends the trouble that is shown. */
+let isTroublePassing = false;
+/** Loads and saves are numbered, so that a slow load cannot undo anything that came after it. */
+let [lastNumber, sessionNumber, documentNumber] = [0, 0, 0];
 
-/** @type {{name: string, canEdit: boolean, csrfToken: string} | undefined} */
-let user;
-let hasLoadFailed = false;
-
-/** @type {() => Record<string, string>} */
-const csrf = () => (user ? { "X-CSRF-Token": user.csrfToken } : {});
-
-/** @type {(method: string, url: string, body?: object) => Promise<Response>} */
-const send = (method, url, body) =>
-  fetch(url, {
-    method,
-    headers: { "Content-Type": "application/json", ...csrf() },
-    body: JSON.stringify(body),
-  });
-
-/** @type {(failure: string, ...request: Parameters<typeof send>) => Promise<any>} */
-async function demand(failure, ...request) {
-  const response = await send(...request).catch(() => {});
-  if (response?.ok) return response.status === 204 ? undefined : response.json();
-  throw new Error(
-    `${failure}: ${response ? (CAUSES[response.status] ?? `HTTP ${response.status}`) : "the server cannot be reached"}.`,
+/** @type {import("./editor.js").Put} */
+async function put(revision) {
+  const send = () => request("Not saved", "PUT", documentUrl, revision);
+  // Saving the same text twice is harmless, so a lost response is simply asked for again.
+  const stored = await send().catch((error) =>
+    error instanceof NoResponse ? send() : Promise.reject(error),
   );
+  lastNumber += 1;
+  documentNumber = lastNumber;
+  return stored;
 }
 
-/** @param {object} revision */
-const put = (revision) => demand("Not saved", "PUT", documentUrl, revision);
+/** @param {User} [user] */
+async function registerTools(user) {
+  // The previous user's tools go first, whether or not the new ones can be loaded.
+  tools?.abort();
+  tools = registerWebMCP({
+    manifestUrl: `/agent/manifest.json${location.search}`,
+    requestHeaders: csrfHeader,
+    handlers: {
+      async replace_content(replacement) {
+        const { version } = await editor.replace(replacement, put);
+        return `The document has been replaced and saved. Its version is now ${version}.`;
+      },
+    },
+    // The user sees what an agent has done before the agent hears of it.
+    afterCall: ({ tool }) => tool.annotations.readOnlyHint || load(),
+  });
+  areToolsCurrent = true;
+  const { ready, signal } = tools;
+  let offer;
+  try {
+    const { supported, tools: names } = await ready;
+    offer = supported ? `Tools: ${names.join(", ") || "none"}.` : "This browser has no WebMCP.";
+  } catch (error) {
+    [areToolsCurrent, offer] = [false, error.message];
+  }
+  if (!signal.aborted)
+    byId("status").textContent = `${user ? `Logged in as ${user.name}` : "Logged out"}. ${offer}`;
+}
 
-const tools = registerWebMCP({
-  manifestUrl: `/agent/manifest.json${location.search}`,
-  requestHeaders: csrf,
-  handlers: {
-    replace_content: ({ content }) =>
-      editor.replace(content, put).then(() => "The document has been replaced and saved."),
-  },
-  // The user sees what an agent has done before the agent hears of it.
-  afterCall: ({ tool }) => tool.annotations.readOnlyHint || load(),
-});
+/** @param {User} [user] */
+function showUser(user) {
+  const canEdit = Boolean(user?.canEdit && query.get("mode") === "edit");
+  editor.setUser(user?.name, canEdit);
+  byId("commenting").hidden = byId("token-help").hidden = !canEdit;
+  byId("token").textContent = user?.csrfToken ?? "";
+  const isNewSession = user?.csrfToken !== session.csrfToken;
+  session.csrfToken = user?.csrfToken;
+  if (isNewSession || !areToolsCurrent) registerTools(user);
+}
+
+/** @param {string[]} comments */
+function showComments(comments) {
+  const item = (/** @type {string} */ textContent) =>
+    Object.assign(document.createElement("li"), { textContent });
+  byId("comments").replaceChildren(...comments.map(item));
+}
+
+/** @type {(message: string, isPassing: boolean) => void} */
+function showTrouble(message, isPassing) {
+  [byId("trouble").textContent, isTroublePassing] = [message, isPassing];
+}
 
 /** Shows who is logged in, which another tab may have changed, and the document. */
 async function load() {
+  lastNumber += 1;
+  const number = lastNumber;
   try {
-    const session = await send("GET", "/api/session");
-    if (!session.ok && session.status !== 401)
-      throw new Error(`Not loaded: HTTP ${session.status}.`);
-    const previous = user;
-    user = session.ok ? await session.json() : undefined;
-    const canEdit = Boolean(user?.canEdit && query.get("mode") === "edit");
-    editor.allow(canEdit);
-    commenting.hidden = !canEdit;
-    if (!status.textContent || user?.csrfToken !== previous?.csrfToken) await showTools();
-
-    const shared = user && (await demand("Not loaded", "GET", documentUrl));
-    editor.receive(shared);
-    comments.replaceChildren(
-      ...(shared?.comments ?? []).map((text) =>
-        Object.assign(document.createElement("li"), { textContent: text }),
-      ),
-    );
-    if (hasLoadFailed) trouble.textContent = "";
-    hasLoadFailed = false;
+    const user = await request("Not loaded", "GET", "/api/session").catch((error) => {
+      if (error.cause !== 401) throw error;
+    });
+    if (number < sessionNumber) return;
+    sessionNumber = number;
+    showUser(user);
+    const shared = user && (await request("Not loaded", "GET", documentUrl));
+    if (number < documentNumber || user?.csrfToken !== session.csrfToken) return;
+    documentNumber = number;
+    if (shared) editor.receive(shared);
+    showComments(shared?.comments ?? []);
+    if (isTroublePassing) showTrouble("", false);
   } catch (error) {
-    hasLoadFailed ||= !trouble.textContent;
-    if (hasLoadFailed)
-      trouble.textContent =
-        error instanceof TypeError ? "Not loaded: the server cannot be reached." : error.message;
+    if (!byId("trouble").textContent) showTrouble(error.message, true);
   }
-}
-
-async function showTools() {
-  const offer = await tools.refresh().then(
-    (registered) =>
-      registered.supported
-        ? `Tools: ${registered.tools.join(", ") || "none"}.`
-        : "This browser has no WebMCP.",
-    (error) => error.message,
-  );
-  status.textContent = `${user ? `Logged in as ${user.name}` : "Logged out"}. ${offer}`;
 }
 
 /** @type {(id: string, type: string, act: () => unknown) => void} */
 function on(id, type, act) {
   let isBusy = false;
-  document.getElementById(id).addEventListener(type, async (event) => {
+  byId(id).addEventListener(type, async (event) => {
     event.preventDefault();
     if (isBusy) return;
-    [isBusy, hasLoadFailed, trouble.textContent] = [true, false, ""];
+    isBusy = true;
+    showTrouble("", false);
     try {
       await act();
     } catch (error) {
-      [hasLoadFailed, trouble.textContent] = [false, error.message];
+      showTrouble(error.message, error instanceof NoResponse);
     }
     isBusy = false;
     await load();
   });
 }
 
-on("as-editor", "click", () => demand("Not logged in", "POST", "/api/session", { name: "editor" }));
-on("as-reader", "click", () => demand("Not logged in", "POST", "/api/session", { name: "reader" }));
-on("log-out", "click", () => demand("Not logged out", "DELETE", "/api/session"));
+on("as-editor", "click", () =>
+  request("Not logged in", "POST", "/api/session", { name: "editor" }),
+);
+on("as-reader", "click", () =>
+  request("Not logged in", "POST", "/api/session", { name: "reader" }),
+);
+on("log-out", "click", () => request("Not logged out", "DELETE", "/api/session"));
 on("save", "click", () => editor.store(put));
 on("take-theirs", "click", editor.takeTheirs);
 on("keep-mine", "click", () => {
@@ -124,13 +135,12 @@ on("keep-mine", "click", () => {
   return editor.store(put);
 });
 on("commenting", "submit", async () => {
-  const text = comment.value;
-  await demand("Not sent", "POST", `${documentUrl}/comments`, { text });
+  const [comment, text] = [byId("comment"), byId("comment").value];
+  await request("Not sent", "POST", `${documentUrl}/comments`, { text });
   if (comment.value.startsWith(text)) comment.value = comment.value.slice(text.length);
 });
 
+byId("console").search = location.search;
 // Other people, and agents outside this page, change the document too.
 setInterval(load, 2000);
-// `load` reports a failure of this.
-tools.ready.catch(() => {});
 await load();

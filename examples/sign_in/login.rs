@@ -15,6 +15,11 @@ pub(crate) struct User {
     pub(crate) name: String,
 }
 
+/// A type that serde can read might be an agent's input. This says that a `User` is none.
+impl webmcp_axum::ToolInput for User {
+    type Reads = ();
+}
+
 impl<S: Send + Sync> FromRequestParts<S> for User {
     type Rejection = StatusCode;
 

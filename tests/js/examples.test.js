@@ -120,3 +120,24 @@ test("bearer_token: no token, too little scope, and enough", async (t) => {
   await writer.call("add_note", { text: "b" });
   assert.deepEqual(jsonOf(await writer.call("list_notes")), ["writer: b"]);
 });
+
+test("no example prints a warning", async (t) => {
+  const examples = [
+    "axum_basic",
+    "actix_basic",
+    "axum_openapi",
+    "bearer_token",
+    "hyper_adapter",
+    "room",
+    "sign_in",
+  ];
+  for (const example of examples) {
+    const { url, output } = await during(
+      t,
+      start(`examples/${example}`, [], { DATABASE: ":memory:" }),
+    );
+    // Actix checks the app when its workers start, which is before the first response.
+    await fetch(url);
+    assert.doesNotMatch(output(), /warn/i, example);
+  }
+});

@@ -14,12 +14,22 @@ const click = (page, name) => page.getByRole("button", { name, exact: true }).cl
 const stored = (page) =>
   page.evaluate(async () => (await (await fetch("/api/documents/demo")).json()).content);
 
+const readVersion = async (page) => jsonOf(await execute(page, "read_document")).version;
+const replace = (page, content, version) => execute(page, "replace_content", { content, version });
+
+async function saveText(page, text) {
+  await editor(page).fill(text);
+  await click(page, "Save");
+  await until(async () => (await stored(page)) === text);
+}
+
 /** Opens the room in a session of its own, as an editor. */
 async function enter(t, url) {
   const page = await (await during(t, browser.newContext())).newPage();
   await page.goto(`${url}/room?slug=demo&mode=edit`);
   await click(page, "Log in as editor");
   await page.locator("#content:read-write").waitFor();
+  await page.getByText("Logged in as editor. Tools").waitFor();
   return page;
 }
 
@@ -35,6 +45,7 @@ test("the tools follow the login, and each write is authorized again", async (t)
   const save = (withToken) =>
     page.evaluate(async (sendsToken) => {
       const { csrfToken } = await (await fetch("/api/session")).json();
+      const { version } = await (await fetch("/api/documents/demo")).json();
       const headers = {
         "Content-Type": "application/json",
         ...(sendsToken && { "X-CSRF-Token": csrfToken }),
@@ -43,7 +54,7 @@ test("the tools follow the login, and each write is authorized again", async (t)
         await fetch("/api/documents/demo", {
           method: "PUT",
           headers,
-          body: '{"text":"direct","version":1}',
+          body: JSON.stringify({ text: "direct", version }),
         })
       ).status;
     }, withToken);
@@ -67,7 +78,7 @@ test("the tools follow the login, and each write is authorized again", async (t)
     /Unknown arguments: `slug`/,
   );
   await until(async () => (await editor(page).inputValue()) === "direct");
-  await execute(page, "replace_content", { content: "New text" });
+  await replace(page, "New text", await readVersion(page));
   assert.equal(await editor(page).inputValue(), "New text");
   const commented = await execute(page, "add_comment", {
     agent_name: "Helper",
@@ -75,7 +86,7 @@ test("the tools follow the login, and each write is authorized again", async (t)
   });
   assert.deepEqual(jsonOf(commented), {
     content: "New text",
-    version: 3,
+    version: await readVersion(page),
     comments: ["Helper for editor: <b>Done</b>"],
   });
   assert.equal(await page.locator("#comments").textContent(), "Helper for editor: <b>Done</b>");
@@ -160,4 +171,85 @@ test("a document that did not load cannot be saved over", async (t) => {
   await page.unrouteAll();
   await page.getByText("Not loaded").waitFor({ state: "hidden" });
   assert.equal(await editor(page).inputValue(), "Plans for the launch.");
+});
+
+test("an agent cannot replace a paragraph that it has not read", async (t) => {
+  const { url } = await during(t, start("examples/room"));
+  const [one, other] = [await enter(t, url), await enter(t, url)];
+  const version = await readVersion(one);
+  await saveText(other, "A new paragraph");
+  await until(async () => (await editor(one).inputValue()) === "A new paragraph");
+  assert.match(
+    textOf(await replace(one, "Mine", version)),
+    /someone else has changed.*Read the document again/,
+  );
+  assert.match(textOf(await replace(one, "Mine")), /`version`/);
+  assert.deepEqual(
+    [await stored(one), await editor(one).inputValue()],
+    ["A new paragraph", "A new paragraph"],
+  );
+});
+
+test("after a restart, unsaved text meets another tab's save as a conflict", async (t) => {
+  const first = await during(t, start("examples/room"));
+  const page = await enter(t, first.url);
+  await saveText(page, "Before");
+  await editor(page).fill("Before, and more");
+  await first.stop();
+  await page.getByText("The server does not answer").waitFor();
+
+  const { url } = await during(t, start("examples/room", [], { PORT: new URL(first.url).port }));
+  await saveText(await enter(t, url), "After");
+  await page.getByText("Log in again to get your unsaved text back").waitFor();
+  await click(page, "Log in as editor");
+  await page.locator("#theirs", { hasText: "After" }).waitFor();
+  assert.equal(await page.locator("#save").isEnabled(), false);
+  await click(page, "Overwrite with mine");
+  await until(async () => (await stored(page)) === "Before, and more");
+});
+
+test("the next user gets neither the last one's draft nor their tools", async (t) => {
+  const { url } = await during(t, start("examples/room"));
+  const page = await enter(t, url);
+  await editor(page).fill("A private draft");
+  await page.route("**/manifest.json*", (route) => route.fulfill({ status: 503 }));
+  await click(page, "Log in as reader");
+  await page.getByText(/Logged in as reader.*503/).waitFor();
+  assert.deepEqual(await toolNames(page), []);
+  await until(async () => (await editor(page).inputValue()) === "Plans for the launch.");
+  await page.unrouteAll();
+  await page.getByText("Tools: read_document, room_guide").waitFor();
+  await click(page, "Log out");
+  await until(async () => (await editor(page).inputValue()) === "");
+});
+
+test("a save whose response is lost counts as saved, and as the user's own", async (t) => {
+  const { url } = await during(t, start("examples/room"));
+  const page = await enter(t, url);
+  let lost = 0;
+  await page.route("**/documents/demo", async (route) => {
+    if (route.request().method() !== "PUT") return route.continue();
+    await route.fetch();
+    await editor(page).fill("Sent, and more");
+    await route.abort();
+    return (lost += 1);
+  });
+  await editor(page).fill("Sent");
+  await click(page, "Save");
+  await until(() => lost === 2);
+  await page.unrouteAll({ behavior: "wait" });
+  await page.getByText("Not saved yet.").waitFor();
+  await until(async () => (await page.locator("#trouble").textContent()) === "");
+  assert.equal(await page.locator("#conflict").isVisible(), false);
+  await click(page, "Save");
+  await until(async () => (await stored(page)) === "Sent, and more");
+});
+
+test("the room links to its console, which also works with no query", async (t) => {
+  const { url } = await during(t, start("examples/room"));
+  const page = await enter(t, url);
+  await page.getByRole("link", { name: "the console" }).click();
+  await page.locator("#tools").getByText("add_comment").waitFor();
+  await page.goto(`${url}/agent`);
+  await page.locator("#tools").getByText("read_document").waitFor();
 });

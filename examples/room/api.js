@@ -1,0 +1,36 @@
+// Requests to the room's own routes.
+
+const CAUSES = {
+  401: "you are logged out; log in again",
+  403: "you may not do this, or have logged in anew in another tab",
+  404: "there is no such document",
+  409: "someone else has changed the document",
+};
+
+/** The request has got no response, so a write may or may not have happened. */
+export class NoResponse extends Error {}
+
+/** @type {{csrfToken?: string}} */
+export const session = {};
+
+/** @type {() => Record<string, string>} */
+export const csrfHeader = () => (session.csrfToken ? { "X-CSRF-Token": session.csrfToken } : {});
+
+/**
+ * Returns the response's JSON. If the server refuses, the error starts with `failure` and has the
+ * status as its cause.
+ * @type {(failure: string, method: string, url: string, body?: object) => Promise<any>}
+ */
+export async function request(failure, method, url, body) {
+  let response;
+  try {
+    const headers = { "Content-Type": "application/json", ...csrfHeader() };
+    response = await fetch(url, { method, headers, body: JSON.stringify(body) });
+    if (response.ok) return response.status === 204 ? undefined : await response.json();
+  } catch {
+    const doubt = method === "GET" ? "" : ", so it is not known whether your change has arrived";
+    throw new NoResponse(`The server does not answer${doubt}.`);
+  }
+  const { status } = response;
+  throw new Error(`${failure}: ${CAUSES[status] ?? `HTTP ${status}`}.`, { cause: status });
+}
