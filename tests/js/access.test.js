@@ -255,11 +255,12 @@ for (const framework of FRAMEWORKS) {
       return response.resume().statusCode;
     }
 
-    test("an origin must be listed, unless it and the host are both loopback", async () => {
+    test("an origin must be listed, unless it is the app's own over HTTPS, or loopback", async () => {
       const allowed = [
         { host: "api.example" },
         { origin: "https://app.example", host: "api.example" },
         { origin: "chrome-extension://abcdef" },
+        { origin: "https://deployed.example", "sec-fetch-site": "same-origin" },
         { origin: "http://localhost:5173" },
         { origin: "http://[::1]:1", host: "localhost" },
       ];
@@ -268,6 +269,8 @@ for (const framework of FRAMEWORKS) {
       const refused = [
         { origin: "http://localhost", host: "api.example" },
         { origin: "http://evil.example", host: "evil.example" },
+        { origin: "http://evil.example", host: "evil.example", "sec-fetch-site": "same-origin" },
+        { origin: "https://evil.example", "sec-fetch-site": "same-site" },
         { origin: "null" },
         { origin: "http://app.example" },
         { origin: "http://localhost.evil.example" },

@@ -39,8 +39,10 @@ impl Origins {
     pub(super) fn refused(&self, request: &impl Exchange) -> Option<String> {
         let origin = String::from_utf8_lossy(request.header("origin")?);
         let host = request.authority().or_else(|| header_text(request, "host"));
-        // "Origin equals Host" would also hold after DNS rebinding, so only loopback needs no
-        // entry.
+        // After DNS rebinding, an attacker's page has the same origin as the endpoint. That cannot
+        // happen over HTTPS, because this server has no certificate for the attacker's name.
+        let is_own_secure_page = origin.starts_with("https://")
+            && header_text(request, "sec-fetch-site") == Some("same-origin");
         let is_local = || {
             origin.parse::<Uri>().is_ok_and(|uri| {
                 matches!(uri.scheme_str(), Some("http" | "https"))
@@ -50,7 +52,7 @@ impl Origins {
                 .is_some_and(|host| is_loopback(host.host()))
         };
         let is_listed = normalise(&origin).is_some_and(|origin| self.0.contains(&origin));
-        (!is_listed && !is_local()).then(|| excerpt(&origin))
+        (!is_listed && !is_own_secure_page && !is_local()).then(|| excerpt(&origin))
     }
 }
 
