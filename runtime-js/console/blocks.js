@@ -1,6 +1,6 @@
 // Renders the result of a call.
 import { element, muted } from "./dom.js";
-import { hasParts, jsonView, parseExactly } from "./json.js";
+import { jsonView, textView } from "./json.js";
 
 /**
  * Renders the content blocks of a tool's result, the contents of a resource, or the messages of a
@@ -17,7 +17,7 @@ export const resultView = ({ content = [], contents = [], messages = [] }) => [
 function block(shown) {
   switch (shown.type) {
     case "text":
-      return [text(shown.text)];
+      return [textView(shown.text)];
     case "image":
     case "audio":
       return [bytes(shown.mimeType, shown.data, shown.type)];
@@ -33,14 +33,8 @@ function block(shown) {
 /** @type {(resource: {uri: string, mimeType?: string, text?: string, blob?: string}) => Node[]} */
 const resource = ({ uri, mimeType = "", text: written, blob = "" }) => [
   muted([uri, mimeType].filter(Boolean).join(" · ")),
-  written === undefined ? bytes(mimeType, blob, uri.split("/").pop() ?? "") : text(written),
+  written === undefined ? bytes(mimeType, blob, uri.split("/").pop() ?? "") : textView(written),
 ];
-
-/** @type {(written: string) => HTMLElement} */
-function text(written) {
-  const value = parseExactly(written);
-  return hasParts(value) ? jsonView(value) : element("pre", { tabIndex: 0 }, written);
-}
 
 /** @type {(type: string, base64: string, name: string) => HTMLElement} */
 function bytes(type, base64, name) {

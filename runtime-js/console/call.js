@@ -27,6 +27,8 @@ export async function makeCall({ entry, caller, input }, output, signal, actions
   output.replaceChildren(element("strong", {}, "Running…"), bar, step);
   /** @type {string[]} */
   const notes = [];
+  /** @type {Answer["action"][]} */
+  const answers = [];
   /** @type {Required<Watcher>} */
   const watcher = {
     signal,
@@ -43,6 +45,7 @@ export async function makeCall({ entry, caller, input }, output, signal, actions
         {},
       );
       notes.push(`Asked “${question.message.split("\n")[0]}”: ${answer.action}`);
+      answers.push(answer.action);
       return answer;
     },
   };
@@ -73,9 +76,11 @@ export async function makeCall({ entry, caller, input }, output, signal, actions
       { className: hasFailed ? "failed" : "succeeded" },
       [word, ...facts].filter(Boolean).join(" · "),
     );
-  const { sent } = way;
+  // A command for a call that the user has declined would do what they did not want.
+  const sent = answers.every((action) => action === "accept") && way.sent;
   const copy = () =>
-    sent && copyButton("Copy as curl", async () => curl(await sent(input), headers));
+    sent &&
+    copyButton("Copy as curl", async () => curl(await sent(input, answers.length), headers));
   const body = () => [
     ...notes.map((note) => element("p", { className: "help note" }, note)),
     ...(result
@@ -91,7 +96,7 @@ export async function makeCall({ entry, caller, input }, output, signal, actions
     " ",
     heading(),
     " ",
-    element("span", { className: "muted" }, new Date().toLocaleTimeString()),
+    element("span", { className: "muted" }, `as the ${caller}, ${new Date().toLocaleTimeString()}`),
   );
   const record = () =>
     element(

@@ -9,6 +9,9 @@ import { addHeaderRow, refusal, userHeaders } from "./headers.js";
 import { HOSTS } from "./shell.js";
 import { ToolPanel, badge } from "./panel.js";
 
+/** After this long without an answer, the page says that it is still waiting. */
+const PATIENCE_MS = 4000;
+
 const filter = /** @type {HTMLInputElement} */ (byId("filter"));
 const host = /** @type {HTMLSelectElement} */ (byId("host"));
 const options = {
@@ -22,12 +25,19 @@ const panels = new Map();
 /** @type {{entry: Entry, button: HTMLButtonElement, item: HTMLElement}[]} */
 let listed = [];
 let loading = new AbortController();
-let showConfig = () => {};
+/** @type {{name: string, url: string} | undefined} */
+let endpoint;
 
 /** @param {Promise<Status>} registering */
 async function show(registering) {
   loading.abort();
   const { signal } = (loading = new AbortController());
+  const reminder = setTimeout(
+    () =>
+      signal.aborted ||
+      notify("The server has not answered yet. This page is still waiting for it."),
+    PATIENCE_MS,
+  );
   try {
     const { supported, tools, manifest: registered } = await registering;
     const manifest = supported ? registered : await loadManifest(options, signal);
@@ -47,7 +57,9 @@ async function show(registering) {
   } catch (error) {
     if (signal.aborted) return;
     if (!byId("support").className) byId("support").textContent = "No tools are registered.";
-    notify(messageOf(error));
+    notify(messageOf(error).replace(/^webmcp: /, ""));
+  } finally {
+    clearTimeout(reminder);
   }
 }
 
@@ -66,12 +78,12 @@ const endpointOf = (manifest) =>
 async function gather(manifest, signal) {
   const [known, url] = [browserEntries(manifest, options), endpointOf(manifest)];
   try {
-    const entries = url ? await withMcpEntries(known, url, { signal }) : known;
+    const entries = url ? await withMcpEntries(known, manifest, url, { signal }) : known;
     return { entries, notice: entries.length > 0 ? "" : "There are no tools for you here." };
   } catch (error) {
     return {
       entries: known,
-      notice: `This page cannot use the MCP endpoint, so it shows no progress, resources or prompts. ${messageOf(error)}`,
+      notice: `You can run the tools as the browser's agent. Progress, resources and prompts need the MCP endpoint, which this page cannot use. ${messageOf(error)}`,
     };
   }
 }
@@ -85,13 +97,25 @@ async function whyRefused(signal) {
 /** @param {Manifest | null} manifest */
 function showEndpoint(manifest) {
   if (manifest?.name) byId("name").textContent = document.title = `Agent tools of ${manifest.name}`;
-  const [url, headers] = [endpointOf(manifest), userHeaders()];
+  const url = endpointOf(manifest);
+  endpoint = url
+    ? { name: manifest?.name?.match(/[a-z\d]+/gi)?.join("-") ?? "app", url }
+    : undefined;
   byId("mcp").hidden = !url;
-  if (!url) return;
-  const name = manifest?.name?.match(/[a-z\d]+/gi)?.join("-") ?? "app";
-  byId("mcp-url").textContent = url;
-  showConfig = () => (byId("mcp-config").textContent = HOSTS[host.value](name, url, headers));
+  byId("mcp-url").textContent = url ?? "";
   showConfig();
+}
+
+/** Returns the chosen host's config, with the headers that the user has entered by now. */
+const config = () =>
+  endpoint ? HOSTS[host.value](endpoint.name, endpoint.url, userHeaders()) : "";
+
+function showConfig() {
+  try {
+    byId("mcp-config").textContent = config();
+  } catch (error) {
+    byId("mcp-config").textContent = messageOf(error);
+  }
 }
 
 /** @param {Entry[]} entries */
@@ -144,8 +168,21 @@ function applyFilter() {
 }
 
 host.append(...Object.keys(HOSTS).map((name) => element("option", {}, name)));
-host.addEventListener("change", () => showConfig());
-host.after(copyButton("Copy config", () => byId("mcp-config").textContent));
+host.addEventListener("change", showConfig);
+host.after(copyButton("Copy config", config));
+for (const type of ["input", "click"]) byId("login").addEventListener(type, showConfig);
+addEventListener("keydown", (event) => {
+  const target = /** @type {Element} */ (event.target);
+  const isShortcut =
+    event.key === "Escape" || (event.key === "/" && !target.matches("input, textarea, select"));
+  if (!isShortcut || event.isComposing || target === filter || target.closest("dialog")) return;
+  event.preventDefault();
+  filter.focus();
+  filter.select();
+});
+filter.addEventListener("keydown", (event) => {
+  if (event.key === "Enter") listed.find(({ item }) => !item.hidden)?.button.click();
+});
 filter.addEventListener("input", applyFilter);
 byId("add-header").addEventListener("click", addHeaderRow);
 byId("login").addEventListener("submit", (event) => {

@@ -43,6 +43,8 @@ export function copyButton(label, text) {
   const shown = element("pre", { tabIndex: 0, className: "uncopied" });
   const made = button(label, copy, { ariaLive: "polite" });
   async function copy() {
+    shown.textContent = "";
+    shown.remove();
     try {
       await navigator.clipboard.writeText((shown.textContent = await text()));
       made.textContent = "Copied";

@@ -11,7 +11,8 @@ import { list, message, request } from "./mcp.js";
 /**
  * @typedef {object} Way
  * @property {(input: any, watcher: Required<Watcher>) => Promise<any>} call
- * @property {(input: any) => Sent | Promise<Sent>} [sent] Returns the call's HTTP request, if any.
+ * @property {(input: any, questions: number) => Sent | Promise<Sent>} [sent] Returns the HTTP request of
+ *   a call that has asked the user so many questions.
  *
  * @typedef {object} Entry
  * @property {string} id The name for a tool, and `badge/name` for a resource or prompt.
@@ -20,12 +21,20 @@ import { list, message, request } from "./mcp.js";
  * @property {string} where
  * @property {string} [title]
  * @property {string} [description]
+ * @property {string} [scope]
  * @property {Record<string, boolean | undefined>} annotations
  * @property {Record<string, any>} inputSchema
  * @property {Record<string, Way>} ways The ways to call the entry, keyed by the kind of caller.
  */
 
 const OVER_MCP = "MCP client";
+const NO_CONFIRMATION =
+  "The console asked you to confirm this call. This command runs it without asking.";
+const NO_ANSWERS =
+  "This command cannot answer questions, so it prints the first question in place of the result.";
+
+/** @type {(manifest: Manifest) => boolean} */
+const usesCookies = ({ credentials }) => credentials === "same-origin";
 
 /** @type {(manifest: Manifest, options: RegisterOptions) => Entry[]} */
 export function browserEntries(manifest, options) {
@@ -36,7 +45,7 @@ export function browserEntries(manifest, options) {
         callTool(manifest, tool, input, { ...options, ask }, signal),
     };
     if (tool.kind === "request") {
-      way.sent = async (input) => {
+      way.sent = async (input, questions) => {
         const { request: prepared, result } = await prepare({
           manifest,
           tool,
@@ -45,22 +54,19 @@ export function browserEntries(manifest, options) {
           signal: new AbortController().signal,
         });
         if (!prepared) throw new Error(result?.content[0].text);
-        return fetchArguments(manifest, prepared);
+        const confirmations = prepared.confirm === undefined ? 0 : 1;
+        return {
+          ...fetchArguments(manifest, tool, prepared),
+          usesCookies: usesCookies(manifest),
+          differences: [
+            confirmations > 0 && NO_CONFIRMATION,
+            questions > confirmations && NO_ANSWERS,
+          ],
+        };
       };
     }
-    const { name, title, description, annotations, inputSchema } = tool;
     const [badge, where] = badgeAndPlace(tool);
-    return {
-      id: name,
-      name,
-      title,
-      description,
-      annotations,
-      inputSchema,
-      badge,
-      where,
-      ways: { "browser's agent": way },
-    };
+    return { ...tool, id: tool.name, badge, where, ways: { "browser's agent": way } };
   });
 }
 
@@ -72,9 +78,9 @@ function badgeAndPlace(tool) {
 
 /**
  * Merges the MCP endpoint's tools, resources and prompts into the entries from the manifest.
- * @type {(known: Entry[], url: string, watcher: Watcher) => Promise<Entry[]>}
+ * @type {(known: Entry[], manifest: Manifest, url: string, watcher: Watcher) => Promise<Entry[]>}
  */
-export async function withMcpEntries(known, url, watcher) {
+export async function withMcpEntries(known, manifest, url, watcher) {
   const { capabilities } = await request(url, "server/discover", {}, watcher);
   /** @type {(capability: string, method: string, key?: string) => Promise<any[]>} */
   const all = async (capability, method, key = capability) =>
@@ -83,7 +89,11 @@ export async function withMcpEntries(known, url, watcher) {
   const ways = (method, params) => ({
     [OVER_MCP]: {
       call: (input, calling) => request(url, method, params(input), calling),
-      sent: (input) => message(url, method, params(input)),
+      sent: (input, questions) => ({
+        ...message(url, method, params(input)),
+        usesCookies: usesCookies(manifest),
+        differences: [questions > 0 && NO_ANSWERS],
+      }),
     },
   });
   /** @type {(badge: string, listed: any, where: string, inputs: {name: string, description?: string, required?: boolean}[], reached: Entry["ways"]) => Entry} */
@@ -116,6 +126,7 @@ export async function withMcpEntries(known, url, watcher) {
       annotations: {},
       ...tool,
       id: name,
+      scope: tool.securitySchemes?.[0]?.scopes?.join(" ") || undefined,
       badge: "MCP",
       where: "",
     };

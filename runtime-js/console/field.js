@@ -27,6 +27,19 @@ import { kindOf, kindsOf, limitsOf } from "./kinds.js";
 const OPENED_DEPTH = 4;
 let ids = 0;
 
+/** @type {(text: string) => string | false} */
+function lineBreaksIn(text) {
+  const lines = text.split("\n").length;
+  return lines > 1 && `${lines} lines${text.endsWith("\n") ? ", of which the last is empty" : ""}`;
+}
+
+/** @type {(kind: Kind | undefined, isChosen: boolean) => string} */
+function placeholderOf(kind, isChosen) {
+  if (kind?.type !== "string") return kind?.label ?? "";
+  if (isChosen) return "empty text";
+  return kind.schema.format ?? "text; Shift+Enter adds a line";
+}
+
 /**
  * @param {Schema} schema
  * @param {unknown} value
@@ -57,9 +70,10 @@ export function field(schema, value, place, need) {
     element("p", { className, id: `note-${(ids += 1)}` }),
   );
 
+  const mayNeverEnd =
+    place.depth >= OPENED_DEPTH && (proper[0]?.type === "object" || proper[0]?.schema.prefixItems);
   const isObvious =
-    need === "item" ||
-    (need === "required" && proper.length === 1 && !ready && place.depth < OPENED_DEPTH);
+    need === "item" || (need === "required" && proper.length === 1 && !ready && !mayNeverEnd);
   const first =
     value === undefined ? (isObvious ? (proper[0] ?? kinds[0]) : undefined) : kindOf(kinds, value);
   /** @type {Map<Kind, Editor>} Cached, so that switching between kinds loses no input. */
@@ -87,6 +101,7 @@ export function field(schema, value, place, need) {
       need === "required" && need,
       (schema.deprecated || shown.deprecated) && "deprecated",
       ...limitsOf(shown),
+      kind?.type === "string" && lineBreaksIn(typed()?.value ?? ""),
     ];
     notes.textContent = [...facts, usual !== undefined && `default ${JSON.stringify(usual)}`]
       .filter(Boolean)
@@ -94,7 +109,7 @@ export function field(schema, value, place, need) {
     help.textContent = [...new Set([schema.description, shown.description])]
       .filter(Boolean)
       .join("\n");
-    typed()?.setAttribute("placeholder", chosen()?.type === "string" ? "empty text" : "");
+    typed()?.setAttribute("placeholder", placeholderOf(kind, Boolean(chosen())));
     for (const control of [select, typed()])
       control?.setAttribute("aria-describedby", `${notes.id} ${help.id} ${fault.id}`);
     mark("");

@@ -10,8 +10,9 @@ import { kindsOf } from "./kinds.js";
 
 /**
  * Creates a form that is filled with `values`. Reading the form returns unedited values unchanged,
- * even if the schema does not allow them.
- * @type {(root: Schema, values: object) => {node: HTMLElement, read: (isFinal: boolean) => object}}
+ * even if the schema does not allow them. `read` throws if a field is invalid, and `readValid` leaves
+ * such a field out.
+ * @type {(root: Schema, values: object) => {node: HTMLElement, read: (isFinal: boolean) => object, readValid: () => object}}
  */
 export function schemaForm(root, values) {
   const place = { root, name: "arguments", depth: 0, edit };
@@ -26,6 +27,7 @@ export function schemaForm(root, values) {
       { className: "form" },
       node?.querySelector(".field, button") ? node : muted("This takes no arguments."),
     ),
+    readValid: () => /** @type {object} */ (read({ isFinal: false, faulty: [] })),
     read(isFinal) {
       /** @type {Reading} */
       const reading = { isFinal, faulty: [] };
@@ -56,7 +58,7 @@ function edit({ type, schema }, value, place) {
 function text({ format }, value = "", { name }) {
   const node = format
     ? element("input", { ariaLabel: name, value })
-    : element("textarea", { ariaLabel: name, rows: 1, value });
+    : element("textarea", { ariaLabel: name, className: "text", rows: 1, value });
   // A text control normalizes line breaks, so its value is used only after the user edits it.
   node.addEventListener("input", () => (value = node.value));
   return { node, read: () => value };

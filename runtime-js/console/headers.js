@@ -43,8 +43,16 @@ export function userHeaders() {
     ...(bearer ? [["Authorization", `Bearer ${bearer}`]] : []),
     ...rows.filter((row) => row.some(Boolean)),
   ];
+  const seen = new Set();
   return given.map(([written, value]) => {
     const name = written.replace(/:$/, "");
+    if (seen.has(name.toLowerCase()))
+      throw new Error(
+        name.toLowerCase() === "authorization" && bearer
+          ? "A bearer token and an `Authorization` header are both given. Remove one."
+          : `The header \`${name}\` is there twice. Remove one.`,
+      );
+    seen.add(name.toLowerCase());
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new Error(`\`${name}\` is not a header's name.`);
     if (!/^[ -~]*$/.test(value))
       throw new Error(`The value of \`${name}\` must be printable ASCII.`);

@@ -50,9 +50,28 @@ export function parse(text) {
   return value === undefined ? JSON.parse(text) : value;
 }
 
+/** Matches a JSON string, with the colon after it if it is a key. */
+const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?/g;
+
 /** @type {(value: unknown) => HTMLElement} */
-export const jsonView = (value) =>
-  element("pre", { className: "json", tabIndex: 0 }, draw(value, "", { left: DRAWN_AT_ONCE }));
+export const jsonView = (value) => textView(JSON.stringify(value));
+
+/**
+ * Shows a text. If it is a JSON array or object, it is drawn as a tree, with its keys in their order.
+ * @type {(text: string) => HTMLElement}
+ */
+export function textView(text) {
+  if (!hasParts(parseExactly(text))) return element("pre", { tabIndex: 0 }, text);
+  // JavaScript sorts keys such as "10" and "9", so each key gets a prefix that `draw` removes.
+  const prefixed = text.replaceAll(STRING, (string, colon, position) =>
+    colon ? `"${position} ${string.slice(1)}` : string,
+  );
+  return element(
+    "pre",
+    { className: "json", tabIndex: 0 },
+    draw(parseExactly(prefixed), "", { left: DRAWN_AT_ONCE }),
+  );
+}
 
 /** @type {(value: unknown, indent: string, room: {left: number}) => HTMLElement} */
 function draw(value, indent, room) {
@@ -77,7 +96,7 @@ function draw(value, indent, room) {
     if (!isOpen || inner.hasChildNodes()) return;
     for (const [index, [key, part]] of members.entries()) {
       inner.append(
-        `${index > 0 ? "," : ""}\n${indent}  ${isArray ? "" : `${JSON.stringify(key)}: `}`,
+        `${index > 0 ? "," : ""}\n${indent}  ${isArray ? "" : `${JSON.stringify(key.replace(/^\d+ /, ""))}: `}`,
         draw(part, `${indent}  `, within),
       );
     }

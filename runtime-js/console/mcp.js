@@ -18,12 +18,12 @@ const headerValue = (text) =>
     ? text
     : `=?base64?${btoa(String.fromCharCode(...new TextEncoder().encode(text)))}?=`;
 
-/** @type {(url: string, method: string, params: Record<string, any>) => import("./shell.js").Sent} */
-export function message(url, method, params) {
+/** @type {(url: string, method: string, params: Record<string, any>, progressToken?: number) => import("./shell.js").Sent} */
+export function message(url, method, params, progressToken) {
   const meta = {
     "io.modelcontextprotocol/protocolVersion": REVISION,
     "io.modelcontextprotocol/clientCapabilities": { elicitation: { form: {}, url: {} } },
-    progressToken: 1,
+    progressToken,
   };
   const name = params.name ?? params.uri;
   const headers = {
@@ -53,7 +53,7 @@ export function message(url, method, params) {
  */
 export async function request(url, method, params, watcher) {
   for (let answers = {}; ;) {
-    const result = await exchange(message(url, method, { ...params, ...answers }), watcher);
+    const result = await exchange(message(url, method, { ...params, ...answers }, 1), watcher);
     if (result.resultType !== "input_required") return result;
     const responses = [];
     for (const [key, question] of Object.entries(result.inputRequests ?? {}))
@@ -96,10 +96,11 @@ async function exchange({ url, headers, ...init }, { signal, progress }) {
         ? `${error.message} (${error.code})`
         : "The response ended without a result, so the outcome is unknown.",
     );
-  const said = `HTTP ${status || "3xx"}: ${error?.message ?? text.slice(0, 300)}`.replace(
-    /: $/,
+  const cause = (error?.message ?? text.slice(0, 300)).replace(
+    new RegExp(`^HTTP ${status}(: |$)`),
     "",
   );
+  const said = [`HTTP ${status || "3xx"}`, cause].filter(Boolean).join(": ");
   const challenge = response.headers.get("WWW-Authenticate");
   // A 403 with a JSON-RPC error comes from the MCP endpoint itself, and already states its cause.
   const isRefusal = [0, 401, 403].includes(status) && (challenge || !error?.code);

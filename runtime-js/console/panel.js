@@ -4,7 +4,7 @@
 import { makeCall } from "./call.js";
 import { button, element, folded, messageOf } from "./dom.js";
 import { schemaForm } from "./form.js";
-import { hasParts, jsonView, parse } from "./json.js";
+import { hasParts, jsonView, own, parse } from "./json.js";
 
 const HINTS = {
   readOnlyHint: "read-only",
@@ -30,8 +30,8 @@ export class ToolPanel {
   #entry;
   #form;
   #reveal;
-  /** @type {AbortController | undefined} */
-  #running;
+  /** @type {Map<HTMLElement, AbortController>} The calls that are running, by their views. */
+  #running = new Map();
   #json = element("textarea", {
     hidden: true,
     rows: 8,
@@ -40,8 +40,8 @@ export class ToolPanel {
   });
   #raw = element("input", { type: "checkbox" });
   #caller = element("select", {});
-  #run = element("button", { className: "primary" }, "Run");
-  #cancel = button("Cancel", () => this.#running?.abort(), { hidden: true });
+  #run = button("Run", () => this.#submit(), { className: "primary" });
+  #cancel = button("Cancel", () => this.#running.forEach((call) => call.abort()), { hidden: true });
   #fault = element("p", { className: "fault", role: "status" });
   #output = element("output", {});
   #runner;
@@ -68,19 +68,17 @@ export class ToolPanel {
       this.#fault,
       this.#output,
     );
-    this.#runner.addEventListener("submit", (event) => {
-      event.preventDefault();
-      this.#attempt(() => this.#call(this.#read(true), this.#caller.value));
-    });
-    // Ignore the second click of a double click, and the repeats of a held key. A fast call has
-    // finished by then, so it would run again.
-    this.#run.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+    // A browser would submit the form on Enter in any control, even in a checkbox.
+    this.#runner.addEventListener("submit", (event) => event.preventDefault());
     this.#runner.addEventListener("keydown", (event) => {
-      const isShortcut = event.ctrlKey || event.metaKey;
-      if (event.key !== "Enter" || (event.target instanceof HTMLTextAreaElement && !isShortcut))
-        return;
-      if (event.repeat || isShortcut) event.preventDefault();
-      if (!event.repeat && isShortcut) this.#runner.requestSubmit();
+      if (event.key !== "Enter" || event.isComposing) return;
+      const isInTextField = /** @type {Element} */ (event.target).matches(
+        "input:not([type]), .text",
+      );
+      const isRunKey = event.ctrlKey || event.metaKey || (isInTextField && !event.shiftKey);
+      // A fast call has finished before a held key repeats, so it would run again.
+      if (isRunKey || (event.repeat && event.target === this.#run)) event.preventDefault();
+      if (isRunKey && !event.repeat) this.#submit();
     });
     this.#raw.addEventListener("change", () => {
       // Undo the toggle. `#write` applies it again if the values can be converted.
@@ -96,7 +94,12 @@ export class ToolPanel {
     const hasChanged =
       JSON.stringify(entry.inputSchema) !== JSON.stringify(this.#entry.inputSchema);
     this.#entry = entry;
-    if (hasChanged) this.#attempt(() => this.#write(this.#read(false)));
+    if (hasChanged && !this.#raw.checked) {
+      const values = Object.entries(this.#form.readValid());
+      this.#write(
+        Object.fromEntries(values.filter(([name]) => own(entry.inputSchema.properties, name))),
+      );
+    }
     const chosen = this.#caller.value;
     this.#caller.replaceChildren(
       ...Object.keys(entry.ways).map((caller) =>
@@ -112,10 +115,17 @@ export class ToolPanel {
         "ul",
         { className: "hints", ariaLabel: "Hints" },
         ...hints.map(([, label]) => element("li", {}, label)),
+        entry.scope && element("li", {}, `scope: ${entry.scope}`),
       ),
       this.#runner,
       folded("Input schema", () => jsonView(entry.inputSchema)),
     );
+  }
+
+  #submit() {
+    if (this.#running.size > 0) return;
+    this.#output.replaceChildren();
+    this.#attempt(() => this.#call(this.#read(true), this.#caller.value));
   }
 
   /** @param {() => unknown} act */
@@ -148,7 +158,7 @@ export class ToolPanel {
 
   /** @type {(input: object, caller: string) => Promise<void>} */
   async #call(input, caller) {
-    if (this.#running) return;
+    this.#output.replaceChildren(...this.#running.keys());
     if (!this.#entry.ways[caller]) throw new Error(`This is no longer offered to the ${caller}.`);
     /** @type {(text: string, act: () => unknown) => Node} */
     const action = (text, act) =>
@@ -160,25 +170,26 @@ export class ToolPanel {
       action("Repeat", () => this.#call(input, caller)),
       action("Edit", () => this.#write(input)),
     ];
+    const [view, controller] = [element("div", { className: "call" }), new AbortController()];
+    this.#output.prepend(view);
+    this.#running.set(view, controller);
     const calling = makeCall(
       { entry: this.#entry, caller, input },
-      this.#output,
-      this.#setRunning(new AbortController()).signal,
+      view,
+      controller.signal,
       actions,
     );
-    this.#output.scrollIntoView({ block: "nearest" });
-    await calling.finally(() => this.#setRunning(undefined));
-    this.#output.scrollIntoView({ block: "nearest" });
+    this.#showRunning();
+    await calling.finally(() => {
+      this.#running.delete(view);
+      this.#showRunning();
+    });
   }
 
-  /** @type {<T extends AbortController | undefined>(running: T) => T} */
-  #setRunning(running) {
-    if (document.activeElement === this.#cancel) this.#run.focus();
-    [this.#running, this.#cancel.hidden, this.#run.ariaDisabled] = [
-      running,
-      !running,
-      String(Boolean(running)),
-    ];
-    return running;
+  #showRunning() {
+    const isRunning = this.#running.size > 0;
+    if (!isRunning && document.activeElement === this.#cancel) this.#run.focus();
+    [this.#cancel.hidden, this.#run.ariaDisabled] = [!isRunning, String(isRunning)];
+    this.#output.scrollIntoView({ block: "nearest" });
   }
 }

@@ -1,7 +1,19 @@
 // Builds shell commands for the user to copy. They use variables for the values of the user's
 // headers, so that no secret reaches the clipboard.
 
-/** @typedef {{url: string | URL, method: string, headers: HeadersInit, body?: BodyInit}} Sent */
+/**
+ * @typedef {object} Sent
+ * @property {string | URL} url
+ * @property {string} method
+ * @property {HeadersInit} headers
+ * @property {BodyInit} [body]
+ * @property {boolean} [usesCookies]
+ * @property {(string | false)[]} [differences] How a command differs from the call in the console.
+ */
+
+/** A longer body goes to curl's standard input, because the length of an argument is limited. */
+const MAX_ARGUMENT_LENGTH = 2000;
+const COOKIE_HELP = "Set COOKIE to the Cookie header of your browser, which a page cannot read.";
 
 /** @type {(text: string) => string} */
 const quoted = (text) =>
@@ -23,27 +35,41 @@ const headerOptions = (headers) =>
     );
 
 /** @type {(request: Sent, secrets: [string, string][]) => Promise<string>} */
-export async function curl({ url, method, headers, body }, secrets) {
+export async function curl(request, headers) {
+  const { usesCookies, differences = [] } = request;
+  const comments = [...differences, usesCookies && COOKIE_HELP]
+    .filter(Boolean)
+    .map((text) => `# ${text}\n`);
+  return (
+    comments.join("") +
+    (await command(request, usesCookies ? [...headers, ["Cookie", ""]] : headers))
+  );
+}
+
+/** @type {typeof curl} */
+async function command({ url, method, headers, body }, secrets) {
   const plain = [...new Headers(headers)].filter(
     ([name]) => !secrets.some(([other]) => other.toLowerCase() === name),
   );
   const words = [
-    `curl --globoff --no-buffer ${method === "HEAD" ? "--head" : `--request ${method}`} ${quoted(String(url))}`,
+    `curl --globoff --no-buffer --no-progress-meter --fail-with-body ${method === "HEAD" ? "--head" : `--request ${method}`} ${quoted(String(url))}`,
   ];
   words.push(
     ...plain.map(([name, value]) => `--header ${quoted(value ? `${name}: ${value}` : `${name};`)}`),
     ...headerOptions(secrets),
   );
   if (body === undefined) return words.join(" \\\n  ");
-  if (typeof body === "string" && !/\p{Cc}/u.test(body))
+  if (typeof body === "string" && body.length <= MAX_ARGUMENT_LENGTH && !/\p{Cc}/u.test(body))
     return [...words, `--data-raw ${quoted(body)}`].join(" \\\n  ");
   const bytes = new Uint8Array(await new Response(body).arrayBuffer());
-  return `echo ${btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""))} | base64 -d | ${[...words, "--data-binary @-"].join(" \\\n  ")}`;
+  const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  const piped = [...words, "--data-binary @-"].join(" \\\n  ");
+  return `base64 -d <<'END_OF_BODY' | ${piped}\n${base64.replaceAll(/.{1,76}/g, "$&\n")}END_OF_BODY\n`;
 }
 
-/** @type {(command: string) => (name: string, url: string, headers: [string, string][]) => string} */
-const mcpAdd = (command) => (name, url, headers) =>
-  [`${command} --transport http ${name}`, quoted(url), ...headerOptions(headers)].join(" ");
+/** @type {(program: string) => (name: string, url: string, headers: [string, string][]) => string} */
+const mcpAdd = (program) => (name, url, headers) =>
+  [`${program} --transport http ${name}`, quoted(url), ...headerOptions(headers)].join(" ");
 
 /**
  * For each MCP host, a function that returns the command or config that adds an endpoint.

@@ -86,7 +86,7 @@ async function show({
   const dialog = make(
     "dialog",
     { className: "webmcp-dialog", ariaLabel: `A question from ${tool.title ?? tool.name}` },
-    "max-width: min(32em, 85vw)",
+    "max-width: min(32em, 85vw); padding: 1.25em; border: 1px solid #8886; border-radius: 10px; box-shadow: 0 8px 32px #0005",
     form,
   );
   dialog.setAttribute("aria-describedby", text.id);
@@ -153,7 +153,7 @@ function field(name, schema, required) {
         "label",
         {},
         "display: grid; gap: 0.2em; margin-top: 0.8em",
-        title,
+        required && type !== "boolean" ? `${title} (required)` : title,
         control,
         ...help,
       ),

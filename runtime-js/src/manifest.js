@@ -79,6 +79,13 @@ export async function fetchFromProvider(url, requestHeaders, signal, json) {
   const headers = await appHeaders(requestHeaders, { kind: "manifest", url, signal });
   if (json !== undefined) headers.set("Content-Type", "application/json");
   const method = json === undefined ? "GET" : "POST";
+  let hint = "the server cannot be reached";
+  /** @param {SecurityPolicyViolationEvent} event */
+  const blame = ({ effectiveDirective, disposition }) => {
+    if (effectiveDirective === "connect-src" && disposition === "enforce")
+      hint = "the page's Content Security Policy lacks `connect-src 'self'`";
+  };
+  addEventListener("securitypolicyviolation", blame);
   try {
     return await fetch(url, {
       method,
@@ -91,9 +98,11 @@ export async function fetchFromProvider(url, requestHeaders, signal, json) {
     });
   } catch (cause) {
     signal.throwIfAborted();
-    const hint =
-      "if the server is up, the page's Content Security Policy likely lacks `connect-src 'self'`";
+    // The browser reports a violation of the policy only after the failure.
+    await new Promise((done) => setTimeout(done, 50));
     throw new TypeError(`webmcp: ${url.pathname} could not be fetched; ${hint}`, { cause });
+  } finally {
+    removeEventListener("securitypolicyviolation", blame);
   }
 }
 

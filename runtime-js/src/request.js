@@ -59,12 +59,10 @@ export async function prepare({ tool, input, options, signal }) {
 
 /**
  * Returns the URL, headers and body for `fetch`. Throws if the URL leads out of the app.
- * @type {(manifest: Manifest, request: PreparedRequest) => {url: URL, method: string, headers: Headers, body?: BodyInit}}
+ * @type {(manifest: Manifest, tool: Tool, request: PreparedRequest) => {url: URL, method: string, headers: Headers, body?: BodyInit}}
  */
-export function fetchArguments(
-  { basePath = "" },
-  { method, url: target, headers, body, bodyBase64 },
-) {
+export function fetchArguments({ basePath = "" }, tool, request) {
+  const { method, url: target, body, bodyBase64 } = request;
   const url = new URL(basePath + target, location.origin);
   if (url.origin !== location.origin || !`${url.pathname}/`.startsWith(`${basePath}/`)) {
     throw new Error("The tool's path leads out of this app, so it was not called.");
@@ -73,7 +71,11 @@ export function fetchArguments(
     bodyBase64 === undefined
       ? undefined
       : Uint8Array.from(atob(bodyBase64), (byte) => byte.charCodeAt(0));
-  return { url, method, headers: new Headers(headers), body: body ?? bytes };
+  const headers = new Headers(request.headers);
+  // With these, the server checks that the request reaches this tool's route and no other, and makes the result.
+  headers.set("WebMCP-Tool", tool.name);
+  headers.set("WebMCP-Result", request.resultOptions);
+  return { url, method, headers, body: body ?? bytes };
 }
 
 /**
@@ -81,7 +83,7 @@ export function fetchArguments(
  * @type {(call: PageCall, request: PreparedRequest, answers?: object) => Promise<Reply>}
  */
 export async function send({ manifest, tool, options, signal }, request, answers) {
-  const { url, method, headers, body } = fetchArguments(manifest, request);
+  const { url, method, headers, body } = fetchArguments(manifest, tool, request);
   const outgoing = {
     kind: /** @type {const} */ ("tool"),
     url,
@@ -89,11 +91,8 @@ export async function send({ manifest, tool, options, signal }, request, answers
     signal,
   };
   for (const [name, value] of await appHeaders(options.requestHeaders, outgoing)) {
-    if (name !== "content-type" || !headers.has(name)) headers.set(name, value);
+    if (!/^(content-type|webmcp-.*)$/.test(name) || !headers.has(name)) headers.set(name, value);
   }
-  // With these, the server checks that the request reaches this tool's route and no other, and makes the result.
-  headers.set("WebMCP-Tool", tool.name);
-  headers.set("WebMCP-Result", request.resultOptions);
   if (answers) headers.set("WebMCP-Answers", encodeURIComponent(JSON.stringify(answers)));
   if (signal.aborted) return failure(CANCELLED);
 

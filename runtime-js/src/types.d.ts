@@ -138,6 +138,8 @@ export interface ToolBase {
   description: string;
   inputSchema: Record<string, any>;
   annotations: Record<string, boolean | undefined>;
+  /** The OAuth scope that an MCP client needs for this tool, if the app uses scopes. */
+  scope?: string;
 }
 
 export interface RequestTool extends ToolBase {

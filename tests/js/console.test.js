@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { after, before, test } from "node:test";
-import { promisify } from "node:util";
 import { execute, launch, openConsole } from "./support/browser.js";
 import { during, fixture, getJson, until } from "./support/servers.js";
 
@@ -33,6 +32,13 @@ const choose = (page, name) =>
     .last()
     .click();
 const compact = (json) => json.replaceAll(/\n */g, "").replaceAll('": ', '":');
+
+/** Runs a command as if it were pasted into a shell, and gives its output, even if it fails. */
+const paste = (command, env) =>
+  new Promise((done) => {
+    const options = { env: { PATH: process.env.PATH, ...env } };
+    execFile("sh", options, (_, stdout, stderr) => done(stdout + stderr)).stdin.end(command);
+  });
 
 async function shown(page) {
   await page.locator("output :is(.succeeded, .failed)").waitFor();
@@ -126,8 +132,7 @@ test("forms take variants, tuples, any value, recursive types and files", async 
   await control(page, "id").fill("1");
   for (const depth of [0, 1, 2]) {
     const lists = page.getByRole("button", { name: "Add to children" });
-    if ((await lists.count()) === depth)
-      await control(page, "children").nth(depth).selectOption("list");
+    assert.equal(await lists.count(), depth + 1);
     if (depth < 2) await lists.first().click();
   }
   // `children` stands before `name`, so the innermost name comes first.
@@ -285,7 +290,7 @@ test("a copied curl command makes the same call", async (t) => {
   await page.keyboard.press("Enter");
   const caption = "it's $(echo no) `x` !\\ é";
   const inputs = {
-    upload: { caption, file: { name: "a", base64: "AP8N" } },
+    upload: { caption, file: { name: "a", base64: "AP8N".repeat(50_000) } },
     sign_guestbook: { text: caption },
     create_item: { name: caption, price: 1, quantity: 1, tags: [] },
   };
@@ -297,14 +302,8 @@ test("a copied curl command makes the same call", async (t) => {
       await page.getByLabel("Call as").selectOption(caller);
       const expected = JSON.parse(await run(page));
       const command = await copied(page, "Copy as curl");
-      const { stdout } = await promisify(execFile)("sh", ["-c", command], {
-        env: { PATH: process.env.PATH, TOKEN: "secret" },
-      });
-      const printed = JSON.parse(stdout);
-      assert.deepEqual(
-        printed.result ? JSON.parse(printed.result.content[0].text) : printed,
-        expected,
-      );
+      const printed = JSON.parse(await paste(command, { TOKEN: "secret" }));
+      assert.deepEqual(JSON.parse((printed.result ?? printed).content[0].text), expected);
       assert.doesNotMatch(command, /secret/);
     }
   }
@@ -380,4 +379,137 @@ test("a refusal says what is wrong, and a token stays in memory", async (t) => {
       (await page.evaluate(() => JSON.stringify([localStorage, sessionStorage, location.href]))),
     /secret/,
   );
+});
+
+test("Enter runs a call from a text field only, and Shift+Enter adds a visible line", async (t) => {
+  const page = await open(t, "sign_guestbook");
+  const text = control(page, "text");
+  assert.match(await text.getAttribute("placeholder"), /^text/);
+  await text.pressSequentially("Bolt\n");
+  assert.equal(JSON.parse(await shown(page)).text, "Bolt");
+  await text.press("Shift+Enter");
+  await page.getByText("2 lines, of which the last is empty").waitFor();
+  await page.getByLabel("Raw JSON").press("Enter");
+  assert.equal(JSON.parse(await run(page)).text, "Bolt\n");
+  assert.equal(await page.locator("#calls > li").count(), 2);
+
+  await text.clear();
+  await press(page, "Run");
+  await page.getByText("This is required.").waitFor();
+  assert.equal(await page.locator("output").textContent(), "");
+  await page.keyboard.press("Escape");
+  await page.keyboard.type("get_row\n");
+  assert.equal(await control(page, "id").getAttribute("placeholder"), "integer");
+});
+
+test("a copied command keeps a selection, and says how it differs", async (t) => {
+  const page = await open(t, "wipe", CLIPBOARD);
+  await page.getByLabel("Call as").selectOption("browser's agent");
+  for (const answer of ["Decline", "Allow"]) {
+    await press(page, "Run");
+    await press(page.getByRole("dialog"), answer);
+    await shown(page);
+    assert.equal(await page.getByText("Copy as curl").count(), answer === "Allow" ? 1 : 0);
+  }
+  assert.match(await copied(page, "Copy as curl"), /^# .*runs it without asking/);
+
+  const { tools } = await getJson(`${server.url}/agent/manifest.json`);
+  const { name } = tools.find(
+    ({ inputSchema }) => inputSchema.properties.fields && !inputSchema.required,
+  );
+  await choose(page, name);
+  await page.getByLabel("Call as").selectOption("browser's agent");
+  const whole = JSON.parse(await run(page));
+  await page.getByLabel("Raw JSON").check();
+  await page
+    .getByLabel("Arguments as JSON")
+    .fill(JSON.stringify({ fields: [Object.keys(whole).at(-1)] }));
+  const selected = JSON.parse(await run(page));
+  assert.notDeepEqual(selected, whole);
+  assert.deepEqual(
+    JSON.parse(JSON.parse(await paste(await copied(page, "Copy as curl"))).content[0].text),
+    selected,
+  );
+});
+
+test("in an app with cookies and scopes, the console shows the scope and curl takes the cookie", async (t) => {
+  const { url } = await during(t, fixture("axum", "sign-in", { env: { TENANTS: "1" } }));
+  const page = await open(t, "", CLIPBOARD);
+  await page.goto(`${url}/login?name=ann&back=/acme/agent%23whoami`);
+  await page.getByText("scope: read").waitFor();
+  await page.getByLabel("Call as").selectOption("browser's agent");
+  await run(page);
+  const command = await copied(page, "Copy as curl");
+  assert.match(command, /^# Set COOKIE/);
+  const { name, value } = (await page.context().cookies()).find((cookie) => cookie.name === "id");
+  assert.match(await paste(command, { COOKIE: `${name}=${value}` }), /user\\":\\"ann/);
+  assert.match(await paste(command), /HTTP 3/);
+});
+
+test("a call can be repeated while another runs, and the history names its caller", async (t) => {
+  const page = await open(t, "count_slowly");
+  await control(page, "steps").fill("1");
+  await control(page, "ms").fill("9");
+  await run(page);
+  await control(page, "steps").fill("9000");
+  await press(page, "Run");
+  await page.locator("#calls summary", { hasText: "as the MCP client" }).click();
+  await press(page, "Repeat");
+  assert.equal(compact(await shown(page)), '{"counted":1}');
+  await press(page, "Cancel");
+  await page.getByText("The call was cancelled").waitFor();
+});
+
+test("keys keep their order, and a form follows a changed schema", async (t) => {
+  const page = await open(t, "get_row");
+  const text = '{"10":1,"9":{"a\\":":"b\\":"}}';
+  const drawn = await page.evaluate(
+    async (json) => (await import("/agent/console/json.js")).textView(json).textContent,
+    text,
+  );
+  assert.equal(compact(drawn), text);
+
+  await control(page, "id").fill("no number");
+  const manifest = await getJson(`${server.url}/agent/manifest.json`);
+  manifest.tools.find(({ name }) => name === "get_row").inputSchema.properties.added = {
+    type: "string",
+  };
+  await page.route("**/manifest.json", (route) => route.fulfill({ json: manifest }));
+  await press(page, "Reload tools");
+  await control(page, "added").waitFor();
+});
+
+test("the config has the newest token, and two tokens are refused", async (t) => {
+  const page = await open(t, "get_row", CLIPBOARD);
+  await page.getByLabel("Bearer token").fill("secret");
+  assert.match(await copied(page, "Copy config"), /Bearer \$TOKEN/);
+  await press(page, "Add header");
+  await page.keyboard.type("authorization\tBasic x");
+  await control(page, "id").fill("1");
+  await press(page, "Run");
+  await page.locator("form > .fault", { hasText: "both given" }).waitFor();
+});
+
+test("a server that refuses, hangs or has stopped is described as such", async (t) => {
+  const own = await during(t, fixture("axum"));
+  const page = await open(t, "respond", {}, `${own.url}/agent`);
+  await control(page, "kind").fill("scope");
+  assert.equal((await run(page)).split("HTTP 403").length, 2);
+  await page.route("**/manifest.json", () => {});
+  await press(page, "Reload tools");
+  await page.getByText("has not answered yet").waitFor();
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+  await own.stop();
+  await press(page, "Reload tools");
+  await page.getByText("the server cannot be reached").waitFor();
+});
+
+test("at 360 px, headers and deep fields fit", async (t) => {
+  const page = await open(t, "add_tree", { viewport: { width: 360, height: 640 } });
+  await press(page, "Add header");
+  for (const _ of [1, 2, 3, 4])
+    await page.getByRole("button", { name: "Add to children" }).first().click();
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  const { width } = await control(page, "name").first().boundingBox();
+  assert.ok(width > 120, `${width}`);
 });

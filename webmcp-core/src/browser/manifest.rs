@@ -48,7 +48,13 @@ impl<'a> Document<'a> {
             credentials,
             ..
         } = tools.config();
-        let describe = |tool| ManifestTool::new(tool, &tools.bound);
+        let has_scopes = tools.config().scopes.are_published;
+        let describe = |tool: &'a Tool| ManifestTool {
+            scope: tools
+                .scope_of(tool)
+                .filter(|_| has_scopes || tool.0.scope.is_some()),
+            ..ManifestTool::new(tool, &tools.bound)
+        };
         let search = tools.search().map(|search| SearchSection {
             listed: tools.listed().map(Tool::name).collect(),
             tools: search.tools().map(describe),
@@ -79,6 +85,8 @@ pub(crate) struct ManifestTool<'a> {
     description: &'a str,
     input_schema: Cow<'a, RawValue>,
     annotations: Hints,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scope: Option<&'a str>,
     #[serde(flatten)]
     detail: Detail<'a>,
 }
@@ -101,6 +109,7 @@ impl<'a> ManifestTool<'a> {
             description: tool.description(),
             input_schema: tool.input_schema(bound),
             annotations: tool.hints(),
+            scope: None,
             detail: match &tool.0.kind {
                 ToolKind::Request(plan) => {
                     Detail::Route(format!("{} {}", plan.method, plan.template))
