@@ -255,6 +255,12 @@ for (const framework of FRAMEWORKS) {
       return response.resume().statusCode;
     }
 
+    test("the log says why a caller with only a cookie is refused", async (t) => {
+      const own = await during(t, fixture(framework, "auth"));
+      await rpc(`${own.url}/mcp`, "tools/list", {}, { headers: { cookie: "id=1" } });
+      await until(() => own.output().includes("cookies were not passed on"));
+    });
+
     test("an origin must be listed, unless it is the app's own over HTTPS, or loopback", async () => {
       const allowed = [
         { host: "api.example" },

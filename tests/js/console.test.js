@@ -413,19 +413,12 @@ test("a copied command keeps a selection, and says how it differs", async (t) =>
   }
   assert.match(await copied(page, "Copy as curl"), /^# .*runs it without asking/);
 
-  const { tools } = await getJson(`${server.url}/agent/manifest.json`);
-  const { name } = tools.find(
-    ({ inputSchema }) => inputSchema.properties.fields && !inputSchema.required,
-  );
-  await choose(page, name);
+  await choose(page, "list_records");
   await page.getByLabel("Call as").selectOption("browser's agent");
-  const whole = JSON.parse(await run(page));
   await page.getByLabel("Raw JSON").check();
-  await page
-    .getByLabel("Arguments as JSON")
-    .fill(JSON.stringify({ fields: [Object.keys(whole).at(-1)] }));
-  const selected = JSON.parse(await run(page));
-  assert.notDeepEqual(selected, whole);
+  await page.getByLabel("Arguments as JSON").fill('{"count": 1, "fields": ["items.id"]}');
+  const selected = { items: [{ id: 0 }] };
+  assert.deepEqual(JSON.parse(await run(page)), selected);
   assert.deepEqual(
     JSON.parse(JSON.parse(await paste(await copied(page, "Copy as curl"))).content[0].text),
     selected,
@@ -484,7 +477,8 @@ test("the config has the newest token, and two tokens are refused", async (t) =>
   await page.getByLabel("Bearer token").fill("secret");
   assert.match(await copied(page, "Copy config"), /Bearer \$TOKEN/);
   await press(page, "Add header");
-  await page.keyboard.type("authorization\tBasic x");
+  await page.getByLabel("Header name").fill("authorization");
+  await page.getByLabel("Header value").fill("Basic x");
   await control(page, "id").fill("1");
   await press(page, "Run");
   await page.locator("form > .fault", { hasText: "both given" }).waitFor();

@@ -91,7 +91,10 @@ impl<T: ForeignInput<Marker>, Marker> Knows<T, (Marker,)> for Adapter {
 
 // This does not match extractors that only read the request's head, because they implement
 // `FromRequest` with a different marker type.
-impl<T: FromRequest<S>, S> ConsumesBody<T, S> for Adapter {}
+impl<T: FromRequest<()>> ConsumesBody<T, ()> for Adapter {}
+impl<T: FromRequest<S>, S> ConsumesBody<T, (S,)> for Adapter {}
+// The second parameter was the body's type until Axum 0.7, and many extractors still name it.
+impl<T: FromRequest<S, axum::body::Body>, S> ConsumesBody<T, (S, axum::body::Body)> for Adapter {}
 
 impl<T> Returns<Json<T>> for Adapter {
     type Json = T;

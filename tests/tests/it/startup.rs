@@ -76,7 +76,10 @@ fn every_problem_with_inputs_is_reported_at_once() {
             &["tool `body`", "a body on GET"],
             &["tool `hidden`", "RawQuery", "looks as if it reads input"],
             &["tool `renamed`", "`b`, which is no input"],
-            &["tool `plain`", "`GET /f` and `POST /f` have this name"],
+            &[
+                "tool `plain`",
+                "`GET /f` and `it::startup::twin` on `POST /f` have this name",
+            ],
         ],
     );
 }

@@ -42,7 +42,7 @@ const HINTS_AT_INPUT: &[&str] = &[
 ];
 
 const SAY_WHAT_IT_READS: &str = "say what it reads with `tool_input!`, or mark the parameter, as in \
-    `#[webmcp(as = Json<T>)]`; `()` says that it reads nothing from the agent";
+    `#[webmcp(as = Json<T>)]` or `reads::Multipart<T>`; `()` says that it reads nothing from the agent";
 
 impl ToolBuilder {
     /// Returns an error for each unclassified extractor that clearly reads input, because agents
@@ -71,7 +71,9 @@ impl ToolBuilder {
             .iter()
             .filter(|part| part.is_for_any_extractor);
         parts.map(|part| part.source).any(|source| match source {
-            Source::Query(_) => type_name.contains("Query"),
+            Source::Query(_) => ["Query", "Params", "Filter", "Pagination"]
+                .iter()
+                .any(|word| type_name.contains(word)),
             _ => ["Json", "Form", "Body", "Payload", "Multipart"]
                 .iter()
                 .any(|word| type_name.contains(word)),
@@ -92,7 +94,7 @@ impl ToolBuilder {
 
     pub(crate) fn warnings(&self) -> Vec<Problem> {
         let undescribed = (!self.has_description()).then(|| {
-            let placement = self.descriptor.map(|_| format!(". {PLACEMENT}")).unwrap_or_default();
+            let placement = self.descriptor.filter(|_| !self.neighbour.is_seen).map(|_| format!(". {PLACEMENT}")).unwrap_or_default();
             format!("it has no description, which is what agents choose by; add a doc comment or `description`{placement}")
         });
         let warnings = undescribed

@@ -31,6 +31,22 @@ impl<R: Routes> ToolCollector<'_, R> {
             let (mut tool, name) = (self.declare(descriptor), descriptor.handler_name());
             if let Some(routes) = documented_routes(&tool, documented) {
                 tool.route = None;
+                if routes
+                    .iter()
+                    .any(|(_, path)| path.shape() != routes[0].1.shape())
+                    && tool.method.is_none()
+                {
+                    let routes = quoted(
+                        routes
+                            .iter()
+                            .map(|(method, path)| format!("{method} {path}")),
+                    );
+                    self.errors.push(Problem::of_tool(&tool.name, format!(
+                        "the operations {routes} all have the id of `{name}`; give the handler an `operation_id` of its own, \
+                         or the option `route` with the route that it serves"
+                    )));
+                    continue;
+                }
                 match choose(&tool, routes) {
                     Ok((method, template)) => {
                         tool.route = Some(format!("{method} {}", template.source()));

@@ -161,7 +161,7 @@ impl Setup {
             ),
             origins,
         };
-        validate::log(&catalogue, self.framework.name);
+        validate::log(&catalogue, &settings, self.framework.name);
 
         let Settings {
             base_path,

@@ -43,7 +43,7 @@ pub(super) fn review(
         let tool = &listed.tool;
         if let Some(earlier) = seen.insert(tool.name(), tool) {
             let message = format!(
-                "{} and {} have this name; set another on one with `name`, or, if they have an `operation_id`, add \
+                "{} and {} have this name; set another on one with `name`, or, if each has an `operation_id` of its own, add \
                  `.name_by_operation_id()` to `WebMcp`",
                 origin(earlier),
                 origin(tool)
@@ -100,7 +100,7 @@ pub(super) fn review(
             catalogue
                 .unmounted
                 .iter()
-                .map(|name| unmounted(name, framework)),
+                .map(|name| unmounted(name, settings, framework)),
         );
     }
     if !settings.is_list_access_decided && settings.providers == 0 {
@@ -129,7 +129,10 @@ fn oversized_list(catalogue: &Catalogue, settings: &Settings) -> Option<Problem>
 fn origin(tool: &Tool) -> String {
     tool.route().map_or_else(
         || format!("a {} tool", tool.0.kind.name()),
-        |(method, path)| format!("`{method} {path}`"),
+        |(method, path)| match tool.0.handler {
+            Some(handler) => format!("`{handler}` on `{method} {path}`"),
+            None => format!("`{method} {path}`"),
+        },
     )
 }
 
@@ -320,7 +323,13 @@ fn unguarded_list(catalogue: &Catalogue) -> Option<Problem> {
     )))
 }
 
-fn unmounted(name: &str, framework: &str) -> Problem {
+fn unmounted(name: &str, settings: &Settings, framework: &str) -> Problem {
+    if !settings.discovered.is_empty() {
+        return Problem::of_app(format!(
+            "`{name}` has `#[webmcp_tool]`, but `discover` finds no route for it, so it is no tool; give it the option \
+             `route = \"GET /full/path\"`. An OpenAPI document can give the route too, by its `operation_id`; {PLACEMENT}"
+        ));
+    }
     let krate = name
         .trim_start_matches('<')
         .split("::")
@@ -335,14 +344,14 @@ fn unmounted(name: &str, framework: &str) -> Problem {
         "`{name}` has `#[webmcp_tool]` but is on no route that this app records, so it is no tool of this app; import {imports} \
          from `webmcp_{framework}` where it is routed. If another crate routes it, or a wrapper hides it, give it \
          the option `route = \"GET /full/path\"`, and give `WebMcp` `.discover(\"{krate}\")`, with one such call for each \
-         crate that has handlers. With an OpenAPI document, the route can come from its `operation_id`; {PLACEMENT}"
+         crate that has handlers"
     ))
 }
 
-pub(super) fn log(catalogue: &Catalogue, framework: &str) {
+pub(super) fn log(catalogue: &Catalogue, settings: &Settings, framework: &str) {
     catalogue
         .unmounted
         .iter()
-        .for_each(|name| unmounted(name, framework).warn_once());
+        .for_each(|name| unmounted(name, settings, framework).warn_once());
     catalogue.warnings.iter().for_each(Problem::warn_once);
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{
     Argument, Bindings, Config, Identity, LookupCache, Place, Plan, Search, Surface, Tool,
 };
-use crate::error::BindError;
+use crate::error::{BindError, Problem};
 use crate::http::header::is_sendable;
 use crate::http::json::scan::text;
 use crate::http::template::Template;
@@ -42,6 +42,8 @@ pub struct ToolSet {
     pub(crate) tenant: Tenant,
     pub(crate) identity: Identity,
     pub(crate) waives_confirmation: bool,
+    /// Whether the caller has sent cookies, which the app's `credentials` setting has removed.
+    pub(crate) has_lost_cookies: bool,
     /// Whether the provider's answer is sent to a page as JSON. Otherwise it is only read in this
     /// process.
     pub(crate) is_for_manifest: bool,
@@ -97,6 +99,7 @@ impl ToolSet {
             tenant: Tenant::default(),
             identity: Identity::default(),
             waives_confirmation: false,
+            has_lost_cookies: false,
             is_for_manifest: surface == Surface::Browser,
             lookups: None,
         }
@@ -210,6 +213,17 @@ impl ToolSet {
         }
         self.bound.named.insert(name.to_owned(), json);
         Ok(())
+    }
+
+    /// Logs the likely cause of a refusal, if the caller's cookies were not passed on.
+    pub(crate) fn explain_refusal(&self, status: u16) {
+        if self.has_lost_cookies && status == 401 {
+            Problem::of_app(
+                "the app has refused an MCP client whose cookies were not passed on; if it logs users in with a cookie, add \
+                 `sign_in`, or `.credentials(Credentials::SameOrigin)`",
+            )
+            .warn_once();
+        }
     }
 
     /// Binds the parameters of the mount's path. Returns false if a value is not valid.

@@ -11,6 +11,8 @@ pub(crate) const PLACEMENT: &str =
 #[doc(hidden)]
 #[derive(Debug, Clone, Default, Hash)]
 pub struct Neighbour {
+    /// Whether the handler has such an attribute below ours.
+    pub(crate) is_seen: bool,
     pub summary: Option<String>,
     pub description: Option<String>,
     pub operation_id: Option<String>,
@@ -44,7 +46,10 @@ pub fn add_neighbour(mut tool: ToolBuilder, neighbour: Neighbour) -> ToolBuilder
     ToolBuilder {
         title: summary.lines().next().map(str::to_owned),
         description: Some(text),
-        neighbour,
+        neighbour: Neighbour {
+            is_seen: true,
+            ..neighbour
+        },
         ..tool
     }
 }

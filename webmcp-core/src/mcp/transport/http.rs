@@ -138,11 +138,13 @@ impl Endpoint {
             return Err(refuse(E::Response::new(403, Bytes::new()), 403, message));
         }
         if tools.config().credentials == Credentials::Omit {
+            tools.has_lost_cookies = exchange.header("cookie").is_some();
             exchange.remove_headers(|name| name == "cookie");
         }
         let (tools, mut head) = match auth.gate(exchange, tools).await {
             Ok(admitted) => admitted,
             Err(mut refusal) => {
+                tools.explain_refusal(refusal.status());
                 if let Some(challenges) = challenger.challenges(&refusal) {
                     set_challenges(&mut refusal, &challenges);
                 }

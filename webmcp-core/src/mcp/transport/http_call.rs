@@ -114,6 +114,7 @@ pub(super) async fn run_call<E: Exchange>(
         Either::Left(None) => responder.send(with_body(head, 202, None, Bytes::new())),
         Either::Left(Some(Completed { outcome, response })) => {
             if let Some(response) = &response {
+                tools.explain_refusal(response.status());
                 if passes_cookies {
                     set_cookies(&mut head, &cookies_of(response));
                 }
