@@ -87,23 +87,24 @@ impl Endpoint {
             }
             Action::Run(pending) => {
                 #[cfg(feature = "sign-in")]
-                let pending = match Self::with_approval(auth, pending, &tools).await {
-                    Ok(pending) => pending,
-                    Err(reply) => return responder.send(with_reply(head, reply)),
-                };
+                let mut pending = pending;
+                #[cfg(feature = "sign-in")]
+                if let Err(reply) = Self::get_approval(auth, &mut pending, &tools).await {
+                    return responder.send(with_reply(head, reply));
+                }
                 run_call(pending, exchange, &tools, &challenger, head, responder).await;
             }
         }
     }
 
-    /// Has the user confirm a call by a link, if the agent has signed in and cannot ask them itself.
-    /// The error is the reply for a call that is not approved.
+    /// Has the user confirm a call by a link, if the agent has signed in and cannot ask them
+    /// itself. The error is the reply for a call that is not approved.
     #[cfg(feature = "sign-in")]
-    async fn with_approval<'a>(
+    async fn get_approval(
         auth: &Auth,
-        mut pending: super::receive::PendingCall<'a>,
+        pending: &mut super::receive::PendingCall<'_>,
         tools: &ToolSet,
-    ) -> Result<super::receive::PendingCall<'a>, Reply> {
+    ) -> Result<(), Reply> {
         if let (Some(server), Some(signed_in)) = (&auth.sign_in, &tools.identity.signed_in)
             && crate::call::is_unconfirmable(&pending.call, &pending.client, tools)
         {
@@ -114,7 +115,7 @@ impl Endpoint {
                 }
             }
         }
-        Ok(pending)
+        Ok(())
     }
 
     /// The error is the response that refuses the request.

@@ -66,23 +66,25 @@ pub(super) async fn run_call<E: Exchange>(
     };
 
     let flusher = events.flusher();
+    // The box keeps the future of every other request small.
+    let rounds = Box::pin(run_rounds(
+        call,
+        exchange,
+        tools,
+        client,
+        answerer,
+        on_response,
+    ));
     // The result is `None` if the client cancels the call, which is then dropped at once.
     let mut running = pin!(async {
-        let rounds = pin!(run_rounds(
-            call,
-            exchange,
-            tools,
-            client,
-            answerer,
-            on_response
-        ));
+        let mut rounds = rounds;
         let cancelled = pin!(async {
             match &session {
                 Some(session) => waiting::cancellation(session, reply_to.id()).await,
                 None => pending().await,
             }
         });
-        match select(pin!(flusher.during::<E, _>(rounds)), cancelled).await {
+        match select(pin!(flusher.during::<E, _>(rounds.as_mut())), cancelled).await {
             Either::Left((completed, _)) => Some(completed),
             Either::Right(_) => None,
         }
