@@ -27,17 +27,18 @@ import { kindOf, kindsOf, limitsOf } from "./kinds.js";
 const OPENED_DEPTH = 4;
 let ids = 0;
 
-/** @type {(text: string) => string | false} */
+/** @type {(text: string) => string} */
 function lineBreaksIn(text) {
   const lines = text.split("\n").length;
-  return lines > 1 && `${lines} lines${text.endsWith("\n") ? ", of which the last is empty" : ""}`;
+  if (lines === 1) return text && "Shift+Enter adds a line";
+  return `${lines} lines${text.endsWith("\n") ? ", of which the last is empty" : ""}`;
 }
 
 /** @type {(kind: Kind | undefined, isChosen: boolean) => string} */
 function placeholderOf(kind, isChosen) {
   if (kind?.type !== "string") return kind?.label ?? "";
   if (isChosen) return "empty text";
-  return kind.schema.format ?? "text; Shift+Enter adds a line";
+  return kind.schema.format ?? "text";
 }
 
 /**
@@ -101,7 +102,7 @@ export function field(schema, value, place, need) {
       need === "required" && need,
       (schema.deprecated || shown.deprecated) && "deprecated",
       ...limitsOf(shown),
-      kind?.type === "string" && lineBreaksIn(typed()?.value ?? ""),
+      kind?.type === "string" && !shown.format && lineBreaksIn(typed()?.value ?? ""),
     ];
     notes.textContent = [...facts, usual !== undefined && `default ${JSON.stringify(usual)}`]
       .filter(Boolean)
