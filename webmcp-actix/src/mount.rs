@@ -22,6 +22,7 @@ use crate::require::require;
 /// let webmcp = WebMcp::new().page("/agent").mcp("/mcp").server_info("notes", "1.0.0");
 /// let app = actix_web::App::new().service(webmcp);
 /// ```
+#[doc = webmcp_core::settings_docs!()]
 #[must_use]
 pub struct WebMcp {
     settings: Settings,

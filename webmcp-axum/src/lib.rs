@@ -29,6 +29,7 @@
 //! - `extra`: `axum_extra`'s `Query`, `Form`, typed paths and `route_with_tsr`.
 //! - `openapi`: tools from an OpenAPI document, with no attribute.
 //! - `yaml`: OpenAPI documents in YAML.
+//! - `utoipa`: schemas and inputs from utoipa 5 or 6. It includes `openapi`.
 //! - `html`: convert HTML responses to readable text.
 //! - `search`: a tool that searches the other tools, for large apps.
 //! - `ask`: the options `confirm` and `task`, and handlers that ask the user.
@@ -37,6 +38,8 @@
 //! - `stdio`: MCP on standard input and output.
 //! - `inventory`: collect annotated handlers with `inventory`, for targets that `linkme` does not
 //!   support.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 pub mod routing;
 #[cfg(feature = "sign-in")]

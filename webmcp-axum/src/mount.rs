@@ -18,6 +18,7 @@ use crate::require::Requirement;
 /// let webmcp = WebMcp::new().page("/agent").mcp("/mcp").server_info("notes", "1.0.0");
 /// let app: webmcp_axum::Router = webmcp_axum::Router::new().webmcp(webmcp);
 /// ```
+#[doc = webmcp_core::settings_docs!()]
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct WebMcp<S = ()> {

@@ -7,6 +7,8 @@
 //! handler's route to make a [`Tool`]. Tools are listed in a *manifest*. A call's arguments become
 //! an HTTP request, and the response becomes a [`ToolResult`].
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 #[macro_use]
 mod setters;
 
@@ -51,7 +53,7 @@ pub mod __private {
     pub use crate::call::ask::{Asker, OpenQuestion};
     pub use crate::call::{BlockList, is_success};
     pub use crate::declare::handler::*;
-    pub use crate::declare::reads::hidden::HasSchema;
+    pub use crate::declare::reads::hidden::{HasSchema, TypedPart};
     pub use crate::http::header::{is_header_name, is_showable, is_supplied, read_header};
     pub use crate::register_handler;
     pub use crate::site::NOT_ALLOWED;

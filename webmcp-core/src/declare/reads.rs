@@ -60,6 +60,7 @@ pub(crate) mod hidden {
     use super::{Inputs, Schema, Source};
 
     /// A part of the request whose content has the type `Value`.
+    #[doc(hidden)]
     pub trait TypedPart {
         type Value;
         const SOURCE: Source;

@@ -1,6 +1,7 @@
 //! An app's settings, start-up and catalogue, and the dispatch of incoming requests.
 
 mod adapter_macros;
+mod api_docs;
 mod auth;
 mod catalogue;
 mod collect;
