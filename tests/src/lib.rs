@@ -22,6 +22,7 @@ pages! {
     mcp "docs/mcp.md",
     openapi "docs/openapi.md",
     performance "docs/performance.md",
+    production "docs/production.md",
     resources "docs/resources.md",
     security "docs/security.md",
     sign_in "docs/sign-in.md",
