@@ -1,8 +1,9 @@
 //! The macros of webmcp. Use them through `webmcp-axum` or `webmcp-actix`, which document them.
 //!
-//! `options`, `handler` and `neighbour` parse the input, `expand` emits a descriptor and its compile-time
-//! checks, and `actix` wraps the service that a route macro generates. This crate never decides
-//! what a parameter means. That requires type information, so it is left to `webmcp-core`.
+//! `options`, `handler` and `neighbour` parse the input, `expand` emits a descriptor and its
+//! compile-time checks, and `actix` wraps the service that a route macro generates. This crate
+//! never decides what a parameter means. That requires type information, so it is left to
+//! `webmcp-core`.
 
 mod actix;
 mod expand;

@@ -86,7 +86,8 @@ impl Neighbour {
         let operation = utoipa.filter(|_| self.is_utoipa && (self.has_params || self.has_body)).map(|utoipa| {
             let own = format_ident!("__path_{}", function.unraw(), span = function.span());
             let path = self.impl_for.clone().unwrap_or_else(|| parse_quote!(#own));
-            // utoipa has no documented way to list an operation's schemas. Its own routers use this.
+            // utoipa has no documented way to list an operation's schemas. Its own routers use
+            // this.
             quote_spanned! {Span::mixed_site()=>
                 let mut __webmcp_named = ::std::vec::Vec::new();
                 <#path as ::#utoipa::__dev::SchemaReferences>::schemas(&mut __webmcp_named);

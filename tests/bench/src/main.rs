@@ -1,7 +1,8 @@
 //! The servers that the benchmark compares, each on one thread and doing the same work.
 //!
-//! `webmcp-bench axum|actix bare|webmcp|filtered|stack|stack-once TOOLS`, `webmcp-bench axum rmcp|search|signed-in TOOLS`,
-//! `webmcp-bench axum shaped RECORDS`, `webmcp-bench axum awkward-KIND PIECES`, or `webmcp-bench openapi FILE WORKERS`
+//! `webmcp-bench axum|actix bare|webmcp|filtered|stack|stack-once TOOLS`,
+//! `webmcp-bench axum rmcp|search|signed-in TOOLS`, `webmcp-bench axum shaped RECORDS`,
+//! `webmcp-bench axum awkward-KIND PIECES`, or `webmcp-bench openapi FILE WORKERS`
 
 mod awkward;
 mod documented;

@@ -54,8 +54,8 @@ impl Caller {
         self
     }
 
-    /// Says yes or no when `call_tool` calls a tool that has `confirm`. Without it, such a call fails
-    /// before it reaches the route.
+    /// Says yes or no when `call_tool` calls a tool that has `confirm`. Without it, such a call
+    /// fails before it reaches the route.
     #[cfg(feature = "ask")]
     pub fn confirm(self, is_confirmed: bool) -> Self {
         let key = super::rounds::CONFIRMATION;
@@ -66,8 +66,8 @@ impl Caller {
         }
     }
 
-    /// Fills in the form with this key when `call_tool` is asked for it. To agree to a URL question,
-    /// pass `json!({})`.
+    /// Fills in the form with this key when `call_tool` is asked for it. To agree to a URL
+    /// question, pass `json!({})`.
     ///
     /// Each answer is used once in a call, so give a key twice if the handler asks twice.
     #[cfg(feature = "ask")]

@@ -5,7 +5,8 @@ use crate::http::header_values;
 use crate::http::json::to_vec;
 use crate::tool::ToolSet;
 
-/// Returns bytes that are the same for every request of one caller to one tenant. They contain credentials.
+/// Returns bytes that are the same for every request of one caller to one tenant. They contain
+/// credentials.
 ///
 /// A caller whom neither sign-in nor the provider has named is known by their credentials. Cookies
 /// count only if `with_cookies` is true and there are no others, because cookies change often.

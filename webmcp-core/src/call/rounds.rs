@@ -268,14 +268,15 @@ fn open_state(
     Ok(kept)
 }
 
-/// Returns the end of every state that `key` seals. It tells another replica's state from a forged one.
+/// Returns the end of every state that `key` seals. It tells another replica's state from a forged
+/// one.
 fn key_tag(key: &Key) -> String {
     let [first, second, third, ..] = key.digest(std::iter::empty());
     format!(".{first:02x}{second:02x}{third:02x}")
 }
 
-/// Returns a digest of the call and of its caller. A page's cookies do not count, because they change
-/// while the user reads the question.
+/// Returns a digest of the call and of its caller. A page's cookies do not count, because they
+/// change while the user reads the question.
 fn binding(key: &Key, call: &Call<'_>, tools: &ToolSet, request: &impl Exchange) -> [u8; 32] {
     let is_from_page = call.request.is_none();
     let context = json::to_vec(&(is_from_page, &tools.bound, tools.identity.grant_id()), 64);

@@ -402,8 +402,8 @@ impl ToolBuilder {
     /// Declares that the route never sets a cookie, so that its progress is sent at once even when
     /// cookies are enabled.
     ///
-    /// Otherwise the response waits up to 25 seconds for the route's headers, because a cookie cannot
-    /// be passed on once the response has started.
+    /// Otherwise the response waits up to 25 seconds for the route's headers, because a cookie
+    /// cannot be passed on once the response has started.
     pub fn sets_no_cookies(mut self, value: bool) -> Self {
         self.sets_no_cookies = value;
         self

@@ -458,8 +458,8 @@ fn is_map(schema: &Value) -> bool {
     take_other_keys(&mut schema).is_some() && schema.get("properties").is_none()
 }
 
-/// If a query or a form takes keys that it does not list, makes its schema that of a struct with the
-/// listed keys, and returns the schema of the other keys' values.
+/// If a query or a form takes keys that it does not list, makes its schema that of a struct with
+/// the listed keys, and returns the schema of the other keys' values.
 fn take_other_keys(schema: &mut Value) -> Option<Value> {
     let is_list_of_pairs = schema["items"]["prefixItems"]
         .as_array()

@@ -62,8 +62,8 @@ impl ToolBuilder {
         names.map(message).collect()
     }
 
-    /// Returns true if an unclassified extractor reads a part of the request that the tool knows from
-    /// the option `query` or from `#[utoipa::path]`.
+    /// Returns true if an unclassified extractor reads a part of the request that the tool knows
+    /// from the option `query` or from `#[utoipa::path]`.
     fn is_described_elsewhere(&self, type_name: &str) -> bool {
         let parts = self
             .inputs

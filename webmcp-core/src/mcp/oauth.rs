@@ -284,7 +284,8 @@ impl Auth {
 }
 
 impl Challenger<'_> {
-    /// Returns the challenge for a caller who lacks `scope`, if there is an issuer that can grant it.
+    /// Returns the challenge for a caller who lacks `scope`, if there is an issuer that can grant
+    /// it.
     pub(super) fn scope_challenge(&self, scope: &str, tools: &ToolSet) -> Option<String> {
         // Some clients ask for exactly these scopes, and would lose those that they have.
         let granted = tools

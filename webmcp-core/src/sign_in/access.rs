@@ -34,8 +34,8 @@ const HARMLESS_PREFIXES: &[&str] = &[
 ];
 
 impl AuthorizationServer {
-    /// Like [`gate`], but a request with an access token passes as that token's user. `request` then
-    /// has the user's credentials in place of the client's, and `tools` names the user.
+    /// Like [`gate`], but a request with an access token passes as that token's user. `request`
+    /// then has the user's credentials in place of the client's, and `tools` names the user.
     pub(crate) async fn gate<E: Exchange>(
         &self,
         request: &mut E,
@@ -59,8 +59,8 @@ impl AuthorizationServer {
         gated
     }
 
-    /// Checks the request's access token, and replaces the client's credentials with the user's. Returns
-    /// `None`, and changes nothing, if the request has no token of this server.
+    /// Checks the request's access token, and replaces the client's credentials with the user's.
+    /// Returns `None`, and changes nothing, if the request has no token of this server.
     ///
     /// The error is the response that refuses the request.
     async fn authenticate<E: Exchange>(
@@ -155,8 +155,8 @@ fn reword_refusal(refusal: &mut impl Response) {
     refusal.append_header("content-type", TEXT.as_bytes());
 }
 
-/// Lets a client in a web page read a refusal that the app's CORS layer has not seen, so that it can
-/// refresh its token. The endpoint has already checked the origin.
+/// Lets a client in a web page read a refusal that the app's CORS layer has not seen, so that it
+/// can refresh its token. The endpoint has already checked the origin.
 fn readable_by<R: Response>(request: &impl Message, mut refusal: R) -> R {
     if let Some(origin) = request.header("origin") {
         refusal.append_header("access-control-allow-origin", origin);

@@ -122,8 +122,8 @@ impl AuthorizationServer {
                     Some(mut loaded),
                     Some(decision @ (ApprovalState::Allowed | ApprovalState::Denied)),
                 ) => {
-                    // The record is changed and not removed, because only a change can tell that it is
-                    // still the one that was read.
+                    // The record is changed and not removed, because only a change can tell that it
+                    // is still the one that was read.
                     loaded.value.state = ApprovalState::Used;
                     loaded.value.arguments.clear();
                     if self.records.save(&loaded).await? {

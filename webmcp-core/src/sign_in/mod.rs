@@ -4,8 +4,8 @@
 //!
 //! A client finds the server through its metadata and gets a client id (`api`, `client`). The user
 //! logs in to the app and allows the client (`pages`), which creates a grant (`grant`). The client
-//! exchanges the grant's code for tokens (`api`), and each MCP request is then checked and given the
-//! user's credentials (`access`).
+//! exchanges the grant's code for tokens (`api`), and each MCP request is then checked and given
+//! the user's credentials (`access`).
 
 mod access;
 mod account;

@@ -77,7 +77,8 @@ pub struct AgentsPage {
 
 /// The page that asks the user whether one call may run.
 ///
-/// While the state is `Waiting`, its form sends the field `decision` with the value `allow` or `deny`.
+/// While the state is `Waiting`, its form sends the field `decision` with the value `allow` or
+/// `deny`.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]

@@ -18,8 +18,8 @@ pub(crate) const OAUTH_PATH: &str = "/oauth";
 /// The route of the app's `user` handler, below [`OAUTH_PATH`].
 pub(crate) const USER_PATH: &str = "/user";
 
-/// An app's OAuth authorization server. If the MCP endpoint's path has parameters, each tenant has a
-/// server of its own, and they all share the store.
+/// An app's OAuth authorization server. If the MCP endpoint's path has parameters, each tenant has
+/// a server of its own, and they all share the store.
 #[derive(Clone)]
 pub(crate) struct AuthorizationServer {
     /// The app's public URL, with no slash at the end.

@@ -147,8 +147,8 @@ macro_rules! ask_types {
             /// Asks the user to open `url`, and returns true if they agreed.
             ///
             /// Agreeing does not mean that they completed the action on that page, so check that
-            /// yourself, and return [`url_again`](Self::url_again) if they have not. The page must also
-            /// verify who opened it.
+            /// yourself, and return [`url_again`](Self::url_again) if they have not. The page must
+            /// also verify who opened it.
             pub fn url(&self, key: &str, message: &str, url: &str) -> Result<bool, Question> {
                 self.0.url(key, message, url).map_err(Question)
             }

@@ -32,8 +32,8 @@ pub(super) enum OwnPath<'a> {
 }
 
 impl Mount {
-    /// Returns the paths that a request's tenant can be read from. There are none if the mount has no
-    /// parameters.
+    /// Returns the paths that a request's tenant can be read from. There are none if the mount has
+    /// no parameters.
     pub(super) fn tenant_paths(&self) -> Vec<String> {
         let own = self
             .mcp_path

@@ -136,9 +136,9 @@ setters! {
 
     /// Serves the MCP endpoint at `path`.
     ///
-    /// The path may have parameters, as in `/{org}/mcp`, and then the page's path must have the same
-    /// ones. Each is bound in every tool that has an input of that name, as by `ToolSet::bind`. Your
-    /// app must still check that the caller belongs to that tenant.
+    /// The path may have parameters, as in `/{org}/mcp`, and then the page's path must have the
+    /// same ones. Each is bound in every tool that has an input of that name, as by
+    /// `ToolSet::bind`. Your app must still check that the caller belongs to that tenant.
     fn mcp(self, path: impl AsRef<str>) {
         self.mcp = Some(tidy_path(path.as_ref()));
     }
@@ -269,7 +269,7 @@ setters! {
     }
 
     /// Sets how long an MCP call may run without sending anything. After that time, the response
-    /// becomes an SSE stream that sends a keep-alive at this interval. The default is 5 seconds.
+    /// starts, and sends a keep-alive at this interval. The default is 5 seconds.
     fn keep_alive(self, interval: std::time::Duration) {
         self.limits.keep_alive = interval.max(std::time::Duration::from_millis(10));
     }

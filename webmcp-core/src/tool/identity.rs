@@ -29,8 +29,8 @@ pub(crate) struct SignedIn {
     /// The host that publishes that name, if the client has a metadata document.
     pub(crate) client_host: Option<String>,
     pub(crate) scopes: Vec<String>,
-    /// The extensions from `act_as`. Actix cannot copy extensions, so each request that is sent to the
-    /// app is given them anew.
+    /// The extensions from `act_as`. Actix cannot copy extensions, so each request that is sent to
+    /// the app is given them anew.
     pub(crate) extensions: AssertUnwindSafe<Vec<InsertExtension>>,
 }
 
@@ -73,8 +73,8 @@ impl Identity {
         self.signed_in.is_some() || self.scopes.is_some()
     }
 
-    /// Returns true unless the caller is limited to other scopes. A provider can narrow a grant, but
-    /// cannot widen it.
+    /// Returns true unless the caller is limited to other scopes. A provider can narrow a grant,
+    /// but cannot widen it.
     pub(crate) fn has_scope(&self, scope: &str) -> bool {
         let contains = |scopes: &[String]| scopes.iter().any(|own| own == scope);
         self.signed_in

@@ -45,7 +45,8 @@ pub(crate) struct ResponseInfo {
     /// The body's media type. This field and `freshness` are only read for a resource.
     pub(crate) media_type: Option<String>,
     pub(crate) freshness: Freshness,
-    /// The body before any rewrite or budget. This field and `retry_after` are only read for a task.
+    /// The body before any rewrite or budget. This field and `retry_after` are only read for a
+    /// task.
     pub(crate) unshaped_json: Option<serde_json::Value>,
     pub(crate) retry_after: Option<u32>,
 }

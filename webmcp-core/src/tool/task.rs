@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::Tool;
 use crate::http::template::Template;
 
-/// Describes the job that a route starts when it answers `202 Accepted` with a `Location`. Pass it to
-/// the option `task`, which needs the feature `ask`.
+/// Describes the job that a route starts when it answers `202 Accepted` with a `Location`. Pass it
+/// to the option `task`, which needs the feature `ask`.
 ///
 /// ```
 /// use webmcp_axum::{Task, Tool};

@@ -101,7 +101,8 @@ fn add_body(operation: &Fragment, method: &str, inputs: &mut Inputs) -> Result<(
         .iter()
         .position(|part| !matches!(part.source, Source::Path | Source::Query(_)));
     let body = &operation.root["requestBody"];
-    // A body on a GET is a mistake in the attribute, because the handler's types would show a real one.
+    // A body on a GET is a mistake in the attribute, because the handler's types would show a real
+    // one.
     if body.is_null()
         || matches!(method, "GET" | "HEAD")
         || typed.is_some_and(|index| !says_nothing(&inputs.parts[index]))

@@ -47,8 +47,8 @@ pub(super) struct LiveClient<'a> {
     newest_sender: Option<Box<Sender>>,
 }
 
-/// Runs a call. If there is an `answerer`, gets the answers to the call's questions from it and runs
-/// the call again.
+/// Runs a call. If there is an `answerer`, gets the answers to the call's questions from it and
+/// runs the call again.
 pub(super) async fn run_rounds<E: Exchange>(
     call: Call<'_>,
     exchange: E,
@@ -78,8 +78,8 @@ async fn repeat<E: Exchange>(
     let (started, timeout) = (Instant::now(), tools.config().asking.timeout);
     for round in 0..MAX_ROUNDS {
         let (next_call, next_client) = (call.for_next_round(), client.for_next_round());
-        // Only the original has what the framework knows about the connection, so it is kept for the
-        // first round that reaches the route.
+        // Only the original has what the framework knows about the connection, so it is kept for
+        // the first round that reaches the route.
         let mut next_exchange = exchange.copy_head();
         if round == 0 && client.will_be_asked_to_confirm(&call) {
             std::mem::swap(&mut exchange, &mut next_exchange);
@@ -231,8 +231,8 @@ impl<'a> LiveClient<'a> {
     }
 }
 
-/// A question that the client is showing. If the call ends without an answer, as after Stop, dropping
-/// this tells the client to close it.
+/// A question that the client is showing. If the call ends without an answer, as after Stop,
+/// dropping this tells the client to close it.
 struct Dialog<'a> {
     id: &'a str,
     messages: &'a mpsc::Sender<Vec<u8>>,

@@ -35,8 +35,8 @@ async fn admit<E: Exchange>(exchange: &mut E, tools: ToolSet) -> Result<ToolSet,
     }
 }
 
-/// Handles a message, which belongs to `session` if the client has started one. Returns the lines that are
-/// left to send, of which the last is the reply. A notification has none.
+/// Handles a message, which belongs to `session` if the client has started one. Returns the lines
+/// that are left to send, of which the last is the reply. A notification has none.
 ///
 /// While a call runs, its progress and its questions go into `notifications`.
 pub(super) async fn reply_to<E: Exchange>(

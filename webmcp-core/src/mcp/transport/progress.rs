@@ -63,8 +63,8 @@ impl ProgressSender {
     }
 }
 
-/// Sends what the handler does not: a report that was held back, and a heartbeat while the handler is
-/// quiet.
+/// Sends what the handler does not: a report that was held back, and a heartbeat while the handler
+/// is quiet.
 pub(super) struct Flusher(Option<Arc<Notifier>>);
 
 impl Flusher {

@@ -22,8 +22,8 @@ pub(super) struct Session {
     label: String,
     /// The revision for a request that names none.
     pub(super) revision: Revision,
-    /// One letter for each kind of question that the client takes: `f` for a form, `u` for a URL, `s`
-    /// for sampling and `r` for roots.
+    /// One letter for each kind of question that the client takes: `f` for a form, `u` for a URL,
+    /// `s` for sampling and `r` for roots.
     abilities: String,
     pub(super) client_name: Option<String>,
 }

@@ -28,8 +28,8 @@ const KEEP_ALIVE: JsonLine = Vec::new();
 enum Framing {
     /// Server-sent events, for a call that may send progress or questions before its reply.
     Events,
-    /// The reply alone, with whitespace in front of it as the keep-alive. Unlike an event, which the
-    /// Python SDK limits to 1 MiB, it can have any size.
+    /// The reply alone, with whitespace in front of it as the keep-alive. Unlike an event, which
+    /// the Python SDK limits to 1 MiB, it can have any size.
     Json,
 }
 

@@ -112,8 +112,8 @@ async fn update_grant(
     Err(OAuthError::unavailable())
 }
 
-/// Returns the error for a grant that does not exist. If the store has been replaced, the client's id
-/// is dead too, and only `invalid_client` makes it register again.
+/// Returns the error for a grant that does not exist. If the store has been replaced, the client's
+/// id is dead too, and only `invalid_client` makes it register again.
 async fn unknown_grant(
     server: &AuthorizationServer,
     client_id: &str,

@@ -57,7 +57,8 @@ pub(super) async fn submit(
     Ok(PageOutcome::Redirect(server.url_of("/agents")))
 }
 
-/// Returns the user's grants in this tenant. In another tenant, the same id may be another person's.
+/// Returns the user's grants in this tenant. In another tenant, the same id may be another
+/// person's.
 async fn grants_of(server: &AuthorizationServer, account: &Account) -> std::io::Result<Vec<Grant>> {
     let mut grants = Grants(server.records.clone()).list(&account.id).await?;
     let tenant = server.tenant.decoded();
