@@ -22,15 +22,18 @@ export const csrfHeader = () => (session.csrfToken ? { "X-CSRF-Token": session.c
  * @type {(failure: string, method: string, url: string, body?: object) => Promise<any>}
  */
 export async function request(failure, method, url, body) {
+  const doubt = method === "GET" ? "" : ", so it is not known whether your change has arrived";
+  const noResponse = new NoResponse(`The server does not answer${doubt}.`);
   let response;
   try {
     const headers = { "Content-Type": "application/json", ...csrfHeader() };
     response = await fetch(url, { method, headers, body: JSON.stringify(body) });
     if (response.ok) return response.status === 204 ? undefined : await response.json();
   } catch {
-    const doubt = method === "GET" ? "" : ", so it is not known whether your change has arrived";
-    throw new NoResponse(`The server does not answer${doubt}.`);
+    throw noResponse;
   }
   const { status } = response;
+  // With these statuses, a proxy says that it has got no response.
+  if (status === 502 || status === 504) throw noResponse;
   throw new Error(`${failure}: ${CAUSES[status] ?? `HTTP ${status}`}.`, { cause: status });
 }

@@ -17,8 +17,8 @@ const [content, save, saved, conflict, theirs] = [
 let base;
 /** @type {Saved | undefined} The newest that the server is known to have. */
 let newest;
-/** @type {string | undefined} The text of the last save, which may have arrived although it failed. */
-let lastSent;
+/** @type {Set<string>} The texts of the user's saves that may have arrived although they failed. */
+const unconfirmed = new Set();
 /** @type {string | undefined} The name of the user whose text is in the box. */
 let owner;
 /** @type {Map<string, {text: string, base: Saved}>} The unsaved texts of users who have logged out. */
@@ -61,13 +61,14 @@ export function setUser(name, isAllowed) {
 /** @param {Saved} arrived */
 export function receive(arrived) {
   newest = arrived;
-  if (isInBox(arrived) || arrived.content === lastSent) base = arrived;
-  if (arrived.content === lastSent) lastSent = undefined;
+  if (isInBox(arrived) || unconfirmed.has(arrived.content)) base = arrived;
+  unconfirmed.delete(arrived.content);
   if (!isSaving && !isChanged() && !isInBox(arrived)) takeTheirs();
   draw();
 }
 
 export function takeTheirs() {
+  unconfirmed.clear();
   base = newest;
   content.value = base?.content ?? "";
   draw();
@@ -79,14 +80,15 @@ export function keepMine() {
 
 /**
  * Saves what is in the box. Text that is typed meanwhile stays there, unsaved.
- * @type {(put: Put, version?: number) => Promise<Saved>}
+ * @type {(put: Put) => Promise<Saved>}
  */
-export async function store(put, version = base.version) {
+export async function store(put) {
   const saver = owner;
-  [isSaving, lastSent] = [true, content.value];
+  isSaving = true;
+  unconfirmed.add(content.value);
   draw();
   try {
-    const stored = await put({ text: content.value, version });
+    const stored = await put({ text: content.value, version: base.version });
     if (owner === saver) receive(stored);
     return stored;
   } finally {
@@ -107,11 +109,13 @@ export async function replace({ content: text, version }, put) {
   if (isSaving || isChanged())
     throw new Error("The user has text that is not saved yet. Ask them to save it first.");
   if (!/^\d+$/.test(version)) throw new Error("`version` must be the one from read_document.");
+  // If the user types on before the refusal arrives, their text must conflict too.
+  base = { ...base, version: Number(version) };
   content.value = text;
   content.animate({ outline: ["3px solid Highlight", "3px solid transparent"] }, 1500);
   const written = content.value;
   try {
-    return await store(put, Number(version));
+    return await store(put);
   } catch (error) {
     if (content.value === written) takeTheirs();
     throw new Error(`${error.message} Read the document again before you retry.`, { cause: error });

@@ -76,11 +76,13 @@ export async function makeCall({ entry, caller, input }, output, signal, actions
       { className: hasFailed ? "failed" : "succeeded" },
       [word, ...facts].filter(Boolean).join(" · "),
     );
-  // A command for a call that the user has declined would do what they did not want.
-  const sent = answers.every((action) => action === "accept") && way.sent;
+  // A command for a call that the user has declined or cancelled would do what they did not want.
+  const sent = !signal.aborted && answers.every((action) => action === "accept") && way.sent;
   const copy = () =>
     sent &&
-    copyButton("Copy as curl", async () => curl(await sent(input, answers.length), headers));
+    copyButton("Copy as curl", async () =>
+      curl(await sent(input, answers.length, headers), headers),
+    );
   const body = () => [
     ...notes.map((note) => element("p", { className: "help note" }, note)),
     ...(result

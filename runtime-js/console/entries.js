@@ -11,8 +11,8 @@ import { list, message, request } from "./mcp.js";
 /**
  * @typedef {object} Way
  * @property {(input: any, watcher: Required<Watcher>) => Promise<any>} call
- * @property {(input: any, questions: number) => Sent | Promise<Sent>} [sent] Returns the HTTP request of
- *   a call that has asked the user so many questions.
+ * @property {(input: any, questions: number, headers: [string, string][]) => Sent | Promise<Sent>} [sent]
+ *   Returns the HTTP request of a call that had these headers and asked the user so many questions.
  *
  * @typedef {object} Entry
  * @property {string} id The name for a tool, and `badge/name` for a resource or prompt.
@@ -45,16 +45,17 @@ export function browserEntries(manifest, options) {
         callTool(manifest, tool, input, { ...options, ask }, signal),
     };
     if (tool.kind === "request") {
-      way.sent = async (input, questions) => {
+      way.sent = async (input, questions, requestHeaders) => {
         const { request: prepared, result } = await prepare({
           manifest,
           tool,
           input,
-          options,
+          options: { ...options, requestHeaders },
           signal: new AbortController().signal,
         });
         if (!prepared) throw new Error(result?.content[0].text);
         const confirmations = prepared.confirm === undefined ? 0 : 1;
+        if (confirmations > questions) throw new Error("Run this call and confirm it first.");
         return {
           ...fetchArguments(manifest, tool, prepared),
           usesCookies: usesCookies(manifest),

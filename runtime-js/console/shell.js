@@ -23,7 +23,14 @@ const quoted = (text) =>
 const secret = ([name, value]) =>
   name.toLowerCase() === "authorization" && value.startsWith("Bearer ")
     ? { name, scheme: "Bearer ", variable: "TOKEN" }
-    : { name, scheme: "", variable: name.toUpperCase().replaceAll(/\W|^\d/g, "_") };
+    : { name, scheme: "", variable: variableOf(name) };
+
+/**
+ * A single word gets a prefix, because a shell already has variables such as `USER`.
+ * @type {(header: string) => string}
+ */
+const variableOf = (header) =>
+  `${header.includes("-") ? "" : "HEADER_"}${header.toUpperCase()}`.replaceAll(/\W|^\d/g, "_");
 
 /** @type {(headers: [string, string][]) => string[]} */
 const headerOptions = (headers) =>
@@ -37,7 +44,9 @@ const headerOptions = (headers) =>
 /** @type {(request: Sent, secrets: [string, string][]) => Promise<string>} */
 export async function curl(request, headers) {
   const { usesCookies, differences = [] } = request;
-  const comments = [...differences, usesCookies && COOKIE_HELP]
+  const variables = headers.map((header) => secret(header).variable).join(" and ");
+  const help = variables && `Set ${variables} to what you entered in the console.`;
+  const comments = [...differences, usesCookies && COOKIE_HELP, help]
     .filter(Boolean)
     .map((text) => `# ${text}\n`);
   return (

@@ -253,3 +253,27 @@ test("the room links to its console, which also works with no query", async (t) 
   await page.goto(`${url}/agent`);
   await page.locator("#tools").getByText("read_document").waitFor();
 });
+
+test("an agent's failed edit neither hides a conflict nor becomes the user's draft", async (t) => {
+  const { url } = await during(t, start("examples/room"));
+  const [page, other] = [await enter(t, url), await enter(t, url)];
+  const onSave = (act) =>
+    page.route("**/documents/demo", (route) =>
+      route.request().method() === "PUT" ? act(route) : route.continue(),
+    );
+  const stale = await readVersion(page);
+  await onSave((route) => route.fetch().then(() => route.fulfill({ status: 504 })));
+  assert.match(textOf(await replace(page, "Arrived", stale)), /not known whether/);
+  await until(async () => (await editor(page).inputValue()) === "Arrived");
+  assert.equal(await page.locator("#saved").textContent(), "");
+
+  await saveText(other, "Newer");
+  await until(async () => (await editor(page).inputValue()) === "Newer");
+  await onSave((route) =>
+    editor(page)
+      .fill("Stale, and typed on")
+      .then(() => route.continue()),
+  );
+  await replace(page, "Stale", stale);
+  await page.locator("#theirs:visible", { hasText: "Newer" }).waitFor();
+});
