@@ -30,7 +30,7 @@ const secret = ([name, value]) =>
  * @type {(header: string) => string}
  */
 const variableOf = (header) =>
-  `${header.includes("-") ? "" : "HEADER_"}${header.toUpperCase()}`.replaceAll(/\W|^\d/g, "_");
+  `${/-|^Cookie$/.test(header) ? "" : "HEADER_"}${header.toUpperCase()}`.replaceAll(/\W|^\d/g, "_");
 
 /** @type {(headers: [string, string][]) => string[]} */
 const headerOptions = (headers) =>

@@ -29,9 +29,11 @@ async function nginx(replicas) {
     (name) => `${name}_temp_path ${folder}/${name};`,
   );
   const file = join(folder, "nginx.conf");
+  // As root, nginx would look for the group `nobody`, which Debian lacks.
+  const user = process.getuid() === 0 ? "user root;" : "";
   writeFileSync(
     file,
-    `daemon off; master_process off; pid ${folder}/pid; events {} http { access_log off; ${paths.join(" ")}\n${config} }`,
+    `${user} daemon off; master_process off; pid ${folder}/pid; events {} http { access_log off; ${paths.join(" ")}\n${config} }`,
   );
   const child = spawn("nginx", ["-p", folder, "-e", "stderr", "-c", file], { stdio: "inherit" });
   const exited = once(child, "exit");

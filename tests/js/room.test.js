@@ -267,6 +267,7 @@ test("an agent's failed edit neither hides a conflict nor becomes the user's dra
   await until(async () => (await editor(page).inputValue()) === "Arrived");
   assert.equal(await page.locator("#saved").textContent(), "");
 
+  await until(async () => (await editor(other).inputValue()) === "Arrived");
   await saveText(other, "Newer");
   await until(async () => (await editor(page).inputValue()) === "Newer");
   await onSave((route) =>
