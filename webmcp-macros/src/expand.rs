@@ -190,7 +190,7 @@ fn query(handler: &Handler, options: &Options) -> TokenStream {
         let description = describe(name, doc);
         quote_spanned!(Span::mixed_site()=> let __webmcp_tool = __webmcp_tool.#method(#name); #description)
     });
-    keys.collect()
+    quote_spanned!(Span::mixed_site()=> let __webmcp_tool = __webmcp::close_query(__webmcp_tool); #(#keys)*)
 }
 
 fn describe(argument: &LitStr, doc: &[Expr]) -> Option<TokenStream> {

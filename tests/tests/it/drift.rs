@@ -41,3 +41,19 @@ fn an_operation_on_another_handlers_route_is_reported_and_gives_no_tool() {
         "{warning}"
     );
 }
+
+#[test]
+fn a_function_that_only_has_the_name_of_an_operation_is_no_drift() {
+    let document = json!({
+        "openapi": "3.1.0",
+        "paths": {
+            "/a": { "get": { "operationId": "show_user" } },
+            "/b": { "get": { "operationId": "showOtherUser" } },
+        },
+    });
+    let routes = Router::new()
+        .route("/a", get(delete_user))
+        .route("/b", get(show_user));
+    webmcp_axum::finish(routes.webmcp(webmcp().openapi(OpenApi::new(&document).expose_all())))
+        .unwrap();
+}

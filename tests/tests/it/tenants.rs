@@ -132,3 +132,26 @@ fn a_setup_that_would_lose_the_tenant_does_not_start() {
         assert_refused(start(webmcp), &[&[cause]]);
     }
 }
+
+#[tokio::test]
+async fn a_parameter_that_no_tool_declares_is_reported_and_still_cannot_be_sent() {
+    /// Search.
+    #[webmcp_tool]
+    async fn search(_: axum::extract::Query<std::collections::HashMap<String, String>>) {}
+
+    let app = app(Router::new().route("/search", get(search)));
+    assert!(
+        app.catalogue().warnings()[0]
+            .to_string()
+            .contains("no tool has an argument `org`")
+    );
+    assert_fails(
+        &app.call_tool(
+            "search",
+            json!({ "query": { "org": "other" } }),
+            &at("acme"),
+        )
+        .await,
+        "org",
+    );
+}

@@ -271,6 +271,35 @@ async fn the_neighbouring_attribute_gives_the_words_and_the_inputs_that_types_la
     );
 }
 
+#[tokio::test]
+async fn the_attribute_adds_nothing_that_the_author_has_left_out_and_keeps_its_styles() {
+    /// Takes nothing.
+    #[webmcp_tool]
+    #[utoipa::path(post, path = "/closed/{id}", params(("id" = u32, Path), Paging), request_body = User)]
+    async fn closed(#[webmcp(as = ())] _: Query<Paging>, #[webmcp(as = ())] _: Bytes) {}
+    /// Takes tags.
+    #[webmcp_tool]
+    #[utoipa::path(get, path = "/{id}", params(("id" = u32, Path), ("tags" = Vec<String>, Query, style = Form, explode = false)))]
+    async fn tagged(Query(query): Query<HashMap<String, String>>) -> String {
+        format!("{query:?}")
+    }
+
+    let app = finish(
+        Router::new()
+            .route("/closed/{id}", post(closed))
+            .route("/tagged/{key}", get(tagged)),
+    );
+    assert_eq!(keys(&inputs(app.catalogue(), "closed")), ["id"]);
+    let result = app
+        .call_tool(
+            "tagged",
+            json!({ "key": "k", "tags": ["a", "b"] }),
+            &Caller::new(),
+        )
+        .await;
+    assert_eq!(success(result), r#"{"tags": "a,b"}"#);
+}
+
 mod discovered {
     use super::*;
 

@@ -55,6 +55,7 @@ pub(crate) async fn serve_call<E: Exchange>(
         .map(decode_header::<ResultOptions>);
     if let Some(Some(ResultOptions { tenant, .. })) = &options
         && tenant.is_valid()
+        && !names_another_tenant(&exchange, &tools, tenant)
     {
         tools.tenant = tenant.clone();
     }
@@ -124,6 +125,31 @@ pub(crate) async fn serve_call<E: Exchange>(
         json,
         is_head,
     )
+}
+
+/// Returns true if the request's own path has another value for a parameter of `tenant`. The call
+/// would then be logged as that of a user in the wrong tenant.
+fn names_another_tenant(request: &impl Exchange, tools: &ToolSet, tenant: &Tenant) -> bool {
+    let Some(plan) = named_tool(request, tools)
+        .and_then(Tool::plan)
+        .filter(|_| !tenant.is_empty())
+    else {
+        return false;
+    };
+    let (claimed, values) = (
+        tenant.decoded(),
+        plan.template.read(split_query(request.target()).0),
+    );
+    let mut pairs = plan
+        .template
+        .parameters()
+        .iter()
+        .zip(values.unwrap_or_default());
+    pairs.any(|(parameter, value)| {
+        claimed
+            .get(&parameter.name)
+            .is_some_and(|own| *own != value)
+    })
 }
 
 /// In an app with no page, `tools` is a set for MCP. The call still comes from a browser.

@@ -30,6 +30,10 @@ pub struct Inputs {
     pub(crate) documented_path: BTreeMap<String, Value>,
     /// Whether the handler's body reads the query string itself.
     pub(crate) reads_query_by_hand: bool,
+    /// Whether the author has said that agents send no other query keys, or no body. The handler's
+    /// `#[utoipa::path]` then adds none.
+    pub(crate) is_query_closed: bool,
+    pub(crate) is_body_closed: bool,
     pub(crate) errors: Vec<String>,
     pub(crate) warnings: Vec<String>,
 }

@@ -162,6 +162,10 @@ fn documented_routes(
                     .trim_end_matches('/')
                     .ends_with(end.trim_end_matches('/'))
         });
+        // `/users` is also the end of `/admin/users`, but a whole path is the better match.
+        if end != "/" && routes.iter().any(|(_, path)| path.shape() == end) {
+            routes.retain(|(_, path)| path.shape() == end);
+        }
     }
     (!routes.is_empty()).then_some(routes)
 }

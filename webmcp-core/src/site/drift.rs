@@ -1,6 +1,6 @@
 //! Compares an app's OpenAPI documents with the routes that its router has recorded.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::route_choice::DocumentedRoutes;
 use crate::error::quoted;
@@ -32,6 +32,21 @@ pub(super) fn find(documented: &DocumentedRoutes, recorded: &[RecordedRoute]) ->
             .or_default()
             .push(&route.id);
     }
+    // A route that the document gives to an id of no known handler belongs to a handler with an
+    // `operation_id` that cannot be seen here.
+    let unknown_ids = documented
+        .iter()
+        .filter(|(id, _)| !by_id.contains_key(id.as_str()));
+    let renamed: HashSet<_> = unknown_ids
+        .flat_map(|(_, routes)| routes)
+        .map(|(method, path)| (method, path.shape()))
+        .collect();
+    by_id.retain(|_, routes| {
+        routes
+            .iter()
+            .all(|route| !renamed.contains(&(&route.method, route.template.shape())))
+    });
+
     let mut found = Vec::new();
     for (id, routes) in documented {
         let Some(own_routes) = by_id.get(id.as_str()) else {

@@ -141,6 +141,10 @@ impl Setup {
             .search
             .extend(search.iter().flat_map(Search::tools).cloned());
         validate::review(&mut catalogue, &settings, self.framework.name, &mut errors);
+        let mount_path = mcp_path.as_deref().or(page.as_deref()).unwrap_or_default();
+        catalogue
+            .warnings
+            .extend(validate::unbound_tenant(&catalogue, mount_path));
         let scopes = auth::assign_scopes(&settings, &mut catalogue);
         let auth = auth::build(&settings, &catalogue, mcp_path.as_deref());
         #[cfg(feature = "sign-in")]

@@ -232,6 +232,12 @@ impl ToolSet {
             && tenant.decoded().iter().all(|(name, value)| {
                 !matches!(self.bind(name, value), Err(BindError::InvalidValue { .. }))
             });
+        // `bind` does nothing if no tool declares the name, but a free-form argument could still have it.
+        for (name, value) in tenant.decoded() {
+            self.bound
+                .named
+                .insert(name, serde_json::Value::from(value).to_string());
+        }
         self.tenant = tenant;
         is_valid
     }

@@ -295,6 +295,20 @@ pub fn declare(mut tool: ToolBuilder, parameter: &Parameter<'_>, mut read: Input
     });
 
     let inputs = &mut tool.inputs;
+    if has_stand_in && read.parts.is_empty() {
+        let has_any = |words: &[&str]| words.iter().any(|word| type_name.contains(word));
+        inputs.is_query_closed |= has_any(&["Query"]);
+        inputs.is_body_closed |= has_any(&[
+            "Json",
+            "Form",
+            "Body",
+            "Bytes",
+            "Payload",
+            "Multipart",
+            "String",
+            "Request",
+        ]);
+    }
     if let Some(header) = read.typed_headers.first() {
         inputs.context_extractors.push((type_name, Some(header.id)));
     } else if read.parts.is_empty() {

@@ -45,6 +45,12 @@ pub fn reads_query_by_hand(mut tool: ToolBuilder) -> ToolBuilder {
     tool
 }
 
+/// Records that the option `query` names all keys that agents may send.
+pub fn close_query(mut tool: ToolBuilder) -> ToolBuilder {
+    tool.inputs.is_query_closed = true;
+    tool
+}
+
 /// Joins the lines of a doc comment.
 pub fn doc_text(lines: &[&str]) -> String {
     let doc = lines.join("\n");

@@ -7,17 +7,31 @@ use super::fragment::{Fragment, parameters_schema};
 use super::node::Node;
 use super::operation::Operation;
 use super::schemas::Schemas;
+use super::style::style;
 use crate::declare::ToolBuilder;
 use crate::declare::inputs::{Inputs, Pairs, Part, Source};
 use crate::http::template::Template;
 use crate::schema::{Direction, Field, Schema, fields, is_nullable, is_scalar, without_null};
+use crate::tool::Style;
 
 impl ToolBuilder {
     pub(crate) fn add_inputs_of_attribute(&mut self, method: &str, route: &Template) {
         let Some(operation) = self.neighbour.operation.take() else {
             return;
         };
-        let added = add_parameters(&operation, route, &mut self.inputs)
+        // The attribute's path may have other names for the route's parameters.
+        let own_path = self
+            .neighbour
+            .path
+            .as_deref()
+            .and_then(|path| Template::parse(path).ok());
+        let in_path: Vec<_> = own_path
+            .iter()
+            .chain([route])
+            .flat_map(Template::parameters)
+            .map(|parameter| &*parameter.name)
+            .collect();
+        let added = add_parameters(&operation, &in_path, &mut self.inputs)
             .and_then(|()| add_body(&operation, method, &mut self.inputs));
         self.inputs.errors.extend(
             added
@@ -29,15 +43,10 @@ impl ToolBuilder {
 
 fn add_parameters(
     operation: &Fragment,
-    route: &Template,
+    in_path: &[&str],
     inputs: &mut Inputs,
 ) -> Result<(), String> {
-    let is_in_route = |parameter: &Value| {
-        route
-            .parameters()
-            .iter()
-            .any(|own| parameter["name"] == own.name)
-    };
+    let is_in_route = |parameter: &Value| in_path.iter().any(|name| parameter["name"] == *name);
     // utoipa puts a parameter into the path if nothing says where it is.
     let place_of = |parameter: &'_ Value| match parameter["in"].as_str() {
         Some("path") if is_in_route(parameter) => "path",
@@ -81,7 +90,7 @@ fn add_parameters(
             }
         }
     }
-    if !inputs.has_query_keys() {
+    if !inputs.has_query_keys() && !inputs.is_query_closed {
         let mut query = read("query", &mut inputs.warnings)?;
         // utoipa requires every parameter that it takes for a part of the path, even an `Option`.
         let required = fields_of(&query)
@@ -89,7 +98,20 @@ fn add_parameters(
             .filter(|field| field.required && !is_nullable(&field.schema));
         query.root["required"] = required.map(|field| field.name).collect();
         if !fields_of(&query).is_empty() {
-            inputs.add_for_any_extractor(Part::new(Source::Query(Pairs::Lists), query));
+            let mut part = Part::new(Source::Query(Pairs::Lists), query);
+            let all = operation.root["parameters"]
+                .as_array()
+                .into_iter()
+                .flatten();
+            for parameter in all.filter(|parameter| parameter["in"] == "query") {
+                let name = parameter["name"].as_str().unwrap_or_default();
+                let schema = without_null(part.schema.root["properties"][name].clone());
+                part.styles.insert(
+                    name.to_owned(),
+                    style(&Node::root(parameter), &schema, Style::Members(""))?,
+                );
+            }
+            inputs.add_for_any_extractor(part);
         }
     }
     Ok(())
@@ -104,6 +126,7 @@ fn add_body(operation: &Fragment, method: &str, inputs: &mut Inputs) -> Result<(
     // A body on a GET is a mistake in the attribute, because the handler's types would show a real
     // one.
     if body.is_null()
+        || inputs.is_body_closed
         || matches!(method, "GET" | "HEAD")
         || typed.is_some_and(|index| !says_nothing(&inputs.parts[index]))
     {

@@ -18,6 +18,7 @@ use crate::sign_in::server::AuthorizationServer;
 
 /// How many grants one user may have in one tenant, so that no user can fill the store.
 const MAX_GRANTS: usize = 100;
+const MAX_GRANTS_IN_ALL_TENANTS: usize = 1000;
 const MAX_STATE_BYTES: usize = 4096;
 /// The length of a SHA-256 hash in base64url.
 const CHALLENGE_LENGTH: usize = 43;
@@ -116,15 +117,12 @@ pub(super) async fn submit(
         ]);
     }
     let grants = server.records.list::<StoredGrant>(&account.id).await?;
-    if grants
+    let in_tenant = grants
         .iter()
-        .filter(|grant| grant.authorization.tenant == server.tenant)
-        .count()
-        >= MAX_GRANTS
-    {
-        let message = format!(
-            "You have connected {MAX_GRANTS} agents, which is the limit. Revoke one, and then try again."
-        );
+        .filter(|grant| grant.authorization.tenant == server.tenant);
+    if in_tenant.count() >= MAX_GRANTS || grants.len() >= MAX_GRANTS_IN_ALL_TENANTS {
+        let message =
+            "You have connected as many agents as you may. Revoke one, and then try again.";
         return Err(
             ErrorPage::new(409, message).with_link("Connected agents", server.url_of("/agents"))
         );
