@@ -85,7 +85,7 @@ export async function fetchFromProvider(url, requestHeaders, signal, json) {
     if (effectiveDirective === "connect-src" && disposition === "enforce")
       hint = "the page's Content Security Policy lacks `connect-src 'self'`";
   };
-  addEventListener("securitypolicyviolation", blame);
+  globalThis.addEventListener?.("securitypolicyviolation", blame);
   try {
     return await fetch(url, {
       method,
@@ -102,7 +102,7 @@ export async function fetchFromProvider(url, requestHeaders, signal, json) {
     await new Promise((done) => setTimeout(done, 50));
     throw new TypeError(`webmcp: ${url.pathname} could not be fetched; ${hint}`, { cause });
   } finally {
-    removeEventListener("securitypolicyviolation", blame);
+    globalThis.removeEventListener?.("securitypolicyviolation", blame);
   }
 }
 
