@@ -231,3 +231,13 @@ pub(crate) fn on_one_line(text: &str) -> String {
 pub(crate) fn excerpt(text: &str) -> String {
     start_of(text, 64)
 }
+
+/// Logs a mistake in the app's setup that shows only at run time. Like a warning, it goes to
+/// standard error if no `tracing` subscriber would receive it.
+pub(crate) fn log_error(message: &str) {
+    if tracing::event_enabled!(target: "webmcp", tracing::Level::ERROR) {
+        tracing::error!(target: "webmcp", "{message}");
+    } else {
+        eprintln!("webmcp: error: {message}");
+    }
+}

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use super::exchange::{Exchange, Response, text_response};
 use super::panic::catch_panic;
 use super::response::{ReadOptions, Reader};
+use crate::error::log_error;
 use crate::http::header::{TOOL_HEADER, describes_transfer};
 use crate::tool::{
     Limits, LookupCache, PANICKED, Pass, ProgressReporter, Surface, ToolResult, ToolSet,
@@ -50,12 +51,12 @@ pub(crate) async fn gate<E: Exchange>(
         if is_preflight {
             return Err(response);
         }
-        tracing::error!(target: "webmcp", "{NO_MANIFEST}");
+        log_error(NO_MANIFEST);
         return Err(text_response(500, NO_MANIFEST));
     };
     // A provider could answer with a set that it has kept from another request.
     if tools.tenant != tenant {
-        tracing::error!(target: "webmcp", "{OTHER_TENANT}");
+        log_error(OTHER_TENANT);
         return Err(text_response(500, OTHER_TENANT));
     }
     tools.lookups = lookups;

@@ -9,6 +9,7 @@ use super::records::now;
 use super::secret::{PREFIX, SecretKind};
 use super::server::AuthorizationServer;
 use crate::call::{Exchange, Response, catch_panic, gate, text_response};
+use crate::error::log_error;
 use crate::http::header::describes_body;
 use crate::http::media::TEXT;
 use crate::http::{Message, header_values};
@@ -143,7 +144,9 @@ fn remove_credentials(response: &mut impl Message) {
 fn reword_refusal(refusal: &mut impl Response) {
     let mut status = refusal.status();
     if status == 401 || (300..400).contains(&status) {
-        tracing::error!(target: "webmcp", status, "the app does not accept the credentials that `act_as` has returned");
+        log_error(&format!(
+            "the app does not accept the credentials that `act_as` has returned, and answers {status}"
+        ));
         // A 401 would only make the client sign in again, with the same outcome.
         status = 403;
     }
@@ -195,7 +198,7 @@ fn invalid_token<R: Response>(cause: &str) -> R {
 }
 
 fn unavailable<R: Response>(part: &str, cause: &str) -> R {
-    tracing::error!(target: "webmcp", cause, "{part} failed");
+    log_error(&format!("{part} failed: {cause}"));
     text_response(
         503,
         "the access token cannot be checked at the moment; try again later",

@@ -139,7 +139,8 @@ impl Endpoint {
             return Err(refuse(E::Response::new(403, Bytes::new()), 403, message));
         }
         if tools.config().credentials == Credentials::Omit {
-            tools.has_lost_cookies = exchange.header("cookie").is_some();
+            // With OAuth, a 401 is how a client is told to sign in.
+            tools.has_lost_cookies = auth.metadata.is_none() && exchange.header("cookie").is_some();
             exchange.remove_headers(|name| name == "cookie");
         }
         let (tools, mut head) = match auth.gate(exchange, tools).await {

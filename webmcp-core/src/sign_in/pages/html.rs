@@ -41,10 +41,10 @@ fn consent(page: &ConsentPage) -> Markup {
                 dt { (name) }
                 dd { strong { bdi { (value) } } }
             }
-            dt { "The agent's name" }
+            dt { "The agent" }
             @match &page.client_host {
-                Some(host) => dd { "is published by " strong { (host) } },
-                None => dd { "was chosen by the agent, and is not verified" },
+                Some(host) => dd { "Name published by " strong { (host) } },
+                None => dd { "Name chosen by the agent, and not verified" },
             }
             dt { "Access goes to" }
             dd { strong { (page.return_host) } }

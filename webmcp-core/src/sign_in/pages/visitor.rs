@@ -3,6 +3,7 @@
 use std::pin::pin;
 
 use crate::call::{Exchange, Response, catch_panic};
+use crate::error::log_error;
 use crate::http::header::describes_transfer;
 use crate::http::header_values;
 use crate::sign_in::access::own_token;
@@ -23,7 +24,7 @@ pub(super) async fn identify<E: Exchange>(
     mut request: E,
 ) -> Result<Option<Visitor>, ErrorPage> {
     let failed = |cause: &str| {
-        tracing::error!(target: "webmcp", cause, "the `user` handler of `SignIn` failed");
+        log_error(&format!("the `user` handler of `SignIn` failed: {cause}"));
         ErrorPage::new(
             500,
             "The app could not tell who you are. Its log has the cause.",
