@@ -507,3 +507,15 @@ test("at 360 px, headers and deep fields fit", async (t) => {
   const { width } = await control(page, "name").first().boundingBox();
   assert.ok(width > 120, `${width}`);
 });
+
+test("a question's dialog has a thin border, and marks its required fields", async (t) => {
+  const page = await open(t, "order");
+  await control(page, "item").fill("a");
+  await press(page, "Run");
+  await press(page.getByRole("dialog"), "Allow");
+  await page.getByRole("dialog").getByLabel("street (required)").waitFor();
+  assert.equal(
+    await page.getByRole("dialog").evaluate((dialog) => getComputedStyle(dialog).borderTopWidth),
+    "1px",
+  );
+});
