@@ -176,7 +176,7 @@ impl Drop for CallLog {
                 claimed_client = self.claimed_client().map(|name| &**name),
                 surface = self.surface.as_str(),
                 outcome,
-                error.type = (!matches!(outcome, "ok" | "asked")).then_some(outcome),
+                "error.type" = (!matches!(outcome, "ok" | "asked")).then_some(outcome),
                 http.response.status_code = self.status,
                 duration_ms,
                 confirmed = self.is_confirmed,
