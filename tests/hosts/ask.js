@@ -120,7 +120,10 @@ async function runWithTasks(host, options, isDone) {
   child.stdin.write(
     `${JSON.stringify({ type: "user", message: { role: "user", content: "go" } })}\n`,
   );
+  const exited = once(child, "exit");
   await until(isDone).finally(() => child.kill());
+  // Claude Code writes to its home folder until it has ended.
+  await exited;
 }
 
 /** Runs Codex in a terminal, and says yes to its question. */

@@ -256,7 +256,7 @@ for (const framework of FRAMEWORKS) {
     }
 
     test("the log says why a caller with only a cookie is refused", async (t) => {
-      const own = await during(t, fixture(framework, "auth"));
+      const own = await during(t, fixture(framework, "keyed"));
       await rpc(`${own.url}/mcp`, "tools/list", {}, { headers: { cookie: "id=1" } });
       await until(() => own.output().includes("cookies were not passed on"));
     });
