@@ -2,10 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
 use super::path::{is_literal_segment, split_query};
+
+/// The characters that a literal path segment cannot have.
+const ENCODED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~')
+    .remove(b'@')
+    .remove(b'+');
 
 /// The value of each parameter, as the URL spells it. It is empty if the path has no parameters.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,12 +39,8 @@ impl Tenant {
     }
 
     pub(crate) fn insert(&mut self, name: String, value: &str) {
-        let encoded = value.bytes().map(|byte| match byte {
-            b'-' | b'.' | b'_' | b'~' | b'@' | b'+' => char::from(byte).to_string(),
-            _ => percent_encoding::percent_encode(&[byte], percent_encoding::NON_ALPHANUMERIC)
-                .to_string(),
-        });
-        self.0.insert(name, encoded.collect());
+        self.0
+            .insert(name, utf8_percent_encode(value, ENCODED).to_string());
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -228,12 +228,14 @@ impl ToolSet {
 
     /// Binds the parameters of the mount's path. Returns false if a value is not valid.
     pub(crate) fn set_tenant(&mut self, tenant: Tenant) -> bool {
+        let values = tenant.decoded();
         let is_valid = tenant.is_valid()
-            && tenant.decoded().iter().all(|(name, value)| {
+            && values.iter().all(|(name, value)| {
                 !matches!(self.bind(name, value), Err(BindError::InvalidValue { .. }))
             });
-        // `bind` does nothing if no tool declares the name, but a free-form argument could still have it.
-        for (name, value) in tenant.decoded() {
+        // `bind` does nothing if no tool declares the name, but a free-form argument could still
+        // have it.
+        for (name, value) in values {
             self.bound
                 .named
                 .insert(name, serde_json::Value::from(value).to_string());
