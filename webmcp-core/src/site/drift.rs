@@ -23,6 +23,9 @@ pub(super) struct Drift {
 }
 
 pub(super) fn find(documented: &DocumentedRoutes, recorded: &[RecordedRoute]) -> Vec<Drift> {
+    if documented.is_empty() {
+        return Vec::new();
+    }
     let mut by_id = HashMap::<&str, Vec<&RecordedRoute>>::new();
     let mut by_route = HashMap::<_, Vec<&str>>::new();
     for route in recorded {
