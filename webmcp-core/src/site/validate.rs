@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::catalogue::{Catalogue, CatalogueEntry};
 use super::routes::Middleware;
 use super::settings::Settings;
-use crate::declare::handler::PLACEMENT;
+use crate::declare::handler::{PLACEMENT, crate_of};
 use crate::error::Problem;
 use crate::http::tenant::parameter_names;
 use crate::mcp::listed_size;
@@ -121,7 +121,7 @@ pub(super) fn unbound_tenant(catalogue: &Catalogue, mount: &str) -> Vec<Problem>
     });
     let warning = |name| {
         Problem::of_app(format!(
-            "no tool has an argument `{name}`, so `{mount}` keeps no call to its tenant; give the parameter the name that your routes use"
+            "no tool has an argument `{name}`, so calls through `{mount}` are not limited to their tenant; give the parameter the name that your routes use"
         ))
     };
     names.into_iter().map(warning).collect()
@@ -349,11 +349,7 @@ fn unmounted(name: &str, settings: &Settings, framework: &str) -> Problem {
              `route = \"GET /full/path\"`. An OpenAPI document can give the route too, by its `operation_id`; {PLACEMENT}"
         ));
     }
-    let krate = name
-        .trim_start_matches('<')
-        .split("::")
-        .next()
-        .unwrap_or_default();
+    let krate = crate_of(name);
     let imports = if framework == "actix" {
         "`App` and `web`"
     } else {

@@ -19,6 +19,7 @@ pub(crate) use self::neighbour::PLACEMENT;
 pub use self::neighbour::{Neighbour, add_neighbour};
 #[cfg(not(feature = "inventory"))]
 pub use self::registry::REGISTRATIONS;
+pub(crate) use self::registry::crate_of;
 pub use self::registry::{Declares, Descriptor, Registration};
 use crate::declare::ToolBuilder;
 pub use crate::declare::inputs::Inputs;

@@ -101,11 +101,7 @@ impl Descriptor {
     }
 
     pub(crate) fn crate_name(&'static self) -> &'static str {
-        self.name
-            .trim_start_matches('<')
-            .split("::")
-            .next()
-            .unwrap_or_default()
+        crate_of(&self.name)
     }
 
     /// Returns true if the handler is in `module` or one of its submodules.
@@ -141,6 +137,15 @@ impl std::hash::Hash for Descriptor {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.name.hash(state);
     }
+}
+
+/// Returns the name of the crate that a handler's path starts with.
+pub(crate) fn crate_of(handler_name: &str) -> &str {
+    handler_name
+        .trim_start_matches('<')
+        .split("::")
+        .next()
+        .unwrap_or_default()
 }
 
 /// Returns a type name without its generic arguments. The brackets in `<impl Api>` and
