@@ -12,7 +12,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { allowInExample, launch } from "./support/browser.js";
 import { jsonOf } from "./support/mcp.js";
-import { callWith, flow, register, signIn } from "./support/oauth.js";
+import { callWith, flow, memoryAuthProvider, register, signIn } from "./support/oauth.js";
 import { FRAMEWORKS, ROOT, during, fixture, listen, start, until } from "./support/servers.js";
 
 let browser, callback;
@@ -160,18 +160,7 @@ describe("the example `sign_in`, with real clients", () => {
     ["client", modern.Client, modern.StreamableHTTPClientTransport],
   ]) {
     test(`@modelcontextprotocol/${name} signs in, and refreshes a token`, async (t) => {
-      const kept = {};
-      const authProvider = {
-        redirectUrl: `${callback.url}/callback`,
-        clientMetadata: { client_name: name, redirect_uris: [`${callback.url}/callback`] },
-        clientInformation: () => kept.client,
-        saveClientInformation: (client) => void (kept.client = client),
-        tokens: () => kept.tokens,
-        saveTokens: (tokens) => void (kept.tokens = tokens),
-        codeVerifier: () => kept.verifier,
-        saveCodeVerifier: (verifier) => void (kept.verifier = verifier),
-        redirectToAuthorization: (address) => void (kept.address = address.href),
-      };
+      const { authProvider, kept } = memoryAuthProvider(name, `${callback.url}/callback`);
       const transport = () => new Transport(new URL(url), { authProvider });
       const newClient = () => new SdkClient({ name, version: "1" });
       const first = transport();

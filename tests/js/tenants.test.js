@@ -5,7 +5,16 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { execute, launch, openConsole } from "./support/browser.js";
 import { jsonOf, rpc, textOf } from "./support/mcp.js";
-import { CALLBACK, allowing, callWith, flow, loggedInAs, signIn, visit } from "./support/oauth.js";
+import {
+  CALLBACK,
+  allowing,
+  callWith,
+  flow,
+  loggedInAs,
+  memoryAuthProvider,
+  signIn,
+  visit,
+} from "./support/oauth.js";
 import { FRAMEWORKS, during, fixture } from "./support/servers.js";
 
 let browser;
@@ -22,18 +31,7 @@ for (const framework of FRAMEWORKS) {
     after(() => server.stop());
 
     test("the npm SDK signs in to one tenant, whose name the user sees and the tools get", async (t) => {
-      const kept = {};
-      const authProvider = {
-        redirectUrl: CALLBACK,
-        clientMetadata: { client_name: "sdk", redirect_uris: [CALLBACK] },
-        clientInformation: () => kept.client,
-        saveClientInformation: (client) => void (kept.client = client),
-        tokens: () => kept.tokens,
-        saveTokens: (tokens) => void (kept.tokens = tokens),
-        codeVerifier: () => kept.verifier,
-        saveCodeVerifier: (verifier) => void (kept.verifier = verifier),
-        redirectToAuthorization: (address) => void (kept.address = address),
-      };
+      const { authProvider, kept } = memoryAuthProvider("sdk", CALLBACK);
       const transport = () =>
         new StreamableHTTPClientTransport(new URL(`${url}/a%20b/mcp`), { authProvider });
       const [first, client] = [transport(), new Client({ name: "sdk", version: "1" })];

@@ -97,3 +97,20 @@ export async function signIn(url, user, scopes) {
   assert.equal(tokens.status, 200, tokens.error_description);
   return { ...started, ...tokens, code };
 }
+
+/** Gives an `authProvider` for the npm SDKs, and the object `kept` in which it stores its state. */
+export function memoryAuthProvider(name, redirectUrl) {
+  const kept = {};
+  const authProvider = {
+    redirectUrl,
+    clientMetadata: { client_name: name, redirect_uris: [redirectUrl] },
+    clientInformation: () => kept.client,
+    saveClientInformation: (client) => void (kept.client = client),
+    tokens: () => kept.tokens,
+    saveTokens: (tokens) => void (kept.tokens = tokens),
+    codeVerifier: () => kept.verifier,
+    saveCodeVerifier: (verifier) => void (kept.verifier = verifier),
+    redirectToAuthorization: (address) => void (kept.address = address.href),
+  };
+  return { authProvider, kept };
+}
