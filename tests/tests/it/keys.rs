@@ -172,6 +172,19 @@ async fn a_hidden_path_is_not_listed_and_is_refused_even_in_an_open_object() {
     );
 }
 
+#[tokio::test]
+async fn serde_jsons_private_key_cannot_carry_a_hidden_key() {
+    const KEY: &str = "$serde_json::private::RawValue";
+    let app = serve(webmcp().tool(update().hide(["extra.admin", "labels.owner"]))).unwrap();
+    let hidden = json!({ "admin": true, "owner": "x" }).to_string();
+    for arguments in [
+        json!({ "extra": { "!": 1, KEY: hidden } }),
+        json!({ "labels": json!({ KEY: hidden }).to_string() }),
+    ] {
+        assert_fails(&call(&app, arguments).await, KEY);
+    }
+}
+
 /// A document with a chain of `length` types, each of which has fields from two parts of an
 /// `allOf`.
 fn document(length: usize) -> OpenApi {

@@ -21,6 +21,9 @@ use crate::tool::{Bindings, Plan};
 const MAX_DEPTH: usize = 128;
 /// The maximum number of valid keys that an error message lists.
 const MAX_NAMED: usize = 60;
+/// `serde_json::Value` replaces an object that starts with this key with the JSON in the key's
+/// string, whose own keys would then not have been checked.
+const RAW_VALUE_KEY: &str = "$serde_json::private::RawValue";
 
 pub(super) struct Checker<'a> {
     pub(super) plan: &'a Plan,
@@ -193,7 +196,8 @@ impl<'a> Checker<'a> {
         let mut rewrite = Rewrite::new(json);
         for (key, value) in scanner.members(json) {
             let name = name(key);
-            if self.is_hidden(&name, &variants, expected)
+            if name == RAW_VALUE_KEY
+                || self.is_hidden(&name, &variants, expected)
                 || (is_closed && !variants.iter().any(|object| self.knows(object, &name)))
             {
                 return Err(self.unknown_key(&name, &variants, expected, location));
