@@ -12,7 +12,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{self, MapAccess, Unexpected, Visitor};
+use serde::de::{self, IgnoredAny, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
@@ -67,9 +67,9 @@ pub(crate) struct Json<'a>(Cow<'a, str>);
 
 impl<'a> Json<'a> {
     pub(crate) fn parse(text: &'a str) -> Option<Self> {
-        serde_json::from_str::<&RawValue>(text)
-            .ok()
-            .map(|json| Self(json.get().into()))
+        // Parsing a `RawValue` would validate the text twice.
+        serde_json::from_str::<IgnoredAny>(text).ok()?;
+        Some(Self(text.trim_ascii().into()))
     }
 
     pub(crate) fn of(value: &impl Serialize) -> Self {
