@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use serde_json::{Value, json};
 use webmcp_axum::routing::{get, post};
 use webmcp_axum::{
-    Caller, Finished, Manifest, ProtectedResource, Router, Task, Tools, WebMcp, webmcp_tool,
+    Caller, Finished, Manifest, ProtectedResource, Router, Task, Tool, Tools, WebMcp, webmcp_tool,
 };
 
 use crate::support::{assert_fails, assert_refused, keys, success};
@@ -153,5 +153,47 @@ async fn a_parameter_that_no_tool_declares_is_reported_and_still_cannot_be_sent(
         )
         .await,
         "org",
+    );
+}
+
+#[test]
+fn a_parameter_that_no_tool_declares_stops_an_app_that_has_no_provider() {
+    let routes = Router::new().route("/orgs/{org}/notes", post(add));
+    assert_refused(
+        webmcp_axum::finish(routes.webmcp(WebMcp::new().mcp("/{tenant}/mcp"))),
+        &[&["no tool has an argument `tenant`"]],
+    );
+}
+
+#[tokio::test]
+async fn a_route_that_has_the_tenant_under_another_name_must_rename_it() {
+    let start = |tool: webmcp_axum::ToolBuilder| {
+        let routes = Router::new()
+            .route("/orgs/{org}/notes", post(add))
+            .route(
+                "/orgs/{org_id}/alerts",
+                get(async |Path(org): Path<String>| org),
+            )
+            .route("/jobs/{id}", get(report));
+        webmcp_axum::finish(routes.webmcp(WebMcp::new().mcp("/{org}/mcp").tool(tool)))
+    };
+    let alerts = || Tool::request("alerts", "GET /orgs/{org_id}/alerts");
+    assert_refused(
+        start(alerts()),
+        &[&["alerts", r#"`rename = { org: "org_id" }`"#]],
+    );
+
+    let bound = start(alerts().rename("org", "org_id")).unwrap();
+    assert_eq!(
+        success(bound.call_tool("alerts", json!({}), &at("7")).await),
+        "7"
+    );
+    let free = start(alerts().rename("partner", "org_id")).unwrap();
+    assert_eq!(
+        success(
+            free.call_tool("alerts", json!({ "partner": "8" }), &at("7"))
+                .await
+        ),
+        "8"
     );
 }

@@ -105,6 +105,20 @@ impl Template {
         self.format_with(|_| "{}".to_owned())
     }
 
+    /// Returns the [`shape`](Self::shape) of the path up to the end of this parameter.
+    pub(crate) fn shape_up_to(&self, parameter: &str) -> Option<String> {
+        let position = self
+            .parameters
+            .iter()
+            .position(|own| own.name == parameter)?;
+        Some(
+            self.shape()
+                .split_inclusive("{}")
+                .take(position + 1)
+                .collect(),
+        )
+    }
+
     /// Returns the path in Actix's syntax, with the parameters named by position. Routes with the
     /// same pattern accept the same paths.
     #[doc(hidden)]

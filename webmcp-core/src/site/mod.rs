@@ -16,6 +16,7 @@ mod route_choice;
 mod routes;
 mod settings;
 mod setup;
+mod tenants;
 mod validate;
 
 use std::sync::Arc;

@@ -142,9 +142,7 @@ impl Setup {
             .extend(search.iter().flat_map(Search::tools).cloned());
         validate::review(&mut catalogue, &settings, self.framework.name, &mut errors);
         let mount_path = mcp_path.as_deref().or(page.as_deref()).unwrap_or_default();
-        catalogue
-            .warnings
-            .extend(validate::unbound_tenant(&catalogue, mount_path));
+        super::tenants::review(&mut catalogue, &settings, mount_path, &mut errors);
         let scopes = auth::assign_scopes(&settings, &mut catalogue);
         let auth = auth::build(&settings, &catalogue, mcp_path.as_deref());
         #[cfg(feature = "sign-in")]

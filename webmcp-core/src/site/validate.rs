@@ -7,7 +7,6 @@ use super::routes::Middleware;
 use super::settings::Settings;
 use crate::declare::handler::{PLACEMENT, crate_of};
 use crate::error::Problem;
-use crate::http::tenant::parameter_names;
 use crate::mcp::listed_size;
 use crate::schema::shape::{ANY, ScalarKind};
 use crate::schema::{MAX_SCHEMA_BYTES, has_property};
@@ -107,24 +106,6 @@ pub(super) fn review(
     if !settings.is_list_access_decided && settings.providers == 0 {
         errors.extend(unguarded_list(catalogue));
     }
-}
-
-/// Returns a warning for each parameter of the mount that no tool has. The routes may call it
-/// something else, and agents could then choose any tenant.
-pub(super) fn unbound_tenant(catalogue: &Catalogue, mount: &str) -> Vec<Problem> {
-    let plans = || catalogue.tools().filter_map(Tool::plan);
-    let mut names = parameter_names(mount);
-    names.retain(|name| {
-        !plans()
-            .flat_map(|plan| &plan.arguments)
-            .any(|argument| argument.is_called(name))
-    });
-    let warning = |name| {
-        Problem::of_app(format!(
-            "no tool has an argument `{name}`, so calls through `{mount}` are not limited to their tenant; give the parameter the name that your routes use"
-        ))
-    };
-    names.into_iter().map(warning).collect()
 }
 
 fn oversized_list(catalogue: &Catalogue, settings: &Settings) -> Option<Problem> {
