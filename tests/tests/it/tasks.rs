@@ -161,6 +161,10 @@ fn a_task_that_cannot_work_does_not_start() {
         serve(webmcp().state_secret([1; 32]).tool(hiding)),
         &[&["start", "hides"]],
     );
+    let narrow = || Tool::handler("GET /{org}/jobs/{id}", report).only_fields(["id"]);
+    let with_status = |tool| serve(webmcp().state_secret([1; 32]).tool(tool));
+    assert_refused(with_status(narrow()), &[&["start", "hides"]]);
+    with_status(narrow().fields("fields").always_fields(["job"])).unwrap();
     assert_refused(serve(webmcp()), &[&["start", "`state_secret`"]]);
     for (task, cause) in [
         (Task::new("GET /{org}/jobs/{id}"), "would never end"),

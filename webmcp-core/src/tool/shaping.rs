@@ -64,7 +64,8 @@ impl Shaping {
             path.strip_prefix(listed)
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        self.never.iter().any(covers) || !(self.only.is_empty() || self.only.iter().any(covers))
+        let is_kept = self.only.is_empty() || self.only.iter().chain(&self.always).any(covers);
+        !is_kept || self.never.iter().any(covers)
     }
     pub(crate) const PLAIN: Self = Self {
         selector: None,
