@@ -232,8 +232,8 @@ pub(crate) fn excerpt(text: &str) -> String {
     start_of(text, 64)
 }
 
-/// Logs a mistake in the app's setup that shows only at run time. Like a warning, it goes to
-/// standard error if no `tracing` subscriber would receive it.
+/// Logs an error that the app's operator must see. Like a warning, it goes to standard error if no
+/// `tracing` subscriber would receive it.
 pub(crate) fn log_error(message: &str) {
     if tracing::event_enabled!(target: "webmcp", tracing::Level::ERROR) {
         tracing::error!(target: "webmcp", "{message}");

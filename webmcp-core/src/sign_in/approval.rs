@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::page::{ApprovalState, Argument};
-use super::records::{Stored, now, seconds};
+use super::records::{Stored, log_store_error, now, seconds};
 use super::server::AuthorizationServer;
 use crate::call::{Call, DECLINED};
 use crate::http::json::to_vec;
@@ -100,7 +100,7 @@ impl AuthorizationServer {
                 "Too many other calls are waiting for approval; try again later.",
             )),
             Err(error) => {
-                tracing::error!(target: "webmcp", cause = %error, "the sign-in store failed");
+                log_store_error(&error);
                 Err(refuse(
                     "Approvals are not available at the moment; try again later.",
                 ))

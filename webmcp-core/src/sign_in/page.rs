@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::grants::Grant;
+use super::records::log_store_error;
 
 /// A page of sign-in, which a function given to `SignIn::render` can turn into HTML.
 ///
@@ -186,7 +187,7 @@ impl ErrorPage {
 #[doc(hidden)]
 impl From<std::io::Error> for ErrorPage {
     fn from(error: std::io::Error) -> Self {
-        tracing::error!(target: "webmcp", cause = %error, "the sign-in store failed");
+        log_store_error(&error);
         Self::new(
             503,
             "Sign-in is not available at the moment. Try again later.",

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::secret::random_secret;
 use super::store::{Record, Store, StoreError};
+use crate::error::log_error;
 use crate::http::seal::Key;
 
 /// The version of the JSON in a record's value. Each release must read every earlier version.
@@ -161,6 +162,11 @@ impl Stored for SealingSecret {
 /// Returns the time in seconds since the Unix epoch.
 pub(super) fn now() -> i64 {
     seconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
+}
+
+/// Logs the cause of a failure, which the client is never told.
+pub(super) fn log_store_error(error: &io::Error) {
+    log_error(&format!("the sign-in store failed: {error}"));
 }
 
 pub(super) fn seconds(duration: Duration) -> i64 {

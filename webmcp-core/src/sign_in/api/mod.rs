@@ -9,6 +9,7 @@ mod token;
 use bytes::Bytes;
 use serde_json::{Value, json};
 
+use super::records::log_store_error;
 use super::server::AuthorizationServer;
 use crate::call::{Exchange, Response, json_response_with_status};
 use crate::http::Message;
@@ -57,7 +58,7 @@ impl OAuthError {
 
 impl From<std::io::Error> for OAuthError {
     fn from(error: std::io::Error) -> Self {
-        tracing::error!(target: "webmcp", cause = %error, "the sign-in store failed");
+        log_store_error(&error);
         Self::unavailable()
     }
 }
