@@ -30,36 +30,15 @@ impl<R: Routes> ToolCollector<'_, R> {
             };
             let (mut tool, name) = (self.declare(descriptor), descriptor.handler_name());
             if let Some(routes) = documented_routes(&tool, documented) {
+                // The option `route` has named the operation, and not a route.
                 tool.route = None;
-                if routes
-                    .iter()
-                    .any(|(_, path)| path.shape() != routes[0].1.shape())
-                    && tool.method.is_none()
-                {
-                    let routes = quoted(
-                        routes
-                            .iter()
-                            .map(|(method, path)| format!("{method} {path}")),
-                    );
-                    self.errors.push(Problem::of_tool(&tool.name, format!(
-                        "the operations {routes} all have the id of `{name}`; give the handler an `operation_id` of its own, \
-                         or the option `route` with the route that it serves"
-                    )));
-                    continue;
-                }
-                match choose(&tool, routes) {
-                    Ok((method, template)) => {
-                        tool.route = Some(format!("{method} {}", template.source()));
+                tool.route = match claim_route(&tool, name, routes, &mut claimed) {
+                    Ok(route) => Some(route),
+                    Err(errors) => {
+                        self.errors.extend(errors);
+                        continue;
                     }
-                    Err(errors) => self.errors.extend(errors),
-                }
-                if let Some(route) = &tool.route
-                    && let Some(earlier) = claimed.insert(route.clone(), name)
-                {
-                    self.errors.push(Problem::of_tool(&tool.name, format!(
-                        "`{earlier}` and `{name}` both match the operation `{route}`; give each the option `route = \"METHOD /full/path\"`"
-                    )));
-                }
+                };
             } else {
                 tool.route = tool.route.map(|route| nested(&route, prefix));
             }
@@ -131,6 +110,39 @@ impl<R: Routes> ToolCollector<'_, R> {
             }
         }
     }
+}
+
+/// Chooses one of an operation's routes for a handler, as `METHOD /path`. `claimed` holds the
+/// routes that are already taken, each with its handler.
+fn claim_route(
+    tool: &ToolBuilder,
+    handler: &'static str,
+    routes: Vec<(String, Template)>,
+    claimed: &mut HashMap<String, &'static str>,
+) -> Result<String, Vec<Problem>> {
+    let error = |message: String| vec![Problem::of_tool(&tool.name, message)];
+    let has_several_paths = routes
+        .iter()
+        .any(|(_, path)| path.shape() != routes[0].1.shape());
+    if has_several_paths && tool.method.is_none() {
+        let routes = quoted(
+            routes
+                .iter()
+                .map(|(method, path)| format!("{method} {path}")),
+        );
+        return Err(error(format!(
+            "the operations {routes} all have the id of `{handler}`; give the handler an `operation_id` of its own, \
+             or the option `route` with the route that it serves"
+        )));
+    }
+    let (method, template) = choose(tool, routes)?;
+    let route = format!("{method} {}", template.source());
+    if let Some(earlier) = claimed.insert(route.clone(), handler) {
+        return Err(error(format!(
+            "`{earlier}` and `{handler}` both match the operation `{route}`; give each the option `route = \"METHOD /full/path\"`"
+        )));
+    }
+    Ok(route)
 }
 
 /// Returns the routes of the operation that a handler stands for.
