@@ -1,12 +1,15 @@
 //! A mount whose path has parameters. `tests/js` has its page and its sign-in.
 
-use axum::Json;
+use axum::body::{Body, to_bytes};
 use axum::extract::Path;
-use axum::http::StatusCode;
+use axum::http::{Request, StatusCode};
+use axum::{Extension, Json};
 use serde_json::{Value, json};
+use tower::ServiceExt;
 use webmcp_axum::routing::{get, post};
 use webmcp_axum::{
-    Caller, Finished, Manifest, ProtectedResource, Router, Task, Tool, Tools, WebMcp, webmcp_tool,
+    AgentCall, Caller, Finished, Manifest, ProtectedResource, Router, Task, Tool, Tools, WebMcp,
+    webmcp_tool,
 };
 
 use crate::support::{assert_fails, assert_refused, keys, success};
@@ -196,4 +199,45 @@ async fn a_route_that_has_the_tenant_under_another_name_must_rename_it() {
         ),
         "8"
     );
+}
+
+#[tokio::test]
+async fn a_page_cannot_have_its_call_count_as_that_of_a_user_in_another_tenant() {
+    /// Name the caller.
+    #[webmcp_tool(rename = { org: "org_id" })]
+    async fn who(_: Path<String>, call: Extension<AgentCall>) -> String {
+        call.user().unwrap_or("nobody").to_owned()
+    }
+
+    let provider = async |mut tools: Tools, Path(org): Path<String>| {
+        tools.set_principal(format!("a user of {org}"));
+        Manifest::new(tools)
+    };
+    let webmcp = WebMcp::new().page("/{org}/agent").provider(provider);
+    let routes = Router::new().route("/orgs/{org_id}/who", get(who));
+    let app = webmcp_axum::finish(routes.webmcp(webmcp))
+        .unwrap()
+        .into_service();
+    let send = async |request: Request<Body>| -> Value {
+        let body = app.clone().oneshot(request).await.unwrap().into_body();
+        serde_json::from_slice(&to_bytes(body, usize::MAX).await.unwrap()).unwrap()
+    };
+    let prepare =
+        Request::post("/acme/agent/prepare.json").header("content-type", "application/json");
+    let prepared = send(prepare.body(r#"{"tool":"who"}"#.into()).unwrap()).await;
+
+    for (org, is_counted) in [("acme", true), ("other", false)] {
+        let call = Request::get(format!("/orgs/{org}/who"))
+            .header("webmcp-tool", "who")
+            .header(
+                "webmcp-result",
+                prepared["request"]["resultOptions"].as_str().unwrap(),
+            );
+        let result = send(call.body(Body::empty()).unwrap()).await;
+        assert_eq!(
+            result["content"][0]["text"] == "a user of acme",
+            is_counted,
+            "{result}"
+        );
+    }
 }

@@ -136,20 +136,23 @@ fn names_another_tenant(request: &impl Exchange, tools: &ToolSet, tenant: &Tenan
     else {
         return false;
     };
-    let (claimed, values) = (
-        tenant.decoded(),
-        plan.template.read(split_query(request.target()).0),
-    );
-    let mut pairs = plan
-        .template
-        .parameters()
-        .iter()
-        .zip(values.unwrap_or_default());
-    pairs.any(|(parameter, value)| {
-        claimed
-            .get(&parameter.name)
-            .is_some_and(|own| *own != value)
-    })
+    let values = plan.template.read(split_query(request.target()).0);
+    let parameters = plan.template.parameters().iter();
+    let claimed = tenant.decoded();
+    for (parameter, value) in parameters.zip(values.unwrap_or_default()) {
+        // The argument may have the tenant's name although the route's parameter has another.
+        let is_tenant = |name: &str| {
+            let mut arguments = plan.arguments.iter();
+            arguments.any(|argument| argument.wire == parameter.name && argument.is_called(name))
+        };
+        if claimed
+            .iter()
+            .any(|(name, own)| is_tenant(name) && *own != value)
+        {
+            return true;
+        }
+    }
+    false
 }
 
 /// In an app with no page, `tools` is a set for MCP. The call still comes from a browser.
