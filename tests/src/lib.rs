@@ -1,4 +1,9 @@
-//! Compiles every Rust sample in the README and the manual.
+//! Compiles every Rust sample in the README and the manual, and serves the tests as a second crate
+//! with a handler.
+
+/// Answer from another crate.
+#[webmcp_axum::webmcp_tool(route = "GET /from-another-crate")]
+pub async fn from_another_crate() {}
 
 macro_rules! pages {
     ($($name:ident $path:literal,)*) => {$(

@@ -57,6 +57,26 @@ fn names(app: &Finished) -> Vec<&str> {
         .collect()
 }
 
+#[test]
+fn discovery_names_a_crate_whose_routed_handler_it_has_not_been_told_of() {
+    let start = |webmcp| {
+        let handler = axum::routing::get(webmcp_tests::from_another_crate);
+        let native = axum::Router::new().route("/from-another-crate", handler);
+        finish(plain::app(webmcp).merge(Router::from(native))).unwrap()
+    };
+    let is_warned = |app: &Finished| {
+        let mut warnings = app.catalogue().warnings().iter();
+        warnings.any(|warning| {
+            warning
+                .message()
+                .contains(r#"add `.discover("webmcp_tests")`"#)
+        })
+    };
+    assert!(is_warned(&start(webmcp())));
+    let told = start(webmcp().discover("webmcp_tests"));
+    assert!(!is_warned(&told) && names(&told).contains(&"from_another_crate"));
+}
+
 #[tokio::test]
 async fn discovery_takes_the_handlers_of_a_module_and_no_others() {
     let app = finish(plain::app(webmcp())).unwrap();
