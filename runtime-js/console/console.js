@@ -6,7 +6,7 @@ import { registerWebMCP } from "../runtime.js";
 import { byId, copyButton, element, messageOf } from "./dom.js";
 import { browserEntries, withMcpEntries } from "./entries.js";
 import { addHeaderRow, refusal, userHeaders } from "./headers.js";
-import { HOSTS } from "./shell.js";
+import { HOSTS, variablesHelp } from "./shell.js";
 import { ToolPanel, badge } from "./panel.js";
 
 /** After this long without an answer, the page says that it is still waiting. */
@@ -107,8 +107,13 @@ function showEndpoint(manifest) {
 }
 
 /** Returns the chosen host's config, with the headers that the user has entered by now. */
-const config = () =>
-  endpoint ? HOSTS[host.value](endpoint.name, endpoint.url, userHeaders()) : "";
+function config() {
+  if (!endpoint) return "";
+  const text = HOSTS[host.value](endpoint.name, endpoint.url, userHeaders());
+  // JSON cannot have a comment, so it has placeholders in place of variables.
+  const help = text.startsWith("{") ? "" : variablesHelp(userHeaders());
+  return help ? `# ${help}\n${text}` : text;
+}
 
 function showConfig() {
   try {

@@ -41,12 +41,19 @@ const headerOptions = (headers) =>
         `--header "${name.replaceAll(/[$`!]/g, "\\$&")}: ${scheme}$${variable}"`,
     );
 
+/**
+ * Returns the sentence that names the variables for these headers. It is empty if there are none.
+ * @type {(headers: [string, string][]) => string}
+ */
+export function variablesHelp(headers) {
+  const variables = headers.map((header) => secret(header).variable).join(" and ");
+  return variables && `Set ${variables} to what you entered in the console.`;
+}
+
 /** @type {(request: Sent, secrets: [string, string][]) => Promise<string>} */
 export async function curl(request, headers) {
   const { usesCookies, differences = [] } = request;
-  const variables = headers.map((header) => secret(header).variable).join(" and ");
-  const help = variables && `Set ${variables} to what you entered in the console.`;
-  const comments = [...differences, usesCookies && COOKIE_HELP, help]
+  const comments = [...differences, usesCookies && COOKIE_HELP, variablesHelp(headers)]
     .filter(Boolean)
     .map((text) => `# ${text}\n`);
   return (

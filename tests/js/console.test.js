@@ -365,7 +365,7 @@ test("a refusal says what is wrong, and a token stays in memory", async (t) => {
   ]) {
     assert.equal(
       configs[host],
-      `${command} --transport http fixture '${endpoint}' --header "Authorization: Bearer $TOKEN" --header "X-Trace: $X_TRACE"`,
+      `# Set TOKEN and X_TRACE to what you entered in the console.\n${command} --transport http fixture '${endpoint}' --header "Authorization: Bearer $TOKEN" --header "X-Trace: $X_TRACE"`,
     );
   }
   assert.match(
