@@ -96,10 +96,6 @@ macro_rules! messages {
                 self.0.headers().iter().map(|(name, value)| (name.as_str(), value.as_bytes()))
             }
 
-            fn header(&self, name: &str) -> Option<&[u8]> {
-                self.0.headers().get(name).map(HeaderValue::as_bytes)
-            }
-
             fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
                 let names: Vec<_> = self.0.headers().keys().filter(|name| unwanted(name.as_str())).cloned().collect();
                 for name in names {

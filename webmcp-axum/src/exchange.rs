@@ -16,7 +16,7 @@ use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Exchange, Message, Misrouted};
 
 use crate::confine::App;
-use crate::response::{Outgoing, append, entries, find, poll_chunk, remove};
+use crate::response::{Outgoing, append, entries, poll_chunk, remove};
 
 /// A request that the toolkit answers, with the app that it can be sent through.
 pub(crate) struct Incoming<'a> {
@@ -127,10 +127,6 @@ pub(crate) fn target(uri: &Uri) -> &str {
 impl Message for Incoming<'_> {
     fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
         entries(&self.head.headers)
-    }
-
-    fn header(&self, name: &str) -> Option<&[u8]> {
-        find(&self.head.headers, name)
     }
 
     fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {

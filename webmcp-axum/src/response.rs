@@ -18,10 +18,6 @@ impl Message for Outgoing {
         entries(self.0.headers())
     }
 
-    fn header(&self, name: &str) -> Option<&[u8]> {
-        find(self.0.headers(), name)
-    }
-
     fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
         remove(self.0.headers_mut(), unwanted);
     }
@@ -75,20 +71,10 @@ pub(crate) fn entries(headers: &HeaderMap) -> impl Iterator<Item = (&str, &[u8])
         .map(|(name, value)| (name.as_str(), value.as_bytes()))
 }
 
-/// Returns a header's first value. Comparing a few names is quicker than `HeaderMap::get`, which
-/// parses and hashes the name.
-pub(crate) fn find<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a [u8]> {
-    entries(headers).find_map(|(other, value)| (other == name).then_some(value))
-}
-
 pub(crate) fn remove(headers: &mut HeaderMap, unwanted: impl Fn(&str) -> bool) {
-    if headers.keys().any(|name| unwanted(name.as_str())) {
-        let kept = headers.iter().filter(|(name, _)| !unwanted(name.as_str()));
-        let kept: Vec<_> = kept
-            .map(|(name, value)| (name.clone(), value.clone()))
-            .collect();
-        headers.clear();
-        headers.extend(kept);
+    let names = headers.keys().filter(|name| unwanted(name.as_str()));
+    for name in names.cloned().collect::<Vec<_>>() {
+        headers.remove(name);
     }
 }
 

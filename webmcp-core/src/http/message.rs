@@ -19,7 +19,13 @@ pub trait Message {
     fn poll_body(&mut self, cx: &mut Context<'_>) -> Poll<Option<std::io::Result<Bytes>>>;
 
     /// Returns the first value of the header with this lower-case name.
-    fn header(&self, name: &str) -> Option<&[u8]>;
+    ///
+    /// Comparing a few names is quicker than a header map's lookup, which parses and hashes the
+    /// name.
+    fn header(&self, name: &str) -> Option<&[u8]> {
+        self.headers()
+            .find_map(|(other, value)| (other == name).then_some(value))
+    }
 }
 
 pub(crate) fn header_text<'a>(message: &'a impl Message, name: &str) -> Option<&'a str> {
