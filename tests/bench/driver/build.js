@@ -66,7 +66,7 @@ const APPS = {
       ${axumMain(`${AXUM_ROUTES}.webmcp(WebMcp::new().mcp("/mcp"))`, "webmcp_axum::finish(app).unwrap()")}`,
   ],
   "axum-rmcp": [
-    `${AXUM}schemars = "1"\nrmcp = { version = "3.16", features = ["server", "macros", "transport-streamable-http-server"] }\n`,
+    `${AXUM}schemars = "1"\nrmcp = { version = "3.17", features = ["server", "macros", "transport-streamable-http-server"] }\n`,
     (
       edit,
     ) => `use rmcp::handler::server::wrapper::{Json, Parameters}; use rmcp::transport::streamable_http_server::{self as http, session::never};

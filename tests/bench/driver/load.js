@@ -65,19 +65,25 @@ export async function throughput() {
   const results = SERVERS.map(() => []);
   for (let round = 0; round < ROUNDS; round += 1) {
     for (const [index, [framework, mode]] of SERVERS.entries()) {
-      const { rate, p99 } = await wrk(
-        server(framework, mode),
-        mode === "bare" ? plain(SMALL) : call(SMALL),
-        32,
-      );
-      results[index].push([rate, p99]);
+      const workload = mode === "bare" ? plain(SMALL) : call(SMALL);
+      const { rate, p99 } = await wrk(server(framework, mode), workload, 32);
+      const alone = await wrk(server(framework, mode), workload, 1);
+      results[index].push([rate, p99, alone.p50]);
     }
   }
-  row("\nThroughput", "a second", "range", "p99");
+  row("\nThroughput", "a second", "range", "p99", "one at a time");
   for (const [index, name] of SERVERS.entries()) {
-    const [rates, tails] = [0, 1].map((column) => results[index].map((result) => result[column]));
+    const [rates, tails, times] = [0, 1, 2].map((column) =>
+      results[index].map((result) => result[column]),
+    );
     const range = `${Math.min(...rates).toFixed(0)}-${Math.max(...rates).toFixed(0)}`;
-    row(name.join(", "), median(rates).toFixed(0), range, `${median(tails).toFixed(2)} ms`);
+    row(
+      name.join(", "),
+      median(rates).toFixed(0),
+      range,
+      `${median(tails).toFixed(2)} ms`,
+      `${median(times).toFixed(3)} ms`,
+    );
   }
 }
 

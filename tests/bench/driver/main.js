@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { launch, runtimeOnTheWire } from "../../js/support/browser.js";
 import { start } from "../../js/support/servers.js";
 import { rebuild } from "./build.js";
+import { context } from "./context.js";
 import { openapi } from "./documents.js";
 import { instructions } from "./instructions.js";
 import { growth, memory, signedIn, stack, throughput } from "./load.js";
@@ -39,6 +40,7 @@ const parts = {
   signedIn,
   memory,
   growth,
+  context,
   openapi,
   search,
   rebuild,
