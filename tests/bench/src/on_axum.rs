@@ -144,7 +144,8 @@ pub(crate) async fn serve(
                 .login_page("/login")
                 .user(async || Account::new("ann"))
                 .act_as(async |user: String| UserCredentials::new().extension(user));
-            let webmcp = webmcp().public_tool_list().sign_in(sign_in);
+            // Nothing guards this app, so that the same call can be measured without a token.
+            let webmcp = webmcp().behind_auth().sign_in(sign_in);
             axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp))?).await
         }
         "stack" | "stack-once" => {

@@ -73,6 +73,13 @@ fn an_incomplete_or_unsafe_setup_does_not_start() {
             WebMcp::new().mcp("/mcp").sign_in(at(APP)),
             "does not keep strangers out",
         ),
+        (
+            WebMcp::new()
+                .mcp("/mcp")
+                .public_tool_list()
+                .sign_in(at(APP)),
+            "does not keep strangers out",
+        ),
         (WebMcp::new().page("/agent").sign_in(at(APP)), "`.mcp("),
     ] {
         assert_refused(start(webmcp), &[&[cause]]);

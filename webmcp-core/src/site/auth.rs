@@ -92,7 +92,7 @@ pub(super) fn add_sign_in(
     if auth.metadata.is_some() {
         return Err("`sign_in` and `protected_resource` each name an issuer, and clients use only one; remove one of them".to_owned());
     }
-    if !settings.is_list_access_decided && settings.providers == 0 {
+    if !settings.is_guarded() {
         return Err(
             "`sign_in` does not keep strangers out by itself, and a client signs in only after it is refused; add `.require::<User>()` with your own extractor, or declare `.behind_auth()` if your auth middleware covers `WebMcp`".to_owned(),
         );

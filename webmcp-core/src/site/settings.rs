@@ -33,8 +33,9 @@ pub struct Settings {
     pub(crate) is_secret_weak: bool,
     pub(crate) strict: bool,
     pub(crate) names_by_operation_id: bool,
-    /// Whether the app has called `public_tool_list` or `behind_auth`.
-    pub(crate) is_list_access_decided: bool,
+    pub(crate) is_list_public: bool,
+    /// Whether the app has called `require` or `behind_auth`.
+    pub(crate) is_behind_auth: bool,
     pub(crate) providers: usize,
     /// The modules passed to `discover` or `discover_under`, each with the prefix for its handlers'
     /// routes.
@@ -96,6 +97,11 @@ impl Settings {
             .map(|(name, _)| name.clone())
             .or_else(program)
             .filter(|_| !self.hide_console)
+    }
+
+    /// Returns true if the app has a way to keep strangers from the tool list and the endpoint.
+    pub(super) fn is_guarded(&self) -> bool {
+        self.is_behind_auth || self.providers > 0
     }
 
     /// Records that a provider handles these routes, and therefore decides who may see the tools.
@@ -319,7 +325,7 @@ setters! {
     /// Declares that anybody may read the list of tools, although the tools' routes may have auth
     /// of their own.
     fn public_tool_list(self) {
-        self.is_list_access_decided = true;
+        self.is_list_public = true;
     }
 
     /// Declares that the app's auth middleware also covers `WebMcp`, for setups where start-up
@@ -328,6 +334,6 @@ setters! {
     /// Use this when the auth middleware wraps the whole Actix `App`, or is the layer passed to
     /// `finish_with`. This method does not add any check itself.
     fn behind_auth(self) {
-        self.is_list_access_decided = true;
+        self.is_behind_auth = true;
     }
 }

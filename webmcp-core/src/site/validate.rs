@@ -103,7 +103,7 @@ pub(super) fn review(
                 .map(|name| unmounted(name, settings, framework)),
         );
     }
-    if !settings.is_list_access_decided && settings.providers == 0 {
+    if !settings.is_list_public && !settings.is_guarded() {
         errors.extend(unguarded_list(catalogue));
     }
 }
