@@ -83,7 +83,7 @@ async fn main() -> io::Result<()> {
     let mut sign_in = SignIn::new(format!("http://{}", listener.local_addr()?), store)
         .login_page("/login")
         .user(async |user: User| Account::new(user.name))
-        .act_as(async |name| UserCredentials::new().extension(User { name }));
+        .act_as(async |grant| UserCredentials::new().extension(User { name: grant.user }));
     for path in env::var_os("PINNED_CLIENTS")
         .iter()
         .flat_map(env::split_paths)

@@ -42,7 +42,9 @@ for (const framework of FRAMEWORKS) {
       await first.finishAuth(location.searchParams.get("code"));
       await client.connect(transport());
       await during(t, client);
-      assert.ok(jsonOf(await client.callTool({ name: "in_org" })).headers.includes("x-org: a b"));
+      const { headers } = jsonOf(await client.callTool({ name: "in_org" }));
+      assert.ok(headers.includes("x-org: a b"));
+      assert.match(headers.join(), /x-grant: \{"org": "a b"\} \[.*"read"/);
     });
 
     test("a form, a code, a token and an approval are useless in another tenant", async () => {

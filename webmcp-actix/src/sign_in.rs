@@ -36,7 +36,7 @@ use crate::response::Outgoing;
 /// let sign_in = SignIn::new("https://notes.example", store.clone())
 ///     .login_page("/login")
 ///     .user(async |user: ReqData<User>| Account::new(&user.id))
-///     .act_as(async |id| UserCredentials::new().extension(User { id }));
+///     .act_as(async |grant| UserCredentials::new().extension(User { id: grant.user }));
 /// let webmcp = WebMcp::new().mcp("/mcp").behind_auth().sign_in(sign_in);
 /// ```
 #[must_use]

@@ -33,7 +33,7 @@ use crate::response::Outgoing;
 /// let sign_in = SignIn::new("https://notes.example", MemoryStore::new())
 ///     .login_page("/login")
 ///     .user(async |Extension(user): Extension<User>| Account::new(user.id))
-///     .act_as(async |id| UserCredentials::new().extension(User { id }));
+///     .act_as(async |grant| UserCredentials::new().extension(User { id: grant.user }));
 /// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").behind_auth().sign_in(sign_in);
 /// ```
 #[derive(Debug, Clone)]

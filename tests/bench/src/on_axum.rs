@@ -143,7 +143,7 @@ pub(crate) async fn serve(
             let sign_in = SignIn::new("https://bench.example", store?)
                 .login_page("/login")
                 .user(async || Account::new("ann"))
-                .act_as(async |user: String| UserCredentials::new().extension(user));
+                .act_as(async |grant| UserCredentials::new().extension(grant.user));
             // Nothing guards this app, so that the same call can be measured without a token.
             let webmcp = webmcp().behind_auth().sign_in(sign_in);
             axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp))?).await

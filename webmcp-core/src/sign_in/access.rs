@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use super::client::document_host;
 use super::grant::StoredGrant;
 use super::records::now;
 use super::secret::{PREFIX, SecretKind};
@@ -93,8 +92,9 @@ impl AuthorizationServer {
             return Err(invalid_token("the access token is for another resource"));
         }
 
-        let user = grant.user.clone();
-        let acting = std::pin::pin!(async { (self.act_as)(user).await });
+        let grant = grant.into_grant();
+        let argument = grant.clone();
+        let acting = std::pin::pin!(async { (self.act_as)(argument).await });
         let credentials = match catch_panic(acting).await {
             Some(Ok(Some(credentials))) => credentials,
             Some(Ok(None)) => return Err(invalid_token("the user can no longer use this app")),
@@ -112,9 +112,9 @@ impl AuthorizationServer {
             extensions: std::panic::AssertUnwindSafe(credentials.extensions),
             grant_id: grant.id,
             user: grant.user,
-            client_host: document_host(&grant.authorization.client_id),
-            client: grant.authorization.client_name,
-            scopes: grant.authorization.scopes,
+            client_host: grant.client_host,
+            client: grant.client,
+            scopes: grant.scopes,
         };
         Ok(Some(Arc::new(signed_in)))
     }

@@ -32,6 +32,9 @@ pub struct Grants(pub(super) Records);
 pub struct Grant {
     /// The id to pass to [`Grants::revoke`]. It is not a secret.
     pub id: String,
+    /// The id of the user, as the `user` handler has given it to `Account::new`.
+    #[serde(skip)]
+    pub user: String,
     /// The name that the client gave itself. Escape it before you show it.
     pub client: String,
     /// The host that publishes the client's name. It is `None` for a client that registered itself.
@@ -46,6 +49,22 @@ pub struct Grant {
     pub created_at: i64,
 }
 
+impl StoredGrant {
+    pub(super) fn into_grant(self) -> Grant {
+        let authorization = self.authorization;
+        Grant {
+            id: self.id,
+            user: self.user,
+            client: authorization.client_name,
+            client_host: document_host(&authorization.client_id),
+            return_host: return_address(&authorization.redirect_uri).host,
+            tenant: authorization.tenant.decoded(),
+            scopes: authorization.scopes,
+            created_at: self.created_at,
+        }
+    }
+}
+
 impl Grants {
     /// Creates a handle on the grants in a store. Pass a clone of the store that `SignIn` has.
     pub fn new(store: impl Store) -> Self {
@@ -57,16 +76,7 @@ impl Grants {
         let mut stored = self.0.list::<StoredGrant>(user).await?;
         stored.retain(StoredGrant::is_connected);
         stored.sort_by(|a, b| (b.created_at, &b.id).cmp(&(a.created_at, &a.id)));
-        let grants = stored.into_iter().map(|grant| Grant {
-            id: grant.id,
-            client: grant.authorization.client_name,
-            client_host: document_host(&grant.authorization.client_id),
-            return_host: return_address(&grant.authorization.redirect_uri).host,
-            tenant: grant.authorization.tenant.decoded(),
-            scopes: grant.authorization.scopes,
-            created_at: grant.created_at,
-        });
-        Ok(grants.collect())
+        Ok(stored.into_iter().map(StoredGrant::into_grant).collect())
     }
 
     /// Revokes one of the user's grants. Returns false if the user has no grant with this id.

@@ -8,13 +8,13 @@ use futures_util::future::BoxFuture;
 
 use super::account::{IntoUserCredentials, UserCredentials};
 use super::grant::Lifetimes;
+use super::grants::Grant;
 use super::page::Page;
 use super::records::{Records, seconds};
 use super::store::Store;
 
-pub(super) type ActAs = Arc<
-    dyn Fn(String) -> BoxFuture<'static, Result<Option<UserCredentials>, String>> + Send + Sync,
->;
+pub(super) type ActAs =
+    Arc<dyn Fn(Grant) -> BoxFuture<'static, Result<Option<UserCredentials>, String>> + Send + Sync>;
 pub(super) type Render = Arc<dyn Fn(&Page) -> Option<String> + Send + Sync>;
 
 /// The config of an app's authorization server. An adapter's `SignIn` wraps this type.
@@ -85,17 +85,17 @@ setters! {
         self.return_parameter = name.into();
     }
 
-    /// Sets the async function that turns a user's id into [`UserCredentials`] that the app's
-    /// routes accept.
+    /// Sets the async function that turns an agent's [`Grant`] into [`UserCredentials`] that the
+    /// app's routes accept. The grant has the user's id, the scopes and the tenant.
     ///
     /// It runs once for every MCP request that has a valid access token, so it can refuse a user
     /// who has been disabled. See [`IntoUserCredentials`] for what it may return.
     fn act_as[Fut: Future<Output: IntoUserCredentials> + Send + 'static](
         self,
-        act_as: impl FnOnce(String) -> Fut + Clone + Send + Sync + 'static
+        act_as: impl FnOnce(Grant) -> Fut + Clone + Send + Sync + 'static
     ) {
-        self.act_as = Some(Arc::new(move |user| {
-            let credentials = act_as.clone()(user);
+        self.act_as = Some(Arc::new(move |grant| {
+            let credentials = act_as.clone()(grant);
             Box::pin(async { credentials.await.into_user_credentials() })
         }));
     }
