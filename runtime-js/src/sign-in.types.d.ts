@@ -23,6 +23,7 @@ export interface ConsentPage {
   page: "consent";
   app: string;
   user: string;
+  tenant: Tenant;
   /** The name that the client has given itself. */
   client: string;
   /** The host that publishes the client's name, or null if nothing has verified the name. */
@@ -43,6 +44,7 @@ export interface AgentsPage {
   page: "agents";
   app: string;
   user: string;
+  tenant: Tenant;
   grants: Grant[];
   scopes: Scope[];
   revoke(grantId: string): Promise<void>;
@@ -53,6 +55,7 @@ export interface ApprovalPage {
   page: "approval";
   app: string;
   user: string;
+  tenant: Tenant;
   client: string;
   tool: string;
   title: string;
@@ -68,10 +71,14 @@ export interface Grant {
   client: string;
   clientHost: string | null;
   returnHost: string;
+  tenant: Tenant;
   scopes: string[];
   /** The time of consent, in seconds since the Unix epoch. */
   createdAt: number;
 }
+
+/** The parameters in the path of the MCP endpoint, such as `org`. The view must show them. */
+export type Tenant = Record<string, string>;
 
 export interface Scope {
   name: string;
