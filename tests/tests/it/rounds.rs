@@ -130,3 +130,30 @@ async fn a_test_answers_questions_and_a_url_is_asked_again() {
         .answer("bank", json!({}));
     assert_eq!(success(call(patient).await), "paid with 3");
 }
+
+#[tokio::test]
+async fn a_handler_can_tell_a_client_for_forms_from_one_for_urls() {
+    /// Say what the client can show.
+    #[webmcp_tool]
+    async fn modes(ask: Ask) -> String {
+        format!(
+            "{} {}",
+            ask.supports("elicitation/create"),
+            ask.supports_url()
+        )
+    }
+
+    let app = finish(Router::new().route("/", post(modes)));
+    for (declared, expected) in [
+        (json!({}), "true false"),
+        (json!({ "url": {} }), "false true"),
+        (json!({ "form": {}, "url": {} }), "true true"),
+    ] {
+        let meta = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": { "elicitation": declared },
+        });
+        let result = call(&app, &json!({ "name": "modes", "_meta": meta })).await;
+        assert_eq!(result["content"][0]["text"], expected);
+    }
+}

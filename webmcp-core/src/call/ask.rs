@@ -81,13 +81,19 @@ impl Asker {
     }
 
     pub fn supports(&self, method: &str) -> bool {
+        self.can_answer(&InputRequest::new(method, Value::Null))
+    }
+
+    pub fn supports_url(&self) -> bool {
+        self.can_answer(&url_request("", ""))
+    }
+
+    fn can_answer(&self, request: &InputRequest) -> bool {
         let capabilities = self
             .0
             .as_ref()
             .and_then(|round| round.capabilities.as_ref());
-        InputRequest::new(method, Value::Null)
-            .missing_capability(capabilities)
-            .is_none()
+        request.missing_capability(capabilities).is_none()
     }
 
     pub fn state<S: DeserializeOwned>(&self) -> Option<S> {

@@ -175,6 +175,12 @@ macro_rules! ask_types {
                 self.0.supports(method)
             }
 
+            /// Returns true if the caller supports [`url`](Self::url). Some clients show only
+            /// forms.
+            pub fn supports_url(&self) -> bool {
+                self.0.supports_url()
+            }
+
             /// Returns the value that [`set_state`](Self::set_state) stored in this round or an
             /// earlier round.
             pub fn state<S: $crate::__private::DeserializeOwned>(&self) -> Option<S> {
