@@ -113,12 +113,10 @@ pub(crate) async fn serve_call<E: Exchange>(
     let json = match outcome {
         Outcome::Misrouted => return misrouted_response(),
         Outcome::Questions(questions) => to_vec(&questions, 256),
-        Outcome::Result(result) => to_vec(&result.as_json(), result.size_hint() + 128),
+        Outcome::Result(result) => to_vec(&result, result.size_hint() + 128),
         Outcome::Task(_) => unreachable!("a page takes no tasks"),
-        Outcome::CannotAsk { message, .. } => to_vec(&ToolResult::error(message).as_json(), 256),
-        Outcome::InvalidState(reason) => {
-            to_vec(&ToolResult::error(reason.to_owned()).as_json(), 256)
-        }
+        Outcome::CannotAsk { message, .. } => to_vec(&ToolResult::error(message), 256),
+        Outcome::InvalidState(reason) => to_vec(&ToolResult::error(reason.to_owned()), 256),
     };
     replace_body(
         response.unwrap_or_else(|| E::Response::new(500, Bytes::new())),

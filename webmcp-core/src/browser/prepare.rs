@@ -21,7 +21,7 @@ use crate::error::excerpt;
 use crate::http::Message;
 use crate::http::json::Object;
 use crate::http::path::split_query;
-use crate::tool::{ResultJson, Surface, ToolResult, ToolSet};
+use crate::tool::{Surface, ToolResult, ToolSet};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,7 +38,7 @@ struct PrepareRequest<'a> {
 #[serde(rename_all = "camelCase")]
 enum Answer<'a> {
     /// The call is over.
-    Result(ResultJson<'a>),
+    Result(&'a ToolResult),
     /// The page must call this tool instead, which a search has found.
     Relay {
         tool: &'a str,
@@ -111,7 +111,7 @@ pub(crate) async fn serve_prepare<E: Exchange>(
             Err(mut refusal) => {
                 CallLog::refused(&tools, refusal.status());
                 let result = refusal_result::<E>(&mut refusal, &limits).await;
-                (json_response(&Answer::Result(result.as_json())), refusal)
+                (json_response(&Answer::Result(&result)), refusal)
             }
         };
     posted.discard(limits.request_timeout);
@@ -127,7 +127,7 @@ pub(crate) async fn serve_prepare<E: Exchange>(
 
 fn answer<R: Response>(tools: &ToolSet, body: &[u8], page_query: String) -> R {
     let log = CallLog::new(tools);
-    let finished = |result: ToolResult| json_response(&Answer::Result(result.as_json()));
+    let finished = |result: ToolResult| json_response(&Answer::Result(&result));
     let request: PrepareRequest<'_> = match serde_json::from_slice(body) {
         Ok(Object(request)) => request,
         Err(error) => {

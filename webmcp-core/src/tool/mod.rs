@@ -40,7 +40,7 @@ pub(crate) use self::plan::{Argument, Encoding, KeyRules, Place, Plan, Style};
 pub(crate) use self::progress::Listener;
 pub use self::progress::ProgressReporter;
 pub use self::result::ToolResult;
-pub(crate) use self::result::{Block, Embedded, PANICKED, ResponseInfo, ResultJson};
+pub(crate) use self::result::{Block, Embedded, PANICKED, ResponseInfo};
 pub(crate) use self::roles::{Completer, Roles, is_icon};
 pub(crate) use self::round::{ELICIT, InputRequest, Round, SealedState};
 pub(crate) use self::scopes::{DefaultScopes, check_scope};

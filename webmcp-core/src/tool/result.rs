@@ -9,6 +9,9 @@ pub(crate) const PANICKED: &str = "the server failed while it handled the reques
 
 /// The result that an agent receives from a call.
 ///
+/// It serializes as agents get it, in the browser and over MCP: `content` has all of its blocks,
+/// and a failure has `isError`.
+///
 /// ```
 /// use serde_json::json;
 /// use webmcp_axum::{Caller, Router, Tool, WebMcp};
@@ -19,18 +22,24 @@ pub(crate) const PANICKED: &str = "the server failed while it handled the reques
 ///
 /// let result = app.call_tool("guide", json!({}), &Caller::new()).await;
 /// assert_eq!((result.is_error(), result.text()), (false, "Be brief."));
+/// assert_eq!(json!(result), json!({ "content": [{ "type": "text", "text": "Be brief." }] }));
 /// # }
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
 pub struct ToolResult {
     /// The first block holds the response's body or the error message.
+    #[serde(rename = "content")]
     blocks: Vec<Block>,
+    #[serde(rename = "isError", skip_serializing_if = "std::ops::Not::not")]
     is_error: bool,
     /// `None` unless a route has responded.
+    #[serde(skip)]
     response: Option<ResponseInfo>,
     /// Notes that tell the model how the body was shaped.
+    #[serde(skip)]
     notes: Vec<String>,
     /// The positions of the blocks that have the assistant's role in a prompt.
+    #[serde(skip)]
     assistants: Vec<usize>,
 }
 
@@ -49,15 +58,6 @@ pub(crate) struct ResponseInfo {
     /// task.
     pub(crate) unshaped_json: Option<serde_json::Value>,
     pub(crate) retry_after: Option<u32>,
-}
-
-/// The serialized form of a result, which is the same in the browser and over MCP.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct ResultJson<'a> {
-    content: &'a [Block],
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    is_error: bool,
 }
 
 /// One content block of a result, which is serialized the same in the browser and over MCP.
@@ -254,13 +254,6 @@ impl ToolResult {
 
     pub(crate) fn response(&self) -> Option<&ResponseInfo> {
         self.response.as_ref()
-    }
-
-    pub(crate) fn as_json(&self) -> ResultJson<'_> {
-        ResultJson {
-            content: &self.blocks,
-            is_error: self.is_error,
-        }
     }
 
     /// Returns the approximate length of the result as JSON.

@@ -150,12 +150,10 @@ impl<'a> Purpose<'a> {
         let result = missing_scope_result(scope);
         match (self, challenge) {
             // ChatGPT reads the challenge from the result.
-            (Self::Tool(_), Some(challenge)) => replier.result_with_meta(
-                &result.as_json(),
-                "mcp/www_authenticate",
-                json!([challenge]),
-            ),
-            (Self::Tool(_), None) => replier.result(&result.as_json()),
+            (Self::Tool(_), Some(challenge)) => {
+                replier.result_with_meta(&result, "mcp/www_authenticate", json!([challenge]))
+            }
+            (Self::Tool(_), None) => replier.result(&result),
             _ => replier.error(&RpcError::new(Code::InvalidRequest, result.text())),
         }
     }

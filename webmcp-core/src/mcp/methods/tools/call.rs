@@ -10,7 +10,7 @@ use crate::mcp::methods::{Dispatched, Purpose, call_log};
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, Revision, RpcError};
-use crate::tool::{ResultJson, Surface, Tool, ToolResult, ToolSet};
+use crate::tool::{Surface, Tool, ToolResult, ToolSet};
 
 /// Codex drops the blocks that follow one of about 10 KB.
 const LONG_BLOCK_BYTES: usize = 8 << 10;
@@ -46,7 +46,7 @@ pub(in crate::mcp) fn call<'a>(
 #[serde(rename_all = "camelCase")]
 pub(in crate::mcp) struct CallResult<'a> {
     #[serde(flatten)]
-    result: ResultJson<'a>,
+    result: &'a ToolResult,
     #[serde(skip_serializing_if = "Option::is_none")]
     structured_content: Option<Box<RawValue>>,
     /// The approximate length of the result as JSON.
@@ -80,7 +80,7 @@ pub(in crate::mcp) fn call_result<'a>(
             .as_ref()
             .map_or(0, |json| json.get().len());
     CallResult {
-        result: result.as_json(),
+        result,
         structured_content,
         size,
     }
