@@ -228,3 +228,22 @@ async fn a_document_is_checked_beyond_where_its_schema_is_cut_and_drops_an_echoe
         assert!(success(call(&app, nested(json!({ "nam": "a" }))).await).contains("nam"));
     }
 }
+
+#[tokio::test]
+async fn debug_output_has_no_credentials() {
+    let provider = async |mut tools: Tools| {
+        tools.add_query("api_key", "s3cret");
+        let shown = Tool::text("shown", format!("{tools:?}")).description("Show the set.");
+        tools.add(shown).unwrap();
+        Manifest::new(tools)
+    };
+    let app = serve(webmcp().provider(provider)).unwrap();
+    let caller = Caller::new()
+        .header("X-Key", "s3cret")
+        .query("key", "s3cret");
+    let shown = success(app.call_tool("shown", json!({}), &caller).await) + &format!("{caller:?}");
+    assert!(
+        shown.contains("api_key") && shown.contains("X-Key") && !shown.contains("s3cret"),
+        "{shown}"
+    );
+}

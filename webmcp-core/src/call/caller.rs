@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::fmt;
 use std::net::SocketAddr;
 
 use serde_json::Value;
@@ -15,7 +16,7 @@ use serde_json::json;
 /// let ada = Caller::new().header("Authorization", "Bearer ada").query("org", "a&b").peer(([10, 0, 0, 1], 4000).into());
 /// assert_eq!(ada.query, "org=a%26b");
 /// ```
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 #[non_exhaustive]
 #[must_use]
 pub struct Caller {
@@ -28,6 +29,17 @@ pub struct Caller {
     /// The answers for `call_tool`, each with its question's key.
     pub(crate) answers: Vec<(String, Value)>,
     pub(crate) path_parameters: BTreeMap<String, String>,
+}
+
+/// Leaves out the query and the values of the headers, which may be credentials.
+impl fmt::Debug for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self.headers.iter().map(|(name, _)| name).collect();
+        f.debug_struct("Caller")
+            .field("headers", &names)
+            .field("peer", &self.peer)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Caller {
@@ -54,8 +66,8 @@ impl Caller {
         self
     }
 
-    /// Says yes or no when `call_tool` calls a tool that has `confirm`. Without it, such a call
-    /// fails before it reaches the route.
+    /// Says yes or no when `call_tool` calls a tool that has `confirm`. Without it, the caller is
+    /// one who cannot be asked, so by default the call fails before it reaches the route.
     #[cfg(feature = "ask")]
     pub fn confirm(self, is_confirmed: bool) -> Self {
         let key = super::rounds::CONFIRMATION;

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fmt;
 
 use super::plan::{Argument, Place, Plan, Style};
 use crate::http::json::scan;
 use crate::schema::shape::Shape;
 
 /// The values that a provider has bound, which agents can neither see nor set.
-#[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
+#[derive(Clone, Default, PartialEq, serde::Serialize)]
 pub(crate) struct Bindings {
     /// The values from `bind_path`, as text. They apply only to path parameters.
     pub(crate) path: BTreeMap<String, String>,
@@ -17,6 +18,18 @@ pub(crate) struct Bindings {
     pub(crate) named: BTreeMap<String, String>,
     /// The pairs from `add_query`, which are added to the query of every request.
     pub(crate) query: BTreeMap<String, String>,
+}
+
+/// Shows only the names, because a value may be an API key.
+impl fmt::Debug for Bindings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = self
+            .path
+            .keys()
+            .chain(self.named.keys())
+            .chain(self.query.keys());
+        f.debug_set().entries(names).finish()
+    }
 }
 
 impl Bindings {
