@@ -149,15 +149,12 @@ impl Options {
             return Ok(());
         }
         if let Some((_, default)) = DEFAULTED.iter().find(|(option, _)| *option == name) {
-            let is_bare = input.parse::<Option<Token![=]>>()?.is_none();
-            self.values.push((
-                key.clone(),
-                if is_bare {
-                    parse_quote!(#default)
-                } else {
-                    input.parse()?
-                },
-            ));
+            let has_value = input.parse::<Option<Token![=]>>()?.is_some();
+            if has_value && !input.peek(LitBool) {
+                self.values.push((key.clone(), input.parse()?));
+            } else if !has_value || input.parse::<LitBool>()?.value {
+                self.values.push((key.clone(), parse_quote!(#default)));
+            }
             return Ok(());
         }
         if ![VALUES, LISTS, OTHERS].concat().contains(&&*name) {

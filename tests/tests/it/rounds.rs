@@ -157,3 +157,29 @@ async fn a_handler_can_tell_a_client_for_forms_from_one_for_urls() {
         assert_eq!(result["content"][0]["text"], expected);
     }
 }
+
+#[tokio::test]
+async fn confirm_takes_true_and_false_as_any_other_flag_does() {
+    /// Run after a yes.
+    #[webmcp_tool(confirm = true)]
+    async fn asked() {}
+
+    /// Run at once.
+    #[webmcp_tool(confirm = false)]
+    async fn unasked() {}
+
+    let app = finish(
+        Router::new()
+            .route("/a", post(asked))
+            .route("/u", post(unasked)),
+    );
+    let status = async |name| {
+        app.call_tool(name, json!({}), &Caller::new())
+            .await
+            .status()
+    };
+    assert_eq!(
+        (status("asked").await, status("unasked").await),
+        (None, Some(200))
+    );
+}
