@@ -21,6 +21,19 @@ use crate::response::Outgoing;
 use crate::route_map::RouteMap;
 
 /// The service of an Actix app, with any response body type that its middleware produces.
+///
+/// Every such service implements this trait. Use it to name a started app, as in a helper for tests:
+///
+/// ```
+/// use actix_web::App;
+/// use webmcp_actix::{Finished, InnerService, WebMcp};
+///
+/// async fn started() -> Finished<impl InnerService> {
+///     let app = App::new().service(WebMcp::new().mcp("/mcp"));
+///     webmcp_actix::finish(app).start().await.unwrap()
+/// }
+/// # #[actix_web::main] async fn main() { assert_eq!(started().await.catalogue().tools().count(), 0); }
+/// ```
 pub trait InnerService:
     Service<Request, Response = ServiceResponse<Self::Body>, Error = Error> + 'static
 {

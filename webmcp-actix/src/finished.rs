@@ -116,9 +116,16 @@ impl<S: InnerService> Finished<S> {
 pin_project_lite::pin_project! {
     /// The response future of [`Finished`]. Ordinary requests use the app's own future, and only
     /// the requests that webmcp handles are boxed.
+    #[must_use = "futures do nothing unless polled"]
     pub struct ResponseFuture<F> {
         #[pin]
         inner: Either<F, LocalBoxFuture<'static, ServiceResponse>>,
+    }
+}
+
+impl<F> std::fmt::Debug for ResponseFuture<F> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ResponseFuture").finish_non_exhaustive()
     }
 }
 

@@ -111,10 +111,11 @@ pub use webmcp_macros::actix_tool as webmcp_tool;
 #[doc(inline)]
 pub use webmcp_core::foreign_input as tool_input;
 
+pub use self::app::InnerService;
 #[cfg(feature = "ask")]
 pub use self::ask::{Ask, Question};
 pub use self::blocks::{Blocks, Messages};
-pub use self::finished::Finished;
+pub use self::finished::{Finished, ResponseFuture};
 pub use self::header::Header;
 pub use self::input::ToolInput;
 pub use self::lookups::Lookups;

@@ -122,7 +122,7 @@ pub use self::mount::WebMcp;
 pub use self::progress::Progress;
 pub use self::provider::{Manifest, Tools};
 pub use self::router::Router;
-pub use self::service::FinishedService;
+pub use self::service::{FinishedService, ResponseFuture};
 pub use self::start::{finish, finish_with};
 
 /// Items that the generated code uses. Not a public API.

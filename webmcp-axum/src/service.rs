@@ -1,6 +1,7 @@
 //! The service that wraps the app, and takes out the requests that are ours.
 
 use std::convert::Infallible;
+use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -66,9 +67,16 @@ type ServiceResult = Result<Response, Infallible>;
 
 pin_project_lite::pin_project! {
     /// The future of [`FinishedService`]. Only our own requests are boxed.
+    #[must_use = "futures do nothing unless polled"]
     pub struct ResponseFuture {
         #[pin]
         inner: Either<RouteFuture<Infallible>, Pin<Box<dyn Future<Output = ServiceResult> + Send>>>,
+    }
+}
+
+impl fmt::Debug for ResponseFuture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ResponseFuture").finish_non_exhaustive()
     }
 }
 

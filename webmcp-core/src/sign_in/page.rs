@@ -119,6 +119,7 @@ pub struct Argument {
 /// How far an approval has come.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum ApprovalState {
     /// The user has not decided yet.
     Waiting,
