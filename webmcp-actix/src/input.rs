@@ -12,7 +12,7 @@ use webmcp_core::reads;
 ///
 /// You don't need to implement this trait for an extractor that only provides context, such as the
 /// current user, or for a wrapper that derefs to a known extractor. For a type from another crate,
-/// use [`tool_input!`](crate::tool_input).
+/// use [`tool_input!`](macro.tool_input.html).
 ///
 /// Actix uses one trait for all extractors, so a custom extractor that reads the body is treated as
 /// context until you implement `ToolInput` for it. The [`Catalogue`](crate::Catalogue) lists the

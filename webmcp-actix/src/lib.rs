@@ -27,6 +27,9 @@
 //! and [`web`] from this crate. [`WebMcp`] configures where the tools are served, and [`finish`]
 //! checks every tool.
 //!
+//! Types such as [`Tool`] and [`Catalogue`] are shared with `webmcp-axum`, and some of their
+//! examples use Axum. They work in the same way here.
+//!
 //! # Features
 //!
 //! - `openapi`: tools from an OpenAPI document, with no attribute.

@@ -4,6 +4,9 @@
 //! [`App`](crate::App) instead of Actix's versions, and your routing code works unchanged.
 //! Everything that is not about routing is re-exported from Actix.
 //!
+//! The exceptions are `Route::service` and `Route::app_data`. To use them, build Actix's own route,
+//! and convert it with [`Route::from`].
+//!
 //! ```
 //! use webmcp_actix::{App, WebMcp, web, webmcp_tool};
 //!

@@ -11,8 +11,7 @@ use serde_json::json;
 /// Give it to the `call_tool`, `mcp_request` or `serve_stdio` of a finished app.
 ///
 /// ```
-/// use webmcp_axum::Caller;
-///
+/// # use webmcp_axum::Caller;
 /// let ada = Caller::new().header("Authorization", "Bearer ada").query("org", "a&b").peer(([10, 0, 0, 1], 4000).into());
 /// assert_eq!(ada.query, "org=a%26b");
 /// ```

@@ -19,8 +19,7 @@ use crate::tool::{HintOverrides, Roles, Shaping, Surface, Task};
 /// `WebMcp::tool`.
 ///
 /// ```
-/// use webmcp_axum::{Tool, WebMcp, reads};
-///
+/// # use webmcp_axum::{Tool, WebMcp, reads};
 /// #[derive(schemars::JsonSchema)]
 /// struct Note { text: String }
 ///
@@ -402,8 +401,9 @@ impl ToolBuilder {
     /// Declares that the route never sets a cookie, so that its progress is sent at once even when
     /// cookies are enabled.
     ///
-    /// Otherwise the response waits up to 25 seconds for the route's headers, because a cookie
-    /// cannot be passed on once the response has started.
+    /// Otherwise the response waits for the route's headers, because a cookie cannot be passed on
+    /// once the response has started. It waits for at most five times `keep_alive`, which is 25
+    /// seconds by default.
     pub fn sets_no_cookies(mut self, value: bool) -> Self {
         self.sets_no_cookies = value;
         self

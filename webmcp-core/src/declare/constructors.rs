@@ -24,8 +24,7 @@ impl Tool {
     /// Start-up cannot verify that this handler is the one that serves the route.
     ///
     /// ```
-    /// use webmcp_axum::{Tool, webmcp_tool};
-    ///
+    /// # use webmcp_axum::{Tool, webmcp_tool};
     /// /// Count the items.
     /// #[webmcp_tool]
     /// async fn count() -> &'static str { "3" }

@@ -20,8 +20,7 @@
 //! `ToSchema` and `IntoParams`.
 //!
 //! ```
-//! use webmcp_axum::{ToolInput, reads};
-//!
+//! # use webmcp_axum::{ToolInput, reads};
 //! #[derive(schemars::JsonSchema)]
 //! struct Paging { page: u32 }
 //!
@@ -255,8 +254,7 @@ whole_bodies! {
 /// required header and a warning for an optional header.
 ///
 /// ```
-/// use webmcp_axum::{NamedHeader, ToolInput, reads};
-///
+/// # use webmcp_axum::{NamedHeader, ToolInput, reads};
 /// #[derive(NamedHeader)]
 /// #[header("X-Tenant")]
 /// struct TenantName(String);

@@ -44,8 +44,8 @@ impl ToolBuilder {
         self
     }
 
-    /// Removes all fields except these from results, including error results. A successful response
-    /// that is not complete JSON is withheld.
+    /// Removes all fields except these and the `always_fields` from results, including error
+    /// results. A successful response that is not complete JSON is withheld.
     pub fn only_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.shaping.only.extend(paths.into_iter().map(Into::into));
         self
@@ -130,8 +130,7 @@ impl ToolBuilder {
     /// and the budget are applied. A tool with this option has no output schema.
     ///
     /// ```
-    /// use webmcp_axum::{Tool, ToolResult};
-    ///
+    /// # use webmcp_axum::{Tool, ToolResult};
     /// fn explain(result: &mut ToolResult) {
     ///     if result.status() == Some(409) {
     ///         result.set_text("That name is taken. Choose another.");

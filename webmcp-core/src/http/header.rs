@@ -16,8 +16,7 @@ pub(crate) const ANSWERS_HEADER: &str = "webmcp-answers";
 /// Derive it on a newtype of anything that implements [`FromStr`](std::str::FromStr).
 ///
 /// ```
-/// use webmcp_axum::NamedHeader;
-///
+/// # use webmcp_axum::NamedHeader;
 /// /// The page's number. (This comment is what agents are told.)
 /// #[derive(NamedHeader)]
 /// #[header("X-Page")]

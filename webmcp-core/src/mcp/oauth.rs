@@ -14,8 +14,7 @@ const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
 /// The metadata that tells MCP clients where to get a token for the endpoint (RFC 9728).
 ///
 /// ```
-/// use webmcp_axum::{ProtectedResource, WebMcp};
-///
+/// # use webmcp_axum::{ProtectedResource, WebMcp};
 /// let resource = ProtectedResource::new("https://app.example/mcp", "https://login.example").scopes(["notes:read"]);
 /// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").protected_resource(resource);
 /// ```

@@ -16,8 +16,7 @@ use super::store::Store;
 /// A revocation takes effect on the agent's next request, on every replica.
 ///
 /// ```
-/// use webmcp_axum::sign_in::Grants;
-///
+/// # use webmcp_axum::sign_in::Grants;
 /// async fn after_password_change(grants: &Grants, user_id: &str) -> std::io::Result<()> {
 ///     grants.revoke_all(user_id).await
 /// }

@@ -10,9 +10,13 @@ macro_rules! attribute_docs {
 The tool's name is the function's name. Its description is the function's doc comment, and its title
 is the first line of that comment. Its default hints depend on the route's HTTP method.
 
-The tool's inputs are the fields of the `Path`, `Query`, `Form` and `Json` extractors, whose types
-must implement `JsonSchema`, and a `String` or `Bytes` body. Any other extractor is context: it runs
-as usual, but adds no inputs. With the feature `utoipa`, `ToSchema` and `IntoParams` count too.
+The tool's inputs are the route's path parameters, the fields of the `Query`, `Form` and `Json`
+extractors, and a `String` or `Bytes` body. The types in `Query`, `Form` and `Json` must implement
+`JsonSchema`. With the feature `utoipa`, `ToSchema` and `IntoParams` count too.
+
+A wrapper that derefs to one of these extractors counts as that extractor, and your own extractor can
+implement [`ToolInput`]. A typed header needs the option `headers`, and a multipart or streamed body
+needs `#[webmcp(as = ..)]`. Any other extractor is context: it runs as usual, but adds no inputs.
 
 Put this attribute above `#[utoipa::path]` or `#[api_v2_operation]`. The tool then takes the
 `summary` and the `description` of that attribute.
@@ -40,7 +44,7 @@ value also takes `= false`.
 | `surface = browser` or `mcp` | Offers the tool only to the browser's agent, or only to MCP clients. |
 | `confirm`, or `confirm = "Delete {id}?"` | Runs the route only if the user says yes. It needs the feature `ask`. |
 | **Its route** | |
-| `route = "PUT /items/{id}"` | Chooses one of the handler's routes by its full path, or names the route for `discover`. The default is the only route, or GET rather than HEAD. |
+| `route = "PUT /items/{id}"` | Chooses one of the handler's routes by its full path, or names the route or the OpenAPI operation for `discover`. The default is the only route, or GET rather than HEAD. |
 | `method = POST` | Chooses one of the handler's routes by its method alone. |
 | **Its arguments** | |
 | `headers = { input: Type, other: required("X-Name") }` | Lets agents fill in a typed or a named header. A doc comment on an entry describes it. |
@@ -55,17 +59,18 @@ value also takes `= false`.
 | `expect = "text/plain"` | Makes a response of any other media type an error. |
 | **Its result** | |
 | `fields`, or `fields = "select"` | Adds an argument with which agents select the result's fields. |
-| `always_fields`, `only_fields`, `never_fields = ["items.hash"]` | Keep or remove result fields, whatever the agent selects. |
+| `always_fields = ["next"]` | Adds these fields to whatever the agent selects. It needs the option `fields`. |
+| `only_fields = ["items.id"]`, `never_fields = ["items.hash"]` | Remove all other fields, or these fields, from every result. |
 | `budget = 16 * 1024` | Truncates the result to this many bytes. |
 | `html_as_text` | Returns the readable text of an HTML page. It needs the feature `html`. |
 | `embed_file` | Sends a binary body as an embedded resource. |
 | `show_headers = ["Link", "X-Total-Count"]` | Shows these response headers to the model. |
 | `rewrite = function` | Changes the result in any other way. |
-| `output_schema` | Publishes the schema of the return type, and sends `structuredContent`. |
+| `output_schema` | Publishes the schema of the return type, and sends `structuredContent`. It has no effect with `rewrite`, `redirect_is_success`, `task` or a HEAD route, whose results have another type. |
 | `output = Type` | Declares the response's JSON type if the return type does not show it, and turns `output_schema` on. |
 | **Long calls** | |
-| `stream`, `max_events = 100`, `max_stream_time = ..` | Collect server-sent events or JSON lines into one result. |
-| `task = Task::new("GET /jobs/{id}").done("state", "done")` | Follows the job of a route that answers 202. It needs the feature `ask`. |
+| `stream`, `max_events = 100`, `max_stream_time = Duration::from_secs(5)` | Collect server-sent events or JSON lines into one result. |
+| `task = Task::new("GET /jobs/{id}").done("state", "done")` | Follows the job of a route that answers 202. It needs the feature `ask` and the setting `state_secret`. |
 | `sets_no_cookies` | Sends progress at once even when cookies are on. |
 | **Resources and prompts** | |
 | `resource`, `uri = "notes://{id}"`, `prompt` | Also expose the handler as a resource or a prompt. |

@@ -241,7 +241,7 @@ setters! {
         self.api_key_headers.push(name.as_ref().trim().to_ascii_lowercase());
     }
 
-    /// Limits the size of an MCP request. The default is 4 MiB.
+    /// Limits the size of an MCP request, and of a page's arguments. The default is 4 MiB.
     fn max_request_bytes(self, bytes: usize) {
         self.limits.request_bytes = bytes;
     }
@@ -275,7 +275,10 @@ setters! {
     }
 
     /// Sets how long an MCP call may run without sending anything. After that time, the response
-    /// starts, and sends a keep-alive at this interval. The default is 5 seconds.
+    /// starts, and sends a keep-alive at this interval. The default is 5 seconds, and the
+    /// minimum is 10 milliseconds.
+    ///
+    /// With cookies on, the response first waits up to five intervals for the route's cookies.
     fn keep_alive(self, interval: std::time::Duration) {
         self.limits.keep_alive = interval.max(std::time::Duration::from_millis(10));
     }
@@ -293,11 +296,11 @@ setters! {
         self.indexer = Some(crate::tool::rank::index);
     }
 
-    /// Sets the secret that encrypts and authenticates the state of a question. It must have at
-    /// least 32 random bytes and be the same on every replica.
+    /// Sets the secret that encrypts and authenticates the state of a question and the id of a
+    /// task. It must have at least 32 random bytes and be the same on every replica.
     ///
     /// By default each process generates its own secret, so it rejects answers to questions that
-    /// another process asked.
+    /// another process asked. An app with a `task` does not start without a secret.
     #[cfg(feature = "ask")]
     fn state_secret(self, secret: impl AsRef<[u8]>) {
         self.is_secret_weak = secret.as_ref().len() < 32;

@@ -12,8 +12,7 @@ use crate::tool::Tool;
 /// The way in which an agent reaches the tools: through a browser or over MCP.
 ///
 /// ```
-/// use webmcp_axum::{Manifest, Surface, Tools};
-///
+/// # use webmcp_axum::{Manifest, Surface, Tools};
 /// /// A provider that lets MCP clients only read.
 /// async fn tools_for(mut tools: Tools) -> Manifest {
 ///     if tools.surface() == Surface::Mcp {

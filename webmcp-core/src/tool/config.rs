@@ -8,8 +8,7 @@ use crate::http::seal::Key;
 /// Whether a tool's request carries the caller's cookies.
 ///
 /// ```
-/// use webmcp_axum::{Credentials, WebMcp};
-///
+/// # use webmcp_axum::{Credentials, WebMcp};
 /// let webmcp: WebMcp = WebMcp::new().page("/agent").credentials(Credentials::SameOrigin);
 /// ```
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, Hash)]

@@ -59,8 +59,7 @@ use crate::schema::keywords::{remove_properties, remove_properties_within};
 /// Most tools come from `#[webmcp_tool]`. Use the constructors here to declare any others.
 ///
 /// ```
-/// use webmcp_axum::{Tool, WebMcp, reads};
-///
+/// # use webmcp_axum::{Tool, WebMcp, reads};
 /// let webmcp: WebMcp = WebMcp::new()
 ///     .page("/agent")
 ///     .tool(Tool::request("double", "GET /double/{n}").description("Double a number.").reads::<reads::Path<u8>>())

@@ -21,8 +21,7 @@ use crate::schema::shape::Shape;
 /// Over MCP the set is enforced. In the browser it only decides what agents are shown.
 ///
 /// ```
-/// use webmcp_axum::{Tool, ToolSet};
-///
+/// # use webmcp_axum::{Tool, ToolSet};
 /// /// For a provider, whose `Tools` derefs to a `ToolSet`.
 /// fn for_guest(tools: &mut ToolSet, org: &str) -> Result<(), Box<dyn std::error::Error>> {
 ///     tools.bind_path("org", org)?;

@@ -9,8 +9,7 @@ use crate::http::template::Template;
 /// to the option `task`, which needs the feature `ask`.
 ///
 /// ```
-/// use webmcp_axum::{Task, Tool};
-///
+/// # use webmcp_axum::{Task, Tool};
 /// let task = Task::new("GET /exports/{id}").done("state", "done").failed("state", "failed");
 /// let tool = Tool::request("start_export", "POST /exports").task(task);
 /// ```

@@ -13,8 +13,7 @@ const RIVALS: usize = 8;
 /// The test works only on records that it creates, and removes them when it passes.
 ///
 /// ```
-/// use webmcp_axum::sign_in::{MemoryStore, test_store};
-///
+/// # use webmcp_axum::sign_in::{MemoryStore, test_store};
 /// # #[tokio::main] async fn main() {
 /// test_store(&MemoryStore::new()).await.unwrap();
 /// # }
