@@ -72,9 +72,10 @@ async fn sealed_state_opens_only_for_its_own_call() {
             }
         }
         let (before, after) = (call.to_string(), changed.to_string());
+        let own = caller(&token);
         let is_same = before == after
             && std::ptr::eq(replica, &replicas[1])
-            && format!("{sender:?}") == format!("{:?}", caller(&token));
+            && (&sender.headers, &sender.query) == (&own.headers, &own.query);
         let outcome = replica.mcp_request("tools/call", changed, &sender).await;
         assert_eq!(
             outcome.is_ok(),
