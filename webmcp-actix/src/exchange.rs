@@ -8,6 +8,7 @@ use std::time::Duration;
 use actix_http::{Payload, Request};
 use actix_web::HttpMessage;
 use actix_web::http::Uri;
+use actix_web::http::header::HeaderValue;
 use actix_web::http::uri::{Authority, PathAndQuery};
 use actix_web::web::Bytes;
 use futures_util::StreamExt;
@@ -106,6 +107,10 @@ pub(crate) fn target(uri: &Uri) -> &str {
 impl<S> Message for Incoming<'_, S> {
     fn headers(&self) -> impl Iterator<Item = (&str, &[u8])> {
         entries(self.request.headers())
+    }
+
+    fn header(&self, name: &str) -> Option<&[u8]> {
+        self.request.headers().get(name).map(HeaderValue::as_bytes)
     }
 
     fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {

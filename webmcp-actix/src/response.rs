@@ -36,6 +36,10 @@ impl Message for Outgoing {
         entries(self.head.headers())
     }
 
+    fn header(&self, name: &str) -> Option<&[u8]> {
+        self.head.headers().get(name).map(HeaderValue::as_bytes)
+    }
+
     fn remove_headers(&mut self, unwanted: impl Fn(&str) -> bool) {
         self.head
             .headers_mut()

@@ -20,8 +20,8 @@ pub trait Message {
 
     /// Returns the first value of the header with this lower-case name.
     ///
-    /// Comparing a few names is quicker than a header map's lookup, which parses and hashes the
-    /// name.
+    /// The default compares the names, which for a few headers is quicker than a lookup in the map
+    /// of `http`. An adapter whose map is quicker can override it.
     fn header(&self, name: &str) -> Option<&[u8]> {
         self.headers()
             .find_map(|(other, value)| (other == name).then_some(value))
