@@ -28,7 +28,9 @@ if (!process.env.ISOLATED) {
   const home = mkdtempSync(join(tmpdir(), "host-"));
   const PATH = `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin:/usr/sbin`;
   const env = { ISOLATED: "1", HOME: home, PATH, HOSTS_DIR, MODE, CHROMIUM };
-  const { status } = spawnSync("unshare", ["--map-root-user", "--net", ...process.argv], {
+  // The end of the PID namespace also ends the daemons that a host has started.
+  const namespaces = ["--map-root-user", "--net", "--pid", "--fork", "--mount-proc"];
+  const { status } = spawnSync("unshare", [...namespaces, ...process.argv], {
     env,
     stdio: "inherit",
   });
