@@ -30,7 +30,7 @@ async fn list_items(stock: Data<Stock>, filter: Query<Filter>) -> Json<Vec<Item>
 }
 
 /// Add an item to the stock.
-#[webmcp_tool]
+#[webmcp_tool(destructive = false)]
 #[post("/items")]
 async fn create_item(stock: Data<Stock>, Json(item): Json<NewItem>) -> (Json<Item>, StatusCode) {
     (Json(stock.add(item)), StatusCode::CREATED)

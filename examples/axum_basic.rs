@@ -30,7 +30,7 @@ async fn list_items(State(stock): State<Stock>, Query(filter): Query<Filter>) ->
 }
 
 /// Add an item to the stock.
-#[webmcp_tool]
+#[webmcp_tool(destructive = false)]
 async fn create_item(
     State(stock): State<Stock>,
     Json(item): Json<NewItem>,
