@@ -333,6 +333,10 @@ for (const framework of FRAMEWORKS) {
       await call(url, "respond", { kind: "busy" });
       await call(url, "search", {});
       await call(url, "unheard-of", {});
+      const able = { version: MODERN, capabilities: { elicitation: {} } };
+      const wipe = (more) => rpc(url, "tools/call", { name: "wipe", ...more }, able);
+      const { requestState } = (await wipe()).result;
+      await wipe({ requestState, inputResponses: { "webmcp-confirm": { action: "decline" } } });
       await fetch(`${server.url}/agent/prepare.json`, {
         method: "POST",
         headers: { "content-type": "application/json" },
@@ -350,6 +354,8 @@ for (const framework of FRAMEWORKS) {
         "respond mcp error 429 error",
         "search mcp refused - refused",
         "- mcp refused - refused",
+        "wipe mcp asked - -",
+        "wipe mcp refused - refused",
         "get_row browser ok 200 -",
       ]);
       assert.match(

@@ -101,7 +101,10 @@ pub(crate) async fn run<E: Exchange>(
 }
 
 fn complete<R>(mut log: CallLog, outcome: Outcome, response: Option<R>) -> Completed<R> {
-    log.set_outcome(outcome.label());
+    let label = outcome.label();
+    // A call that ends before its route, as when the user declines, has not failed.
+    let is_refused = label == "error" && response.is_none();
+    log.set_outcome(if is_refused { "refused" } else { label });
     Completed { outcome, response }
 }
 
