@@ -145,7 +145,8 @@ fn reword_refusal(refusal: &mut impl Response) {
     let mut status = refusal.status();
     if status == 401 || (300..400).contains(&status) {
         log_error(&format!(
-            "the app does not accept the credentials that `act_as` has returned, and answers {status}"
+            "the app does not accept the credentials that `act_as` has returned, and answers {status}; make your auth \
+             middleware or extractor accept them"
         ));
         // A 401 would only make the client sign in again, with the same outcome.
         status = 403;

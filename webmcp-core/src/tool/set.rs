@@ -216,9 +216,9 @@ impl ToolSet {
 
     /// Logs the likely cause of a refusal, if the caller's cookies were not passed on.
     pub(crate) fn explain_refusal(&self, status: u16) {
-        if self.has_lost_cookies && status == 401 {
+        if self.has_lost_cookies && matches!(status, 302 | 303 | 307 | 401) {
             Problem::of_app(
-                "the app has refused an MCP client whose cookies were not passed on; if it logs users in with a cookie, add \
+                "the app has refused or redirected an MCP client whose cookies were not passed on; if it logs users in with a cookie, add \
                  `sign_in`, or `.credentials(Credentials::SameOrigin)`",
             )
             .warn_once();
