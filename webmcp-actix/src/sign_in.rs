@@ -37,7 +37,7 @@ use crate::response::Outgoing;
 ///     .login_page("/login")
 ///     .user(async |user: ReqData<User>| Account::new(&user.id))
 ///     .act_as(async |grant| UserCredentials::new().extension(User { id: grant.user }));
-/// let webmcp = WebMcp::new().mcp("/mcp").behind_auth().sign_in(sign_in);
+/// let webmcp = WebMcp::new().mcp("/mcp").require::<ReqData<User>>().sign_in(sign_in);
 /// ```
 #[must_use]
 pub struct SignIn {

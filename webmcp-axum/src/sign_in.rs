@@ -34,7 +34,7 @@ use crate::response::Outgoing;
 ///     .login_page("/login")
 ///     .user(async |Extension(user): Extension<User>| Account::new(user.id))
 ///     .act_as(async |grant| UserCredentials::new().extension(User { id: grant.user }));
-/// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").behind_auth().sign_in(sign_in);
+/// let webmcp: WebMcp = WebMcp::new().mcp("/mcp").require::<Extension<User>>().sign_in(sign_in);
 /// ```
 #[derive(Debug, Clone)]
 #[must_use]

@@ -335,7 +335,8 @@ setters! {
     /// cannot detect this.
     ///
     /// Use this when the auth middleware wraps the whole Actix `App`, or is the layer passed to
-    /// `finish_with`. This method does not add any check itself.
+    /// `finish_with`. This method does not add any check itself, so that middleware must reject
+    /// strangers. Session middleware does not; use `require` with it.
     fn behind_auth(self) {
         self.is_behind_auth = true;
     }
