@@ -43,9 +43,11 @@ impl Outcome {
         }
     }
 
-    /// Returns the word for it in the call's span and audit event.
-    pub(super) fn label(&self) -> &'static str {
+    /// Returns the word for it in the call's span and audit event. An error is a refusal if the
+    /// route has not run, as when the user declines.
+    pub(super) fn label(&self, has_route_run: bool) -> &'static str {
         match self {
+            Self::Result(result) if result.is_error() && !has_route_run => "refused",
             Self::Result(result) if result.is_error() => "error",
             Self::Result(_) | Self::Task(_) => "ok",
             Self::Questions(_) => "asked",

@@ -101,10 +101,7 @@ pub(crate) async fn run<E: Exchange>(
 }
 
 fn complete<R>(mut log: CallLog, outcome: Outcome, response: Option<R>) -> Completed<R> {
-    let label = outcome.label();
-    // A call that ends before its route, as when the user declines, has not failed.
-    let is_refused = label == "error" && response.is_none();
-    log.set_outcome(if is_refused { "refused" } else { label });
+    log.set_outcome(outcome.label(response.is_some()));
     Completed { outcome, response }
 }
 
