@@ -143,16 +143,14 @@ impl Options {
     fn parse_one(&mut self, key: &Ident, input: ParseStream<'_>) -> Result<()> {
         let name = key.to_string();
         if FLAGS.contains(&&*name) {
-            let value =
-                input.parse::<Option<Token![=]>>()?.is_none() || input.parse::<LitBool>()?.value;
-            self.flags.push((key.clone(), value));
+            self.flags.push((key.clone(), flag(input)?));
             return Ok(());
         }
         if let Some((_, default)) = DEFAULTED.iter().find(|(option, _)| *option == name) {
-            let has_value = input.parse::<Option<Token![=]>>()?.is_some();
-            if has_value && !input.peek(LitBool) {
+            if input.peek(Token![=]) && !input.peek2(LitBool) {
+                input.parse::<Token![=]>()?;
                 self.values.push((key.clone(), input.parse()?));
-            } else if !has_value || input.parse::<LitBool>()?.value {
+            } else if flag(input)? {
                 self.values.push((key.clone(), parse_quote!(#default)));
             }
             return Ok(());
@@ -310,6 +308,11 @@ impl<T: Parse> Parse for Documented<T> {
             item: input.parse()?,
         })
     }
+}
+
+/// Parses what follows a flag's name: `= true`, `= false`, or nothing, which means true.
+fn flag(input: ParseStream<'_>) -> Result<bool> {
+    Ok(input.parse::<Option<Token![=]>>()?.is_none() || input.parse::<LitBool>()?.value)
 }
 
 fn starts_with_required(input: ParseStream<'_>) -> bool {
