@@ -109,9 +109,10 @@ function showEndpoint(manifest) {
 /** Returns the chosen host's config, with the headers that the user has entered by now. */
 function config() {
   if (!endpoint) return "";
-  const text = HOSTS[host.value](endpoint.name, endpoint.url, userHeaders());
+  const headers = userHeaders();
+  const text = HOSTS[host.value](endpoint.name, endpoint.url, headers);
   // JSON cannot have a comment, so it has placeholders in place of variables.
-  const help = text.startsWith("{") ? "" : variablesHelp(userHeaders());
+  const help = text.startsWith("{") ? "" : variablesHelp(headers);
   return help ? `# ${help}\n${text}` : text;
 }
 

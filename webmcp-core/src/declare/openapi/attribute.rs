@@ -54,12 +54,14 @@ fn add_parameters(
         Some("header") => "header",
         _ => "cookie",
     };
-    let read = |place: &str, warnings: &mut Vec<String>| {
-        let all = operation.root["parameters"]
+    let parameters = || {
+        operation.root["parameters"]
             .as_array()
             .into_iter()
-            .flatten();
-        let root = parameters_schema(all.filter(|parameter| place_of(parameter) == place));
+            .flatten()
+    };
+    let read = |place: &str, warnings: &mut Vec<String>| {
+        let root = parameters_schema(parameters().filter(|parameter| place_of(parameter) == place));
         operation
             .with_root(root)
             .into_schema(Direction::Input, warnings)
@@ -99,11 +101,7 @@ fn add_parameters(
         query.root["required"] = required.map(|field| field.name).collect();
         if !fields_of(&query).is_empty() {
             let mut part = Part::new(Source::Query(Pairs::Lists), query);
-            let all = operation.root["parameters"]
-                .as_array()
-                .into_iter()
-                .flatten();
-            for parameter in all.filter(|parameter| parameter["in"] == "query") {
+            for parameter in parameters().filter(|parameter| parameter["in"] == "query") {
                 let name = parameter["name"].as_str().unwrap_or_default();
                 let schema = without_null(part.schema.root["properties"][name].clone());
                 part.styles.insert(
