@@ -21,7 +21,7 @@ pub(crate) struct User {
     csrf_token: String,
 }
 
-/// A type that serde can read might be an agent's input. This says that a `User` is none.
+/// `User` implements `Deserialize`, so webmcp must be told that agents do not supply it.
 impl ToolInput for User {
     type Reads = ();
 }

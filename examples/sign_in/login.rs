@@ -15,7 +15,7 @@ pub(crate) struct User {
     pub(crate) name: String,
 }
 
-/// A type that serde can read might be an agent's input. This says that a `User` is none.
+/// `User` implements `Deserialize`, so webmcp must be told that agents do not supply it.
 impl webmcp_axum::ToolInput for User {
     type Reads = ();
 }

@@ -4,7 +4,7 @@
 //! [`App`](crate::App) instead of Actix's versions, and your routing code works unchanged.
 //! Everything that is not about routing is re-exported from Actix.
 //!
-//! The exceptions are `Route::service` and `Route::app_data`. To use them, build Actix's own route,
+//! [`Route`] lacks Actix's methods `service` and `app_data`. To use them, build Actix's own route,
 //! and convert it with [`Route::from`].
 //!
 //! ```

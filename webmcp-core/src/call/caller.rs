@@ -65,8 +65,9 @@ impl Caller {
         self
     }
 
-    /// Says yes or no when `call_tool` calls a tool that has `confirm`. Without it, the caller is
-    /// one who cannot be asked, so by default the call fails before it reaches the route.
+    /// Says yes or no when `call_tool` calls a tool that has `confirm`. If you give no answer,
+    /// webmcp treats the caller as a client that cannot ask its user, and by default refuses the
+    /// call.
     #[cfg(feature = "ask")]
     pub fn confirm(self, is_confirmed: bool) -> Self {
         let key = super::rounds::CONFIRMATION;

@@ -40,8 +40,9 @@ fn is_unused(catalogue: &Catalogue, name: &str) -> bool {
     plans().next().is_some() && !arguments.any(|argument| argument.is_called(name))
 }
 
-/// Returns an error for each route that has another parameter where some route has the tenant, as
-/// `/orgs/{org_id}/alerts` does beside `/orgs/{org}/notes`. Agents could fill in any tenant there.
+/// Returns an error for each route that calls the tenant by another name, because agents could
+/// fill in any tenant there. For example, `/orgs/{org}/notes` shows that `org_id` in
+/// `/orgs/{org_id}/alerts` is the tenant too.
 fn misnamed_parameters(catalogue: &Catalogue, name: &str) -> Vec<Problem> {
     let mut tenant_places = HashMap::new();
     for plan in catalogue.tools().filter_map(Tool::plan) {

@@ -21,8 +21,8 @@ use crate::tool::{Bindings, Plan};
 const MAX_DEPTH: usize = 128;
 /// The maximum number of valid keys that an error message lists.
 const MAX_NAMED: usize = 60;
-/// `serde_json::Value` replaces an object that starts with this key with the JSON in the key's
-/// string, whose own keys would then not have been checked.
+/// When `serde_json::Value` reads an object that starts with this key, it parses the key's string
+/// value as JSON. An agent could use that string to send keys that were never checked.
 const RAW_VALUE_KEY: &str = "$serde_json::private::RawValue";
 
 pub(super) struct Checker<'a> {
