@@ -1,17 +1,21 @@
 //! Where sign-in keeps its records.
 
 mod memory;
+#[cfg(feature = "postgres")]
+mod postgres;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod sql;
+#[cfg(feature = "sqlite")]
+mod sqlite;
 mod suite;
 
 use std::error::Error;
 
 pub use self::memory::MemoryStore;
 #[cfg(feature = "postgres")]
-pub use self::sql::PostgresStore;
+pub use self::postgres::PostgresStore;
 #[cfg(feature = "sqlite")]
-pub use self::sql::SqliteStore;
+pub use self::sqlite::SqliteStore;
 pub use self::suite::test_store;
 
 /// Any error of a [`Store`]. It is logged, and the client gets `503 Service Unavailable`.

@@ -1,14 +1,12 @@
-//! The stores for SQLite and PostgreSQL, which run the same SQL.
+//! The SQL that the stores for SQLite and PostgreSQL share.
 
-use std::io;
-
-use super::{Record, Store, StoreError};
+use super::Record;
 
 /// Each entry takes the tables from one version to the next, so entry 0 creates version 1. Never
 /// change an entry that has been released; add another.
 ///
 /// sqlx's own migrator is not used, because the app's migrations may be in the same database.
-const MIGRATIONS: &[&str] = &["
+pub(super) const MIGRATIONS: &[&str] = &["
     CREATE TABLE webmcp_records (
         key TEXT PRIMARY KEY NOT NULL,
         user_id TEXT NOT NULL,
@@ -21,7 +19,7 @@ const MIGRATIONS: &[&str] = &["
 
 type Row = (String, String, String, i64);
 
-fn to_record((key, user, value, expires_at): Row) -> Record {
+pub(super) fn to_record((key, user, value, expires_at): Row) -> Record {
     Record {
         key,
         user,
@@ -126,52 +124,4 @@ macro_rules! sql_store {
     };
 }
 
-/// A [`Store`] in a SQLite database. Clones share one connection pool.
-#[cfg(feature = "sqlite")]
-#[derive(Debug, Clone)]
-pub struct SqliteStore(sqlx::SqlitePool);
-
-#[cfg(feature = "sqlite")]
-impl SqliteStore {
-    /// Opens the database in this file, and creates the file and the tables if they are missing.
-    pub async fn open(path: impl AsRef<std::path::Path>) -> io::Result<Self> {
-        let path = path.as_ref();
-        let options = sqlx::sqlite::SqliteConnectOptions::new()
-            .filename(path)
-            .create_if_missing(true);
-        // A connection to a file cannot be lost, so the pool need not test it before each query.
-        let pool = sqlx::sqlite::SqlitePoolOptions::new().test_before_acquire(false);
-        let pool = pool.connect_with(options).await.map_err(|error| {
-            io::Error::other(format!(
-                "cannot open the sign-in store `{}`: {error}",
-                path.display()
-            ))
-        })?;
-        Self::new(pool).await
-    }
-}
-
-#[cfg(feature = "sqlite")]
-sql_store!(SqliteStore, sqlx::SqlitePool, begin = "BEGIN IMMEDIATE");
-
-/// A [`Store`] in a PostgreSQL database. Clones share one connection pool.
-#[cfg(feature = "postgres")]
-#[derive(Debug, Clone)]
-pub struct PostgresStore(sqlx::PgPool);
-
-#[cfg(feature = "postgres")]
-impl PostgresStore {
-    /// Connects to a URL such as `postgres://user:password@host/database`, and creates the tables
-    /// if they are missing.
-    pub async fn connect(url: &str) -> io::Result<Self> {
-        Self::new(sqlx::PgPool::connect(url).await.map_err(io::Error::other)?).await
-    }
-}
-
-// The lock's number is "webmcp" in ASCII.
-#[cfg(feature = "postgres")]
-sql_store!(
-    PostgresStore,
-    sqlx::PgPool,
-    begin = "BEGIN; SELECT pg_advisory_xact_lock(131277326738288)"
-);
+pub(super) use sql_store;
