@@ -8,8 +8,8 @@ use sqlx::sqlite::SqlitePoolOptions;
 use tower::ServiceExt;
 use webmcp_axum::routing::get;
 use webmcp_axum::sign_in::{
-    Account, Grants, MemoryStore, Record, SignIn, SqliteStore, Store, StoreError, UserCredentials,
-    test_store,
+    Account, Grants, MemoryStore, Record, Selection, SignIn, SqliteStore, Store, StoreError,
+    UserCredentials, test_store,
 };
 use webmcp_axum::{Finished, ProtectedResource, Router, SetupError, Tool, WebMcp};
 
@@ -111,8 +111,8 @@ impl Store for Careless {
         self.0.get(key).await
     }
 
-    async fn list(&self, user: &str) -> Result<Vec<Record>, StoreError> {
-        self.0.list(user).await
+    async fn list(&self, selection: Selection<'_>) -> Result<Vec<Record>, StoreError> {
+        self.0.list(selection).await
     }
 
     async fn insert(&self, record: &Record) -> Result<bool, StoreError> {

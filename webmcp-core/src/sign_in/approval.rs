@@ -46,6 +46,7 @@ pub(super) struct Approval {
 
 impl Stored for Approval {
     const KEY_PREFIX: &str = "approval:";
+    const PAGE_LENGTH: u32 = 8;
 
     fn id(&self) -> &str {
         &self.id

@@ -40,4 +40,4 @@ pub use self::settings::SignInSettings;
 pub use self::store::PostgresStore;
 #[cfg(feature = "sqlite")]
 pub use self::store::SqliteStore;
-pub use self::store::{MemoryStore, Record, Store, StoreError, test_store};
+pub use self::store::{MemoryStore, Record, Selection, Store, StoreError, test_store};

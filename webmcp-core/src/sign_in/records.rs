@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::secret::random_secret;
-use super::store::{Record, Store, StoreError};
+use super::store::{Record, Selection, Store, StoreError};
 use crate::error::log_error;
 use crate::http::seal::Key;
 
@@ -25,6 +25,8 @@ const CLEAN_UP_INTERVAL: i64 = 600;
 pub(super) trait Stored: Serialize + DeserializeOwned {
     /// The start of the keys of this type's records.
     const KEY_PREFIX: &str;
+    /// How many records of this type are read at once.
+    const PAGE_LENGTH: u32 = 256;
 
     fn id(&self) -> &str;
 
@@ -79,12 +81,40 @@ impl Records {
     }
 
     pub(super) async fn list<T: Stored>(&self, user: &str) -> io::Result<Vec<T>> {
-        let (records, now) = (self.store.list(user).await?, now());
-        records
-            .iter()
-            .filter(|record| record.key.starts_with(T::KEY_PREFIX) && record.expires_at > now)
-            .map(decode)
-            .collect()
+        let mut values = Vec::new();
+        self.for_each::<T>(user, |record| {
+            if record.expires_at > now() {
+                values.push(decode(record)?);
+            }
+            Ok(())
+        })
+        .await?;
+        Ok(values)
+    }
+
+    /// Visits each of the user's records of one type, including expired ones. Only one page of them
+    /// is in memory at a time.
+    pub(super) async fn for_each<T: Stored>(
+        &self,
+        user: &str,
+        mut visit: impl FnMut(&Record) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut after_key = String::new();
+        loop {
+            let selection = Selection {
+                key_prefix: T::KEY_PREFIX,
+                user: Some(user),
+                after_key: &after_key,
+                limit: T::PAGE_LENGTH,
+            };
+            let mut page = self.store.list(selection).await?;
+            page.iter().try_for_each(&mut visit)?;
+            let is_full = page.len() >= T::PAGE_LENGTH as usize;
+            match page.pop() {
+                Some(last) if is_full => after_key = last.key,
+                _ => return Ok(()),
+            }
+        }
     }
 
     /// Adds a value. Returns false if its id is taken.
@@ -206,7 +236,7 @@ type StoreFuture<'a, T> = BoxFuture<'a, io::Result<T>>;
 /// [`Store`] as a trait object, with a time limit on every method.
 trait DynStore: Send + Sync {
     fn get<'a>(&'a self, key: &'a str) -> StoreFuture<'a, Option<Record>>;
-    fn list<'a>(&'a self, user: &'a str) -> StoreFuture<'a, Vec<Record>>;
+    fn list<'a>(&'a self, selection: Selection<'a>) -> StoreFuture<'a, Vec<Record>>;
     fn insert<'a>(&'a self, record: &'a Record) -> StoreFuture<'a, bool>;
     fn replace<'a>(&'a self, record: &'a Record, old_value: &'a str) -> StoreFuture<'a, bool>;
     fn remove<'a>(&'a self, key: &'a str) -> StoreFuture<'a, bool>;
@@ -218,8 +248,8 @@ impl<S: Store> DynStore for S {
         with_timeout(Store::get(self, key))
     }
 
-    fn list<'a>(&'a self, user: &'a str) -> StoreFuture<'a, Vec<Record>> {
-        with_timeout(Store::list(self, user))
+    fn list<'a>(&'a self, selection: Selection<'a>) -> StoreFuture<'a, Vec<Record>> {
+        with_timeout(Store::list(self, selection))
     }
 
     fn insert<'a>(&'a self, record: &'a Record) -> StoreFuture<'a, bool> {

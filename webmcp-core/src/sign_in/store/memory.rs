@@ -1,17 +1,18 @@
 //! A store for tests.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Bound;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{Record, Store, StoreError};
+use super::{Record, Selection, Store, StoreError};
 
 /// A [`Store`] for tests. Every agent is signed out when the process ends.
 ///
 /// Clones share their records. On Actix, create the store once, outside the closure that
 /// `HttpServer::new` runs for each worker.
 #[derive(Clone, Default)]
-pub struct MemoryStore(Arc<Mutex<HashMap<String, Record>>>);
+pub struct MemoryStore(Arc<Mutex<BTreeMap<String, Record>>>);
 
 impl MemoryStore {
     /// Creates an empty store.
@@ -19,7 +20,7 @@ impl MemoryStore {
         Self::default()
     }
 
-    fn records(&self) -> MutexGuard<'_, HashMap<String, Record>> {
+    fn records(&self) -> MutexGuard<'_, BTreeMap<String, Record>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -29,10 +30,14 @@ impl Store for MemoryStore {
         Ok(self.records().get(key).cloned())
     }
 
-    async fn list(&self, user: &str) -> Result<Vec<Record>, StoreError> {
+    async fn list(&self, selection: Selection<'_>) -> Result<Vec<Record>, StoreError> {
         let records = self.records();
-        let of_user = records.values().filter(|record| record.user == user);
-        Ok(of_user.cloned().collect())
+        let selected = records
+            .range::<str, _>((Bound::Excluded(selection.after_key), Bound::Unbounded))
+            .map(|(_, record)| record)
+            .filter(|record| record.key.starts_with(selection.key_prefix))
+            .filter(|record| selection.user.is_none_or(|user| record.user == user));
+        Ok(selected.take(selection.limit as usize).cloned().collect())
     }
 
     async fn insert(&self, record: &Record) -> Result<bool, StoreError> {

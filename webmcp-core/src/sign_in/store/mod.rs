@@ -35,6 +35,20 @@ pub struct Record {
     pub expires_at: i64,
 }
 
+/// The records that [`Store::list`] must return.
+#[derive(Debug, Clone, Copy)]
+pub struct Selection<'a> {
+    /// Each record's key must start with this text.
+    pub key_prefix: &'a str,
+    /// Each record must belong to this user. `None` selects the records of all users.
+    pub user: Option<&'a str>,
+    /// Each record's key must sort after this one. It is empty for the first page, and the last key
+    /// of the previous page after that.
+    pub after_key: &'a str,
+    /// The most records to return.
+    pub limit: u32,
+}
+
 /// A table of [`Record`]s that all replicas of an app share.
 ///
 /// The features `sqlite` and `postgres` provide stores. To use another database, implement this
@@ -44,8 +58,12 @@ pub trait Store: Send + Sync + 'static {
     /// Returns the record with this key. The record may have expired.
     fn get(&self, key: &str) -> impl Future<Output = Result<Option<Record>, StoreError>> + Send;
 
-    /// Returns all records of this user, in any order.
-    fn list(&self, user: &str) -> impl Future<Output = Result<Vec<Record>, StoreError>> + Send;
+    /// Returns the first of the selected records, in the order of their keys. Any collation will
+    /// do. The records may have expired.
+    fn list(
+        &self,
+        selection: Selection<'_>,
+    ) -> impl Future<Output = Result<Vec<Record>, StoreError>> + Send;
 
     /// Adds a record and returns true. If its key exists, changes nothing and returns false.
     fn insert(&self, record: &Record) -> impl Future<Output = Result<bool, StoreError>> + Send;

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::sql::{MIGRATIONS, sql_store, to_record};
-use super::{Record, Store, StoreError};
+use super::{Record, Selection, Store, StoreError};
 
 /// A [`Store`] in a PostgreSQL database. Clones share one connection pool.
 #[derive(Debug, Clone)]

@@ -81,10 +81,29 @@ macro_rules! sql_store {
                 Ok(row.map(to_record))
             }
 
-            async fn list(&self, user: &str) -> Result<Vec<Record>, StoreError> {
-                let sql = "SELECT key, user_id, value, expires_at FROM webmcp_records \
-                           WHERE user_id = $1";
-                let rows = sqlx::query_as(sql).bind(user).fetch_all(&self.0).await?;
+            async fn list(&self, selection: Selection<'_>) -> Result<Vec<Record>, StoreError> {
+                // `LIKE` would ignore case in SQLite. One statement with an optional user would
+                // keep the database from using the index of users.
+                let sql = match selection.user {
+                    Some(_) => {
+                        "SELECT key, user_id, value, expires_at FROM webmcp_records \
+                         WHERE substr(key, 1, length($1)) = $1 AND key > $2 AND user_id = $4 \
+                         ORDER BY key LIMIT $3"
+                    }
+                    None => {
+                        "SELECT key, user_id, value, expires_at FROM webmcp_records \
+                         WHERE substr(key, 1, length($1)) = $1 AND key > $2 \
+                         ORDER BY key LIMIT $3"
+                    }
+                };
+                let mut query = sqlx::query_as(sql)
+                    .bind(selection.key_prefix)
+                    .bind(selection.after_key)
+                    .bind(i64::from(selection.limit));
+                if let Some(user) = selection.user {
+                    query = query.bind(user);
+                }
+                let rows = query.fetch_all(&self.0).await?;
                 Ok(rows.into_iter().map(to_record).collect())
             }
 

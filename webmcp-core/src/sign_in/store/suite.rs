@@ -2,7 +2,7 @@
 
 use futures_util::future::try_join_all;
 
-use super::{Record, Store, StoreError};
+use super::{Record, Selection, Store, StoreError};
 use crate::sign_in::secret::random_id;
 
 /// How many calls compete in each test of atomicity.
@@ -31,8 +31,18 @@ pub async fn test_store(store: &impl Store) -> Result<(), StoreError> {
         expires_at: i64::MAX,
     };
     stores_records_exactly(store, &record).await?;
+    lists_a_page_at_a_time(store, &record).await?;
     lets_one_rival_win(store, &record).await?;
     removes_only_expired_records(store, &record).await
+}
+
+fn of_user(user: &str) -> Selection<'_> {
+    Selection {
+        key_prefix: "",
+        user: Some(user),
+        after_key: "",
+        limit: 10,
+    }
 }
 
 async fn stores_records_exactly(store: &impl Store, record: &Record) -> Result<(), StoreError> {
@@ -74,11 +84,14 @@ async fn stores_records_exactly(store: &impl Store, record: &Record) -> Result<(
         "keys must be case-sensitive"
     );
     assert!(
-        store.list(&record.user).await? == [record.clone()],
+        store.list(of_user(&record.user)).await? == [record.clone()],
         "`list` must return the user's records"
     );
     assert!(
-        store.list(&record.user.to_uppercase()).await?.is_empty(),
+        store
+            .list(of_user(&record.user.to_uppercase()))
+            .await?
+            .is_empty(),
         "user ids must be case-sensitive"
     );
 
@@ -98,6 +111,53 @@ async fn stores_records_exactly(store: &impl Store, record: &Record) -> Result<(
         store.get(key).await?.is_none(),
         "`remove` must remove the record"
     );
+    Ok(())
+}
+
+async fn lists_a_page_at_a_time(store: &impl Store, record: &Record) -> Result<(), StoreError> {
+    let with_key = |end: &str| Record {
+        key: format!("{}{end}", record.key),
+        value: "{}".to_owned(),
+        ..record.clone()
+    };
+    // SQL's `LIKE` would take the last two for keys that start with `a_`.
+    let mut records = ["a_3", "a_1", "a_2", "A_4", "ab5"].map(with_key);
+    records[0].user.push('2');
+    for record in &records {
+        store.insert(record).await?;
+    }
+    let [third, first, second, ..] = records.clone();
+    let all_users = Selection {
+        key_prefix: &format!("{}a_", record.key),
+        user: None,
+        after_key: "",
+        limit: 2,
+    };
+    let next_page = Selection {
+        after_key: &second.key,
+        ..all_users
+    };
+    assert!(
+        store.list(all_users).await? == [first.clone(), second.clone()],
+        "`list` must return at most `limit` records, in the order of their keys"
+    );
+    assert!(
+        store.list(next_page).await? == [third],
+        "`list` must return only keys that sort after `after_key` and start with exactly `key_prefix`"
+    );
+    assert!(
+        store
+            .list(Selection {
+                user: Some(&record.user),
+                ..next_page
+            })
+            .await?
+            .is_empty(),
+        "`list` must apply `user` together with the other conditions"
+    );
+    for record in &records {
+        store.remove(&record.key).await?;
+    }
     Ok(())
 }
 
@@ -136,7 +196,7 @@ async fn removes_only_expired_records(
     store.insert(&old).await?;
     store.insert(&new).await?;
     store.remove_expired(100).await?;
-    let left = store.list(&record.user).await?;
+    let left = store.list(of_user(&record.user)).await?;
     store.remove(&new.key).await?;
     assert!(
         left == [new],
