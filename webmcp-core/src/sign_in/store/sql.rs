@@ -28,29 +28,37 @@ pub(super) fn to_record((key, user, value, expires_at): Row) -> Record {
     }
 }
 
-/// Implements a store that wraps a pool. `$begin` starts a transaction that waits for any other
-/// replica that is migrating the tables.
+pub(super) const SELECT_VERSION: &str = "SELECT COALESCE(MAX(version), 0) FROM webmcp_migrations";
+
+/// Implements a store that has a `pool`, and a method `connection` that takes a connection from it.
+/// `$begin` starts a transaction that waits for any other replica that is migrating the tables.
 macro_rules! sql_store {
     ($store:ident, $pool:ty, begin = $begin:literal) => {
         impl $store {
             /// Creates a store on the app's own pool, and creates or migrates the tables
             /// `webmcp_records` and `webmcp_migrations`.
             pub async fn new(pool: $pool) -> io::Result<Self> {
-                Self::migrate(&pool).await.map_err(io::Error::other)?;
-                Ok(Self(pool))
+                Self::migrate(&pool).await.map_err(|error| {
+                    io::Error::other(format!("cannot set up the sign-in tables: {error}"))
+                })?;
+                Ok(Self { pool })
             }
 
             async fn migrate(pool: &$pool) -> Result<(), StoreError> {
+                // Tables that are up to date need neither a lock nor the right to create tables.
+                let version = sqlx::query_scalar::<_, i64>(SELECT_VERSION).fetch_one(pool).await;
+                if version.is_ok_and(|version| usize::try_from(version) == Ok(MIGRATIONS.len())) {
+                    return Ok(());
+                }
                 let mut transaction = pool.begin_with($begin).await?;
                 sqlx::query(
                     "CREATE TABLE IF NOT EXISTS webmcp_migrations (version BIGINT PRIMARY KEY)",
                 )
                 .execute(&mut *transaction)
                 .await?;
-                let stored_version: i64 =
-                    sqlx::query_scalar("SELECT COALESCE(MAX(version), 0) FROM webmcp_migrations")
-                        .fetch_one(&mut *transaction)
-                        .await?;
+                let stored_version: i64 = sqlx::query_scalar(SELECT_VERSION)
+                    .fetch_one(&mut *transaction)
+                    .await?;
                 let Some(pending) = MIGRATIONS.get(usize::try_from(stored_version)?..) else {
                     let known = MIGRATIONS.len();
                     return Err(format!(
@@ -76,7 +84,7 @@ macro_rules! sql_store {
                     "SELECT key, user_id, value, expires_at FROM webmcp_records WHERE key = $1";
                 let row = sqlx::query_as(sql)
                     .bind(key)
-                    .fetch_optional(&self.0)
+                    .fetch_optional(&mut *self.connection().await?)
                     .await?;
                 Ok(row.map(to_record))
             }
@@ -103,7 +111,7 @@ macro_rules! sql_store {
                 if let Some(user) = selection.user {
                     query = query.bind(user);
                 }
-                let rows = query.fetch_all(&self.0).await?;
+                let rows = query.fetch_all(&mut *self.connection().await?).await?;
                 Ok(rows.into_iter().map(to_record).collect())
             }
 
@@ -115,7 +123,7 @@ macro_rules! sql_store {
                     .bind(&record.user)
                     .bind(&record.value)
                     .bind(record.expires_at);
-                Ok(query.execute(&self.0).await?.rows_affected() == 1)
+                Ok(query.execute(&mut *self.connection().await?).await?.rows_affected() == 1)
             }
 
             async fn replace(&self, record: &Record, old_value: &str) -> Result<bool, StoreError> {
@@ -126,17 +134,17 @@ macro_rules! sql_store {
                     .bind(record.expires_at)
                     .bind(&record.key)
                     .bind(old_value);
-                Ok(query.execute(&self.0).await?.rows_affected() == 1)
+                Ok(query.execute(&mut *self.connection().await?).await?.rows_affected() == 1)
             }
 
             async fn remove(&self, key: &str) -> Result<bool, StoreError> {
                 let query = sqlx::query("DELETE FROM webmcp_records WHERE key = $1").bind(key);
-                Ok(query.execute(&self.0).await?.rows_affected() == 1)
+                Ok(query.execute(&mut *self.connection().await?).await?.rows_affected() == 1)
             }
 
             async fn remove_expired(&self, now: i64) -> Result<(), StoreError> {
                 let sql = "DELETE FROM webmcp_records WHERE expires_at < $1";
-                sqlx::query(sql).bind(now).execute(&self.0).await?;
+                sqlx::query(sql).bind(now).execute(&mut *self.connection().await?).await?;
                 Ok(())
             }
         }
