@@ -21,6 +21,7 @@ const DOCUMENT = {
   client_name: "Published agent",
   redirect_uris: ["http://localhost/callback", CALLBACK],
   token_endpoint_auth_method: "private_key_jwt",
+  token_endpoint_auth_methods_supported: ["none", "private_key_jwt"],
 };
 
 for (const framework of FRAMEWORKS) {

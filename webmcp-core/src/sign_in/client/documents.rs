@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use serde::Deserialize;
 use url::Url;
 
 use super::ClientMetadata;
-use super::fetch::fetch_public;
+use super::fetch::{FetchError, fetch_public};
 use crate::error::start_of;
 use crate::http::json::without_byte_order_mark;
 
@@ -21,8 +22,23 @@ const MAX_COPIES: usize = 256;
 #[derive(Deserialize)]
 struct Document {
     client_id: String,
+    token_endpoint_auth_method: Option<String>,
+    token_endpoint_auth_methods_supported: Option<Vec<String>>,
     #[serde(flatten)]
     metadata: ClientMetadata,
+}
+
+impl Document {
+    /// Fails if the client insists on authenticating itself. This server would not check its key,
+    /// so anybody could use its id in a way that its owner has ruled out.
+    fn check_is_public(&self) -> Result<(), String> {
+        let mut methods = Vec::from_iter(&self.token_endpoint_auth_method);
+        methods.extend(self.token_endpoint_auth_methods_supported.iter().flatten());
+        if methods.is_empty() || methods.iter().any(|method| *method == "none") {
+            return Ok(());
+        }
+        Err("it does not allow the token_endpoint_auth_method `none`, which is the only one that this server has".to_owned())
+    }
 }
 
 #[derive(Debug, Default)]
@@ -35,10 +51,13 @@ pub(in crate::sign_in) struct Documents {
 impl Documents {
     /// Adds a document that is used in place of the one at its URL.
     pub(in crate::sign_in) fn pin(&mut self, json: &str) -> Result<(), String> {
+        let document = parse(json.as_bytes())?;
+        document.check_is_public()?;
         let Document {
             client_id,
             metadata,
-        } = parse(json.as_bytes())?;
+            ..
+        } = document;
         if document_url(&client_id).is_none() {
             return Err(format!(
                 "its client_id `{client_id}` is not an https URL with a path"
@@ -60,20 +79,31 @@ impl Documents {
     fn read_fetched(
         &self,
         url: &str,
-        fetched: Result<Vec<u8>, String>,
+        fetched: Result<Bytes, FetchError>,
     ) -> Result<ClientMetadata, String> {
         let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
         copies.retain(|_, (fetched_at, _)| fetched_at.elapsed() < MAX_COPY_AGE);
         // A bot check may also answer 200, with a page in place of the document.
+        let document = match fetched.and_then(|body| parse(&body).map_err(FetchError::new)) {
+            Ok(document) => document,
+            Err(FetchError { cause, is_gone }) => {
+                if is_gone {
+                    copies.remove(url);
+                }
+                let Some((_, copy)) = copies.get(url) else {
+                    return Err(cause);
+                };
+                tracing::warn!(target: "webmcp", client_id = url, cause, "a client's metadata document cannot be fetched, so its last good copy is used");
+                return Ok(copy.clone());
+            }
+        };
+        copies.remove(url);
+        document.check_is_public()?;
         let Document {
             client_id,
             metadata,
-        } = match (fetched.and_then(|body| parse(&body)), copies.get(url)) {
-            (Ok(document), _) => document,
-            (Err(_), Some((_, copy))) => return Ok(copy.clone()),
-            (Err(cause), None) => return Err(cause),
-        };
-        copies.remove(url);
+            ..
+        } = document;
         if client_id != url {
             return Err("its client_id differs from its URL".to_owned());
         }
@@ -118,7 +148,7 @@ mod tests {
 
     const URL: &str = "https://agent.example/client.json";
 
-    fn document(client_id: &str) -> Result<Vec<u8>, String> {
+    fn document(client_id: &str) -> Result<Bytes, FetchError> {
         let json = serde_json::json!({ "client_id": client_id, "client_name": "Agent", "redirect_uris": [] });
         Ok(json.to_string().into())
     }
@@ -131,17 +161,52 @@ mod tests {
                 .read_fetched(URL, fetched)
                 .map(|client| client.name())
         };
-        let blocked = || Err("blocked".to_owned());
+        let blocked = || Err(FetchError::new("blocked"));
         assert_eq!(name(blocked()).unwrap_err(), "blocked");
         assert_eq!(name(document(URL)).unwrap(), "Agent");
         assert_eq!(name(blocked()).unwrap(), "Agent");
-        assert_eq!(name(Ok(b"<p>Are you a bot?".into())).unwrap(), "Agent");
+        assert_eq!(name(Ok("<p>Are you a bot?".into())).unwrap(), "Agent");
         assert!(
             name(document("https://other.example/a"))
                 .unwrap_err()
                 .contains("differs")
         );
         assert_eq!(name(blocked()).unwrap_err(), "blocked");
+
+        assert_eq!(name(document(URL)).unwrap(), "Agent");
+        let gone = FetchError {
+            is_gone: true,
+            ..FetchError::new("gone")
+        };
+        assert_eq!(name(Err(gone)).unwrap_err(), "gone");
+        assert_eq!(name(blocked()).unwrap_err(), "blocked");
+    }
+
+    #[test]
+    fn a_document_must_allow_a_public_client() {
+        let (one, list) = (
+            "token_endpoint_auth_method",
+            "token_endpoint_auth_methods_supported",
+        );
+        for (members, is_allowed) in [
+            (format!(r#""{one}": "none""#), true),
+            (
+                format!(r#""{one}": "private_key_jwt", "{list}": ["private_key_jwt", "none"]"#),
+                true,
+            ),
+            (format!(r#""{one}": "private_key_jwt""#), false),
+            (format!(r#""{list}": ["client_secret_basic"]"#), false),
+        ] {
+            let json = format!(
+                r#"{{"client_id": "{URL}", "client_name": "A", "redirect_uris": ["{URL}"], {members}}}"#
+            );
+            let mut documents = Documents::default();
+            assert_eq!(documents.pin(&json).is_ok(), is_allowed, "{json}");
+            assert_eq!(
+                documents.read_fetched(URL, Ok(json.into())).is_ok(),
+                is_allowed
+            );
+        }
     }
 
     #[test]

@@ -2,17 +2,55 @@
 
 use std::error::Error;
 use std::net::{IpAddr, SocketAddr};
+use std::pin::pin;
 use std::time::Duration;
 
-use reqwest::redirect::Policy;
-use url::Url;
+use bytes::Bytes;
+use futures_util::future::{Either, select};
+use http_body_util::{BodyExt, Empty, LengthLimitError, Limited};
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+use tokio_native_tls::{TlsConnector, native_tls};
+use url::{Position, Url};
 
 const MAX_BYTES: usize = 16 << 10;
 const TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Returns the body at `url`, whose host must have only public addresses. The error says what went
-/// wrong.
-pub(super) async fn fetch_public(url: &Url) -> Result<Vec<u8>, String> {
+/// Why a URL could not be fetched.
+#[derive(Debug)]
+pub(super) struct FetchError {
+    /// The error and all of its sources.
+    pub(super) cause: String,
+    /// Whether the server has said that nothing is at this URL.
+    pub(super) is_gone: bool,
+}
+
+impl FetchError {
+    pub(super) fn new(cause: impl Into<String>) -> Self {
+        Self {
+            cause: cause.into(),
+            is_gone: false,
+        }
+    }
+}
+
+impl<E: Error> From<E> for FetchError {
+    fn from(error: E) -> Self {
+        Self::new(with_sources(&error))
+    }
+}
+
+fn with_sources(error: &dyn Error) -> String {
+    let chain = std::iter::successors(Some(error), |error| (*error).source());
+    chain
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(": ")
+}
+
+/// Returns the body at `url`, whose host must have only public addresses.
+pub(super) async fn fetch_public(url: &Url) -> Result<Bytes, FetchError> {
     fetch(url, is_public, TIMEOUT).await
 }
 
@@ -20,54 +58,77 @@ async fn fetch(
     url: &Url,
     is_allowed: fn(IpAddr) -> bool,
     timeout: Duration,
-) -> Result<Vec<u8>, String> {
+) -> Result<Bytes, FetchError> {
     let fetching = async {
         let addresses = resolve(url).await;
         // Both cases have one message, so that nobody can find out which private names exist.
         if addresses.is_empty() || !addresses.iter().all(|address| is_allowed(address.ip())) {
-            return Err("its host has no public address".to_owned());
+            return Err(FetchError::new("its host has no public address"));
         }
-        download(url, &addresses)
-            .await
-            .map_err(|error| error.to_string())
+        // A second DNS lookup, a proxy or a redirect could lead to another address.
+        let socket = TcpStream::connect(&*addresses).await?;
+        if url.scheme() == "http" {
+            return get(url, socket).await;
+        }
+        // This is the system's TLS library. rustls would need one of its crypto providers turned
+        // on, and panics in an app that has turned on the other one.
+        let connector = TlsConnector::from(native_tls::TlsConnector::new()?);
+        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        get(url, connector.connect(host, socket).await?).await
     };
     tokio::time::timeout(timeout, fetching)
         .await
-        .map_err(|_| format!("it did not arrive within {timeout:?}"))?
+        .map_err(|_| FetchError::new(format!("it did not arrive within {timeout:?}")))?
 }
 
 async fn resolve(url: &Url) -> Vec<SocketAddr> {
     let (Some(host), Some(port)) = (url.host_str(), url.port_or_known_default()) else {
         return Vec::new();
     };
-    let addresses = tokio::net::lookup_host(format!("{host}:{port}")).await;
-    addresses.map(Iterator::collect).unwrap_or_default()
+    match tokio::net::lookup_host(format!("{host}:{port}")).await {
+        Ok(addresses) => addresses.collect(),
+        Err(error) => {
+            tracing::warn!(target: "webmcp", host, cause = %error, "the host of a client's metadata document cannot be looked up");
+            Vec::new()
+        }
+    }
 }
 
-/// Connects only to `addresses`. A second DNS lookup, a proxy or a redirect could lead elsewhere.
-async fn download(
-    url: &Url,
-    addresses: &[SocketAddr],
-) -> Result<Vec<u8>, Box<dyn Error + Send + Sync>> {
-    let client = reqwest::Client::builder()
-        .resolve_to_addrs(url.host_str().unwrap_or_default(), addresses)
-        .no_proxy()
-        .redirect(Policy::none())
-        .user_agent(concat!("webmcp/", env!("CARGO_PKG_VERSION")))
-        .build()?;
-    let request = client.get(url.clone()).header("accept", "application/json");
-    let mut response = request.send().await?;
-    if response.status() != 200 {
-        return Err(format!("its server answered {}", response.status()).into());
+/// Sends one GET request over an open connection.
+async fn get(url: &Url, socket: impl AsyncRead + AsyncWrite + Unpin) -> Result<Bytes, FetchError> {
+    let request = ::http::Request::get(&url[Position::BeforePath..])
+        .header("host", url.authority())
+        .header("accept", "application/json")
+        .header("user-agent", concat!("webmcp/", env!("CARGO_PKG_VERSION")))
+        .body(Empty::<Bytes>::new())?;
+    let (mut sender, connection) =
+        hyper::client::conn::http1::handshake(TokioIo::new(socket)).await?;
+    let reading = pin!(async { read(sender.send_request(request).await?).await });
+    match select(reading, connection).await {
+        Either::Left((body, _)) => body,
+        // The response, or the connection's error, is still to be read.
+        Either::Right((_, reading)) => reading.await,
     }
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        if body.len() + chunk.len() > MAX_BYTES {
-            return Err(format!("it is larger than {MAX_BYTES} bytes").into());
-        }
-        body.extend_from_slice(&chunk);
+}
+
+async fn read(response: ::http::Response<hyper::body::Incoming>) -> Result<Bytes, FetchError> {
+    let status = response.status();
+    if status != 200 {
+        return Err(FetchError {
+            cause: format!("its server answered {status}"),
+            is_gone: status == 404 || status == 410,
+        });
     }
-    Ok(body)
+    match Limited::new(response.into_body(), MAX_BYTES)
+        .collect()
+        .await
+    {
+        Ok(body) => Ok(body.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => Err(FetchError::new(format!(
+            "it is larger than {MAX_BYTES} bytes"
+        ))),
+        Err(error) => Err(FetchError::new(with_sources(&*error))),
+    }
 }
 
 /// Returns true for a unicast address on the internet that has no special purpose (RFC 6890).
@@ -108,7 +169,7 @@ mod tests {
         (listener, port)
     }
 
-    async fn fetch_mock(response: String, timeout: Duration) -> Result<Vec<u8>, String> {
+    async fn fetch_mock(response: String, timeout: Duration) -> Result<Bytes, FetchError> {
         fetch(&mock(response), |address| address.is_loopback(), timeout).await
     }
 
@@ -133,7 +194,7 @@ mod tests {
                 .parse()
                 .unwrap();
             assert_eq!(
-                fetch_public(&url).await.unwrap_err(),
+                fetch_public(&url).await.unwrap_err().cause,
                 "its host has no public address"
             );
         }
@@ -143,7 +204,7 @@ mod tests {
     #[tokio::test]
     async fn a_small_body_is_fetched() {
         let response = "HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n{}".to_owned();
-        assert_eq!(fetch_mock(response, TIMEOUT * 10).await.unwrap(), b"{}");
+        assert_eq!(fetch_mock(response, TIMEOUT * 10).await.unwrap(), "{}");
     }
 
     #[tokio::test]
@@ -153,18 +214,57 @@ mod tests {
             "HTTP/1.1 302 Found\r\nlocation: http://127.0.0.1:{port}/\r\ncontent-length: 0\r\n\r\n"
         );
         assert_eq!(
-            fetch_mock(response, TIMEOUT * 10).await.unwrap_err(),
+            fetch_mock(response, TIMEOUT * 10).await.unwrap_err().cause,
             "its server answered 302 Found"
         );
         assert_eq!(trap.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
     }
 
     #[tokio::test]
+    async fn only_404_and_410_mean_that_the_document_is_gone() {
+        for (status, is_gone) in [(404, true), (410, true), (403, false), (503, false)] {
+            let response = format!("HTTP/1.1 {status} No\r\nconnection: close\r\n\r\n");
+            assert_eq!(
+                fetch_mock(response, TIMEOUT * 10)
+                    .await
+                    .unwrap_err()
+                    .is_gone,
+                is_gone
+            );
+        }
+    }
+
+    #[tokio::test]
+    async fn an_error_has_its_whole_cause() {
+        let response = "HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\nno size\r\n";
+        let error = fetch_mock(response.to_owned(), TIMEOUT * 10)
+            .await
+            .unwrap_err();
+        assert!(
+            error
+                .cause
+                .contains("body from connection: Invalid chunk size"),
+            "{error:?}"
+        );
+    }
+
+    #[tokio::test]
+    async fn https_is_never_fetched_as_plain_text() {
+        let mut url = mock("HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n{}".to_owned());
+        url.set_scheme("https").unwrap();
+        assert!(
+            fetch(&url, |address| address.is_loopback(), TIMEOUT * 10)
+                .await
+                .is_err()
+        );
+    }
+
+    #[tokio::test]
     async fn a_large_or_slow_body_is_refused() {
         let unfinished = |length| format!("HTTP/1.1 200 OK\r\n\r\n{}", " ".repeat(length));
         let large = fetch_mock(unfinished(MAX_BYTES + 1), TIMEOUT * 10).await;
-        assert!(large.unwrap_err().contains("larger than"));
+        assert!(large.unwrap_err().cause.contains("larger than"));
         let slow = fetch_mock(unfinished(1), Duration::from_millis(300)).await;
-        assert!(slow.unwrap_err().contains("did not arrive"));
+        assert!(slow.unwrap_err().cause.contains("did not arrive"));
     }
 }
