@@ -47,6 +47,9 @@ pub struct ConsentPage {
     pub return_host: String,
     /// Whether access goes to a program on the user's own device, which could be any program.
     pub returns_to_device: bool,
+    /// Whether access goes to whichever program opens links with the scheme of `return_host`. That
+    /// program need not keep it on the user's device.
+    pub has_private_scheme: bool,
     /// The scopes that the client asks for.
     pub scopes: Vec<Scope>,
     /// The address of the page of connected agents.

@@ -11,7 +11,7 @@ mod redirect;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::documents::{Documents, document_host, document_url};
-pub(super) use self::redirect::{is_loopback, return_address};
+pub(super) use self::redirect::{ReturnKind, is_loopback, return_address};
 use crate::error::on_one_line;
 use crate::http::json::to_vec;
 use crate::http::seal::Key;

@@ -1,72 +1,68 @@
 //! The rules for redirect URIs.
 
+use ::http::Uri;
 use url::{Host, Url};
 
-/// Schemes that a browser handles itself, or that wrap another URL. An app's private scheme, such
-/// as `cursor:`, is none of these.
-const FORBIDDEN_SCHEMES: &[&str] = &[
-    "about",
-    "blob",
-    "data",
-    "file",
-    "filesystem",
-    "ftp",
-    "intent",
-    "javascript",
-    "vbscript",
-    "view-source",
-    "ws",
-    "wss",
-];
+/// The schemes that a browser handles itself, or by which other apps make a browser open a website.
+const BROWSER_SCHEMES: &str = "about blob brave chrome chrome-extension chrome-untrusted data devtools edge filesystem \
+    firefox firefox-focus firefox-private googlechrome googlechromes intent jar javascript microsoft-edge opera \
+    resource vbscript view-source vivaldi web";
 
-/// Parts of the schemes by which a browser opens a website, such as `x-safari-https` and
-/// `googlechromes`. Such a URI would pass for one that stays on the user's device.
-const BROWSER_SCHEME_PARTS: &[&str] = &[
-    "-http",
-    "+http",
-    "brave",
-    "chrome",
-    "firefox",
-    "microsoft-edge",
-    "opera",
-    "web+",
-];
+/// The schemes of network protocols, and of programs that would send the code to another machine.
+const NETWORK_SCHEMES: &str = "afp cifs coap coaps dav davs dict feed feeds file ftp ftps gemini git gopher imap imaps ipfs \
+    ipns ipp ipps irc ircs ldap ldaps mailto mms mqtt mqtts news nfs nntp pop pop3 pop3s rdp rsync rtmp rtmps rtsp rtsps \
+    scp sftp sip sips smb smbs sms smtp smtps snews ssh svn tel telnet tftp vnc webcal webcals webdav webdavs ws wss xmpp";
 
 /// Where a redirect URI leads, in terms that a user can judge.
 pub(in crate::sign_in) struct ReturnAddress {
     /// The host, or the whole URI if it has an app's private scheme.
     pub(in crate::sign_in) host: String,
-    /// Whether the URI leads to a program on the user's own device.
-    pub(in crate::sign_in) is_local: bool,
+    pub(in crate::sign_in) kind: ReturnKind,
+}
+
+#[derive(PartialEq, Eq)]
+pub(in crate::sign_in) enum ReturnKind {
+    Website,
+    /// A program on the user's own device.
+    Loopback,
+    /// Whichever program has registered the scheme. It may pass the code on to another machine.
+    PrivateScheme,
 }
 
 pub(in crate::sign_in) fn return_address(redirect_uri: &str) -> ReturnAddress {
-    let Ok(url) = Url::parse(redirect_uri) else {
-        return ReturnAddress {
-            host: redirect_uri.to_owned(),
-            is_local: false,
-        };
-    };
-    let host = url.host_str().unwrap_or_default();
-    match url.scheme() {
-        "http" | "https" => ReturnAddress {
-            host: host.to_owned(),
-            is_local: is_loopback(&url),
+    match Url::parse(redirect_uri) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => ReturnAddress {
+            host: url.host_str().unwrap_or_default().to_owned(),
+            kind: if is_loopback(&url) {
+                ReturnKind::Loopback
+            } else {
+                ReturnKind::Website
+            },
         },
-        _ => ReturnAddress {
-            host: url.to_string(),
-            is_local: true,
+        parsed => ReturnAddress {
+            host: parsed.map_or_else(|_| redirect_uri.to_owned(), String::from),
+            kind: ReturnKind::PrivateScheme,
         },
     }
+}
+
+/// Returns true if a scheme belongs to one app, as `cursor` and `com.example.app` do.
+fn is_private_scheme(scheme: &str) -> bool {
+    let is_known = |name: &str| {
+        let mut known = BROWSER_SCHEMES.split(' ').chain(NETWORK_SCHEMES.split(' '));
+        // Browsers on phones take websites as `x-safari-https:`, `touch-http:` and the like.
+        known.any(|known| known == name)
+            || matches!(name.rsplit('-').next(), Some("http" | "https"))
+    };
+    // A plus joins the names of two schemes, as in `svn+ssh` and `web+mail`.
+    !scheme.split('+').any(is_known)
 }
 
 /// Returns an error that says why a client may not have this redirect URI.
 pub(super) fn check(redirect_uri: &str) -> Result<(), &'static str> {
     let url = Url::parse(redirect_uri).map_err(|_| "a redirect URI must be an absolute URL")?;
-    let opens_browser = BROWSER_SCHEME_PARTS
-        .iter()
-        .any(|part| url.scheme().contains(part));
-    if FORBIDDEN_SCHEMES.contains(&url.scheme()) || opens_browser || url.cannot_be_a_base() {
+    let is_web = matches!(url.scheme(), "http" | "https");
+    if !(is_web || is_private_scheme(url.scheme())) || url.cannot_be_a_base() {
         return Err(
             "a redirect URI must use https, http on loopback, or the private scheme of an app",
         );
@@ -85,16 +81,24 @@ pub(super) fn check(redirect_uri: &str) -> Result<(), &'static str> {
 /// Returns true if `requested` is the `registered` URI. The port of a loopback URI may differ,
 /// because a native client listens on whichever port is free (RFC 8252).
 pub(super) fn matches(registered: &str, requested: &str) -> bool {
-    let loopback_without_port = |uri| {
-        let mut url = Url::parse(uri)
-            .ok()
-            .filter(|url| url.scheme() == "http" && is_loopback(url))?;
-        url.set_port(None).ok()?;
-        Some(url)
-    };
+    let is_http_on_loopback =
+        Url::parse(registered).is_ok_and(|url| url.scheme() == "http" && is_loopback(&url));
     registered == requested
-        || loopback_without_port(registered)
-            .is_some_and(|url| Some(url) == loopback_without_port(requested))
+        || (is_http_on_loopback
+            && without_port(registered).is_some_and(|uri| Some(uri) == without_port(requested)))
+}
+
+/// `Url` is not used here, because it would also remove dot segments and rewrite the host.
+fn without_port(text: &str) -> Option<String> {
+    let uri: Uri = text.parse().ok()?;
+    if !text.starts_with("http://") || uri.authority()?.as_str().contains('@') {
+        return None;
+    }
+    let query = uri
+        .query()
+        .map(|query| format!("?{query}"))
+        .unwrap_or_default();
+    Some(format!("{}{}{query}", uri.host()?, uri.path()))
 }
 
 pub(in crate::sign_in) fn is_loopback(url: &Url) -> bool {

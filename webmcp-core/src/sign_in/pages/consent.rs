@@ -9,7 +9,9 @@ use url::Url;
 use super::form_token::{self, FormContent};
 use super::{PageOutcome, invalid_request};
 use crate::sign_in::account::Account;
-use crate::sign_in::client::{ClientMetadata, document_host, document_url, return_address};
+use crate::sign_in::client::{
+    ClientMetadata, ReturnKind, document_host, document_url, return_address,
+};
 use crate::sign_in::grant::{Authorization, StoredGrant};
 use crate::sign_in::page::{ConsentPage, ErrorPage, Page};
 use crate::sign_in::parameters::Parameters;
@@ -81,7 +83,8 @@ pub(super) async fn show(
         client: client.name(),
         client_host: document_host(client_id),
         return_host: address.host,
-        returns_to_device: address.is_local,
+        returns_to_device: address.kind == ReturnKind::Loopback,
+        has_private_scheme: address.kind == ReturnKind::PrivateScheme,
         scopes: server.describe(&form.authorization.scopes),
         agents_url: server.url_of("/agents"),
         form_token: form_token::seal(server, account, &form).await?,

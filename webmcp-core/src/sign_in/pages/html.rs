@@ -55,6 +55,12 @@ fn consent(page: &ConsentPage) -> Markup {
                 "Allow it only if you have just started signing in from that program."
             }
         }
+        @if page.has_private_scheme {
+            p.warning {
+                "Access goes to whichever app opens such addresses, and that app could send it anywhere. "
+                "Allow it only if you know the address, and have just started signing in from its app."
+            }
+        }
         form method="post" {
             input type="hidden" name="form_token" value=(page.form_token);
             fieldset {
