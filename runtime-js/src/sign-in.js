@@ -18,12 +18,15 @@ export async function loadSignInPage(address, options = {}) {
     exchange(url, options, new URLSearchParams([["form_token", page.formToken], ...fields]));
   /** @type {(fields: string[][]) => Promise<void>} */
   const submitAndLeave = async (fields) => location.assign((await submit(fields)).url);
+  /** @type {(fields: string[][]) => Promise<any>} */
+  const submitAndReload = async (fields) =>
+    loadSignInPage(url.pathname + new URL((await submit(fields)).url).search, options);
 
   switch (page.page) {
     case "consent":
       return {
         ...page,
-        allow: (scopes = page.scopes.map((/** @type {{name: string}} */ scope) => scope.name)) =>
+        allow: (scopes = page.tickedScopes) =>
           submitAndLeave([
             ["decision", "allow"],
             ...scopes.map((/** @type {string} */ scope) => ["scope", scope]),
@@ -33,11 +36,11 @@ export async function loadSignInPage(address, options = {}) {
     case "approval":
       return {
         ...page,
-        allow: async () => void (await submit([["decision", "allow"]])),
-        deny: async () => void (await submit([["decision", "deny"]])),
+        allow: () => submitAndReload([["decision", "allow"]]),
+        deny: () => submitAndReload([["decision", "deny"]]),
       };
     case "agents":
-      return { ...page, revoke: async (id) => void (await submit([["revoke", id]])) };
+      return { ...page, revoke: (id) => submitAndReload([["revoke", id]]) };
     default:
       // The server reports a faulty request straight to a client on this device.
       location.assign(page.url);
@@ -46,7 +49,7 @@ export async function loadSignInPage(address, options = {}) {
 }
 
 /**
- * Loads a page as JSON, or sends its form. Throws the message of an error page.
+ * Loads a page as JSON, or sends its form. Throws the message of an error page or a notice.
  * @type {(url: URL, options: SignInOptions, form?: URLSearchParams) => Promise<any>}
  */
 async function exchange(url, { requestHeaders }, form) {
@@ -65,7 +68,7 @@ async function exchange(url, { requestHeaders }, form) {
       `webmcp: ${url.pathname} answered HTTP ${response.status}, and is not a sign-in page`,
     );
   const page = await response.json();
-  if (page.page === "error")
-    throw Object.assign(new Error(page.message), { status: page.status, link: page.link });
+  if (page.page === "error" || page.page === "notice")
+    throw Object.assign(new Error(page.message), { status: response.status, link: page.link });
   return page;
 }

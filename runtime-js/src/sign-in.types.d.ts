@@ -23,6 +23,8 @@ export interface ConsentPage {
   page: "consent";
   app: string;
   user: string;
+  /** The address of the login page, for a user who is logged in to the wrong account. */
+  switchUserUrl: string;
   tenant: Tenant;
   /** The name that the client has given itself. */
   client: string;
@@ -32,9 +34,18 @@ export interface ConsentPage {
   returnHost: string;
   /** Whether access goes to a program on the user's own device. */
   returnsToDevice: boolean;
+  /** Whether access goes to whichever app opens `returnHost`, which may pass it on. */
+  hasPrivateScheme: boolean;
   scopes: Scope[];
+  /** The scopes to tick at first, which are at most `read` and `write`. */
+  tickedScopes: string[];
+  /** Whether the user has connected this client before, or one that they could not tell from it. */
+  isAlreadyConnected: boolean;
   agentsUrl: string;
-  /** Grants these scopes, or by default all of them, and leaves for the client. */
+  /**
+   * Grants these scopes, or by default `tickedScopes`, and leaves for the client. Only the page's first
+   * decision counts. After that, `allow` and `deny` may reject with a message that says how it stands.
+   */
   allow(scopes?: string[]): Promise<void>;
   /** Tells the client that the user has said no, and leaves for the client. */
   deny(): Promise<void>;
@@ -44,10 +55,14 @@ export interface AgentsPage {
   page: "agents";
   app: string;
   user: string;
+  /** The address of the login page, for a user who is logged in to the wrong account. */
+  switchUserUrl: string;
   tenant: Tenant;
+  /** What the last revocation did, on the page that `revoke` gives. */
+  notice: string | null;
   grants: Grant[];
   scopes: Scope[];
-  revoke(grantId: string): Promise<void>;
+  revoke(grantId: string): Promise<AgentsPage>;
 }
 
 /** Asks whether one call may run. Show every argument, uncut and as text. */
@@ -55,15 +70,22 @@ export interface ApprovalPage {
   page: "approval";
   app: string;
   user: string;
+  /** The address of the login page, for a user who is logged in to the wrong account. */
+  switchUserUrl: string;
   tenant: Tenant;
   client: string;
+  /** The host that publishes the client's name, or null if nothing has verified the name. */
+  clientHost: string | null;
   tool: string;
   title: string;
   question: string;
   arguments: { name: string; json: string }[];
+  /** `used` means that the user has allowed the call, and the agent has made it. */
   state: "waiting" | "allowed" | "denied" | "used";
-  allow(): Promise<void>;
-  deny(): Promise<void>;
+  /** Gives the page as it is afterwards, whose `state` says which decision stands. */
+  allow(): Promise<ApprovalPage>;
+  /** Like `allow`. It also withdraws an approval that the agent has not used. */
+  deny(): Promise<ApprovalPage>;
 }
 
 export interface Grant {
@@ -75,6 +97,10 @@ export interface Grant {
   scopes: string[];
   /** The time of consent, in seconds since the Unix epoch. */
   createdAt: number;
+  /** The time of the agent's last request, to within a minute, or null if none is recorded. */
+  lastUsedAt: number | null;
+  /** Whether the agent has finished signing in. */
+  isConnected: boolean;
 }
 
 /** The parameters in the path of the MCP endpoint, such as `org`. The view must show them. */

@@ -1,6 +1,5 @@
 // Questions and cancellation for clients before revision 2026-07-28.
 import assert from "node:assert/strict";
-import { createServer, request } from "node:http";
 import { resolve } from "node:path";
 import { describe, test } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -8,7 +7,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { call, jsonOf, message, rpc, send, textOf } from "./support/mcp.js";
-import { BUILT, FRAMEWORKS, during, fixture, getJson, listen, until } from "./support/servers.js";
+import { BUILT, FRAMEWORKS, balancer, during, fixture, getJson, until } from "./support/servers.js";
 
 const capabilities = { elicitation: { form: {}, url: {} } };
 const delivery = { street: "é 1", count: 2, size: "large", extras: ["small"], gift: true };
@@ -55,18 +54,6 @@ async function startWipe(url, headers) {
     rest: ended.then(() => events().at(-1) ?? JSON.parse(text)).catch(() => {}),
   };
 }
-
-/** A load balancer that sends each request where `choose` says. */
-const balancer = (choose) =>
-  listen(
-    createServer((incoming, outgoing) => {
-      const { method, headers } = incoming;
-      const forwarded = request(choose(headers).url + incoming.url, { method, headers }, (answer) =>
-        answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
-      );
-      incoming.pipe(forwarded.on("error", () => outgoing.destroy()));
-    }),
-  );
 
 for (const framework of FRAMEWORKS) {
   describe(framework, { concurrency: true }, () => {

@@ -57,15 +57,16 @@ for (const framework of FRAMEWORKS) {
       const { address, request } = await flow(url);
       const { location: login } = await visit(address);
       assert.deepEqual([login.pathname, url + login.searchParams.get("back")], ["/login", address]);
-      const { formToken, headers } = await visit(address, loggedInAs("ann"));
+      const { headers } = await visit(address, loggedInAs("ann"));
       assert.match(headers.get("content-security-policy"), /frame-ancestors 'none'/);
       assert.equal(headers.get("cache-control"), "no-store");
-      for (const [form, answer] of [
-        [allowing(formToken), "code"],
-        [allowing(formToken, []), "error"],
-        [{ form_token: formToken, decision: "deny", scope: "read" }, "error"],
+      for (const [fill, answer] of [
+        [allowing, "code"],
+        [(token) => allowing(token, []), "error"],
+        [(token) => ({ form_token: token, decision: "deny", scope: "read" }), "error"],
       ]) {
-        const { status, location } = await visit(address, loggedInAs("ann"), form);
+        const { formToken } = await visit(address, loggedInAs("ann"));
+        const { status, location } = await visit(address, loggedInAs("ann"), fill(formToken));
         const { state, iss, ...rest } = Object.fromEntries(location.searchParams);
         assert.deepEqual(
           [status, state, iss, Object.keys(rest)[0]],
@@ -148,12 +149,39 @@ for (const framework of FRAMEWORKS) {
     });
 
     test("`act_as` can refuse a user, or fail", async () => {
-      const { access_token } = await signIn(url, "fred");
+      const { access_token, refresh_token, refresh } = await signIn(url, "fred");
       await control(url, "disable", "fred");
+      assert.equal((await refresh(refresh_token)).error, "invalid_grant");
       const { status, headers } = await callWith(url, access_token, "whoami", { origin: url });
       assert.deepEqual([status, headers.get("access-control-allow-origin")], [401, url]);
       assert.match(headers.get("www-authenticate"), /resource_metadata=.*error="invalid_token"/);
-      assert.equal(await statusOf((await signIn(url, "unlucky")).access_token), 503);
+      const unlucky = await signIn(url, "unlucky");
+      assert.equal(await statusOf(unlucky.access_token), 503);
+      assert.equal((await unlucky.refresh(unlucky.refresh_token)).status, 503);
+    });
+
+    test("a token counts only as a bearer token, and a dead one gets a challenge beside an API key", async () => {
+      const { access_token } = await signIn(url, "ann");
+      for (const authorization of [
+        `Basic ${access_token}`,
+        access_token,
+        `Bearer x ${access_token}`,
+        `Bearer ${access_token}x`,
+      ]) {
+        const { status, headers } = await callWith(url, "", "whoami", {
+          authorization,
+          "x-api-key": "key-ann",
+        });
+        assert.equal(status, 401, authorization);
+        assert.match(headers.get("www-authenticate"), /resource_metadata=.*invalid_token/);
+      }
+    });
+
+    test("only the first use of a token writes to the store", async () => {
+      const { access_token } = await signIn(url, "ann");
+      const writes = await control(url, "writes");
+      for (let count = 0; count < 5; count += 1) await callWith(url, access_token);
+      assert.equal(await control(url, "writes"), writes + 1);
     });
 
     test("the user can grant less than was asked, and never more", async () => {
@@ -215,25 +243,68 @@ for (const framework of FRAMEWORKS) {
       assert.equal(await statusOf(access_token), 401);
     });
 
-    test("a refresh token works until its successor is used, and then revokes the grant", async () => {
+    test("a repeated refresh gets the same tokens, and a token that was just retired ends nothing", async () => {
       const first = await signIn(url, "ann");
-      const lost = await first.refresh(first.refresh_token);
       const second = await first.refresh(first.refresh_token);
-      assert.deepEqual(
-        [await statusOf(lost.access_token), await statusOf(second.access_token)],
-        [401, 200],
-      );
+      assert.equal(await statusOf(second.access_token), 200);
+      assert.deepEqual(await first.refresh(first.refresh_token), second);
       const third = await first.refresh(second.refresh_token);
       const guessed = third.access_token.replace("access", "refresh");
-      assert.equal((await first.refresh(`${guessed}.x`)).error, "invalid_grant");
-      assert.equal(
-        await statusOf(third.access_token),
-        200,
-        "knowing the grant's id revokes nothing",
+      for (const token of [`${guessed}.x`, first.refresh_token])
+        assert.equal((await first.refresh(token)).error, "invalid_grant");
+      for (const { access_token } of [first, second, third])
+        assert.equal(await statusOf(access_token), 200);
+      const kept = (await control(url, "records", "ann")).join();
+      for (const secret of [third.access_token, third.refresh_token])
+        assert.ok(!kept.includes(secret.slice(-43)));
+    });
+
+    test("a refresh can ask for fewer scopes, and a later one for all of them again", async () => {
+      const { refresh, refresh_token } = await signIn(url, "ann");
+      const [narrow, whole] = [
+        await refresh(refresh_token, { scope: "read admin" }),
+        await refresh(refresh_token),
+      ];
+      assert.deepEqual([narrow.scope, whole.scope], ["read", "read write"]);
+      assert.match(
+        jsonOf((await callWith(url, narrow.access_token)).result).headers.join(),
+        /\["read"\]/,
       );
-      assert.equal((await first.refresh(first.refresh_token)).error, "invalid_grant");
-      assert.equal(await statusOf(third.access_token), 401);
-      assert.equal((await first.refresh(third.refresh_token)).error, "invalid_grant");
+      assert.equal((await callWith(url, narrow.access_token, "write")).status, 403);
+      assert.equal((await callWith(url, whole.access_token, "write")).status, 200);
+      assert.equal(
+        (await refresh(narrow.refresh_token, { scope: "admin" })).error,
+        "invalid_scope",
+      );
+      assert.equal(
+        (await refresh(narrow.refresh_token, { scope: "offline_access" })).scope,
+        "read write",
+      );
+    });
+
+    test("a client's id can be in `Authorization: Basic`, and a refresh needs none", async () => {
+      const basic = (id) => ({ authorization: `Basic ${btoa(`${id}:`)}` });
+      for (const spell of [encodeURIComponent, String]) {
+        const { consent, verifier } = await flow(url, { client_id: DOCUMENT.client_id });
+        const exchange = {
+          grant_type: "authorization_code",
+          code: await consent(),
+          code_verifier: verifier,
+        };
+        assert.match(
+          (await post(url, "token", exchange)).error_description,
+          /client_id is missing/,
+        );
+        const { refresh_token } = await post(
+          url,
+          "token",
+          exchange,
+          basic(spell(DOCUMENT.client_id)),
+        );
+        const refresh = { grant_type: "refresh_token", refresh_token };
+        assert.equal((await post(url, "token", refresh, basic("other"))).error, "invalid_grant");
+        assert.equal((await post(url, "token", refresh)).status, 200);
+      }
     });
 
     test("a client revokes an access token alone, or the grant with a refresh token", async () => {
@@ -334,6 +405,10 @@ for (const framework of FRAMEWORKS) {
         "data:text/html,hi",
         "microsoft-edge:https://agent.example/",
         "x-safari-https://agent.example/",
+        "googlechromes://agent.example/",
+        "SMB://remote.invalid/x",
+        "svn+ssh://remote.invalid/x",
+        "ldaps://remote.invalid/x",
         "http://agent.example/callback",
         "http://localhost.agent.example/",
         "https://claude.ai@agent.example/",
@@ -351,22 +426,24 @@ for (const framework of FRAMEWORKS) {
         { redirect_uris: Array(99).fill(CALLBACK) },
       ])
         assert.equal((await register(url, metadata)).error, "invalid_client_metadata");
-      const cursor = await flow(
-        url,
-        {},
-        { redirect_uris: ["cursor://anysphere.cursor-mcp/oauth/callback"] },
-      );
-      assert.equal((await cursor.exchange(await cursor.consent())).status, 200);
+      for (const uri of [
+        "cursor://anysphere.cursor-mcp/oauth/callback",
+        "com.example.operator:/back",
+      ]) {
+        const { address, consent, exchange } = await flow(url, {}, { redirect_uris: [uri] });
+        const { text } = await visit(address, loggedInAs("ann"));
+        assert.deepEqual(
+          [/whichever app opens/.test(text), /this device/.test(text)],
+          [true, false],
+        );
+        assert.equal((await exchange(await consent())).status, 200);
+      }
     });
 
-    test("neither registrations nor one user's consents fill the store", async () => {
-      const { consent, address } = await flow(url);
+    test("registrations do not fill the store", async () => {
       const writes = await control(url, "writes");
       await Promise.all(Array.from({ length: 200 }, () => register(url)));
       assert.equal(await control(url, "writes"), writes);
-      for (let count = 0; count < 100; count += 1) await consent("jo");
-      const { formToken } = await visit(address, loggedInAs("jo"));
-      assert.equal((await visit(address, loggedInAs("jo"), allowing(formToken))).status, 409);
     });
 
     test("a pinned document names a client, whose loopback port may vary", async () => {
@@ -380,8 +457,17 @@ for (const framework of FRAMEWORKS) {
         /Published agent.*published by <strong>agent.example.*program on this device/,
       );
       assert.equal((await exchange(await consent())).status, 200);
-      const other = await flow(url, { client_id, redirect_uri: "http://localhost:5555/other" });
-      assert.equal((await visit(other.address, loggedInAs("ann"))).status, 400);
+      for (const rest of [
+        "localhost:5555/other",
+        "localhost:5555/a/../callback",
+        "localhost:5555/callback?",
+        "LOCALHOST:1/callback",
+        "127.0.0.1/callback",
+        "@localhost/callback",
+      ]) {
+        const other = await flow(url, { client_id, redirect_uri: `http://${rest}` });
+        assert.equal((await visit(other.address, loggedInAs("ann"))).status, 400, rest);
+      }
     });
 
     test("tokens expire", async (t) => {

@@ -12,8 +12,8 @@ use webmcp_core::sign_in::SignInSettings;
 pub use webmcp_core::sign_in::SqliteStore;
 pub use webmcp_core::sign_in::{
     AgentsPage, ApprovalPage, ApprovalState, Argument, ConsentPage, ErrorPage, Grant, Grants,
-    IntoUserCredentials, Link, MemoryStore, Page, Record, Scope, Selection, Store, StoreError,
-    test_store,
+    IntoUserCredentials, Link, MemoryStore, NoticePage, Page, Record, Scope, Selection, Store,
+    StoreError, checked_next, test_store,
 };
 
 use crate::response::Outgoing;

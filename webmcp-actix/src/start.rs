@@ -109,6 +109,10 @@ where
         &self,
         config: AppConfig,
     ) -> LocalBoxFuture<'static, Result<Finished<F::Service>, SetupError>> {
+        // A test's app has the default config, and shares it with every other test.
+        #[cfg(feature = "sign-in")]
+        let server_address =
+            (config.host() != AppConfig::default().host()).then(|| config.local_addr());
         let (starting, records) = record::collect(|| self.factory.new_service(config));
         let probe = Rc::clone(&self.probe);
         Box::pin(async move {
@@ -121,7 +125,12 @@ where
             drop(app.call(blank_request()).await);
             let map =
                 RouteMap::new(probe.take().ok_or_else(failed)?).ok_or_else(unreadable_routes)?;
-            assemble(app, map, records)
+            let finished = assemble(app, map, records)?;
+            #[cfg(feature = "sign-in")]
+            if let Some(address) = server_address {
+                finished.0.site.check_worker(address)?;
+            }
+            Ok(finished)
         })
     }
 }

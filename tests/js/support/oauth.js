@@ -1,7 +1,7 @@
 // An OAuth client whose every step a test can change. It talks to `fixture FRAMEWORK PORT sign-in`.
 import assert from "node:assert/strict";
 import { createHash, randomBytes } from "node:crypto";
-import { call } from "./mcp.js";
+import { call, textOf } from "./mcp.js";
 
 export const CALLBACK = "https://agent.example/callback";
 
@@ -18,9 +18,9 @@ export const callWith = (url, token, name = "whoami", headers = {}) =>
   call(`${url}/mcp`, name, {}, { headers: { authorization: `Bearer ${token}`, ...headers } });
 
 /** Posts a form to an endpoint for clients, and gives `{status, ...json}`. */
-export async function post(url, endpoint, fields) {
+export async function post(url, endpoint, fields, headers) {
   const body = new URLSearchParams(defined(fields));
-  const response = await fetch(`${url}/mcp/oauth/${endpoint}`, { method: "POST", body });
+  const response = await fetch(`${url}/mcp/oauth/${endpoint}`, { method: "POST", headers, body });
   return { status: response.status, ...(await response.json()) };
 }
 
@@ -86,7 +86,7 @@ export async function flow(url, query = {}, metadata = {}) {
     const { location } = await visit(address, loggedInAs(user), allowing(formToken, scopes));
     return location.searchParams.get("code");
   }
-  return { address, request, consent, exchange, refresh };
+  return { address, request, verifier, consent, exchange, refresh };
 }
 
 /** Goes through a whole flow, and gives the flow with its code and tokens. */
@@ -96,6 +96,23 @@ export async function signIn(url, user, scopes) {
   const tokens = await started.exchange(code);
   assert.equal(tokens.status, 200, tokens.error_description);
   return { ...started, ...tokens, code };
+}
+
+/** Gives the ids of the grants on a user's page of agents. */
+export async function grantIds(url, user) {
+  const { text } = await visit(`${url}/mcp/oauth/agents`, loggedInAs(user));
+  return [...text.matchAll(/name="revoke" value="([^"]+)"/g)].map(([, id]) => id);
+}
+
+export const grantIdOf = (token) => /^webmcp_[a-z]+_([^.]+)/.exec(token)[1];
+
+/** Gives the approval link in a call's result. */
+export const linkIn = (result) => /https?:\S+/.exec(textOf(result))?.[0];
+
+/** Answers the approval at a link. */
+export async function decide(link, user, decision) {
+  const { formToken } = await visit(link, loggedInAs(user));
+  return visit(link, loggedInAs(user), { form_token: formToken, decision });
 }
 
 /** Gives an `authProvider` for the npm SDKs, and the object `kept` in which it stores its state. */
@@ -108,6 +125,7 @@ export function memoryAuthProvider(name, redirectUrl) {
     saveClientInformation: (client) => void (kept.client = client),
     tokens: () => kept.tokens,
     saveTokens: (tokens) => void (kept.tokens = tokens),
+    invalidateCredentials: () => void (kept.tokens = undefined),
     codeVerifier: () => kept.verifier,
     saveCodeVerifier: (verifier) => void (kept.verifier = verifier),
     redirectToAuthorization: (address) => void (kept.address = address.href),

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createServer, request } from "node:http";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -61,3 +62,15 @@ export async function until(check) {
   }
   throw new Error(`this never held: ${check}`);
 }
+
+/** A load balancer that sends each request where `choose` says. */
+export const balancer = (choose) =>
+  listen(
+    createServer((incoming, outgoing) => {
+      const { method, headers } = incoming;
+      const forwarded = request(choose(headers).url + incoming.url, { method, headers }, (answer) =>
+        answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
+      );
+      incoming.pipe(forwarded.on("error", () => outgoing.destroy()));
+    }),
+  );

@@ -220,3 +220,84 @@ async fn a_newer_format_is_refused() {
             .contains("have version 99")
     );
 }
+
+#[tokio::test]
+async fn a_sqlite_store_must_be_a_file() {
+    for name in [":memory:", "", "sqlite::memory:", "file:a?mode=memory"] {
+        let error = SqliteStore::open(name).await.unwrap_err().to_string();
+        assert!(error.contains("use `MemoryStore`"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn grants_keeps_to_one_app_of_a_shared_database() {
+    let pool = version_1().await;
+    let copy = "INSERT INTO webmcp_records SELECT key || '2', user_id, replace(value, 'app.example', 'other.example'), \
+                expires_at FROM webmcp_records WHERE user_id = 'ann'";
+    sqlx::query(copy).execute(&pool).await.unwrap();
+    let open = async || SqliteStore::new(pool.clone()).await.unwrap();
+    let (of_app, of_no_app) = (open().await, Grants::new(open().await));
+    let _app = start(guarded(complete(APP, of_app.clone()))).unwrap();
+
+    let error = of_no_app.revoke_all("ann").await.unwrap_err().to_string();
+    assert!(error.contains("`Grants::for_endpoint`"), "{error}");
+    Grants::new(of_app).revoke_all("ann").await.unwrap();
+    for (endpoint, count) in [
+        ("https://app.example/mcp", 0),
+        ("https://other.example/mcp/", 1),
+    ] {
+        let grants = of_no_app.clone().for_endpoint(endpoint);
+        assert_eq!(grants.list("ann").await.unwrap().len(), count);
+    }
+}
+
+#[actix_web::test]
+async fn the_workers_of_an_actix_server_must_share_a_memory_store() {
+    use webmcp_actix::sign_in::{Account, SignIn, UserCredentials};
+
+    let shared = MemoryStore::new();
+    for store in [Some(shared), None] {
+        let is_shared = store.is_some();
+        let server = actix_web::HttpServer::new(move || {
+            let sign_in = SignIn::new(APP, store.clone().unwrap_or_default())
+                .login_page("/login")
+                .user(async || Account::new("ann"))
+                .act_as(async |_| UserCredentials::new());
+            let webmcp = webmcp_actix::WebMcp::new()
+                .mcp("/mcp")
+                .behind_auth()
+                .sign_in(sign_in);
+            webmcp_actix::finish(actix_web::App::new().service(webmcp))
+        });
+        let server = server
+            .workers(2)
+            .disable_signals()
+            .bind("127.0.0.1:0")
+            .unwrap()
+            .run();
+        // The server starts its workers before it reads this command.
+        let stopping = server.handle().stop(false);
+        assert_eq!(server.await.is_ok(), is_shared);
+        drop(stopping);
+    }
+}
+
+/// rustls panics if two of its crypto providers are turned on, so webmcp must turn on neither.
+#[test]
+fn sign_in_does_not_depend_on_rustls() {
+    let output = std::process::Command::new(env!("CARGO"))
+        .args([
+            "tree",
+            "--locked",
+            "--edges=normal",
+            "--package=webmcp-core",
+            "--all-features",
+        ])
+        .output()
+        .unwrap();
+    let tree = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        tree.contains("sqlx-postgres") && !tree.contains("rustls"),
+        "{tree}"
+    );
+}

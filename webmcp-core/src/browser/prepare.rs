@@ -21,6 +21,7 @@ use crate::error::excerpt;
 use crate::http::Message;
 use crate::http::json::Object;
 use crate::http::path::split_query;
+use crate::http::seal::random_uuid;
 use crate::tool::{Surface, ToolResult, ToolSet};
 
 #[derive(Deserialize)]
@@ -185,12 +186,11 @@ fn page_request<'a>(
     let (plan, request) = (call.tool.plan()?, call.request?);
     let mut headers = request.headers;
     // A handler that asks gets a key with each round of answers instead.
-    if let Some(key) = &tools.config().asking.key
-        && call.confirmation.is_some()
+    if call.confirmation.is_some()
         && !plan.takes_answers
         && headers.iter().all(|(name, _)| name != IDEMPOTENCY_KEY)
     {
-        headers.push((IDEMPOTENCY_KEY.to_owned(), key.random_id()));
+        headers.push((IDEMPOTENCY_KEY.to_owned(), random_uuid()));
     }
     let body = request.body.map(|body| {
         headers.push(("content-type".to_owned(), body.content_type.into_owned()));

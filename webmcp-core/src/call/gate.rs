@@ -59,6 +59,7 @@ pub(crate) async fn gate<E: Exchange>(
         log_error(OTHER_TENANT);
         return Err(text_response(500, OTHER_TENANT));
     }
+    tools.config().asking.load_key().await;
     tools.lookups = lookups;
     tools.identity.signed_in = signed_in;
     // Middleware may hold a permit until the body is dropped, and the call needs one too.

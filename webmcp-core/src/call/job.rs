@@ -135,7 +135,7 @@ impl<'a> JobStarter<'a> {
             .config()
             .asking
             .key
-            .as_ref()?
+            .get()?
             .seal(&content, &binding)?;
         (id.len() <= MAX_ID_LENGTH).then_some(NewTask {
             id,
@@ -162,7 +162,7 @@ impl<'a> Job<'a> {
             .config()
             .asking
             .key
-            .as_ref()
+            .get()
             .filter(|_| id.len() <= MAX_ID_LENGTH)?;
         // The id has no room for the tool's name, so each tool that has tasks is tried.
         tools.of_app().find_map(|starter| {

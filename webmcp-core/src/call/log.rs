@@ -10,6 +10,7 @@ use tracing::Span;
 use tracing::field::Empty;
 
 use super::panic::poll_catching;
+use crate::http::tenant::Tenant;
 use crate::tool::{AgentCall, CallId, Identity, Surface, Tool, ToolSet};
 
 /// What is known about one call. Dropping it emits the audit event, so no way of ending a call can
@@ -18,6 +19,7 @@ pub(crate) struct CallLog {
     id: CallId,
     surface: Surface,
     identity: Identity,
+    tenant: Tenant,
     message: Option<McpMessage>,
     /// This stays `None` for an unknown tool, whose name is the caller's text.
     tool: Option<Tool>,
@@ -48,6 +50,7 @@ impl CallLog {
             id: CallId::next(),
             surface: tools.surface(),
             identity: tools.identity.clone(),
+            tenant: tools.tenant.clone(),
             message: None,
             tool: None,
             span: OnceLock::new(),
@@ -64,6 +67,7 @@ impl CallLog {
             id: self.id,
             surface: self.surface,
             identity: self.identity.clone(),
+            tenant: self.tenant.clone(),
             message: self.message.clone(),
             tool: self.tool.clone(),
             span: OnceLock::new(),
@@ -173,6 +177,7 @@ impl Drop for CallLog {
                 client = self.identity.client(),
                 client_host = self.identity.client_host(),
                 grant_id = self.identity.grant_id(),
+                tenant = self.tenant.for_log(),
                 claimed_client = self.claimed_client().map(|name| &**name),
                 surface = self.surface.as_str(),
                 outcome,

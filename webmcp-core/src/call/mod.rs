@@ -46,7 +46,7 @@ pub(crate) use self::panic::catch_panic;
 pub(crate) use self::prepare::{Call, Prepared, missing_scope_result, prepare};
 pub use self::response::BlockList;
 pub(crate) use self::response::{MAX_ERROR_BYTES, ReadOptions};
-pub(crate) use self::rounds::{Client, IDEMPOTENCY_KEY, Retry};
+pub(crate) use self::rounds::{Client, IDEMPOTENCY_KEY, Retry, STORE_FAILED};
 #[cfg(feature = "sign-in")]
 pub(crate) use self::rounds::{DECLINED, is_unconfirmable};
 pub use self::run::is_success;

@@ -15,11 +15,11 @@ use super::exchange::Exchange;
 use super::outcome::{Outcome, Questions};
 use super::prepare::Call;
 use super::used_states::use_once;
-use crate::http::seal::Key;
+use crate::http::seal::{Key, random_uuid};
 use crate::http::{Message, json};
 use crate::tool::{
-    ELICIT, InputRequest, Place, Plan, ProgressReporter, Round, SealedState, Tool, ToolResult,
-    ToolSet,
+    AskConfig, ELICIT, InputRequest, Place, Plan, ProgressReporter, Round, SealedState, Tool,
+    ToolResult, ToolSet,
 };
 
 /// The header by which replicas can tell that two requests are the same round of the same call.
@@ -32,6 +32,8 @@ pub(crate) const DECLINED: &str =
     "The user did not confirm this call, so nothing was run. Do not try it again unasked.";
 const REPLAYED: &str = "This answer has been used before, so the call was not run again. The write may already have \
                         run: check its effect before you ask the user again.";
+pub(crate) const STORE_FAILED: &str =
+    "The server cannot reach its store at the moment, so nothing was run. Try again later.";
 const FOREIGN_STATE: &str = "the `requestState` was altered, or is for another call or caller, so nothing was run; call again without it";
 const FOREIGN_KEY: &str = "the `requestState` was altered, or was made by a server process with another key, so nothing was run. \
     Calling again helps only if the server has just restarted. If it has several replicas, they must all have the same `state_secret`";
@@ -115,16 +117,16 @@ pub(super) struct Rounds<'a> {
     key: &'a Key,
     /// A digest of the caller and the call, without which the state does not open.
     binding: [u8; 32],
-    /// The id of the state that the client has brought. The first round has none.
+    /// The id of the state that the client has brought, or of the approval. A first round has none.
     state_id: Option<String>,
+    has_state: bool,
     pub(super) round: Arc<Round>,
 }
 
 impl<'a> Rounds<'a> {
     /// Takes the answers of earlier rounds. Returns `None` for a tool that never asks.
     ///
-    /// The error is the outcome of a call that must not reach its route, such as one that is not
-    /// yet confirmed.
+    /// The error is the outcome of a call whose state is not valid.
     pub(super) fn resume(
         call: &Call<'_>,
         tools: &'a ToolSet,
@@ -141,12 +143,9 @@ impl<'a> Rounds<'a> {
             return Ok(None);
         }
         let settings = &tools.config().asking;
-        let key = settings
-            .key
-            .as_ref()
-            .ok_or(Outcome::InvalidState("this server cannot ask"))?;
+        let key = settings.key.get().ok_or_else(|| refusal(STORE_FAILED))?;
         let binding = binding(key, call, tools, request);
-        let now = milliseconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
+        let now = now_ms();
         let kept = match &retry.request_state {
             Some(sealed) => open_state(key, sealed, &binding, now)?,
             None => SealedState {
@@ -155,22 +154,51 @@ impl<'a> Rounds<'a> {
                 ..SealedState::default()
             },
         };
+        let has_state = retry.request_state.is_some();
         let state_id = retry.request_state.map(|_| kept.id.clone()).or(approval_id);
         let round = Arc::new(Round::new(
             capabilities,
             retry.input_responses.unwrap_or_default(),
             kept,
         ));
-        let rounds = Self {
+        Ok(Some(Self {
             key,
             binding,
             state_id,
+            has_state,
             round,
-        };
-        if let Some(confirmation) = &call.confirmation {
-            rounds.confirm(&confirmation.message(call.tool), settings.relies_on_host)?;
+        }))
+    }
+
+    /// Uses the client's state up, and checks the confirmation. The error is the outcome of a call
+    /// that must not reach its route.
+    pub(super) async fn begin(
+        &self,
+        call: &Call<'_>,
+        settings: &AskConfig,
+    ) -> Result<(), Box<Outcome>> {
+        if self.has_state {
+            let (id, expires) = {
+                let kept = &self.round.notes().kept;
+                (kept.id.clone(), kept.expires)
+            };
+            let is_first_use = match &settings.store {
+                Some(store) => store
+                    .use_once(&id, expires)
+                    .await
+                    .map_err(|_| refusal(STORE_FAILED))?,
+                None => use_once(&id, expires, now_ms()),
+            };
+            if !is_first_use {
+                return Err(refusal(REPLAYED));
+            }
         }
-        Ok(Some(rounds))
+        match &call.confirmation {
+            Some(confirmation) => {
+                self.confirm(&confirmation.message(call.tool), settings.relies_on_host)
+            }
+            None => Ok(()),
+        }
     }
 
     /// Succeeds if the user has said yes to `message`. A yes counts only with the state that came
@@ -196,9 +224,9 @@ impl<'a> Rounds<'a> {
             notes.open.insert(CONFIRMATION.to_owned(), question);
         }
         drop(notes);
-        Err(Box::new(self.open_questions().unwrap_or_else(|| {
-            Outcome::Result(ToolResult::error(DECLINED.to_owned()))
-        })))
+        Err(self
+            .open_questions()
+            .map_or_else(|| refusal(DECLINED), Box::new))
     }
 
     /// Gives the request this round's `Idempotency-Key`, unless the tool takes that header as an
@@ -232,7 +260,7 @@ impl<'a> Rounds<'a> {
                 message: cannot_ask_message(&questions),
             });
         }
-        notes.kept.id = self.key.random_id();
+        notes.kept.id = random_uuid();
         let sealed = self
             .key
             .seal(&json::to_vec(&notes.kept, 256), &self.binding);
@@ -260,11 +288,6 @@ fn open_state(
     if now > kept.expires {
         return Err(Box::new(Outcome::InvalidState(EXPIRED_STATE)));
     }
-    if !use_once(&kept.id, kept.expires, now) {
-        return Err(Box::new(Outcome::Result(ToolResult::error(
-            REPLAYED.to_owned(),
-        ))));
-    }
     Ok(kept)
 }
 
@@ -290,6 +313,14 @@ fn binding(key: &Key, call: &Call<'_>, tools: &ToolSet, request: &impl Exchange)
         ]
         .into_iter(),
     )
+}
+
+fn refusal(text: &str) -> Box<Outcome> {
+    Box::new(Outcome::Result(ToolResult::error(text.to_owned())))
+}
+
+fn now_ms() -> u64 {
+    milliseconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
 }
 
 fn milliseconds(duration: std::time::Duration) -> u64 {

@@ -41,6 +41,11 @@ pub(crate) async fn run<E: Exchange>(
         Ok(rounds) => rounds,
         Err(outcome) => return complete(call.log, *outcome, None),
     };
+    if let Some(rounds) = &rounds
+        && let Err(outcome) = Box::pin(rounds.begin(&call, &tools.config().asking)).await
+    {
+        return complete(call.log, *outcome, None);
+    }
     let mut log = call.log;
     if let Some(request) = call.request
         && request.replace(&mut exchange).is_err()

@@ -1,4 +1,5 @@
-//! Remembers which sealed states this process has accepted, so that one yes runs one write.
+//! Remembers which sealed states this process has accepted, so that one yes runs one write. An app
+//! with sign-in keeps them in its store instead.
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};

@@ -28,17 +28,6 @@ impl Key {
         Some(KEY.clone())
     }
 
-    /// Returns a random UUID.
-    #[expect(
-        clippy::unused_self,
-        reason = "only a build that has keys has a source of randomness"
-    )]
-    pub(crate) fn random_id(&self) -> String {
-        uuid::Builder::from_random_bytes(Generate::generate())
-            .into_uuid()
-            .to_string()
-    }
-
     /// Hashes the key and `parts`. Each part's length is included, so the boundaries count too.
     pub(crate) fn digest<'a>(&self, parts: impl Iterator<Item = &'a [u8]>) -> [u8; 32] {
         let add = |digest: Sha256, part: &[u8]| {
@@ -80,6 +69,12 @@ impl Key {
             )
             .ok()
     }
+}
+
+pub(crate) fn random_uuid() -> String {
+    uuid::Builder::from_random_bytes(Generate::generate())
+        .into_uuid()
+        .to_string()
 }
 
 impl fmt::Debug for Key {

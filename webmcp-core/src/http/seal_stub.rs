@@ -9,10 +9,6 @@ impl Key {
         None
     }
 
-    pub(crate) fn random_id(&self) -> String {
-        match *self {}
-    }
-
     pub(crate) fn digest<'a>(&self, _: impl Iterator<Item = &'a [u8]>) -> [u8; 32] {
         match *self {}
     }
@@ -24,4 +20,8 @@ impl Key {
     pub(crate) fn open(&self, _: &str, _: &[u8]) -> Option<Vec<u8>> {
         match *self {}
     }
+}
+
+pub(crate) fn random_uuid() -> String {
+    unreachable!("no tool asks its user without the feature `ask`")
 }

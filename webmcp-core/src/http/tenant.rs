@@ -67,6 +67,26 @@ impl Tenant {
             .collect()
     }
 
+    /// Returns text such as `org=acme&team=red`, or `None` if there is no tenant.
+    pub(crate) fn for_log(&self) -> Option<String> {
+        let pairs: Vec<_> = self
+            .0
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
+        (!pairs.is_empty()).then(|| pairs.join("&"))
+    }
+
+    /// Replaces each segment of a URL that is one of the values with its `{name}`.
+    #[cfg(feature = "sign-in")]
+    pub(crate) fn unfill(&self, url: &str) -> String {
+        let open = |segment: &str| match self.0.iter().find(|(_, value)| *value == segment) {
+            Some((name, _)) => format!("{{{name}}}"),
+            None => segment.to_owned(),
+        };
+        url.split('/').map(open).collect::<Vec<_>>().join("/")
+    }
+
     /// Replaces each `{name}` in a path or a URL with its value.
     pub(crate) fn fill(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, (name, value)| {

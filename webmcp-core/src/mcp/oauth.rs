@@ -97,6 +97,7 @@ impl ProtectedResource {
         Ok(Metadata {
             origin,
             path,
+            below_proxy: None,
             scope,
             document,
         })
@@ -128,6 +129,9 @@ pub(crate) struct Metadata {
     /// The origin and the path of the resource, with no slash at the end.
     origin: String,
     path: String,
+    /// The prefix that a proxy strips, and the app's own path for the metadata. Challenges name this
+    /// address, because the proxy may not pass `/.well-known/`.
+    pub(crate) below_proxy: Option<(String, String)>,
     scope: Option<String>,
     document: Value,
 }
@@ -150,6 +154,10 @@ impl Metadata {
         Self {
             origin: self.origin.clone(),
             path: tenant.fill(&self.path),
+            below_proxy: self
+                .below_proxy
+                .as_ref()
+                .map(|(prefix, path)| (prefix.clone(), tenant.fill(path))),
             scope: self.scope.clone(),
             document,
         }
@@ -162,11 +170,11 @@ impl Metadata {
     /// Returns the slash, if any, at the end of `target`'s path. Returns `None` if `target` is not
     /// the metadata's URL.
     fn trailing_slash<'a>(&self, target: &'a str) -> Option<&'a str> {
-        let (path, _) = split_query(target.strip_prefix(WELL_KNOWN)?);
-        let slash = if path.is_empty() {
-            path
-        } else {
-            path.strip_prefix(&self.path)?
+        let (path, _) = split_query(target);
+        let slash = match path.strip_prefix(WELL_KNOWN) {
+            Some("") => "",
+            Some(rest) => rest.strip_prefix(&self.path)?,
+            None => path.strip_prefix(&self.below_proxy.as_ref()?.1)?,
         };
         matches!(slash, "" | "/").then_some(slash)
     }
@@ -201,7 +209,10 @@ impl Metadata {
         } else {
             ""
         };
-        format!("{}{WELL_KNOWN}{}{slash}", self.origin, self.path)
+        match &self.below_proxy {
+            Some((prefix, path)) => format!("{}{prefix}{path}{slash}", self.origin),
+            None => format!("{}{WELL_KNOWN}{}{slash}", self.origin, self.path),
+        }
     }
 }
 
@@ -268,10 +279,21 @@ impl Auth {
         }
         gate(request.copy_head(), tools.clone()).await
     }
+
+    fn has_sign_in_token(&self, request: &impl Exchange) -> bool {
+        #[cfg(feature = "sign-in")]
+        return self.sign_in.is_some() && crate::sign_in::own_token(request).is_some();
+        #[cfg(not(feature = "sign-in"))]
+        {
+            let _ = (self, request);
+            false
+        }
+    }
+
     pub(super) fn challenger(&self, request: &impl Exchange) -> Challenger<'_> {
         // If the app accepts both API keys and OAuth, a caller without a key is offered OAuth.
         let is_used = |name: &String| self.metadata.is_none() || request.header(name).is_some();
-        if self.api_key_headers.iter().any(is_used) {
+        if self.api_key_headers.iter().any(is_used) && !self.has_sign_in_token(request) {
             return Challenger::ApiKey;
         }
         Challenger::Bearer(

@@ -3,12 +3,14 @@
 
 use std::sync::Arc;
 
+use super::account::UserCredentials;
 use super::grant::StoredGrant;
-use super::records::now;
+use super::grants::Grant;
+use super::records::{log_store_error, now_ms};
 use super::secret::{PREFIX, SecretKind};
 use super::server::AuthorizationServer;
 use crate::call::{Exchange, Response, catch_panic, gate, text_response};
-use crate::error::log_error;
+use crate::error::{Problem, log_error};
 use crate::http::header::describes_body;
 use crate::http::media::TEXT;
 use crate::http::{Message, header_values};
@@ -71,42 +73,24 @@ impl AuthorizationServer {
         let Some(token) = own_token(request) else {
             return Ok(None);
         };
+        let is_bearer = has_bearer_token(request, token);
         let token = token.to_owned();
         request.remove_headers(|name| {
             matches!(name, "authorization" | "cookie")
                 || config.api_key_headers.iter().any(|key| key == name)
         });
 
-        let invalid = || invalid_token("the access token is invalid, expired or revoked");
-        let grant_id = SecretKind::AccessToken
-            .grant_id(&token)
-            .ok_or_else(invalid)?;
-        let loaded = self.records.load::<StoredGrant>(grant_id).await;
-        let loaded =
-            loaded.map_err(|error| unavailable("the sign-in store", &error.to_string()))?;
-        let grant = loaded.ok_or_else(invalid)?.value;
-        if !grant.accepts_access_token(&token, now()) {
-            return Err(invalid());
-        }
-        if grant.authorization.resource != self.resource {
-            return Err(invalid_token("the access token is for another resource"));
-        }
-
-        let grant = grant.into_grant();
-        let argument = grant.clone();
-        let acting = std::pin::pin!(async { (self.act_as)(argument).await });
-        let credentials = match catch_panic(acting).await {
-            Some(Ok(Some(credentials))) => credentials,
-            Some(Ok(None)) => return Err(invalid_token("the user can no longer use this app")),
-            Some(Err(cause)) => return Err(unavailable("`act_as`", &cause)),
-            None => return Err(unavailable("`act_as`", "it panicked")),
-        };
-        if let Some(name) = credentials.invalid_header() {
-            return Err(unavailable(
-                "`act_as`",
-                &format!("the header `{name}` has an invalid name or value"),
+        if !is_bearer {
+            return Err(invalid_token(
+                "the access token must be sent with the scheme Bearer",
             ));
         }
+        let grant = self.use_access_token(&token).await?;
+        let credentials = match self.credentials_for(grant.clone()).await {
+            Ok(Some(credentials)) => credentials,
+            Ok(None) => return Err(invalid_token("the user can no longer use this app")),
+            Err(ActAsFailed) => return Err(unavailable()),
+        };
         credentials.add_headers(request);
         let signed_in = SignedIn {
             extensions: std::panic::AssertUnwindSafe(credentials.extensions),
@@ -118,10 +102,80 @@ impl AuthorizationServer {
         };
         Ok(Some(Arc::new(signed_in)))
     }
+
+    /// Returns the grant of a valid access token, with the token's scopes, and records the use.
+    async fn use_access_token<R: Response>(&self, token: &str) -> Result<Grant, R> {
+        let invalid = || invalid_token("the access token is invalid, expired or revoked");
+        let grant_id = SecretKind::AccessToken
+            .grant_id(token)
+            .ok_or_else(invalid)?;
+        let mut loaded = match self.records.load::<StoredGrant>(grant_id).await {
+            Ok(loaded) => loaded.ok_or_else(invalid)?,
+            Err(error) => {
+                log_store_error(&error);
+                return Err(unavailable());
+            }
+        };
+        let now = now_ms();
+        let scopes = loaded
+            .value
+            .scopes_of(token, now)
+            .ok_or_else(invalid)?
+            .to_vec();
+        if loaded.value.authorization.resource != self.resource {
+            return Err(invalid_token("the access token is for another resource"));
+        }
+        if loaded.value.must_record_use(token, now) {
+            let record_use = |grant: &mut StoredGrant| grant.record_use(token, self.lifetimes, now);
+            match Box::pin(self.records.update(&mut loaded, record_use)).await {
+                Ok(Some(())) => {}
+                Ok(None) => return Err(invalid()),
+                // The token is valid, so the call goes on.
+                Err(error) => log_store_error(&error),
+            }
+        }
+        Ok(Grant {
+            scopes,
+            ..loaded.value.to_grant()
+        })
+    }
+
+    /// Runs the app's `act_as`. Returns `None` if it refuses the user.
+    pub(super) async fn credentials_for(
+        &self,
+        grant: Grant,
+    ) -> Result<Option<UserCredentials>, ActAsFailed> {
+        let acting = std::pin::pin!(async { (self.act_as)(grant).await });
+        let cause = match catch_panic(acting).await {
+            Some(Ok(None)) => return Ok(None),
+            Some(Ok(Some(credentials))) => match credentials.invalid_header() {
+                Some(name) => format!("the header `{name}` has an invalid name or value"),
+                None => return Ok(Some(credentials)),
+            },
+            Some(Err(cause)) => cause,
+            None => "it panicked".to_owned(),
+        };
+        log_error(&format!("`act_as` failed: {cause}"));
+        Err(ActAsFailed)
+    }
+}
+
+/// The error for an `act_as` that has failed. The cause has been logged.
+pub(super) struct ActAsFailed;
+
+fn has_bearer_token(request: &impl Message, token: &str) -> bool {
+    header_values(request, "authorization").any(|value| {
+        let parts = str::from_utf8(value)
+            .ok()
+            .and_then(|value| value.trim().split_once(' '));
+        parts.is_some_and(|(scheme, rest)| {
+            scheme.eq_ignore_ascii_case("bearer") && rest.trim() == token
+        })
+    })
 }
 
 /// Returns the code or token of this server that is in the request's `Authorization` header.
-pub(super) fn own_token(request: &impl Message) -> Option<&str> {
+pub(crate) fn own_token(request: &impl Message) -> Option<&str> {
     header_values(request, "authorization").find_map(|value| {
         // The scheme is not checked, so that a token with a wrong one does not reach the app.
         let mut words = str::from_utf8(value).ok()?.split_ascii_whitespace();
@@ -150,6 +204,12 @@ fn reword_refusal(refusal: &mut impl Response) {
         ));
         // A 401 would only make the client sign in again, with the same outcome.
         status = 403;
+    } else if status == 403 {
+        Problem::of_app(
+            "the app has answered 403 to an agent that has signed in. If that is your CSRF protection, let it skip \
+             requests that have the extension from `act_as`, or have `act_as` return a CSRF token",
+        )
+        .warn_once();
     }
     remove_credentials(refusal);
     refusal.replace(
@@ -198,8 +258,7 @@ fn invalid_token<R: Response>(cause: &str) -> R {
     response
 }
 
-fn unavailable<R: Response>(part: &str, cause: &str) -> R {
-    log_error(&format!("{part} failed: {cause}"));
+fn unavailable<R: Response>() -> R {
     text_response(
         503,
         "the access token cannot be checked at the moment; try again later",

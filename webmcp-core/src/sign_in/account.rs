@@ -71,8 +71,8 @@ impl fmt::Debug for UserCredentials {
 /// | Value | Effect |
 /// |---|---|
 /// | `UserCredentials` | The request runs as that user. |
-/// | `None` | The user may no longer use the app. The client gets 401. |
-/// | `Err` | The error is logged. The client gets 503, and keeps its tokens. |
+/// | `None` | The user may no longer use the app. The client gets 401, or `invalid_grant` for a refresh. |
+/// | `Err` | The error is logged. The client gets 503, and its tokens stay valid. |
 #[diagnostic::on_unimplemented(
     message = "`act_as` cannot return `{Self}`",
     note = "return `UserCredentials`, or an `Option` or `Result` of it"

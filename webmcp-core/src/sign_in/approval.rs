@@ -1,47 +1,67 @@
-//! Approval by link, for an agent whose host cannot ask the user to confirm a call.
-//!
-//! The first call stores an approval and gets its link. Once the user has allowed it, the same call
-//! uses the approval up and runs.
+//! The stored approvals of calls, and the rules by which they change.
 
 use std::io;
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use super::page::{ApprovalState, Argument};
-use super::records::{Stored, log_store_error, now, seconds};
-use super::server::AuthorizationServer;
-use crate::call::{Call, DECLINED};
-use crate::http::json::to_vec;
-use crate::http::tenant::Tenant;
-use crate::tool::{SignedIn, ToolResult, ToolSet};
+use super::grant::StoredGrant;
+use super::records::{
+    Loaded, MAX_ATTEMPTS, Records, Stored, keeps_changing, log_store_error, now, peek, seconds,
+};
+use super::secret::random_id;
+use crate::call::Call;
+use crate::http::seal::random_uuid;
+use crate::tool::{SignedIn, ToolSet};
 
-const MAX_ARGUMENT_BYTES: usize = 256 << 10;
+pub(super) const MAX_ARGUMENT_BYTES: usize = 256 << 10;
 /// How many approvals of one grant may wait for the user, so that an agent cannot fill the store.
 const MAX_WAITING: usize = 20;
-/// How often a call tries to change an approval that other requests keep changing.
-const MAX_ATTEMPTS: usize = 16;
 
+/// One request for approval. Its grant says which app and which tenant it belongs to.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Approval {
-    /// A digest of the grant and the call, by which a repeated call finds its approval.
-    id: String,
-    /// A random id for this one request. It becomes the call's `Idempotency-Key`.
+    /// The id in the link. It is random, except in format 1, where it is the digest of the call.
+    pub(super) id: String,
+    /// The call's `Idempotency-Key`.
     pub(super) request_id: String,
     pub(super) user: String,
-    #[serde(default, skip_serializing_if = "Tenant::is_empty")]
-    pub(super) tenant: Tenant,
-    grant_id: String,
-    pub(super) client: String,
+    pub(super) grant_id: String,
     pub(super) tool: String,
     pub(super) title: String,
     pub(super) question: String,
     pub(super) arguments: Vec<Argument>,
     pub(super) state: ApprovalState,
+    /// Whether the agent has repeated the call and has got the decision.
+    #[serde(default)]
+    is_delivered: bool,
     /// How many seconds the user has to decide, and the agent then has to call again.
-    pub(super) timeout: i64,
-    pub(super) expires_at: i64,
+    timeout: i64,
+    expires_at: i64,
+}
+
+/// One argument on an [`ApprovalPage`](super::ApprovalPage).
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Argument {
+    /// The argument's name.
+    pub name: String,
+    /// The argument's value as JSON, with invisible characters written as escapes.
+    pub json: String,
+}
+
+/// How far an approval has come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum ApprovalState {
+    /// The user has not decided yet.
+    Waiting,
+    /// The user has allowed the call, and the agent has yet to repeat it.
+    Allowed,
+    /// The user has denied the call or has withdrawn their approval, so it does not run.
+    Denied,
+    /// The user has allowed the call, and the agent has made it.
+    Used,
 }
 
 impl Stored for Approval {
@@ -59,149 +79,283 @@ impl Stored for Approval {
     fn expires_at(&self) -> i64 {
         self.expires_at
     }
+
+    fn from_format_1(json: &str) -> serde_json::Result<Self> {
+        let mut approval: Self = serde_json::from_str(json)?;
+        // Format 1 has this state after a yes and after a no, so the page could not say which.
+        if approval.state == ApprovalState::Used {
+            approval.expires_at = 0;
+        }
+        Ok(approval)
+    }
 }
 
-enum Verdict {
-    Allowed(String),
+/// The links of one grant. They are in one record, so that parallel calls can neither exceed the
+/// limit nor make two links for the same call.
+#[derive(Serialize, Deserialize)]
+struct LinkIndex {
+    grant_id: String,
+    user: String,
+    links: Vec<IndexedLink>,
+    expires_at: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct IndexedLink {
+    call_digest: String,
+    approval_id: String,
+    /// The link counts towards the limit until this time, which is zero once the user has decided.
+    waits_until: i64,
+    /// The approval has expired by this time, even if the user decides at the last moment.
+    expires_at: i64,
+}
+
+impl Stored for LinkIndex {
+    const KEY_PREFIX: &str = "approval-index:";
+
+    fn id(&self) -> &str {
+        &self.grant_id
+    }
+
+    fn user(&self) -> &str {
+        &self.user
+    }
+
+    fn expires_at(&self) -> i64 {
+        self.expires_at
+    }
+}
+
+impl LinkIndex {
+    /// Adds a link, in place of any earlier one for the same call. Returns false if too many wait.
+    fn add(&mut self, call_digest: &str, approval: &Approval) -> bool {
+        let now = now();
+        self.links
+            .retain(|link| now < link.expires_at && link.call_digest != call_digest);
+        if self
+            .links
+            .iter()
+            .filter(|link| now < link.waits_until)
+            .count()
+            >= MAX_WAITING
+        {
+            return false;
+        }
+        let expires_at = approval.expires_at.saturating_add(approval.timeout);
+        self.expires_at = self.expires_at.max(expires_at);
+        self.links.push(IndexedLink {
+            call_digest: call_digest.to_owned(),
+            approval_id: approval.id.clone(),
+            waits_until: approval.expires_at,
+            expires_at,
+        });
+        true
+    }
+}
+
+pub(super) enum Verdict {
+    Allowed { request_id: String },
     Denied,
-    Waiting,
+    Waiting { approval_id: String },
     TooManyWaiting,
+    Revoked,
 }
 
-impl AuthorizationServer {
-    /// Uses up the user's approval of this call, and returns its id. The error is the result for a
-    /// call that has none, and usually holds the link.
-    pub(crate) async fn take_approval(
-        &self,
-        signed_in: &SignedIn,
-        call: &mut Call<'_>,
-        tools: &ToolSet,
-    ) -> Result<String, ToolResult> {
-        let refuse = |cause: &str| {
-            ToolResult::error(format!(
-                "This call needs the user's approval, so nothing was run. {cause}"
-            ))
-        };
-        let Some(approval) = Approval::new(signed_in, call, tools) else {
-            return Err(refuse(&format!(
-                "Its arguments are over the limit of {MAX_ARGUMENT_BYTES} bytes for an approval by link."
-            )));
-        };
-        let link = format!("{}?id={}", self.url_of("/approve"), approval.id);
-        match self.consult(approval).await {
-            Ok(Verdict::Allowed(request_id)) => Ok(request_id),
-            Ok(Verdict::Denied) => Err(ToolResult::error(DECLINED.to_owned())),
-            Ok(Verdict::Waiting) => {
-                call.log.set_outcome("asked");
-                Err(refuse(&format!(
-                    "Show the user this link: {link} \nOnce they say that they have allowed it, make the same call again with the same arguments."
-                )))
+/// Takes the user's decision on a call if there is one, and otherwise makes sure that a link waits.
+pub(super) async fn consult(
+    records: &Records,
+    call_digest: &str,
+    mut new: Approval,
+) -> io::Result<Verdict> {
+    for _ in 0..MAX_ATTEMPTS {
+        let index = records
+            .load_even_expired::<LinkIndex>(&new.grant_id)
+            .await?;
+        let link = index
+            .iter()
+            .flat_map(|index| &index.value.links)
+            .find(|link| link.call_digest == call_digest);
+        let id = link.map_or(call_digest, |link| &link.approval_id);
+        if let Some(mut loaded) = records.load::<Approval>(id).await? {
+            if let Some(Some(verdict)) = records.update(&mut loaded, Approval::deliver).await? {
+                return Ok(verdict);
             }
-            Ok(Verdict::TooManyWaiting) => Err(refuse(
-                "Too many other calls are waiting for approval; try again later.",
-            )),
-            Err(error) => {
-                log_store_error(&error);
-                Err(refuse(
-                    "Approvals are not available at the moment; try again later.",
-                ))
-            }
+        } else if let Some(link) = link.filter(|link| now() < link.waits_until) {
+            // A parallel call has added this link, and has not stored its approval yet.
+            new.id.clone_from(&link.approval_id);
+            new.expires_at = link.waits_until;
+            return store(records, new).await;
         }
+
+        let is_indexed = match index {
+            Some(mut index) => {
+                if !index.value.add(call_digest, &new) {
+                    return Ok(Verdict::TooManyWaiting);
+                }
+                records.save(&mut index).await?
+            }
+            None => {
+                let mut index = LinkIndex {
+                    grant_id: new.grant_id.clone(),
+                    user: new.user.clone(),
+                    links: Vec::new(),
+                    expires_at: 0,
+                };
+                index.add(call_digest, &new);
+                records.insert(&index).await?
+            }
+        };
+        if is_indexed {
+            return store(records, new).await;
+        }
+    }
+    Err(keeps_changing())
+}
+
+async fn store(records: &Records, approval: Approval) -> io::Result<Verdict> {
+    records.insert(&approval).await?;
+    // A revocation that came after this call was admitted has not seen the new record.
+    if records
+        .load::<StoredGrant>(&approval.grant_id)
+        .await?
+        .is_none()
+    {
+        remove_approvals(records, &approval.user, &[&approval.grant_id]).await?;
+        return Ok(Verdict::Revoked);
+    }
+    Ok(Verdict::Waiting {
+        approval_id: approval.id,
+    })
+}
+
+/// Records the user's decision. Returns false if it comes too late or changes nothing.
+pub(super) async fn decide(
+    records: &Records,
+    loaded: &mut Loaded<Approval>,
+    is_allowed: bool,
+) -> io::Result<bool> {
+    if records
+        .update(loaded, |approval| approval.decide(is_allowed))
+        .await?
+        != Some(true)
+    {
+        return Ok(false);
+    }
+    let stop_counting = |index: &mut LinkIndex| {
+        for link in index
+            .links
+            .iter_mut()
+            .filter(|link| link.approval_id == loaded.value.id)
+        {
+            link.waits_until = 0;
+        }
+    };
+    let freeing = async {
+        if let Some(mut index) = records.load(&loaded.value.grant_id).await? {
+            records.update(&mut index, stop_counting).await?;
+        }
+        Ok(())
+    };
+    // The decision stands, and its link stops counting when it expires.
+    if let Err(error) = freeing.await {
+        log_store_error(&error);
+    }
+    Ok(true)
+}
+
+/// Removes the approvals of grants that have ended, in whatever format they are.
+pub(super) async fn remove_approvals(
+    records: &Records,
+    user: &str,
+    grant_ids: &[&str],
+) -> io::Result<()> {
+    #[derive(Deserialize)]
+    struct AnyApproval {
+        id: String,
+        grant_id: String,
     }
 
-    /// Takes the user's decision if there is one, and otherwise makes sure that an approval waits.
-    async fn consult(&self, new: Approval) -> io::Result<Verdict> {
-        for _ in 0..MAX_ATTEMPTS {
-            let loaded = self.records.load_even_expired::<Approval>(&new.id).await?;
-            let state = loaded
-                .as_ref()
-                .filter(|loaded| now() < loaded.value.expires_at)
-                .map(|loaded| loaded.value.state);
-            match (loaded, state) {
-                (_, Some(ApprovalState::Waiting)) => return Ok(Verdict::Waiting),
-                (
-                    Some(mut loaded),
-                    Some(decision @ (ApprovalState::Allowed | ApprovalState::Denied)),
-                ) => {
-                    // The record is changed and not removed, because only a change can tell that it
-                    // is still the one that was read.
-                    loaded.value.state = ApprovalState::Used;
-                    loaded.value.arguments.clear();
-                    if self.records.save(&loaded).await? {
-                        return Ok(match decision {
-                            ApprovalState::Allowed => Verdict::Allowed(loaded.value.request_id),
-                            _ => Verdict::Denied,
-                        });
-                    }
-                }
-                (loaded, _) => {
-                    let others = self.records.list::<Approval>(&new.user).await?;
-                    let is_waiting = |other: &&Approval| {
-                        other.grant_id == new.grant_id && other.state == ApprovalState::Waiting
-                    };
-                    if others.iter().filter(is_waiting).count() >= MAX_WAITING {
-                        return Ok(Verdict::TooManyWaiting);
-                    }
-                    let is_stored = match &loaded {
-                        Some(loaded) => self.records.replace(loaded, &new).await?,
-                        None => self.records.insert(&new).await?,
-                    };
-                    if is_stored {
-                        return Ok(Verdict::Waiting);
-                    }
-                }
-            }
-        }
-        Err(io::Error::other("an approval keeps changing"))
+    if grant_ids.is_empty() {
+        return Ok(());
     }
+    let mut ended = Vec::new();
+    let collect = |record: &_| {
+        ended.extend(
+            peek::<AnyApproval>(record).filter(|approval| grant_ids.contains(&&*approval.grant_id)),
+        );
+    };
+    records.for_each::<Approval>(user, collect).await?;
+    for approval in ended {
+        records.remove::<Approval>(&approval.id).await?;
+    }
+    for grant_id in grant_ids {
+        records.remove::<LinkIndex>(grant_id).await?;
+    }
+    Ok(())
 }
 
 impl Approval {
     /// Returns `None` if the call's arguments are too large to store.
-    fn new(signed_in: &SignedIn, call: &Call<'_>, tools: &ToolSet) -> Option<Self> {
-        let (confirmation, asking) = (call.confirmation.as_ref()?, &tools.config().asking);
+    pub(super) fn new(signed_in: &SignedIn, call: &Call<'_>, tools: &ToolSet) -> Option<Self> {
+        let confirmation = call.confirmation.as_ref()?;
         if call.fingerprint.len() > MAX_ARGUMENT_BYTES {
             return None;
         }
-        // The grant's id is random, so nobody else can work the link out.
-        let context = to_vec(&(&signed_in.grant_id, call.tool.name(), &tools.bound), 128);
-        let digest = Sha256::digest([&context[..], &call.fingerprint].concat());
         let arguments = confirmation.arguments.iter().map(|(name, json)| Argument {
             name: name.clone(),
-            json: make_visible(json),
+            json: json.clone(),
         });
-        let timeout = seconds(asking.timeout).max(1);
+        let timeout = seconds(tools.config().asking.timeout).max(1);
         Some(Self {
-            id: BASE64_URL_SAFE_NO_PAD.encode(&digest[..16]),
-            request_id: asking.key.as_ref()?.random_id(),
+            id: random_id(),
+            request_id: random_uuid(),
             user: signed_in.user.clone(),
-            tenant: tools.tenant.clone(),
             grant_id: signed_in.grant_id.clone(),
-            client: signed_in.client.clone(),
             tool: call.tool.name().to_owned(),
             title: call.tool.title().to_owned(),
             question: confirmation.question.clone(),
             arguments: arguments.collect(),
             state: ApprovalState::Waiting,
+            is_delivered: false,
             timeout,
             expires_at: now().saturating_add(timeout),
         })
     }
-}
 
-/// Writes the characters that a page would hide, or that would reorder its text, as escapes.
-fn make_visible(json: &str) -> String {
-    let is_invisible = |character: char| {
-        character.is_control()
-            || matches!(character, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
-    };
-    let mut visible = String::with_capacity(json.len());
-    for character in json.chars() {
-        if is_invisible(character) {
-            visible.extend(character.escape_unicode());
-        } else {
-            visible.push(character);
+    /// Returns true if the decision changes the state. A yes can be withdrawn until the call runs.
+    fn decide(&mut self, is_allowed: bool) -> bool {
+        if self.state == ApprovalState::Waiting {
+            self.expires_at = now().saturating_add(self.timeout);
         }
+        self.state = match (self.state, is_allowed) {
+            (ApprovalState::Waiting, true) => ApprovalState::Allowed,
+            (ApprovalState::Waiting | ApprovalState::Allowed, false) => ApprovalState::Denied,
+            _ => return false,
+        };
+        true
     }
-    visible
+
+    /// Gives the agent the decision, once. Returns `None` if the agent has had it, so that its call
+    /// needs a new link.
+    fn deliver(&mut self) -> Option<Verdict> {
+        let verdict = match self.state {
+            ApprovalState::Waiting => {
+                return Some(Verdict::Waiting {
+                    approval_id: self.id.clone(),
+                });
+            }
+            _ if self.is_delivered => return None,
+            ApprovalState::Denied => Verdict::Denied,
+            ApprovalState::Allowed => {
+                self.state = ApprovalState::Used;
+                Verdict::Allowed {
+                    request_id: self.request_id.clone(),
+                }
+            }
+            ApprovalState::Used => return None,
+        };
+        self.is_delivered = true;
+        self.arguments.clear();
+        Some(verdict)
+    }
 }

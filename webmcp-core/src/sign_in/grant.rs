@@ -1,18 +1,22 @@
-//! A grant, which is what one user has allowed one client, and the rules for its code and tokens.
+//! A grant, which is what one user has allowed one client, and the rules for its code.
 //!
 //! A grant is a single record. Changing it is therefore atomic, and removing it ends all access.
 
 use serde::{Deserialize, Serialize};
 
+use super::format_1;
 use super::records::Stored;
-use super::secret::{SecretKind, hash, random_id, random_secret};
+use super::secret::hash;
+use super::tokens::{AccessTerms, Denial, TokenHashes, Tokens, UNKNOWN_REFRESH_TOKEN};
 use crate::http::tenant::Tenant;
 
 /// How many seconds a client has to exchange its code.
 const CODE_LIFETIME: i64 = 300;
+/// A grant that is in use is written to the store at most this often.
+const LAST_USE_PRECISION_MS: i64 = 60_000;
 
 /// An authorization request that has passed every check.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Authorization {
     pub(super) client_id: String,
     pub(super) client_name: String,
@@ -30,29 +34,16 @@ pub(super) struct StoredGrant {
     pub(super) id: String,
     pub(super) user: String,
     pub(super) authorization: Authorization,
-    pub(super) created_at: i64,
-    expires_at: i64,
-    code_hash: String,
-    /// This is `None` until the code has been exchanged.
-    tokens: Option<TokenHashes>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct TokenHashes {
-    /// The hash of the part that all refresh tokens of this grant start with. It identifies a
-    /// retired token without a list of them.
-    family: String,
-    current: HashedPair,
-    /// The pair before `current`. It stays valid until the current refresh token is used, because
-    /// the client may never have received that one.
-    previous: Option<HashedPair>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct HashedPair {
-    access: String,
-    access_expires_at: i64,
-    refresh: String,
+    pub(super) created_at_ms: i64,
+    pub(super) last_used_at_ms: Option<i64>,
+    pub(super) expires_at: i64,
+    pub(super) code_hash: String,
+    /// Whether the user has pressed Allow twice, so that the client may exchange the code twice.
+    pub(super) is_code_sent_twice: bool,
+    /// The time at which the client got its first tokens. If this is `None` although there are
+    /// `tokens`, the exchange is still under way, or has failed after its write.
+    pub(super) connected_at_ms: Option<i64>,
+    pub(super) tokens: Option<TokenHashes>,
 }
 
 /// How many seconds new tokens are valid for.
@@ -62,54 +53,62 @@ pub(super) struct Lifetimes {
     pub(super) refresh_token: i64,
 }
 
-pub(super) struct Tokens {
-    pub(super) access: String,
-    pub(super) refresh: String,
-}
+impl Lifetimes {
+    fn access_terms(self, grant_id: &str, scopes: Vec<String>, now_ms: i64) -> AccessTerms<'_> {
+        AccessTerms {
+            grant_id,
+            scopes,
+            expires_at: now_ms.saturating_add(self.access_token.saturating_mul(1000)),
+        }
+    }
 
-/// Why a grant issues no tokens.
-pub(super) enum Denial {
-    /// The request is wrong for this reason, and the grant stays as it is.
-    Invalid(&'static str),
-    /// The code or token was valid once. Two parties have it, so the grant must be revoked.
-    Reused,
+    fn grant_expiry(self, now_ms: i64) -> i64 {
+        (now_ms / 1000).saturating_add(self.refresh_token)
+    }
 }
 
 impl StoredGrant {
-    /// Creates a grant, and returns it with its authorization code.
-    pub(super) fn new(user: String, authorization: Authorization, now: i64) -> (Self, String) {
-        let id = random_id();
-        let code = SecretKind::Code.generate(&id);
-        let grant = Self {
+    pub(super) fn new(
+        id: String,
+        code: &str,
+        user: String,
+        authorization: Authorization,
+        now_ms: i64,
+    ) -> Self {
+        Self {
             id,
             user,
             authorization,
-            created_at: now,
-            expires_at: now + CODE_LIFETIME,
-            code_hash: hash(&code),
+            created_at_ms: now_ms,
+            last_used_at_ms: None,
+            expires_at: now_ms / 1000 + CODE_LIFETIME,
+            code_hash: hash(code),
+            is_code_sent_twice: false,
+            connected_at_ms: None,
             tokens: None,
-        };
-        (grant, code)
+        }
     }
 
     /// Returns true if the client has exchanged its code.
     pub(super) fn is_connected(&self) -> bool {
-        self.tokens.is_some()
+        self.connected_at_ms.is_some()
     }
 
-    pub(super) fn exchange_code(
-        &mut self,
+    pub(super) fn is_being_exchanged(&self) -> bool {
+        self.tokens.is_some() && !self.is_connected()
+    }
+
+    /// Fails if the request for an exchange does not come from whoever has started the sign-in.
+    /// Somebody who has only seen the code can therefore not revoke the grant by sending it.
+    pub(super) fn check_code(
+        &self,
         code: &str,
         verifier: &str,
         redirect_uri: Option<&str>,
-        lifetimes: Lifetimes,
-        now: i64,
-    ) -> Result<Tokens, Denial> {
+    ) -> Result<(), Denial> {
         if hash(code) != self.code_hash {
             return Err(Denial::Invalid("the code is unknown or has expired"));
         }
-        // These checks come first, so that somebody who has only seen the code cannot revoke the
-        // grant by sending it.
         if hash(verifier) != self.authorization.code_challenge {
             return Err(Denial::Invalid(
                 "the code_verifier does not match the code_challenge",
@@ -120,88 +119,104 @@ impl StoredGrant {
                 "the redirect_uri differs from the one that the code was sent to",
             ));
         }
+        Ok(())
+    }
+
+    /// Makes the first tokens, in place of any that a failed exchange has left.
+    pub(super) fn start_exchange(
+        &mut self,
+        lifetimes: Lifetimes,
+        now_ms: i64,
+    ) -> Result<Tokens, Denial> {
+        if self.is_connected() && self.is_code_sent_twice {
+            return Err(Denial::Invalid("the code has been used before"));
+        }
         if self.is_connected() {
             return Err(Denial::Reused);
         }
-        let family = SecretKind::RefreshToken.generate(&self.id);
-        Ok(self.issue(&family, None, lifetimes, now))
+        let scopes = self.authorization.scopes.clone();
+        let (hashes, tokens) = TokenHashes::first(lifetimes.access_terms(&self.id, scopes, now_ms));
+        self.tokens = Some(hashes);
+        Ok(tokens)
+    }
+
+    /// Uses the code up. Returns false if another exchange has replaced these tokens.
+    pub(super) fn finish_exchange(
+        &mut self,
+        tokens: &Tokens,
+        lifetimes: Lifetimes,
+        now_ms: i64,
+    ) -> bool {
+        let is_own = self.has_issued_refresh_token(&tokens.refresh);
+        if is_own {
+            self.connect(lifetimes, now_ms);
+        }
+        is_own
+    }
+
+    fn connect(&mut self, lifetimes: Lifetimes, now_ms: i64) {
+        if !self.is_connected() {
+            self.connected_at_ms = Some(now_ms);
+            self.expires_at = lifetimes.grant_expiry(now_ms);
+        }
     }
 
     pub(super) fn refresh(
         &mut self,
         token: &str,
+        scopes: Vec<String>,
         lifetimes: Lifetimes,
-        now: i64,
+        now_ms: i64,
     ) -> Result<Tokens, Denial> {
-        let (Some(family), Some(tokens)) = (self.family_of(token), &self.tokens) else {
-            return Err(Denial::Invalid(
-                "the refresh token is unknown or has expired",
-            ));
-        };
-        let token_hash = hash(token);
-        // If the previous token is used again, the new pair replaces its earlier successor.
-        let used = tokens.pairs().find(|pair| pair.refresh == token_hash);
-        let used = used.ok_or(Denial::Reused)?.clone();
-        Ok(self.issue(family, Some(used), lifetimes, now))
+        let hashes = self.tokens.as_mut().ok_or(UNKNOWN_REFRESH_TOKEN)?;
+        let tokens = hashes.refresh(
+            token,
+            lifetimes.access_terms(&self.id, scopes, now_ms),
+            now_ms,
+        )?;
+        self.connect(lifetimes, now_ms);
+        self.expires_at = lifetimes.grant_expiry(now_ms);
+        Ok(tokens)
     }
 
-    /// Returns true if this grant has issued the refresh token, even if the token is retired.
     pub(super) fn has_issued_refresh_token(&self, token: &str) -> bool {
-        self.family_of(token).is_some()
+        self.tokens
+            .as_ref()
+            .is_some_and(|hashes| hashes.has_issued_refresh_token(token))
     }
 
-    pub(super) fn accepts_access_token(&self, token: &str, now: i64) -> bool {
-        let token_hash = hash(token);
-        let mut pairs = self.tokens.iter().flat_map(TokenHashes::pairs);
-        pairs.any(|pair| pair.access == token_hash && now < pair.access_expires_at)
+    /// Returns the scopes of an access token, if it is valid.
+    pub(super) fn scopes_of(&self, token: &str, now_ms: i64) -> Option<&[String]> {
+        Some(&self.tokens.as_ref()?.access_token(token, now_ms)?.scopes)
     }
 
-    pub(super) fn revoke_access_token(&mut self, token: &str) {
-        let Some(tokens) = &mut self.tokens else {
-            return;
+    /// Returns true if this use of an access token must be written to the store. Few are.
+    pub(super) fn must_record_use(&self, token: &str, now_ms: i64) -> bool {
+        let is_first_receipt = |hashes: &TokenHashes| {
+            hashes
+                .access_token(token, now_ms)
+                .is_some_and(|token| hashes.is_first_receipt(token))
         };
-        let token_hash = hash(token);
-        for pair in std::iter::once(&mut tokens.current).chain(&mut tokens.previous) {
-            if pair.access == token_hash {
-                pair.access_expires_at = 0;
-            }
+        self.last_used_at_ms
+            .is_none_or(|last| now_ms - last >= LAST_USE_PRECISION_MS)
+            || self.tokens.as_ref().is_some_and(is_first_receipt)
+    }
+
+    pub(super) fn record_use(&mut self, token: &str, lifetimes: Lifetimes, now_ms: i64) {
+        if self.scopes_of(token, now_ms).is_some()
+            && self.must_record_use(token, now_ms)
+            && let Some(hashes) = &mut self.tokens
+        {
+            hashes.record_use(token, now_ms);
+            self.last_used_at_ms = Some(now_ms);
+            self.connect(lifetimes, now_ms);
         }
     }
 
-    fn family_of<'a>(&self, refresh_token: &'a str) -> Option<&'a str> {
-        let (family, _) = refresh_token.rsplit_once('.')?;
-        (hash(family) == self.tokens.as_ref()?.family).then_some(family)
-    }
-
-    fn issue(
-        &mut self,
-        family: &str,
-        previous: Option<HashedPair>,
-        lifetimes: Lifetimes,
-        now: i64,
-    ) -> Tokens {
-        let tokens = Tokens {
-            access: SecretKind::AccessToken.generate(&self.id),
-            refresh: format!("{family}.{}", random_secret()),
-        };
-        let current = HashedPair {
-            access: hash(&tokens.access),
-            access_expires_at: now.saturating_add(lifetimes.access_token),
-            refresh: hash(&tokens.refresh),
-        };
-        self.tokens = Some(TokenHashes {
-            family: hash(family),
-            current,
-            previous,
-        });
-        self.expires_at = now.saturating_add(lifetimes.refresh_token);
-        tokens
-    }
-}
-
-impl TokenHashes {
-    fn pairs(&self) -> impl Iterator<Item = &HashedPair> {
-        std::iter::once(&self.current).chain(&self.previous)
+    pub(super) fn revoke_access_token(&mut self, token: &str, now_ms: i64) {
+        if let Some(hashes) = &mut self.tokens {
+            hashes.revoke_access_token(token, now_ms);
+        }
     }
 }
 
@@ -218,5 +233,24 @@ impl Stored for StoredGrant {
 
     fn expires_at(&self) -> i64 {
         self.expires_at
+    }
+
+    fn from_format_1(json: &str) -> serde_json::Result<Self> {
+        let old: format_1::Grant<Authorization> = serde_json::from_str(json)?;
+        let created_at_ms = old.created_at.saturating_mul(1000);
+        Ok(Self {
+            id: old.id,
+            user: old.user,
+            created_at_ms,
+            last_used_at_ms: None,
+            expires_at: old.expires_at,
+            code_hash: old.code_hash,
+            is_code_sent_twice: false,
+            connected_at_ms: old.tokens.is_some().then_some(created_at_ms),
+            tokens: old
+                .tokens
+                .map(|tokens| tokens.upgrade(&old.authorization.scopes)),
+            authorization: old.authorization,
+        })
     }
 }

@@ -12,25 +12,36 @@ mod account;
 mod adapter_macros;
 mod api;
 mod approval;
+mod approval_link;
+mod audit;
 mod client;
+mod format_1;
 mod grant;
 mod grants;
+mod next;
 mod page;
 mod pages;
 mod parameters;
+mod quota;
 mod records;
 mod routes;
 mod secret;
 mod server;
 mod settings;
+mod shared_store;
 mod store;
+mod tokens;
+mod visible;
 
+pub(crate) use self::access::own_token;
 pub use self::account::IntoUserCredentials;
 #[doc(hidden)]
 pub use self::account::{Account, UserCredentials};
+pub use self::approval::{ApprovalState, Argument};
 pub use self::grants::{Grant, Grants};
+pub use self::next::checked_next;
 pub use self::page::{
-    AgentsPage, ApprovalPage, ApprovalState, Argument, ConsentPage, ErrorPage, Link, Page, Scope,
+    AgentsPage, ApprovalPage, ConsentPage, ErrorPage, Link, NoticePage, Page, Scope,
 };
 pub(crate) use self::routes::SignInRoute;
 pub(crate) use self::server::{AuthorizationServer, OAUTH_PATH, USER_PATH};

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use super::approval::{ApprovalState, Argument};
 use super::grants::Grant;
 use super::records::log_store_error;
 
@@ -21,6 +22,8 @@ pub enum Page {
     Agents(AgentsPage),
     /// Asks the user whether one call may run.
     Approval(ApprovalPage),
+    /// Says that a form has been sent before, and what became of it.
+    Notice(NoticePage),
     /// Says why a request was refused.
     Error(ErrorPage),
 }
@@ -52,8 +55,14 @@ pub struct ConsentPage {
     pub has_private_scheme: bool,
     /// The scopes that the client asks for.
     pub scopes: Vec<Scope>,
+    /// The names of the scopes that the form has ticked at first. These are at most `read` and `write`.
+    pub ticked_scopes: Vec<String>,
+    /// Whether the user has connected this client before, or one that they could not tell from it.
+    pub is_already_connected: bool,
     /// The address of the page of connected agents.
     pub agents_url: String,
+    /// The address of the login page, for a user who is logged in to the wrong account.
+    pub switch_user_url: String,
     /// The value for the form's hidden field.
     pub form_token: String,
 }
@@ -71,10 +80,14 @@ pub struct AgentsPage {
     pub user: String,
     /// The parameters in the path of the MCP endpoint, such as `org`. The page must show them.
     pub tenant: BTreeMap<String, String>,
+    /// What the user's last revocation did, if they have just made one.
+    pub notice: Option<String>,
     /// The user's grants, newest first.
     pub grants: Vec<Grant>,
     /// The description of every scope that the grants have.
     pub scopes: Vec<Scope>,
+    /// The address of the login page, for a user who is logged in to the wrong account.
+    pub switch_user_url: String,
     /// The value for the form's hidden field.
     pub form_token: String,
 }
@@ -82,7 +95,7 @@ pub struct AgentsPage {
 /// The page that asks the user whether one call may run.
 ///
 /// While the state is `Waiting`, its form sends the field `decision` with the value `allow` or
-/// `deny`.
+/// `deny`. While the state is `Allowed`, `deny` withdraws the approval.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -95,43 +108,34 @@ pub struct ApprovalPage {
     pub tenant: BTreeMap<String, String>,
     /// The name that the client has given itself.
     pub client: String,
+    /// The host that publishes the client's name. It is `None` for a client that registered itself.
+    pub client_host: Option<String>,
     /// The tool's name.
     pub tool: String,
     /// The tool's title.
     pub title: String,
     /// The question of the option `confirm`.
     pub question: String,
-    /// Every argument of the call, uncut.
+    /// Every argument of the call, uncut. The list is empty once the agent has had the decision.
     pub arguments: Vec<Argument>,
     /// What the user has decided.
     pub state: ApprovalState,
+    /// The address of the login page, for a user who is logged in to the wrong account.
+    pub switch_user_url: String,
     /// The value for the form's hidden field.
     pub form_token: String,
 }
 
-/// One argument on an [`ApprovalPage`].
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// The page that says what became of a consent form which the user has sent before.
+#[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-pub struct Argument {
-    /// The argument's name.
-    pub name: String,
-    /// The argument's value as JSON, with invisible characters written as escapes.
-    pub json: String,
-}
-
-/// How far an approval has come.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub enum ApprovalState {
-    /// The user has not decided yet.
-    Waiting,
-    /// The user has allowed the call, and the agent has yet to repeat it.
-    Allowed,
-    /// The user has denied the call.
-    Denied,
-    /// The agent has repeated the call, and has got the user's decision.
-    Used,
+pub struct NoticePage {
+    /// The page's heading.
+    pub title: String,
+    /// One or two sentences for the user.
+    pub message: String,
+    /// Where the user can go from here.
+    pub link: Option<Link>,
 }
 
 /// The page that says why a request was refused.
@@ -147,7 +151,7 @@ pub struct ErrorPage {
     pub link: Option<Link>,
 }
 
-/// A link on an [`ErrorPage`].
+/// A link on a [`NoticePage`] or an [`ErrorPage`].
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Link {

@@ -35,6 +35,13 @@ impl Parameters {
         pairs.map(|(_, value)| value.as_str())
     }
 
+    /// Returns true if the parameter `scope` has this name. Some clients separate names by commas.
+    pub(super) fn asks_for_scope(&self, name: &str) -> bool {
+        self.all("scope")
+            .flat_map(|list| list.split([' ', ',']))
+            .any(|scope| scope == name)
+    }
+
     /// Returns the value of a parameter that may appear at most once.
     pub(super) fn optional(&self, name: &'static str) -> Result<Option<&str>, String> {
         let mut values = self.all(name);

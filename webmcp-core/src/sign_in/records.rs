@@ -1,8 +1,8 @@
 //! Reads and writes typed values in the app's store.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::time::{Duration, SystemTime};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant, SystemTime};
 use std::{fmt, io};
 
 use futures_util::future::BoxFuture;
@@ -15,11 +15,14 @@ use crate::error::log_error;
 use crate::http::seal::Key;
 
 /// The version of the JSON in a record's value. Each release must read every earlier version.
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 /// claude.ai waits ten seconds for an answer, so a store that hangs must fail sooner.
-const STORE_TIMEOUT: Duration = Duration::from_secs(5);
+pub(super) const STORE_TIMEOUT: Duration = Duration::from_secs(5);
 /// How many seconds pass, at least, between two removals of expired records.
 const CLEAN_UP_INTERVAL: i64 = 600;
+/// How often a request tries to change a record that other requests keep changing.
+pub(super) const MAX_ATTEMPTS: usize = 64;
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A value that is stored as one record.
 pub(super) trait Stored: Serialize + DeserializeOwned {
@@ -33,6 +36,11 @@ pub(super) trait Stored: Serialize + DeserializeOwned {
     fn user(&self) -> &str;
 
     fn expires_at(&self) -> i64;
+
+    /// Reads a value of format 1. Only a type whose JSON has changed since then overrides this.
+    fn from_format_1(json: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(json)
+    }
 }
 
 /// A value, together with the text that it was read from.
@@ -52,6 +60,8 @@ struct Versioned<T> {
 pub(super) struct Records {
     store: Arc<dyn DynStore>,
     next_clean_up: Arc<AtomicI64>,
+    /// The first sealing key that this process has read.
+    first_key: Arc<OnceLock<Key>>,
 }
 
 impl Records {
@@ -59,6 +69,7 @@ impl Records {
         Self {
             store: Arc::new(store),
             next_clean_up: Arc::default(),
+            first_key: Arc::default(),
         }
     }
 
@@ -80,16 +91,22 @@ impl Records {
         }))
     }
 
-    pub(super) async fn list<T: Stored>(&self, user: &str) -> io::Result<Vec<T>> {
-        let mut values = Vec::new();
-        self.for_each::<T>(user, |record| {
-            if record.expires_at > now() {
-                values.push(decode(record)?);
+    /// Like [`load`](Self::load), but first waits up to `timeout` while `is_unfinished` says that
+    /// another request is still working on the value.
+    pub(super) async fn load_when_finished<T: Stored>(
+        &self,
+        id: &str,
+        timeout: Duration,
+        is_unfinished: impl Fn(&T) -> bool,
+    ) -> io::Result<Option<Loaded<T>>> {
+        let started = Instant::now();
+        loop {
+            match self.load(id).await? {
+                Some(loaded) if is_unfinished(&loaded.value) && started.elapsed() < timeout => {}
+                loaded => return Ok(loaded),
             }
-            Ok(())
-        })
-        .await?;
-        Ok(values)
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
     }
 
     /// Visits each of the user's records of one type, including expired ones. Only one page of them
@@ -97,7 +114,7 @@ impl Records {
     pub(super) async fn for_each<T: Stored>(
         &self,
         user: &str,
-        mut visit: impl FnMut(&Record) -> io::Result<()>,
+        mut visit: impl FnMut(&Record),
     ) -> io::Result<()> {
         let mut after_key = String::new();
         loop {
@@ -108,7 +125,7 @@ impl Records {
                 limit: T::PAGE_LENGTH,
             };
             let mut page = self.store.list(selection).await?;
-            page.iter().try_for_each(&mut visit)?;
+            page.iter().for_each(&mut visit);
             let is_full = page.len() >= T::PAGE_LENGTH as usize;
             match page.pop() {
                 Some(last) if is_full => after_key = last.key,
@@ -134,18 +151,42 @@ impl Records {
 
     /// Writes a changed value back. Returns false if another request has changed or removed it
     /// since it was loaded.
-    pub(super) async fn save<T: Stored>(&self, loaded: &Loaded<T>) -> io::Result<bool> {
-        self.replace(loaded, &loaded.value).await
+    pub(super) async fn save<T: Stored>(&self, loaded: &mut Loaded<T>) -> io::Result<bool> {
+        let record = encode(&loaded.value)?;
+        let is_saved = self.store.replace(&record, &loaded.stored_text).await?;
+        if is_saved {
+            loaded.stored_text = record.value;
+        }
+        Ok(is_saved)
     }
 
-    /// Like [`save`](Self::save), but writes another value with the same id.
-    pub(super) async fn replace<T: Stored>(&self, loaded: &Loaded<T>, new: &T) -> io::Result<bool> {
-        self.store.replace(&encode(new)?, &loaded.stored_text).await
+    /// Changes a value and saves it, unless `change` has left it as it was. Returns what `change`
+    /// returns, or `None` if the value has been removed.
+    ///
+    /// If another request has changed the value meanwhile, this loads it and starts again. Two
+    /// requests at the same moment therefore have the same effect as one after the other.
+    pub(super) async fn update<T: Stored, R>(
+        &self,
+        loaded: &mut Loaded<T>,
+        mut change: impl FnMut(&mut T) -> R,
+    ) -> io::Result<Option<R>> {
+        for _ in 0..MAX_ATTEMPTS {
+            let before = encode(&loaded.value)?;
+            let outcome = change(&mut loaded.value);
+            if encode(&loaded.value)? == before || self.save(loaded).await? {
+                return Ok(Some(outcome));
+            }
+            match self.load(loaded.value.id()).await? {
+                Some(newer) => *loaded = newer,
+                None => return Ok(None),
+            }
+        }
+        Err(keeps_changing())
     }
 
     /// Removes a value. Returns true if this call removed it.
-    pub(super) async fn remove<T: Stored>(&self, value: &T) -> io::Result<bool> {
-        self.store.remove(&key_of::<T>(value.id())).await
+    pub(super) async fn remove<T: Stored>(&self, id: &str) -> io::Result<bool> {
+        self.store.remove(&key_of::<T>(id)).await
     }
 
     /// Returns the key that seals client ids and form tokens. It is kept in the store, so that all
@@ -160,7 +201,17 @@ impl Records {
         let stored = stored.ok_or_else(|| {
             io::Error::other("the store has lost a record that it has just accepted")
         })?;
-        Ok(Key::from_secret(stored.value.0.as_bytes()))
+        let key = Key::from_secret(stored.value.0.as_bytes());
+        self.first_key.get_or_init(|| key.clone());
+        Ok(key)
+    }
+
+    /// Like [`sealing_key`](Self::sealing_key), but asks the store only if this process never has.
+    pub(super) async fn cached_sealing_key(&self) -> io::Result<Key> {
+        match self.first_key.get() {
+            Some(key) => Ok(key.clone()),
+            None => self.sealing_key().await,
+        }
     }
 }
 
@@ -194,6 +245,18 @@ pub(super) fn now() -> i64 {
     seconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
 }
 
+/// Returns the time in milliseconds since the Unix epoch.
+pub(super) fn now_ms() -> i64 {
+    let elapsed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    elapsed.as_millis().try_into().unwrap_or(i64::MAX)
+}
+
+pub(super) fn keeps_changing() -> io::Error {
+    io::Error::other(format!(
+        "other requests have changed a record {MAX_ATTEMPTS} times while this one tried to"
+    ))
+}
+
 /// Logs the cause of a failure, which the client is never told.
 pub(super) fn log_store_error(error: &io::Error) {
     log_error(&format!("the sign-in store failed: {error}"));
@@ -219,16 +282,24 @@ fn encode<T: Stored>(value: &T) -> io::Result<Record> {
     })
 }
 
-fn decode<T: Stored>(record: &Record) -> io::Result<T> {
+pub(super) fn decode<T: Stored>(record: &Record) -> io::Result<T> {
     let Versioned::<&serde_json::value::RawValue> { version, data } =
         serde_json::from_str(&record.value)?;
-    if version != FORMAT_VERSION {
-        return Err(io::Error::other(format!(
+    match version {
+        1 => Ok(T::from_format_1(data.get())?),
+        FORMAT_VERSION => Ok(serde_json::from_str(data.get())?),
+        _ => Err(io::Error::other(format!(
             "the record `{}` has format version {version}, which this release of webmcp cannot read; update webmcp",
             record.key
-        )));
+        ))),
     }
-    Ok(serde_json::from_str(data.get())?)
+}
+
+/// Reads some members of a record of any format, even a newer one. Every later format must keep the
+/// members that are read in this way, so that a revocation works during a rolling deploy.
+pub(super) fn peek<T: DeserializeOwned>(record: &Record) -> Option<T> {
+    let versioned: Versioned<T> = serde_json::from_str(&record.value).ok()?;
+    Some(versioned.data)
 }
 
 type StoreFuture<'a, T> = BoxFuture<'a, io::Result<T>>;

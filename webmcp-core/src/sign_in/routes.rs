@@ -8,6 +8,8 @@ use crate::http::Message;
 use crate::http::path::split_query;
 
 const WELL_KNOWN: &str = "/.well-known/oauth-authorization-server";
+/// The only place below an issuer's own path at which MCP clients look for its metadata.
+const OPENID_WELL_KNOWN: &str = "/.well-known/openid-configuration";
 
 #[derive(Clone, Copy)]
 pub(crate) enum SignInRoute {
@@ -27,6 +29,13 @@ const ROUTES: &[(&str, SignInRoute)] = &[
     ("/register", SignInRoute::Api(ApiEndpoint::Register)),
     ("/token", SignInRoute::Api(ApiEndpoint::Token)),
     ("/revoke", SignInRoute::Api(ApiEndpoint::Revoke)),
+    (
+        "/jwks",
+        SignInRoute::File {
+            media_type: "application/json",
+            text: r#"{"keys":[]}"#,
+        },
+    ),
     (
         "/base.css",
         SignInRoute::File {
@@ -50,6 +59,13 @@ const ROUTES: &[(&str, SignInRoute)] = &[
     ),
 ];
 
+/// Returns true if this path below the server's own is a page for users.
+pub(super) fn is_page(path: &str) -> bool {
+    ROUTES
+        .iter()
+        .any(|(own, route)| *own == path && matches!(route, SignInRoute::Page(_)))
+}
+
 impl AuthorizationServer {
     /// Returns the route for a request's path and query.
     pub(crate) fn route(&self, target: &str) -> Option<SignInRoute> {
@@ -60,6 +76,13 @@ impl AuthorizationServer {
             return (issuer_path.is_empty() || issuer_path == self.issuer_path())
                 .then_some(SignInRoute::Api(ApiEndpoint::Metadata));
         }
+        if self
+            .issuer_below_proxy()
+            .and_then(|issuer| split_query(target).0.strip_prefix(issuer))
+            == Some(OPENID_WELL_KNOWN)
+        {
+            return Some(SignInRoute::Api(ApiEndpoint::OpenIdMetadata));
+        }
         let (path, _) = split_query(target.strip_prefix(&self.path)?);
         let (_, route) = ROUTES.iter().find(|(own, _)| *own == path)?;
         Some(*route)
@@ -67,6 +90,24 @@ impl AuthorizationServer {
 
     fn issuer_path(&self) -> &str {
         self.issuer.strip_prefix(&self.origin).unwrap_or_default()
+    }
+
+    /// Returns the issuer's path as the app sees it, if a proxy strips a prefix. That proxy may pass
+    /// nothing outside its prefix, so the metadata must be served inside it too.
+    fn issuer_below_proxy(&self) -> Option<&str> {
+        self.issuer
+            .strip_prefix(&self.public_url)
+            .filter(|_| !self.proxy_prefix.is_empty())
+    }
+
+    /// Returns the proxy's prefix, and the path at which the app serves the resource's metadata
+    /// inside it. Returns `None` if there is no prefix.
+    pub(crate) fn resource_metadata_below_proxy(&self) -> Option<(String, String)> {
+        self.issuer_below_proxy()?;
+        Some((
+            self.proxy_prefix.clone(),
+            format!("{}/protected-resource", self.path),
+        ))
     }
 
     pub(crate) fn well_known_path(&self) -> String {
@@ -78,7 +119,10 @@ impl AuthorizationServer {
         let own = ROUTES
             .iter()
             .map(|(path, _)| format!("{}{path}", self.path));
-        own.chain([WELL_KNOWN.to_owned()])
+        let openid = self
+            .issuer_below_proxy()
+            .map(|issuer| format!("{issuer}{OPENID_WELL_KNOWN}"));
+        own.chain([WELL_KNOWN.to_owned()]).chain(openid)
     }
 
     pub(crate) async fn serve<E: Exchange>(&self, route: SignInRoute, exchange: E) -> E::Response {

@@ -4,6 +4,7 @@
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use chacha20poly1305::aead::Generate;
+use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 
 /// The start of every code and token. It tells them from the app's own bearer tokens.
@@ -28,9 +29,9 @@ impl SecretKind {
         }
     }
 
-    /// Returns a new secret of this kind for a grant.
-    pub(super) fn generate(self, grant_id: &str) -> String {
-        format!("{PREFIX}{}{grant_id}.{}", self.label(), random_secret())
+    /// Returns the code or token of this kind that consists of a grant's id and `secret`.
+    pub(super) fn format(self, grant_id: &str, secret: &str) -> String {
+        format!("{PREFIX}{}{grant_id}.{secret}", self.label())
     }
 
     /// Returns the id of the grant that `secret` names, if it has the form of this kind.
@@ -54,6 +55,22 @@ pub(super) fn random_id() -> String {
 /// Returns 256 random bits as text.
 pub(super) fn random_secret() -> String {
     BASE64_URL_SAFE_NO_PAD.encode(<[u8; 32]>::generate())
+}
+
+/// Returns a secret that only somebody who has `source` can work out. It differs for each `purpose`.
+pub(super) fn derive_secret(source: &str, purpose: &str) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(derive(source, purpose))
+}
+
+/// Like [`derive_secret`], but returns text of the same form as [`random_id`] does.
+pub(super) fn derive_id(source: &str, purpose: &str) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(&derive(source, purpose)[..16])
+}
+
+fn derive(source: &str, purpose: &str) -> [u8; 32] {
+    let hmac =
+        Hmac::<Sha256>::new_from_slice(source.as_bytes()).expect("HMAC takes a key of any length");
+    hmac.chain_update(purpose).finalize().into_bytes().into()
 }
 
 /// Returns the SHA-256 hash of `secret` as text. This is also PKCE's method `S256`.

@@ -8,9 +8,11 @@ use url::Url;
 
 use super::client::{Documents, is_loopback};
 use super::grant::Lifetimes;
+use super::grants::Grants;
 use super::page::Scope;
 use super::records::Records;
 use super::settings::{ActAs, Render, SignInSettings};
+use super::store::MemoryStore;
 use crate::http::tenant::{Tenant, parameter_names};
 
 /// The path below the MCP endpoint under which all of sign-in's endpoints are.
@@ -40,6 +42,9 @@ pub(crate) struct AuthorizationServer {
     pub(crate) scopes: Vec<Scope>,
     pub(super) documents: Arc<Documents>,
     pub(super) records: Records,
+    pub(super) grants: Grants,
+    /// The store, if it is a `MemoryStore`.
+    memory_store: Option<Arc<MemoryStore>>,
     pub(super) lifetimes: Lifetimes,
     pub(super) act_as: ActAs,
     pub(super) render: Option<Render>,
@@ -87,7 +92,10 @@ impl AuthorizationServer {
 
         let public_url = url.as_str().trim_end_matches('/').to_owned();
         let resource = format!("{public_url}{mcp_path}");
+        settings.endpoints.add(resource.clone());
         Ok(Self {
+            grants: Grants::of_endpoint(settings.records.clone(), &resource),
+            memory_store: settings.memory_store.map(Arc::new),
             issuer: if parameter_names(mcp_path).is_empty() {
                 &public_url
             } else {
@@ -110,6 +118,21 @@ impl AuthorizationServer {
             act_as,
             render: settings.render,
         })
+    }
+
+    /// Fails if the workers of the server at `address` do not share their store.
+    pub(crate) fn check_worker(&self, address: std::net::SocketAddr) -> Result<(), &'static str> {
+        if self
+            .memory_store
+            .as_ref()
+            .is_none_or(|store| store.join_workers(address))
+        {
+            return Ok(());
+        }
+        Err(
+            "each worker has a `MemoryStore` of its own, so no sign-in would get from one step to the next; create \
+             the store once, before `HttpServer::new`, and give each worker's `SignIn` a clone",
+        )
     }
 
     pub(crate) fn for_tenant(&self, tenant: &Tenant) -> Self {
@@ -135,6 +158,11 @@ impl AuthorizationServer {
         };
         url.set_query(None);
         url.as_str().trim_end_matches('/') == self.resource
+    }
+
+    /// Returns true if the app's login page is on this origin.
+    pub(super) fn is_front_end(&self, origin: &str) -> bool {
+        self.login_page.origin().ascii_serialization() == origin
     }
 
     /// Returns each of these scopes with its description.

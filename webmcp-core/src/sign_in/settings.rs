@@ -1,5 +1,6 @@
 //! The settings of sign-in, and the setters that each adapter's `SignIn` forwards to them.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use super::grant::Lifetimes;
 use super::grants::Grant;
 use super::page::Page;
 use super::records::{Records, seconds};
-use super::store::Store;
+use super::store::{Endpoints, MemoryStore, Store};
 
 pub(super) type ActAs =
     Arc<dyn Fn(Grant) -> BoxFuture<'static, Result<Option<UserCredentials>, String>> + Send + Sync>;
@@ -23,6 +24,9 @@ pub(super) type Render = Arc<dyn Fn(&Page) -> Option<String> + Send + Sync>;
 pub struct SignInSettings {
     pub(super) public_url: String,
     pub(super) records: Records,
+    pub(super) endpoints: Endpoints,
+    /// The store, if it is a `MemoryStore`.
+    pub(super) memory_store: Option<MemoryStore>,
     pub(super) login_page: Option<String>,
     pub(super) return_parameter: String,
     pub(super) has_user_handler: bool,
@@ -38,6 +42,8 @@ impl SignInSettings {
     pub fn new(public_url: String, store: impl Store) -> Self {
         Self {
             public_url,
+            endpoints: store.endpoints(),
+            memory_store: (&store as &dyn Any).downcast_ref().cloned(),
             records: Records::new(store),
             login_page: None,
             return_parameter: "next".to_owned(),
@@ -88,8 +94,8 @@ setters! {
     /// Sets the async function that turns an agent's [`Grant`] into [`UserCredentials`] that the
     /// app's routes accept. The grant has the user's id, the scopes and the tenant.
     ///
-    /// It runs once for every MCP request that has a valid access token, so it can refuse a user
-    /// who has been disabled. See [`IntoUserCredentials`] for what it may return.
+    /// It runs once for every MCP request that has a valid access token, and for every refresh, so
+    /// it can refuse a user who has been disabled. See [`IntoUserCredentials`] for what it may return.
     fn act_as[Fut: Future<Output: IntoUserCredentials> + Send + 'static](
         self,
         act_as: impl FnOnce(Grant) -> Fut + Clone + Send + Sync + 'static

@@ -23,9 +23,8 @@ pub(super) fn assign_scopes(settings: &Settings, catalogue: &mut Catalogue) -> D
         Some(resource) => resource.tool_scopes.clone(),
         None => DefaultScopes::default(),
     };
-    #[cfg(feature = "sign-in")]
     let defaults = DefaultScopes {
-        are_published: defaults.are_published || settings.sign_in.is_some(),
+        are_published: defaults.are_published || settings.has_sign_in(),
         ..defaults
     };
     let is_enforced = defaults.are_published || settings.providers > 0;
@@ -116,7 +115,9 @@ pub(super) fn add_sign_in(
     }
     let resource = ProtectedResource::new(&server.resource, &server.issuer)
         .scopes(server.scopes.iter().map(|scope| &scope.name));
-    auth.metadata = Some(resource.publish()?);
+    let mut metadata = resource.publish()?;
+    metadata.below_proxy = server.resource_metadata_below_proxy();
+    auth.metadata = Some(metadata);
     auth.sign_in = Some(server);
     Ok(auth)
 }

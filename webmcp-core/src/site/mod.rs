@@ -256,6 +256,19 @@ impl Site {
         crate::mcp::stdio::serve(&self.endpoint.server, &tools, exchange).await
     }
 
+    /// Checks this site against those that the server at `address` has built for its other workers.
+    #[cfg(feature = "sign-in")]
+    #[doc(hidden)]
+    pub fn check_worker(
+        &self,
+        address: std::net::SocketAddr,
+    ) -> Result<(), crate::error::SetupError> {
+        let mut servers = self.mount.auth.sign_in.iter();
+        servers
+            .try_for_each(|server| server.check_worker(address))
+            .map_err(crate::error::SetupError::of_app)
+    }
+
     /// Returns all of the app's tools.
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
         self.tools.iter()

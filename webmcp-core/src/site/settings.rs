@@ -104,6 +104,13 @@ impl Settings {
         self.is_behind_auth || self.providers > 0
     }
 
+    pub(super) fn has_sign_in(&self) -> bool {
+        #[cfg(feature = "sign-in")]
+        return self.sign_in.is_some();
+        #[cfg(not(feature = "sign-in"))]
+        false
+    }
+
     /// Records that a provider handles these routes, and therefore decides who may see the tools.
     pub fn provided(mut self) -> Self {
         self.providers += 1;
@@ -299,12 +306,13 @@ setters! {
     /// Sets the secret that encrypts and authenticates the state of a question and the id of a
     /// task. It must have at least 32 random bytes and be the same on every replica.
     ///
-    /// By default each process generates its own secret, so it rejects answers to questions that
-    /// another process asked. An app with a `task` does not start without a secret.
+    /// With sign-in, the default is a secret from its store. Otherwise each process generates its
+    /// own, so it rejects answers to another process's questions, and an app with a `task` does not
+    /// start.
     #[cfg(feature = "ask")]
     fn state_secret(self, secret: impl AsRef<[u8]>) {
         self.is_secret_weak = secret.as_ref().len() < 32;
-        self.asking.key = Some(crate::http::seal::Key::from_secret(secret.as_ref()));
+        self.asking.key = crate::http::seal::Key::from_secret(secret.as_ref()).into();
     }
 
     /// Limits the time from a call's first question to its last answer. The default is 10 minutes.

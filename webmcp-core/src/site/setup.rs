@@ -173,8 +173,15 @@ impl Setup {
             api_key_headers,
             ..
         } = settings;
-        if tools.iter().filter_map(Tool::plan).any(Plan::asks) {
-            asking.key = asking.key.or_else(Key::of_process);
+        let needs_key = |plan: &Plan| plan.asks() || plan.task.is_some();
+        if tools.iter().filter_map(Tool::plan).any(needs_key) {
+            #[cfg(feature = "sign-in")]
+            if let Some(server) = &auth.sign_in {
+                asking.store = Some(server.shared_store());
+            }
+            if let (None, Some(key)) = (&asking.store, Key::of_process()) {
+                asking.key.get_or_init(|| key);
+            }
         }
         let manifest_path = page.as_ref().map(|page| format!("{page}/manifest.json"));
         let config = Config {

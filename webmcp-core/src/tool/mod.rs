@@ -30,6 +30,8 @@ pub use self::agent::{AgentCall, Pass, Surface};
 pub(crate) use self::bindings::Bindings;
 pub use self::config::Credentials;
 pub(crate) use self::config::{AskConfig, Config, Limits};
+#[cfg(feature = "sign-in")]
+pub(crate) use self::config::{SharedStore, StoreFailed};
 pub(crate) use self::hints::HintOverrides;
 pub use self::hints::Hints;
 pub(crate) use self::identity::{CallId, Identity};

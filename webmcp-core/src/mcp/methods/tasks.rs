@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::tools::{CallResult, call_result};
 use super::{Dispatched, Purpose, call_log, failure};
-use crate::call::{Arguments, Job, NewTask, Prepared, prepare};
+use crate::call::{Arguments, Job, NewTask, Prepared, STORE_FAILED, prepare};
 use crate::mcp::protocol::message::{Request, TASKS_EXTENSION};
 use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, RpcError};
@@ -94,6 +94,9 @@ pub(super) fn dispatch<'a>(
             json!({ "requiredCapabilities": { "extensions": { TASKS_EXTENSION: {} } } }),
         ));
     }
+    if tools.config().asking.key.get().is_none() {
+        return Err(RpcError::new(Code::Internal, STORE_FAILED));
+    }
     let task_id = request.params.task_id.as_deref().unwrap_or_default();
     let job = Job::of_task(task_id, tools, caller).ok_or_else(|| {
         RpcError::new(
@@ -102,6 +105,24 @@ pub(super) fn dispatch<'a>(
              its users with `set_principal`, and all replicas need the same `state_secret`",
         )
     })?;
+    if let Some(scope) = tools.missing_scope(job.starter) {
+        let mut log = call_log(
+            if &*request.method == "tasks/cancel" {
+                "tasks/cancel"
+            } else {
+                "tasks/get"
+            },
+            request,
+            replier,
+            tools,
+        );
+        log.set_tool(job.starter);
+        log.status = Some(403);
+        return Ok(Dispatched::MissingScope(
+            scope,
+            Purpose::TaskCancellation(job.starter),
+        ));
+    }
     // A tool with `confirm` would have to ask, which this method cannot.
     let usable = tools
         .iter()

@@ -101,8 +101,13 @@ async fn repeat<E: Exchange>(
             let answer = match &mut answerer {
                 Answerer::Live(live) => {
                     let time_left = timeout.saturating_sub(started.elapsed());
-                    live.ask::<E>(request, time_left, call.fingerprint.len())
-                        .await
+                    let asking = pin!(live.ask::<E>(request, time_left, call.fingerprint.len()));
+                    match select(asking, pin!(revocation::<E>(&tools))).await {
+                        Either::Left((answer, _)) => answer,
+                        Either::Right(_) => {
+                            Err("The user has revoked this agent's access.".to_owned())
+                        }
+                    }
                 }
                 Answerer::Scripted(script) => take_scripted(script, &key, &request),
             };
@@ -142,6 +147,20 @@ async fn repeat<E: Exchange>(
     failed(format!(
         "This call was stopped after {MAX_ROUNDS} rounds of questions."
     ))
+}
+
+/// Waits until the caller's grant has ended, and looks for that at each keep-alive.
+async fn revocation<E: Exchange>(tools: &ToolSet) {
+    let (Some(grant_id), Some(store)) = (tools.identity.grant_id(), &tools.config().asking.store)
+    else {
+        return pending().await;
+    };
+    loop {
+        E::sleep(tools.config().limits.keep_alive).await;
+        if let Ok(false) = store.has_grant(grant_id).await {
+            return;
+        }
+    }
 }
 
 fn take_scripted(

@@ -2,6 +2,7 @@
 //!
 //! None of them uses cookies, so pages of any origin may call them.
 
+mod client_id;
 mod register;
 mod revoke;
 mod token;
@@ -14,12 +15,10 @@ use super::server::AuthorizationServer;
 use crate::call::{Exchange, Response, json_response_with_status};
 use crate::http::Message;
 
-/// How often a request tries to change a grant that other requests keep changing.
-const MAX_ATTEMPTS: usize = 16;
-
 #[derive(Clone, Copy)]
 pub(crate) enum ApiEndpoint {
     Metadata,
+    OpenIdMetadata,
     Register,
     Token,
     Revoke,
@@ -43,6 +42,10 @@ impl OAuthError {
 
     fn invalid_request(description: String) -> Self {
         Self::new("invalid_request", description)
+    }
+
+    fn invalid_grant(description: &str) -> Self {
+        Self::new("invalid_grant", description)
     }
 
     fn unavailable() -> Self {
@@ -98,6 +101,7 @@ async fn answer<E: Exchange>(
 ) -> Result<(u16, Value), OAuthError> {
     match (endpoint, request.method()) {
         (ApiEndpoint::Metadata, "GET" | "HEAD") => Ok((200, metadata(server))),
+        (ApiEndpoint::OpenIdMetadata, "GET" | "HEAD") => Ok((200, openid_metadata(server))),
         (ApiEndpoint::Register, "POST") => Ok((201, register::register(server, request).await?)),
         (ApiEndpoint::Token, "POST") => Ok((200, token::issue(server, request).await?)),
         (ApiEndpoint::Revoke, "POST") => {
@@ -133,4 +137,14 @@ fn metadata(server: &AuthorizationServer) -> Value {
         "client_id_metadata_document_supported": true,
         "authorization_response_iss_parameter_supported": true,
     })
+}
+
+/// Returns the same metadata with the members that clients require of an `OpenID` provider. This
+/// server issues no ID tokens, and the members say so.
+fn openid_metadata(server: &AuthorizationServer) -> Value {
+    let mut metadata = metadata(server);
+    metadata["jwks_uri"] = server.url_of("/jwks").into();
+    metadata["subject_types_supported"] = json!(["public"]);
+    metadata["id_token_signing_alg_values_supported"] = json!([]);
+    metadata
 }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::documents::{Documents, document_host, document_url};
 pub(super) use self::redirect::{ReturnKind, is_loopback, return_address};
+use super::visible::make_visible;
 use crate::error::on_one_line;
 use crate::http::json::to_vec;
 use crate::http::seal::Key;
@@ -35,7 +36,9 @@ pub(super) struct ClientMetadata {
 impl ClientMetadata {
     /// Returns the name to show to users.
     pub(super) fn name(&self) -> String {
-        let name = on_one_line(self.client_name.as_deref().unwrap_or_default());
+        let name = make_visible(&on_one_line(
+            self.client_name.as_deref().unwrap_or_default(),
+        ));
         match name.trim() {
             "" => "An unnamed agent".to_owned(),
             name => name.chars().take(MAX_NAME_CHARS).collect(),

@@ -3,20 +3,22 @@
 use serde::{Deserialize, Serialize};
 
 use super::form_token::{self, FormContent};
+use super::visitor::Visitor;
 use super::{PageOutcome, invalid_request};
-use crate::sign_in::account::Account;
-use crate::sign_in::approval::Approval;
-use crate::sign_in::page::{ApprovalPage, ApprovalState, ErrorPage, Page};
+use crate::sign_in::approval::{Approval, Argument, decide};
+use crate::sign_in::audit::Event;
+use crate::sign_in::client::document_host;
+use crate::sign_in::grant::StoredGrant;
+use crate::sign_in::page::{ApprovalPage, ErrorPage, Page};
 use crate::sign_in::parameters::Parameters;
-use crate::sign_in::records::{Loaded, now};
+use crate::sign_in::records::Loaded;
 use crate::sign_in::secret::is_id;
 use crate::sign_in::server::AuthorizationServer;
+use crate::sign_in::visible::make_visible;
 
 #[derive(Serialize, Deserialize)]
 struct ApprovalForm {
     id: String,
-    /// The same call can be made again, and an old form must not approve that.
-    request_id: String,
 }
 
 impl FormContent for ApprovalForm {
@@ -25,65 +27,80 @@ impl FormContent for ApprovalForm {
 
 pub(super) async fn show(
     server: &AuthorizationServer,
-    account: &Account,
+    visitor: &Visitor,
     query: &Parameters,
 ) -> Result<PageOutcome, ErrorPage> {
     let id = query.required("id").map_err(invalid_request)?;
-    let approval = load(server, account, id).await?.value;
-    let form = ApprovalForm {
-        id: id.to_owned(),
-        request_id: approval.request_id,
-    };
+    let (
+        Loaded {
+            value: approval, ..
+        },
+        grant,
+    ) = load(server, visitor, id).await?;
+    let arguments = approval.arguments.iter().map(|argument| Argument {
+        name: make_visible(&argument.name),
+        json: make_visible(&argument.json),
+    });
     Ok(PageOutcome::Show(Page::Approval(ApprovalPage {
         app: server.app_name.clone(),
-        user: account.name.clone(),
+        user: visitor.account.name.clone(),
         tenant: server.tenant.decoded(),
-        client: approval.client,
+        client: make_visible(&grant.authorization.client_name),
+        client_host: document_host(&grant.authorization.client_id),
         tool: approval.tool,
         title: approval.title,
-        question: approval.question,
-        arguments: approval.arguments,
+        // The question quotes arguments. Its line breaks are the app's own.
+        question: Vec::from_iter(approval.question.lines().map(make_visible)).join("\n"),
+        arguments: arguments.collect(),
         state: approval.state,
-        form_token: form_token::seal(server, account, &form).await?,
+        switch_user_url: visitor.switch_user_url.clone(),
+        form_token: form_token::seal(server, visitor, &ApprovalForm { id: approval.id }).await?,
     })))
 }
 
 pub(super) async fn submit(
     server: &AuthorizationServer,
-    account: &Account,
+    visitor: &Visitor,
     form: &Parameters,
 ) -> Result<PageOutcome, ErrorPage> {
-    let ApprovalForm { id, request_id } = form_token::open(server, account, form).await?;
+    let ApprovalForm { id } = form_token::open(server, visitor, form).await?;
     let is_allowed = form.required("decision").map_err(invalid_request)? == "allow";
-    let mut loaded = load(server, account, &id).await?;
-    let approval = &mut loaded.value;
-    if approval.request_id == request_id && approval.state == ApprovalState::Waiting {
-        approval.state = if is_allowed {
-            ApprovalState::Allowed
+    let (mut loaded, grant) = load(server, visitor, &id).await?;
+    if decide(&server.records, &mut loaded, is_allowed).await? {
+        let tool = &loaded.value.tool;
+        let event = if is_allowed {
+            Event::Approval { tool }
         } else {
-            ApprovalState::Denied
+            Event::Denial { tool: Some(tool) }
         };
-        approval.expires_at = now().saturating_add(approval.timeout);
-        // If another request has decided first, the page shows that decision.
-        server.records.save(&loaded).await?;
+        event.emit(&grant.subject());
     }
+    // If this decision has come too late, the page says which one stands.
     Ok(PageOutcome::Redirect(format!(
         "{}?id={id}",
         server.url_of("/approve")
     )))
 }
 
+/// Loads an approval with its grant, if that is this user's grant for this resource.
 async fn load(
     server: &AuthorizationServer,
-    account: &Account,
+    visitor: &Visitor,
     id: &str,
-) -> Result<Loaded<Approval>, ErrorPage> {
-    let loaded = if is_id(id) {
-        server.records.load::<Approval>(id).await?
-    } else {
-        None
-    };
-    loaded.filter(|loaded| loaded.value.user == account.id && loaded.value.tenant == server.tenant).ok_or_else(|| {
-        ErrorPage::new(404, "This link has expired, or is for another user. Ask the agent to make the call again.")
-    })
+) -> Result<(Loaded<Approval>, StoredGrant), ErrorPage> {
+    if is_id(id)
+        && let Some(approval) = server.records.load::<Approval>(id).await?
+        && approval.value.user == visitor.account.id
+        && let Some(grant) = server
+            .records
+            .load::<StoredGrant>(&approval.value.grant_id)
+            .await?
+        && grant.value.authorization.resource == server.resource
+    {
+        return Ok((approval, grant.value));
+    }
+    Err(visitor.wrong_user(
+        404,
+        "This link is for another account, or has expired, or its agent has been revoked.",
+    ))
 }

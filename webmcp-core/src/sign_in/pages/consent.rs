@@ -6,27 +6,29 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::decision::{self, Answer, Standing};
 use super::form_token::{self, FormContent};
+use super::visitor::Visitor;
 use super::{PageOutcome, invalid_request};
-use crate::sign_in::account::Account;
 use crate::sign_in::client::{
     ClientMetadata, ReturnKind, document_host, document_url, return_address,
 };
-use crate::sign_in::grant::{Authorization, StoredGrant};
-use crate::sign_in::page::{ConsentPage, ErrorPage, Page};
+use crate::sign_in::grant::Authorization;
+use crate::sign_in::page::{ConsentPage, ErrorPage, Link, NoticePage, Page};
 use crate::sign_in::parameters::Parameters;
-use crate::sign_in::records::now;
+use crate::sign_in::secret::random_secret;
 use crate::sign_in::server::AuthorizationServer;
 
-/// How many grants one user may have in one tenant, so that no user can fill the store.
-const MAX_GRANTS: usize = 100;
-const MAX_GRANTS_IN_ALL_TENANTS: usize = 1000;
+/// The scopes that the form ticks. Any other scope is one that the app has set apart.
+const TICKED_SCOPES: [&str; 2] = ["read", "write"];
 const MAX_STATE_BYTES: usize = 4096;
 /// The length of a SHA-256 hash in base64url.
 const CHALLENGE_LENGTH: usize = 43;
 
 #[derive(Serialize, Deserialize)]
 struct ConsentForm {
+    /// The random value from which the grant's id and its code are derived.
+    seed: String,
     authorization: Authorization,
     state: Option<String>,
 }
@@ -43,7 +45,7 @@ struct ClientError {
 
 pub(super) async fn show(
     server: &AuthorizationServer,
-    account: &Account,
+    visitor: &Visitor,
     query: &Parameters,
 ) -> Result<PageOutcome, ErrorPage> {
     let client_id = query.required("client_id").map_err(invalid_request)?;
@@ -64,6 +66,7 @@ pub(super) async fn show(
     };
 
     let form = ConsentForm {
+        seed: random_secret(),
         authorization: Authorization {
             client_id: client_id.to_owned(),
             client_name: client.name(),
@@ -76,9 +79,12 @@ pub(super) async fn show(
         state: state.map(str::to_owned),
     };
     let address = return_address(redirect_uri);
+    let grants = server.grants.readable(&visitor.account.id).await?;
+    let mut ticked_scopes = form.authorization.scopes.clone();
+    ticked_scopes.retain(|scope| TICKED_SCOPES.contains(&&**scope));
     Ok(PageOutcome::Show(Page::Consent(ConsentPage {
         app: server.app_name.clone(),
-        user: account.name.clone(),
+        user: visitor.account.name.clone(),
         tenant: server.tenant.decoded(),
         client: client.name(),
         client_host: document_host(client_id),
@@ -86,53 +92,104 @@ pub(super) async fn show(
         returns_to_device: address.kind == ReturnKind::Loopback,
         has_private_scheme: address.kind == ReturnKind::PrivateScheme,
         scopes: server.describe(&form.authorization.scopes),
+        ticked_scopes,
+        is_already_connected: grants.iter().any(|grant| {
+            grant.is_connected() && look_alike(&grant.authorization, &form.authorization)
+        }),
+        switch_user_url: visitor.switch_user_url.clone(),
         agents_url: server.url_of("/agents"),
-        form_token: form_token::seal(server, account, &form).await?,
+        form_token: form_token::seal(server, visitor, &form).await?,
     })))
 }
 
 pub(super) async fn submit(
     server: &AuthorizationServer,
-    account: &Account,
+    visitor: &Visitor,
     form: &Parameters,
 ) -> Result<PageOutcome, ErrorPage> {
     let ConsentForm {
+        seed,
         mut authorization,
         state,
-    } = form_token::open(server, account, form).await?;
-    let redirect_uri = authorization.redirect_uri.clone();
+    } = form_token::open(server, visitor, form).await?;
+    let (client, redirect_uri) = (
+        authorization.client_name.clone(),
+        authorization.redirect_uri.clone(),
+    );
+    let mut is_allowed = form.required("decision").map_err(invalid_request)? == "allow";
+    if is_allowed {
+        authorization
+            .scopes
+            .retain(|scope| form.all("scope").any(|granted| granted == scope));
+        is_allowed = !authorization.scopes.is_empty();
+    }
+    let answer = Answer {
+        seed,
+        user: visitor.account.id.clone(),
+        authorization,
+        is_allowed,
+    };
+
     let return_with = |parameters: &[(&str, &str)]| {
         response_url(server, &redirect_uri, state.as_deref(), parameters).map(PageOutcome::Redirect)
     };
-    if form.required("decision").map_err(invalid_request)? != "allow" {
-        return return_with(&[
+    let notice = |title: &str, message: String| {
+        let link = Link {
+            text: "Connected agents".to_owned(),
+            url: server.url_of("/agents"),
+        };
+        Ok(PageOutcome::Show(Page::Notice(NoticePage {
+            title: title.to_owned(),
+            message,
+            link: Some(link),
+        })))
+    };
+    match (decision::record(server, answer).await?, is_allowed) {
+        (Standing::Allowed { code }, true) => return_with(&[("code", &code)]),
+        (Standing::Denied, false) => return_with(&[
             ("error", "access_denied"),
-            ("error_description", "the user denied access"),
-        ]);
+            (
+                "error_description",
+                "the user denied access, or granted no scope",
+            ),
+        ]),
+        (Standing::Connected, true) => notice(
+            "The agent is connected",
+            format!("You have allowed {client}, and it is connected. You can close this page."),
+        ),
+        (Standing::Allowed { .. } | Standing::Connected, false) => notice(
+            "You have already allowed this agent",
+            format!(
+                "{client} still has access, because you pressed Allow first. To end its access, revoke it under connected agents."
+            ),
+        ),
+        (Standing::Denied, true) => notice(
+            "You have already denied this agent",
+            format!(
+                "{client} has not been given access. To connect it, start signing in from the agent again."
+            ),
+        ),
+        (Standing::Ended, _) => notice(
+            "This request has ended",
+            format!(
+                "The access that you allowed {client} has been revoked or has expired. To connect it, start signing in from the agent again."
+            ),
+        ),
     }
-    authorization
-        .scopes
-        .retain(|scope| form.all("scope").any(|granted| granted == scope));
-    if authorization.scopes.is_empty() {
-        return return_with(&[
-            ("error", "access_denied"),
-            ("error_description", "the user granted no scope"),
-        ]);
-    }
-    let grants = server.records.list::<StoredGrant>(&account.id).await?;
-    let in_tenant = grants
-        .iter()
-        .filter(|grant| grant.authorization.tenant == server.tenant);
-    if in_tenant.count() >= MAX_GRANTS || grants.len() >= MAX_GRANTS_IN_ALL_TENANTS {
-        let message =
-            "You have connected as many agents as you may. Revoke one, and then try again.";
-        return Err(
-            ErrorPage::new(409, message).with_link("Connected agents", server.url_of("/agents"))
-        );
-    }
-    let (grant, code) = StoredGrant::new(account.id.clone(), authorization, now());
-    server.records.insert(&grant).await?;
-    return_with(&[("code", &code)])
+}
+
+/// Returns true if the page of agents would show two grants as the same client. Some clients
+/// register anew for each sign-in, so their ids say nothing.
+fn look_alike(a: &Authorization, b: &Authorization) -> bool {
+    let appearance = |authorization: &Authorization| {
+        (
+            document_host(&authorization.client_id),
+            return_address(&authorization.redirect_uri).host,
+        )
+    };
+    a.tenant == b.tenant
+        && (a.client_id == b.client_id
+            || (a.client_name == b.client_name && appearance(a) == appearance(b)))
 }
 
 async fn find_client(
@@ -194,13 +251,7 @@ fn check_request<'a>(
 /// Other scopes are ignored, because clients add ones such as `offline_access` unasked.
 fn requested_scopes(server: &AuthorizationServer, query: &Parameters) -> Vec<String> {
     let all = || server.scopes.iter().map(|scope| scope.name.clone());
-    let is_requested = |name: &String| {
-        query
-            .all("scope")
-            .flat_map(|list| list.split([' ', ',']))
-            .any(|scope| scope == name)
-    };
-    let requested: Vec<_> = all().filter(is_requested).collect();
+    let requested: Vec<_> = all().filter(|name| query.asks_for_scope(name)).collect();
     if requested.is_empty() {
         all().collect()
     } else {

@@ -3,15 +3,15 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::visitor::Visitor;
 use crate::http::json::to_vec;
-use crate::sign_in::account::Account;
 use crate::sign_in::page::ErrorPage;
 use crate::sign_in::parameters::Parameters;
 use crate::sign_in::records::now;
 use crate::sign_in::server::AuthorizationServer;
 
 /// How many seconds a user has to send a form.
-const LIFETIME: i64 = 30 * 60;
+pub(super) const LIFETIME: i64 = 30 * 60;
 
 /// What a form is about. It is sealed into the form's token.
 pub(super) trait FormContent: Serialize + DeserializeOwned {
@@ -27,7 +27,7 @@ struct Sealed<T> {
 
 pub(super) async fn seal<T: FormContent>(
     server: &AuthorizationServer,
-    account: &Account,
+    visitor: &Visitor,
     content: &T,
 ) -> Result<String, ErrorPage> {
     let json = to_vec(
@@ -38,21 +38,32 @@ pub(super) async fn seal<T: FormContent>(
         512,
     );
     let key = server.records.sealing_key().await?;
-    key.seal(&json, &binding::<T>(server, account))
+    key.seal(&json, &binding::<T>(server, visitor))
         .ok_or_else(|| ErrorPage::new(500, "The form could not be created."))
 }
 
 /// Returns the content of a form that this server has shown to this user.
 pub(super) async fn open<T: FormContent>(
     server: &AuthorizationServer,
-    account: &Account,
+    visitor: &Visitor,
     form: &Parameters,
 ) -> Result<T, ErrorPage> {
+    open_token(
+        server,
+        visitor,
+        form.required("form_token").unwrap_or_default(),
+    )
+    .await
+}
+
+pub(super) async fn open_token<T: FormContent>(
+    server: &AuthorizationServer,
+    visitor: &Visitor,
+    token: &str,
+) -> Result<T, ErrorPage> {
     let key = server.records.sealing_key().await?;
-    let opened = form
-        .required("form_token")
-        .ok()
-        .and_then(|token| key.open(token, &binding::<T>(server, account)))
+    let opened = key
+        .open(token, &binding::<T>(server, visitor))
         .and_then(|json| serde_json::from_slice::<Sealed<T>>(&json).ok());
     match opened {
         Some(sealed) if now() < sealed.expires_at => Ok(sealed.content),
@@ -60,13 +71,13 @@ pub(super) async fn open<T: FormContent>(
             400,
             "This form has expired, so nothing was changed. Go back and reload the page.",
         )),
-        None => Err(ErrorPage::new(
+        None => Err(visitor.wrong_user(
             403,
             "This form was altered or was shown to another user, so nothing was changed. Go back and reload the page.",
         )),
     }
 }
 
-fn binding<T: FormContent>(server: &AuthorizationServer, account: &Account) -> Vec<u8> {
-    to_vec(&(T::PURPOSE, &server.resource, &account.id), 128)
+fn binding<T: FormContent>(server: &AuthorizationServer, visitor: &Visitor) -> Vec<u8> {
+    to_vec(&(T::PURPOSE, &server.resource, &visitor.account.id), 128)
 }

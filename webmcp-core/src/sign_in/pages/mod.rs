@@ -6,6 +6,7 @@
 mod agents;
 mod approve;
 mod consent;
+mod decision;
 mod form_token;
 mod html;
 mod visitor;
@@ -13,8 +14,7 @@ mod visitor;
 use bytes::Bytes;
 use serde_json::json;
 
-use self::visitor::{Visitor, identify};
-use super::account::Account;
+use self::visitor::{Visitor, identify, login_url};
 use super::page::{ErrorPage, Page};
 use super::parameters::Parameters;
 use super::server::AuthorizationServer;
@@ -59,9 +59,9 @@ pub(super) async fn serve<E: Exchange>(
         E::Response::new(204, Bytes::new())
     } else {
         let (outcome, cookies) = match identify(server, exchange).await {
-            Ok(Some(Visitor { account, cookies })) => (
-                answer(server, endpoint, &account, &mut request).await,
-                cookies,
+            Ok(Some(visitor)) => (
+                answer(server, endpoint, &visitor, &mut request).await,
+                visitor.cookies,
             ),
             Ok(None) => (ask_to_log_in(server, &request), Vec::new()),
             Err(error) => (Err(error), Vec::new()),
@@ -79,7 +79,7 @@ pub(super) async fn serve<E: Exchange>(
     };
     // A front end on another origin may read the pages with its own token, but never with cookies.
     if let Some(origin) =
-        header_text(&request, "origin").filter(|origin| is_front_end(server, origin))
+        header_text(&request, "origin").filter(|origin| server.is_front_end(origin))
     {
         response.append_header("access-control-allow-origin", origin.as_bytes());
         response.append_header("access-control-allow-headers", b"*, Authorization");
@@ -92,7 +92,7 @@ pub(super) async fn serve<E: Exchange>(
 async fn answer<E: Exchange>(
     server: &AuthorizationServer,
     endpoint: PageEndpoint,
-    account: &Account,
+    visitor: &Visitor,
     request: &mut E,
 ) -> Result<PageOutcome, ErrorPage> {
     match request.method() {
@@ -100,9 +100,9 @@ async fn answer<E: Exchange>(
             let query = split_query(request.target()).1.trim_start_matches('?');
             let query = Parameters::parse(query.as_bytes());
             match endpoint {
-                PageEndpoint::Consent => consent::show(server, account, &query).await,
-                PageEndpoint::Agents => agents::show(server, account).await,
-                PageEndpoint::Approval => approve::show(server, account, &query).await,
+                PageEndpoint::Consent => consent::show(server, visitor, &query).await,
+                PageEndpoint::Agents => agents::show(server, visitor, &query).await,
+                PageEndpoint::Approval => approve::show(server, visitor, &query).await,
             }
         }
         "POST" if is_cross_origin(server, request) => Err(ErrorPage::new(
@@ -114,9 +114,9 @@ async fn answer<E: Exchange>(
                 .await
                 .map_err(invalid_request)?;
             match endpoint {
-                PageEndpoint::Consent => consent::submit(server, account, &form).await,
-                PageEndpoint::Agents => agents::submit(server, account, &form).await,
-                PageEndpoint::Approval => approve::submit(server, account, &form).await,
+                PageEndpoint::Consent => consent::submit(server, visitor, &form).await,
+                PageEndpoint::Agents => agents::submit(server, visitor, &form).await,
+                PageEndpoint::Approval => approve::submit(server, visitor, &form).await,
             }
         }
         _ => Err(ErrorPage::new(405, "This page takes only GET and POST.")),
@@ -131,26 +131,7 @@ fn ask_to_log_in(
     server: &AuthorizationServer,
     request: &impl Exchange,
 ) -> Result<PageOutcome, ErrorPage> {
-    // Login pages accept a path more readily than a URL, so a path is used where it is enough.
-    let start = if is_front_end(server, &server.origin) {
-        &server.proxy_prefix
-    } else {
-        &server.public_url
-    };
-    let parameter = form_urlencoded::Serializer::new(String::new())
-        .append_pair(
-            &server.return_parameter,
-            &format!("{start}{}", request.target()),
-        )
-        .finish();
-    // The parameter goes at the very end, where a router that uses the fragment finds it too.
-    let page = server.login_page.as_str();
-    let separator = if page.rsplit('#').next().is_some_and(|end| end.contains('?')) {
-        '&'
-    } else {
-        '?'
-    };
-    let url = format!("{page}{separator}{parameter}");
+    let url = login_url(server, request.target(), &[]);
     if request.method() == "POST" || wants_json(request) {
         return Err(
             ErrorPage::new(401, "You are not logged in, so nothing was changed.")
@@ -160,11 +141,6 @@ fn ask_to_log_in(
     Ok(PageOutcome::Redirect(url))
 }
 
-/// Returns true if the app's login page is on this origin.
-fn is_front_end(server: &AuthorizationServer, origin: &str) -> bool {
-    server.login_page.origin().ascii_serialization() == origin
-}
-
 /// Returns true if a browser says that a page of another origin has sent the request. This is a
 /// second defence, beside the form token.
 fn is_cross_origin(server: &AuthorizationServer, request: &impl Message) -> bool {
@@ -172,7 +148,7 @@ fn is_cross_origin(server: &AuthorizationServer, request: &impl Message) -> bool
         return false;
     }
     header_text(request, "origin")
-        .is_some_and(|origin| origin != server.origin && !is_front_end(server, origin))
+        .is_some_and(|origin| origin != server.origin && !server.is_front_end(origin))
 }
 
 fn wants_json(request: &impl Message) -> bool {

@@ -15,6 +15,17 @@ pub(super) struct Visitor {
     pub(super) account: Account,
     /// The `Set-Cookie` values with which the app has renewed the session.
     pub(super) cookies: Vec<Vec<u8>>,
+    /// The address at which the visitor logs in as somebody else, and then comes back.
+    pub(super) switch_user_url: String,
+}
+
+impl Visitor {
+    /// Returns the page for a refusal that may be due to the visitor's account.
+    pub(super) fn wrong_user(&self, status: u16, message: &str) -> ErrorPage {
+        let message = format!("You are logged in as {}. {message}", self.account.name);
+        ErrorPage::new(status, message)
+            .with_link("Log in as somebody else", self.switch_user_url.clone())
+    }
 }
 
 /// Sends the visitor's request, as a GET with no body, through the app's middleware to the `user`
@@ -30,6 +41,7 @@ pub(super) async fn identify<E: Exchange>(
             "The app could not tell who you are. Its log has the cause.",
         )
     };
+    let switch_user_url = login_url(server, request.target(), &[("prompt", "login")]);
     // An agent's token is never a login.
     if own_token(&request).is_some() {
         request.remove_headers(|name| name == "authorization");
@@ -55,7 +67,11 @@ pub(super) async fn identify<E: Exchange>(
             let cookies = header_values(&response, "set-cookie")
                 .map(<[u8]>::to_vec)
                 .collect();
-            Ok(Some(Visitor { account, cookies }))
+            Ok(Some(Visitor {
+                account,
+                cookies,
+                switch_user_url,
+            }))
         }
         (200..300, None) => Err(failed(
             "it must return an `Account`, and middleware must keep the response's extensions",
@@ -72,4 +88,30 @@ pub(super) async fn identify<E: Exchange>(
         }
         (status, _) => Err(failed(&format!("it answered with the status {status}"))),
     }
+}
+
+/// Returns the address of the app's login page, with the way back to `target` in its query.
+pub(super) fn login_url(
+    server: &AuthorizationServer,
+    target: &str,
+    more: &[(&str, &str)],
+) -> String {
+    // Login pages accept a path more readily than a URL, so a path is used where it is enough.
+    let start = if server.is_front_end(&server.origin) {
+        &server.proxy_prefix
+    } else {
+        &server.public_url
+    };
+    let parameters = form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(more)
+        .append_pair(&server.return_parameter, &format!("{start}{target}"))
+        .finish();
+    // The parameters go at the very end, where a router that uses the fragment finds them too.
+    let page = server.login_page.as_str();
+    let separator = if page.rsplit('#').next().is_some_and(|end| end.contains('?')) {
+        '&'
+    } else {
+        '?'
+    };
+    format!("{page}{separator}{parameters}")
 }

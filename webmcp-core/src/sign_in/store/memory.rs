@@ -2,17 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::net::SocketAddr;
 use std::ops::Bound;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use super::{Record, Selection, Store, StoreError};
+use super::{Endpoints, Record, Selection, Store, StoreError};
 
 /// A [`Store`] for tests. Every agent is signed out when the process ends.
 ///
 /// Clones share their records. On Actix, create the store once, outside the closure that
-/// `HttpServer::new` runs for each worker.
+/// `HttpServer::new` runs for each worker. The server does not start otherwise.
 #[derive(Clone, Default)]
-pub struct MemoryStore(Arc<Mutex<BTreeMap<String, Record>>>);
+pub struct MemoryStore {
+    records: Arc<Mutex<BTreeMap<String, Record>>>,
+    endpoints: Endpoints,
+}
 
 impl MemoryStore {
     /// Creates an empty store.
@@ -20,8 +24,22 @@ impl MemoryStore {
         Self::default()
     }
 
+    /// Records that a worker of the server at `address` uses this store, for as long as the `Arc`
+    /// lives. Returns false if another worker of that server uses a store with other records.
+    pub(in crate::sign_in) fn join_workers(self: &Arc<Self>, address: SocketAddr) -> bool {
+        static WORKERS: Mutex<Vec<(SocketAddr, Weak<MemoryStore>)>> = Mutex::new(Vec::new());
+        let mut workers = WORKERS.lock().unwrap_or_else(PoisonError::into_inner);
+        workers.retain(|(_, store)| store.strong_count() > 0);
+        workers.push((address, Arc::downgrade(self)));
+        workers
+            .iter()
+            .filter(|(other_address, _)| *other_address == address)
+            .filter_map(|(_, store)| store.upgrade())
+            .all(|store| Arc::ptr_eq(&store.records, &self.records))
+    }
+
     fn records(&self) -> MutexGuard<'_, BTreeMap<String, Record>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.records.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -67,6 +85,10 @@ impl Store for MemoryStore {
     async fn remove_expired(&self, now: i64) -> Result<(), StoreError> {
         self.records().retain(|_, record| record.expires_at >= now);
         Ok(())
+    }
+
+    fn endpoints(&self) -> Endpoints {
+        self.endpoints.clone()
     }
 }
 

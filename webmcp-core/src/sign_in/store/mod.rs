@@ -1,5 +1,6 @@
 //! Where sign-in keeps its records.
 
+mod endpoints;
 mod memory;
 #[cfg(feature = "postgres")]
 mod postgres;
@@ -11,6 +12,7 @@ mod suite;
 
 use std::error::Error;
 
+pub(super) use self::endpoints::Endpoints;
 pub use self::memory::MemoryStore;
 #[cfg(feature = "postgres")]
 pub use self::postgres::PostgresStore;
@@ -81,4 +83,10 @@ pub trait Store: Send + Sync + 'static {
 
     /// Removes every record whose `expires_at` is less than `now`.
     fn remove_expired(&self, now: i64) -> impl Future<Output = Result<(), StoreError>> + Send;
+
+    /// Returns the apps that have been started with this store or a clone of it.
+    #[doc(hidden)]
+    fn endpoints(&self) -> Endpoints {
+        Endpoints::of_process()
+    }
 }

@@ -13,7 +13,7 @@ use sqlx::{Connection, PgConnection, PgPool, Postgres};
 use tokio::time::timeout;
 
 use super::sql::{MIGRATIONS, SELECT_VERSION, sql_store, to_record};
-use super::{Record, Selection, Store, StoreError};
+use super::{Endpoints, Record, Selection, Store, StoreError};
 
 /// A connection that does not answer a ping within this time is closed.
 const PING_TIMEOUT: Duration = Duration::from_secs(1);
@@ -22,6 +22,7 @@ const PING_TIMEOUT: Duration = Duration::from_secs(1);
 #[derive(Debug, Clone)]
 pub struct PostgresStore {
     pool: PgPool,
+    endpoints: Endpoints,
 }
 
 impl PostgresStore {

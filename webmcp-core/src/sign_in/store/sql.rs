@@ -41,7 +41,10 @@ macro_rules! sql_store {
                 Self::migrate(&pool).await.map_err(|error| {
                     io::Error::other(format!("cannot set up the sign-in tables: {error}"))
                 })?;
-                Ok(Self { pool })
+                Ok(Self {
+                    pool,
+                    endpoints: Endpoints::default(),
+                })
             }
 
             async fn migrate(pool: &$pool) -> Result<(), StoreError> {
@@ -146,6 +149,10 @@ macro_rules! sql_store {
                 let sql = "DELETE FROM webmcp_records WHERE expires_at < $1";
                 sqlx::query(sql).bind(now).execute(&mut *self.connection().await?).await?;
                 Ok(())
+            }
+
+            fn endpoints(&self) -> Endpoints {
+                self.endpoints.clone()
             }
         }
     };

@@ -10,7 +10,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
 use sqlx::{Sqlite, SqlitePool};
 
 use super::sql::{MIGRATIONS, SELECT_VERSION, sql_store, to_record};
-use super::{Record, Selection, Store, StoreError};
+use super::{Endpoints, Record, Selection, Store, StoreError};
 
 /// How long opening waits for another process that has locked the file.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
@@ -20,6 +20,7 @@ const SQLITE_BUSY: &str = "5";
 #[derive(Debug, Clone)]
 pub struct SqliteStore {
     pool: SqlitePool,
+    endpoints: Endpoints,
 }
 
 impl SqliteStore {

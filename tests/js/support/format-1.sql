@@ -1,0 +1,28 @@
+-- What the fixture of release 0.2 stored for the user "old", and the client's side of it.
+-- Only the expiry of the unused code has been moved. Never change this file.
+-- client_id: client_VQC2nwUuWxuf54geLMTZT-w7pIT-lLffVXJr00_opWhfEDTLLjvdvdbhNLZyTQIAiernpIsElj04oAPeN3klVRVgow27vs7g-E34QSSf4ExUonZlXczbaKf1rlbz51ro0f-KBZ8zldZmMN9pELuNdVcUK_W9_t8
+-- access_token: webmcp_access_jjcOJyyMul7zZ2gtEwemXQ.7mr6Lp5kcBXQm7_9aZsWdLEdc1PKKnJPITvvNB32VJA
+-- refresh_token: webmcp_refresh_jjcOJyyMul7zZ2gtEwemXQ._IQT3HCUiX9Qe2vMDda4T_TqdG48fAmYhi3i4fG2B0I.RPrds7O2yl_Yy0hwgOzmgWxmPeqGSxGGOIrlnM1Mfsg
+-- previous_access_token: webmcp_access_jjcOJyyMul7zZ2gtEwemXQ.y0jgO3f3ZVRvkUvjpSAxLYszpMCgOXTL5LsPVXN15v8
+-- refresh_token_of_lost_response: webmcp_refresh_L9h7NQJUhF-_rwEb0X751g.qwxwgagTsZab0D69Ls7knqmDjnvqF8W4h_nHNByzXWY.2Eu0e50zPQL8BGqy0ZkPthfj2R4i5-hQlPJeTyTAK5g
+-- code: webmcp_code_lfyPWA-pLc6iBPpaU6ZJ_A.msmgNy4snQvhnSUfxlwMiPrdY73Lf1fsmD4c2d17qN8
+-- code_verifier: vvvvvvvvvvvvvvvvvvvvvvvvvvvvvvvvvvvvvvvvvvv
+-- waiting_approval: J58ehBX2QYdSJgqu5Vivog
+-- allowed_approval: alhtsGKkxWciVWqd8JILAg
+CREATE TABLE webmcp_migrations (version BIGINT PRIMARY KEY);
+CREATE TABLE webmcp_records (
+        key TEXT PRIMARY KEY NOT NULL,
+        user_id TEXT NOT NULL,
+        value TEXT NOT NULL,
+        expires_at BIGINT NOT NULL
+    );
+CREATE INDEX webmcp_records_by_user ON webmcp_records (user_id);
+CREATE INDEX webmcp_records_by_expiry ON webmcp_records (expires_at);
+INSERT INTO webmcp_migrations VALUES (1);
+INSERT INTO webmcp_records VALUES ('sealing-secret', '', '{"version":1,"data":"X97kP0VXb5NAC5W8HpScySQTTUFnVBw9_nOa6CkpBuQ"}', 9223372036854775807);
+INSERT INTO webmcp_records VALUES ('grant:jjcOJyyMul7zZ2gtEwemXQ', 'old', '{"version":1,"data":{"id":"jjcOJyyMul7zZ2gtEwemXQ","user":"old","authorization":{"client_id":"client_VQC2nwUuWxuf54geLMTZT-w7pIT-lLffVXJr00_opWhfEDTLLjvdvdbhNLZyTQIAiernpIsElj04oAPeN3klVRVgow27vs7g-E34QSSf4ExUonZlXczbaKf1rlbz51ro0f-KBZ8zldZmMN9pELuNdVcUK_W9_t8","client_name":"Test agent","redirect_uri":"https://agent.example/callback","code_challenge":"Pj7bdbvQ6sTKlyTK4rWtgONedHEUzcHcHr4Y8WzhrRQ","resource":"https://app.example/mcp","scopes":["read","write"]},"created_at":1798741054,"expires_at":10798741054,"code_hash":"g9tk2HrRs1IS___IrmnpLvR7CRz5WpSt21MUzpHMv-w","tokens":{"family":"qrIoJ_u8Kow3JxW99FTOc_3W1L0Lbt4C49PkdIsiFt4","current":{"access":"eOZ7ziFRxVFm0UWBGjV2LMZ-4YTHb3n3B4PmlhByaYA","access_expires_at":10798741054,"refresh":"mfdhyZ8AldwzcsCy0NQNrQO8kK6qyBxC6NNqnIYFfvU"},"previous":{"access":"knbQ6QasLvBxZ2grnj1hjjjsEnKIsyVZH7UxoVEoZ-8","access_expires_at":10798741054,"refresh":"Vx9V7DXQ7vy4BtZOlBmWhCRUY1sQiybwAa2PCJ6C9p4"}}}}', 10798741054);
+INSERT INTO webmcp_records VALUES ('grant:L9h7NQJUhF-_rwEb0X751g', 'old', '{"version":1,"data":{"id":"L9h7NQJUhF-_rwEb0X751g","user":"old","authorization":{"client_id":"client_zXqPTfS36IXtyPRIWv1G_njZnpYtpk9rdNVIYbai5NlVYPckDRZma3_eAficbZBoeH1xUmvtjhPgrSqTwNeOh5uD4fGlU4G79v2jGcdTsu2IlV9PorUZRp3AQ6rRSn-OjIdc4vu_rVFeNSO1PiFFwwYpGOMhtn0","client_name":"Test agent","redirect_uri":"https://agent.example/callback","code_challenge":"JM4lsISIUQjX85CV2Qe1W3Gt8J4A6SBhkIKuQMsBWZA","resource":"https://app.example/mcp","scopes":["read","write"]},"created_at":1798741054,"expires_at":10798741054,"code_hash":"5wqx5ziR8LVxgTD0NgZKsAB4bFQa3gCb8rroMKYVLD8","tokens":{"family":"TPQmd7FJ8jGvU25OIBLD0afDCCmlWxtk-yb5PEcXNkg","current":{"access":"I2J-NLPNel_w969bnbO7-NyKAjjeVlR0DsuMqGkiSeQ","access_expires_at":10798741054,"refresh":"hqSkZwex5n_8rGU5k2efMVU5TB8NsRfZgVK3VOL4EgE"},"previous":{"access":"uCd6rmy93e_jzG_cK0PX14LdaDZMzqLJbjmv1Us_Qj8","access_expires_at":10798741054,"refresh":"W8wWAwFTDyGJDqjRKqtointNWyCIgZ_undUwjx1BkRc"}}}}', 10798741054);
+INSERT INTO webmcp_records VALUES ('approval:J58ehBX2QYdSJgqu5Vivog', 'old', '{"version":1,"data":{"id":"J58ehBX2QYdSJgqu5Vivog","request_id":"b80425f4-c5f8-40f9-8b4c-abdb12de26b1","user":"old","grant_id":"jjcOJyyMul7zZ2gtEwemXQ","client":"Test agent","tool":"erase","title":"erase","question":"Erase it?","arguments":[{"name":"text","json":"\"waiting\""}],"state":"waiting","timeout":9000000000,"expires_at":10798741054}}', 10798741054);
+INSERT INTO webmcp_records VALUES ('approval:alhtsGKkxWciVWqd8JILAg', 'old', '{"version":1,"data":{"id":"alhtsGKkxWciVWqd8JILAg","request_id":"fee22dc8-9df7-4339-8cd0-5a93612d3451","user":"old","grant_id":"jjcOJyyMul7zZ2gtEwemXQ","client":"Test agent","tool":"erase","title":"erase","question":"Erase it?","arguments":[{"name":"text","json":"\"allowed\""}],"state":"allowed","timeout":9000000000,"expires_at":10798741054}}', 10798741054);
+INSERT INTO webmcp_records VALUES ('approval:NQaA5VWyjpbMPAg1G08yXw', 'old', '{"version":1,"data":{"id":"NQaA5VWyjpbMPAg1G08yXw","request_id":"c20a1311-f9d4-4c76-a5c2-a8636cf06281","user":"old","grant_id":"jjcOJyyMul7zZ2gtEwemXQ","client":"Test agent","tool":"erase","title":"erase","question":"Erase it?","arguments":[{"name":"text","json":"\"left over\""}],"state":"waiting","timeout":9000000000,"expires_at":10798741054}}', 10798741054);
+INSERT INTO webmcp_records VALUES ('grant:lfyPWA-pLc6iBPpaU6ZJ_A', 'old', '{"version":1,"data":{"id":"lfyPWA-pLc6iBPpaU6ZJ_A","user":"old","authorization":{"client_id":"client_VQC2nwUuWxuf54geLMTZT-w7pIT-lLffVXJr00_opWhfEDTLLjvdvdbhNLZyTQIAiernpIsElj04oAPeN3klVRVgow27vs7g-E34QSSf4ExUonZlXczbaKf1rlbz51ro0f-KBZ8zldZmMN9pELuNdVcUK_W9_t8","client_name":"Test agent","redirect_uri":"https://agent.example/callback","code_challenge":"7w_YNF9DSfIdPf_pRjSq646_kPr-2-o9NAl16JGghdM","resource":"https://app.example/mcp","scopes":["read","write"]},"created_at":1798741054,"expires_at":10798552383,"code_hash":"q4tjeyOAC5Ve6lo-xdjGfZeI64xo-jz6z0JEi3xsr4k","tokens":null}}', 10798552383);
