@@ -7,6 +7,7 @@ use axum::http::request::Parts;
 use axum::response::{Html, Redirect};
 use serde::{Deserialize, Serialize};
 use tower_sessions::Session;
+use webmcp_axum::sign_in::checked_next;
 
 const BROKEN: StatusCode = StatusCode::INTERNAL_SERVER_ERROR;
 
@@ -56,15 +57,20 @@ pub(crate) async fn log_in(
     }
     session.cycle_id().await.map_err(|_| BROKEN)?;
     session.insert("user", user).await.map_err(|_| BROKEN)?;
-    let next = next.filter(|next| is_own_path(next));
-    Ok(Redirect::to(next.as_deref().unwrap_or("/mcp/oauth/agents")))
+    // Without this check, a link to the login page could send the user on to any site.
+    let next = next.as_deref().and_then(|next| checked_next("/mcp", next));
+    Ok(Redirect::to(next.unwrap_or("/")))
 }
 
-/// A login page must not send its user on to another site. Browsers read `//host` and `/\host` as
-/// one.
-fn is_own_path(address: &str) -> bool {
-    let is_plain = address
-        .bytes()
-        .all(|byte| byte.is_ascii_graphic() && byte != b'\\');
-    is_plain && address.starts_with('/') && !address.starts_with("//")
+pub(crate) async fn show_home(
+    user: Result<User, StatusCode>,
+) -> Result<Html<&'static str>, Redirect> {
+    user.map(|_| Html(include_str!("home.html")))
+        .map_err(|_| Redirect::to("/login"))
+}
+
+/// Ends the browser's session. The user's agents stay connected until they are revoked.
+pub(crate) async fn log_out(session: Session) -> Result<Redirect, StatusCode> {
+    session.flush().await.map_err(|_| BROKEN)?;
+    Ok(Redirect::to("/login"))
 }

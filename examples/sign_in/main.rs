@@ -25,9 +25,9 @@ use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 use tower_sessions::cookie::SameSite;
 use tower_sessions::{MemoryStore, SessionManagerLayer};
-use webmcp_axum::routing::get;
+use webmcp_axum::routing::{get, post};
 use webmcp_axum::sign_in::{Account, SignIn, SqliteStore, UserCredentials};
-use webmcp_axum::{Router, WebMcp, webmcp_tool};
+use webmcp_axum::{Credentials, Router, WebMcp, webmcp_tool};
 
 use self::login::User;
 
@@ -78,7 +78,7 @@ async fn main() -> io::Result<()> {
         None => env::current_exe()?.with_file_name("sign_in.sqlite"),
     })
     .await?;
-    let listener = TcpListener::from_std(listen::listen("/login")?)?;
+    let listener = TcpListener::from_std(listen::listen("/")?)?;
 
     let mut sign_in = SignIn::new(format!("http://{}", listener.local_addr()?), store)
         .login_page("/login")
@@ -92,16 +92,26 @@ async fn main() -> io::Result<()> {
     }
     let webmcp = WebMcp::new()
         .mcp("/mcp")
+        .page("/agent")
+        // The console calls the tools with the session cookie.
+        .credentials(Credentials::SameOrigin)
         .server_info("Notes", "1.0.0")
         .require::<User>()
         .sign_in(sign_in);
 
-    // With `Lax`, the session is also known when an agent sends the user here from another site.
+    // With `Lax`, the session is also known when an agent sends the user here from another site,
+    // but another site cannot post with it.
     // `Secure` is off only because this example is served over plain HTTP.
     let sessions = SessionManagerLayer::new(MemoryStore::default())
         .with_same_site(SameSite::Lax)
         .with_secure(false);
     let app = Router::new()
+        .route("/", get(login::show_home))
+        .route(
+            "/style.css",
+            get(([("content-type", "text/css")], include_str!("style.css"))),
+        )
+        .route("/logout", post(login::log_out))
         .route("/login", get(login::show_form).post(login::log_in))
         .route(
             "/api/notes",

@@ -10,9 +10,9 @@ import { after, before, describe, test } from "node:test";
 import * as modern from "@modelcontextprotocol/client";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { allowInExample, launch } from "./support/browser.js";
+import { allowInExample, execute, launch } from "./support/browser.js";
 import { jsonOf } from "./support/mcp.js";
-import { callWith, flow, memoryAuthProvider, register, signIn } from "./support/oauth.js";
+import { callWith, flow, grantIds, memoryAuthProvider, register, signIn } from "./support/oauth.js";
 import { FRAMEWORKS, ROOT, during, fixture, listen, start, until } from "./support/servers.js";
 
 let browser, callback;
@@ -64,7 +64,8 @@ for (const framework of FRAMEWORKS) {
         await page.locator("main").evaluate((main) => getComputedStyle(main).borderRadius),
         "10px",
       );
-      for (const key of ["Tab", "Tab", "Space", "Tab", "Space", "Tab", "Tab", "Enter"])
+      // Enter on a checkbox must not send the form.
+      for (const key of ["Tab", "Enter", "Tab", "Space", "Tab", "Tab", "Tab", "Enter"])
         await page.keyboard.press(key);
       const { access_token, scope } = await exchange((await returned(page)).get("code"));
       assert.equal(scope, "read");
@@ -81,6 +82,34 @@ for (const framework of FRAMEWORKS) {
         statuses.map(({ status }) => status),
         [401, 200],
       );
+    });
+
+    test("a user who is logged in to the wrong account changes it, and double-clicks Allow", async (t) => {
+      const { address, exchange } = await localFlow(url);
+      const page = await openAs(t, "wrong", address);
+      await page.getByText("Not Wrong?").getByRole("link").click();
+      await page.waitForURL("**/login?**");
+      await page.goto(`${page.url()}&name=right`);
+      await page.getByRole("button", { name: "Allow" }).dblclick();
+      const { access_token } = await exchange((await returned(page)).get("code"));
+      assert.equal(jsonOf((await callWith(url, access_token)).result).user, "right");
+      assert.equal((await grantIds(url, "right")).length, 1);
+    });
+
+    test("after a revocation the page says so, and a second click at once revokes nothing", async (t) => {
+      for (let count = 0; count < 2; count += 1) await signIn(url, "cy");
+      const page = await openAs(t, "cy", `${url}/mcp/oauth/agents`);
+      // With time stopped for animations, this test does not depend on the machine's speed.
+      const devTools = await page.context().newCDPSession(page);
+      await devTools.send("Animation.enable");
+      await devTools.send("Animation.setPlaybackRate", { playbackRate: 0 });
+      await page.getByRole("button").first().click();
+      await page.getByText("You have revoked Test agent").waitFor();
+      await page.getByRole("button").click({ force: true });
+      assert.equal((await grantIds(url, "cy")).length, 1);
+      await devTools.send("Animation.setPlaybackRate", { playbackRate: 10 });
+      await page.getByRole("button").click();
+      await page.getByText("No agent is connected").waitFor();
     });
 
     test("the app can render its own consent page", async (t) => {
@@ -124,7 +153,10 @@ for (const framework of FRAMEWORKS) {
 
         await page.goto(`${api}/mcp/oauth/agents`);
         await load("jwt-bo");
-        await page.evaluate(() => window.loaded.revoke(window.loaded.grants[0].id));
+        const notice = await page.evaluate(
+          async () => (await window.loaded.revoke(window.loaded.grants[0].id)).notice,
+        );
+        assert.match(notice, /You have revoked Test agent/);
         assert.equal((await callWith(api, access_token)).status, 401);
       });
     }
@@ -178,6 +210,26 @@ describe("the example `sign_in`, with real clients", () => {
       assert.notEqual(kept.tokens.refresh_token, refresh_token);
     });
   }
+
+  test("a user logs in on a phone in the dark, uses the console and logs out", async (t) => {
+    const options = { viewport: { width: 320, height: 640 }, colorScheme: "dark" };
+    const page = await during(t, browser.newPage(options));
+    await page.goto(`${server.url}/login?next=/style.css`);
+    const look = await page.evaluate(() => [
+      getComputedStyle(document.body).color,
+      document.documentElement.scrollWidth,
+    ]);
+    assert.deepEqual(look, ["rgb(255, 255, 255)", 320]);
+    await page.getByLabel("Name").fill("visitor");
+    await page.getByRole("button", { name: "Log in" }).click();
+    await page.getByRole("link", { name: "console" }).click();
+    await page.locator("#support.on").waitFor();
+    assert.deepEqual(jsonOf(await execute(page, "list_notes")), []);
+    await page.goto(server.url);
+    await page.getByRole("button", { name: "Log out" }).click();
+    await page.waitForURL("**/login");
+    assert.equal((await page.request.get(`${server.url}/api/notes`)).status(), 401);
+  });
 
   test("the Python SDK signs in", async () => {
     const args = [
