@@ -21,8 +21,11 @@ mod call;
 mod declare;
 mod error;
 mod http;
+mod json;
 mod mcp;
 mod schema;
+#[cfg_attr(not(feature = "ask"), path = "seal/stub.rs")]
+mod seal;
 mod site;
 mod tool;
 

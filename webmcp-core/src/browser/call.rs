@@ -14,11 +14,11 @@ use crate::call::{
 use crate::http::body::{End, read_body};
 use crate::http::header::{ANSWERS_HEADER, RESULT_HEADER, TOOL_HEADER, describes_body};
 use crate::http::header_text;
-use crate::http::json::to_vec;
 use crate::http::media::JSON;
 use crate::http::path::split_query;
 use crate::http::template::Template;
 use crate::http::tenant::Tenant;
+use crate::json::to_vec;
 use crate::tool::{Surface, Tool, ToolResult, ToolSet};
 
 /// The answer to HEAD has no body, so its result travels in this header, as percent-encoded JSON.

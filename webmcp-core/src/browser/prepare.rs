@@ -19,9 +19,9 @@ use crate::call::{
 };
 use crate::error::excerpt;
 use crate::http::Message;
-use crate::http::json::Object;
 use crate::http::path::split_query;
-use crate::http::seal::random_uuid;
+use crate::json::Object;
+use crate::seal::random_uuid;
 use crate::tool::{Surface, ToolResult, ToolSet};
 
 #[derive(Deserialize)]

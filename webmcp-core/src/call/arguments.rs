@@ -8,8 +8,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::error::{excerpt, quoted};
-use crate::http::json::scan::canonical;
-use crate::http::json::{Json, Str};
+use crate::json::scan::canonical;
+use crate::json::{Json, Str};
 
 /// Bounds the memory and the time that a request of many tiny members can take.
 const MAX_ARGUMENTS: usize = 4096;

@@ -2,7 +2,7 @@
 
 use super::exchange::Exchange;
 use crate::http::header_values;
-use crate::http::json::to_vec;
+use crate::json::to_vec;
 use crate::tool::ToolSet;
 
 /// Returns bytes that are the same for every request of one caller to one tenant. They contain

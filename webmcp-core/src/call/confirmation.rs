@@ -2,7 +2,7 @@
 
 use super::arguments::Arguments;
 use crate::error::{on_one_line, start_of};
-use crate::http::json::scan::{canonical, text};
+use crate::json::scan::{canonical, text};
 use crate::tool::{Bindings, Tool};
 
 /// How much of one value the user is shown.

@@ -12,7 +12,8 @@ use serde::Serialize;
 
 use crate::http::body::{End, read_body};
 use crate::http::media::{JSON, TEXT, media_type};
-use crate::http::{Message, header_text, json};
+use crate::http::{Message, header_text};
+use crate::json;
 use crate::tool::{AgentCall, Limits};
 
 /// The chunks of a body of server-sent events. Dropping it cancels the call that it reports on.

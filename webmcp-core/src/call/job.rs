@@ -12,7 +12,7 @@ use super::caller_key::caller_key;
 use super::exchange::{Exchange, Response};
 use crate::http::header::retry_after;
 use crate::http::header_text;
-use crate::http::json::{self, Json};
+use crate::json::{self, Json};
 use crate::tool::{Argument, Place, TaskPlan, Tool, ToolResult, ToolSet};
 
 /// Claude Code accepts no longer id. It leaves 51 bytes for the parameters.

@@ -15,8 +15,9 @@ use super::exchange::Exchange;
 use super::outcome::{Outcome, Questions};
 use super::prepare::Call;
 use super::used_states::use_once;
-use crate::http::seal::{Key, random_uuid};
-use crate::http::{Message, json};
+use crate::http::Message;
+use crate::json;
+use crate::seal::{Key, random_uuid};
 use crate::tool::{
     AskConfig, ELICIT, InputRequest, Place, Plan, ProgressReporter, Round, SealedState, Tool,
     ToolResult, ToolSet,

@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 
 use super::arguments::Arguments;
 use crate::error::{excerpt, start_of};
-use crate::http::json::Json;
-use crate::http::json::scan::{text, whole_number};
+use crate::json::Json;
+use crate::json::scan::{text, whole_number};
 use crate::tool::{Search, Tool, ToolSet};
 
 const MAX_QUERY_BYTES: usize = 1000;

@@ -1,7 +1,7 @@
 //! Checks the paths of the option `hide` against a tool's arguments.
 
 use crate::error::quoted;
-use crate::http::json::select::after;
+use crate::json::select::after;
 use crate::schema::shape::{ANY, ScalarKind, Shape};
 use crate::tool::Plan;
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::builder::ToolBuilder;
-use crate::http::json::select::after;
-use crate::http::json::to_raw;
 use crate::http::media::is_media_type;
+use crate::json::select::after;
+use crate::json::to_raw;
 use crate::schema::keywords::remove_keyword;
 use crate::schema::paths::{field_paths, narrow, relax};
 use crate::schema::{Field, Schema, hoist, make_portable};

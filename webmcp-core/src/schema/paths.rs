@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::keywords::{each_child, each_child_mut};
 use super::portable::loosen;
 use super::resolve;
-use crate::http::json::select::after;
+use crate::json::select::after;
 
 /// Returns true if a path leads to a property that the schema declares.
 pub(crate) fn has_path(schema: &Value, path: &str) -> bool {

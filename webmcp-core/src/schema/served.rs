@@ -11,8 +11,8 @@ use super::keywords::has_property;
 use super::portable::make_portable;
 use super::shared::{BorrowedDefinitions, SharedDefinitions};
 use super::truncate::{cut, size};
-use crate::http::json::scan::members;
-use crate::http::json::{Json, to_raw};
+use crate::json::scan::members;
+use crate::json::{Json, to_raw};
 
 /// The maximum size of a derived input schema, which is about 16,000 tokens for a model.
 pub(crate) const MAX_SCHEMA_BYTES: usize = 64 << 10;

@@ -11,7 +11,7 @@ use super::keywords::property_names;
 use super::portable::make_portable;
 use super::shape::SharedShapes;
 use super::truncate::outline;
-use crate::http::json::Json;
+use crate::json::Json;
 
 /// The definitions of an OpenAPI document, in the forms that are needed to build its tools.
 #[derive(Debug)]

@@ -12,7 +12,7 @@ use crate::error::start_of;
 const SMALL_BYTES: usize = 320;
 
 pub(super) fn size(schema: &Value) -> usize {
-    crate::http::json::to_raw(schema).get().len()
+    crate::json::to_raw(schema).get().len()
 }
 
 /// Repeatedly removes the deepest level of the largest argument or definition, until the schema has

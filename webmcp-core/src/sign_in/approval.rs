@@ -10,7 +10,7 @@ use super::records::{
 };
 use super::secret::random_id;
 use crate::call::Call;
-use crate::http::seal::random_uuid;
+use crate::seal::random_uuid;
 use crate::tool::{SignedIn, ToolSet};
 
 pub(super) const MAX_ARGUMENT_BYTES: usize = 256 << 10;

@@ -10,7 +10,7 @@ use super::approval::{Approval, MAX_ARGUMENT_BYTES, Verdict, consult};
 use super::records::log_store_error;
 use super::server::AuthorizationServer;
 use crate::call::{Call, DECLINED};
-use crate::http::json::to_vec;
+use crate::json::to_vec;
 use crate::tool::{SignedIn, ToolResult, ToolSet};
 
 impl AuthorizationServer {

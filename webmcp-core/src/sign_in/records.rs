@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::secret::random_secret;
 use super::store::{Record, Selection, Store, StoreError};
 use crate::error::log_error;
-use crate::http::seal::Key;
+use crate::seal::Key;
 
 /// The version of the JSON in a record's value. Each release must read every earlier version.
 const FORMAT_VERSION: u32 = 2;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::grant::StoredGrant;
 use super::records::{Records, Stored, log_store_error};
 use super::server::AuthorizationServer;
-use crate::http::seal::Key;
+use crate::seal::Key;
 use crate::tool::{SharedStore, StoreFailed};
 
 /// How many seconds a used state is remembered after it has expired, since replicas' clocks differ.

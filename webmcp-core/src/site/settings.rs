@@ -312,7 +312,7 @@ setters! {
     #[cfg(feature = "ask")]
     fn state_secret(self, secret: impl AsRef<[u8]>) {
         self.is_secret_weak = secret.as_ref().len() < 32;
-        self.asking.key = crate::http::seal::Key::from_secret(secret.as_ref()).into();
+        self.asking.key = crate::seal::Key::from_secret(secret.as_ref()).into();
     }
 
     /// Limits the time from a call's first question to its last answer. The default is 10 minutes.

@@ -13,10 +13,10 @@ use crate::declare::{self, Framework};
 use crate::error::{Problem, SetupError};
 use crate::http::header::{is_header_name, is_sendable};
 use crate::http::path::is_literal_path;
-use crate::http::seal::Key;
 use crate::http::template::Template;
 use crate::http::tenant::{is_mount_path, parameter_names};
 use crate::mcp::{Endpoint, Origins, Server};
+use crate::seal::Key;
 use crate::tool::{AllTools, Config, Plan, Search, Tool, is_icon};
 
 const MOUNT_SYNTAX: &str =

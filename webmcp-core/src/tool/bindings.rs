@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::plan::{Argument, Place, Plan, Style};
-use crate::http::json::scan;
+use crate::json::scan;
 use crate::schema::shape::Shape;
 
 /// The values that a provider has bound, which agents can neither see nor set.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 
 use super::scopes::DefaultScopes;
-use crate::http::seal::Key;
+use crate::seal::Key;
 
 /// Whether a tool's request carries the caller's cookies.
 ///

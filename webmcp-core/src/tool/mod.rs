@@ -52,7 +52,7 @@ pub use self::set::ToolSet;
 pub(crate) use self::shaping::{HtmlReader, Rewriter, Shaping, StreamBounds, fold_name};
 pub use self::task::Task;
 pub(crate) use self::task::{JobState, TaskPlan};
-use crate::http::json::to_raw;
+use crate::json::to_raw;
 use crate::schema::ServedSchema;
 use crate::schema::keywords::{remove_properties, remove_properties_within};
 

@@ -10,9 +10,9 @@ use super::{
 };
 use crate::error::{BindError, Problem};
 use crate::http::header::is_sendable;
-use crate::http::json::scan::text;
 use crate::http::template::Template;
 use crate::http::tenant::Tenant;
+use crate::json::scan::text;
 use crate::schema::shape::Shape;
 
 /// The tools that one caller may use. A provider starts with all of the app's tools, and can remove

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::coerce::{Coercer, accepts, required};
 use super::value::ArgumentValue;
 use crate::error::excerpt;
-use crate::http::json::Json;
-use crate::http::json::scan::{Rewrite, Scanner, name};
+use crate::json::Json;
+use crate::json::scan::{Rewrite, Scanner, name};
 use crate::schema::shape::{ANY, ObjectShape, ShapeId};
 use crate::tool::{Argument, Bindings, Place, Plan};
 

@@ -11,9 +11,9 @@ use super::coerce::accepts;
 use super::location::Location;
 use super::value::{ArgumentValue, invalid};
 use crate::error::quoted;
-use crate::http::json::Json;
-use crate::http::json::scan::{Rewrite, Scanner, has_unsafe_integer, name, text};
-use crate::http::json::select::after;
+use crate::json::Json;
+use crate::json::scan::{Rewrite, Scanner, has_unsafe_integer, name, text};
+use crate::json::select::after;
 use crate::schema::shape::{ANY, ObjectShape, ScalarKind, Shape, ShapeId};
 use crate::tool::{Bindings, Plan};
 

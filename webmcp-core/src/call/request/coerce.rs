@@ -9,8 +9,8 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::location::Location;
-use crate::http::json::Json;
-use crate::http::json::scan::{Rewrite, has_only_strings, items, members, text, whole_number};
+use crate::json::Json;
+use crate::json::scan::{Rewrite, has_only_strings, items, members, text, whole_number};
 use crate::schema::shape::{
     ArrayShape, FieldShape, ObjectShape, ScalarKind, Shape, ShapeId, Shapes,
 };

@@ -5,8 +5,8 @@ use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use serde::Deserialize;
 
-use crate::http::json::Object;
 use crate::http::media::is_media_type;
+use crate::json::Object;
 
 /// A decoder that is as lenient as a browser's `atob`.
 const BASE64: GeneralPurpose = GeneralPurpose::new(

@@ -6,8 +6,8 @@ use std::hash::{BuildHasher, RandomState};
 use super::file::DecodedFile;
 use super::nested::{Leaves, is_flat_list, own_members};
 use super::value::{ArgumentValue, joined, scalar};
-use crate::http::json::scan::items;
 use crate::http::media::{JSON, is_json, parse_media_type};
+use crate::json::scan::items;
 use crate::tool::{Argument, Bindings, Plan, Style};
 
 /// The maximum number of items in one field. Each item becomes a part with its own headers, which

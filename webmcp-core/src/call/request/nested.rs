@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::value::scalar;
 use crate::error::excerpt;
-use crate::http::json::scan::{items, members, text};
 use crate::http::template::MAX_TARGET_BYTES;
+use crate::json::scan::{items, members, text};
 use crate::tool::{Argument, Bindings, Plan};
 
 const MAX_DEPTH: usize = 16;

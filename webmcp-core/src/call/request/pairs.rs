@@ -2,8 +2,8 @@
 
 use super::nested::{Leaves, is_flat_list, own_members, too_many};
 use super::value::{ArgumentValue, joined, scalar, scalars};
-use crate::http::json::scan::items;
 use crate::http::template::MAX_TARGET_BYTES;
+use crate::json::scan::items;
 use crate::tool::{Argument, Bindings, Plan, Style};
 
 pub(super) fn encode<'a>(

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::http::json::scan::{items, text};
+use crate::json::scan::{items, text};
 use crate::tool::{Argument, Style};
 
 /// An argument with its value.

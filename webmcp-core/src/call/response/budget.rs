@@ -1,8 +1,8 @@
 //! Truncates a result to its budget, and adds a note about what was omitted.
 
 use crate::error::{excerpt, quoted};
-use crate::http::json::Json;
-use crate::http::json::truncate::{Omission, cut};
+use crate::json::Json;
+use crate::json::truncate::{Omission, cut};
 use crate::tool::{Place, Plan, Tool, ToolResult};
 
 /// The part of a budget that is kept for the note.

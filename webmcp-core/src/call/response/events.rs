@@ -4,8 +4,8 @@ use super::hidden::{filter_json, mentions_name};
 use crate::call::exchange::Exchange;
 use crate::http::body::{End, read_chunks};
 use crate::http::events::{Event, Splitter};
-use crate::http::json::Json;
-use crate::http::json::scan::brackets;
+use crate::json::Json;
+use crate::json::scan::brackets;
 use crate::tool::{Limits, ProgressReporter, Shaping, StreamBounds, ToolResult};
 
 struct EventCollector<'a> {

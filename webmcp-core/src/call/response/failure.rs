@@ -7,8 +7,8 @@ use crate::call::exchange::{Exchange, Response};
 use crate::error::start_of;
 use crate::http::body::End;
 use crate::http::header_text;
-use crate::http::json::Json;
 use crate::http::media::{decode, is_text};
+use crate::json::Json;
 
 /// How much of an error's body an agent is shown.
 pub(crate) const MAX_ERROR_BYTES: usize = 4096;

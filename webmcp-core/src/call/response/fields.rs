@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::error::{excerpt, quoted};
-use crate::http::json::Json;
-use crate::http::json::select::{MAX_DEPTH, Mismatch, Unselectable, keep};
+use crate::json::Json;
+use crate::json::select::{MAX_DEPTH, Mismatch, Unselectable, keep};
 use crate::schema::paths::has_path;
 use crate::tool::{Tool, ToolResult};
 

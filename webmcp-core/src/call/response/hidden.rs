@@ -6,9 +6,9 @@
 
 use std::borrow::Cow;
 
-use crate::http::json::Json;
-use crate::http::json::scan::{Scanner, name, separate, text};
-use crate::http::json::select::{after, keep};
+use crate::json::Json;
+use crate::json::scan::{Scanner, name, separate, text};
+use crate::json::select::{after, keep};
 use crate::tool::{Shaping, fold_name};
 
 /// Bounds the recursion. A body that is nested deeper is withheld.

@@ -10,10 +10,10 @@ use crate::call::exchange::{Exchange, Response};
 use crate::error::start_of;
 use crate::http::body::End;
 use crate::http::events::{Framing, Splitter};
-use crate::http::json::close::close;
 use crate::http::media::{
     charset, content_encoding, decode, decode_in_place, is_json, is_of_type, is_text,
 };
+use crate::json::close::close;
 use crate::tool::{Limits, Shaping, Surface, ToolResult};
 
 impl Reader<'_> {

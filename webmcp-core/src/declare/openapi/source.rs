@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde_json::Value;
 
 use super::identifiers::resolve_identifiers;
-use crate::http::json::without_byte_order_mark;
+use crate::json::without_byte_order_mark;
 
 /// The parser recurses, so this bounds its use of the stack.
 #[cfg(feature = "yaml")]

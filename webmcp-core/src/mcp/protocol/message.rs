@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::error::{Code, RpcError};
 use crate::call::Arguments;
 use crate::error::{excerpt, start_of};
-use crate::http::json::{Object, Str, without_byte_order_mark};
+use crate::json::{Object, Str, without_byte_order_mark};
 
 pub(crate) const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
 

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::error::{Code, RpcError};
 use super::revision::Revision;
 use crate::http::cache::Freshness;
-use crate::http::json;
+use crate::json;
 
 /// A JSON-RPC reply, with the status that it has over HTTP.
 pub(crate) struct Reply {

@@ -13,7 +13,7 @@ use super::session::SessionKey;
 use super::waiting::{self, Answer, Mailbox, Permit, Sender};
 use crate::call::{Call, Client, Completed, Exchange, Outcome, Questions, Retry, run};
 use crate::error::start_of;
-use crate::http::json;
+use crate::json;
 use crate::tool::{InputRequest, LookupCache, ToolResult, ToolSet};
 
 const MAX_ROUNDS: usize = 100;

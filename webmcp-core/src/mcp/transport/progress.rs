@@ -13,7 +13,7 @@ use tokio::sync::{Notify, mpsc};
 use crate::call::Exchange;
 
 use crate::error::start_of;
-use crate::http::json;
+use crate::json;
 use crate::tool::{Listener, ProgressReporter};
 
 /// How many messages may wait for a client. Past that, progress is dropped, so that a slow reader

@@ -9,7 +9,7 @@ use super::headers::{
 use super::session::{Session, SessionKey};
 use super::waiting::{self, Answer, Sender};
 use crate::call::{Call, Client, Exchange, Outcome, caller_key};
-use crate::http::json::scan::text;
+use crate::json::scan::text;
 use crate::mcp::methods::{Dispatched, Purpose, Server};
 use crate::mcp::protocol::message::{self, Received};
 use crate::mcp::protocol::reply::{Replier, Reply};

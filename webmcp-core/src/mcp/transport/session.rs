@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 
 use crate::call::{Exchange, caller_key};
 use crate::error::excerpt;
-use crate::http::{Message, header_text, json};
+use crate::http::{Message, header_text};
+use crate::json;
 use crate::mcp::protocol::Revision;
 use crate::tool::ToolSet;
 

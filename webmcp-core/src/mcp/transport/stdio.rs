@@ -19,7 +19,7 @@ use self::lines::Line;
 use super::direct::reply_to;
 use super::session::{InitializeParams, Session as ClientSession};
 use crate::call::Exchange;
-use crate::http::json::to_raw;
+use crate::json::to_raw;
 use crate::mcp::methods::Server;
 use crate::mcp::protocol::reply::Reply;
 use crate::mcp::protocol::{Code, RpcError};

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::OAuthError;
 use crate::call::Exchange;
-use crate::http::json::{Object, without_byte_order_mark};
+use crate::json::{Object, without_byte_order_mark};
 use crate::sign_in::client::{ClientMetadata, MAX_REGISTERED_BYTES};
 use crate::sign_in::parameters::read_small_body;
 use crate::sign_in::records::now;

@@ -11,7 +11,7 @@ use url::Url;
 use super::ClientMetadata;
 use super::fetch::{FetchError, fetch_public};
 use crate::error::start_of;
-use crate::http::json::without_byte_order_mark;
+use crate::json::without_byte_order_mark;
 
 const MAX_URL_BYTES: usize = 512;
 /// How long the last good copy of a document is used if fetching it fails, as it does when a bot

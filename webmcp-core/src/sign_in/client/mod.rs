@@ -14,8 +14,8 @@ pub(super) use self::documents::{Documents, document_host, document_url};
 pub(super) use self::redirect::{ReturnKind, is_loopback, return_address};
 use super::visible::make_visible;
 use crate::error::on_one_line;
-use crate::http::json::to_vec;
-use crate::http::seal::Key;
+use crate::json::to_vec;
+use crate::seal::Key;
 
 const MAX_NAME_CHARS: usize = 100;
 /// The limit for a registered client's name and redirect URIs together. Its id is a third longer,

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::visitor::Visitor;
-use crate::http::json::to_vec;
+use crate::json::to_vec;
 use crate::sign_in::page::ErrorPage;
 use crate::sign_in::parameters::Parameters;
 use crate::sign_in::records::now;

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::structure::output_schema;
-use crate::http::json::to_raw;
+use crate::json::to_raw;
 use crate::mcp::methods::Server;
 use crate::mcp::methods::metadata::EntryMetadata;
 use crate::mcp::protocol::message::Request;

@@ -19,8 +19,8 @@ use serde_json::{Map, Value, json};
 
 use crate::call::MAX_ERROR_BYTES;
 use crate::error::start_of;
-use crate::http::json::scan::{has_unsafe_integer, members};
-use crate::http::json::{Json, to_raw};
+use crate::json::scan::{has_unsafe_integer, members};
+use crate::json::{Json, to_raw};
 use crate::mcp::protocol::Revision;
 use crate::tool::{OutputSchema, Tool, ToolResult};
 

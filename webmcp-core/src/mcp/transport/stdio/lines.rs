@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot, watch};
 
-use crate::http::json::without_byte_order_mark;
+use crate::json::without_byte_order_mark;
 use crate::mcp::transport::progress::QUEUE_LENGTH;
 
 /// How much of an over-long line is searched for its id.

@@ -1,4 +1,4 @@
-//! Replaces `seal.rs` when the `ask` feature is off. No `Key` can exist then, so the compiler
+//! Replaces `mod.rs` when the `ask` feature is off. No `Key` can exist then, so the compiler
 //! removes all code that needs one.
 
 #[derive(Debug, Clone)]

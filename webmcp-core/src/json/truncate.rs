@@ -196,7 +196,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::http::json::close::close;
+    use crate::json::close::close;
 
     fn shortened(value: &Value, room: usize) -> (Value, Vec<String>) {
         let (json, omissions) = cut(&value.to_string(), room);
