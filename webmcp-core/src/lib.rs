@@ -18,6 +18,7 @@ pub mod sign_in;
 
 mod browser;
 mod call;
+mod catalogue;
 mod declare;
 mod error;
 mod http;
@@ -27,16 +28,17 @@ mod schema;
 #[cfg_attr(not(feature = "ask"), path = "seal/stub.rs")]
 mod seal;
 mod site;
+mod startup;
 mod tool;
 
 pub use self::call::Caller;
+pub use self::catalogue::Catalogue;
 #[cfg(feature = "openapi")]
 pub use self::declare::openapi::OpenApi;
 pub use self::declare::{ToolBuilder, reads};
 pub use self::error::{BindError, Problem, SetupError};
 pub use self::http::header::NamedHeader;
 pub use self::mcp::ProtectedResource;
-pub use self::site::Catalogue;
 pub use self::tool::{
     AgentCall, Credentials, Hints, Pass, Surface, Task, Tool, ToolResult, ToolSet,
 };
@@ -52,6 +54,7 @@ pub mod __private {
     pub use serde::de::DeserializeOwned;
     pub use serde_json::Value;
 
+    pub use crate::adapter::NOT_ALLOWED;
     #[cfg(feature = "ask")]
     pub use crate::call::ask::{Asker, OpenQuestion};
     pub use crate::call::{BlockList, is_success};
@@ -59,6 +62,5 @@ pub mod __private {
     pub use crate::declare::reads::hidden::{HasSchema, TypedPart};
     pub use crate::http::header::{is_header_name, is_showable, is_supplied, read_header};
     pub use crate::register_handler;
-    pub use crate::site::NOT_ALLOWED;
     pub use crate::tool::{LookupCache, ProgressReporter, is_tool_name};
 }

@@ -5,8 +5,21 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The core's modules. Each may use only those before it.
-const LAYERS: [&str; 11] = [
-    "error", "http", "schema", "tool", "declare", "call", "browser", "sign_in", "mcp", "site",
+const LAYERS: [&str; 15] = [
+    "error",
+    "json",
+    "seal",
+    "http",
+    "schema",
+    "tool",
+    "declare",
+    "call",
+    "browser",
+    "sign_in",
+    "mcp",
+    "catalogue",
+    "site",
+    "startup",
     "adapter",
 ];
 

@@ -9,7 +9,6 @@
 
 mod access;
 mod account;
-mod adapter_macros;
 mod api;
 mod approval;
 mod approval_link;

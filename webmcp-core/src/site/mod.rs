@@ -1,36 +1,16 @@
-//! An app's settings, start-up and catalogue, and the dispatch of incoming requests.
+//! Hands each request for one of webmcp's own paths to the part that serves it.
 
-mod adapter_macros;
-mod api_docs;
-mod auth;
-mod catalogue;
-mod collect;
-mod discover;
-#[cfg(feature = "openapi")]
-mod documents;
-#[cfg(feature = "openapi")]
-mod drift;
-mod handler_types;
 mod mount;
-mod route_choice;
-mod routes;
-mod settings;
-mod setup;
-mod tenants;
-mod validate;
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
-pub use self::adapter_macros::NOT_ALLOWED;
-pub use self::catalogue::Catalogue;
-use self::mount::{Mount, OwnPath};
-pub use self::routes::{Middleware, Routes};
-pub use self::settings::{OwnRoute, Settings};
-pub use self::setup::Setup;
+pub(crate) use self::mount::Mount;
+use self::mount::OwnPath;
 use crate::browser::{serve_call, serve_prepare};
 use crate::call::{Caller, Exchange, text_response};
+use crate::catalogue::Catalogue;
 use crate::http::Message;
 use crate::http::cache::forbid_caching;
 use crate::http::header::TOOL_HEADER;
@@ -42,13 +22,13 @@ use crate::tool::{AllTools, Surface, Tool, ToolResult, ToolSet};
 #[derive(Debug)]
 pub struct Site {
     pub(crate) tools: Arc<AllTools>,
-    mount: Mount,
+    pub(crate) mount: Mount,
     /// See [`Mount::tenant_paths`].
-    tenant_paths: Vec<String>,
+    pub(crate) tenant_paths: Vec<String>,
     pub(crate) endpoint: Endpoint,
     pub(crate) catalogue: Catalogue,
     #[cfg(feature = "openapi")]
-    _kept: Vec<documents::DocumentCache>,
+    pub(crate) _kept: Arc<dyn std::fmt::Debug + std::panic::RefUnwindSafe + Send + Sync>,
 }
 
 const NO_TENANT: &str = "`WebMcp` is mounted at a path with parameters, so the `Caller` needs a valid value for each; \

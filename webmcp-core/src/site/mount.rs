@@ -9,10 +9,10 @@ use crate::mcp::{Auth, Metadata};
 
 /// Where the page and the MCP endpoint are, and the auth that goes with those addresses.
 #[derive(Debug)]
-pub(super) struct Mount {
-    pub(super) page: Option<(String, Arc<Page>)>,
-    pub(super) mcp_path: Option<String>,
-    pub(super) auth: Auth,
+pub(crate) struct Mount {
+    pub(crate) page: Option<(String, Arc<Page>)>,
+    pub(crate) mcp_path: Option<String>,
+    pub(crate) auth: Auth,
 }
 
 /// A path that webmcp serves itself.
@@ -34,7 +34,7 @@ pub(super) enum OwnPath<'a> {
 impl Mount {
     /// Returns the paths that a request's tenant can be read from. There are none if the mount has
     /// no parameters.
-    pub(super) fn tenant_paths(&self) -> Vec<String> {
+    pub(crate) fn tenant_paths(&self) -> Vec<String> {
         let own = self
             .mcp_path
             .iter()

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::catalogue::{Catalogue, CatalogueEntry};
-use super::routes::Middleware;
 use super::settings::Settings;
+use crate::catalogue::Middleware;
+use crate::catalogue::{Catalogue, CatalogueEntry};
 use crate::declare::handler::{PLACEMENT, crate_of};
 use crate::error::Problem;
 use crate::mcp::listed_size;

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::catalogue::Catalogue;
 use super::settings::Settings;
+use crate::catalogue::Catalogue;
 use crate::error::Problem;
 use crate::http::tenant::parameter_names;
 use crate::tool::{Argument, Place, Plan, Tool};

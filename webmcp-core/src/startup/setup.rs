@@ -1,12 +1,11 @@
-//! Start-up, which turns an app's routes and settings into a [`Site`] or reports all errors.
+//! The steps of start-up, in their order.
 
 use std::sync::Arc;
 
 use super::collect::{MountedHandler, ToolCollector};
-use super::mount::Mount;
 use super::routes::Routes;
 use super::settings::Settings;
-use super::{Site, auth, validate};
+use super::{auth, validate};
 use crate::browser::Page;
 use crate::declare::handler::Descriptor;
 use crate::declare::{self, Framework};
@@ -17,6 +16,7 @@ use crate::http::template::Template;
 use crate::http::tenant::{is_mount_path, parameter_names};
 use crate::mcp::{Endpoint, Origins, Server};
 use crate::seal::Key;
+use crate::site::{Mount, Site};
 use crate::tool::{AllTools, Config, Plan, Search, Tool, is_icon};
 
 const MOUNT_SYNTAX: &str =
@@ -211,7 +211,7 @@ impl Setup {
             endpoint,
             catalogue,
             #[cfg(feature = "openapi")]
-            _kept: kept,
+            _kept: Arc::new(kept),
         })
     }
 

@@ -41,13 +41,23 @@
 //!
 //! The `hyper_adapter` example in the repository is a whole adapter in one file.
 
+mod api_docs;
+mod handler_types;
+mod provider_types;
+mod sign_in_types;
+
 pub use bytes::Bytes;
+
+#[doc(hidden)]
+pub use self::provider_types::NOT_ALLOWED;
 
 pub use crate::browser::Manifest;
 pub use crate::call::{EventStream, Exchange, Misrouted, Response};
+pub use crate::catalogue::Middleware;
 pub use crate::declare::Framework;
 pub use crate::http::Message;
 pub use crate::http::header::TOOL_HEADER;
 pub use crate::http::template::Template;
 pub use crate::mcp::{Responder, respond};
-pub use crate::site::{Middleware, OwnRoute, Routes, Settings, Setup, Site};
+pub use crate::site::Site;
+pub use crate::startup::{OwnRoute, Routes, Settings, Setup};

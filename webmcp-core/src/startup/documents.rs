@@ -2,12 +2,12 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::catalogue::CatalogueEntry;
 use super::collect::{MountedHandler, ToolCollector};
 use super::drift::{self, Drift, RecordedRoute};
 use super::route_choice::{DocumentedRoutes, parse_route};
 use super::routes::Routes;
 use super::settings::Settings;
+use crate::catalogue::CatalogueEntry;
 use crate::declare::openapi::{
     CallerCredentials, DocumentIndex, SelectedOperation, Selection, SelectionReport,
 };

@@ -1,5 +1,7 @@
 //! The catalogue, a report of an app's tools in text and serialized form.
 
+mod middleware;
+
 use std::borrow::Cow;
 use std::fmt;
 
@@ -8,7 +10,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::routes::Middleware;
+pub use self::middleware::Middleware;
 use crate::browser::manifest::ManifestTool;
 use crate::error::{Problem, short_type};
 use crate::mcp::listed_size;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::catalogue::Catalogue;
 #[cfg(feature = "sign-in")]
 use super::routes::Routes;
 use super::settings::Settings;
+use crate::catalogue::Catalogue;
 use crate::error::Problem;
 #[cfg(feature = "sign-in")]
 use crate::http::template::Template;

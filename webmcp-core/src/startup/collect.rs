@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::catalogue::{Catalogue, CatalogueEntry};
 use super::route_choice::{DocumentedRoutes, choose, parse_route};
 use super::routes::Routes;
 use super::settings::Settings;
+use crate::catalogue::{Catalogue, CatalogueEntry};
 use crate::declare::handler::{Descriptor, PLACEMENT};
 use crate::declare::{DeclaredKind, Framework, ToolBuilder, completing};
 use crate::error::Problem;
