@@ -13,9 +13,8 @@
 mod setters;
 
 pub mod adapter;
-#[cfg(feature = "sign-in")]
-pub mod sign_in;
 
+mod auth;
 mod browser;
 mod call;
 mod catalogue;
@@ -31,6 +30,9 @@ mod site;
 mod startup;
 mod tool;
 
+pub use self::auth::ProtectedResource;
+#[cfg(feature = "sign-in")]
+pub use self::auth::sign_in;
 pub use self::call::Caller;
 pub use self::catalogue::Catalogue;
 #[cfg(feature = "openapi")]
@@ -38,7 +40,6 @@ pub use self::declare::openapi::OpenApi;
 pub use self::declare::{ToolBuilder, reads};
 pub use self::error::{BindError, Problem, SetupError};
 pub use self::http::header::NamedHeader;
-pub use self::mcp::ProtectedResource;
 pub use self::tool::{
     AgentCall, Credentials, Hints, Pass, Surface, Task, Tool, ToolResult, ToolSet,
 };

@@ -15,7 +15,7 @@ const LAYERS: [&str; 15] = [
     "declare",
     "call",
     "browser",
-    "sign_in",
+    "auth",
     "mcp",
     "catalogue",
     "site",

@@ -4,14 +4,11 @@
 //! outcome.
 
 mod methods;
-mod oauth;
 mod protocol;
 mod transport;
 
 pub(crate) use self::methods::Server;
 pub(crate) use self::methods::tools::listed_size;
-pub use self::oauth::ProtectedResource;
-pub(crate) use self::oauth::{Auth, Metadata};
 #[cfg(feature = "stdio")]
 pub(crate) use self::transport::stdio;
 pub(crate) use self::transport::{Endpoint, Origins, call_directly, request_directly};

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::auth::{Auth, Metadata};
 use crate::browser::{Asset, Page};
 use crate::http::path::split_query;
 use crate::http::tenant::{Tenant, parameter_names};
-use crate::mcp::{Auth, Metadata};
 
 /// Where the page and the MCP endpoint are, and the auth that goes with those addresses.
 #[derive(Debug)]
@@ -26,8 +26,8 @@ pub(super) enum OwnPath<'a> {
     OAuthMetadata(&'a Metadata),
     #[cfg(feature = "sign-in")]
     SignIn(
-        &'a crate::sign_in::AuthorizationServer,
-        crate::sign_in::SignInRoute,
+        &'a crate::auth::sign_in::AuthorizationServer,
+        crate::auth::sign_in::SignInRoute,
     ),
 }
 

@@ -5,16 +5,16 @@ use std::collections::BTreeSet;
 #[cfg(feature = "sign-in")]
 use super::routes::Routes;
 use super::settings::Settings;
+use crate::auth::Auth;
+#[cfg(feature = "sign-in")]
+use crate::auth::ProtectedResource;
+#[cfg(feature = "sign-in")]
+use crate::auth::sign_in::AuthorizationServer;
 use crate::catalogue::Catalogue;
 use crate::error::Problem;
 #[cfg(feature = "sign-in")]
 use crate::http::template::Template;
 use crate::http::tenant::parameter_names;
-use crate::mcp::Auth;
-#[cfg(feature = "sign-in")]
-use crate::mcp::ProtectedResource;
-#[cfg(feature = "sign-in")]
-use crate::sign_in::AuthorizationServer;
 use crate::tool::{DefaultScopes, Surface, check_scope};
 
 /// Returns the default scopes, and records each tool's scope in the catalogue.

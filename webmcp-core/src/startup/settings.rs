@@ -1,11 +1,11 @@
 //! The app-wide settings, and the setters that each adapter's `WebMcp` forwards to them.
 
+use crate::auth::ProtectedResource;
+#[cfg(feature = "sign-in")]
+use crate::auth::sign_in::{OAUTH_PATH, SignInSettings, USER_PATH};
 use crate::declare::ToolBuilder;
 use crate::http::path::tidy_path;
 use crate::http::tenant::is_mount_path;
-use crate::mcp::ProtectedResource;
-#[cfg(feature = "sign-in")]
-use crate::sign_in::{OAUTH_PATH, SignInSettings, USER_PATH};
 use crate::tool::{AskConfig, Credentials, Indexer, Limits, Shaping};
 
 /// The config that an app provides when it mounts its tools. An adapter's `WebMcp` wraps this type.

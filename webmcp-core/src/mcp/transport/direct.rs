@@ -5,10 +5,10 @@ use std::pin::pin;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::asking::{Answerer, LiveClient, run_rounds};
 use super::progress::{Flusher, ProgressSender};
 use super::receive::{Action, PendingCall, Transport, receive};
-use super::session::Session;
+use super::repeat::{Answerer, LiveClient, run_rounds};
+use super::sessions::Session;
 use crate::call::{
     Arguments, CallLog, Caller, Client, Exchange, Outcome, Prepared, Response, gate,
     missing_scope_result, prepare, refusal_result,

@@ -2,12 +2,12 @@
 
 use serde_json::value::RawValue;
 
-use super::asking::WRONG_REPLICA;
 use super::headers::{
     accepts_event_stream, continue_trace, named_revision, revision_in_body, revision_over_http,
 };
-use super::session::{Session, SessionKey};
-use super::waiting::{self, Answer, Sender};
+use super::repeat::WRONG_REPLICA;
+use super::sessions::waiting::{self, Answer, Sender};
+use super::sessions::{Session, SessionKey};
 use crate::call::{Call, Client, Exchange, Outcome, caller_key};
 use crate::json::scan::text;
 use crate::mcp::methods::{Dispatched, Purpose, Server};

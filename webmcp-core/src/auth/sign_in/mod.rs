@@ -1,0 +1,53 @@
+//! An OAuth authorization server on top of the app's own login.
+//!
+//! Apps use the module `sign_in` of their adapter, which re-exports most of these items.
+//!
+//! A client finds the server through its metadata and gets a client id (`api`, `client`). The user
+//! logs in to the app and allows the client (`pages`), which creates a grant (`stored_grant`). The client
+//! exchanges the grant's code for tokens (`api`), and each MCP request is then checked and given
+//! the user's credentials (`access`).
+
+mod access;
+mod account;
+mod api;
+mod approval;
+mod approval_link;
+mod audit;
+mod client;
+mod format_1;
+mod grants;
+mod next;
+mod page_content;
+mod pages;
+mod parameters;
+mod quota;
+mod records;
+mod routes;
+mod secret;
+mod server;
+mod settings;
+mod shared_store;
+mod store;
+mod stored_grant;
+mod tokens;
+mod visible;
+
+pub(crate) use self::access::own_token;
+pub use self::account::IntoUserCredentials;
+#[doc(hidden)]
+pub use self::account::{Account, UserCredentials};
+pub use self::approval::{ApprovalState, Argument};
+pub use self::grants::{Grant, Grants};
+pub use self::next::checked_next;
+pub use self::page_content::{
+    AgentsPage, ApprovalPage, ConsentPage, ErrorPage, Link, NoticePage, Page, Scope,
+};
+pub(crate) use self::routes::SignInRoute;
+pub(crate) use self::server::{AuthorizationServer, OAUTH_PATH, USER_PATH};
+#[doc(hidden)]
+pub use self::settings::SignInSettings;
+#[cfg(feature = "postgres")]
+pub use self::store::PostgresStore;
+#[cfg(feature = "sqlite")]
+pub use self::store::SqliteStore;
+pub use self::store::{MemoryStore, Record, Selection, Store, StoreError, test_store};

@@ -1,0 +1,218 @@
+//! The built-in HTML of the pages. They need no JavaScript, and `maud` escapes every text.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, SystemTime};
+
+use maud::{DOCTYPE, Markup, html};
+
+use crate::auth::sign_in::approval::ApprovalState;
+use crate::auth::sign_in::grants::Grant;
+use crate::auth::sign_in::page_content::{AgentsPage, ApprovalPage, ConsentPage, Link, Page};
+use crate::auth::sign_in::records::now;
+
+pub(super) fn render(page: &Page) -> String {
+    let (title, content) = match page {
+        Page::Consent(page) => (format!("Connect an agent to {}", page.app), consent(page)),
+        Page::Agents(page) => (format!("Agents connected to {}", page.app), agents(page)),
+        Page::Approval(page) => (format!("Approve a call in {}", page.app), approval(page)),
+        Page::Notice(page) => (
+            page.title.clone(),
+            message("status", &page.message, page.link.as_ref()),
+        ),
+        Page::Error(page) => (
+            "This did not work".to_owned(),
+            message("alert", &page.message, page.link.as_ref()),
+        ),
+    };
+    let document = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) }
+                link rel="stylesheet" href="base.css";
+                link rel="stylesheet" href="sign-in.css";
+            }
+            body { main { h1 { (title) } (content) } }
+        }
+    };
+    document.into_string()
+}
+
+fn consent(page: &ConsentPage) -> Markup {
+    html! {
+        p { strong { bdi { (page.client) } } " wants to use " (page.app) " as you." }
+        dl {
+            dt { "Your account" }
+            dd { bdi { (page.user) } }
+            @for (name, value) in &page.tenant {
+                dt { (name) }
+                dd { strong { bdi { (value) } } }
+            }
+            dt { "The agent" }
+            dd { (source_of_name(page.client_host.as_deref())) }
+            dt { "Access goes to" }
+            dd { strong { (page.return_host) } }
+        }
+        @if page.is_already_connected {
+            p.warning {
+                "An agent with this name is already connected to your account. "
+                "If you allow this one too, both keep their access."
+            }
+        }
+        @if page.returns_to_device {
+            p.warning {
+                "That address is a program on this device. "
+                "Allow it only if you have just started signing in from that program."
+            }
+        }
+        @if page.has_private_scheme {
+            p.warning {
+                "Access goes to whichever app opens such addresses, and that app could send it anywhere. "
+                "Allow it only if you know the address, and have just started signing in from its app."
+            }
+        }
+        form method="post" {
+            input type="hidden" name="form_token" value=(page.form_token);
+            // Enter on a checkbox presses a form's first button. Outside a dialog, this one does nothing.
+            button hidden formmethod="dialog" {}
+            fieldset {
+                legend { "Allow the agent to" }
+                @for scope in &page.scopes {
+                    label {
+                        input type="checkbox" name="scope" value=(scope.name) checked[page.ticked_scopes.contains(&scope.name)];
+                        span { (scope.description) }
+                        code.muted { (scope.name) }
+                    }
+                }
+            }
+            (decision_buttons())
+        }
+        p.muted { "You can revoke this at any time, under " a href=(page.agents_url) { "connected agents" } "." }
+        (switch_user(&page.user, &page.switch_user_url))
+    }
+}
+
+fn approval(page: &ApprovalPage) -> Markup {
+    html! {
+        p { strong { bdi { (page.client) } } " wants to make this call as " strong { bdi { (page.user) } } (within(&page.tenant)) "." }
+        p.muted { (source_of_name(page.client_host.as_deref())) }
+        div { h2 { (page.title) } code.muted { (page.tool) } }
+        @for argument in &page.arguments {
+            div { code { (argument.name) } pre { (argument.json) } }
+        }
+        @match page.state {
+            ApprovalState::Waiting => form method="post" {
+                p { strong { (page.question) } }
+                input type="hidden" name="form_token" value=(page.form_token);
+                (decision_buttons())
+            },
+            ApprovalState::Allowed => {
+                p.warning role="status" { "You have allowed this call once. Go back to the agent, and tell it to go on." }
+                form.just-changed method="post" {
+                    input type="hidden" name="form_token" value=(page.form_token);
+                    button name="decision" value="deny" { "Withdraw approval" }
+                }
+            },
+            ApprovalState::Denied => p.warning role="status" { "You have denied this call, so it does not run. You can close this page." },
+            ApprovalState::Used => p.warning role="status" { "You allowed this call, and the agent has already made it. It is too late to deny it." },
+        }
+        (switch_user(&page.user, &page.switch_user_url))
+    }
+}
+
+fn source_of_name(client_host: Option<&str>) -> Markup {
+    html! {
+        @match client_host {
+            Some(host) => { "Name published by " strong { (host) } },
+            None => "Name chosen by the agent, and not verified",
+        }
+    }
+}
+
+fn switch_user(user: &str, url: &str) -> Markup {
+    html! { p.muted { "Not " bdi { (user) } "? " a href=(url) { "Log in as somebody else" } "." } }
+}
+
+fn within(tenant: &BTreeMap<String, String>) -> Markup {
+    html! { @for (name, value) in tenant { " in the " (name) " " strong { bdi { (value) } } } }
+}
+
+fn decision_buttons() -> Markup {
+    html! {
+        div.actions {
+            button name="decision" value="deny" { "Deny" }
+            button.primary name="decision" value="allow" { "Allow" }
+        }
+    }
+}
+
+fn agents(page: &AgentsPage) -> Markup {
+    html! {
+        p { "You are logged in as " strong { bdi { (page.user) } } (within(&page.tenant)) "." }
+        @if let Some(notice) = &page.notice {
+            p.warning role="status" { (notice) }
+        }
+        @if page.grants.is_empty() {
+            p.muted { "No agent is connected to your account." }
+        }
+        form.just-changed[page.notice.is_some()] method="post" {
+            input type="hidden" name="form_token" value=(page.form_token);
+            ul.agents { @for grant in &page.grants { (agent(page, grant)) } }
+        }
+        (switch_user(&page.user, &page.switch_user_url))
+    }
+}
+
+fn agent(page: &AgentsPage, grant: &Grant) -> Markup {
+    let scopes = page
+        .scopes
+        .iter()
+        .filter(|scope| grant.scopes.contains(&scope.name));
+    html! {
+        li {
+            div {
+                h2 { bdi { (grant.client) } }
+                p.muted { (source_of_name(grant.client_host.as_deref())) }
+                p.muted { "Connected through " (grant.return_host) " " (time(grant.created_at)) }
+                @match grant.last_used_at {
+                    Some(last_used_at) => p.muted { "Last used " (time(last_used_at)) },
+                    None if grant.is_connected => p.muted { "No use recorded yet" },
+                    None => p.muted { "Has not finished signing in" },
+                }
+                ul { @for scope in scopes { li { (scope.description) } } }
+            }
+            button name="revoke" value=(grant.id) aria-label={ "Revoke " (grant.client) } { "Revoke" }
+        }
+    }
+}
+
+/// Shows a time as an age, which needs no time zone, and exactly, which tells two agents apart.
+fn time(timestamp: i64) -> Markup {
+    let since_epoch = Duration::from_secs(timestamp.try_into().unwrap_or_default());
+    let exact = humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + since_epoch).to_string();
+    html! {
+        (age(now() - timestamp)) " "
+        time datetime=(exact) { "(" (exact.replace('T', " ").replace('Z', " UTC")) ")" }
+    }
+}
+
+fn age(seconds: i64) -> String {
+    let (count, unit) = match seconds {
+        ..60 => return "just now".to_owned(),
+        60..3600 => (seconds / 60, "minute"),
+        3600..86_400 => (seconds / 3600, "hour"),
+        _ => (seconds / 86_400, "day"),
+    };
+    format!("{count} {unit}{} ago", if count == 1 { "" } else { "s" })
+}
+
+fn message(role: &str, text: &str, link: Option<&Link>) -> Markup {
+    html! {
+        p role=(role) { (text) }
+        @if let Some(link) = link {
+            p { a href=(link.url) { (link.text) } }
+        }
+    }
+}

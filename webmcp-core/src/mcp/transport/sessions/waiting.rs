@@ -1,0 +1,167 @@
+//! The calls of this process that a later request can reach: to cancel one, or to answer its
+//! question. All workers share them, because that request may arrive on any connection.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use super::{SessionKey, random_label};
+use crate::tool::ToolSet;
+
+/// How many calls may wait for an answer at once: those of one caller, and all together.
+const MAX_PER_CALLER: usize = 100;
+const MAX_IN_ALL: usize = 10_000;
+/// A call counts as one more for every so many bytes of its arguments.
+const BYTES_PER_CALL: usize = 16 << 10;
+
+const ID_PREFIX: &str = "webmcp-";
+/// The start of the id of every request that this process sends to a client.
+static OWN_PREFIX: LazyLock<String> = LazyLock::new(|| format!("{ID_PREFIX}{}-", random_label()));
+
+static CANCELLATIONS: LazyLock<Mailboxes<()>> = LazyLock::new(Mailboxes::default);
+static ANSWERS: LazyLock<Mailboxes<Answer>> = LazyLock::new(Mailboxes::default);
+/// How many calls each caller has waiting for an answer.
+static WAITING_CALLS: Mutex<BTreeMap<Vec<u8>, usize>> = Mutex::new(BTreeMap::new());
+
+/// A client's response to a request of ours.
+pub(in crate::mcp::transport) struct Answer {
+    /// The `result`, or else the `error`.
+    pub(in crate::mcp::transport) outcome: Result<Value, Value>,
+    pub(in crate::mcp::transport) sender: Sender,
+}
+
+/// What is known from the request that has brought an answer. It is newer than the call's own.
+pub(in crate::mcp::transport) struct Sender {
+    pub(in crate::mcp::transport) headers: Vec<(String, Vec<u8>)>,
+    pub(in crate::mcp::transport) tools: ToolSet,
+}
+
+/// Waits until the client cancels its request `id`.
+pub(in crate::mcp::transport) async fn cancellation(session: &SessionKey, id: &str) {
+    CANCELLATIONS.open(session, id.to_owned()).receive().await;
+}
+
+pub(in crate::mcp::transport) fn cancel(session: SessionKey, id: &str) {
+    CANCELLATIONS.deliver(session, id, ());
+}
+
+/// Returns the id for a new request to the client, and the mailbox for its answer.
+pub(in crate::mcp::transport) fn expect_answer(session: &SessionKey) -> (String, Mailbox<Answer>) {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    let id = format!("{}{}", *OWN_PREFIX, NEXT.fetch_add(1, Ordering::Relaxed));
+    (id.clone(), ANSWERS.open(session, id))
+}
+
+/// Hands an answer to the call that waits for it. It is dropped if there is none.
+pub(in crate::mcp::transport) fn answer(session: SessionKey, id: &str, answer: Answer) {
+    ANSWERS.deliver(session, id, answer);
+}
+
+/// Returns true if another process has sent the request with this id.
+pub(in crate::mcp::transport) fn is_from_another_process(id: &str) -> bool {
+    id.starts_with(ID_PREFIX) && !id.starts_with(&*OWN_PREFIX)
+}
+
+/// The right of one call to wait for answers.
+pub(in crate::mcp::transport) struct Permit {
+    caller: Vec<u8>,
+    weight: usize,
+}
+
+impl Permit {
+    /// Returns `None` if too many calls are waiting.
+    pub(in crate::mcp::transport) fn acquire(
+        session: &SessionKey,
+        argument_bytes: usize,
+    ) -> Option<Self> {
+        let mut waiting = lock(&WAITING_CALLS);
+        let of_caller = waiting.get(&session.caller).copied().unwrap_or_default();
+        if of_caller >= MAX_PER_CALLER || waiting.values().sum::<usize>() >= MAX_IN_ALL {
+            return None;
+        }
+        let weight = 1 + argument_bytes / BYTES_PER_CALL;
+        waiting.insert(session.caller.clone(), of_caller + weight);
+        Some(Self {
+            caller: session.caller.clone(),
+            weight,
+        })
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        let mut waiting = lock(&WAITING_CALLS);
+        if let Some((caller, count)) = waiting.remove_entry(&self.caller)
+            && count > self.weight
+        {
+            waiting.insert(caller, count - self.weight);
+        }
+    }
+}
+
+type Address = (SessionKey, String);
+
+struct Mailboxes<T>(Mutex<HashMap<Address, oneshot::Sender<T>>>);
+
+impl<T> Default for Mailboxes<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> Mailboxes<T> {
+    fn open(&'static self, session: &SessionKey, id: String) -> Mailbox<T> {
+        let (sender, receiver) = oneshot::channel();
+        let address = (session.clone(), id);
+        lock(&self.0).insert(address.clone(), sender);
+        Mailbox {
+            all: self,
+            address,
+            receiver,
+        }
+    }
+
+    fn deliver(&self, session: SessionKey, id: &str, value: T) {
+        if let Some(sender) = lock(&self.0).remove(&(session, id.to_owned())) {
+            let _ = sender.send(value);
+        }
+    }
+}
+
+/// Receives one value. Dropping it frees its address.
+pub(in crate::mcp::transport) struct Mailbox<T: 'static> {
+    all: &'static Mailboxes<T>,
+    address: Address,
+    receiver: oneshot::Receiver<T>,
+}
+
+impl<T> Mailbox<T> {
+    pub(in crate::mcp::transport) async fn receive(mut self) -> T {
+        match (&mut self.receiver).await {
+            Ok(value) => value,
+            // The client has used the same id again, so this mailbox can no longer be reached.
+            Err(_) => std::future::pending().await,
+        }
+    }
+}
+
+impl<T> Drop for Mailbox<T> {
+    fn drop(&mut self) {
+        self.receiver.close();
+        let mut all = lock(&self.all.0);
+        // An open sender belongs to a later mailbox with the same address.
+        if all
+            .get(&self.address)
+            .is_some_and(oneshot::Sender::is_closed)
+        {
+            all.remove(&self.address);
+        }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
