@@ -13,7 +13,7 @@ use super::exchange::{Exchange, Response};
 use crate::http::header::retry_after;
 use crate::http::header_text;
 use crate::json::{self, Json};
-use crate::tool::{Argument, Place, TaskPlan, Tool, ToolResult, ToolSet};
+use crate::tool::{Argument, Place, Reach, TaskPlan, Tool, ToolResult, ToolSet};
 
 /// Claude Code accepts no longer id. It leaves 51 bytes for the parameters.
 const MAX_ID_LENGTH: usize = 128;
@@ -224,8 +224,8 @@ fn binding(starter: &Tool, tools: &ToolSet, caller: &[u8]) -> Vec<u8> {
         &(
             "task",
             starter.name(),
-            &tools.bound.path,
-            &tools.bound.named,
+            tools.bound.table(Reach::Path),
+            tools.bound.table(Reach::Everywhere),
         ),
         128,
     );

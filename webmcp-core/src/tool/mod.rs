@@ -27,7 +27,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 pub use self::agent::{AgentCall, Pass, Surface};
-pub(crate) use self::bindings::Bindings;
+pub(crate) use self::bindings::{Bindings, Reach};
 pub use self::config::Credentials;
 pub(crate) use self::config::{AskConfig, Config, Limits};
 #[cfg(feature = "sign-in")]
@@ -231,7 +231,7 @@ impl Tool {
                 .flatten()
             {
                 if section == "$defs" || argument(name).is_some_and(Argument::may_nest) {
-                    remove_properties_within(inner, &|name| bound.named.contains_key(name));
+                    remove_properties_within(inner, &|name| bound.has_field(name));
                 }
             }
         }

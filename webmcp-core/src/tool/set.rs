@@ -6,12 +6,13 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{
-    Argument, Bindings, Config, Identity, LookupCache, Place, Plan, Search, Surface, Tool,
+    Argument, Bindings, Config, Identity, LookupCache, Place, Plan, Reach, Search, Surface, Tool,
 };
 use crate::error::{BindError, Problem};
 use crate::http::header::is_sendable;
 use crate::http::template::Template;
 use crate::http::tenant::Tenant;
+use crate::json::Json;
 use crate::json::scan::text;
 use crate::schema::shape::Shape;
 
@@ -142,7 +143,7 @@ impl ToolSet {
     }
 
     /// Binds a path parameter to a fixed value in every tool that has the parameter. Agents can
-    /// then neither see nor set it.
+    /// then neither see nor set it. In a path, this replaces the tenant or an earlier `bind` of that name.
     ///
     /// Returns an error if no tool in the set has the parameter, so bind before you filter.
     pub fn bind_path(&mut self, parameter: &str, value: impl ToString) -> Result<(), BindError> {
@@ -167,7 +168,11 @@ impl ToolSet {
                 parameter: parameter.to_owned(),
             });
         }
-        self.bound.path.insert(parameter.to_owned(), value);
+        self.bound.insert(
+            Reach::Path,
+            parameter.to_owned(),
+            Json::of(&value).to_string(),
+        );
         Ok(())
     }
 
@@ -210,7 +215,7 @@ impl ToolSet {
                 parameter: name.to_owned(),
             });
         }
-        self.bound.named.insert(name.to_owned(), json);
+        self.bound.insert(Reach::Everywhere, name.to_owned(), json);
         Ok(())
     }
 
@@ -235,9 +240,11 @@ impl ToolSet {
         // `bind` does nothing if no tool declares the name, but a free-form argument could still
         // have it.
         for (name, value) in values {
-            self.bound
-                .named
-                .insert(name, serde_json::Value::from(value).to_string());
+            self.bound.insert(
+                Reach::Everywhere,
+                name,
+                serde_json::Value::from(value).to_string(),
+            );
         }
         self.tenant = tenant;
         is_valid
@@ -260,7 +267,11 @@ impl ToolSet {
     /// }
     /// ```
     pub fn add_query(&mut self, key: &str, value: impl ToString) {
-        self.bound.query.insert(key.to_owned(), value.to_string());
+        self.bound.insert(
+            Reach::Query,
+            key.to_owned(),
+            Json::of(&value.to_string()).to_string(),
+        );
     }
 
     /// Sets the id of the user who is calling. The audit event and [`AgentCall`](crate::AgentCall)

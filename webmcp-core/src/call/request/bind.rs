@@ -8,7 +8,7 @@ use crate::error::excerpt;
 use crate::json::Json;
 use crate::json::scan::{Rewrite, Scanner, name};
 use crate::schema::shape::{ANY, ObjectShape, ShapeId};
-use crate::tool::{Argument, Bindings, Place, Plan};
+use crate::tool::{Argument, Bindings, Place, Plan, Reach};
 
 const MAX_DEPTH: usize = 64;
 
@@ -139,8 +139,7 @@ impl<'a> Binder<'a> {
             let name = name(key);
             if self
                 .bound
-                .named
-                .contains_key(name.split('[').next().unwrap_or_default())
+                .has_field(name.split('[').next().unwrap_or_default())
             {
                 return Err(format!(
                     "cannot have the key `{}`, which the app sets",
@@ -155,12 +154,12 @@ impl<'a> Binder<'a> {
                 Some(self.value(scanner, value, id.unwrap_or(ANY), depth + 1)?),
             );
         }
-        for (name, value) in &self.bound.named {
+        for (name, value) in self.bound.of(Reach::Everywhere) {
             let coerced = declared(name).and_then(|field| {
                 Coercer::new(self.plan, self.bound, value.len()).argument(name, value, *field)
             });
             coerced.into_iter().for_each(|value| {
-                rewrite.push(Some(&Json::of(name)), Some(value.into_owned().into()));
+                rewrite.push(Some(&Json::of(&name)), Some(value.into_owned().into()));
             });
         }
         Ok(rewrite.finish())

@@ -284,7 +284,7 @@ impl<'a> Checker<'a> {
         object.is_open
             || object.fields.contains_key(name)
             || object.read_only.iter().any(|other| other == name)
-            || self.bound.named.contains_key(name)
+            || self.bound.has_field(name)
     }
 
     /// Returns true if agents may not set the key `name`. A required field is never hidden, even if
@@ -327,9 +327,7 @@ impl<'a> Checker<'a> {
         }
         let names = variants.iter().flat_map(|object| object.fields.keys());
         let names: BTreeSet<_> = names
-            .filter(|name| {
-                !self.is_hidden(name, variants, expected) && !self.bound.named.contains_key(*name)
-            })
+            .filter(|name| !self.is_hidden(name, variants, expected) && !self.bound.has_field(name))
             .collect();
         let more = if names.len() > MAX_NAMED {
             " and more"

@@ -267,7 +267,7 @@ pub(super) fn required<'a>(
     object
         .fields
         .iter()
-        .filter(|(name, field)| field.required && !bound.named.contains_key(*name))
+        .filter(|(name, field)| field.required && !bound.has_field(name))
 }
 
 /// Returns true for the text `"null"` in a place where it cannot be meant as text.

@@ -27,7 +27,7 @@ use super::response::{ReadOptions, parse_selection};
 use crate::error::quoted;
 use crate::http::header::{TOOL_HEADER, describes_message, describes_transfer, is_sendable};
 use crate::http::template::{MAX_TARGET_BYTES, Template};
-use crate::tool::{Argument, Bindings, Place, Plan, Style};
+use crate::tool::{Argument, Bindings, Place, Plan, Reach, Style};
 
 /// Servers and proxies commonly accept no longer header than this.
 const MAX_HEADER_BYTES: usize = 8192;
@@ -149,7 +149,7 @@ fn encode<'a>(
     bound: &Bindings,
     given: &[ArgumentValue<'_>],
 ) -> Result<ToolRequest<'a>, String> {
-    let with_bound = if bound.named.is_empty() {
+    let with_bound = if !bound.has_fields() {
         None
     } else {
         Some(Binder { plan, bound }.apply(given)?)
@@ -160,10 +160,11 @@ fn encode<'a>(
             .iter()
             .filter(move |given| given.argument.place == place)
     };
-    let mut target = path(&plan.template, bound, at(Place::Path))?;
+    let mut target = path(&plan.template, at(Place::Path))?;
     let mut query = pairs::encode(plan, bound, at(Place::Query))?;
-    if !bound.query.is_empty() {
-        form_urlencoded::Serializer::for_suffix(&mut query, 0).extend_pairs(&bound.query);
+    if !bound.is_empty() {
+        form_urlencoded::Serializer::for_suffix(&mut query, 0)
+            .extend_pairs(bound.table(Reach::Query));
     }
     if !query.is_empty() {
         target.push('?');
@@ -239,7 +240,6 @@ fn sent<'a>(
 
 fn path<'a>(
     template: &Template,
-    bound: &Bindings,
     given: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone,
 ) -> Result<String, String> {
     let mut path = String::new();
@@ -249,10 +249,7 @@ fn path<'a>(
             .find(|given| given.argument.wire == parameter.name);
         let (name, value) = match given {
             Some(given) => (&given.argument.name, given.text()?),
-            None => (
-                &parameter.name,
-                bound.path.get(&parameter.name).map(Cow::from),
-            ),
+            None => (&parameter.name, None),
         };
         let value = value.unwrap_or_default();
         parameter

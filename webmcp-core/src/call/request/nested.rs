@@ -6,7 +6,7 @@ use super::value::scalar;
 use crate::error::excerpt;
 use crate::http::template::MAX_TARGET_BYTES;
 use crate::json::scan::{items, members, text};
-use crate::tool::{Argument, Bindings, Plan};
+use crate::tool::{Argument, Bindings, Plan, Reach};
 
 const MAX_DEPTH: usize = 16;
 
@@ -84,7 +84,7 @@ pub(super) fn own_members<'j>(
             .arguments
             .iter()
             .filter(|other| other.place == argument.place);
-        bound.query.contains_key(key)
+        bound.has(Reach::Query, key)
             || (key != argument.wire && siblings.any(|other| other.wire == key))
     };
     members(json)

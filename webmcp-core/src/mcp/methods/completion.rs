@@ -15,7 +15,7 @@ use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, RpcError};
 use crate::schema::shape::ScalarKind;
-use crate::tool::{Argument, Bindings, Tool, ToolSet};
+use crate::tool::{Argument, Bindings, Place, Tool, ToolSet};
 
 /// The maximum number of values that the protocol allows in a reply.
 const MAX_VALUES: usize = 100;
@@ -122,12 +122,11 @@ pub(super) fn complete<'a>(
     let mut given: BTreeMap<_, _> = filled.map(|(name, value)| (decode(&name), value)).collect();
     given.insert(typed.name, typed.value);
     for argument in owner.plan().into_iter().flat_map(|plan| &plan.arguments) {
-        given.extend(
-            tools
-                .bound
-                .path_text(argument)
-                .map(|value| (argument.name.clone(), value.to_owned())),
-        );
+        if argument.place == Place::Path
+            && let Some(value) = tools.bound.text(argument)
+        {
+            given.insert(argument.name.clone(), value.into_owned());
+        }
     }
     given.retain(|name, _| {
         route
