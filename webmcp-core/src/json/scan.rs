@@ -29,7 +29,8 @@ pub(crate) struct Scanner {
     containers: Vec<(usize, usize)>,
 }
 
-static NO_INDEX: Scanner = Scanner {
+/// A scanner for a caller that looks only one level deep.
+pub(crate) static NO_INDEX: Scanner = Scanner {
     containers: Vec::new(),
 };
 

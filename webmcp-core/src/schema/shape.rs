@@ -90,6 +90,43 @@ pub(crate) struct FieldShape {
 
 pub(crate) const ANY: ShapeId = 0;
 
+impl Shape {
+    /// Returns true if the shape accepts a JSON value without inspecting any items or members.
+    #[inline]
+    pub(crate) fn accepts(&self, json: &str) -> bool {
+        let is_of = |kind: &ScalarKind| match (kind, json.as_bytes().first()) {
+            (ScalarKind::Any, _)
+            | (ScalarKind::String, Some(b'"'))
+            | (ScalarKind::Null, Some(b'n'))
+            | (ScalarKind::Boolean, Some(b't' | b'f'))
+            | (ScalarKind::Number, Some(b'-' | b'0'..=b'9')) => true,
+            (ScalarKind::Integer, Some(b'-' | b'0'..=b'9')) => {
+                !json.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'))
+            }
+            (ScalarKind::Formatted, Some(b'"')) => json.len() > 2,
+            _ => false,
+        };
+        self.kinds.iter().any(is_of) || self.lists(json)
+    }
+
+    /// Returns true if a JSON value is one of the shape's `values`.
+    pub(crate) fn lists(&self, json: &str) -> bool {
+        !self.values.is_empty()
+            && !json.starts_with(['[', '{'])
+            && serde_json::from_str(json).is_ok_and(|value| self.values.contains(&value))
+    }
+
+    pub(crate) fn takes_anything(&self) -> bool {
+        self.kinds.contains(&ScalarKind::Any)
+    }
+}
+
+impl ArrayShape {
+    pub(crate) fn item(&self, index: usize) -> ShapeId {
+        self.prefix.get(index).copied().unwrap_or(self.rest)
+    }
+}
+
 fn any_shape() -> Shape {
     Shape {
         kinds: vec![ScalarKind::Any],

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::coerce::{Coercer, accepts, required};
+use super::coerce::Coercer;
 use super::value::ArgumentValue;
+use super::variants::{Union, required};
 use crate::error::excerpt;
 use crate::json::Json;
 use crate::json::scan::{Rewrite, Scanner, name};
-use crate::schema::shape::{ANY, ObjectShape, ShapeId};
+use crate::schema::shape::ANY;
 use crate::tool::{Argument, Bindings, Place, Plan, Reach};
 
 const MAX_DEPTH: usize = 64;
@@ -23,43 +24,29 @@ impl<'a> Binder<'a> {
         &self,
         given: &[ArgumentValue<'a>],
     ) -> Result<Vec<ArgumentValue<'a>>, String> {
-        let bind = |argument: &'a Argument| {
+        let mut all = Vec::with_capacity(given.len());
+        for argument in &self.plan.arguments {
+            let takes_fields = argument.may_nest() && !self.bound.covers(argument);
             let sent = given
                 .iter()
-                .find(|given| std::ptr::eq(given.argument, argument))
-                .map(|given| given.json.clone());
-            if !argument.may_nest() || self.bound.covers(argument) {
-                return Some(Ok(ArgumentValue {
-                    argument,
-                    json: sent?,
-                }));
-            }
-            let is_missing = sent.as_ref().is_none_or(|json| json == "null");
-            let given = ArgumentValue {
-                argument,
-                json: if is_missing && self.is_needed(argument) {
-                    "{}".into()
-                } else {
-                    sent?
-                },
+                .find(|given| std::ptr::eq(given.argument, argument));
+            let is_missing = sent.is_none_or(|sent| sent.json == "null");
+            let json = match sent {
+                _ if takes_fields && is_missing && self.is_needed(argument) => "{}".into(),
+                Some(sent) => sent.json.clone(),
+                None => continue,
             };
-            Some(
-                match self.value(
-                    &Scanner::new(&given.json),
-                    &given.json,
-                    argument.shape.map_or(ANY, |field| field.shape),
-                    0,
-                ) {
-                    Ok(Cow::Owned(json)) => Ok(ArgumentValue {
-                        argument,
-                        json: json.into(),
-                    }),
-                    Ok(Cow::Borrowed(_)) => Ok(given),
-                    Err(cause) => Err(given.invalid(&cause)),
-                },
-            )
-        };
-        self.plan.arguments.iter().filter_map(bind).collect()
+            let mut given = ArgumentValue { argument, json };
+            if takes_fields {
+                let shapes = Union::of(self.plan, argument.shape.map_or(ANY, |field| field.shape));
+                let with_bound = self.value(&Scanner::new(&given.json), &given.json, &shapes, 0);
+                if let Cow::Owned(json) = with_bound.map_err(|cause| given.invalid(&cause))? {
+                    given.json = json.into();
+                }
+            }
+            all.push(given);
+        }
+        Ok(all)
     }
 
     /// Returns true if an omitted argument must still be sent, because it has a bound field.
@@ -81,10 +68,10 @@ impl<'a> Binder<'a> {
         &self,
         scanner: &Scanner,
         json: &'j str,
-        id: ShapeId,
+        shapes: &Union<'_>,
         depth: usize,
     ) -> Result<Cow<'j, str>, String> {
-        let shape = self.plan.shapes.get(id);
+        let has_bound_field = || shapes.shapes().any(|shape| self.bound.is_in(shape));
         let misplaced = || "has another value where an object belongs".to_owned();
         match json.as_bytes().first() {
             Some(b'[' | b'{') if depth > MAX_DEPTH => {
@@ -92,48 +79,32 @@ impl<'a> Binder<'a> {
             }
             // serde can deserialize a struct from an array of its values, bypassing the bound
             // field.
-            Some(b'[') if shape.arrays.is_empty() && self.bound.is_in(shape) => Err(misplaced()),
+            Some(b'[') if !shapes.has_arrays() && has_bound_field() => Err(misplaced()),
             Some(b'[') => {
                 let mut rewrite = Rewrite::new(json);
                 for (index, item) in scanner.items(json).enumerate() {
-                    let id = shape.arrays.first().map_or(ANY, |array| {
-                        array.prefix.get(index).copied().unwrap_or(array.rest)
-                    });
-                    rewrite.push(None, Some(self.value(scanner, item, id, depth + 1)?));
+                    rewrite.push(
+                        None,
+                        Some(self.value(scanner, item, &shapes.item(index), depth + 1)?),
+                    );
                 }
                 Ok(rewrite.finish())
             }
-            Some(b'{') => {
-                let all = || shape.objects.iter().map(AsRef::as_ref);
-                let variants: Vec<_> = all()
-                    .filter(|object| self.may_be(scanner, json, object))
-                    .collect();
-                self.object(
-                    scanner,
-                    json,
-                    &if variants.is_empty() {
-                        all().collect()
-                    } else {
-                        variants
-                    },
-                    depth,
-                )
-            }
-            _ if json != "null" && self.bound.is_in(shape) && !accepts(shape, json) => {
-                Err(misplaced())
-            }
+            Some(b'{') => self.object(scanner, json, shapes, depth),
+            _ if json != "null" && has_bound_field() && !shapes.accepts(json) => Err(misplaced()),
             _ => Ok(json.into()),
         }
     }
 
+    /// Inserts each bound field that any possible variant declares, because serde may choose any.
     fn object<'j>(
         &self,
         scanner: &Scanner,
         json: &'j str,
-        variants: &[&ObjectShape],
+        shapes: &Union<'_>,
         depth: usize,
     ) -> Result<Cow<'j, str>, String> {
-        let declared = |name: &str| variants.iter().find_map(|object| object.fields.get(name));
+        let variants = shapes.variants(scanner, json, self.bound);
         let mut rewrite = Rewrite::new(json);
         for (key, value) in scanner.members(json) {
             let name = name(key);
@@ -146,32 +117,19 @@ impl<'a> Binder<'a> {
                     excerpt(&name)
                 ));
             }
-            let id = declared(&name)
-                .map(|field| field.shape)
-                .or(variants.first().map(|object| object.rest));
             rewrite.push(
                 Some(key),
-                Some(self.value(scanner, value, id.unwrap_or(ANY), depth + 1)?),
+                Some(self.value(scanner, value, &variants.member(&name), depth + 1)?),
             );
         }
         for (name, value) in self.bound.of(Reach::Everywhere) {
-            let coerced = declared(name).and_then(|field| {
-                Coercer::new(self.plan, self.bound, value.len()).argument(name, value, *field)
-            });
-            coerced.into_iter().for_each(|value| {
+            if let Some(field) = variants.declared(name).next()
+                && let Some(value) =
+                    Coercer::new(self.plan, self.bound, value.len()).argument(name, value, field)
+            {
                 rewrite.push(Some(&Json::of(&name)), Some(value.into_owned().into()));
-            });
+            }
         }
         Ok(rewrite.finish())
-    }
-
-    /// Returns true if the JSON object has the required fields and the tag of this variant.
-    fn may_be(&self, scanner: &Scanner, json: &str, object: &ObjectShape) -> bool {
-        required(object, self.bound).all(|(wanted, field)| {
-            let shape = self.plan.shapes.get(field.shape);
-            scanner.members(json).any(|(key, value)| {
-                name(key) == *wanted && (shape.values.len() != 1 || accepts(shape, value))
-            })
-        })
     }
 }

@@ -7,9 +7,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use super::coerce::accepts;
 use super::location::Location;
 use super::value::{ArgumentValue, invalid};
+use super::variants::{Union, Variants};
 use crate::error::quoted;
 use crate::json::Json;
 use crate::json::scan::{Rewrite, Scanner, has_unsafe_integer, name, text};
@@ -34,8 +34,7 @@ pub(super) struct Checker<'a> {
 
 /// What a value is checked against.
 struct Expected<'a> {
-    /// The value may match any of these shapes.
-    shapes: Vec<ShapeId>,
+    shapes: Union<'a>,
     /// The remainder of each hidden path whose start matched a parent key.
     hidden: Vec<&'a str>,
 }
@@ -48,12 +47,12 @@ impl<'a> Checker<'a> {
         let shape = argument.shape.map_or(ANY, |field| field.shape);
         let has_keys = argument.may_nest()
             && given.json.starts_with(['[', '{', '"'])
-            && self.restricts_keys(&[shape]);
+            && self.restricts_keys(self.plan.shapes.get(shape));
         if self.bound.covers(argument) || !(has_keys || self.may_be_rounded) {
             return Ok(());
         }
         let expected = Expected {
-            shapes: vec![shape],
+            shapes: Union::of(self.plan, shape),
             hidden: self.follow_hidden(&[], &argument.name),
         };
         let location = Location::argument(&argument.name);
@@ -82,7 +81,12 @@ impl<'a> Checker<'a> {
         if !json.starts_with(['[', '{']) {
             return self.scalar(json, expected, location).map(|()| json.into());
         }
-        if !self.may_be_rounded && !self.restricts_keys(&expected.shapes) {
+        if !self.may_be_rounded
+            && !expected
+                .shapes
+                .shapes()
+                .any(|shape| self.restricts_keys(shape))
+        {
             return Ok(json.into());
         }
         if location.depth > MAX_DEPTH {
@@ -104,11 +108,7 @@ impl<'a> Checker<'a> {
         json: &'j str,
         expected: &Expected<'_>,
     ) -> Option<Cow<'j, str>> {
-        if !json.starts_with('"')
-            || self
-                .shapes(&expected.shapes)
-                .any(|shape| accepts(shape, json))
-        {
+        if !json.starts_with('"') || expected.shapes.accepts(json) {
             return None;
         }
         text(json).filter(|text| text.trim_start().starts_with(['[', '{']))
@@ -125,8 +125,9 @@ impl<'a> Checker<'a> {
             && !json.starts_with('"')
             && (has_unsafe_integer(json) || json.contains("e+"));
         if is_rounded
-            && !self
-                .shapes(&expected.shapes)
+            && !expected
+                .shapes
+                .shapes()
                 .any(|shape| shape.kinds.contains(&ScalarKind::Number))
         {
             return Err(invalid(
@@ -144,18 +145,12 @@ impl<'a> Checker<'a> {
         expected: &Expected<'a>,
         location: Location<'_>,
     ) -> Result<Cow<'j, str>, String> {
-        let takes_anything = self.takes_anything(&expected.shapes);
-        let arrays: Vec<_> = self
-            .shapes(&expected.shapes)
-            .flat_map(|shape| &shape.arrays)
-            .collect();
+        let shapes = &expected.shapes;
         // serde can deserialize a struct from an array of its values, which would reach fields that
         // the schema does not show.
-        if arrays.is_empty()
-            && !takes_anything
-            && self
-                .shapes(&expected.shapes)
-                .any(|shape| !shape.objects.is_empty())
+        if !shapes.has_arrays()
+            && !shapes.shapes().any(Shape::takes_anything)
+            && shapes.shapes().any(|shape| !shape.objects.is_empty())
         {
             return Err(invalid(
                 &location.to_string(),
@@ -163,18 +158,12 @@ impl<'a> Checker<'a> {
             ));
         }
         let mut inner = Expected {
-            shapes: Vec::new(),
+            shapes: shapes.clone(),
             hidden: expected.hidden.clone(),
         };
         let mut rewrite = Rewrite::new(json);
         for (index, item) in scanner.items(json).enumerate() {
-            inner.shapes.clear();
-            inner.shapes.extend(
-                arrays
-                    .iter()
-                    .map(|array| array.prefix.get(index).copied().unwrap_or(array.rest)),
-            );
-            inner.finish(takes_anything);
+            inner.shapes = shapes.item(index);
             rewrite.push(
                 None,
                 Some(self.value(scanner, item, &inner, location.index(index))?),
@@ -190,38 +179,29 @@ impl<'a> Checker<'a> {
         expected: &Expected<'a>,
         location: Location<'_>,
     ) -> Result<Cow<'j, str>, String> {
-        let takes_anything = self.takes_anything(&expected.shapes);
         let variants = self.variants(scanner, json, &expected.shapes);
-        let is_closed = !takes_anything && !variants.is_empty() && !self.plan.keys.allows_unknown;
+        let objects = &variants.objects;
+        let is_closed =
+            !variants.may_be_anything && !objects.is_empty() && !self.plan.keys.allows_unknown;
         let mut rewrite = Rewrite::new(json);
         for (key, value) in scanner.members(json) {
             let name = name(key);
             if name == RAW_VALUE_KEY
-                || self.is_hidden(&name, &variants, expected)
-                || (is_closed && !variants.iter().any(|object| self.knows(object, &name)))
+                || self.is_hidden(&name, objects, expected)
+                || (is_closed && !objects.iter().any(|object| self.knows(object, &name)))
             {
-                return Err(self.unknown_key(&name, &variants, expected, location));
+                return Err(self.unknown_key(&name, objects, expected, location));
             }
-            let declared = variants
-                .iter()
-                .filter_map(|object| object.fields.get(&*name));
-            let mut inner = Expected {
-                shapes: declared.map(|field| field.shape).collect(),
-                hidden: self.follow_hidden(&expected.hidden, &name),
-            };
-            if inner.shapes.is_empty()
-                && variants
-                    .iter()
-                    .any(|object| object.read_only.iter().any(|other| *other == name))
-            {
+            let is_read_only =
+                |object: &&ObjectShape| object.read_only.iter().any(|other| *other == name);
+            if variants.declared(&name).next().is_none() && objects.iter().any(is_read_only) {
                 rewrite.push(Some(key), None);
                 continue;
             }
-            let maps = variants
-                .iter()
-                .filter(|object| object.is_open && !object.fields.contains_key(&*name));
-            inner.shapes.extend(maps.map(|object| object.rest));
-            inner.finish(takes_anything);
+            let inner = Expected {
+                shapes: variants.member(&name),
+                hidden: self.follow_hidden(&expected.hidden, &name),
+            };
             rewrite.push(
                 Some(key),
                 Some(self.value(scanner, value, &inner, location.key(&name))?),
@@ -230,50 +210,33 @@ impl<'a> Checker<'a> {
         Ok(rewrite.finish())
     }
 
-    /// Returns the variants of a union that the object could be. A type that is not a union has
-    /// only one variant.
-    fn variants(&self, scanner: &Scanner, json: &str, shapes: &[ShapeId]) -> Vec<&'a ObjectShape> {
-        let mut variants: Vec<&ObjectShape> = self
-            .shapes(shapes)
-            .flat_map(|shape| &shape.objects)
-            .map(AsRef::as_ref)
-            .collect();
-        if variants.len() < 2 {
-            return variants;
-        }
-        let members = || scanner.members(json).map(|(key, value)| (name(key), value));
-        prefer(&mut variants, |object| {
-            members().all(|(name, value)| {
-                let shape = object
-                    .fields
-                    .get(&*name)
-                    .map(|field| self.plan.shapes.get(field.shape));
-                let is_tag = |shape: &&Shape| shape.values.len() == 1 && shape.kinds.is_empty();
-                shape.filter(is_tag).is_none_or(|tag| accepts(tag, value))
-            })
-        });
+    /// Returns the variants that an object's keys are checked against.
+    fn variants(&self, scanner: &Scanner, json: &str, shapes: &Union<'a>) -> Variants<'a> {
         if self.plan.keys.allows_mixed_variants {
+            return shapes.tagged_variants(scanner, json);
+        }
+        let mut variants = shapes.variants(scanner, json, self.bound);
+        if variants.objects.len() < 2 {
             return variants;
         }
-        prefer(&mut variants, |object| {
-            super::coerce::required(object, self.bound)
-                .all(|(wanted, _)| members().any(|(name, _)| name == *wanted))
-        });
         // serde deserializes a single variant, so one variant must know every key. If none does,
         // the error describes the closest match.
         let unknown_keys = |object: &ObjectShape| {
-            members()
-                .filter(|(name, _)| !self.knows(object, name))
+            scanner
+                .members(json)
+                .filter(|(key, _)| !self.knows(object, &name(key)))
                 .count()
         };
         let fewest = variants
+            .objects
             .iter()
             .map(|object| unknown_keys(object))
-            .min()
-            .unwrap_or_default();
-        variants.retain(|object| unknown_keys(object) == fewest);
-        if fewest > 0 {
-            variants.truncate(1);
+            .min();
+        variants
+            .objects
+            .retain(|object| Some(unknown_keys(object)) == fewest);
+        if fewest > Some(0) {
+            variants.objects.truncate(1);
         }
         variants
     }
@@ -340,53 +303,18 @@ impl<'a> Checker<'a> {
         )
     }
 
-    /// Returns false if nothing inside a value of these shapes could be rejected, as in an array of
+    /// Returns false if nothing inside a value of this shape could be rejected, as in an array of
     /// strings.
-    fn restricts_keys(&self, shapes: &[ShapeId]) -> bool {
+    fn restricts_keys(&self, shape: &Shape) -> bool {
         let has_parts = |id: &ShapeId| {
             let shape = self.plan.shapes.get(*id);
             !shape.objects.is_empty() || !shape.arrays.is_empty()
         };
         !self.plan.keys.hidden.is_empty()
-            || self.shapes(shapes).any(|shape| {
-                !shape.objects.is_empty()
-                    || shape
-                        .arrays
-                        .iter()
-                        .any(|array| array.prefix.iter().chain([&array.rest]).any(has_parts))
-            })
-    }
-
-    fn takes_anything(&self, shapes: &[ShapeId]) -> bool {
-        self.shapes(shapes)
-            .any(|shape| shape.kinds.contains(&ScalarKind::Any))
-    }
-
-    fn shapes(&self, ids: &[ShapeId]) -> impl Iterator<Item = &'a Shape> {
-        ids.iter().map(|id| self.plan.shapes.get(*id))
-    }
-}
-
-impl Expected<'_> {
-    /// Removes duplicate shapes. Also allows any value if the parent value may be anything, or if
-    /// no shape describes this value.
-    fn finish(&mut self, parent_takes_anything: bool) {
-        if parent_takes_anything || self.shapes.is_empty() {
-            self.shapes.push(ANY);
-        }
-        self.shapes.sort_unstable();
-        self.shapes.dedup();
-    }
-}
-
-/// Keeps only the variants that pass a test, unless none does.
-fn prefer(variants: &mut Vec<&ObjectShape>, test: impl Fn(&ObjectShape) -> bool) {
-    let passing: Vec<_> = variants
-        .iter()
-        .copied()
-        .filter(|object| test(object))
-        .collect();
-    if !passing.is_empty() {
-        *variants = passing;
+            || !shape.objects.is_empty()
+            || shape
+                .arrays
+                .iter()
+                .any(|array| array.prefix.iter().chain([&array.rest]).any(has_parts))
     }
 }

@@ -6,14 +6,11 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
-
 use super::location::Location;
+use super::variants::{Union, required};
 use crate::json::Json;
-use crate::json::scan::{Rewrite, has_only_strings, items, members, text, whole_number};
-use crate::schema::shape::{
-    ArrayShape, FieldShape, ObjectShape, ScalarKind, Shape, ShapeId, Shapes,
-};
+use crate::json::scan::{NO_INDEX, Rewrite, has_only_strings, items, members, text, whole_number};
+use crate::schema::shape::{ArrayShape, FieldShape, ObjectShape, ScalarKind, Shape, ShapeId};
 use crate::tool::{Bindings, Plan};
 
 const MAX_NOTES: usize = 5;
@@ -21,7 +18,7 @@ const MAX_NOTES: usize = 5;
 const MAX_DEPTH: usize = 64;
 
 pub(super) struct Coercer<'a> {
-    shapes: &'a Shapes,
+    plan: &'a Plan,
     bound: &'a Bindings,
     /// Whether null may mean "remove this", as in a PATCH.
     keeps_nulls: bool,
@@ -37,7 +34,7 @@ impl<'a> Coercer<'a> {
     /// Creates a coercer for arguments whose total length is `size` bytes.
     pub(super) fn new(plan: &'a Plan, bound: &'a Bindings, size: usize) -> Self {
         Self {
-            shapes: &plan.shapes,
+            plan,
             bound,
             keeps_nulls: plan.method == "PATCH",
             fuel: size.saturating_mul(16).saturating_add(1 << 20),
@@ -62,33 +59,35 @@ impl<'a> Coercer<'a> {
         field: FieldShape,
         location: Location<'_>,
     ) -> Option<Cow<'j, str>> {
-        let shape = self.shapes.get(field.shape);
+        let shape = self.plan.shapes.get(field.shape);
         let is_blank = json == r#""""# || (json == "null" && field.defaulted && !self.keeps_nulls);
         let is_dropped = !field.required
             && if is_quoted_null(shape, json) {
-                !accepts(shape, "null")
+                !shape.accepts("null")
             } else {
-                is_blank && !accepts(shape, json)
+                is_blank && !shape.accepts(json)
             };
         (!is_dropped).then(|| self.value(json, field.shape, location))
     }
 
     fn value<'j>(&mut self, json: &'j str, id: ShapeId, location: Location<'_>) -> Cow<'j, str> {
-        let shape = self.shapes.get(id);
-        if is_quoted_null(shape, json) && accepts(shape, "null") {
+        let shape = self.plan.shapes.get(id);
+        if is_quoted_null(shape, json) && shape.accepts("null") {
             return "null".to_owned().into();
         }
-        if accepts(shape, json) || location.depth > MAX_DEPTH || self.fuel == 0 {
+        if shape.accepts(json) || location.depth > MAX_DEPTH || self.fuel == 0 {
             return json.into();
         }
         self.fuel = self.fuel.saturating_sub(json.len());
         let coerced = match json.as_bytes().first() {
             Some(b'[') => self.one_of(&shape.arrays, |own, array| own.array(json, array, location)),
             Some(b'{') => {
-                let variants = shape.objects.iter().filter(|object| {
-                    shape.objects.len() == 1 || self.may_be(json, object, location)
-                });
-                let variants: Vec<_> = variants.collect();
+                let variants = Union::of(self.plan, id)
+                    .variants(&NO_INDEX, json, self.bound)
+                    .objects;
+                self.fuel = self
+                    .fuel
+                    .saturating_sub(json.len() * shape.objects.len().saturating_sub(1));
                 self.one_of(&variants, |own, object| own.object(json, object, location))
             }
             _ => self.convert_scalar(json, id, location).map(Cow::Owned),
@@ -116,7 +115,7 @@ impl<'a> Coercer<'a> {
         });
         let is_item =
             !is_meant_as_list && !matches!(json, "null" | r#""""#) && !json.starts_with('[');
-        let is_flat = list.prefix.is_empty() && self.shapes.get(list.rest).arrays.is_empty();
+        let is_flat = list.prefix.is_empty() && self.plan.shapes.get(list.rest).arrays.is_empty();
         if !is_item || !is_flat {
             return None;
         }
@@ -131,8 +130,8 @@ impl<'a> Coercer<'a> {
         id: ShapeId,
         location: Location<'_>,
     ) -> Option<String> {
-        let shape = self.shapes.get(id);
-        let is_accepted = |converted: &String| accepts(shape, converted);
+        let shape = self.plan.shapes.get(id);
+        let is_accepted = |converted: &String| shape.accepts(converted);
         let whole = |json: &str| {
             json.starts_with(|c: char| c == '-' || c.is_ascii_digit())
                 .then(|| whole_number(json))?
@@ -178,21 +177,6 @@ impl<'a> Coercer<'a> {
         candidates.pop().filter(|_| candidates.is_empty())
     }
 
-    /// Returns true if the JSON object has the required fields and the tag of this variant.
-    fn may_be(&mut self, json: &str, object: &ObjectShape, location: Location<'_>) -> bool {
-        required(object, self.bound).all(|(name, field)| {
-            self.fuel = self.fuel.saturating_sub(json.len());
-            let found = members(json).find(|(key, _)| text(key).is_some_and(|key| key == *name));
-            let is_tag = self.shapes.get(field.shape).values.len() == 1;
-            found.is_some_and(|(_, value)| {
-                !is_tag
-                    || self
-                        .without_type_errors(|own| own.value(value, field.shape, location))
-                        .is_some()
-            })
-        })
-    }
-
     fn array<'j>(
         &mut self,
         json: &'j str,
@@ -201,6 +185,7 @@ impl<'a> Coercer<'a> {
     ) -> Cow<'j, str> {
         if array.prefix.is_empty()
             && self
+                .plan
                 .shapes
                 .get(array.rest)
                 .kinds
@@ -211,7 +196,7 @@ impl<'a> Coercer<'a> {
         }
         let mut rewrite = Rewrite::new(json);
         for (index, item) in items(json).enumerate() {
-            let id = array.prefix.get(index).copied().unwrap_or(array.rest);
+            let id = array.item(index);
             rewrite.push(None, Some(self.value(item, id, location.index(index))));
         }
         rewrite.finish()
@@ -253,48 +238,16 @@ impl<'a> Coercer<'a> {
     fn note(&mut self, id: ShapeId, location: Location<'_>) {
         self.type_errors += 1;
         if self.notes.len() < MAX_NOTES {
-            self.notes
-                .push(format!("`{location}` takes {}.", self.shapes.get(id).takes));
+            self.notes.push(format!(
+                "`{location}` takes {}.",
+                self.plan.shapes.get(id).takes
+            ));
         }
     }
-}
-
-/// Returns the fields that an agent must send, which are those that are required and not bound.
-pub(super) fn required<'a>(
-    object: &'a ObjectShape,
-    bound: &Bindings,
-) -> impl Iterator<Item = (&'a String, &'a FieldShape)> {
-    object
-        .fields
-        .iter()
-        .filter(|(name, field)| field.required && !bound.has_field(name))
 }
 
 /// Returns true for the text `"null"` in a place where it cannot be meant as text.
 fn is_quoted_null(shape: &Shape, json: &str) -> bool {
     let takes_any_text = |kind: &ScalarKind| matches!(kind, ScalarKind::Any | ScalarKind::String);
-    json == r#""null""# && !shape.kinds.iter().any(takes_any_text) && !is_among(&shape.values, json)
-}
-
-/// Returns true if the shape accepts the value without inspecting any items or members.
-#[inline]
-pub(super) fn accepts(shape: &Shape, json: &str) -> bool {
-    let is_of = |kind: &ScalarKind| match (kind, json.as_bytes().first()) {
-        (ScalarKind::Any, _)
-        | (ScalarKind::String, Some(b'"'))
-        | (ScalarKind::Null, Some(b'n'))
-        | (ScalarKind::Boolean, Some(b't' | b'f')) => true,
-        (ScalarKind::Number, Some(b'-' | b'0'..=b'9')) => true,
-        (ScalarKind::Integer, Some(b'-' | b'0'..=b'9')) => {
-            !json.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'))
-        }
-        (ScalarKind::Formatted, Some(b'"')) => json.len() > 2,
-        _ => false,
-    };
-    shape.kinds.iter().any(is_of) || (!shape.values.is_empty() && is_among(&shape.values, json))
-}
-
-fn is_among(values: &[Value], json: &str) -> bool {
-    !json.starts_with(['[', '{'])
-        && serde_json::from_str(json).is_ok_and(|value| values.contains(&value))
+    json == r#""null""# && !shape.kinds.iter().any(takes_any_text) && !shape.lists(json)
 }

@@ -13,6 +13,7 @@ mod multipart;
 mod nested;
 mod pairs;
 mod value;
+mod variants;
 
 use std::borrow::Cow;
 
