@@ -350,7 +350,10 @@ impl fmt::Display for CatalogueEntry {
 
 /// Returns the dotted path of each field that an agent can set inside an argument.
 fn nested_inputs(schema: &Value) -> Vec<String> {
-    let mut paths = field_paths(schema, MAX_NESTED_INPUTS);
+    let mut paths: Vec<_> = field_paths(schema, MAX_NESTED_INPUTS)
+        .iter()
+        .map(ToString::to_string)
+        .collect();
     paths.retain(|path| schema["properties"].get(path).is_none());
     paths
 }

@@ -16,6 +16,7 @@ use crate::http::header::is_showable;
 use crate::http::media::is_media_type;
 use crate::http::method::is_safe;
 use crate::http::template::Template;
+use crate::json::path::PathCursor;
 use crate::schema::paths::remove_optional;
 use crate::schema::shape::Shapes;
 use crate::schema::{Field, ServedSchema, has_property};
@@ -172,7 +173,7 @@ impl ToolBuilder {
         let hidden_paths = self
             .hidden
             .iter()
-            .filter(|path| layout.hidden_body.as_ref() != Some(path));
+            .filter(|path| layout.hidden_body.as_deref() != Some(path.as_str()));
         errors.extend(hidden_paths.filter_map(|path| hidden_inputs::check(path, &plan)));
         self.finish(
             ToolKind::Request(Box::new(plan)),
@@ -192,11 +193,7 @@ impl ToolBuilder {
         let shared = self.inputs.shared.as_deref();
         let shapes = Shapes::new(&schema, shared.map(|shared| &shared.shapes));
         if !self.hidden.is_empty() {
-            remove_optional(
-                &mut schema,
-                &self.hidden.iter().map(String::as_str).collect::<Vec<_>>(),
-                &[],
-            );
+            remove_optional(&mut schema, &PathCursor::at_any_depth(&self.hidden));
         }
         (
             ServedSchema::derive(schema, shared.map(|shared| &shared.served)),

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::inputs::{HeaderInput, Inputs, Pairs, Source};
 use crate::declare::handler::{Descriptor, Neighbour};
 use crate::declare::reads::{Need, Reads};
+use crate::json::path::FieldPath;
 use crate::schema::{Direction, Schema, fields};
 use crate::tool::{HintOverrides, Roles, Shaping, Surface, Task};
 
@@ -61,7 +62,7 @@ pub struct ToolBuilder {
     pub(crate) renames: Vec<(String, String)>,
     /// Pairs of an argument's name and its description.
     pub(crate) argument_descriptions: Vec<(String, String)>,
-    pub(crate) hidden: Vec<String>,
+    pub(crate) hidden: Vec<FieldPath>,
     pub(crate) nest_body: bool,
     pub(crate) is_from_document: bool,
     pub(crate) allows_unknown_keys: bool,
@@ -338,7 +339,7 @@ impl ToolBuilder {
     /// Each entry is a name or a path such as `user.role`, and may start at any depth. A call that
     /// sets a hidden input is rejected, even if the input is inside a map or a `Value`.
     pub fn hide(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.hidden.extend(paths.into_iter().map(Into::into));
+        self.hidden.extend(paths.into_iter().map(FieldPath::new));
         self
     }
 

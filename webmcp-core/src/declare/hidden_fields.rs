@@ -4,6 +4,7 @@
 use serde_json::Value;
 
 use super::builder::ToolBuilder;
+use crate::json::path::FieldPath;
 use crate::schema::Schema;
 use crate::schema::keywords::{has_open_part, properties_within};
 use crate::schema::paths::{has_path, has_path_within};
@@ -73,17 +74,13 @@ impl ToolBuilder {
 
     /// Returns the normalized names of the fields that the tool is known to hide.
     pub(super) fn hidden_names(&self) -> Vec<String> {
-        let last_names = self
-            .shaping
-            .never
-            .iter()
-            .filter_map(|path| path.rsplit('.').next());
+        let last_names = self.shaping.never.iter().map(FieldPath::name);
         let mut names: Vec<_> = last_names.map(fold_name).collect();
         if !self.shaping.only.is_empty()
             && let Some(schema) = self.output_with_fields()
         {
-            let listed = self.shaping.only.iter().chain(&self.shaping.always);
-            let listed: Vec<_> = listed.flat_map(|path| path.split('.')).collect();
+            let listed = self.shaping.shown_paths();
+            let listed: Vec<_> = listed.flat_map(FieldPath::steps).collect();
             let unlisted = properties_within(&schema)
                 .into_iter()
                 .filter(|(name, _)| !listed.contains(name));
@@ -114,7 +111,7 @@ impl ToolBuilder {
             .iter()
             .filter(|path| !has_path_within(&schema, path))
         {
-            let name = path.rsplit('.').next().unwrap_or_default();
+            let name = path.name();
             let mut names = properties_within(&schema)
                 .into_iter()
                 .map(|(other, _)| other);
@@ -142,7 +139,7 @@ impl ToolBuilder {
             self.shaping
                 .never
                 .iter()
-                .any(|path| path.split('.').any(|step| step == name))
+                .any(|path| path.steps().any(|step| step == name))
         };
         let mut names = Vec::new();
         for (name, field) in properties_within(schema) {

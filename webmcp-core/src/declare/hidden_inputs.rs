@@ -1,7 +1,7 @@
 //! Checks the paths of the option `hide` against a tool's arguments.
 
 use crate::error::quoted;
-use crate::json::select::after;
+use crate::json::path::{FieldPath, PathCursor};
 use crate::schema::shape::{ANY, ScalarKind, Shape};
 use crate::tool::Plan;
 
@@ -16,24 +16,30 @@ struct PathTargets {
 /// Returns an error if `path` matches a required field or matches nothing.
 ///
 /// The path may start at an argument or at any field nested within an argument.
-pub(super) fn check(path: &str, plan: &Plan) -> Option<String> {
-    if plan.arguments.iter().any(|argument| argument.name == path) {
+pub(super) fn check(path: &FieldPath, plan: &Plan) -> Option<String> {
+    if plan
+        .arguments
+        .iter()
+        .any(|argument| argument.name == path.as_str())
+    {
         return None;
     }
+    let start = PathCursor::from_top([path]);
     let mut matches = PathTargets::default();
     for argument in plan.arguments.iter().filter(|argument| argument.may_nest()) {
-        if let Some(rest) = after(path, &argument.name) {
+        let cursor = start.enter(&argument.name);
+        if cursor.is_on_a_path() {
             follow(
                 plan,
                 plan.shapes
                     .get(argument.shape.map_or(ANY, |field| field.shape)),
-                rest,
+                &cursor,
                 &mut matches,
             );
         }
     }
     for shape in plan.nested_shapes() {
-        follow_fields(plan, shape, path, &mut matches);
+        follow_fields(plan, shape, &start, &mut matches);
     }
     if matches.has_required {
         return Some(format!(
@@ -50,7 +56,7 @@ pub(super) fn check(path: &str, plan: &Plan) -> Option<String> {
 }
 
 /// Follows the rest of a path into a value of the given shape, descending through any arrays.
-fn follow(plan: &Plan, shape: &Shape, path: &str, matches: &mut PathTargets) {
+fn follow(plan: &Plan, shape: &Shape, path: &PathCursor<'_>, matches: &mut PathTargets) {
     let (mut pending, mut seen) = (vec![shape], Vec::new());
     while let Some(shape) = pending.pop() {
         matches.has_optional |= shape.kinds.contains(&ScalarKind::Any)
@@ -69,13 +75,14 @@ fn follow(plan: &Plan, shape: &Shape, path: &str, matches: &mut PathTargets) {
     }
 }
 
-fn follow_fields(plan: &Plan, shape: &Shape, path: &str, matches: &mut PathTargets) {
+fn follow_fields(plan: &Plan, shape: &Shape, path: &PathCursor<'_>, matches: &mut PathTargets) {
     for (name, field) in shape.objects.iter().flat_map(|object| &object.fields) {
-        match after(path, name) {
-            Some("") if field.required => matches.has_required = true,
-            Some("") => matches.has_optional = true,
-            Some(rest) => follow(plan, plan.shapes.get(field.shape), rest, matches),
-            None => {}
+        let inner = path.enter(name);
+        if inner.is_at_end() {
+            matches.has_required |= field.required;
+            matches.has_optional |= !field.required;
+        } else if inner.is_on_a_path() {
+            follow(plan, plan.shapes.get(field.shape), &inner, matches);
         }
     }
 }

@@ -80,7 +80,7 @@ impl Layout {
             layout.describe(name, description);
         }
         for path in &tool.hidden {
-            layout.hide(path);
+            layout.hide(path.as_str());
         }
         tool.selector()
             .into_iter()

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::builder::ToolBuilder;
 use crate::http::media::is_media_type;
-use crate::json::select::after;
+use crate::json::path::{FieldPath, PathCursor};
 use crate::json::to_raw;
 use crate::schema::keywords::remove_keyword;
 use crate::schema::paths::{field_paths, narrow, relax};
@@ -40,14 +40,16 @@ impl ToolBuilder {
     pub fn always_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.shaping
             .always
-            .extend(paths.into_iter().map(Into::into));
+            .extend(paths.into_iter().map(FieldPath::new));
         self
     }
 
     /// Removes all fields except these and the `always_fields` from results, including error
     /// results. A successful response that is not complete JSON is withheld.
     pub fn only_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.shaping.only.extend(paths.into_iter().map(Into::into));
+        self.shaping
+            .only
+            .extend(paths.into_iter().map(FieldPath::new));
         self
     }
 
@@ -57,7 +59,9 @@ impl ToolBuilder {
     /// A path may start at any depth, so `password_hash` matches every field with that name. This
     /// hides a field from the model only: a page can still fetch the route itself.
     pub fn never_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.shaping.never.extend(paths.into_iter().map(Into::into));
+        self.shaping
+            .never
+            .extend(paths.into_iter().map(FieldPath::new));
         self
     }
 
@@ -170,12 +174,6 @@ impl ToolBuilder {
 
     /// Returns the paths of the output type that an agent can see.
     fn selectable_paths(&self) -> Vec<String> {
-        let Shaping {
-            only,
-            always,
-            never,
-            ..
-        } = &self.shaping;
         let Some(schema) = self
             .output
             .clone()
@@ -184,15 +182,17 @@ impl ToolBuilder {
             return Vec::new();
         };
         // The schema may still have a hidden field within a type that is used in several places.
-        let is_shown = |path: &String| {
-            let overlaps = |other: &String| after(path, other).or(after(other, path)).is_some();
-            let is_hidden = |other: &String| format!(".{path}.").contains(&format!(".{other}."));
-            (only.is_empty() || only.iter().chain(always).any(overlaps))
-                && !never.iter().any(is_hidden)
+        let has_shown_part = |path: &FieldPath| {
+            self.shaping
+                .shown_paths()
+                .any(|shown| PathCursor::from_top([path]).covers(shown))
         };
-        let mut paths = field_paths(&schema, MAX_LISTED_PATHS);
-        paths.retain(is_shown);
-        paths
+        let paths = field_paths(&schema, MAX_LISTED_PATHS).into_iter();
+        let shown = paths.filter(|path| {
+            !PathCursor::at_any_depth(&self.shaping.never).covers(path)
+                && (!self.shaping.hides(path) || has_shown_part(path))
+        });
+        shown.map(|path| path.to_string()).collect()
     }
 
     pub(super) fn shaping_errors(&self) -> Vec<String> {
@@ -208,10 +208,8 @@ impl ToolBuilder {
             ..
         } = &self.shaping;
         let paths = always.iter().chain(only).chain(never);
-        let is_malformed =
-            |path: &&String| path.split('.').any(str::is_empty) || path.contains(['[', '*', ',']);
         let mut errors: Vec<_> = paths
-            .filter(is_malformed)
+            .filter(|path| !path.is_well_formed())
             .map(|path| {
                 format!("`{path}` is not a path; join names with dots, as in `items.id`, with nothing for an array")
             })
@@ -254,17 +252,10 @@ pub(super) fn shown_schema(schema: Schema, shaping: &Shaping) -> Option<Value> {
     let mut schema: Value = schema.into_value();
     if shaping.may_omit_parts() {
         relax(&mut schema);
-        let only: Vec<_> = shaping
-            .only
-            .iter()
-            .chain(shaping.always.iter().filter(|_| !shaping.only.is_empty()))
-            .map(String::as_str)
-            .collect();
         narrow(
             &mut schema,
-            &only,
-            &shaping.never.iter().map(String::as_str).collect::<Vec<_>>(),
-            &[],
+            &PathCursor::from_top(shaping.shown_paths()),
+            &PathCursor::at_any_depth(&shaping.never),
         );
     }
     Some(schema)

@@ -2,6 +2,7 @@
 //! the serialization.
 
 pub(crate) mod close;
+pub(crate) mod path;
 pub(crate) mod scan;
 pub(crate) mod select;
 pub(crate) mod truncate;

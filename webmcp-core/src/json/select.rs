@@ -1,29 +1,24 @@
 //! Selects fields of valid JSON by paths such as `items.owner.name`, which pass through arrays.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
+use super::path::steps;
 use super::scan::{Scanner, name, separate};
 
 /// Bounds the recursion. A path that leads deeper than this cannot be selected.
 pub(crate) const MAX_DEPTH: usize = 100;
 /// The maximum number of existing field names that a [`Mismatch`] records.
 const MAX_NAMED: usize = 60;
-
-/// Returns the remainder of `path` after the field `name`, or `None` if the path does not start
-/// with that field. The name may itself contain dots.
-pub(crate) fn after<'p>(path: &'p str, name: &str) -> Option<&'p str> {
-    match path.strip_prefix(name)? {
-        "" => Some(""),
-        rest => rest.strip_prefix('.').filter(|rest| !rest.is_empty()),
-    }
-}
+/// The position of the value itself among the nodes.
+const TOP: usize = 0;
 
 /// A path that does not match any field.
 pub(crate) struct Mismatch<'p> {
     pub(crate) path: &'p str,
     /// The longest prefix of the path that does match a field.
     pub(crate) place: &'p str,
-    pub(crate) existing: BTreeSet<String>,
+    /// The names of the fields at that place, sorted.
+    pub(crate) existing: Vec<String>,
 }
 
 /// Why no fields can be selected from a value.
@@ -33,14 +28,18 @@ pub(crate) enum Unselectable {
     TooDeep,
 }
 
-/// The furthest point at which a path has matched.
-#[derive(Clone)]
-struct Reach {
-    /// The length of the unmatched remainder of the path.
-    left: usize,
-    /// The fields that exist at that point. This is `None` if only null or an empty array was found
-    /// there, because either could stand for a value with any fields.
-    existing: Option<BTreeSet<String>>,
+/// A place that a path leads to or through. The paths form a tree of these, so the time for each
+/// field of a value does not depend on how many paths there are.
+#[derive(Default)]
+struct Node<'p> {
+    /// The position of the node for each next step.
+    children: BTreeMap<&'p str, usize>,
+    is_selected: bool,
+    /// Whether the value has a field at this place.
+    exists: bool,
+    /// The keys that have been found at this place, each with the node that it leads to. This stays
+    /// `None` for null and for an empty array, either of which could stand for a value with any fields.
+    keys: Option<BTreeMap<String, Option<usize>>>,
 }
 
 /// Returns the parts of an object or an array that `paths` select, and the paths that do not match.
@@ -48,133 +47,141 @@ pub(crate) fn keep<'p>(
     json: &str,
     paths: &[&'p str],
 ) -> Result<(String, Vec<Mismatch<'p>>), Unselectable> {
-    let reach = paths
-        .iter()
-        .map(|path| Reach {
-            left: path.len(),
-            existing: None,
-        })
-        .collect();
     let mut selector = FieldSelector {
         scanner: &Scanner::new(json),
         out: String::new(),
-        reach,
+        nodes: vec![Node::default()],
         is_too_deep: false,
     };
-    let is_kept = selector.value(
-        json,
-        &paths.iter().copied().enumerate().collect::<Vec<_>>(),
-        0,
-    );
+    for path in paths {
+        selector.add_path(path);
+    }
+    let has_fields = selector.value(json, TOP, 0);
     if selector.is_too_deep {
         return Err(Unselectable::TooDeep);
-    } else if !is_kept {
+    }
+    if !has_fields {
         return Err(Unselectable::NoFields);
     }
-    let mismatches =
-        paths
-            .iter()
-            .zip(selector.reach)
-            .filter_map(|(path, Reach { left, existing })| {
-                Some(Mismatch {
-                    path,
-                    place: path[..path.len() - left].trim_end_matches('.'),
-                    existing: existing?,
-                })
-            });
-    Ok((selector.out, mismatches.collect()))
+    let mismatches = paths
+        .iter()
+        .filter_map(|path| selector.mismatch(path))
+        .collect();
+    Ok((selector.out, mismatches))
 }
 
-struct FieldSelector<'a> {
+struct FieldSelector<'a, 'p> {
     scanner: &'a Scanner,
     out: String,
-    reach: Vec<Reach>,
+    nodes: Vec<Node<'p>>,
     is_too_deep: bool,
 }
 
-impl FieldSelector<'_> {
-    /// Writes the selected fields of a value, and returns false if the value cannot have fields.
-    /// `active` holds the index and the remainder of each path that leads to this value.
-    fn value(&mut self, json: &str, active: &[(usize, &str)], depth: usize) -> bool {
+impl<'p> FieldSelector<'_, 'p> {
+    fn add_path(&mut self, path: &'p str) {
+        let mut node = TOP;
+        for step in steps(path) {
+            let next = self.nodes.len();
+            node = *self.nodes[node].children.entry(step).or_insert(next);
+            if node == next {
+                self.nodes.push(Node::default());
+            }
+        }
+        self.nodes[node].is_selected = true;
+    }
+
+    /// Writes the selected fields of the value at `node`. Returns false if it cannot have fields.
+    fn value(&mut self, json: &str, node: usize, depth: usize) -> bool {
         match json.as_bytes().first() {
             Some(b'[' | b'{') if depth >= MAX_DEPTH => self.is_too_deep = true,
             Some(b'n') => self.out.push_str(json),
             Some(b'[') => {
                 self.out.push('[');
-                self.scanner
-                    .items(json)
-                    .for_each(|item| self.part(None, item, active, depth));
+                for item in self.scanner.items(json) {
+                    self.part(None, item, node, depth);
+                }
                 self.out.push(']');
             }
             Some(b'{') => {
+                self.nodes[node].keys.get_or_insert_default();
                 self.out.push('{');
-                self.scanner
-                    .members(json)
-                    .for_each(|(key, value)| self.member(key, value, active, depth));
+                for (key, value) in self.scanner.members(json) {
+                    if let Some(field) = self.field(node, &name(key)) {
+                        self.member(key, value, field, depth);
+                    }
+                }
                 self.out.push('}');
-                self.note_dead_ends(active, json);
             }
             _ => {
-                self.note_dead_ends(active, "{}");
+                self.nodes[node].keys.get_or_insert_default();
                 return false;
             }
         }
         true
     }
 
-    fn member(&mut self, key: &str, value: &str, active: &[(usize, &str)], depth: usize) {
-        let name = name(key);
-        let (mut inner, mut is_whole) = (Vec::new(), false);
-        for (index, rest) in active
-            .iter()
-            .filter_map(|&(index, path)| Some((index, after(path, &name)?)))
-        {
-            if rest.len() < self.reach[index].left {
-                self.reach[index] = Reach {
-                    left: rest.len(),
-                    existing: None,
-                };
-            }
-            if rest.is_empty() {
-                is_whole = true;
-            } else {
-                inner.push((index, rest));
-            }
+    /// Returns the node that a key of the object at `node` leads to, if it is on a path.
+    fn field(&mut self, node: usize, name: &str) -> Option<usize> {
+        if let Some(known) = self.nodes[node].keys.as_ref()?.get(name) {
+            return *known;
         }
+        let field = steps(name).try_fold(node, |node, step| {
+            self.nodes[node].children.get(step).copied()
+        });
+        if let Some(field) = field {
+            self.nodes[field].exists = true;
+        }
+        let keys = self.nodes[node].keys.as_mut()?;
+        if keys.len() < MAX_NAMED {
+            keys.insert(name.to_owned(), field);
+        }
+        field
+    }
+
+    fn member(&mut self, key: &str, value: &str, node: usize, depth: usize) {
         let start = self.out.len();
-        if !inner.is_empty() {
-            self.part(Some(key), value, &inner, depth);
+        // Even a field that is selected whole is entered, so that longer paths are checked.
+        if !self.nodes[node].children.is_empty() {
+            self.part(Some(key), value, node, depth);
         }
-        if is_whole {
+        if self.nodes[node].is_selected {
             self.out.truncate(start);
             separate(&mut self.out);
             self.out.extend([key, ":", value]);
         }
     }
 
-    fn part(&mut self, key: Option<&str>, value: &str, active: &[(usize, &str)], depth: usize) {
+    fn part(&mut self, key: Option<&str>, value: &str, node: usize, depth: usize) {
         let start = self.out.len();
         separate(&mut self.out);
-        self.out.extend(key.into_iter().flat_map(|key| [key, ":"]));
-        if !self.value(value, active, depth + 1) {
+        if let Some(key) = key {
+            self.out.extend([key, ":"]);
+        }
+        if !self.value(value, node, depth + 1) {
             self.out.truncate(start);
         }
     }
 
-    fn note_dead_ends(&mut self, active: &[(usize, &str)], object: &str) {
-        for &(index, rest) in active {
-            let Reach { left, existing } = &mut self.reach[index];
-            if *left == rest.len() {
-                let existing = existing.get_or_insert_default();
-                let room = MAX_NAMED.saturating_sub(existing.len());
-                existing.extend(
-                    self.scanner
-                        .members(object)
-                        .take(room)
-                        .map(|(key, _)| name(key).into_owned()),
-                );
+    fn mismatch(&self, path: &'p str) -> Option<Mismatch<'p>> {
+        let (mut node, mut length) = (TOP, 0);
+        let (mut furthest, mut place) = (TOP, "");
+        for step in steps(path) {
+            node = self.nodes[node].children[step];
+            length += step.len();
+            if self.nodes[node].exists {
+                (furthest, place) = (node, &path[..length]);
             }
+            length += ".".len();
         }
+        let keys = self.nodes[furthest]
+            .keys
+            .as_ref()
+            .filter(|_| furthest != node)?;
+        Some(Mismatch {
+            path,
+            place,
+            existing: keys.keys().cloned().collect(),
+        })
     }
 }
 
@@ -208,9 +215,9 @@ mod tests {
         assert_eq!(
             found,
             [
-                r#"items.o: {"key", "n"}"#,
-                "items.id: {}",
-                r#": {"a.b", "items", "none"}"#
+                r#"items.o: ["key", "n"]"#,
+                "items.id: []",
+                r#": ["a.b", "items", "none"]"#
             ]
         );
     }

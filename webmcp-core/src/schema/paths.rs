@@ -7,32 +7,50 @@ use serde_json::Value;
 use super::keywords::{each_child, each_child_mut};
 use super::portable::loosen;
 use super::resolve;
-use crate::json::select::after;
+use crate::json::path::{FieldPath, PathCursor};
 
 /// Returns true if a path leads to a property that the schema declares.
-pub(crate) fn has_path(schema: &Value, path: &str) -> bool {
-    let (mut pending, mut seen) = (vec![(schema, path)], Vec::new());
-    while let Some((part, rest)) = pending.pop() {
-        if rest.is_empty() {
+pub(crate) fn has_path(schema: &Value, path: &FieldPath) -> bool {
+    leads_to_property(schema, PathCursor::from_top([path]), schema)
+}
+
+/// Returns true if a path leads to a property when it starts at any depth of the schema.
+pub(crate) fn has_path_within(schema: &Value, path: &FieldPath) -> bool {
+    let mut pending = vec![schema];
+    while let Some(part) = pending.pop() {
+        if part["properties"].is_object()
+            && leads_to_property(schema, PathCursor::from_top([path]), part)
+        {
             return true;
         }
-        if let Some(reference) = part["$ref"]
-            .as_str()
-            .filter(|reference| !seen.contains(&(*reference, rest)))
+        each_child(part, true, |child| pending.push(child));
+    }
+    false
+}
+
+fn leads_to_property(schema: &Value, cursor: PathCursor<'_>, start: &Value) -> bool {
+    let (mut pending, mut seen) = (vec![(start, cursor)], Vec::new());
+    while let Some((part, cursor)) = pending.pop() {
+        if cursor.is_at_end() {
+            return true;
+        }
+        if let Some(reference) = part["$ref"].as_str()
+            && !seen.contains(&(reference, cursor.clone()))
         {
-            seen.push((reference, rest));
-            pending.extend(resolve(schema, reference).map(|target| (target, rest)));
+            seen.push((reference, cursor.clone()));
+            pending.extend(resolve(schema, reference).map(|target| (target, cursor.clone())));
         }
         let fields = part["properties"].as_object().into_iter().flatten();
-        pending.extend(fields.filter_map(|(name, field)| Some((field, after(rest, name)?))));
-        pending.extend(variants_and_items(part).map(|inner| (inner, rest)));
+        let fields = fields.map(|(name, field)| (field, cursor.enter(name)));
+        pending.extend(fields.filter(|(_, inner)| inner.is_on_a_path()));
+        pending.extend(variants_and_items(part).map(|inner| (inner, cursor.clone())));
     }
     false
 }
 
 /// Returns the paths of a schema's innermost properties, sorted. If they are more than `most`, some
 /// paths stop at an outer property.
-pub(crate) fn field_paths(schema: &Value, most: usize) -> Vec<String> {
+pub(crate) fn field_paths(schema: &Value, most: usize) -> Vec<FieldPath> {
     let mut paths = Vec::new();
     let mut pending = VecDeque::from([(String::new(), schema, Vec::new())]);
     while let Some((path, part, mut followed)) = pending.pop_front() {
@@ -48,7 +66,7 @@ pub(crate) fn field_paths(schema: &Value, most: usize) -> Vec<String> {
         }
     }
     paths.sort();
-    paths
+    paths.into_iter().map(FieldPath::new).collect()
 }
 
 /// Returns the properties of `part`, of its variants and of its items. A reference that is already
@@ -79,50 +97,20 @@ fn variants_and_items(schema: &Value) -> impl Iterator<Item = &Value> {
     lists.flatten().chain(schema.get("items"))
 }
 
-/// Returns true if a path leads to a property when it starts at any depth of the schema.
-pub(crate) fn has_path_within(schema: &Value, path: &str) -> bool {
-    let mut pending = vec![schema];
-    while let Some(part) = pending.pop() {
-        let mut fields = part["properties"].as_object().into_iter().flatten();
-        let leads_on = |(name, field): (&String, &Value)| {
-            after(path, name).is_some_and(|rest| {
-                has_path(
-                    &serde_json::json!({ "allOf": [field], "$defs": schema["$defs"] }),
-                    rest,
-                )
-            })
-        };
-        if fields.any(leads_on) {
-            return true;
-        }
-        each_child(part, true, |child| pending.push(child));
-    }
-    false
-}
-
-/// Removes the optional properties that `paths` name from an input schema. A path may start at any
-/// depth.
-///
-/// `started` holds the remainder of each path whose start matched a parent property.
-pub(crate) fn remove_optional(schema: &mut Value, paths: &[&str], started: &[&str]) {
+/// Removes the optional properties that the cursor's paths name from an input schema.
+pub(crate) fn remove_optional(schema: &mut Value, hidden: &PathCursor<'_>) {
     let required = schema["required"].as_array().cloned().unwrap_or_default();
     if let Some(Value::Object(fields)) = schema.get_mut("properties") {
         fields.retain(|name, field| {
-            let rests: Vec<_> = paths
-                .iter()
-                .chain(started)
-                .filter_map(|path| after(path, name))
-                .collect();
-            remove_optional(field, paths, &rests);
-            !rests.contains(&"") || required.iter().any(|other| other == name)
+            let inner = hidden.enter(name);
+            remove_optional(field, &inner);
+            !inner.is_at_end() || required.iter().any(|other| other == name)
         });
     }
     each_child_mut(schema, |keyword, child| match keyword {
         "properties" => {}
-        "allOf" | "anyOf" | "oneOf" | "items" | "prefixItems" => {
-            remove_optional(child, paths, started);
-        }
-        _ => remove_optional(child, paths, &[]),
+        "allOf" | "anyOf" | "oneOf" | "items" | "prefixItems" => remove_optional(child, hidden),
+        _ => remove_optional(child, &hidden.restart()),
     });
 }
 
@@ -154,42 +142,39 @@ pub(crate) fn relax(schema: &mut Value) {
     keywords.retain(|keyword, _| !lower_bounds.contains(&keyword.as_str()));
 }
 
-/// Removes the properties that `never` names and, if `only` is not empty, the properties that
-/// `only` does not name.
+/// Removes the properties that `never` names and, if `only` has paths, the properties that it does
+/// not name.
 ///
 /// A definition may be used in many places, so only the `never` paths that start inside the
 /// definition apply to it.
-pub(crate) fn narrow(schema: &mut Value, only: &[&str], never: &[&str], begun: &[&str]) {
+pub(crate) fn narrow(schema: &mut Value, only: &PathCursor<'_>, never: &PathCursor<'_>) {
     let Some(keywords) = schema.as_object_mut() else {
         return;
     };
+    let everything = PathCursor::default();
     for (keyword, value) in keywords {
         match (&**keyword, value) {
             ("properties", Value::Object(fields)) => fields.retain(|name, field| {
-                let hidden: Vec<_> = never
-                    .iter()
-                    .chain(begun)
-                    .filter_map(|path| after(path, name))
-                    .collect();
-                let shown: Vec<_> = only.iter().filter_map(|path| after(path, name)).collect();
+                let (shown, hidden) = (only.enter(name), never.enter(name));
                 narrow(
                     field,
-                    if shown.contains(&"") { &[] } else { &shown },
-                    never,
+                    if shown.is_at_end() {
+                        &everything
+                    } else {
+                        &shown
+                    },
                     &hidden,
                 );
-                !hidden.contains(&"") && (only.is_empty() || !shown.is_empty())
+                !hidden.is_at_end() && (!only.is_on_a_path() || shown.is_on_a_path())
             }),
             ("allOf" | "anyOf", Value::Array(parts)) => {
-                parts
-                    .iter_mut()
-                    .for_each(|part| narrow(part, only, never, begun));
+                parts.iter_mut().for_each(|part| narrow(part, only, never));
             }
-            ("items", items) => narrow(items, only, never, begun),
-            ("additionalProperties", rest) => narrow(rest, &[], never, &[]),
+            ("items", items) => narrow(items, only, never),
+            ("additionalProperties", rest) => narrow(rest, &everything, &never.restart()),
             ("$defs", Value::Object(defs)) => defs
                 .values_mut()
-                .for_each(|def| narrow(def, &[], never, &[])),
+                .for_each(|def| narrow(def, &everything, &never.restart())),
             _ => {}
         }
     }

@@ -2,6 +2,7 @@
 
 use super::{Shaping, TaskPlan};
 use crate::http::template::Template;
+use crate::json::path::FieldPath;
 use crate::schema::shape::{FieldShape, Shapes};
 
 /// How a request tool's arguments become an HTTP request.
@@ -33,7 +34,7 @@ pub(crate) struct Plan {
 #[derive(Debug)]
 pub(crate) struct KeyRules {
     /// The paths that agents cannot set. Each may start at any depth.
-    pub(crate) hidden: Vec<String>,
+    pub(crate) hidden: Vec<FieldPath>,
     /// The body's `readOnly` fields, which are dropped if a model echoes them.
     pub(crate) ignored_arguments: Vec<String>,
     pub(crate) allows_unknown: bool,

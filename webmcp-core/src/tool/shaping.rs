@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::ToolResult;
+use crate::json::path::{FieldPath, PathCursor};
 
 /// Returns the readable text of an HTML page. This is a function pointer so that other code does
 /// not depend on the `html` feature.
@@ -18,9 +19,9 @@ pub(crate) type HtmlReader = fn(&str) -> String;
 pub(crate) struct Shaping {
     /// The argument by which an agent selects fields.
     pub(crate) selector: Option<String>,
-    pub(crate) always: Vec<String>,
-    pub(crate) only: Vec<String>,
-    pub(crate) never: Vec<String>,
+    pub(crate) always: Vec<FieldPath>,
+    pub(crate) only: Vec<FieldPath>,
+    pub(crate) never: Vec<FieldPath>,
     /// The names of the hidden fields, normalized by [`fold_name`]. Text that mentions one of these
     /// names is withheld.
     pub(crate) hidden_names: Vec<String>,
@@ -58,15 +59,6 @@ impl Default for StreamBounds {
 }
 
 impl Shaping {
-    /// Returns true if agents never see the field at this dotted path.
-    pub(crate) fn hides(&self, path: &str) -> bool {
-        let covers = |listed: &String| {
-            path.strip_prefix(listed)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        let is_kept = self.only.is_empty() || self.only.iter().chain(&self.always).any(covers);
-        !is_kept || self.never.iter().any(covers)
-    }
     pub(crate) const PLAIN: Self = Self {
         selector: None,
         always: Vec::new(),
@@ -120,6 +112,20 @@ impl Shaping {
             .chain(self.expected.clone())
             .chain(flags)
             .collect()
+    }
+
+    /// Returns the paths of the only fields that agents see. There are none if they see all fields.
+    pub(crate) fn shown_paths(&self) -> impl Iterator<Item = &FieldPath> {
+        self.only
+            .iter()
+            .chain(self.always.iter().filter(|_| !self.only.is_empty()))
+    }
+
+    /// Returns true if agents never see the field at this path.
+    pub(crate) fn hides(&self, field: &FieldPath) -> bool {
+        let is_shown =
+            self.only.is_empty() || PathCursor::from_top(self.shown_paths()).covers(field);
+        !is_shown || PathCursor::at_any_depth(&self.never).covers(field)
     }
 
     /// Returns true if some fields must be hidden, in which case an unfiltered body must never be

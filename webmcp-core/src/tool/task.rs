@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::Tool;
 use crate::http::template::Template;
+use crate::json::path::FieldPath;
 
 /// Describes the job that a route starts when it answers `202 Accepted` with a `Location`. Pass it
 /// to the option `task`, which needs the feature `ask`.
@@ -20,8 +21,8 @@ use crate::http::template::Template;
 #[must_use]
 pub struct Task {
     status_route: String,
-    /// Each rule has a JSON pointer, a value, and the state that this value means.
-    rules: Vec<(String, Value, JobState)>,
+    /// Each rule has a field, a value, and the state that this value means.
+    rules: Vec<(FieldPath, Value, JobState)>,
     is_done_when_ok: bool,
 }
 
@@ -67,8 +68,7 @@ impl Task {
     }
 
     fn with_rule(mut self, field: &str, value: Value, state: JobState) -> Self {
-        self.rules
-            .push((format!("/{}", field.replace('.', "/")), value, state));
+        self.rules.push((FieldPath::new(field), value, state));
         self
     }
 }
@@ -123,12 +123,9 @@ impl TaskPlan {
         })
     }
 
-    /// Returns the fields of the status route's JSON that say how a job stands, as dotted paths.
-    pub(crate) fn state_fields(&self) -> impl Iterator<Item = String> {
-        self.task
-            .rules
-            .iter()
-            .map(|(pointer, ..)| pointer.trim_start_matches('/').replace('/', "."))
+    /// Returns the fields of the status route's JSON that say how a job stands.
+    pub(crate) fn state_fields(&self) -> impl Iterator<Item = &FieldPath> {
+        self.task.rules.iter().map(|(field, ..)| field)
     }
 
     /// Returns the state that a 2xx response of the status route reports, or `None` if the state is
@@ -136,9 +133,7 @@ impl TaskPlan {
     pub(crate) fn state(&self, status: u16, body: Option<&Value>) -> Option<JobState> {
         let holds = |state: &JobState| {
             let mut rules = self.task.rules.iter().filter(|(.., own)| own == state);
-            rules.any(|(pointer, value, _)| {
-                body.and_then(|body| body.pointer(pointer)) == Some(value)
-            })
+            rules.any(|(field, value, _)| body.and_then(|body| field.find(body)) == Some(value))
         };
         // A status may say both that the job has finished and that it has failed.
         match [JobState::Failed, JobState::Cancelled, JobState::Done]

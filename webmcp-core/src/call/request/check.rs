@@ -12,8 +12,8 @@ use super::value::{ArgumentValue, invalid};
 use super::variants::{Union, Variants};
 use crate::error::quoted;
 use crate::json::Json;
+use crate::json::path::PathCursor;
 use crate::json::scan::{Rewrite, Scanner, has_unsafe_integer, name, text};
-use crate::json::select::after;
 use crate::schema::shape::{ANY, ObjectShape, ScalarKind, Shape, ShapeId};
 use crate::tool::{Bindings, Plan};
 
@@ -35,8 +35,7 @@ pub(super) struct Checker<'a> {
 /// What a value is checked against.
 struct Expected<'a> {
     shapes: Union<'a>,
-    /// The remainder of each hidden path whose start matched a parent key.
-    hidden: Vec<&'a str>,
+    hidden: PathCursor<'a>,
 }
 
 impl<'a> Checker<'a> {
@@ -53,7 +52,10 @@ impl<'a> Checker<'a> {
         }
         let expected = Expected {
             shapes: Union::of(self.plan, shape),
-            hidden: self.follow_hidden(&[], &argument.name),
+            hidden: enter_key(
+                &PathCursor::at_any_depth(&self.plan.keys.hidden),
+                &argument.name,
+            ),
         };
         let location = Location::argument(&argument.name);
         if let Cow::Owned(json) =
@@ -200,7 +202,7 @@ impl<'a> Checker<'a> {
             }
             let inner = Expected {
                 shapes: variants.member(&name),
-                hidden: self.follow_hidden(&expected.hidden, &name),
+                hidden: enter_key(&expected.hidden, &name),
             };
             rewrite.push(
                 Some(key),
@@ -253,25 +255,10 @@ impl<'a> Checker<'a> {
     /// Returns true if agents may not set the key `name`. A required field is never hidden, even if
     /// it has the same name as a hidden field.
     fn is_hidden(&self, name: &str, variants: &[&ObjectShape], expected: &Expected<'a>) -> bool {
-        self.follow_hidden(&expected.hidden, name).contains(&"")
+        enter_key(&expected.hidden, name).is_at_end()
             && !variants
                 .iter()
                 .any(|object| object.fields.get(name).is_some_and(|field| field.required))
-    }
-
-    /// Returns the rest of each hidden path that leads through the key `name`.
-    fn follow_hidden(&self, started: &[&'a str], name: &str) -> Vec<&'a str> {
-        let paths = self
-            .plan
-            .keys
-            .hidden
-            .iter()
-            .map(String::as_str)
-            .chain(started.iter().copied());
-        // In a query, the key `role[]` sets `role`.
-        paths
-            .filter_map(|path| after(path, name).or_else(|| after(path, name.split_once('[')?.0)))
-            .collect()
     }
 
     fn unknown_key(
@@ -316,5 +303,13 @@ impl<'a> Checker<'a> {
                 .arrays
                 .iter()
                 .any(|array| array.prefix.iter().chain([&array.rest]).any(has_parts))
+    }
+}
+
+/// Follows the hidden paths through a key. In a query, the key `role[]` sets `role`.
+fn enter_key<'p>(hidden: &PathCursor<'p>, key: &str) -> PathCursor<'p> {
+    match (hidden.enter(key), key.split_once('[')) {
+        (whole, Some((name, _))) if !whole.is_on_a_path() => hidden.enter(name),
+        (whole, _) => whole,
     }
 }

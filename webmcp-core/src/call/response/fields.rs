@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::error::{excerpt, quoted};
 use crate::json::Json;
+use crate::json::path::FieldPath;
 use crate::json::select::{MAX_DEPTH, Mismatch, Unselectable, keep};
 use crate::schema::paths::has_path;
 use crate::tool::{Tool, ToolResult};
@@ -67,9 +68,12 @@ pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String],
         return;
     };
     let schema = plan.shaping.selectable_fields.as_ref();
-    let is_declared = |path: &str| schema.is_some_and(|schema| has_path(schema, path));
+    let is_declared =
+        |path: &str| schema.is_some_and(|schema| has_path(schema, &FieldPath::new(path)));
     // A model that has seen the envelope in an output schema starts its paths with `result.`.
-    let selection: Vec<_> = borrowed(selection)
+    let selection: Vec<_> = selection
+        .iter()
+        .map(String::as_str)
         .take(MAX_PATHS)
         .map(|path| match path.strip_prefix("result.") {
             Some(inner) if tool.has_envelope() && !is_declared(path) => inner,
@@ -79,7 +83,7 @@ pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String],
     let paths: Vec<_> = selection
         .iter()
         .copied()
-        .chain(borrowed(&plan.shaping.always))
+        .chain(plan.shaping.always.iter().map(FieldPath::as_str))
         .collect();
     let selected =
         Json::parse(result.text()).map_or(Err(Unselectable::NoFields), |json| keep(&json, &paths));
@@ -135,8 +139,4 @@ fn describe(
         "`{argument}` has `{}`, which names no field. {place} has: {existing}.",
         excerpt(path)
     )
-}
-
-fn borrowed(paths: &[String]) -> impl Iterator<Item = &str> {
-    paths.iter().map(String::as_str)
 }

@@ -7,8 +7,9 @@
 use std::borrow::Cow;
 
 use crate::json::Json;
+use crate::json::path::{FieldPath, PathCursor};
 use crate::json::scan::{Scanner, name, separate, text};
-use crate::json::select::{after, keep};
+use crate::json::select::keep;
 use crate::tool::{Shaping, fold_name};
 
 /// Bounds the recursion. A body that is nested deeper is withheld.
@@ -25,30 +26,18 @@ const WITHHELD_STRING: &str = r#""[withheld, because it mentions a hidden field]
 pub(super) fn filter_json(body: &str, shaping: &Shaping, is_error: bool) -> Option<String> {
     let mut json = Json::parse(body)?.to_string();
     if !shaping.never.is_empty() {
-        let mut paths: Vec<_> = shaping.never.iter().map(String::as_str).collect();
-        if is_error {
-            // An error body has its own structure, so hidden fields are matched by name alone.
-            paths.extend(
-                shaping
-                    .never
-                    .iter()
-                    .filter_map(|path| path.rsplit('.').next()),
-            );
-        }
         let filter = Filter {
-            paths,
             names: &shaping.hidden_names,
             is_error,
         };
-        json = filter.document(&json, &[], Depth::default())?;
+        json = filter.document(
+            &json,
+            &PathCursor::at_any_depth(&shaping.never),
+            Depth::default(),
+        )?;
     }
     if !shaping.only.is_empty() {
-        let paths: Vec<_> = shaping
-            .only
-            .iter()
-            .chain(&shaping.always)
-            .map(String::as_str)
-            .collect();
+        let paths: Vec<_> = shaping.shown_paths().map(FieldPath::as_str).collect();
         json = keep(&json, &paths).ok()?.0;
     }
     Some(json)
@@ -65,8 +54,6 @@ pub(super) fn is_safe_text(message: &str, shaping: &Shaping) -> bool {
 }
 
 struct Filter<'a> {
-    /// The paths to remove. Each may start at any depth.
-    paths: Vec<&'a str>,
     names: &'a [String],
     is_error: bool,
 }
@@ -77,12 +64,11 @@ struct Depth {
     encodings: usize,
 }
 
-impl<'a> Filter<'a> {
-    /// Filters one JSON document. `started` holds the remainder of each path whose start matched a
-    /// parent key.
-    fn document(&self, json: &str, started: &[&'a str], depth: Depth) -> Option<String> {
+impl Filter<'_> {
+    /// Filters one JSON document, which is at the place of `hidden`.
+    fn document(&self, json: &str, hidden: &PathCursor<'_>, depth: Depth) -> Option<String> {
         let mut output = String::with_capacity(json.len());
-        self.value(&Scanner::new(json), json, started, depth, &mut output)?;
+        self.value(&Scanner::new(json), json, hidden, depth, &mut output)?;
         Some(output)
     }
 
@@ -90,7 +76,7 @@ impl<'a> Filter<'a> {
         &self,
         scanner: &Scanner,
         json: &str,
-        started: &[&'a str],
+        hidden: &PathCursor<'_>,
         depth: Depth,
         output: &mut String,
     ) -> Option<()> {
@@ -104,25 +90,25 @@ impl<'a> Filter<'a> {
                 output.push('[');
                 for item in scanner.items(json) {
                     separate(output);
-                    self.value(scanner, item, started, inner, output)?;
+                    self.value(scanner, item, hidden, inner, output)?;
                 }
                 output.push(']');
             }
             Some(b'{') => {
                 output.push('{');
                 for (key, value) in scanner.members(json) {
-                    let Some(started) = self.follow_key(&name(key), started) else {
+                    let Some(hidden) = self.follow_key(&name(key), hidden) else {
                         continue;
                     };
                     separate(output);
                     output.extend([key, ":"]);
-                    self.value(scanner, value, &started, inner, output)?;
+                    self.value(scanner, value, &hidden, inner, output)?;
                 }
                 output.push('}');
             }
             Some(b'"') => output.push_str(
                 &self
-                    .string(json, started, depth)
+                    .string(json, hidden, depth)
                     .unwrap_or(WITHHELD_STRING.into()),
             ),
             _ => output.push_str(json),
@@ -130,34 +116,28 @@ impl<'a> Filter<'a> {
         Some(())
     }
 
-    /// Returns the paths that continue below a key, or `None` if the key is hidden.
+    /// Returns the cursor for a key's value, or `None` if the key is hidden.
     ///
     /// A key such as `owners[0].name` is treated as the nested keys that it represents.
-    fn follow_key(&self, key: &str, started: &[&'a str]) -> Option<Vec<&'a str>> {
-        let mut started = Cow::Borrowed(started);
+    fn follow_key<'p>(&self, key: &str, hidden: &PathCursor<'p>) -> Option<PathCursor<'p>> {
+        let mut hidden = Cow::Borrowed(hidden);
         for step in key.split(['.', '[', ']']).filter(|step| !step.is_empty()) {
-            let mut next: Vec<_> = self
-                .paths
-                .iter()
-                .chain(&*started)
-                .filter_map(|path| after(path, step))
-                .collect();
-            // An error may spell a name in its own way.
-            if next.contains(&"") || (self.is_error && self.names.contains(&fold_name(step))) {
+            hidden = Cow::Owned(hidden.enter_step(step));
+            // An error has its own structure and spelling, so its fields are matched by name alone.
+            if hidden.is_at_end() || (self.is_error && self.names.contains(&fold_name(step))) {
                 return None;
             }
-            if step.bytes().all(|byte| byte.is_ascii_digit()) {
-                next.extend_from_slice(&started);
-                next.sort_unstable();
-                next.dedup();
-            }
-            started = Cow::Owned(next);
         }
-        Some(started.into_owned())
+        Some(hidden.into_owned())
     }
 
     /// Returns a string with any JSON in it filtered, or `None` if the string must be withheld.
-    fn string<'j>(&self, json: &'j str, started: &[&'a str], depth: Depth) -> Option<Cow<'j, str>> {
+    fn string<'j>(
+        &self,
+        json: &'j str,
+        hidden: &PathCursor<'_>,
+        depth: Depth,
+    ) -> Option<Cow<'j, str>> {
         // A string with an unpaired surrogate cannot be decoded, so its raw JSON is searched.
         let content = text(json).unwrap_or(json.into());
         if content.len() < json.len()
@@ -169,7 +149,7 @@ impl<'a> Filter<'a> {
             }
             let filtered = self.document(
                 &encoded,
-                started,
+                hidden,
                 Depth {
                     encodings: depth.encodings + 1,
                     ..depth
@@ -229,9 +209,10 @@ mod tests {
     use super::*;
 
     fn hiding(path: &str) -> Shaping {
-        let name = fold_name(path.rsplit('.').next().unwrap());
+        let path = FieldPath::new(path);
+        let name = fold_name(path.name());
         Shaping {
-            never: vec![path.to_owned()],
+            never: vec![path],
             hidden_names: vec![name],
             ..Shaping::default()
         }
