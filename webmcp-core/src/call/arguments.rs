@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 use crate::error::{excerpt, quoted};
 use crate::json::scan::canonical;
 use crate::json::{Json, Str};
+use crate::tool::AgentMessage;
 
 /// Bounds the memory and the time that a request of many tiny members can take.
 const MAX_ARGUMENTS: usize = 4096;
@@ -68,9 +69,11 @@ impl<'de> Visitor<'de> for ArgumentsVisitor {
 
 impl<'a> Arguments<'a> {
     /// Parses an object. `null` counts as no arguments.
-    pub(crate) fn parse(json: &'a str) -> Result<Self, String> {
+    pub(crate) fn parse(json: &'a str) -> Result<Self, AgentMessage> {
         serde_json::from_str(json).map_err(|_| {
-            format!("The arguments must be an object, of at most {MAX_ARGUMENTS} members.")
+            AgentMessage::new(format!(
+                "The arguments must be an object, of at most {MAX_ARGUMENTS} members."
+            ))
         })
     }
 
@@ -116,7 +119,7 @@ impl<'a> Arguments<'a> {
         &self,
         known: impl Iterator<Item = &'k str> + Clone,
         missing: &[&str],
-    ) -> Result<(), String> {
+    ) -> Result<(), AgentMessage> {
         let unknown: Vec<_> = self
             .members
             .iter()
@@ -141,6 +144,9 @@ impl<'a> Arguments<'a> {
         if !missing.is_empty() {
             errors += &format!("Missing arguments: {}. ", quoted(missing));
         }
-        Err(format!("{errors}This tool takes: {}.", quoted(known)))
+        Err(AgentMessage::new(format!(
+            "{errors}This tool takes: {}.",
+            quoted(known)
+        )))
     }
 }

@@ -6,6 +6,7 @@ use super::log::CallLog;
 use super::request::{self, ToolRequest};
 use super::response::ReadOptions;
 use super::search::{find, relayed_call};
+use crate::tool::AgentMessage;
 use crate::tool::{Plan, Tool, ToolKind, ToolResult, ToolSet};
 
 /// What a tool's arguments come to.
@@ -98,7 +99,7 @@ fn prepare_request<'a>(
     plan: &'a Plan,
     arguments: &Arguments<'_>,
     log: CallLog,
-) -> Result<Call<'a>, String> {
+) -> Result<Call<'a>, AgentMessage> {
     let (request, read_options) = request::build(plan, &tools.bound, arguments)?;
     let question = plan
         .confirmation
@@ -120,7 +121,11 @@ fn prepare_request<'a>(
 }
 
 /// Returns the text of a tool that has no route, or why there is none.
-fn local_text(tools: &ToolSet, tool: &Tool, arguments: &Arguments<'_>) -> Result<String, String> {
+fn local_text(
+    tools: &ToolSet,
+    tool: &Tool,
+    arguments: &Arguments<'_>,
+) -> Result<String, AgentMessage> {
     if let Some(search) = tools.search().filter(|search| tool.is(&search.find)) {
         return find(tools, search, arguments);
     }
@@ -128,7 +133,7 @@ fn local_text(tools: &ToolSet, tool: &Tool, arguments: &Arguments<'_>) -> Result
         return Err(message);
     }
     let ToolKind::Static { text, takes } = &tool.0.kind else {
-        return Err("This tool runs only in a page.".to_owned());
+        return Err(AgentMessage::new("This tool runs only in a page."));
     };
     if let Some(names) = takes {
         arguments.check(names.iter().map(String::as_str), &[])?;

@@ -9,6 +9,7 @@ use super::arguments::Arguments;
 use crate::error::{excerpt, start_of};
 use crate::json::Json;
 use crate::json::scan::{text, whole_number};
+use crate::tool::AgentMessage;
 use crate::tool::{Search, Tool, ToolSet};
 
 const MAX_QUERY_BYTES: usize = 1000;
@@ -19,7 +20,7 @@ pub(super) fn find(
     tools: &ToolSet,
     search: &Search,
     arguments: &Arguments<'_>,
-) -> Result<String, String> {
+) -> Result<String, AgentMessage> {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Match<'a> {
@@ -70,7 +71,7 @@ pub(crate) fn relayed_call<'t, 'a>(
     tools: &'t ToolSet,
     tool: &Tool,
     arguments: &Arguments<'a>,
-) -> Option<Result<(&'t Tool, Cow<'a, str>), String>> {
+) -> Option<Result<(&'t Tool, Cow<'a, str>), AgentMessage>> {
     let search = tools
         .search()
         .filter(|search| tool.is(&search.read) || tool.is(&search.write))?;
@@ -82,23 +83,23 @@ fn relay<'t, 'a>(
     search: &Search,
     caller: &Tool,
     arguments: &Arguments<'a>,
-) -> Result<(&'t Tool, Cow<'a, str>), String> {
+) -> Result<(&'t Tool, Cow<'a, str>), AgentMessage> {
     let name = required_text(arguments, "name", "arguments")?;
     let Some(tool) = tools
         .get(&name)
         .filter(|tool| tool.is_on(tools.surface()) && tool.0.roles.is_for_model())
     else {
-        return Err(format!(
+        return Err(AgentMessage::new(format!(
             "There is no tool `{}`. Find one with `{}`.",
             excerpt(&name),
             search.find.name()
-        ));
+        )));
     };
     if caller.is(&search.read) && !search.caller_of(tool).is(caller) {
-        return Err(format!(
+        return Err(AgentMessage::new(format!(
             "`{name}` may change something, so call it with `{}`.",
             search.write.name()
-        ));
+        )));
     }
     // Some models send the object as text.
     let inner = arguments.get("arguments").unwrap_or("null");
@@ -109,7 +110,7 @@ fn required_text<'a>(
     arguments: &Arguments<'a>,
     name: &str,
     other: &str,
-) -> Result<Cow<'a, str>, String> {
+) -> Result<Cow<'a, str>, AgentMessage> {
     let json = arguments.get(name).filter(|json| *json != "null");
     arguments.check(
         [name, other].into_iter(),
@@ -120,5 +121,5 @@ fn required_text<'a>(
         },
     )?;
     json.and_then(text)
-        .ok_or_else(|| format!("The argument `{name}` must be a string."))
+        .ok_or_else(|| AgentMessage::invalid_argument(name, "must be a string"))
 }

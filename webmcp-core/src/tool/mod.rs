@@ -7,6 +7,7 @@ mod config;
 mod hints;
 mod identity;
 mod lookups;
+mod message;
 mod plan;
 mod progress;
 #[cfg(feature = "search")]
@@ -38,6 +39,7 @@ pub(crate) use self::identity::{CallId, Identity};
 #[cfg(feature = "sign-in")]
 pub(crate) use self::identity::{InsertExtension, SignedIn};
 pub use self::lookups::LookupCache;
+pub(crate) use self::message::{AgentMessage, Cause};
 pub(crate) use self::plan::{Argument, Encoding, KeyRules, Place, Plan, Style};
 pub(crate) use self::progress::Listener;
 pub use self::progress::ProgressReporter;

@@ -215,10 +215,10 @@ impl ToolResult {
         Self::of_block(Block::text(text))
     }
 
-    pub(crate) fn error(text: String) -> Self {
+    pub(crate) fn error(text: impl Into<String>) -> Self {
         Self {
             is_error: true,
-            ..Self::of_text(text)
+            ..Self::of_text(text.into())
         }
     }
 

@@ -9,6 +9,7 @@ use crate::error::excerpt;
 use crate::json::Json;
 use crate::json::scan::{Rewrite, Scanner, name};
 use crate::schema::shape::ANY;
+use crate::tool::{AgentMessage, Cause};
 use crate::tool::{Argument, Bindings, Place, Plan, Reach};
 
 const MAX_DEPTH: usize = 64;
@@ -23,7 +24,7 @@ impl<'a> Binder<'a> {
     pub(super) fn apply(
         &self,
         given: &[ArgumentValue<'a>],
-    ) -> Result<Vec<ArgumentValue<'a>>, String> {
+    ) -> Result<Vec<ArgumentValue<'a>>, AgentMessage> {
         let mut all = Vec::with_capacity(given.len());
         for argument in &self.plan.arguments {
             let takes_fields = argument.may_nest() && !self.bound.covers(argument);
@@ -40,7 +41,7 @@ impl<'a> Binder<'a> {
             if takes_fields {
                 let shapes = Union::of(self.plan, argument.shape.map_or(ANY, |field| field.shape));
                 let with_bound = self.value(&Scanner::new(&given.json), &given.json, &shapes, 0);
-                if let Cow::Owned(json) = with_bound.map_err(|cause| given.invalid(&cause))? {
+                if let Cow::Owned(json) = with_bound.map_err(|cause| given.invalid(cause))? {
                     given.json = json.into();
                 }
             }
@@ -70,16 +71,16 @@ impl<'a> Binder<'a> {
         json: &'j str,
         shapes: &Union<'_>,
         depth: usize,
-    ) -> Result<Cow<'j, str>, String> {
+    ) -> Result<Cow<'j, str>, Cause> {
         let has_bound_field = || shapes.shapes().any(|shape| self.bound.is_in(shape));
         let misplaced = || "has another value where an object belongs".to_owned();
         match json.as_bytes().first() {
             Some(b'[' | b'{') if depth > MAX_DEPTH => {
-                Err(format!("is nested more than {MAX_DEPTH} deep"))
+                Err(format!("is nested more than {MAX_DEPTH} deep").into())
             }
             // serde can deserialize a struct from an array of its values, bypassing the bound
             // field.
-            Some(b'[') if !shapes.has_arrays() && has_bound_field() => Err(misplaced()),
+            Some(b'[') if !shapes.has_arrays() && has_bound_field() => Err(misplaced().into()),
             Some(b'[') => {
                 let mut rewrite = Rewrite::new(json);
                 for (index, item) in scanner.items(json).enumerate() {
@@ -91,7 +92,9 @@ impl<'a> Binder<'a> {
                 Ok(rewrite.finish())
             }
             Some(b'{') => self.object(scanner, json, shapes, depth),
-            _ if json != "null" && has_bound_field() && !shapes.accepts(json) => Err(misplaced()),
+            _ if json != "null" && has_bound_field() && !shapes.accepts(json) => {
+                Err(misplaced().into())
+            }
             _ => Ok(json.into()),
         }
     }
@@ -103,7 +106,7 @@ impl<'a> Binder<'a> {
         json: &'j str,
         shapes: &Union<'_>,
         depth: usize,
-    ) -> Result<Cow<'j, str>, String> {
+    ) -> Result<Cow<'j, str>, Cause> {
         let variants = shapes.variants(scanner, json, self.bound);
         let mut rewrite = Rewrite::new(json);
         for (key, value) in scanner.members(json) {
@@ -115,7 +118,8 @@ impl<'a> Binder<'a> {
                 return Err(format!(
                     "cannot have the key `{}`, which the app sets",
                     excerpt(&name)
-                ));
+                )
+                .into());
             }
             rewrite.push(
                 Some(key),

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::file::DecodedFile;
 use super::value::ArgumentValue;
 use super::{multipart, pairs};
+use crate::tool::AgentMessage;
 use crate::tool::{Bindings, Encoding, Place, Plan};
 
 #[derive(Debug, Clone)]
@@ -18,7 +19,7 @@ pub(super) fn encode<'a>(
     plan: &'a Plan,
     bound: &Bindings,
     given: &[ArgumentValue<'_>],
-) -> Result<Option<Body<'a>>, String> {
+) -> Result<Option<Body<'a>>, AgentMessage> {
     let (Some(encoding), Some(content_type)) = (plan.body, plan.content_type()) else {
         return Ok(None);
     };
@@ -40,7 +41,7 @@ pub(super) fn encode<'a>(
             None,
         ),
         (Encoding::File, Some(whole)) => {
-            let file = DecodedFile::read(&whole.json).map_err(|cause| whole.invalid(&cause))?;
+            let file = DecodedFile::read(&whole.json).map_err(|cause| whole.invalid(cause))?;
             (file.content, file.media_type)
         }
         (_, None)

@@ -8,13 +8,14 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::location::Location;
-use super::value::{ArgumentValue, invalid};
+use super::value::ArgumentValue;
 use super::variants::{Union, Variants};
 use crate::error::quoted;
 use crate::json::Json;
 use crate::json::path::PathCursor;
 use crate::json::scan::{Rewrite, Scanner, has_unsafe_integer, name, text};
 use crate::schema::shape::{ANY, ObjectShape, ScalarKind, Shape, ShapeId};
+use crate::tool::AgentMessage;
 use crate::tool::{Bindings, Plan};
 
 /// The deepest nesting that is accepted, which is also the limit of `serde_json`.
@@ -41,7 +42,7 @@ struct Expected<'a> {
 impl<'a> Checker<'a> {
     /// Rejects an argument that has an unknown or hidden key, and removes any `readOnly` keys that
     /// a model has echoed back.
-    pub(super) fn argument(&self, given: &mut ArgumentValue<'_>) -> Result<(), String> {
+    pub(super) fn argument(&self, given: &mut ArgumentValue<'_>) -> Result<(), AgentMessage> {
         let argument = given.argument;
         let shape = argument.shape.map_or(ANY, |field| field.shape);
         let has_keys = argument.may_nest()
@@ -72,7 +73,7 @@ impl<'a> Checker<'a> {
         json: &'j str,
         expected: &Expected<'a>,
         location: Location<'_>,
-    ) -> Result<Cow<'j, str>, String> {
+    ) -> Result<Cow<'j, str>, AgentMessage> {
         if let Some(encoded) = self.encoded_container(json, expected) {
             let inner = Json::parse(&encoded).map(|inner| {
                 self.value(&Scanner::new(&inner), &inner, expected, location)
@@ -92,9 +93,9 @@ impl<'a> Checker<'a> {
             return Ok(json.into());
         }
         if location.depth > MAX_DEPTH {
-            return Err(format!(
+            return Err(AgentMessage::new(format!(
                 "The arguments are nested more than {MAX_DEPTH} deep."
-            ));
+            )));
         }
         if json.starts_with('[') {
             self.array(scanner, json, expected, location)
@@ -121,7 +122,7 @@ impl<'a> Checker<'a> {
         json: &str,
         expected: &Expected<'_>,
         location: Location<'_>,
-    ) -> Result<(), String> {
+    ) -> Result<(), AgentMessage> {
         // JavaScript formats integers of 10^21 and above with an exponent.
         let is_rounded = self.may_be_rounded
             && !json.starts_with('"')
@@ -132,8 +133,8 @@ impl<'a> Checker<'a> {
                 .shapes()
                 .any(|shape| shape.kinds.contains(&ScalarKind::Number))
         {
-            return Err(invalid(
-                &location.to_string(),
+            return Err(AgentMessage::invalid_argument(
+                location,
                 "holds an integer beyond 2^53, which browsers round; give it as a string",
             ));
         }
@@ -146,7 +147,7 @@ impl<'a> Checker<'a> {
         json: &'j str,
         expected: &Expected<'a>,
         location: Location<'_>,
-    ) -> Result<Cow<'j, str>, String> {
+    ) -> Result<Cow<'j, str>, AgentMessage> {
         let shapes = &expected.shapes;
         // serde can deserialize a struct from an array of its values, which would reach fields that
         // the schema does not show.
@@ -154,8 +155,8 @@ impl<'a> Checker<'a> {
             && !shapes.shapes().any(Shape::takes_anything)
             && shapes.shapes().any(|shape| !shape.objects.is_empty())
         {
-            return Err(invalid(
-                &location.to_string(),
+            return Err(AgentMessage::invalid_argument(
+                location,
                 "must be an object, not an array",
             ));
         }
@@ -180,7 +181,7 @@ impl<'a> Checker<'a> {
         json: &'j str,
         expected: &Expected<'a>,
         location: Location<'_>,
-    ) -> Result<Cow<'j, str>, String> {
+    ) -> Result<Cow<'j, str>, AgentMessage> {
         let variants = self.variants(scanner, json, &expected.shapes);
         let objects = &variants.objects;
         let is_closed =
@@ -267,12 +268,12 @@ impl<'a> Checker<'a> {
         variants: &[&ObjectShape],
         expected: &Expected<'a>,
         location: Location<'_>,
-    ) -> String {
+    ) -> AgentMessage {
         let path = location.key(name);
         if variants.is_empty() || variants.iter().any(|object| object.is_open) {
-            return invalid(
-                &location.to_string(),
-                &format!("cannot have the key `{path}`"),
+            return AgentMessage::invalid_argument(
+                location,
+                format!("cannot have the key `{path}`"),
             );
         }
         let names = variants.iter().flat_map(|object| object.fields.keys());
@@ -284,10 +285,10 @@ impl<'a> Checker<'a> {
         } else {
             ""
         };
-        format!(
+        AgentMessage::new(format!(
             "Unknown key: `{path}`. `{location}` takes: {}{more}.",
             quoted(names.into_iter().take(MAX_NAMED))
-        )
+        ))
     }
 
     /// Returns false if nothing inside a value of this shape could be rejected, as in an array of

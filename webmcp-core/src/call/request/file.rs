@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::http::media::is_media_type;
 use crate::json::Object;
+use crate::tool::Cause;
 
 /// A decoder that is as lenient as a browser's `atob`.
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -25,7 +26,7 @@ pub(super) struct DecodedFile {
 
 impl DecodedFile {
     /// Parses `{name, type, text}` or `{name, type, base64}`. The error says what is wrong.
-    pub(super) fn read(json: &str) -> Result<Self, String> {
+    pub(super) fn read(json: &str) -> Result<Self, Cause> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct FileFields {
@@ -55,11 +56,11 @@ impl DecodedFile {
                     .decode(base64)
                     .map_err(|_| "has a `base64` that is not base64")?
             }
-            _ => return Err(malformed()),
+            _ => return Err(malformed().into()),
         };
         let media_type = r#type.filter(is_meant);
         if !media_type.as_deref().is_none_or(is_media_type) {
-            return Err("has a `type` that is not a media type".to_owned());
+            return Err("has a `type` that is not a media type".into());
         }
         Ok(Self {
             name: name.filter(is_meant),

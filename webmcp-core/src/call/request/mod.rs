@@ -21,13 +21,14 @@ use self::bind::Binder;
 use self::body::Body;
 use self::check::Checker;
 use self::coerce::Coercer;
-use self::value::{ArgumentValue, invalid};
+use self::value::ArgumentValue;
 use super::arguments::Arguments;
 use super::exchange::{Exchange, Misrouted};
 use super::response::{ReadOptions, parse_selection};
 use crate::error::quoted;
 use crate::http::header::{TOOL_HEADER, describes_message, describes_transfer, is_sendable};
 use crate::http::template::{MAX_TARGET_BYTES, Template};
+use crate::tool::AgentMessage;
 use crate::tool::{Argument, Bindings, Place, Plan, Reach, Style};
 
 /// Servers and proxies commonly accept no longer header than this.
@@ -82,7 +83,7 @@ pub(super) fn build<'a>(
     plan: &'a Plan,
     bound: &Bindings,
     arguments: &Arguments<'_>,
-) -> Result<(ToolRequest<'a>, ReadOptions), String> {
+) -> Result<(ToolRequest<'a>, ReadOptions), AgentMessage> {
     let check = |given: &mut [ArgumentValue<'_>], may_be_rounded| {
         let checker = Checker {
             plan,
@@ -129,7 +130,7 @@ pub(super) fn build<'a>(
         .iter()
         .find(|given| given.argument.place == Place::Result)
     {
-        options.fields = parse_selection(&fields.json).map_err(|cause| fields.invalid(&cause))?;
+        options.fields = parse_selection(&fields.json).map_err(|cause| fields.invalid(cause))?;
     }
     Ok((request, options))
 }
@@ -149,7 +150,7 @@ fn encode<'a>(
     plan: &'a Plan,
     bound: &Bindings,
     given: &[ArgumentValue<'_>],
-) -> Result<ToolRequest<'a>, String> {
+) -> Result<ToolRequest<'a>, AgentMessage> {
     let with_bound = if !bound.has_fields() {
         None
     } else {
@@ -177,9 +178,9 @@ fn encode<'a>(
             .iter()
             .filter(|argument| matches!(argument.place, Place::Path | Place::Query));
         let names = quoted(in_url.map(|argument| &argument.name));
-        return Err(format!(
+        return Err(AgentMessage::new(format!(
             "The arguments {names} make a URL of more than {MAX_TARGET_BYTES} bytes."
-        ));
+        )));
     }
     let mut headers = at(Place::Header)
         .filter_map(|given| header(given).transpose())
@@ -207,7 +208,7 @@ fn sent<'a>(
     plan: &'a Plan,
     bound: &'a Bindings,
     given: &Arguments<'a>,
-) -> Result<Vec<ArgumentValue<'a>>, String> {
+) -> Result<Vec<ArgumentValue<'a>>, AgentMessage> {
     let is_open = |argument: &&Argument| !argument.hidden && !bound.covers(argument);
     let (mut sent, mut missing, mut known) =
         (Vec::with_capacity(plan.arguments.len()), Vec::new(), 0);
@@ -242,7 +243,7 @@ fn sent<'a>(
 fn path<'a>(
     template: &Template,
     given: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone,
-) -> Result<String, String> {
+) -> Result<String, AgentMessage> {
     let mut path = String::new();
     template.fill(&mut path, |parameter, path| {
         let given = given
@@ -255,7 +256,7 @@ fn path<'a>(
         let value = value.unwrap_or_default();
         parameter
             .check(&value)
-            .map_err(|cause| invalid(name, &cause))?;
+            .map_err(|cause| AgentMessage::invalid_argument(name, cause))?;
         // The commas between a list's items are not percent-encoded.
         let is_list = given.is_some_and(|given| matches!(given.argument.style, Style::List(_)));
         for (index, item) in value
@@ -267,12 +268,12 @@ fn path<'a>(
             }
             parameter.encode(item, path);
         }
-        Ok::<_, String>(())
+        Ok::<_, AgentMessage>(())
     })?;
     Ok(path)
 }
 
-fn header(given: &ArgumentValue<'_>) -> Result<Option<(String, String)>, String> {
+fn header(given: &ArgumentValue<'_>) -> Result<Option<(String, String)>, AgentMessage> {
     let Some(text) = given.text()? else {
         return Ok(None);
     };
@@ -282,7 +283,7 @@ fn header(given: &ArgumentValue<'_>) -> Result<Option<(String, String)>, String>
         ));
     }
     if text.len() > MAX_HEADER_BYTES {
-        return Err(given.invalid(&format!(
+        return Err(given.invalid(format!(
             "goes in a header, so it cannot be over {MAX_HEADER_BYTES} bytes"
         )));
     }

@@ -8,6 +8,7 @@ use super::nested::{Leaves, is_flat_list, own_members};
 use super::value::{ArgumentValue, joined, scalar};
 use crate::http::media::{JSON, is_json, parse_media_type};
 use crate::json::scan::items;
+use crate::tool::{AgentMessage, Cause};
 use crate::tool::{Argument, Bindings, Plan, Style};
 
 /// The maximum number of items in one field. Each item becomes a part with its own headers, which
@@ -19,7 +20,7 @@ pub(super) fn encode<'a>(
     plan: &Plan,
     bound: &Bindings,
     fields: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone,
-) -> Result<(Vec<u8>, String), String> {
+) -> Result<(Vec<u8>, String), AgentMessage> {
     // `RandomState` has random keys, so a caller cannot craft content that contains the boundary.
     let boundary = format!(
         "webmcp-{:016x}{:016x}",
@@ -38,7 +39,7 @@ pub(super) fn encode<'a>(
             name,
             head,
             content,
-        } in parts(plan, bound, field).map_err(|cause| field.invalid(&cause))?
+        } in parts(plan, bound, field).map_err(|cause| field.invalid(cause))?
         {
             let start = format!(
                 "--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"{head}\r\n\r\n"
@@ -63,7 +64,7 @@ fn parts<'a>(
     plan: &Plan,
     bound: &Bindings,
     ArgumentValue { argument, json }: &'a ArgumentValue<'_>,
-) -> Result<Vec<MultipartPart<'a>>, String> {
+) -> Result<Vec<MultipartPart<'a>>, Cause> {
     match (argument.style, json.as_bytes().first()) {
         (Style::Nested, _) => {
             let mut leaves = Leaves::new(escaped);
@@ -98,7 +99,7 @@ fn parts<'a>(
         vec![json]
     };
     if values.len() > MAX_ITEMS {
-        return Err(format!("has more than {MAX_ITEMS} items"));
+        return Err(format!("has more than {MAX_ITEMS} items").into());
     }
     values
         .into_iter()
@@ -114,7 +115,7 @@ fn leaf_parts(leaves: Leaves<'_>) -> Vec<MultipartPart<'static>> {
         .collect()
 }
 
-fn part<'a>(argument: &Argument, json: &'a str) -> Result<MultipartPart<'a>, String> {
+fn part<'a>(argument: &Argument, json: &'a str) -> Result<MultipartPart<'a>, Cause> {
     let name = escaped(&argument.wire);
     let declared = argument.media_type.as_deref();
     if argument.style == Style::File {

@@ -6,6 +6,7 @@ use super::value::scalar;
 use crate::error::excerpt;
 use crate::http::template::MAX_TARGET_BYTES;
 use crate::json::scan::{items, members, text};
+use crate::tool::Cause;
 use crate::tool::{Argument, Bindings, Plan, Reach};
 
 const MAX_DEPTH: usize = 16;
@@ -29,20 +30,20 @@ impl<'a> Leaves<'a> {
         }
     }
 
-    pub(super) fn add(&mut self, name: &str, json: &'a str) -> Result<(), String> {
+    pub(super) fn add(&mut self, name: &str, json: &'a str) -> Result<(), Cause> {
         self.descend((self.escape)(name), json)
     }
 
-    fn descend(&mut self, key: String, json: &'a str) -> Result<(), String> {
+    fn descend(&mut self, key: String, json: &'a str) -> Result<(), Cause> {
         self.room = self.room.checked_sub(key.len() + 2).ok_or_else(too_many)?;
         match json.as_bytes().first() {
             Some(b'[' | b'{') if key.matches('[').count() >= MAX_DEPTH => {
-                Err(format!("is nested more than {MAX_DEPTH} deep"))
+                Err(format!("is nested more than {MAX_DEPTH} deep").into())
             }
             Some(b'[') => items(json)
                 .enumerate()
                 .try_for_each(|(index, item)| match item {
-                    "null" => Err("cannot have null in an array".to_owned()),
+                    "null" => Err("cannot have null in an array".into()),
                     _ => self.descend(format!("{key}[{index}]"), item),
                 }),
             Some(b'{') => members(json).try_for_each(|(name, value)| {
@@ -58,17 +59,17 @@ impl<'a> Leaves<'a> {
 
 /// Decodes the key of an object member. Rejects a key that is empty or has a bracket, because it
 /// could be mistaken for another key.
-pub(super) fn step(name: &str) -> Result<Cow<'_, str>, &'static str> {
+pub(super) fn step(name: &str) -> Result<Cow<'_, str>, Cause> {
     let name = text(name).filter(|name| !name.is_empty() && !name.contains(['[', ']']));
-    name.ok_or("cannot have a key that is empty or has a bracket")
+    name.ok_or_else(|| "cannot have a key that is empty or has a bracket".into())
 }
 
 pub(super) fn is_flat_list(json: &str) -> bool {
     json.starts_with('[') && items(json).all(|item| !item.starts_with(['[', '{']))
 }
 
-pub(super) fn too_many() -> String {
-    format!("has too many items: their keys come to more than {MAX_TARGET_BYTES} bytes")
+pub(super) fn too_many() -> Cause {
+    format!("has too many items: their keys come to more than {MAX_TARGET_BYTES} bytes").into()
 }
 
 /// Returns the members of an object that are sent under their own keys. Fails if one of them would
@@ -78,7 +79,7 @@ pub(super) fn own_members<'j>(
     bound: &Bindings,
     argument: &Argument,
     json: &'j str,
-) -> Result<Vec<(Cow<'j, str>, &'j str)>, String> {
+) -> Result<Vec<(Cow<'j, str>, &'j str)>, Cause> {
     let is_taken = |key: &str| {
         let mut siblings = plan
             .arguments
@@ -92,7 +93,8 @@ pub(super) fn own_members<'j>(
             key if is_taken(&key) => Err(format!(
                 "cannot have the key `{}`, which is another input's",
                 excerpt(&key)
-            )),
+            )
+            .into()),
             key => Ok((key, value)),
         })
         .collect()

@@ -4,13 +4,14 @@ use super::nested::{Leaves, is_flat_list, own_members, too_many};
 use super::value::{ArgumentValue, joined, scalar, scalars};
 use crate::http::template::MAX_TARGET_BYTES;
 use crate::json::scan::items;
+use crate::tool::{AgentMessage, Cause};
 use crate::tool::{Argument, Bindings, Plan, Style};
 
 pub(super) fn encode<'a>(
     plan: &Plan,
     bound: &Bindings,
     given: impl Iterator<Item = &'a ArgumentValue<'a>>,
-) -> Result<String, String> {
+) -> Result<String, AgentMessage> {
     let mut pairs = PairWriter(String::new());
     for given in given {
         let ArgumentValue { argument, json } = given;
@@ -29,7 +30,7 @@ pub(super) fn encode<'a>(
                     .for_each(|text| pairs.push(&argument.wire, &text));
             }),
         };
-        pushed.map_err(|cause| given.invalid(&cause))?;
+        pushed.map_err(|cause| given.invalid(cause))?;
     }
     Ok(pairs.0)
 }
@@ -42,7 +43,7 @@ impl PairWriter {
     }
 
     /// Appends the items of an array, or the keys and values of an object.
-    fn push_items(&mut self, key: &str, json: &str, separator: &str) -> Result<(), String> {
+    fn push_items(&mut self, key: &str, json: &str, separator: &str) -> Result<(), Cause> {
         // Each item repeats the key, which could multiply a request's size many times over.
         if items(json).count().saturating_mul(key.len() + 2) > MAX_TARGET_BYTES {
             return Err(too_many());
@@ -62,7 +63,7 @@ impl PairWriter {
         bound: &Bindings,
         argument: &Argument,
         json: &str,
-    ) -> Result<(), String> {
+    ) -> Result<(), Cause> {
         if json.len() > MAX_TARGET_BYTES {
             return Err(too_many());
         }
@@ -77,7 +78,7 @@ impl PairWriter {
             })
     }
 
-    fn push_nested(&mut self, key: &str, json: &str) -> Result<(), String> {
+    fn push_nested(&mut self, key: &str, json: &str) -> Result<(), Cause> {
         let mut leaves = Leaves::new(encoded);
         leaves.add(key, json)?;
         for (key, value) in leaves.found {

@@ -9,6 +9,7 @@ use crate::http::body::End;
 use crate::http::header_text;
 use crate::http::media::{decode, is_text};
 use crate::json::Json;
+use crate::tool::Cause;
 
 /// How much of an error's body an agent is shown.
 pub(crate) const MAX_ERROR_BYTES: usize = 4096;
@@ -40,7 +41,7 @@ impl Reader<'_> {
         &self,
         response: &mut E::Response,
         media: Option<&Mime>,
-    ) -> Result<String, String> {
+    ) -> Result<String, Cause> {
         let shaping = self.shaping();
         let read_html = html_reader(media, shaping.html_error.or(shaping.html_success));
         let limit = match read_html {

@@ -7,6 +7,7 @@ use crate::json::Json;
 use crate::json::path::FieldPath;
 use crate::json::select::{MAX_DEPTH, Mismatch, Unselectable, keep};
 use crate::schema::paths::has_path;
+use crate::tool::Cause;
 use crate::tool::{Tool, ToolResult};
 
 const MAX_PATHS: usize = 100;
@@ -16,7 +17,7 @@ const MAX_NAMED: usize = 5;
 
 /// Parses the argument that selects fields. Besides an array of paths, this accepts forms that
 /// models often write: `"a, b"`, `items[].id` and `$.id`.
-pub(crate) fn parse_selection(json: &str) -> Result<Vec<String>, String> {
+pub(crate) fn parse_selection(json: &str) -> Result<Vec<String>, Cause> {
     let written = match serde_json::from_str(json) {
         Ok(Value::String(all)) => vec![all],
         _ => serde_json::from_str::<Vec<String>>(json)
@@ -28,9 +29,9 @@ pub(crate) fn parse_selection(json: &str) -> Result<Vec<String>, String> {
         .take(MAX_PATHS + 1)
         .collect();
     if written.len() > MAX_PATHS || written.iter().any(|path| path.len() > MAX_PATH_BYTES) {
-        return Err(format!(
-            "can have at most {MAX_PATHS} paths, of {MAX_PATH_BYTES} bytes each"
-        ));
+        return Err(
+            format!("can have at most {MAX_PATHS} paths, of {MAX_PATH_BYTES} bytes each").into(),
+        );
     }
     let plain = |path: &&str| {
         let path = path

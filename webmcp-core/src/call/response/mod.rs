@@ -24,6 +24,7 @@ use crate::http::header::retry_after;
 use crate::http::joined_header;
 use crate::http::link::is_paging;
 use crate::http::media::{content_encoding, is_json, media_type, without_charset};
+use crate::tool::Cause;
 use crate::tool::{
     HtmlReader, Limits, Plan, ProgressReporter, ResponseInfo, Shaping, Surface, Tool, ToolResult,
 };
@@ -141,7 +142,7 @@ impl Reader<'_> {
         &self,
         response: &mut E::Response,
         limit: usize,
-    ) -> Result<(Bytes, End), String> {
+    ) -> Result<(Bytes, End), Cause> {
         let (body, end) = read_body(response, limit, self.limits.result_timeout, E::sleep).await;
         match content_encoding(response).filter(|_| !body.is_empty()) {
             None => Ok((body, end)),
@@ -158,7 +159,8 @@ impl Reader<'_> {
             }
             Some(coding) => Err(format!(
                 "has the content encoding `{coding}`, which was not asked for and cannot be read"
-            )),
+            )
+            .into()),
         }
     }
 

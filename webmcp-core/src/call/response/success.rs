@@ -14,6 +14,7 @@ use crate::http::media::{
     charset, content_encoding, decode, decode_in_place, is_json, is_of_type, is_text,
 };
 use crate::json::close::close;
+use crate::tool::Cause;
 use crate::tool::{Limits, Shaping, Surface, ToolResult};
 
 impl Reader<'_> {
@@ -23,7 +24,7 @@ impl Reader<'_> {
         &self,
         response: &mut E::Response,
         media: Option<&Mime>,
-    ) -> Result<(ToolResult, Extent), String> {
+    ) -> Result<(ToolResult, Extent), Cause> {
         let succeeded = self.if_write(" The write succeeded.");
         let unknown = self.if_write(" The outcome is unknown: the write may have been applied.");
         let shaping = self.shaping();
@@ -42,7 +43,7 @@ impl Reader<'_> {
             (Some(Framing::Events), None) => {
                 return Err(format!(
                     "is an event stream, which is a result only with the option `stream`.{succeeded}"
-                ));
+                ).into());
             }
             _ => {}
         }
@@ -64,7 +65,8 @@ impl Reader<'_> {
             return Err(format!(
                 "is {found}, where {expected} is expected.{unknown}{}",
                 page.unwrap_or_default()
-            ));
+            )
+            .into());
         }
         // A budget cuts the text anyway, so the start of a body that is over the limit is enough.
         let takes_start =
@@ -75,18 +77,20 @@ impl Reader<'_> {
             End::TooLarge => {
                 return Err(format!(
                     "is over the limit of {result_bytes} bytes (`max_result_bytes`).{succeeded}"
-                ));
+                )
+                .into());
             }
             End::TimedOut => {
                 return Err(format!(
                     "did not end within {} ms (`result_timeout`).{unknown}",
                     result_timeout.as_millis()
-                ));
+                )
+                .into());
             }
-            End::CutOff => return Err(format!("was cut off.{unknown}")),
+            End::CutOff => return Err(format!("was cut off.{unknown}").into()),
         };
         self.result_for_body(response, media, body, extent).ok_or_else(|| {
-            format!("is withheld, because this tool hides some fields and the body is not whole JSON, or is nested too deeply.{succeeded}")
+            format!("is withheld, because this tool hides some fields and the body is not whole JSON, or is nested too deeply.{succeeded}").into()
         })
     }
 

@@ -14,6 +14,7 @@ use super::sessions::waiting::{self, Answer, Mailbox, Permit, Sender};
 use crate::call::{Call, Client, Completed, Exchange, Outcome, Questions, Retry, run};
 use crate::error::start_of;
 use crate::json;
+use crate::tool::AgentMessage;
 use crate::tool::{InputRequest, LookupCache, ToolResult, ToolSet};
 
 const MAX_ROUNDS: usize = 100;
@@ -104,9 +105,9 @@ async fn repeat<E: Exchange>(
                     let asking = pin!(live.ask::<E>(request, time_left, call.fingerprint.len()));
                     match select(asking, pin!(revocation::<E>(&tools))).await {
                         Either::Left((answer, _)) => answer,
-                        Either::Right(_) => {
-                            Err("The user has revoked this agent's access.".to_owned())
-                        }
+                        Either::Right(_) => Err(AgentMessage::new(
+                            "The user has revoked this agent's access.",
+                        )),
                     }
                 }
                 Answerer::Scripted(script) => take_scripted(script, &key, &request),
@@ -115,7 +116,8 @@ async fn repeat<E: Exchange>(
                 Ok(answer) => answers.insert(key, answer),
                 Err(cause) => {
                     return failed(format!(
-                        "This call needs an answer and has not got one, so it was stopped. {cause}"
+                        "This call needs an answer and has not got one, so it was stopped. {}",
+                        String::from(cause)
                     ));
                 }
             };
@@ -167,13 +169,13 @@ fn take_scripted(
     script: &mut Vec<(String, Value)>,
     key: &str,
     request: &InputRequest,
-) -> Result<Value, String> {
+) -> Result<Value, AgentMessage> {
     match script.iter().position(|(own, _)| own == key) {
         Some(position) => Ok(script.remove(position).1),
-        None => Err(format!(
+        None => Err(AgentMessage::new(format!(
             "The `Caller` has no answer left for the question `{key}`: {}",
             request.summary()
-        )),
+        ))),
     }
 }
 
@@ -200,9 +202,10 @@ impl<'a> LiveClient<'a> {
         mut request: InputRequest,
         timeout: Duration,
         argument_bytes: usize,
-    ) -> Result<Value, String> {
-        let _permit = Permit::acquire(self.session, argument_bytes)
-            .ok_or("Too many calls are waiting for answers; try again later.")?;
+    ) -> Result<Value, AgentMessage> {
+        let _permit = Permit::acquire(self.session, argument_bytes).ok_or(AgentMessage::new(
+            "Too many calls are waiting for answers; try again later.",
+        ))?;
         // The pings go first, because some clients read nothing else while they show a question.
         let mut pongs = Vec::new();
         if std::mem::take(&mut self.needs_probe) {
@@ -234,13 +237,13 @@ impl<'a> LiveClient<'a> {
                 dialog.is_open = false;
                 self.newest_sender = Some(Box::new(sender));
                 outcome.map_err(|error| {
-                    format!(
+                    AgentMessage::new(format!(
                         "The client could not ask: {}",
                         start_of(error["message"].as_str().unwrap_or_default(), 200)
-                    )
+                    ))
                 })
             }
-            Either::Right((cause, _)) => Err(cause.to_owned()),
+            Either::Right((cause, _)) => Err(AgentMessage::new(cause.to_owned())),
         }
     }
 
