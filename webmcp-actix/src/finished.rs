@@ -76,7 +76,7 @@ impl<S: InnerService> Finished<S> {
     ) -> Result<Value, Value> {
         self.0
             .site
-            .request(self.gate_request(caller), method, params)
+            .request(self.gate_request(caller), method, params, caller)
             .await
     }
 
@@ -90,7 +90,10 @@ impl<S: InnerService> Finished<S> {
     /// Panics if one of the caller's headers is invalid.
     #[cfg(feature = "stdio")]
     pub async fn serve_stdio(&self, caller: &Caller) -> std::io::Result<()> {
-        self.0.site.serve_stdio(|| self.gate_request(caller)).await
+        self.0
+            .site
+            .serve_stdio(|| self.gate_request(caller), caller)
+            .await
     }
 
     fn gate_request(&self, caller: &Caller) -> Incoming<'_, S> {

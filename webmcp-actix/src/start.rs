@@ -110,7 +110,6 @@ where
         config: AppConfig,
     ) -> LocalBoxFuture<'static, Result<Finished<F::Service>, SetupError>> {
         // A test's app has the default config, and shares it with every other test.
-        #[cfg(feature = "sign-in")]
         let server_address =
             (config.host() != AppConfig::default().host()).then(|| config.local_addr());
         let (starting, records) = record::collect(|| self.factory.new_service(config));
@@ -126,7 +125,6 @@ where
             let map =
                 RouteMap::new(probe.take().ok_or_else(failed)?).ok_or_else(unreadable_routes)?;
             let finished = assemble(app, map, records)?;
-            #[cfg(feature = "sign-in")]
             if let Some(address) = server_address {
                 finished.0.site.check_worker(address)?;
             }

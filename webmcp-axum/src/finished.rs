@@ -109,7 +109,7 @@ impl Finished {
     ) -> Result<Value, Value> {
         self.shared
             .site
-            .request(self.gate_request(caller), method, params)
+            .request(self.gate_request(caller), method, params, caller)
             .await
     }
 
@@ -125,7 +125,7 @@ impl Finished {
     pub async fn serve_stdio(&self, caller: &Caller) -> std::io::Result<()> {
         self.shared
             .site
-            .serve_stdio(|| self.gate_request(caller))
+            .serve_stdio(|| self.gate_request(caller), caller)
             .await
     }
 

@@ -43,10 +43,13 @@ macro_rules! lookups_type {
                 }
             }
 
-            fn of(gate: Option<&$crate::ToolSet>, call: Option<&$crate::AgentCall>) -> Self {
+            fn of(
+                of_gate: Option<&$crate::__private::LookupCache>,
+                call: Option<&$crate::AgentCall>,
+            ) -> Self {
                 Self(
                     call.and_then($crate::AgentCall::lookups)
-                        .or_else(|| gate?.lookups())
+                        .or(of_gate)
                         .cloned(),
                 )
             }

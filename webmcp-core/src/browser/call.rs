@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::call::{
-    Call, CallLog, Client, Completed, Exchange, Outcome, ReadOptions, Response, Retry, gate,
-    refusal_result, run, send_unread, text_response,
+    Call, CallLog, Client, Completed, Context, Exchange, Outcome, ReadOptions, Response, Retry,
+    admit, refusal_result, run, text_response,
 };
 use crate::http::body::{End, read_body};
 use crate::http::header::{ANSWERS_HEADER, RESULT_HEADER, TOOL_HEADER, describes_body};
@@ -19,7 +19,7 @@ use crate::http::path::split_query;
 use crate::http::template::Template;
 use crate::http::tenant::Tenant;
 use crate::json::to_vec;
-use crate::tool::{Surface, Tool, ToolResult, ToolSet};
+use crate::tool::{Surface, Tool, ToolResult};
 
 /// The answer to HEAD has no body, so its result travels in this header, as percent-encoded JSON.
 const BODY_HEADER: &str = "webmcp-body";
@@ -48,38 +48,22 @@ pub(super) struct ResultOptions {
 pub(crate) async fn serve_call<E: Exchange>(
     mut exchange: E,
     provider_route: (&str, &str),
-    mut tools: ToolSet,
+    mut context: Context,
 ) -> E::Response {
     let options = exchange
         .header(RESULT_HEADER)
-        .map(decode_header::<ResultOptions>);
-    if let Some(Some(ResultOptions { tenant, .. })) = &options
-        && tenant.is_valid()
-        && !names_another_tenant(&exchange, &tools, tenant)
-    {
-        tools.tenant = tenant.clone();
+        .and_then(decode_header::<ResultOptions>)
+        .unwrap_or_default();
+    if options.tenant.is_valid() && !names_another_tenant(&exchange, &context, &options.tenant) {
+        context.tenant = options.tenant.clone();
     }
-    let tool = named_tool(&exchange, &tools);
+    let tool = named_tool(&exchange, &context);
     let answers = exchange.header(ANSWERS_HEADER).map(decode_header::<Retry>);
     exchange.remove_headers(|name| matches!(name, RESULT_HEADER | ANSWERS_HEADER));
     let mut provider = Provider {
         request: exchange.copy_head(),
         route: provider_route,
-        tools: &tools,
-    };
-
-    if tool.is_none() {
-        drop(call_log(&tools));
-    }
-
-    // A request that asks for no result gets the route's own response.
-    let Some(options) = options else {
-        if let Some(tool) = tool
-            && let Ok(response) = send_unread(tool, exchange, call_log(&tools)).await
-        {
-            return response;
-        }
-        return provider.refusal().await.unwrap_or_else(misrouted_response);
+        context: &context,
     };
 
     let is_head = exchange.method() == "HEAD";
@@ -87,36 +71,33 @@ pub(crate) async fn serve_call<E: Exchange>(
         mut outcome,
         mut response,
     } = match tool {
-        Some(tool) => {
-            run_call(
-                tool,
-                exchange,
-                options.unwrap_or_default(),
-                answers,
-                &mut provider,
-            )
-            .await
+        Some(tool) => run_call(tool, exchange, options, answers, &mut provider).await,
+        None => {
+            // Dropping the log records the call as refused.
+            drop(CallLog::new(&context));
+            Completed {
+                outcome: Outcome::Misrouted,
+                response: None,
+            }
         }
-        None => Completed {
-            outcome: Outcome::Misrouted,
-            response: None,
-        },
     };
     // These two are decided before any middleware runs. A caller whom the app keeps out gets the
     // app's refusal instead, and so cannot tell which tools exist.
     if matches!(outcome, Outcome::Misrouted | Outcome::InvalidState(_))
         && let Some(mut refusal) = provider.refusal().await
     {
-        outcome = Outcome::Result(refusal_result::<E>(&mut refusal, &tools.config().limits).await);
+        outcome = Outcome::Result(refusal_result::<E>(&mut refusal, &context.config.limits).await);
         response = Some(refusal);
     }
     let json = match outcome {
         Outcome::Misrouted => return misrouted_response(),
         Outcome::Questions(questions) => to_vec(&questions, 256),
         Outcome::Result(result) => to_vec(&result, result.size_hint() + 128),
-        Outcome::Task(_) => unreachable!("a page takes no tasks"),
+        Outcome::Task(_) | Outcome::NeedsApproval(_) => {
+            unreachable!("a page takes no tasks, and has no grant")
+        }
         Outcome::CannotAsk { message, .. } => to_vec(&ToolResult::error(message), 256),
-        Outcome::InvalidState(reason) => to_vec(&ToolResult::error(reason.to_owned()), 256),
+        Outcome::InvalidState(reason) => to_vec(&ToolResult::error(reason), 256),
     };
     replace_body(
         response.unwrap_or_else(|| E::Response::new(500, Bytes::new())),
@@ -127,8 +108,8 @@ pub(crate) async fn serve_call<E: Exchange>(
 
 /// Returns true if the request's own path has another value for a parameter of `tenant`. The call
 /// would then be logged as that of a user in the wrong tenant.
-fn names_another_tenant(request: &impl Exchange, tools: &ToolSet, tenant: &Tenant) -> bool {
-    let Some(plan) = named_tool(request, tools)
+fn names_another_tenant(request: &impl Exchange, context: &Context, tenant: &Tenant) -> bool {
+    let Some(plan) = named_tool(request, context)
         .and_then(Tool::plan)
         .filter(|_| !tenant.is_empty())
     else {
@@ -153,14 +134,11 @@ fn names_another_tenant(request: &impl Exchange, tools: &ToolSet, tenant: &Tenan
     false
 }
 
-/// In an app with no page, `tools` is a set for MCP. The call still comes from a browser.
-fn call_log(tools: &ToolSet) -> CallLog {
-    CallLog::new(tools).with_surface(Surface::Browser)
-}
-
 /// Returns the tool that a request names, if pages have it and the method is its route's.
-fn named_tool<'a>(request: &impl Exchange, tools: &'a ToolSet) -> Option<&'a Tool> {
-    let tool = tools.of_app_named(header_text(request, TOOL_HEADER)?)?;
+fn named_tool<'a>(request: &impl Exchange, context: &'a Context) -> Option<&'a Tool> {
+    let tool = context
+        .tools
+        .of_app_named(header_text(request, TOOL_HEADER)?)?;
     let (method, _) = tool.route()?;
     (tool.is_on(Surface::Browser) && method == request.method()).then_some(tool)
 }
@@ -179,29 +157,29 @@ async fn run_call<E: Exchange>(
     };
     // The server must be able to read the response.
     exchange.remove_headers(|name| name == "accept-encoding");
-    let mut tools = provider.tools.clone();
+    let mut context = provider.context.clone();
     let takes_answers = tool.plan().is_some_and(|plan| plan.takes_answers);
     if (takes_answers || options.page_query.is_some())
-        && let Some(Ok((provided, _))) = provider.ask(&options.page_query.unwrap_or_default()).await
+        && let Some(Ok(admitted)) = provider.ask(&options.page_query.unwrap_or_default()).await
     {
-        tools.identity = provided.identity;
+        context.identity = admitted.identity;
     }
-    let mut log = call_log(&tools);
+    let mut log = CallLog::new(&context);
     log.set_tool(tool);
     log.is_confirmed = options.is_confirmed;
-    let mut call = Call {
-        tool,
+    let mut call = Box::new(Call {
+        tool: tool.clone(),
         request: None,
         read_options: options.read,
         confirmation: None,
         fingerprint: Vec::new(),
         log,
-    };
+    });
     let mut client = Client::default();
 
     if takes_answers {
         // The answers hold for this very request, and for this caller.
-        let limits = &tools.config().limits;
+        let limits = &context.config.limits;
         let (body, end) = read_body(
             &mut exchange,
             limits.request_bytes,
@@ -223,18 +201,18 @@ async fn run_call<E: Exchange>(
             None => {}
         }
     }
-    run(call, exchange, &tools, client, |_| {}).await
+    run(call, exchange, &context, client, |_| {}).await
 }
 
 /// Asks the app's provider about the sender of a page's request.
 struct Provider<'a, E> {
     request: E,
     route: (&'a str, &'a str),
-    tools: &'a ToolSet,
+    context: &'a Context,
 }
 
 impl<E: Exchange> Provider<'_, E> {
-    async fn ask(&mut self, query: &str) -> Option<Result<(ToolSet, E::Response), E::Response>> {
+    async fn ask(&mut self, query: &str) -> Option<Result<Context, E::Response>> {
         let (method, path) = self.route;
         let mut request = self.request.copy_head();
         if !query.is_empty() && !query.starts_with('?') {
@@ -242,11 +220,12 @@ impl<E: Exchange> Provider<'_, E> {
         }
         // If the request names no tenant, one that does not exist still shows whether the app keeps
         // this caller out.
-        let path = Template::parse(&self.tools.tenant.fill(path))
+        let path = Template::parse(&self.context.tenant.fill(path))
             .ok()?
             .sample(1);
         request.set_target(method, format!("{path}{query}")).ok()?;
-        Some(gate(request, self.tools.clone()).await)
+        let mut context = self.context.clone();
+        Some(admit(&mut request, &mut context).await.map(|_| context))
     }
 
     /// Returns the response with which the app turns this caller away, if it does.

@@ -3,18 +3,55 @@
 
 use std::borrow::Cow;
 
+use flate2::Compression;
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::tool::{Bindings, Config, Credentials, Hints, Tool, ToolKind, ToolSet};
+use super::page::{accepts_gzip, gzip};
+use super::provider::PageContext;
+use crate::call::{Config, Credentials};
+use crate::call::{Context, Exchange, Response, admit, text_response};
+use crate::http::Message;
+use crate::http::header::describes_body;
+use crate::http::media::JSON;
+use crate::json::to_vec;
+use crate::tool::{Bindings, Hints, Tool, ToolKind};
 
 /// A runtime refuses a manifest of any other version than its own.
 const VERSION: u8 = 2;
 
+/// Answers `GET manifest.json`. The response keeps the headers that the app's middleware has set.
+pub(crate) async fn serve_manifest<E: Exchange>(
+    mut request: E,
+    mut context: Context,
+) -> E::Response {
+    let mut response = match admit(&mut request, &mut context).await {
+        Ok(response) => response,
+        Err(refusal) => return refusal,
+    };
+    let page_context = match response.take_extension() {
+        Some(PageContext(Ok(page_context))) => page_context,
+        Some(PageContext(Err(cause))) => return text_response(500, cause),
+        None => Value::Object(serde_json::Map::new()),
+    };
+    let json = to_vec(&Document::new(&context, &page_context), 4096);
+    response.remove_headers(describes_body);
+    response.append_header("content-type", JSON.as_bytes());
+    response.append_header("x-content-type-options", b"nosniff");
+    // The app's compression middleware has seen only the provider's empty response.
+    if accepts_gzip(&request) {
+        response.append_header("content-encoding", b"gzip");
+        response.replace(200, gzip(&json, Compression::fast()));
+    } else {
+        response.replace(200, json.into());
+    }
+    response
+}
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Document<'a> {
+struct Document<'a> {
     version: u8,
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<&'a str>,
@@ -39,7 +76,7 @@ struct SearchSection<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub(super) fn new(tools: &'a ToolSet, context: &'a Value) -> Self {
+    fn new(context: &'a Context, page_context: &'a Value) -> Self {
         let Config {
             name,
             base_path,
@@ -47,16 +84,16 @@ impl<'a> Document<'a> {
             mcp_path,
             credentials,
             ..
-        } = tools.config();
-        let has_scopes = tools.config().scopes.are_published;
+        } = &*context.config;
+        let has_scopes = context.config.scopes.are_published;
         let describe = |tool: &'a Tool| ManifestTool {
-            scope: tools
+            scope: context
                 .scope_of(tool)
                 .filter(|_| has_scopes || tool.0.scope.is_some()),
-            ..ManifestTool::new(tool, &tools.bound)
+            ..ManifestTool::new(tool, &context.bound)
         };
-        let search = tools.search().map(|search| SearchSection {
-            listed: tools.listed().map(Tool::name).collect(),
+        let search = context.tools.search().map(|search| SearchSection {
+            listed: context.listed().map(Tool::name).collect(),
             tools: search.tools().map(describe),
         });
         Self {
@@ -66,11 +103,11 @@ impl<'a> Document<'a> {
             manifest_path: manifest_path
                 .as_deref()
                 .filter(|_| base_path.is_none())
-                .map(|path| tools.tenant.fill(path)),
+                .map(|path| context.tenant.fill(path)),
             credentials: *credentials,
-            mcp_path: mcp_path.as_deref().map(|path| tools.tenant.fill(path)),
-            context,
-            tools: tools.offered().map(describe).collect(),
+            mcp_path: mcp_path.as_deref().map(|path| context.tenant.fill(path)),
+            context: page_context,
+            tools: context.offered().map(describe).collect(),
             search,
         }
     }

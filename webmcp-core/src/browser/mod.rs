@@ -8,6 +8,7 @@ mod prepare;
 mod provider;
 
 pub(crate) use self::call::serve_call;
+pub(crate) use self::manifest::serve_manifest;
 pub(crate) use self::page::{Asset, Page};
 pub(crate) use self::prepare::serve_prepare;
 pub use self::provider::Manifest;

@@ -114,7 +114,9 @@ impl Asset {
         if accepts_gzip(request) {
             response = R::new(
                 200,
-                self.gzipped.get_or_init(|| gzip(&self.content)).clone(),
+                self.gzipped
+                    .get_or_init(|| gzip(&self.content, Compression::best()))
+                    .clone(),
             );
             response.append_header("content-encoding", b"gzip");
         } else {
@@ -125,7 +127,7 @@ impl Asset {
     }
 }
 
-fn accepts_gzip(request: &impl Message) -> bool {
+pub(super) fn accepts_gzip(request: &impl Message) -> bool {
     let accepted = joined_header(request, "accept-encoding").unwrap_or_default();
     accepted.split(',').any(|entry| {
         let (coding, weight) = entry.split_once(';').unwrap_or((entry, ""));
@@ -134,9 +136,9 @@ fn accepts_gzip(request: &impl Message) -> bool {
     })
 }
 
-fn gzip(content: &[u8]) -> Bytes {
+pub(super) fn gzip(content: &[u8], level: Compression) -> Bytes {
     let mut packed = Vec::new();
-    GzEncoder::new(content, Compression::best())
+    GzEncoder::new(content, level)
         .read_to_end(&mut packed)
         .expect("a slice can be read");
     packed.into()

@@ -13,16 +13,16 @@ use serde_json::value::RawValue;
 
 use super::call::{ResultOptions, encode_header};
 use crate::call::{
-    Arguments, Call, CallLog, Exchange, IDEMPOTENCY_KEY, Prepared, Response, gate, json_response,
-    misrouted_result, missing_scope_result, prepare, read_json_body, refusal_result, relayed_call,
-    text_response,
+    Arguments, Call, CallLog, Context, Exchange, IDEMPOTENCY_KEY, Prepared, Response, admit,
+    json_response, misrouted_result, missing_scope_result, prepare, read_json_body, refusal_result,
+    relayed_call, text_response,
 };
 use crate::error::excerpt;
 use crate::http::Message;
 use crate::http::path::split_query;
 use crate::json::Object;
 use crate::seal::random_uuid;
-use crate::tool::{Surface, ToolResult, ToolSet};
+use crate::tool::{Surface, Tool, ToolResult};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -76,16 +76,15 @@ enum PageBody {
     BodyBase64(String),
 }
 
-/// `manifest_path` is where the provider is asked, with the query, cookies and headers of this
-/// request.
+/// The provider is asked at the manifest's path, with the query, cookies and headers of this request.
 pub(crate) async fn serve_prepare<E: Exchange>(
     mut exchange: E,
-    manifest_path: &str,
-    tools: ToolSet,
+    mut context: Context,
 ) -> E::Response {
-    let limits = tools.config().limits;
-    // The original goes to the provider, because only it has what the framework knows about the
-    // connection.
+    let limits = context.config.limits;
+    let manifest_path = context
+        .tenant
+        .fill(context.config.manifest_path.as_deref().unwrap_or_default());
     let mut posted = exchange.split_off_body();
     let page_query = split_query(posted.target()).1.to_owned();
     exchange.remove_headers(|name| name.starts_with("content-") || name == "origin");
@@ -101,18 +100,18 @@ pub(crate) async fn serve_prepare<E: Exchange>(
     }
 
     let (mut response, provider_response): (E::Response, _) =
-        match gate(exchange, tools.clone()).await {
-            Ok((tools, provider_response)) => {
+        match admit(&mut exchange, &mut context).await {
+            Ok(provider_response) => {
                 let response = match read_json_body(&mut posted, &limits).await {
-                    Ok(body) => answer(&tools, &body, page_query),
+                    Ok(body) => answer(&context, &body, page_query),
                     Err((status, message)) => text_response(status, message),
                 };
                 (response, provider_response)
             }
             Err(mut refusal) => {
-                CallLog::refused(&tools, refusal.status());
+                CallLog::refused(&context, refusal.status());
                 let result = refusal_result::<E>(&mut refusal, &limits).await;
-                (json_response(&Answer::Result(&result)), refusal)
+                (json_response(200, &Answer::Result(&result)), refusal)
             }
         };
     posted.discard(limits.request_timeout);
@@ -126,9 +125,9 @@ pub(crate) async fn serve_prepare<E: Exchange>(
     response
 }
 
-fn answer<R: Response>(tools: &ToolSet, body: &[u8], page_query: String) -> R {
-    let log = CallLog::new(tools);
-    let finished = |result: ToolResult| json_response(&Answer::Result(&result));
+fn answer<R: Response>(context: &Context, body: &[u8], page_query: String) -> R {
+    let log = CallLog::new(context);
+    let finished = |result: ToolResult| json_response(200, &Answer::Result(&result));
     let request: PrepareRequest<'_> = match serde_json::from_slice(body) {
         Ok(Object(request)) => request,
         Err(error) => {
@@ -141,7 +140,8 @@ fn answer<R: Response>(tools: &ToolSet, body: &[u8], page_query: String) -> R {
             );
         }
     };
-    let Some(tool) = tools
+    let Some(tool) = context
+        .tools
         .get_with_search(&request.tool)
         .filter(|tool| tool.is_on(Surface::Browser))
     else {
@@ -158,32 +158,40 @@ fn answer<R: Response>(tools: &ToolSet, body: &[u8], page_query: String) -> R {
 
     // The page's hooks must hear of the tool that was found, and it may be one that runs in the
     // page.
-    if let Some(Ok((found, json))) = relayed_call(tools, tool, &arguments)
+    if let Some(Ok((found, json))) = relayed_call(context, tool, &arguments)
         && Arguments::parse(&json).is_ok()
         && let Ok(input) = serde_json::from_str(&json)
     {
         log.discard();
-        return json_response(&Answer::Relay {
-            tool: found.name(),
-            input,
-        });
+        return json_response(
+            200,
+            &Answer::Relay {
+                tool: found.name(),
+                input,
+            },
+        );
     }
-    match prepare(tools, tool, &arguments, log) {
+    match prepare(context, tool, &arguments, log) {
         Prepared::Finished(result) => finished(result),
         Prepared::MissingScope(scope) => finished(missing_scope_result(scope)),
         Prepared::Call(call) => {
-            json_response(&page_request(call, tools, page_query).map(Answer::Request))
+            let tool = call.tool.clone();
+            json_response(
+                200,
+                &page_request(*call, &tool, context, page_query).map(Answer::Request),
+            )
         }
     }
 }
 
 fn page_request<'a>(
-    call: Call<'a>,
-    tools: &ToolSet,
+    call: Call,
+    tool: &'a Tool,
+    context: &Context,
     page_query: String,
 ) -> Option<PageRequest<'a>> {
     call.log.discard();
-    let (plan, request) = (call.tool.plan()?, call.request?);
+    let (plan, request) = (tool.plan()?, call.request?);
     let mut headers = request.headers;
     // A handler that asks gets a key with each round of answers instead.
     if call.confirmation.is_some()
@@ -193,7 +201,10 @@ fn page_request<'a>(
         headers.push((IDEMPOTENCY_KEY.to_owned(), random_uuid()));
     }
     let body = request.body.map(|body| {
-        headers.push(("content-type".to_owned(), body.content_type.into_owned()));
+        headers.push((
+            "content-type".to_owned(),
+            body.content_type(plan).to_owned(),
+        ));
         match String::from_utf8(body.bytes) {
             Ok(text) => PageBody::Body(text),
             Err(error) => PageBody::BodyBase64(BASE64_STANDARD.encode(error.as_bytes())),
@@ -201,20 +212,20 @@ fn page_request<'a>(
     });
     let options = ResultOptions {
         read: call.read_options,
-        page_query: (plan.takes_answers || tools.identity.user().is_some()).then_some(page_query),
+        page_query: (plan.takes_answers || context.identity.user().is_some()).then_some(page_query),
         is_confirmed: call.confirmation.is_some(),
-        tenant: tools.tenant.clone(),
+        tenant: context.tenant.clone(),
     };
     Some(PageRequest {
-        method: request.method,
+        method: &plan.method,
         url: request.target,
         headers,
         body,
         confirm: call
             .confirmation
-            .map(|confirmation| confirmation.message(call.tool)),
+            .map(|confirmation| confirmation.message(tool)),
         result_options: encode_header(&options),
         needs_shaping: plan.shaping.needs_shaping(),
-        if_misrouted: misrouted_result(call.tool).text().to_owned(),
+        if_misrouted: misrouted_result(tool).text().to_owned(),
     })
 }

@@ -1,59 +1,59 @@
+//! The response of the app's provider.
+
 use bytes::Bytes;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::manifest::Document;
-use crate::call::{Response, json_response, text_response};
-use crate::tool::ToolSet;
+use crate::call::{Response, text_response};
+use crate::tool::{Surface, ToolSet};
 
 /// A provider's answer: the caller's tools, and context for the page.
 #[derive(Debug)]
 #[must_use]
 pub struct Manifest {
     tools: ToolSet,
-    page_context: Result<Value, serde_json::Error>,
+    page_context: Option<PageContext>,
 }
+
+/// What a provider gives the page's handlers, or why that cannot be sent.
+#[derive(Debug, Clone)]
+pub(super) struct PageContext(pub(super) Result<Value, String>);
 
 impl Manifest {
     /// Creates a manifest of these tools, with an empty context.
     pub fn new(tools: ToolSet) -> Self {
         Self {
             tools,
-            page_context: Ok(Value::Object(serde_json::Map::new())),
+            page_context: None,
         }
     }
 
     /// Sets what the page's handlers get as `context`: a struct or a map, with no secrets in it.
     pub fn context(mut self, context: impl Serialize) -> Self {
-        if self.tools.is_for_manifest {
-            self.page_context = serde_json::to_value(context);
+        if self.tools.surface() == Surface::Browser {
+            self.page_context = Some(PageContext(match serde_json::to_value(context) {
+                Ok(context) if context.is_object() => Ok(context),
+                Ok(_) => Err(
+                    "the manifest's `context` is not an object; give it a struct or a map"
+                        .to_owned(),
+                ),
+                Err(error) => Err(format!(
+                    "the manifest's `context` cannot be written as JSON: {error}"
+                )),
+            }));
         }
         self
     }
 
-    /// Returns the response that the provider's route sends.
+    /// Returns the response that the provider's route sends. It has no body, because webmcp takes the
+    /// manifest from its extensions.
     pub fn into_response<R: Response>(self) -> R {
-        if !self.tools.is_for_manifest {
-            let mut response = R::new(200, Bytes::new());
-            response.insert_extension(self.tools);
-            return response;
+        let mut response = R::new(200, Bytes::new());
+        response.insert_extension(self.tools);
+        if let Some(page_context) = self.page_context {
+            response.insert_extension(page_context);
         }
-        let context = match &self.page_context {
-            Ok(context) if context.is_object() => context,
-            Ok(_) => {
-                return text_response(
-                    500,
-                    "the manifest's `context` is not an object; give it a struct or a map",
-                );
-            }
-            Err(error) => {
-                return text_response(
-                    500,
-                    format!("the manifest's `context` cannot be written as JSON: {error}"),
-                );
-            }
-        };
-        json_response(&Document::new(&self.tools, context))
+        response
     }
 
     /// Returns the response for a request that did not come through

@@ -1,10 +1,15 @@
+//! The caller whom a test or `serve_stdio` names.
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use serde_json::Value;
 #[cfg(feature = "ask")]
 use serde_json::json;
+
+use super::sign_in::GivenUser;
 
 /// The caller in a test or over stdio, as the provider and the middleware see it.
 ///
@@ -28,6 +33,7 @@ pub struct Caller {
     /// The answers for `call_tool`, each with its question's key.
     pub(crate) answers: Vec<(String, Value)>,
     pub(crate) path_parameters: BTreeMap<String, String>,
+    pub(crate) given_user: Option<Arc<GivenUser>>,
 }
 
 /// Leaves out the query and the values of the headers, which may be credentials.
@@ -62,6 +68,26 @@ impl Caller {
     /// Sets a parameter of the path that `WebMcp` is mounted at, such as `org` in `/{org}/mcp`.
     pub fn path_parameter(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.path_parameters.insert(name.into(), value.into());
+        self
+    }
+
+    /// Makes the caller an agent that this user has allowed these scopes, with no OAuth flow. The
+    /// app's `act_as` runs, and the scopes hold as they do for a real token.
+    ///
+    /// ```
+    /// # use webmcp_axum::Caller;
+    /// let reader = Caller::new().signed_in("ann", ["read"]);
+    /// ```
+    #[cfg(feature = "sign-in")]
+    pub fn signed_in(
+        mut self,
+        user: impl ToString,
+        scopes: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.given_user = Some(Arc::new(GivenUser {
+            id: user.to_string(),
+            scopes: scopes.into_iter().map(Into::into).collect(),
+        }));
         self
     }
 

@@ -1,25 +1,29 @@
 //! Tells one caller from another.
 
+use super::context::Context;
 use super::exchange::Exchange;
 use crate::http::header_values;
 use crate::json::to_vec;
-use crate::tool::ToolSet;
 
 /// Returns bytes that are the same for every request of one caller to one tenant. They contain
 /// credentials.
 ///
 /// A caller whom neither sign-in nor the provider has named is known by their credentials. Cookies
 /// count only if `with_cookies` is true and there are no others, because cookies change often.
-pub(crate) fn caller_key(tools: &ToolSet, request: &impl Exchange, with_cookies: bool) -> Vec<u8> {
-    if let Some(user) = tools.identity.user() {
+pub(crate) fn caller_key(
+    context: &Context,
+    request: &impl Exchange,
+    with_cookies: bool,
+) -> Vec<u8> {
+    if let Some(user) = context.identity.user() {
         let mut key = format!("user {user}").into_bytes();
-        if !tools.tenant.is_empty() {
-            key.splice(..0, to_vec(&tools.tenant, 64));
+        if !context.tenant.is_empty() {
+            key.splice(..0, to_vec(&context.tenant, 64));
         }
         return key;
     }
     let mut names = vec!["authorization"];
-    names.extend(tools.config().api_key_headers.iter().map(String::as_str));
+    names.extend(context.config.api_key_headers.iter().map(String::as_str));
     if with_cookies && names.iter().all(|name| request.header(name).is_none()) {
         names.push("cookie");
     }

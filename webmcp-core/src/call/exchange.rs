@@ -10,11 +10,10 @@ use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use serde::Serialize;
 
-use crate::http::body::{End, read_body};
-use crate::http::media::{JSON, TEXT, media_type};
-use crate::http::{Message, header_text};
+use crate::http::Message;
+use crate::http::media::{JSON, TEXT};
 use crate::json;
-use crate::tool::{AgentCall, Limits};
+use crate::tool::AgentCall;
 
 /// The chunks of a body of server-sent events. Dropping it cancels the call that it reports on.
 pub type EventStream = BoxStream<'static, Bytes>;
@@ -96,53 +95,8 @@ pub trait Exchange: Message + Sized {
 #[derive(Debug, Clone, Copy)]
 pub struct Misrouted;
 
-/// Reads a request's body, which must be JSON. The error is the status and the message to refuse it
-/// with.
-pub(crate) async fn read_json_body<E: Exchange>(
-    request: &mut E,
-    limits: &Limits,
-) -> Result<Bytes, (u16, String)> {
-    // A page of another site can send other types without a preflight.
-    if media_type(request).is_none_or(|media| media.essence_str() != JSON) {
-        return Err((
-            415,
-            "the `Content-Type` must be `application/json`".to_owned(),
-        ));
-    }
-    let Limits {
-        request_bytes,
-        request_timeout,
-        ..
-    } = *limits;
-    let length =
-        header_text(request, "content-length").and_then(|length| length.parse::<u64>().ok());
-    let (body, end) = match length {
-        Some(length) if length > request_bytes as u64 => (Bytes::new(), End::TooLarge),
-        _ => read_body(request, request_bytes, request_timeout, E::sleep).await,
-    };
-    match end {
-        End::Complete => Ok(body),
-        End::TooLarge => Err((
-            413,
-            format!("the request is over the limit of {request_bytes} bytes (`max_request_bytes`)"),
-        )),
-        End::TimedOut => Err((
-            408,
-            format!(
-                "the request did not end within {} ms (`request_timeout`)",
-                request_timeout.as_millis()
-            ),
-        )),
-        End::CutOff => Err((400, "the request was cut off".to_owned())),
-    }
-}
-
 /// Returns a JSON response of ours.
-pub(crate) fn json_response<R: Response>(value: &impl Serialize) -> R {
-    json_response_with_status(200, value)
-}
-
-pub(crate) fn json_response_with_status<R: Response>(status: u16, value: &impl Serialize) -> R {
+pub(crate) fn json_response<R: Response>(status: u16, value: &impl Serialize) -> R {
     let mut response = R::new(status, json::to_vec(value, 256).into());
     response.append_header("content-type", JSON.as_bytes());
     response.append_header("x-content-type-options", b"nosniff");

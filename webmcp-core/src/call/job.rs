@@ -9,13 +9,14 @@ use std::time::SystemTime;
 use ::http::Uri;
 
 use super::caller_key::caller_key;
+use super::context::Context;
 use super::exchange::{Exchange, Response};
 use crate::http::header::retry_after;
 use crate::http::header_text;
 use crate::json::{self, Json};
-use crate::tool::{Argument, Place, Reach, TaskPlan, Tool, ToolResult, ToolSet};
+use crate::tool::{Argument, Place, Reach, TaskPlan, Tool, ToolResult};
 
-/// Claude Code accepts no longer id. It leaves 51 bytes for the parameters.
+/// The longest task id that Claude Code accepts. It leaves 51 bytes for the parameters.
 const MAX_ID_LENGTH: usize = 128;
 
 /// A task that a client is told about for the first time.
@@ -41,7 +42,7 @@ pub(crate) struct Job<'a> {
 /// What a call must remember about its request in order to recognize the job that it starts.
 pub(super) struct JobStarter<'a> {
     tool: &'a Tool,
-    tools: &'a ToolSet,
+    context: &'a Context,
     /// The hosts that an absolute `Location` may have.
     hosts: Vec<String>,
     /// The caller's key, if the client takes tasks.
@@ -52,7 +53,7 @@ impl<'a> JobStarter<'a> {
     /// Returns `None` for a tool that lacks the option `task`.
     pub(super) fn new(
         tool: &'a Tool,
-        tools: &'a ToolSet,
+        context: &'a Context,
         request: &impl Exchange,
         takes_tasks: bool,
     ) -> Option<Self> {
@@ -64,9 +65,9 @@ impl<'a> JobStarter<'a> {
         ];
         Some(Self {
             tool,
-            tools,
+            context,
             hosts: hosts.into_iter().flatten().map(str::to_owned).collect(),
-            caller: takes_tasks.then(|| caller_key(tools, request, true)),
+            caller: takes_tasks.then(|| caller_key(context, request, true)),
         })
     }
 
@@ -76,7 +77,7 @@ impl<'a> JobStarter<'a> {
         if response.status() != 202 || result.is_error() {
             return None;
         }
-        let (plan, status) = status_tool(self.tool, self.tools)?;
+        let (plan, status) = status_tool(self.tool, self.context)?;
         let location: Uri = header_text(response, "location")?.parse().ok()?;
         let is_own_host = location.authority().is_none_or(|host| {
             self.hosts
@@ -87,14 +88,14 @@ impl<'a> JobStarter<'a> {
             return None;
         }
         let template = &status.plan()?.template;
-        let base_path = self.tools.config().base_path.as_deref().unwrap_or_default();
+        let base_path = self.context.config.base_path.as_deref().unwrap_or_default();
         let found = template
             .read(location.path())
             .or_else(|| template.read(location.path().strip_prefix(base_path)?))?;
 
         let mut values = Vec::new();
         for (argument, value) in path_arguments(status).zip(found) {
-            match self.tools.bound.text(argument) {
+            match self.context.bound.text(argument) {
                 Some(bound) if bound != value => return None,
                 Some(_) => {}
                 None => values.push(value),
@@ -119,7 +120,7 @@ impl<'a> JobStarter<'a> {
 
     /// Returns the job as a task, if the client takes tasks and the id is short enough.
     pub(super) fn task(&self, job: &Job<'_>) -> Option<NewTask> {
-        let binding = binding(self.tool, self.tools, self.caller.as_ref()?);
+        let binding = binding(self.tool, self.context, self.caller.as_ref()?);
         if job.values.iter().any(|value| value.contains('\0')) {
             return None;
         }
@@ -131,8 +132,8 @@ impl<'a> JobStarter<'a> {
         ]
         .concat();
         let id = self
-            .tools
-            .config()
+            .context
+            .config
             .asking
             .key
             .get()?
@@ -149,7 +150,7 @@ impl<'a> JobStarter<'a> {
         result.note(format!(
             "The job has started, but has not finished. To see how it stands, call the tool `{}` with {}.",
             job.status.name(),
-            job.arguments(job.status, self.tools)
+            job.arguments(job.status, self.context)
         ));
         result
     }
@@ -157,17 +158,17 @@ impl<'a> JobStarter<'a> {
 
 impl<'a> Job<'a> {
     /// Returns the job of a task, if this caller has started it and may still ask about it.
-    pub(crate) fn of_task(id: &str, tools: &'a ToolSet, caller: &[u8]) -> Option<Self> {
-        let key = tools
-            .config()
+    pub(crate) fn of_task(id: &str, context: &'a Context, caller: &[u8]) -> Option<Self> {
+        let key = context
+            .config
             .asking
             .key
             .get()
             .filter(|_| id.len() <= MAX_ID_LENGTH)?;
         // The id has no room for the tool's name, so each tool that has tasks is tried.
-        tools.of_app().find_map(|starter| {
-            let (plan, status) = status_tool(starter, tools)?;
-            let content = key.open(id, &binding(starter, tools, caller))?;
+        context.tools.of_app().find_map(|starter| {
+            let (plan, status) = status_tool(starter, context)?;
+            let content = key.open(id, &binding(starter, context, caller))?;
             let (&[a, b, c, d, poll_seconds], values) = content.split_first_chunk()?;
             Some(Self {
                 starter,
@@ -185,8 +186,8 @@ impl<'a> Job<'a> {
     }
 
     /// Returns the arguments, as JSON, with which a tool on the status route's path means this job.
-    pub(crate) fn arguments(&self, tool: &Tool, tools: &ToolSet) -> String {
-        let open = path_arguments(tool).filter(|argument| !tools.bound.covers(argument));
+    pub(crate) fn arguments(&self, tool: &Tool, context: &Context) -> String {
+        let open = path_arguments(tool).filter(|argument| !context.bound.covers(argument));
         let arguments: BTreeMap<_, _> = open
             .map(|argument| &argument.name)
             .zip(&self.values)
@@ -196,13 +197,14 @@ impl<'a> Job<'a> {
 }
 
 /// Returns a tool's task, with the caller's tool for its status route.
-fn status_tool<'a>(starter: &'a Tool, tools: &'a ToolSet) -> Option<(&'a TaskPlan, &'a Tool)> {
+fn status_tool<'a>(starter: &'a Tool, context: &'a Context) -> Option<(&'a TaskPlan, &'a Tool)> {
     let plan = starter.plan()?.task.as_ref()?;
     let status = plan.find(
         "GET",
-        tools
+        context
+            .tools
             .iter()
-            .filter(|tool| tool.is_on(tools.surface()) && tools.is_in_scope(tool)),
+            .filter(|tool| tool.is_on(context.surface) && context.is_in_scope(tool)),
     )?;
     Some((plan, status))
 }
@@ -219,13 +221,13 @@ fn path_arguments(tool: &Tool) -> impl Iterator<Item = &Argument> {
 }
 
 /// A pair from `add_query` is left out, because it may be a key that is renewed.
-fn binding(starter: &Tool, tools: &ToolSet, caller: &[u8]) -> Vec<u8> {
+fn binding(starter: &Tool, context: &Context, caller: &[u8]) -> Vec<u8> {
     let mut binding = json::to_vec(
         &(
             "task",
             starter.name(),
-            tools.bound.table(Reach::Path),
-            tools.bound.table(Reach::Everywhere),
+            context.bound.table(Reach::Path),
+            context.bound.table(Reach::Everywhere),
         ),
         128,
     );

@@ -9,9 +9,10 @@ use std::time::Instant;
 use tracing::Span;
 use tracing::field::Empty;
 
+use super::context::Context;
 use super::panic::poll_catching;
 use crate::http::tenant::Tenant;
-use crate::tool::{AgentCall, CallId, Identity, Surface, Tool, ToolSet};
+use crate::tool::{AgentCall, CallId, Identity, Surface, Tool};
 
 /// What is known about one call. Dropping it emits the audit event, so no way of ending a call can
 /// skip that.
@@ -27,9 +28,36 @@ pub(crate) struct CallLog {
     span: OnceLock<Span>,
     started: Instant,
     /// This is `None` if the call is logged elsewhere.
-    outcome: Option<&'static str>,
+    outcome: Option<AuditOutcome>,
     pub(crate) status: Option<u16>,
     pub(crate) is_confirmed: bool,
+}
+
+/// How a call has ended, as its span and its audit event say it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum AuditOutcome {
+    Ok,
+    /// The call waits for the user's answer.
+    Asked,
+    /// The route's response is an error.
+    Error,
+    /// The route has not run.
+    Refused,
+    Cancelled,
+    Panic,
+}
+
+impl AuditOutcome {
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Asked => "asked",
+            Self::Error => "error",
+            Self::Refused => "refused",
+            Self::Cancelled => "cancelled",
+            Self::Panic => "panic",
+        }
+    }
 }
 
 /// The MCP request that makes a call.
@@ -43,19 +71,19 @@ pub(crate) struct McpMessage {
 }
 
 impl CallLog {
-    /// Starts the log of a call by the caller who has `tools`. The call counts as refused until it
+    /// Starts the log of a call. The call counts as refused until it
     /// runs.
-    pub(crate) fn new(tools: &ToolSet) -> Self {
+    pub(crate) fn new(context: &Context) -> Self {
         Self {
             id: CallId::next(),
-            surface: tools.surface(),
-            identity: tools.identity.clone(),
-            tenant: tools.tenant.clone(),
+            surface: context.surface,
+            identity: context.identity.clone(),
+            tenant: context.tenant.clone(),
             message: None,
             tool: None,
             span: OnceLock::new(),
             started: Instant::now(),
-            outcome: Some("refused"),
+            outcome: Some(AuditOutcome::Refused),
             status: None,
             is_confirmed: false,
         }
@@ -80,26 +108,17 @@ impl CallLog {
 
     pub(crate) fn start(&mut self) {
         self.started = Instant::now();
-        self.set_outcome("refused");
+        self.set_outcome(AuditOutcome::Refused);
     }
 
-    /// Logs a call that was refused with this status before its caller had passed the gate.
-    pub(crate) fn refused(tools: &ToolSet, status: u16) {
-        Self::new(tools).status = Some(status);
+    /// Logs a call that was refused with this status before its caller was admitted.
+    pub(crate) fn refused(context: &Context, status: u16) {
+        Self::new(context).status = Some(status);
     }
 
     pub(crate) fn with_message(mut self, message: McpMessage) -> Self {
         self.message = Some(message);
         self
-    }
-
-    pub(crate) fn with_surface(mut self, surface: Surface) -> Self {
-        self.surface = surface;
-        self
-    }
-
-    pub(crate) fn surface(&self) -> Surface {
-        self.surface
     }
 
     pub(crate) fn set_tool(&mut self, tool: &Tool) {
@@ -120,7 +139,7 @@ impl CallLog {
         })
     }
 
-    pub(crate) fn set_outcome(&mut self, outcome: &'static str) {
+    pub(crate) fn set_outcome(&mut self, outcome: AuditOutcome) {
         self.outcome = Some(outcome);
     }
 
@@ -143,11 +162,11 @@ impl CallLog {
         mut future: Pin<&mut F>,
     ) -> impl Future<Output = Option<F::Output>> {
         // A call that is dropped before it finishes keeps this outcome.
-        self.set_outcome("cancelled");
+        self.set_outcome(AuditOutcome::Cancelled);
         poll_fn(move |cx| {
             let polled = self.span().in_scope(|| poll_catching(future.as_mut(), cx));
             if let Poll::Ready(None) = polled {
-                self.set_outcome("panic");
+                self.set_outcome(AuditOutcome::Panic);
             }
             polled
         })
@@ -161,6 +180,8 @@ impl CallLog {
 impl Drop for CallLog {
     fn drop(&mut self) {
         let Some(outcome) = self.outcome else { return };
+        let is_error = !matches!(outcome, AuditOutcome::Ok | AuditOutcome::Asked);
+        let outcome = outcome.as_str();
         let duration_ms = self.started.elapsed().as_secs_f64() * 1e3;
         self.span().record("outcome", outcome);
         self.span().record("duration_ms", duration_ms);
@@ -181,7 +202,7 @@ impl Drop for CallLog {
                 claimed_client = self.claimed_client().map(|name| &**name),
                 surface = self.surface.as_str(),
                 outcome,
-                "error.type" = (!matches!(outcome, "ok" | "asked")).then_some(outcome),
+                "error.type" = is_error.then_some(outcome),
                 http.response.status_code = self.status,
                 duration_ms,
                 confirmed = self.is_confirmed,

@@ -6,8 +6,14 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::job::NewTask;
+use super::log::AuditOutcome;
 use crate::error::quoted;
-use crate::tool::{InputRequest, Place, Tool, ToolResult};
+use crate::tool::{AgentMessage, InputRequest, Place, Tool, ToolResult};
+
+pub(super) const DECLINED: &str =
+    "The user did not confirm this call, so nothing was run. Do not try it again unasked.";
+pub(crate) const STORE_FAILED: &str =
+    "The server cannot reach its store at the moment, so nothing was run. Try again later.";
 
 /// How a call ends.
 pub(crate) enum Outcome {
@@ -17,6 +23,8 @@ pub(crate) enum Outcome {
     Task(NewTask),
     /// The user must answer these, and the client then repeats the call.
     Questions(Questions),
+    /// The user must approve the call at the link in this message, and the agent then repeats it.
+    NeedsApproval(AgentMessage),
     /// The call needs an answer, but the client lacks these capabilities to get one.
     CannotAsk {
         capabilities: Map<String, Value>,
@@ -29,6 +37,11 @@ pub(crate) enum Outcome {
 }
 
 impl Outcome {
+    /// Returns the outcome of a call that is stopped before its route.
+    pub(super) fn refused(message: impl Into<String>) -> Box<Self> {
+        Box::new(Self::Result(ToolResult::error(message)))
+    }
+
     /// Words any outcome as a result, for a client that understands nothing else.
     pub(crate) fn into_result(self, tool: &Tool) -> ToolResult {
         match self {
@@ -37,21 +50,24 @@ impl Outcome {
             Self::Questions(_) => {
                 ToolResult::error("This call needs an answer from the user.".to_owned())
             }
+            Self::NeedsApproval(message) => ToolResult::error(message),
             Self::CannotAsk { message, .. } => ToolResult::error(message),
             Self::InvalidState(reason) => ToolResult::error(reason.to_owned()),
             Self::Misrouted => misrouted_result(tool),
         }
     }
 
-    /// Returns the word for it in the call's span and audit event. An error is a refusal if the
+    /// Returns what the call's audit event says. An error is a refusal if the
     /// route has not run, as when the user declines.
-    pub(super) fn label(&self, has_route_run: bool) -> &'static str {
+    pub(super) fn for_audit(&self, has_route_run: bool) -> AuditOutcome {
         match self {
-            Self::Result(result) if result.is_error() && !has_route_run => "refused",
-            Self::Result(result) if result.is_error() => "error",
-            Self::Result(_) | Self::Task(_) => "ok",
-            Self::Questions(_) => "asked",
-            Self::CannotAsk { .. } | Self::InvalidState(_) | Self::Misrouted => "refused",
+            Self::Result(result) if result.is_error() && !has_route_run => AuditOutcome::Refused,
+            Self::Result(result) if result.is_error() => AuditOutcome::Error,
+            Self::Result(_) | Self::Task(_) => AuditOutcome::Ok,
+            Self::Questions(_) | Self::NeedsApproval(_) => AuditOutcome::Asked,
+            Self::CannotAsk { .. } | Self::InvalidState(_) | Self::Misrouted => {
+                AuditOutcome::Refused
+            }
         }
     }
 }

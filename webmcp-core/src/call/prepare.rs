@@ -2,21 +2,18 @@
 
 use super::arguments::Arguments;
 use super::confirmation::{self, Confirmation};
-use super::log::CallLog;
+use super::context::Context;
+use super::log::{AuditOutcome, CallLog};
 use super::request::{self, ToolRequest};
 use super::response::ReadOptions;
 use super::search::{find, relayed_call};
 use crate::tool::AgentMessage;
-use crate::tool::{Plan, Tool, ToolKind, ToolResult, ToolSet};
+use crate::tool::{Plan, Tool, ToolKind, ToolResult};
 
-/// What a tool's arguments come to.
-#[expect(
-    clippy::large_enum_variant,
-    reason = "it is returned once and taken apart at once"
-)]
+/// The result of [`prepare()`].
 pub(crate) enum Prepared<'a> {
     /// A request must be sent. [`run`](super::run()) does that.
-    Call(Call<'a>),
+    Call(Box<Call>),
     /// The call needs no request: it was refused, or it is a search or a fixed text.
     Finished(ToolResult),
     /// The caller lacks this scope, which the tool needs.
@@ -34,10 +31,10 @@ pub(crate) fn missing_scope_result(scope: &str) -> ToolResult {
 
 /// A call that is ready to run. It does not borrow from its arguments, so a large message can be
 /// freed.
-pub(crate) struct Call<'a> {
-    pub(crate) tool: &'a Tool,
+pub(crate) struct Call {
+    pub(crate) tool: Tool,
     /// The request to send. It is `None` when a page has sent the request itself.
-    pub(crate) request: Option<ToolRequest<'a>>,
+    pub(crate) request: Option<ToolRequest>,
     pub(crate) read_options: ReadOptions,
     /// The question that the user must say yes to first.
     pub(crate) confirmation: Option<Confirmation>,
@@ -46,30 +43,30 @@ pub(crate) struct Call<'a> {
     pub(crate) log: CallLog,
 }
 
-impl Call<'_> {
+impl Call {
     /// Returns a copy whose log has not [started](CallLog::start).
-    pub(crate) fn for_next_round(&self) -> Self {
-        Self {
-            tool: self.tool,
+    pub(crate) fn for_next_round(&self) -> Box<Self> {
+        Box::new(Self {
+            tool: self.tool.clone(),
             request: self.request.clone(),
             read_options: self.read_options.clone(),
             confirmation: self.confirmation.clone(),
             fingerprint: self.fingerprint.clone(),
             log: self.log.for_next_round(),
-        }
+        })
     }
 }
 
 /// Checks a call's arguments, applies the caller's bindings, and builds the request.
 pub(crate) fn prepare<'a>(
-    tools: &'a ToolSet,
+    context: &'a Context,
     tool: &'a Tool,
     arguments: &Arguments<'_>,
     mut log: CallLog,
 ) -> Prepared<'a> {
-    if let Some(Ok((found, json))) = relayed_call(tools, tool, arguments) {
+    if let Some(Ok((found, json))) = relayed_call(context, tool, arguments) {
         return match Arguments::parse(&json) {
-            Ok(arguments) => prepare(tools, found, &arguments, log),
+            Ok(arguments) => prepare(context, found, &arguments, log),
             Err(message) => {
                 log.set_tool(found);
                 Prepared::Finished(ToolResult::error(message))
@@ -77,59 +74,63 @@ pub(crate) fn prepare<'a>(
         };
     }
     log.set_tool(tool);
-    if let Some(scope) = tools.missing_scope(tool) {
+    if let Some(scope) = context.missing_scope(tool) {
         log.status = Some(403);
         return Prepared::MissingScope(scope);
     }
     let prepared = match &tool.0.kind {
         ToolKind::Request(plan) => {
-            prepare_request(tools, tool, plan, arguments, log).map(Prepared::Call)
+            prepare_request(context, tool, plan, arguments, log).map(Prepared::Call)
         }
-        _ => local_text(tools, tool, arguments).map(|text| {
-            log.set_outcome("ok");
+        _ => local_text(context, tool, arguments).map(|text| {
+            log.set_outcome(AuditOutcome::Ok);
             Prepared::Finished(ToolResult::of_text(text))
         }),
     };
     prepared.unwrap_or_else(|message| Prepared::Finished(ToolResult::error(message)))
 }
 
-fn prepare_request<'a>(
-    tools: &ToolSet,
-    tool: &'a Tool,
-    plan: &'a Plan,
+fn prepare_request(
+    context: &Context,
+    tool: &Tool,
+    plan: &Plan,
     arguments: &Arguments<'_>,
     log: CallLog,
-) -> Result<Call<'a>, AgentMessage> {
-    let (request, read_options) = request::build(plan, &tools.bound, arguments)?;
+) -> Result<Box<Call>, AgentMessage> {
+    let (request, read_options) = request::build(plan, &context.bound, arguments)?;
     let question = plan
         .confirmation
         .as_ref()
-        .filter(|_| !tools.waives_confirmation);
-    Ok(Call {
-        tool,
+        .filter(|_| !context.tools.choices.waives_confirmation);
+    Ok(Box::new(Call {
+        tool: tool.clone(),
         request: Some(request),
         read_options,
         confirmation: question
-            .map(|question| confirmation::build(tool, question, &tools.bound, arguments)),
+            .map(|question| confirmation::build(tool, question, &context.bound, arguments)),
         fingerprint: if plan.asks() {
             arguments.canonical().into_bytes()
         } else {
             Vec::new()
         },
         log,
-    })
+    }))
 }
 
 /// Returns the text of a tool that has no route, or why there is none.
 fn local_text(
-    tools: &ToolSet,
+    context: &Context,
     tool: &Tool,
     arguments: &Arguments<'_>,
 ) -> Result<String, AgentMessage> {
-    if let Some(search) = tools.search().filter(|search| tool.is(&search.find)) {
-        return find(tools, search, arguments);
+    if let Some(search) = context
+        .tools
+        .search()
+        .filter(|search| tool.is(&search.find))
+    {
+        return find(context, search, arguments);
     }
-    if let Some(Err(message)) = relayed_call(tools, tool, arguments) {
+    if let Some(Err(message)) = relayed_call(context, tool, arguments) {
         return Err(message);
     }
     let ToolKind::Static { text, takes } = &tool.0.kind else {

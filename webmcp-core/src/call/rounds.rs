@@ -10,17 +10,18 @@ use std::time::SystemTime;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::approval::take_approval;
 use super::caller_key::caller_key;
+use super::context::Context;
 use super::exchange::Exchange;
-use super::outcome::{Outcome, Questions};
+use super::outcome::{DECLINED, Outcome, Questions, STORE_FAILED};
 use super::prepare::Call;
 use super::used_states::use_once;
 use crate::http::Message;
 use crate::json;
 use crate::seal::{Key, random_uuid};
 use crate::tool::{
-    AskConfig, ELICIT, InputRequest, Place, Plan, ProgressReporter, Round, SealedState, Tool,
-    ToolResult, ToolSet,
+    ELICIT, InputRequest, Place, ProgressReporter, Round, SealedState, Surface, Tool,
 };
 
 /// The header by which replicas can tell that two requests are the same round of the same call.
@@ -29,12 +30,8 @@ pub(crate) const IDEMPOTENCY_KEY: &str = "idempotency-key";
 /// The key of the question that `confirm` asks.
 pub(super) const CONFIRMATION: &str = "webmcp-confirm";
 
-pub(crate) const DECLINED: &str =
-    "The user did not confirm this call, so nothing was run. Do not try it again unasked.";
 const REPLAYED: &str = "This answer has been used before, so the call was not run again. The write may already have \
                         run: check its effect before you ask the user again.";
-pub(crate) const STORE_FAILED: &str =
-    "The server cannot reach its store at the moment, so nothing was run. Try again later.";
 const FOREIGN_STATE: &str = "the `requestState` was altered, or is for another call or caller, so nothing was run; call again without it";
 const FOREIGN_KEY: &str = "the `requestState` was altered, or was made by a server process with another key, so nothing was run. \
     Calling again helps only if the server has just restarted. If it has several replicas, they must all have the same `state_secret`";
@@ -49,21 +46,15 @@ pub(crate) struct Client {
     pub(crate) capabilities: Option<Value>,
     /// The answers that it brings from an earlier round.
     pub(crate) retry: Retry,
-    /// The id of the approval with which the user has confirmed this call by a link.
-    pub(crate) approval_id: Option<String>,
     pub(crate) takes_tasks: bool,
 }
 
 impl Client {
-    /// Returns true if `call` starts by asking this client for a confirmation.
-    pub(crate) fn will_be_asked_to_confirm(&self, call: &Call<'_>) -> bool {
-        call.confirmation.is_some() && self.approval_id.is_none() && self.can_confirm()
-    }
-
     /// Returns true if `call` may have a question that this client can take.
-    pub(crate) fn may_be_asked(&self, call: &Call<'_>) -> bool {
+    pub(crate) fn may_be_asked(&self, call: &Call) -> bool {
         let handler_asks = call.tool.plan().is_some_and(|plan| plan.takes_answers);
-        (handler_asks && self.capabilities.is_some()) || self.will_be_asked_to_confirm(call)
+        (handler_asks && self.capabilities.is_some())
+            || (call.confirmation.is_some() && self.can_confirm())
     }
 
     fn can_confirm(&self) -> bool {
@@ -71,6 +62,7 @@ impl Client {
             .missing_capability(self.capabilities.as_ref())
             .is_none()
     }
+
     pub(crate) fn for_next_round(&self) -> Self {
         Self {
             reporter: self.reporter.clone(),
@@ -78,15 +70,6 @@ impl Client {
             ..Self::default()
         }
     }
-}
-
-/// Returns true if a call needs a confirmation that its client cannot get from the user.
-#[cfg(feature = "sign-in")]
-pub(crate) fn is_unconfirmable(call: &Call<'_>, client: &Client, tools: &ToolSet) -> bool {
-    call.confirmation.is_some()
-        && client.retry.request_state.is_none()
-        && !tools.config().asking.relies_on_host
-        && !client.can_confirm()
 }
 
 fn confirmation_request(message: &str) -> InputRequest {
@@ -114,92 +97,86 @@ impl Retry {
     }
 }
 
-pub(super) struct Rounds<'a> {
-    key: &'a Key,
+pub(super) struct Rounds {
+    key: Key,
     /// A digest of the caller and the call, without which the state does not open.
     binding: [u8; 32],
     /// The id of the state that the client has brought, or of the approval. A first round has none.
     state_id: Option<String>,
-    has_state: bool,
     pub(super) round: Arc<Round>,
 }
 
-impl<'a> Rounds<'a> {
-    /// Takes the answers of earlier rounds. Returns `None` for a tool that never asks.
+impl Rounds {
+    /// Returns a digest of a call and of its caller, for [`resume`](Self::resume).
     ///
-    /// The error is the outcome of a call whose state is not valid.
-    pub(super) fn resume(
-        call: &Call<'_>,
-        tools: &'a ToolSet,
+    /// A page's cookies do not count, because they change while the user reads the question.
+    pub(super) fn binding(
+        call: &Call,
+        context: &Context,
         request: &impl Exchange,
+    ) -> Result<(Key, [u8; 32]), Box<Outcome>> {
+        let key = context
+            .config
+            .asking
+            .key
+            .get()
+            .ok_or_else(|| Outcome::refused(STORE_FAILED))?;
+        let is_from_page = context.surface == Surface::Browser;
+        let circumstances = json::to_vec(
+            &(is_from_page, &context.bound, context.identity.grant_id()),
+            64,
+        );
+        let caller = caller_key(context, request, !is_from_page);
+        let parts = [
+            call.tool.name().as_bytes(),
+            &call.fingerprint,
+            &circumstances,
+            &caller,
+        ];
+        Ok((key.clone(), key.digest(parts.into_iter())))
+    }
+
+    /// Takes the answers of earlier rounds, and gets the call's confirmation if it needs one.
+    ///
+    /// The error is the outcome of a call that must not reach its route.
+    pub(super) async fn resume(
+        call: &Call,
+        context: &Context,
+        (key, binding): (Key, [u8; 32]),
         client: Client,
-    ) -> Result<Option<Self>, Box<Outcome>> {
-        let Client {
-            capabilities,
-            retry,
-            approval_id,
-            ..
-        } = client;
-        if !call.tool.plan().is_some_and(Plan::asks) {
-            return Ok(None);
-        }
-        let settings = &tools.config().asking;
-        let key = settings.key.get().ok_or_else(|| refusal(STORE_FAILED))?;
-        let binding = binding(key, call, tools, request);
-        let now = now_ms();
-        let kept = match &retry.request_state {
-            Some(sealed) => open_state(key, sealed, &binding, now)?,
-            None => SealedState {
-                expires: now.saturating_add(milliseconds(settings.timeout)),
+    ) -> Result<Self, Box<Outcome>> {
+        let settings = &context.config.asking;
+        let (kept, state_id) = if let Some(sealed) = &client.retry.request_state {
+            let kept = open_state(&key, sealed, &binding)?;
+            use_up(&kept, context).await?;
+            let id = kept.id.clone();
+            (kept, Some(id))
+        } else {
+            let needs_link = !settings.relies_on_host && !client.can_confirm();
+            let approval_id = if needs_link {
+                take_approval(call, context).await?
+            } else {
+                None
+            };
+            let kept = SealedState {
+                expires: now_ms().saturating_add(milliseconds(settings.timeout)),
                 is_confirmed: approval_id.is_some(),
                 ..SealedState::default()
-            },
+            };
+            (kept, approval_id)
         };
-        let has_state = retry.request_state.is_some();
-        let state_id = retry.request_state.map(|_| kept.id.clone()).or(approval_id);
-        let round = Arc::new(Round::new(
-            capabilities,
-            retry.input_responses.unwrap_or_default(),
-            kept,
-        ));
-        Ok(Some(Self {
+        let answers = client.retry.input_responses.unwrap_or_default();
+        let round = Arc::new(Round::new(client.capabilities, answers, kept));
+        let rounds = Self {
             key,
             binding,
             state_id,
-            has_state,
             round,
-        }))
-    }
-
-    /// Uses the client's state up, and checks the confirmation. The error is the outcome of a call
-    /// that must not reach its route.
-    pub(super) async fn begin(
-        &self,
-        call: &Call<'_>,
-        settings: &AskConfig,
-    ) -> Result<(), Box<Outcome>> {
-        if self.has_state {
-            let (id, expires) = {
-                let kept = &self.round.notes().kept;
-                (kept.id.clone(), kept.expires)
-            };
-            let is_first_use = match &settings.store {
-                Some(store) => store
-                    .use_once(&id, expires)
-                    .await
-                    .map_err(|_| refusal(STORE_FAILED))?,
-                None => use_once(&id, expires, now_ms()),
-            };
-            if !is_first_use {
-                return Err(refusal(REPLAYED));
-            }
+        };
+        if let Some(confirmation) = &call.confirmation {
+            rounds.confirm(&confirmation.message(&call.tool), settings.relies_on_host)?;
         }
-        match &call.confirmation {
-            Some(confirmation) => {
-                self.confirm(&confirmation.message(call.tool), settings.relies_on_host)
-            }
-            None => Ok(()),
-        }
+        Ok(rounds)
     }
 
     /// Succeeds if the user has said yes to `message`. A yes counts only with the state that came
@@ -227,7 +204,7 @@ impl<'a> Rounds<'a> {
         drop(notes);
         Err(self
             .open_questions()
-            .map_or_else(|| refusal(DECLINED), Box::new))
+            .map_or_else(|| Outcome::refused(DECLINED), Box::new))
     }
 
     /// Gives the request this round's `Idempotency-Key`, unless the tool takes that header as an
@@ -265,7 +242,7 @@ impl<'a> Rounds<'a> {
         let sealed = self
             .key
             .seal(&json::to_vec(&notes.kept, 256), &self.binding);
-        let request_state = sealed.map(|sealed| sealed + &key_tag(self.key));
+        let request_state = sealed.map(|sealed| sealed + &key_tag(&self.key));
         Some(Outcome::Questions(Questions {
             input_requests: questions,
             request_state,
@@ -273,12 +250,7 @@ impl<'a> Rounds<'a> {
     }
 }
 
-fn open_state(
-    key: &Key,
-    sealed: &str,
-    binding: &[u8],
-    now: u64,
-) -> Result<SealedState, Box<Outcome>> {
+fn open_state(key: &Key, sealed: &str, binding: &[u8]) -> Result<SealedState, Box<Outcome>> {
     let sealed = sealed
         .strip_suffix(&key_tag(key))
         .ok_or(Outcome::InvalidState(FOREIGN_KEY))?;
@@ -286,10 +258,26 @@ fn open_state(
         .open(sealed, binding)
         .and_then(|json| serde_json::from_slice::<SealedState>(&json).ok());
     let kept = opened.ok_or(Outcome::InvalidState(FOREIGN_STATE))?;
-    if now > kept.expires {
+    if now_ms() > kept.expires {
         return Err(Box::new(Outcome::InvalidState(EXPIRED_STATE)));
     }
     Ok(kept)
+}
+
+/// Fails if a state has been used before.
+async fn use_up(state: &SealedState, context: &Context) -> Result<(), Box<Outcome>> {
+    let is_first_use = match &context.config.sign_in {
+        Some(sign_in) => sign_in
+            .use_once(&state.id, state.expires)
+            .await
+            .map_err(|_| Outcome::refused(STORE_FAILED))?,
+        None => use_once(&state.id, state.expires, now_ms()),
+    };
+    if is_first_use {
+        Ok(())
+    } else {
+        Err(Outcome::refused(REPLAYED))
+    }
 }
 
 /// Returns the end of every state that `key` seals. It tells another replica's state from a forged
@@ -297,27 +285,6 @@ fn open_state(
 fn key_tag(key: &Key) -> String {
     let [first, second, third, ..] = key.digest(std::iter::empty());
     format!(".{first:02x}{second:02x}{third:02x}")
-}
-
-/// Returns a digest of the call and of its caller. A page's cookies do not count, because they
-/// change while the user reads the question.
-fn binding(key: &Key, call: &Call<'_>, tools: &ToolSet, request: &impl Exchange) -> [u8; 32] {
-    let is_from_page = call.request.is_none();
-    let context = json::to_vec(&(is_from_page, &tools.bound, tools.identity.grant_id()), 64);
-    let caller = caller_key(tools, request, !is_from_page);
-    key.digest(
-        [
-            call.tool.name().as_bytes(),
-            &call.fingerprint,
-            &context,
-            &caller,
-        ]
-        .into_iter(),
-    )
-}
-
-fn refusal(text: &str) -> Box<Outcome> {
-    Box::new(Outcome::Result(ToolResult::error(text.to_owned())))
 }
 
 fn now_ms() -> u64 {

@@ -3,14 +3,15 @@
 use std::pin::pin;
 use std::sync::Arc;
 
-use super::exchange::{Exchange, Misrouted, Response, text_response};
+use super::context::Context;
+use super::exchange::{Exchange, Misrouted, Response};
 use super::job::JobStarter;
 use super::log::CallLog;
 use super::outcome::Outcome;
 use super::prepare::Call;
 use super::response::Reader;
 use super::rounds::{Client, Rounds};
-use crate::tool::{AgentCall, PANICKED, Pass, Surface, Tool, ToolResult, ToolSet};
+use crate::tool::{AgentCall, Pass, Plan, Surface, ToolResult};
 
 /// The outcome of a call, and the route's response if it gave one. The response's headers are still
 /// intact.
@@ -23,50 +24,53 @@ pub(crate) struct Completed<R> {
 ///
 /// `on_response` sees the route's response before its body is read.
 pub(crate) async fn run<E: Exchange>(
-    call: Call<'_>,
+    mut call: Box<Call>,
     mut exchange: E,
-    tools: &ToolSet,
+    context: &Context,
     client: Client,
     on_response: impl FnOnce(&E::Response),
 ) -> Completed<E::Response> {
     let reporter = client.reporter.clone();
-    let job_starter = JobStarter::new(call.tool, tools, &exchange, client.takes_tasks);
-    let surface = call.log.surface();
-    let panicked = || Completed {
-        outcome: Outcome::Result(ToolResult::panicked()),
-        response: None,
-    };
-
-    let rounds = match Rounds::resume(&call, tools, &exchange, client) {
-        Ok(rounds) => rounds,
-        Err(outcome) => return complete(call.log, *outcome, None),
-    };
-    if let Some(rounds) = &rounds
-        && let Err(outcome) = Box::pin(rounds.begin(&call, &tools.config().asking)).await
-    {
-        return complete(call.log, *outcome, None);
+    let takes_tasks = client.takes_tasks;
+    let mut rounds = None;
+    if call.tool.plan().is_some_and(Plan::asks) {
+        let resumed = match Rounds::binding(&call, context, &exchange) {
+            Ok(binding) => Box::pin(Rounds::resume(&call, context, binding, client)).await,
+            Err(outcome) => Err(outcome),
+        };
+        match resumed {
+            Ok(resumed) => rounds = Some(Box::new(resumed)),
+            Err(outcome) => return complete(&mut call.log, *outcome, None),
+        }
     }
-    let mut log = call.log;
-    if let Some(request) = call.request
-        && request.replace(&mut exchange).is_err()
+    let Call {
+        tool,
+        request,
+        read_options,
+        log,
+        ..
+    } = &mut *call;
+    let job_starter = JobStarter::new(tool, context, &exchange, takes_tasks);
+    if let (Some(request), Some(plan)) = (request.take(), tool.plan())
+        && request.replace(plan, &mut exchange).is_err()
     {
         return complete(log, Outcome::Misrouted, None);
     }
-    let mut agent_call = log.agent_call(call.tool);
+    let mut agent_call = log.agent_call(tool);
     agent_call.reporter = reporter.clone();
-    agent_call.lookups.clone_from(&tools.lookups);
+    agent_call.lookups.clone_from(&context.lookups);
     if let Some(rounds) = &rounds {
         agent_call.round = Some(Arc::clone(&rounds.round));
         log.is_confirmed |= rounds.round.notes().kept.is_confirmed;
-        rounds.set_idempotency_key(call.tool, &mut exchange);
+        rounds.set_idempotency_key(tool, &mut exchange);
     }
-
-    for insert in tools.identity.extensions() {
+    for insert in context.identity.extensions() {
         exchange.with_extensions(insert);
     }
-    if surface == Surface::Mcp {
+    if context.surface == Surface::Mcp {
         exchange.insert_extension(Pass::Tool);
     }
+
     let mut response = match log.run(pin!(exchange.send_to_tool(agent_call))).await {
         Some(Ok(response)) => response,
         Some(Err(Misrouted)) => return complete(log, Outcome::Misrouted, None),
@@ -74,20 +78,19 @@ pub(crate) async fn run<E: Exchange>(
     };
     log.status = Some(response.status());
     on_response(&response);
-    // A handler that succeeds has done without the answers that it asked for.
+    // Open questions count only if the handler failed.
     if response.status() >= 400
         && let Some(outcome) = rounds.and_then(|rounds| rounds.open_questions())
     {
         return complete(log, outcome, Some(response));
     }
 
-    let limits = &tools.config().limits;
     let reader = Reader {
-        tool: Some(call.tool),
-        options: &call.read_options,
+        tool: Some(tool),
+        options: read_options,
         reporter: &reporter,
-        surface,
-        limits,
+        surface: context.surface,
+        limits: &context.config.limits,
     };
     let Some(result) = log.run(pin!(reader.read::<E>(&mut response))).await else {
         return panicked();
@@ -105,29 +108,17 @@ pub(crate) async fn run<E: Exchange>(
     complete(log, outcome, Some(response))
 }
 
-fn complete<R>(mut log: CallLog, outcome: Outcome, response: Option<R>) -> Completed<R> {
-    log.set_outcome(outcome.label(response.is_some()));
+fn complete<R>(log: &mut CallLog, outcome: Outcome, response: Option<R>) -> Completed<R> {
+    log.set_outcome(outcome.for_audit(response.is_some()));
     Completed { outcome, response }
 }
 
-/// Sends a request that names a tool but asks for no result, and returns the route's own response.
-pub(crate) async fn send_unread<E: Exchange>(
-    tool: &Tool,
-    exchange: E,
-    mut log: CallLog,
-) -> Result<E::Response, Misrouted> {
-    log.set_tool(tool);
-    let call = log.agent_call(tool);
-    let Some(sent) = log.run(pin!(exchange.send_to_tool(call.clone()))).await else {
-        return Ok(text_response(500, PANICKED));
-    };
-    log.status = sent.as_ref().ok().map(Response::status);
-    log.set_outcome(match &sent {
-        Ok(response) if is_success(&call, response.status()) => "ok",
-        Ok(_) => "error",
-        Err(Misrouted) => "refused",
-    });
-    sent
+/// The call's log has recorded the panic already.
+fn panicked<R>() -> Completed<R> {
+    Completed {
+        outcome: Outcome::Result(ToolResult::panicked()),
+        response: None,
+    }
 }
 
 /// Returns true if the agent is told that a response with this status is a success.

@@ -6,18 +6,19 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::arguments::Arguments;
+use super::context::Context;
 use crate::error::{excerpt, start_of};
 use crate::json::Json;
 use crate::json::scan::{text, whole_number};
 use crate::tool::AgentMessage;
-use crate::tool::{Search, Tool, ToolSet};
+use crate::tool::{Search, Tool};
 
 const MAX_QUERY_BYTES: usize = 1000;
 const MAX_MATCHES: usize = 20;
 
 /// Searches among the caller's tools.
 pub(super) fn find(
-    tools: &ToolSet,
+    context: &Context,
     search: &Search,
     arguments: &Arguments<'_>,
 ) -> Result<String, AgentMessage> {
@@ -44,19 +45,21 @@ pub(super) fn find(
     let limit = arguments
         .get("limit")
         .and_then(|json| whole_number(json.trim_matches('"'))?.parse().ok());
-    let found = tools
+    let found = context
+        .tools
         .found(&query)
+        .filter(|tool| context.is_in_scope(tool))
         .take(limit.unwrap_or(5).clamp(1, MAX_MATCHES))
         .map(|tool| Match {
             name: tool.name(),
             description: tool.description(),
-            call_with: if tools.is_listed(tool) {
+            call_with: if context.tools.is_listed(tool) {
                 tool
             } else {
                 search.caller_of(tool)
             }
             .name(),
-            input_schema: tool.input_schema(&tools.bound),
+            input_schema: tool.input_schema(&context.bound),
         });
     let tools: Vec<_> = found.collect();
     let note = tools
@@ -68,26 +71,28 @@ pub(super) fn find(
 /// If `tool` is one of the two that call what a search has found, returns that tool and the JSON of
 /// its arguments.
 pub(crate) fn relayed_call<'t, 'a>(
-    tools: &'t ToolSet,
+    context: &'t Context,
     tool: &Tool,
     arguments: &Arguments<'a>,
 ) -> Option<Result<(&'t Tool, Cow<'a, str>), AgentMessage>> {
-    let search = tools
+    let search = context
+        .tools
         .search()
         .filter(|search| tool.is(&search.read) || tool.is(&search.write))?;
-    Some(relay(tools, search, tool, arguments))
+    Some(relay(context, search, tool, arguments))
 }
 
 fn relay<'t, 'a>(
-    tools: &'t ToolSet,
+    context: &'t Context,
     search: &Search,
     caller: &Tool,
     arguments: &Arguments<'a>,
 ) -> Result<(&'t Tool, Cow<'a, str>), AgentMessage> {
     let name = required_text(arguments, "name", "arguments")?;
-    let Some(tool) = tools
+    let Some(tool) = context
+        .tools
         .get(&name)
-        .filter(|tool| tool.is_on(tools.surface()) && tool.0.roles.is_for_model())
+        .filter(|tool| tool.is_on(context.surface) && tool.0.roles.is_for_model())
     else {
         return Err(AgentMessage::new(format!(
             "There is no tool `{}`. Find one with `{}`.",

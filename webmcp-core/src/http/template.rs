@@ -64,6 +64,11 @@ impl Template {
         if !source.starts_with('/') {
             return Err(format!("the path `{source}` does not start with `/`"));
         }
+        Self::parse_any(source)
+    }
+
+    /// Like [`parse`](Self::parse), but also takes a whole URL, and the empty text for the root.
+    pub(crate) fn parse_any(source: &str) -> Result<Self, String> {
         let (head, mut rest) = take_literal(source);
         let mut parameters = Vec::new();
         let mut before = None;
@@ -176,22 +181,35 @@ impl Template {
 
     /// Returns the decoded value of each parameter, if `path` matches this template.
     pub(crate) fn read(&self, path: &str) -> Option<Vec<String>> {
-        let mut rest = path.strip_prefix(&self.head)?;
-        let mut values = Vec::new();
-        for (index, parameter) in self.parameters.iter().enumerate() {
-            let encoded;
-            (encoded, rest) = if index + 1 == self.parameters.len() {
-                (rest.strip_suffix(&parameter.tail)?, "")
-            } else {
-                rest.split_once(&parameter.tail)?
-            };
-            let value = percent_decode_str(encoded).decode_utf8().ok()?;
-            if (encoded.contains('/') && !parameter.wildcard) || parameter.check(&value).is_err() {
-                return None;
-            }
-            values.push(value.into_owned());
+        let mut encoded = Vec::new();
+        if !self
+            .match_start(path, |parameter, text| encoded.push((parameter, text)))?
+            .is_empty()
+        {
+            return None;
         }
-        rest.is_empty().then_some(values)
+        let decode = |(parameter, text): (&Parameter, &str)| {
+            let value = percent_decode_str(text).decode_utf8().ok()?;
+            parameter.check(&value).is_ok().then(|| value.into_owned())
+        };
+        encoded.into_iter().map(decode).collect()
+    }
+
+    /// If `path` starts with this template, returns the rest of the path. `found` gets each
+    /// parameter with its value, still encoded. This allocates nothing.
+    #[inline]
+    pub(crate) fn match_start<'t, 'p>(
+        &'t self,
+        path: &'p str,
+        mut found: impl FnMut(&'t Parameter, &'p str),
+    ) -> Option<&'p str> {
+        let mut rest = path.strip_prefix(&self.head)?;
+        for (index, parameter) in self.parameters.iter().enumerate() {
+            let value = parameter.value_at_start(rest, index + 1 == self.parameters.len())?;
+            rest = rest[value.len()..].strip_prefix(&parameter.tail)?;
+            found(parameter, value);
+        }
+        Some(rest)
     }
 
     fn format_with(&self, value: impl Fn(&Parameter) -> String) -> String {
@@ -210,6 +228,26 @@ impl fmt::Display for Template {
 }
 
 impl Parameter {
+    /// Returns this parameter's value, given the rest of a path that starts with that value.
+    fn value_at_start<'p>(&self, rest: &'p str, is_last: bool) -> Option<&'p str> {
+        let first_segment = |text: &'_ str| text.find('/').unwrap_or(text.len());
+        let (within, tail) = if self.wildcard {
+            (rest, &*self.tail)
+        } else {
+            (
+                &rest[..first_segment(rest)],
+                &self.tail[..first_segment(&self.tail)],
+            )
+        };
+        let reaches_end = is_last || tail.len() < self.tail.len();
+        let value = if reaches_end {
+            within.strip_suffix(tail)?
+        } else {
+            within.split_once(tail)?.0
+        };
+        (!value.is_empty()).then_some(value)
+    }
+
     /// Returns an error if `value` would not reach the handler unchanged.
     pub(crate) fn check(&self, value: &str) -> Result<(), String> {
         // URL parsers collapse these segments, even when they are percent-encoded.

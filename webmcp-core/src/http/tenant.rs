@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
-use super::path::{is_literal_segment, split_query};
+use super::path::is_literal_segment;
+use super::template::Template;
 
 /// The characters that a literal path segment cannot have.
 const ENCODED: &AsciiSet = &NON_ALPHANUMERIC
@@ -21,21 +22,13 @@ const ENCODED: &AsciiSet = &NON_ALPHANUMERIC
 pub(crate) struct Tenant(BTreeMap<String, String>);
 
 impl Tenant {
-    /// Reads the parameters of `mount` from a request target that starts with that path. It
-    /// allocates nothing for any other target.
-    pub(crate) fn read(mount: &str, target: &str) -> Option<Self> {
-        let path = split_query(target).0;
-        let mut segments = path.split('/');
-        let matches = mount.split('/').all(|own| {
-            segments.next().is_some_and(|segment| {
-                segment == own || (parameter_name(own).is_some() && !segment.is_empty())
-            })
-        });
-        let pairs = mount.split('/').zip(path.split('/'));
-        let values = pairs.filter_map(|(own, segment)| {
-            Some((parameter_name(own)?.to_owned(), segment.to_owned()))
-        });
-        matches.then(|| Self(values.collect()))
+    /// Reads the parameters of `mount` from a path that starts with it.
+    pub(crate) fn read(mount: &Template, path: &str) -> Option<Self> {
+        let mut values = BTreeMap::new();
+        mount.match_start(path, |parameter, value| {
+            drop(values.insert(parameter.name.clone(), value.to_owned()))
+        })?;
+        Some(Self(values))
     }
 
     pub(crate) fn insert(&mut self, name: String, value: &str) {

@@ -8,12 +8,15 @@ use serde_json::Value;
 
 pub(crate) use self::mount::Mount;
 use self::mount::OwnPath;
-use crate::browser::{serve_call, serve_prepare};
-use crate::call::{Caller, Exchange, text_response};
+use crate::browser::{serve_call, serve_manifest, serve_prepare};
+use crate::call::{Caller, Config, Context, Exchange, text_response};
 use crate::catalogue::Catalogue;
+use crate::error::SetupError;
 use crate::http::Message;
 use crate::http::cache::forbid_caching;
 use crate::http::header::TOOL_HEADER;
+use crate::http::path::split_query;
+use crate::http::template::Template;
 use crate::http::tenant::{Tenant, parameter_names};
 use crate::mcp::{Endpoint, Responder, call_directly, request_directly};
 use crate::tool::{AllTools, Surface, Tool, ToolResult, ToolSet};
@@ -21,14 +24,14 @@ use crate::tool::{AllTools, Surface, Tool, ToolResult, ToolSet};
 /// An app's tools and the endpoints that serve them.
 #[derive(Debug)]
 pub struct Site {
+    pub(crate) config: Arc<Config>,
     pub(crate) tools: Arc<AllTools>,
     pub(crate) mount: Mount,
-    /// See [`Mount::tenant_paths`].
-    pub(crate) tenant_paths: Vec<String>,
     pub(crate) endpoint: Endpoint,
     pub(crate) catalogue: Catalogue,
+    /// The tools from `OpenAPI` documents, which other workers can share for as long as this lives.
     #[cfg(feature = "openapi")]
-    pub(crate) _kept: Arc<dyn std::fmt::Debug + std::panic::RefUnwindSafe + Send + Sync>,
+    pub(crate) _shared_work: Arc<dyn std::fmt::Debug + std::panic::RefUnwindSafe + Send + Sync>,
 }
 
 const NO_TENANT: &str = "`WebMcp` is mounted at a path with parameters, so the `Caller` needs a valid value for each; \
@@ -41,21 +44,7 @@ impl Site {
     /// This costs an ordinary request a few comparisons, and allocates nothing.
     #[inline]
     pub fn handles(&self, method: &str, target: &str) -> bool {
-        if self.tenant_paths.is_empty() {
-            return self.mount.own_path(method, target).is_some();
-        }
-        self.tenant_of(target).is_some_and(|tenant| {
-            self.mount
-                .for_tenant(&tenant)
-                .own_path(method, target)
-                .is_some()
-        })
-    }
-
-    fn tenant_of(&self, target: &str) -> Option<Tenant> {
-        self.tenant_paths
-            .iter()
-            .find_map(|path| Tenant::read(path, target))
+        self.mount.own_path(method, split_query(target).0).is_some()
     }
 
     /// Serves a request that has the [`TOOL_HEADER`], or for which [`handles`](Self::handles)
@@ -65,79 +54,58 @@ impl Site {
     pub async fn serve<E: Exchange>(&self, exchange: E, responder: Responder<E::Response>) {
         // A tool call from a page takes priority, so that its arguments cannot direct it to one of
         // webmcp's own paths.
-        if exchange.header(TOOL_HEADER).is_some() {
-            let tools = ToolSet::new(&self.tools, Surface::Browser);
-            return responder.send(Box::pin(self.serve_browser(exchange, None, tools)).await);
-        }
-        let tenant = self.tenant_of(exchange.target());
-        let own_mount = tenant
-            .as_ref()
-            .map(|tenant| Box::new(self.mount.for_tenant(tenant)));
-        let mount = own_mount.as_deref().unwrap_or(&self.mount);
-        let path = mount.own_path(exchange.method(), exchange.target());
-        let surface = if let Some(OwnPath::Mcp) = path {
+        let (path, _) = split_query(exchange.target());
+        let own = match exchange.header(TOOL_HEADER) {
+            Some(_) => None,
+            None => self.mount.own_path(exchange.method(), path),
+        };
+        let Some((own, template)) = own else {
+            return responder.send(Box::pin(self.serve_page_call(exchange)).await);
+        };
+        let surface = if let OwnPath::Mcp = own {
             Surface::Mcp
         } else {
             Surface::Browser
         };
-        let Some(tools) = self.tools_for(surface, tenant) else {
+        let Some(context) = self.context(surface, template, path) else {
             return responder.send(text_response(404, "this path names no valid tenant"));
         };
-        if surface == Surface::Mcp {
-            return self
-                .endpoint
-                .serve(exchange, &mount.auth, tools, responder)
-                .await;
+        match own {
+            OwnPath::Mcp => {
+                self.endpoint
+                    .serve(exchange, &self.mount.auth, context, responder)
+                    .await
+            }
+            // The box keeps the future of an MCP request small.
+            _ => responder.send(Box::pin(self.serve_other(exchange, own, context)).await),
         }
-        responder.send(Box::pin(self.serve_browser(exchange, path, tools)).await);
     }
 
-    /// Serves every request that is not for the MCP endpoint. If `path` is `None`, the request is a
-    /// tool call from a page.
-    async fn serve_browser<E: Exchange>(
+    /// Serves each of webmcp's own paths except the MCP endpoint.
+    async fn serve_other<E: Exchange>(
         &self,
-        mut exchange: E,
-        path: Option<OwnPath<'_>>,
-        tools: ToolSet,
+        exchange: E,
+        path: OwnPath<'_>,
+        context: Context,
     ) -> E::Response {
-        let manifest_path = self.tools.config().manifest_path.as_deref();
         let mut response = match path {
-            Some(OwnPath::File(page, asset)) => return page.serve(asset, &exchange),
-            Some(OwnPath::OAuthMetadata(metadata)) => {
-                return metadata.serve(exchange.method(), exchange.target());
+            OwnPath::File(page, asset) => return page.serve(asset, &exchange),
+            OwnPath::Auth(route) => {
+                self.mount
+                    .auth
+                    .serve(route, &context.tenant, exchange)
+                    .await
             }
-            #[cfg(feature = "sign-in")]
-            Some(OwnPath::SignIn(server, route)) => server.serve(route, exchange).await,
-            Some(OwnPath::Manifest) => {
-                exchange.insert_extension(tools);
-                exchange.send().await
-            }
-            Some(OwnPath::Prepare) => {
-                let manifest_path = tools.tenant.fill(manifest_path.unwrap_or_default());
-                serve_prepare(exchange, &manifest_path, tools).await
-            }
-            Some(OwnPath::McpAtPage(mcp_path)) => {
+            OwnPath::Manifest => serve_manifest(exchange, context).await,
+            OwnPath::Prepare => serve_prepare(exchange, context).await,
+            OwnPath::McpAtPage | OwnPath::Mcp => {
+                let mcp_path = context
+                    .tenant
+                    .fill(self.config.mcp_path.as_deref().unwrap_or_default());
                 let text =
                     format!("this is the page for browsers; MCP clients connect to `{mcp_path}`");
                 let mut response: E::Response = text_response(405, text);
                 response.append_header("allow", b"GET, HEAD");
-                response
-            }
-            Some(OwnPath::Mcp) | None => {
-                let mut response = match manifest_path {
-                    Some(path) => serve_call(exchange, ("GET", path), tools).await,
-                    None => {
-                        serve_call(
-                            exchange,
-                            self.provider_route(),
-                            ToolSet::new(&self.tools, Surface::Mcp),
-                        )
-                        .await
-                    }
-                };
-                // This response differs from the route's normal response at the same URL, so caches
-                // must keep them apart.
-                response.append_header("vary", b"WebMCP-Tool, WebMCP-Result");
                 response
             }
         };
@@ -145,30 +113,51 @@ impl Site {
         response
     }
 
-    /// Returns all tools, bound to the tenant. Returns `None` if the tenant is not valid.
-    fn tools_for(&self, surface: Surface, tenant: Option<Tenant>) -> Option<ToolSet> {
-        let mut tools = ToolSet::new(&self.tools, surface);
-        match tenant {
-            Some(tenant) => tools.set_tenant(tenant).then_some(tools),
-            None => Some(tools),
-        }
+    async fn serve_page_call<E: Exchange>(&self, exchange: E) -> E::Response {
+        // An app with no page has its provider only at the MCP endpoint.
+        let (provider_route, provider_surface) = match &self.config.manifest_path {
+            Some(path) => (("GET", &**path), Surface::Browser),
+            None => (self.provider_route(), Surface::Mcp),
+        };
+        let tools = ToolSet::new(&self.tools, provider_surface);
+        let context = Context::new(&self.config, tools, Surface::Browser);
+        let mut response = serve_call(exchange, provider_route, context).await;
+        // This response differs from the route's normal response at the same URL, so caches must keep
+        // them apart.
+        response.append_header("vary", b"WebMCP-Tool, WebMCP-Result");
+        forbid_caching(&mut response);
+        response
     }
 
-    /// Returns the tools for a request to [`gate_route`](Self::gate_route).
-    fn tools_of_caller(&self, request: &impl Exchange) -> Result<ToolSet, &'static str> {
-        self.tools_for(Surface::Mcp, self.tenant_of(request.target()))
-            .ok_or(NO_TENANT)
+    /// Returns the context for a path that starts with `mount`, or `None` if its tenant is not valid.
+    fn context(&self, surface: Surface, mount: &Template, path: &str) -> Option<Context> {
+        let mut context = Context::new(&self.config, ToolSet::new(&self.tools, surface), surface);
+        if !mount.parameters().is_empty() {
+            context.set_tenant(Tenant::read(mount, path).filter(Tenant::is_valid)?);
+        }
+        Some(context)
+    }
+
+    /// Returns the context for a request to [`gate_route`](Self::gate_route).
+    fn context_of(
+        &self,
+        caller: &Caller,
+        request: &impl Exchange,
+    ) -> Result<Context, &'static str> {
+        let page = self.mount.page.as_ref().map(|(template, _)| template);
+        let mount = self.mount.mcp.as_ref().or(page).ok_or(NO_TENANT)?;
+        let mut context = self
+            .context(Surface::Mcp, mount, split_query(request.target()).0)
+            .ok_or(NO_TENANT)?;
+        context.given_user.clone_from(&caller.given_user);
+        Ok(context)
     }
 
     fn provider_route(&self) -> (&'static str, &str) {
-        match (&self.mount.mcp_path, &self.tools.config().manifest_path) {
+        match (self.config.mcp_path.as_deref(), &self.config.manifest_path) {
             (None, Some(manifest_path)) => ("GET", manifest_path),
-            (mcp, _) => (
-                "POST",
-                mcp.as_deref()
-                    .filter(|path| !path.is_empty())
-                    .unwrap_or("/"),
-            ),
+            (None | Some(""), _) => ("POST", "/"),
+            (Some(mcp_path), _) => ("POST", mcp_path),
         }
     }
 
@@ -202,8 +191,8 @@ impl Site {
         arguments: &Value,
         caller: &Caller,
     ) -> ToolResult {
-        match self.tools_of_caller(&exchange) {
-            Ok(tools) => call_directly(exchange, tools, name, arguments, caller).await,
+        match self.context_of(caller, &exchange) {
+            Ok(context) => call_directly(exchange, context, name, arguments, caller).await,
             Err(cause) => ToolResult::error(cause.to_owned()),
         }
     }
@@ -216,11 +205,12 @@ impl Site {
         exchange: E,
         method: &str,
         params: Value,
+        caller: &Caller,
     ) -> Result<Value, Value> {
-        let tools = self
-            .tools_of_caller(&exchange)
+        let context = self
+            .context_of(caller, &exchange)
             .map_err(|cause| serde_json::json!({ "code": -32600, "message": cause }))?;
-        request_directly(&self.endpoint.server, exchange, tools, method, params).await
+        request_directly(&self.endpoint.server, exchange, context, method, params).await
     }
 
     /// Serves MCP on stdin and stdout until stdin is closed. This needs a tokio runtime.
@@ -229,24 +219,29 @@ impl Site {
     /// [`gate_route`](Self::gate_route).
     #[cfg(feature = "stdio")]
     #[doc(hidden)]
-    pub async fn serve_stdio<E: Exchange>(&self, exchange: impl Fn() -> E) -> std::io::Result<()> {
-        let tools = self
-            .tools_of_caller(&exchange())
+    pub async fn serve_stdio<E: Exchange>(
+        &self,
+        exchange: impl Fn() -> E,
+        caller: &Caller,
+    ) -> std::io::Result<()> {
+        let context = self
+            .context_of(caller, &exchange())
             .map_err(std::io::Error::other)?;
-        crate::mcp::stdio::serve(&self.endpoint.server, &tools, exchange).await
+        crate::mcp::stdio::serve(&self.endpoint.server, &context, exchange).await
     }
 
     /// Checks this site against those that the server at `address` has built for its other workers.
-    #[cfg(feature = "sign-in")]
     #[doc(hidden)]
-    pub fn check_worker(
-        &self,
-        address: std::net::SocketAddr,
-    ) -> Result<(), crate::error::SetupError> {
-        let mut servers = self.mount.auth.sign_in.iter();
-        servers
-            .try_for_each(|server| server.check_worker(address))
-            .map_err(crate::error::SetupError::of_app)
+    pub fn check_worker(&self, address: std::net::SocketAddr) -> Result<(), SetupError> {
+        match &self.config.sign_in {
+            Some(sign_in) if !sign_in.shares_store_with_workers(address) => {
+                Err(SetupError::of_app(
+                    "each worker has a `MemoryStore` of its own, so no sign-in would get from one step to the next; create \
+                 the store once, before `HttpServer::new`, and give each worker's `SignIn` a clone",
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Returns all of the app's tools.

@@ -1,17 +1,14 @@
 //! Decides which of webmcp's own paths a request is for.
 
-use std::sync::Arc;
-
-use crate::auth::{Auth, Metadata};
+use crate::auth::{Auth, AuthRoute};
 use crate::browser::{Asset, Page};
-use crate::http::path::split_query;
-use crate::http::tenant::{Tenant, parameter_names};
+use crate::http::template::Template;
 
 /// Where the page and the MCP endpoint are, and the auth that goes with those addresses.
 #[derive(Debug)]
 pub(crate) struct Mount {
-    pub(crate) page: Option<(String, Arc<Page>)>,
-    pub(crate) mcp_path: Option<String>,
+    pub(crate) page: Option<(Template, Page)>,
+    pub(crate) mcp: Option<Template>,
     pub(crate) auth: Auth,
 }
 
@@ -22,69 +19,37 @@ pub(super) enum OwnPath<'a> {
     Prepare,
     File(&'a Page, &'a Asset),
     /// An MCP client has been given the page's URL by mistake.
-    McpAtPage(&'a str),
-    OAuthMetadata(&'a Metadata),
-    #[cfg(feature = "sign-in")]
-    SignIn(
-        &'a crate::auth::sign_in::AuthorizationServer,
-        crate::auth::sign_in::SignInRoute,
-    ),
+    McpAtPage,
+    Auth(&'a AuthRoute),
 }
 
 impl Mount {
-    /// Returns the paths that a request's tenant can be read from. There are none if the mount has
-    /// no parameters.
-    pub(crate) fn tenant_paths(&self) -> Vec<String> {
-        let own = self
-            .mcp_path
-            .iter()
-            .chain(self.page.iter().map(|(path, _)| path));
-        let mut paths = self.auth.well_known_paths();
-        paths.extend(own.cloned());
-        paths.retain(|path| !parameter_names(path).is_empty());
-        paths
-    }
-
-    /// Returns this mount as if it had been made for one tenant, with no parameters.
-    pub(super) fn for_tenant(&self, tenant: &Tenant) -> Self {
-        Self {
-            page: self
-                .page
-                .as_ref()
-                .map(|(path, page)| (tenant.fill(path), Arc::clone(page))),
-            mcp_path: self.mcp_path.as_deref().map(|path| tenant.fill(path)),
-            auth: self.auth.for_tenant(tenant),
-        }
-    }
-
+    /// Returns what a request is for, with the template that its tenant can be read from.
     #[inline]
-    pub(super) fn own_path(&self, method: &str, target: &str) -> Option<OwnPath<'_>> {
-        let below = |prefix: &str| Some(split_query(target.strip_prefix(prefix)?).0);
-        if matches!(self.mcp_path.as_deref().and_then(below), Some("" | "/")) {
-            return Some(OwnPath::Mcp);
+    pub(super) fn own_path(&self, method: &str, path: &str) -> Option<(OwnPath<'_>, &Template)> {
+        let below = |mount: &Template| mount.match_start(path, |_, _| {});
+        let below_mcp = self.mcp.as_ref().and_then(below);
+        if let (Some(mcp), Some("" | "/")) = (&self.mcp, below_mcp) {
+            return Some((OwnPath::Mcp, mcp));
         }
-        if let Some((path, page)) = &self.page
-            && let Some(rest) = below(path)
+        if let Some((template, page)) = &self.page
+            && let Some(rest) = below(template)
         {
-            match (method, rest, &self.mcp_path) {
-                ("GET" | "HEAD", "/manifest.json", _) => return Some(OwnPath::Manifest),
-                (_, "/prepare.json", _) => return Some(OwnPath::Prepare),
-                ("POST", "", Some(mcp_path)) => return Some(OwnPath::McpAtPage(mcp_path)),
-                _ => {}
-            }
-            if let ("GET" | "HEAD", Some(asset)) = (method, page.asset(rest)) {
-                return Some(OwnPath::File(page, asset));
+            let own = match (method, rest) {
+                ("GET" | "HEAD", "/manifest.json") => Some(OwnPath::Manifest),
+                (_, "/prepare.json") => Some(OwnPath::Prepare),
+                ("POST", "") if self.mcp.is_some() => Some(OwnPath::McpAtPage),
+                ("GET" | "HEAD", _) => page.asset(rest).map(|asset| OwnPath::File(page, asset)),
+                _ => None,
+            };
+            if let Some(own) = own {
+                return Some((own, template));
             }
         }
-        let metadata = self.auth.metadata.as_ref()?;
-        #[cfg(feature = "sign-in")]
-        if let Some(server) = &self.auth.sign_in
-            && let Some(route) = server.route(target)
-        {
-            return Some(OwnPath::SignIn(server, route));
+        if below_mcp.is_none() && !path.starts_with("/.well-known/") {
+            return None;
         }
-        metadata
-            .handles(method, target)
-            .then_some(OwnPath::OAuthMetadata(metadata))
+        let (template, route) = self.auth.route(method, path)?;
+        Some((OwnPath::Auth(route), template))
     }
 }

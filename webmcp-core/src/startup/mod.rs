@@ -12,6 +12,8 @@ mod route_choice;
 mod routes;
 mod settings;
 mod setup;
+#[cfg(feature = "sign-in")]
+mod sign_in;
 mod tenants;
 mod validate;
 

@@ -1,12 +1,11 @@
 //! The app-wide settings, and the setters that each adapter's `WebMcp` forwards to them.
 
 use crate::auth::ProtectedResource;
-#[cfg(feature = "sign-in")]
-use crate::auth::sign_in::{OAUTH_PATH, SignInSettings, USER_PATH};
+use crate::call::{AskConfig, Credentials, Limits};
 use crate::declare::ToolBuilder;
 use crate::http::path::tidy_path;
 use crate::http::tenant::is_mount_path;
-use crate::tool::{AskConfig, Credentials, Indexer, Limits, Shaping};
+use crate::tool::{Indexer, Shaping};
 
 /// The config that an app provides when it mounts its tools. An adapter's `WebMcp` wraps this type.
 #[derive(Debug, Clone, Default)]
@@ -43,8 +42,9 @@ pub struct Settings {
     pub(crate) tools: Vec<ToolBuilder>,
     #[cfg(feature = "openapi")]
     pub(crate) documents: Vec<crate::declare::openapi::OpenApi>,
+    pub(super) has_sign_in: bool,
     #[cfg(feature = "sign-in")]
-    pub(crate) sign_in: Option<SignInSettings>,
+    pub(super) sign_in: Option<crate::auth::sign_in::SignInSettings>,
 }
 
 /// A route that an adapter mounts inside the app's middleware, with the provider as its handler.
@@ -104,31 +104,10 @@ impl Settings {
         self.is_behind_auth || self.providers > 0
     }
 
-    pub(super) fn has_sign_in(&self) -> bool {
-        #[cfg(feature = "sign-in")]
-        return self.sign_in.is_some();
-        #[cfg(not(feature = "sign-in"))]
-        false
-    }
-
     /// Records that a provider handles these routes, and therefore decides who may see the tools.
     pub fn provided(mut self) -> Self {
         self.providers += 1;
         self
-    }
-
-    /// Adds an authorization server.
-    #[cfg(feature = "sign-in")]
-    pub fn sign_in(mut self, sign_in: SignInSettings) -> Self {
-        self.sign_in = Some(sign_in);
-        self
-    }
-
-    /// Returns the path at which the adapter must mount the `user` handler of sign-in, for GET.
-    #[cfg(feature = "sign-in")]
-    pub fn user_route(&self) -> Option<String> {
-        let mcp = self.mcp.as_ref().filter(|mcp| is_mount_path(mcp))?;
-        Some(format!("{mcp}{OAUTH_PATH}{USER_PATH}"))
     }
 
     /// Adds the selected operations of an OpenAPI document as tools.

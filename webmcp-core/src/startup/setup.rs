@@ -6,7 +6,11 @@ use super::collect::{MountedHandler, ToolCollector};
 use super::routes::Routes;
 use super::settings::Settings;
 use super::{auth, validate};
+use crate::auth::Auth;
 use crate::browser::Page;
+use crate::call::Config;
+use crate::call::sign_in::SignIn;
+use crate::catalogue::Catalogue;
 use crate::declare::handler::Descriptor;
 use crate::declare::{self, Framework};
 use crate::error::{Problem, SetupError};
@@ -17,7 +21,7 @@ use crate::http::tenant::{is_mount_path, parameter_names};
 use crate::mcp::{Endpoint, Origins, Server};
 use crate::seal::Key;
 use crate::site::{Mount, Site};
-use crate::tool::{AllTools, Config, Plan, Search, Tool, is_icon};
+use crate::tool::{AllTools, Plan, Search, Tool, is_icon};
 
 const MOUNT_SYNTAX: &str =
     "use letters, digits and `/ - . _ ~`, or a whole segment such as `{org}`";
@@ -144,17 +148,12 @@ impl Setup {
         let mount_path = mcp_path.as_deref().or(page.as_deref()).unwrap_or_default();
         super::tenants::review(&mut catalogue, &settings, mount_path, &mut errors);
         let scopes = auth::assign_scopes(&settings, &mut catalogue);
-        let auth = auth::build(&settings, &catalogue, mcp_path.as_deref());
-        #[cfg(feature = "sign-in")]
-        let auth = auth.and_then(|auth| {
-            auth::add_sign_in(auth, &settings, &catalogue, mcp_path.as_deref(), routes)
-        });
+        let auth = build_auth(&settings, &catalogue, mcp_path.as_deref(), routes);
         let auth = auth.map_err(|error| errors.push(Problem::of_app(error)));
-        let (Ok(auth), true) = (auth, errors.is_empty()) else {
+        let (Ok((auth, sign_in)), true) = (auth, errors.is_empty()) else {
             return Err(SetupError::new(errors));
         };
-        #[cfg(feature = "sign-in")]
-        let origins = origins.with(auth.sign_in.as_ref().map(|server| server.origin.clone()));
+        let origins = origins.with(sign_in.as_ref().map(|sign_in| sign_in.origin().to_owned()));
         let endpoint = Endpoint {
             server: Server::new(
                 settings.server.take(),
@@ -169,19 +168,15 @@ impl Setup {
             base_path,
             credentials,
             limits,
-            mut asking,
+            asking,
             api_key_headers,
             ..
         } = settings;
         let needs_key = |plan: &Plan| plan.asks() || plan.task.is_some();
-        if tools.iter().filter_map(Tool::plan).any(needs_key) {
-            #[cfg(feature = "sign-in")]
-            if let Some(server) = &auth.sign_in {
-                asking.store = Some(server.shared_store());
-            }
-            if let (None, Some(key)) = (&asking.store, Key::of_process()) {
-                asking.key.get_or_init(|| key);
-            }
+        let uses_stored_key =
+            sign_in.is_some() && tools.iter().filter_map(Tool::plan).any(needs_key);
+        if let (false, Some(key)) = (uses_stored_key, Key::of_process()) {
+            asking.key.get_or_init(|| key);
         }
         let manifest_path = page.as_ref().map(|page| format!("{page}/manifest.json"));
         let config = Config {
@@ -194,24 +189,29 @@ impl Setup {
             asking,
             scopes,
             api_key_headers,
+            has_oauth: auth.has_oauth(),
+            sign_in,
         };
-        let page = page.map(|path| {
-            let page = Page::new(&path, !settings.hide_console, settings.origin_trial);
-            (path, Arc::new(page))
-        });
+        let template =
+            |path: &str| Template::parse_any(path).expect("the mount's paths have been checked");
         let mount = Mount {
-            page,
-            mcp_path,
+            page: page.map(|path| {
+                (
+                    template(&path),
+                    Page::new(&path, !settings.hide_console, settings.origin_trial),
+                )
+            }),
+            mcp: mcp_path.as_deref().map(template),
             auth,
         };
         Ok(Site {
-            tools: AllTools::new(tools, config, search),
-            tenant_paths: mount.tenant_paths(),
+            config: Arc::new(config),
+            tools: AllTools::new(tools, search),
             mount,
             endpoint,
             catalogue,
             #[cfg(feature = "openapi")]
-            _kept: Arc::new(kept),
+            _shared_work: Arc::new(kept),
         })
     }
 
@@ -342,4 +342,18 @@ impl Setup {
             );
         }
     }
+}
+
+/// Returns how the app's callers authenticate, with the app's own authorization server if it has one.
+fn build_auth(
+    settings: &Settings,
+    catalogue: &Catalogue,
+    mcp_path: Option<&str>,
+    _routes: &impl Routes,
+) -> Result<(Auth, Option<Arc<dyn SignIn>>), String> {
+    #[cfg(feature = "sign-in")]
+    if let Some(server) = super::sign_in::build(settings, catalogue, mcp_path, _routes)? {
+        return Ok((server.auth()?, Some(Arc::new(server))));
+    }
+    Ok((auth::build(settings, catalogue, mcp_path)?, None))
 }

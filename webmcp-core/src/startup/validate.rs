@@ -223,7 +223,7 @@ fn task_error(tool: &Tool, catalogue: &Catalogue, settings: &Settings) -> Option
         Some(plan) if task.state_fields().any(|path| plan.shaping.hides(path)) => {
             format!("its `task` reads a field that the tool of `{route}` hides, so the task would never end; correct that tool's `only_fields` or `never_fields`")
         }
-        Some(_) if settings.asking.key.get().is_none() && !settings.has_sign_in() => {
+        Some(_) if settings.asking.key.get().is_none() && !settings.has_sign_in => {
             "its `task` needs a `state_secret`, without which a task would not survive a restart; add one to `WebMcp`".to_owned()
         }
         Some(_) => return None,

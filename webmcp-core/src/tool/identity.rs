@@ -22,7 +22,8 @@ pub(crate) type InsertExtension = Box<dyn Fn(&mut dyn Any) + Send + Sync>;
 
 /// The grant whose access token a request has.
 pub(crate) struct SignedIn {
-    pub(crate) grant_id: String,
+    /// This is `None` for a test's caller, who has no grant in the store.
+    pub(crate) grant_id: Option<String>,
     pub(crate) user: String,
     /// The client's name, as the user saw it on the consent page.
     pub(crate) client: String,
@@ -65,7 +66,7 @@ impl Identity {
     }
 
     pub(crate) fn grant_id(&self) -> Option<&str> {
-        Some(&self.signed_in.as_ref()?.grant_id)
+        self.signed_in.as_ref()?.grant_id.as_deref()
     }
 
     /// Returns true if the caller has only certain scopes.

@@ -3,7 +3,6 @@
 
 mod agent;
 mod bindings;
-mod config;
 mod hints;
 mod identity;
 mod lookups;
@@ -29,15 +28,9 @@ use serde_json::value::RawValue;
 
 pub use self::agent::{AgentCall, Pass, Surface};
 pub(crate) use self::bindings::{Bindings, Reach};
-pub use self::config::Credentials;
-pub(crate) use self::config::{AskConfig, Config, Limits};
-#[cfg(feature = "sign-in")]
-pub(crate) use self::config::{SharedStore, StoreFailed};
 pub(crate) use self::hints::HintOverrides;
 pub use self::hints::Hints;
-pub(crate) use self::identity::{CallId, Identity};
-#[cfg(feature = "sign-in")]
-pub(crate) use self::identity::{InsertExtension, SignedIn};
+pub(crate) use self::identity::{CallId, Identity, InsertExtension, SignedIn};
 pub use self::lookups::LookupCache;
 pub(crate) use self::message::{AgentMessage, Cause};
 pub(crate) use self::plan::{Argument, Encoding, KeyRules, Place, Plan, Style};

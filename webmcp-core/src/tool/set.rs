@@ -5,13 +5,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{
-    Argument, Bindings, Config, Identity, LookupCache, Place, Plan, Reach, Search, Surface, Tool,
-};
-use crate::error::{BindError, Problem};
+use super::{Argument, Bindings, Place, Plan, Reach, Search, Surface, Tool};
+use crate::error::BindError;
 use crate::http::header::is_sendable;
 use crate::http::template::Template;
-use crate::http::tenant::Tenant;
 use crate::json::Json;
 use crate::json::scan::text;
 use crate::schema::shape::Shape;
@@ -38,17 +35,16 @@ pub struct ToolSet {
     /// One flag for each tool in `all`. The vector is empty until the set is first filtered.
     dropped: Vec<bool>,
     added: Vec<Tool>,
+    pub(crate) choices: Choices,
+}
+
+/// What a provider has decided about its caller, besides which tools they have.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Choices {
     pub(crate) bound: Bindings,
-    pub(crate) tenant: Tenant,
-    pub(crate) identity: Identity,
+    pub(crate) principal: Option<Arc<str>>,
+    pub(crate) scopes: Option<Arc<[String]>>,
     pub(crate) waives_confirmation: bool,
-    /// Whether the caller has sent cookies, which the app's `credentials` setting has removed.
-    pub(crate) has_lost_cookies: bool,
-    /// Whether the provider's answer is sent to a page as JSON. Otherwise it is only read in this
-    /// process.
-    pub(crate) is_for_manifest: bool,
-    /// The lookup cache of an MCP request, which is set from the gate pass onwards.
-    pub(crate) lookups: Option<LookupCache>,
 }
 
 /// The app's tools, which every set shares.
@@ -56,12 +52,11 @@ pub struct ToolSet {
 pub(crate) struct AllTools {
     tools: Vec<Tool>,
     by_name: HashMap<String, usize>,
-    config: Config,
     search: Option<Search>,
 }
 
 impl AllTools {
-    pub(crate) fn new(tools: Vec<Tool>, config: Config, search: Option<Search>) -> Arc<Self> {
+    pub(crate) fn new(tools: Vec<Tool>, search: Option<Search>) -> Arc<Self> {
         let by_name = tools
             .iter()
             .enumerate()
@@ -70,7 +65,6 @@ impl AllTools {
         Arc::new(Self {
             tools,
             by_name,
-            config,
             search,
         })
     }
@@ -82,10 +76,6 @@ impl AllTools {
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Tool> {
         self.tools.iter()
     }
-
-    pub(crate) fn config(&self) -> &Config {
-        &self.config
-    }
 }
 
 impl ToolSet {
@@ -95,13 +85,7 @@ impl ToolSet {
             surface,
             dropped: Vec::new(),
             added: Vec::new(),
-            bound: Bindings::default(),
-            tenant: Tenant::default(),
-            identity: Identity::default(),
-            waives_confirmation: false,
-            has_lost_cookies: false,
-            is_for_manifest: surface == Surface::Browser,
-            lookups: None,
+            choices: Choices::default(),
         }
     }
 
@@ -168,7 +152,7 @@ impl ToolSet {
                 parameter: parameter.to_owned(),
             });
         }
-        self.bound.insert(
+        self.choices.bound.insert(
             Reach::Path,
             parameter.to_owned(),
             Json::of(&value).to_string(),
@@ -215,39 +199,10 @@ impl ToolSet {
                 parameter: name.to_owned(),
             });
         }
-        self.bound.insert(Reach::Everywhere, name.to_owned(), json);
+        self.choices
+            .bound
+            .insert(Reach::Everywhere, name.to_owned(), json);
         Ok(())
-    }
-
-    /// Logs the likely cause of a refusal, if the caller's cookies were not passed on.
-    pub(crate) fn explain_refusal(&self, status: u16) {
-        if self.has_lost_cookies && matches!(status, 302 | 303 | 307 | 401) {
-            Problem::of_app(
-                "the app has refused or redirected an MCP client whose cookies were not passed on; if it logs users in with a cookie, add \
-                 `sign_in`, or `.credentials(Credentials::SameOrigin)`",
-            )
-            .warn_once();
-        }
-    }
-
-    /// Binds the parameters of the mount's path. Returns false if a value is not valid.
-    pub(crate) fn set_tenant(&mut self, tenant: Tenant) -> bool {
-        let values = tenant.decoded();
-        let is_valid = tenant.is_valid()
-            && values.iter().all(|(name, value)| {
-                !matches!(self.bind(name, value), Err(BindError::InvalidValue { .. }))
-            });
-        // `bind` does nothing if no tool declares the name, but a free-form argument could still
-        // have it.
-        for (name, value) in values {
-            self.bound.insert(
-                Reach::Everywhere,
-                name,
-                serde_json::Value::from(value).to_string(),
-            );
-        }
-        self.tenant = tenant;
-        is_valid
     }
 
     /// Adds a pair to the query of every tool's request, such as an API key that only middleware
@@ -267,7 +222,7 @@ impl ToolSet {
     /// }
     /// ```
     pub fn add_query(&mut self, key: &str, value: impl ToString) {
-        self.bound.insert(
+        self.choices.bound.insert(
             Reach::Query,
             key.to_owned(),
             Json::of(&value.to_string()).to_string(),
@@ -280,14 +235,14 @@ impl ToolSet {
     /// Without it, a question is tied to the caller's credentials, so they must start the call
     /// again if their token is renewed before they answer.
     pub fn set_principal(&mut self, id: impl ToString) {
-        self.identity.principal = Some(id.to_string().into());
+        self.choices.principal = Some(id.to_string().into());
     }
 
     /// Runs this caller's tools without asking for confirmation, as an unattended job needs. A
     /// handler's own questions are still asked.
     #[cfg(feature = "ask")]
     pub fn waive_confirmation(&mut self) {
-        self.waives_confirmation = true;
+        self.choices.waives_confirmation = true;
     }
 
     /// Limits the caller to these OAuth scopes, such as those of their token.
@@ -301,29 +256,7 @@ impl ToolSet {
     /// # }
     /// ```
     pub fn set_scopes(&mut self, scopes: impl IntoIterator<Item = impl Into<String>>) {
-        self.identity.scopes = Some(scopes.into_iter().map(Into::into).collect());
-    }
-
-    /// Returns the scope that a tool needs. The search tools need none, because the tool that they
-    /// call is checked.
-    pub(crate) fn scope_of<'a>(&'a self, tool: &'a Tool) -> Option<&'a str> {
-        let mut search_tools = self.search().into_iter().flat_map(Search::tools);
-        (!search_tools.any(|own| own.is(tool))).then(|| self.config().scopes.of(tool))
-    }
-
-    /// Returns the scope that a tool needs, if the caller does not have it.
-    pub(crate) fn missing_scope<'a>(&'a self, tool: &'a Tool) -> Option<&'a str> {
-        self.scope_of(tool)
-            .filter(|scope| !self.identity.has_scope(scope))
-    }
-
-    pub(crate) fn is_in_scope(&self, tool: &Tool) -> bool {
-        self.missing_scope(tool).is_none()
-    }
-
-    #[doc(hidden)]
-    pub fn lookups(&self) -> Option<&LookupCache> {
-        self.lookups.as_ref()
+        self.choices.scopes = Some(scopes.into_iter().map(Into::into).collect());
     }
 
     /// Returns all of the app's tools, regardless of how a provider has changed the set.
@@ -334,12 +267,6 @@ impl ToolSet {
     /// Returns the app's tool with this name, even if a provider has removed it from the set.
     pub(crate) fn of_app_named(&self, name: &str) -> Option<&Tool> {
         self.all.get(name)
-    }
-
-    /// Returns the tools that are available on this set's surface, and within the caller's scopes.
-    pub(crate) fn offered(&self) -> impl Iterator<Item = &Tool> {
-        self.iter()
-            .filter(|tool| tool.is_on(self.surface) && self.is_in_scope(tool))
     }
 
     /// Returns the caller's tool with this name, which may be one of the three search tools.
@@ -356,27 +283,6 @@ impl ToolSet {
         self.all.search.as_ref()
     }
 
-    /// Returns the tools to list on this set's surface. With tool search, these are the tools that
-    /// pass [`is_listed`](Self::is_listed), followed by the search tools.
-    pub(crate) fn listed(&self) -> impl Iterator<Item = &Tool> {
-        let own = self.search().into_iter().flat_map(|search| {
-            let is_used = |caller: &&Tool| {
-                caller.is(&search.find)
-                    || self
-                        .unlisted()
-                        .any(|tool| search.caller_of(tool).is(caller))
-            };
-            search.tools().into_iter().filter(is_used)
-        });
-        self.offered()
-            .filter(|tool| self.is_listed(tool))
-            .chain(own)
-    }
-
-    fn unlisted(&self) -> impl Iterator<Item = &Tool> {
-        self.offered().filter(|tool| !self.is_listed(tool))
-    }
-
     /// Returns false if agents reach the tool only through tool search. A host must find a view's
     /// tools in the list.
     pub(crate) fn is_listed(&self, tool: &Tool) -> bool {
@@ -387,7 +293,7 @@ impl ToolSet {
             || self.added.iter().any(|added| added.is(tool))
     }
 
-    /// Returns the offered tools that match a query, best first.
+    /// Returns the tools that match a query, best first.
     pub(crate) fn found(&self, query: &str) -> impl Iterator<Item = &Tool> {
         let named = self.all.by_name.get(query.trim()).copied();
         let ranked = self
@@ -403,11 +309,6 @@ impl ToolSet {
             .filter(|position| self.has(*position))
             .map(|position| &self.all.tools[position])
             .filter(|tool| tool.is_on(self.surface) && tool.0.roles.is_for_model())
-            .filter(|tool| self.is_in_scope(tool))
-    }
-
-    pub(crate) fn config(&self) -> &Config {
-        &self.all.config
     }
 
     fn has(&self, index: usize) -> bool {

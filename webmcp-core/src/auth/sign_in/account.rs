@@ -5,7 +5,6 @@ use std::fmt;
 use ::http::HeaderValue;
 
 use crate::call::Response;
-use crate::http::Message;
 use crate::http::header::is_header_name;
 use crate::tool::InsertExtension;
 
@@ -48,14 +47,6 @@ impl UserCredentials {
             .iter()
             .find(|(name, value)| !is_header_name(name) || HeaderValue::from_str(value).is_err())?;
         Some(name)
-    }
-
-    /// Adds the headers to a request, in place of any with the same names.
-    pub(super) fn add_headers(&self, request: &mut impl Message) {
-        request.remove_headers(|name| self.headers.iter().any(|(own, _)| own == name));
-        for (name, value) in &self.headers {
-            request.append_header(name, value.as_bytes());
-        }
     }
 }
 

@@ -2,18 +2,19 @@
 
 use std::io;
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::records::{
     Loaded, MAX_ATTEMPTS, Records, Stored, keeps_changing, log_store_error, now, peek, seconds,
 };
 use super::secret::random_id;
 use super::stored_grant::StoredGrant;
-use crate::call::Call;
+use crate::call::sign_in::{ApprovalRequest, Verdict};
+use crate::json::to_vec;
 use crate::seal::random_uuid;
-use crate::tool::{SignedIn, ToolSet};
 
-pub(super) const MAX_ARGUMENT_BYTES: usize = 256 << 10;
 /// How many approvals of one grant may wait for the user, so that an agent cannot fill the store.
 const MAX_WAITING: usize = 20;
 
@@ -153,20 +154,13 @@ impl LinkIndex {
     }
 }
 
-pub(super) enum Verdict {
-    Allowed { request_id: String },
-    Denied,
-    Waiting { approval_id: String },
-    TooManyWaiting,
-    Revoked,
-}
-
 /// Takes the user's decision on a call if there is one, and otherwise makes sure that a link waits.
 pub(super) async fn consult(
     records: &Records,
-    call_digest: &str,
-    mut new: Approval,
+    request: &ApprovalRequest<'_>,
+    page_url: &str,
 ) -> io::Result<Verdict> {
+    let (call_digest, mut new) = (&*call_digest(request), Approval::new(request));
     for _ in 0..MAX_ATTEMPTS {
         let index = records
             .load_even_expired::<LinkIndex>(&new.grant_id)
@@ -177,14 +171,17 @@ pub(super) async fn consult(
             .find(|link| link.call_digest == call_digest);
         let id = link.map_or(call_digest, |link| &link.approval_id);
         if let Some(mut loaded) = records.load::<Approval>(id).await? {
-            if let Some(Some(verdict)) = records.update(&mut loaded, Approval::deliver).await? {
+            if let Some(Some(verdict)) = records
+                .update(&mut loaded, |approval| approval.deliver(page_url))
+                .await?
+            {
                 return Ok(verdict);
             }
         } else if let Some(link) = link.filter(|link| now() < link.waits_until) {
             // A parallel call has added this link, and has not stored its approval yet.
             new.id.clone_from(&link.approval_id);
             new.expires_at = link.waits_until;
-            return store(records, new).await;
+            return store(records, &new, page_url).await;
         }
 
         let is_indexed = match index {
@@ -206,14 +203,14 @@ pub(super) async fn consult(
             }
         };
         if is_indexed {
-            return store(records, new).await;
+            return store(records, &new, page_url).await;
         }
     }
     Err(keeps_changing())
 }
 
-async fn store(records: &Records, approval: Approval) -> io::Result<Verdict> {
-    records.insert(&approval).await?;
+async fn store(records: &Records, approval: &Approval, page_url: &str) -> io::Result<Verdict> {
+    records.insert(approval).await?;
     // A revocation that came after this call was admitted has not seen the new record.
     if records
         .load::<StoredGrant>(&approval.grant_id)
@@ -223,9 +220,7 @@ async fn store(records: &Records, approval: Approval) -> io::Result<Verdict> {
         remove_approvals(records, &approval.user, &[&approval.grant_id]).await?;
         return Ok(Verdict::Revoked);
     }
-    Ok(Verdict::Waiting {
-        approval_id: approval.id,
-    })
+    Ok(approval.waiting(page_url))
 }
 
 /// Records the user's decision. Returns false if it comes too late or changes nothing.
@@ -294,32 +289,42 @@ pub(super) async fn remove_approvals(
     Ok(())
 }
 
+/// Returns the digest by which a repeated call finds its approval. Approvals of format 1 are stored
+/// under it, so it must stay as it is.
+fn call_digest(request: &ApprovalRequest<'_>) -> String {
+    let circumstances = to_vec(&(request.grant_id, request.tool.name(), request.bound), 128);
+    let digest = Sha256::new_with_prefix(circumstances)
+        .chain_update(request.fingerprint)
+        .finalize();
+    BASE64_URL_SAFE_NO_PAD.encode(&digest[..16])
+}
+
 impl Approval {
-    /// Returns `None` if the call's arguments are too large to store.
-    pub(super) fn new(signed_in: &SignedIn, call: &Call<'_>, tools: &ToolSet) -> Option<Self> {
-        let confirmation = call.confirmation.as_ref()?;
-        if call.fingerprint.len() > MAX_ARGUMENT_BYTES {
-            return None;
-        }
-        let arguments = confirmation.arguments.iter().map(|(name, json)| Argument {
-            name: name.clone(),
-            json: json.clone(),
-        });
-        let timeout = seconds(tools.config().asking.timeout).max(1);
-        Some(Self {
+    fn new(request: &ApprovalRequest<'_>) -> Self {
+        let arguments = request.confirmation.arguments.iter().cloned();
+        let timeout = seconds(request.timeout).max(1);
+        Self {
             id: random_id(),
             request_id: random_uuid(),
-            user: signed_in.user.clone(),
-            grant_id: signed_in.grant_id.clone(),
-            tool: call.tool.name().to_owned(),
-            title: call.tool.title().to_owned(),
-            question: confirmation.question.clone(),
-            arguments: arguments.collect(),
+            user: request.user.to_owned(),
+            grant_id: request.grant_id.to_owned(),
+            tool: request.tool.name().to_owned(),
+            title: request.tool.title().to_owned(),
+            question: request.confirmation.question.clone(),
+            arguments: arguments
+                .map(|(name, json)| Argument { name, json })
+                .collect(),
             state: ApprovalState::Waiting,
             is_delivered: false,
             timeout,
             expires_at: now().saturating_add(timeout),
-        })
+        }
+    }
+
+    fn waiting(&self, page_url: &str) -> Verdict {
+        Verdict::Waiting {
+            link: format!("{page_url}?id={}", self.id),
+        }
     }
 
     /// Returns true if the decision changes the state. A yes can be withdrawn until the call runs.
@@ -337,19 +342,17 @@ impl Approval {
 
     /// Gives the agent the decision, once. Returns `None` if the agent has had it, so that its call
     /// needs a new link.
-    fn deliver(&mut self) -> Option<Verdict> {
+    fn deliver(&mut self, page_url: &str) -> Option<Verdict> {
         let verdict = match self.state {
             ApprovalState::Waiting => {
-                return Some(Verdict::Waiting {
-                    approval_id: self.id.clone(),
-                });
+                return Some(self.waiting(page_url));
             }
             _ if self.is_delivered => return None,
             ApprovalState::Denied => Verdict::Denied,
             ApprovalState::Allowed => {
                 self.state = ApprovalState::Used;
                 Verdict::Allowed {
-                    request_id: self.request_id.clone(),
+                    idempotency_key: self.request_id.clone(),
                 }
             }
             ApprovalState::Used => return None,

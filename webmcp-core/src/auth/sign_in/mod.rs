@@ -11,9 +11,9 @@ mod access;
 mod account;
 mod api;
 mod approval;
-mod approval_link;
 mod audit;
 mod client;
+mod for_calls;
 mod format_1;
 mod grants;
 mod next;
@@ -26,13 +26,11 @@ mod routes;
 mod secret;
 mod server;
 mod settings;
-mod shared_store;
 mod store;
 mod stored_grant;
 mod tokens;
 mod visible;
 
-pub(crate) use self::access::own_token;
 pub use self::account::IntoUserCredentials;
 #[doc(hidden)]
 pub use self::account::{Account, UserCredentials};
@@ -42,7 +40,7 @@ pub use self::next::checked_next;
 pub use self::page_content::{
     AgentsPage, ApprovalPage, ConsentPage, ErrorPage, Link, NoticePage, Page, Scope,
 };
-pub(crate) use self::routes::SignInRoute;
+pub(crate) use self::routes::Route;
 pub(crate) use self::server::{AuthorizationServer, OAUTH_PATH, USER_PATH};
 #[doc(hidden)]
 pub use self::settings::SignInSettings;

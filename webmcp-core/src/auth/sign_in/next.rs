@@ -3,6 +3,7 @@
 use super::routes::is_page;
 use super::server::OAUTH_PATH;
 use crate::http::path::split_query;
+use crate::http::template::Template;
 use crate::http::tenant::Tenant;
 
 /// Returns `next` if it is one of the sign-in pages of this MCP endpoint, and so is safe to redirect
@@ -18,11 +19,11 @@ use crate::http::tenant::Tenant;
 /// assert_eq!(checked_next("/mcp", "//other.example/mcp/oauth/agents"), None);
 /// ```
 pub fn checked_next<'a>(endpoint: &str, next: &'a str) -> Option<&'a str> {
-    let endpoint = endpoint.trim().trim_end_matches('/');
-    let tenant = Tenant::read(endpoint, next).filter(Tenant::is_valid)?;
-    let page = split_query(next)
-        .0
-        .strip_prefix(&tenant.fill(endpoint))?
+    let endpoint = Template::parse_any(endpoint.trim().trim_end_matches('/')).ok()?;
+    let (path, _) = split_query(next);
+    Tenant::read(&endpoint, path).filter(Tenant::is_valid)?;
+    let page = endpoint
+        .match_start(path, |_, _| {})?
         .strip_prefix(OAUTH_PATH)?;
     (is_page(page) && !next.contains(char::is_control)).then_some(next)
 }

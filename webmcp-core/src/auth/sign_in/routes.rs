@@ -1,18 +1,23 @@
-//! Decides which endpoint of the authorization server a request is for.
+//! The paths of the authorization server.
 
 use super::api::{self, ApiEndpoint};
 use super::pages::{self, PageEndpoint};
 use super::server::AuthorizationServer;
+use crate::auth::{Auth, AuthRoute, ProtectedResource};
 use crate::call::{Exchange, Response};
 use crate::http::Message;
-use crate::http::path::split_query;
+use crate::http::tenant::Tenant;
 
 const WELL_KNOWN: &str = "/.well-known/oauth-authorization-server";
 /// The only place below an issuer's own path at which MCP clients look for its metadata.
 const OPENID_WELL_KNOWN: &str = "/.well-known/openid-configuration";
 
-#[derive(Clone, Copy)]
-pub(crate) enum SignInRoute {
+/// One of the server's endpoints, together with the server.
+#[derive(Debug, Clone)]
+pub(crate) struct Route(AuthorizationServer, SignInRoute);
+
+#[derive(Debug, Clone, Copy)]
+enum SignInRoute {
     Api(ApiEndpoint),
     Page(PageEndpoint),
     File {
@@ -67,68 +72,71 @@ pub(super) fn is_page(path: &str) -> bool {
 }
 
 impl AuthorizationServer {
-    /// Returns the route for a request's path and query.
-    pub(crate) fn route(&self, target: &str) -> Option<SignInRoute> {
-        if let Some(rest) = target.strip_prefix(WELL_KNOWN) {
-            // Clients put the issuer's path after the well-known name. Some put it in front, where
-            // the proxy strips it.
-            let issuer_path = split_query(rest).0.trim_end_matches('/');
-            return (issuer_path.is_empty() || issuer_path == self.issuer_path())
-                .then_some(SignInRoute::Api(ApiEndpoint::Metadata));
+    /// Returns every path that the server answers, as the app sees it.
+    fn routes(&self) -> Vec<(String, SignInRoute)> {
+        let mut routes = Vec::from_iter(
+            ROUTES
+                .iter()
+                .map(|(path, route)| (format!("{}{path}", self.path), *route)),
+        );
+        // Clients put the issuer's path after the well-known name. Some put it in front, where a
+        // proxy strips it.
+        let issuer_path = self.issuer.strip_prefix(&self.origin).unwrap_or_default();
+        let has_tenant = issuer_path.contains('{');
+        for path in [issuer_path].into_iter().chain((!has_tenant).then_some("")) {
+            for slash in ["", "/"] {
+                routes.push((
+                    format!("{WELL_KNOWN}{path}{slash}"),
+                    SignInRoute::Api(ApiEndpoint::Metadata),
+                ));
+            }
         }
-        if self
-            .issuer_below_proxy()
-            .and_then(|issuer| split_query(target).0.strip_prefix(issuer))
-            == Some(OPENID_WELL_KNOWN)
-        {
-            return Some(SignInRoute::Api(ApiEndpoint::OpenIdMetadata));
+        // A proxy may pass nothing outside its prefix, so the metadata is served inside it too.
+        if !self.proxy_prefix.is_empty() {
+            let issuer_path = self
+                .issuer
+                .strip_prefix(&self.public_url)
+                .unwrap_or_default();
+            routes.push((
+                format!("{issuer_path}{OPENID_WELL_KNOWN}"),
+                SignInRoute::Api(ApiEndpoint::OpenIdMetadata),
+            ));
         }
-        let (path, _) = split_query(target.strip_prefix(&self.path)?);
-        let (_, route) = ROUTES.iter().find(|(own, _)| *own == path)?;
-        Some(*route)
+        routes
     }
 
-    fn issuer_path(&self) -> &str {
-        self.issuer.strip_prefix(&self.origin).unwrap_or_default()
-    }
-
-    /// Returns the issuer's path as the app sees it, if a proxy strips a prefix. That proxy may pass
-    /// nothing outside its prefix, so the metadata must be served inside it too.
-    fn issuer_below_proxy(&self) -> Option<&str> {
-        self.issuer
-            .strip_prefix(&self.public_url)
-            .filter(|_| !self.proxy_prefix.is_empty())
-    }
-
-    /// Returns the proxy's prefix, and the path at which the app serves the resource's metadata
-    /// inside it. Returns `None` if there is no prefix.
-    pub(crate) fn resource_metadata_below_proxy(&self) -> Option<(String, String)> {
-        self.issuer_below_proxy()?;
-        Some((
-            self.proxy_prefix.clone(),
-            format!("{}/protected-resource", self.path),
-        ))
-    }
-
-    pub(crate) fn well_known_path(&self) -> String {
-        format!("{WELL_KNOWN}{}", self.issuer_path())
-    }
-
-    /// Returns every path that the server answers.
     pub(crate) fn paths(&self) -> impl Iterator<Item = String> {
-        let own = ROUTES
-            .iter()
-            .map(|(path, _)| format!("{}{path}", self.path));
-        let openid = self
-            .issuer_below_proxy()
-            .map(|issuer| format!("{issuer}{OPENID_WELL_KNOWN}"));
-        own.chain([WELL_KNOWN.to_owned()]).chain(openid)
+        self.routes().into_iter().map(|(path, _)| path)
     }
 
-    pub(crate) async fn serve<E: Exchange>(&self, route: SignInRoute, exchange: E) -> E::Response {
-        match route {
-            SignInRoute::Api(endpoint) => api::serve(self, endpoint, exchange).await,
-            SignInRoute::Page(endpoint) => pages::serve(self, endpoint, exchange).await,
+    /// Returns the auth of an MCP endpoint whose issuer is this server.
+    pub(crate) fn auth(&self) -> Result<Auth, String> {
+        let resource = ProtectedResource::new(&self.resource, &self.issuer);
+        let mut metadata = resource
+            .scopes(self.scopes.iter().map(|scope| &scope.name))
+            .publish()?;
+        let inside_prefix =
+            (!self.proxy_prefix.is_empty()).then(|| format!("{}/protected-resource", self.path));
+        if let Some(path) = &inside_prefix {
+            metadata.own_url = format!("{}{path}", self.public_url);
+        }
+        let mut auth = Auth::new(metadata)?;
+        if let Some(path) = &inside_prefix {
+            auth.add_metadata_route(path)?;
+        }
+        for (path, route) in self.routes() {
+            auth.add_route(&path, AuthRoute::SignIn(Route(self.clone(), route)))?;
+        }
+        Ok(auth)
+    }
+}
+
+impl Route {
+    pub(crate) async fn serve<E: Exchange>(&self, tenant: &Tenant, exchange: E) -> E::Response {
+        let server = self.0.for_tenant(tenant);
+        match self.1 {
+            SignInRoute::Api(endpoint) => api::serve(&server, endpoint, exchange).await,
+            SignInRoute::Page(endpoint) => pages::serve(&server, endpoint, exchange).await,
             SignInRoute::File { media_type, text } => {
                 let mut response = E::Response::new(200, text.into());
                 response.append_header("content-type", media_type.as_bytes());

@@ -7,8 +7,7 @@ use chacha20poly1305::aead::Generate;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 
-/// The start of every code and token. It tells them from the app's own bearer tokens.
-pub(super) const PREFIX: &str = "webmcp_";
+use crate::call::sign_in::TOKEN_PREFIX;
 
 /// The length of what [`random_id`] returns.
 const ID_LENGTH: usize = 22;
@@ -31,12 +30,14 @@ impl SecretKind {
 
     /// Returns the code or token of this kind that consists of a grant's id and `secret`.
     pub(super) fn format(self, grant_id: &str, secret: &str) -> String {
-        format!("{PREFIX}{}{grant_id}.{secret}", self.label())
+        format!("{TOKEN_PREFIX}{}{grant_id}.{secret}", self.label())
     }
 
     /// Returns the id of the grant that `secret` names, if it has the form of this kind.
     pub(super) fn grant_id(self, secret: &str) -> Option<&str> {
-        let rest = secret.strip_prefix(PREFIX)?.strip_prefix(self.label())?;
+        let rest = secret
+            .strip_prefix(TOKEN_PREFIX)?
+            .strip_prefix(self.label())?;
         let (id, _) = rest.split_once('.')?;
         is_id(id).then_some(id)
     }

@@ -1,7 +1,10 @@
 //! The authorization server's checked config, which every endpoint reads.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Deref;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use url::Url;
@@ -20,31 +23,44 @@ pub(crate) const OAUTH_PATH: &str = "/oauth";
 /// The route of the app's `user` handler, below [`OAUTH_PATH`].
 pub(crate) const USER_PATH: &str = "/user";
 
-/// An app's OAuth authorization server. If the MCP endpoint's path has parameters, each tenant has
-/// a server of its own, and they all share the store.
+/// An app's OAuth authorization server, with the addresses that it has for one tenant. Until
+/// [`for_tenant`](Self::for_tenant) fills them in, those addresses have the tenant's parameters.
 #[derive(Clone)]
 pub(crate) struct AuthorizationServer {
-    /// The app's public URL, with no slash at the end.
-    pub(super) public_url: String,
     /// The app's public URL, or for a tenant the URL of its MCP endpoint.
-    pub(crate) issuer: String,
-    pub(super) tenant: Tenant,
+    pub(super) issuer: String,
     /// The public URL of the MCP endpoint.
-    pub(crate) resource: String,
-    pub(crate) origin: String,
-    /// The path of the public URL, which a proxy strips from requests.
-    pub(super) proxy_prefix: String,
+    pub(super) resource: String,
     /// The path that the endpoints are under, as the app sees it.
     pub(super) path: String,
+    pub(super) tenant: Tenant,
+    config: Arc<AssertUnwindSafe<ServerConfig>>,
+}
+
+impl Deref for AuthorizationServer {
+    type Target = ServerConfig;
+
+    fn deref(&self) -> &ServerConfig {
+        &self.config
+    }
+}
+
+/// The part of the server that all tenants share.
+pub(crate) struct ServerConfig {
+    /// The app's public URL, with no slash at the end.
+    pub(super) public_url: String,
+    pub(super) origin: String,
+    /// The path of the public URL, which a proxy strips from requests.
+    pub(super) proxy_prefix: String,
     pub(super) app_name: String,
     pub(super) login_page: Url,
     pub(super) return_parameter: String,
-    pub(crate) scopes: Vec<Scope>,
-    pub(super) documents: Arc<Documents>,
+    pub(super) scopes: Vec<Scope>,
+    pub(super) documents: Documents,
     pub(super) records: Records,
     pub(super) grants: Grants,
     /// The store, if it is a `MemoryStore`.
-    memory_store: Option<Arc<MemoryStore>>,
+    pub(super) memory_store: Option<Arc<MemoryStore>>,
     pub(super) lifetimes: Lifetimes,
     pub(super) act_as: ActAs,
     pub(super) render: Option<Render>,
@@ -93,56 +109,48 @@ impl AuthorizationServer {
         let public_url = url.as_str().trim_end_matches('/').to_owned();
         let resource = format!("{public_url}{mcp_path}");
         settings.endpoints.add(resource.clone());
-        Ok(Self {
-            grants: Grants::of_endpoint(settings.records.clone(), &resource),
-            memory_store: settings.memory_store.map(Arc::new),
-            issuer: if parameter_names(mcp_path).is_empty() {
-                &public_url
-            } else {
-                &resource
-            }
-            .clone(),
+        let has_tenant = !parameter_names(mcp_path).is_empty();
+        let issuer = if has_tenant {
+            resource.clone()
+        } else {
+            public_url.clone()
+        };
+        let config = ServerConfig {
             public_url,
-            resource,
-            tenant: Tenant::default(),
             origin: url.origin().ascii_serialization(),
             proxy_prefix: url.path().trim_end_matches('/').to_owned(),
-            path: format!("{mcp_path}{OAUTH_PATH}"),
             app_name: app_name.unwrap_or_else(|| url.host_str().unwrap_or_default().to_owned()),
             login_page,
             return_parameter: settings.return_parameter,
             scopes,
-            documents: Arc::new(documents),
+            documents,
+            grants: Grants::of_endpoint(settings.records.clone(), &resource),
             records: settings.records,
+            memory_store: settings.memory_store.map(Arc::new),
             lifetimes: settings.lifetimes,
             act_as,
             render: settings.render,
+        };
+        Ok(Self {
+            issuer,
+            resource,
+            path: format!("{mcp_path}{OAUTH_PATH}"),
+            tenant: Tenant::default(),
+            config: Arc::new(AssertUnwindSafe(config)),
         })
     }
 
-    /// Fails if the workers of the server at `address` do not share their store.
-    pub(crate) fn check_worker(&self, address: std::net::SocketAddr) -> Result<(), &'static str> {
-        if self
-            .memory_store
-            .as_ref()
-            .is_none_or(|store| store.join_workers(address))
-        {
-            return Ok(());
+    pub(super) fn for_tenant(&self, tenant: &Tenant) -> Cow<'_, Self> {
+        if tenant.is_empty() {
+            return Cow::Borrowed(self);
         }
-        Err(
-            "each worker has a `MemoryStore` of its own, so no sign-in would get from one step to the next; create \
-             the store once, before `HttpServer::new`, and give each worker's `SignIn` a clone",
-        )
-    }
-
-    pub(crate) fn for_tenant(&self, tenant: &Tenant) -> Self {
-        Self {
+        Cow::Owned(Self {
             issuer: tenant.fill(&self.issuer),
             resource: tenant.fill(&self.resource),
             path: tenant.fill(&self.path),
             tenant: tenant.clone(),
-            ..self.clone()
-        }
+            config: Arc::clone(&self.config),
+        })
     }
 
     /// Returns the public URL of an endpoint, given its path below [`OAUTH_PATH`].

@@ -1,7 +1,5 @@
 //! Writes a request's body, in each [`Encoding`].
 
-use std::borrow::Cow;
-
 use super::file::DecodedFile;
 use super::value::ArgumentValue;
 use super::{multipart, pairs};
@@ -9,17 +7,27 @@ use crate::tool::AgentMessage;
 use crate::tool::{Bindings, Encoding, Place, Plan};
 
 #[derive(Debug, Clone)]
-pub(crate) struct Body<'a> {
-    pub(crate) content_type: Cow<'a, str>,
+pub(crate) struct Body {
+    /// The media type, if it is not the one that all of the tool's requests have.
+    own_type: Option<String>,
     pub(crate) bytes: Vec<u8>,
 }
 
+impl Body {
+    pub(crate) fn content_type<'a>(&'a self, plan: &'a Plan) -> &'a str {
+        self.own_type
+            .as_deref()
+            .or(plan.content_type())
+            .unwrap_or_default()
+    }
+}
+
 /// Encodes the request body. Returns `None` for no body, which is not the same as an empty form.
-pub(super) fn encode<'a>(
-    plan: &'a Plan,
+pub(super) fn encode(
+    plan: &Plan,
     bound: &Bindings,
     given: &[ArgumentValue<'_>],
-) -> Result<Option<Body<'a>>, AgentMessage> {
+) -> Result<Option<Body>, AgentMessage> {
     let (Some(encoding), Some(content_type)) = (plan.body, plan.content_type()) else {
         return Ok(None);
     };
@@ -54,10 +62,7 @@ pub(super) fn encode<'a>(
         }
         (_, None) => (json_object(fields), None),
     };
-    Ok(Some(Body {
-        content_type: own_type.map_or(content_type.into(), Cow::Owned),
-        bytes,
-    }))
+    Ok(Some(Body { own_type, bytes }))
 }
 
 fn json_object<'a>(fields: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone) -> Vec<u8> {

@@ -36,21 +36,20 @@ const MAX_HEADER_BYTES: usize = 8192;
 
 /// The request that a tool's arguments make.
 #[derive(Debug, Clone)]
-pub(crate) struct ToolRequest<'a> {
-    pub(crate) method: &'a str,
+pub(crate) struct ToolRequest {
     /// The path and the query, percent-encoded.
     pub(crate) target: String,
     pub(crate) headers: Vec<(String, String)>,
     /// The headers that a provider has bound, so that the caller's must go.
-    bound_headers: Vec<&'a str>,
-    pub(crate) body: Option<Body<'a>>,
+    bound_headers: Vec<String>,
+    pub(crate) body: Option<Body>,
 }
 
-impl ToolRequest<'_> {
+impl ToolRequest {
     /// Turns an MCP client's request into this one. It keeps its peer, and the headers that
     /// describe its sender.
-    pub(super) fn replace(self, request: &mut impl Exchange) -> Result<(), Misrouted> {
-        request.set_target(self.method, self.target)?;
+    pub(super) fn replace(self, plan: &Plan, request: &mut impl Exchange) -> Result<(), Misrouted> {
+        request.set_target(&plan.method, self.target)?;
         let is_bound = |name: &str| {
             self.bound_headers
                 .iter()
@@ -69,7 +68,7 @@ impl ToolRequest<'_> {
             }
         }
         if let Some(body) = &self.body {
-            request.append_header("content-type", body.content_type.as_bytes());
+            request.append_header("content-type", body.content_type(plan).as_bytes());
             request.append_header("content-length", body.bytes.len().to_string().as_bytes());
         }
         request.set_body(self.body.map(|body| body.bytes.into()).unwrap_or_default());
@@ -79,11 +78,11 @@ impl ToolRequest<'_> {
 
 /// Builds the request, and the options for reading its response. The error says which arguments are
 /// wrong.
-pub(super) fn build<'a>(
-    plan: &'a Plan,
+pub(super) fn build(
+    plan: &Plan,
     bound: &Bindings,
     arguments: &Arguments<'_>,
-) -> Result<(ToolRequest<'a>, ReadOptions), AgentMessage> {
+) -> Result<(ToolRequest, ReadOptions), AgentMessage> {
     let check = |given: &mut [ArgumentValue<'_>], may_be_rounded| {
         let checker = Checker {
             plan,
@@ -146,11 +145,11 @@ fn is_joined_list(argument: &Argument, json: &str) -> bool {
         && json.contains(separator)
 }
 
-fn encode<'a>(
-    plan: &'a Plan,
+fn encode(
+    plan: &Plan,
     bound: &Bindings,
     given: &[ArgumentValue<'_>],
-) -> Result<ToolRequest<'a>, AgentMessage> {
+) -> Result<ToolRequest, AgentMessage> {
     let with_bound = if !bound.has_fields() {
         None
     } else {
@@ -192,9 +191,10 @@ fn encode<'a>(
         .arguments
         .iter()
         .filter(|argument| argument.place == Place::Header && bound.covers(argument));
-    let bound_headers = bound_headers.map(|argument| &*argument.wire).collect();
+    let bound_headers = bound_headers
+        .map(|argument| argument.wire.clone())
+        .collect();
     Ok(ToolRequest {
-        method: &plan.method,
         target,
         headers,
         bound_headers,

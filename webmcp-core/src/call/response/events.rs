@@ -1,12 +1,13 @@
 //! Collects a streamed response into one result, and reports each event as progress.
 
 use super::hidden::{filter_json, mentions_name};
+use crate::call::config::Limits;
 use crate::call::exchange::Exchange;
 use crate::http::body::{End, read_chunks};
 use crate::http::events::{Event, Splitter};
 use crate::json::Json;
 use crate::json::scan::brackets;
-use crate::tool::{Limits, ProgressReporter, Shaping, StreamBounds, ToolResult};
+use crate::tool::{ProgressReporter, Shaping, StreamBounds, ToolResult};
 
 struct EventCollector<'a> {
     shaping: &'a Shaping,

@@ -17,6 +17,7 @@ pub use self::blocks::BlockList;
 pub(crate) use self::failure::MAX_ERROR_BYTES;
 pub(super) use self::fields::parse_selection;
 use super::exchange::{Exchange, Response};
+use crate::call::config::Limits;
 use crate::http::body::{End, gunzip, read_body};
 use crate::http::cache::Freshness;
 use crate::http::events::Framing;
@@ -26,7 +27,7 @@ use crate::http::link::is_paging;
 use crate::http::media::{content_encoding, is_json, media_type, without_charset};
 use crate::tool::Cause;
 use crate::tool::{
-    HtmlReader, Limits, Plan, ProgressReporter, ResponseInfo, Shaping, Surface, Tool, ToolResult,
+    HtmlReader, Plan, ProgressReporter, ResponseInfo, Shaping, Surface, Tool, ToolResult,
 };
 
 /// What a call's arguments mean for its result. A page carries these from `prepare.json` to its own

@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 
 use super::binary::{binary_note, blob, embedded, media_block};
 use super::{Extent, Reader, blocks, events, hidden, html_reader};
+use crate::call::config::Limits;
 use crate::call::exchange::{Exchange, Response};
 use crate::error::start_of;
 use crate::http::body::End;
@@ -15,7 +16,7 @@ use crate::http::media::{
 };
 use crate::json::close::close;
 use crate::tool::Cause;
-use crate::tool::{Limits, Shaping, Surface, ToolResult};
+use crate::tool::{Shaping, Surface, ToolResult};
 
 impl Reader<'_> {
     /// Returns the result for the body. The error goes on from "the response", and says what is

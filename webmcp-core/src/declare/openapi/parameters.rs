@@ -8,10 +8,11 @@ use super::node::{Located, Node};
 use super::operation::Operation;
 use super::schemas::Schemas;
 use super::style::{is_json, style};
+use crate::call::Credentials;
 use crate::declare::inputs::{Inputs, Pairs, Part, Source};
 use crate::http::header::is_supplied;
 use crate::schema::{Schema, is_list, is_scalar, without_null};
-use crate::tool::{Credentials, Style};
+use crate::tool::Style;
 
 /// The credentials that the caller sends, which an agent therefore does not need to provide.
 #[derive(Debug, Clone, Copy, Hash)]

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Dispatched, Purpose, call_log, failure, prompts, resources};
-use crate::call::{Arguments, Outcome, Prepared, prepare};
+use crate::call::{Arguments, Context, Outcome, Prepared, prepare};
 use crate::error::excerpt;
 use crate::http::uri::decode;
 use crate::json::Json;
@@ -15,7 +15,7 @@ use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, RpcError};
 use crate::schema::shape::ScalarKind;
-use crate::tool::{Argument, Bindings, Place, Tool, ToolSet};
+use crate::tool::{Argument, Bindings, Place, Tool};
 
 /// The maximum number of values that the protocol allows in a reply.
 const MAX_VALUES: usize = 100;
@@ -25,7 +25,7 @@ struct CompleteParams {
     r#ref: PromptOrTemplate,
     argument: TypedArgument,
     #[serde(default)]
-    context: Option<Context>,
+    context: Option<OtherArguments>,
 }
 
 #[derive(Default, Deserialize)]
@@ -41,7 +41,7 @@ struct TypedArgument {
 }
 
 #[derive(Default, Deserialize)]
-struct Context {
+struct OtherArguments {
     arguments: Option<BTreeMap<String, String>>,
 }
 
@@ -63,17 +63,17 @@ pub(super) fn completes(tool: &Tool) -> bool {
 pub(super) fn complete<'a>(
     request: &Request<'_>,
     replier: &Replier<'_>,
-    tools: &'a ToolSet,
+    context: &'a Context,
 ) -> Result<Dispatched<'a>, RpcError> {
     let CompleteParams {
         r#ref: reference,
         argument: mut typed,
-        context,
+        context: others,
     } = request.params()?;
     // A template has a name such as `page-size` in percent-encoding.
     typed.name = decode(&typed.name);
     let owner = match reference {
-        PromptOrTemplate { uri: Some(uri), .. } => resources::all(tools)
+        PromptOrTemplate { uri: Some(uri), .. } => resources::all(context)
             .find_map(|(tool, template, is_open)| (template.format(is_open) == uri).then_some(tool))
             .ok_or_else(|| {
                 RpcError::new(
@@ -81,13 +81,13 @@ pub(super) fn complete<'a>(
                     format!("there is no template `{}`", excerpt(&uri)),
                 )
             })?,
-        PromptOrTemplate { name, .. } => prompts::named(tools, &name.unwrap_or_default())?,
+        PromptOrTemplate { name, .. } => prompts::named(context, &name.unwrap_or_default())?,
     };
-    if !tools.is_in_scope(owner) {
+    if !context.is_in_scope(owner) {
         return Ok(Dispatched::Reply(values(std::iter::empty(), replier)));
     }
     let argument = owner
-        .open_arguments(&tools.bound)
+        .open_arguments(&context.bound)
         .find(|argument| argument.name == typed.name);
     let completer = argument.and_then(|_| {
         owner
@@ -100,7 +100,7 @@ pub(super) fn complete<'a>(
     // The provider has allowed this caller the prompt or resource, so the completer is looked up
     // among all of the app's tools, even if the provider removed it from the set.
     let Some(route) =
-        completer.and_then(|completer| tools.of_app_named(&completer.name(owner.name())))
+        completer.and_then(|completer| context.tools.of_app_named(&completer.name(owner.name())))
     else {
         let start = typed.value.to_lowercase();
         let known = argument
@@ -113,8 +113,8 @@ pub(super) fn complete<'a>(
     };
 
     // Clients send an empty string for an argument that the user has not filled in.
-    let others = context
-        .and_then(|context| context.arguments)
+    let others = others
+        .and_then(|others| others.arguments)
         .unwrap_or_default();
     let filled = others
         .into_iter()
@@ -123,25 +123,25 @@ pub(super) fn complete<'a>(
     given.insert(typed.name, typed.value);
     for argument in owner.plan().into_iter().flat_map(|plan| &plan.arguments) {
         if argument.place == Place::Path
-            && let Some(value) = tools.bound.text(argument)
+            && let Some(value) = context.bound.text(argument)
         {
             given.insert(argument.name.clone(), value.into_owned());
         }
     }
     given.retain(|name, _| {
         route
-            .open_arguments(&tools.bound)
+            .open_arguments(&context.bound)
             .any(|argument| argument.name == *name)
     });
     let has_blanks = route
-        .open_arguments(&tools.bound)
+        .open_arguments(&context.bound)
         .any(|argument| !given.contains_key(&argument.name));
     Ok(
         match prepare(
-            tools,
+            context,
             route,
             &Arguments::parse(&Json::of(&given)).unwrap_or_default(),
-            call_log("completion/complete", request, replier, tools),
+            call_log("completion/complete", request, replier, context),
         ) {
             Prepared::Call(call) => Dispatched::Call(
                 call,

@@ -9,10 +9,11 @@ use super::metadata::{Icon, icons};
 use super::resources::{VIEW_TYPE, has_ui_uri};
 use super::tasks::starts_tasks;
 use super::{Info, Server};
+use crate::call::Context;
 use crate::mcp::protocol::message::{Request, TASKS_EXTENSION};
 use crate::mcp::protocol::reply::{Caching, Replier, Reply, server_meta};
 use crate::mcp::protocol::{Revision, RpcError};
-use crate::tool::{Tool, ToolSet};
+use crate::tool::Tool;
 
 #[derive(Serialize)]
 struct Empty {}
@@ -55,13 +56,17 @@ fn server_info(server: &Server, revision: Revision) -> ServerInfo<'_> {
 
 /// Returns true if the app or its provider has any tool for which `is_of_kind` returns true. If
 /// there is none, the methods for that kind are not served.
-pub(super) fn offers(tools: &ToolSet, is_of_kind: fn(&Tool) -> bool) -> bool {
-    tools.of_app().chain(tools.iter()).any(is_of_kind)
+pub(super) fn offers(context: &Context, is_of_kind: fn(&Tool) -> bool) -> bool {
+    context
+        .tools
+        .of_app()
+        .chain(context.tools.iter())
+        .any(is_of_kind)
 }
 
-fn offer<'a>(server: &'a Server, tools: &ToolSet, revision: Revision) -> Offer<'a> {
+fn offer<'a>(server: &'a Server, context: &Context, revision: Revision) -> Offer<'a> {
     let mut extensions = Map::new();
-    if offers(tools, |tool| {
+    if offers(context, |tool| {
         tool.0.roles.view().is_some() || has_ui_uri(tool)
     }) {
         extensions.insert(
@@ -69,11 +74,11 @@ fn offer<'a>(server: &'a Server, tools: &ToolSet, revision: Revision) -> Offer<'
             json!({ "mimeTypes": [VIEW_TYPE] }),
         );
     }
-    if revision == Revision::Modern && offers(tools, starts_tasks) {
+    if revision == Revision::Modern && offers(context, starts_tasks) {
         extensions.insert(TASKS_EXTENSION.to_owned(), json!({}));
     }
     let [resources, prompts, completions] = [Tool::is_resource, Tool::is_prompt, completes]
-        .map(|kind| offers(tools, kind).then_some(Empty {}));
+        .map(|kind| offers(context, kind).then_some(Empty {}));
     Offer {
         capabilities: Capabilities {
             tools: Empty {},
@@ -86,7 +91,7 @@ fn offer<'a>(server: &'a Server, tools: &ToolSet, revision: Revision) -> Offer<'
     }
 }
 
-pub(super) fn discover(server: &Server, replier: &Replier<'_>, tools: &ToolSet) -> Reply {
+pub(super) fn discover(server: &Server, replier: &Replier<'_>, context: &Context) -> Reply {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Discovered<'a> {
@@ -106,7 +111,7 @@ pub(super) fn discover(server: &Server, replier: &Replier<'_>, tools: &ToolSet) 
     };
     replier.result(&Discovered {
         supported_versions,
-        offer: offer(server, tools, replier.revision),
+        offer: offer(server, context, replier.revision),
         caching: Caching::never(replier.revision),
     })
 }
@@ -115,7 +120,7 @@ pub(super) fn initialize(
     server: &Server,
     request: &Request<'_>,
     replier: &Replier<'_>,
-    tools: &ToolSet,
+    context: &Context,
 ) -> Result<Reply, RpcError> {
     #[derive(Default, Deserialize)]
     #[serde(rename_all = "camelCase")]
@@ -141,6 +146,6 @@ pub(super) fn initialize(
     Ok(replier.result(&Initialized {
         protocol_version: agreed.as_str(),
         server_info: server_info(server, agreed),
-        offer: offer(server, tools, agreed),
+        offer: offer(server, context, agreed),
     }))
 }

@@ -21,9 +21,9 @@ use self::tools::Listings;
 use super::protocol::message::Request;
 use super::protocol::reply::{Replier, Reply, server_meta};
 use super::protocol::{Code, Revision, RpcError};
-use crate::call::{Call, CallLog, McpMessage, Outcome, Prepared, missing_scope_result};
+use crate::call::{Call, CallLog, Context, McpMessage, Outcome, Prepared, missing_scope_result};
 use crate::error::excerpt;
-use crate::tool::{Tool, ToolResult, ToolSet};
+use crate::tool::{Tool, ToolResult};
 
 /// The information about the app that the methods need. It is the same for every caller.
 #[derive(Debug)]
@@ -42,14 +42,10 @@ struct Info {
 }
 
 /// The result of dispatching a request: either a reply, or a call that must run first.
-#[expect(
-    clippy::large_enum_variant,
-    reason = "it is returned once and taken apart at once"
-)]
 pub(super) enum Dispatched<'a> {
     Reply(Reply),
     /// The transport must run this call, and then pass the outcome to [`Purpose::reply`].
-    Call(Call<'a>, Purpose<'a>),
+    Call(Box<Call>, Purpose<'a>),
     /// The caller lacks this scope. The transport must pass its challenge, if it has one, to
     /// [`Purpose::refuse_scope`].
     MissingScope(&'a str, Purpose<'a>),
@@ -84,38 +80,41 @@ impl Server {
         }
     }
 
-    /// Runs the request's method. `tools` is the set of tools that the caller may use, and `caller`
-    /// returns the key that tells them from other callers.
+    /// Runs the request's method. `caller` returns the key that tells this caller from others.
     pub(super) fn dispatch<'a>(
         &self,
         request: &Request<'_>,
         replier: &Replier<'_>,
-        tools: &'a ToolSet,
+        context: &'a Context,
         caller: impl FnOnce() -> Vec<u8>,
     ) -> Result<Dispatched<'a>, RpcError> {
         let is_modern = replier.revision == Revision::Modern;
-        let has_resources = || offers(tools, Tool::is_resource);
-        let has_prompts = || offers(tools, Tool::is_prompt);
+        let has_resources = || offers(context, Tool::is_resource);
+        let has_prompts = || offers(context, Tool::is_prompt);
         let reply = match &*request.method {
-            "tools/call" => return tools::call(request, replier, tools),
-            "resources/read" if has_resources() => return resources::read(request, replier, tools),
-            "prompts/get" if has_prompts() => return prompts::get(request, replier, tools),
-            "completion/complete" if offers(tools, completion::completes) => {
-                return completion::complete(request, replier, tools);
+            "tools/call" => return tools::call(request, replier, context),
+            "resources/read" if has_resources() => {
+                return resources::read(request, replier, context);
+            }
+            "prompts/get" if has_prompts() => return prompts::get(request, replier, context),
+            "completion/complete" if offers(context, completion::completes) => {
+                return completion::complete(request, replier, context);
             }
             "tasks/get" | "tasks/cancel" | "tasks/update"
-                if is_modern && offers(tools, tasks::starts_tasks) =>
+                if is_modern && offers(context, tasks::starts_tasks) =>
             {
-                return tasks::dispatch(request, replier, tools, &caller());
+                return tasks::dispatch(request, replier, context, &caller());
             }
-            "tools/list" => tools::list(self, request, replier, tools)?,
-            "resources/list" if has_resources() => resources::list(request, replier, tools, false)?,
+            "tools/list" => tools::list(self, request, replier, context)?,
+            "resources/list" if has_resources() => {
+                resources::list(request, replier, context, false)?
+            }
             "resources/templates/list" if has_resources() => {
-                resources::list(request, replier, tools, true)?
+                resources::list(request, replier, context, true)?
             }
-            "prompts/list" if has_prompts() => prompts::list(request, replier, tools)?,
-            "server/discover" if is_modern => lifecycle::discover(self, replier, tools),
-            "initialize" if !is_modern => lifecycle::initialize(self, request, replier, tools)?,
+            "prompts/list" if has_prompts() => prompts::list(request, replier, context)?,
+            "server/discover" if is_modern => lifecycle::discover(self, replier, context),
+            "initialize" if !is_modern => lifecycle::initialize(self, request, replier, context)?,
             "ping" if !is_modern => replier.result(&json!({})),
             method => {
                 return Err(RpcError::new(
@@ -197,9 +196,9 @@ fn call_log(
     method: &'static str,
     request: &Request<'_>,
     replier: &Replier<'_>,
-    tools: &ToolSet,
+    context: &Context,
 ) -> CallLog {
-    CallLog::new(tools).with_message(McpMessage {
+    CallLog::new(context).with_message(McpMessage {
         method,
         revision: replier.revision.as_str(),
         id: excerpt(request.id.get().trim_matches('"')),

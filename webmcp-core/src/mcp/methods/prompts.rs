@@ -5,17 +5,17 @@ use serde_json::Value;
 
 use super::metadata::EntryMetadata;
 use super::{Dispatched, Purpose, call_log, failure};
-use crate::call::{Prepared, prepare};
+use crate::call::{Context, Prepared, prepare};
 use crate::error::excerpt;
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Caching, Replier, Reply};
 use crate::mcp::protocol::{Code, Revision, RpcError};
-use crate::tool::{Block, Tool, ToolResult, ToolSet};
+use crate::tool::{Block, Tool, ToolResult};
 
 pub(super) fn list(
     request: &Request<'_>,
     replier: &Replier<'_>,
-    tools: &ToolSet,
+    context: &Context,
 ) -> Result<Reply, RpcError> {
     #[derive(Serialize)]
     struct PromptArgument<'a> {
@@ -40,9 +40,10 @@ pub(super) fn list(
     }
 
     request.first_page()?;
-    let granted = tools
+    let granted = context
+        .tools
         .iter()
-        .filter(|tool| tool.is_prompt() && tools.is_in_scope(tool));
+        .filter(|tool| tool.is_prompt() && context.is_in_scope(tool));
     let prompts = granted.map(|tool| {
         let schema: Value =
             serde_json::from_str(tool.0.input_schema.json().get()).unwrap_or_default();
@@ -51,7 +52,7 @@ pub(super) fn list(
                 .as_str()
                 .map(str::to_owned)
         };
-        let arguments = tool.open_arguments(&tools.bound);
+        let arguments = tool.open_arguments(&context.bound);
         let mut arguments: Vec<_> = arguments
             .map(|one| PromptArgument {
                 name: &one.name,
@@ -72,14 +73,15 @@ pub(super) fn list(
     }))
 }
 
-pub(super) fn named<'a>(tools: &'a ToolSet, name: &str) -> Result<&'a Tool, RpcError> {
+pub(super) fn named<'a>(context: &'a Context, name: &str) -> Result<&'a Tool, RpcError> {
     let unknown = || {
         RpcError::new(
             Code::InvalidParams,
             format!("there is no prompt `{}`", excerpt(name)),
         )
     };
-    tools
+    context
+        .tools
         .get(name)
         .filter(|tool| tool.is_prompt())
         .ok_or_else(unknown)
@@ -90,11 +92,11 @@ pub(super) fn named<'a>(tools: &'a ToolSet, name: &str) -> Result<&'a Tool, RpcE
 pub(super) fn get<'a>(
     request: &Request<'_>,
     replier: &Replier<'_>,
-    tools: &'a ToolSet,
+    context: &'a Context,
 ) -> Result<Dispatched<'a>, RpcError> {
-    let log = call_log("prompts/get", request, replier, tools);
-    let tool = named(tools, request.params.name.as_deref().unwrap_or_default())?;
-    match prepare(tools, tool, &request.params.arguments, log) {
+    let log = call_log("prompts/get", request, replier, context);
+    let tool = named(context, request.params.name.as_deref().unwrap_or_default())?;
+    match prepare(context, tool, &request.params.arguments, log) {
         Prepared::Finished(refusal) if refusal.is_error() => {
             Err(RpcError::new(Code::InvalidParams, refusal.text()))
         }

@@ -5,14 +5,14 @@ use serde_json::{Map, Value, json};
 
 use super::metadata::EntryMetadata;
 use super::{Dispatched, Purpose, call_log, failure};
-use crate::call::{Arguments, Outcome, Prepared, prepare};
+use crate::call::{Arguments, Context, Outcome, Prepared, prepare};
 use crate::error::{excerpt, start_of};
 use crate::http::uri::{NormalizedUri, UriTemplate};
 use crate::json::Json;
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Caching, Replier, Reply};
 use crate::mcp::protocol::{Code, Revision, RpcError};
-use crate::tool::{Block, Tool, ToolSet};
+use crate::tool::{Block, Tool};
 
 /// The media type that hosts expect for a view (MCP Apps).
 pub(super) const VIEW_TYPE: &str = "text/html;profile=mcp-app";
@@ -29,11 +29,11 @@ pub(in crate::mcp) struct ResourceRequest<'a> {
 /// Returns the caller's resources, each with its URI template and a predicate that is true for the
 /// variables that the caller may fill in.
 pub(super) fn all(
-    tools: &ToolSet,
+    context: &Context,
 ) -> impl Iterator<Item = (&Tool, &UriTemplate, impl Fn(&str) -> bool + Copy)> {
-    tools.iter().filter_map(move |tool| {
+    context.tools.iter().filter_map(move |tool| {
         let is_open = move |name: &str| {
-            tool.open_arguments(&tools.bound)
+            tool.open_arguments(&context.bound)
                 .any(|argument| argument.name == name)
         };
         Some((tool, tool.0.roles.uri.as_ref()?, is_open))
@@ -45,7 +45,7 @@ pub(super) fn all(
 pub(super) fn list(
     request: &Request<'_>,
     replier: &Replier<'_>,
-    tools: &ToolSet,
+    context: &Context,
     templates: bool,
 ) -> Result<Reply, RpcError> {
     #[derive(Serialize)]
@@ -82,7 +82,7 @@ pub(super) fn list(
     }
 
     request.first_page()?;
-    let granted = all(tools).filter(|(tool, ..)| tools.is_in_scope(tool));
+    let granted = all(context).filter(|(tool, ..)| context.is_in_scope(tool));
     let entries = granted.filter_map(|(tool, template, is_open)| {
         let formatted = template.format(is_open);
         let mime_type = known_type(tool);
@@ -91,7 +91,7 @@ pub(super) fn list(
             .next()
             .filter(|bare| !bare.contains('{'));
         let place = match bare.filter(|_| {
-            tool.open_arguments(&tools.bound)
+            tool.open_arguments(&context.bound)
                 .all(|argument| !argument.required)
         }) {
             _ if templates => formatted
@@ -150,16 +150,16 @@ fn takes_list(tool: &Tool, name: &str) -> bool {
 pub(super) fn read<'a>(
     request: &Request<'_>,
     replier: &Replier<'_>,
-    tools: &'a ToolSet,
+    context: &'a Context,
 ) -> Result<Dispatched<'a>, RpcError> {
-    let log = call_log("resources/read", request, replier, tools);
+    let log = call_log("resources/read", request, replier, context);
     let uri = request
         .params
         .uri
         .as_deref()
         .ok_or_else(|| RpcError::new(Code::InvalidParams, "`uri` is missing"))?;
     let normalized = NormalizedUri::new(uri);
-    let matches = all(tools).filter_map(|(tool, template, is_open)| {
+    let matches = all(context).filter_map(|(tool, template, is_open)| {
         let is_list = |name: &str| takes_list(tool, name);
         Some((
             tool,
@@ -172,7 +172,7 @@ pub(super) fn read<'a>(
 
     let json = Json::of(&values);
     let mut prepared = prepare(
-        tools,
+        context,
         tool,
         &Arguments::parse(&json).unwrap_or_default(),
         log,
@@ -187,7 +187,7 @@ pub(super) fn read<'a>(
     let wanted = ResourceRequest {
         tool,
         uri: uri.to_owned(),
-        is_personal: !tools.bound.is_empty() || tools.identity.is_limited(),
+        is_personal: !context.bound.is_empty() || context.identity.is_limited(),
     };
     Ok(Purpose::Resource(wanted).dispatch(prepared, replier))
 }

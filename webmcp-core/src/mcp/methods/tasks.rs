@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::tools::{CallResult, call_result};
 use super::{Dispatched, Purpose, call_log, failure};
-use crate::call::{Arguments, Job, NewTask, Prepared, STORE_FAILED, prepare};
+use crate::call::{Arguments, Context, Job, NewTask, Prepared, STORE_FAILED, prepare};
 use crate::mcp::protocol::message::{Request, TASKS_EXTENSION};
 use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, RpcError};
-use crate::tool::{JobState, Tool, ToolResult, ToolSet};
+use crate::tool::{JobState, Tool, ToolResult};
 
 /// The shortest interval that a client is asked to poll at.
 const MIN_POLL_MS: u64 = 250;
@@ -82,7 +82,7 @@ pub(super) fn created(task: &NewTask, replier: &Replier<'_>) -> Reply {
 pub(super) fn dispatch<'a>(
     request: &Request<'_>,
     replier: &Replier<'_>,
-    tools: &'a ToolSet,
+    context: &'a Context,
     caller: &[u8],
 ) -> Result<Dispatched<'a>, RpcError> {
     if !request.declares_tasks() {
@@ -94,18 +94,18 @@ pub(super) fn dispatch<'a>(
             json!({ "requiredCapabilities": { "extensions": { TASKS_EXTENSION: {} } } }),
         ));
     }
-    if tools.config().asking.key.get().is_none() {
+    if context.config.asking.key.get().is_none() {
         return Err(RpcError::new(Code::Internal, STORE_FAILED));
     }
     let task_id = request.params.task_id.as_deref().unwrap_or_default();
-    let job = Job::of_task(task_id, tools, caller).ok_or_else(|| {
+    let job = Job::of_task(task_id, context, caller).ok_or_else(|| {
         RpcError::new(
             Code::InvalidParams,
             "there is no such task for this caller. A task outlives a change of credentials only if the app names \
              its users with `set_principal`, and all replicas need the same `state_secret`",
         )
     })?;
-    if let Some(scope) = tools.missing_scope(job.starter) {
+    if let Some(scope) = context.missing_scope(job.starter) {
         let mut log = call_log(
             if &*request.method == "tasks/cancel" {
                 "tasks/cancel"
@@ -114,7 +114,7 @@ pub(super) fn dispatch<'a>(
             },
             request,
             replier,
-            tools,
+            context,
         );
         log.set_tool(job.starter);
         log.status = Some(403);
@@ -124,19 +124,20 @@ pub(super) fn dispatch<'a>(
         ));
     }
     // A tool with `confirm` would have to ask, which this method cannot.
-    let usable = tools
+    let usable = context
+        .tools
         .iter()
-        .filter(|tool| tool.is_on(tools.surface()) && tool.plan().is_some_and(|plan| !plan.asks()));
+        .filter(|tool| tool.is_on(context.surface) && tool.plan().is_some_and(|plan| !plan.asks()));
     let (method, tool) = match (&*request.method, job.plan.find("DELETE", usable)) {
         ("tasks/get", _) => ("tasks/get", job.status),
         ("tasks/cancel", Some(tool)) => ("tasks/cancel", tool),
-        // Cancelling is only a wish, and a job asks no questions that an update could answer.
+        // Cancellation is best-effort, and a job asks no questions that an update could answer.
         _ => return Ok(Dispatched::Reply(replier.result(&json!({})))),
     };
-    let arguments = job.arguments(tool, tools);
-    let log = call_log(method, request, replier, tools);
+    let arguments = job.arguments(tool, context);
+    let log = call_log(method, request, replier, context);
     let mut prepared = prepare(
-        tools,
+        context,
         tool,
         &Arguments::parse(&arguments).unwrap_or_default(),
         log,

@@ -7,10 +7,11 @@ use tokio::sync::mpsc;
 
 use super::progress::{Flusher, ProgressSender};
 use super::receive::{Action, PendingCall, Transport, receive};
-use super::repeat::{Answerer, LiveClient, run_rounds};
+use super::repeat::{Answerer, run_rounds};
 use super::sessions::Session;
+use super::sessions::live_client::LiveClient;
 use crate::call::{
-    Arguments, CallLog, Caller, Client, Exchange, Outcome, Prepared, Response, gate,
+    Arguments, CallLog, Caller, Client, Context, Exchange, Outcome, Prepared, Response, admit,
     missing_scope_result, prepare, refusal_result,
 };
 use crate::mcp::methods::Server;
@@ -18,21 +19,18 @@ use crate::mcp::methods::tools::structured;
 use crate::mcp::protocol::message::{self, Received};
 use crate::mcp::protocol::reply::Reply;
 use crate::mcp::protocol::{Code, Revision, RpcError};
-use crate::tool::{Credentials, ToolResult, ToolSet};
+use crate::tool::ToolResult;
 
-/// Returns the caller's tools, or what the app has said in turning the caller away.
-async fn admit<E: Exchange>(exchange: &mut E, tools: ToolSet) -> Result<ToolSet, ToolResult> {
-    let limits = tools.config().limits;
-    if tools.config().credentials == Credentials::Omit {
-        exchange.remove_headers(|name| name == "cookie");
-    }
-    match gate(exchange.copy_head(), tools.clone()).await {
-        Ok((tools, _)) => Ok(tools),
-        Err(mut refusal) => {
-            CallLog::refused(&tools, refusal.status());
-            Err(refusal_result::<E>(&mut refusal, &limits).await)
-        }
-    }
+/// Admits a caller. The error is what the app has said in turning the caller away.
+async fn admit_or_explain<E: Exchange>(
+    exchange: &mut E,
+    context: &mut Context,
+) -> Result<(), ToolResult> {
+    let Err(mut refusal) = admit(exchange, context).await else {
+        return Ok(());
+    };
+    CallLog::refused(context, refusal.status());
+    Err(refusal_result::<E>(&mut refusal, &context.config.limits).await)
 }
 
 /// Handles a message, which belongs to `session` if the client has started one. Returns the lines
@@ -42,20 +40,17 @@ async fn admit<E: Exchange>(exchange: &mut E, tools: ToolSet) -> Result<ToolSet,
 pub(super) async fn reply_to<E: Exchange>(
     server: &Server,
     mut exchange: E,
-    tools: ToolSet,
+    mut context: Context,
     body: Vec<u8>,
     session: Option<&Session>,
     notifications: Option<&mpsc::Sender<Vec<u8>>>,
 ) -> Vec<Vec<u8>> {
-    let tools = match admit(&mut exchange, tools).await {
-        Ok(tools) => tools,
-        Err(refusal) => {
-            return Vec::from_iter(refusal_reply(&body, &refusal).map(Reply::into_line));
-        }
-    };
+    if let Err(refusal) = admit_or_explain(&mut exchange, &mut context).await {
+        return Vec::from_iter(refusal_reply(&body, &refusal).map(Reply::into_line));
+    }
     let action = receive(
         server,
-        &tools,
+        &context,
         &body,
         Transport::Messages(session),
         &mut exchange,
@@ -73,10 +68,14 @@ pub(super) async fn reply_to<E: Exchange>(
         Action::RefuseScope(scope, reply_to) => {
             return vec![reply_to.refuse_scope(scope, None).into_line()];
         }
-        Action::Run(pending) => pending,
+        Action::Continue(next_round) => {
+            next_round.run(exchange, &context).await;
+            return Vec::new();
+        }
+        Action::Run(pending) => *pending,
     };
     let progress = progress_token.zip(notifications).map(|(token, sender)| {
-        ProgressSender::new(token, sender.clone(), tools.config().limits.keep_alive)
+        ProgressSender::new(token, sender.clone(), context.config.limits.keep_alive)
     });
     client.reporter = progress
         .as_ref()
@@ -86,7 +85,14 @@ pub(super) async fn reply_to<E: Exchange>(
     let answerer = live_session
         .zip(notifications)
         .map(|(session, sender)| Answerer::Live(LiveClient::in_process(session, sender.clone())));
-    let running = pin!(run_rounds(call, exchange, &tools, client, answerer, |_| {}));
+    let running = pin!(run_rounds(
+        call,
+        exchange,
+        &context,
+        client,
+        answerer,
+        |_| {}
+    ));
     let flusher = Flusher::of(progress.as_ref());
     let outcome = flusher.during::<E, _>(running).await.outcome;
     let mut lines = Vec::from_iter(progress.and_then(ProgressSender::finish));
@@ -121,7 +127,7 @@ fn all_capabilities() -> Value {
 pub(crate) async fn request_directly<E: Exchange>(
     server: &Server,
     exchange: E,
-    tools: ToolSet,
+    context: Context,
     method: &str,
     mut params: Value,
 ) -> Result<Value, Value> {
@@ -137,7 +143,7 @@ pub(crate) async fn request_directly<E: Exchange>(
     }
     let message =
         json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
-    let mut lines = reply_to(server, exchange, tools, message.into(), None, None).await;
+    let mut lines = reply_to(server, exchange, context, message.into(), None, None).await;
     let reply = lines.pop().unwrap_or_default();
     let mut reply: Value =
         serde_json::from_slice(&reply).map_err(|error| json!({ "message": error.to_string() }))?;
@@ -150,41 +156,41 @@ pub(crate) async fn request_directly<E: Exchange>(
 /// Calls a tool with no JSON-RPC around it, for tests.
 pub(crate) async fn call_directly<E: Exchange>(
     mut exchange: E,
-    tools: ToolSet,
+    mut context: Context,
     name: &str,
     arguments: &Value,
     caller: &Caller,
 ) -> ToolResult {
-    let tools = match admit(&mut exchange, tools).await {
-        Ok(tools) => tools,
-        Err(refusal) => return refusal,
-    };
-    let log = CallLog::new(&tools);
-    let Some(tool) = tools
+    if let Err(refusal) = admit_or_explain(&mut exchange, &mut context).await {
+        return refusal;
+    }
+    let log = CallLog::new(&context);
+    let Some(tool) = context
+        .tools
         .get_with_search(name)
         .filter(|tool| tool.0.roles.is_callable)
     else {
         return ToolResult::error(format!("There is no tool `{name}`."));
     };
     let prepared = match Arguments::parse(&arguments.to_string()) {
-        Ok(arguments) => prepare(&tools, tool, &arguments, log),
+        Ok(arguments) => prepare(&context, tool, &arguments, log),
         Err(message) => return ToolResult::error(message),
     };
     let result = match prepared {
         Prepared::Call(call) => {
-            let called = call.tool;
+            let called = call.tool.clone();
             let mut client = Client::default();
             let has_answers = !caller.answers.is_empty();
             client.capabilities = has_answers.then(all_capabilities);
             let answerer = has_answers.then(|| Answerer::Scripted(caller.answers.clone()));
-            match run_rounds(call, exchange, &tools, client, answerer, |_| {})
+            match run_rounds(call, exchange, &context, client, answerer, |_| {})
                 .await
                 .outcome
             {
                 Outcome::CannotAsk { message, .. } => ToolResult::error(format!(
                     "{message} In a test, answer with `Caller::confirm` or `Caller::answer`."
                 )),
-                outcome => outcome.into_result(called),
+                outcome => outcome.into_result(&called),
             }
         }
         Prepared::Finished(result) => result,

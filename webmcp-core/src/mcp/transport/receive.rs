@@ -5,16 +5,17 @@ use serde_json::value::RawValue;
 use super::headers::{
     accepts_event_stream, continue_trace, named_revision, revision_in_body, revision_over_http,
 };
-use super::repeat::WRONG_REPLICA;
-use super::sessions::waiting::{self, Answer, Sender};
+use super::sessions::live_client::WRONG_REPLICA;
+use super::sessions::next_round::{Carrier, NextRound};
+use super::sessions::waiting::{self, Answer};
 use super::sessions::{Session, SessionKey};
-use crate::call::{Call, Client, Exchange, Outcome, caller_key};
+use crate::call::{Call, Client, Context, Exchange, Outcome, caller_key};
 use crate::json::scan::text;
 use crate::mcp::methods::{Dispatched, Purpose, Server};
 use crate::mcp::protocol::message::{self, Received};
 use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, Revision, RpcError};
-use crate::tool::{Plan, ToolSet};
+use crate::tool::Plan;
 
 /// How a message came.
 #[derive(Clone, Copy)]
@@ -26,24 +27,22 @@ pub(super) enum Transport<'a> {
 }
 
 /// What the transport must do about a message.
-#[expect(
-    clippy::large_enum_variant,
-    reason = "it is returned once and taken apart at once"
-)]
 pub(super) enum Action<'a> {
     /// The message needs no reply.
     Accept,
     Reply(Reply),
     /// The reply to `initialize` over HTTP, with the id that the client must send from now on.
     StartSession(Reply, String),
-    Run(PendingCall<'a>),
+    Run(Box<PendingCall<'a>>),
+    /// The message needs no reply, but has answered a question, and so may have to run a round.
+    Continue(NextRound),
     /// The caller lacks this scope.
     RefuseScope(&'a str, ReplyTo<'a>),
 }
 
 /// A call that the transport must run. It borrows nothing from the message.
 pub(super) struct PendingCall<'a> {
-    pub(super) call: Call<'a>,
+    pub(super) call: Box<Call>,
     pub(super) client: Client,
     pub(super) progress_token: Option<Box<RawValue>>,
     /// The session of a client before revision 2026-07-28.
@@ -77,10 +76,10 @@ impl ReplyTo<'_> {
     }
 }
 
-/// Handles a message from a caller who has passed the gate, and so has `tools`.
+/// Handles a message from a caller who has been admitted.
 pub(super) fn receive<'a>(
     server: &'a Server,
-    tools: &'a ToolSet,
+    context: &'a Context,
     body: &[u8],
     transport: Transport<'_>,
     exchange: &mut impl Exchange,
@@ -96,7 +95,7 @@ pub(super) fn receive<'a>(
     let mut request = match (message::read(body), session) {
         (Received::Request(request), _) => request,
         (Received::Notification { cancels: Some(id) }, Some(session)) => {
-            waiting::cancel(session.key(tools, exchange), id.get());
+            waiting::cancel(session.key(context, exchange), id.get());
             return Action::Accept;
         }
         (
@@ -106,7 +105,7 @@ pub(super) fn receive<'a>(
             },
             Some(session),
         ) => {
-            return deliver_answer(id, outcome, session, tools, exchange);
+            return deliver_answer(id, outcome, session, context, exchange);
         }
         (other, _) => return without_method(other, transport, exchange),
     };
@@ -124,8 +123,8 @@ pub(super) fn receive<'a>(
         },
         Err(error) => return Action::Reply(Reply::error(400, Some(request.id), &error)),
     };
-    let (call, purpose) = match server.dispatch(&request, &replier, tools, || {
-        caller_key(tools, exchange, true)
+    let (call, purpose) = match server.dispatch(&request, &replier, context, || {
+        caller_key(context, exchange, true)
     }) {
         Ok(Dispatched::Call(call, purpose)) => (call, purpose),
         Ok(Dispatched::MissingScope(scope, purpose)) => {
@@ -161,13 +160,13 @@ pub(super) fn receive<'a>(
     }
     continue_trace(exchange, &request.params.meta);
     let progress_token = request.progress_token().map(RawValue::to_owned);
-    Action::Run(PendingCall {
+    Action::Run(Box::new(PendingCall {
         call,
         client,
         progress_token,
-        session: session.map(|session| session.key(tools, exchange)),
+        session: session.map(|session| session.key(context, exchange)),
         reply_to: ReplyTo { purpose, replier },
-    })
+    }))
 }
 
 /// Hands a client's response to the call that has asked for it.
@@ -175,7 +174,7 @@ fn deliver_answer(
     id: &RawValue,
     outcome: Result<&RawValue, &RawValue>,
     session: &Session,
-    tools: &ToolSet,
+    context: &Context,
     request: &impl Exchange,
 ) -> Action<'static> {
     let id = text(id.get()).unwrap_or_default();
@@ -187,18 +186,13 @@ fn deliver_answer(
         ));
     }
     let parse = |json: &RawValue| serde_json::from_str(json.get()).unwrap_or_default();
-    let headers = request
-        .headers()
-        .map(|(name, value)| (name.to_owned(), value.to_vec()));
+    let (carrier, next_round) = Carrier::new(context);
     let answer = Answer {
         outcome: outcome.map(parse).map_err(parse),
-        sender: Sender {
-            headers: headers.collect(),
-            tools: tools.clone(),
-        },
+        carrier,
     };
-    waiting::answer(session.key(tools, request), &id, answer);
-    Action::Accept
+    waiting::answer(session.key(context, request), &id, answer);
+    Action::Continue(next_round)
 }
 
 /// Handles a message for which no method runs.

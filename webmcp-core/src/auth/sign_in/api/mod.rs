@@ -12,11 +12,11 @@ use serde_json::{Value, json};
 
 use super::records::log_store_error;
 use super::server::AuthorizationServer;
-use crate::call::{Exchange, Response, json_response_with_status};
+use crate::call::{Exchange, Response, json_response};
 use crate::http::Message;
 
-#[derive(Clone, Copy)]
-pub(crate) enum ApiEndpoint {
+#[derive(Debug, Clone, Copy)]
+pub(super) enum ApiEndpoint {
     Metadata,
     OpenIdMetadata,
     Register,
@@ -77,12 +77,12 @@ pub(super) async fn serve<E: Exchange>(
         response
     } else {
         match answer(server, endpoint, &mut request).await {
-            Ok((status, body)) => json_response_with_status(status, &body),
+            Ok((status, body)) => json_response(status, &body),
             Err(OAuthError {
                 status,
                 code,
                 description,
-            }) => json_response_with_status(
+            }) => json_response(
                 status,
                 &json!({ "error": code, "error_description": description }),
             ),

@@ -18,7 +18,7 @@ use self::visitor::{Visitor, identify, login_url};
 use super::page_content::{ErrorPage, Page};
 use super::parameters::Parameters;
 use super::server::AuthorizationServer;
-use crate::call::{Exchange, Response, json_response_with_status};
+use crate::call::{Exchange, Response, json_response};
 use crate::http::path::split_query;
 use crate::http::{Message, header_text};
 
@@ -31,8 +31,8 @@ const APP_POLICY: &str = "frame-ancestors 'none'";
 /// The header by which `sign-in.js` knows that a response is one of these pages.
 const PAGE_HEADER: &str = "webmcp-page";
 
-#[derive(Clone, Copy)]
-pub(crate) enum PageEndpoint {
+#[derive(Debug, Clone, Copy)]
+pub(super) enum PageEndpoint {
     Consent,
     Agents,
     Approval,
@@ -164,9 +164,9 @@ fn status_of(page: &Page) -> u16 {
 
 fn as_json<R: Response>(outcome: PageOutcome) -> R {
     let mut response: R = match outcome {
-        PageOutcome::Show(page) => json_response_with_status(status_of(&page), &page),
+        PageOutcome::Show(page) => json_response(status_of(&page), &page),
         PageOutcome::Redirect(url) => {
-            json_response_with_status(200, &json!({ "page": "redirect", "url": url }))
+            json_response(200, &json!({ "page": "redirect", "url": url }))
         }
     };
     response.append_header(PAGE_HEADER, b"1");

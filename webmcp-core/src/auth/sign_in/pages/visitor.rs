@@ -2,11 +2,12 @@
 
 use std::pin::pin;
 
-use crate::auth::sign_in::access::own_token;
 use crate::auth::sign_in::account::Account;
 use crate::auth::sign_in::page_content::ErrorPage;
 use crate::auth::sign_in::server::{AuthorizationServer, USER_PATH};
-use crate::call::{Exchange, Response, catch_panic};
+use crate::call::panic::catch_panic;
+use crate::call::sign_in::sign_in_token;
+use crate::call::{Exchange, Response};
 use crate::error::log_error;
 use crate::http::header::describes_transfer;
 use crate::http::header_values;
@@ -43,7 +44,7 @@ pub(super) async fn identify<E: Exchange>(
     };
     let switch_user_url = login_url(server, request.target(), &[("prompt", "login")]);
     // An agent's token is never a login.
-    if own_token(&request).is_some() {
+    if sign_in_token(&request).is_some() {
         request.remove_headers(|name| name == "authorization");
     }
     request.remove_headers(|name| {

@@ -4,13 +4,14 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::structure::structured;
+use crate::call::Context;
 use crate::call::prepare;
 use crate::error::excerpt;
 use crate::mcp::methods::{Dispatched, Purpose, call_log};
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, Revision, RpcError};
-use crate::tool::{Surface, Tool, ToolResult, ToolSet};
+use crate::tool::{Surface, Tool, ToolResult};
 
 /// Codex drops the blocks that follow one of about 10 KB.
 const LONG_BLOCK_BYTES: usize = 8 << 10;
@@ -18,15 +19,16 @@ const LONG_BLOCK_BYTES: usize = 8 << 10;
 pub(in crate::mcp) fn call<'a>(
     request: &Request<'_>,
     replier: &Replier<'_>,
-    tools: &'a ToolSet,
+    context: &'a Context,
 ) -> Result<Dispatched<'a>, RpcError> {
-    let log = call_log("tools/call", request, replier, tools);
+    let log = call_log("tools/call", request, replier, context);
     let name = request
         .params
         .name
         .as_deref()
         .ok_or_else(|| RpcError::new(Code::InvalidParams, "`name` is missing"))?;
-    let Some(tool) = tools
+    let Some(tool) = context
+        .tools
         .get_with_search(name)
         .filter(|tool| tool.is_on(Surface::Mcp))
     else {
@@ -36,7 +38,7 @@ pub(in crate::mcp) fn call<'a>(
         ));
     };
     Ok(Purpose::Tool(tool).dispatch(
-        prepare(tools, tool, &request.params.arguments, log),
+        prepare(context, tool, &request.params.arguments, log),
         replier,
     ))
 }

@@ -8,13 +8,14 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::structure::output_schema;
+use crate::call::Context;
 use crate::json::to_raw;
 use crate::mcp::methods::Server;
 use crate::mcp::methods::metadata::EntryMetadata;
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Caching, Replier, Reply};
 use crate::mcp::protocol::{Revision, RpcError};
-use crate::tool::{Bindings, Tool, ToolSet};
+use crate::tool::{Bindings, Tool};
 
 /// A cache of the list entries of the app's own tools, filled on first use for each revision.
 #[derive(Debug, Default)]
@@ -26,7 +27,7 @@ pub(crate) fn list(
     server: &Server,
     request: &Request<'_>,
     replier: &Replier<'_>,
-    tools: &ToolSet,
+    context: &Context,
 ) -> Result<Reply, RpcError> {
     #[derive(Serialize)]
     struct ToolList<'a> {
@@ -38,17 +39,18 @@ pub(crate) fn list(
     request.first_page()?;
     let revision = replier.revision;
     let keep = |tool: &Tool| {
-        (tools.is_listed(tool) && !tool.0.input_schema.is_shared()).then(|| {
+        (context.tools.is_listed(tool) && !tool.0.input_schema.is_shared()).then(|| {
             entry(
                 tool,
                 &Bindings::default(),
-                security_schemes(tools, tool),
+                security_schemes(context, tool),
                 revision,
             )
         })
     };
     let ready = server.listings.0[revision as usize].get_or_init(|| {
-        tools
+        context
+            .tools
             .of_app()
             .map(|tool| (tool.clone(), keep(tool)))
             .collect()
@@ -56,14 +58,14 @@ pub(crate) fn list(
     // A set holds the app's tools in their original order, followed by any added tools, so a single
     // pass over the cache is enough.
     let mut ready = ready.iter();
-    let entries = tools
+    let entries = context
         .listed()
         .map(|tool| match ready.find(|(other, _)| other.is(tool)) {
-            Some((_, Some(entry))) if !tool.has_any_of(&tools.bound) => Cow::Borrowed(&**entry),
+            Some((_, Some(entry))) if !tool.has_any_of(&context.bound) => Cow::Borrowed(&**entry),
             _ => Cow::Owned(entry(
                 tool,
-                &tools.bound,
-                security_schemes(tools, tool),
+                &context.bound,
+                security_schemes(context, tool),
                 revision,
             )),
         });
@@ -90,10 +92,10 @@ pub(crate) fn listed_size(tool: &Tool) -> usize {
 }
 
 /// Returns the member by which ChatGPT learns which scope a tool needs.
-fn security_schemes(tools: &ToolSet, tool: &Tool) -> Option<Value> {
-    let scopes = Vec::from_iter(tools.scope_of(tool));
-    tools
-        .config()
+fn security_schemes(context: &Context, tool: &Tool) -> Option<Value> {
+    let scopes = Vec::from_iter(context.scope_of(tool));
+    context
+        .config
         .scopes
         .are_published
         .then(|| json!([{ "type": "oauth2", "scopes": scopes }]))

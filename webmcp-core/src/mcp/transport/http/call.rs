@@ -1,7 +1,7 @@
 //! Runs a call for the HTTP endpoint, and keeps its connection alive.
 
-use std::future::pending;
-use std::pin::pin;
+use std::pin::{Pin, pin};
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::future::{Either, select};
@@ -11,29 +11,38 @@ use super::responder::Responder;
 use super::response::{with_body, with_reply};
 use super::stream::Events;
 use crate::auth::{Challenger, set_challenges};
-use crate::call::{Completed, Exchange, Outcome, Response};
+use crate::call::{Completed, Context, Credentials, Exchange, Outcome, Response};
 use crate::error::Problem;
 use crate::http::media::TEXT;
 use crate::http::{Message, header_values};
 use crate::mcp::transport::headers::accepts_event_stream;
-use crate::mcp::transport::receive::PendingCall;
-use crate::mcp::transport::repeat::{Answerer, LiveClient, run_rounds};
-use crate::mcp::transport::sessions::waiting;
-use crate::tool::{Credentials, Tool, ToolSet};
+use crate::mcp::transport::receive::{PendingCall, ReplyTo};
+use crate::mcp::transport::repeat::{Answerer, run_rounds};
+use crate::mcp::transport::sessions::live_client::LiveClient;
+use crate::mcp::transport::sessions::waiting::unless_cancelled;
+use crate::tool::Tool;
+
+type Cookies = Vec<Vec<u8>>;
 
 /// For how many keep-alive intervals the response waits for the route's cookies. By default that is
 /// 25 seconds, which is just under the shortest common timeout of a proxy.
 const COOKIE_WAIT_INTERVALS: u32 = 5;
 
+/// What is needed to send the response to a call.
+pub(super) struct Replying<'a, R> {
+    /// The provider's response, whose headers the reply keeps.
+    pub(super) head: R,
+    pub(super) responder: Responder<R>,
+    pub(super) challenger: Challenger<'a>,
+}
+
 /// Runs a call and answers it. The response starts early if the call is slow, reports progress or
 /// asks an older client a question.
 pub(super) async fn run_call<E: Exchange>(
-    pending_call: PendingCall<'_>,
+    pending: Box<PendingCall<'_>>,
     exchange: E,
-    tools: &ToolSet,
-    challenger: &Challenger<'_>,
-    mut head: E::Response,
-    responder: Responder<E::Response>,
+    context: &Context,
+    replying: Replying<'_, E::Response>,
 ) {
     let PendingCall {
         call,
@@ -41,21 +50,20 @@ pub(super) async fn run_call<E: Exchange>(
         progress_token,
         session,
         reply_to,
-    } = pending_call;
-    let (tool, keep_alive) = (call.tool, tools.config().limits.keep_alive);
-    let progress_token = progress_token.filter(|_| accepts_event_stream(&exchange));
-    let mut events = Events::new(progress_token, keep_alive);
+    } = *pending;
+    let (tool, keep_alive) = (call.tool.clone(), context.config.limits.keep_alive);
+    let mut events = Events::new(
+        progress_token.filter(|_| accepts_event_stream(&exchange)),
+        keep_alive,
+    );
     client.reporter = events.reporter();
     let live_session = session.as_ref().filter(|_| client.may_be_asked(&call));
     let answerer =
         live_session.map(|session| Answerer::Live(LiveClient::over_http(session, events.sender())));
 
-    // A caller who sends cookies needs their changes too, or a logout would do nothing. They go
-    // into the head of our response, so that waits for the head of the route's, unless a question
-    // must be sent first. An agent that has signed in gets none, because they are a whole login.
-    let passes_cookies =
-        tools.config().credentials == Credentials::SameOrigin && tools.identity.signed_in.is_none();
-    let waits_for_cookies = passes_cookies
+    // The route's cookies go into the head of our response. That head therefore waits for the route's,
+    // unless a question must be sent first.
+    let waits_for_cookies = passes_cookies(context)
         && answerer.is_none()
         && tool.plan().is_some_and(|plan| !plan.sets_no_cookies);
     let (mut cookie_sender, cookie_receiver) = waits_for_cookies.then(oneshot::channel).unzip();
@@ -65,103 +73,139 @@ pub(super) async fn run_call<E: Exchange>(
         }
     };
 
-    let flusher = events.flusher();
-    // The box keeps the future of every other request small.
-    let rounds = Box::pin(run_rounds(
+    let rounds = pin!(run_rounds(
         call,
         exchange,
-        tools,
+        context,
         client,
         answerer,
-        on_response,
+        on_response
     ));
-    // The result is `None` if the client cancels the call, which is then dropped at once.
-    let mut running = pin!(async {
-        let mut rounds = rounds;
-        let cancelled = pin!(async {
-            match &session {
-                Some(session) => waiting::cancellation(session, reply_to.id()).await,
-                None => pending().await,
-            }
-        });
-        match select(pin!(flusher.during::<E, _>(rounds.as_mut())), cancelled).await {
-            Either::Left((completed, _)) => Some(completed),
-            Either::Right(_) => None,
-        }
-    });
+    let with_progress = pin!(events.flusher().during::<E, _>(rounds));
+    let mut running = pin!(unless_cancelled(
+        session.as_ref(),
+        reply_to.id(),
+        with_progress
+    ));
     let first = {
-        let stream_is_due = pin!(async {
-            let mut cookies = Vec::new();
-            if let Some(receiver) = cookie_receiver {
-                match select(
-                    receiver,
-                    pin!(E::sleep(keep_alive.saturating_mul(COOKIE_WAIT_INTERVALS))),
-                )
-                .await
-                {
-                    Either::Left((received, _)) => cookies = received.unwrap_or_default(),
-                    Either::Right(_) => return cookies,
-                }
-            }
-            events.wait_for_first::<E>().await;
-            cookies
-        });
-        match select(running.as_mut(), stream_is_due).await {
+        let is_due = pin!(until_response_is_due::<E>(
+            &mut events,
+            cookie_receiver,
+            keep_alive
+        ));
+        match select(running.as_mut(), is_due).await {
             Either::Left((completed, _)) => Either::Left(completed),
             Either::Right((cookies, _)) => Either::Right(cookies),
         }
     };
-
     match first {
-        Either::Left(None) => responder.send(with_body(head, 202, None, Bytes::new())),
-        Either::Left(Some(Completed { outcome, response })) => {
-            if let Some(response) = &response {
-                tools.explain_refusal(response.status());
-                if passes_cookies {
-                    set_cookies(&mut head, &cookies_of(response));
-                }
-                // A client learns only from the HTTP status that the route wants it to log in. One
-                // that has signed in would gain nothing by doing so again.
-                if let (Some(challenges), Outcome::Result(result)) =
-                    (challenger.challenges(response), &outcome)
-                    && tools.identity.signed_in.is_none()
-                {
-                    set_challenges(&mut head, &challenges);
-                    let text = result.text().to_owned();
-                    return responder.send(with_body(
-                        head,
-                        response.status(),
-                        Some(TEXT),
-                        text.into(),
-                    ));
-                }
-            }
-            drop(response);
-            let reply = reply_to.reply(outcome);
-            if reply.status != 200 || !events.has_messages() {
-                return responder.send(with_reply(head, reply));
-            }
-            events.start(head, responder).finish(reply).await;
+        Either::Left(completed) => {
+            replying
+                .after_call(completed, events, &reply_to, context)
+                .await
         }
-        Either::Right(sent_cookies) => {
-            set_cookies(&mut head, &sent_cookies);
-            let stream = events.start(head, responder);
-            match stream.keep_alive_during::<E, _>(running).await {
-                None => {}
-                Some(None) => stream.cancel(reply_to.cancelled()).await,
-                Some(Some(Completed {
-                    mut outcome,
-                    response,
-                })) => {
-                    let sets_cookie =
-                        response.is_some_and(|response| response.header("set-cookie").is_some());
-                    if passes_cookies && sets_cookie && sent_cookies.is_empty() {
-                        report_lost_cookie(tool, &mut outcome);
-                    }
-                    stream.finish(reply_to.reply(outcome)).await;
-                }
+        Either::Right(cookies) => {
+            // The box keeps the future of a quick call small.
+            Box::pin(
+                replying.during_call::<E, _>(running, events, &cookies, &reply_to, &tool, context),
+            )
+            .await;
+        }
+    }
+}
+
+/// Returns true if the caller needs the route's cookies, without which a logout would do nothing. An
+/// agent that has signed in gets none, because they are a whole login.
+fn passes_cookies(context: &Context) -> bool {
+    context.config.credentials == Credentials::SameOrigin && context.identity.signed_in.is_none()
+}
+
+/// Waits until the response must start although the call has not ended. Returns the route's cookies.
+async fn until_response_is_due<E: Exchange>(
+    events: &mut Events,
+    cookie_receiver: Option<oneshot::Receiver<Cookies>>,
+    keep_alive: Duration,
+) -> Cookies {
+    let mut cookies = Vec::new();
+    if let Some(receiver) = cookie_receiver {
+        let longest_wait = pin!(E::sleep(keep_alive.saturating_mul(COOKIE_WAIT_INTERVALS)));
+        match select(receiver, longest_wait).await {
+            Either::Left((received, _)) => cookies = received.unwrap_or_default(),
+            Either::Right(_) => return cookies,
+        }
+    }
+    events.wait_for_first::<E>().await;
+    cookies
+}
+
+impl<R: Response> Replying<'_, R> {
+    /// Answers a call that has ended, or that is `None` because its client has cancelled it.
+    async fn after_call(
+        mut self,
+        completed: Option<Completed<R>>,
+        events: Events,
+        reply_to: &ReplyTo<'_>,
+        context: &Context,
+    ) {
+        let Some(Completed { outcome, response }) = completed else {
+            return self
+                .responder
+                .send(with_body(self.head, 202, None, Bytes::new()));
+        };
+        if let Some(response) = response {
+            context.explain_refusal(response.status());
+            if passes_cookies(context) {
+                set_cookies(&mut self.head, &cookies_of(&response));
+            }
+            // A client learns only from the HTTP status that the route wants it to log in. One that
+            // has signed in would gain nothing by doing so again.
+            if let (Outcome::Result(result), None) = (&outcome, &context.identity.signed_in)
+                && let Some(challenges) = self.challenger.challenges(&response, context)
+            {
+                set_challenges(&mut self.head, &challenges);
+                let text = result.text().to_owned().into();
+                return self.responder.send(with_body(
+                    self.head,
+                    response.status(),
+                    Some(TEXT),
+                    text,
+                ));
             }
         }
+        let reply = reply_to.reply(outcome);
+        if reply.status != 200 || !events.has_messages() {
+            return self.responder.send(with_reply(self.head, reply));
+        }
+        Box::pin(events.start(self.head, self.responder).finish(reply)).await;
+    }
+
+    /// Starts the response to a call that is still running, and ends it with the call's reply.
+    async fn during_call<E: Exchange, F: Future<Output = Option<Completed<R>>>>(
+        mut self,
+        running: Pin<&mut F>,
+        events: Events,
+        sent_cookies: &Cookies,
+        reply_to: &ReplyTo<'_>,
+        tool: &Tool,
+        context: &Context,
+    ) {
+        set_cookies(&mut self.head, sent_cookies);
+        let stream = events.start(self.head, self.responder);
+        let Some(completed) = stream.keep_alive_during::<E, _>(running).await else {
+            return;
+        };
+        let Some(Completed {
+            mut outcome,
+            response,
+        }) = completed
+        else {
+            return stream.cancel(reply_to.cancelled()).await;
+        };
+        let sets_cookie = response.is_some_and(|response| response.header("set-cookie").is_some());
+        if passes_cookies(context) && sets_cookie && sent_cookies.is_empty() {
+            report_lost_cookie(tool, &mut outcome);
+        }
+        stream.finish(reply_to.reply(outcome)).await;
     }
 }
 
@@ -174,7 +218,7 @@ fn report_lost_cookie(tool: &Tool, outcome: &mut Outcome) {
     }
 }
 
-fn cookies_of(response: &impl Message) -> Vec<Vec<u8>> {
+fn cookies_of(response: &impl Message) -> Cookies {
     header_values(response, "set-cookie")
         .map(<[u8]>::to_vec)
         .collect()

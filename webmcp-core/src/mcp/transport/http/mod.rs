@@ -1,6 +1,6 @@
 //! Streamable HTTP.
 //!
-//! The endpoint checks the `Origin`, then asks the gate, and only then reads the body, so that a
+//! The endpoint checks the `Origin`, then admits the caller, and only then reads the body, so that a
 //! caller without rights learns nothing.
 
 mod call;
@@ -11,19 +11,18 @@ mod stream;
 
 use bytes::Bytes;
 
-use self::call::run_call;
+use self::call::{Replying, run_call};
 pub(crate) use self::origin::Origins;
 pub use self::responder::{Responder, respond};
 use self::response::{with_body, with_reply};
+use super::receive::{Action, Transport, receive};
+use super::sessions::SESSION_HEADER;
 use crate::auth::{Auth, Challenger, set_challenges};
-use crate::call::{CallLog, Exchange, Response, read_json_body};
+use crate::call::{CallLog, Context, Exchange, Response, admit, read_json_body};
 use crate::http::Message;
 use crate::mcp::methods::Server;
 use crate::mcp::protocol::reply::Reply;
 use crate::mcp::protocol::{Code, RpcError};
-use crate::mcp::transport::receive::{Action, Transport, receive};
-use crate::mcp::transport::sessions::SESSION_HEADER;
-use crate::tool::{Credentials, ToolSet};
 
 /// The MCP endpoint.
 #[derive(Debug)]
@@ -32,50 +31,45 @@ pub(crate) struct Endpoint {
     pub(crate) origins: Origins,
 }
 
-/// A request that has passed the gate.
-struct Admitted<R> {
-    tools: ToolSet,
-    /// The gate's response, which becomes the reply's.
-    head: R,
-    body: Bytes,
-}
-
 impl Endpoint {
     pub(crate) async fn serve<E: Exchange>(
         &self,
         mut exchange: E,
         auth: &Auth,
-        mut tools: ToolSet,
+        mut context: Context,
         responder: Responder<E::Response>,
     ) {
-        let challenger = auth.challenger(&exchange);
-        let Admitted {
-            tools,
-            mut head,
-            body,
-        } = match self
-            .admit(&mut exchange, auth, &mut tools, &challenger)
-            .await
-        {
+        let challenger = auth.challenger(&context.config, &exchange);
+        let (mut head, body) = match self.read(&mut exchange, &mut context, challenger).await {
             Ok(admitted) => admitted,
             Err(refusal) => {
                 // The message has not been read, so any POST may have been a call.
                 if exchange.method() == "POST" {
-                    CallLog::refused(&tools, refusal.status());
+                    CallLog::refused(&context, refusal.status());
                 }
-                // Reading would ask a client that waits to start sending, and one that was too
-                // slow has had its time.
+                // Do not drain the body after `Expect: 100-continue`, which would make the client
+                // send it, or after a 408.
                 if exchange.header("expect").is_none() && refusal.status() != 408 {
-                    exchange.discard(tools.config().limits.request_timeout);
+                    exchange.discard(context.config.limits.request_timeout);
                 }
                 return responder.send(refusal);
             }
         };
-        let action = receive(&self.server, &tools, &body, Transport::Http, &mut exchange);
+        let action = receive(
+            &self.server,
+            &context,
+            &body,
+            Transport::Http,
+            &mut exchange,
+        );
         // A large request is not held twice while the handler runs.
         drop(body);
         match action {
             Action::Accept => responder.send(with_body(head, 202, None, Bytes::new())),
+            Action::Continue(next_round) => {
+                responder.send(with_body(head, 202, None, Bytes::new()));
+                Box::pin(next_round.run(exchange, &context)).await;
+            }
             Action::Reply(reply) => responder.send(with_reply(head, reply)),
             Action::StartSession(reply, id) => {
                 head.append_header(SESSION_HEADER, id.as_bytes());
@@ -83,7 +77,7 @@ impl Endpoint {
                 responder.send(with_reply(head, reply));
             }
             Action::RefuseScope(scope, reply_to) => {
-                let challenge = challenger.scope_challenge(scope, &tools);
+                let challenge = challenger.scope_challenge(scope, &context);
                 let mut reply = reply_to.refuse_scope(scope, challenge.as_deref());
                 if let Some(challenge) = challenge {
                     reply.status = 403;
@@ -92,46 +86,24 @@ impl Endpoint {
                 responder.send(with_reply(head, reply));
             }
             Action::Run(pending) => {
-                #[cfg(feature = "sign-in")]
-                let mut pending = pending;
-                #[cfg(feature = "sign-in")]
-                if let Err(reply) = Self::get_approval(auth, &mut pending, &tools).await {
-                    return responder.send(with_reply(head, reply));
-                }
-                run_call(pending, exchange, &tools, &challenger, head, responder).await;
+                let replying = Replying {
+                    head,
+                    responder,
+                    challenger,
+                };
+                run_call(pending, exchange, &context, replying).await;
             }
         }
     }
 
-    /// Has the user confirm a call by a link, if the agent has signed in and cannot ask them
-    /// itself. The error is the reply for a call that is not approved.
-    #[cfg(feature = "sign-in")]
-    async fn get_approval(
-        auth: &Auth,
-        pending: &mut crate::mcp::transport::receive::PendingCall<'_>,
-        tools: &ToolSet,
-    ) -> Result<(), Reply> {
-        if let (Some(server), Some(signed_in)) = (&auth.sign_in, &tools.identity.signed_in)
-            && crate::call::is_unconfirmable(&pending.call, &pending.client, tools)
-        {
-            match Box::pin(server.take_approval(signed_in, &mut pending.call, tools)).await {
-                Ok(id) => pending.client.approval_id = Some(id),
-                Err(result) => {
-                    return Err(pending.reply_to.reply(crate::call::Outcome::Result(result)));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// The error is the response that refuses the request.
-    async fn admit<E: Exchange>(
+    /// Admits the caller, and reads their message. Returns the provider's response, which becomes the
+    /// head of the reply, and the message. The error is the response that refuses the request.
+    async fn read<E: Exchange>(
         &self,
         exchange: &mut E,
-        auth: &Auth,
-        tools: &mut ToolSet,
-        challenger: &Challenger<'_>,
-    ) -> Result<Admitted<E::Response>, E::Response> {
+        context: &mut Context,
+        challenger: Challenger<'_>,
+    ) -> Result<(E::Response, Bytes), E::Response> {
         let refuse = |head, status, message: String| {
             with_reply(
                 head,
@@ -144,16 +116,10 @@ impl Endpoint {
             );
             return Err(refuse(E::Response::new(403, Bytes::new()), 403, message));
         }
-        if tools.config().credentials == Credentials::Omit {
-            // With OAuth, a 401 is how a client is told to sign in.
-            tools.has_lost_cookies = auth.metadata.is_none() && exchange.header("cookie").is_some();
-            exchange.remove_headers(|name| name == "cookie");
-        }
-        let (tools, mut head) = match auth.gate(exchange, tools).await {
-            Ok(admitted) => admitted,
+        let mut head = match admit(exchange, context).await {
+            Ok(head) => head,
             Err(mut refusal) => {
-                tools.explain_refusal(refusal.status());
-                if let Some(challenges) = challenger.challenges(&refusal) {
+                if let Some(challenges) = challenger.challenges(&refusal, context) {
                     set_challenges(&mut refusal, &challenges);
                 }
                 return Err(refusal);
@@ -168,8 +134,8 @@ impl Endpoint {
             );
             return Err(with_reply(head, Reply::unlogged_error(405, None, &error)));
         }
-        match read_json_body(exchange, &tools.config().limits).await {
-            Ok(body) => Ok(Admitted { tools, head, body }),
+        match read_json_body(exchange, &context.config.limits).await {
+            Ok(body) => Ok((head, body)),
             Err((status, message)) => Err(refuse(head, status, message)),
         }
     }

@@ -29,7 +29,6 @@ impl Origins {
     }
 
     /// Adds the app's own public origin.
-    #[cfg(feature = "sign-in")]
     pub(crate) fn with(mut self, origin: Option<String>) -> Self {
         self.0.extend(origin);
         self

@@ -3,18 +3,19 @@
 //! Such a client repeats whatever `Mcp-Session-Id` it is given. That id therefore holds the whole
 //! session, and the server stores nothing. Everything in it is the client's own claim.
 
+pub(super) mod live_client;
+pub(super) mod next_round;
 pub(super) mod waiting;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::call::{Exchange, caller_key};
+use crate::call::{Context, Exchange, caller_key};
 use crate::error::excerpt;
 use crate::http::{Message, header_text};
 use crate::json;
 use crate::mcp::protocol::Revision;
-use crate::tool::ToolSet;
 
 pub(super) const SESSION_HEADER: &str = "mcp-session-id";
 const MAX_ID_BYTES: usize = 256;
@@ -34,7 +35,7 @@ pub(super) struct Session {
 /// Identifies a session together with its authenticated caller, so that nobody can answer or cancel
 /// another caller's call, even with their session id.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct SessionKey {
+pub(crate) struct SessionKey {
     pub(super) caller: Vec<u8>,
     label: String,
 }
@@ -121,9 +122,9 @@ impl Session {
         (!self.abilities.is_empty()).then_some(capabilities)
     }
 
-    pub(super) fn key(&self, tools: &ToolSet, request: &impl Exchange) -> SessionKey {
-        let mut caller = json::to_vec(&tools.identity.grant_id(), 128);
-        caller.extend(caller_key(tools, request, true));
+    pub(super) fn key(&self, context: &Context, request: &impl Exchange) -> SessionKey {
+        let mut caller = json::to_vec(&context.identity.grant_id(), 128);
+        caller.extend(caller_key(context, request, true));
         SessionKey {
             caller,
             label: self.label.clone(),

@@ -2,14 +2,16 @@
 //! question. All workers share them, because that request may arrive on any connection.
 
 use std::collections::{BTreeMap, HashMap};
+use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
+use futures_util::future::{Either, select};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
+use super::next_round::Carrier;
 use super::{SessionKey, random_label};
-use crate::tool::ToolSet;
 
 /// How many calls may wait for an answer at once: those of one caller, and all together.
 const MAX_PER_CALLER: usize = 100;
@@ -27,56 +29,58 @@ static ANSWERS: LazyLock<Mailboxes<Answer>> = LazyLock::new(Mailboxes::default);
 static WAITING_CALLS: Mutex<BTreeMap<Vec<u8>, usize>> = Mutex::new(BTreeMap::new());
 
 /// A client's response to a request of ours.
-pub(in crate::mcp::transport) struct Answer {
+pub(crate) struct Answer {
     /// The `result`, or else the `error`.
-    pub(in crate::mcp::transport) outcome: Result<Value, Value>,
-    pub(in crate::mcp::transport) sender: Sender,
+    pub(crate) outcome: Result<Value, Value>,
+    pub(crate) carrier: Carrier,
 }
 
-/// What is known from the request that has brought an answer. It is newer than the call's own.
-pub(in crate::mcp::transport) struct Sender {
-    pub(in crate::mcp::transport) headers: Vec<(String, Vec<u8>)>,
-    pub(in crate::mcp::transport) tools: ToolSet,
+/// Waits for `call`. Returns `None` if the client of this session cancels its request `id` first.
+pub(crate) async fn unless_cancelled<F: Future>(
+    session: Option<&SessionKey>,
+    id: &str,
+    call: Pin<&mut F>,
+) -> Option<F::Output> {
+    let Some(session) = session else {
+        return Some(call.await);
+    };
+    let cancelled = pin!(CANCELLATIONS.open(session, id.to_owned()).receive());
+    match select(call, cancelled).await {
+        Either::Left((output, _)) => Some(output),
+        Either::Right(_) => None,
+    }
 }
 
-/// Waits until the client cancels its request `id`.
-pub(in crate::mcp::transport) async fn cancellation(session: &SessionKey, id: &str) {
-    CANCELLATIONS.open(session, id.to_owned()).receive().await;
-}
-
-pub(in crate::mcp::transport) fn cancel(session: SessionKey, id: &str) {
+pub(crate) fn cancel(session: SessionKey, id: &str) {
     CANCELLATIONS.deliver(session, id, ());
 }
 
 /// Returns the id for a new request to the client, and the mailbox for its answer.
-pub(in crate::mcp::transport) fn expect_answer(session: &SessionKey) -> (String, Mailbox<Answer>) {
+pub(crate) fn expect_answer(session: &SessionKey) -> (String, Mailbox<Answer>) {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     let id = format!("{}{}", *OWN_PREFIX, NEXT.fetch_add(1, Ordering::Relaxed));
     (id.clone(), ANSWERS.open(session, id))
 }
 
 /// Hands an answer to the call that waits for it. It is dropped if there is none.
-pub(in crate::mcp::transport) fn answer(session: SessionKey, id: &str, answer: Answer) {
+pub(crate) fn answer(session: SessionKey, id: &str, answer: Answer) {
     ANSWERS.deliver(session, id, answer);
 }
 
 /// Returns true if another process has sent the request with this id.
-pub(in crate::mcp::transport) fn is_from_another_process(id: &str) -> bool {
+pub(crate) fn is_from_another_process(id: &str) -> bool {
     id.starts_with(ID_PREFIX) && !id.starts_with(&*OWN_PREFIX)
 }
 
 /// The right of one call to wait for answers.
-pub(in crate::mcp::transport) struct Permit {
+pub(crate) struct Permit {
     caller: Vec<u8>,
     weight: usize,
 }
 
 impl Permit {
     /// Returns `None` if too many calls are waiting.
-    pub(in crate::mcp::transport) fn acquire(
-        session: &SessionKey,
-        argument_bytes: usize,
-    ) -> Option<Self> {
+    pub(crate) fn acquire(session: &SessionKey, argument_bytes: usize) -> Option<Self> {
         let mut waiting = lock(&WAITING_CALLS);
         let of_caller = waiting.get(&session.caller).copied().unwrap_or_default();
         if of_caller >= MAX_PER_CALLER || waiting.values().sum::<usize>() >= MAX_IN_ALL {
@@ -132,14 +136,14 @@ impl<T> Mailboxes<T> {
 }
 
 /// Receives one value. Dropping it frees its address.
-pub(in crate::mcp::transport) struct Mailbox<T: 'static> {
+pub(crate) struct Mailbox<T: 'static> {
     all: &'static Mailboxes<T>,
     address: Address,
     receiver: oneshot::Receiver<T>,
 }
 
 impl<T> Mailbox<T> {
-    pub(in crate::mcp::transport) async fn receive(mut self) -> T {
+    pub(crate) async fn receive(mut self) -> T {
         match (&mut self.receiver).await {
             Ok(value) => value,
             // The client has used the same id again, so this mailbox can no longer be reached.

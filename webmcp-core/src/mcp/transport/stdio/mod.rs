@@ -1,5 +1,5 @@
-//! Serves MCP with one message on each line of standard input and output. Every request passes the
-//! gate, as it does over HTTP.
+//! Serves MCP with one message on each line of standard input and output. Every request is admitted
+//! as it is over HTTP.
 
 mod lines;
 
@@ -18,12 +18,12 @@ use tokio::sync::{Semaphore, SemaphorePermit, mpsc, watch};
 use self::lines::Line;
 use super::direct::reply_to;
 use super::sessions::{InitializeParams, Session as ClientSession};
+use crate::call::Context;
 use crate::call::Exchange;
 use crate::json::to_raw;
 use crate::mcp::methods::Server;
 use crate::mcp::protocol::reply::Reply;
 use crate::mcp::protocol::{Code, RpcError};
-use crate::tool::ToolSet;
 
 /// The number of requests that run at once. Further requests wait for their turn.
 const MAX_RUNNING: usize = 1024;
@@ -61,14 +61,14 @@ struct PreviewParams {
 /// `exchange` makes a request to the gate.
 pub(crate) async fn serve<E: Exchange>(
     server: &Server,
-    tools: &ToolSet,
+    context: &Context,
     exchange: impl Fn() -> E,
 ) -> io::Result<()> {
-    let mut input = lines::read_stdin(tools.config().limits.request_bytes)?;
+    let mut input = lines::read_stdin(context.config.limits.request_bytes)?;
     let output = lines::write_stdout()?;
     let session = Session {
         server,
-        tools,
+        context,
         exchange,
         output: output.lines,
         input_end: input.end,
@@ -92,7 +92,7 @@ pub(crate) async fn serve<E: Exchange>(
 
 struct Session<'a, F> {
     server: &'a Server,
-    tools: &'a ToolSet,
+    context: &'a Context,
     exchange: F,
     output: mpsc::Sender<Vec<u8>>,
     /// This channel closes when the input ends.
@@ -154,7 +154,7 @@ impl<'a, E: Exchange, F: Fn() -> E> Session<'a, F> {
         let json = match line {
             Line::Message(json) => json,
             Line::TooLong { id } => {
-                let limit = self.tools.config().limits.request_bytes;
+                let limit = self.context.config.limits.request_bytes;
                 let message =
                     format!("the line is over the limit of {limit} bytes (`max_request_bytes`)");
                 return self.send_error(&id, Code::InvalidRequest, &message).await;
@@ -176,7 +176,7 @@ impl<'a, E: Exchange, F: Fn() -> E> Session<'a, F> {
         let call = Box::pin(reply_to(
             self.server,
             (self.exchange)(),
-            self.tools.clone(),
+            self.context.clone(),
             json,
             client.as_ref(),
             Some(&self.output),
@@ -187,6 +187,10 @@ impl<'a, E: Exchange, F: Fn() -> E> Session<'a, F> {
         };
         let Some(messages) = finished else {
             self.running.close();
+            // An answer to a question gets no reply. The call that it continues gets this one.
+            if method.is_empty() {
+                return;
+            }
             let message = "the input ended while this call was running, so it was abandoned; \
                            if it is a write, it may have been applied";
             return self.send_error(&id, Code::Internal, message).await;

@@ -1,26 +1,23 @@
-//! Lets questions and tasks use the store of sign-in, so that they hold across replicas and restarts.
+//! The authorization server as calls see it.
 
 use std::io;
-use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::net::SocketAddr;
 
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
-use super::records::{Records, Stored, log_store_error};
+use super::approval::consult;
+use super::records::{Stored, log_store_error};
 use super::server::AuthorizationServer;
 use super::stored_grant::StoredGrant;
+use crate::call::sign_in::{
+    ApprovalRequest, Authenticated, Claim, NotAuthenticated, SignIn, StoreFailed, Verdict,
+};
+use crate::http::tenant::Tenant;
 use crate::seal::Key;
-use crate::tool::{SharedStore, StoreFailed};
 
 /// How many seconds a used state is remembered after it has expired, since replicas' clocks differ.
 const CLOCK_MARGIN: i64 = 300;
-
-#[derive(Debug)]
-struct SignInStore {
-    records: AssertUnwindSafe<Records>,
-    resource: String,
-}
 
 #[derive(Serialize, Deserialize)]
 struct UsedState {
@@ -44,16 +41,31 @@ impl Stored for UsedState {
     }
 }
 
-impl AuthorizationServer {
-    pub(crate) fn shared_store(&self) -> Arc<dyn SharedStore> {
-        Arc::new(SignInStore {
-            records: AssertUnwindSafe(self.records.clone()),
-            resource: self.resource.clone(),
+impl SignIn for AuthorizationServer {
+    fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    fn authenticate<'a>(
+        &'a self,
+        claim: Claim<'a>,
+        tenant: &'a Tenant,
+    ) -> BoxFuture<'a, Result<Authenticated, NotAuthenticated>> {
+        Box::pin(async move { self.for_tenant(tenant).check_claim(claim).await })
+    }
+
+    fn approval<'a>(
+        &'a self,
+        request: ApprovalRequest<'a>,
+    ) -> BoxFuture<'a, Result<Verdict, StoreFailed>> {
+        let page_url = self.for_tenant(request.tenant).url_of("/approve");
+        Box::pin(async move {
+            consult(&self.records, &request, &page_url)
+                .await
+                .map_err(log)
         })
     }
-}
 
-impl SharedStore for SignInStore {
     fn key(&self) -> BoxFuture<'_, Result<Key, StoreFailed>> {
         Box::pin(async {
             let of_database = self.records.cached_sealing_key().await.map_err(log)?;
@@ -89,6 +101,12 @@ impl SharedStore for SignInStore {
                 .map_err(log)?
                 .is_some())
         })
+    }
+
+    fn shares_store_with_workers(&self, address: SocketAddr) -> bool {
+        self.memory_store
+            .as_ref()
+            .is_none_or(|store| store.join_workers(address))
     }
 }
 

@@ -1,14 +1,11 @@
 //! The config that applies to all of an app's tools.
 
-use std::fmt;
-use std::panic::RefUnwindSafe;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
-
-use super::scopes::DefaultScopes;
+use super::sign_in::SignIn;
 use crate::seal::Key;
+use crate::tool::DefaultScopes;
 
 /// Whether a tool's request carries the caller's cookies.
 ///
@@ -66,15 +63,16 @@ pub(crate) struct Config {
     pub(crate) scopes: DefaultScopes,
     /// The names of the headers that carry API keys, in lower case.
     pub(crate) api_key_headers: Vec<String>,
+    /// Whether the app tells clients where to get an OAuth token.
+    pub(crate) has_oauth: bool,
+    pub(crate) sign_in: Option<Arc<dyn SignIn>>,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct AskConfig {
-    /// The key that seals task ids and the state between rounds. It is set at start-up if a tool
-    /// needs it, unless it comes from the `store`.
+    /// The key that seals task ids and the state between rounds. If it comes from the store of
+    /// sign-in, an admission sets it, because start-up is not async.
     pub(crate) key: OnceLock<Key>,
-    /// The store of sign-in, if the app has one and a tool asks questions or starts tasks.
-    pub(crate) store: Option<Arc<dyn SharedStore>>,
     /// How long an answer stays valid.
     pub(crate) timeout: Duration,
     /// Whether to assume that the host has asked the user itself, when its client cannot be asked
@@ -86,40 +84,8 @@ impl Default for AskConfig {
     fn default() -> Self {
         Self {
             key: OnceLock::new(),
-            store: None,
             timeout: Duration::from_secs(600),
             relies_on_host: false,
         }
     }
 }
-
-impl AskConfig {
-    /// Gets the key from the store, unless this process has a key. Start-up cannot do this, because
-    /// it is not async.
-    pub(crate) async fn load_key(&self) {
-        if let (Some(store), None) = (&self.store, self.key.get())
-            && let Ok(key) = store.key().await
-        {
-            self.key.get_or_init(|| key);
-        }
-    }
-}
-
-/// What questions and tasks need from a store that all replicas share.
-pub(crate) trait SharedStore: fmt::Debug + RefUnwindSafe + Send + Sync {
-    /// Returns the key for an app that has no `state_secret`.
-    fn key(&self) -> BoxFuture<'_, Result<Key, StoreFailed>>;
-
-    /// Records a sealed state as used. Returns false if it has been used before.
-    fn use_once<'a>(
-        &'a self,
-        id: &'a str,
-        expires_ms: u64,
-    ) -> BoxFuture<'a, Result<bool, StoreFailed>>;
-
-    /// Returns false if a grant has ended.
-    fn has_grant<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<bool, StoreFailed>>;
-}
-
-/// The error of a [`SharedStore`]. Its cause has been logged.
-pub(crate) struct StoreFailed;

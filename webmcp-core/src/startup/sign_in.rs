@@ -1,0 +1,63 @@
+//! Sets up the app's own authorization server.
+
+use super::auth::needed_scopes;
+use super::routes::Routes;
+use super::settings::Settings;
+use crate::auth::sign_in::{AuthorizationServer, OAUTH_PATH, SignInSettings, USER_PATH};
+use crate::catalogue::Catalogue;
+use crate::http::template::Template;
+use crate::http::tenant::is_mount_path;
+
+impl Settings {
+    /// Adds an authorization server.
+    pub fn sign_in(mut self, sign_in: SignInSettings) -> Self {
+        self.has_sign_in = true;
+        self.sign_in = Some(sign_in);
+        self
+    }
+
+    /// Returns the path at which the adapter must mount the `user` handler of sign-in, for GET.
+    pub fn user_route(&self) -> Option<String> {
+        let mcp = self.mcp.as_ref().filter(|mcp| is_mount_path(mcp))?;
+        Some(format!("{mcp}{OAUTH_PATH}{USER_PATH}"))
+    }
+}
+
+/// Returns the app's authorization server, if it has one.
+pub(super) fn build(
+    settings: &Settings,
+    catalogue: &Catalogue,
+    mcp_path: Option<&str>,
+    routes: &impl Routes,
+) -> Result<Option<AuthorizationServer>, String> {
+    let Some(sign_in) = settings.sign_in.clone() else {
+        return Ok(None);
+    };
+    let mcp_path = mcp_path.ok_or("`sign_in` is for MCP clients; add `.mcp(\"/mcp\")`")?;
+    if settings.protected_resource.is_some() {
+        return Err("`sign_in` and `protected_resource` each name an issuer, and clients use only one; remove one of them".to_owned());
+    }
+    if !settings.is_guarded() {
+        return Err(
+            "`sign_in` does not keep strangers out by itself, and a client signs in only after it is refused; add `.require::<User>()` with your own extractor, or declare `.behind_auth()` if your auth middleware covers `WebMcp`".to_owned(),
+        );
+    }
+    let app_name = settings.server.as_ref().map(|(name, _)| name.clone());
+    let mut scopes = needed_scopes(catalogue);
+    // A provider may add static tools, which are read-only.
+    scopes.insert("read");
+    let server = AuthorizationServer::new(sign_in, mcp_path, app_name, scopes)?;
+    for path in server.paths() {
+        let has_route = |path: Template| {
+            ["GET", "POST"]
+                .iter()
+                .any(|method| routes.locate(method, &path).is_some())
+        };
+        if Template::parse(&path).is_ok_and(has_route) {
+            return Err(format!(
+                "the app has its own route at `{path}`, which `sign_in` needs; if the app is an OAuth server already, use `protected_resource` instead"
+            ));
+        }
+    }
+    Ok(Some(server))
+}
