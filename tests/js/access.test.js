@@ -64,13 +64,8 @@ for (const framework of FRAMEWORKS) {
             };
           }),
         );
-      for (const [more, status] of [
-        [{}, 401],
-        [{ "webmcp-result": "1" }, 200],
-      ]) {
-        const [real, ...others] = await answers(more);
-        assert.deepEqual([real.status, others], [status, others.map(() => real)]);
-      }
+      const [real, ...others] = await answers({});
+      assert.deepEqual([real.headers["webmcp-result"], others], ["401", others.map(() => real)]);
       assert.deepEqual(
         (await answers(as("ada").headers)).map(({ status }) => status),
         [200, 400, 400, 400, 200],

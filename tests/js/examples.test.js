@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { execute, launch, openConsole, toolNames } from "./support/browser.js";
 import { call, connect, jsonOf, textOf } from "./support/mcp.js";
@@ -131,10 +134,12 @@ test("no example prints a warning", async (t) => {
     "room",
     "sign_in",
   ];
+  const folder = mkdtempSync(join(tmpdir(), "examples-"));
+  t.after(() => rmSync(folder, { recursive: true }));
   for (const example of examples) {
     const { url, output } = await during(
       t,
-      start(`examples/${example}`, [], { DATABASE: ":memory:" }),
+      start(`examples/${example}`, [], { DATABASE: join(folder, "sign-in.db") }),
     );
     // Actix checks the app when its workers start, which is before the first response.
     await fetch(url);

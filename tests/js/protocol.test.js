@@ -270,17 +270,11 @@ for (const framework of FRAMEWORKS) {
       }
     });
 
-    test("a page gets a finished result only if it asks, and keeps the response's cookies", async () => {
-      const create = (more) =>
-        send(`${server.url}/respond/created`, {
-          method: "POST",
-          headers: { "webmcp-tool": "respond_to_write", ...more },
-        });
-      const [plain, finished] = [await create({}), await create({ "webmcp-result": "1" })];
-      assert.deepEqual(
-        [plain.status, plain.text, plain.headers.get("location")],
-        [201, "{}", "/items/7"],
-      );
+    test("a page gets a finished result, and keeps the response's cookies", async () => {
+      const finished = await send(`${server.url}/respond/created`, {
+        method: "POST",
+        headers: { "webmcp-tool": "respond_to_write" },
+      });
       assert.deepEqual(
         finished.content.map((block) => block.text),
         ["{}", "\nLocation: /items/7"],

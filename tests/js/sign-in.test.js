@@ -102,7 +102,8 @@ for (const framework of FRAMEWORKS) {
       for (const target of [`${url}/api/whoami`, address, `${url}/mcp/oauth/agents`])
         assert.equal((await visit(target, headers)).location.pathname, "/login");
       const asPage = await visit(`${url}/api/whoami`, { ...headers, "webmcp-tool": "whoami" });
-      assert.equal(asPage.location.pathname, "/login");
+      assert.match(asPage.text, /"isError":true/);
+      assert.match(asPage.headers.get("webmcp-result"), /^30/);
       assert.equal(
         (await call(`${url}/mcp?access_token=${access_token}`, "whoami", {})).status,
         401,
