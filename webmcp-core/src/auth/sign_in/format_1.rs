@@ -48,6 +48,7 @@ impl Tokens {
                 previous: pair.refresh,
                 salt: None,
                 at: 0,
+                other_successor: None,
                 is_received: false,
                 keeps_token_until: 0,
             }),

@@ -7,6 +7,7 @@
 //! The slower of those calls find the new token in the client's storage, and refresh with that one.
 //! If it rotated too, a still slower call would bring a token that is two rotations old, or would
 //! store its tokens over newer ones. So after an expiry, the new refresh token is kept for a while.
+//! Where access tokens expire within two minutes, an older token leads to the newest tokens too.
 //!
 //! All times are in milliseconds since the Unix epoch.
 
@@ -51,7 +52,11 @@ pub(super) struct Rotation {
     pub(super) previous: String,
     /// This is `None` after a refresh in format 1, whose tokens cannot be derived again.
     pub(super) salt: Option<String>,
+    /// This is zero after a refresh in format 1, until it has been estimated.
     pub(super) at: i64,
+    /// The hash of the token that a refresh in format 1 gave, if a repeat has got another. Both count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) other_successor: Option<String>,
     /// Whether a current access token has been used, which shows that the response has arrived.
     pub(super) is_received: bool,
     /// Until this time, a refresh with the current token does not replace it.
@@ -61,10 +66,19 @@ pub(super) struct Rotation {
 /// The refresh tokens before the previous one that were replaced within the [`REPEAT_WINDOW`].
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct RetiredTokens {
-    /// Each token's hash with the time at which it was replaced, oldest first.
-    tokens: Vec<(String, i64)>,
+    /// The oldest comes first.
+    tokens: Vec<RetiredToken>,
     /// The time at which the newest token that did not fit into the list was replaced.
     overflowed_at: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct RetiredToken {
+    hash: String,
+    replaced_at: i64,
+    /// The salt of the token's successor, if an expiry has forced the client to replace that one too.
+    #[serde(default)]
+    salt: Option<String>,
 }
 
 /// The tokens for a client, in plain text.
@@ -120,31 +134,35 @@ impl TokenHashes {
         now: i64,
     ) -> Result<Tokens, Denial> {
         let family = self.family_of(token).ok_or(UNKNOWN_REFRESH_TOKEN)?;
+        self.estimate_time_of_rotation(terms.expires_at - now, now);
+        let mut token = token.to_owned();
+        while let Some(salt) = self.retired.salt_after(&hash(&token), now) {
+            token = successor(family, &token, salt);
+        }
         let follows_expiry = self
             .access
             .iter()
             .any(|token| token.is_current && token.expires_at <= now);
         let (refresh, salt) = match &mut self.rotation {
-            Some(rotation) if hash(token) == self.refresh && now < rotation.keeps_token_until => {
+            Some(rotation) if hash(&token) == self.refresh && now < rotation.keeps_token_until => {
                 rotation.is_received = true;
                 (
-                    token.to_owned(),
+                    token.clone(),
                     rotation.salt.get_or_insert_with(random_secret).clone(),
                 )
             }
             _ => {
-                let salt = self.salt_for(hash(token), now)?;
+                let salt = self.salt_for(hash(&token), follows_expiry, now)?;
                 if follows_expiry && let Some(rotation) = &mut self.rotation {
                     rotation.keeps_token_until = terms.expires_at.min(rotation.at + REPEAT_WINDOW);
                 }
-                let secret = derive_secret(token, &format!("refresh {salt}"));
-                (format!("{family}.{secret}"), salt)
+                (successor(family, &token, &salt), salt)
             }
         };
         let access_purpose = format!("access {salt} {}", terms.scopes.join(" "));
         let tokens = Tokens {
             access: SecretKind::AccessToken
-                .format(terms.grant_id, &derive_secret(token, &access_purpose)),
+                .format(terms.grant_id, &derive_secret(&token, &access_purpose)),
             refresh,
             scopes: terms.scopes,
         };
@@ -153,11 +171,29 @@ impl TokenHashes {
         Ok(tokens)
     }
 
+    /// Format 1 has no time of the last refresh, but the access token's expiry shows it.
+    fn estimate_time_of_rotation(&mut self, access_lifetime: i64, now: i64) {
+        if let Some(rotation) = self.rotation.as_mut().filter(|rotation| rotation.at == 0)
+            && let Some(token) = self.access.iter().find(|token| token.is_current)
+        {
+            rotation.at = now.min(token.expires_at - access_lifetime);
+        }
+    }
+
     /// Decides whether the refresh token with this hash may be used, and returns the salt of the
     /// tokens that it gets.
-    fn salt_for(&mut self, token_hash: String, now: i64) -> Result<String, Denial> {
-        if token_hash == self.refresh {
-            return Ok(self.rotate(token_hash, now));
+    fn salt_for(
+        &mut self,
+        token_hash: String,
+        follows_expiry: bool,
+        now: i64,
+    ) -> Result<String, Denial> {
+        let other_successor = self
+            .rotation
+            .as_ref()
+            .and_then(|rotation| rotation.other_successor.as_ref());
+        if token_hash == self.refresh || Some(&token_hash) == other_successor {
+            return Ok(self.rotate(token_hash, follows_expiry, now));
         }
         let Some(rotation) = self
             .rotation
@@ -177,22 +213,33 @@ impl TokenHashes {
             }
             // The response was lost, and this retry may itself be one of several.
             rotation.at = now;
+        } else if rotation.salt.is_none() {
+            rotation.other_successor = Some(self.refresh.clone());
         }
         Ok(rotation.salt.get_or_insert_with(random_secret).clone())
     }
 
     /// Makes the current refresh token the previous one, and returns the new salt.
-    fn rotate(&mut self, previous: String, now: i64) -> String {
+    fn rotate(&mut self, previous: String, follows_expiry: bool, now: i64) -> String {
         let salt = random_secret();
         let rotation = Rotation {
             previous,
             salt: Some(salt.clone()),
             at: now,
+            other_successor: None,
             is_received: false,
             keeps_token_until: 0,
         };
         if let Some(older) = self.rotation.replace(rotation) {
-            self.retired.add(older.previous, older.at, now);
+            let salt = older.salt.filter(|_| follows_expiry);
+            self.retired.add(
+                RetiredToken {
+                    hash: older.previous,
+                    replaced_at: older.at,
+                    salt,
+                },
+                now,
+            );
         }
         for token in &mut self.access {
             token.is_current = false;
@@ -279,23 +326,36 @@ impl AccessToken {
 }
 
 impl RetiredTokens {
-    fn add(&mut self, token_hash: String, replaced_at: i64, now: i64) {
-        self.tokens.push((token_hash, replaced_at));
+    fn add(&mut self, token: RetiredToken, now: i64) {
+        self.tokens.push(token);
         self.tokens
-            .retain(|(_, replaced_at)| now - replaced_at < REPEAT_WINDOW);
+            .retain(|token| now - token.replaced_at < REPEAT_WINDOW);
         if self.tokens.len() > MAX_REMEMBERED {
-            (_, self.overflowed_at) = self.tokens.remove(0);
+            self.overflowed_at = self.tokens.remove(0).replaced_at;
         }
     }
 
-    fn may_contain(&self, token_hash: &str, now: i64) -> bool {
-        let is_recent = |replaced_at: i64| now - replaced_at < REPEAT_WINDOW;
-        is_recent(self.overflowed_at)
-            || self
-                .tokens
-                .iter()
-                .any(|(own, replaced_at)| own == token_hash && is_recent(*replaced_at))
+    fn find(&self, token_hash: &str, now: i64) -> Option<&RetiredToken> {
+        self.tokens
+            .iter()
+            .find(|token| token.hash == token_hash && now - token.replaced_at < REPEAT_WINDOW)
     }
+
+    fn salt_after(&self, token_hash: &str, now: i64) -> Option<&str> {
+        self.find(token_hash, now)?.salt.as_deref()
+    }
+
+    fn may_contain(&self, token_hash: &str, now: i64) -> bool {
+        now - self.overflowed_at < REPEAT_WINDOW || self.find(token_hash, now).is_some()
+    }
+}
+
+/// Returns the refresh token that replaces `token`.
+fn successor(family: &str, token: &str, salt: &str) -> String {
+    format!(
+        "{family}.{}",
+        derive_secret(token, &format!("refresh {salt}"))
+    )
 }
 
 #[cfg(test)]
@@ -380,6 +440,39 @@ mod tests {
         }
         let third = refresh(&mut hashes, &second, expiry + LIFETIME).unwrap();
         assert_ne!(third.refresh, second.refresh);
+    }
+
+    #[test]
+    fn a_token_that_missed_several_expiries_gets_the_newest_tokens_for_two_minutes() {
+        let (mut hashes, first, mut newest) = refreshed();
+        for expiries in 1..=3 {
+            newest = refresh(&mut hashes, &newest, START + expiries * LIFETIME).unwrap();
+        }
+        assert_eq!(refresh(&mut hashes, &first, LATER - 1), Ok(newest));
+        assert_eq!(refresh(&mut hashes, &first, LATER), Err(Denial::Reused));
+    }
+
+    #[test]
+    fn a_refresh_in_format_1_can_be_repeated_and_both_successors_work() {
+        let in_format_1 = || {
+            let (mut hashes, first, second) = refreshed();
+            let rotation = hashes.rotation.as_mut().unwrap();
+            (rotation.at, rotation.salt) = (0, None);
+            hashes.record_use(&second.access, START);
+            (hashes, first, second)
+        };
+        for keeps_first_response in [true, false] {
+            let (mut hashes, first, second) = in_format_1();
+            let repeated = refresh(&mut hashes, &first, LATER - 1).unwrap();
+            let kept = if keeps_first_response {
+                second
+            } else {
+                repeated
+            };
+            assert!(refresh(&mut hashes, &kept, LATER + REPEAT_WINDOW).is_ok());
+        }
+        let (mut hashes, first, _) = in_format_1();
+        assert_eq!(refresh(&mut hashes, &first, LATER), Err(Denial::Reused));
     }
 
     #[test]
