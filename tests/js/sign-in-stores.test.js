@@ -255,6 +255,35 @@ for (const [name, open] of Object.entries({ sqlite, postgres })) {
         assert.equal((await exchange(code)).error, "invalid_grant");
       });
 
+      test("a consent whose write times out and then commits can be sent again", async () => {
+        const { address, exchange } = await flow(a);
+        const form = allowing((await visit(address, loggedInAs("ola"))).formToken);
+        const allow = () => visit(address, loggedInAs("ola"), form);
+        const unlock = await database.lock();
+        assert.equal((await allow().finally(unlock)).status, 503);
+        const { access_token } = await exchange((await allow()).location.searchParams.get("code"));
+        assert.equal(await statusOf(access_token), 200);
+        assert.equal((await grantIds(a, "ola")).length, 1);
+      });
+
+      test("a call that a timed-out write has stopped does not use its approval up", async () => {
+        const { access_token } = await signIn(a, "oda");
+        const link = linkIn(await erase(a, access_token, "a")).replace(PUBLIC_URL, a);
+        await decide(link, "oda", "allow");
+        const version = () =>
+          database
+            .sql("SELECT xmin FROM webmcp_records WHERE user_id = 'oda' AND key LIKE 'approval:%'")
+            .toString();
+        const [allowed, unlock] = [version(), await database.lock()];
+        assert.match(textOf(await erase(a, access_token, "a").finally(unlock)), /nothing was run/i);
+        await until(
+          async () =>
+            version() !== allowed && /Withdraw/.test((await visit(link, loggedInAs("oda"))).text),
+        );
+        assert.equal(jsonOf(await erase(b, access_token, "a")).user, "oda");
+        assert.ok(linkIn(await erase(b, access_token, "a")));
+      });
+
       test("after a failover that resets no connection, requests succeed again", async (t) => {
         const proxy = await during(t, failingOver(database.url));
         const { url } = await during(t, replica("axum", { STORE: proxy.url }));

@@ -32,9 +32,8 @@ pub(super) struct Approval {
     pub(super) question: String,
     pub(super) arguments: Vec<Argument>,
     pub(super) state: ApprovalState,
-    /// Whether the agent has repeated the call and has got the decision.
-    #[serde(default)]
-    is_delivered: bool,
+    /// A random id of the repeated call that has got the decision.
+    delivered_to: Option<String>,
     /// How many seconds the user has to decide, and the agent then has to call again.
     timeout: i64,
     expires_at: i64,
@@ -171,11 +170,15 @@ pub(super) async fn consult(
             .find(|link| link.call_digest == call_digest);
         let id = link.map_or(call_digest, |link| &link.approval_id);
         if let Some(mut loaded) = records.load::<Approval>(id).await? {
-            if let Some(Some(verdict)) = records
-                .update(&mut loaded, |approval| approval.deliver(page_url))
-                .await?
-            {
-                return Ok(verdict);
+            if loaded.value.state == ApprovalState::Waiting {
+                return Ok(loaded.value.waiting(page_url));
+            }
+            if let Some(verdict) = loaded.value.deliver() {
+                // If the write fails, the call does not run, so it must not use the approval up.
+                if records.save_or_undo(&mut loaded).await? {
+                    return Ok(verdict);
+                }
+                continue;
             }
         } else if let Some(link) = link.filter(|link| now() < link.waits_until) {
             // A parallel call has added this link, and has not stored its approval yet.
@@ -315,7 +318,7 @@ impl Approval {
                 .map(|(name, json)| Argument { name, json })
                 .collect(),
             state: ApprovalState::Waiting,
-            is_delivered: false,
+            delivered_to: None,
             timeout,
             expires_at: now().saturating_add(timeout),
         }
@@ -342,12 +345,9 @@ impl Approval {
 
     /// Gives the agent the decision, once. Returns `None` if the agent has had it, so that its call
     /// needs a new link.
-    fn deliver(&mut self, page_url: &str) -> Option<Verdict> {
+    fn deliver(&mut self) -> Option<Verdict> {
         let verdict = match self.state {
-            ApprovalState::Waiting => {
-                return Some(self.waiting(page_url));
-            }
-            _ if self.is_delivered => return None,
+            _ if self.delivered_to.is_some() => return None,
             ApprovalState::Denied => Verdict::Denied,
             ApprovalState::Allowed => {
                 self.state = ApprovalState::Used;
@@ -355,9 +355,9 @@ impl Approval {
                     idempotency_key: self.request_id.clone(),
                 }
             }
-            ApprovalState::Used => return None,
+            ApprovalState::Waiting | ApprovalState::Used => return None,
         };
-        self.is_delivered = true;
+        self.delivered_to = Some(random_id());
         self.arguments.clear();
         Some(verdict)
     }

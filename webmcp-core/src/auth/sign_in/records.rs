@@ -23,6 +23,8 @@ const CLEAN_UP_INTERVAL: i64 = 600;
 /// How often a request tries to change a record that other requests keep changing.
 pub(super) const MAX_ATTEMPTS: usize = 64;
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// How long after its failure a write is still watched for.
+const UNDO_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A value that is stored as one record.
 pub(super) trait Stored: Serialize + DeserializeOwned {
@@ -158,6 +160,27 @@ impl Records {
             loaded.stored_text = record.value;
         }
         Ok(is_saved)
+    }
+
+    /// Like [`save`](Self::save). A write that fails may still commit, and this method then undoes it
+    /// in the background. The new value must therefore differ from any that another request writes.
+    pub(super) async fn save_or_undo<T: Stored>(&self, loaded: &mut Loaded<T>) -> io::Result<bool> {
+        let failure = match self.save(loaded).await {
+            Err(failure) => failure,
+            saved => return saved,
+        };
+        let written = encode(&loaded.value)?;
+        let original = Record {
+            value: loaded.stored_text.clone(),
+            ..written.clone()
+        };
+        let store = Arc::clone(&self.store);
+        tokio::spawn(tokio::time::timeout(UNDO_TIMEOUT, async move {
+            while !matches!(store.replace(&original, &written.value).await, Ok(true)) {
+                tokio::time::sleep(POLL_INTERVAL).await;
+            }
+        }));
+        Err(failure)
     }
 
     /// Changes a value and saves it, unless `change` has left it as it was. Returns what `change`

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::form_token;
 use crate::auth::sign_in::audit::{Event, RevocationReason, Subject};
 use crate::auth::sign_in::quota::limit_codes;
-use crate::auth::sign_in::records::{STORE_TIMEOUT, Stored, now, now_ms};
+use crate::auth::sign_in::records::{
+    Loaded, Records, STORE_TIMEOUT, Stored, keeps_changing, now, now_ms, seconds,
+};
 use crate::auth::sign_in::secret::{SecretKind, derive_id, derive_secret};
 use crate::auth::sign_in::server::AuthorizationServer;
 use crate::auth::sign_in::stored_grant::{Authorization, StoredGrant};
@@ -35,7 +37,7 @@ pub(super) enum Standing {
 }
 
 /// A form's first answer. It is kept for as long as the form can be sent, even if the grant ends.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Decision {
     grant_id: String,
     state: DecisionState,
@@ -46,7 +48,7 @@ struct Decision {
 #[serde(rename_all = "camelCase")]
 enum DecisionState {
     /// The user has allowed the client, and the request that brought the answer is adding the grant.
-    /// No other request ever adds it, so none can revive it.
+    /// Nobody has its code yet. In no other state is the grant added, so no form can revive it.
     AddingGrant,
     Allowed,
     Denied,
@@ -100,7 +102,7 @@ async fn record_first(server: AuthorizationServer, answer: Answer) -> io::Result
         },
         expires_at: now() + form_token::LIFETIME,
     };
-    if !records.insert(&decision).await? {
+    if !records.insert(&decision).await? && !replace_abandoned(records, decision).await? {
         return Ok(None);
     }
     if !answer.is_allowed {
@@ -111,13 +113,55 @@ async fn record_first(server: AuthorizationServer, answer: Answer) -> io::Result
 
     let grant = StoredGrant::new(grant_id, &code, answer.user, answer.authorization, now_ms());
     records.insert(&grant).await?;
-    Event::Consent.emit(&grant.subject());
-    if let Some(mut decision) = records.load::<Decision>(&grant.id).await? {
-        decision.value.state = DecisionState::Allowed;
-        records.save(&mut decision).await?;
+    let Some(mut decision) = records.load::<Decision>(&grant.id).await? else {
+        return Ok(None);
+    };
+    let finish = |decision: &mut Decision| {
+        let is_unfinished = decision.state == DecisionState::AddingGrant;
+        if is_unfinished {
+            decision.state = DecisionState::Allowed;
+        }
+        is_unfinished
+    };
+    if records.update(&mut decision, finish).await? != Some(true) {
+        return Ok(None);
     }
+    Event::Consent.emit(&grant.subject());
     limit_codes(&server, &grant.user).await?;
     Ok(Some(Standing::Allowed { code }))
+}
+
+/// Loads a form's decision, after waiting for any request that is still adding its grant.
+async fn load_decision(records: &Records, grant_id: &str) -> io::Result<Option<Loaded<Decision>>> {
+    let is_under_way = |decision: &Decision| {
+        let started_at = decision.expires_at - form_token::LIFETIME;
+        decision.state == DecisionState::AddingGrant && now() - started_at < seconds(STORE_TIMEOUT)
+    };
+    records
+        .load_when_finished(grant_id, STORE_TIMEOUT, is_under_way)
+        .await
+}
+
+/// Replaces a form's decision if the store has failed before its grant was added. Returns false for
+/// any other decision.
+async fn replace_abandoned(records: &Records, decision: Decision) -> io::Result<bool> {
+    let earlier = load_decision(records, &decision.grant_id).await?;
+    let Some(mut loaded) =
+        earlier.filter(|earlier| earlier.value.state == DecisionState::AddingGrant)
+    else {
+        return Ok(false);
+    };
+    loaded.value = Decision {
+        expires_at: now() + form_token::LIFETIME,
+        ..decision
+    };
+    let is_replaced = records.save(&mut loaded).await?;
+    if is_replaced {
+        records
+            .remove::<StoredGrant>(&loaded.value.grant_id)
+            .await?;
+    }
+    Ok(is_replaced)
 }
 
 /// Ends what the user has allowed on another form for the same authorization request. Going back in
@@ -141,12 +185,13 @@ async fn end_grants_of_request(server: &AuthorizationServer, answer: &Answer) ->
 /// Returns how a form stands that has been answered before.
 async fn look_up(server: &AuthorizationServer, answer: &Answer) -> io::Result<Standing> {
     let (records, grant_id) = (&server.records, answer.grant_id());
-    let is_unfinished = |decision: &Decision| decision.state == DecisionState::AddingGrant;
-    let decision = records
-        .load_when_finished(&grant_id, STORE_TIMEOUT, is_unfinished)
-        .await?;
-    if decision.is_some_and(|decision| decision.value.state == DecisionState::Denied) {
-        return Ok(Standing::Denied);
+    match load_decision(records, &grant_id)
+        .await?
+        .map(|loaded| loaded.value.state)
+    {
+        Some(DecisionState::Denied) => return Ok(Standing::Denied),
+        Some(DecisionState::AddingGrant) => return Err(keeps_changing()),
+        Some(DecisionState::Allowed) | None => {}
     }
     let Some(mut loaded) = records.load::<StoredGrant>(&grant_id).await? else {
         return Ok(Standing::Ended);
