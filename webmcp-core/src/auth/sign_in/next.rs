@@ -25,7 +25,9 @@ pub fn checked_next<'a>(endpoint: &str, next: &'a str) -> Option<&'a str> {
     let page = endpoint
         .match_start(path, |_, _| {})?
         .strip_prefix(OAUTH_PATH)?;
-    (is_page(page) && !next.contains(char::is_control)).then_some(next)
+    // A `Location` header can hold nothing else.
+    let is_url_text = next.bytes().all(|byte| byte.is_ascii_graphic());
+    (is_page(page) && is_url_text).then_some(next)
 }
 
 #[cfg(test)]
@@ -54,6 +56,8 @@ mod tests {
             ("/mcp", "/mcp/oauth/../../logout"),
             ("/mcp", "/mcp/oauth/agents/%2e%2e/x"),
             ("/mcp", "/mcp/oauth/token"),
+            ("/mcp", "/mcp/oauth/agents?é"),
+            ("/mcp", "/mcp/oauth/agents?a b"),
             ("/mcp", "/mcp/oauth/agents?\r\nSet-Cookie: a=b"),
             ("/mcp", "https://other.example/mcp/oauth/agents"),
             ("/{org}/mcp", "//mcp/oauth/agents"),

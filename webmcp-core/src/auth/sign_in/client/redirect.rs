@@ -5,8 +5,8 @@ use url::{Host, Url};
 
 /// The schemes that a browser handles itself, or by which other apps make a browser open a website.
 const BROWSER_SCHEMES: &str = "about blob brave chrome chrome-extension chrome-untrusted data devtools edge filesystem \
-    firefox firefox-focus firefox-private googlechrome googlechromes intent jar javascript microsoft-edge opera \
-    resource vbscript view-source vivaldi web";
+    firefox firefox-focus firefox-private googlechrome googlechromes intent jar javascript microsoft-edge \
+    moz-extension ms-browser-extension opera resource safari-extension safari-web-extension vbscript view-source vivaldi web";
 
 /// The schemes of network protocols, and of programs that would send the code to another machine.
 const NETWORK_SCHEMES: &str = "afp cifs coap coaps dav davs dict feed feeds file ftp ftps gemini git gopher imap imaps ipfs \
