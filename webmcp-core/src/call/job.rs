@@ -77,7 +77,8 @@ impl<'a> JobStarter<'a> {
         if response.status() != 202 || result.is_error() {
             return None;
         }
-        let (plan, status) = status_tool(self.tool, self.context)?;
+        let (plan, status) = status_tool(self.tool, self.context)
+            .filter(|(_, status)| self.context.is_in_scope(status))?;
         let location: Uri = header_text(response, "location")?.parse().ok()?;
         let is_own_host = location.authority().is_none_or(|host| {
             self.hosts
@@ -204,7 +205,7 @@ fn status_tool<'a>(starter: &'a Tool, context: &'a Context) -> Option<(&'a TaskP
         context
             .tools
             .iter()
-            .filter(|tool| tool.is_on(context.surface) && context.is_in_scope(tool)),
+            .filter(|tool| tool.is_on(context.surface)),
     )?;
     Some((plan, status))
 }
