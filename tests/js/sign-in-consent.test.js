@@ -91,7 +91,7 @@ for (const framework of FRAMEWORKS) {
       const code = await consent("ed");
       assert.match(
         await page(),
-        /Connected through agent.example just now <time.*UTC.*not finished signing in/,
+        /Allowed through agent.example just now <time.*UTC.*not finished signing in/,
       );
       const tokens = await exchange(code);
       assert.match(await page(), /No use recorded/);
@@ -161,6 +161,8 @@ for (const framework of FRAMEWORKS) {
       const poll = (agent) =>
         rpc(`${at}/mcp`, "tasks/get", { taskId }, options(agent, { "mcp-name": taskId }));
       assert.match((await poll(reader)).headers.get("www-authenticate"), /needs the scope write/);
+      const blind = await signIn(at, "hal", ["write"]);
+      assert.match((await poll(blind)).headers.get("www-authenticate"), /needs the scope read/);
       assert.equal((await poll(writer)).result.status, "completed");
     });
   });

@@ -87,6 +87,9 @@ fn consent(page: &ConsentPage) -> Markup {
                     }
                 }
             }
+            @if page.ticked_scopes.is_empty() {
+                p.muted { "Tick what the agent may do. With nothing ticked, it gets no access." }
+            }
             (decision_buttons())
         }
         p.muted { "You can revoke this at any time, under " a href=(page.agents_url) { "connected agents" } "." }
@@ -95,28 +98,37 @@ fn consent(page: &ConsentPage) -> Markup {
 }
 
 fn approval(page: &ApprovalPage) -> Markup {
+    let form_token = html! { input type="hidden" name="form_token" value=(page.form_token); };
+    let is_waiting = page.state == ApprovalState::Waiting;
     html! {
-        p { strong { bdi { (page.client) } } " wants to make this call as " strong { bdi { (page.user) } } (within(&page.tenant)) "." }
-        p.muted { (source_of_name(page.client_host.as_deref())) }
-        div { h2 { (page.title) } code.muted { (page.tool) } }
-        @for argument in &page.arguments {
-            div { code { (argument.name) } pre { (argument.json) } }
-        }
+        // The outcome comes first, because the arguments may fill several screens.
         @match page.state {
-            ApprovalState::Waiting => form method="post" {
-                p { strong { (page.question) } }
-                input type="hidden" name="form_token" value=(page.form_token);
-                (decision_buttons())
-            },
+            ApprovalState::Waiting => {},
             ApprovalState::Allowed => {
                 p.warning role="status" { "You have allowed this call once. Go back to the agent, and tell it to go on." }
                 form.just-changed method="post" {
-                    input type="hidden" name="form_token" value=(page.form_token);
+                    (form_token)
                     button name="decision" value="deny" { "Withdraw approval" }
                 }
             },
             ApprovalState::Denied => p.warning role="status" { "You have denied this call, so it does not run. You can close this page." },
             ApprovalState::Used => p.warning role="status" { "You allowed this call, and the agent has already made it. It is too late to deny it." },
+        }
+        p {
+            strong { bdi { (page.client) } } @if is_waiting { " wants" } @else { " asked" } " to make this call as "
+            strong { bdi { (page.user) } } (within(&page.tenant)) "."
+        }
+        p.muted { (source_of_name(page.client_host.as_deref())) }
+        div { h2 { (page.title) } code.muted { (page.tool) } }
+        @for argument in &page.arguments {
+            div { code { (argument.name) } pre { (argument.json) } }
+        }
+        @if is_waiting {
+            form method="post" {
+                p { strong { (page.question) } }
+                (form_token)
+                (decision_buttons())
+            }
         }
         (switch_user(&page.user, &page.switch_user_url))
     }
@@ -175,7 +187,7 @@ fn agent(page: &AgentsPage, grant: &Grant) -> Markup {
             div {
                 h2 { bdi { (grant.client) } }
                 p.muted { (source_of_name(grant.client_host.as_deref())) }
-                p.muted { "Connected through " (grant.return_host) " " (time(grant.created_at)) }
+                p.muted { @if grant.is_connected { "Connected" } @else { "Allowed" } " through " (grant.return_host) " " (time(grant.created_at)) }
                 @match grant.last_used_at {
                     Some(last_used_at) => p.muted { "Last used " (time(last_used_at)) },
                     None if grant.is_connected => p.muted { "No use recorded yet" },
