@@ -33,12 +33,13 @@ mod tool;
 pub use self::auth::ProtectedResource;
 #[cfg(feature = "sign-in")]
 pub use self::auth::sign_in;
-pub use self::call::{Caller, Credentials};
+pub use self::call::Caller;
 pub use self::catalogue::Catalogue;
 #[cfg(feature = "openapi")]
 pub use self::declare::openapi::OpenApi;
 pub use self::declare::{ToolBuilder, reads};
 pub use self::error::{BindError, Problem, SetupError};
+pub use self::http::Credentials;
 pub use self::http::header::NamedHeader;
 pub use self::tool::{AgentCall, Hints, Pass, Surface, Task, Tool, ToolResult, ToolSet};
 

@@ -10,8 +10,9 @@ use serde_json::value::RawValue;
 
 use super::page::{accepts_gzip, gzip};
 use super::provider::PageContext;
-use crate::call::{Config, Credentials};
+use crate::call::Config;
 use crate::call::{Context, Exchange, Response, admit, text_response};
+use crate::http::Credentials;
 use crate::http::Message;
 use crate::http::header::describes_body;
 use crate::http::media::JSON;

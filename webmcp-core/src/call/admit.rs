@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::config::{Credentials, Limits};
+use super::config::Limits;
 use super::context::Context;
 use super::exchange::{Exchange, Response, text_response};
 use super::panic::catch_panic;
 use super::response::{ReadOptions, Reader};
 use super::sign_in::{self, Authenticated, Claim, NotAuthenticated, sign_in_token};
 use crate::error::log_error;
+use crate::http::Credentials;
 use crate::http::header::{TOOL_HEADER, describes_transfer};
 use crate::tool::{LookupCache, PANICKED, Pass, ProgressReporter, Surface, ToolResult, ToolSet};
 

@@ -14,7 +14,9 @@ pub(crate) mod template;
 pub(crate) mod tenant;
 pub(crate) mod uri;
 
+mod credentials;
 mod message;
 
+pub use self::credentials::Credentials;
 pub use self::message::Message;
 pub(crate) use self::message::{header_text, header_values, joined_header};

@@ -1,8 +1,9 @@
 //! The app-wide settings, and the setters that each adapter's `WebMcp` forwards to them.
 
 use crate::auth::ProtectedResource;
-use crate::call::{AskConfig, Credentials, Limits};
+use crate::call::{AskConfig, Limits};
 use crate::declare::ToolBuilder;
+use crate::http::Credentials;
 use crate::http::path::tidy_path;
 use crate::http::tenant::is_mount_path;
 use crate::tool::{Indexer, Shaping};
