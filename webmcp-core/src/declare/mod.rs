@@ -12,27 +12,17 @@ pub(crate) mod openapi;
 #[cfg(feature = "openapi")]
 pub(crate) mod worker_cache;
 
-mod assemble;
 mod builder;
-mod constructors;
-mod custom_schema;
-mod feature_stubs;
+mod check;
+mod compile;
 mod file;
 mod framework;
-mod hidden_fields;
-mod hidden_inputs;
 mod inputs;
-mod layout;
-mod lints;
-mod naming;
-mod path;
-mod results;
-mod roles;
 mod search;
 mod write_names;
 
 pub(crate) use self::builder::DeclaredKind;
 pub use self::builder::ToolBuilder;
+pub(crate) use self::builder::roles::completing;
 pub use self::framework::Framework;
-pub(crate) use self::roles::completing;
 pub(crate) use self::search::search;

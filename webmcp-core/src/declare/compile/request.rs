@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::builder::{DeclaredKind, ToolBuilder};
+use super::custom_schema;
 use super::layout::Layout;
-use super::results::{output_schema, shown_schema};
-use super::write_names::{ends_like_a_write, is_named_like_a_write};
-use super::{custom_schema, hidden_inputs};
 use crate::declare::Framework;
+use crate::declare::builder::results::{output_schema, shown_schema};
+use crate::declare::builder::{DeclaredKind, ToolBuilder};
+use crate::declare::check::hidden_inputs;
 use crate::declare::handler::Descriptor;
+use crate::declare::write_names::{ends_like_a_write, is_named_like_a_write};
 use crate::error::{Problem, SetupError};
 use crate::http::header::is_showable;
 use crate::http::media::is_media_type;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::framework::Framework;
+use crate::declare::framework::Framework;
 use crate::schema::{Field, fields};
 
 /// Returns the schema of each parameter that a `Path<T>` reads, with that parameter's position in

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::builder::ToolBuilder;
+use super::ToolBuilder;
 use crate::error::quoted;
 use crate::http::template::Template;
 use crate::http::uri::{UriTemplate, encode_name};
@@ -97,7 +97,11 @@ impl ToolBuilder {
 
     /// Validates and returns the roles, with the URI of a resource filled in. `plan` is `None` for
     /// static and client tools.
-    pub(super) fn take_roles(&mut self, plan: Option<&Plan>, errors: &mut Vec<String>) -> Roles {
+    pub(in crate::declare) fn take_roles(
+        &mut self,
+        plan: Option<&Plan>,
+        errors: &mut Vec<String>,
+    ) -> Roles {
         let mut roles = std::mem::take(&mut self.roles);
         let all = plan.into_iter().flat_map(|plan| &plan.arguments);
         let arguments: Vec<_> = all

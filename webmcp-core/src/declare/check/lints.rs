@@ -1,9 +1,9 @@
 //! Lints that detect likely mistakes in a declaration, using heuristics on names and traits.
 
-use super::builder::ToolBuilder;
-use super::handler::PLACEMENT;
-use super::inputs::Source;
-use super::write_names::words;
+use crate::declare::builder::ToolBuilder;
+use crate::declare::handler::PLACEMENT;
+use crate::declare::inputs::Source;
+use crate::declare::write_names::words;
 use crate::error::{Problem, quoted, short_type};
 use crate::schema::make_portable;
 
@@ -47,7 +47,7 @@ const SAY_WHAT_IT_READS: &str = "say what it reads with `tool_input!`, or mark t
 impl ToolBuilder {
     /// Returns an error for each unclassified extractor that clearly reads input, because agents
     /// would not be told about that input.
-    pub(super) fn hidden_inputs(&self) -> Vec<String> {
+    pub(in crate::declare) fn hidden_inputs(&self) -> Vec<String> {
         let names = self
             .inputs
             .unclassified
@@ -110,7 +110,7 @@ impl ToolBuilder {
             .collect()
     }
 
-    pub(super) fn has_description(&self) -> bool {
+    pub(in crate::declare) fn has_description(&self) -> bool {
         self.description
             .as_deref()
             .is_some_and(|text| !text.trim().is_empty())
@@ -145,7 +145,7 @@ impl ToolBuilder {
     ///
     /// `#[webmcp_tool]` checks this at compile time. For a tool that is declared by hand, a
     /// header's name cannot be derived from its type, so only the counts can be compared.
-    pub(super) fn unmapped_headers(&self, only_required: bool) -> Option<String> {
+    pub(in crate::declare) fn unmapped_headers(&self, only_required: bool) -> Option<String> {
         let read: Vec<_> = self
             .inputs
             .typed_headers

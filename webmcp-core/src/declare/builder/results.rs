@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::builder::ToolBuilder;
+use super::ToolBuilder;
 use crate::http::media::is_media_type;
 use crate::json::path::{FieldPath, PathCursor};
 use crate::json::to_raw;
@@ -149,7 +149,7 @@ impl ToolBuilder {
     }
 
     /// Returns the argument that selects result fields, if the `fields` option is set.
-    pub(super) fn selector(&self) -> Option<Field> {
+    pub(in crate::declare) fn selector(&self) -> Option<Field> {
         let name = self.shaping.selector.clone()?;
         let paths = self.selectable_paths();
         let description = if paths.is_empty() {
@@ -195,7 +195,7 @@ impl ToolBuilder {
         shown.map(|path| path.to_string()).collect()
     }
 
-    pub(super) fn shaping_errors(&self) -> Vec<String> {
+    pub(in crate::declare) fn shaping_errors(&self) -> Vec<String> {
         let Shaping {
             selector,
             always,
@@ -245,7 +245,7 @@ impl ToolBuilder {
 
 /// Returns the output type's schema without the fields that the tool hides. Returns `None` if the
 /// schema accepts any value or the tool has a `rewrite` function.
-pub(super) fn shown_schema(schema: Schema, shaping: &Shaping) -> Option<Value> {
+pub(in crate::declare) fn shown_schema(schema: Schema, shaping: &Shaping) -> Option<Value> {
     if schema.root == json!({}) || shaping.rewriter.is_some() {
         return None;
     }
@@ -262,7 +262,7 @@ pub(super) fn shown_schema(schema: Schema, shaping: &Shaping) -> Option<Value> {
 }
 
 /// Converts a schema to the form that is published to clients as the output schema.
-pub(super) fn output_schema(mut schema: Value) -> OutputSchema {
+pub(in crate::declare) fn output_schema(mut schema: Value) -> OutputSchema {
     let is_object = schema["type"] == "object";
     // Validators check `format` more strictly than parsers do, so they could fail a call that has
     // already run.

@@ -1,12 +1,17 @@
 //! The builder that collects a tool's declaration.
 
+mod constructors;
+mod feature_stubs;
+pub(super) mod results;
+pub(super) mod roles;
+
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use schemars::JsonSchema;
 use serde_json::{Value, json};
 
-use super::inputs::{HeaderInput, Inputs, Pairs, Source};
 use crate::declare::handler::{Descriptor, Neighbour};
+use crate::declare::inputs::{HeaderInput, Inputs, Pairs, Source};
 use crate::declare::reads::{Need, Reads};
 use crate::json::path::FieldPath;
 use crate::schema::{Direction, Schema, fields};
@@ -475,7 +480,7 @@ impl ToolBuilder {
         self
     }
 
-    pub(super) fn with_output(mut self, schema: Result<Schema, String>) -> Self {
+    pub(in crate::declare) fn with_output(mut self, schema: Result<Schema, String>) -> Self {
         match schema {
             Ok(schema) => self.output = Some(schema),
             Err(error) => self.inputs.errors.push(error),

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::builder::ToolBuilder;
-use super::file::take_file_mark;
-use super::inputs::{HeaderInput, Inputs, Pairs, Part, Source};
 use super::naming;
 use super::path::path_types;
 use crate::declare::Framework;
+use crate::declare::builder::ToolBuilder;
+use crate::declare::file::take_file_mark;
+use crate::declare::inputs::{HeaderInput, Inputs, Pairs, Part, Source};
 use crate::http::header::{is_header_name, is_supplied};
 use crate::http::template::Template;
 use crate::schema::keywords::{READ_ONLY_NAMES, is_annotation};

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::builder::ToolBuilder;
+use crate::declare::builder::ToolBuilder;
 use crate::json::path::FieldPath;
 use crate::schema::Schema;
 use crate::schema::keywords::{has_open_part, properties_within};
@@ -39,7 +39,7 @@ const CREDENTIALS: &[&str] = &[
 impl ToolBuilder {
     /// Returns an error for each misspelled path in `never_fields`, because a typo would leave the
     /// real field visible.
-    pub(super) fn hidden_field_errors(&self) -> Vec<String> {
+    pub(in crate::declare) fn hidden_field_errors(&self) -> Vec<String> {
         let unknown = self.unknown_hidden_paths().into_iter();
         unknown
             .filter(|unknown| unknown.is_certain)
@@ -47,7 +47,7 @@ impl ToolBuilder {
             .collect()
     }
 
-    pub(super) fn hidden_field_warnings(&self) -> Vec<String> {
+    pub(in crate::declare) fn hidden_field_warnings(&self) -> Vec<String> {
         let unknown = self.unknown_hidden_paths().into_iter();
         let mut warnings: Vec<_> = unknown
             .filter(|unknown| !unknown.is_certain)
@@ -73,7 +73,7 @@ impl ToolBuilder {
     }
 
     /// Returns the normalized names of the fields that the tool is known to hide.
-    pub(super) fn hidden_names(&self) -> Vec<String> {
+    pub(in crate::declare) fn hidden_names(&self) -> Vec<String> {
         let last_names = self.shaping.never.iter().map(FieldPath::name);
         let mut names: Vec<_> = last_names.map(fold_name).collect();
         if !self.shaping.only.is_empty()

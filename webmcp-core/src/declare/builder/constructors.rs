@@ -2,8 +2,8 @@
 
 use std::any::type_name;
 
-use super::builder::{DeclaredKind, ToolBuilder};
-use super::handler::Descriptor;
+use super::{DeclaredKind, ToolBuilder};
+use crate::declare::handler::Descriptor;
 use crate::tool::Tool;
 
 impl Tool {
