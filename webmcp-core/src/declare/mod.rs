@@ -1,8 +1,7 @@
 //! Builds tools from handler descriptors, hand-written builders and OpenAPI documents.
 //!
-//! Each of these sources fills in a [`ToolBuilder`]. Once the route is known, `layout` turns the
-//! builder's inputs into arguments, and `assemble` validates the declaration and returns a
-//! [`Tool`](crate::Tool).
+//! Each of these sources fills in a [`ToolBuilder`]. Once the route is known, `check` finds its
+//! mistakes, and `compile` turns it into a [`Tool`](crate::Tool).
 
 pub mod reads;
 
@@ -23,6 +22,8 @@ mod write_names;
 
 pub(crate) use self::builder::DeclaredKind;
 pub use self::builder::ToolBuilder;
-pub(crate) use self::builder::roles::completing;
+pub(crate) use self::builder::completing;
+pub(crate) use self::check::warnings;
+pub(crate) use self::compile::{compile_local, compile_request};
 pub use self::framework::Framework;
 pub(crate) use self::search::search;

@@ -41,7 +41,8 @@ pub(crate) fn search(indexer: Indexer, tools: &[Tool]) -> Search {
         .consequential(true)
         .idempotent(false);
     Search::new(
-        [find, read, write].map(|tool| tool.build_local().expect("these declarations are sound")),
+        [find, read, write]
+            .map(|tool| super::compile_local(tool).expect("these declarations are sound")),
         indexer,
     )
 }

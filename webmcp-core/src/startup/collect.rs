@@ -7,7 +7,7 @@ use super::routes::Routes;
 use super::settings::Settings;
 use crate::catalogue::{Catalogue, CatalogueEntry};
 use crate::declare::handler::{Descriptor, PLACEMENT};
-use crate::declare::{DeclaredKind, Framework, ToolBuilder, completing};
+use crate::declare::{self, DeclaredKind, Framework, ToolBuilder, completing};
 use crate::error::Problem;
 use crate::http::template::Template;
 use crate::tool::{Shaping, Tool, tool_name_of};
@@ -54,7 +54,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         let descriptors = handlers
             .iter()
             .map(|mounted| mounted.descriptor)
-            .chain(declared.iter().filter_map(|tool| tool.descriptor));
+            .chain(declared.iter().filter_map(|tool| tool.origin.descriptor));
         let used: HashSet<_> = descriptors.map(Descriptor::handler_name).collect();
         let mut unused: Vec<_> = Descriptor::all(self.framework.name).collect();
         unused.retain(|descriptor| !used.contains(descriptor.handler_name()));
@@ -63,8 +63,12 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         // If `Tool::handler` already declares a tool for a handler's route, do not create a second
         // tool for that route.
         let claims = declared.iter().filter_map(|tool| {
-            let (method, template) = parse_route(tool.route.as_ref()?).ok()?;
-            Some((tool.descriptor?.handler_name(), method, template.shape()))
+            let (method, template) = parse_route(tool.origin.route.as_ref()?).ok()?;
+            Some((
+                tool.origin.descriptor?.handler_name(),
+                method,
+                template.shape(),
+            ))
         });
         let claimed: HashSet<_> = claims.collect();
         handlers.retain(|one| {
@@ -103,10 +107,12 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
 
     /// Applies the setting `name_by_operation_id`.
     fn named(&mut self, mut tool: ToolBuilder) -> ToolBuilder {
-        if let (Some(descriptor), Some(id)) = (tool.descriptor, &tool.neighbour.operation_id) {
+        if let (Some(descriptor), Some(id)) =
+            (tool.origin.descriptor, &tool.origin.neighbour.operation_id)
+        {
             self.operation_ids
                 .insert(descriptor.handler_name(), id.clone());
-            if self.names_by_operation_id && tool.has_default_name {
+            if self.names_by_operation_id && tool.origin.has_default_name {
                 tool.name = tool_name_of(id);
             }
         }
@@ -146,8 +152,8 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
 
     pub(super) fn add_declared(&mut self, mut tool: ToolBuilder) -> Result<(), Vec<Problem>> {
         if !matches!(tool.kind, DeclaredKind::Request) {
-            let warnings = tool.warnings();
-            self.list(CatalogueEntry::new(tool.build_local()?), warnings);
+            let warnings = declare::warnings(&tool);
+            self.list(CatalogueEntry::new(declare::compile_local(tool)?), warnings);
             return Ok(());
         }
         let (method, template) = self.locate(&mut tool)?;
@@ -160,7 +166,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         &self,
         tool: &mut ToolBuilder,
     ) -> Result<(String, Template), Vec<Problem>> {
-        let route = tool.route.take().unwrap_or_default();
+        let route = tool.origin.route.take().unwrap_or_default();
         let (method, template) =
             parse_route(&route).map_err(|cause| vec![Problem::of_tool(&tool.name, cause)])?;
         let template = match self.routes.locate(&method, &template) {
@@ -181,7 +187,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         method: &str,
         template: Template,
     ) -> Result<(), Vec<Problem>> {
-        tool.shaping.inherit(&self.shaping);
+        tool.results.shaping.inherit(&self.shaping);
         #[cfg(feature = "utoipa")]
         tool.add_inputs_of_attribute(method, &template);
         let layers = self.routes.middleware_beyond_list(method, &template);
@@ -191,12 +197,17 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
             .iter()
             .map(|(name, _)| *name)
             .collect();
-        let warnings = tool.warnings();
+        let warnings = declare::warnings(&tool);
         self.list(
             CatalogueEntry {
                 context_extractors,
                 layers,
-                ..CatalogueEntry::new(tool.build_request(method, template, &self.framework)?)
+                ..CatalogueEntry::new(declare::compile_request(
+                    tool,
+                    method,
+                    template,
+                    &self.framework,
+                )?)
             },
             warnings,
         );

@@ -31,8 +31,8 @@ impl<R: Routes> ToolCollector<'_, R> {
             let (mut tool, name) = (self.declare(descriptor), descriptor.handler_name());
             if let Some(routes) = documented_routes(&tool, documented) {
                 // The option `route` has named the operation, and not a route.
-                tool.route = None;
-                tool.route = match claim_route(&tool, name, routes, &mut claimed) {
+                tool.origin.route = None;
+                tool.origin.route = match claim_route(&tool, name, routes, &mut claimed) {
                     Ok(route) => Some(route),
                     Err(errors) => {
                         self.errors.extend(errors);
@@ -40,9 +40,9 @@ impl<R: Routes> ToolCollector<'_, R> {
                     }
                 };
             } else {
-                tool.route = tool.route.map(|route| nested(&route, prefix));
+                tool.origin.route = tool.origin.route.map(|route| nested(&route, prefix));
             }
-            if tool.route.is_none() {
+            if tool.origin.route.is_none() {
                 self.catalogue.unmounted.push(name);
             } else if let Err(errors) = self.add_declared(tool) {
                 self.errors.extend(errors);
@@ -96,7 +96,7 @@ impl<R: Routes> ToolCollector<'_, R> {
             }
             let tool = descriptor.declare();
             let routes = documented_routes(&tool, documented)
-                .or_else(|| Some(vec![parse_route(tool.route.as_ref()?).ok()?]));
+                .or_else(|| Some(vec![parse_route(tool.origin.route.as_ref()?).ok()?]));
             if routes
                 .iter()
                 .flatten()
@@ -124,7 +124,7 @@ fn claim_route(
     let has_several_paths = routes
         .iter()
         .any(|(_, path)| path.shape() != routes[0].1.shape());
-    if has_several_paths && tool.method.is_none() {
+    if has_several_paths && tool.origin.method.is_none() {
         let routes = quoted(
             routes
                 .iter()
@@ -150,8 +150,13 @@ fn documented_routes(
     tool: &ToolBuilder,
     documented: &DocumentedRoutes,
 ) -> Option<Vec<(String, Template)>> {
-    let function = tool.descriptor?.function_name();
-    let mut routes = match tool.route.as_ref().or(tool.neighbour.operation_id.as_ref()) {
+    let function = tool.origin.descriptor?.function_name();
+    let mut routes = match tool.origin.route.as_ref().or(tool
+        .origin
+        .neighbour
+        .operation_id
+        .as_ref())
+    {
         Some(id) => documented.get(id)?,
         None => documented
             .get(&tool.name)
@@ -159,8 +164,8 @@ fn documented_routes(
     }
     .clone();
     // Handlers in different modules often have the same name, and so the same id.
-    let neighbour = &tool.neighbour;
-    if tool.route.is_none()
+    let neighbour = &tool.origin.neighbour;
+    if tool.origin.route.is_none()
         && let Some(end) = neighbour
             .path
             .as_deref()

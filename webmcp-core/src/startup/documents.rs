@@ -8,6 +8,7 @@ use super::route_choice::{DocumentedRoutes, parse_route};
 use super::routes::Routes;
 use super::settings::Settings;
 use crate::catalogue::CatalogueEntry;
+use crate::declare;
 use crate::declare::openapi::{
     CallerCredentials, DocumentIndex, SelectedOperation, Selection, SelectionReport,
 };
@@ -87,7 +88,7 @@ impl<R: Routes> ToolCollector<'_, R> {
         let mut report = SelectionReport::default();
         let mut routed = Vec::new();
         for mut selected in reading.select(&mut report) {
-            selected.tool.shaping.inherit(&self.shaping);
+            selected.tool.results.shaping.inherit(&self.shaping);
             match self.locate(&mut selected.tool) {
                 Ok((method, template)) => {
                     let id = reading.id_of(&selected);
@@ -129,9 +130,9 @@ impl<R: Routes> ToolCollector<'_, R> {
                 routed
                     .into_iter()
                     .map(|(SelectedOperation { tool, .. }, (method, template))| {
-                        let warnings = tool.warnings();
+                        let warnings = declare::warnings(&tool);
                         Ok((
-                            tool.build_request(&method, template, &self.framework)?,
+                            declare::compile_request(tool, &method, template, &self.framework)?,
                             warnings,
                         ))
                     });

@@ -51,12 +51,12 @@ pub(super) fn choose(
     let mut seen = HashSet::new();
     routes.retain(|(method, path)| seen.insert((method.clone(), path.source().to_owned())));
     let all = format_routes(&routes);
-    if let Some(route) = &tool.route {
+    if let Some(route) = &tool.origin.route {
         let chosen = parse_route(route).map(|(method, template)| (method, template.shape()));
         routes.retain(|(method, template)| chosen == Ok((method.clone(), template.shape())));
         routes.drain(..routes.len().saturating_sub(1));
     }
-    if let Some(chosen) = &tool.method {
+    if let Some(chosen) = &tool.origin.method {
         routes.retain(|(method, _)| method == chosen);
     } else if routes
         .iter()

@@ -12,10 +12,9 @@ impl Tool {
     /// Use this for closures, handlers with generic inputs, and types without `JsonSchema`.
     /// Describe the handler's inputs with [`reads`](ToolBuilder::reads).
     pub fn request(name: impl Into<String>, route: impl Into<String>) -> ToolBuilder {
-        ToolBuilder {
-            route: Some(route.into()),
-            ..ToolBuilder::named(name.into())
-        }
+        let mut tool = ToolBuilder::named(name.into());
+        tool.origin.route = Some(route.into());
+        tool
     }
 
     /// Declares that a handler with `#[webmcp_tool]` serves `route`, such as `"GET /items"`.
@@ -43,7 +42,7 @@ impl Tool {
             },
             Descriptor::declare,
         );
-        tool.route = Some(route.into());
+        tool.origin.route = Some(route.into());
         tool
     }
 

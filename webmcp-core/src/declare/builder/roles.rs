@@ -4,10 +4,16 @@
 use serde_json::{Value, json};
 
 use super::ToolBuilder;
-use crate::error::quoted;
 use crate::http::template::Template;
-use crate::http::uri::{UriTemplate, encode_name};
-use crate::tool::{Bindings, Completer, Place, Plan, Roles, Tool, is_icon};
+use crate::tool::{Bindings, Completer, Roles, Tool};
+
+#[derive(Debug, Clone, Default, Hash)]
+pub(crate) struct RoleOptions {
+    /// The tool's roles without the URI of its resource, which may depend on the route.
+    pub(crate) chosen: Roles,
+    pub(crate) is_resource: bool,
+    pub(crate) uri: Option<String>,
+}
 
 impl Tool {
     /// Declares a prompt with fixed text.
@@ -23,7 +29,7 @@ impl ToolBuilder {
     /// The default URI is `app://` followed by the route, as in `app:///notes/{id}{?format}`. Use
     /// [`uri`](Self::uri) to choose a different URI.
     pub fn resource(mut self, value: bool) -> Self {
-        self.is_resource = value;
+        self.roles.is_resource = value;
         self
     }
 
@@ -32,20 +38,20 @@ impl ToolBuilder {
     /// In the URI, `{name}` is an argument, `{+name}` is an argument that may contain slashes, and
     /// a trailing `{?a,b}` lists optional arguments.
     pub fn uri(mut self, uri: impl Into<String>) -> Self {
-        self.uri = Some(uri.into());
+        self.roles.uri = Some(uri.into());
         self.resource(true)
     }
 
     /// Also exposes the tool as an MCP prompt. The tool's inputs become the prompt's arguments, and
     /// the text or `Messages` that it returns become the prompt's content.
     pub fn prompt(mut self, value: bool) -> Self {
-        self.roles.is_prompt = value;
+        self.roles.chosen.is_prompt = value;
         self
     }
 
     /// Sets whether agents can call this as a tool. The default is `true`.
     pub fn callable(mut self, value: bool) -> Self {
-        self.roles.is_callable = value;
+        self.roles.chosen.is_callable = value;
         self
     }
 
@@ -57,7 +63,7 @@ impl ToolBuilder {
     /// name, and in the query otherwise. The route must respond with a JSON array. Enum arguments
     /// are completed without a route.
     pub fn complete(mut self, argument: impl Into<String>, route: impl Into<String>) -> Self {
-        self.roles.completers.push(Completer {
+        self.roles.chosen.completers.push(Completer {
             argument: argument.into(),
             route: route.into(),
         });
@@ -67,7 +73,7 @@ impl ToolBuilder {
     /// Adds an icon, given as a `data:` URI or as an `https:` URL on the app's own origin. All
     /// hosts support PNG and JPEG.
     pub fn icon(mut self, source: impl Into<String>) -> Self {
-        self.roles.icons.push(source.into());
+        self.roles.chosen.icons.push(source.into());
         self
     }
 
@@ -87,103 +93,12 @@ impl ToolBuilder {
             return self;
         };
         for (key, value) in members {
-            match (self.roles.meta.get_mut(&key), value) {
+            match (self.roles.chosen.meta.get_mut(&key), value) {
                 (Some(Value::Object(own)), Value::Object(more)) => own.extend(more),
-                (_, value) => drop(self.roles.meta.insert(key, value)),
+                (_, value) => drop(self.roles.chosen.meta.insert(key, value)),
             }
         }
         self
-    }
-
-    /// Validates and returns the roles, with the URI of a resource filled in. `plan` is `None` for
-    /// static and client tools.
-    pub(in crate::declare) fn take_roles(
-        &mut self,
-        plan: Option<&Plan>,
-        errors: &mut Vec<String>,
-    ) -> Roles {
-        let mut roles = std::mem::take(&mut self.roles);
-        let all = plan.into_iter().flat_map(|plan| &plan.arguments);
-        let arguments: Vec<_> = all
-            .filter(|argument| !argument.hidden && argument.place != Place::Result)
-            .collect();
-        let is_unknown = |name: &&str| arguments.iter().all(|argument| argument.name != *name);
-        if self.is_resource {
-            let uri = self.uri.take().unwrap_or_else(|| {
-                plan.map_or_else(|| format!("app:///{}", self.name), default_uri)
-            });
-            match UriTemplate::parse(&uri) {
-                Ok(template) => {
-                    let lacking = arguments.iter().filter(|one| {
-                        one.required && template.names().all(|name| name != one.name)
-                    });
-                    errors.extend(lacking.map(|one| {
-                        format!(
-                            "its URI lacks `{{{}}}`, which the handler needs; add it",
-                            one.name
-                        )
-                    }));
-                    errors.extend(template.names().filter(is_unknown).map(|name| {
-                        format!(
-                            "its URI has `{name}`, which is no argument; the arguments are {}",
-                            quoted(arguments.iter().map(|one| &one.name))
-                        )
-                    }));
-                    roles.uri = Some(template);
-                }
-                Err(cause) => errors.push(format!(
-                    "its URI `{uri}` {cause}; write a URI such as `notes://{{id}}`"
-                )),
-            }
-        }
-        let completed = roles
-            .completers
-            .iter()
-            .map(|completer| &*completer.argument);
-        errors.extend(
-            completed
-                .filter(is_unknown)
-                .map(|name| format!("`complete` names `{name}`, which is no argument; use the name of one of the tool's arguments")),
-        );
-        if self.is_resource && plan.is_some_and(|plan| plan.method != "GET") {
-            errors.push("only a GET route can be a resource; make it a tool".to_owned());
-        }
-        if !roles.completers.is_empty() && !self.is_resource && !roles.is_prompt {
-            errors.push("only prompts and resources have completion; remove `complete`".to_owned());
-        }
-        if !roles.icons.iter().all(|icon| is_icon(icon)) {
-            errors.push("an icon must be a `data:image/..` or `https://` URI".to_owned());
-        }
-        roles
-    }
-}
-
-fn default_uri(plan: &Plan) -> String {
-    let mut uri = "app://".to_owned();
-    let Ok(()) = plan
-        .template
-        .fill::<std::convert::Infallible>(&mut uri, |parameter, uri| {
-            let argument = plan
-                .arguments
-                .iter()
-                .find(|one| one.place == Place::Path && one.wire == parameter.name);
-            uri.extend([
-                "{",
-                if parameter.wildcard { "+" } else { "" },
-                &encode_name(argument.map_or("", |one| &one.name)),
-                "}",
-            ]);
-            Ok(())
-        });
-    let others = plan
-        .arguments
-        .iter()
-        .filter(|one| !one.hidden && !matches!(one.place, Place::Path | Place::Result));
-    let others: Vec<_> = others.map(|one| encode_name(&one.name)).collect();
-    if others.is_empty() {
-        uri
-    } else {
-        format!("{uri}{{?{}}}", others.join(","))
     }
 }
 
@@ -203,7 +118,7 @@ pub(crate) fn completing(owner: &Tool, completer: &Completer) -> ToolBuilder {
         .map(|name| (name.clone(), json!({ "type": "string" })))
         .collect();
     let mut tool = Tool::request(completer.name(owner.name()), &completer.route);
-    tool.scope.clone_from(&owner.0.scope);
+    tool.listing.scope.clone_from(&owner.0.scope);
     tool.description(format!(
         "Suggests values for `{}` of `{}`.",
         completer.argument,

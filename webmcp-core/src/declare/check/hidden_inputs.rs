@@ -16,7 +16,7 @@ struct PathTargets {
 /// Returns an error if `path` matches a required field or matches nothing.
 ///
 /// The path may start at an argument or at any field nested within an argument.
-pub(in crate::declare) fn check(path: &FieldPath, plan: &Plan) -> Option<String> {
+pub(super) fn check(path: &FieldPath, plan: &Plan) -> Option<String> {
     if plan
         .arguments
         .iter()

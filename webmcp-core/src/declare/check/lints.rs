@@ -1,5 +1,6 @@
 //! Lints that detect likely mistakes in a declaration, using heuristics on names and traits.
 
+use super::hidden_fields;
 use crate::declare::builder::ToolBuilder;
 use crate::declare::handler::PLACEMENT;
 use crate::declare::inputs::Source;
@@ -44,123 +45,115 @@ const HINTS_AT_INPUT: &[&str] = &[
 const SAY_WHAT_IT_READS: &str = "say what it reads with `tool_input!`, or mark the parameter, as in \
     `#[webmcp(as = Json<T>)]` or `reads::Multipart<T>`; `()` says that it reads nothing from the agent";
 
-impl ToolBuilder {
-    /// Returns an error for each unclassified extractor that clearly reads input, because agents
-    /// would not be told about that input.
-    pub(in crate::declare) fn hidden_inputs(&self) -> Vec<String> {
-        let names = self
-            .inputs
-            .unclassified
+/// Returns an error for each unclassified extractor that clearly reads input, because agents
+/// would not be told about that input.
+pub(super) fn undeclared_inputs(tool: &ToolBuilder) -> Vec<String> {
+    let names = tool
+        .inputs
+        .unclassified
+        .iter()
+        .map(|unknown| unknown.type_name)
+        .filter(|name| reads_input(name) && !is_described_elsewhere(tool, name));
+    let message = |name| {
+        format!(
+            "the extractor `{name}` looks as if it reads input, but agents would be told of none; {SAY_WHAT_IT_READS}"
+        )
+    };
+    names.map(message).collect()
+}
+
+/// Returns true if an unclassified extractor reads a part of the request that the tool knows
+/// from the option `query` or from `#[utoipa::path]`.
+fn is_described_elsewhere(tool: &ToolBuilder, type_name: &str) -> bool {
+    let parts = tool
+        .inputs
+        .parts
+        .iter()
+        .filter(|part| part.is_for_any_extractor);
+    parts.map(|part| part.source).any(|source| match source {
+        Source::Query(_) => ["Query", "Params", "Filter", "Pagination"]
             .iter()
-            .map(|unknown| unknown.type_name)
-            .filter(|name| reads_input(name) && !self.is_described_elsewhere(name));
-        let message = |name| {
-            format!(
-                "the extractor `{name}` looks as if it reads input, but agents would be told of none; {SAY_WHAT_IT_READS}"
-            )
-        };
-        names.map(message).collect()
-    }
-
-    /// Returns true if an unclassified extractor reads a part of the request that the tool knows
-    /// from the option `query` or from `#[utoipa::path]`.
-    fn is_described_elsewhere(&self, type_name: &str) -> bool {
-        let parts = self
-            .inputs
-            .parts
+            .any(|word| type_name.contains(word)),
+        _ => ["Json", "Form", "Body", "Payload", "Multipart"]
             .iter()
-            .filter(|part| part.is_for_any_extractor);
-        parts.map(|part| part.source).any(|source| match source {
-            Source::Query(_) => ["Query", "Params", "Filter", "Pagination"]
-                .iter()
-                .any(|word| type_name.contains(word)),
-            _ => ["Json", "Form", "Body", "Payload", "Multipart"]
-                .iter()
-                .any(|word| type_name.contains(word)),
-        })
-    }
+            .any(|word| type_name.contains(word)),
+    })
+}
 
-    fn unnamed_query(&self) -> Option<String> {
-        let has_query = self
-            .inputs
-            .parts
-            .iter()
-            .any(|part| matches!(part.source, Source::Query(_)));
-        (self.inputs.reads_query_by_hand && !has_query).then(|| {
-            "its handler reads the query string, but agents are told of no keys; name them with the option \
-             `query = [q, page]`, or write `query = []` if agents need none".to_owned()
-        })
-    }
+fn unnamed_query(tool: &ToolBuilder) -> Option<String> {
+    let has_query = tool
+        .inputs
+        .parts
+        .iter()
+        .any(|part| matches!(part.source, Source::Query(_)));
+    (tool.inputs.reads_query_by_hand && !has_query).then(|| {
+        "its handler reads the query string, but agents are told of no keys; name them with the option \
+         `query = [q, page]`, or write `query = []` if agents need none".to_owned()
+    })
+}
 
-    pub(crate) fn warnings(&self) -> Vec<Problem> {
-        let undescribed = (!self.has_description()).then(|| {
-            let placement = self.descriptor.filter(|_| !self.neighbour.is_seen).map(|_| format!(". {PLACEMENT}")).unwrap_or_default();
-            format!("it has no description, which is what agents choose by; add a doc comment or `description`{placement}")
-        });
-        let warnings = undescribed
-            .into_iter()
-            .chain(self.inputs.warnings.iter().cloned())
-            .chain(self.unnamed_query())
-            .chain(self.unmapped_headers(false))
-            .chain(self.unportable_schema())
-            .chain(self.hidden_field_warnings());
-        let warnings = warnings.chain(self.possible_inputs());
-        warnings
-            .map(|message| Problem::of_tool(&self.name, message))
-            .collect()
-    }
+pub(crate) fn warnings(tool: &ToolBuilder) -> Vec<Problem> {
+    let undescribed = (!tool.listing.has_description()).then(|| {
+        let placement = tool.origin.descriptor.filter(|_| !tool.origin.neighbour.is_seen).map(|_| format!(". {PLACEMENT}")).unwrap_or_default();
+        format!("it has no description, which is what agents choose by; add a doc comment or `description`{placement}")
+    });
+    let warnings = undescribed
+        .into_iter()
+        .chain(tool.inputs.warnings.iter().cloned())
+        .chain(unnamed_query(tool))
+        .chain(unmapped_headers(tool, false))
+        .chain(unportable_schema(tool))
+        .chain(hidden_fields::warnings(&tool.results));
+    let warnings = warnings.chain(possible_inputs(tool));
+    warnings
+        .map(|message| Problem::of_tool(&tool.name, message))
+        .collect()
+}
 
-    pub(in crate::declare) fn has_description(&self) -> bool {
-        self.description
-            .as_deref()
-            .is_some_and(|text| !text.trim().is_empty())
-    }
+fn possible_inputs(tool: &ToolBuilder) -> impl Iterator<Item = String> {
+    let names = tool
+        .inputs
+        .unclassified
+        .iter()
+        .map(|unknown| (short_type(unknown.type_name), unknown.is_deserializable));
+    let names = names.filter(|(name, _)| !is_described_elsewhere(tool, name));
+    names.filter(|(name, is_deserializable)| *is_deserializable || hints_at_input(name)).map(|(name, _)| {
+        format!("the extractor `{name}` is taken for context, but may read input; {SAY_WHAT_IT_READS}")
+    })
+}
 
-    fn possible_inputs(&self) -> impl Iterator<Item = String> {
-        let names = self
-            .inputs
-            .unclassified
-            .iter()
-            .map(|unknown| (short_type(unknown.type_name), unknown.is_deserializable));
-        let names = names.filter(|(name, _)| !self.is_described_elsewhere(name));
-        names.filter(|(name, is_deserializable)| *is_deserializable || hints_at_input(name)).map(|(name, _)| {
-            format!("the extractor `{name}` is taken for context, but may read input; {SAY_WHAT_IT_READS}")
-        })
-    }
+fn unportable_schema(tool: &ToolBuilder) -> Option<String> {
+    let found: Vec<_> = make_portable(&mut tool.arguments.input_schema.clone()?)
+        .into_iter()
+        .collect();
+    (!found.is_empty()).then(|| {
+        format!(
+            "its input schema is served as given, and some hosts refuse {}; rewrite those parts of the schema",
+            found.join(", and ")
+        )
+    })
+}
 
-    fn unportable_schema(&self) -> Option<String> {
-        let found: Vec<_> = make_portable(&mut self.input_schema.clone()?)
-            .into_iter()
-            .collect();
-        (!found.is_empty()).then(|| {
-            format!(
-                "its input schema is served as given, and some hosts refuse {}; rewrite those parts of the schema",
-                found.join(", and ")
-            )
-        })
-    }
-
-    /// Returns a message if the handler reads more headers than the tool maps. If `only_required`
-    /// is true, only required headers are counted.
-    ///
-    /// `#[webmcp_tool]` checks this at compile time. For a tool that is declared by hand, a
-    /// header's name cannot be derived from its type, so only the counts can be compared.
-    pub(in crate::declare) fn unmapped_headers(&self, only_required: bool) -> Option<String> {
-        let read: Vec<_> = self
-            .inputs
-            .typed_headers
-            .iter()
-            .filter(|header| header.required || !only_required)
-            .collect();
-        let mapped = self.inputs.headers.len();
-        (self.descriptor.is_none() && read.len() > mapped).then(|| {
-            format!(
-                "it reads the header types {} and maps {mapped}, but only a mapped header is an input; add \
-                 `.required_header(\"input_name\", \"X-Name\")` or `.header(..)` for each, or leave it out of `reads`",
-                quoted(read.iter().map(|header| short_type(header.type_name)))
-            )
-        })
-    }
+/// Returns a message if the handler reads more headers than the tool maps. If `only_required`
+/// is true, only required headers are counted.
+///
+/// `#[webmcp_tool]` checks this at compile time. For a tool that is declared by hand, a
+/// header's name cannot be derived from its type, so only the counts can be compared.
+pub(super) fn unmapped_headers(tool: &ToolBuilder, only_required: bool) -> Option<String> {
+    let read: Vec<_> = tool
+        .inputs
+        .typed_headers
+        .iter()
+        .filter(|header| header.required || !only_required)
+        .collect();
+    let mapped = tool.inputs.headers.len();
+    (tool.origin.descriptor.is_none() && read.len() > mapped).then(|| {
+        format!(
+            "it reads the header types {} and maps {mapped}, but only a mapped header is an input; add \
+             `.required_header(\"input_name\", \"X-Name\")` or `.header(..)` for each, or leave it out of `reads`",
+            quoted(read.iter().map(|header| short_type(header.type_name)))
+        )
+    })
 }
 
 fn reads_input(type_name: &str) -> bool {

@@ -1,5 +1,11 @@
 //! Finds the mistakes in a declaration. Nothing here changes it.
 
+mod definition;
 mod hidden_fields;
-pub(super) mod hidden_inputs;
+mod hidden_inputs;
 mod lints;
+mod options;
+
+pub(super) use self::definition::definition_errors;
+pub(crate) use self::lints::warnings;
+pub(super) use self::options::{listing_errors, local_errors, plan_errors, request_errors};

@@ -3,12 +3,25 @@
 use serde_json::{Value, json};
 
 use super::layout::Layout;
+use crate::declare::builder::ToolBuilder;
 use crate::error::quoted;
 use crate::schema::{Field, check_references, fields, strip_header_mirrors};
 use crate::tool::{Encoding, Place, Style};
 
+/// Takes the schema that the app has given, with its properties, if it is valid.
+pub(super) fn take(
+    tool: &mut ToolBuilder,
+    errors: &mut Vec<String>,
+) -> Option<(Value, Vec<Field>)> {
+    let mut schema = tool.arguments.input_schema.take()?;
+    let properties = check(&mut schema)
+        .map_err(|error| errors.push(error))
+        .ok()?;
+    Some((schema, properties))
+}
+
 /// Checks that every host accepts `schema` as an input schema, and returns its properties.
-pub(super) fn check(schema: &mut Value) -> Result<Vec<Field>, String> {
+fn check(schema: &mut Value) -> Result<Vec<Field>, String> {
     if schema["type"] != "object" {
         return Err(
             "its input schema is not that of an object; give it `\"type\": \"object\"`, or use a struct".to_owned()

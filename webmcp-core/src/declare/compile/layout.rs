@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 use super::naming;
+use super::output::selector;
 use super::path::path_types;
 use crate::declare::Framework;
 use crate::declare::builder::ToolBuilder;
@@ -73,16 +74,16 @@ impl Layout {
             .collect();
         layout.errors.extend(naming::name(
             arguments,
-            &tool.renames,
-            tool.is_from_document,
+            &tool.arguments.renames,
+            tool.origin.is_from_document,
         ));
-        for (name, description) in &tool.argument_descriptions {
+        for (name, description) in &tool.arguments.descriptions {
             layout.describe(name, description);
         }
-        for path in &tool.hidden {
+        for path in &tool.arguments.hidden {
             layout.hide(path.as_str());
         }
-        tool.selector()
+        selector(&tool.results)
             .into_iter()
             .for_each(|selector| layout.add_selector(selector));
         layout
@@ -439,11 +440,17 @@ impl Layout {
             self.arguments
                 .iter()
                 .any(|(other, _)| other.name == field.name)
-                && !tool.renames.iter().any(|(_, wire)| *wire == field.name)
+                && !tool
+                    .arguments
+                    .renames
+                    .iter()
+                    .any(|(_, wire)| *wire == field.name)
         };
         // Flat arguments cannot express an optional body that has required fields.
         let needs_nesting = |field: &Field| (part.optional && field.required) || clashes(field);
-        match fields(root).filter(|fields| !tool.nest_body && !fields.iter().any(needs_nesting)) {
+        match fields(root)
+            .filter(|fields| !tool.arguments.nest_body && !fields.iter().any(needs_nesting))
+        {
             Some(fields) => fields
                 .into_iter()
                 .for_each(|field| self.add(Place::Field, field, Style::Plain)),

@@ -30,14 +30,13 @@ use crate::tool::Tool;
 /// Creates a tool builder from a handler's name and the lines of its doc comment.
 pub fn start(name: &str, doc: &[&str], route: Option<&str>, method: Option<&str>) -> ToolBuilder {
     let description = doc_text(doc);
-    ToolBuilder {
-        title: description.lines().next().map(str::to_owned),
-        description: Some(description),
-        route: route.map(str::to_owned),
-        method: method.map(str::to_ascii_uppercase),
-        has_default_name: true,
-        ..ToolBuilder::named(name.to_owned())
-    }
+    let mut tool = ToolBuilder::named(name.to_owned());
+    tool.listing.title = description.lines().next().map(str::to_owned);
+    tool.listing.description = Some(description);
+    tool.origin.route = route.map(str::to_owned);
+    tool.origin.method = method.map(str::to_ascii_uppercase);
+    tool.origin.has_default_name = true;
+    tool
 }
 
 /// Records that the handler's body reads the query string.

@@ -28,7 +28,7 @@ pub struct Neighbour {
 /// Gives a tool what its handler's other attribute says. As in the app's API docs, that attribute's
 /// summary replaces the first paragraph of the doc comment, and its description replaces the rest.
 pub fn add_neighbour(mut tool: ToolBuilder, neighbour: Neighbour) -> ToolBuilder {
-    let doc = tool.description.take().unwrap_or_default();
+    let doc = tool.listing.description.take().unwrap_or_default();
     let (first, rest) = doc.split_once("\n\n").unwrap_or((&doc, ""));
     let [summary, description] =
         [(&neighbour.summary, first), (&neighbour.description, rest)].map(|(given, own)| {
@@ -43,13 +43,11 @@ pub fn add_neighbour(mut tool: ToolBuilder, neighbour: Neighbour) -> ToolBuilder
     } else {
         format!("{summary}\n\n{description}").trim_end().to_owned()
     };
-    ToolBuilder {
-        title: summary.lines().next().map(str::to_owned),
-        description: Some(text),
-        neighbour: Neighbour {
-            is_seen: true,
-            ..neighbour
-        },
-        ..tool
-    }
+    tool.listing.title = summary.lines().next().map(str::to_owned);
+    tool.listing.description = Some(text);
+    tool.origin.neighbour = Neighbour {
+        is_seen: true,
+        ..neighbour
+    };
+    tool
 }

@@ -126,10 +126,8 @@ impl Descriptor {
                 self.name
             ));
         }
-        ToolBuilder {
-            descriptor: Some(self),
-            ..tool
-        }
+        tool.origin.descriptor = Some(self);
+        tool
     }
 }
 

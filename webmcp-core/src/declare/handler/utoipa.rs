@@ -75,7 +75,7 @@ impl<A: Returns<T>, U: ToSchema<A::Json>, T> UtoipaOutput for OutputProbe<A, U, 
     fn describe(self, mut tool: ToolBuilder) -> ToolBuilder {
         // An output needs no schema, so one that cannot be read does not stop the app.
         match U::describe().into_schema(Direction::Output, &mut Vec::new()) {
-            Ok(schema) => tool.output = Some(schema),
+            Ok(schema) => tool.results.output = Some(schema),
             Err(cause) => tool
                 .inputs
                 .warnings

@@ -16,11 +16,12 @@ use crate::tool::Style;
 
 impl ToolBuilder {
     pub(crate) fn add_inputs_of_attribute(&mut self, method: &str, route: &Template) {
-        let Some(operation) = self.neighbour.operation.take() else {
+        let Some(operation) = self.origin.neighbour.operation.take() else {
             return;
         };
         // The attribute's path may have other names for the route's parameters.
         let own_path = self
+            .origin
             .neighbour
             .path
             .as_deref()

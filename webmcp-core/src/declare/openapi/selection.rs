@@ -129,7 +129,7 @@ impl<'a> Selection<'a> {
                 continue;
             }
             let mut start = tool::start(heading, api.base_path.as_deref());
-            start.allows_unknown_keys = api.allows_unknown_keys;
+            start.arguments.allows_unknown_keys = api.allows_unknown_keys;
             let mut tool = named.iter().fold(start, |tool, (_, adjust)| adjust(tool));
             // A handler that serves two methods, such as GET and HEAD, often has the same id for
             // both.

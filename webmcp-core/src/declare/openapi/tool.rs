@@ -21,22 +21,22 @@ pub(super) fn start(heading: &OperationSummary, base_path: Option<&str>) -> Tool
         tool_name_of,
     );
     let mut tool = Tool::request(name, heading.full_route(base_path)).tags(&heading.tags);
-    tool.is_from_document = true;
+    tool.origin.is_from_document = true;
 
     let (summary, description) = (heading.summary.as_deref(), heading.description.as_deref());
-    tool.title = summary
+    tool.listing.title = summary
         .and_then(|summary| summary.lines().next())
         .map(str::to_owned);
-    tool.description = match (summary, description) {
+    tool.listing.description = match (summary, description) {
         (Some(summary), Some(more)) if !more.starts_with(summary) => {
             Some(format!("{summary}\n\n{more}"))
         }
         _ => description.or(summary).map(str::to_owned),
     };
     if heading.is_deprecated {
-        tool.description = Some(format!(
+        tool.listing.description = Some(format!(
             "Deprecated. {}",
-            tool.description.unwrap_or_else(|| heading.route())
+            tool.listing.description.unwrap_or_else(|| heading.route())
         ));
     }
     tool
