@@ -225,7 +225,7 @@ fn page_request<'a>(
             .confirmation
             .map(|confirmation| confirmation.message(tool)),
         result_options: encode_header(&options),
-        needs_shaping: plan.shaping.needs_shaping(),
+        needs_shaping: plan.result_rules.needs_shaping(),
         if_misrouted: misrouted_result(tool).text().to_owned(),
     })
 }

@@ -183,7 +183,7 @@ impl Serialize for CatalogueEntry {
             result: self
                 .tool
                 .plan()
-                .map(|plan| plan.shaping.choices())
+                .map(|plan| plan.result_rules.choices())
                 .unwrap_or_default(),
             size: listed_size(&self.tool),
             context: self
@@ -311,7 +311,7 @@ impl fmt::Display for CatalogueEntry {
                 "result",
                 self.tool
                     .plan()
-                    .map(|plan| plan.shaping.choices())
+                    .map(|plan| plan.result_rules.choices())
                     .unwrap_or_default(),
             ),
             (

@@ -10,7 +10,7 @@ use crate::declare::handler::{Descriptor, PLACEMENT};
 use crate::declare::{self, DeclaredKind, Framework, ToolBuilder, completing};
 use crate::error::Problem;
 use crate::http::template::Template;
-use crate::tool::{Shaping, Tool, tool_name_of};
+use crate::tool::{ResultRules, Tool, tool_name_of};
 
 /// An annotated handler on one route.
 #[derive(Debug, Clone)]
@@ -23,7 +23,7 @@ pub(super) struct MountedHandler {
 pub(super) struct ToolCollector<'a, R> {
     pub(super) framework: Framework,
     pub(super) routes: &'a R,
-    pub(super) shaping: Shaping,
+    pub(super) result_rules: ResultRules,
     names_by_operation_id: bool,
     /// The `operation_id` of each annotated handler that has one.
     pub(super) operation_ids: HashMap<&'static str, String>,
@@ -36,7 +36,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         Self {
             framework,
             routes,
-            shaping: settings.shaping.clone(),
+            result_rules: settings.result_rules.clone(),
             names_by_operation_id: settings.names_by_operation_id,
             operation_ids: HashMap::new(),
             catalogue: Catalogue::default(),
@@ -187,7 +187,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         method: &str,
         template: Template,
     ) -> Result<(), Vec<Problem>> {
-        tool.results.shaping.inherit(&self.shaping);
+        tool.results.rules.inherit(&self.result_rules);
         #[cfg(feature = "utoipa")]
         tool.add_inputs_of_attribute(method, &template);
         let layers = self.routes.middleware_beyond_list(method, &template);

@@ -6,7 +6,7 @@ use crate::declare::ToolBuilder;
 use crate::http::Credentials;
 use crate::http::path::tidy_path;
 use crate::http::tenant::is_mount_path;
-use crate::tool::{Indexer, Shaping};
+use crate::tool::{Indexer, ResultRules};
 
 /// The config that an app provides when it mounts its tools. An adapter's `WebMcp` wraps this type.
 #[derive(Debug, Clone, Default)]
@@ -26,7 +26,7 @@ pub struct Settings {
     pub(crate) api_key_headers: Vec<String>,
     pub(crate) limits: Limits,
     /// The default result options, which every request tool inherits.
-    pub(crate) shaping: Shaping,
+    pub(crate) result_rules: ResultRules,
     pub(crate) indexer: Option<Indexer>,
     pub(crate) asking: AskConfig,
     /// Whether the `state_secret` is too short to be secure.
@@ -241,13 +241,13 @@ setters! {
     /// Truncates the text of every request tool's result to this many bytes, unless the tool has
     /// its own `budget`.
     fn result_budget(self, bytes: usize) {
-        self.shaping.budget = Some(bytes);
+        self.result_rules.budget = Some(bytes);
     }
 
     /// Enables the output schema of every tool whose return type is known, unless the tool sets
     /// `output_schema = false`.
     fn output_schemas(self) {
-        self.shaping.has_output_schema = Some(true);
+        self.result_rules.has_output_schema = Some(true);
     }
 
     /// Limits the time to read an MCP request's body. The default is 30 seconds.
@@ -273,7 +273,7 @@ setters! {
     /// Returns the readable text of an HTML error page to agents, instead of its markup.
     #[cfg(feature = "html")]
     fn html_errors_as_text(self) {
-        self.shaping.html_error = Some(crate::http::html::readable_text);
+        self.result_rules.html_error = Some(crate::http::html::readable_text);
     }
 
     /// Enables tool search. The tool list then has only the `pinned` tools, a tool that searches

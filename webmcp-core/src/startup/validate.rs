@@ -220,7 +220,7 @@ fn task_error(tool: &Tool, catalogue: &Catalogue, settings: &Settings) -> Option
         Some(plan) if plan.asks() || plan.arguments.iter().any(|argument| argument.required && argument.place != Place::Path) => {
             format!("its `task` has the status route `{route}`, which needs more than its path; a poll can send nothing else")
         }
-        Some(plan) if task.state_fields().any(|path| plan.shaping.hides(path)) => {
+        Some(plan) if task.state_fields().any(|path| plan.result_rules.hides(path)) => {
             format!("its `task` reads a field that the tool of `{route}` hides, so the task would never end; correct that tool's `only_fields` or `never_fields`")
         }
         Some(_) if settings.asking.key.get().is_none() && !settings.has_sign_in => {

@@ -12,12 +12,12 @@ mod progress;
 #[cfg(feature = "search")]
 pub(crate) mod rank;
 mod result;
+mod result_rules;
 mod roles;
 mod round;
 mod scopes;
 mod search;
 mod set;
-mod shaping;
 mod task;
 
 use std::borrow::Cow;
@@ -38,13 +38,13 @@ pub(crate) use self::progress::Listener;
 pub use self::progress::ProgressReporter;
 pub use self::result::ToolResult;
 pub(crate) use self::result::{Block, Embedded, PANICKED, ResponseInfo};
+pub(crate) use self::result_rules::{HtmlReader, ResultRules, Rewriter, StreamBounds, fold_name};
 pub(crate) use self::roles::{Completer, Roles, is_icon};
 pub(crate) use self::round::{ELICIT, InputRequest, Round, SealedState};
 pub(crate) use self::scopes::{DefaultScopes, check_scope};
 pub(crate) use self::search::{Indexer, Search};
 pub(crate) use self::set::AllTools;
 pub use self::set::ToolSet;
-pub(crate) use self::shaping::{HtmlReader, Rewriter, Shaping, StreamBounds, fold_name};
 pub use self::task::Task;
 pub(crate) use self::task::{JobState, TaskPlan};
 use crate::json::to_raw;

@@ -1,6 +1,6 @@
 //! Describes how a tool's arguments map to an HTTP request.
 
-use super::{Shaping, TaskPlan};
+use super::{ResultRules, TaskPlan};
 use crate::http::template::Template;
 use crate::json::path::FieldPath;
 use crate::schema::shape::{FieldShape, Shapes};
@@ -22,7 +22,7 @@ pub(crate) struct Plan {
     pub(crate) sets_no_cookies: bool,
     /// The response headers that a result always shows, as the app wrote them.
     pub(crate) shown_headers: Vec<String>,
-    pub(crate) shaping: Shaping,
+    pub(crate) result_rules: ResultRules,
     /// The question that the user must confirm, with `{name}` as a placeholder for an argument.
     pub(crate) confirmation: Option<String>,
     /// Whether the handler may ask the user for more input.

@@ -184,7 +184,7 @@ fn encode(
     let mut headers = at(Place::Header)
         .filter_map(|given| header(given).transpose())
         .collect::<Result<Vec<_>, _>>()?;
-    if let Some(expected) = &plan.shaping.expected {
+    if let Some(expected) = &plan.result_rules.expected {
         headers.push(("accept".to_owned(), expected.clone()));
     }
     let bound_headers = plan

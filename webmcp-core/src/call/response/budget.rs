@@ -110,7 +110,7 @@ fn advice(plan: &Plan, only_reads: bool) -> String {
         quoted(names)
     };
     let fewer = plan
-        .shaping
+        .result_rules
         .selector
         .as_ref()
         .map(|argument| format!("select fewer fields with `{argument}`"));

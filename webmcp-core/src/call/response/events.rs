@@ -7,10 +7,10 @@ use crate::http::body::{End, read_chunks};
 use crate::http::events::{Event, Splitter};
 use crate::json::Json;
 use crate::json::scan::brackets;
-use crate::tool::{ProgressReporter, Shaping, StreamBounds, ToolResult};
+use crate::tool::{ProgressReporter, ResultRules, StreamBounds, ToolResult};
 
 struct EventCollector<'a> {
-    shaping: &'a Shaping,
+    result_rules: &'a ResultRules,
     reporter: &'a ProgressReporter,
     events: Vec<Event>,
     withheld: usize,
@@ -27,14 +27,14 @@ pub(super) async fn collect<E: Exchange>(
     response: &mut E::Response,
     mut splitter: Splitter,
     bounds: StreamBounds,
-    shaping: &Shaping,
+    result_rules: &ResultRules,
     reporter: &ProgressReporter,
     limits: &Limits,
 ) -> ToolResult {
     let time = bounds.time.unwrap_or(limits.result_timeout);
     let (count, bytes) = (bounds.events, limits.result_bytes);
     let mut all = EventCollector {
-        shaping,
+        result_rules,
         reporter,
         events: Vec::new(),
         withheld: 0,
@@ -90,12 +90,12 @@ impl EventCollector<'_> {
             return false;
         }
         self.bytes -= size;
-        let data = if self.shaping.hides_fields() {
+        let data = if self.result_rules.hides_fields() {
             let Some(whole) = self.join_lines(&data) else {
                 return true;
             };
-            filter_json(&whole, self.shaping, false)
-                .filter(|_| !mentions_name(&name, &self.shaping.hidden_names))
+            filter_json(&whole, self.result_rules, false)
+                .filter(|_| !mentions_name(&name, &self.result_rules.hidden_names))
         } else {
             Some(data)
         };

@@ -42,10 +42,10 @@ impl Reader<'_> {
         response: &mut E::Response,
         media: Option<&Mime>,
     ) -> Result<String, Cause> {
-        let shaping = self.shaping();
-        let read_html = html_reader(media, shaping.html_error.or(shaping.html_success));
+        let result_rules = self.result_rules();
+        let read_html = html_reader(media, result_rules.html_error.or(result_rules.html_success));
         let limit = match read_html {
-            _ if shaping.hides_fields() => self.limits.result_bytes,
+            _ if result_rules.hides_fields() => self.limits.result_bytes,
             Some(_) => MAX_HTML_ERROR_BYTES,
             None => MAX_ERROR_BYTES,
         };
@@ -54,13 +54,13 @@ impl Reader<'_> {
         if let Some(read) = read_html {
             text = read(&text);
         }
-        if shaping.hides_fields() {
+        if result_rules.hides_fields() {
             let has_fields = Json::parse(&text)
-                .is_some_and(|json| json.starts_with(['{', '[']) || shaping.only.is_empty());
+                .is_some_and(|json| json.starts_with(['{', '[']) || result_rules.only.is_empty());
             let filtered = if has_fields {
-                hidden::filter_json(&text, shaping, true)
+                hidden::filter_json(&text, result_rules, true)
             } else {
-                hidden::is_safe_text(&text, shaping).then_some(text)
+                hidden::is_safe_text(&text, result_rules).then_some(text)
             };
             text =
                 filtered.ok_or("is withheld, because it may hold a field that this tool hides")?;

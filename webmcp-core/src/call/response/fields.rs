@@ -61,14 +61,14 @@ pub(crate) fn parse_selection(json: &str) -> Result<Vec<String>, Cause> {
 pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String], is_whole: bool) {
     let Some(plan) = tool.plan() else { return };
     let Some(argument) = plan
-        .shaping
+        .result_rules
         .selector
         .as_deref()
         .filter(|_| !selection.is_empty())
     else {
         return;
     };
-    let schema = plan.shaping.selectable_fields.as_ref();
+    let schema = plan.result_rules.selectable_fields.as_ref();
     let is_declared =
         |path: &str| schema.is_some_and(|schema| has_path(schema, &FieldPath::new(path)));
     // A model that has seen the envelope in an output schema starts its paths with `result.`.
@@ -84,7 +84,7 @@ pub(super) fn select(result: &mut ToolResult, tool: &Tool, selection: &[String],
     let paths: Vec<_> = selection
         .iter()
         .copied()
-        .chain(plan.shaping.always.iter().map(FieldPath::as_str))
+        .chain(plan.result_rules.always.iter().map(FieldPath::as_str))
         .collect();
     let selected =
         Json::parse(result.text()).map_or(Err(Unselectable::NoFields), |json| keep(&json, &paths));

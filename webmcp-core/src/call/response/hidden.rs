@@ -10,7 +10,7 @@ use crate::json::Json;
 use crate::json::path::{FieldPath, PathCursor};
 use crate::json::scan::{Scanner, name, separate, text};
 use crate::json::select::keep;
-use crate::tool::{Shaping, fold_name};
+use crate::tool::{ResultRules, fold_name};
 
 /// Bounds the recursion. A body that is nested deeper is withheld.
 const MAX_DEPTH: usize = 100;
@@ -23,21 +23,25 @@ const MIN_SUBSTRING_BYTES: usize = 4;
 const WITHHELD_STRING: &str = r#""[withheld, because it mentions a hidden field]""#;
 
 /// Returns a JSON body without its hidden fields, or `None` if the body is not complete JSON.
-pub(super) fn filter_json(body: &str, shaping: &Shaping, is_error: bool) -> Option<String> {
+pub(super) fn filter_json(
+    body: &str,
+    result_rules: &ResultRules,
+    is_error: bool,
+) -> Option<String> {
     let mut json = Json::parse(body)?.to_string();
-    if !shaping.never.is_empty() {
+    if !result_rules.never.is_empty() {
         let filter = Filter {
-            names: &shaping.hidden_names,
+            names: &result_rules.hidden_names,
             is_error,
         };
         json = filter.document(
             &json,
-            &PathCursor::at_any_depth(&shaping.never),
+            &PathCursor::at_any_depth(&result_rules.never),
             Depth::default(),
         )?;
     }
-    if !shaping.only.is_empty() {
-        let paths: Vec<_> = shaping.shown_paths().map(FieldPath::as_str).collect();
+    if !result_rules.only.is_empty() {
+        let paths: Vec<_> = result_rules.shown_paths().map(FieldPath::as_str).collect();
         json = keep(&json, &paths).ok()?.0;
     }
     Some(json)
@@ -45,12 +49,12 @@ pub(super) fn filter_json(body: &str, shaping: &Shaping, is_error: bool) -> Opti
 
 /// Returns true if an error that is not JSON may be shown, because it has no sign of a hidden
 /// field.
-pub(super) fn is_safe_text(message: &str, shaping: &Shaping) -> bool {
+pub(super) fn is_safe_text(message: &str, result_rules: &ResultRules) -> bool {
     // An escape sequence could encode a hidden name, and `only_fields` hides any field that it does
     // not list.
     let may_hold_fields =
-        message.contains("\\u00") || (!shaping.only.is_empty() && message.contains('{'));
-    !may_hold_fields && !mentions_name(message, &shaping.hidden_names)
+        message.contains("\\u00") || (!result_rules.only.is_empty() && message.contains('{'));
+    !may_hold_fields && !mentions_name(message, &result_rules.hidden_names)
 }
 
 struct Filter<'a> {
@@ -208,13 +212,13 @@ mod tests {
 
     use super::*;
 
-    fn hiding(path: &str) -> Shaping {
+    fn hiding(path: &str) -> ResultRules {
         let path = FieldPath::new(path);
         let name = fold_name(path.name());
-        Shaping {
+        ResultRules {
             never: vec![path],
             hidden_names: vec![name],
-            ..Shaping::default()
+            ..ResultRules::default()
         }
     }
 
@@ -275,14 +279,14 @@ mod tests {
 
     #[test]
     fn a_plain_error_is_shown_unless_it_mentions_a_hidden_name() {
-        let shaping = hiding("password_hash");
-        assert!(is_safe_text("name is taken", &shaping));
+        let result_rules = hiding("password_hash");
+        assert!(is_safe_text("name is taken", &result_rules));
         for message in [
             "PasswordHash(x) is bad",
             "bad password-hash",
             r#"{"p\u0061ssword_hash": "x"#,
         ] {
-            assert!(!is_safe_text(message, &shaping), "{message}");
+            assert!(!is_safe_text(message, &result_rules), "{message}");
         }
     }
 }

@@ -27,7 +27,7 @@ use crate::http::link::is_paging;
 use crate::http::media::{content_encoding, is_json, media_type, without_charset};
 use crate::tool::Cause;
 use crate::tool::{
-    HtmlReader, Plan, ProgressReporter, ResponseInfo, Shaping, Surface, Tool, ToolResult,
+    HtmlReader, Plan, ProgressReporter, ResponseInfo, ResultRules, Surface, Tool, ToolResult,
 };
 
 /// What a call's arguments mean for its result. A page carries these from `prepare.json` to its own
@@ -93,7 +93,8 @@ impl Reader<'_> {
             status,
             // The events of a stream are collected into a JSON array, if they are JSON.
             is_json: media.as_ref().is_some_and(|media| {
-                is_json(media) || (self.shaping().stream.is_some() && Framing::of(media).is_some())
+                is_json(media)
+                    || (self.result_rules().stream.is_some() && Framing::of(media).is_some())
             }),
             shown_headers: self.shown_headers(response, result.is_error()),
             ..ResponseInfo::default()
@@ -118,14 +119,14 @@ impl Reader<'_> {
 
     /// Applies the author's rewrite, the agent's selection and the budget, in that order.
     fn shape(&self, result: &mut ToolResult, tool: &Tool, extent: Extent) {
-        let shaping = self.shaping();
-        if let Some(rewriter) = &shaping.rewriter {
+        let result_rules = self.result_rules();
+        if let Some(rewriter) = &result_rules.rewriter {
             rewriter.apply(result);
         }
         if extent != Extent::Nothing && !result.is_error() {
             fields::select(result, tool, &self.options.fields, extent == Extent::Whole);
         }
-        if let Some(budget) = shaping.budget.filter(|_| !self.options.is_resource) {
+        if let Some(budget) = result_rules.budget.filter(|_| !self.options.is_resource) {
             budget::spend(
                 result,
                 budget,
@@ -193,7 +194,7 @@ impl Reader<'_> {
             };
             let is_useful = !is_error && (name == "Location" || is_paging(&value));
             let is_wanted = is_named
-                || (is_useful && !hidden::assigns_name(&value, &plan.shaping.hidden_names));
+                || (is_useful && !hidden::assigns_name(&value, &plan.result_rules.hidden_names));
             if is_wanted
                 && !shown
                     .iter()
@@ -209,9 +210,9 @@ impl Reader<'_> {
         self.tool.and_then(Tool::plan)
     }
 
-    fn shaping(&self) -> &Shaping {
-        static PLAIN: Shaping = Shaping::PLAIN;
-        self.plan().map_or(&PLAIN, |plan| &plan.shaping)
+    fn result_rules(&self) -> &ResultRules {
+        static PLAIN: ResultRules = ResultRules::PLAIN;
+        self.plan().map_or(&PLAIN, |plan| &plan.result_rules)
     }
 
     /// Returns `remark` if the tool may change something, and otherwise nothing.

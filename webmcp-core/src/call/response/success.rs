@@ -16,7 +16,7 @@ use crate::http::media::{
 };
 use crate::json::close::close;
 use crate::tool::Cause;
-use crate::tool::{Shaping, Surface, ToolResult};
+use crate::tool::{ResultRules, Surface, ToolResult};
 
 impl Reader<'_> {
     /// Returns the result for the body. The error goes on from "the response", and says what is
@@ -28,14 +28,14 @@ impl Reader<'_> {
     ) -> Result<(ToolResult, Extent), Cause> {
         let succeeded = self.if_write(" The write succeeded.");
         let unknown = self.if_write(" The outcome is unknown: the write may have been applied.");
-        let shaping = self.shaping();
-        match (media.and_then(Framing::of), shaping.stream) {
+        let result_rules = self.result_rules();
+        match (media.and_then(Framing::of), result_rules.stream) {
             (Some(framing), Some(bounds)) if content_encoding(response).is_none() => {
                 let collecting = events::collect::<E>(
                     response,
                     Splitter::new(framing, charset(media)),
                     bounds,
-                    shaping,
+                    result_rules,
                     self.reporter,
                     self.limits,
                 );
@@ -58,9 +58,10 @@ impl Reader<'_> {
             .body::<E>(response, result_bytes)
             .await
             .map_err(|error| format!("{error}.{succeeded}"))?;
-        if let Some(expected) = unmet_media_type(shaping, media, &body) {
+        if let Some(expected) = unmet_media_type(result_rules, media, &body) {
             let found = media.map_or("of no type", Mime::essence_str);
-            let page = html_reader(media, shaping.html_error).filter(|_| !shaping.hides_fields());
+            let page = html_reader(media, result_rules.html_error)
+                .filter(|_| !result_rules.hides_fields());
             let page = page
                 .map(|read| format!(" It says: {}", start_of(&read(&decode(&body, media)), 500)));
             return Err(format!(
@@ -70,8 +71,9 @@ impl Reader<'_> {
             .into());
         }
         // A budget cuts the text anyway, so the start of a body that is over the limit is enough.
-        let takes_start =
-            shaping.budget.is_some() && !self.options.is_resource && !shaping.hides_fields();
+        let takes_start = result_rules.budget.is_some()
+            && !self.options.is_resource
+            && !result_rules.hides_fields();
         let extent = match end {
             End::Complete => Extent::Whole,
             End::TooLarge if takes_start && media.is_some_and(is_text) => Extent::Start,
@@ -103,8 +105,11 @@ impl Reader<'_> {
         body: Bytes,
         extent: Extent,
     ) -> Option<(ToolResult, Extent)> {
-        let (status, shaping, is_resource) =
-            (response.status(), self.shaping(), self.options.is_resource);
+        let (status, result_rules, is_resource) = (
+            response.status(),
+            self.result_rules(),
+            self.options.is_resource,
+        );
         if body.is_empty() {
             let text = match status {
                 _ if is_resource => String::new(),
@@ -117,7 +122,7 @@ impl Reader<'_> {
         if !has_blocks && media.map_or_else(|| str::from_utf8(&body).is_ok(), is_text) {
             return Some((ToolResult::of_text(self.text(body, media, extent)?), extent));
         }
-        if shaping.hides_fields() {
+        if result_rules.hides_fields() {
             return None;
         }
         let result = if has_blocks {
@@ -130,7 +135,7 @@ impl Reader<'_> {
             && let Some(block) = media.and_then(|media| media_block(media, &body))
         {
             ToolResult::of_block(block)
-        } else if shaping.embeds_file {
+        } else if result_rules.embeds_file {
             embedded(response, media, &body)
         } else {
             ToolResult::of_text(binary_note(status, media, &body))
@@ -139,10 +144,10 @@ impl Reader<'_> {
     }
 
     fn text(&self, body: Bytes, media: Option<&Mime>, extent: Extent) -> Option<String> {
-        let shaping = self.shaping();
+        let result_rules = self.result_rules();
         let mut text = decode_in_place(body, media);
-        if shaping.hides_fields() {
-            return hidden::filter_json(&text, shaping, false);
+        if result_rules.hides_fields() {
+            return hidden::filter_json(&text, result_rules, false);
         }
         if extent == Extent::Start {
             // Reading may have stopped within a character.
@@ -154,7 +159,7 @@ impl Reader<'_> {
                 close(&mut text);
             }
         }
-        match html_reader(media, shaping.html_success) {
+        match html_reader(media, result_rules.html_success) {
             Some(read) if !self.options.is_resource => Some(read(&text)),
             _ => Some(text),
         }
@@ -164,17 +169,17 @@ impl Reader<'_> {
 /// Returns the media type that a success should have had, if it has another. A login page often
 /// comes with 200.
 fn unmet_media_type<'a>(
-    shaping: &'a Shaping,
+    result_rules: &'a ResultRules,
     media: Option<&Mime>,
     body: &[u8],
 ) -> Option<&'a str> {
     if body.is_empty() {
         return None;
     }
-    if let Some(expected) = &shaping.expected {
+    if let Some(expected) = &result_rules.expected {
         return (!media.is_some_and(|media| is_of_type(media, expected))).then_some(expected);
     }
     let is_json =
         || media.is_some_and(is_json) || serde_json::from_slice::<IgnoredAny>(body).is_ok();
-    (shaping.returns_json && !is_json()).then_some("application/json")
+    (result_rules.returns_json && !is_json()).then_some("application/json")
 }

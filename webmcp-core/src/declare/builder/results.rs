@@ -9,13 +9,13 @@ use super::ToolBuilder;
 use crate::json::path::FieldPath;
 use crate::schema::keywords::properties_within;
 use crate::schema::{Direction, Schema};
-use crate::tool::{Rewriter, Shaping, ToolResult};
+use crate::tool::{ResultRules, Rewriter, ToolResult};
 
 #[derive(Debug, Clone, Default, Hash)]
 pub(crate) struct ResultOptions {
     /// The schema of the type that the route responds with.
     pub(crate) output: Option<Schema>,
-    pub(crate) shaping: Shaping,
+    pub(crate) rules: ResultRules,
     pub(crate) shown_headers: Vec<String>,
 }
 
@@ -40,7 +40,7 @@ impl ToolBuilder {
     }
 
     pub(crate) fn with_named_output(mut self, schema: Result<Schema, String>) -> Self {
-        self.results.shaping.has_output_schema.get_or_insert(true);
+        self.results.rules.has_output_schema.get_or_insert(true);
         self.with_output(schema)
     }
 
@@ -51,7 +51,7 @@ impl ToolBuilder {
     /// the call if the result does not match the schema. Only enable this for a type whose
     /// serialized form matches its `JsonSchema`.
     pub fn output_schema(mut self, value: bool) -> Self {
-        self.results.shaping.has_output_schema = Some(value);
+        self.results.rules.has_output_schema = Some(value);
         self
     }
 
@@ -91,14 +91,14 @@ impl ToolBuilder {
     /// let tool = Tool::request("list_users", "GET /users").fields("fields").always_fields(["next"]);
     /// ```
     pub fn fields(mut self, argument: impl Into<String>) -> Self {
-        self.results.shaping.selector = Some(argument.into());
+        self.results.rules.selector = Some(argument.into());
         self
     }
 
     /// Keeps these fields in the result, regardless of which fields an agent selects.
     pub fn always_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.results
-            .shaping
+            .rules
             .always
             .extend(paths.into_iter().map(FieldPath::new));
         self
@@ -108,7 +108,7 @@ impl ToolBuilder {
     /// results. A successful response that is not complete JSON is withheld.
     pub fn only_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.results
-            .shaping
+            .rules
             .only
             .extend(paths.into_iter().map(FieldPath::new));
         self
@@ -121,7 +121,7 @@ impl ToolBuilder {
     /// hides a field from the model only: a page can still fetch the route itself.
     pub fn never_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.results
-            .shaping
+            .rules
             .never
             .extend(paths.into_iter().map(FieldPath::new));
         self
@@ -133,14 +133,14 @@ impl ToolBuilder {
     /// This overrides the app's `result_budget`. Pass `usize::MAX` to disable truncation for this
     /// tool.
     pub fn budget(mut self, bytes: usize) -> Self {
-        self.results.shaping.budget = Some(bytes);
+        self.results.rules.budget = Some(bytes);
         self
     }
 
     /// Returns the readable text of an HTML response to the agent, instead of its markup.
     #[cfg(feature = "html")]
     pub fn html_as_text(mut self, value: bool) -> Self {
-        self.results.shaping.html_success = value.then_some(crate::http::html::readable_text);
+        self.results.rules.html_success = value.then_some(crate::http::html::readable_text);
         self
     }
 
@@ -150,7 +150,7 @@ impl ToolBuilder {
     /// The request has `media_type` as its `Accept` header. It may be a range such as `image/*`. An
     /// empty body is always accepted.
     pub fn expect(mut self, media_type: impl Into<String>) -> Self {
-        self.results.shaping.expected = Some(media_type.into().trim().to_owned());
+        self.results.rules.expected = Some(media_type.into().trim().to_owned());
         self
     }
 
@@ -159,7 +159,7 @@ impl ToolBuilder {
     ///
     /// The resource's name is taken from the `Content-Disposition` header.
     pub fn embed_file(mut self, value: bool) -> Self {
-        self.results.shaping.embeds_file = value;
+        self.results.rules.embeds_file = value;
         self
     }
 
@@ -171,22 +171,21 @@ impl ToolBuilder {
     /// [`max_stream_time`](Self::max_stream_time) or `max_result_bytes`, and the result notes that
     /// it was stopped.
     pub fn stream(mut self, value: bool) -> Self {
-        self.results.shaping.stream =
-            value.then(|| self.results.shaping.stream.unwrap_or_default());
+        self.results.rules.stream = value.then(|| self.results.rules.stream.unwrap_or_default());
         self
     }
 
     /// Enables [`stream`](Self::stream), and limits the number of events collected. The default is
     /// 1,000.
     pub fn max_events(mut self, count: usize) -> Self {
-        self.results.shaping.stream.get_or_insert_default().events = count;
+        self.results.rules.stream.get_or_insert_default().events = count;
         self
     }
 
     /// Enables [`stream`](Self::stream), and limits how long events are collected. The default is
     /// the app's `result_timeout`.
     pub fn max_stream_time(mut self, time: Duration) -> Self {
-        self.results.shaping.stream.get_or_insert_default().time = Some(time);
+        self.results.rules.stream.get_or_insert_default().time = Some(time);
         self
     }
 
@@ -207,7 +206,7 @@ impl ToolBuilder {
     /// let tool = Tool::request("sign_up", "POST /users").rewrite(explain);
     /// ```
     pub fn rewrite(mut self, rewrite: impl Fn(&mut ToolResult) + Send + Sync + 'static) -> Self {
-        self.results.shaping.rewriter = Some(Rewriter::new(rewrite));
+        self.results.rules.rewriter = Some(Rewriter::new(rewrite));
         self
     }
 }

@@ -53,7 +53,7 @@ pub(super) fn warnings(results: &ResultOptions) -> Vec<String> {
     let Some(schema) = results.output_with_fields() else {
         return warnings;
     };
-    for path in results.shaping.always.iter().chain(&results.shaping.only) {
+    for path in results.rules.always.iter().chain(&results.rules.only) {
         if !has_path(&schema, path) {
             warnings.push(format!(
                 "its output has no field `{path}`; check the spelling"
@@ -70,7 +70,7 @@ pub(super) fn warnings(results: &ResultOptions) -> Vec<String> {
 }
 
 fn unknown_hidden_paths(results: &ResultOptions) -> Vec<UnknownPath> {
-    if results.shaping.never.is_empty() {
+    if results.rules.never.is_empty() {
         return Vec::new();
     }
     let Some(schema) = results.output_with_fields() else {
@@ -78,7 +78,7 @@ fn unknown_hidden_paths(results: &ResultOptions) -> Vec<UnknownPath> {
     };
     let mut unknown = Vec::new();
     for path in results
-        .shaping
+        .rules
         .never
         .iter()
         .filter(|path| !has_path_within(&schema, path))
@@ -104,12 +104,12 @@ fn unknown_hidden_paths(results: &ResultOptions) -> Vec<UnknownPath> {
 }
 
 fn visible_credentials<'a>(results: &ResultOptions, schema: &'a Value) -> Vec<&'a str> {
-    if !results.shaping.only.is_empty() || results.shaping.rewriter.is_some() {
+    if !results.rules.only.is_empty() || results.rules.rewriter.is_some() {
         return Vec::new();
     }
     let is_hidden = |name| {
         results
-            .shaping
+            .rules
             .never
             .iter()
             .any(|path| path.steps().any(|step| step == name))

@@ -4,7 +4,7 @@ use super::{hidden_fields, hidden_inputs, lints};
 use crate::declare::builder::{DeclaredKind, ResultOptions, ToolBuilder};
 use crate::http::header::is_showable;
 use crate::http::media::is_media_type;
-use crate::tool::{Encoding, Plan, Shaping, Surface, check_scope, is_tool_name};
+use crate::tool::{Encoding, Plan, ResultRules, Surface, check_scope, is_tool_name};
 
 /// The smallest allowed budget. Anything less leaves no room for a result next to the truncation
 /// note.
@@ -28,11 +28,11 @@ pub(in crate::declare) fn request_errors(tool: &ToolBuilder, method: &str) -> Ve
     let mut errors = tool.inputs.errors.clone();
     errors.extend(lints::undeclared_inputs(tool));
     errors.extend(lints::unmapped_headers(tool, true));
-    let shaping_errors = shaping_errors(&tool.results);
-    if shaping_errors.is_empty() {
+    let rule_errors = rule_errors(&tool.results);
+    if rule_errors.is_empty() {
         errors.extend(hidden_fields::errors(&tool.results));
     }
-    errors.extend(shaping_errors);
+    errors.extend(rule_errors);
     if matches!(method, "CONNECT" | "TRACE") {
         errors.push(format!("browsers cannot send {method}; use another method"));
     }
@@ -117,7 +117,7 @@ pub(in crate::declare) fn local_errors(tool: &ToolBuilder) -> Vec<String> {
     if !results.shown_headers.is_empty() {
         add("it makes no request, so there are no headers to show; remove `show_headers`");
     }
-    if results.shaping.may_omit_parts() || results.shaping.needs_shaping() {
+    if results.rules.may_omit_parts() || results.rules.needs_shaping() {
         add("it makes no request, so there is no response to shape; remove those options");
     }
     if calls.confirmation.is_some() {
@@ -129,8 +129,8 @@ pub(in crate::declare) fn local_errors(tool: &ToolBuilder) -> Vec<String> {
     errors
 }
 
-fn shaping_errors(results: &ResultOptions) -> Vec<String> {
-    let Shaping {
+fn rule_errors(results: &ResultOptions) -> Vec<String> {
+    let ResultRules {
         selector,
         always,
         only,
@@ -140,7 +140,7 @@ fn shaping_errors(results: &ResultOptions) -> Vec<String> {
         html_success,
         embeds_file,
         ..
-    } = &results.shaping;
+    } = &results.rules;
     let paths = always.iter().chain(only).chain(never);
     let mut errors: Vec<_> = paths
         .filter(|path| !path.is_well_formed())
@@ -167,7 +167,7 @@ fn shaping_errors(results: &ResultOptions) -> Vec<String> {
             "invalid media type {expected:?} in `expect`; use for example \"application/json\""
         ));
     }
-    if results.shaping.hides_fields() && (html_success.is_some() || *embeds_file) {
+    if results.rules.hides_fields() && (html_success.is_some() || *embeds_file) {
         errors.push(
             "it hides fields, so it shows only JSON; remove `html_as_text` and `embed_file`"
                 .to_owned(),

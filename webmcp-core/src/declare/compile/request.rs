@@ -30,11 +30,8 @@ pub(crate) fn compile_request(
     let (input_schema, shapes) = input_schema(&mut tool, &mut layout, &mut errors);
     errors.append(&mut layout.errors);
 
-    let (calls, mut shaping) = (
-        std::mem::take(&mut tool.calls),
-        tool.results.shaping.clone(),
-    );
-    shaping.hidden_names = hidden_names(&tool.results);
+    let (calls, mut result_rules) = (std::mem::take(&mut tool.calls), tool.results.rules.clone());
+    result_rules.hidden_names = hidden_names(&tool.results);
     // Redirects and responses to HEAD have no body that could match an output schema.
     let has_body = !calls.redirect_is_success && method != "HEAD";
     let output = tool
@@ -42,11 +39,11 @@ pub(crate) fn compile_request(
         .output
         .take()
         .filter(|_| has_body)
-        .and_then(|schema| shown_schema(schema, &shaping));
-    shaping.returns_json = output.is_some();
-    shaping.selectable_fields = shaping.selector.as_ref().and_then(|_| output.clone());
+        .and_then(|schema| shown_schema(schema, &result_rules));
+    result_rules.returns_json = output.is_some();
+    result_rules.selectable_fields = result_rules.selector.as_ref().and_then(|_| output.clone());
     // A task's result comes from another route, with another type.
-    let is_output_promised = shaping.has_output_schema == Some(true) && calls.task.is_none();
+    let is_output_promised = result_rules.has_output_schema == Some(true) && calls.task.is_none();
 
     let arguments = layout.arguments.into_iter().map(|(argument, _)| Argument {
         shape: shapes.field(&argument.name),
@@ -73,7 +70,7 @@ pub(crate) fn compile_request(
             .task
             .and_then(|task| TaskPlan::new(task).map_err(|error| errors.push(error)).ok()),
         shown_headers: std::mem::take(&mut tool.results.shown_headers),
-        shaping,
+        result_rules,
     };
     errors.extend(check::plan_errors(&plan, layout.hidden_body.as_deref()));
     let compiled = Compiled {

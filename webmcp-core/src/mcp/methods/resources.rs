@@ -120,11 +120,11 @@ pub(super) fn list(
 fn known_type(tool: &Tool) -> Option<&str> {
     let declared = tool.plan().and_then(|plan| {
         let expected = plan
-            .shaping
+            .result_rules
             .expected
             .as_deref()
             .filter(|expected| !expected.contains('*'));
-        expected.or(plan.shaping.returns_json.then_some("application/json"))
+        expected.or(plan.result_rules.returns_json.then_some("application/json"))
     });
     if has_ui_uri(tool) && declared.is_none_or(|declared| declared.starts_with("text/html")) {
         Some(VIEW_TYPE)

@@ -16,7 +16,7 @@ pub(crate) type HtmlReader = fn(&str) -> String;
 
 /// How a response is transformed before the model sees it. The default changes nothing.
 #[derive(Debug, Clone, Default, Hash)]
-pub(crate) struct Shaping {
+pub(crate) struct ResultRules {
     /// The argument by which an agent selects fields.
     pub(crate) selector: Option<String>,
     pub(crate) always: Vec<FieldPath>,
@@ -58,7 +58,7 @@ impl Default for StreamBounds {
     }
 }
 
-impl Shaping {
+impl ResultRules {
     pub(crate) const PLAIN: Self = Self {
         selector: None,
         always: Vec::new(),
