@@ -3,5 +3,5 @@
 #[expect(dead_code, reason = "these tests use only some of the helpers")]
 #[path = "../tests/it/support.rs"]
 mod support;
-#[path = "../tests/it/utoipa_types.rs"]
+#[path = "../tests/it/declare/utoipa_types.rs"]
 mod utoipa_types;

@@ -1,0 +1,5 @@
+//! Who may do what: scopes, tenants and sign-in.
+
+mod scopes;
+mod sign_in;
+mod tenants;

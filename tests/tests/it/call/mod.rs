@@ -1,0 +1,11 @@
+//! How arguments become a request, and how a response becomes a result.
+
+mod hidden_fields;
+mod http_rules;
+mod keys;
+mod lookups;
+mod requests;
+mod responses;
+mod results;
+mod rounds;
+mod shaping;

@@ -1,0 +1,9 @@
+//! How handlers, builders and documents become tools.
+
+mod functions;
+mod handlers;
+mod hints;
+mod openapi;
+mod schemas;
+mod untyped_inputs;
+mod utoipa_types;

@@ -1,0 +1,5 @@
+//! The methods of MCP beside `tools/call`.
+
+mod resources;
+mod roles;
+mod tasks;

@@ -1,0 +1,6 @@
+//! What start-up refuses, and what it reports.
+
+mod catalogue;
+mod drift;
+mod guards;
+mod refusals;
