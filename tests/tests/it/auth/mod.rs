@@ -1,5 +1,6 @@
 //! Who may do what: scopes, tenants and sign-in.
 
+mod callers;
 mod scopes;
 mod sign_in;
 mod tenants;

@@ -54,6 +54,20 @@ fn at(org: &str) -> Caller {
     Caller::new().path_parameter("org", org)
 }
 
+/// Makes a request as a client that can be asked and takes tasks.
+async fn request(
+    app: &Finished,
+    org: &str,
+    method: &str,
+    mut params: Value,
+) -> Result<Value, Value> {
+    params["_meta"] = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": { "elicitation": {}, "extensions": { "io.modelcontextprotocol/tasks": {} } },
+    });
+    app.mcp_request(method, params, &at(org)).await
+}
+
 #[tokio::test]
 async fn a_parameter_of_the_mount_is_bound_wherever_a_tool_has_its_name() {
     let app = app(Router::new().route("/orgs/{org}/notes", post(add)));
@@ -97,13 +111,7 @@ async fn an_answer_and_a_task_hold_only_in_their_own_tenant() {
     let app = app(Router::new()
         .route("/jobs", post(start))
         .route("/jobs/{id}", get(report)));
-    let request = async |org, method, mut params: Value| {
-        params["_meta"] = json!({
-            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-            "io.modelcontextprotocol/clientCapabilities": { "elicitation": {}, "extensions": { "io.modelcontextprotocol/tasks": {} } },
-        });
-        app.mcp_request(method, params, &at(org)).await
-    };
+    let request = async |org, method, params| request(&app, org, method, params).await;
     let asked = request("a", "tools/call", json!({ "name": "start" }))
         .await
         .unwrap();
@@ -115,6 +123,49 @@ async fn an_answer_and_a_task_hold_only_in_their_own_tenant() {
         request("a", "tasks/get", task).await.unwrap()["status"],
         "completed"
     );
+}
+
+#[tokio::test]
+async fn a_provider_can_replace_the_tenants_name_with_its_id() {
+    let provider = async |mut tools: Tools| {
+        tools.bind_path("org", 42).unwrap();
+        Manifest::new(tools)
+    };
+    let task = Task::new("GET /{org}/jobs/{id}").done_when_ok();
+    let webmcp = WebMcp::new()
+        .mcp("/{org}/mcp")
+        .provider(provider)
+        .state_secret([1; 32])
+        .tool(
+            Tool::request("export", "POST /{org}/jobs")
+                .description("Export.")
+                .task(task),
+        )
+        .tool(Tool::request("show", "GET /{org}/jobs/{id}").description("Show."));
+    let export = async |Path(org): Path<u32>| {
+        (
+            StatusCode::ACCEPTED,
+            [("location", format!("/{org}/jobs/1"))],
+        )
+    };
+    let routes = Router::new().route("/{org}/jobs", post(export)).route(
+        "/{org}/jobs/{id}",
+        get(async |Path(ids): Path<(u32, u32)>| Json(ids)),
+    );
+    let app = webmcp_axum::finish(routes.webmcp(webmcp)).unwrap();
+
+    let started = request(&app, "acme", "tools/call", json!({ "name": "export" }))
+        .await
+        .unwrap();
+    let polled = request(
+        &app,
+        "acme",
+        "tasks/get",
+        json!({ "taskId": started["taskId"] }),
+    )
+    .await
+    .unwrap();
+    assert_eq!(polled["result"]["content"][0]["text"], "[42,1]");
 }
 
 #[test]

@@ -247,3 +247,42 @@ async fn debug_output_has_no_credentials() {
         "{shown}"
     );
 }
+
+#[tokio::test]
+async fn a_bound_value_reaches_the_variant_that_the_arguments_have() {
+    #[derive(Deserialize, JsonSchema)]
+    #[serde(untagged)]
+    #[expect(dead_code)]
+    enum Items {
+        Ids(Vec<u64>),
+        Users(Vec<User>),
+    }
+    #[derive(Deserialize, JsonSchema)]
+    #[expect(dead_code)]
+    struct Batch {
+        items: Items,
+    }
+    let provider = async |mut tools: Tools| {
+        tools.bind("org", "acme").unwrap();
+        Manifest::new(tools)
+    };
+    let tool = Tool::request("update", "POST /")
+        .description("Update.")
+        .reads::<reads::Json<Batch>>();
+    let app = serve(webmcp().provider(provider).tool(tool)).unwrap();
+    let sent = async |items| {
+        success(call(&app, json!({ "items": items })).await)
+            .parse::<Value>()
+            .unwrap()["items"]
+            .take()
+    };
+    assert_eq!(sent(json!([1, 2])).await, json!([1, 2]));
+    assert_eq!(
+        sent(json!([{ "name": "a" }])).await,
+        json!([{ "name": "a", "org": "acme" }])
+    );
+    assert_fails(
+        &call(&app, json!({ "items": [{ "name": "a", "org": "other" }] })).await,
+        "org",
+    );
+}

@@ -156,11 +156,13 @@ async fn cancelling_does_not_run_a_tool_that_only_pages_have() {
 
 #[test]
 fn a_task_that_cannot_work_does_not_start() {
-    let hiding = Tool::handler("GET /{org}/jobs/{id}", report).never_fields(["job"]);
-    assert_refused(
-        serve(webmcp().state_secret([1; 32]).tool(hiding)),
-        &[&["start", "hides"]],
-    );
+    for path in ["job", "over", "job.error"] {
+        let hiding = Tool::handler("GET /{org}/jobs/{id}", report).never_fields([path]);
+        assert_refused(
+            serve(webmcp().state_secret([1; 32]).tool(hiding)),
+            &[&["start", "hides"]],
+        );
+    }
     let narrow = || Tool::handler("GET /{org}/jobs/{id}", report).only_fields(["id"]);
     let with_status = |tool| serve(webmcp().state_secret([1; 32]).tool(tool));
     assert_refused(with_status(narrow()), &[&["start", "hides"]]);
