@@ -7,6 +7,7 @@ import { promisify } from "node:util";
 import { FRAMEWORKS, ROOT, start } from "../../js/support/servers.js";
 import {
   LONG_TEXT,
+  MANY_PATHS,
   MANY_VALUES,
   PROGRESS,
   RECORDS,
@@ -113,6 +114,13 @@ export async function instructions() {
   row("\nInstructions", "before", "after");
   /** @type {(label: string, before: number, after: number) => void} */
   const compare = (label, before, after) => row(label, shown(before), shown(after, before));
+  const selecting = (/** @type {Workload} */ workload) =>
+    each(server("axum", "shaped", RECORDS), workload, 20);
+  compare(
+    "axum, 1 MB, fields: 1 path, 100",
+    await selecting(selection(["items.id"])),
+    await selecting(MANY_PATHS),
+  );
   const theirs = await each(server("axum", "rmcp", 100), list(100), 50);
   for (const framework of FRAMEWORKS) {
     compare(

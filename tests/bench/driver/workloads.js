@@ -94,6 +94,16 @@ export const selection = (fields) => ({
 });
 
 /**
+ * The most paths that `fields` takes. Each of the 99 that name no field must be tried on every record.
+ * @type {Workload}
+ */
+export const MANY_PATHS = {
+  ...selection(["items.id", ...Array.from({ length: 99 }, (_, index) => `items.field${index}`)]),
+  check: ({ result }) =>
+    assert.match(result.content[0].text, /`items.field0`, which names no field/),
+};
+
+/**
  * Every tool has the second word, so all are scored.
  * @type {Workload}
  */
