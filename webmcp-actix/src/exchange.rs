@@ -75,6 +75,18 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
         copy
     }
 
+    fn split_off_headers(&mut self, is_kept: impl Fn(&str) -> bool) -> Self {
+        let all = std::mem::take(self.request.headers_mut());
+        let mut copy = self.copy_head();
+        for (name, value) in all.iter().filter(|(name, _)| is_kept(name.as_str())) {
+            self.request
+                .headers_mut()
+                .append(name.clone(), value.clone());
+        }
+        *copy.request.headers_mut() = all;
+        copy
+    }
+
     /// Actix itself reads the rest of a body before it closes the connection.
     fn discard(self, _: Duration) {}
 

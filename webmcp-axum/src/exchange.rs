@@ -70,6 +70,16 @@ impl Exchange for Incoming<'_> {
         }
     }
 
+    fn split_off_headers(&mut self, is_kept: impl Fn(&str) -> bool) -> Self {
+        let all = std::mem::take(&mut self.head.headers);
+        let mut copy = self.copy_head();
+        for (name, value) in all.iter().filter(|(name, _)| is_kept(name.as_str())) {
+            self.head.headers.append(name, value.clone());
+        }
+        copy.head.headers = all;
+        copy
+    }
+
     fn discard(self, timeout: Duration) {
         if let (false, Ok(runtime)) = (
             self.body.is_end_stream(),

@@ -13,9 +13,9 @@ use serde_json::value::RawValue;
 
 use super::call::{ResultOptions, encode_header};
 use crate::call::{
-    Arguments, Call, CallLog, Context, Exchange, IDEMPOTENCY_KEY, Prepared, Response, admit,
-    json_response, misrouted_result, missing_scope_result, prepare, read_json_body, refusal_result,
-    relayed_call, text_response,
+    Arguments, BodyHeaders, Call, CallLog, Context, Exchange, IDEMPOTENCY_KEY, Prepared, Response,
+    admit, json_response, misrouted_result, missing_scope_result, prepare, read_json_body,
+    refusal_result, relayed_call, text_response,
 };
 use crate::error::excerpt;
 use crate::http::Message;
@@ -102,7 +102,8 @@ pub(crate) async fn serve_prepare<E: Exchange>(
     let (mut response, provider_response): (E::Response, _) =
         match admit(&mut exchange, &mut context).await {
             Ok(provider_response) => {
-                let response = match read_json_body(&mut posted, &limits).await {
+                let headers = BodyHeaders::of(&posted);
+                let response = match read_json_body(&mut posted, headers, &limits).await {
                     Ok(body) => answer(&context, &body, page_query),
                     Err((status, message)) => text_response(status, message),
                 };

@@ -13,7 +13,7 @@ use super::response::{ReadOptions, Reader};
 use super::sign_in::{self, Authenticated, Claim, NotAuthenticated, sign_in_token};
 use crate::error::log_error;
 use crate::http::Credentials;
-use crate::http::header::{TOOL_HEADER, describes_transfer};
+use crate::http::header::{TOOL_HEADER, describes_sender, describes_transfer};
 use crate::tool::{LookupCache, PANICKED, Pass, ProgressReporter, Surface, ToolResult, ToolSet};
 
 const NO_MANIFEST: &str = "the route of `WebMcp` answered without a manifest; a provider must return its `Manifest`, \
@@ -22,8 +22,10 @@ const NO_SIGN_IN: &str = "`Caller::signed_in` needs an app that has `sign_in`";
 
 /// Admits the sender of a request to the provider's route, and fills in their `context`.
 ///
-/// For a caller who has signed in, the request has the user's credentials afterwards, in place of the
-/// client's. Returns the provider's response with no body. The error is the response that turns the
+/// Afterwards, an MCP client's request has only the headers that describe its sender. If the client has
+/// signed in, those have the user's credentials in place of the client's.
+///
+/// Returns the provider's response with no body. The error is the response that turns the
 /// caller away.
 pub(crate) async fn admit<E: Exchange>(
     request: &mut E,
@@ -39,7 +41,10 @@ pub(crate) async fn admit<E: Exchange>(
                 .map_err(|refusal| sign_in::readable_by(request, refusal))?;
         }
         // Only the original has what the framework knows about the connection, and the tool needs it.
-        gate_request = request.copy_head();
+        let api_key_headers = &context.config.api_key_headers;
+        gate_request = request.split_off_headers(|name| {
+            describes_sender(name) || api_key_headers.iter().any(|key| key == name)
+        });
         gate_request.insert_extension(Pass::Gate);
         gate_request.insert_extension(context.lookups.insert(LookupCache::default()).clone());
     } else {

@@ -65,6 +65,14 @@ pub trait Exchange: Message + Sized {
     /// Like [`copy_head`](Self::copy_head), but moves the body into the copy.
     fn split_off_body(&mut self) -> Self;
 
+    /// Like [`copy_head`](Self::copy_head), but this request keeps only the headers for whose
+    /// (lower-case) name `is_kept` returns true. An adapter can override this to copy just those.
+    fn split_off_headers(&mut self, is_kept: impl Fn(&str) -> bool) -> Self {
+        let copy = self.copy_head();
+        self.remove_headers(|name| !is_kept(name));
+        copy
+    }
+
     /// Drops the request. If the server would hang up on its unread body, this reads that in the
     /// background for at most `timeout`, so that a client which is still sending gets the response
     /// and not a broken pipe.

@@ -5,17 +5,36 @@ use bytes::Bytes;
 use super::config::Limits;
 use super::exchange::Exchange;
 use crate::http::body::{End, read_body};
-use crate::http::header_text;
 use crate::http::media::{JSON, media_type};
+use crate::http::{Message, header_text};
 
-/// Reads a request's body, which must be JSON. The error is the status and the message to refuse it
-/// with.
+/// The status and the message with which a body is refused.
+type Refusal = (u16, String);
+
+/// What a request's headers say about its body.
+#[derive(Clone, Copy)]
+pub(crate) struct BodyHeaders {
+    is_json: bool,
+    length: Option<u64>,
+}
+
+impl BodyHeaders {
+    pub(crate) fn of(request: &impl Message) -> Self {
+        Self {
+            is_json: media_type(request).is_some_and(|media| media.essence_str() == JSON),
+            length: header_text(request, "content-length").and_then(|length| length.parse().ok()),
+        }
+    }
+}
+
+/// Reads a request's body, which must be JSON.
 pub(crate) async fn read_json_body<E: Exchange>(
     request: &mut E,
+    headers: BodyHeaders,
     limits: &Limits,
-) -> Result<Bytes, (u16, String)> {
+) -> Result<Bytes, Refusal> {
     // A page of another site can send other types without a preflight.
-    if media_type(request).is_none_or(|media| media.essence_str() != JSON) {
+    if !headers.is_json {
         return Err((
             415,
             "the `Content-Type` must be `application/json`".to_owned(),
@@ -26,9 +45,7 @@ pub(crate) async fn read_json_body<E: Exchange>(
         request_timeout,
         ..
     } = *limits;
-    let length =
-        header_text(request, "content-length").and_then(|length| length.parse::<u64>().ok());
-    let (body, end) = match length {
+    let (body, end) = match headers.length {
         Some(length) if length > request_bytes as u64 => (Bytes::new(), End::TooLarge),
         _ => read_body(request, request_bytes, request_timeout, E::sleep).await,
     };

@@ -142,8 +142,12 @@ pub(crate) fn describes_transfer(name: &str) -> bool {
     )
 }
 
-/// Returns true if a (lower-case) header describes the MCP message rather than its sender.
-pub(crate) fn describes_message(name: &str) -> bool {
+/// Returns true if a (lower-case) header of an MCP request also holds for the tool's request.
+pub(crate) fn describes_sender(name: &str) -> bool {
+    !(describes_message(name) || describes_transfer(name) || name == TOOL_HEADER)
+}
+
+fn describes_message(name: &str) -> bool {
     matches!(
         name,
         "accept"

@@ -26,7 +26,7 @@ use super::arguments::Arguments;
 use super::exchange::{Exchange, Misrouted};
 use super::response::{ReadOptions, parse_selection};
 use crate::error::quoted;
-use crate::http::header::{TOOL_HEADER, describes_message, describes_transfer, is_sendable};
+use crate::http::header::{describes_sender, is_sendable};
 use crate::http::template::{MAX_TARGET_BYTES, Template};
 use crate::tool::AgentMessage;
 use crate::tool::{Argument, Bindings, Place, Plan, Reach, Style};
@@ -55,12 +55,7 @@ impl ToolRequest {
                 .iter()
                 .any(|bound| name.eq_ignore_ascii_case(bound))
         };
-        request.remove_headers(|name| {
-            describes_message(name)
-                || describes_transfer(name)
-                || name == TOOL_HEADER
-                || is_bound(name)
-        });
+        request.remove_headers(|name| !describes_sender(name) || is_bound(name));
         for (name, value) in &self.headers {
             // What the caller or a proxy has set beats what the agent says.
             if request.header(name).is_none() {

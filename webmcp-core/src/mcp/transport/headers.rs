@@ -4,34 +4,80 @@ use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::sessions::{SESSION_HEADER, Session};
+use crate::http::Message;
 use crate::http::header::is_sendable;
-use crate::http::{Message, header_values};
 use crate::mcp::protocol::message::{Meta, Request};
 use crate::mcp::protocol::{Code, Revision, RpcError};
 
-/// Returns the revision in the `MCP-Protocol-Version` header.
-pub(super) fn named_revision(http: &impl Message) -> Result<Option<Revision>, RpcError> {
-    let Some(named) = only_value(http, "mcp-protocol-version")? else {
-        return Ok(None);
-    };
-    let named = String::from_utf8_lossy(named);
-    Revision::parse(&named)
-        .map(Some)
-        .ok_or_else(|| RpcError::unsupported(&named))
+/// The headers that describe an MCP message. They are read before the admission, which takes them.
+#[derive(Default)]
+pub(super) struct MessageHeaders {
+    version: SingleValue,
+    method: SingleValue,
+    name: SingleValue,
+    pub(super) session: Option<Session>,
+    pub(super) accepts_events: bool,
+    pub(super) expects_continue: bool,
 }
 
-/// Returns the value of a header. Fails if it has two different values, because a proxy may have
-/// acted on the other one.
-fn only_value<'a>(http: &'a impl Message, name: &str) -> Result<Option<&'a [u8]>, RpcError> {
-    let mut values = header_values(http, name);
-    let first = values.next();
-    if values.all(|other| Some(other) == first) {
-        Ok(first)
-    } else {
-        Err(RpcError::new(
-            Code::HeaderMismatch,
-            format!("the `{name}` header is sent twice, with different values"),
-        ))
+impl MessageHeaders {
+    pub(super) fn of(request: &impl Message) -> Self {
+        let (mut headers, mut session_id) = (Self::default(), None);
+        for (name, value) in request.headers() {
+            match name {
+                "mcp-protocol-version" => headers.version.add(value),
+                "mcp-method" => headers.method.add(value),
+                "mcp-name" => headers.name.add(value),
+                SESSION_HEADER => session_id = session_id.or(Some(value)),
+                "accept" => headers.accepts_events |= names_event_stream(value),
+                "expect" => headers.expects_continue = true,
+                _ => {}
+            }
+        }
+        headers.session = session_id.and_then(Session::from_id);
+        headers
+    }
+
+    /// Returns the revision in the `MCP-Protocol-Version` header.
+    pub(super) fn named_revision(&self) -> Result<Option<Revision>, RpcError> {
+        let Some(named) = self.version.get("mcp-protocol-version")? else {
+            return Ok(None);
+        };
+        let named = String::from_utf8_lossy(named);
+        Revision::parse(&named)
+            .map(Some)
+            .ok_or_else(|| RpcError::unsupported(&named))
+    }
+}
+
+/// A header that must not have two different values, because a proxy may have acted on the other one.
+#[derive(Default)]
+enum SingleValue {
+    #[default]
+    Missing,
+    One(Vec<u8>),
+    Several,
+}
+
+impl SingleValue {
+    fn add(&mut self, value: &[u8]) {
+        match self {
+            Self::Missing => *self = Self::One(value.to_vec()),
+            Self::One(first) if first == value => {}
+            _ => *self = Self::Several,
+        }
+    }
+
+    fn get(&self, name: &str) -> Result<Option<&[u8]>, RpcError> {
+        match self {
+            Self::Missing => Ok(None),
+            Self::One(value) => Ok(Some(value)),
+            Self::Several => Err(RpcError::new(
+                Code::HeaderMismatch,
+                format!("the `{name}` header is sent twice, with different values"),
+            )),
+        }
     }
 }
 
@@ -73,12 +119,12 @@ pub(super) fn revision_in_body(request: &Request<'_>) -> Result<Option<Revision>
 /// disagree with its body.
 pub(super) fn revision_over_http(
     request: &Request<'_>,
-    http: &impl Message,
+    headers: &MessageHeaders,
     agreed: Revision,
 ) -> Result<Revision, RpcError> {
     let Request { method, params, .. } = request;
     if params.meta.version.is_none() {
-        let named = match named_revision(http) {
+        let named = match headers.named_revision() {
             // The reply to `initialize` offers a revision that is served.
             Err(error) if error.code == Code::UnsupportedVersion && &**method == "initialize" => {
                 None
@@ -92,13 +138,13 @@ pub(super) fn revision_over_http(
     }
     let version = claimed(request)?.unwrap_or_default();
     mirrors(
-        only_value(http, "mcp-protocol-version")?,
+        headers.version.get("mcp-protocol-version")?,
         "MCP-Protocol-Version",
         version,
     )?;
     let revision = Revision::parse(version).ok_or_else(|| RpcError::unsupported(version))?;
     if revision == Revision::Modern {
-        mirrors(only_value(http, "mcp-method")?, "Mcp-Method", method)?;
+        mirrors(headers.method.get("mcp-method")?, "Mcp-Method", method)?;
         let name = match &**method {
             "tools/call" | "prompts/get" => params.name.as_ref(),
             "resources/read" => params.uri.as_ref(),
@@ -107,7 +153,9 @@ pub(super) fn revision_over_http(
         };
         if let Some(name) = name {
             mirrors(
-                only_value(http, "mcp-name")?
+                headers
+                    .name
+                    .get("mcp-name")?
                     .and_then(unwrap_base64)
                     .as_deref(),
                 "Mcp-Name",
@@ -139,11 +187,14 @@ fn unwrap_base64(value: &[u8]) -> Option<Cow<'_, [u8]>> {
     }
 }
 
-pub(super) fn accepts_event_stream(request: &impl Message) -> bool {
-    let wanted = b"text/event-stream";
-    header_values(request, "accept")
-        .flat_map(|line| line.split(|byte| matches!(byte, b',' | b';')))
-        .any(|media_type| media_type.trim_ascii().eq_ignore_ascii_case(wanted))
+fn names_event_stream(accept: &[u8]) -> bool {
+    accept
+        .split(|byte| matches!(byte, b',' | b';'))
+        .any(|media_type| {
+            media_type
+                .trim_ascii()
+                .eq_ignore_ascii_case(b"text/event-stream")
+        })
 }
 
 /// The trace context in `_meta` belongs to the call, so it replaces that of the connection.

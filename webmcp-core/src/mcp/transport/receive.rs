@@ -2,9 +2,7 @@
 
 use serde_json::value::RawValue;
 
-use super::headers::{
-    accepts_event_stream, continue_trace, named_revision, revision_in_body, revision_over_http,
-};
+use super::headers::{MessageHeaders, continue_trace, revision_in_body, revision_over_http};
 use super::sessions::live_client::WRONG_REPLICA;
 use super::sessions::next_round::{Carrier, NextRound};
 use super::sessions::waiting::{self, Answer};
@@ -21,9 +19,19 @@ use crate::tool::Plan;
 #[derive(Clone, Copy)]
 pub(super) enum Transport<'a> {
     /// The request's headers say which revision and which session it belongs to.
-    Http,
+    Http(&'a MessageHeaders),
     /// There are no headers. The message belongs to this session, if the client has started one.
     Messages(Option<&'a Session>),
+}
+
+impl Transport<'_> {
+    /// Returns true if the server can send progress and questions before its reply.
+    fn can_interrupt(self) -> bool {
+        match self {
+            Self::Http(headers) => headers.accepts_events,
+            Self::Messages(_) => true,
+        }
+    }
 }
 
 /// What the transport must do about a message.
@@ -84,12 +92,8 @@ pub(super) fn receive<'a>(
     transport: Transport<'_>,
     exchange: &mut impl Exchange,
 ) -> Action<'a> {
-    let in_header;
     let session = match transport {
-        Transport::Http => {
-            in_header = Session::of_request(exchange);
-            in_header.as_ref()
-        }
+        Transport::Http(headers) => headers.session.as_ref(),
         Transport::Messages(session) => session,
     };
     let mut request = match (message::read(body), session) {
@@ -107,12 +111,12 @@ pub(super) fn receive<'a>(
         ) => {
             return deliver_answer(id, outcome, session, context, exchange);
         }
-        (other, _) => return without_method(other, transport, exchange),
+        (other, _) => return without_method(other, transport),
     };
     request.session_client = session.and_then(|session| session.client_name.as_deref());
     let agreed = session.map_or(Revision::March2025, |session| session.revision);
     let revision = match transport {
-        Transport::Http => revision_over_http(&request, exchange, agreed),
+        Transport::Http(headers) => revision_over_http(&request, headers, agreed),
         Transport::Messages(_) => revision_in_body(&request).map(|named| named.unwrap_or(agreed)),
     };
     let replier = match revision {
@@ -131,7 +135,7 @@ pub(super) fn receive<'a>(
             return Action::RefuseScope(scope, ReplyTo { purpose, replier });
         }
         Ok(Dispatched::Reply(reply))
-            if &*request.method == "initialize" && matches!(transport, Transport::Http) =>
+            if &*request.method == "initialize" && matches!(transport, Transport::Http(_)) =>
         {
             let session = Session::start(&request.params().unwrap_or_default());
             return Action::StartSession(reply, session.to_id());
@@ -153,13 +157,14 @@ pub(super) fn receive<'a>(
                 Err(error) => return Action::Reply(replier.error(&error)),
             };
         }
-    } else if asks
-        && (matches!(transport, Transport::Messages(_)) || accepts_event_stream(exchange))
-    {
+    } else if asks && transport.can_interrupt() {
         client.capabilities = session.and_then(Session::capabilities);
     }
     continue_trace(exchange, &request.params.meta);
-    let progress_token = request.progress_token().map(RawValue::to_owned);
+    let progress_token = request
+        .progress_token()
+        .filter(|_| transport.can_interrupt())
+        .map(RawValue::to_owned);
     Action::Run(Box::new(PendingCall {
         call,
         client,
@@ -196,15 +201,10 @@ fn deliver_answer(
 }
 
 /// Handles a message for which no method runs.
-fn without_method(
-    received: Received<'_>,
-    transport: Transport<'_>,
-    exchange: &impl Exchange,
-) -> Action<'static> {
-    let named = if let Transport::Http = transport {
-        named_revision(exchange)
-    } else {
-        Ok(None)
+fn without_method(received: Received<'_>, transport: Transport<'_>) -> Action<'static> {
+    let named = match transport {
+        Transport::Http(headers) => headers.named_revision(),
+        Transport::Messages(_) => Ok(None),
     };
     match (received, named) {
         // Older revisions keep 400 for what is no request at all.

@@ -15,7 +15,6 @@ use crate::call::{Completed, Context, Exchange, Outcome, Response};
 use crate::error::Problem;
 use crate::http::media::TEXT;
 use crate::http::{Credentials, Message, header_values};
-use crate::mcp::transport::headers::accepts_event_stream;
 use crate::mcp::transport::receive::{PendingCall, ReplyTo};
 use crate::mcp::transport::repeat::{Answerer, run_rounds};
 use crate::mcp::transport::sessions::live_client::LiveClient;
@@ -52,10 +51,7 @@ pub(super) async fn run_call<E: Exchange>(
         reply_to,
     } = *pending;
     let (tool, keep_alive) = (call.tool.clone(), context.config.limits.keep_alive);
-    let mut events = Events::new(
-        progress_token.filter(|_| accepts_event_stream(&exchange)),
-        keep_alive,
-    );
+    let mut events = Events::new(progress_token, keep_alive);
     client.reporter = events.reporter();
     let live_session = session.as_ref().filter(|_| client.may_be_asked(&call));
     let answerer =

@@ -15,10 +15,11 @@ use self::call::{Replying, run_call};
 pub(crate) use self::origin::Origins;
 pub use self::responder::{Responder, respond};
 use self::response::{with_body, with_reply};
+use super::headers::MessageHeaders;
 use super::receive::{Action, Transport, receive};
 use super::sessions::SESSION_HEADER;
 use crate::auth::{Auth, Challenger, set_challenges};
-use crate::call::{CallLog, Context, Exchange, Response, admit, read_json_body};
+use crate::call::{BodyHeaders, CallLog, Context, Exchange, Response, admit, read_json_body};
 use crate::http::Message;
 use crate::mcp::methods::Server;
 use crate::mcp::protocol::reply::Reply;
@@ -40,6 +41,7 @@ impl Endpoint {
         responder: Responder<E::Response>,
     ) {
         let challenger = auth.challenger(&context.config, &exchange);
+        let headers = MessageHeaders::of(&exchange);
         let (mut head, body) = match self.read(&mut exchange, &mut context, challenger).await {
             Ok(admitted) => admitted,
             Err(refusal) => {
@@ -49,7 +51,7 @@ impl Endpoint {
                 }
                 // Do not drain the body after `Expect: 100-continue`, which would make the client
                 // send it, or after a 408.
-                if exchange.header("expect").is_none() && refusal.status() != 408 {
+                if !headers.expects_continue && refusal.status() != 408 {
                     exchange.discard(context.config.limits.request_timeout);
                 }
                 return responder.send(refusal);
@@ -59,7 +61,7 @@ impl Endpoint {
             &self.server,
             &context,
             &body,
-            Transport::Http,
+            Transport::Http(&headers),
             &mut exchange,
         );
         // A large request is not held twice while the handler runs.
@@ -116,6 +118,7 @@ impl Endpoint {
             );
             return Err(refuse(E::Response::new(403, Bytes::new()), 403, message));
         }
+        let body_headers = BodyHeaders::of(exchange);
         let mut head = match admit(exchange, context).await {
             Ok(head) => head,
             Err(mut refusal) => {
@@ -134,7 +137,7 @@ impl Endpoint {
             );
             return Err(with_reply(head, Reply::unlogged_error(405, None, &error)));
         }
-        match read_json_body(exchange, &context.config.limits).await {
+        match read_json_body(exchange, body_headers, &context.config.limits).await {
             Ok(body) => Ok((head, body)),
             Err((status, message)) => Err(refuse(head, status, message)),
         }

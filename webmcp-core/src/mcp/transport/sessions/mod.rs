@@ -13,7 +13,6 @@ use serde_json::{Map, Value, json};
 
 use crate::call::{Context, Exchange, caller_key};
 use crate::error::excerpt;
-use crate::http::{Message, header_text};
 use crate::json;
 use crate::mcp::protocol::Revision;
 
@@ -92,9 +91,11 @@ impl Session {
         )
     }
 
-    /// Reads a request's session id. An id of any other form counts as none.
-    pub(super) fn of_request(request: &impl Message) -> Option<Self> {
-        let id = header_text(request, SESSION_HEADER).filter(|id| id.len() <= MAX_ID_BYTES)?;
+    /// Reads a session id. An id of any other form counts as none.
+    pub(super) fn from_id(id: &[u8]) -> Option<Self> {
+        let id = str::from_utf8(id)
+            .ok()
+            .filter(|id| id.len() <= MAX_ID_BYTES)?;
         let mut parts = id.split('.');
         let (label, revision, abilities, name) =
             (parts.next()?, parts.next()?, parts.next()?, parts.next()?);
