@@ -68,8 +68,8 @@ impl<'a> Challenger<'a> {
         if challenges.is_empty() && status != 401 {
             return None;
         }
-        // With no issuer to name, a challenge of ours would only send the client on a futile
-        // search.
+        // If the app has no issuer, webmcp adds no challenge, because the client would search for
+        // one in vain.
         let Some(metadata) = self.metadata else {
             return Some(challenges);
         };

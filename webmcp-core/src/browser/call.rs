@@ -81,7 +81,7 @@ pub(crate) async fn serve_call<E: Exchange>(
             }
         }
     };
-    // These two are decided before any middleware runs. A caller whom the app keeps out gets the
+    // These two outcomes arise before any middleware runs. A caller whom the app keeps out gets the
     // app's refusal instead, and so cannot tell which tools exist.
     if matches!(outcome, Outcome::Misrouted | Outcome::InvalidState(_))
         && let Some(mut refusal) = provider.refusal().await
@@ -178,7 +178,7 @@ async fn run_call<E: Exchange>(
     let mut client = Client::default();
 
     if takes_answers {
-        // The answers hold for this very request, and for this caller.
+        // The fingerprint ties the answers to this request's URL and body.
         let limits = &context.config.limits;
         let (body, end) = read_body(
             &mut exchange,
@@ -218,8 +218,8 @@ impl<E: Exchange> Provider<'_, E> {
         if !query.is_empty() && !query.starts_with('?') {
             return None;
         }
-        // If the request names no tenant, one that does not exist still shows whether the app keeps
-        // this caller out.
+        // If the request names no tenant, ask with a made-up one. The answer still shows whether
+        // the app keeps this caller out.
         let path = Template::parse(&self.context.tenant.fill(path))
             .ok()?
             .sample(1);
@@ -232,7 +232,8 @@ impl<E: Exchange> Provider<'_, E> {
     async fn refusal(&mut self) -> Option<E::Response> {
         // The app's auth may read the query.
         let query = split_query(self.request.target()).1.to_owned();
-        // A 400 only means that the provider misses its page's query.
+        // A 400 is not a refusal of the caller. It means that the provider needs the page's query,
+        // which this request lacks.
         self.ask(&query)
             .await?
             .err()

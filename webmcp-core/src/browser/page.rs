@@ -77,7 +77,7 @@ impl Page {
             ("cache-control", "no-cache"),
             ("vary", "Accept-Encoding"),
             ("content-security-policy", POLICY),
-            // Without it, Firefox keeps the polyfill from registering anything.
+            // Without this header, Firefox does not let the polyfill register any tool.
             ("origin-agent-cluster", "?1"),
             ("referrer-policy", "same-origin"),
             ("x-content-type-options", "nosniff"),

@@ -157,8 +157,8 @@ fn answer<R: Response>(context: &Context, body: &[u8], page_query: String) -> R 
     };
     arguments.may_be_rounded = request.has_unsafe_integer;
 
-    // The page's hooks must hear of the tool that was found, and it may be one that runs in the
-    // page.
+    // Tell the page which tool the search has found, because its hooks need the name, and the tool
+    // may run in the page.
     if let Some(Ok((found, json))) = relayed_call(context, tool, &arguments)
         && Arguments::parse(&json).is_ok()
         && let Ok(input) = serde_json::from_str(&json)
@@ -194,7 +194,7 @@ fn page_request<'a>(
     call.log.discard();
     let (plan, request) = (tool.plan()?, call.request?);
     let mut headers = request.headers;
-    // A handler that asks gets a key with each round of answers instead.
+    // A handler that asks questions gets its idempotency key with each round of answers instead.
     if call.confirmation.is_some()
         && !plan.takes_answers
         && headers.iter().all(|(name, _)| name != IDEMPOTENCY_KEY)

@@ -15,7 +15,7 @@ pub struct Manifest {
     page_context: Option<PageContext>,
 }
 
-/// What a provider gives the page's handlers, or why that cannot be sent.
+/// The context that a provider gives the page's handlers, or the error from serializing it.
 #[derive(Debug, Clone)]
 pub(super) struct PageContext(pub(super) Result<Value, String>);
 

@@ -40,7 +40,8 @@ pub(crate) async fn admit<E: Exchange>(
                 .await
                 .map_err(|refusal| sign_in::readable_by(request, refusal))?;
         }
-        // Only the original has what the framework knows about the connection, and the tool needs it.
+        // The gate gets a copy, because connection data cannot be copied, and the tool's handler
+        // needs it.
         let api_key_headers = &context.config.api_key_headers;
         gate_request = request.split_off_headers(|name| {
             describes_sender(name) || api_key_headers.iter().any(|key| key == name)

@@ -118,7 +118,8 @@ impl Asker {
     ) -> Result<T, OpenQuestion> {
         if let Some(round) = &self.0 {
             let mut notes = round.notes();
-            // An earlier answer stands, since the handler may have acted on it.
+            // A later answer does not replace an earlier one, because the handler may have acted on
+            // that.
             let answer = notes
                 .kept
                 .answers

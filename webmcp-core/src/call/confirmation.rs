@@ -8,7 +8,7 @@ use crate::tool::{Bindings, Tool};
 /// How much of one value the user is shown.
 const MAX_VALUE_BYTES: usize = 500;
 
-/// What the user must say yes to.
+/// The question and the arguments that the user must confirm.
 #[derive(Clone)]
 pub(crate) struct Confirmation {
     pub(crate) question: String,
@@ -58,7 +58,8 @@ pub(super) fn build(
         }
     }
     let given = all.iter().filter_map(|argument| {
-        // An agent could hide text behind whitespace or escapes, which the canonical form lacks.
+        // Show the canonical form, because an agent could otherwise hide text behind whitespace or
+        // escapes.
         let mut json = String::new();
         canonical(arguments.get(&argument.name)?, &mut json);
         Some((argument.name.clone(), json))

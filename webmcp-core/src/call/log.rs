@@ -14,7 +14,7 @@ use super::panic::poll_catching;
 use crate::http::tenant::Tenant;
 use crate::tool::{AgentCall, CallId, Identity, Surface, Tool};
 
-/// What is known about one call. Dropping it emits the audit event, so no way of ending a call can
+/// The audit record of one call. Dropping it emits the audit event, so no way of ending a call can
 /// skip that.
 pub(crate) struct CallLog {
     id: CallId,

@@ -72,7 +72,7 @@ impl Outcome {
     }
 }
 
-/// What a client is sent in place of a result.
+/// The questions that a client is sent in place of a result.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Questions {

@@ -16,7 +16,7 @@ pub(super) fn poll_catching<F: Future>(
     future: Pin<&mut F>,
     cx: &mut Context<'_>,
 ) -> Poll<Option<F::Output>> {
-    // The future is never polled again, and the app's state is as exposed as after any panic in a
-    // handler.
+    // Unwinding is safe here: the future is never polled again, and the app's state is no worse off
+    // than after any other panic in a handler.
     catch_unwind(AssertUnwindSafe(|| future.poll(cx).map(Some))).unwrap_or(Poll::Ready(None))
 }

@@ -37,10 +37,10 @@ const FOREIGN_KEY: &str = "the `requestState` was altered, or was made by a serv
     Calling again helps only if the server has just restarted. If it has several replicas, they must all have the same `state_secret`";
 const EXPIRED_STATE: &str = "the answer came too late (`answer_timeout`), so nothing was run; call again without `requestState`";
 
-/// What is known about the client that makes a call.
+/// The capabilities of the client that makes a call, and its answers.
 #[derive(Default)]
 pub(crate) struct Client {
-    /// Where progress goes.
+    /// The handler's progress is sent to this reporter.
     pub(crate) reporter: ProgressReporter,
     /// The client's MCP capabilities, or `None` if it cannot be asked anything.
     pub(crate) capabilities: Option<Value>,
@@ -80,7 +80,7 @@ fn confirmation_request(message: &str) -> InputRequest {
     )
 }
 
-/// What a client adds when it repeats a call.
+/// The answers and the state that a client sends when it repeats a call.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Retry {

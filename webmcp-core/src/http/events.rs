@@ -70,7 +70,7 @@ impl Splitter {
     fn decode(&mut self, chunk: &[u8], is_last: bool) -> String {
         let most = self.decoder.max_utf8_buffer_length(chunk.len());
         let mut text = String::with_capacity(most.unwrap_or_default());
-        // With that capacity the decoder takes the whole chunk.
+        // The reserved capacity is enough for the decoder to take the whole chunk in one call.
         let _ = self.decoder.decode_to_string(chunk, &mut text, is_last);
         text
     }

@@ -166,7 +166,7 @@ impl Site {
         let (method, path) = self.provider_route();
         let mut tenant = Tenant::default();
         for name in parameter_names(path) {
-            // No tenant is called `.`, so the call is then refused.
+            // A missing parameter becomes `.`, which is not a valid tenant, so the call is refused.
             let given = caller
                 .path_parameters
                 .get(name)

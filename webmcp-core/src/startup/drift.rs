@@ -35,8 +35,8 @@ pub(super) fn find(documented: &DocumentedRoutes, recorded: &[RecordedRoute]) ->
             .or_default()
             .push(&route.id);
     }
-    // A route that the document gives to an id of no known handler belongs to a handler with an
-    // `operation_id` that cannot be seen here.
+    // If the document gives the route an id that no known handler has, the route's handler has
+    // probably set its own `operation_id`, which is not visible here.
     let unknown_ids = documented
         .iter()
         .filter(|(id, _)| !by_id.contains_key(id.as_str()));
@@ -60,7 +60,8 @@ pub(super) fn find(documented: &DocumentedRoutes, recorded: &[RecordedRoute]) ->
                 .iter()
                 .any(|(method, path)| *method == own.method && path.shape() == own.template.shape())
         };
-        // If the handler is documented correctly too, another function only has the same id.
+        // If the document also has the handler's real route, this operation belongs to another
+        // function with the same id.
         if own_routes.iter().any(is_documented) {
             continue;
         }

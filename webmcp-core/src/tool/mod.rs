@@ -260,7 +260,7 @@ pub(crate) fn is_argument_name(name: &str) -> bool {
 /// Converts `name` to an argument name that hosts accept, such as `page_size` for `page[size]`. The
 /// result is short enough to leave room for a prefix or a suffix.
 pub(crate) fn portable_name(name: &str) -> String {
-    // A comparison, as in `made<`, is what tells such a name from its siblings.
+    // Operators are spelled out, because names such as `made<` and `made>` differ in nothing else.
     let operators = [
         ("<=", " lte "),
         (">=", " gte "),

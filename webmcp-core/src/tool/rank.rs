@@ -44,7 +44,7 @@ fn text(tool: &Tool) -> String {
         .chain(arguments)
         .collect::<Vec<_>>()
         .join(" ");
-    // A query that is one such character long must find something too.
+    // Single characters are indexed too, so that a query of one character finds something.
     let singles = text.chars().filter(|mark| is_unspaced(*mark));
     words(&text)
         .chars()

@@ -93,7 +93,7 @@ impl Block {
 
     fn size_hint(&self) -> usize {
         match self {
-            // Some room for escapes.
+            // The estimate leaves some room for escapes.
             Self::Text { text } => text.len() + text.len() / 4,
             Self::Image { data, .. } | Self::Audio { data, .. } => data.len(),
             Self::Resource { resource } => resource

@@ -33,7 +33,7 @@ pub(super) struct Checker<'a> {
     pub(super) may_be_rounded: bool,
 }
 
-/// What a value is checked against.
+/// The expected shape of a value.
 struct Expected<'a> {
     shapes: Union<'a>,
     hidden: PathCursor<'a>,

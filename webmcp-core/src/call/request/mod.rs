@@ -31,7 +31,7 @@ use crate::http::template::{MAX_TARGET_BYTES, Template};
 use crate::tool::AgentMessage;
 use crate::tool::{Argument, Bindings, Place, Plan, Reach, Style};
 
-/// Servers and proxies commonly accept no longer header than this.
+/// The longest header that servers and proxies commonly accept.
 const MAX_HEADER_BYTES: usize = 8192;
 
 /// The request that a tool's arguments make.
@@ -57,7 +57,8 @@ impl ToolRequest {
         };
         request.remove_headers(|name| !describes_sender(name) || is_bound(name));
         for (name, value) in &self.headers {
-            // What the caller or a proxy has set beats what the agent says.
+            // A header that the caller or a proxy has set takes precedence over the agent's
+            // argument.
             if request.header(name).is_none() {
                 request.append_header(name, value.as_bytes());
             }
@@ -108,7 +109,8 @@ pub(super) fn build(
         },
     );
     check(&mut given, false)?;
-    // A coercion must not be what keeps a call from running.
+    // If the coerced arguments cannot be encoded, try the original ones, so that coercion never
+    // makes a call fail.
     let request = encode(plan, bound, &given).or_else(|refusal| {
         let mut as_sent = sent(plan, bound, arguments)?;
         check(&mut as_sent, false)

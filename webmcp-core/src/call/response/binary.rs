@@ -29,7 +29,7 @@ pub(super) fn media_block(media: &Mime, body: &[u8]) -> Option<Block> {
             })
         }
         mime::AUDIO => {
-            // Other formats have several right names, so their label is kept.
+            // Other formats have several valid media types, so the response's own type is kept.
             let found = match infer::get(body).map(|found| found.extension()) {
                 Some("mp3") => "audio/mpeg",
                 Some("wav") => "audio/wav",

@@ -44,7 +44,8 @@ pub(super) async fn collect<E: Exchange>(
         bytes,
     };
     let take = |chunk: bytes::Bytes| {
-        // The events of a piece are held at once, so a huge chunk is split.
+        // All events of one piece are in memory at once, so a huge chunk is split into smaller
+        // pieces.
         chunk.chunks(16 << 10).all(|piece| {
             splitter
                 .push(piece)

@@ -30,8 +30,8 @@ use crate::tool::{
     HtmlReader, Plan, ProgressReporter, ResponseInfo, ResultRules, Surface, Tool, ToolResult,
 };
 
-/// What a call's arguments mean for its result. A page carries these from `prepare.json` to its own
-/// request.
+/// The options from a call's arguments that affect how its response is read. A page carries these
+/// from `prepare.json` to its own request.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct ReadOptions {

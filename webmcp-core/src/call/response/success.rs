@@ -131,7 +131,8 @@ impl Reader<'_> {
         } else if is_resource {
             ToolResult::of_block(blob(&body))
         } else if self.surface == Surface::Mcp
-            // A browser would hand its agent the base64 as text.
+            // A page gets no binary content, because the browser would give the base64 to its agent
+            // as text.
             && let Some(block) = media.and_then(|media| media_block(media, &body))
         {
             ToolResult::of_block(block)

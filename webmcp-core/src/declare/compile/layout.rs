@@ -50,7 +50,7 @@ impl Layout {
             layout.defs.extend(part.schema.defs.clone());
             match part.source {
                 Source::Path => {}
-                // The keys that are named elsewhere say what a map holds.
+                // If the tool names a map's keys elsewhere, those keys become the arguments.
                 Source::Query(_) if is_map(&part.schema.root) && inputs.has_query_keys() => {}
                 Source::Query(pairs) => layout.add_pairs(part, Place::Query, pairs),
                 Source::Form(pairs) if bodiless && framework.reads_get_form_from_query => {

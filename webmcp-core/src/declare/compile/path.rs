@@ -26,7 +26,7 @@ pub(super) fn path_types(
             return Ok(items.iter().cloned().enumerate().collect());
         }
         (_, Some(items)) => items.clone(),
-        // A map of all parameters.
+        // The handler reads all parameters into one map.
         (Some("object"), _) if schema["additionalProperties"].is_object() => {
             vec![schema["additionalProperties"].clone(); names.len()]
         }

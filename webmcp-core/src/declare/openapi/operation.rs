@@ -181,7 +181,8 @@ impl OperationSummary {
 
     /// Returns the route as the app serves it, including the base path.
     pub(super) fn full_route(&self, base_path: Option<&str>) -> String {
-        // A fragment only tells several operations of one route apart.
+        // A URL fragment is not part of the route. Documents add one to give a route several
+        // operations.
         let path = self.path.split('#').next().unwrap_or_default();
         // aide writes a wildcard as `{name+}`. The app's own route says which parameters are
         // wildcards.

@@ -123,7 +123,7 @@ pub(super) fn dispatch<'a>(
             Purpose::TaskCancellation(job.starter),
         ));
     }
-    // A tool with `confirm` would have to ask, which this method cannot.
+    // A tool with `confirm` is left out, because these methods cannot ask the user.
     let usable = context
         .tools
         .iter()

@@ -12,7 +12,7 @@ use crate::json::{Object, Str, without_byte_order_mark};
 
 pub(crate) const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
 
-/// What a client has sent.
+/// A message from a client.
 #[expect(
     clippy::large_enum_variant,
     reason = "it is returned once and taken apart at once"

@@ -40,7 +40,7 @@ impl Reply {
     }
 
     pub(crate) fn unlogged_error(status: u16, id: Option<&RawValue>, error: &RpcError) -> Self {
-        // No client makes such a long id, and a refusal stays small.
+        // A very long id is left out, which keeps the refusal small. No real client sends one.
         let id = id.filter(|id| id.get().len() <= 1024);
         Self {
             status,

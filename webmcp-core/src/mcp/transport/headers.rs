@@ -125,7 +125,8 @@ pub(super) fn revision_over_http(
     let Request { method, params, .. } = request;
     if params.meta.version.is_none() {
         let named = match headers.named_revision() {
-            // The reply to `initialize` offers a revision that is served.
+            // An unsupported revision is no error for `initialize`, whose reply offers a supported
+            // one.
             Err(error) if error.code == Code::UnsupportedVersion && &**method == "initialize" => {
                 None
             }

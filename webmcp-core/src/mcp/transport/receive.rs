@@ -15,7 +15,7 @@ use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, Revision, RpcError};
 use crate::tool::Plan;
 
-/// How a message came.
+/// The transport by which a message has arrived.
 #[derive(Clone, Copy)]
 pub(super) enum Transport<'a> {
     /// The request's headers say which revision and which session it belongs to.
@@ -207,7 +207,8 @@ fn without_method(received: Received<'_>, transport: Transport<'_>) -> Action<'s
         Transport::Messages(_) => Ok(None),
     };
     match (received, named) {
-        // Older revisions keep 400 for what is no request at all.
+        // Older revisions answer invalid parameters with 200, and use 400 only for a malformed
+        // message.
         (Received::Invalid(id, error), Ok(named))
             if error.code == Code::InvalidParams && named != Some(Revision::Modern) =>
         {

@@ -58,7 +58,7 @@ fn promised_schema(tool: &Tool, revision: Revision) -> Option<&OutputSchema> {
 pub(super) fn output_schema(tool: &Tool, revision: Revision) -> Option<Box<RawValue>> {
     let mut body: Value = serde_json::from_str(promised_schema(tool, revision)?.json.get()).ok()?;
     if !tool.has_envelope() {
-        // The member needs declaring only where the schema restricts other keys.
+        // The member must be declared only if the schema restricts unlisted keys.
         if body.get("additionalProperties").is_some() || body.get("unevaluatedProperties").is_some()
         {
             body["properties"][EXTRAS_KEY] = json!({ "type": "object" });

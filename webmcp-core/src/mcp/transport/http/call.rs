@@ -27,7 +27,7 @@ type Cookies = Vec<Vec<u8>>;
 /// 25 seconds, which is just under the shortest common timeout of a proxy.
 const COOKIE_WAIT_INTERVALS: u32 = 5;
 
-/// What is needed to send the response to a call.
+/// The parts from which the HTTP response to a call is made.
 pub(super) struct Replying<'a, R> {
     /// The provider's response, whose headers the reply keeps.
     pub(super) head: R,
@@ -153,8 +153,9 @@ impl<R: Response> Replying<'_, R> {
             if passes_cookies(context) {
                 set_cookies(&mut self.head, &cookies_of(&response));
             }
-            // A client learns only from the HTTP status that the route wants it to log in. One that
-            // has signed in would gain nothing by doing so again.
+            // Only the HTTP status can tell a client that the route wants it to log in. A client
+            // that has signed in gets a tool error instead, because signing in again would not
+            // help.
             if let (Outcome::Result(result), None) = (&outcome, &context.identity.signed_in)
                 && let Some(challenges) = self.challenger.challenges(&response, context)
             {
@@ -208,7 +209,7 @@ impl<R: Response> Replying<'_, R> {
 fn report_lost_cookie(tool: &Tool, outcome: &mut Outcome) {
     let message = "its route has set a cookie after the response had started, so the client did not get that cookie";
     Problem::of_tool(tool.name(), message).warn_once();
-    // A read only renews its session.
+    // A read-only tool needs no note, because its cookie only renews the session.
     if let (Outcome::Result(result), false) = (outcome, tool.hints().read_only) {
         result.note("The route set a cookie, which could not be passed on. A change that the app keeps only in that cookie has not taken effect.".to_owned());
     }

@@ -142,7 +142,7 @@ impl OpenStream {
             while let Either::Right(_) =
                 select(pin!(self.sender.closed()), pin!(E::sleep(self.keep_alive))).await
             {
-                // A full queue has enough to send.
+                // If the queue is full, the connection needs no keep-alive.
                 let _ = self.sender.try_send(KEEP_ALIVE);
             }
         });

@@ -156,7 +156,8 @@ impl<T> Drop for Mailbox<T> {
     fn drop(&mut self) {
         self.receiver.close();
         let mut all = lock(&self.all.0);
-        // An open sender belongs to a later mailbox with the same address.
+        // If the sender is still open, it belongs to a newer mailbox with the same address, and
+        // must stay.
         if all
             .get(&self.address)
             .is_some_and(oneshot::Sender::is_closed)

@@ -29,7 +29,8 @@ use crate::mcp::protocol::{Code, RpcError};
 const MAX_RUNNING: usize = 1024;
 /// The total size of the requests that may wait. Further requests are refused.
 const MAX_WAITING_BYTES: usize = 16 << 20;
-/// What a waiting request counts as, at least. This bounds the number of small requests.
+/// The minimum number of bytes that a waiting request is counted as. This bounds the number of
+/// small requests.
 const MIN_WAITING_BYTES: usize = 1024;
 /// Input is not read while this many messages are unanswered. Since a refusal is immediate, that
 /// happens only if the client has stopped reading the output.
@@ -163,9 +164,11 @@ impl<'a, E: Exchange, F: Fn() -> E> Session<'a, F> {
         if id.is_null() && method.starts_with("notifications/") {
             return;
         }
-        // The turn is held until the answer is queued, which bounds the memory that answers take.
+        // The request keeps its permit until its reply is queued, which bounds the memory that
+        // replies take.
         let _turn = match &*method {
-            // An answer must not wait behind the calls that wait for it.
+            // An answer to a question skips the queue, because the calls ahead of it may be waiting
+            // for it.
             "ping" | "" => None,
             _ => match self.wait_for_turn(json.len()).await {
                 Ok(turn) => Some(turn),
@@ -187,7 +190,8 @@ impl<'a, E: Exchange, F: Fn() -> E> Session<'a, F> {
         };
         let Some(messages) = finished else {
             self.running.close();
-            // An answer to a question gets no reply. The call that it continues gets this one.
+            // An answer to a question gets no reply of its own, so this refusal goes to the call
+            // that asked.
             if method.is_empty() {
                 return;
             }
