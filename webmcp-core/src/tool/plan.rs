@@ -74,6 +74,8 @@ pub(crate) struct Argument {
     pub(crate) name: String,
     /// The name in the HTTP request.
     pub(crate) wire: String,
+    /// The same name as a JSON string, so that a call need not escape it.
+    pub(crate) json_key: String,
     pub(crate) place: Place,
     pub(crate) required: bool,
     /// Whether only a provider can supply the value.

@@ -68,7 +68,7 @@ pub(super) fn encode(
 fn json_object<'a>(fields: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone) -> Vec<u8> {
     let size: usize = fields
         .clone()
-        .map(|field| field.argument.wire.len() + field.json.len() + 4)
+        .map(|field| field.argument.json_key.len() + field.json.len() + 2)
         .sum();
     // A vector with no spare capacity converts to `Bytes` without another allocation.
     let mut json = Vec::with_capacity(size.max(1) + 1);
@@ -77,7 +77,7 @@ fn json_object<'a>(fields: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone) 
         if index > 0 {
             json.push(b',');
         }
-        serde_json::to_writer(&mut json, &field.argument.wire).expect("a vector takes any string");
+        json.extend_from_slice(field.argument.json_key.as_bytes());
         json.push(b':');
         json.extend_from_slice(field.json.as_bytes());
     }

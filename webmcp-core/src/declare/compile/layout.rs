@@ -122,6 +122,7 @@ impl Layout {
         } = field;
         let argument = Argument {
             wire: name.clone(),
+            json_key: String::new(),
             name,
             place,
             required,
@@ -263,6 +264,7 @@ impl Layout {
         let argument = Argument {
             name: input.argument.clone(),
             wire: header.clone(),
+            json_key: String::new(),
             place: Place::Header,
             required: input.required,
             hidden: false,

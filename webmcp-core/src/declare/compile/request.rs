@@ -13,6 +13,7 @@ use crate::declare::{Framework, check};
 use crate::error::Problem;
 use crate::http::method::is_safe;
 use crate::http::template::Template;
+use crate::json::Json;
 use crate::json::path::PathCursor;
 use crate::schema::ServedSchema;
 use crate::schema::paths::remove_optional;
@@ -47,6 +48,7 @@ pub(crate) fn compile_request(
 
     let arguments = layout.arguments.into_iter().map(|(argument, _)| Argument {
         shape: shapes.field(&argument.name),
+        json_key: Json::of(&argument.wire).to_string(),
         ..argument
     });
     let plan = Plan {
