@@ -4,25 +4,40 @@ use bytes::Bytes;
 
 use super::config::Limits;
 use super::exchange::Exchange;
+use crate::http::Message;
 use crate::http::body::{End, read_body};
-use crate::http::media::{JSON, media_type};
-use crate::http::{Message, header_text};
+use crate::http::media::{JSON, parse_media_type};
 
 /// The status and the message with which a body is refused.
 type Refusal = (u16, String);
 
 /// What a request's headers say about its body.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct BodyHeaders {
-    is_json: bool,
+    /// This is `None` if the request has no `Content-Type`.
+    is_json: Option<bool>,
     length: Option<u64>,
 }
 
 impl BodyHeaders {
     pub(crate) fn of(request: &impl Message) -> Self {
-        Self {
-            is_json: media_type(request).is_some_and(|media| media.essence_str() == JSON),
-            length: header_text(request, "content-length").and_then(|length| length.parse().ok()),
+        let mut headers = Self::default();
+        for (name, value) in request.headers() {
+            headers.add(name, value);
+        }
+        headers
+    }
+
+    /// Takes note of a header, if it is the first one to give the body's type or its length.
+    pub(crate) fn add(&mut self, name: &str, value: &[u8]) {
+        let text = || str::from_utf8(value).unwrap_or_default();
+        match name {
+            "content-type" if self.is_json.is_none() => {
+                self.is_json =
+                    Some(parse_media_type(text()).is_some_and(|media| media.essence_str() == JSON));
+            }
+            "content-length" if self.length.is_none() => self.length = text().parse().ok(),
+            _ => {}
         }
     }
 }
@@ -34,7 +49,7 @@ pub(crate) async fn read_json_body<E: Exchange>(
     limits: &Limits,
 ) -> Result<Bytes, Refusal> {
     // A page of another site can send other types without a preflight.
-    if !headers.is_json {
+    if headers.is_json != Some(true) {
         return Err((
             415,
             "the `Content-Type` must be `application/json`".to_owned(),

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::sessions::{SESSION_HEADER, Session};
+use crate::call::BodyHeaders;
 use crate::http::Message;
 use crate::http::header::is_sendable;
 use crate::mcp::protocol::message::{Meta, Request};
@@ -19,6 +20,8 @@ pub(super) struct MessageHeaders {
     pub(super) session: Option<Session>,
     pub(super) accepts_events: bool,
     pub(super) expects_continue: bool,
+    pub(super) has_origin: bool,
+    pub(super) body: BodyHeaders,
 }
 
 impl MessageHeaders {
@@ -32,7 +35,8 @@ impl MessageHeaders {
                 SESSION_HEADER => session_id = session_id.or(Some(value)),
                 "accept" => headers.accepts_events |= names_event_stream(value),
                 "expect" => headers.expects_continue = true,
-                _ => {}
+                "origin" => headers.has_origin = true,
+                _ => headers.body.add(name, value),
             }
         }
         headers.session = session_id.and_then(Session::from_id);

@@ -42,7 +42,10 @@ impl Endpoint {
     ) {
         let challenger = auth.challenger(&context.config, &exchange);
         let headers = MessageHeaders::of(&exchange);
-        let (mut head, body) = match self.read(&mut exchange, &mut context, challenger).await {
+        let (mut head, body) = match self
+            .read(&mut exchange, &headers, &mut context, challenger)
+            .await
+        {
             Ok(admitted) => admitted,
             Err(refusal) => {
                 // The message has not been read, so any POST may have been a call.
@@ -103,6 +106,7 @@ impl Endpoint {
     async fn read<E: Exchange>(
         &self,
         exchange: &mut E,
+        headers: &MessageHeaders,
         context: &mut Context,
         challenger: Challenger<'_>,
     ) -> Result<(E::Response, Bytes), E::Response> {
@@ -112,13 +116,14 @@ impl Endpoint {
                 Reply::error(status, None, &RpcError::new(Code::InvalidRequest, message)),
             )
         };
-        if let Some(origin) = self.origins.refused(exchange) {
+        if headers.has_origin
+            && let Some(origin) = self.origins.refused(exchange)
+        {
             let message = format!(
                 "the origin `{origin}` may not use this endpoint; the app can list it with `allow_origin`"
             );
             return Err(refuse(E::Response::new(403, Bytes::new()), 403, message));
         }
-        let body_headers = BodyHeaders::of(exchange);
         let mut head = match admit(exchange, context).await {
             Ok(head) => head,
             Err(mut refusal) => {
@@ -137,7 +142,7 @@ impl Endpoint {
             );
             return Err(with_reply(head, Reply::unlogged_error(405, None, &error)));
         }
-        match read_json_body(exchange, body_headers, &context.config.limits).await {
+        match read_json_body(exchange, headers.body, &context.config.limits).await {
             Ok(body) => Ok((head, body)),
             Err((status, message)) => Err(refuse(head, status, message)),
         }
