@@ -20,7 +20,8 @@ use crate::response::{Outgoing, append, entries, poll_chunk, remove};
 
 /// A request that the toolkit answers, with the app that it can be sent through.
 pub(crate) struct Incoming<'a> {
-    pub(crate) head: Parts,
+    /// The box makes the request cheap to move from one future into the next.
+    pub(crate) head: Box<Parts>,
     pub(crate) body: Body,
     pub(crate) app: &'a App,
 }
@@ -107,7 +108,7 @@ impl Exchange for Incoming<'_> {
             .app
             .plain
             .clone()
-            .call(Request::from_parts(self.head, self.body))
+            .call(Request::from_parts(*self.head, self.body))
             .await;
         Outgoing(response)
     }
@@ -116,7 +117,7 @@ impl Exchange for Incoming<'_> {
         self.head.extensions.insert(call);
         let Ok(response) = self
             .app
-            .send_confined(Request::from_parts(self.head, self.body))
+            .send_confined(Request::from_parts(*self.head, self.body))
             .await;
         match response.extensions().get::<Misrouted>() {
             Some(misrouted) => Err(*misrouted),

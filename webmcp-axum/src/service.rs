@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use axum::BoxError;
 use axum::body::{Body, Bytes, HttpBody};
@@ -13,9 +13,10 @@ use axum::http::header::CONTENT_LENGTH;
 use axum::http::{HeaderName, Method};
 use axum::response::Response;
 use axum::routing::future::RouteFuture;
-use futures_util::future::Either;
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Either};
 use tower_service::Service;
-use webmcp_core::adapter::{Site, TOOL_HEADER, respond};
+use webmcp_core::adapter::{Responding, Site, TOOL_HEADER};
 
 use crate::confine::App;
 use crate::exchange::{Incoming, target};
@@ -56,7 +57,7 @@ impl SiteAndApp {
     pub(crate) fn incoming(&self, request: Request) -> Incoming<'_> {
         let (head, body) = request.into_parts();
         Incoming {
-            head,
+            head: Box::new(head),
             body,
             app: &self.app,
         }
@@ -70,7 +71,7 @@ pin_project_lite::pin_project! {
     #[must_use = "futures do nothing unless polled"]
     pub struct ResponseFuture {
         #[pin]
-        inner: Either<RouteFuture<Infallible>, Pin<Box<dyn Future<Output = ServiceResult> + Send>>>,
+        inner: Either<RouteFuture<Infallible>, Serving>,
     }
 }
 
@@ -88,22 +89,48 @@ impl Future for ResponseFuture {
     }
 }
 
-/// Answers one of the toolkit's own requests.
-async fn serve(shared: Arc<SiteAndApp>, request: Request) -> ServiceResult {
-    let is_head = request.method() == Method::HEAD;
-    let (Outgoing(mut response), running_call) =
-        respond(
-            |responder| async move { shared.site.serve(shared.incoming(request), responder).await },
-        )
-        .await;
-    if let Some(call) = running_call {
-        tokio::spawn(call);
+/// The future for one of webmcp's own requests.
+struct Serving {
+    responding: Responding<Outgoing, BoxFuture<'static, ()>>,
+    is_head: bool,
+}
+
+impl Serving {
+    fn new(shared: Arc<SiteAndApp>, request: Request) -> Self {
+        let (head, body) = request.into_parts();
+        let head = Box::new(head);
+        Self {
+            is_head: head.method == Method::HEAD,
+            responding: Responding::new(|responder| -> BoxFuture<'static, ()> {
+                Box::pin(async move {
+                    let incoming = Incoming {
+                        head,
+                        body,
+                        app: &shared.app,
+                    };
+                    shared.site.serve(incoming, responder).await;
+                })
+            }),
+        }
     }
-    // Axum's router takes the body off its own answers to HEAD, and HTTP/2 allows none.
-    if is_head && let Some(length @ 1..) = std::mem::take(response.body_mut()).size_hint().exact() {
-        response.headers_mut().insert(CONTENT_LENGTH, length.into());
+}
+
+impl Future for Serving {
+    type Output = ServiceResult;
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<ServiceResult> {
+        let (Outgoing(mut response), running_call) = ready!(self.responding.poll_unpin(cx));
+        if let Some(call) = running_call {
+            tokio::spawn(call);
+        }
+        // Axum's router removes the body from its own responses to HEAD, and HTTP/2 allows none.
+        if self.is_head
+            && let Some(length @ 1..) = std::mem::take(response.body_mut()).size_hint().exact()
+        {
+            response.headers_mut().insert(CONTENT_LENGTH, length.into());
+        }
+        Poll::Ready(Ok(response))
     }
-    Ok(response)
 }
 
 impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<Request<B>>
@@ -125,9 +152,9 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
                 .site
                 .handles(request.method().as_str(), target(request.uri()))
         {
-            let serving = serve(Arc::clone(&self.shared), request.map(Body::new));
+            let serving = Serving::new(Arc::clone(&self.shared), request.map(Body::new));
             return ResponseFuture {
-                inner: Either::Right(Box::pin(serving)),
+                inner: Either::Right(serving),
             };
         }
         ResponseFuture {

@@ -58,6 +58,6 @@ pub use crate::declare::Framework;
 pub use crate::http::Message;
 pub use crate::http::header::TOOL_HEADER;
 pub use crate::http::template::Template;
-pub use crate::mcp::{Responder, respond};
+pub use crate::mcp::{Responder, Responding, respond};
 pub use crate::site::Site;
 pub use crate::startup::{OwnRoute, Routes, Settings, Setup};

@@ -12,4 +12,4 @@ pub(crate) use self::methods::tools::listed_size;
 #[cfg(feature = "stdio")]
 pub(crate) use self::transport::stdio;
 pub(crate) use self::transport::{Endpoint, Origins, call_directly, request_directly};
-pub use self::transport::{Responder, respond};
+pub use self::transport::{Responder, Responding, respond};

@@ -13,4 +13,4 @@ pub(crate) mod stdio;
 
 pub(crate) use self::direct::{call_directly, request_directly};
 pub(crate) use self::http::{Endpoint, Origins};
-pub use self::http::{Responder, respond};
+pub use self::http::{Responder, Responding, respond};

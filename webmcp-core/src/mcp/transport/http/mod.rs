@@ -13,13 +13,13 @@ use bytes::Bytes;
 
 use self::call::{Replying, run_call};
 pub(crate) use self::origin::Origins;
-pub use self::responder::{Responder, respond};
+pub use self::responder::{Responder, Responding, respond};
 use self::response::{with_body, with_reply};
 use super::headers::MessageHeaders;
 use super::receive::{Action, Transport, receive};
 use super::sessions::SESSION_HEADER;
 use crate::auth::{Auth, Challenger, set_challenges};
-use crate::call::{BodyHeaders, CallLog, Context, Exchange, Response, admit, read_json_body};
+use crate::call::{CallLog, Context, Exchange, Response, admit, read_json_body};
 use crate::http::Message;
 use crate::mcp::methods::Server;
 use crate::mcp::protocol::reply::Reply;
