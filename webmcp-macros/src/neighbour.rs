@@ -8,7 +8,13 @@ use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::{Attribute, Expr, Ident, ItemFn, Meta, Result, Token, Type, parse_quote};
 
-const TEXTS: &[&str] = &["summary", "description", "operation_id", "path"];
+const TEXTS: &[&str] = &[
+    "summary",
+    "description",
+    "operation_id",
+    "path",
+    "context_path",
+];
 const METHODS: &[&str] = &["get", "post", "put", "patch", "delete", "head", "options"];
 
 #[derive(Default)]

@@ -165,12 +165,17 @@ fn documented_routes(
     .clone();
     // Handlers in different modules often have the same name, and so the same id.
     let neighbour = &tool.origin.neighbour;
+    let prefix = neighbour
+        .context_path
+        .as_deref()
+        .unwrap_or_default()
+        .trim_end_matches('/');
     if tool.origin.route.is_none()
-        && let Some(end) = neighbour
-            .path
-            .as_deref()
-            .and_then(|path| Template::parse(path).ok())
+        && let Some(path) = &neighbour.path
+        && let Ok(end) = Template::parse(&format!("{prefix}{path}"))
     {
+        // The handler may be nested under any prefix, so an operation with its whole path is no
+        // better a match than one that only ends with it.
         let end = end.shape();
         routes.retain(|(method, path)| {
             neighbour.method.as_ref().is_none_or(|own| own == method)
@@ -179,10 +184,6 @@ fn documented_routes(
                     .trim_end_matches('/')
                     .ends_with(end.trim_end_matches('/'))
         });
-        // `/users` is also the end of `/admin/users`, but a whole path is the better match.
-        if end != "/" && routes.iter().any(|(_, path)| path.shape() == end) {
-            routes.retain(|(_, path)| path.shape() == end);
-        }
     }
     (!routes.is_empty()).then_some(routes)
 }

@@ -20,6 +20,8 @@ pub struct Neighbour {
     /// same id.
     pub method: Option<String>,
     pub path: Option<String>,
+    /// The prefix that utoipa puts before `path`.
+    pub context_path: Option<String>,
     /// The OpenAPI operation, if it lists any inputs.
     #[cfg(feature = "utoipa")]
     pub operation: Option<Fragment>,
