@@ -200,8 +200,7 @@ impl<'a> Job<'a> {
 /// Returns a tool's task, with the caller's tool for its status route.
 fn status_tool<'a>(starter: &'a Tool, context: &'a Context) -> Option<(&'a TaskPlan, &'a Tool)> {
     let plan = starter.plan()?.task.as_ref()?;
-    let status = plan.find(
-        "GET",
+    let status = plan.status_tool(
         context
             .tools
             .iter()

@@ -10,7 +10,7 @@ use crate::error::Problem;
 use crate::mcp::listed_size;
 use crate::schema::shape::{ANY, ScalarKind};
 use crate::schema::{MAX_SCHEMA_BYTES, has_property};
-use crate::tool::{Encoding, Place, Style, Tool, is_argument_name};
+use crate::tool::{Encoding, Place, Plan, Style, Tool, is_argument_name};
 
 /// The longest name and description that all common hosts accept. The name limit leaves room for
 /// the prefix that hosts add.
@@ -211,13 +211,11 @@ fn resource_errors(catalogue: &Catalogue) -> Vec<Problem> {
 fn task_error(tool: &Tool, catalogue: &Catalogue, settings: &Settings) -> Option<Problem> {
     let task = tool.plan()?.task.as_ref()?;
     let route = task.status_route();
-    let status = task.find(
-        "GET",
-        catalogue.tools().filter(|tool| tool.0.roles.is_callable),
-    );
+    let callable = || catalogue.tools().filter(|tool| tool.0.roles.is_callable);
+    let status = task.status_tool(callable());
     let message = match status.and_then(Tool::plan) {
         None => format!("its `task` has the status route `{route}`, which is no tool; add `#[webmcp_tool]` to that handler, and give the route's full path"),
-        Some(plan) if plan.asks() || plan.arguments.iter().any(|argument| argument.required && argument.place != Place::Path) => {
+        Some(plan) if needs_more_than_path(plan) => {
             format!("its `task` has the status route `{route}`, which needs more than its path; a poll can send nothing else")
         }
         Some(plan) if task.state_fields().any(|path| plan.result_rules.hides(path)) => {
@@ -226,9 +224,24 @@ fn task_error(tool: &Tool, catalogue: &Catalogue, settings: &Settings) -> Option
         Some(_) if settings.asking.key.get().is_none() && !settings.has_sign_in => {
             "its `task` needs a `state_secret`, without which a task would not survive a restart; add one to `WebMcp`".to_owned()
         }
-        Some(_) => return None,
+        Some(status) => {
+            let route = task.cancel_route()?;
+            let fits = |plan: &Plan| !needs_more_than_path(plan) && plan.template.parameters().len() == status.template.parameters().len();
+            if task.cancel_tool(callable()).and_then(Tool::plan).is_some_and(fits) {
+                return None;
+            }
+            format!("its `task` has the cancel route `{route}`, which must be a tool that needs only the status route's parameters, and asks the user nothing")
+        }
     };
     Some(Problem::of_tool(tool.name(), message))
+}
+
+fn needs_more_than_path(plan: &Plan) -> bool {
+    plan.asks()
+        || plan
+            .arguments
+            .iter()
+            .any(|argument| argument.required && argument.place != Place::Path)
 }
 
 fn beyond_bindings(tool: &Tool) -> Vec<String> {

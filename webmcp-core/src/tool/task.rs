@@ -21,6 +21,7 @@ use crate::json::path::FieldPath;
 #[must_use]
 pub struct Task {
     status_route: String,
+    cancel_route: Option<String>,
     /// Each rule has a field, a value, and the state that this value means.
     rules: Vec<(FieldPath, Value, JobState)>,
     is_done_when_ok: bool,
@@ -40,6 +41,7 @@ impl Task {
     pub fn new(status_route: impl Into<String>) -> Self {
         Self {
             status_route: status_route.into(),
+            cancel_route: None,
             rules: Vec::new(),
             is_done_when_ok: false,
         }
@@ -67,6 +69,16 @@ impl Task {
         self.with_rule(field, value.into(), JobState::Cancelled)
     }
 
+    /// Names the route that stops the job when a client cancels the task, such as
+    /// `"DELETE /exports/{id}"`. Without one, the job goes on.
+    ///
+    /// The route must be a tool that asks the user nothing. It gets the parameters of the status
+    /// route, in the same order.
+    pub fn cancel_route(mut self, route: impl Into<String>) -> Self {
+        self.cancel_route = Some(route.into());
+        self
+    }
+
     fn with_rule(mut self, field: &str, value: Value, state: JobState) -> Self {
         self.rules.push((FieldPath::new(field), value, state));
         self
@@ -77,22 +89,47 @@ impl Task {
 #[derive(Debug)]
 pub(crate) struct TaskPlan {
     task: Task,
-    /// The shape of the status route's path.
+    status: RouteShape,
+    cancel: Option<RouteShape>,
+}
+
+/// A route's method and the [shape](Template::shape) of its path.
+#[derive(Debug)]
+struct RouteShape {
+    method: String,
     shape: String,
+}
+
+impl RouteShape {
+    fn parse(route: &str) -> Option<Self> {
+        let (method, path) = route.trim().split_once(' ')?;
+        Some(Self {
+            method: method.to_ascii_uppercase(),
+            shape: Template::parse(path.trim()).ok()?.shape(),
+        })
+    }
+
+    fn find<'a>(&self, mut tools: impl Iterator<Item = &'a Tool>) -> Option<&'a Tool> {
+        tools.find(|tool| {
+            tool.plan().is_some_and(|plan| {
+                plan.method == self.method && plan.template.shape() == self.shape
+            })
+        })
+    }
 }
 
 impl TaskPlan {
     pub(crate) fn new(task: Task) -> Result<Self, String> {
         let route = &task.status_route;
-        let template = match route.trim().split_once(' ') {
-            Some((method, path)) if method.eq_ignore_ascii_case("GET") => {
-                Template::parse(path.trim()).ok()
-            }
-            _ => None,
-        };
-        let template = template.ok_or_else(|| {
+        let status = RouteShape::parse(route).filter(|route| route.method == "GET").ok_or_else(|| {
             format!("invalid status route \"{route}\" in `task`; write for example \"GET /exports/{{id}}\"")
         })?;
+        let cancel = match &task.cancel_route {
+            Some(route) => Some(RouteShape::parse(route).ok_or_else(|| {
+                format!("invalid cancel route \"{route}\" in `task`; write for example \"DELETE /exports/{{id}}\"")
+            })?),
+            None => None,
+        };
         if !task.is_done_when_ok
             && task
                 .rules
@@ -102,8 +139,9 @@ impl TaskPlan {
             return Err("its `task` would never end; add for example `.done(\"state\", \"done\")`, or `.done_when_ok()`".to_owned());
         }
         Ok(Self {
-            shape: template.shape(),
             task,
+            status,
+            cancel,
         })
     }
 
@@ -111,16 +149,22 @@ impl TaskPlan {
         &self.task.status_route
     }
 
-    /// Returns the tool that has this method on the status route's path.
-    pub(crate) fn find<'a>(
+    pub(crate) fn cancel_route(&self) -> Option<&str> {
+        self.task.cancel_route.as_deref()
+    }
+
+    pub(crate) fn status_tool<'a>(
         &self,
-        method: &str,
-        mut tools: impl Iterator<Item = &'a Tool>,
+        tools: impl Iterator<Item = &'a Tool>,
     ) -> Option<&'a Tool> {
-        tools.find(|tool| {
-            tool.plan()
-                .is_some_and(|plan| plan.method == method && plan.template.shape() == self.shape)
-        })
+        self.status.find(tools)
+    }
+
+    pub(crate) fn cancel_tool<'a>(
+        &self,
+        tools: impl Iterator<Item = &'a Tool>,
+    ) -> Option<&'a Tool> {
+        self.cancel.as_ref()?.find(tools)
     }
 
     /// Returns the fields of the status route's JSON that say how a job stands.

@@ -329,6 +329,7 @@ static JOBS: Mutex<Vec<(Instant, Value)>> = Mutex::new(Vec::new());
 
 fn job() -> Task {
     Task::new("GET /jobs/{id}")
+        .cancel_route("DELETE /jobs/{id}")
         .done("state", "done")
         .failed("state", "failed")
         .cancelled("state", "cancelled")

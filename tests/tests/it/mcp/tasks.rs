@@ -1,11 +1,13 @@
 //! Which `Location` makes a task, and what a status route's answer means.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use axum::extract::{Path, Query};
 use axum::http::{HeaderMap, StatusCode};
 use serde_json::{Value, json};
 use webmcp_axum::routing::{get, post};
 use webmcp_axum::{
-    Caller, Finished, Manifest, Router, SetupError, Task, Tool, Tools, WebMcp, webmcp_tool,
+    Caller, Finished, Manifest, Router, SetupError, Surface, Task, Tool, Tools, WebMcp, webmcp_tool,
 };
 
 use crate::support::{assert_refused, webmcp};
@@ -118,9 +120,7 @@ async fn the_status_route_decides_how_a_task_stands() {
         ("failed", "completed", true.into()),
         ("202", "working", Value::Null),
         ("503", "working", Value::Null),
-        ("500", "failed", Value::Null),
-        // This response has no JSON, so no later poll could say that the job is over.
-        ("200", "failed", Value::Null),
+        ("500", "working", Value::Null),
     ] {
         let task = poll(id, "acme").await.unwrap();
         assert_eq!(
@@ -129,29 +129,47 @@ async fn the_status_route_decides_how_a_task_stands() {
             "{id}"
         );
     }
-    let message = poll("500", "acme").await.unwrap()["error"]["message"].to_string();
-    assert!(
-        message.contains("may still be running") && message.contains("`report`"),
-        "{message}"
-    );
+    // The second response has no JSON, so no later poll could say that the job is over.
+    for message in [
+        poll("500", "acme").await.unwrap()["statusMessage"].to_string(),
+        poll("200", "acme").await.unwrap_err().to_string(),
+    ] {
+        assert!(
+            message.contains("may still be running") && message.contains("`report`"),
+            "{message}"
+        );
+    }
     assert_eq!(poll("404", "acme").await.unwrap_err()["code"], -32602);
     assert_eq!(poll("done", "other").await.unwrap_err()["code"], -32602);
 }
 
 #[tokio::test]
-async fn cancelling_does_not_run_a_tool_that_only_pages_have() {
-    let discard =
-        Tool::request("discard", "DELETE /{org}/jobs/{id}").surface(webmcp_axum::Surface::Browser);
-    let routes = Router::new().route("/jobs", post(start)).route(
-        "/{org}/jobs/{id}",
-        get(report).delete(async || StatusCode::IM_A_TEAPOT),
-    );
-    let app =
-        webmcp_axum::finish(routes.webmcp(webmcp().state_secret([1; 32]).tool(discard))).unwrap();
-    let id = start_at(&app, "/acme/jobs/7").await["taskId"].take();
-    request(&app, "acme", "tasks/cancel", json!({ "taskId": id }))
-        .await
-        .unwrap();
+async fn cancelling_runs_only_the_route_that_the_task_names_and_is_always_acknowledged() {
+    static DISCARDS: AtomicUsize = AtomicUsize::new(0);
+    let route = "DELETE /{org}/jobs/{id}";
+    let discard = async || {
+        DISCARDS.fetch_add(1, Ordering::Relaxed);
+        StatusCode::INTERNAL_SERVER_ERROR
+    };
+    for (task, surface, discards) in [
+        (task(), Surface::Mcp, 0),
+        (task().cancel_route(route), Surface::Browser, 0),
+        (task().cancel_route(route), Surface::Mcp, 1),
+    ] {
+        let tools = webmcp()
+            .state_secret([1; 32])
+            .tool(Tool::handler("POST /jobs", start).task(task))
+            .tool(Tool::request("discard", route).surface(surface));
+        let routes = Router::new()
+            .route("/jobs", post(start))
+            .route("/{org}/jobs/{id}", get(report).delete(discard));
+        let app = webmcp_axum::finish(routes.webmcp(tools)).unwrap();
+        let id = start_at(&app, "/acme/jobs/7").await["taskId"].take();
+        request(&app, "acme", "tasks/cancel", json!({ "taskId": id }))
+            .await
+            .unwrap();
+        assert_eq!(DISCARDS.load(Ordering::Relaxed), discards);
+    }
 }
 
 #[test]
@@ -170,6 +188,7 @@ fn a_task_that_cannot_work_does_not_start() {
     assert_refused(serve(webmcp()), &[&["start", "`state_secret`"]]);
     for (task, cause) in [
         (Task::new("GET /{org}/jobs/{id}"), "would never end"),
+        (task().cancel_route("DELETE /jobs/{id}"), "the cancel route"),
         (
             Task::new("/jobs/{id}").done_when_ok(),
             "invalid status route",

@@ -58,7 +58,7 @@ pub(super) enum Purpose<'a> {
     Prompt(&'a Tool),
     Completion(completion::CompletionRequest<'a>),
     TaskStatus(tasks::Poll<'a>),
-    TaskCancellation(&'a Tool),
+    TaskCancellation,
 }
 
 impl Server {
@@ -182,9 +182,7 @@ impl<'a> Purpose<'a> {
             (outcome, Self::TaskStatus(poll)) => {
                 tasks::status_reply(poll, outcome.into_result(poll.job.status), replier)
             }
-            (outcome, Self::TaskCancellation(tool)) => {
-                tasks::cancellation_reply(&outcome.into_result(tool), replier)
-            }
+            (_, Self::TaskCancellation) => Ok(tasks::cancellation_reply(replier)),
             (outcome, Self::Completion(wanted)) => completion::reply(wanted, outcome, replier),
         };
         reply.unwrap_or_else(|error| replier.error(&error))

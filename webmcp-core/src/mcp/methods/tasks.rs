@@ -28,7 +28,7 @@ struct TaskJson<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     result: Option<CallResult<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<RpcError>,
+    status_message: Option<String>,
 }
 
 impl<'a> TaskJson<'a> {
@@ -41,20 +41,8 @@ impl<'a> TaskJson<'a> {
             ttl_ms: None,
             poll_interval_ms: (u64::from(poll_seconds) * 1000).max(MIN_POLL_MS),
             result: None,
-            error: None,
+            status_message: None,
         }
-    }
-
-    /// Ends a task whose job cannot be observed. The agent must not take that for the job's own
-    /// failure, or it would start the job again.
-    fn fail(&mut self, poll: &Poll<'_>, cause: &str) {
-        let message = format!(
-            "{cause}\nThe job may still be running, so do not start it again. To see how it stands, call the tool `{}` with {}.",
-            poll.job.status.name(),
-            poll.arguments
-        );
-        self.status = "failed";
-        self.error = Some(RpcError::new(Code::Internal, message));
     }
 }
 
@@ -64,6 +52,18 @@ pub(in crate::mcp) struct Poll<'a> {
     pub(super) job: Job<'a>,
     /// The arguments of the status tool, as JSON.
     arguments: String,
+}
+
+impl Poll<'_> {
+    /// Says that the job's state is unknown. The agent must not take that for the job's own failure,
+    /// or it would start the job again.
+    fn unknown_state(&self, cause: &str) -> String {
+        format!(
+            "{cause}\nThe job may still be running, so do not start it again. To see how it stands, call the tool `{}` with {}.",
+            self.job.status.name(),
+            self.arguments
+        )
+    }
 }
 
 pub(super) fn starts_tasks(tool: &Tool) -> bool {
@@ -118,21 +118,17 @@ pub(super) fn dispatch<'a>(
         );
         log.set_tool(job.starter);
         log.status = Some(403);
-        return Ok(Dispatched::MissingScope(
-            scope,
-            Purpose::TaskCancellation(job.starter),
-        ));
+        return Ok(Dispatched::MissingScope(scope, Purpose::TaskCancellation));
     }
-    // A tool with `confirm` is left out, because these methods cannot ask the user.
     let usable = context
         .tools
         .iter()
-        .filter(|tool| tool.is_on(context.surface) && tool.plan().is_some_and(|plan| !plan.asks()));
-    let (method, tool) = match (&*request.method, job.plan.find("DELETE", usable)) {
+        .filter(|tool| tool.is_on(context.surface) && context.is_in_scope(tool));
+    let (method, tool) = match (&*request.method, job.plan.cancel_tool(usable)) {
         ("tasks/get", _) => ("tasks/get", job.status),
         ("tasks/cancel", Some(tool)) => ("tasks/cancel", tool),
         // Cancellation is best-effort, and a job asks no questions that an update could answer.
-        _ => return Ok(Dispatched::Reply(replier.result(&json!({})))),
+        _ => return Ok(Dispatched::Reply(cancellation_reply(replier))),
     };
     let arguments = job.arguments(tool, context);
     let log = call_log(method, request, replier, context);
@@ -151,7 +147,7 @@ pub(super) fn dispatch<'a>(
             job,
             arguments,
         }),
-        _ => Purpose::TaskCancellation(tool),
+        _ => Purpose::TaskCancellation,
     };
     Ok(purpose.dispatch(prepared, replier))
 }
@@ -169,25 +165,28 @@ pub(super) fn status_reply(
         poll_seconds.unwrap_or(job.poll_seconds.into()),
     );
     let state = match result.status() {
-        // The result is too large or cannot be read, and another poll would not change that.
-        Some(200..300) if result.is_error() => JobState::Failed,
         Some(status @ 200..300) => {
             let body = response.and_then(|response| response.unshaped_json.as_ref());
-            match job.plan.state(status, body) {
-                Some(state) => state,
-                None => {
-                    task.fail(poll, "The response of the status route is not whole JSON.");
-                    return Ok(replier.result(&task));
-                }
+            let Some(state) = job.plan.state(status, body) else {
+                // Another poll would get no further.
+                let cause = if result.is_error() {
+                    result.text()
+                } else {
+                    "The response of the status route is not whole JSON."
+                };
+                return Err(RpcError::new(Code::Internal, poll.unknown_state(cause)));
+            };
+            match state {
+                JobState::Done if result.is_error() => JobState::Failed,
+                state => state,
             }
         }
-        // The job goes on while its status route is busy or restarting.
-        Some(408 | 429 | 502..=504) => JobState::Working,
         Some(300..400) if !result.is_error() => JobState::Done,
-        Some(300..500) => return Err(failure(&result)),
+        Some(status @ 300..500) if !matches!(status, 408 | 429) => return Err(failure(&result)),
+        // The job goes on while its status route is busy, restarting or broken.
         _ => {
-            task.fail(poll, result.text());
-            return Ok(replier.result(&task));
+            task.status_message = Some(poll.unknown_state(result.text()));
+            JobState::Working
         }
     };
     match state {
@@ -203,15 +202,10 @@ pub(super) fn status_reply(
     Ok(replier.result(&task))
 }
 
-pub(super) fn cancellation_reply(
-    result: &ToolResult,
-    replier: &Replier<'_>,
-) -> Result<Reply, RpcError> {
-    // These statuses say that the job is over already.
-    if result.is_error() && !matches!(result.status(), Some(404 | 409 | 410)) {
-        return Err(failure(result));
-    }
-    Ok(replier.result(&json!({})))
+/// Acknowledges a cancellation, whether or not the job has stopped. The next poll says how it stands,
+/// and the audit log has the cancel route's answer.
+pub(super) fn cancellation_reply(replier: &Replier<'_>) -> Reply {
+    replier.result(&json!({}))
 }
 
 /// Formats a time in seconds since the Unix epoch, or else the current time.
