@@ -228,13 +228,17 @@ fn builder_calls(krate: &Ident, options: &Options) -> TokenStream {
         .completers
         .iter()
         .map(|Entry { argument, value }| quote!(.complete(#argument, #value)));
+    let tenant_inputs = options
+        .tenant_inputs
+        .iter()
+        .map(|Entry { argument, value }| quote!(.tenant(#argument, #value)));
     let lists = options
         .lists
         .iter()
         .map(|(key, items)| quote!(#(.#key([#items]))*));
     let (shown, surface) = (&options.shown_headers, options.surface.iter());
     let name = options.name.iter();
-    quote!(#(.name(#name))* #(#flags)* #(#values)* #(#renames)* #(#lists)* #(#completers)* #(.show_headers([#shown]))* #(.surface(::#krate::Surface::#surface))*)
+    quote!(#(.name(#name))* #(#flags)* #(#values)* #(#renames)* #(#lists)* #(#completers)* #(#tenant_inputs)* #(.show_headers([#shown]))* #(.surface(::#krate::Surface::#surface))*)
 }
 
 fn literal_checks(krate: &Ident, name: &Expr, options: &Options) -> TokenStream {

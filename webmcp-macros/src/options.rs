@@ -29,6 +29,7 @@ const FLAGS: &[&str] = &[
     "callable",
     "sets_no_cookies",
     "output_schema",
+    "no_tenant",
 ];
 /// Options that take an expression. Each calls the builder method of the same name.
 const VALUES: &[&str] = &[
@@ -67,6 +68,7 @@ const OTHERS: &[&str] = &[
     "query",
     "rename",
     "complete",
+    "tenant",
     "show_headers",
     "output",
 ];
@@ -88,6 +90,7 @@ pub(crate) struct Options {
     pub(crate) headers: Vec<Documented<Entry<Header>>>,
     pub(crate) query: Option<Vec<Documented<Named>>>,
     pub(crate) renames: Vec<Entry<LitStr>>,
+    pub(crate) tenant_inputs: Vec<Entry<LitStr>>,
     pub(crate) completers: Vec<Entry<Expr>>,
 }
 
@@ -169,6 +172,7 @@ impl Options {
             "headers" => self.headers = entries(input)?,
             "query" => self.query = Some(list(input)?),
             "rename" => self.renames = entries(input)?,
+            "tenant" => self.tenant_inputs = entries(input)?,
             "complete" => self.completers = entries(input)?,
             "show_headers" => self.shown_headers = list(input)?,
             "surface" => {

@@ -106,6 +106,7 @@ macro_rules! settings_docs {
 | [`require`](Self::require), [`require_if`](Self::require_if) | Guard the tool list and the endpoint with an extractor. |
 | [`provider`](Self::provider) | Chooses each caller's tools and bound values. |
 | [`behind_auth`](Self::behind_auth), [`public_tool_list`](Self::public_tool_list) | Declare that middleware guards the list, or that the list is public. |
+| [`tenant_in_credentials`](Self::tenant_in_credentials) | Declares that credentials limit each call to the tenant in the path. |
 | `sign_in` | Adds an OAuth server on the app's own login. It needs the feature `sign-in`. |
 | [`protected_resource`](Self::protected_resource) | Tells clients about an outside OAuth issuer. |
 | [`api_key_header`](Self::api_key_header) | Names the header that holds the caller's API key. |

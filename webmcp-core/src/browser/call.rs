@@ -122,7 +122,7 @@ fn names_another_tenant(request: &impl Exchange, context: &Context, tenant: &Ten
         // The argument may have the tenant's name although the route's parameter has another.
         let is_tenant = |name: &str| {
             let mut arguments = plan.arguments.iter();
-            arguments.any(|argument| argument.wire == parameter.name && argument.is_called(name))
+            arguments.any(|argument| argument.wire == parameter.name && argument.takes_tenant(name))
         };
         if claimed
             .iter()

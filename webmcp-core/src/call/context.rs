@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::config::Config;
 use super::sign_in::GivenUser;
 use crate::error::Problem;
-use crate::http::tenant::Tenant;
+use crate::http::tenant::{Tenant, is_general_name};
 use crate::json::Json;
 use crate::tool::{Bindings, Identity, LookupCache, Reach, Search, Surface, Tool, ToolSet};
 
@@ -45,11 +45,15 @@ impl Context {
         }
     }
 
-    /// Sets the tenant, and binds each of its parameters in every tool.
+    /// Sets the tenant, and binds each of its parameters in the inputs that take it.
     pub(crate) fn set_tenant(&mut self, tenant: Tenant) {
         for (name, value) in tenant.decoded() {
-            self.bound
-                .insert(Reach::Everywhere, name, Json::of(&value).to_string());
+            let reach = if is_general_name(&name) {
+                Reach::Tenant
+            } else {
+                Reach::Everywhere
+            };
+            self.bound.insert(reach, name, Json::of(&value).to_string());
         }
         self.tenant = tenant;
     }

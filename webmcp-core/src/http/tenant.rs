@@ -110,3 +110,27 @@ pub(crate) fn is_mount_path(path: &str) -> bool {
         .skip(1)
         .all(|segment| is_literal_segment(segment) || parameter_name(segment).is_some())
 }
+
+/// Returns true for a name that says nothing about whose value it is. The `id` of
+/// `/workspaces/{id}/mcp` is not the `id` of `/notes/{id}`.
+pub(crate) fn is_general_name(name: &str) -> bool {
+    const GENERAL: [&str; 14] = [
+        "code",
+        "guid",
+        "handle",
+        "id",
+        "identifier",
+        "key",
+        "name",
+        "number",
+        "path",
+        "pk",
+        "ref",
+        "slug",
+        "uid",
+        "uuid",
+    ];
+    GENERAL
+        .iter()
+        .any(|general| name.trim_matches('_').eq_ignore_ascii_case(general))
+}

@@ -23,7 +23,9 @@ pub(super) struct MountedHandler {
 pub(super) struct ToolCollector<'a, R> {
     pub(super) framework: Framework,
     pub(super) routes: &'a R,
-    pub(super) result_rules: ResultRules,
+    result_rules: ResultRules,
+    /// The path that `WebMcp` is mounted at, if it has parameters.
+    mount: Option<Template>,
     names_by_operation_id: bool,
     /// The `operation_id` of each annotated handler that has one.
     pub(super) operation_ids: HashMap<&'static str, String>,
@@ -32,8 +34,16 @@ pub(super) struct ToolCollector<'a, R> {
 }
 
 impl<'a, R: Routes> ToolCollector<'a, R> {
-    pub(super) fn new(framework: Framework, routes: &'a R, settings: &Settings) -> Self {
+    pub(super) fn new(
+        framework: Framework,
+        routes: &'a R,
+        settings: &Settings,
+        mount: &str,
+    ) -> Self {
         Self {
+            mount: Template::parse(mount)
+                .ok()
+                .filter(|mount| !mount.parameters().is_empty()),
             framework,
             routes,
             result_rules: settings.result_rules.clone(),
@@ -181,13 +191,19 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         Ok((method, template))
     }
 
+    /// Gives a tool what the app has set for all of its tools.
+    pub(super) fn apply_settings(&self, tool: &mut ToolBuilder) {
+        tool.results.rules.inherit(&self.result_rules);
+        tool.tenant.mount.clone_from(&self.mount);
+    }
+
     fn add_request(
         &mut self,
         mut tool: ToolBuilder,
         method: &str,
         template: Template,
     ) -> Result<(), Vec<Problem>> {
-        tool.results.rules.inherit(&self.result_rules);
+        self.apply_settings(&mut tool);
         #[cfg(feature = "utoipa")]
         tool.add_inputs_of_attribute(method, &template);
         let layers = self.routes.middleware_beyond_list(method, &template);

@@ -88,7 +88,7 @@ impl<R: Routes> ToolCollector<'_, R> {
         let mut report = SelectionReport::default();
         let mut routed = Vec::new();
         for mut selected in reading.select(&mut report) {
-            selected.tool.results.rules.inherit(&self.result_rules);
+            self.apply_settings(&mut selected.tool);
             match self.locate(&mut selected.tool) {
                 Ok((method, template)) => {
                     let id = reading.id_of(&selected);

@@ -34,6 +34,7 @@ pub struct Settings {
     pub(crate) strict: bool,
     pub(crate) names_by_operation_id: bool,
     pub(crate) is_list_public: bool,
+    pub(crate) is_tenant_in_credentials: bool,
     /// Whether the app has called `require` or `behind_auth`.
     pub(crate) is_behind_auth: bool,
     pub(crate) providers: usize,
@@ -327,5 +328,14 @@ setters! {
     /// strangers. Session middleware does not; use `require` with it.
     fn behind_auth(self) {
         self.is_behind_auth = true;
+    }
+
+    /// Declares that a caller's credentials hold only in the tenant of the mount's path, as those
+    /// from `act_as` can. A tool then needs no input for the tenant.
+    ///
+    /// This method does not add any check itself. Your auth must refuse a caller whose credentials
+    /// are for another tenant than the path names.
+    fn tenant_in_credentials(self) {
+        self.is_tenant_in_credentials = true;
     }
 }

@@ -119,7 +119,8 @@ impl Setup {
         let name = settings.name_for_console();
         let origins = Origins::new(&settings.origins, &mut self.errors);
 
-        let mut collector = ToolCollector::new(self.framework, routes, &settings);
+        let mount_path = mcp_path.as_deref().or(page.as_deref()).unwrap_or_default();
+        let mut collector = ToolCollector::new(self.framework, routes, &settings, mount_path);
         collector
             .errors
             .extend(self.errors.into_iter().map(Problem::of_app));
@@ -145,8 +146,7 @@ impl Setup {
             .search
             .extend(search.iter().flat_map(Search::tools).cloned());
         validate::review(&mut catalogue, &settings, self.framework.name, &mut errors);
-        let mount_path = mcp_path.as_deref().or(page.as_deref()).unwrap_or_default();
-        super::tenants::review(&mut catalogue, &settings, mount_path, &mut errors);
+        errors.extend(super::tenants::errors(&catalogue, &settings, mount_path));
         let scopes = auth::assign_scopes(&settings, &mut catalogue);
         let auth = build_auth(&settings, &catalogue, mcp_path.as_deref(), routes);
         let auth = auth.map_err(|error| errors.push(Problem::of_app(error)));

@@ -1,75 +1,74 @@
 //! Checks at start-up that the parameters in the mount's path limit every call to its tenant.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use super::settings::Settings;
 use crate::catalogue::Catalogue;
 use crate::error::Problem;
-use crate::http::tenant::parameter_names;
-use crate::tool::{Argument, Place, Plan, Tool};
+use crate::http::tenant::{is_general_name, parameter_names};
+use crate::tool::{Argument, Place, Plan, Tool, fold_name};
 
 /// Checks each parameter of `mount`, which is the path of the endpoint or of the page.
-pub(super) fn review(
-    catalogue: &mut Catalogue,
-    settings: &Settings,
-    mount: &str,
-    errors: &mut Vec<Problem>,
-) {
-    for name in parameter_names(mount) {
-        errors.extend(misnamed_parameters(catalogue, name));
-        if !is_unused(catalogue, name) {
-            continue;
-        }
-        let problem = Problem::of_app(format!(
-            "no tool has an argument `{name}`, so calls through `{mount}` are not limited to their tenant; \
-             give the parameter the name that your routes use, or bind the tenant in a `provider`"
-        ));
-        // A provider can pass the tenant on in another way, such as a header.
-        if settings.providers > 0 {
-            catalogue.warnings.push(problem);
-        } else {
-            errors.push(problem);
-        }
-    }
-}
-
-/// Returns true if the app has request tools, and none of them has an argument with this name.
-fn is_unused(catalogue: &Catalogue, name: &str) -> bool {
-    let plans = || catalogue.tools().filter_map(Tool::plan);
-    let mut arguments = plans().flat_map(|plan| &plan.arguments);
-    plans().next().is_some() && !arguments.any(|argument| argument.is_called(name))
-}
-
-/// Returns an error for each route that calls the tenant by another name, because agents could
-/// fill in any tenant there. For example, `/orgs/{org}/notes` shows that `org_id` in
-/// `/orgs/{org_id}/alerts` is the tenant too.
-fn misnamed_parameters(catalogue: &Catalogue, name: &str) -> Vec<Problem> {
-    let mut tenant_places = HashMap::new();
-    for plan in catalogue.tools().filter_map(Tool::plan) {
-        for (place, argument) in path_arguments(plan) {
-            if argument.is_called(name) {
-                tenant_places.entry(place).or_insert(&plan.template);
-            }
-        }
-    }
-
+pub(super) fn errors(catalogue: &Catalogue, settings: &Settings, mount: &str) -> Vec<Problem> {
     let mut errors = Vec::new();
-    for tool in catalogue.tools() {
-        for (place, argument) in tool.plan().into_iter().flat_map(path_arguments) {
-            let own = &argument.wire;
-            let is_renamed = argument.name != *own;
-            if let Some(other) = tenant_places.get(&place)
-                && !argument.is_called(name)
-                && !is_renamed
-            {
-                errors.push(Problem::of_tool(tool.name(), format!(
-                    "its route has `{own}` where `{other}` has the tenant `{name}`, so agents could choose any tenant; \
-                     add `rename = {{ {name}: \"{own}\" }}`, or rename it to something else if it is not the tenant"
-                )));
-            }
+    for name in parameter_names(mount) {
+        let tenant_places = tenant_places(catalogue, name);
+        for tool in catalogue.tools() {
+            let Some(plan) = tool
+                .plan()
+                .filter(|plan| plan.missing_tenant.iter().any(|missing| missing == name))
+            else {
+                continue;
+            };
+            let in_tenants_place = path_arguments(plan)
+                .find(|(place, _)| tenant_places.contains(place))
+                .map(|(_, argument)| argument);
+            let suspect = in_tenants_place.or_else(|| {
+                plan.arguments
+                    .iter()
+                    .find(|argument| resembles(argument, name))
+            });
+            let message = match suspect {
+                Some(Argument { wire, .. }) => format!(
+                    "its input `{wire}` may be the tenant `{name}` of `{mount}`, so agents could choose any tenant; add \
+                     `tenant = {{ {name}: \"{wire}\" }}`, or `no_tenant` if it is not"
+                ),
+                None if settings.is_tenant_in_credentials => continue,
+                None => format!(
+                    "no input of it is known to take the tenant `{name}` of `{mount}`, so its calls would not be limited to \
+                     that tenant. Name the input with `tenant = {{ {name}: \"input\" }}`, or add `no_tenant` if the tool is \
+                     the same for all tenants. If callers' credentials hold only in their tenant, give `WebMcp` \
+                     `.tenant_in_credentials()`"
+                ),
+            };
+            errors.push(Problem::of_tool(tool.name(), message));
         }
     }
     errors
+}
+
+/// Returns the places at which routes have the tenant. For example, `/orgs/{org}/notes` shows that
+/// `team` in `/orgs/{team}/alerts` is probably the tenant too.
+fn tenant_places(catalogue: &Catalogue, name: &str) -> HashSet<String> {
+    let arguments = catalogue
+        .tools()
+        .filter_map(Tool::plan)
+        .flat_map(path_arguments);
+    arguments
+        .filter(|(_, argument)| argument.takes_tenant(name))
+        .map(|(place, _)| place)
+        .collect()
+}
+
+/// Returns true if an argument is named like `org_id` or `orgSlug`, where the tenant is `org`, or the
+/// other way round.
+fn resembles(argument: &Argument, tenant: &str) -> bool {
+    let (own, tenant) = (fold_name(&argument.wire), fold_name(tenant));
+    let extends = |long: &str, short: &str| {
+        long.strip_prefix(short)
+            .is_some_and(|rest| rest.is_empty() || is_general_name(rest))
+    };
+    !is_general_name(&tenant) && (extends(&own, &tenant) || extends(&tenant, &own))
 }
 
 /// Returns each path argument with its place, which is the route's shape up to that parameter.

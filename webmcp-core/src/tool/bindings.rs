@@ -1,14 +1,17 @@
 //! The values that a provider binds, and how they match a tool's arguments.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use serde::{Serialize, Serializer};
 
 use super::plan::{Argument, Place, Plan, Style};
 use crate::json::scan;
-use crate::schema::shape::Shape;
+use crate::schema::shape::{ScalarKind, Shape, ShapeId};
+
+/// How many levels of left-out objects are created for a bound field.
+const MAX_DISTANCE: usize = 4;
 
 /// The values that the tenant and the provider have fixed, which agents can neither see nor set. If
 /// two of them apply to one input, the later one counts.
@@ -25,8 +28,11 @@ struct Binding {
 /// The inputs that a bound value goes into.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reach {
-    /// Every input of that name, in any part of the request and at any depth.
+    /// Every input of that name, in any part of the request and at any depth, and every argument that
+    /// takes the tenant's parameter of that name.
     Everywhere,
+    /// Only the arguments that take the tenant's parameter of that name.
+    Tenant,
     /// Only path parameters of that name.
     Path,
     /// A pair that is added to the query of every request.
@@ -72,13 +78,17 @@ impl Bindings {
     }
 
     /// Returns the names and values of one reach. The values are JSON if they go everywhere, and
-    /// otherwise text.
+    /// otherwise text. The tenant's values all count as going everywhere.
     pub(crate) fn table(&self, reach: Reach) -> BTreeMap<&str, Cow<'_, str>> {
         let value = |json| match reach {
-            Reach::Everywhere => Cow::Borrowed(json),
+            Reach::Everywhere | Reach::Tenant => Cow::Borrowed(json),
             Reach::Path | Reach::Query => as_text(json),
         };
-        self.of(reach)
+        let of_tenant = self
+            .of(Reach::Tenant)
+            .filter(|_| reach == Reach::Everywhere);
+        of_tenant
+            .chain(self.of(reach))
             .map(|(name, json)| (name, value(json)))
             .collect()
     }
@@ -121,7 +131,10 @@ impl Bindings {
             return Some("null");
         }
         let applies = |binding: &&Binding| match binding.reach {
-            Reach::Everywhere => argument.is_called(&binding.name),
+            Reach::Everywhere => {
+                argument.is_called(&binding.name) || argument.takes_tenant(&binding.name)
+            }
+            Reach::Tenant => argument.takes_tenant(&binding.name),
             Reach::Path => argument.place == Place::Path && argument.wire == binding.name,
             Reach::Query => false,
         };
@@ -166,6 +179,10 @@ impl Argument {
         }
     }
 
+    pub(crate) fn takes_tenant(&self, parameter: &str) -> bool {
+        self.tenant.as_deref() == Some(parameter)
+    }
+
     /// Returns true if the argument's value may have nested fields that reach the route.
     pub(crate) fn may_nest(&self) -> bool {
         matches!(self.place, Place::Query | Place::Field | Place::Body)
@@ -174,6 +191,52 @@ impl Argument {
 }
 
 impl Plan {
+    /// Returns true if a bound field of this name is in every request, because the objects that lead to
+    /// it are created if the agent leaves them out.
+    pub(crate) fn always_takes(&self, name: &str) -> bool {
+        let mut nesting = self.arguments.iter().filter(|argument| argument.may_nest());
+        nesting.any(|argument| {
+            argument
+                .shape
+                .is_some_and(|field| self.distance_to(name, field.shape).is_some())
+        })
+    }
+
+    /// Returns how many objects lie between a value of this shape and its field `name`. Returns `None`
+    /// unless the value must be null or an object that has such a field, in every variant.
+    pub(crate) fn distance_to(&self, name: &str, shape: ShapeId) -> Option<usize> {
+        let mut leads_there = HashMap::new();
+        (0..MAX_DISTANCE).find(|distance| self.leads_to(name, shape, *distance, &mut leads_there))
+    }
+
+    fn leads_to(
+        &self,
+        name: &str,
+        id: ShapeId,
+        distance: usize,
+        known: &mut HashMap<(ShapeId, usize), bool>,
+    ) -> bool {
+        if let Some(leads_there) = known.get(&(id, distance)) {
+            return *leads_there;
+        }
+        let shape = self.shapes.get(id);
+        let is_object = !shape.objects.is_empty()
+            && shape.arrays.is_empty()
+            && shape.values.iter().all(serde_json::Value::is_null)
+            && shape.kinds.iter().all(|kind| *kind == ScalarKind::Null);
+        let leads_there = is_object
+            && shape.objects.iter().all(|object| {
+                object.fields.contains_key(name)
+                    || (distance > 0
+                        && object
+                            .fields
+                            .values()
+                            .any(|field| self.leads_to(name, field.shape, distance - 1, known)))
+            });
+        known.insert((id, distance), leads_there);
+        leads_there
+    }
+
     /// Returns every shape inside the arguments that [may nest](Argument::may_nest), which excludes
     /// files.
     pub(crate) fn nested_shapes(&self) -> impl Iterator<Item = &Shape> {

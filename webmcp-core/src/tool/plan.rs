@@ -23,6 +23,10 @@ pub(crate) struct Plan {
     /// The response headers that a result always shows, as the app wrote them.
     pub(crate) shown_headers: Vec<String>,
     pub(crate) result_rules: ResultRules,
+    /// Whether an input takes a parameter of the mount's path.
+    pub(crate) takes_tenant: bool,
+    /// The parameters of the mount's path that no input takes, unless the tool has `no_tenant`.
+    pub(crate) missing_tenant: Vec<String>,
     /// The question that the user must confirm, with `{name}` as a placeholder for an argument.
     pub(crate) confirmation: Option<String>,
     /// Whether the handler may ask the user for more input.
@@ -80,6 +84,8 @@ pub(crate) struct Argument {
     pub(crate) required: bool,
     /// Whether only a provider can supply the value.
     pub(crate) hidden: bool,
+    /// The parameter of the mount's path that fills this argument in.
+    pub(crate) tenant: Option<String>,
     /// The shape that the value is coerced to, which is one of the plan's shapes.
     pub(crate) shape: Option<FieldShape>,
     pub(crate) style: Style,

@@ -182,7 +182,7 @@ impl ToolSet {
             for argument in plan
                 .arguments
                 .iter()
-                .filter(|argument| argument.is_called(name))
+                .filter(|argument| argument.is_called(name) || argument.takes_tenant(name))
             {
                 check(plan, argument, &json).map_err(invalid)?;
                 found = true;

@@ -2,14 +2,14 @@
 
 use axum::body::{Body, to_bytes};
 use axum::extract::Path;
-use axum::http::{Request, StatusCode};
+use axum::http::{Request, StatusCode, Uri};
 use axum::{Extension, Json};
 use serde_json::{Value, json};
 use tower::ServiceExt;
 use webmcp_axum::routing::{get, post};
 use webmcp_axum::{
-    AgentCall, Caller, Finished, Manifest, ProtectedResource, Router, Task, Tool, Tools, WebMcp,
-    webmcp_tool,
+    AgentCall, Caller, Finished, Manifest, ProtectedResource, Router, SetupError, Task, Tool,
+    ToolBuilder, Tools, WebMcp, webmcp_tool,
 };
 
 use crate::support::{assert_fails, assert_refused, keys, success};
@@ -27,13 +27,13 @@ async fn add(Path(org): Path<String>, Json(note): Json<Note>) -> String {
 }
 
 /// Start a job that has no input for the tenant.
-#[webmcp_tool(confirm, task = Task::new("GET /jobs/{id}").done_when_ok())]
+#[webmcp_tool(no_tenant, confirm, task = Task::new("GET /jobs/{id}").done_when_ok())]
 async fn start() -> (StatusCode, [(&'static str, &'static str); 1]) {
     (StatusCode::ACCEPTED, [("location", "/jobs/1")])
 }
 
 /// Report on a job.
-#[webmcp_tool]
+#[webmcp_tool(no_tenant)]
 async fn report() {}
 
 fn app(routes: Router) -> Finished {
@@ -188,17 +188,12 @@ fn a_setup_that_would_lose_the_tenant_does_not_start() {
 }
 
 #[tokio::test]
-async fn a_parameter_that_no_tool_declares_is_reported_and_still_cannot_be_sent() {
+async fn a_tool_with_no_tenant_still_cannot_be_sent_one() {
     /// Search.
-    #[webmcp_tool]
+    #[webmcp_tool(no_tenant)]
     async fn search(_: axum::extract::Query<std::collections::HashMap<String, String>>) {}
 
     let app = app(Router::new().route("/search", get(search)));
-    assert!(
-        app.catalogue().warnings()[0]
-            .to_string()
-            .contains("no tool has an argument `org`")
-    );
     assert_fails(
         &app.call_tool(
             "search",
@@ -210,45 +205,105 @@ async fn a_parameter_that_no_tool_declares_is_reported_and_still_cannot_be_sent(
     );
 }
 
-#[test]
-fn a_parameter_that_no_tool_declares_stops_an_app_that_has_no_provider() {
-    let routes = Router::new().route("/orgs/{org}/notes", post(add));
+/// Serves one tool, whose route answers with its own URL.
+fn serve(
+    webmcp: WebMcp,
+    route: &str,
+    choose: impl Fn(ToolBuilder) -> ToolBuilder,
+) -> Result<Finished, SetupError> {
+    let tool = choose(Tool::request("show", format!("GET {route}")).description("Show."));
+    let routes = Router::new().route(route, get(async |uri: Uri| uri.to_string()));
+    webmcp_axum::finish(routes.webmcp(webmcp.tool(tool)))
+}
+
+#[tokio::test]
+async fn a_general_name_is_the_tenant_only_under_the_mounts_own_prefix() {
+    let workspace = || WebMcp::new().mcp("/workspaces/{id}/mcp");
+    let call = async |app: Result<Finished, SetupError>, arguments| {
+        let caller = Caller::new().path_parameter("id", "7");
+        success(app.unwrap().call_tool("show", arguments, &caller).await)
+    };
     assert_refused(
-        webmcp_axum::finish(routes.webmcp(WebMcp::new().mcp("/{tenant}/mcp"))),
-        &[&["no tool has an argument `tenant`"]],
+        serve(workspace(), "/notes/{id}", |tool| tool),
+        &[&["show", "`no_tenant`", "`.tenant_in_credentials()`"]],
+    );
+    let note = || json!({ "id": "1" });
+    assert_eq!(
+        call(
+            serve(workspace(), "/notes/{id}", |tool| tool.no_tenant(true)),
+            note()
+        )
+        .await,
+        "/notes/1"
+    );
+    assert_eq!(
+        call(
+            serve(workspace().tenant_in_credentials(), "/notes/{id}", |tool| {
+                tool
+            }),
+            note()
+        )
+        .await,
+        "/notes/1"
+    );
+    assert_eq!(
+        call(
+            serve(workspace(), "/workspaces/{ws}/notes/{id}", |tool| tool),
+            note()
+        )
+        .await,
+        "/workspaces/7/notes/1"
+    );
+    assert_eq!(
+        call(
+            serve(workspace(), "/v2/{ws}/notes/{id}", |tool| tool
+                .tenant("id", "ws")),
+            note()
+        )
+        .await,
+        "/v2/7/notes/1"
     );
 }
 
 #[tokio::test]
-async fn a_route_that_has_the_tenant_under_another_name_must_rename_it() {
-    let start = |tool: webmcp_axum::ToolBuilder| {
-        let routes = Router::new()
-            .route("/orgs/{org}/notes", post(add))
-            .route(
-                "/orgs/{org_id}/alerts",
-                get(async |Path(org): Path<String>| org),
-            )
-            .route("/jobs/{id}", get(report));
-        webmcp_axum::finish(routes.webmcp(WebMcp::new().mcp("/{org}/mcp").tool(tool)))
+async fn an_input_that_resembles_the_tenant_needs_the_authors_word() {
+    let start = |choose: fn(ToolBuilder) -> ToolBuilder| {
+        serve(
+            WebMcp::new().mcp("/{org}/mcp").tenant_in_credentials(),
+            "/v2/{org_id}/alerts",
+            choose,
+        )
     };
-    let alerts = || Tool::request("alerts", "GET /orgs/{org_id}/alerts");
     assert_refused(
-        start(alerts()),
-        &[&["alerts", r#"`rename = { org: "org_id" }`"#]],
+        start(|tool| tool),
+        &[&["show", r#"`tenant = { org: "org_id" }`"#]],
     );
-
-    let bound = start(alerts().rename("org", "org_id")).unwrap();
-    assert_eq!(
-        success(bound.call_tool("alerts", json!({}), &at("7")).await),
-        "7"
+    assert_refused(
+        start(|tool| tool.tenant("org", "orgid")),
+        &[&["`orgid`, which is no argument"]],
     );
-    let free = start(alerts().rename("partner", "org_id")).unwrap();
+    for app in [
+        start(|tool| tool.tenant("org", "org_id")),
+        start(|tool| tool.rename("org", "org_id")),
+    ] {
+        let app = app.unwrap();
+        assert_eq!(
+            success(app.call_tool("show", json!({}), &at("7")).await),
+            "/v2/7/alerts"
+        );
+        assert_fails(
+            &app.call_tool("show", json!({ "org_id": "8" }), &at("7"))
+                .await,
+            "Unknown arguments",
+        );
+    }
+    let free = start(|tool| tool.no_tenant(true)).unwrap();
     assert_eq!(
         success(
-            free.call_tool("alerts", json!({ "partner": "8" }), &at("7"))
+            free.call_tool("show", json!({ "org_id": "8" }), &at("7"))
                 .await
         ),
-        "8"
+        "/v2/8/alerts"
     );
 }
 

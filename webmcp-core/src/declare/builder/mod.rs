@@ -6,6 +6,7 @@ mod constructors;
 mod feature_stubs;
 mod results;
 mod roles;
+mod tenant;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
@@ -14,6 +15,7 @@ use self::calls::CallOptions;
 pub(super) use self::results::ResultOptions;
 use self::roles::RoleOptions;
 pub(crate) use self::roles::completing;
+pub(super) use self::tenant::TenantOptions;
 use super::handler::{Descriptor, Neighbour};
 use super::inputs::Inputs;
 use crate::tool::{HintOverrides, Surface};
@@ -50,6 +52,7 @@ pub struct ToolBuilder {
     pub(crate) calls: CallOptions,
     pub(crate) results: ResultOptions,
     pub(crate) roles: RoleOptions,
+    pub(crate) tenant: TenantOptions,
 }
 
 /// Where a declaration comes from, and what that says about its route.
@@ -121,6 +124,7 @@ impl ToolBuilder {
             calls: CallOptions::default(),
             results: ResultOptions::default(),
             roles: RoleOptions::default(),
+            tenant: TenantOptions::default(),
         }
     }
 

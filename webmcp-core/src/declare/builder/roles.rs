@@ -119,6 +119,17 @@ pub(crate) fn completing(owner: &Tool, completer: &Completer) -> ToolBuilder {
         .collect();
     let mut tool = Tool::request(completer.name(owner.name()), &completer.route);
     tool.listing.scope.clone_from(&owner.0.scope);
+    // The route gets the tenant as its owner does.
+    for argument in owner.plan().into_iter().flat_map(|plan| &plan.arguments) {
+        if let Some(parameter) = &argument.tenant
+            && in_path.iter().any(|own| own.name == argument.name)
+        {
+            tool.tenant
+                .inputs
+                .push((parameter.clone(), argument.name.clone()));
+        }
+    }
+    tool.tenant.has_none = owner.plan().is_none_or(|plan| !plan.takes_tenant);
     tool.description(format!(
         "Suggests values for `{}` of `{}`.",
         completer.argument,

@@ -127,6 +127,7 @@ impl Layout {
             place,
             required,
             hidden: false,
+            tenant: None,
             shape: None,
             style,
             media_type: None,
@@ -268,6 +269,7 @@ impl Layout {
             place: Place::Header,
             required: input.required,
             hidden: false,
+            tenant: None,
             shape: None,
             style: if is_list(&input.schema) {
                 Style::List(",")

@@ -8,6 +8,7 @@ mod naming;
 mod output;
 mod path;
 mod request;
+mod tenant;
 
 pub(crate) use self::local::compile_local;
 pub(crate) use self::request::compile_request;

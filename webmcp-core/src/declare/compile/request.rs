@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::custom_schema;
 use super::definition::{Compiled, define};
 use super::layout::Layout;
 use super::output::{hidden_names, output_schema, selector, shown_schema};
+use super::{custom_schema, tenant};
 use crate::declare::builder::ToolBuilder;
 use crate::declare::handler::Descriptor;
 use crate::declare::write_names::{ends_like_a_write, is_named_like_a_write};
@@ -51,7 +51,9 @@ pub(crate) fn compile_request(
         json_key: Json::of(&argument.wire).to_string(),
         ..argument
     });
-    let plan = Plan {
+    let mut plan = Plan {
+        takes_tenant: false,
+        missing_tenant: Vec::new(),
         method: method.to_owned(),
         template,
         arguments: arguments.collect(),
@@ -74,6 +76,7 @@ pub(crate) fn compile_request(
         shown_headers: std::mem::take(&mut tool.results.shown_headers),
         result_rules,
     };
+    errors.extend(tenant::mark_inputs(&mut plan, &tool.tenant));
     errors.extend(check::plan_errors(&plan, layout.hidden_body.as_deref()));
     let compiled = Compiled {
         default_hints: default_hints(&tool, method, &plan.template),
