@@ -97,7 +97,12 @@ fn prepare_request(
     arguments: &Arguments<'_>,
     log: CallLog,
 ) -> Result<Box<Call>, AgentMessage> {
-    let (request, read_options) = request::build(plan, &context.bound, arguments)?;
+    let (request, read_options) = request::build(
+        plan,
+        &context.bound,
+        arguments,
+        context.config.limits.request_bytes,
+    )?;
     let question = plan
         .confirmation
         .as_ref()

@@ -265,7 +265,6 @@ fn beyond_bindings(tool: &Tool) -> Vec<String> {
                 {
                     "free-form"
                 }
-                Place::Field if !argument.required && !shape.objects.is_empty() => "if left out",
                 _ => return None,
             };
             Some(format!("{} ({why})", argument.name))

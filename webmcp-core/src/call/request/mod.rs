@@ -78,6 +78,7 @@ pub(super) fn build(
     plan: &Plan,
     bound: &Bindings,
     arguments: &Arguments<'_>,
+    limit: usize,
 ) -> Result<(ToolRequest, ReadOptions), AgentMessage> {
     let check = |given: &mut [ArgumentValue<'_>], may_be_rounded| {
         let checker = Checker {
@@ -111,10 +112,10 @@ pub(super) fn build(
     check(&mut given, false)?;
     // If the coerced arguments cannot be encoded, try the original ones, so that coercion never
     // makes a call fail.
-    let request = encode(plan, bound, &given).or_else(|refusal| {
+    let request = encode(plan, bound, &given, limit).or_else(|refusal| {
         let mut as_sent = sent(plan, bound, arguments)?;
         check(&mut as_sent, false)
-            .and_then(|()| encode(plan, bound, &as_sent))
+            .and_then(|()| encode(plan, bound, &as_sent, limit))
             .map_err(|_| refusal)
     })?;
 
@@ -146,11 +147,13 @@ fn encode(
     plan: &Plan,
     bound: &Bindings,
     given: &[ArgumentValue<'_>],
+    limit: usize,
 ) -> Result<ToolRequest, AgentMessage> {
     let with_bound = if !bound.has_fields() {
         None
     } else {
-        Some(Binder { plan, bound }.apply(given)?)
+        let size: usize = given.iter().map(|given| given.json.len()).sum();
+        Some(Binder::new(plan, bound, limit.saturating_sub(size)).apply(given)?)
     };
     let given = with_bound.as_deref().unwrap_or(given);
     let at = |place| {
