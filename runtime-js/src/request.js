@@ -9,6 +9,8 @@ import { appHeaders, fetchFromProvider, manifestUrlOf } from "./manifest.js";
  * @property {string} method
  * @property {string} url
  * @property {[string, string][]} headers
+ * @property {string[]} boundHeaders
+ * @property {Record<string, string>} ifContradicted
  * @property {string} [body]
  * @property {string} [bodyBase64]
  * @property {string} [confirm]
@@ -91,6 +93,9 @@ export async function send({ manifest, tool, options, signal }, request, answers
     signal,
   };
   for (const [name, value] of await appHeaders(options.requestHeaders, outgoing)) {
+    if (request.boundHeaders.includes(name)) continue;
+    if (Object.hasOwn(request.ifContradicted, name) && headers.get(name) !== value)
+      return failure(request.ifContradicted[name]);
     if (!/^(content-type|webmcp-.*)$/.test(name) || !headers.has(name)) headers.set(name, value);
   }
   if (answers) headers.set("WebMCP-Answers", encodeURIComponent(JSON.stringify(answers)));

@@ -7,6 +7,8 @@
 //! This is answered outside the app's middleware, so CSRF protection has nothing to refuse. That is
 //! safe because it changes nothing, takes only JSON and sends no CORS headers.
 
+use std::collections::BTreeMap;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -14,8 +16,8 @@ use serde_json::value::RawValue;
 use super::call::{ResultOptions, encode_header};
 use crate::call::{
     Arguments, BodyHeaders, Call, CallLog, Context, Exchange, IDEMPOTENCY_KEY, Prepared, Response,
-    admit, json_response, misrouted_result, missing_scope_result, prepare, read_json_body,
-    refusal_result, relayed_call, text_response,
+    admit, contradicted_header, json_response, misrouted_result, missing_scope_result, prepare,
+    read_json_body, refusal_result, relayed_call, text_response,
 };
 use crate::error::excerpt;
 use crate::http::Message;
@@ -56,6 +58,10 @@ struct PageRequest<'a> {
     /// The path and query, as the app knows them.
     url: String,
     headers: Vec<(String, String)>,
+    /// The lower-case names of the headers that the provider has bound, which the page must not replace.
+    bound_headers: Vec<String>,
+    /// For each header that an argument has filled in, the error to show if the page has another value.
+    if_contradicted: BTreeMap<String, String>,
     #[serde(flatten)]
     body: Option<PageBody>,
     /// The question that the user must say yes to first.
@@ -194,6 +200,10 @@ fn page_request<'a>(
     call.log.discard();
     let (plan, request) = (tool.plan()?, call.request?);
     let mut headers = request.headers;
+    let of_arguments = headers.iter().filter(|(name, _)| name != "accept");
+    let if_contradicted = of_arguments
+        .map(|(name, _)| (name.clone(), contradicted_header(name).into()))
+        .collect();
     // A handler that asks questions gets its idempotency key with each round of answers instead.
     if call.confirmation.is_some()
         && !plan.takes_answers
@@ -221,6 +231,8 @@ fn page_request<'a>(
         method: &plan.method,
         url: request.target,
         headers,
+        bound_headers: request.bound_headers,
+        if_contradicted,
         body,
         confirm: call
             .confirmation

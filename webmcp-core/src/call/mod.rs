@@ -49,6 +49,7 @@ pub(crate) use self::json_body::{BodyHeaders, read_json_body};
 pub(crate) use self::log::{CallLog, McpMessage};
 pub(crate) use self::outcome::{Outcome, STORE_FAILED, misrouted_result};
 pub(crate) use self::prepare::{Call, Prepared, missing_scope_result, prepare};
+pub(crate) use self::request::contradicted_header;
 pub use self::response::BlockList;
 pub(crate) use self::response::{MAX_ERROR_BYTES, ReadOptions};
 pub(crate) use self::rounds::{Client, IDEMPOTENCY_KEY, Retry};

@@ -30,6 +30,17 @@ pub(crate) async fn run<E: Exchange>(
     client: Client,
     on_response: impl FnOnce(&E::Response),
 ) -> Completed<E::Response> {
+    if let Some(Err(message)) = call
+        .request
+        .as_ref()
+        .map(|request| request.check_headers(&exchange))
+    {
+        return complete(
+            &mut call.log,
+            Outcome::Result(ToolResult::error(message)),
+            None,
+        );
+    }
     let reporter = client.reporter.clone();
     let takes_tasks = client.takes_tasks;
     let mut rounds = None;

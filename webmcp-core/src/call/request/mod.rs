@@ -28,6 +28,7 @@ use super::response::{ReadOptions, parse_selection};
 use crate::error::quoted;
 use crate::http::header::{describes_sender, is_sendable};
 use crate::http::template::{MAX_TARGET_BYTES, Template};
+use crate::http::{Message, header_values};
 use crate::tool::AgentMessage;
 use crate::tool::{Argument, Bindings, Place, Plan, Reach, Style};
 
@@ -41,24 +42,35 @@ pub(crate) struct ToolRequest {
     pub(crate) target: String,
     pub(crate) headers: Vec<(String, String)>,
     /// The headers that a provider has bound, so that the caller's must go.
-    bound_headers: Vec<String>,
+    pub(crate) bound_headers: Vec<String>,
     pub(crate) body: Option<Body>,
 }
 
 impl ToolRequest {
+    /// Fails if an argument goes into a header to which the caller or a proxy has given another value.
+    /// Neither may win: the header may be an identity, and the user may have confirmed the argument.
+    pub(super) fn check_headers(&self, caller: &impl Message) -> Result<(), AgentMessage> {
+        for (name, value) in &self.headers {
+            if !self.is_bound(name)
+                && describes_sender(name)
+                && header_values(caller, name).any(|other| other != value.as_bytes())
+            {
+                return Err(contradicted_header(name));
+            }
+        }
+        Ok(())
+    }
+
+    fn is_bound(&self, header: &str) -> bool {
+        self.bound_headers.iter().any(|bound| header == bound)
+    }
+
     /// Turns an MCP client's request into this one. It keeps its peer, and the headers that
     /// describe its sender.
     pub(super) fn replace(self, plan: &Plan, request: &mut impl Exchange) -> Result<(), Misrouted> {
+        request.remove_headers(|name| !describes_sender(name) || self.is_bound(name));
         request.set_target(&plan.method, self.target)?;
-        let is_bound = |name: &str| {
-            self.bound_headers
-                .iter()
-                .any(|bound| name.eq_ignore_ascii_case(bound))
-        };
-        request.remove_headers(|name| !describes_sender(name) || is_bound(name));
         for (name, value) in &self.headers {
-            // A header that the caller or a proxy has set takes precedence over the agent's
-            // argument.
             if request.header(name).is_none() {
                 request.append_header(name, value.as_bytes());
             }
@@ -70,6 +82,13 @@ impl ToolRequest {
         request.set_body(self.body.map(|body| body.bytes.into()).unwrap_or_default());
         Ok(())
     }
+}
+
+pub(crate) fn contradicted_header(name: &str) -> AgentMessage {
+    AgentMessage::new(format!(
+        "An argument goes into the header `{name}`, to which this connection gives another value, so nothing was run. \
+         Leave the argument out, or give that same value."
+    ))
 }
 
 /// Builds the request, and the options for reading its response. The error says which arguments are
@@ -192,7 +211,7 @@ fn encode(
         .iter()
         .filter(|argument| argument.place == Place::Header && bound.covers(argument));
     let bound_headers = bound_headers
-        .map(|argument| argument.wire.clone())
+        .map(|argument| argument.wire.to_ascii_lowercase())
         .collect();
     Ok(ToolRequest {
         target,
