@@ -1,12 +1,10 @@
 //! Builds the message that the option `confirm` shows to the user.
 
 use super::arguments::Arguments;
-use crate::error::{on_one_line, start_of};
+use crate::error::on_one_line;
+use crate::json::abridge::{abridge, abridge_text};
 use crate::json::scan::{canonical, text};
 use crate::tool::{Bindings, Tool};
-
-/// How much of one value the user is shown.
-const MAX_VALUE_BYTES: usize = 500;
 
 /// The question and the arguments that the user must confirm.
 #[derive(Clone)]
@@ -22,7 +20,7 @@ impl Confirmation {
         let lines = self
             .arguments
             .iter()
-            .map(|(name, json)| format!("\n{name}: {}", shown(json)));
+            .map(|(name, json)| format!("\n{name}: {}", on_one_line(&abridge(json))));
         format!(
             "{}\n\n{}{}",
             self.question,
@@ -42,18 +40,19 @@ pub(super) fn build(
     let all = tool.plan().map_or(&[][..], |plan| &plan.arguments);
     let value = |name: &str| {
         let argument = all.iter().find(|argument| argument.name == name)?;
-        let given = || {
-            arguments
-                .get(name)
-                .map(|json| text(json).unwrap_or(json.into()))
-        };
-        Some(bound.text(argument).or_else(given)?.into_owned())
+        let json = bound.value(argument).or_else(|| arguments.get(name))?;
+        Some(match text(json) {
+            Some(text) => abridge_text(&text),
+            None => abridge(json),
+        })
     };
     let mut pieces = question.split('{');
     let mut asked = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         match piece.split_once('}') {
-            Some((name, rest)) => asked.extend([&shown(&value(name).unwrap_or_default()), rest]),
+            Some((name, rest)) => {
+                asked.extend([&on_one_line(&value(name).unwrap_or_default()), rest])
+            }
             None => asked.extend(["{", piece]),
         }
     }
@@ -71,8 +70,4 @@ pub(super) fn build(
         question: asked,
         arguments: given.collect(),
     }
-}
-
-fn shown(value: &str) -> String {
-    on_one_line(&start_of(value, MAX_VALUE_BYTES))
 }

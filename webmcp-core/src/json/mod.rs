@@ -1,6 +1,7 @@
 //! Handles JSON as text, so that numbers are never rounded. `serde_json` does the validation and
 //! the serialization.
 
+pub(crate) mod abridge;
 pub(crate) mod close;
 pub(crate) mod path;
 pub(crate) mod scan;
