@@ -3,6 +3,7 @@
 use super::resource::Metadata;
 use crate::call::sign_in::sign_in_token;
 use crate::call::{Config, Context, Exchange, Response};
+use crate::http::header_values;
 use crate::http::path::split_query;
 
 /// Writes the challenges for one request.
@@ -110,6 +111,17 @@ impl<'a> Challenger<'a> {
         );
         Some(challenges)
     }
+}
+
+/// Returns true if a response has challenges, and none is for a bearer token. A route that passes on
+/// an upstream's 401 answers like this, and a client would refresh its token and repeat the write.
+pub(crate) fn names_only_other_schemes(response: &impl Response) -> bool {
+    let pieces = header_values(response, "www-authenticate")
+        .flat_map(|value| value.split(|byte| *byte == b','));
+    let mut first_words = pieces
+        .filter_map(|piece| piece.trim_ascii().split(|byte| *byte == b' ').next())
+        .peekable();
+    first_words.peek().is_some() && first_words.all(|word| !word.eq_ignore_ascii_case(b"bearer"))
 }
 
 pub(crate) fn set_challenges(response: &mut impl Response, challenges: &[String]) {

@@ -10,7 +10,7 @@ pub mod sign_in;
 mod challenge;
 mod resource;
 
-pub(crate) use self::challenge::{Challenger, set_challenges};
+pub(crate) use self::challenge::{Challenger, names_only_other_schemes, set_challenges};
 use self::resource::Metadata;
 pub use self::resource::ProtectedResource;
 use crate::call::{Config, Exchange};

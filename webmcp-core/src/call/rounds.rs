@@ -207,15 +207,16 @@ impl Rounds {
             .map_or_else(|| Outcome::refused(DECLINED), Box::new))
     }
 
-    /// Gives the request this round's `Idempotency-Key`, unless the tool takes that header as an
-    /// argument.
+    /// Gives the request this round's `Idempotency-Key`. A key that the agent has given stays only if the
+    /// route runs once, because middleware would answer a later round with the first one's response.
     pub(super) fn set_idempotency_key(&self, tool: &Tool, request: &mut impl Message) {
         let Some(id) = &self.state_id else { return };
         let mut arguments = tool.plan().into_iter().flat_map(|plan| &plan.arguments);
         let is_argument = arguments.any(|one| {
             one.place == Place::Header && one.wire.eq_ignore_ascii_case(IDEMPOTENCY_KEY)
         });
-        if !is_argument || request.header(IDEMPOTENCY_KEY).is_none() {
+        let runs_again = tool.plan().is_some_and(|plan| plan.takes_answers);
+        if runs_again || !is_argument || request.header(IDEMPOTENCY_KEY).is_none() {
             request.remove_headers(|name| name == IDEMPOTENCY_KEY);
             request.append_header(IDEMPOTENCY_KEY, id.as_bytes());
         }

@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 use super::responder::Responder;
 use super::response::{with_body, with_reply};
 use super::stream::Events;
-use crate::auth::{Challenger, set_challenges};
+use crate::auth::{Challenger, names_only_other_schemes, set_challenges};
 use crate::call::{Completed, Context, Exchange, Outcome, Response};
 use crate::error::Problem;
 use crate::http::media::TEXT;
@@ -157,6 +157,7 @@ impl<R: Response> Replying<'_, R> {
             // that has signed in gets a tool error instead, because signing in again would not
             // help.
             if let (Outcome::Result(result), None) = (&outcome, &context.identity.signed_in)
+                && !names_only_other_schemes(&response)
                 && let Some(challenges) = self.challenger.challenges(&response, context)
             {
                 set_challenges(&mut self.head, &challenges);
