@@ -46,7 +46,7 @@ pub use self::exchange::{EventStream, Exchange, Misrouted, Response};
 pub(crate) use self::exchange::{json_response, text_response};
 pub(crate) use self::job::{Job, NewTask};
 pub(crate) use self::json_body::{BodyHeaders, read_json_body};
-pub(crate) use self::log::{CallLog, McpMessage};
+pub(crate) use self::log::{AuditOutcome, CallLog, McpMessage};
 pub(crate) use self::outcome::{Outcome, STORE_FAILED, misrouted_result};
 pub(crate) use self::prepare::{Call, Prepared, missing_scope_result, prepare};
 pub(crate) use self::request::contradicted_header;

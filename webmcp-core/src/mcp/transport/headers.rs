@@ -1,6 +1,7 @@
 //! The headers that repeat, or stand for, a part of a message.
 
 use std::borrow::Cow;
+use std::time::Instant;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -18,6 +19,8 @@ pub(super) struct MessageHeaders {
     method: SingleValue,
     name: SingleValue,
     pub(super) session: Option<Session>,
+    /// This is set only with a session, whose client can cancel the request.
+    pub(super) arrived_at: Option<Instant>,
     pub(super) accepts_events: bool,
     pub(super) expects_continue: bool,
     pub(super) has_origin: bool,
@@ -40,6 +43,7 @@ impl MessageHeaders {
             }
         }
         headers.session = session_id.and_then(Session::from_id);
+        headers.arrived_at = headers.session.is_some().then(Instant::now);
         headers
     }
 

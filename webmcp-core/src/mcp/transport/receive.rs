@@ -99,7 +99,7 @@ pub(super) fn receive<'a>(
     let mut request = match (message::read(body), session) {
         (Received::Request(request), _) => request,
         (Received::Notification { cancels: Some(id) }, Some(session)) => {
-            waiting::cancel(session.key(context, exchange), id.get());
+            waiting::cancel(&session.key(context, exchange), id.get());
             return Action::Accept;
         }
         (

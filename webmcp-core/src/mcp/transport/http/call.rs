@@ -1,7 +1,7 @@
 //! Runs a call for the HTTP endpoint, and keeps its connection alive.
 
 use std::pin::{Pin, pin};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures_util::future::{Either, select};
@@ -11,14 +11,14 @@ use super::responder::Responder;
 use super::response::{with_body, with_reply};
 use super::stream::Events;
 use crate::auth::{Challenger, names_only_other_schemes, set_challenges};
-use crate::call::{Completed, Context, Exchange, Outcome, Response};
+use crate::call::{AuditOutcome, Completed, Context, Exchange, Outcome, Response};
 use crate::error::Problem;
 use crate::http::media::TEXT;
 use crate::http::{Credentials, Message, header_values};
 use crate::mcp::transport::receive::{PendingCall, ReplyTo};
 use crate::mcp::transport::repeat::{Answerer, run_rounds};
 use crate::mcp::transport::sessions::live_client::LiveClient;
-use crate::mcp::transport::sessions::waiting::unless_cancelled;
+use crate::mcp::transport::sessions::waiting::{expect_cancel, unless_cancelled};
 use crate::tool::Tool;
 
 type Cookies = Vec<Vec<u8>>;
@@ -41,10 +41,11 @@ pub(super) async fn run_call<E: Exchange>(
     pending: Box<PendingCall<'_>>,
     exchange: E,
     context: &Context,
+    arrived_at: Option<Instant>,
     replying: Replying<'_, E::Response>,
 ) {
     let PendingCall {
-        call,
+        mut call,
         mut client,
         progress_token,
         session,
@@ -52,6 +53,16 @@ pub(super) async fn run_call<E: Exchange>(
     } = *pending;
     let (tool, keep_alive) = (call.tool.clone(), context.config.limits.keep_alive);
     let mut events = Events::new(progress_token, keep_alive);
+    let mut cancel = None;
+    if let Some((session, arrived_at)) = session.as_ref().zip(arrived_at) {
+        cancel = expect_cancel(session, reply_to.id(), arrived_at);
+        if cancel.is_none() {
+            call.log.set_outcome(AuditOutcome::Cancelled);
+            return replying
+                .responder
+                .send(with_body(replying.head, 202, None, Bytes::new()));
+        }
+    }
     client.reporter = events.reporter();
     let live_session = session.as_ref().filter(|_| client.may_be_asked(&call));
     let answerer =
@@ -78,11 +89,7 @@ pub(super) async fn run_call<E: Exchange>(
         on_response
     ));
     let with_progress = pin!(events.flusher().during::<E, _>(rounds));
-    let mut running = pin!(unless_cancelled(
-        session.as_ref(),
-        reply_to.id(),
-        with_progress
-    ));
+    let mut running = pin!(unless_cancelled(cancel, with_progress));
     let first = {
         let is_due = pin!(until_response_is_due::<E>(
             &mut events,

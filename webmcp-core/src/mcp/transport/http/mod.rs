@@ -96,7 +96,7 @@ impl Endpoint {
                     responder,
                     challenger,
                 };
-                run_call(pending, exchange, &context, replying).await;
+                run_call(pending, exchange, &context, headers.arrived_at, replying).await;
             }
         }
     }

@@ -7,6 +7,8 @@ pub(super) mod live_client;
 pub(super) mod next_round;
 pub(super) mod waiting;
 
+mod early_cancels;
+
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};

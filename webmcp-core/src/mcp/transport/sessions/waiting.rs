@@ -5,11 +5,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use futures_util::future::{Either, select};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
+use super::early_cancels::EarlyCancels;
 use super::next_round::Carrier;
 use super::{SessionKey, random_label};
 
@@ -24,6 +26,7 @@ const ID_PREFIX: &str = "webmcp-";
 static OWN_PREFIX: LazyLock<String> = LazyLock::new(|| format!("{ID_PREFIX}{}-", random_label()));
 
 static CANCELLATIONS: LazyLock<Mailboxes<()>> = LazyLock::new(Mailboxes::default);
+static EARLY_CANCELS: LazyLock<Mutex<EarlyCancels>> = LazyLock::new(Mutex::default);
 static ANSWERS: LazyLock<Mailboxes<Answer>> = LazyLock::new(Mailboxes::default);
 /// How many calls each caller has waiting for an answer.
 static WAITING_CALLS: Mutex<BTreeMap<Vec<u8>, usize>> = Mutex::new(BTreeMap::new());
@@ -35,24 +38,37 @@ pub(crate) struct Answer {
     pub(crate) carrier: Carrier,
 }
 
-/// Waits for `call`. Returns `None` if the client of this session cancels its request `id` first.
-pub(crate) async fn unless_cancelled<F: Future>(
-    session: Option<&SessionKey>,
+/// Starts to listen for the cancellation of a client's request `id`. Returns `None` if the client has
+/// cancelled it since it arrived.
+pub(crate) fn expect_cancel(
+    session: &SessionKey,
     id: &str,
+    arrived_at: Instant,
+) -> Option<Mailbox<()>> {
+    // The lock keeps a cancellation from coming between these two steps.
+    let early = lock(&EARLY_CANCELS);
+    (!early.has(session, id, arrived_at)).then(|| CANCELLATIONS.open(session, id.to_owned()))
+}
+
+/// Waits for `call`. Returns `None` if its client cancels it first.
+pub(crate) async fn unless_cancelled<F: Future>(
+    cancel: Option<Mailbox<()>>,
     call: Pin<&mut F>,
 ) -> Option<F::Output> {
-    let Some(session) = session else {
+    let Some(cancel) = cancel else {
         return Some(call.await);
     };
-    let cancelled = pin!(CANCELLATIONS.open(session, id.to_owned()).receive());
-    match select(call, cancelled).await {
-        Either::Left((output, _)) => Some(output),
-        Either::Right(_) => None,
+    match select(pin!(cancel.receive()), call).await {
+        Either::Left(_) => None,
+        Either::Right((output, _)) => Some(output),
     }
 }
 
-pub(crate) fn cancel(session: SessionKey, id: &str) {
-    CANCELLATIONS.deliver(session, id, ());
+pub(crate) fn cancel(session: &SessionKey, id: &str) {
+    let mut early = lock(&EARLY_CANCELS);
+    if !CANCELLATIONS.deliver(session.clone(), id, ()) {
+        early.add(session, id);
+    }
 }
 
 /// Returns the id for a new request to the client, and the mailbox for its answer.
@@ -128,10 +144,10 @@ impl<T> Mailboxes<T> {
         }
     }
 
-    fn deliver(&self, session: SessionKey, id: &str, value: T) {
-        if let Some(sender) = lock(&self.0).remove(&(session, id.to_owned())) {
-            let _ = sender.send(value);
-        }
+    /// Returns false if no mailbox has this address.
+    fn deliver(&self, session: SessionKey, id: &str, value: T) -> bool {
+        let sender = lock(&self.0).remove(&(session, id.to_owned()));
+        sender.is_some_and(|sender| sender.send(value).is_ok())
     }
 }
 
