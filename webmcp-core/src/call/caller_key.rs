@@ -36,3 +36,25 @@ pub(crate) fn caller_key(
     }
     key
 }
+
+/// Returns bytes that are the same for all requests of one user, however they vary their tenant, their
+/// agent or the rest of the request. Limits are counted by this key.
+pub(crate) fn account_key(context: &Context, request: &impl Exchange) -> Vec<u8> {
+    if let Some(user) = context.identity.user() {
+        return format!("user {user}").into_bytes();
+    }
+    let api_keys = context.config.api_key_headers.iter().map(String::as_str);
+    let mut names = ["authorization"]
+        .into_iter()
+        .chain(api_keys)
+        .chain(["cookie"]);
+    match names.find_map(|name| request.header(name)) {
+        Some(value) => value
+            .iter()
+            .filter(|byte| !byte.is_ascii_whitespace())
+            .map(u8::to_ascii_lowercase)
+            .collect(),
+        // The query may hold a key, and is all that tells such callers apart.
+        None => request.target().as_bytes().to_vec(),
+    }
+}

@@ -39,7 +39,7 @@ mod used_states;
 pub(crate) use self::admit::{admit, refusal_result};
 pub(crate) use self::arguments::Arguments;
 pub use self::caller::Caller;
-pub(crate) use self::caller_key::caller_key;
+pub(crate) use self::caller_key::{account_key, caller_key};
 pub(crate) use self::config::{AskConfig, Config, Limits};
 pub(crate) use self::context::Context;
 pub use self::exchange::{EventStream, Exchange, Misrouted, Response};

@@ -3,11 +3,11 @@
 use serde_json::value::RawValue;
 
 use super::headers::{MessageHeaders, continue_trace, revision_in_body, revision_over_http};
-use super::sessions::live_client::WRONG_REPLICA;
+use super::sessions::Session;
+use super::sessions::live_client::{LiveSession, WRONG_REPLICA};
 use super::sessions::next_round::{Carrier, NextRound};
 use super::sessions::waiting::{self, Answer};
-use super::sessions::{Session, SessionKey};
-use crate::call::{Call, Client, Context, Exchange, Outcome, caller_key};
+use crate::call::{Call, Client, Context, Exchange, Outcome, account_key, caller_key};
 use crate::json::scan::text;
 use crate::mcp::methods::{Dispatched, Purpose, Server};
 use crate::mcp::protocol::message::{self, Received};
@@ -54,7 +54,7 @@ pub(super) struct PendingCall<'a> {
     pub(super) client: Client,
     pub(super) progress_token: Option<Box<RawValue>>,
     /// The session of a client before revision 2026-07-28.
-    pub(super) session: Option<SessionKey>,
+    pub(super) session: Option<LiveSession>,
     pub(super) reply_to: ReplyTo<'a>,
 }
 
@@ -169,7 +169,15 @@ pub(super) fn receive<'a>(
         call,
         client,
         progress_token,
-        session: session.map(|session| session.key(context, exchange)),
+        session: session.map(|session| LiveSession {
+            key: session.key(context, exchange),
+            account: if asks {
+                account_key(context, exchange)
+            } else {
+                Vec::new()
+            },
+            message_bytes: body.len(),
+        }),
         reply_to: ReplyTo { purpose, replier },
     }))
 }

@@ -89,10 +89,7 @@ async fn repeat<E: Exchange>(
                 .timeout
                 .saturating_sub(started.elapsed());
             let answer;
-            (answer, carrier) = match answerer
-                .ask::<E>(&key, request, time_left, &call, &context)
-                .await
-            {
+            (answer, carrier) = match answerer.ask::<E>(&key, request, time_left, &context).await {
                 Ok(answered) => answered,
                 Err(cause) => {
                     let cause = String::from(cause);
@@ -132,12 +129,11 @@ impl Answerer<'_> {
         key: &str,
         request: InputRequest,
         time_left: Duration,
-        call: &Call,
         context: &Context,
     ) -> Result<(Value, Option<Carrier>), AgentMessage> {
         match self {
             Self::Live(live) => {
-                let asking = pin!(live.ask::<E>(request, time_left, call.fingerprint.len()));
+                let asking = pin!(live.ask::<E>(request, time_left));
                 match select(asking, pin!(revocation::<E>(context))).await {
                     Either::Left((answered, _)) => {
                         answered.map(|(answer, carrier)| (answer, Some(carrier)))

@@ -55,7 +55,7 @@ pub(super) async fn run_call<E: Exchange>(
     let mut events = Events::new(progress_token, keep_alive);
     let mut cancel = None;
     if let Some((session, arrived_at)) = session.as_ref().zip(arrived_at) {
-        cancel = expect_cancel(session, reply_to.id(), arrived_at);
+        cancel = expect_cancel(&session.key, reply_to.id(), arrived_at);
         if cancel.is_none() {
             call.log.set_outcome(AuditOutcome::Cancelled);
             return replying

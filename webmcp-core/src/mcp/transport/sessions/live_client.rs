@@ -11,7 +11,8 @@ use tokio::sync::mpsc;
 
 use super::SessionKey;
 use super::next_round::Carrier;
-use super::waiting::{self, Answer, Mailbox, Permit};
+use super::permits::Permit;
+use super::waiting::{self, Answer, Mailbox};
 use crate::call::Exchange;
 use crate::error::start_of;
 use crate::json;
@@ -27,24 +28,32 @@ pub(crate) const WRONG_REPLICA: &str = "The client's answers do not reach the se
     `hash $http_mcp_session_id consistent;`. If the caller's cookies or token change from one request to the next, the \
     app's provider must name the caller with `set_principal`.";
 
+/// The session of a call that may have to wait for its client.
+pub(crate) struct LiveSession {
+    pub(crate) key: SessionKey,
+    /// The caller whose limit on waiting calls this call counts towards.
+    pub(crate) account: Vec<u8>,
+    pub(crate) message_bytes: usize,
+}
+
 /// A client before revision 2026-07-28. A question is a request to it, and the answer arrives as
 /// another message.
 pub(crate) struct LiveClient<'a> {
-    session: &'a SessionKey,
+    session: &'a LiveSession,
     messages: mpsc::Sender<Vec<u8>>,
     /// Whether the client's answers might go to another replica, which has not been tested yet.
     needs_probe: bool,
 }
 
 impl<'a> LiveClient<'a> {
-    pub(crate) fn over_http(session: &'a SessionKey, messages: mpsc::Sender<Vec<u8>>) -> Self {
+    pub(crate) fn over_http(session: &'a LiveSession, messages: mpsc::Sender<Vec<u8>>) -> Self {
         Self {
             needs_probe: true,
             ..Self::in_process(session, messages)
         }
     }
 
-    pub(crate) fn in_process(session: &'a SessionKey, messages: mpsc::Sender<Vec<u8>>) -> Self {
+    pub(crate) fn in_process(session: &'a LiveSession, messages: mpsc::Sender<Vec<u8>>) -> Self {
         Self {
             session,
             messages,
@@ -57,22 +66,22 @@ impl<'a> LiveClient<'a> {
         &mut self,
         mut request: InputRequest,
         timeout: Duration,
-        argument_bytes: usize,
     ) -> Result<(Value, Carrier), AgentMessage> {
-        let _permit = Permit::acquire(self.session, argument_bytes).ok_or(AgentMessage::new(
-            "Too many calls are waiting for answers; try again later.",
-        ))?;
+        let session = self.session;
+        let _permit = Permit::acquire(&session.account, session.message_bytes).ok_or(
+            AgentMessage::new("Too many calls are waiting for answers; try again later."),
+        )?;
         // The pings go first, because some clients read nothing else while they show a question.
         let mut pongs = Vec::new();
         if std::mem::take(&mut self.needs_probe) {
             for _ in 0..PROBES {
-                let (id, pong) = waiting::expect_answer(self.session);
+                let (id, pong) = waiting::expect_answer(&self.session.key);
                 self.send(&json!({ "jsonrpc": "2.0", "id": id, "method": "ping" }))
                     .await;
                 pongs.push(pong);
             }
         }
-        let (id, answer) = waiting::expect_answer(self.session);
+        let (id, answer) = waiting::expect_answer(&self.session.key);
         if request.params["mode"] == "url" {
             request.params["elicitationId"] = id.clone().into();
         }

@@ -8,6 +8,7 @@ pub(super) mod next_round;
 pub(super) mod waiting;
 
 mod early_cancels;
+mod permits;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::Deserialize;
@@ -37,7 +38,7 @@ pub(super) struct Session {
 /// another caller's call, even with their session id.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct SessionKey {
-    pub(super) caller: Vec<u8>,
+    caller: Vec<u8>,
     label: String,
 }
 

@@ -1,7 +1,7 @@
 //! The calls of this process that a later request can reach: to cancel one, or to answer its
 //! question. All workers share them, because that request may arrive on any connection.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -15,12 +15,6 @@ use super::early_cancels::EarlyCancels;
 use super::next_round::Carrier;
 use super::{SessionKey, random_label};
 
-/// How many calls may wait for an answer at once: those of one caller, and all together.
-const MAX_PER_CALLER: usize = 100;
-const MAX_IN_ALL: usize = 10_000;
-/// A call counts as one more for every so many bytes of its arguments.
-const BYTES_PER_CALL: usize = 16 << 10;
-
 const ID_PREFIX: &str = "webmcp-";
 /// The start of the id of every request that this process sends to a client.
 static OWN_PREFIX: LazyLock<String> = LazyLock::new(|| format!("{ID_PREFIX}{}-", random_label()));
@@ -28,8 +22,6 @@ static OWN_PREFIX: LazyLock<String> = LazyLock::new(|| format!("{ID_PREFIX}{}-",
 static CANCELLATIONS: LazyLock<Mailboxes<()>> = LazyLock::new(Mailboxes::default);
 static EARLY_CANCELS: LazyLock<Mutex<EarlyCancels>> = LazyLock::new(Mutex::default);
 static ANSWERS: LazyLock<Mailboxes<Answer>> = LazyLock::new(Mailboxes::default);
-/// How many calls each caller has waiting for an answer.
-static WAITING_CALLS: Mutex<BTreeMap<Vec<u8>, usize>> = Mutex::new(BTreeMap::new());
 
 /// A client's response to a request of ours.
 pub(crate) struct Answer {
@@ -86,40 +78,6 @@ pub(crate) fn answer(session: SessionKey, id: &str, answer: Answer) {
 /// Returns true if another process has sent the request with this id.
 pub(crate) fn is_from_another_process(id: &str) -> bool {
     id.starts_with(ID_PREFIX) && !id.starts_with(&*OWN_PREFIX)
-}
-
-/// The right of one call to wait for answers.
-pub(crate) struct Permit {
-    caller: Vec<u8>,
-    weight: usize,
-}
-
-impl Permit {
-    /// Returns `None` if too many calls are waiting.
-    pub(crate) fn acquire(session: &SessionKey, argument_bytes: usize) -> Option<Self> {
-        let mut waiting = lock(&WAITING_CALLS);
-        let of_caller = waiting.get(&session.caller).copied().unwrap_or_default();
-        if of_caller >= MAX_PER_CALLER || waiting.values().sum::<usize>() >= MAX_IN_ALL {
-            return None;
-        }
-        let weight = 1 + argument_bytes / BYTES_PER_CALL;
-        waiting.insert(session.caller.clone(), of_caller + weight);
-        Some(Self {
-            caller: session.caller.clone(),
-            weight,
-        })
-    }
-}
-
-impl Drop for Permit {
-    fn drop(&mut self) {
-        let mut waiting = lock(&WAITING_CALLS);
-        if let Some((caller, count)) = waiting.remove_entry(&self.caller)
-            && count > self.weight
-        {
-            waiting.insert(caller, count - self.weight);
-        }
-    }
 }
 
 type Address = (SessionKey, String);
@@ -183,6 +141,6 @@ impl<T> Drop for Mailbox<T> {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
