@@ -1,5 +1,7 @@
 //! Detects GET routes whose names suggest that they change state.
 
+use crate::tool::words;
+
 /// Verbs that indicate a write when they start a name or end a path.
 const WRITE_VERBS: &[&str] = &[
     "activate",
@@ -67,16 +69,4 @@ pub(super) fn ends_like_a_write(path: &str) -> bool {
         .unwrap_or_default();
     let last = last.replace(['-', '_'], "").to_ascii_lowercase();
     WRITE_VERBS.contains(&last.as_str()) || WRITE_WORDS.contains(&last.as_str())
-}
-
-/// Splits a name into words. It handles any case convention, such as `snake_case` and `camelCase`.
-pub(super) fn words(name: &str) -> impl Iterator<Item = &str> {
-    let is_all_capitals = !name.bytes().any(|byte| byte.is_ascii_lowercase());
-    let chunks = name.as_bytes().chunk_by(move |before, next| {
-        before.is_ascii_alphabetic()
-            && (next.is_ascii_lowercase() || is_all_capitals && next.is_ascii_uppercase())
-    });
-    chunks
-        .filter(|chunk| chunk[0].is_ascii_alphabetic())
-        .filter_map(|word| str::from_utf8(word).ok())
 }

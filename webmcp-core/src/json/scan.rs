@@ -142,7 +142,7 @@ fn container_length(json: &str) -> usize {
 }
 
 /// Returns the position after the string whose opening quote is at `start`.
-fn string_end(json: &[u8], start: usize) -> usize {
+pub(crate) fn string_end(json: &[u8], start: usize) -> usize {
     let mut at = start + 1;
     while let Some(offset) = json
         .get(at..)

@@ -7,6 +7,7 @@ mod hints;
 mod identity;
 mod lookups;
 mod message;
+mod names;
 mod plan;
 mod progress;
 #[cfg(feature = "search")]
@@ -33,6 +34,7 @@ pub use self::hints::Hints;
 pub(crate) use self::identity::{CallId, Identity, InsertExtension, SignedIn};
 pub use self::lookups::LookupCache;
 pub(crate) use self::message::{AgentMessage, Cause};
+pub(crate) use self::names::{is_credential, may_end_credential, words};
 pub(crate) use self::plan::{Argument, Encoding, KeyRules, Place, Plan, Style};
 pub(crate) use self::progress::Listener;
 pub use self::progress::ProgressReporter;

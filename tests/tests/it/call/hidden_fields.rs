@@ -76,11 +76,53 @@ fn a_misspelt_path_stops_the_start_where_the_type_is_known() {
 }
 
 #[test]
-fn a_credential_in_the_output_gets_a_warning_until_the_author_decides() {
+fn a_credential_in_a_known_output_stops_the_start_until_the_author_decides() {
     let account = || tool().output::<Vec<Account<bool>>>();
-    assert!(warnings(account()).contains("`password_hash`, which looks like a credential"));
+    assert_refused(
+        serve(account(), 200, "text/plain", ""),
+        &[&["`password_hash`, which looks like a credential"]],
+    );
     assert_eq!(warnings(account().never_fields(["password_hash"])), "");
     assert_eq!(warnings(account().only_fields(["password_hash"])), "");
+    assert_eq!(warnings(account().only_fields(["name"])), "");
+    assert_eq!(warnings(account().always_fields(["password_hash"])), "");
+}
+
+#[tokio::test]
+async fn a_credential_reaches_the_model_only_if_the_tool_lists_it() {
+    let body = r#"{"user":{"name":"ada","token":"s3cret"},"next_page_token":"2"}"#;
+    for (tool, status, media_type, body) in [
+        (tool(), 200, "application/json", body.to_owned()),
+        (tool(), 200, "text/plain", body.to_owned()),
+        (tool(), 409, "application/json", body.to_owned()),
+        (
+            tool().stream(true),
+            200,
+            "text/event-stream",
+            format!("data: a line\n\ndata: {body}\n\n"),
+        ),
+    ] {
+        let app = serve(tool, status, media_type, &body).unwrap();
+        let result = json!(app.call_tool("show", json!({}), &Caller::new()).await).to_string();
+        assert!(
+            !result.contains("s3cret")
+                && result.contains("next_page_token")
+                && result.contains("credentials: `token`"),
+            "{result}"
+        );
+    }
+    for listing in [
+        tool().always_fields(["user.token"]),
+        tool().only_fields(["user.token"]),
+    ] {
+        assert!(
+            shown(listing, 200, "application/json", body)
+                .await
+                .contains("s3cret")
+        );
+    }
+    let prose = r#"Write "token": "abc" into the file."#;
+    assert_eq!(shown(tool(), 200, "text/plain", prose).await, prose);
 }
 
 #[tokio::test]

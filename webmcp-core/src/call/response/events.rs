@@ -1,5 +1,6 @@
 //! Collects a streamed response into one result, and reports each event as progress.
 
+use super::credentials;
 use super::hidden::{filter_json, mentions_name};
 use crate::call::config::Limits;
 use crate::call::exchange::Exchange;
@@ -7,13 +8,14 @@ use crate::http::body::{End, read_chunks};
 use crate::http::events::{Event, Splitter};
 use crate::json::Json;
 use crate::json::scan::brackets;
-use crate::tool::{ProgressReporter, ResultRules, StreamBounds, ToolResult};
+use crate::tool::{ProgressReporter, ResultRules, StreamBounds, Tool, ToolResult};
 
 struct EventCollector<'a> {
     result_rules: &'a ResultRules,
     reporter: &'a ProgressReporter,
     events: Vec<Event>,
     withheld: usize,
+    credentials: credentials::Removed,
     /// The lines received so far of a JSON value that spans several events. `open_brackets` counts
     /// the brackets that are still open.
     partial: String,
@@ -27,6 +29,7 @@ pub(super) async fn collect<E: Exchange>(
     response: &mut E::Response,
     mut splitter: Splitter,
     bounds: StreamBounds,
+    tool: Option<&Tool>,
     result_rules: &ResultRules,
     reporter: &ProgressReporter,
     limits: &Limits,
@@ -38,6 +41,7 @@ pub(super) async fn collect<E: Exchange>(
         reporter,
         events: Vec::new(),
         withheld: 0,
+        credentials: credentials::Removed::new(),
         partial: String::new(),
         open_brackets: 0,
         count,
@@ -79,6 +83,7 @@ pub(super) async fn collect<E: Exchange>(
         .into_iter()
         .flatten()
         .for_each(|note| result.note(note));
+    credentials::report(&all.credentials, tool, &mut result);
     result.set_error(end == End::CutOff);
     result
 }
@@ -103,6 +108,8 @@ impl EventCollector<'_> {
         self.count -= 1;
         match data {
             Some(data) => {
+                let data = credentials::remove(&data, self.result_rules, &mut self.credentials)
+                    .unwrap_or(data);
                 let event = Event { name, data };
                 self.reporter.report(None, None, Some(&line(&event)));
                 self.events.push(event);

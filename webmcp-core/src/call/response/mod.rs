@@ -3,6 +3,7 @@
 mod binary;
 mod blocks;
 mod budget;
+mod credentials;
 mod events;
 mod failure;
 mod fields;
@@ -89,6 +90,7 @@ impl Reader<'_> {
                 Extent::Nothing,
             ),
         };
+        self.remove_credentials(&mut result, extent);
         let mut info = ResponseInfo {
             status,
             // The events of a stream are collected into a JSON array, if they are JSON.
@@ -115,6 +117,25 @@ impl Reader<'_> {
             result.add_lines(&self.options.type_errors);
         }
         result
+    }
+
+    fn remove_credentials(&self, result: &mut ToolResult, extent: Extent) {
+        let text = result.text();
+        // An error's body follows its status.
+        let is_failure = extent == Extent::Nothing && result.is_error();
+        let body_start = if is_failure {
+            text.find(": ").map_or(0, |colon| colon + 2)
+        } else {
+            0
+        };
+        let (status, body) = text.split_at(body_start);
+        let mut removed = credentials::Removed::new();
+        if credentials::starts_like_json(body)
+            && let Some(cleaned) = credentials::remove(body, self.result_rules(), &mut removed)
+        {
+            result.set_text(format!("{status}{cleaned}"));
+            credentials::report(&removed, self.tool, result);
+        }
     }
 
     /// Applies the author's rewrite, the agent's selection and the budget, in that order.

@@ -35,6 +35,7 @@ impl Reader<'_> {
                     response,
                     Splitter::new(framing, charset(media)),
                     bounds,
+                    self.tool,
                     result_rules,
                     self.reporter,
                     self.limits,

@@ -96,6 +96,9 @@ impl ToolBuilder {
     }
 
     /// Keeps these fields in the result, regardless of which fields an agent selects.
+    ///
+    /// A field that is named like a credential, such as `token`, reaches the model only if it is
+    /// listed here or in [`only_fields`](Self::only_fields).
     pub fn always_fields(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.results
             .rules

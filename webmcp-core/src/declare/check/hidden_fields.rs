@@ -1,47 +1,35 @@
 //! Checks the paths of `never_fields`, `only_fields` and `always_fields` against a tool's output
 //! type.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::declare::builder::ResultOptions;
+use crate::json::path::PathCursor;
 use crate::schema::keywords::{has_open_part, properties_within};
-use crate::schema::paths::{has_path, has_path_within};
-use crate::tool::fold_name;
-
-/// Field names that clearly hold a credential, as normalized by [`fold_name`].
-const CREDENTIALS: &[&str] = &[
-    "accesstoken",
-    "apikey",
-    "apisecret",
-    "apitoken",
-    "authtoken",
-    "bearertoken",
-    "clientsecret",
-    "hashedpassword",
-    "idtoken",
-    "jwt",
-    "passwd",
-    "password",
-    "passwordhash",
-    "privatekey",
-    "pwd",
-    "newpwd",
-    "newpassword",
-    "refreshtoken",
-    "secret",
-    "secretkey",
-    "sessiontoken",
-    "token",
-];
+use crate::schema::paths::{has_path, has_path_within, narrow};
+use crate::tool::{fold_name, is_credential};
 
 /// Returns an error for each misspelled path in `never_fields`, because a typo would leave the
-/// real field visible.
+/// real field visible. A credential that is neither hidden nor listed is an error too, because it would
+/// be removed, and a secret that the route gives only once would be lost.
 pub(super) fn errors(results: &ResultOptions) -> Vec<String> {
     let unknown = unknown_hidden_paths(results).into_iter();
-    unknown
+    let mut errors: Vec<_> = unknown
         .filter(|unknown| unknown.is_certain)
         .map(|unknown| unknown.message)
-        .collect()
+        .collect();
+    if !errors.is_empty() {
+        return errors;
+    }
+    for name in undecided_credentials(results) {
+        errors.push(format!(
+            "its output has the field `{name}`, which looks like a credential; hide it with `never_fields = [\"{name}\"]`, \
+             or list it in `always_fields` or `only_fields` if the model needs it"
+        ));
+    }
+    errors
 }
 
 pub(super) fn warnings(results: &ResultOptions) -> Vec<String> {
@@ -59,12 +47,6 @@ pub(super) fn warnings(results: &ResultOptions) -> Vec<String> {
                 "its output has no field `{path}`; check the spelling"
             ));
         }
-    }
-    for name in visible_credentials(results, &schema) {
-        warnings.push(format!(
-            "its output has the field `{name}`, which looks like a credential and is shown to the model; hide it \
-             with `never_fields = [\"{name}\"]`, or list it in `only_fields` if the model needs it"
-        ));
     }
     warnings
 }
@@ -103,32 +85,30 @@ fn unknown_hidden_paths(results: &ResultOptions) -> Vec<UnknownPath> {
     unknown
 }
 
-fn visible_credentials<'a>(results: &ResultOptions, schema: &'a Value) -> Vec<&'a str> {
-    if !results.rules.only.is_empty() || results.rules.rewriter.is_some() {
-        return Vec::new();
-    }
-    let is_hidden = |name| {
-        results
-            .rules
-            .never
-            .iter()
-            .any(|path| path.steps().any(|step| step == name))
+/// Returns the names of the output's credentials that the tool neither hides nor lists.
+fn undecided_credentials(results: &ResultOptions) -> BTreeSet<String> {
+    let (rules, Some(mut schema)) = (&results.rules, results.output_with_fields()) else {
+        return BTreeSet::new();
     };
-    let mut names = Vec::new();
-    for (name, field) in properties_within(schema) {
-        let may_be_text = !matches!(
-            field["type"].as_str(),
-            Some("boolean" | "integer" | "number" | "object")
+    if rules.hides_fields() {
+        narrow(
+            &mut schema,
+            &PathCursor::from_top(rules.shown_paths()),
+            &PathCursor::at_any_depth(&rules.never),
         );
-        if may_be_text
-            && CREDENTIALS.contains(&&*fold_name(name))
-            && !is_hidden(name)
-            && !names.contains(&name)
-        {
-            names.push(name);
-        }
     }
-    names
+    let mentioned = || rules.never.iter().chain(&rules.only).chain(&rules.always);
+    let may_be_text = |field: &Value| {
+        !matches!(
+            field["type"].as_str(),
+            Some("array" | "boolean" | "integer" | "number" | "object")
+        )
+    };
+    let fields = properties_within(&schema).into_iter();
+    let undecided = fields.filter(|(name, field)| {
+        is_credential(name) && may_be_text(field) && mentioned().all(|path| path.name() != *name)
+    });
+    undecided.map(|(name, _)| name.to_owned()).collect()
 }
 
 struct UnknownPath {

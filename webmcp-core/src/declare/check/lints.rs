@@ -4,9 +4,9 @@ use super::hidden_fields;
 use crate::declare::builder::ToolBuilder;
 use crate::declare::handler::PLACEMENT;
 use crate::declare::inputs::Source;
-use crate::declare::write_names::words;
 use crate::error::{Problem, quoted, short_type};
 use crate::schema::make_portable;
+use crate::tool::words;
 
 /// Type name fragments which show that an unclassified extractor reads input.
 ///

@@ -4,7 +4,7 @@ use super::{hidden_fields, hidden_inputs, lints};
 use crate::declare::builder::{DeclaredKind, ResultOptions, ToolBuilder};
 use crate::http::header::is_showable;
 use crate::http::media::is_media_type;
-use crate::tool::{Encoding, Plan, ResultRules, Surface, check_scope, is_tool_name};
+use crate::tool::{Encoding, Plan, ResultRules, Surface, check_scope, is_credential, is_tool_name};
 
 /// The smallest allowed budget. Anything less leaves no room for a result next to the truncation
 /// note.
@@ -148,7 +148,7 @@ fn rule_errors(results: &ResultOptions) -> Vec<String> {
             format!("`{path}` is not a path; join names with dots, as in `items.id`, with nothing for an array")
         })
         .collect();
-    if !always.is_empty() && selector.is_none() {
+    if selector.is_none() && always.iter().any(|path| !is_credential(path.name())) {
         errors.push(
             "`always_fields` adds to what an agent selects; add the option `fields`, or use `only_fields`"
                 .to_owned(),
