@@ -29,6 +29,11 @@ impl FieldPath {
         self.steps().next_back().unwrap_or_default()
     }
 
+    /// Returns the path with each step changed.
+    pub(crate) fn map_steps(&self, change: impl Fn(&str) -> String) -> Self {
+        Self(self.steps().map(change).collect::<Vec<_>>().join("."))
+    }
+
     /// Returns false for an empty step, and for the syntax of other kinds of path.
     pub(crate) fn is_well_formed(&self) -> bool {
         !self.steps().any(str::is_empty) && !self.0.contains(['[', '*', ','])

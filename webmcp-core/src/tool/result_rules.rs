@@ -125,7 +125,17 @@ impl ResultRules {
     pub(crate) fn hides(&self, field: &FieldPath) -> bool {
         let is_shown =
             self.only.is_empty() || PathCursor::from_top(self.shown_paths()).covers(field);
-        !is_shown || PathCursor::at_any_depth(&self.never).covers(field)
+        !is_shown
+            || PathCursor::at_any_depth(&self.never_in_any_case())
+                .covers(&field.map_steps(fold_step))
+    }
+
+    /// Returns the paths of `never_fields`, with each step normalized by [`fold_step`].
+    pub(crate) fn never_in_any_case(&self) -> Vec<FieldPath> {
+        self.never
+            .iter()
+            .map(|path| path.map_steps(fold_step))
+            .collect()
     }
 
     /// Returns true if some fields must be hidden, in which case an unfiltered body must never be
@@ -154,6 +164,12 @@ pub(crate) fn fold_name(name: &str) -> String {
         .filter(|c| !matches!(c, '_' | '-'))
         .flat_map(char::to_lowercase)
         .collect()
+}
+
+/// Like [`fold_name`], but keeps `_id` apart from `id`.
+pub(crate) fn fold_step(step: &str) -> String {
+    let name = step.trim_start_matches('_');
+    step[..step.len() - name.len()].to_owned() + &fold_name(name)
 }
 
 type RewriteFn = dyn Fn(&mut ToolResult) + Send + Sync;

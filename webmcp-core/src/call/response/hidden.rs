@@ -8,9 +8,9 @@ use std::borrow::Cow;
 
 use crate::json::Json;
 use crate::json::path::{FieldPath, PathCursor};
-use crate::json::scan::{Scanner, name, separate, text};
+use crate::json::scan::{Scanner, has_only_strings, name, separate, text};
 use crate::json::select::keep;
-use crate::tool::{ResultRules, fold_name};
+use crate::tool::{ResultRules, fold_name, fold_step};
 
 /// Bounds the recursion. A body that is nested deeper is withheld.
 const MAX_DEPTH: usize = 100;
@@ -20,6 +20,7 @@ const MAX_ENCODINGS: usize = 8;
 /// A name shorter than this, such as `pin`, only matches as a whole word.
 const MIN_SUBSTRING_BYTES: usize = 4;
 
+const WITHHELD_VALUE: &str = r#""[withheld, because this tool hides the field]""#;
 const WITHHELD_STRING: &str = r#""[withheld, because it mentions a hidden field]""#;
 
 /// Returns a JSON body without its hidden fields, or `None` if the body is not complete JSON.
@@ -36,7 +37,7 @@ pub(super) fn filter_json(
         };
         json = filter.document(
             &json,
-            &PathCursor::at_any_depth(&result_rules.never),
+            &PathCursor::at_any_depth(&result_rules.never_in_any_case()),
             Depth::default(),
         )?;
     }
@@ -66,6 +67,8 @@ struct Filter<'a> {
 struct Depth {
     containers: usize,
     encodings: usize,
+    /// Whether the value is that of an error's key `errors`, where a field must not vanish unnoticed.
+    is_in_errors: bool,
 }
 
 impl Filter<'_> {
@@ -101,12 +104,29 @@ impl Filter<'_> {
             Some(b'{') => {
                 output.push('{');
                 for (key, value) in scanner.members(json) {
-                    let Some(hidden) = self.follow_key(&name(key), hidden) else {
+                    let name = name(key);
+                    let followed = follow_key(&name, hidden);
+                    // An error has its own structure and spelling, so its fields also match by name alone.
+                    let has_hidden_name = self.is_error
+                        && steps(&name).any(|step| self.names.contains(&fold_name(step)));
+                    if followed.is_none() && !depth.is_in_errors {
                         continue;
-                    };
+                    }
                     separate(output);
                     output.extend([key, ":"]);
-                    self.value(scanner, value, &hidden, inner, output)?;
+                    // In `{"errors": {"body": ["is blank"]}}`, the list has messages about the field.
+                    let is_message_list =
+                        depth.is_in_errors && value.starts_with('[') && has_only_strings(value);
+                    match followed.filter(|_| !has_hidden_name || is_message_list) {
+                        Some(hidden) => {
+                            let inner = Depth {
+                                is_in_errors: self.is_error && name == "errors",
+                                ..inner
+                            };
+                            self.value(scanner, value, &hidden, inner, output)?;
+                        }
+                        None => output.push_str(WITHHELD_VALUE),
+                    }
                 }
                 output.push('}');
             }
@@ -118,21 +138,6 @@ impl Filter<'_> {
             _ => output.push_str(json),
         }
         Some(())
-    }
-
-    /// Returns the cursor for a key's value, or `None` if the key is hidden.
-    ///
-    /// A key such as `owners[0].name` is treated as the nested keys that it represents.
-    fn follow_key<'p>(&self, key: &str, hidden: &PathCursor<'p>) -> Option<PathCursor<'p>> {
-        let mut hidden = Cow::Borrowed(hidden);
-        for step in key.split(['.', '[', ']']).filter(|step| !step.is_empty()) {
-            hidden = Cow::Owned(hidden.enter_step(step));
-            // An error has its own structure and spelling, so its fields are matched by name alone.
-            if hidden.is_at_end() || (self.is_error && self.names.contains(&fold_name(step))) {
-                return None;
-            }
-        }
-        Some(hidden.into_owned())
     }
 
     /// Returns a string with any JSON in it filtered, or `None` if the string must be withheld.
@@ -179,6 +184,23 @@ impl Filter<'_> {
         };
         (!is_unsafe).then_some(json.into())
     }
+}
+
+/// Returns the cursor for a key's value, or `None` if the key is hidden.
+fn follow_key<'p>(key: &str, hidden: &PathCursor<'p>) -> Option<PathCursor<'p>> {
+    let mut hidden = Cow::Borrowed(hidden);
+    for step in steps(key) {
+        hidden = Cow::Owned(hidden.enter_step(&fold_step(step)));
+        if hidden.is_at_end() {
+            return None;
+        }
+    }
+    Some(hidden.into_owned())
+}
+
+/// Splits a key such as `owners[0].name` into the nested keys that it represents.
+fn steps(key: &str) -> impl Iterator<Item = &str> {
+    key.split(['.', '[', ']']).filter(|step| !step.is_empty())
 }
 
 /// Returns true if the text has one of the names in it, in any case and with or without separators.
@@ -253,6 +275,31 @@ mod tests {
                 shown
             );
         }
+    }
+
+    #[test]
+    fn a_hidden_field_is_removed_in_any_case_convention() {
+        let body = r#"{"homeAddress":1,"Home-Address":2,"_home_address":3}"#;
+        assert_eq!(
+            filter_json(body, &hiding("home_address"), false).unwrap(),
+            r#"{"_home_address":3}"#
+        );
+    }
+
+    #[test]
+    fn an_error_about_a_hidden_field_does_not_vanish() {
+        let body = r#"{"errors":{"body":["is blank"]},"current":{"body":"x"}}"#;
+        let shown = |path| filter_json(body, &hiding(path), true).unwrap();
+        assert_eq!(
+            shown("articles.body"),
+            format!(
+                r#"{{"errors":{{"body":["is blank"]}},"current":{{"body":{WITHHELD_VALUE}}}}}"#
+            )
+        );
+        assert_eq!(
+            shown("body"),
+            format!(r#"{{"errors":{{"body":{WITHHELD_VALUE}}},"current":{{}}}}"#)
+        );
     }
 
     #[test]
