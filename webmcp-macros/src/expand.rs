@@ -50,6 +50,7 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
     let headers = options.headers.iter().map(header);
     let query = query(handler, options);
     let output = output(handler, options);
+    let returned = handler.output.iter();
     let utoipa = utoipa::name();
     let neighbour = handler.neighbour.as_ref();
     let bridge = utoipa::bridge(
@@ -79,6 +80,7 @@ pub(crate) fn descriptor(krate: &Ident, handler: &Handler, options: &Options) ->
                     #(#headers)*
                     #query
                     #output
+                    #(let __webmcp_tool = __webmcp::returns::<#returned>(__webmcp_tool);)*
                     __webmcp_tool #calls
                 }
             }

@@ -5,7 +5,7 @@ use quote::ToTokens;
 use syn::parse::ParseStream;
 use syn::{
     Attribute, Error, Expr, FnArg, GenericParam, Ident, ItemFn, Meta, Result, ReturnType, Token,
-    Type,
+    Type, parse_quote,
 };
 
 use crate::neighbour::Neighbour;
@@ -64,9 +64,10 @@ impl Handler {
             .flatten()
             .collect();
         let signature = &function.sig;
+        let unit = parse_quote!(());
         let output = match &signature.output {
             ReturnType::Type(_, output) => Some(&**output),
-            ReturnType::Default => None,
+            ReturnType::Default => Some(&unit),
         };
         let returns_future =
             output.is_some_and(|output| output.to_token_stream().to_string().contains("Future"));

@@ -1,10 +1,12 @@
 //! What MCP hosts are told, which decides whether they ask the user first.
 
+use axum::http::{StatusCode, Uri};
+use axum::response::Redirect;
 use serde_json::json;
-use webmcp_axum::routing::any;
-use webmcp_axum::{Router, Tool, ToolBuilder};
+use webmcp_axum::routing::{any, delete, get};
+use webmcp_axum::{Router, Tool, ToolBuilder, webmcp_tool};
 
-use crate::support::{rpc, webmcp};
+use crate::support::{assert_refused, finish, rpc, webmcp};
 
 #[tokio::test]
 async fn no_default_waives_a_hosts_approval() {
@@ -81,7 +83,61 @@ fn a_get_that_is_named_like_a_write_is_not_read_only_unless_its_author_says_so()
         assert!(is_read_only(Tool::request(name, "GET /")), "{name}");
     }
 
-    #[webmcp_axum::webmcp_tool(name = "leave")]
+    #[webmcp_tool(name = "leave")]
     async fn logout() {}
     assert!(!is_read_only(Tool::handler("GET /", logout)));
+}
+
+#[test]
+fn a_get_that_returns_nothing_or_needs_confirmation_is_not_read_only() {
+    /// Do something.
+    #[webmcp_tool]
+    async fn first() {}
+    /// Do something.
+    #[webmcp_tool]
+    async fn second() -> Result<Redirect, StatusCode> {
+        Err(StatusCode::GONE)
+    }
+    /// Do something.
+    #[webmcp_tool(confirm)]
+    async fn third() -> String {
+        String::new()
+    }
+    /// Check the app's health.
+    #[webmcp_tool(read_only)]
+    async fn health() -> StatusCode {
+        StatusCode::OK
+    }
+
+    let routes = Router::new()
+        .route("/a", get(first))
+        .route("/b", get(second))
+        .route("/c", get(third))
+        .route("/d", get(health));
+    let app = finish(routes);
+    let reading: Vec<_> = app
+        .catalogue()
+        .tools()
+        .filter(|tool| tool.hints().read_only)
+        .map(Tool::name)
+        .collect();
+    assert_eq!(reading, ["health"]);
+}
+
+#[test]
+fn a_write_that_takes_the_uri_must_name_its_query() {
+    /// Delete the notes that match.
+    #[webmcp_tool]
+    async fn vague(_: Uri) {}
+    /// Delete the notes that match.
+    #[webmcp_tool(query = [required(tag)])]
+    async fn precise(_: Uri) {}
+
+    let routes = Router::new()
+        .route("/a", delete(vague))
+        .route("/b", delete(precise));
+    assert_refused(
+        webmcp_axum::finish(routes.webmcp(webmcp())),
+        &[&["vague", "`query = []`"]],
+    );
 }

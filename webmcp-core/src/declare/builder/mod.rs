@@ -62,6 +62,8 @@ pub(crate) struct Origin {
     pub(crate) descriptor: Option<&'static Descriptor>,
     pub(crate) neighbour: Neighbour,
     pub(crate) is_from_document: bool,
+    /// The name of the handler's return type, if the macro can name it.
+    pub(crate) return_type: Option<&'static str>,
     /// Whether the name is that of the handler's function, and not one that the app has chosen.
     pub(crate) has_default_name: bool,
     /// The route as `METHOD /path`, if the app specified it.

@@ -80,15 +80,34 @@ fn is_described_elsewhere(tool: &ToolBuilder, type_name: &str) -> bool {
     })
 }
 
-fn unnamed_query(tool: &ToolBuilder) -> Option<String> {
-    let has_query = tool
-        .inputs
+fn has_query(tool: &ToolBuilder) -> bool {
+    tool.inputs
         .parts
         .iter()
-        .any(|part| matches!(part.source, Source::Query(_)));
-    (tool.inputs.reads_query_by_hand && !has_query).then(|| {
-        "its handler reads the query string, but agents are told of no keys; name them with the option \
-         `query = [q, page]`, or write `query = []` if agents need none".to_owned()
+        .any(|part| matches!(part.source, Source::Query(_)))
+}
+
+const NAME_THE_KEYS: &str =
+    "name them with the option `query = [q, page]`, or write `query = []` if agents need none";
+
+fn unnamed_query(tool: &ToolBuilder) -> Option<String> {
+    (tool.inputs.reads_query_by_hand && !has_query(tool)).then(|| {
+        format!(
+            "its handler reads the query string, but agents are told of no keys; {NAME_THE_KEYS}"
+        )
+    })
+}
+
+/// Returns an error for a write that may read its query by hand. Without its filter, a DELETE would
+/// delete everything.
+pub(in crate::declare) fn unnamed_query_of_write(tool: &ToolBuilder) -> Option<String> {
+    let inputs = &tool.inputs;
+    let takes_uri = inputs
+        .context_extractors
+        .iter()
+        .any(|(name, _)| matches!(&*short_type(name), "Uri" | "OriginalUri"));
+    ((inputs.reads_query_by_hand || takes_uri) && !inputs.is_query_closed && !has_query(tool)).then(|| {
+        format!("it writes, and its handler may read the query string, but agents are told of no keys; {NAME_THE_KEYS}")
     })
 }
 

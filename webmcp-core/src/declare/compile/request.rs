@@ -8,7 +8,7 @@ use super::output::{hidden_names, output_schema, selector, shown_schema};
 use super::{custom_schema, tenant};
 use crate::declare::builder::ToolBuilder;
 use crate::declare::handler::Descriptor;
-use crate::declare::write_names::{ends_like_a_write, is_named_like_a_write};
+use crate::declare::write_names::{is_named_like_a_write, returns_nothing};
 use crate::declare::{Framework, check};
 use crate::error::Problem;
 use crate::http::method::is_safe;
@@ -78,8 +78,17 @@ pub(crate) fn compile_request(
     };
     errors.extend(tenant::mark_inputs(&mut plan, &tool.tenant));
     errors.extend(check::plan_errors(&plan, layout.hidden_body.as_deref()));
+    let default_hints = default_hints(&tool, &plan);
+    if !tool
+        .listing
+        .hints
+        .read_only
+        .unwrap_or(default_hints.read_only)
+    {
+        errors.extend(check::unnamed_query_of_write(&tool));
+    }
     let compiled = Compiled {
-        default_hints: default_hints(&tool, method, &plan.template),
+        default_hints,
         default_description: format!("{method} {}", plan.template),
         kind: ToolKind::Request(Box::new(plan)),
         input_schema,
@@ -126,16 +135,20 @@ fn derive_schema(tool: &ToolBuilder, mut schema: Value) -> (ServedSchema, Shapes
     )
 }
 
-/// Returns the default hints for the route. Hosts run a read-only tool without asking the user,
-/// so a GET route whose name suggests a write gets the hints of a POST.
-fn default_hints(tool: &ToolBuilder, method: &str, template: &Template) -> Hints {
+/// Returns the default hints for the route. Hosts run a read-only tool without asking the user, and the
+/// scope `read` allows it, so a GET route that seems to be a write gets the hints of a POST.
+fn default_hints(tool: &ToolBuilder, plan: &Plan) -> Hints {
     let handler = tool.origin.descriptor.map(Descriptor::function_name);
-    let looks_like_a_write = is_named_like_a_write(&tool.name)
-        || handler.is_some_and(is_named_like_a_write)
-        || ends_like_a_write(template.source());
-    Hints::of_method(if is_safe(method) && looks_like_a_write {
+    let names = [&*tool.name, handler.unwrap_or_default()];
+    // A response to HEAD or OPTIONS never has content.
+    let has_no_content =
+        plan.method == "GET" && tool.origin.return_type.is_some_and(returns_nothing);
+    let seems_to_write = is_named_like_a_write(&names, plan.template.source())
+        || plan.confirmation.is_some()
+        || has_no_content;
+    Hints::of_method(if is_safe(&plan.method) && seems_to_write {
         "POST"
     } else {
-        method
+        &plan.method
     })
 }

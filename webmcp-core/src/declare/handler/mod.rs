@@ -45,6 +45,12 @@ pub fn reads_query_by_hand(mut tool: ToolBuilder) -> ToolBuilder {
     tool
 }
 
+/// Records that the handler returns a `T`.
+pub fn returns<T>(mut tool: ToolBuilder) -> ToolBuilder {
+    tool.origin.return_type = Some(std::any::type_name::<T>());
+    tool
+}
+
 /// Records that the option `query` names all keys that agents may send.
 pub fn close_query(mut tool: ToolBuilder) -> ToolBuilder {
     tool.inputs.is_query_closed = true;
