@@ -1,9 +1,12 @@
 //! Runs the checks of `require` and `require_if` before the provider.
 
+use std::any::type_name;
+
 use actix_web::body::BoxBody;
 use actix_web::dev::ServiceRequest;
 use actix_web::error::ErrorUnauthorized;
 use actix_web::middleware::{Next, from_fn};
+use actix_web::web::ReqData;
 use actix_web::{FromRequest, Route};
 use webmcp_core::__private::NOT_ALLOWED;
 
@@ -23,10 +26,17 @@ pub(crate) fn require<E: FromRequest + 'static>(
                     .map(|extracted| is_allowed(&extracted))
                 {
                     Ok(true) => next.call(request).await,
-                    Ok(false) => Ok(request.error_response(ErrorUnauthorized(NOT_ALLOWED))),
-                    Err(rejection) => Ok(request.error_response(rejection)),
+                    Err(rejection) if !is_request_data::<E>() => {
+                        Ok(request.error_response(rejection))
+                    }
+                    _ => Ok(request.error_response(ErrorUnauthorized(NOT_ALLOWED))),
                 }
             }
         },
     ))
+}
+
+/// Returns true for a `ReqData<T>`, which answers 500 if the auth middleware has found no user.
+fn is_request_data<E>() -> bool {
+    type_name::<E>().split('<').next() == type_name::<ReqData<()>>().split('<').next()
 }

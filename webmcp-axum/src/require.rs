@@ -1,8 +1,10 @@
 //! Runs the checks of `require` and `require_if` before the provider.
 
+use std::any::type_name;
 use std::fmt;
 use std::sync::Arc;
 
+use axum::extract::rejection::ExtensionRejection;
 use axum::extract::{FromRequestParts, Request, State};
 use axum::handler::Handler;
 use axum::http::StatusCode;
@@ -26,13 +28,12 @@ impl<S: Clone + Send + Sync + 'static> Requirement<S> {
         Self(Arc::new(move |parts, state| {
             let is_allowed = is_allowed.clone();
             Box::pin(async move {
-                let extracted = E::from_request_parts(parts, state)
-                    .await
-                    .map_err(IntoResponse::into_response)?;
-                if is_allowed(&extracted) {
-                    Ok(())
-                } else {
-                    Err((StatusCode::UNAUTHORIZED, NOT_ALLOWED).into_response())
+                // `Extension` answers 500 if the auth middleware has found no user.
+                let is_extension = type_name::<E::Rejection>() == type_name::<ExtensionRejection>();
+                match E::from_request_parts(parts, state).await {
+                    Ok(extracted) if is_allowed(&extracted) => Ok(()),
+                    Err(rejection) if !is_extension => Err(rejection.into_response()),
+                    _ => Err((StatusCode::UNAUTHORIZED, NOT_ALLOWED).into_response()),
                 }
             })
         }))

@@ -11,6 +11,7 @@ use super::exchange::{Exchange, Response, text_response};
 use super::panic::catch_panic;
 use super::response::{ReadOptions, Reader};
 use super::sign_in::{self, Authenticated, Claim, NotAuthenticated, sign_in_token};
+use super::strangers;
 use crate::error::log_error;
 use crate::http::Credentials;
 use crate::http::header::{TOOL_HEADER, describes_sender, describes_transfer};
@@ -65,12 +66,16 @@ pub(crate) async fn admit<E: Exchange>(
     let Some(tools) = provided.filter(|_| (200..300).contains(&response.status())) else {
         return Err(refusal(request, context, response));
     };
-    accept(context, tools);
-    if context.identity.signed_in.is_some() {
-        sign_in::remove_credentials(&mut response);
-    }
     // Middleware may hold a permit until the body is dropped, and the call needs one too.
     response.replace(200, Bytes::new());
+    if context.identity.signed_in.is_some() {
+        sign_in::remove_credentials(&mut response);
+    } else if context.config.sign_in.is_some()
+        && let Some(refusal) = Box::pin(strangers::refusal(request, context)).await
+    {
+        return Err(sign_in::readable_by(request, refusal));
+    }
+    accept(context, tools);
 
     if let (Some(sign_in), None) = (&context.config.sign_in, context.config.asking.key.get())
         && let Ok(key) = sign_in.key().await

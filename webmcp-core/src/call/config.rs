@@ -1,5 +1,6 @@
 //! The config that applies to all of an app's tools.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -50,6 +51,8 @@ pub(crate) struct Config {
     /// Whether the app tells clients where to get an OAuth token.
     pub(crate) has_oauth: bool,
     pub(crate) sign_in: Option<Arc<dyn SignIn>>,
+    /// Whether the app has been seen to refuse a request with no credentials.
+    pub(crate) has_refused_stranger: AtomicBool,
 }
 
 #[derive(Debug, Clone)]

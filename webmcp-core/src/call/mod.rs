@@ -34,6 +34,7 @@ mod response;
 mod rounds;
 mod run;
 mod search;
+mod strangers;
 mod used_states;
 
 pub(crate) use self::admit::{admit, refusal_result};

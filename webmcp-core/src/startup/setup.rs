@@ -191,6 +191,7 @@ impl Setup {
             api_key_headers,
             has_oauth: auth.has_oauth(),
             sign_in,
+            has_refused_stranger: false.into(),
         };
         let template =
             |path: &str| Template::parse_any(path).expect("the mount's paths have been checked");

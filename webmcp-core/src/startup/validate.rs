@@ -298,7 +298,7 @@ fn cut_schemas(catalogue: &Catalogue) -> Option<Problem> {
     Some(Problem::of_tool(first.name(), message))
 }
 
-/// Returns an error if the tools are behind middleware that may be the app's auth, but the tool
+/// Returns an error if a tool is behind middleware that may be the app's auth, but the tool
 /// list is not.
 fn unguarded_list(catalogue: &Catalogue) -> Option<Problem> {
     let routed: Vec<&CatalogueEntry> = catalogue
@@ -320,14 +320,15 @@ fn unguarded_list(catalogue: &Catalogue) -> Option<Problem> {
             "the tool `{tool}` is in the scope \"{prefix}\", which may have auth middleware, but `WebMcp` is not, so \
              anyone could read the list of tools; register `WebMcp` in that scope"
         )
-    } else if routed.iter().all(|listed| !listed.layers.is_empty()) {
-        let layer = routed.first()?.layers.last()?;
-        format!(
-            "middleware such as `{layer}` covers every tool but not the list of tools, so anyone could read that \
-             list; mount `WebMcp` inside that middleware"
-        )
     } else {
-        return None;
+        let may_be_auth = |layer: &&Middleware| layer.to_string() != "DefaultBodyLimit";
+        let (tool, layer) = routed.iter().find_map(|listed| {
+            Some((listed.tool.name(), listed.layers.iter().rfind(may_be_auth)?))
+        })?;
+        format!(
+            "middleware such as `{layer}` covers the tool `{tool}` but not the list of tools, so anyone could read \
+             that list; mount `WebMcp` inside that middleware"
+        )
     };
     Some(Problem::of_app(format!(
         "{cause}, or give it `require` or a `provider`. If your auth covers `WebMcp` already, as when it wraps the \

@@ -74,7 +74,7 @@ async fn a_route_layer_guards_the_calls_before_it_and_no_others() {
         get(first).route_layer(map_response(forbid)).post(second),
     );
     for router in [on_router, on_methods] {
-        let app = finish(router);
+        let app = webmcp_axum::finish(router.webmcp(webmcp().public_tool_list())).unwrap();
         assert_fails(
             &app.call_tool("first", json!({}), &Caller::new()).await,
             "HTTP 403",
@@ -157,7 +157,8 @@ async fn an_error_handler_keeps_the_tools() {
     let methods = methods
         .post_service(failing)
         .handle_error(async |cause: &'static str| cause);
-    let app = finish(Router::new().route("/a", methods.put(second)));
+    let routes = Router::new().route("/a", methods.put(second));
+    let app = webmcp_axum::finish(routes.webmcp(webmcp().public_tool_list())).unwrap();
     assert_eq!(
         success(app.call_tool("first", json!({}), &Caller::new()).await),
         "first"

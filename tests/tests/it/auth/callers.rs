@@ -159,3 +159,43 @@ async fn a_caller_who_could_not_have_signed_in_is_refused() {
         "needs an app that has `sign_in`",
     );
 }
+
+#[tokio::test]
+async fn with_sign_in_a_stranger_is_refused_even_if_the_app_would_let_them_in() {
+    #[derive(Clone)]
+    struct User;
+
+    let sign_in = || {
+        SignIn::new("https://app.example", MemoryStore::new())
+            .login_page("/login")
+            .user(async || Account::new("ann"))
+            .act_as(async |_| UserCredentials::new().extension(User))
+    };
+    let endpoint = || {
+        WebMcp::new()
+            .mcp("/mcp")
+            .sign_in(sign_in())
+            .tool(Tool::text("guide", "Read.").description("A guide."))
+    };
+    for webmcp in [
+        endpoint().behind_auth(),
+        endpoint().provider(async |tools: Tools| Manifest::new(tools)),
+        endpoint().require::<axum::Extension<User>>(),
+    ] {
+        let app = webmcp_axum::finish(Router::new().webmcp(webmcp)).unwrap();
+        for stranger in [
+            Caller::new(),
+            Caller::new().header("Authorization", "Bearer made-up"),
+        ] {
+            assert_eq!(
+                app.call_tool("guide", json!({}), &stranger).await.status(),
+                Some(401)
+            );
+        }
+        let reader = Caller::new().signed_in("ann", ["read"]);
+        assert_eq!(
+            success(app.call_tool("guide", json!({}), &reader).await),
+            "Read."
+        );
+    }
+}

@@ -229,14 +229,19 @@ fn an_auth_layer_must_cover_the_tool_list_too() {
     let guarded = || Router::new().route("/a", get(plain)).layer(from_fn(auth));
     assert_refused(
         finish(guarded().webmcp(webmcp())),
-        &[&["FromFnLayer<auth", "covers every tool but not the list"]],
+        &[&[
+            "FromFnLayer<auth",
+            "covers the tool `plain` but not the list",
+        ]],
     );
 
     let native = axum::Router::new().route("/a", axum::routing::get(plain));
     let converted = Router::from(native)
         .layer(from_fn(auth))
         .webmcp(webmcp().tool(Tool::handler("GET /a", plain)));
-    assert_refused(finish(converted), &[&["covers every tool"]]);
+    assert_refused(finish(converted), &[&["covers the tool"]]);
+    let partly = guarded().route("/b", get(twin)).webmcp(webmcp());
+    assert_refused(finish(partly), &[&["covers the tool `plain`"]]);
 
     assert!(finish(guarded().webmcp(webmcp().public_tool_list())).is_ok());
     assert!(
