@@ -16,7 +16,7 @@ use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Misrouted, Response, Site, Template};
 
 use crate::confine::{Destination, Stage};
-use crate::path_filter::PathFilter;
+use crate::path_filter::{PathFilter, TakenPaths};
 use crate::response::Outgoing;
 use crate::route_map::RouteMap;
 
@@ -53,6 +53,7 @@ pub(crate) struct WorkerApp<S> {
     pub(crate) app: S,
     pub(crate) site: Site,
     pub(crate) map: RouteMap,
+    pub(crate) taken_paths: TakenPaths,
     /// The target of each tool, keyed by the tool's name.
     pub(crate) targets: HashMap<String, Target>,
 }
@@ -73,7 +74,13 @@ pub(crate) struct Target {
 }
 
 impl<S: InnerService> WorkerApp<S> {
+    /// Sends a request that is meant for one of webmcp's own routes, such as the gate.
     pub(crate) async fn send(&self, request: Request) -> Outgoing {
+        if self.taken_paths.contains(request.uri()) {
+            return HttpResponse::NotFound()
+                .body("this path names no valid tenant")
+                .into();
+        }
         self.route(request).await.1
     }
 

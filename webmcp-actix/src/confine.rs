@@ -26,6 +26,15 @@ use futures_util::future::Either;
 
 use crate::route_map::{MARKER, REFUSING_SCOPE};
 
+/// A request extension that marks a request whose path fits the mount, but belongs to the app.
+pub(crate) struct AppsRequest;
+
+/// Returns the guard for webmcp's own resources, so that a later route such as `/files/{name}` gets
+/// `/files/mcp` although the endpoint is at `/{org}/mcp`.
+pub(crate) fn not_the_apps() -> impl Guard {
+    fn_guard(|request| !request.req_data().contains::<AppsRequest>())
+}
+
 /// A request extension that says where a call must go, and records how far it got.
 pub(crate) struct Destination {
     /// The handler whose guard records that the call has arrived, if the tool's route has such a

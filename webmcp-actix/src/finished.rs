@@ -17,6 +17,7 @@ use webmcp_core::adapter::{TOOL_HEADER, respond};
 use webmcp_core::{Caller, Catalogue, ToolResult};
 
 use crate::app::{InnerService, WorkerApp, blank_request};
+use crate::confine::AppsRequest;
 use crate::exchange::{Incoming, target};
 
 /// An app that serves its tools on one worker. Create it with
@@ -175,12 +176,15 @@ impl<S: InnerService> Service<Request> for Finished<S> {
 
     fn call(&self, request: Request) -> Self::Future {
         static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
-        if request.headers().contains_key(&TOOL)
-            || self
-                .0
-                .site
-                .handles(request.method().as_str(), target(request.uri()))
-        {
+        let mut is_own_path = self
+            .0
+            .site
+            .handles(request.method().as_str(), target(request.uri()));
+        if is_own_path && self.0.taken_paths.contains(request.uri()) {
+            request.extensions_mut().insert(AppsRequest);
+            is_own_path = false;
+        }
+        if is_own_path || request.headers().contains_key(&TOOL) {
             return ResponseFuture {
                 inner: Either::Right(Box::pin(serve(Rc::clone(&self.0), request))),
             };

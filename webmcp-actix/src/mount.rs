@@ -7,6 +7,7 @@ use actix_web::{FromRequest, Handler, Responder, Route, web};
 use webmcp_core::adapter::Settings;
 use webmcp_core::{Credentials, ProtectedResource, ToolBuilder};
 
+use crate::confine::not_the_apps;
 use crate::provider::{Manifest, Tools};
 use crate::record::{self, RecordKind};
 use crate::require::require;
@@ -154,12 +155,14 @@ impl HttpServiceFactory for WebMcp {
             };
             web::resource(&route.path)
                 .name(&name)
+                .guard(not_the_apps())
                 .route(self.provider_route(methods))
                 .register(config);
             // `NormalizePath` may add a trailing slash. That path gets its own resource, because a
             // resource with two paths would add a regex match to every request.
             if !route.any_method {
                 web::resource(format!("{}/", route.path))
+                    .guard(not_the_apps())
                     .route(self.provider_route(web::get()))
                     .register(config);
             }
@@ -170,6 +173,7 @@ impl HttpServiceFactory for WebMcp {
             let name = record::unique_name();
             web::resource(&path)
                 .name(&name)
+                .guard(not_the_apps())
                 .route(user)
                 .register(config);
             names.push((name, path));

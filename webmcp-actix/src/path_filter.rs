@@ -4,7 +4,7 @@
 use actix_web::HttpRequest;
 use actix_web::dev::{Path, ResourceDef, Url};
 use actix_web::http::Uri;
-use webmcp_core::adapter::Template;
+use webmcp_core::adapter::{Site, Template};
 
 use crate::route_map::{Entry, RouteMap};
 
@@ -111,6 +111,37 @@ impl PathFilter {
             .unwrap_or_default();
         let is_rewritten = request.path().trim_end_matches('/') != sent.trim_end_matches('/');
         !is_rewritten && !self.others.iter().any(|other| other.is_match(routed))
+    }
+}
+
+/// The app's routes and scopes that have a fixed segment where the mount has its tenant.
+pub(crate) struct TakenPaths(Vec<ResourceDef>);
+
+impl TakenPaths {
+    pub(crate) fn new(site: &Site, map: &RouteMap) -> Self {
+        let entries = map
+            .entries
+            .iter()
+            .filter(|entry| site.yields_to(entry.template.source()));
+        let definition = |entry: &Entry| {
+            if entry.is_scope {
+                ResourceDef::prefix(entry.template.pattern())
+            } else {
+                ResourceDef::new(entry.template.pattern())
+            }
+        };
+        Self(entries.map(definition).collect())
+    }
+
+    /// Returns true if a path is the app's, also after `NormalizePath` has trimmed it.
+    pub(crate) fn contains(&self, uri: &Uri) -> bool {
+        !self.0.is_empty() && {
+            let url = Url::new(uri.clone());
+            let paths = [url.path(), url.path().trim_end_matches('/')];
+            self.0
+                .iter()
+                .any(|route| paths.iter().any(|path| route.is_match(path)))
+        }
     }
 }
 

@@ -22,6 +22,7 @@ use crate::app::{InnerService, Target, WorkerApp, blank_request};
 use crate::confine::refusing_scope;
 use crate::finished::Finished;
 use crate::input::FRAMEWORK;
+use crate::path_filter::TakenPaths;
 use crate::record::{self, Record, RecordKind};
 use crate::route_map::RouteMap;
 use crate::scopes::{AppRoutes, OwnScope};
@@ -270,6 +271,7 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
         return Err(SetupError::of_tools(rivals));
     }
     Ok(Finished(Rc::new(WorkerApp {
+        taken_paths: TakenPaths::new(&site, &map),
         targets,
         app,
         site,

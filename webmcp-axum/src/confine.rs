@@ -6,14 +6,18 @@
 
 use std::convert::Infallible;
 use std::future::{Ready, ready};
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use axum::Extension;
+use axum::body::Body;
 use axum::extract::{MatchedPath, NestedPath, Request};
+use axum::http::header::ALLOW;
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::Route;
 use axum::routing::future::RouteFuture;
+use futures_util::FutureExt;
 use futures_util::future::Either;
 use tower_layer::Layer;
 use tower_service::Service;
@@ -33,13 +37,23 @@ pub(crate) struct App {
     confined: axum::Router,
     /// Whether the app is wrapped in a `finish_with` layer, which runs before routing.
     is_wrapped: bool,
+    /// The confined router without that layer, which a probe must not run.
+    for_probes: axum::Router,
+    /// The paths of webmcp's own routes, if they have parameters, so that other routes may overlap them.
+    own_routes: Option<OwnRoutes>,
 }
+
+/// A request extension that confines one of webmcp's own requests to these routes.
+#[derive(Debug, Clone)]
+struct OwnRoutes(Arc<[String]>);
 
 impl App {
     pub(crate) fn new(plain: axum::Router) -> Self {
         let confined = plain.clone().layer(tower_layer::layer_fn(Confine));
         Self {
             plain,
+            for_probes: confined.clone(),
+            own_routes: None,
             confined,
             is_wrapped: false,
         }
@@ -63,11 +77,40 @@ impl App {
             plain: wrapped.clone(),
             confined: wrapped,
             is_wrapped: true,
+            for_probes: self.for_probes,
+            own_routes: self.own_routes,
         }
     }
 
-    /// Sends a tool call or a probe through the confined router. A call can run only its own route,
-    /// and a probe runs no route.
+    pub(crate) fn confine_own_requests(&mut self, routes: Vec<String>) {
+        self.own_routes = Some(OwnRoutes(routes.into()));
+    }
+
+    /// Sends a request that is meant for one of webmcp's own routes, such as the gate.
+    pub(crate) fn send_own(&self, mut request: Request) -> RouteFuture<Infallible> {
+        let Some(own_routes) = &self.own_routes else {
+            return self.plain.clone().call(request);
+        };
+        request.extensions_mut().insert(own_routes.clone());
+        self.send_confined(request)
+    }
+
+    /// Finds out which route has a path, without running any of the app's code. Returns the route, and
+    /// whether it has this method.
+    pub(crate) fn probe(&self, method: &str, path: &str) -> Option<(MatchedPath, bool)> {
+        let probe = Request::builder()
+            .method(method)
+            .uri(path)
+            .extension(Probe)
+            .body(Body::empty())
+            .ok()?;
+        let Ok(mut response) = self.for_probes.clone().call(probe).now_or_never()?;
+        // Axum adds `Allow` when the path has a route, but not for this method.
+        let has_method = !response.headers().contains_key(ALLOW);
+        Some((response.extensions_mut().remove()?, has_method))
+    }
+
+    /// Sends a request through the confined router, where it can run only the route that it is meant for.
     pub(crate) fn send_confined(&self, mut request: Request) -> RouteFuture<Infallible> {
         if self.is_wrapped {
             request
@@ -109,7 +152,7 @@ impl Service<Request> for ChooseRouter {
 /// A request extension that marks a probe, which is a request that only finds out which route
 /// matches.
 #[derive(Clone)]
-pub(crate) struct Probe;
+struct Probe;
 
 #[derive(Clone)]
 struct Confine(Route);
@@ -124,16 +167,10 @@ impl Service<Request> for Confine {
     }
 
     fn call(&mut self, request: Request) -> Self::Future {
-        let Some(call) = request.extensions().get::<AgentCall>() else {
-            let response = if request.extensions().get::<Probe>().is_some() {
-                // Respond with the probe's own extensions, which now include the `MatchedPath`.
-                request.into_parts().0.extensions.into_response()
-            } else {
-                let text = "a layer given to `finish_with` has dropped the request's extensions, so nothing was run";
-                (StatusCode::INTERNAL_SERVER_ERROR, text).into_response()
-            };
-            return Either::Right(ready(Ok(response)));
-        };
+        if request.extensions().get::<Probe>().is_some() {
+            // Respond with the probe's own extensions, which now include the `MatchedPath`.
+            return Either::Right(ready(Ok(request.into_parts().0.extensions.into_response())));
+        }
         // If the finished app is nested in another router, the matched path includes that prefix.
         let prefix = request
             .extensions()
@@ -143,20 +180,32 @@ impl Service<Request> for Confine {
             .extensions()
             .get::<MatchedPath>()
             .and_then(|path| path.as_str().strip_prefix(prefix));
-        if call
-            .tool()
-            .route()
-            .is_some_and(|(_, path)| matched == Some(path))
-        {
-            Either::Left(self.0.call(request))
-        } else {
-            let text = "the request does not lead to the tool's route, so nothing was run";
-            Either::Right(ready(Ok((
-                StatusCode::BAD_REQUEST,
-                Extension(Misrouted),
-                text,
-            )
-                .into_response())))
+        let extensions = request.extensions();
+        let refusal = match (extensions.get::<AgentCall>(), extensions.get::<OwnRoutes>()) {
+            (Some(call), _)
+                if call
+                    .tool()
+                    .route()
+                    .is_some_and(|(_, path)| matched == Some(path)) =>
+            {
+                None
+            }
+            (Some(_), _) => {
+                let text = "the request does not lead to the tool's route, so nothing was run";
+                Some((StatusCode::BAD_REQUEST, Extension(Misrouted), text).into_response())
+            }
+            (None, Some(OwnRoutes(own))) if own.iter().any(|path| matched == Some(path)) => None,
+            (None, Some(_)) => {
+                Some((StatusCode::NOT_FOUND, "this path names no valid tenant").into_response())
+            }
+            (None, None) => {
+                let text = "a layer given to `finish_with` has dropped the request's extensions, so nothing was run";
+                Some((StatusCode::INTERNAL_SERVER_ERROR, text).into_response())
+            }
+        };
+        match refusal {
+            None => Either::Left(self.0.call(request)),
+            Some(refusal) => Either::Right(ready(Ok(refusal))),
         }
     }
 }

@@ -11,7 +11,6 @@ use axum::extract::{OriginalUri, Request};
 use axum::http::request::Parts;
 use axum::http::uri::{Authority, PathAndQuery, Uri};
 use futures_util::StreamExt;
-use tower_service::Service;
 use webmcp_core::AgentCall;
 use webmcp_core::adapter::{Exchange, Message, Misrouted};
 
@@ -106,9 +105,7 @@ impl Exchange for Incoming<'_> {
     async fn send(self) -> Outgoing {
         let Ok(response) = self
             .app
-            .plain
-            .clone()
-            .call(Request::from_parts(*self.head, self.body))
+            .send_own(Request::from_parts(*self.head, self.body))
             .await;
         Outgoing(response)
     }

@@ -2,13 +2,9 @@
 
 use std::collections::HashMap;
 
-use axum::body::Body;
-use axum::extract::{MatchedPath, Request};
-use axum::http::header::ALLOW;
-use futures_util::FutureExt;
 use webmcp_core::adapter::{Middleware, Routes, Template};
 
-use crate::confine::{App, Probe};
+use crate::confine::App;
 use crate::layers::AppliedLayer;
 use crate::record::{Record, RecordKind};
 
@@ -42,18 +38,10 @@ impl<'a> RouteMap<'a> {
     }
 
     fn probe(&self, method: &str, path: &str) -> Option<Template> {
-        let probe = Request::builder()
-            .method(method)
-            .uri(path)
-            .extension(Probe)
-            .body(Body::empty())
-            .ok()?;
-        let Ok(response) = self.app.send_confined(probe).now_or_never()?;
-        // Axum adds `Allow` when the path has a route, but not for this method.
-        let matched = response
-            .extensions()
-            .get::<MatchedPath>()
-            .filter(|_| !response.headers().contains_key(ALLOW))?;
+        let (matched, _) = self
+            .app
+            .probe(method, path)
+            .filter(|(_, has_method)| *has_method)?;
         Template::parse(matched.as_str()).ok()
     }
 }

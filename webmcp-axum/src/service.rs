@@ -10,7 +10,7 @@ use axum::BoxError;
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::Request;
 use axum::http::header::CONTENT_LENGTH;
-use axum::http::{HeaderName, Method};
+use axum::http::{HeaderName, Method, Uri};
 use axum::response::Response;
 use axum::routing::future::RouteFuture;
 use futures_util::FutureExt;
@@ -54,6 +54,17 @@ pub(crate) struct SiteAndApp {
 }
 
 impl SiteAndApp {
+    #[inline]
+    fn is_own_path(&self, method: &Method, uri: &Uri) -> bool {
+        let is_the_apps = || {
+            self.app
+                .probe(method.as_str(), uri.path())
+                .is_some_and(|(route, _)| self.site.yields_to(route.as_str()))
+        };
+        self.site.handles(method.as_str(), target(uri))
+            && !(self.site.has_tenant() && is_the_apps())
+    }
+
     pub(crate) fn incoming(&self, request: Request) -> Incoming<'_> {
         let (head, body) = request.into_parts();
         Incoming {
@@ -147,10 +158,7 @@ impl<B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static> Service<
     fn call(&mut self, request: Request<B>) -> ResponseFuture {
         static TOOL: HeaderName = HeaderName::from_static(TOOL_HEADER);
         if request.headers().contains_key(&TOOL)
-            || self
-                .shared
-                .site
-                .handles(request.method().as_str(), target(request.uri()))
+            || self.shared.is_own_path(request.method(), request.uri())
         {
             let serving = Serving::new(Arc::clone(&self.shared), request.map(Body::new));
             return ResponseFuture {

@@ -55,6 +55,7 @@ where
 
 fn start(app: Router) -> Result<(Site, App), SetupError> {
     let mut setup = Setup::new(FRAMEWORK);
+    let mut own_routes = Vec::new();
     for record in &app.records {
         match &record.what {
             RecordKind::Route {
@@ -75,6 +76,15 @@ fn start(app: Router) -> Result<(Site, App), SetupError> {
                         setup.path_is_taken(&path);
                     }
                 }
+                let prefix = record.path.trim_end_matches('/');
+                own_routes.extend(
+                    settings
+                        .routes()
+                        .into_iter()
+                        .map(|own| format!("{prefix}{}", own.path)),
+                );
+                #[cfg(feature = "sign-in")]
+                own_routes.extend(settings.user_route().map(|path| format!("{prefix}{path}")));
                 setup.mount(&record.path, (**settings).clone());
             }
             RecordKind::Problem(error) => setup.problem(error),
@@ -90,7 +100,10 @@ fn start(app: Router) -> Result<(Site, App), SetupError> {
         }
     }
     // This turns each handler into a service now, rather than for every request.
-    let finished = App::new(app.native.with_state(()));
+    let mut finished = App::new(app.native.with_state(()));
     let site = setup.finish(&RouteMap::new(&finished, &app.records))?;
+    if site.has_tenant() {
+        finished.confine_own_requests(own_routes);
+    }
     Ok((site, finished))
 }

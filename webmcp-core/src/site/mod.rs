@@ -47,6 +47,25 @@ impl Site {
         self.mount.own_path(method, split_query(target).0).is_some()
     }
 
+    /// Returns true if the mount's path has parameters. The adapter must then see to it that a route for
+    /// which [`yields_to`](Self::yields_to) returns true gets its own requests, and none of webmcp's.
+    pub fn has_tenant(&self) -> bool {
+        self.mount
+            .templates()
+            .any(|mount| !mount.parameters().is_empty())
+    }
+
+    /// Returns true if a route or a scope has a fixed segment where the mount has a parameter. For
+    /// example, `/files/mcp` is a path of `/files/{name}`, and not of `/{org}/mcp`.
+    pub fn yields_to(&self, route: &str) -> bool {
+        self.mount.templates().any(|mount| {
+            let mut pairs = mount.source().split('/').zip(route.split('/'));
+            pairs.any(|(own, other)| {
+                own.starts_with('{') && !other.is_empty() && !other.starts_with('{')
+            })
+        })
+    }
+
     /// Serves a request that has the [`TOOL_HEADER`], or for which [`handles`](Self::handles)
     /// returns true.
     ///

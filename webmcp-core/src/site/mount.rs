@@ -24,6 +24,12 @@ pub(super) enum OwnPath<'a> {
 }
 
 impl Mount {
+    pub(super) fn templates(&self) -> impl Iterator<Item = &Template> {
+        self.mcp
+            .iter()
+            .chain(self.page.iter().map(|(template, _)| template))
+    }
+
     /// Returns what a request is for, with the template that its tenant can be read from.
     #[inline]
     pub(super) fn own_path(&self, method: &str, path: &str) -> Option<(OwnPath<'_>, &Template)> {
