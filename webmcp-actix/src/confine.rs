@@ -24,7 +24,7 @@ use actix_web::guard::{Guard, GuardContext, fn_guard};
 use actix_web::{Error, HttpMessage, HttpResponse, web};
 use futures_util::future::Either;
 
-use crate::route_map::{MARKER, REFUSING_SCOPE};
+use crate::route_map::{MARKER, REFUSING_RESOURCE, REFUSING_SCOPE};
 
 /// A request extension that marks a request whose path fits the mount, but belongs to the app.
 pub(crate) struct AppsRequest;
@@ -111,6 +111,7 @@ fn refusing(is_meant: impl Fn(&Destination) -> bool + 'static) -> impl Guard {
 /// cannot fall through to a later route.
 pub(crate) fn refusing_resource(handler: TypeId, path: &str) -> impl HttpServiceFactory + use<> {
     web::resource(path)
+        .name(REFUSING_RESOURCE)
         .guard(refusing(move |call| call.handler == Some(handler)))
         .to(HttpResponse::BadRequest)
 }

@@ -158,6 +158,22 @@ pub(crate) fn overlap(one: &Template, other: &Template) -> bool {
         || (may_overlap(&pattern, &other_pattern) && (takes(one, other) || takes(other, one)))
 }
 
+/// Returns true if `route` is another route than `other`, and matches all of its paths. A call is checked
+/// against an earlier route with a regex, so such a route does not count.
+pub(crate) fn covers(route: &Template, other: &Template) -> bool {
+    if !may_overlap(route.source(), other.source()) {
+        return false;
+    }
+    let pattern = route.pattern();
+    let has_regex = pattern.replace(":.*}", "}").contains(':');
+    pattern != other.pattern() && !has_regex && {
+        let route = ResourceDef::new(pattern);
+        samples(other)
+            .iter()
+            .all(|sample| route.is_match(sample.path()))
+    }
+}
+
 /// Returns two paths that fit `template`, with a short and a long value for any wildcard.
 fn samples(template: &Template) -> [Url; 2] {
     [1, 16].map(|segments| {
@@ -170,8 +186,7 @@ fn samples(template: &Template) -> [Url; 2] {
 }
 
 /// Returns the pattern of an earlier entry if that entry matches some of the tool's paths. An entry
-/// that matches all of them is not a rival: it must differ in its method or another guard, or the
-/// tool's route would be unreachable.
+/// that matches all of them is not a rival: start-up has checked that it cannot take the call.
 fn rival(entry: &Entry, own_pattern: &str, samples: &[Url]) -> Option<ResourceDef> {
     let pattern = entry.template.pattern();
     if !may_overlap(&pattern, own_pattern)

@@ -11,6 +11,7 @@ use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use actix_web::dev::{AppService, HttpServiceFactory};
+use actix_web::http::Method;
 use webmcp_core::__private::Descriptor;
 use webmcp_core::adapter::Settings;
 
@@ -33,6 +34,11 @@ pub(crate) enum RecordKind {
     },
     /// A scope that was made with our `web::scope`. The record's marker is inside that scope.
     Scope { has_middleware: bool },
+    /// A route with parameters whose handler has no attribute. `method` is `None` for any method.
+    OtherRoute {
+        method: Option<String>,
+        path: String,
+    },
     /// A registered `WebMcp`, with the name and path of each resource that it added.
     Mount {
         settings: Box<Settings>,
@@ -158,5 +164,16 @@ pub fn register<H: 'static>(
         routes
             .iter()
             .for_each(|route| note_route(annotated, route, config));
+    }
+}
+
+/// Records a route whose handler has no attribute. Only one with parameters can cover a tool's route.
+pub(crate) fn note_other_route(method: Option<&Method>, path: &str, config: &mut AppService) {
+    if path.contains('{') {
+        let (method, path) = (
+            method.map(Method::to_string),
+            format!("/{}", path.trim_start_matches('/')),
+        );
+        note(RecordKind::OtherRoute { method, path }, config);
     }
 }

@@ -22,6 +22,9 @@ pub(crate) const MARKER: &str = "/.webmcp-marker";
 /// scopes, and leaves them out of the map.
 pub(crate) const REFUSING_SCOPE: &str = "webmcp-refuses";
 
+/// The name of each resource that exists only to reject tool calls.
+pub(crate) const REFUSING_RESOURCE: &str = "webmcp-refusing-resource";
+
 /// An index into [`RouteMap::scopes`].
 pub(crate) type ScopeId = usize;
 

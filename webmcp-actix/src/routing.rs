@@ -13,7 +13,7 @@ use actix_web::http::Method;
 use actix_web::{Error, FromRequest, Handler, Responder, web};
 
 use crate::confine::{reached_handler, refusing_calls, routed};
-use crate::record::{Annotated, Registered, note_route};
+use crate::record::{Annotated, Registered, note_other_route, note_route};
 
 /// Like [`actix_web::Route`].
 ///
@@ -49,6 +49,8 @@ pub struct Resource<R = actix_web::Resource> {
     paths: Vec<String>,
     guarded: bool,
     handlers: Vec<AnnotatedRoute>,
+    /// The method of each route whose handler has no attribute, and was given to our `to`.
+    other_methods: Vec<Option<Method>>,
 }
 
 /// One of a resource's routes, whose handler has `#[webmcp_tool]`.
@@ -115,6 +117,7 @@ impl Resource {
             paths,
             guarded: false,
             handlers: Vec::new(),
+            other_methods: Vec::new(),
         }
     }
 }
@@ -202,10 +205,11 @@ impl Route {
 
     /// Adds this route to `config` at `path`, as `App::route` does.
     pub(crate) fn add_to(self, config: &mut web::ServiceConfig, path: &str) {
-        match self.annotated {
-            Some(_) => config.service(route(path, self)),
-            None => config.route(path, self.into_native()),
-        };
+        if self.annotated.is_some() || (self.handler.is_some() && path.contains('{')) {
+            config.service(route(path, self));
+        } else {
+            config.route(path, self.into_native());
+        }
     }
 
     fn into_native(self) -> actix_web::Route {
@@ -265,6 +269,8 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
                     handler,
                     has_middleware,
                 }));
+        } else if route.handler.is_some() {
+            self.other_methods.push(route.method.clone());
         }
         Self {
             native: self.native.route(route.into_native()),
@@ -353,12 +359,14 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
             paths,
             guarded,
             handlers,
+            other_methods,
         } = self;
         Resource {
             native: native.wrap(middleware),
             paths,
             guarded,
             handlers: wrapped(handlers),
+            other_methods,
         }
     }
 
@@ -386,12 +394,14 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
             paths,
             guarded,
             handlers,
+            other_methods,
         } = self;
         Resource {
             native: native.wrap_fn(middleware),
             paths,
             guarded,
             handlers: wrapped(handlers),
+            other_methods,
         }
     }
 }
@@ -399,6 +409,11 @@ impl<T: ServiceFactory<ServiceRequest, Config = (), Error = Error, InitError = (
 impl<R: HttpServiceFactory> HttpServiceFactory for Resource<R> {
     fn register(self, config: &mut AppService) {
         self.native.register(config);
+        for method in &self.other_methods {
+            for path in &self.paths {
+                note_other_route(method.as_ref(), path, config);
+            }
+        }
         for AnnotatedRoute {
             method,
             handler,

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use actix_web::dev::ResourceDef;
 use webmcp_core::adapter::{Middleware, Routes, Template};
 
-use crate::path_filter::overlap;
+use crate::path_filter::{covers, overlap};
 use crate::route_map::{Entry, RouteMap, ScopeId};
 
 /// A scope that was made with this crate's `web::scope`, so its guards and middleware are known.
@@ -24,6 +24,10 @@ pub(crate) struct AppRoutes<'a> {
     pub(crate) route_scopes: HashMap<(String, String), Option<ScopeId>>,
     /// The methods and full paths of the annotated handlers that have middleware of their own.
     pub(crate) wrapped_routes: HashSet<(String, String)>,
+    /// The methods of the recorded routes with parameters, by their full path. `None` is any method.
+    pub(crate) known_methods: HashMap<String, Vec<Option<String>>>,
+    /// The resources that have parameters, with their positions.
+    with_parameters: Vec<(usize, &'a Entry)>,
 }
 
 impl<'a> AppRoutes<'a> {
@@ -34,6 +38,20 @@ impl<'a> AppRoutes<'a> {
             own_scopes: HashMap::new(),
             route_scopes: HashMap::new(),
             wrapped_routes: HashSet::new(),
+            known_methods: HashMap::new(),
+            with_parameters: map
+                .entries
+                .iter()
+                .enumerate()
+                .filter(|(_, entry)| {
+                    !entry.is_scope
+                        && entry.template.source().contains('{')
+                        && entry
+                            .name
+                            .as_deref()
+                            .is_none_or(|name| !name.starts_with("webmcp-"))
+                })
+                .collect(),
         }
     }
 
@@ -85,6 +103,51 @@ impl<'a> AppRoutes<'a> {
             }
         }
         shadowed
+    }
+
+    /// Returns an error message if an earlier route has all of a tool's paths, and may have its method.
+    /// `is_guarded` is true if recorded routes turn the tool's calls away.
+    pub(crate) fn covering_rival(
+        &self,
+        method: &str,
+        path: &Template,
+        is_guarded: bool,
+    ) -> Option<String> {
+        let own = *self.resources_of(method, path).last()?;
+        let rivals = self
+            .with_parameters
+            .iter()
+            .filter(|(_, entry)| covers(&entry.template, path));
+        let earlier: Vec<_> = rivals
+            .filter(|(position, _)| {
+                !self.map.entries[..*position]
+                    .iter()
+                    .any(|entry| std::ptr::eq(entry, own))
+            })
+            .collect();
+        for (_, rival) in &earlier {
+            let source = rival.template.source();
+            let count = self
+                .with_parameters
+                .iter()
+                .filter(|(_, other)| other.template.source() == source)
+                .count();
+            let known = self
+                .known_methods
+                .get(source)
+                .map_or(&[][..], Vec::as_slice);
+            let is_harmless = |other: &Option<String>| {
+                is_guarded || other.as_ref().is_some_and(|other| other != method)
+            };
+            if known.len() < count || !known.iter().all(is_harmless) {
+                return Some(format!(
+                    "the earlier route `{source}` has all of its paths, and would run in its place if it takes {method} too; \
+                     register the tool's route first. If `{source}` has another method, register it with `webmcp_actix::web`, \
+                     so that start-up can see this"
+                ));
+            }
+        }
+        None
     }
 
     /// Returns an error message if another handler could run instead of the tool's handler,

@@ -206,6 +206,11 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
                 let path = format!("{prefix}{path}");
                 setup.handler(descriptor, &method, &path);
                 routes
+                    .known_methods
+                    .entry(path.clone())
+                    .or_default()
+                    .push(Some(method.clone()));
+                routes
                     .route_scopes
                     .insert((method.clone(), path.clone()), scope);
                 if has_middleware {
@@ -215,6 +220,13 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
                     (descriptor.handler_name(), method, path),
                     (Some(handler), name),
                 );
+            }
+            RecordKind::OtherRoute { method, path } => {
+                routes
+                    .known_methods
+                    .entry(format!("{prefix}{path}"))
+                    .or_default()
+                    .push(method);
             }
             RecordKind::Scope { has_middleware } => {
                 routes
@@ -249,12 +261,15 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
         let Ok(template) = Template::parse(path) else {
             continue;
         };
-        if let Some(rival) = routes.rival_in_other_scope(method, &template, &shadowed) {
-            rivals.push((tool.name(), rival));
-        }
         let found = handler_of(tool)
             .and_then(|handler| recorded.get(&(handler, method.to_owned(), path.to_owned())));
         let (handler, resource) = found.cloned().unwrap_or_default();
+        let rival = routes.rival_in_other_scope(method, &template, &shadowed);
+        if let Some(rival) =
+            rival.or_else(|| routes.covering_rival(method, &template, handler.is_some()))
+        {
+            rivals.push((tool.name(), rival));
+        }
         let scopes = routes.own_scopes_around(method, &template).into();
         targets.insert(
             tool.name().to_owned(),
