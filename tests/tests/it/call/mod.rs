@@ -1,5 +1,6 @@
 //! How arguments become a request, and how a response becomes a result.
 
+mod bound_fields;
 mod hidden_fields;
 mod http_rules;
 mod keys;

@@ -152,11 +152,7 @@ async fn what_is_bound_is_not_listed_and_a_wrong_binding_is_an_error() {
         Manifest::new(tools)
     };
     let app = serve(webmcp().provider(provider), |tool| tool.hide(["page"])).unwrap();
-    assert!(
-        app.catalogue()
-            .to_string()
-            .contains("  hidden: page\n  bindings do not reach into: boss (if left out)\n")
-    );
+    assert!(app.catalogue().to_string().contains("  hidden: page\n"));
     let schema =
         rpc(app.clone(), "tools/list", json!({})).await["result"]["tools"][0]["inputSchema"].take();
     assert!(

@@ -166,12 +166,15 @@ impl<'a> Binder<'a> {
             Some(b'[') if !shapes.has_arrays() && (has_bound_field() || !names.is_empty()) => {
                 Err(misplaced().into())
             }
+            Some(b'[') if shapes.may_set_by_position(scanner, json, |name| self.bound.has_field(name)) => {
+                Err("has an array that could be read as an object, with a value that the app sets; send an object".into())
+            }
             Some(b'[') => {
                 let mut rewrite = Rewrite::new(json);
                 for (index, item) in scanner.items(json).enumerate() {
                     rewrite.push(
                         None,
-                        Some(self.value(scanner, item, &shapes.item(index), &[], depth + 1)?),
+                        Some(self.value(scanner, item, &shapes.item_or_field(index), &[], depth + 1)?),
                     );
                 }
                 Ok(rewrite.finish())

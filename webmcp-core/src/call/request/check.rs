@@ -160,6 +160,14 @@ impl<'a> Checker<'a> {
                 "must be an object, not an array",
             ));
         }
+        if shapes.may_set_by_position(scanner, json, |name| {
+            enter_key(&expected.hidden, name).is_at_end()
+        }) {
+            return Err(AgentMessage::invalid_argument(
+                location,
+                "could be read as an object, with a field that agents cannot set; send an object",
+            ));
+        }
         let mut inner = Expected {
             shapes: shapes.clone(),
             hidden: expected.hidden.clone(),

@@ -59,6 +59,38 @@ impl<'a> Union<'a> {
         Self::new(self.plan, ids, self.shapes().any(Shape::takes_anything))
     }
 
+    /// Like [`item`](Self::item), but with the fields of the variants that are objects too. serde reads a
+    /// struct from an array of its values, so an untagged union may take the item for any of them.
+    pub(super) fn item_or_field(&self, index: usize) -> Self {
+        let mut ids = self.item(index).ids;
+        ids.extend(self.fields().map(|(_, field)| field.shape));
+        Self::new(self.plan, ids, false)
+    }
+
+    /// Returns true if serde could read this array as an object, and take one of its items for a field
+    /// that `is_protected`.
+    pub(super) fn may_set_by_position(
+        &self,
+        scanner: &Scanner,
+        array: &str,
+        is_protected: impl Fn(&str) -> bool,
+    ) -> bool {
+        let mut protected = self.fields().filter(|(name, _)| is_protected(name));
+        protected.any(|(_, field)| {
+            let shape = self.plan.shapes.get(field.shape);
+            let takes_containers = !(shape.objects.is_empty() && shape.arrays.is_empty());
+            scanner.items(array).any(|item| {
+                shape.accepts(item) || (takes_containers && item.starts_with(['[', '{']))
+            })
+        })
+    }
+
+    fn fields(&self) -> impl Iterator<Item = (&'a String, &'a FieldShape)> {
+        self.shapes()
+            .flat_map(|shape| &shape.objects)
+            .flat_map(|object| &object.fields)
+    }
+
     /// Returns the variants whose tag the object has. If it has none of the tags, returns them all.
     pub(super) fn tagged_variants(&self, scanner: &Scanner, object: &str) -> Variants<'a> {
         let mut variants = Variants {
