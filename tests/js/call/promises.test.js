@@ -253,6 +253,8 @@ async function callStep(world, expect) {
       "6: a run lacks its one event",
     );
 
+  if (world.has("tenant") || world.has("provider"))
+    check(!/call the tool `show_server` with [^}]*org/.test(call.seen), "2: the agent was told to send a bound value");
   if (result.taskId) await followTask(world, call, result.taskId, n, check);
 }
 

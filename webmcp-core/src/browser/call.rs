@@ -1,6 +1,8 @@
 //! Answers the request that a page sends to a tool's real route, with the tool's name in
 //! `WebMCP-Tool`.
 
+use std::collections::BTreeMap;
+
 use bytes::Bytes;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode, percent_encode};
 use serde::de::DeserializeOwned;
@@ -18,8 +20,8 @@ use crate::http::media::JSON;
 use crate::http::path::split_query;
 use crate::http::template::Template;
 use crate::http::tenant::Tenant;
-use crate::json::to_vec;
-use crate::tool::{Surface, Tool, ToolResult};
+use crate::json::{Json, to_vec};
+use crate::tool::{Reach, Surface, Tool, ToolResult};
 
 /// The answer to HEAD has no body, so its result travels in this header, as percent-encoded JSON.
 const BODY_HEADER: &str = "webmcp-body";
@@ -40,6 +42,9 @@ pub(super) struct ResultOptions {
     /// The tenant of the page, at whose path the provider is asked.
     #[serde(default, skip_serializing_if = "Tenant::is_empty")]
     pub(super) tenant: Tenant,
+    /// The bound parameters of a task's status route, which the agent must not be told to send.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) status_parameters: BTreeMap<String, String>,
 }
 
 /// Answers a request that has the header `WebMCP-Tool`.
@@ -163,6 +168,11 @@ async fn run_call<E: Exchange>(
         && let Some(Ok(admitted)) = provider.ask(&options.page_query.unwrap_or_default()).await
     {
         context.identity = admitted.identity;
+    }
+    for (name, value) in options.status_parameters {
+        context
+            .bound
+            .insert(Reach::Path, name, Json::of(&value).to_string());
     }
     let mut log = CallLog::new(&context);
     log.set_tool(tool);

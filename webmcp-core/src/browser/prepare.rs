@@ -16,8 +16,8 @@ use serde_json::value::RawValue;
 use super::call::{ResultOptions, encode_header};
 use crate::call::{
     Arguments, BodyHeaders, Call, CallLog, Context, Exchange, IDEMPOTENCY_KEY, Prepared, Response,
-    admit, contradicted_header, json_response, misrouted_result, missing_scope_result, prepare,
-    read_json_body, refusal_result, relayed_call, text_response,
+    admit, bound_status_parameters, contradicted_header, json_response, misrouted_result,
+    missing_scope_result, prepare, read_json_body, refusal_result, relayed_call, text_response,
 };
 use crate::error::excerpt;
 use crate::http::Message;
@@ -226,6 +226,7 @@ fn page_request<'a>(
         page_query: (plan.takes_answers || context.identity.user().is_some()).then_some(page_query),
         is_confirmed: call.confirmation.is_some(),
         tenant: context.tenant.clone(),
+        status_parameters: bound_status_parameters(tool, context),
     };
     Some(PageRequest {
         method: &plan.method,

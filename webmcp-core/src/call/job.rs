@@ -197,6 +197,24 @@ impl<'a> Job<'a> {
     }
 }
 
+/// Returns the name and the value of each bound parameter of the status route, if a tool has a task.
+pub(crate) fn bound_status_parameters(
+    starter: &Tool,
+    context: &Context,
+) -> BTreeMap<String, String> {
+    let arguments = status_tool(starter, context)
+        .into_iter()
+        .flat_map(|(_, status)| path_arguments(status));
+    arguments
+        .filter_map(|argument| {
+            Some((
+                argument.wire.clone(),
+                context.bound.text(argument)?.into_owned(),
+            ))
+        })
+        .collect()
+}
+
 /// Returns a tool's task, with the caller's tool for its status route.
 fn status_tool<'a>(starter: &'a Tool, context: &'a Context) -> Option<(&'a TaskPlan, &'a Tool)> {
     let plan = starter.plan()?.task.as_ref()?;

@@ -45,7 +45,7 @@ pub(crate) use self::config::{AskConfig, Config, Limits};
 pub(crate) use self::context::Context;
 pub use self::exchange::{EventStream, Exchange, Misrouted, Response};
 pub(crate) use self::exchange::{json_response, text_response};
-pub(crate) use self::job::{Job, NewTask};
+pub(crate) use self::job::{Job, NewTask, bound_status_parameters};
 pub(crate) use self::json_body::{BodyHeaders, read_json_body};
 pub(crate) use self::log::{AuditOutcome, CallLog, McpMessage};
 pub(crate) use self::outcome::{Outcome, STORE_FAILED, misrouted_result};
