@@ -2,7 +2,7 @@
 //! removes all code that needs one.
 
 #[derive(Debug, Clone)]
-pub(crate) enum Key {}
+pub(crate) struct Key(std::convert::Infallible);
 
 impl Key {
     pub(crate) fn of_process() -> Option<Self> {
@@ -10,15 +10,15 @@ impl Key {
     }
 
     pub(crate) fn digest<'a>(&self, _: impl Iterator<Item = &'a [u8]>) -> [u8; 32] {
-        match *self {}
+        match self.0 {}
     }
 
     pub(crate) fn seal(&self, _: &[u8], _: &[u8]) -> Option<String> {
-        match *self {}
+        match self.0 {}
     }
 
     pub(crate) fn open(&self, _: &str, _: &[u8]) -> Option<Vec<u8>> {
-        match *self {}
+        match self.0 {}
     }
 }
 
