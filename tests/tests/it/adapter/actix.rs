@@ -581,3 +581,69 @@ async fn what_is_wrong_with_the_app_is_refused_at_start() {
         &[&["tool `hidden`", "Either", "looks as if it reads input"]],
     );
 }
+
+#[actix_web::test]
+async fn an_earlier_route_that_covers_a_tool_must_show_its_method() {
+    /// Save a draft.
+    #[webmcp_tool]
+    #[post("/api/drafts")]
+    async fn save() -> &'static str {
+        "saved"
+    }
+
+    let app = || App::new().app_data(Hits::default()).service(webmcp());
+    let unknown = app()
+        .route("/api/{kind}", web::post().to(private))
+        .service(save);
+    assert_refused(
+        finish(unknown).start().await,
+        &[&["save", "`/api/{kind}`", "register the tool's route first"]],
+    );
+
+    let known = app()
+        .service(resource("/api/{kind}").guard(guard::Get()).get(private))
+        .service(save);
+    let known = finish(known).start().await.unwrap();
+    assert_eq!(
+        success(known.call_tool("save", json!({}), &Caller::new()).await),
+        "saved"
+    );
+    let later = app()
+        .service(save)
+        .route("/api/{kind}", web::post().to(private));
+    finish(later).start().await.unwrap();
+}
+
+#[actix_web::test]
+async fn the_gate_reaches_no_route_that_overlaps_the_tenant() {
+    let hits = Hits::default();
+    let app = App::new()
+        .app_data(hits.clone())
+        .route("/files/{name}", web::route().to(private));
+    let app = finish(app.service(WebMcp::new().mcp("/{org}/mcp")))
+        .start()
+        .await
+        .unwrap();
+    for org in ["files", "acme"] {
+        let caller = Caller::new().path_parameter("org", org);
+        assert_eq!(
+            app.mcp_request("tools/list", json!({}), &caller)
+                .await
+                .is_ok(),
+            org != "files"
+        );
+    }
+    assert_eq!(hits.load(Ordering::SeqCst), 0);
+}
+
+#[actix_web::test]
+async fn a_required_user_who_is_missing_is_a_401() {
+    let app = App::new().service(webmcp().require::<web::ReqData<String>>());
+    let result = finish(app)
+        .start()
+        .await
+        .unwrap()
+        .call_tool("any", json!({}), &Caller::new())
+        .await;
+    assert_eq!(result.status(), Some(401));
+}

@@ -269,3 +269,51 @@ async fn a_page_or_an_endpoint_that_hides_a_path_of_the_apps_is_warned_of() {
         }
     }
 }
+
+mod same_names {
+    pub(super) mod nested {
+        /// List the public users.
+        #[webmcp_axum::webmcp_tool]
+        #[utoipa::path(get, path = "/users")]
+        pub(crate) async fn list() -> &'static str {
+            "public"
+        }
+    }
+
+    pub(super) mod prefixed {
+        /// List the public users.
+        #[webmcp_axum::webmcp_tool]
+        #[utoipa::path(get, context_path = "/public", path = "/users")]
+        pub(crate) async fn list() -> &'static str {
+            "public"
+        }
+    }
+}
+
+#[tokio::test]
+async fn discovery_does_not_choose_between_operations_that_a_handler_could_be() {
+    let start = |module: &str| {
+        let operation = json!({ "get": { "operationId": "list" } });
+        let document = json!({ "openapi": "3.1.0", "paths": { "/users": operation, "/public/users": operation } });
+        let routes = axum::Router::new()
+            .route("/users", axum::routing::get("payroll"))
+            .route(
+                "/public/users",
+                axum::routing::get(same_names::nested::list).post(same_names::prefixed::list),
+            );
+        let webmcp = webmcp()
+            .discover(format!("it::adapter::any_router::same_names::{module}"))
+            .openapi(OpenApi::new(&document));
+        finish(Router::from(routes).webmcp(webmcp))
+    };
+    crate::support::assert_refused(start("nested"), &[&["`GET /public/users`", "`GET /users`"]]);
+    assert_eq!(
+        success(
+            start("prefixed")
+                .unwrap()
+                .call_tool("list", json!({}), &Caller::new())
+                .await
+        ),
+        "public"
+    );
+}

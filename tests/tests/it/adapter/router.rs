@@ -96,10 +96,7 @@ async fn a_route_layer_guards_the_calls_before_it_and_no_others() {
         .route("/a", get(first))
         .route_layer(map_response(forbid))
         .webmcp(webmcp());
-    assert_refused(
-        webmcp_axum::finish(uncovered),
-        &[&["covers every tool but not the list"]],
-    );
+    assert_refused(webmcp_axum::finish(uncovered), &[&["but not the list"]]);
 }
 
 #[tokio::test]

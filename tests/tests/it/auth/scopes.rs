@@ -1,7 +1,8 @@
 //! One declaration of a tool's scope drives everything that a caller sees and may do.
 
-use axum::http::HeaderMap;
+use axum::http::{HeaderMap, Request, StatusCode};
 use serde_json::{Value, json};
+use tower::ServiceExt;
 use webmcp_axum::routing::{get, post};
 use webmcp_axum::{
     Caller, Finished, Manifest, ProtectedResource, Router, SetupError, Tool, Tools, WebMcp,
@@ -147,4 +148,24 @@ fn scopes_that_cannot_work_are_reported_at_start_up() {
             .to_string()
             .contains("its `scope` has no effect")
     );
+}
+
+#[tokio::test]
+async fn a_401_for_another_scheme_is_an_error_result_and_no_call_to_refresh() {
+    for (challenge, is_result) in [
+        (r#"Basic realm="upstream""#, true),
+        (r#"Basic realm="a", Bearer realm="b""#, false),
+    ] {
+        let refuse = (StatusCode::UNAUTHORIZED, [("www-authenticate", challenge)]);
+        let routes = Router::new().route("/", post(refuse));
+        let tool = Tool::request("write", "POST /").description("Write.");
+        let app = webmcp_axum::finish(routes.webmcp(webmcp().tool(tool))).unwrap();
+        let call = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"write"}}"#;
+        let request = Request::post("/mcp").header("content-type", "application/json");
+        let response =
+            tower::ServiceExt::oneshot(app.into_service(), request.body(call.to_owned()).unwrap())
+                .await
+                .unwrap();
+        assert_eq!(response.status(), if is_result { 200 } else { 401 });
+    }
 }

@@ -347,3 +347,16 @@ async fn a_page_cannot_have_its_call_count_as_that_of_a_user_in_another_tenant()
         );
     }
 }
+
+#[tokio::test]
+async fn the_gate_reaches_no_route_that_overlaps_the_tenant() {
+    let routes = Router::new().route("/files/{name}", post(async || StatusCode::IM_A_TEAPOT));
+    let app = webmcp_axum::finish(routes.webmcp(WebMcp::new().mcp("/{org}/mcp"))).unwrap();
+    assert_eq!(
+        app.call_tool("any", json!({}), &at("files")).await.status(),
+        Some(404)
+    );
+    app.mcp_request("tools/list", json!({}), &at("acme"))
+        .await
+        .unwrap();
+}

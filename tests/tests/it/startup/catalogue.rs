@@ -17,7 +17,9 @@ struct Page {
 
 /// List the notes.
 #[webmcp_tool(name = "notes.list", tags = ["notes"], surface = mcp)]
-async fn list(_: State<u8>, _: HeaderMap, _: Query<Page>) {}
+async fn list(_: State<u8>, _: HeaderMap, _: Query<Page>) -> String {
+    String::new()
+}
 
 #[webmcp_tool(headers = { trace: "X-Trace" })]
 async fn replace(_: Path<u8>, _: Json<Vec<u8>>) {}

@@ -240,7 +240,10 @@ fn an_auth_layer_must_cover_the_tool_list_too() {
         .layer(from_fn(auth))
         .webmcp(webmcp().tool(Tool::handler("GET /a", plain)));
     assert_refused(finish(converted), &[&["covers the tool"]]);
-    let partly = guarded().route("/b", get(twin)).webmcp(webmcp());
+    let other = Tool::request("other", "GET /b");
+    let partly = guarded()
+        .route("/b", get("open"))
+        .webmcp(webmcp().tool(other));
     assert_refused(finish(partly), &[&["covers the tool `plain`"]]);
 
     assert!(finish(guarded().webmcp(webmcp().public_tool_list())).is_ok());
