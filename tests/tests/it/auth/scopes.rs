@@ -162,10 +162,11 @@ async fn a_401_for_another_scheme_is_an_error_result_and_no_call_to_refresh() {
         let app = webmcp_axum::finish(routes.webmcp(webmcp().tool(tool))).unwrap();
         let call = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"write"}}"#;
         let request = Request::post("/mcp").header("content-type", "application/json");
-        let response =
-            tower::ServiceExt::oneshot(app.into_service(), request.body(call.to_owned()).unwrap())
-                .await
-                .unwrap();
+        let response = app
+            .into_service()
+            .oneshot(request.body(call.to_owned()).unwrap())
+            .await
+            .unwrap();
         assert_eq!(response.status(), if is_result { 200 } else { 401 });
     }
 }

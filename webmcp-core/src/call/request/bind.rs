@@ -218,6 +218,13 @@ impl<'a> Binder<'a> {
                 )
                 .into());
             }
+            let names = needed.get(&*name).map_or(&[][..], Vec::as_slice);
+            let is_replaced = value == "null" && !names.is_empty();
+            let value = if is_replaced {
+                None
+            } else {
+                Some(self.value(scanner, value, &variants.member(&name), names, depth + 1)?)
+            };
             // The schema does not show serde's aliases, so any undeclared key could be one.
             if has_bound_field && variants.declared(&name).next().is_none() {
                 return Err(format!(
@@ -226,13 +233,6 @@ impl<'a> Binder<'a> {
                 )
                 .into());
             }
-            let names = needed.get(&*name).map_or(&[][..], Vec::as_slice);
-            let is_replaced = value == "null" && !names.is_empty();
-            let value = if is_replaced {
-                None
-            } else {
-                Some(self.value(scanner, value, &variants.member(&name), names, depth + 1)?)
-            };
             rewrite.push(Some(key), value);
         }
         for (key, _) in scanner.members(json).filter(|(_, value)| *value != "null") {

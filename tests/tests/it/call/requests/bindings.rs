@@ -6,9 +6,9 @@ use super::{Case, check_as};
 const CASES: &[Case<'_>] = &[
     (
         "write_tenant",
-        r#"{"body":{"other":1,"lines":[{"count":"2"}]}}"#,
+        r#"{"body":{"lines":[{"count":"2"}]}}"#,
         Text(
-            r#"deep[tenant]=9007199254740993&tenant=9007199254740993&api_key=a%26b|{"other":1,"lines":[{"count":2,"tenant":9007199254740993}],"tenant":9007199254740993}"#,
+            r#"deep[tenant]=9007199254740993&tenant=9007199254740993&api_key=a%26b|{"lines":[{"count":2,"tenant":9007199254740993}],"tenant":9007199254740993}"#,
         ),
     ),
     (
@@ -47,6 +47,11 @@ const CASES: &[Case<'_>] = &[
         "write_tenant",
         r#"{"body":{"other":{"tenant":null}}}"#,
         Error(&["`body` cannot have the key `tenant`"]),
+    ),
+    (
+        "write_tenant",
+        r#"{"body":{"other":1}}"#,
+        Error(&["`other`, because it could replace"]),
     ),
     (
         "write_tenant",
