@@ -50,6 +50,7 @@ value also takes `= false`.
 | `headers = { input: Type, other: required("X-Name") }` | Lets agents fill in a typed or a named header. A doc comment on an entry describes it. |
 | `query = [required(q), page]` | Names the keys of a query that the handler reads by hand or into a map. |
 | `rename = { input: "wire[name]" }` | Shows an input under another name. |
+| `tenant = { org: "org_id" }`, `no_tenant` | Under a mount such as `/{org}/mcp`, names the input that takes the tenant, or says that none does. |
 | `hide = ["debug"]` | Removes optional arguments or nested fields. |
 | `nest_body` | Takes the JSON body as one argument, `body`. |
 | `content_type = "application/json-patch+json"` | Sets the media type of a JSON, text or file body. |
@@ -59,7 +60,7 @@ value also takes `= false`.
 | `expect = "text/plain"` | Makes a response of any other media type an error. |
 | **Its result** | |
 | `fields`, or `fields = "select"` | Adds an argument with which agents select the result's fields. |
-| `always_fields = ["next"]` | Adds these fields to whatever the agent selects. It needs the option `fields`. |
+| `always_fields = ["next"]` | Adds these fields to whatever the agent selects with `fields`. A credential, such as `token`, is shown only if it is listed here or in `only_fields`. |
 | `only_fields = ["items.id"]`, `never_fields = ["items.hash"]` | Remove all other fields, or these fields, from every result. |
 | `budget = 16 * 1024` | Truncates the result to this many bytes. |
 | `html_as_text` | Returns the readable text of an HTML page. It needs the feature `html`. |
