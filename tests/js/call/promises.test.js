@@ -254,7 +254,10 @@ async function callStep(world, expect) {
     );
 
   if (world.has("tenant") || world.has("provider"))
-    check(!/call the tool `show_server` with [^}]*org/.test(call.seen), "2: the agent was told to send a bound value");
+    check(
+      !/call the tool `show_server` with [^}]*org/.test(call.seen),
+      "2: the agent was told to send a bound value",
+    );
   if (result.taskId) await followTask(world, call, result.taskId, n, check);
 }
 

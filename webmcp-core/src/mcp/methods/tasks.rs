@@ -10,7 +10,7 @@ use crate::call::{Arguments, Context, Job, NewTask, Prepared, STORE_FAILED, prep
 use crate::mcp::protocol::message::{Request, TASKS_EXTENSION};
 use crate::mcp::protocol::reply::{Replier, Reply};
 use crate::mcp::protocol::{Code, RpcError};
-use crate::tool::{JobState, Tool, ToolResult};
+use crate::tool::{JobState, PANICKED, Tool, ToolResult};
 
 /// The shortest interval that a client is asked to poll at.
 const MIN_POLL_MS: u64 = 250;
@@ -29,6 +29,8 @@ struct TaskJson<'a> {
     result: Option<CallResult<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     status_message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<RpcError>,
 }
 
 impl<'a> TaskJson<'a> {
@@ -42,6 +44,7 @@ impl<'a> TaskJson<'a> {
             poll_interval_ms: (u64::from(poll_seconds) * 1000).max(MIN_POLL_MS),
             result: None,
             status_message: None,
+            error: None,
         }
     }
 }
@@ -183,6 +186,12 @@ pub(super) fn status_reply(
         }
         Some(300..400) if !result.is_error() => JobState::Done,
         Some(status @ 300..500) if !matches!(status, 408 | 429) => return Err(failure(&result)),
+        // MCP requires the status `failed` for a fault in the server's own code.
+        _ if result.response().is_none() && result.text().ends_with(PANICKED) => {
+            task.status = "failed";
+            task.error = Some(RpcError::new(Code::Internal, poll.unknown_state(PANICKED)));
+            return Ok(replier.result(&task));
+        }
         // The job goes on while its status route is busy, restarting or broken.
         _ => {
             task.status_message = Some(poll.unknown_state(result.text()));
