@@ -9,8 +9,8 @@ import { appHeaders, fetchFromProvider, manifestUrlOf } from "./manifest.js";
  * @property {string} method
  * @property {string} url
  * @property {[string, string][]} headers
- * @property {string[]} boundHeaders
- * @property {Record<string, string>} ifContradicted
+ * @property {string[]} [boundHeaders]
+ * @property {Record<string, string>} [ifContradicted]
  * @property {string} [body]
  * @property {string} [bodyBase64]
  * @property {string} [confirm]
@@ -92,10 +92,11 @@ export async function send({ manifest, tool, options, signal }, request, answers
     tool: /** @type {RequestTool} */ (tool),
     signal,
   };
+  const { boundHeaders = [], ifContradicted = {} } = request;
   for (const [name, value] of await appHeaders(options.requestHeaders, outgoing)) {
-    if (request.boundHeaders.includes(name)) continue;
-    if (Object.hasOwn(request.ifContradicted, name) && headers.get(name) !== value)
-      return failure(request.ifContradicted[name]);
+    if (boundHeaders.includes(name)) continue;
+    if (Object.hasOwn(ifContradicted, name) && headers.get(name) !== value)
+      return failure(ifContradicted[name]);
     if (!/^(content-type|webmcp-.*)$/.test(name) || !headers.has(name)) headers.set(name, value);
   }
   if (answers) headers.set("WebMCP-Answers", encodeURIComponent(JSON.stringify(answers)));

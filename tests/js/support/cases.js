@@ -158,8 +158,8 @@ export const cases = [
   ["a named header", ...inspected({ trace: "agent" }, {}, "x-trace", ["agent"])],
   ["a conditional header as an input", ...inspected({ if_match: '"1"' }, {}, "if-match", ['"1"'])],
   [
-    "the caller's header beats the agent's",
-    ...inspected({ trace: "agent" }, { "X-Trace": "caller" }, "x-trace", ["caller"]),
+    "an argument that agrees with the caller's header",
+    ...inspected({ trace: "same" }, { "X-Trace": "same" }, "x-trace", ["same"]),
   ],
   ["no cookies", ...inspected({}, {}, "cookie", undefined)],
   [

@@ -59,8 +59,10 @@ struct PageRequest<'a> {
     url: String,
     headers: Vec<(String, String)>,
     /// The lower-case names of the headers that the provider has bound, which the page must not replace.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     bound_headers: Vec<String>,
     /// For each header that an argument has filled in, the error to show if the page has another value.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     if_contradicted: BTreeMap<String, String>,
     #[serde(flatten)]
     body: Option<PageBody>,
