@@ -109,7 +109,7 @@ impl Filter<'_> {
                     // An error has its own structure and spelling, so its fields also match by name alone.
                     let has_hidden_name = self.is_error
                         && steps(&name).any(|step| self.names.contains(&fold_name(step)));
-                    if followed.is_none() && !depth.is_in_errors {
+                    if (followed.is_none() || has_hidden_name) && !depth.is_in_errors {
                         continue;
                     }
                     separate(output);
@@ -292,9 +292,7 @@ mod tests {
         let shown = |path| filter_json(body, &hiding(path), true).unwrap();
         assert_eq!(
             shown("articles.body"),
-            format!(
-                r#"{{"errors":{{"body":["is blank"]}},"current":{{"body":{WITHHELD_VALUE}}}}}"#
-            )
+            format!(r#"{{"errors":{{"body":["is blank"]}},"current":{{}}}}"#)
         );
         assert_eq!(
             shown("body"),
