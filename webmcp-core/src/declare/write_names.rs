@@ -51,7 +51,7 @@ const LIKELY_WRITE_VERBS: &str = "abort accept acknowledge append apply archive 
     reorder replace resend reserve resolve restore resume retry revert rollback rotate run save share snooze star start stop submit \
     suspend switch sync terminate transfer trash trigger truncate unarchive unassign unblock undo unfavorite unfollow unhide \
     uninstall unlike unlink unlock unmute unpin unregister unshare unstar unwatch upgrade upload upsert upvote downvote vote \
-    withdraw write";
+    verify withdraw write";
 
 /// Words that show that a name is a read's, as in `list_archive` or `import_status`.
 const READ_WORDS: &str = "by can check count counts detail details fetch find form get history index info is list load log logs \
