@@ -116,12 +116,20 @@ impl<'a> Challenger<'a> {
 /// Returns true if a response has challenges, and none is for a bearer token. A route that passes on
 /// an upstream's 401 answers like this, and a client would refresh its token and repeat the write.
 pub(crate) fn names_only_other_schemes(response: &impl Response) -> bool {
-    let pieces = header_values(response, "www-authenticate")
-        .flat_map(|value| value.split(|byte| *byte == b','));
-    let mut first_words = pieces
-        .filter_map(|piece| piece.trim_ascii().split(|byte| *byte == b' ').next())
-        .peekable();
-    first_words.peek().is_some() && first_words.all(|word| !word.eq_ignore_ascii_case(b"bearer"))
+    let mut values = header_values(response, "www-authenticate").peekable();
+    values.peek().is_some() && !values.any(has_bearer_challenge)
+}
+
+fn has_bearer_challenge(header: &[u8]) -> bool {
+    let header = String::from_utf8_lossy(header)
+        .replace(r"\\", "")
+        .replace(r#"\""#, "");
+    // Every second piece is outside quotes.
+    let unquoted: String = header.split('"').step_by(2).collect();
+    unquoted
+        .split(',')
+        .filter_map(|piece| piece.split_whitespace().next())
+        .any(|word| word.eq_ignore_ascii_case("bearer"))
 }
 
 pub(crate) fn set_challenges(response: &mut impl Response, challenges: &[String]) {

@@ -153,7 +153,7 @@ fn scopes_that_cannot_work_are_reported_at_start_up() {
 #[tokio::test]
 async fn a_401_for_another_scheme_is_an_error_result_and_no_call_to_refresh() {
     for (challenge, is_result) in [
-        (r#"Basic realm="upstream""#, true),
+        (r#"Basic realm="a, Bearer b""#, true),
         (r#"Basic realm="a", Bearer realm="b""#, false),
     ] {
         let refuse = (StatusCode::UNAUTHORIZED, [("www-authenticate", challenge)]);
