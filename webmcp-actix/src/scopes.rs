@@ -106,13 +106,7 @@ impl<'a> AppRoutes<'a> {
     }
 
     /// Returns an error message if an earlier route has all of a tool's paths, and may have its method.
-    /// `is_guarded` is true if recorded routes turn the tool's calls away.
-    pub(crate) fn covering_rival(
-        &self,
-        method: &str,
-        path: &Template,
-        is_guarded: bool,
-    ) -> Option<String> {
+    pub(crate) fn covering_rival(&self, method: &str, path: &Template) -> Option<String> {
         let own = *self.resources_of(method, path).last()?;
         let rivals = self
             .with_parameters
@@ -136,9 +130,8 @@ impl<'a> AppRoutes<'a> {
                 .known_methods
                 .get(source)
                 .map_or(&[][..], Vec::as_slice);
-            let is_harmless = |other: &Option<String>| {
-                is_guarded || other.as_ref().is_some_and(|other| other != method)
-            };
+            let is_harmless =
+                |other: &Option<String>| other.as_ref().is_some_and(|other| other != method);
             if known.len() < count || !known.iter().all(is_harmless) {
                 return Some(format!(
                     "the earlier route `{source}` has all of its paths, and would run in its place if it takes {method} too; \

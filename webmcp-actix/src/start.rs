@@ -265,9 +265,7 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
             .and_then(|handler| recorded.get(&(handler, method.to_owned(), path.to_owned())));
         let (handler, resource) = found.cloned().unwrap_or_default();
         let rival = routes.rival_in_other_scope(method, &template, &shadowed);
-        if let Some(rival) =
-            rival.or_else(|| routes.covering_rival(method, &template, handler.is_some()))
-        {
+        if let Some(rival) = rival.or_else(|| routes.covering_rival(method, &template)) {
             rivals.push((tool.name(), rival));
         }
         let scopes = routes.own_scopes_around(method, &template).into();
