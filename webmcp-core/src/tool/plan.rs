@@ -23,9 +23,9 @@ pub(crate) struct Plan {
     /// The response headers that a result always shows, as the app wrote them.
     pub(crate) shown_headers: Vec<String>,
     pub(crate) result_rules: ResultRules,
-    /// Whether an input takes a parameter of the mount's path.
-    pub(crate) takes_tenant: bool,
-    /// The parameters of the mount's path that no input takes, unless the tool has `no_tenant`.
+    /// Whether the tool has the option `no_tenant`.
+    pub(crate) has_no_tenant: bool,
+    /// The parameters of the mount's path that no input takes.
     pub(crate) missing_tenant: Vec<String>,
     /// The question that the user must confirm, with `{name}` as a placeholder for an argument.
     pub(crate) confirmation: Option<String>,

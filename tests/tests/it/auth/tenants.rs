@@ -297,6 +297,18 @@ async fn an_input_that_resembles_the_tenant_needs_the_authors_word() {
             "Unknown arguments",
         );
     }
+    let second = |choose: fn(ToolBuilder) -> ToolBuilder| {
+        serve(WebMcp::new().mcp("/{org}/mcp"), "/{org}/alerts", choose)
+    };
+    assert_refused(
+        second(|tool| tool.query("orgId")),
+        &[&["`orgId` may be the tenant"]],
+    );
+    assert_refused(
+        second(|tool| tool.no_tenant(true)),
+        &[&["remove `no_tenant`"]],
+    );
+    second(|tool| tool.query("orgId").rename("partner", "orgId")).unwrap();
     let free = start(|tool| tool.no_tenant(true)).unwrap();
     assert_eq!(
         success(

@@ -122,14 +122,14 @@ pub(crate) fn completing(owner: &Tool, completer: &Completer) -> ToolBuilder {
     // The route gets the tenant as its owner does.
     for argument in owner.plan().into_iter().flat_map(|plan| &plan.arguments) {
         if let Some(parameter) = &argument.tenant
-            && in_path.iter().any(|own| own.name == argument.name)
+            && !argument.hidden
         {
             tool.tenant
                 .inputs
                 .push((parameter.clone(), argument.name.clone()));
         }
     }
-    tool.tenant.has_none = owner.plan().is_none_or(|plan| !plan.takes_tenant);
+    tool.tenant.has_none = tool.tenant.inputs.is_empty();
     tool.description(format!(
         "Suggests values for `{}` of `{}`.",
         completer.argument,

@@ -52,7 +52,7 @@ pub(crate) fn compile_request(
         ..argument
     });
     let mut plan = Plan {
-        takes_tenant: false,
+        has_no_tenant: tool.tenant.has_none,
         missing_tenant: Vec::new(),
         method: method.to_owned(),
         template,

@@ -54,9 +54,7 @@ pub(super) fn mark_inputs(plan: &mut Plan, options: &TenantOptions) -> Vec<Strin
             .arguments
             .iter()
             .any(|argument| argument.tenant.as_ref() == Some(name));
-        if is_marked || !chosen.is_empty() || (!is_general_name(name) && plan.always_takes(name)) {
-            plan.takes_tenant = true;
-        } else if !options.has_none {
+        if !is_marked && chosen.is_empty() && (is_general_name(name) || !plan.always_takes(name)) {
             plan.missing_tenant.push(name.clone());
         }
     }
