@@ -3,58 +3,80 @@
 /// A name is a credential's if its last words, joined, are one of these.
 const CREDENTIALS: &[&str] = &[
     "accesskey",
-    "accesstoken",
-    "admintoken",
     "apikey",
     "apisecret",
-    "apitoken",
-    "authtoken",
-    "bearertoken",
-    "bottoken",
+    "authorization",
     "clientsecret",
     "hashedpassword",
-    "idtoken",
     "jwt",
-    "jwttoken",
-    "logintoken",
-    "newpassword",
     "newpwd",
-    "oauthtoken",
     "passphrase",
     "passwd",
     "password",
+    "passwordconfirmation",
+    "passworddigest",
     "passwordhash",
-    "personaltoken",
     "privatekey",
-    "privatetoken",
-    "refreshtoken",
-    "resettoken",
+    "privatekeypem",
     "secret",
     "secretkey",
-    "secrettoken",
-    "sessiontoken",
     "signingkey",
-    "usertoken",
 ];
-/// These are credentials only as a whole name, unlike in `next_page_token`.
-const WHOLE_NAMES: &[&str] = &["pwd", "token"];
-/// No credential's name has more letters than this.
-const MAX_WORDS: usize = 14;
+/// No entry of that list has more letters than this.
+const MAX_LETTERS: usize = 20;
+/// Every credential's name ends with one of these.
+const ENDINGS: &[&str] = &[
+    "authorization",
+    "confirmation",
+    "digest",
+    "hash",
+    "jwt",
+    "key",
+    "passphrase",
+    "passwd",
+    "password",
+    "pem",
+    "pwd",
+    "secret",
+    "token",
+];
+
+/// The words that show that a token is a position in a list, a marker of a request, a piece of text
+/// or a currency. Any other token is taken for a credential.
+const OTHER_TOKENS: &str = "after base before bos change continuation continue cursor delta end eos first forward backward from \
+    idempotency input last mask next output pad page pagination paging per prev previous quote resume resumption scroll skip start \
+    stop sync to unk";
 
 /// Returns true if a string under this name is a credential.
 pub(crate) fn is_credential(name: &str) -> bool {
     let words: Vec<_> = words(name).map(str::to_ascii_lowercase).collect();
+    if words
+        .first()
+        .is_some_and(|first| matches!(&**first, "has" | "is"))
+    {
+        return false;
+    }
+    if let Some(kind) = words.concat().strip_suffix("token") {
+        let is_other = |word: &str| OTHER_TOKENS.split(' ').any(|other| other == word);
+        let last_word = words.iter().rfind(|word| *word != "token");
+        return !(is_other(kind)
+            || last_word.is_some_and(|word| is_other(word))
+            || kind == "nextpage");
+    }
     // An acronym may have been split into its letters.
     let ends_with = |count: usize| CREDENTIALS.contains(&&*words[words.len() - count..].concat());
-    WHOLE_NAMES.contains(&&*words.concat()) || (1..=words.len().min(MAX_WORDS)).any(ends_with)
+    words == ["pwd"] || (1..=words.len().min(MAX_LETTERS)).any(ends_with)
 }
 
-/// Returns false if no credential's name ends with these three bytes.
-pub(crate) fn may_end_credential(end: [u8; 3]) -> bool {
+/// Returns false if no credential's name ends as this text does.
+pub(crate) fn may_end_credential(text: &[u8]) -> bool {
+    // The last letter rules out most names.
     matches!(
-        &end.map(|byte| byte.to_ascii_lowercase()),
-        b"ken" | b"key" | b"ret" | b"ord" | b"jwt" | b"pwd" | b"swd" | b"ase" | b"ash"
-    )
+        text.last().map(u8::to_ascii_lowercase),
+        Some(b'd' | b'e' | b'h' | b'm' | b'n' | b't' | b'y')
+    ) && ENDINGS.iter().any(|ending| {
+        text[text.len().saturating_sub(ending.len())..].eq_ignore_ascii_case(ending.as_bytes())
+    })
 }
 
 /// Splits a name into words. It handles any case convention, such as `snake_case` and `camelCase`.
@@ -75,9 +97,12 @@ mod tests {
 
     #[test]
     fn a_credential_is_known_by_the_end_of_its_name() {
-        for name in CREDENTIALS.iter().chain(WHOLE_NAMES) {
+        for name in CREDENTIALS
+            .iter()
+            .chain(&["pwd", "token", "github_token", "accesstoken"])
+        {
             assert!(
-                is_credential(name) && may_end_credential(*name.as_bytes().last_chunk().unwrap()),
+                is_credential(name) && may_end_credential(name.as_bytes()),
                 "{name}"
             );
         }
@@ -94,7 +119,8 @@ mod tests {
         for name in [
             "next_page_token",
             "token_count",
-            "valid_token",
+            "nextToken",
+            "has_password",
             "key",
             "secretary",
             "password_hint",

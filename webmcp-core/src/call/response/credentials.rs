@@ -16,33 +16,145 @@ const MAX_ENCODINGS: usize = 4;
 /// How many names of removed fields a note lists.
 const MAX_NAMED: usize = 10;
 
-/// The names of the fields that have been removed.
-pub(super) type Removed = BTreeSet<String>;
+/// How far before a key's end an escape could spell its last letters.
+const ESCAPE_REACH: usize = 12;
 
-/// Returns the text without its credentials, or `None` if it has none.
-pub(super) fn remove(json: &str, rules: &ResultRules, removed: &mut Removed) -> Option<String> {
-    if !may_have_credential(json) {
-        return None;
-    }
-    let listed: Vec<_> = rules.only.iter().chain(&rules.always).cloned().collect();
-    without_credentials(json, PathCursor::at_any_depth(&listed), 0, removed)
+/// Removes the credentials from the texts of one result.
+pub(super) struct Remover<'a> {
+    rules: &'a ResultRules,
+    is_error: bool,
+    /// The names of the first few fields that have been removed.
+    removed: BTreeSet<String>,
 }
 
-/// Tells the agent and the app's log what has been removed.
-pub(super) fn report(removed: &Removed, tool: Option<&Tool>, result: &mut ToolResult) {
-    if removed.is_empty() {
-        return;
+/// Where a value is.
+#[derive(Clone)]
+struct Place<'p> {
+    listed: PathCursor<'p>,
+    /// Whether the value is that of an error's key `errors`, whose members are messages about fields.
+    is_messages: bool,
+}
+
+impl<'a> Remover<'a> {
+    pub(super) fn new(rules: &'a ResultRules, is_error: bool) -> Self {
+        Self {
+            rules,
+            is_error,
+            removed: BTreeSet::new(),
+        }
     }
-    result.note(format!(
-        "The app has withheld these fields, because they hold credentials: {}.",
-        quoted(removed)
-    ));
-    if let Some(tool) = tool {
-        // The names are left out, because a caller may be able to choose them.
-        let message = "a field that is named like a credential was removed from its result; hide the field with `never_fields`, \
-                       or list it in `always_fields` if the model needs it";
-        Problem::of_tool(tool.name(), message).warn_once();
+
+    /// Returns the text without its credentials, or `None` if it has none.
+    pub(super) fn clean(&mut self, json: &str) -> Option<String> {
+        if !may_have_credential(json) {
+            return None;
+        }
+        let listed: Vec<_> = self
+            .rules
+            .only
+            .iter()
+            .chain(&self.rules.always)
+            .cloned()
+            .collect();
+        self.document(
+            json,
+            Place {
+                listed: PathCursor::at_any_depth(&listed),
+                is_messages: false,
+            },
+            0,
+        )
     }
+
+    /// Tells the agent and the app's log what has been removed.
+    pub(super) fn report(&self, tool: Option<&Tool>, result: &mut ToolResult) {
+        if self.removed.is_empty() {
+            return;
+        }
+        result.note(format!(
+            "The app has withheld these fields, because they hold credentials: {}.",
+            quoted(&self.removed)
+        ));
+        if let Some(tool) = tool {
+            // The names are left out, because a caller may be able to choose them.
+            let message = "a field that is named like a credential was removed from its result; hide the field with `never_fields`, \
+                           or list it in `always_fields` if the model needs it";
+            Problem::of_tool(tool.name(), message).warn_once();
+        }
+    }
+
+    fn document(&mut self, json: &str, top: Place<'_>, encodings: usize) -> Option<String> {
+        let (mut output, mut copied_to) = (String::new(), 0);
+        // The place of the next value, and that of each open array or object.
+        let (mut place, mut open) = (top.clone(), Vec::new());
+        let mut at = 0;
+        while let Some(&byte) = json.as_bytes().get(at) {
+            let start = at;
+            at += 1;
+            match byte {
+                b'{' | b'[' => open.push(place.clone()),
+                b'}' | b']' => place = open.pop().unwrap_or_else(|| top.clone()),
+                b'"' => {
+                    at = string_end(json.as_bytes(), start);
+                    let Some(value) = json[at..].trim_ascii_start().strip_prefix(':') else {
+                        if let Some(string) = self.string(&json[start..at], &place, encodings) {
+                            output.extend([&json[copied_to..start], &string]);
+                            copied_to = at;
+                        }
+                        continue;
+                    };
+                    let (key, value, object) = (
+                        name(&json[start..at]),
+                        value.trim_ascii_start(),
+                        open.last().unwrap_or(&top),
+                    );
+                    place = Place {
+                        listed: object.listed.enter(&key),
+                        is_messages: self.is_error && key == "errors",
+                    };
+                    let is_text = value.starts_with('"') && !value.starts_with("\"\"");
+                    if is_text
+                        && !object.is_messages
+                        && !place.listed.is_at_end()
+                        && is_credential(&key)
+                    {
+                        if self.removed.len() < MAX_NAMED {
+                            self.removed.insert(excerpt(&key));
+                        }
+                        output.push_str(&json[copied_to..start]);
+                        at = after_member(json, json.len() - value.len(), &mut output);
+                        copied_to = at;
+                    }
+                }
+                _ => {}
+            }
+        }
+        (copied_to > 0).then(|| output + &json[copied_to..])
+    }
+
+    /// Returns a JSON string without the credentials of the JSON in it, or `None` if it has none. An
+    /// error may quote JSON in the middle of a message.
+    fn string(&mut self, string: &str, place: &Place<'_>, encodings: usize) -> Option<String> {
+        if encodings == MAX_ENCODINGS || !string.contains("\\\"") {
+            return None;
+        }
+        let content = text(string)?;
+        let start = if starts_like_json(&content) {
+            0
+        } else {
+            content.find('{').filter(|_| self.is_error)?
+        };
+        let cleaned = self.document(&content[start..], place.clone(), encodings + 1)?;
+        Some(Json::of(&format!("{}{cleaned}", &content[..start])).to_string())
+    }
+}
+
+/// Returns true if a header's value has a URL with a credential in its query.
+pub(super) fn is_in_url(header: &str) -> bool {
+    let pairs = header.split(['?', '&', '#']).skip(1);
+    pairs
+        .filter_map(|pair| pair.split_once('='))
+        .any(|(key, _)| is_credential(key))
 }
 
 /// Looks only at the end of each key, which is much quicker than reading the JSON.
@@ -52,63 +164,12 @@ fn may_have_credential(json: &str) -> bool {
         let Some(mut key) = json[..colon].trim_ascii_end().strip_suffix(b"\"") else {
             return false;
         };
-        while let [start @ .., b'\\' | b'0'..=b'9' | b'_'] = key {
+        let has_escape = key[key.len().saturating_sub(ESCAPE_REACH)..].contains(&b'\\');
+        while let [start @ .., b'0'..=b'9' | b'_'] = key {
             key = start;
         }
-        // A `u` may be what is left of an escape.
-        key.last_chunk().is_some_and(|end| {
-            may_end_credential(*end) || end.contains(&b'u') || end.iter().any(u8::is_ascii_digit)
-        })
+        has_escape || may_end_credential(key)
     })
-}
-
-fn without_credentials<'p>(
-    json: &str,
-    top: PathCursor<'p>,
-    encodings: usize,
-    removed: &mut Removed,
-) -> Option<String> {
-    let (mut output, mut copied_to) = (String::new(), 0);
-    // The place of the next value among the listed paths, and that of each open array or object.
-    let (mut place, mut open) = (top, Vec::new());
-    let mut at = 0;
-    while let Some(&byte) = json.as_bytes().get(at) {
-        let start = at;
-        at += 1;
-        match byte {
-            b'{' | b'[' => open.push(place.clone()),
-            b'}' | b']' => place = open.pop().unwrap_or_else(|| place.restart()),
-            b'"' => {
-                at = string_end(json.as_bytes(), start);
-                let Some(value) = json[at..].trim_ascii_start().strip_prefix(':') else {
-                    if let Some(string) =
-                        in_encoded_json(&json[start..at], &place, encodings, removed)
-                    {
-                        output.extend([&json[copied_to..start], &string]);
-                        copied_to = at;
-                    }
-                    continue;
-                };
-                let key = name(&json[start..at]);
-                place = open.last().unwrap_or(&place).enter(&key);
-                let value = value.trim_ascii_start();
-                if value.starts_with('"')
-                    && !value.starts_with("\"\"")
-                    && !place.is_at_end()
-                    && is_credential(&key)
-                {
-                    if removed.len() < MAX_NAMED {
-                        removed.insert(excerpt(&key));
-                    }
-                    output.push_str(&json[copied_to..start]);
-                    at = after_member(json, json.len() - value.len(), &mut output);
-                    copied_to = at;
-                }
-            }
-            _ => {}
-        }
-    }
-    (copied_to > 0).then(|| output + &json[copied_to..])
 }
 
 /// Returns the position after the member whose string value starts at `value`. One comma goes with the
@@ -122,21 +183,6 @@ fn after_member(json: &str, value: usize, output: &mut String) -> usize {
         output.truncate(before.len());
     }
     end
-}
-
-/// Returns a JSON string without the credentials of the JSON that it holds, or `None` if it has none.
-fn in_encoded_json(
-    string: &str,
-    place: &PathCursor<'_>,
-    encodings: usize,
-    removed: &mut Removed,
-) -> Option<String> {
-    if encodings == MAX_ENCODINGS || !string.contains("\\\"") {
-        return None;
-    }
-    let content = text(string).filter(|content| starts_like_json(content))?;
-    let cleaned = without_credentials(&content, place.clone(), encodings + 1, removed)?;
-    Some(Json::of(&cleaned).to_string())
 }
 
 pub(super) fn starts_like_json(text: &str) -> bool {
@@ -172,11 +218,26 @@ mod tests {
             ),
         ] {
             assert_eq!(
-                remove(json, &rules, &mut Removed::new()).as_deref(),
+                Remover::new(&rules, false).clean(json).as_deref(),
                 Some(shown)
             );
         }
         let harmless = r#"{"token":7,"secret":"","next_page_token":"a","text":"say \"token\": \"a\"","password":["short"]}"#;
-        assert_eq!(remove(harmless, &rules, &mut Removed::new()), None);
+        assert_eq!(Remover::new(&rules, false).clean(harmless), None);
+    }
+
+    #[test]
+    fn an_error_keeps_its_messages_and_loses_the_credentials_that_it_quotes() {
+        let error =
+            r#"{"errors":{"password":"is too short"},"cause":"upstream said {\"jwt\":\"x\"}"}"#;
+        assert_eq!(
+            Remover::new(&ResultRules::PLAIN, true)
+                .clean(error)
+                .unwrap(),
+            r#"{"errors":{"password":"is too short"},"cause":"upstream said {}"}"#
+        );
+        assert!(
+            is_in_url("</a?b=1&access_token=x>; rel=next") && !is_in_url("/token=a?page_token=2")
+        );
     }
 }

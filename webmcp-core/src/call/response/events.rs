@@ -1,6 +1,6 @@
 //! Collects a streamed response into one result, and reports each event as progress.
 
-use super::credentials;
+use super::credentials::Remover;
 use super::hidden::{filter_json, mentions_name};
 use crate::call::config::Limits;
 use crate::call::exchange::Exchange;
@@ -15,7 +15,7 @@ struct EventCollector<'a> {
     reporter: &'a ProgressReporter,
     events: Vec<Event>,
     withheld: usize,
-    credentials: credentials::Removed,
+    credentials: Remover<'a>,
     /// The lines received so far of a JSON value that spans several events. `open_brackets` counts
     /// the brackets that are still open.
     partial: String,
@@ -41,7 +41,7 @@ pub(super) async fn collect<E: Exchange>(
         reporter,
         events: Vec::new(),
         withheld: 0,
-        credentials: credentials::Removed::new(),
+        credentials: Remover::new(result_rules, false),
         partial: String::new(),
         open_brackets: 0,
         count,
@@ -83,7 +83,7 @@ pub(super) async fn collect<E: Exchange>(
         .into_iter()
         .flatten()
         .for_each(|note| result.note(note));
-    credentials::report(&all.credentials, tool, &mut result);
+    all.credentials.report(tool, &mut result);
     result.set_error(end == End::CutOff);
     result
 }
@@ -108,8 +108,7 @@ impl EventCollector<'_> {
         self.count -= 1;
         match data {
             Some(data) => {
-                let data = credentials::remove(&data, self.result_rules, &mut self.credentials)
-                    .unwrap_or(data);
+                let data = self.credentials.clean(&data).unwrap_or(data);
                 let event = Event { name, data };
                 self.reporter.report(None, None, Some(&line(&event)));
                 self.events.push(event);

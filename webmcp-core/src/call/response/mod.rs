@@ -129,12 +129,12 @@ impl Reader<'_> {
             0
         };
         let (status, body) = text.split_at(body_start);
-        let mut removed = credentials::Removed::new();
-        if credentials::starts_like_json(body)
-            && let Some(cleaned) = credentials::remove(body, self.result_rules(), &mut removed)
+        let mut remover = credentials::Remover::new(self.result_rules(), is_failure);
+        if (is_failure || credentials::starts_like_json(body))
+            && let Some(cleaned) = remover.clean(body)
         {
             result.set_text(format!("{status}{cleaned}"));
-            credentials::report(&removed, self.tool, result);
+            remover.report(self.tool, result);
         }
     }
 
@@ -215,7 +215,9 @@ impl Reader<'_> {
             };
             let is_useful = !is_error && (name == "Location" || is_paging(&value));
             let is_wanted = is_named
-                || (is_useful && !hidden::assigns_name(&value, &plan.result_rules.hidden_names));
+                || (is_useful
+                    && !credentials::is_in_url(&value)
+                    && !hidden::assigns_name(&value, &plan.result_rules.hidden_names));
             if is_wanted
                 && !shown
                     .iter()

@@ -269,13 +269,20 @@ pub(super) fn reply(
             Block::Resource { resource } => resource.blob.as_deref().map(ResourceBody::Blob),
             _ => None,
         });
+    let item = |mime_type, body| Item {
+        uri,
+        mime_type,
+        body,
+        meta: &tool.0.roles.meta,
+    };
+    // A note says what has been left out of the body.
+    let notes = result
+        .notes()
+        .iter()
+        .map(|note| item(Some("text/plain"), ResourceBody::Text(note)));
     let contents = body
-        .map(|body| Item {
-            uri,
-            mime_type,
-            body,
-            meta: &tool.0.roles.meta,
-        })
+        .map(|body| item(mime_type, body))
+        .chain(notes)
         .collect();
     let mut freshness = result
         .response()
