@@ -51,7 +51,7 @@ pub(super) fn build(
     for piece in pieces {
         match piece.split_once('}') {
             Some((name, rest)) => {
-                asked.extend([&on_one_line(&value(name).unwrap_or_default()), rest])
+                asked.extend([&on_one_line(&value(name).unwrap_or_default()), rest]);
             }
             None => asked.extend(["{", piece]),
         }

@@ -26,7 +26,7 @@ impl Tenant {
     pub(crate) fn read(mount: &Template, path: &str) -> Option<Self> {
         let mut values = BTreeMap::new();
         mount.match_start(path, |parameter, value| {
-            drop(values.insert(parameter.name.clone(), value.to_owned()))
+            drop(values.insert(parameter.name.clone(), value.to_owned()));
         })?;
         Some(Self(values))
     }

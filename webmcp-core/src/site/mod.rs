@@ -93,7 +93,7 @@ impl Site {
             OwnPath::Mcp => {
                 self.endpoint
                     .serve(exchange, &self.mount.auth, context, responder)
-                    .await
+                    .await;
             }
             // The box keeps the future of an MCP request small.
             _ => responder.send(Box::pin(self.serve_other(exchange, own, context)).await),

@@ -68,7 +68,9 @@ async fn a_later_round_of_an_older_client_has_conn_data() {
                 .service(webmcp),
         )
     };
-    let server = HttpServer::new(app).on_connect(|_, data| drop(data.insert(Certificate("ann"))));
+    let server = HttpServer::new(app).on_connect(|_, data| {
+        data.insert(Certificate("ann"));
+    });
     actix_web::rt::spawn(
         server
             .workers(1)

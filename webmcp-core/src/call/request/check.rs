@@ -74,7 +74,7 @@ impl<'a> Checker<'a> {
         expected: &Expected<'a>,
         location: Location<'_>,
     ) -> Result<Cow<'j, str>, AgentMessage> {
-        if let Some(encoded) = self.encoded_container(json, expected) {
+        if let Some(encoded) = Self::encoded_container(json, expected) {
             let inner = Json::parse(&encoded).map(|inner| {
                 self.value(&Scanner::new(&inner), &inner, expected, location)
                     .map(drop)
@@ -106,11 +106,7 @@ impl<'a> Checker<'a> {
 
     /// Returns the text of a string that stands in place of an object or an array and looks like
     /// one. Coercion leaves such a string if it has a type error, but a route may still parse it.
-    fn encoded_container<'j>(
-        &self,
-        json: &'j str,
-        expected: &Expected<'_>,
-    ) -> Option<Cow<'j, str>> {
+    fn encoded_container<'j>(json: &'j str, expected: &Expected<'_>) -> Option<Cow<'j, str>> {
         if !json.starts_with('"') || expected.shapes.accepts(json) {
             return None;
         }
@@ -198,7 +194,7 @@ impl<'a> Checker<'a> {
         for (key, value) in scanner.members(json) {
             let name = name(key);
             if name == RAW_VALUE_KEY
-                || self.is_hidden(&name, objects, expected)
+                || Self::is_hidden(&name, objects, expected)
                 || (is_closed && !objects.iter().any(|object| self.knows(object, &name)))
             {
                 return Err(self.unknown_key(&name, objects, expected, location));
@@ -263,7 +259,7 @@ impl<'a> Checker<'a> {
 
     /// Returns true if agents may not set the key `name`. A required field is never hidden, even if
     /// it has the same name as a hidden field.
-    fn is_hidden(&self, name: &str, variants: &[&ObjectShape], expected: &Expected<'a>) -> bool {
+    fn is_hidden(name: &str, variants: &[&ObjectShape], expected: &Expected<'a>) -> bool {
         enter_key(&expected.hidden, name).is_at_end()
             && !variants
                 .iter()
@@ -286,7 +282,9 @@ impl<'a> Checker<'a> {
         }
         let names = variants.iter().flat_map(|object| object.fields.keys());
         let names: BTreeSet<_> = names
-            .filter(|name| !self.is_hidden(name, variants, expected) && !self.bound.has_field(name))
+            .filter(|name| {
+                !Self::is_hidden(name, variants, expected) && !self.bound.has_field(name)
+            })
             .collect();
         let more = if names.len() > MAX_NAMED {
             " and more"

@@ -105,7 +105,7 @@ pub(super) async fn run_call<E: Exchange>(
         Either::Left(completed) => {
             replying
                 .after_call(completed, events, &reply_to, context)
-                .await
+                .await;
         }
         Either::Right(cookies) => {
             // The box keeps the future of a quick call small.
