@@ -47,8 +47,11 @@ const post = (url, headers, json) =>
   });
 
 /** Calls `wipe`, and gives its question and a promise of the rest of its stream. */
-async function startWipe(url, headers) {
-  const response = await fetch(`${url}/mcp`, message("tools/call", { name: "wipe" }, { headers }));
+async function startWipe(url, headers, query = "") {
+  const response = await fetch(
+    `${url}/mcp${query}`,
+    message("tools/call", { name: "wipe" }, { headers }),
+  );
   let text = "";
   const ended = response.body
     .pipeThrough(new TextDecoderStream())
@@ -159,8 +162,9 @@ for (const framework of FRAMEWORKS) {
         await initialize(patient.url, "ada"),
         await initialize(patient.url, "bob"),
       ];
+      // A user cannot get more places by varying the query.
       const calls = await Promise.all(
-        Array.from({ length: 101 }, () => startWipe(patient.url, ada)),
+        Array.from({ length: 101 }, (_, index) => startWipe(patient.url, ada, `?n=${index}`)),
       );
       const refused = calls.filter(({ question }) => !question);
       assert.equal(refused.length, 1);
