@@ -161,7 +161,13 @@ pub(crate) fn overlap(one: &Template, other: &Template) -> bool {
 /// Returns true if `route` is another route than `other`, and matches all of its paths. A call is checked
 /// against an earlier route with a regex, so such a route does not count.
 pub(crate) fn covers(route: &Template, other: &Template) -> bool {
-    if !may_overlap(route.source(), other.source()) {
+    // This rules out nearly every pair, without compiling a regex.
+    let (source, other_source) = (route.source(), other.source());
+    let has_same_length = source.split('/').count() == other_source.split('/').count();
+    let mut pairs = source.split('/').zip(other_source.split('/'));
+    if !pairs.all(|(own, other)| own == other || own.contains('{'))
+        || !(has_same_length || source.contains('*'))
+    {
         return false;
     }
     let pattern = route.pattern();

@@ -14,6 +14,9 @@ pub(crate) async fn serve(
     workers: usize,
 ) -> io::Result<()> {
     let routes = std::fs::read_to_string(format!("{file}.routes"))?;
+    // Actix tries routes in order, so `/gists/starred` must come before `/gists/{id}`.
+    let mut routes: Vec<_> = routes.lines().map(str::to_owned).collect();
+    routes.sort_by_key(|path| path.matches('{').count());
     let app = move || {
         let text = std::fs::read(&file).expect("the driver has written it");
         let document = if file.ends_with(".yaml") {
@@ -30,7 +33,7 @@ pub(crate) async fn serve(
         let app = App::new().service(webmcp.openapi(document.base_path("").expose_all()));
         webmcp_actix::finish(
             routes
-                .lines()
+                .iter()
                 .fold(app, |app, path| app.route(path, web::to(async || "done"))),
         )
     };

@@ -55,14 +55,17 @@ impl Site {
             .any(|mount| !mount.parameters().is_empty())
     }
 
-    /// Returns true if a route or a scope has a fixed segment where the mount has a parameter. For
+    /// Returns true if a route or a scope overlaps the mount, and has a fixed segment where the mount has a parameter. For
     /// example, `/files/mcp` is a path of `/files/{name}`, and not of `/{org}/mcp`.
     pub fn yields_to(&self, route: &str) -> bool {
         self.mount.templates().any(|mount| {
-            let mut pairs = mount.source().split('/').zip(route.split('/'));
-            pairs.any(|(own, other)| {
-                own.starts_with('{') && !other.is_empty() && !other.starts_with('{')
-            })
+            let pairs = || mount.source().split('/').zip(route.split('/'));
+            let may_overlap = pairs()
+                .all(|(own, other)| own == other || own.contains('{') || other.contains('{'));
+            may_overlap
+                && pairs().any(|(own, other)| {
+                    own.starts_with('{') && !other.is_empty() && !other.starts_with('{')
+                })
         })
     }
 
