@@ -31,7 +31,9 @@ pub use self::agent::{AgentCall, Pass, Surface};
 pub(crate) use self::bindings::{Bindings, Reach};
 pub(crate) use self::hints::HintOverrides;
 pub use self::hints::Hints;
-pub(crate) use self::identity::{CallId, Identity, InsertExtension, SignedIn};
+#[cfg(feature = "sign-in")]
+pub(crate) use self::identity::InsertExtension;
+pub(crate) use self::identity::{CallId, Identity, SignedIn};
 pub use self::lookups::LookupCache;
 pub(crate) use self::message::{AgentMessage, Cause};
 pub(crate) use self::names::{is_credential, may_end_credential, words};
