@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use schemars::JsonSchema;
 use serde_json::{Value, json};
-use webmcp_axum::routing::post;
+use webmcp_axum::routing::any;
 use webmcp_axum::{Caller, Manifest, Router, Tool, ToolResult, Tools, reads};
 
 use crate::support::{assert_fails, success, webmcp};
@@ -29,17 +29,21 @@ struct With<T> {
     inner: T,
 }
 
-/// Calls a tool whose body is a `With<T>`, and whose route answers with the body that reached it.
 async fn send<T: JsonSchema>(org: &str, arguments: Value) -> ToolResult {
+    send_with::<T>("POST", org, arguments).await
+}
+
+/// Calls a tool whose body is a `With<T>`, and whose route answers with the body that reached it.
+async fn send_with<T: JsonSchema>(method: &str, org: &str, arguments: Value) -> ToolResult {
     let org = org.to_owned();
     let provider = async move |mut tools: Tools| {
         tools.bind("org", org).unwrap();
         Manifest::new(tools)
     };
-    let tool = Tool::request("echo", "POST /")
+    let tool = Tool::request("echo", format!("{method} /"))
         .description("Echo.")
         .reads::<reads::Json<With<T>>>();
-    let routes = Router::new().route("/", post(async |body: String| body));
+    let routes = Router::new().route("/", any(async |body: String| body));
     let app = webmcp_axum::finish(routes.webmcp(webmcp().provider(provider).tool(tool))).unwrap();
     app.call_tool("echo", arguments, &Caller::new()).await
 }
@@ -117,4 +121,14 @@ async fn a_long_value_in_a_long_list_stops_at_the_limit() {
     )
     .await;
     assert_fails(&result, "`max_request_bytes`");
+}
+
+#[tokio::test]
+async fn an_update_gets_no_object_that_the_agent_has_not_sent() {
+    let update = async |arguments| send_with::<Option<Filter>>("PATCH", "acme", arguments).await;
+    assert_fails(&update(json!({})).await, "must be given");
+    assert_eq!(
+        success(update(json!({ "inner": {} })).await),
+        r#"{"inner":{"org":"acme"}}"#
+    );
 }

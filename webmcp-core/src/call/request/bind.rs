@@ -140,7 +140,12 @@ impl<'a> Binder<'a> {
                 .any(|name| self.plan.distance_to(name, field.shape).is_some())
         };
         let mut objects = self.plan.shapes.get(shape).objects.iter();
-        if objects.any(|object| required(object, self.bound).all(|(_, field)| is_created(field))) {
+        // In an update, an object that the agent has not asked for could replace a stored one.
+        let may_replace = !names.is_empty() && matches!(&*self.plan.method, "PUT" | "PATCH");
+        if !may_replace
+            && objects
+                .any(|object| required(object, self.bound).all(|(_, field)| is_created(field)))
+        {
             return Ok("{}");
         }
         Err("must be given, because it holds a value that the app sets".into())
