@@ -55,8 +55,13 @@ export async function postgres() {
   const sql = (input) => execFileSync(...psql, { input, encoding: "utf8" });
   /** Makes every write to the records wait, and gives the function that lets them go on. */
   async function lock() {
+    // A lock on the table could stop a write while it is being prepared, and then it would never commit.
+    sql(`CREATE OR REPLACE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NULL; END';
+      SET client_min_messages = error; DROP TRIGGER IF EXISTS pause ON webmcp_records;
+      CREATE TRIGGER pause BEFORE INSERT OR UPDATE ON webmcp_records EXECUTE FUNCTION pause();`);
     const session = spawn(...psql);
-    session.stdin.write("BEGIN; LOCK webmcp_records IN EXCLUSIVE MODE; SELECT 1;\n");
+    session.stdin.write("BEGIN; SELECT 1 FROM pg_advisory_xact_lock(1);\n");
     await once(session.stdout, "data");
     return () => Promise.all([once(session, "exit"), session.stdin.end("COMMIT;\n")]);
   }
