@@ -258,7 +258,7 @@ async function callStep(world, expect) {
       !/call the tool `show_server` with [^}]*org/.test(call.seen),
       "2: the agent was told to send a bound value",
     );
-  if (result.taskId) await followTask(world, call, result.taskId, n, check);
+  if (result.taskId) await followTask(world, { user, call, n }, result.taskId, check);
 }
 
 function checkHidden(world, { seen }, check) {
@@ -266,9 +266,9 @@ function checkHidden(world, { seen }, check) {
   check(!(world.has("hidden") && seen.includes("hidden-")), "4: the agent saw a hidden field");
 }
 
-async function followTask(world, call, taskId, n, check) {
+async function followTask(world, { user, call, n }, taskId, check) {
   const request = (method) =>
-    modernRequest(call, method, { taskId }, world.urlOf(world.random.pick(world.replicas), "ann"));
+    modernRequest(call, method, { taskId }, world.urlOf(world.random.pick(world.replicas), user));
   const { value, runs } = await world.watch(async () => [
     await request("tasks/get"),
     await request("tasks/cancel"),
