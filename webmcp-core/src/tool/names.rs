@@ -70,10 +70,13 @@ pub(crate) fn is_credential(name: &str) -> bool {
 
 /// Returns false if no credential's name ends as this text does.
 pub(crate) fn may_end_credential(text: &[u8]) -> bool {
-    // The last letter rules out most names.
+    let [.., before, last] = text else {
+        return false;
+    };
+    // The last two letters rule out most names.
     matches!(
-        text.last().map(u8::to_ascii_lowercase),
-        Some(b'd' | b'e' | b'h' | b'm' | b'n' | b't' | b'y')
+        &[before.to_ascii_lowercase(), last.to_ascii_lowercase()],
+        b"em" | b"en" | b"et" | b"ey" | b"on" | b"rd" | b"se" | b"sh" | b"st" | b"wd" | b"wt"
     ) && ENDINGS.iter().any(|ending| {
         text[text.len().saturating_sub(ending.len())..].eq_ignore_ascii_case(ending.as_bytes())
     })

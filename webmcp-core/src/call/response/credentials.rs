@@ -160,11 +160,13 @@ pub(super) fn is_in_url(header: &str) -> bool {
 /// Looks only at the end of each key, which is much quicker than reading the JSON.
 fn may_have_credential(json: &str) -> bool {
     let json = json.as_bytes();
+    let has_any_escape = memchr::memchr(b'\\', json).is_some();
     memchr::memchr_iter(b':', json).any(|colon| {
         let Some(mut key) = json[..colon].trim_ascii_end().strip_suffix(b"\"") else {
             return false;
         };
-        let has_escape = key[key.len().saturating_sub(ESCAPE_REACH)..].contains(&b'\\');
+        let has_escape =
+            has_any_escape && key[key.len().saturating_sub(ESCAPE_REACH)..].contains(&b'\\');
         while let [start @ .., b'0'..=b'9' | b'_'] = key {
             key = start;
         }
