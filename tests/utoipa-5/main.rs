@@ -3,5 +3,7 @@
 #[expect(dead_code, reason = "these tests use only some of the helpers")]
 #[path = "../tests/it/support.rs"]
 mod support;
+#[path = "../tests/it/declare/utoipa_and_serde.rs"]
+mod utoipa_and_serde;
 #[path = "../tests/it/declare/utoipa_types.rs"]
 mod utoipa_types;

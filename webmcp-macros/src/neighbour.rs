@@ -5,8 +5,9 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::parse::ParseStream;
-use syn::{Attribute, Expr, Ident, ItemFn, Meta, Result, Token, Type, parse_quote};
+use syn::parse::{Parse, ParseStream};
+use syn::token::Paren;
+use syn::{Attribute, Expr, Ident, ItemFn, Meta, Result, Token, Type, parenthesized, parse_quote};
 
 const TEXTS: &[&str] = &[
     "summary",
@@ -21,7 +22,7 @@ const METHODS: &[&str] = &["get", "post", "put", "patch", "delete", "head", "opt
 pub(crate) struct Neighbour {
     /// The value of each key in [`TEXTS`] that the attribute has.
     texts: Vec<(Ident, Expr)>,
-    method: Option<String>,
+    methods: Vec<String>,
     /// The type that has utoipa's `Path` trait, if the attribute names one.
     impl_for: Option<Type>,
     has_params: bool,
@@ -65,7 +66,17 @@ impl Neighbour {
                     neighbour.texts.push((key, input.parse()?));
                 }
                 name if METHODS.contains(&name) => {
-                    neighbour.method = Some(name.to_ascii_uppercase());
+                    neighbour.methods.push(name.to_ascii_uppercase())
+                }
+                "method" if input.peek(Paren) => {
+                    let list;
+                    parenthesized!(list in input);
+                    let methods = list.parse_terminated(Ident::parse, Token![,])?;
+                    neighbour.methods.extend(
+                        methods
+                            .iter()
+                            .map(|method| method.to_string().to_ascii_uppercase()),
+                    );
                 }
                 "impl_for" => neighbour.impl_for = Some(input.parse()?),
                 "params" => neighbour.has_params = true,
@@ -81,14 +92,19 @@ impl Neighbour {
 
     /// Returns true if the attribute says what the body is, which for a GET is nothing.
     pub(crate) fn documents_body(&self) -> bool {
-        self.is_utoipa && (self.has_body || self.method.as_deref() == Some("GET"))
+        let is_get = self.methods.iter().any(|method| method == "GET")
+            && self
+                .methods
+                .iter()
+                .all(|method| method == "GET" || method == "HEAD");
+        self.is_utoipa && (self.has_body || is_get)
     }
 
     /// Emits the statements that hand the attribute's content to the core. `utoipa` is the name of
     /// that crate, if its schemas are used.
     pub(crate) fn expand(&self, function: &Ident, utoipa: Option<&Ident>) -> TokenStream {
         let (keys, values): (Vec<_>, Vec<_>) = self.texts.iter().cloned().unzip();
-        let method = self.method.iter();
+        let methods = &self.methods;
         let operation = utoipa.filter(|_| self.is_utoipa && (self.has_params || self.has_body)).map(|utoipa| {
             let own = format_ident!("__path_{}", function.unraw(), span = function.span());
             let path = self.impl_for.clone().unwrap_or_else(|| parse_quote!(#own));
@@ -107,7 +123,7 @@ impl Neighbour {
             #[allow(unused_mut)]
             let mut __webmcp_neighbour = __webmcp::Neighbour::default();
             #(__webmcp_neighbour.#keys = ::core::option::Option::Some(::std::string::ToString::to_string(&(#values)));)*
-            #(__webmcp_neighbour.method = ::core::option::Option::Some(#method.into());)*
+            __webmcp_neighbour.methods = &[#(#methods),*];
             #operation
             let __webmcp_tool = __webmcp::add_neighbour(__webmcp_tool, __webmcp_neighbour);
         }

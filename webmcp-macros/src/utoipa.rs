@@ -38,8 +38,9 @@ pub(crate) fn bridge(utoipa: Option<&Ident>, documents_body: bool) -> TokenStrea
             }
         }
         impl<T: ::#utoipa::IntoParams> __webmcp::utoipa::IntoParams<T> for __WebmcpUtoipa {
-            fn parameters() -> __webmcp::Value {
-                __webmcp::utoipa::to_json(&T::into_params(|| ::core::option::Option::Some(::#utoipa::openapi::path::ParameterIn::Query)))
+            fn parameters() -> ::std::vec::Vec<__webmcp::Value> {
+                let __webmcp_all = T::into_params(|| ::core::option::Option::Some(::#utoipa::openapi::path::ParameterIn::Query));
+                __webmcp_all.iter().map(__webmcp::utoipa::to_json).collect()
             }
         }
     }

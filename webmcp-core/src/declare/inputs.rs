@@ -28,6 +28,8 @@ pub struct Inputs {
     pub(crate) shared: Option<Arc<SharedSchemas>>,
     /// The schema that the handler's `#[utoipa::path]` gives each path parameter.
     pub(crate) documented_path: BTreeMap<String, Value>,
+    /// The optional fields that serde reads, but that utoipa's schema does not list.
+    pub(crate) unlisted_fields: Vec<&'static str>,
     /// Whether the handler's body reads the query string itself.
     pub(crate) reads_query_by_hand: bool,
     /// Whether the author has said that agents send no other query keys, or no body. The handler's

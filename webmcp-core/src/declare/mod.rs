@@ -18,6 +18,8 @@ mod file;
 mod framework;
 mod inputs;
 mod search;
+#[cfg(feature = "utoipa")]
+mod serde_check;
 mod write_names;
 
 pub(crate) use self::builder::DeclaredKind;

@@ -45,6 +45,8 @@ pub(crate) struct Shape {
     pub(crate) kinds: Vec<ScalarKind>,
     /// The scalar values that the shape accepts in addition to those of `kinds`.
     pub(crate) values: Vec<Value>,
+    /// The format of a string that the shape accepts, such as `uuid`.
+    pub(crate) format: Option<Box<str>>,
     pub(crate) arrays: Vec<ArrayShape>,
     pub(crate) objects: Vec<Arc<ObjectShape>>,
     /// A description of the accepted values for error messages, such as "an integer or null".
@@ -382,10 +384,13 @@ impl<'a> Compiler<'a> {
                 (Some("integer"), _) => (Some(ScalarKind::Integer), "an integer".to_owned()),
                 (Some("number"), _) => (Some(ScalarKind::Number), "a number".to_owned()),
                 (Some("string"), None) => (Some(ScalarKind::String), "a string".to_owned()),
-                (Some("string"), Some(format)) => (
-                    Some(ScalarKind::Formatted),
-                    format!("a string in the format `{format}`"),
-                ),
+                (Some("string"), Some(format)) => {
+                    shape.format = Some(format.into());
+                    (
+                        Some(ScalarKind::Formatted),
+                        format!("a string in the format `{format}`"),
+                    )
+                }
                 (Some("array"), _) => (None, self.add_array(all, shape)),
                 (Some("object"), _) => (None, self.add_object(all, shape)),
                 (None, _) if first("properties").is_some() => (None, self.add_object(all, shape)),

@@ -178,7 +178,7 @@ fn documented_routes(
         // better a match than one that only ends with it.
         let end = end.shape();
         routes.retain(|(method, path)| {
-            neighbour.method.as_ref().is_none_or(|own| own == method)
+            (neighbour.methods.is_empty() || neighbour.methods.contains(&method.as_str()))
                 && path
                     .shape()
                     .trim_end_matches('/')

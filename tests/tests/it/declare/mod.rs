@@ -6,4 +6,6 @@ mod hints;
 mod openapi;
 mod schemas;
 mod untyped_inputs;
+mod utoipa_6;
+mod utoipa_and_serde;
 mod utoipa_types;

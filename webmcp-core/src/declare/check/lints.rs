@@ -42,6 +42,9 @@ const HINTS_AT_INPUT: &[&str] = &[
     "Upload",
 ];
 
+pub(in crate::declare) const REPLACE_SKIP_SERIALIZING: &str = "utoipa drops a field with `skip_serializing`, so replace that \
+    with `skip_serializing_if` and a function that returns true, and add `#[schema(write_only)]`";
+
 const SAY_WHAT_IT_READS: &str = "say what it reads with `tool_input!`, or mark the parameter, as in \
     `#[webmcp(as = Json<T>)]` or `reads::Multipart<T>`; `()` says that it reads nothing from the agent";
 
@@ -119,6 +122,7 @@ pub(crate) fn warnings(tool: &ToolBuilder) -> Vec<Problem> {
     let warnings = undescribed
         .into_iter()
         .chain(tool.inputs.warnings.iter().cloned())
+        .chain(unlisted_fields(tool))
         .chain(unnamed_query(tool))
         .chain(unmapped_headers(tool, false))
         .chain(unportable_schema(tool))
@@ -127,6 +131,28 @@ pub(crate) fn warnings(tool: &ToolBuilder) -> Vec<Problem> {
     warnings
         .map(|message| Problem::of_tool(&tool.name, message))
         .collect()
+}
+
+fn unlisted_fields(tool: &ToolBuilder) -> Option<String> {
+    let is_hidden = |name: &str| {
+        tool.arguments
+            .hidden
+            .iter()
+            .any(|path| path.as_str() == name)
+    };
+    let names: Vec<_> = tool
+        .inputs
+        .unlisted_fields
+        .iter()
+        .filter(|name| !is_hidden(name))
+        .collect();
+    (!names.is_empty()).then(|| {
+        format!(
+            "serde reads the optional {}, but utoipa does not list that, so agents cannot send it. If they should not, \
+             add the option `hide = {names:?}`. {REPLACE_SKIP_SERIALIZING}",
+            quoted(&names)
+        )
+    })
 }
 
 fn possible_inputs(tool: &ToolBuilder) -> impl Iterator<Item = String> {

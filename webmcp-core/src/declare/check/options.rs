@@ -46,7 +46,7 @@ pub(in crate::declare) fn request_errors(tool: &ToolBuilder, method: &str) -> Ve
 
 /// Returns an error for each option that does not fit a tool's arguments or its body. `hidden_body`
 /// is the name that the body would have as an argument, if `hide` has removed it.
-pub(in crate::declare) fn plan_errors(plan: &Plan, hidden_body: Option<&str>) -> Vec<String> {
+pub(in crate::declare) fn plan_errors(plan: &Plan, already_absent: &[&str]) -> Vec<String> {
     let mut errors = Vec::new();
     let question = plan.confirmation.as_deref().unwrap_or_default();
     for (name, _) in question
@@ -73,7 +73,7 @@ pub(in crate::declare) fn plan_errors(plan: &Plan, hidden_body: Option<&str>) ->
         _ => {}
     }
     for path in &plan.keys.hidden {
-        if hidden_body != Some(path.as_str()) {
+        if !already_absent.contains(&path.as_str()) {
             errors.extend(hidden_inputs::check(path, plan));
         }
     }

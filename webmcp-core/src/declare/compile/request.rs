@@ -77,7 +77,9 @@ pub(crate) fn compile_request(
         result_rules,
     };
     errors.extend(tenant::mark_inputs(&mut plan, &tool.tenant));
-    errors.extend(check::plan_errors(&plan, layout.hidden_body.as_deref()));
+    let mut already_absent = tool.inputs.unlisted_fields.clone();
+    already_absent.extend(layout.hidden_body.as_deref());
+    errors.extend(check::plan_errors(&plan, &already_absent));
     let default_hints = default_hints(&tool, &plan);
     if !tool
         .listing

@@ -16,9 +16,9 @@ pub struct Neighbour {
     pub summary: Option<String>,
     pub description: Option<String>,
     pub operation_id: Option<String>,
-    /// The method and the path may be out of date. They only tell apart operations that have the
+    /// The methods and the path may be out of date. They only tell apart operations that have the
     /// same id.
-    pub method: Option<String>,
+    pub methods: &'static [&'static str],
     pub path: Option<String>,
     /// The prefix that utoipa puts before `path`.
     pub context_path: Option<String>,

@@ -50,7 +50,7 @@ macro_rules! ranks {
     )*};
 }
 
-ranks!(0 1, 1 2, 2 3, 3 4, 4 5,);
+ranks!(0 1, 1 2, 2 3, 3 4, 4 5, 5 6, 6 7, 7 8, 8 9,);
 
 impl<U> First<U, End> {
     pub fn next(&self, _: &mut Inputs) -> Self {
@@ -98,10 +98,10 @@ macro_rules! tuples {
 
 tuples!((A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F));
 
-// Ranks 2 and 3 are in the module `utoipa`.
+// Ranks 2 to 7 are in the module `utoipa`.
 
-/// Rank 4: a path whose type has no schema. Every parameter of the route is then a string.
-impl<U, T, N: NeedOf, Tail> Step<4, U, (reads::Path<T>, N, Tail)> {
+/// Rank 8: a path whose type has no schema. Every parameter of the route is then a string.
+impl<U, T, N: NeedOf, Tail> Step<8, U, (reads::Path<T>, N, Tail)> {
     pub fn next(&self, inputs: &mut Inputs) -> First<U, Tail> {
         let strings = json!({ "type": "object", "additionalProperties": { "type": "string" } });
         reads::Path::<T>::add(inputs, Ok(Schema::plain(strings)), N::NEED);
@@ -109,7 +109,7 @@ impl<U, T, N: NeedOf, Tail> Step<4, U, (reads::Path<T>, N, Tail)> {
     }
 }
 
-impl<U, T, N, Tail> Step<4, U, (PathMember<T>, N, Tail)> {
+impl<U, T, N, Tail> Step<8, U, (PathMember<T>, N, Tail)> {
     pub fn next(&self, inputs: &mut Inputs) -> First<U, Tail> {
         inputs.add_path_member(Ok(Schema::plain(json!({ "type": "string" }))));
         rest()
@@ -117,7 +117,7 @@ impl<U, T, N, Tail> Step<4, U, (PathMember<T>, N, Tail)> {
 }
 
 /// Last rank: nothing describes `R`. The bound is on the method, so that the compiler reports it.
-impl<U, R, N, Tail> Step<5, U, (R, N, Tail)> {
+impl<U, R, N, Tail> Step<9, U, (R, N, Tail)> {
     pub fn next(&self, _: &mut Inputs) -> First<U, Tail>
     where
         R: Reads,

@@ -3,17 +3,22 @@
 //! An app may have any version of utoipa, so this crate does not depend on it. The expansion of
 //! `#[webmcp_tool]` implements the traits below with the app's version, and they return JSON.
 
+use std::any::type_name;
+
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::classify::{NeedOf, RawBody};
 use super::output::{NamedOutput, OutputProbe, Returns};
 use super::schemas::{First, Step, rest};
 use crate::declare::ToolBuilder;
 use crate::declare::inputs::{Inputs, Source};
-use crate::declare::openapi::{Fragment, parameters_schema};
+use crate::declare::openapi::{Fragment, TypedInput};
+use crate::declare::reads::Need;
 use crate::declare::reads::hidden::TypedPart;
-use crate::schema::Direction;
+use crate::declare::serde_check::Probe;
+use crate::schema::Schema;
 
 /// Implemented for each `T` that has `ToSchema`.
 pub trait ToSchema<T> {
@@ -22,8 +27,8 @@ pub trait ToSchema<T> {
 
 /// Implemented for each `T` that has `IntoParams`.
 pub trait IntoParams<T> {
-    /// Returns an array of OpenAPI parameters.
-    fn parameters() -> Value;
+    /// Returns OpenAPI parameters.
+    fn parameters() -> Vec<Value>;
 }
 
 /// Implemented if the handler's `#[utoipa::path]` says what its body is.
@@ -33,34 +38,47 @@ pub fn to_json(value: &impl Serialize) -> Value {
     serde_json::to_value(value).unwrap_or_default()
 }
 
-/// Rank 2: the type has `ToSchema`. It comes before `IntoParams`, which cannot list the schemas
-/// that it refers to.
-impl<U: ToSchema<R::Value>, R: TypedPart, N: NeedOf, Tail> Step<2, U, (R, N, Tail)> {
-    pub fn next(&self, inputs: &mut Inputs) -> First<U, Tail> {
-        let mut fragment = U::describe();
-        if R::SOURCE == Source::Multipart {
-            fragment.mark_files();
+/// Defines the steps for a type with utoipa's traits. Each line is one rank, with the bounds that it needs and
+/// what those give.
+macro_rules! typed_steps {
+    ($($rank:literal: U: [$($utoipa:ident)*] $(, Value: $serde:ident)? => $($field:ident: $value:expr),*;)*) => {$(
+        impl<U: $($utoipa<R::Value> +)*, R: TypedPart $(<Value: $serde>)?, N: NeedOf, Tail> Step<$rank, U, (R, N, Tail)> {
+            pub fn next(&self, inputs: &mut Inputs) -> First<U, Tail> {
+                let mut input = TypedInput { type_name: type_name::<R::Value>(), ..TypedInput::default() };
+                $(input.$field = Some($value);)*
+                add(&input, R::SOURCE, N::NEED, R::add, inputs);
+                rest()
+            }
         }
-        let schema = fragment.into_schema(Direction::Input, &mut inputs.warnings);
-        R::add(inputs, schema, N::NEED);
-        rest()
+    )*};
+}
+
+typed_steps! {
+    2: U: [ToSchema IntoParams], Value: DeserializeOwned => fragment: U::describe(), parameters: U::parameters(), probe: Probe::of::<R::Value>();
+    3: U: [ToSchema], Value: DeserializeOwned => fragment: U::describe(), probe: Probe::of::<R::Value>();
+    4: U: [IntoParams], Value: DeserializeOwned => parameters: U::parameters(), probe: Probe::of::<R::Value>();
+    5: U: [ToSchema IntoParams] => fragment: U::describe(), parameters: U::parameters();
+    6: U: [ToSchema] => fragment: U::describe();
+    7: U: [IntoParams] => parameters: U::parameters();
+}
+
+/// The non-generic part of those steps, which an app compiles once rather than for each type.
+fn add(
+    input: &TypedInput,
+    source: Source,
+    need: Need,
+    add_part: fn(&mut Inputs, Result<Schema, String>, Need),
+    inputs: &mut Inputs,
+) {
+    let (schema, earlier_parts) = (input.schema(source, inputs), inputs.parts.len());
+    add_part(inputs, schema, need);
+    if let Some(part) = inputs.parts.get_mut(earlier_parts) {
+        input.add_styles(part);
     }
 }
 
-/// Rank 3: the type has `IntoParams`.
-impl<U: IntoParams<R::Value>, R: TypedPart, N: NeedOf, Tail> Step<3, U, (R, N, Tail)> {
-    pub fn next(&self, inputs: &mut Inputs) -> First<U, Tail> {
-        let parameters = U::parameters();
-        let root = parameters_schema(parameters.as_array().into_iter().flatten());
-        let fragment = Fragment::new(root, json!([]));
-        let schema = fragment.into_schema(Direction::Input, &mut inputs.warnings);
-        R::add(inputs, schema, N::NEED);
-        rest()
-    }
-}
-
-/// Rank 4: the handler reads the raw body, whose inputs are added later from its attribute.
-impl<U: DocumentsBody, P, N, Tail> Step<4, U, (RawBody<P>, N, Tail)> {
+/// Rank 8: the handler reads the raw body, whose inputs are added later from its attribute.
+impl<U: DocumentsBody, P, N, Tail> Step<8, U, (RawBody<P>, N, Tail)> {
     pub fn next(&self, _: &mut Inputs) -> First<U, Tail> {
         rest()
     }
@@ -74,7 +92,7 @@ pub trait UtoipaOutput {
 impl<A: Returns<T>, U: ToSchema<A::Json>, T> UtoipaOutput for OutputProbe<A, U, T> {
     fn describe(self, mut tool: ToolBuilder) -> ToolBuilder {
         // An output needs no schema, so one that cannot be read does not stop the app.
-        match U::describe().into_schema(Direction::Output, &mut Vec::new()) {
+        match U::describe().output_schema() {
             Ok(schema) => tool.results.output = Some(schema),
             Err(cause) => tool
                 .inputs
@@ -87,6 +105,6 @@ impl<A: Returns<T>, U: ToSchema<A::Json>, T> UtoipaOutput for OutputProbe<A, U, 
 
 impl<U: ToSchema<T>, T> UtoipaOutput for NamedOutput<U, T> {
     fn describe(self, tool: ToolBuilder) -> ToolBuilder {
-        tool.with_named_output(U::describe().into_schema(Direction::Output, &mut Vec::new()))
+        tool.with_named_output(U::describe().output_schema())
     }
 }

@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::body;
-use super::fragment::{Fragment, parameters_schema};
+use super::corrections::OptionalGroups;
+use super::fragment::Fragment;
 use super::node::Node;
 use super::operation::Operation;
 use super::schemas::Schemas;
-use super::style::style;
+use super::style::{joined_list, style};
 use crate::declare::ToolBuilder;
 use crate::declare::inputs::{Inputs, Pairs, Part, Source};
 use crate::http::template::Template;
@@ -51,7 +52,7 @@ fn add_parameters(
     // utoipa puts a parameter into the path if nothing says where it is.
     let place_of = |parameter: &'_ Value| match parameter["in"].as_str() {
         Some("path") if is_in_route(parameter) => "path",
-        Some("path" | "query") => "query",
+        Some("path" | "query" | "querystring") => "query",
         Some("header") => "header",
         _ => "cookie",
     };
@@ -62,10 +63,10 @@ fn add_parameters(
             .flatten()
     };
     let read = |place: &str, warnings: &mut Vec<String>| {
-        let root = parameters_schema(parameters().filter(|parameter| place_of(parameter) == place));
+        let in_place = parameters().filter(|parameter| place_of(parameter) == place);
         operation
-            .with_root(root)
-            .into_schema(Direction::Input, warnings)
+            .of_parameters(in_place, |parameter| parameter["in"] == "querystring")?
+            .schema(Direction::Input, OptionalGroups::Flat, warnings)
     };
     let fields_of = |schema: &Schema| fields(&schema.root).unwrap_or_default();
 
@@ -90,6 +91,18 @@ fn add_parameters(
                 (mapped.schema.get("description"), schema.get("description"))
             {
                 mapped.schema["description"] = description.clone();
+            }
+        }
+    }
+    for part in inputs
+        .parts
+        .iter_mut()
+        .filter(|part| matches!(part.source, Source::Query(_)))
+    {
+        for parameter in parameters().filter(|parameter| place_of(parameter) == "query") {
+            let name = parameter["name"].as_str().unwrap_or_default();
+            if let Some(joined) = joined_list(parameter, &part.schema.root["properties"][name]) {
+                part.styles.entry(name.to_owned()).or_insert(joined);
             }
         }
     }
@@ -131,10 +144,11 @@ fn add_body(operation: &Fragment, method: &str, inputs: &mut Inputs) -> Result<(
     {
         return Ok(());
     }
-    let mut document = operation
+    let body = operation
         .with_root(body.clone())
-        .document(&mut inputs.warnings)?;
-    document["requestBody"] = body.clone();
+        .corrected(OptionalGroups::AllOrNone);
+    let mut document = body.document(&mut inputs.warnings)?;
+    document["requestBody"] = body.root;
     let root = Node::root(&document);
     let operation = Operation {
         item: root.clone(),

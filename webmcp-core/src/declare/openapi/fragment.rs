@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
+use super::corrections::{OptionalGroups, correct, inside_option};
 use crate::declare::reads::File;
-use crate::schema::{Direction, Schema};
+use crate::schema::{Direction, Schema, fields};
 
 const COMPONENTS: &str = "#/components/schemas/";
 
@@ -39,8 +40,73 @@ impl Fragment {
         Self::new(root, self.named.clone())
     }
 
+    /// Follows `schema` if it is a reference. Returns `None` if utoipa has given only the type's name.
+    pub(super) fn resolve<'a>(&'a self, schema: &'a Value) -> Option<&'a Value> {
+        let Some(name) = referenced_name(schema) else {
+            return Some(schema);
+        };
+        let mut pairs = self.named.as_array()?.iter();
+        pairs.find(|pair| pair[0] == name).map(|pair| &pair[1])
+    }
+
+    /// Returns this fragment with the [corrections](super::corrections) applied.
+    pub(super) fn corrected(&self, groups: OptionalGroups) -> Self {
+        let mut copy = self.clone();
+        correct(&mut copy.root, self, groups);
+        correct(&mut copy.named, self, groups);
+        copy
+    }
+
+    /// Returns the object that has a property for each of these OpenAPI parameters. A parameter that
+    /// `is_flattened` stands for its own fields.
+    pub(super) fn of_parameters<'a>(
+        &self,
+        parameters: impl Iterator<Item = &'a Value>,
+        is_flattened: impl Fn(&Value) -> bool,
+    ) -> Result<Self, String> {
+        let (mut properties, mut required, mut parts) = (Map::new(), Vec::new(), Vec::new());
+        for parameter in parameters {
+            let name = parameter["name"].as_str().unwrap_or_default();
+            let mut schema = match &parameter["schema"] {
+                schema @ Value::Object(_) => schema.clone(),
+                _ => json!({ "type": "string" }),
+            };
+            let inner = inside_option(&schema).unwrap_or(&schema);
+            let target = self.resolve(inner);
+            let may_have_fields = target
+                .is_none_or(|target| target["type"] == "object" || target.get("allOf").is_some());
+            if may_have_fields && is_flattened(parameter) {
+                if target.is_none() {
+                    let held = referenced_name(inner).unwrap_or_default();
+                    return Err(format!(
+                        "`{name}` stands for the fields of `{held}`, of which utoipa gives only the name; add \
+                         `#[param(inline)]` to the field, or write `inline({held})` in `params`"
+                    ));
+                }
+                let is_required = parameter["required"] == true;
+                parts.push(if is_required {
+                    inner.clone()
+                } else {
+                    json!({ "oneOf": [{ "type": "null" }, inner] })
+                });
+                continue;
+            }
+            for keyword in ["description", "example"] {
+                if let Some(value) = parameter.get(keyword) {
+                    schema[keyword] = value.clone();
+                }
+            }
+            if parameter["required"] == true {
+                required.push(name);
+            }
+            properties.insert(name.to_owned(), schema);
+        }
+        parts.push(json!({ "type": "object", "properties": properties, "required": required }));
+        Ok(self.with_root(json!({ "allOf": parts })))
+    }
+
     /// Makes each binary field of a multipart body a file.
-    pub(crate) fn mark_files(&mut self) {
+    pub(super) fn mark_files(&mut self) {
         let is_binary =
             |schema: &Value| schema["format"] == "binary" || schema["contentMediaType"].is_string();
         let Ok(Schema { root: file, .. }) = Schema::of::<File>(Direction::Input) else {
@@ -59,20 +125,28 @@ impl Fragment {
         }
     }
 
-    pub(crate) fn into_schema(
-        self,
+    /// Returns the schema of an output.
+    pub(crate) fn output_schema(&self) -> Result<Schema, String> {
+        self.schema(
+            Direction::Output,
+            OptionalGroups::AllOrNone,
+            &mut Vec::new(),
+        )
+    }
+
+    pub(super) fn schema(
+        &self,
         direction: Direction,
+        groups: OptionalGroups,
         warnings: &mut Vec<String>,
     ) -> Result<Schema, String> {
-        let mut schema = Schema::within(&self.document(warnings)?, &self.root, direction)?;
-        // In OpenAPI, an object without `properties` is free-form.
-        if let Some(keywords) = schema.root.as_object_mut()
-            && keywords.get("type").is_some_and(|kind| kind == "object")
-            && !keywords.contains_key("properties")
-        {
-            keywords
-                .entry("additionalProperties")
-                .or_insert(true.into());
+        let corrected = self.corrected(groups);
+        let mut schema =
+            Schema::within(&corrected.document(warnings)?, &corrected.root, direction)?;
+        // In OpenAPI, an object that says nothing about its keys is free-form.
+        let has = |keyword| schema.root.get(keyword).is_some();
+        if fields(&schema.root).is_some() && !has("properties") && !has("additionalProperties") {
+            schema.root["additionalProperties"] = true.into();
         }
         Ok(schema)
     }
@@ -113,11 +187,7 @@ impl Fragment {
 fn collect_names<'a>(value: &'a Value, names: &mut Vec<&'a str>) {
     match value {
         Value::Object(members) => {
-            names.extend(
-                value["$ref"]
-                    .as_str()
-                    .and_then(|to| to.strip_prefix(COMPONENTS)),
-            );
+            names.extend(referenced_name(value));
             members
                 .values()
                 .for_each(|member| collect_names(member, names));
@@ -127,24 +197,6 @@ fn collect_names<'a>(value: &'a Value, names: &mut Vec<&'a str>) {
     }
 }
 
-/// Returns the schema of an object that has a property for each of these OpenAPI parameters.
-pub(crate) fn parameters_schema<'a>(parameters: impl Iterator<Item = &'a Value>) -> Value {
-    let (mut properties, mut required) = (Map::new(), Vec::new());
-    for parameter in parameters {
-        let name = parameter["name"].as_str().unwrap_or_default();
-        let mut schema = match &parameter["schema"] {
-            schema @ Value::Object(_) => schema.clone(),
-            _ => json!({ "type": "string" }),
-        };
-        for keyword in ["description", "example"] {
-            if let Some(value) = parameter.get(keyword) {
-                schema[keyword] = value.clone();
-            }
-        }
-        if parameter["required"] == true {
-            required.push(name);
-        }
-        properties.insert(name.to_owned(), schema);
-    }
-    json!({ "type": "object", "properties": properties, "required": required })
+fn referenced_name(schema: &Value) -> Option<&str> {
+    schema["$ref"].as_str()?.strip_prefix(COMPONENTS)
 }

@@ -9,6 +9,8 @@ mod annotations;
 mod attribute;
 mod body;
 #[cfg(feature = "utoipa")]
+mod corrections;
+#[cfg(feature = "utoipa")]
 mod fragment;
 mod identifiers;
 mod node;
@@ -19,6 +21,8 @@ mod selection;
 mod source;
 mod style;
 mod tool;
+#[cfg(feature = "utoipa")]
+mod typed_input;
 mod variants;
 
 use std::fmt;
@@ -28,11 +32,11 @@ use serde::Serialize;
 
 #[cfg(feature = "utoipa")]
 pub use self::fragment::Fragment;
-#[cfg(feature = "utoipa")]
-pub(crate) use self::fragment::parameters_schema;
 pub(crate) use self::parameters::CallerCredentials;
 pub(crate) use self::selection::{DocumentIndex, SelectedOperation, Selection, SelectionReport};
 use self::source::{DocumentSource, Format};
+#[cfg(feature = "utoipa")]
+pub(crate) use self::typed_input::TypedInput;
 use crate::declare::ToolBuilder;
 use crate::http::path::tidy_path;
 

@@ -48,6 +48,13 @@ pub(super) fn style(
     })
 }
 
+/// Returns a parameter's style if it is a list whose items are joined into one text, as in `tags=a,b`.
+#[cfg(feature = "utoipa")]
+pub(super) fn joined_list(parameter: &Value, schema: &Value) -> Option<Style> {
+    let style = style(&Node::root(parameter), schema, Style::Plain).ok()?;
+    matches!(style, Style::List(separator) if !separator.is_empty()).then_some(style)
+}
+
 pub(super) fn is_json(media_type: &str) -> bool {
     media_type
         .parse()

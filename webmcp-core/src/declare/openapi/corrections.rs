@@ -1,0 +1,83 @@
+//! Corrects the schemas in which utoipa describes a type more narrowly than serde reads it.
+
+use serde_json::{Value, json};
+
+use super::fragment::Fragment;
+use crate::schema::keywords::is_annotation;
+
+/// What to do with the required fields of a flattened `Option`.
+#[derive(Clone, Copy)]
+pub(super) enum OptionalGroups {
+    /// Accept all of them or none, because serde drops a group that is incomplete.
+    AllOrNone,
+    /// Make each of them optional, because a query or a form must be one flat list of keys.
+    Flat,
+}
+
+/// Corrects every schema within `value`. `types` has the schemas that `value` refers to.
+pub(super) fn correct(value: &mut Value, types: &Fragment, groups: OptionalGroups) {
+    match value {
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| correct(item, types, groups)),
+        Value::Object(members) => {
+            // utoipa writes a struct with flattened fields as `allOf`.
+            if let Some(Value::Array(parts)) = members.get_mut("allOf")
+                && parts.len() > 1
+            {
+                parts
+                    .iter_mut()
+                    .for_each(|part| correct_flattened(part, types, groups));
+            }
+            // A value may match several untagged variants, and serde then takes the first.
+            if members.get("oneOf").is_some_and(Value::is_array)
+                && !members.contains_key("discriminator")
+                && let Some(variants) = members.remove("oneOf")
+            {
+                members.entry("anyOf").or_insert(variants);
+            }
+            members
+                .values_mut()
+                .for_each(|member| correct(member, types, groups));
+        }
+        _ => {}
+    }
+}
+
+fn correct_flattened(part: &mut Value, types: &Fragment, groups: OptionalGroups) {
+    let inner = inside_option(part);
+    let Some(mut flattened) = types.resolve(inner.unwrap_or(part)).cloned() else {
+        return;
+    };
+    // A named struct whose fields are all hidden has the schema of a free-form object too.
+    let is_named_struct =
+        inner.unwrap_or(part).get("$ref").is_some() && flattened["type"] == "object";
+    if takes_any_keys(&flattened) && !is_named_struct {
+        *part = json!({ "additionalProperties": true });
+    } else if inner.is_some() {
+        let is_plain_struct = flattened.get("properties").is_some();
+        if is_plain_struct
+            && (matches!(groups, OptionalGroups::Flat) || flattened.get("required").is_none())
+        {
+            flattened["required"] = json!([]);
+            *part = flattened;
+        } else {
+            *part = json!({ "anyOf": [inner, { "type": "object" }] });
+        }
+    }
+}
+
+/// Returns the schema of `T`, if `schema` is that of an `Option<T>`.
+pub(super) fn inside_option(schema: &Value) -> Option<&Value> {
+    match schema["oneOf"].as_array()?.as_slice() {
+        [null, inner] | [inner, null] if null["type"] == "null" => Some(inner),
+        _ => None,
+    }
+}
+
+/// Returns true for the schema of a `Value`, and of an object that says nothing about its keys.
+fn takes_any_keys(schema: &Value) -> bool {
+    let mut keywords = schema.as_object().into_iter().flatten();
+    keywords
+        .all(|(keyword, value)| is_annotation(keyword) || (keyword == "type" && value == "object"))
+}

@@ -1,0 +1,280 @@
+//! Compares a schema from utoipa with what serde really reads.
+//!
+//! utoipa ignores some of serde's attributes, and serde ignores keys that it does not know. If the two
+//! disagree on a name, a call succeeds and loses that value.
+//!
+//! A plain struct names its fields when it is deserialized. Enums and flattened structs do not, so each
+//! key is sent to them twice: serde reports a duplicate only of a field that it reads. If the type refuses
+//! the made-up values for another reason, nothing is known about that key, and nothing is reported.
+
+mod probe;
+mod sample;
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde_json::json;
+
+pub(crate) use self::probe::Probe;
+use self::probe::{Reaction, Run, Sample};
+use self::sample::Members;
+use crate::declare::check::REPLACE_SKIP_SERIALIZING;
+use crate::error::quoted;
+use crate::schema::Schema;
+use crate::schema::shape::{ObjectShape, ShapeId, Shapes};
+
+/// Objects that are nested more deeply are not compared.
+const MAX_DEPTH: usize = 32;
+
+/// The names on which a schema and serde disagree.
+#[derive(Debug, Default)]
+pub(crate) struct Differences {
+    /// The schema lists these fields, and serde does not read them.
+    unread: BTreeSet<String>,
+    /// serde needs these fields, and the schema does not list them.
+    required: BTreeSet<&'static str>,
+    /// serde would accept these fields, and the schema does not list them.
+    pub(crate) optional: BTreeSet<&'static str>,
+}
+
+impl Differences {
+    pub(crate) fn errors(&self, type_name: &str) -> Vec<String> {
+        let otherwise = format!(
+            "Or derive `schemars::JsonSchema` for `{type_name}` and the types in it, which follows serde"
+        );
+        let mut errors = Vec::new();
+        if !self.unread.is_empty() {
+            errors.push(format!(
+                "utoipa lists {} in `{type_name}`, but serde does not read that, so the value would be lost. utoipa ignores \
+                 `rename_all_fields`, so write `#[serde(rename_all = \"..\")]` on each variant. Remove any `rename` that only \
+                 utoipa has, and put an untagged variant before those that have fewer fields. {otherwise}",
+                quoted(&self.unread)
+            ));
+        }
+        if !self.required.is_empty() {
+            errors.push(format!(
+                "serde needs {} in `{type_name}`, but utoipa does not list that as an input, so no call could succeed. \
+                 {REPLACE_SKIP_SERIALIZING}. In place of `rename_all_fields`, write `#[serde(rename_all = \"..\")]` on each \
+                 variant. Give a field that agents must not set `#[serde(default)]`. {otherwise}",
+                quoted(&self.required)
+            ));
+        }
+        errors
+    }
+}
+
+impl Probe {
+    pub(crate) fn compare(self, schema: &Schema) -> Differences {
+        let document = json!({ "type": "object", "properties": { "input": schema.root }, "$defs": schema.defs });
+        let shapes = Shapes::new(&document, None);
+        let Some(root) = shapes.field("input").map(|field| field.shape) else {
+            return Differences::default();
+        };
+        let objects = shapes.within(vec![root]).flat_map(|shape| &shape.objects);
+        let mut comparison = Comparison {
+            probe: self,
+            shapes: &shapes,
+            listed_anywhere: objects
+                .flat_map(|object| object.fields.keys().map(String::as_str))
+                .collect(),
+            visited: HashSet::new(),
+            found: Differences::default(),
+        };
+        comparison.visit(root, &|sample| sample, 0);
+        comparison.found
+    }
+
+    pub(crate) fn is_plain_struct(self) -> bool {
+        matches!(
+            self.run(Sample::Marker).reactions[..],
+            [Reaction::WantsFields(_)]
+        )
+    }
+
+    /// Returns true if the type has flattened fields, and no field of its own with this name.
+    pub(crate) fn flattens(self, name: &str) -> bool {
+        let run = self.run(Sample::Object(vec![(name.to_owned(), Sample::Null); 2]));
+        !self.is_plain_struct()
+            && !run.reactions.iter().any(|reaction| {
+                matches!(reaction, Reaction::DuplicateField | Reaction::WrongType(_))
+            })
+    }
+
+    /// Returns true if the type reads this field as a sequence, and does not parse it from one text.
+    pub(crate) fn reads_sequence(self, name: &str) -> bool {
+        let run = self.run(Sample::Object(vec![(name.to_owned(), Sample::Marker)]));
+        run.reactions == [Reaction::WantsSequence]
+    }
+}
+
+/// Puts a sample into its place within a value of the whole type.
+type Wrap<'a> = &'a dyn Fn(Sample) -> Sample;
+
+struct Comparison<'a> {
+    probe: Probe,
+    shapes: &'a Shapes,
+    listed_anywhere: HashSet<&'a str>,
+    visited: HashSet<ShapeId>,
+    found: Differences,
+}
+
+impl Comparison<'_> {
+    fn visit(&mut self, id: ShapeId, wrap: Wrap<'_>, depth: usize) {
+        if depth > MAX_DEPTH || !self.visited.insert(id) {
+            return;
+        }
+        let shapes = self.shapes;
+        for array in &shapes.get(id).arrays {
+            for index in 0..=array.prefix.len() {
+                let in_array = |item| {
+                    let mut items: Vec<_> = array
+                        .prefix
+                        .iter()
+                        .map(|id| sample::of(shapes, *id))
+                        .collect();
+                    items.splice(index..items.len().min(index + 1), [item]);
+                    wrap(Sample::List(items))
+                };
+                self.visit(array.item(index), &in_array, depth + 1);
+            }
+        }
+        for object in &shapes.get(id).objects {
+            match self.probe.run(wrap(Sample::Marker)).reactions[..] {
+                [Reaction::WantsFields(names)] if !names.is_empty() => {
+                    self.compare_names(object, names, wrap)
+                }
+                _ => self.try_each_key(object, wrap),
+            }
+            let fields = object
+                .fields
+                .iter()
+                .map(|(name, field)| (name.as_str(), field.shape));
+            for (name, inner) in fields.chain(object.is_open.then_some(("1", object.rest))) {
+                let in_object = |value| {
+                    wrap(sample::object(
+                        shapes,
+                        object,
+                        vec![(name.to_owned(), value)],
+                    ))
+                };
+                self.visit(inner, &in_object, depth + 1);
+            }
+        }
+    }
+
+    /// Compares an object with a plain struct, whose fields and aliases are `names`.
+    fn compare_names(
+        &mut self,
+        object: &ObjectShape,
+        names: &'static [&'static str],
+        wrap: Wrap<'_>,
+    ) {
+        let unread = self
+            .value_fields(object)
+            .filter(|(name, _)| !names.contains(&name.as_str()));
+        self.found
+            .unread
+            .extend(unread.map(|(name, _)| name.clone()).collect::<Vec<_>>());
+        if object.is_open {
+            return;
+        }
+        let unlisted: Vec<_> = names
+            .iter()
+            .copied()
+            .filter(|name| !object.fields.contains_key(*name))
+            .collect();
+        if unlisted.is_empty() {
+            return;
+        }
+        let listed = object
+            .fields
+            .iter()
+            .map(|(name, field)| (name.clone(), sample::of(self.shapes, field.shape)));
+        let listed: Members = listed.collect();
+        let without = self.run(object, listed.clone(), wrap);
+        for name in unlisted {
+            if without.reactions.contains(&Reaction::MissingField(name)) {
+                self.found.required.insert(name);
+                continue;
+            }
+            // After all listed fields, an alias of one of them is a duplicate.
+            let members = listed
+                .iter()
+                .cloned()
+                .chain([(name.to_owned(), Sample::Marker)])
+                .collect();
+            let is_alias = self
+                .run(object, members, wrap)
+                .reactions
+                .contains(&Reaction::DuplicateField);
+            if without.is_accepted
+                && !is_alias
+                && !object.read_only.iter().any(|other| other == name)
+            {
+                self.found.optional.insert(name);
+            }
+        }
+    }
+
+    /// Compares an object with a type that does not name its fields.
+    fn try_each_key(&mut self, object: &ObjectShape, wrap: Wrap<'_>) {
+        let smallest = self.run(object, Vec::new(), wrap);
+        for reaction in smallest
+            .reactions
+            .iter()
+            .filter(|_| !smallest.is_accepted && !object.is_open)
+        {
+            if let Reaction::MissingField(name) = reaction
+                && !self.listed_anywhere.contains(name)
+            {
+                self.found.required.insert(name);
+            }
+        }
+        // A map or a `Value` keeps a key without ever calling it a duplicate.
+        if object.is_open || !self.is_derived(wrap) {
+            return;
+        }
+        let mut unread = Vec::new();
+        for (name, shape) in self.value_fields(object) {
+            let run = self.run(
+                object,
+                vec![(name.clone(), sample::of(self.shapes, shape)); 2],
+                wrap,
+            );
+            // An untagged enum first tries the variants that lack a field.
+            let is_ignored = run.is_accepted
+                && run
+                    .reactions
+                    .iter()
+                    .all(|one| matches!(one, Reaction::MissingField(_)));
+            if is_ignored || run.reactions == [Reaction::UnknownField] {
+                unread.push(name.clone());
+            }
+        }
+        self.found.unread.extend(unread);
+    }
+
+    /// Returns true if serde's message for a wrong value shows that a derived struct or enum is read in this place.
+    fn is_derived(&self, wrap: Wrap<'_>) -> bool {
+        let run = self.probe.run(wrap(Sample::Boolean(true)));
+        run.reactions.iter().any(|reaction| {
+            matches!(reaction, Reaction::WrongType(expected) if expected.starts_with("struct ") || expected.contains("tagged enum "))
+        })
+    }
+
+    /// Returns the fields that carry a value, which a tag does not.
+    fn value_fields<'o>(
+        &self,
+        object: &'o ObjectShape,
+    ) -> impl Iterator<Item = (&'o String, ShapeId)> {
+        let fields = object
+            .fields
+            .iter()
+            .map(|(name, field)| (name, field.shape));
+        fields.filter(|(_, id)| self.shapes.get(*id).values.len() != 1)
+    }
+
+    fn run(&self, object: &ObjectShape, first: Members, wrap: Wrap<'_>) -> Run {
+        self.probe
+            .run(wrap(sample::object(self.shapes, object, first)))
+    }
+}
