@@ -172,8 +172,13 @@ pub(crate) fn covers(route: &Template, other: &Template) -> bool {
     }
     let pattern = route.pattern();
     let has_regex = pattern.replace(":.*}", "}").contains(':');
-    pattern != other.pattern() && !has_regex && {
-        let route = ResourceDef::new(pattern);
+    pattern != other.pattern() && !has_regex && matches_all(route, other)
+}
+
+/// Returns true if `route` matches the sample paths of `other`.
+pub(crate) fn matches_all(route: &Template, other: &Template) -> bool {
+    may_overlap(&route.pattern(), &other.pattern()) && {
+        let route = ResourceDef::new(route.pattern());
         samples(other)
             .iter()
             .all(|sample| route.is_match(sample.path()))

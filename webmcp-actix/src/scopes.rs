@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use actix_web::dev::ResourceDef;
 use webmcp_core::adapter::{Middleware, Routes, Template};
 
-use crate::path_filter::{covers, overlap};
+use crate::path_filter::{covers, matches_all, overlap};
 use crate::route_map::{Entry, RouteMap, ScopeId};
 
 /// A scope that was made with this crate's `web::scope`, so its guards and middleware are known.
@@ -212,6 +212,24 @@ impl Routes for AppRoutes<'_> {
         routes
             .all(|other| other.pattern() == first.pattern())
             .then(|| first.clone())
+    }
+
+    fn covering(&self, method: &str, path: &Template) -> Option<Template> {
+        let may_have_method = |route: &Template| {
+            let known = self.known_methods.get(route.source());
+            known.is_none_or(|known| {
+                known
+                    .iter()
+                    .any(|own| own.as_ref().is_none_or(|own| own == method))
+            })
+        };
+        let mut routes = self
+            .with_parameters
+            .iter()
+            .map(|(_, entry)| &entry.template);
+        routes
+            .find(|route| matches_all(route, path) && may_have_method(route))
+            .cloned()
     }
 
     fn taking(&self, path: &str) -> Option<Template> {

@@ -255,7 +255,7 @@ fn assemble<S>(app: S, map: RouteMap, records: Vec<Record>) -> Result<Finished<S
     let shadowed = routes.shadowed_routes();
     let (mut targets, mut rivals) = (HashMap::new(), Vec::new());
     for tool in site.tools() {
-        let Some((method, path)) = tool.route() else {
+        let Some(((method, _), path)) = tool.route().zip(tool.matched_route()) else {
             continue;
         };
         let Ok(template) = Template::parse(path) else {

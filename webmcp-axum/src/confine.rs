@@ -185,8 +185,8 @@ impl Service<Request> for Confine {
             (Some(call), _)
                 if call
                     .tool()
-                    .route()
-                    .is_some_and(|(_, path)| matched == Some(path)) =>
+                    .matched_route()
+                    .is_some_and(|path| matched == Some(path)) =>
             {
                 None
             }

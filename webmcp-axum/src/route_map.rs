@@ -54,6 +54,10 @@ impl Routes for RouteMap<'_> {
             .filter(|matched| matched.shape() == path.shape())
     }
 
+    fn covering(&self, method: &str, path: &Template) -> Option<Template> {
+        self.probe(method, &path.sample(16))
+    }
+
     fn taking(&self, path: &str) -> Option<Template> {
         // The path itself would find webmcp's own route. If another route matches the path with one
         // segment changed, that segment is a parameter, so the route matches the path too.

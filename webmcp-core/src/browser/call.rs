@@ -144,8 +144,15 @@ fn named_tool<'a>(request: &impl Exchange, context: &'a Context) -> Option<&'a T
     let tool = context
         .tools
         .of_app_named(header_text(request, TOOL_HEADER)?)?;
-    let (method, _) = tool.route()?;
-    (tool.is_on(Surface::Browser) && method == request.method()).then_some(tool)
+    let plan = tool.plan()?;
+    // The adapter checks only the route, which may serve other tools too.
+    let has_own_path = plan.template.wider_route().is_none()
+        || plan
+            .template
+            .read(split_query(request.target()).0)
+            .is_some();
+    (tool.is_on(Surface::Browser) && plan.method == request.method() && has_own_path)
+        .then_some(tool)
 }
 
 /// `answers` is `Some(None)` if the page has sent answers that cannot be read.

@@ -270,12 +270,17 @@ impl fmt::Display for CatalogueEntry {
             ("for answers", plan.is_some_and(|plan| plan.takes_answers)),
         ];
         let schema = serde_json::from_str(tool.input_schema.json().get()).unwrap_or_default();
+        let wider_route = self
+            .tool
+            .plan()
+            .and_then(|plan| plan.template.wider_route());
         let lines: [(_, Vec<String>); 19] = [
             (
                 "route",
                 self.is_route_on_trust
                     .then(|| "taken on trust".to_owned())
                     .into_iter()
+                    .chain(wider_route.map(|route| format!("served by {route}")))
                     .collect(),
             ),
             ("offered as", roles(&self.tool)),

@@ -43,6 +43,8 @@ pub struct Template {
     source: String,
     head: String,
     parameters: Vec<Parameter>,
+    /// The app's route, if it has a parameter where this path has fixed text.
+    wider_route: Option<Box<Template>>,
 }
 
 #[derive(Debug, Clone, Hash)]
@@ -96,6 +98,7 @@ impl Template {
             source: source.to_owned(),
             head,
             parameters,
+            wider_route: None,
         })
     }
 
@@ -163,6 +166,40 @@ impl Template {
             actual.name = declared.name;
         }
         route
+    }
+
+    /// Records that `route` serves this path and others, as `/read/{variant}` serves `/read/GetStack`.
+    pub(crate) fn within(self, route: Self) -> Self {
+        Self {
+            wider_route: Some(Box::new(route)),
+            ..self
+        }
+    }
+
+    pub(crate) fn wider_route(&self) -> Option<&Self> {
+        self.wider_route.as_deref()
+    }
+
+    /// Returns the route that the framework matches for this path.
+    pub fn route(&self) -> &Self {
+        self.wider_route().unwrap_or(self)
+    }
+
+    /// If `route` matches all paths of this template, returns for each of its parameters the position of the one
+    /// here that fills it, or `None` where this template has fixed text.
+    pub(crate) fn positions_in(&self, route: &Self) -> Option<Vec<Option<usize>>> {
+        let values = route.read(&self.format_with(|parameter| format!("~{}~", parameter.name)))?;
+        let position = |value: &String| {
+            self.parameters
+                .iter()
+                .position(|own| *value == format!("~{}~", own.name))
+        };
+        Some(values.iter().map(position).collect())
+    }
+
+    /// Returns true for a route such as `/{*path}`, which matches every path.
+    pub(crate) fn is_catch_all(&self) -> bool {
+        self.head == "/" && self.parameters.first().is_some_and(|first| first.wildcard)
     }
 
     /// Appends the path to `path`, and calls `value` to append the value of each parameter.

@@ -179,15 +179,20 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         let route = tool.origin.route.take().unwrap_or_default();
         let (method, template) =
             parse_route(&route).map_err(|cause| vec![Problem::of_tool(&tool.name, cause)])?;
-        let template = match self.routes.locate(&method, &template) {
-            Some(actual) => template.served_by(actual),
-            None => {
-                tool.inputs.errors.push(format!(
-                    "the app has no route `{route}`; give the full path, with the prefixes that it is nested under"
-                ));
-                template
-            }
-        };
+        if let Some(actual) = self.routes.locate(&method, &template) {
+            return Ok((method, template.served_by(actual)));
+        }
+        // A catch-all route, such as that of a single-page app, would hide every mistake in a path.
+        if let Some(wider) = self
+            .routes
+            .covering(&method, &template)
+            .filter(|wider| !wider.is_catch_all())
+        {
+            return Ok((method, template.within(wider)));
+        }
+        tool.inputs.errors.push(format!(
+            "the app has no route `{route}`; give the full path, with the prefixes that it is nested under"
+        ));
         Ok((method, template))
     }
 
@@ -206,7 +211,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         self.apply_settings(&mut tool);
         #[cfg(feature = "utoipa")]
         tool.add_inputs_of_attribute(method, &template);
-        let layers = self.routes.middleware_beyond_list(method, &template);
+        let layers = self.routes.middleware_beyond_list(method, template.route());
         let context_extractors = tool
             .inputs
             .context_extractors

@@ -119,7 +119,7 @@ impl<R: Routes> ToolCollector<'_, R> {
             .map(|(SelectedOperation { may_skip, .. }, (method, template))| {
                 (
                     *may_skip,
-                    self.routes.middleware_beyond_list(method, template),
+                    self.routes.middleware_beyond_list(method, template.route()),
                 )
             })
             .collect();

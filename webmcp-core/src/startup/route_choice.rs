@@ -52,8 +52,9 @@ pub(super) fn choose(
     routes.retain(|(method, path)| seen.insert((method.clone(), path.source().to_owned())));
     let all = format_routes(&routes);
     if let Some(route) = &tool.origin.route {
-        let chosen = parse_route(route).map(|(method, template)| (method, template.shape()));
-        routes.retain(|(method, template)| chosen == Ok((method.clone(), template.shape())));
+        routes = parse_route(route)
+            .map(|chosen| matching(&chosen, routes))
+            .unwrap_or_default();
         routes.drain(..routes.len().saturating_sub(1));
     }
     if let Some(chosen) = &tool.origin.method {
@@ -75,4 +76,25 @@ pub(super) fn choose(
         ),
     };
     Err(vec![Problem::of_tool(&tool.name, message)])
+}
+
+/// Returns the routes that are the chosen one. If there are none, returns the chosen path within each route
+/// that has a parameter for it.
+fn matching(
+    (method, path): &(String, Template),
+    mut routes: Vec<(String, Template)>,
+) -> Vec<(String, Template)> {
+    routes.retain(|(other, _)| other == method);
+    if routes
+        .iter()
+        .any(|(_, route)| route.shape() == path.shape())
+    {
+        routes.retain(|(_, route)| route.shape() == path.shape());
+        return routes;
+    }
+    routes.retain(|(_, route)| path.positions_in(route).is_some());
+    routes
+        .into_iter()
+        .map(|(method, route)| (method, path.clone().within(route)))
+        .collect()
 }

@@ -9,6 +9,12 @@ pub trait Routes {
     /// framework's own syntax. Implementations must not run any of the app's code.
     fn locate(&self, method: &str, path: &Template) -> Option<Template>;
 
+    /// Returns the route that serves `method` on all paths of a template that [`locate`](Self::locate) does not
+    /// find, such as `/read/{variant}` for `/read/GetStack`.
+    fn covering(&self, _method: &str, _path: &Template) -> Option<Template> {
+        None
+    }
+
     /// Returns a route with parameters that matches this path, such as `/{slug}` for `/agent`.
     fn taking(&self, path: &str) -> Option<Template>;
 

@@ -157,6 +157,13 @@ impl Tool {
             .map(|plan| (plan.method.as_str(), plan.template.source()))
     }
 
+    /// Returns the route that the framework must match for a call, in the framework's syntax. It has a
+    /// parameter where the path of [`route`](Self::route) may have fixed text.
+    #[doc(hidden)]
+    pub fn matched_route(&self) -> Option<&str> {
+        self.plan().map(|plan| plan.template.route().source())
+    }
+
     /// Returns true if MCP clients can read this as a resource. It may also be callable as a tool.
     pub fn is_resource(&self) -> bool {
         self.0.roles.uri.is_some()

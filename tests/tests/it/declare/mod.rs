@@ -4,6 +4,7 @@ mod functions;
 mod handlers;
 mod hints;
 mod openapi;
+mod rpc_style;
 mod schemas;
 mod untyped_inputs;
 mod utoipa_6;

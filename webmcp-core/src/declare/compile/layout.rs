@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::naming;
 use super::output::selector;
-use super::path::path_types;
+use super::path::types_in_template;
 use crate::declare::Framework;
 use crate::declare::builder::ToolBuilder;
 use crate::declare::file::take_file_mark;
@@ -203,7 +203,7 @@ impl Layout {
             .filter(|part| part.source == Source::Path)
         {
             styles.extend(part.styles.clone());
-            match path_types(&part.schema.root, &names, framework) {
+            match types_in_template(&part.schema.root, template, framework) {
                 Ok(types) => {
                     types
                         .into_iter()

@@ -3,11 +3,35 @@
 use serde_json::Value;
 
 use crate::declare::framework::Framework;
+use crate::http::template::Template;
 use crate::schema::{Field, fields};
 
 /// Returns the schema of each parameter that a `Path<T>` reads, with that parameter's position in
-/// the route template.
-pub(super) fn path_types(
+/// the tool's path. A handler may also read a parameter of its route for which that path has fixed text.
+pub(super) fn types_in_template(
+    schema: &Value,
+    template: &Template,
+    framework: &Framework,
+) -> Result<Vec<(usize, Value)>, String> {
+    let types_in = |template: &Template| {
+        let names: Vec<_> = template
+            .parameters()
+            .iter()
+            .map(|parameter| &*parameter.name)
+            .collect();
+        path_types(schema, &names, framework)
+    };
+    types_in(template).or_else(|cause| {
+        let route = template.wider_route().ok_or(&*cause)?;
+        let positions = template.positions_in(route).ok_or(cause)?;
+        let types = types_in(route)?.into_iter();
+        Ok(types
+            .filter_map(|(index, schema)| Some((positions[index]?, schema)))
+            .collect())
+    })
+}
+
+fn path_types(
     schema: &Value,
     names: &[&str],
     framework: &Framework,

@@ -67,6 +67,8 @@ type Adjust = Arc<dyn Fn(ToolBuilder) -> ToolBuilder + Send + Sync>;
 pub struct OpenApi {
     source: Arc<DocumentSource>,
     operations: Vec<(String, Adjust)>,
+    /// The adjustments for all selected operations under a path.
+    subtrees: Vec<(String, Adjust)>,
     tags: Vec<String>,
     all: bool,
     skip: bool,
@@ -100,6 +102,7 @@ impl OpenApi {
         Self {
             source: Arc::new(DocumentSource::new(text, format)),
             operations: Vec::new(),
+            subtrees: Vec::new(),
             tags: Vec::new(),
             all: false,
             skip: false,
@@ -122,6 +125,23 @@ impl OpenApi {
         adjust: impl Fn(ToolBuilder) -> ToolBuilder + Send + Sync + 'static,
     ) -> Self {
         self.operations.push((id.into(), Arc::new(adjust)));
+        self
+    }
+
+    /// Calls `adjust` for each selected operation whose path in the document is `prefix` or below it. This
+    /// selects nothing, and [`operation_with`](Self::operation_with) is applied afterwards.
+    ///
+    /// ```
+    /// # let document = webmcp_axum::OpenApi::from_json("{}");
+    /// let selected = document.expose_all().adjust_under("/read", |tool| tool.read_only(true));
+    /// ```
+    pub fn adjust_under(
+        mut self,
+        prefix: impl AsRef<str>,
+        adjust: impl Fn(ToolBuilder) -> ToolBuilder + Send + Sync + 'static,
+    ) -> Self {
+        self.subtrees
+            .push((tidy_path(prefix.as_ref()), Arc::new(adjust)));
         self
     }
 

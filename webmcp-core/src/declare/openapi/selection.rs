@@ -130,7 +130,13 @@ impl<'a> Selection<'a> {
             }
             let mut start = tool::start(heading, api.base_path.as_deref());
             start.arguments.allows_unknown_keys = api.allows_unknown_keys;
-            let mut tool = named.iter().fold(start, |tool, (_, adjust)| adjust(tool));
+            let subtrees = api
+                .subtrees
+                .iter()
+                .filter(|(prefix, _)| is_under(&heading.path, prefix));
+            let mut tool = subtrees
+                .chain(named.iter().copied())
+                .fold(start, |tool, (_, adjust)| adjust(tool));
             // A handler that serves two methods, such as GET and HEAD, often has the same id for
             // both.
             let is_twin = !names.insert((tool.name.clone(), &heading.path));
@@ -159,7 +165,19 @@ impl<'a> Selection<'a> {
         let tags = tags.map(|tag| {
             format!("no operation in the OpenAPI document has the tag `{tag}`; correct the tag")
         });
-        let unmatched: Vec<_> = ids.chain(tags).map(Problem::of_app).collect();
+        let prefixes = api.subtrees.iter().filter(|(prefix, _)| {
+            !headings
+                .iter()
+                .any(|heading| is_under(&heading.path, prefix))
+        });
+        let prefixes = prefixes.map(|(prefix, _)| {
+            format!("no operation in the OpenAPI document is under `{prefix}`; give `adjust_under` a path as the document writes it")
+        });
+        let unmatched: Vec<_> = ids
+            .chain(tags)
+            .chain(prefixes)
+            .map(Problem::of_app)
+            .collect();
         // An unreadable entry could contain any id or tag.
         if api.all || !api.tags.is_empty() || !unmatched.is_empty() {
             let errors = unreadable.iter().map(|Unreadable { route, cause }| {
@@ -211,4 +229,9 @@ impl<'a> Selection<'a> {
             .into_iter()
             .for_each(|selected| selected.tool.inputs.shared = Some(Arc::clone(&shared)));
     }
+}
+
+fn is_under(path: &str, prefix: &str) -> bool {
+    path.strip_prefix(prefix)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
