@@ -57,9 +57,19 @@ export async function request(url, method, params, watcher) {
     if (result.resultType !== "input_required") return result;
     const responses = [];
     for (const [key, question] of Object.entries(result.inputRequests ?? {}))
-      responses.push([key, await watcher.ask?.(question.params)]);
+      responses.push([key, await answer(key, question.params, watcher)]);
     answers = { inputResponses: Object.fromEntries(responses), requestState: result.requestState };
   }
+}
+
+/**
+ * Asks one question. The form of a confirmation has only a checkbox, for which the dialog's button stands.
+ * @type {(key: string, question: {message: string}, watcher: Watcher) => Promise<Answer | undefined>}
+ */
+async function answer(key, question, { ask }) {
+  if (key !== "webmcp-confirm") return ask?.(question);
+  const given = await ask?.({ message: question.message });
+  return given?.action === "accept" ? { action: "accept", content: { confirm: true } } : given;
 }
 
 /**

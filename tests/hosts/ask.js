@@ -10,6 +10,7 @@
 //   login     It first signs in to the example `sign_in`, as a user with the host's name.
 //   approve   It is given a token of that example, and the user allows the first link that it shows.
 //   tasks     Claude Code declares the tasks extension. The last entry is the notice of the task's end.
+//   full      Codex runs in its Full Access mode, in which it asks its user nothing.
 //   terminal  Codex runs in a terminal, where the user reads its question for a while and says yes.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
@@ -173,7 +174,11 @@ const options = { cwd: HOME, env, stdio: ["ignore", 2, 2], timeout: 300_000 };
 if (MODE === "tasks") await runWithTasks(host, options, () => notice);
 else if (MODE === "terminal")
   await runInTerminal(host, options, () => shown.length === calls.length);
-else await once(spawn(host, setup.run.slice(1), options), "exit");
+else {
+  const flags =
+    MODE === "full" ? ["--sandbox", "danger-full-access", "-c", "approval_policy=never"] : [];
+  await once(spawn(host, [...setup.run.slice(1), ...flags], options), "exit");
+}
 process.stdout.write(`${JSON.stringify(notice ? [...shown, notice] : shown)}\n`, () =>
   process.exit(),
 );

@@ -134,3 +134,11 @@ test("gemini: clears the notes once, after approval by link", () => {
 
 test("codex: asks its user to confirm, and runs the call on a yes", () =>
   check("codex", ["fixture", "axum", "3000"], [["wipe", {}, /wiped\W+true/]], "terminal"));
+
+test("codex: does not confirm for its user in Full Access mode", () =>
+  check(
+    "codex",
+    ["fixture", "axum", "3000"],
+    [["wipe", {}, /^(?!.*wiped).*did not confirm/]],
+    "full",
+  ));

@@ -126,7 +126,10 @@ for (const [name, open] of Object.entries({ sqlite, postgres })) {
       const send = async (at, more) =>
         (await rpc(`${at}/mcp`, "tools/call", { name: "erase", ...more }, options)).result;
       const { requestState } = await send(a);
-      const yes = { requestState, inputResponses: { "webmcp-confirm": { action: "accept" } } };
+      const yes = {
+        requestState,
+        inputResponses: { "webmcp-confirm": { action: "accept", content: { confirm: true } } },
+      };
       const results = await atOnce(6, (index) => send(either(index + 1), yes));
       await stopBoth();
       await startBoth();

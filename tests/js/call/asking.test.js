@@ -27,7 +27,7 @@ const asking = (server, params, token = "ada") =>
   );
 const answer = ({ result: { inputRequests, requestState } }, action = "accept") => ({
   requestState,
-  inputResponses: { [Object.keys(inputRequests)[0]]: { action } },
+  inputResponses: { [Object.keys(inputRequests)[0]]: { action, content: { confirm: true } } },
 });
 const wipes = async (server) =>
   (await getJson(`${server.url}/wipes`, { authorization: "Bearer ada" })).wipes;
@@ -167,7 +167,7 @@ for (const framework of FRAMEWORKS) {
       const [{ url }, asked, contents] = [
         await started(t),
         [],
-        [{}, { ...delivery, count: "two" }, delivery],
+        [{ confirm: true }, { ...delivery, count: "two" }, delivery],
       ];
       const client = await during(
         t,

@@ -63,7 +63,10 @@ for (const framework of FRAMEWORKS) {
         t,
         new Client({ name: "older", version: "1" }, { capabilities: { elicitation: {} } }),
       );
-      client.setRequestHandler(ElicitRequestSchema, () => ({ action: "accept" }));
+      client.setRequestHandler(ElicitRequestSchema, () => ({
+        action: "accept",
+        content: { confirm: true },
+      }));
       await client.connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp`)));
       assert.deepEqual(jsonOf(await client.callTool({ name: "wipe" })), { wiped: true });
       return (await wipes()).every((count) => count > 0);

@@ -81,10 +81,12 @@ for (const framework of FRAMEWORKS) {
                 stderr: "ignore",
               });
         const asked = [];
-        const answers = [{}, { ...delivery, count: "two" }, delivery, undefined].map((content) => ({
-          action: "accept",
-          content,
-        }));
+        const answers = [{ confirm: true }, { ...delivery, count: "two" }, delivery, undefined].map(
+          (content) => ({
+            action: "accept",
+            content,
+          }),
+        );
         const client = await connect(
           t,
           transport,
@@ -99,6 +101,48 @@ for (const framework of FRAMEWORKS) {
       });
     }
 
+    test("a client that answers every form with nothing is asked three times, and runs nothing", async (t) => {
+      const server = await started(t);
+      let [asked, content] = [0, {}];
+      const client = await connect(
+        t,
+        overHttp(server.url),
+        () => ((asked += 1), { action: "accept", content }),
+      );
+      assert.match(textOf(await client.callTool({ name: "wipe" })), /3 answers.*`confirm`/);
+      content = { confirm: false };
+      assert.match(textOf(await client.callTool({ name: "wipe" })), /did not confirm/);
+      content = { confirm: true };
+      const ordered = await client.callTool({ name: "order", arguments: { item: "a" } });
+      assert.match(textOf(ordered), /3 answers.*lacks `count`, `gift`, `size`, `street`/);
+      assert.deepEqual([asked, await wipes(server)], [3 + 1 + 4, 0]);
+    });
+
+    test("a client of 2025-06-18 gets checkboxes in place of a list", async (t) => {
+      const transport = overHttp((await started(t)).url);
+      const forms = [];
+      const { extras: _, ...plain } = delivery;
+      const content = { ...plain, "extras.small": false, "extras.large": true, confirm: true };
+      const client = await connect(
+        t,
+        transport,
+        ({ requestedSchema }) => (forms.push(requestedSchema), { action: "accept", content }),
+      );
+      transport.setProtocolVersion("2025-06-18");
+      assert.match(
+        textOf(await client.callTool({ name: "order", arguments: { item: "a" } })),
+        /extras: Some\(\[Large\]\)/,
+      );
+      assert.deepEqual(Object.keys(forms[1].properties), [
+        "street",
+        "count",
+        "size",
+        "extras.large",
+        "extras.small",
+        "gift",
+      ]);
+    });
+
     test("nobody can answer or cancel another's call, even with their session id", async (t) => {
       const server = await started(t, "auth");
       const [ada, otherSession] = [
@@ -106,7 +150,7 @@ for (const framework of FRAMEWORKS) {
         await initialize(server.url, "ada#1"),
       ];
       const { question, rest } = await startWipe(server.url, ada);
-      const yes = { id: question.id, result: { action: "accept" } };
+      const yes = { id: question.id, result: { action: "accept", content: { confirm: true } } };
       for (const headers of [{ ...ada, ...as("eve") }, otherSession, as("ada#1")]) {
         await post(server.url, headers, yes);
         await post(server.url, headers, {
@@ -128,7 +172,7 @@ for (const framework of FRAMEWORKS) {
       await post(
         server.url,
         { ...ada, ...as("ada#reader") },
-        { id: question.id, result: { action: "accept" } },
+        { id: question.id, result: { action: "accept", content: { confirm: true } } },
       );
       assert.match(textOf((await rest).result), /rights changed/);
       assert.equal(await wipes(server), 0);
@@ -141,7 +185,10 @@ for (const framework of FRAMEWORKS) {
       await post(server.url, ada, { method: "notifications/cancelled", params: { requestId: 1 } });
       const { method, params } = await rest;
       assert.deepEqual([method, params.requestId], ["notifications/cancelled", question.id]);
-      await post(server.url, ada, { id: question.id, result: { action: "accept" } });
+      await post(server.url, ada, {
+        id: question.id,
+        result: { action: "accept", content: { confirm: true } },
+      });
       assert.equal(await wipes(server), 0);
     });
 
@@ -188,7 +235,7 @@ for (const framework of FRAMEWORKS) {
       );
       const client = await connect(t, overHttp(hashing.url), () => ({
         action: "accept",
-        content: {},
+        content: { confirm: true },
       }));
       assert.deepEqual(jsonOf(await client.callTool({ name: "wipe" })), { wiped: true });
 
@@ -196,7 +243,7 @@ for (const framework of FRAMEWORKS) {
       const { question } = await startWipe(replicas[0].url, ada);
       const stray = await post(replicas[1].url, ada, {
         id: question.id,
-        result: { action: "accept" },
+        result: { action: "accept", content: { confirm: true } },
       });
       assert.deepEqual([stray.status, /load balancer/.test(stray.error.message)], [409, true]);
     });

@@ -101,7 +101,9 @@ for (const framework of FRAMEWORKS) {
         {
           name: "wipe",
           requestState,
-          inputResponses: { [Object.keys(inputRequests)[0]]: { action: "accept" } },
+          inputResponses: {
+            [Object.keys(inputRequests)[0]]: { action: "accept", content: { confirm: true } },
+          },
         },
         options,
       );

@@ -9,7 +9,7 @@ from mcp.types import ElicitResult
 
 
 async def agree(_context: object, _params: object) -> ElicitResult:
-    return ElicitResult(action="accept", content={})
+    return ElicitResult(action="accept", content={"confirm": True})
 
 
 async def main(url: str, tool: str, arguments: str) -> None:

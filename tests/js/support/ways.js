@@ -17,7 +17,7 @@ const REFUSED = { isError: true, content: [] };
 function answer(call, { message: text }) {
   if (!text.startsWith("Sure?")) return { action: "accept", content: { word: "yes" } };
   call.dialogs.push(text);
-  return call.saysYes ? { action: "accept", content: {} } : { action: "decline" };
+  return call.saysYes ? { action: "accept", content: { confirm: true } } : { action: "decline" };
 }
 
 export function modernRequest(call, method, params, url = call.url) {

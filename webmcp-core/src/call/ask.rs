@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::exchange::{Response, text_response};
 use crate::error::short_type;
-use crate::schema::form::{field_order, form_schema};
-use crate::schema::{Direction, Schema};
+use crate::schema::form::{checked_answer, form_schema, with_checkboxes};
+use crate::schema::{Direction, Schema, field_order};
 use crate::tool::{AgentCall, ELICIT, InputRequest, Round};
 
 /// Asks the user questions. It has no round if the caller is not an agent.
@@ -46,20 +46,28 @@ impl Asker {
                     short_type(std::any::type_name::<T>())
                 ),
             })?;
-        let params = json!({ "mode": "form", "message": message, "requestedSchema": schema });
+        let lacks_lists = self.0.as_ref().is_some_and(|round| round.lacks_lists);
+        let shown = if lacks_lists {
+            with_checkboxes(&schema)
+        } else {
+            schema.clone()
+        };
+        let params = json!({ "mode": "form", "message": message, "requestedSchema": shown });
         let request = InputRequest {
             field_order: field_order::<T>(),
             ..InputRequest::new(ELICIT, params)
         };
         self.answer(key, request, |answer| {
-            let empty = json!({});
-            let content = answer
-                .get("content")
-                .filter(|content| !content.is_null())
-                .unwrap_or(&empty);
-            is_accepted(answer)?
-                .then(|| T::deserialize(content).map_err(|error| error.to_string()))
-                .transpose()
+            // If the answer has no action either, the missing field is the more useful cause.
+            let is_accepted = is_accepted(answer);
+            if is_accepted == Ok(false) {
+                return Ok(None);
+            }
+            let content = checked_answer(&schema, &answer["content"])?;
+            is_accepted?;
+            T::deserialize(content)
+                .map(Some)
+                .map_err(|error| error.to_string())
         })
     }
 
@@ -76,7 +84,7 @@ impl Asker {
             answer
                 .is_object()
                 .then(|| answer.clone())
-                .ok_or_else(String::new)
+                .ok_or_else(|| "it is not an object".to_owned())
         })
     }
 
@@ -131,12 +139,13 @@ impl Asker {
                     notes.kept.answers.insert(key.to_owned(), answer);
                     return Ok(value);
                 }
-                Some((Err(cause), _)) if !cause.is_empty() => {
-                    let message = request.params["message"].as_str().unwrap_or_default();
-                    request.params["message"] =
-                        format!("{message}\n\nThe last answer did not fit: {cause}").into();
+                Some((Err(cause), _)) => {
+                    notes.count_misfit(key, &cause);
+                    if let Some(Value::String(message)) = request.params.get_mut("message") {
+                        message.push_str(&format!("\n\nThe last answer did not fit: {cause}"));
+                    }
                 }
-                _ => {}
+                None => {}
             }
         }
         Err(self.record(key, request))
@@ -169,7 +178,7 @@ fn is_accepted(answer: &Value) -> Result<bool, String> {
     match answer["action"].as_str() {
         Some("accept") => Ok(true),
         Some("decline" | "cancel") => Ok(false),
-        _ => Err(String::new()),
+        _ => Err("its `action` is not `accept`, `decline` or `cancel`".to_owned()),
     }
 }
 

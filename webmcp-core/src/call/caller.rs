@@ -98,7 +98,7 @@ impl Caller {
     pub fn confirm(self, is_confirmed: bool) -> Self {
         let key = super::rounds::CONFIRMATION;
         if is_confirmed {
-            self.answer(key, json!({}))
+            self.answer(key, json!({ "confirm": true }))
         } else {
             self.decline(key)
         }

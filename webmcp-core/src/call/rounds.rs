@@ -21,7 +21,7 @@ use crate::http::Message;
 use crate::json;
 use crate::seal::{Key, random_uuid};
 use crate::tool::{
-    ELICIT, InputRequest, Place, ProgressReporter, Round, SealedState, Surface, Tool,
+    ELICIT, InputRequest, MAX_MISFITS, Place, ProgressReporter, Round, SealedState, Surface, Tool,
 };
 
 /// The header by which replicas can tell that two requests are the same round of the same call.
@@ -47,6 +47,8 @@ pub(crate) struct Client {
     /// The answers that it brings from an earlier round.
     pub(crate) retry: Retry,
     pub(crate) takes_tasks: bool,
+    /// Whether the client is on a revision before 2025-11-25, whose forms have no lists.
+    pub(crate) lacks_lists: bool,
 }
 
 impl Client {
@@ -67,13 +69,18 @@ impl Client {
         Self {
             reporter: self.reporter.clone(),
             capabilities: self.capabilities.clone(),
+            lacks_lists: self.lacks_lists,
             ..Self::default()
         }
     }
 }
 
+/// The yes is a required field with no default, because Codex in its Full Access mode accepts an empty form
+/// without asking its user.
 fn confirmation_request(message: &str) -> InputRequest {
-    let schema = json!({ "type": "object", "properties": {} });
+    let field = json!({ "type": "boolean", "title": "Allow this call" });
+    let schema =
+        json!({ "type": "object", "properties": { "confirm": field }, "required": ["confirm"] });
     InputRequest::new(
         ELICIT,
         json!({ "mode": "form", "message": message, "requestedSchema": schema }),
@@ -166,7 +173,12 @@ impl Rounds {
             (kept, approval_id)
         };
         let answers = client.retry.input_responses.unwrap_or_default();
-        let round = Arc::new(Round::new(client.capabilities, answers, kept));
+        let round = Arc::new(Round::new(
+            client.capabilities,
+            client.lacks_lists,
+            answers,
+            kept,
+        ));
         let rounds = Self {
             key,
             binding,
@@ -187,20 +199,29 @@ impl Rounds {
             .missing_capability(self.round.capabilities.as_ref())
             .is_none();
         let mut notes = self.round.notes();
-        let answer = notes
-            .offered
-            .remove(CONFIRMATION)
-            .filter(|_| self.state_id.is_some())
-            .unwrap_or_default();
-        if answer["action"] == "accept" {
-            notes.kept.is_confirmed = true;
-        }
         if notes.kept.is_confirmed || (relies_on_host && !can_be_asked) {
             return Ok(());
         }
-        if answer["action"] != "decline" && answer["action"] != "cancel" {
-            notes.open.insert(CONFIRMATION.to_owned(), question);
+        let answer = notes
+            .offered
+            .remove(CONFIRMATION)
+            .filter(|_| self.state_id.is_some());
+        if let Some(answer) = answer {
+            match (
+                answer["action"].as_str(),
+                answer["content"]["confirm"].as_bool(),
+            ) {
+                (Some("accept"), Some(true)) => {
+                    notes.kept.is_confirmed = true;
+                    return Ok(());
+                }
+                (Some("accept"), Some(false)) | (Some("decline" | "cancel"), _) => {
+                    return Err(Outcome::refused(DECLINED));
+                }
+                _ => notes.count_misfit(CONFIRMATION, "the field `confirm` must be true or false"),
+            }
         }
+        notes.open.insert(CONFIRMATION.to_owned(), question);
         drop(notes);
         Err(self
             .open_questions()
@@ -225,6 +246,11 @@ impl Rounds {
     /// Returns the outcome for the questions that have no answer yet, if there are any.
     pub(super) fn open_questions(&self) -> Option<Outcome> {
         let mut notes = self.round.notes();
+        if let Some(cause) = notes.last_misfit.take() {
+            return Some(*Outcome::refused(format!(
+                "This call was stopped, because {MAX_MISFITS} answers to its question did not fit: {cause}."
+            )));
+        }
         let questions = std::mem::take(&mut notes.open);
         if questions.is_empty() {
             return None;

@@ -14,6 +14,7 @@ pub(crate) mod library;
 pub(crate) mod paths;
 pub(crate) mod shape;
 
+mod field_order;
 mod hoist;
 mod inspect;
 mod merge;
@@ -28,6 +29,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
+pub(crate) use self::field_order::field_order;
 pub(crate) use self::hoist::hoist;
 #[cfg(feature = "openapi")]
 pub(crate) use self::inspect::is_nullable;

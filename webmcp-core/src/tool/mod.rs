@@ -46,7 +46,7 @@ pub(crate) use self::result_rules::{
     HtmlReader, ResultRules, Rewriter, StreamBounds, fold_name, fold_step,
 };
 pub(crate) use self::roles::{Completer, Roles, is_icon};
-pub(crate) use self::round::{ELICIT, InputRequest, Round, SealedState};
+pub(crate) use self::round::{ELICIT, InputRequest, MAX_MISFITS, Round, SealedState};
 pub(crate) use self::scopes::{DefaultScopes, check_scope};
 pub(crate) use self::search::{Indexer, Search};
 pub(crate) use self::set::AllTools;

@@ -9,11 +9,19 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 pub(crate) const ELICIT: &str = "elicitation/create";
+/// A call is stopped when this many answers to one question did not fit.
+pub(crate) const MAX_MISFITS: u8 = 3;
 
 #[derive(Debug)]
 pub(crate) struct Round {
     /// The client's capabilities, or `None` if the client cannot be asked at all.
     pub(crate) capabilities: Option<Value>,
+    /// Whether the client's forms have no lists.
+    #[cfg_attr(
+        not(feature = "ask"),
+        expect(dead_code, reason = "only a handler's form has lists")
+    )]
+    pub(crate) lacks_lists: bool,
     notes: Mutex<RoundState>,
 }
 
@@ -24,6 +32,19 @@ pub(crate) struct RoundState {
     pub(crate) kept: SealedState,
     /// The requests that have no answer yet, by their keys.
     pub(crate) open: BTreeMap<String, InputRequest>,
+    /// What was wrong with the last answer, if the call must stop because of it.
+    pub(crate) last_misfit: Option<String>,
+}
+
+impl RoundState {
+    /// Records that an answer to the question `key` did not fit.
+    pub(crate) fn count_misfit(&mut self, key: &str, cause: &str) {
+        let count = self.kept.misfits.entry(key.to_owned()).or_default();
+        *count = count.saturating_add(1);
+        if *count >= MAX_MISFITS {
+            self.last_misfit = Some(cause.to_owned());
+        }
+    }
 }
 
 /// A question for the client.
@@ -53,7 +74,12 @@ impl Serialize for InOrder<'_> {
             return self.0.serialize(serializer);
         };
         let mut members: Vec<_> = members.iter().collect();
-        members.sort_by_key(|(name, _)| order.iter().position(|field| field == name));
+        members.sort_by_key(|(name, _)| {
+            // The checkboxes that stand for a list are called `field.value`.
+            order
+                .iter()
+                .position(|field| field == name || name.split('.').next() == Some(field))
+        });
         serializer.collect_map(
             members
                 .into_iter()
@@ -72,6 +98,9 @@ pub(crate) struct SealedState {
     pub(crate) expires: u64,
     pub(crate) is_confirmed: bool,
     pub(crate) answers: Map<String, Value>,
+    /// For each question, the number of answers that did not fit.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) misfits: BTreeMap<String, u8>,
     /// The handler's own state.
     pub(crate) state: Value,
 }
@@ -79,15 +108,18 @@ pub(crate) struct SealedState {
 impl Round {
     pub(crate) fn new(
         capabilities: Option<Value>,
+        lacks_lists: bool,
         offered: Map<String, Value>,
         kept: SealedState,
     ) -> Self {
         Self {
             capabilities,
+            lacks_lists,
             notes: Mutex::new(RoundState {
                 offered,
                 kept,
                 open: BTreeMap::new(),
+                last_misfit: None,
             }),
         }
     }

@@ -115,7 +115,7 @@ async fn an_answer_and_a_task_hold_only_in_their_own_tenant() {
     let asked = request("a", "tools/call", json!({ "name": "start" }))
         .await
         .unwrap();
-    let yes = json!({ "name": "start", "requestState": asked["requestState"], "inputResponses": { "webmcp-confirm": { "action": "accept" } } });
+    let yes = json!({ "name": "start", "requestState": asked["requestState"], "inputResponses": { "webmcp-confirm": { "action": "accept", "content": { "confirm": true } } } });
     assert!(request("b", "tools/call", yes.clone()).await.is_err());
     let task = json!({ "taskId": request("a", "tools/call", yes).await.unwrap()["taskId"] });
     assert!(request("b", "tasks/get", task.clone()).await.is_err());

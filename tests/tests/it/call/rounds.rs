@@ -41,7 +41,7 @@ fn answering(questions: &Value, action: &str) -> Value {
         .keys()
         .next()
         .unwrap();
-    json!({ "name": "pay", "requestState": questions["requestState"], "inputResponses": { key: { "action": action } } })
+    json!({ "name": "pay", "requestState": questions["requestState"], "inputResponses": { key: { "action": action, "content": { "confirm": true } } } })
 }
 
 fn serve() -> (Finished, Keys) {
@@ -182,4 +182,51 @@ async fn confirm_takes_true_and_false_as_any_other_flag_does() {
         (status("asked").await, status("unasked").await),
         (None, Some(200))
     );
+}
+
+#[derive(Debug, serde::Deserialize, schemars::JsonSchema)]
+#[expect(dead_code, reason = "they are shown through `Debug`")]
+struct Booking {
+    #[schemars(range(min = 1, max = 8))]
+    seats: u8,
+    #[schemars(length(max = 2))]
+    initials: Option<String>,
+    #[schemars(skip)]
+    is_free: Option<bool>,
+}
+
+/// Book a table.
+#[webmcp_tool]
+async fn book(ask: Ask) -> Result<String, Question> {
+    Ok(format!(
+        "{:?}",
+        ask.form::<Booking>("booking", "For how many?")?
+    ))
+}
+
+#[tokio::test]
+async fn an_answer_must_fit_its_form() {
+    let app = crate::support::finish(Router::new().route("/", post(book)));
+    for (content, expected) in [
+        (
+            json!({ "seats": 4.0, "initials": "éé", "is_free": true }),
+            r#"seats: 4, initials: Some("éé"), is_free: None"#,
+        ),
+        (json!({ "seats": 9 }), "`seats` must be at most 8"),
+        (json!({ "seats": 0 }), "`seats` must be at least 1"),
+        (
+            json!({ "seats": 1.5 }),
+            "`seats` must have the type integer",
+        ),
+        (
+            json!({ "seats": 1, "initials": "abc" }),
+            "`initials` must be at most 2 characters long",
+        ),
+    ] {
+        let caller = (0..3).fold(Caller::new(), |caller, _| {
+            caller.answer("booking", content.clone())
+        });
+        let result = app.call_tool("book", json!({}), &caller).await;
+        assert!(result.text().contains(expected), "{}", result.text());
+    }
 }

@@ -41,7 +41,8 @@ async fn sealed_state_opens_only_for_its_own_call() {
             .unwrap();
         let state = asked["requestState"].as_str().unwrap().to_owned();
         call["requestState"] = json!(state);
-        call["inputResponses"] = json!({ "webmcp-confirm": { "action": "accept" } });
+        call["inputResponses"] =
+            json!({ "webmcp-confirm": { "action": "accept", "content": { "confirm": true } } });
 
         let (mut changed, mut replica, mut sender) = (call.clone(), &replicas[1], caller(&token));
         match random.u8(..7) {

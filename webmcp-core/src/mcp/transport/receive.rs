@@ -159,6 +159,7 @@ pub(super) fn receive<'a>(
         }
     } else if asks && transport.can_interrupt() {
         client.capabilities = session.and_then(Session::capabilities);
+        client.lacks_lists = matches!(replier.revision, Revision::March2025 | Revision::June2025);
     }
     continue_trace(exchange, &request.params.meta);
     let progress_token = request
