@@ -18,11 +18,15 @@ import { appHeaders, fetchFromProvider, manifestUrlOf } from "./manifest.js";
  * @property {boolean} needsShaping
  * @property {string} ifMisrouted
  *
+ * @typedef {{inputResponses: object, requestState?: string}} Answers
  * @typedef {ToolResult & {inputRequests?: Record<string, {params: {message: string}}>, requestState?: string}} Reply
  */
 
 /** How many characters an agent is shown of a response that the server has not turned into a result. */
 const MAX_RAW_LENGTH = 4096;
+/** nginx refuses a header line of more than 8 KiB by default. */
+const MAX_HEADER_BYTES = 8000;
+const ANSWERS_TOO_LONG = `The user's answers need more than the ${MAX_HEADER_BYTES} bytes that a page can send, so the call was stopped. Call again, and ask the user for a shorter answer.`;
 const CANCELLED = "The call was cancelled before it was sent.";
 
 /** @type {(text: string) => ToolResult} */
@@ -82,7 +86,7 @@ export function fetchArguments({ basePath = "" }, tool, request) {
 
 /**
  * Sends a prepared request to its route. The server answers with a result, or with the handler's questions.
- * @type {(call: PageCall, request: PreparedRequest, answers?: object) => Promise<Reply>}
+ * @type {(call: PageCall, request: PreparedRequest, answers?: Answers) => Promise<Reply>}
  */
 export async function send({ manifest, tool, options, signal }, request, answers) {
   const { url, method, headers, body } = fetchArguments(manifest, tool, request);
@@ -99,7 +103,11 @@ export async function send({ manifest, tool, options, signal }, request, answers
       return failure(ifContradicted[name]);
     if (!/^(content-type|webmcp-.*)$/.test(name) || !headers.has(name)) headers.set(name, value);
   }
-  if (answers) headers.set("WebMCP-Answers", encodeURIComponent(JSON.stringify(answers)));
+  if (answers) {
+    const encoded = encodeAnswers(answers);
+    if (encoded.length > MAX_HEADER_BYTES) return failure(ANSWERS_TOO_LONG);
+    headers.set("WebMCP-Answers", encoded);
+  }
   if (signal.aborted) return failure(CANCELLED);
 
   const credentials = manifest.credentials === "same-origin" ? "same-origin" : "omit";
@@ -130,6 +138,12 @@ export async function send({ manifest, tool, options, signal }, request, answers
         : "The server could not be reached, or broke off.") + unknownOutcome,
     );
   }
+}
+
+/** @type {(answers: Answers) => string} */
+function encodeAnswers({ inputResponses, requestState }) {
+  const bytes = new TextEncoder().encode(JSON.stringify(inputResponses));
+  return `${btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""))} ${requestState}`;
 }
 
 /**

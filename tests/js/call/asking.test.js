@@ -275,6 +275,36 @@ for (const framework of FRAMEWORKS) {
       ]);
     });
 
+    test("a page's headers fit nginx's limit, or the call is refused", async (t) => {
+      const server = await started(t);
+      const yes = { action: "accept" };
+      const answering = (length) => [
+        yes,
+        { ...yes, content: { ...delivery, street: "路".repeat(length) } },
+        yes,
+      ];
+      const page = await opened(t, server, [...answering(1500), ...answering(3000)]);
+      const lengths = [];
+      page.on("request", (request) =>
+        lengths.push(...Object.values(request.headers()).map(({ length }) => length)),
+      );
+      assert.match(textOf(await execute(page, "order", order)), /"路{1500}"/);
+      assert.match(textOf(await execute(page, "order", order)), /a shorter answer/);
+      const selecting = (length) => ({
+        count: 1,
+        fields: [
+          "next",
+          ...Array.from({ length: 99 }, (_, index) => `${index}`.padEnd(length, "_")),
+        ],
+      });
+      assert.doesNotMatch(
+        textOf(await execute(page, "list_records", selecting(50))),
+        /fewer paths/,
+      );
+      assert.match(textOf(await execute(page, "list_records", selecting(90))), /fewer paths/);
+      assert.ok(Math.max(...lengths) <= 8000);
+    });
+
     test("a page's state holds once, for its own request and user, whatever the cookies are", async (t) => {
       const { url } = await started(t, "auth");
       const headers = {
@@ -289,9 +319,7 @@ for (const framework of FRAMEWORKS) {
         ).json();
       const { requestState } = await post("{}", { cookie: "session=1" });
       const answers = {
-        "webmcp-answers": encodeURIComponent(
-          JSON.stringify({ requestState, inputResponses: { delivery: { action: "cancel" } } }),
-        ),
+        "webmcp-answers": `${btoa(JSON.stringify({ delivery: { action: "cancel" } }))} ${requestState}`,
       };
       assert.match(textOf(await post('{"remark":"a"}', answers)), /altered/);
       assert.match(

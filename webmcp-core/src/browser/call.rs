@@ -3,8 +3,9 @@
 
 use std::collections::BTreeMap;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode, percent_encode};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -63,7 +64,7 @@ pub(crate) async fn serve_call<E: Exchange>(
         context.tenant = options.tenant.clone();
     }
     let tool = named_tool(&exchange, &context);
-    let answers = exchange.header(ANSWERS_HEADER).map(decode_header::<Retry>);
+    let answers = exchange.header(ANSWERS_HEADER).map(decode_answers);
     exchange.remove_headers(|name| matches!(name, RESULT_HEADER | ANSWERS_HEADER));
     let mut provider = Provider {
         request: exchange.copy_head(),
@@ -214,7 +215,11 @@ async fn run_call<E: Exchange>(
         client.capabilities = Some(json!({ "elicitation": { "form": {}, "url": {} } }));
         match answers {
             Some(Some(retry)) => client.retry = retry,
-            Some(None) => return invalid("the answers cannot be read"),
+            Some(None) => {
+                return invalid(
+                    "the answers cannot be read; the page's `webmcp-runtime` must have the server's version",
+                );
+            }
             None => {}
         }
     }
@@ -290,10 +295,20 @@ fn replace_body<R: Response>(mut response: R, json: Vec<u8>, is_head: bool) -> R
     response
 }
 
+/// Base64 needs four bytes for a Chinese character, where percent-encoding needs nine.
 pub(super) fn encode_header(value: &impl Serialize) -> String {
-    percent_encode(&to_vec(value, 64), NON_ALPHANUMERIC).to_string()
+    BASE64_STANDARD.encode(to_vec(value, 64))
 }
 
 fn decode_header<T: DeserializeOwned>(value: &[u8]) -> Option<T> {
-    serde_json::from_slice(&percent_decode(value).collect::<Vec<_>>()).ok()
+    serde_json::from_slice(&BASE64_STANDARD.decode(value).ok()?).ok()
+}
+
+/// Reads the header `WebMCP-Answers`: the encoded answers, a space, and the state, which is text already.
+fn decode_answers(value: &[u8]) -> Option<Retry> {
+    let (answers, state) = str::from_utf8(value).ok()?.split_once(' ')?;
+    Some(Retry::new(
+        decode_header(answers.as_bytes())?,
+        Some(state.to_owned()),
+    ))
 }

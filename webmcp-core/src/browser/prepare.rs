@@ -24,7 +24,10 @@ use crate::http::Message;
 use crate::http::path::split_query;
 use crate::json::Object;
 use crate::seal::random_uuid;
-use crate::tool::{Surface, Tool, ToolResult};
+use crate::tool::{AgentMessage, Surface, Tool, ToolResult};
+
+/// nginx refuses a header line of more than 8 KiB by default.
+const MAX_HEADER_BYTES: usize = 8000;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -185,10 +188,10 @@ fn answer<R: Response>(context: &Context, body: &[u8], page_query: String) -> R 
         Prepared::MissingScope(scope) => finished(missing_scope_result(scope)),
         Prepared::Call(call) => {
             let tool = call.tool.clone();
-            json_response(
-                200,
-                &page_request(*call, &tool, context, page_query).map(Answer::Request),
-            )
+            match page_request(*call, &tool, context, page_query) {
+                Ok(request) => json_response(200, &Answer::Request(request)),
+                Err(message) => finished(ToolResult::error(message)),
+            }
         }
     }
 }
@@ -198,9 +201,11 @@ fn page_request<'a>(
     tool: &'a Tool,
     context: &Context,
     page_query: String,
-) -> Option<PageRequest<'a>> {
-    call.log.discard();
-    let (plan, request) = (tool.plan()?, call.request?);
+) -> Result<PageRequest<'a>, AgentMessage> {
+    let (plan, request) = tool
+        .plan()
+        .zip(call.request)
+        .expect("a prepared call has a request");
     let mut headers = request.headers;
     let of_arguments = headers.iter().filter(|(name, _)| name != "accept");
     let if_contradicted = of_arguments
@@ -230,7 +235,16 @@ fn page_request<'a>(
         tenant: context.tenant.clone(),
         status_parameters: bound_status_parameters(tool, context),
     };
-    Some(PageRequest {
+    let result_options = encode_header(&options);
+    if result_options.len() > MAX_HEADER_BYTES {
+        return Err(AgentMessage::new(format!(
+            "The selected fields need {} bytes in a page's request, and the limit is {MAX_HEADER_BYTES}, so nothing was run. \
+             Select fewer paths, or the objects that hold them.",
+            result_options.len()
+        )));
+    }
+    call.log.discard();
+    Ok(PageRequest {
         method: &plan.method,
         url: request.target,
         headers,
@@ -240,7 +254,7 @@ fn page_request<'a>(
         confirm: call
             .confirmation
             .map(|confirmation| confirmation.message(tool)),
-        result_options: encode_header(&options),
+        result_options,
         needs_shaping: plan.result_rules.needs_shaping(),
         if_misrouted: misrouted_result(tool).text().to_owned(),
     })
