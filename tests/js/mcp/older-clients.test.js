@@ -192,6 +192,29 @@ for (const framework of FRAMEWORKS) {
       assert.equal(await wipes(server), 0);
     });
 
+    test("a waiting call logs its end when it is stopped, loses its rights or times out", async (t) => {
+      const server = await started(t, "auth", { ANSWER_TIMEOUT: "1500", LOG: "1" });
+      const ada = await initialize(server.url, "ada");
+      const ends = [
+        () =>
+          post(server.url, ada, { method: "notifications/cancelled", params: { requestId: 1 } }),
+        ({ id }) =>
+          post(server.url, { ...ada, ...as("ada#reader") }, { id, result: { action: "decline" } }),
+        () => {},
+      ];
+      for (const end of ends) {
+        const { question, rest } = await startWipe(server.url, ada);
+        await end(question);
+        await rest;
+      }
+      const outcomes = () =>
+        [...server.output().matchAll(/webmcp::audit.* outcome="(\w+)"/g)].map(
+          ([, outcome]) => outcome,
+        );
+      await until(() => outcomes().length === 6);
+      assert.deepEqual(outcomes(), ["asked", "cancelled", "asked", "refused", "asked", "refused"]);
+    });
+
     test("waiting calls are bounded in time and in number", async (t) => {
       const [hasty, patient] = await Promise.all([
         started(t, undefined, { ANSWER_TIMEOUT: "300" }),

@@ -13,6 +13,7 @@ use super::context::Context;
 use super::exchange::{Exchange, Response};
 use crate::http::header::retry_after;
 use crate::http::header_text;
+use crate::http::path::split_query;
 use crate::json::{self, Json};
 use crate::tool::{Argument, Place, Reach, TaskPlan, Tool, ToolResult};
 
@@ -45,6 +46,8 @@ pub(super) struct JobStarter<'a> {
     context: &'a Context,
     /// The hosts that an absolute `Location` may have.
     hosts: Vec<String>,
+    /// The path of the route's request, against which a relative `Location` is resolved.
+    path: String,
     /// The caller's key, if the client takes tasks.
     caller: Option<Vec<u8>>,
 }
@@ -55,6 +58,7 @@ impl<'a> JobStarter<'a> {
         tool: &'a Tool,
         context: &'a Context,
         request: &impl Exchange,
+        target: &str,
         takes_tasks: bool,
     ) -> Option<Self> {
         tool.plan()?.task.as_ref()?;
@@ -67,6 +71,7 @@ impl<'a> JobStarter<'a> {
             tool,
             context,
             hosts: hosts.into_iter().flatten().map(str::to_owned).collect(),
+            path: split_query(target).0.to_owned(),
             caller: takes_tasks.then(|| caller_key(context, request, true)),
         })
     }
@@ -79,7 +84,7 @@ impl<'a> JobStarter<'a> {
         }
         let (plan, status) = status_tool(self.tool, self.context)
             .filter(|(_, status)| self.context.is_in_scope(status))?;
-        let location: Uri = header_text(response, "location")?.parse().ok()?;
+        let location = resolve(header_text(response, "location")?, &self.path)?;
         let is_own_host = location.authority().is_none_or(|host| {
             self.hosts
                 .iter()
@@ -195,6 +200,31 @@ impl<'a> Job<'a> {
             .collect();
         Json::of(&arguments).to_string()
     }
+}
+
+/// Resolves a `Location` such as `jobs/7` against the path of its request. The result has a host only if the
+/// `Location` names one.
+#[cfg(feature = "ask")]
+fn resolve(location: &str, path: &str) -> Option<Uri> {
+    use iri_string::types::{IriAbsoluteStr, IriReferenceStr};
+
+    const BASE: &str = "http://relative.invalid";
+    let base = format!("{BASE}{path}");
+    let resolved = IriReferenceStr::new(location)
+        .ok()?
+        .resolve_against(IriAbsoluteStr::new(&base).ok()?)
+        .to_string();
+    resolved
+        .strip_prefix(BASE)
+        .filter(|path| path.starts_with('/'))
+        .unwrap_or(&resolved)
+        .parse()
+        .ok()
+}
+
+#[cfg(not(feature = "ask"))]
+fn resolve(_: &str, _: &str) -> Option<Uri> {
+    unreachable!("no tool has a task without the feature `ask`")
 }
 
 /// Returns the name and the value of each bound parameter of the status route, if a tool has a task.

@@ -61,7 +61,10 @@ pub(crate) async fn run<E: Exchange>(
         log,
         ..
     } = &mut *call;
-    let job_starter = JobStarter::new(tool, context, &exchange, takes_tasks);
+    let target = request
+        .as_ref()
+        .map_or(exchange.target(), |request| &request.target);
+    let job_starter = JobStarter::new(tool, context, &exchange, target, takes_tasks);
     if let (Some(request), Some(plan)) = (request.take(), tool.plan())
         && request.replace(plan, &mut exchange).is_err()
     {

@@ -35,6 +35,7 @@ async fn report(Path((_org, id)): Path<(String, String)>) -> Result<axum::Json<V
     match &*id {
         "done" => Ok(json!({ "a": "x".repeat(999), "job": { "over": true } }).into()),
         "failed" => Ok(json!({ "job": { "over": true, "error": 1 } }).into()),
+        "panic" => panic!("the report is broken"),
         _ => Err(id.parse().unwrap_or(StatusCode::OK)),
     }
 }
@@ -82,6 +83,9 @@ async fn only_a_location_on_the_status_route_makes_a_task() {
     let (app, longest) = (app(), format!("/acme/jobs/{}", "7".repeat(51)));
     for location in [
         "/acme/jobs/a%20b",
+        "acme/jobs/7",
+        "../acme/./jobs/7",
+        "//app.example/acme/jobs/7",
         "https://app.example/acme/jobs/7",
         &longest,
     ] {
@@ -94,6 +98,8 @@ async fn only_a_location_on_the_status_route_makes_a_task() {
         "/acme/jobs/..",
         "/acme/jobs/7?a=b",
         "/other/jobs/7",
+        "jobs/7",
+        "//other.example/acme/jobs/7",
         "https://other.example/acme/jobs/7",
         &format!("{longest}7"),
     ] {
@@ -128,10 +134,15 @@ async fn the_status_route_decides_how_a_task_stands() {
             (&json!(status), &is_error),
             "{id}"
         );
+        assert_eq!(
+            task["statusMessage"] == "The job has failed.",
+            id == "failed"
+        );
     }
     // The second response has no JSON, so no later poll could say that the job is over.
     for message in [
         poll("500", "acme").await.unwrap()["statusMessage"].to_string(),
+        poll("panic", "acme").await.unwrap()["statusMessage"].to_string(),
         poll("200", "acme").await.unwrap_err().to_string(),
     ] {
         assert!(

@@ -29,8 +29,15 @@ pub(super) fn media_block(media: &Mime, body: &[u8]) -> Option<Block> {
             })
         }
         mime::AUDIO => {
-            // Other formats have several valid media types, so the response's own type is kept.
-            let found = match infer::get(body).map(|found| found.extension()) {
+            // Raw samples may start like an MP3 frame, so any other declared type is kept.
+            let is_mp3_or_wav = matches!(
+                media.subtype().as_str(),
+                "mpeg" | "mp3" | "wav" | "wave" | "x-wav" | "vnd.wave"
+            );
+            let found = match infer::get(body)
+                .filter(|_| is_mp3_or_wav)
+                .map(|found| found.extension())
+            {
                 Some("mp3") => "audio/mpeg",
                 Some("wav") => "audio/wav",
                 _ => media.essence_str(),
@@ -115,6 +122,21 @@ fn file_name(disposition: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn only_mp3_and_wav_are_corrected() {
+        for (declared, expected) in [
+            ("audio/wav", "audio/mpeg"),
+            ("audio/aac", "audio/aac"),
+            ("audio/l16", "audio/l16"),
+        ] {
+            let block = super::media_block(&declared.parse().unwrap(), b"ID3\x04\0\0");
+            assert!(
+                matches!(block, Some(super::Block::Audio { mime_type, .. }) if mime_type == expected),
+                "{declared}"
+            );
+        }
+    }
+
     #[test]
     fn a_name_is_read_in_either_form_and_has_no_folders() {
         for (disposition, name) in [

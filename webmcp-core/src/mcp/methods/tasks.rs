@@ -189,6 +189,7 @@ pub(super) fn status_reply(
         // MCP requires the status `failed` for a fault in the server's own code.
         _ if result.response().is_none() && result.text().ends_with(PANICKED) => {
             task.status = "failed";
+            task.status_message = Some(poll.unknown_state(PANICKED));
             task.error = Some(RpcError::new(Code::Internal, poll.unknown_state(PANICKED)));
             return Ok(replier.result(&task));
         }
@@ -205,6 +206,7 @@ pub(super) fn status_reply(
         JobState::Done | JobState::Failed => {
             result.set_error(state == JobState::Failed);
             task.status = "completed";
+            task.status_message = result.is_error().then(|| "The job has failed.".to_owned());
             task.result = Some(call_result(job.starter, &mut result, replier.revision));
         }
     }

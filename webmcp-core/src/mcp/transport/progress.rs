@@ -128,10 +128,14 @@ impl Notifier {
     }
 
     fn notify(&self, state: &mut State, progress: Number) {
+        // MCP does not allow progress beyond the total, where a heartbeat or a wrong estimate may take it.
+        let total = state
+            .last_total
+            .filter(|total| progress.as_f64() <= Some(*total as f64));
         let params = ProgressParams {
             progress_token: &self.token,
             progress,
-            total: state.last_total,
+            total,
             message: state.last_message.as_deref(),
         };
         let notification = Notification {

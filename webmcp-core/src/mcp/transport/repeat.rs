@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::sessions::live_client::LiveClient;
 use super::sessions::next_round::Carrier;
-use crate::call::{Call, Client, Completed, Context, Exchange, Outcome, Retry, run};
+use crate::call::{AuditOutcome, Call, Client, Completed, Context, Exchange, Outcome, Retry, run};
 use crate::tool::{AgentMessage, InputRequest, LookupCache, ToolResult};
 
 const MAX_ROUNDS: usize = 100;
@@ -80,6 +80,8 @@ async fn repeat<E: Exchange>(
             None => return failed(CARRIER_GONE),
         };
         (call, client, exchange) = next;
+        // The call keeps this outcome if it is dropped while it waits.
+        call.log.set_outcome(AuditOutcome::Cancelled);
 
         let mut answers = Map::new();
         for (key, request) in questions.input_requests {
@@ -92,6 +94,7 @@ async fn repeat<E: Exchange>(
             (answer, carrier) = match answerer.ask::<E>(&key, request, time_left, &context).await {
                 Ok(answered) => answered,
                 Err(cause) => {
+                    call.log.set_outcome(AuditOutcome::Refused);
                     let cause = String::from(cause);
                     return failed(&format!(
                         "This call needs an answer and has not got one, so it was stopped. {cause}"
@@ -104,6 +107,7 @@ async fn repeat<E: Exchange>(
             .as_ref()
             .is_some_and(|carrier| !allows_same_call(&carrier.context, &context, &call))
         {
+            call.log.set_outcome(AuditOutcome::Refused);
             return failed(RIGHTS_CHANGED);
         }
         context.lookups = Some(LookupCache::default());

@@ -3,7 +3,6 @@
 use std::pin::{Pin, pin};
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
 use futures_util::future::{Either, select};
 use tokio::sync::oneshot;
 
@@ -58,9 +57,7 @@ pub(super) async fn run_call<E: Exchange>(
         cancel = expect_cancel(&session.key, reply_to.id(), arrived_at);
         if cancel.is_none() {
             call.log.set_outcome(AuditOutcome::Cancelled);
-            return replying
-                .responder
-                .send(with_body(replying.head, 202, None, Bytes::new()));
+            return Box::pin(replying.after_call(None, events, &reply_to, context)).await;
         }
     }
     client.reporter = events.reporter();
@@ -151,9 +148,12 @@ impl<R: Response> Replying<'_, R> {
         context: &Context,
     ) {
         let Some(Completed { outcome, response }) = completed else {
-            return self
-                .responder
-                .send(with_body(self.head, 202, None, Bytes::new()));
+            return Box::pin(
+                events
+                    .start(self.head, self.responder)
+                    .cancel(reply_to.cancelled()),
+            )
+            .await;
         };
         if let Some(response) = response {
             context.explain_refusal(response.status());
