@@ -33,6 +33,8 @@ export async function makeCall({ entry, caller, input }, output, signal, actions
   const watcher = {
     signal,
     progress({ progress, total, message }) {
+      // A fraction is the server's keep-alive, and no step of the handler.
+      if (!Number.isInteger(progress)) return;
       if (total) Object.assign(bar, { max: total, value: progress });
       step.textContent =
         [total && `${progress} of ${total}`, message].filter(Boolean).join(": ") || `${progress}`;
@@ -65,19 +67,18 @@ export async function makeCall({ entry, caller, input }, output, signal, actions
   }
 
   const hasFailed = !result || result.isError;
-  const word = hasFailed ? (signal.aborted ? "Cancelled" : "Error") : "Result";
+  const isDeclined = answers.some((action) => action !== "accept");
+  let [word, tone] = hasFailed ? ["Error", "failed"] : ["Result", "succeeded"];
+  if (hasFailed && signal.aborted) word = "Cancelled";
+  else if (hasFailed && isDeclined) [word, tone] = ["Declined", "declined"];
   const facts = [
     result && size(new Blob([JSON.stringify(result)]).size),
     `${Math.round(performance.now() - started)} ms`,
   ];
   const heading = () =>
-    element(
-      "strong",
-      { className: hasFailed ? "failed" : "succeeded" },
-      [word, ...facts].filter(Boolean).join(" · "),
-    );
+    element("strong", { className: tone }, [word, ...facts].filter(Boolean).join(" · "));
   // A command for a call that the user has declined or cancelled would do what they did not want.
-  const sent = !signal.aborted && answers.every((action) => action === "accept") && way.sent;
+  const sent = !signal.aborted && !isDeclined && way.sent;
   const copy = () =>
     sent &&
     copyButton("Copy as curl", async () =>

@@ -6,11 +6,16 @@ import { registerWebMCP } from "../runtime.js";
 import { byId, copyButton, element, messageOf } from "./dom.js";
 import { browserEntries, withMcpEntries } from "./entries.js";
 import { addHeaderRow, refusal, userHeaders } from "./headers.js";
-import { HOSTS, variablesHelp } from "./shell.js";
+import { hostNeeds } from "./mcp.js";
+import { HOSTS, configHelp } from "./shell.js";
 import { ToolPanel, badge } from "./panel.js";
 
 /** After this long without an answer, the page says that it is still waiting. */
 const PATIENCE_MS = 4000;
+const NEEDS_COOKIE =
+  "A host does not have your browser's login, so it connects only with the Cookie header in this config, and only until that session ends. With `sign_in`, a host logs in by itself.";
+const NEEDS_SIGN_IN =
+  "A host cannot connect with this config, because it does not have your browser's login. Add `sign_in` to the app, or enter a token above and reload the tools.";
 
 const filter = /** @type {HTMLInputElement} */ (byId("filter"));
 const host = /** @type {HTMLSelectElement} */ (byId("host"));
@@ -25,7 +30,7 @@ const panels = new Map();
 /** @type {{entry: Entry, button: HTMLButtonElement, item: HTMLElement}[]} */
 let listed = [];
 let loading = new AbortController();
-/** @type {{name: string, url: string} | undefined} */
+/** @type {{name: string, url: string, needsCookie: boolean} | undefined} */
 let endpoint;
 
 /** @param {Promise<Status>} registering */
@@ -44,6 +49,8 @@ async function show(registering) {
     const { entries, notice } = manifest
       ? await gather(manifest, signal)
       : { entries: [], notice: await whyRefused(signal) };
+    const url = endpointOf(manifest);
+    const needs = url && (await hostNeeds(url, signal).catch(() => {}));
     signal.throwIfAborted();
     const count = `${tools.length} ${tools.length === 1 ? "tool is" : "tools are"} registered`;
     byId("support").textContent = supported
@@ -52,7 +59,7 @@ async function show(registering) {
     byId("support").className = supported ? "on" : "off";
     byId("enable").hidden = supported;
     notify(notice);
-    showEndpoint(manifest);
+    showEndpoint(manifest, needs === "login");
     showEntries(entries);
   } catch (error) {
     if (signal.aborted) return;
@@ -94,12 +101,15 @@ async function whyRefused(signal) {
   return refusal(status, headers.get("WWW-Authenticate"), userHeaders());
 }
 
-/** @param {Manifest | null} manifest */
-function showEndpoint(manifest) {
+/** @type {(manifest: Manifest | null, needsLogin: boolean) => void} */
+function showEndpoint(manifest, needsLogin) {
+  const needsCookie = needsLogin && manifest?.credentials === "same-origin";
+  byId("mcp-login").hidden = !needsLogin;
+  byId("mcp-login").textContent = needsCookie ? NEEDS_COOKIE : NEEDS_SIGN_IN;
   if (manifest?.name) byId("name").textContent = document.title = `Agent tools of ${manifest.name}`;
   const url = endpointOf(manifest);
   endpoint = url
-    ? { name: manifest?.name?.match(/[a-z\d]+/gi)?.join("-") ?? "app", url }
+    ? { name: manifest?.name?.match(/[a-z\d]+/gi)?.join("-") ?? "app", url, needsCookie }
     : undefined;
   byId("mcp").hidden = !url;
   byId("mcp-url").textContent = url ?? "";
@@ -110,9 +120,11 @@ function showEndpoint(manifest) {
 function config() {
   if (!endpoint) return "";
   const headers = userHeaders();
-  const text = HOSTS[host.value](endpoint.name, endpoint.url, headers);
+  /** @type {[string, string][]} */
+  const all = endpoint.needsCookie ? [...headers, ["Cookie", ""]] : headers;
+  const text = HOSTS[host.value](endpoint.name, endpoint.url, all);
   // JSON cannot have a comment, so it has placeholders in place of variables.
-  const help = text.startsWith("{") ? "" : variablesHelp(headers);
+  const help = text.startsWith("{") ? "" : configHelp(headers, endpoint.needsCookie);
   return help ? `# ${help}\n${text}` : text;
 }
 

@@ -46,13 +46,20 @@ export function copyButton(label, text) {
     shown.textContent = "";
     shown.remove();
     try {
-      await navigator.clipboard.writeText((shown.textContent = await text()));
+      shown.textContent = await text();
+    } catch (error) {
+      // Otherwise the user would paste the command that they copied before.
+      shown.textContent = `Nothing was copied. ${messageOf(error)}`;
+      made.after(shown);
+      return navigator.clipboard?.writeText("").catch(() => {});
+    }
+    try {
+      await navigator.clipboard.writeText(shown.textContent);
       made.textContent = "Copied";
       setTimeout(() => (made.textContent = label), 1500);
-    } catch (error) {
+    } catch {
       // The clipboard API is unavailable over plain HTTP, so show the text and select it for the
       // user to copy.
-      shown.textContent ||= messageOf(error);
       made.after(shown);
       getSelection()?.selectAllChildren(shown);
     }

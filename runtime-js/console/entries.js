@@ -24,6 +24,7 @@ import { list, message, request } from "./mcp.js";
  * @property {string} [scope]
  * @property {Record<string, boolean | undefined>} annotations
  * @property {Record<string, any>} inputSchema
+ * @property {string[]} [inputOrder]
  * @property {Record<string, Way>} ways The ways to call the entry, keyed by the kind of caller.
  */
 
@@ -116,6 +117,7 @@ export async function withMcpEntries(known, manifest, url, watcher) {
       where,
       annotations: { readOnlyHint: true },
       inputSchema,
+      inputOrder: inputs.map((input) => input.name),
       ways: reached,
     };
   };

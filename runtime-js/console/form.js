@@ -12,12 +12,12 @@ import { kindsOf } from "./kinds.js";
  * Creates a form that is filled with `values`. Reading the form returns unedited values unchanged,
  * even if the schema does not allow them. `read` throws if a field is invalid, and `readValid` leaves
  * such a field out.
- * @type {(root: Schema, values: object) => {node: HTMLElement, read: (isFinal: boolean) => object, readValid: () => object}}
+ * @type {(entry: {inputSchema: Schema, inputOrder?: string[]}, values: object) => {node: HTMLElement, read: (isFinal: boolean) => object, readValid: () => object}}
  */
-export function schemaForm(root, values) {
+export function schemaForm({ inputSchema: root, inputOrder }, values) {
   const place = { root, name: "arguments", depth: 0, edit };
   const { node, read } = group(
-    { additionalProperties: false, ...kindsOf(root, root)[0].schema },
+    { additionalProperties: false, ...kindsOf(root, root)[0].schema, order: inputOrder },
     values,
     place,
   );
@@ -180,13 +180,13 @@ function list({ prefixItems = [], items = {} }, value = prefixItems.map(() => un
 
 /** @type {Edit} */
 function group(
-  { properties, required = [], patternProperties = {}, additionalProperties },
+  { properties, required = [], order = required, patternProperties = {}, additionalProperties },
   value = {},
   place,
 ) {
-  const names = Object.keys(properties ?? {}).toSorted(
-    (a, b) => Number(required.includes(b)) - Number(required.includes(a)),
-  );
+  // A schema sorts its properties by name, but lists the required ones as the struct declares them.
+  const listed = Object.keys(properties ?? {});
+  const names = [...new Set([...order, ...listed])].filter((name) => listed.includes(name));
   const fields = names.map((name) =>
     field(
       properties[name],

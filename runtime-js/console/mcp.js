@@ -73,6 +73,27 @@ async function answer(key, question, { ask }) {
 }
 
 /**
+ * Finds out what the endpoint wants from a host, which has the user's headers but not their browser's cookies.
+ * @type {(url: string, signal: AbortSignal) => Promise<"nothing" | "sign-in" | "login">}
+ */
+export async function hostNeeds(url, signal) {
+  const { method, headers, body } = message(url, "server/discover", {});
+  const response = await fetch(url, {
+    method,
+    headers: { ...Object.fromEntries(userHeaders()), ...headers },
+    body,
+    signal,
+    credentials: "omit",
+    redirect: "manual",
+  });
+  if (/resource_metadata/.test(response.headers.get("WWW-Authenticate") ?? "")) return "sign-in";
+  const isLoginPage = response.ok && response.headers.get("Content-Type")?.startsWith("text/html");
+  // The endpoint's own 403, for this page's origin, has a JSON body. A host sends no origin.
+  const isForbidden = response.status === 403 && !(await response.text()).includes("allow_origin");
+  return [0, 401].includes(response.status) || isLoginPage || isForbidden ? "login" : "nothing";
+}
+
+/**
  * Returns the items from every page of a paginated list.
  * @type {(url: string, method: string, key: string, watcher: Watcher, cursor?: string) => Promise<any[]>}
  */
@@ -94,11 +115,14 @@ async function exchange({ url, headers, ...init }, { signal, progress }) {
   });
   const { status } = response;
   const type = response.headers.get("Content-Type") ?? "";
-  const text = type.startsWith("text/event-stream")
-    ? await lastEvent(response, progress)
-    : await response.text();
+  const reading = type.startsWith("text/event-stream")
+    ? lastEvent(response, progress)
+    : response.text();
+  const text = await reading.catch(() => {
+    throw new Error("The response broke off, so the outcome is unknown.");
+  });
   const { result, error } =
-    /json|event-stream/.test(type) && text ? parse(text) : /** @type {any} */ ({});
+    /json|event-stream/.test(type) && text.trim() ? parse(text) : /** @type {any} */ ({});
   if (result) return result;
   if (response.ok)
     throw new Error(

@@ -53,7 +53,7 @@ export class ToolPanel {
   constructor(entry, reveal) {
     this.#entry = entry;
     this.#reveal = reveal;
-    this.#form = schemaForm(entry.inputSchema, {});
+    this.#form = schemaForm(entry, {});
     const options = [
       element("label", {}, "Call as ", this.#caller),
       element("label", {}, this.#raw, " Raw JSON"),
@@ -150,7 +150,7 @@ export class ToolPanel {
 
   /** @type {(input: object, isRaw?: boolean) => void} */
   #write(input, isRaw = this.#raw.checked) {
-    const form = schemaForm(this.#entry.inputSchema, input);
+    const form = schemaForm(this.#entry, input);
     this.#form.node.replaceWith(form.node);
     [this.#form, this.#json.value] = [form, JSON.stringify(input, null, 2)];
     [this.#raw.checked, this.#json.hidden, form.node.hidden] = [isRaw, !isRaw, isRaw];
@@ -166,10 +166,15 @@ export class ToolPanel {
         this.#reveal();
         this.#attempt(act);
       });
-    const actions = () => [
-      action("Repeat", () => this.#call(input, caller)),
-      action("Edit", () => this.#write(input)),
-    ];
+    const restore = () => {
+      this.#write(input);
+      if (this.#entry.ways[caller]) this.#caller.value = caller;
+    };
+    const repeat = () => {
+      restore();
+      return this.#call(input, caller);
+    };
+    const actions = () => [action("Repeat", repeat), action("Edit", restore)];
     const [view, controller] = [element("div", { className: "call" }), new AbortController()];
     this.#output.prepend(view);
     this.#running.set(view, controller);

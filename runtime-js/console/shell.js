@@ -45,10 +45,14 @@ const headerOptions = (headers) =>
  * Returns the sentence that names the variables for these headers. It is empty if there are none.
  * @type {(headers: [string, string][]) => string}
  */
-export function variablesHelp(headers) {
+function variablesHelp(headers) {
   const variables = headers.map((header) => secret(header).variable).join(" and ");
   return variables && `Set ${variables} to what you entered in the console.`;
 }
+
+/** @type {(headers: [string, string][], needsCookie: boolean) => string} */
+export const configHelp = (headers, needsCookie) =>
+  [needsCookie && COOKIE_HELP, variablesHelp(headers)].filter(Boolean).join(" ");
 
 /** @type {(request: Sent, secrets: [string, string][]) => Promise<string>} */
 export async function curl(request, headers) {

@@ -41,7 +41,7 @@ const paste = (command, env) =>
   });
 
 async function shown(page) {
-  await page.locator("output :is(.succeeded, .failed)").waitFor();
+  await page.locator("output :is(.succeeded, .failed, .declined)").waitFor();
   return page.locator("output :is(pre, .note)").last().textContent();
 }
 async function run(page) {
@@ -518,4 +518,61 @@ test("a question's dialog has a thin border, and marks its required fields", asy
     await page.getByRole("dialog").evaluate((dialog) => getComputedStyle(dialog).borderTopWidth),
     "1px",
   );
+});
+
+test("fields stand in the struct's order, and Repeat and Edit restore the form and the caller", async (t) => {
+  const page = await open(t, "create_item");
+  const labels = await page.locator(".form .field").allTextContents();
+  assert.deepEqual(
+    labels.map((text) => /name|price|quantity|tags|note/.exec(text)[0]),
+    ["name", "price", "quantity", "tags", "note"],
+  );
+
+  await choose(page, "search");
+  const state = async () => [
+    await control(page, "q").inputValue(),
+    await page.getByLabel("Call as").inputValue(),
+  ];
+  await control(page, "q").fill("first");
+  await page.getByLabel("Call as").selectOption(CALLERS[1]);
+  await run(page);
+  await page.locator("#calls summary").click();
+  for (const action of ["Edit", "Repeat"]) {
+    await control(page, "q").fill("other");
+    await page.getByLabel("Call as").selectOption(CALLERS[0]);
+    await press(page, action);
+    assert.deepEqual(await state(), ["first", CALLERS[1]]);
+  }
+});
+
+test("a declined call is no error, and a refused call leaves no old command in the clipboard", async (t) => {
+  const page = await open(t, "wipe", CLIPBOARD);
+  await press(page, "Run");
+  await press(page, "Decline");
+  await page.locator("output .declined", { hasText: "Declined" }).waitFor();
+
+  await choose(page, "get_note");
+  await page.evaluate(() => navigator.clipboard.writeText("curl earlier"));
+  await control(page, "org").fill("a");
+  await control(page, "id").fill("..");
+  await page.getByLabel("Call as").selectOption(CALLERS[1]);
+  await run(page);
+  await press(page, "Copy as curl");
+  await page.getByText("Nothing was copied").waitFor();
+  await until(async () => (await page.evaluate(() => navigator.clipboard.readText())) === "");
+});
+
+test("keep-alives are not shown as progress, and a broken stream has an unknown outcome", async (t) => {
+  const own = await during(t, fixture("axum", undefined, { env: { KEEP_ALIVE: "20" } }));
+  const page = await open(t, "count_slowly", undefined, `${own.url}/agent`);
+  await control(page, "steps").fill("3");
+  await control(page, "ms").fill("1000");
+  await press(page, "Run");
+  const seen = new Set();
+  await until(async () =>
+    seen.add(await page.locator("output .muted").textContent()).has("2 of 3"),
+  );
+  assert.deepEqual([...seen].filter(Boolean), ["1 of 3", "2 of 3"]);
+  await own.stop();
+  assert.match(await shown(page), /outcome is unknown/);
 });

@@ -250,6 +250,11 @@ test("the room links to its console, which also works with no query", async (t) 
   const page = await enter(t, url);
   await page.getByRole("link", { name: "the console" }).click();
   await page.locator("#tools").getByText("add_comment").waitFor();
+  await page.getByText("A host does not have your browser's login").waitFor();
+  assert.match(
+    await page.locator("#mcp-config").textContent(),
+    /^# Set COOKIE.*\n.*--header "Cookie: \$COOKIE"$/,
+  );
   await page.goto(`${url}/agent`);
   await page.locator("#tools").getByText("read_document").waitFor();
 });

@@ -91,6 +91,11 @@ impl<'a> Document<'a> {
             scope: context
                 .scope_of(tool)
                 .filter(|_| has_scopes || tool.0.scope.is_some()),
+            // Only the console, which gets the app's name, needs the order.
+            input_order: name
+                .as_ref()
+                .map(|_| input_order(tool, &context.bound))
+                .unwrap_or_default(),
             ..ManifestTool::new(tool, &context.bound)
         };
         let search = context.tools.search().map(|search| SearchSection {
@@ -122,6 +127,8 @@ pub(crate) struct ManifestTool<'a> {
     title: &'a str,
     description: &'a str,
     input_schema: Cow<'a, RawValue>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    input_order: Vec<&'a str>,
     annotations: Hints,
     #[serde(skip_serializing_if = "Option::is_none")]
     scope: Option<&'a str>,
@@ -147,6 +154,7 @@ impl<'a> ManifestTool<'a> {
             description: tool.description(),
             input_schema: tool.input_schema(bound),
             annotations: tool.hints(),
+            input_order: Vec::new(),
             scope: None,
             detail: match &tool.0.kind {
                 ToolKind::Request(plan) => {
@@ -157,4 +165,17 @@ impl<'a> ManifestTool<'a> {
             },
         }
     }
+}
+
+/// Returns the names of the arguments that the caller sees, in the order of their declaration.
+fn input_order<'a>(tool: &'a Tool, bound: &Bindings) -> Vec<&'a str> {
+    let arguments = tool.plan().into_iter().flat_map(|plan| {
+        plan.declared_order
+            .iter()
+            .map(|&index| &plan.arguments[index])
+    });
+    arguments
+        .filter(|argument| !argument.hidden && !bound.covers(argument))
+        .map(|argument| &*argument.name)
+        .collect()
 }

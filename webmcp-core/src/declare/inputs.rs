@@ -28,6 +28,8 @@ pub struct Inputs {
     pub(crate) shared: Option<Arc<SharedSchemas>>,
     /// The schema that the handler's `#[utoipa::path]` gives each path parameter.
     pub(crate) documented_path: BTreeMap<String, Value>,
+    /// The names of the inputs in the order of their declaration, as far as that is known.
+    pub(crate) field_order: Vec<String>,
     /// The optional fields that serde reads, but that utoipa's schema does not list.
     pub(crate) unlisted_fields: Vec<&'static str>,
     /// Whether the handler's body reads the query string itself.
@@ -131,6 +133,11 @@ impl Inputs {
             }),
             Err(error) => self.errors.push(error),
         }
+    }
+
+    pub(crate) fn add_field_order(&mut self, names: &[&str]) {
+        self.field_order
+            .extend(names.iter().map(|name| (*name).to_owned()));
     }
 
     /// Appends a member to the tuple that was added last.

@@ -11,6 +11,8 @@ pub(crate) struct Plan {
     pub(crate) method: String,
     pub(crate) template: Template,
     pub(crate) arguments: Vec<Argument>,
+    /// The positions in `arguments`, in the order in which the app declares them. A schema does not keep that order.
+    pub(crate) declared_order: Vec<usize>,
     pub(crate) shapes: Shapes,
     pub(crate) keys: KeyRules,
     pub(crate) body: Option<Encoding>,

@@ -114,6 +114,33 @@ impl Layout {
         }
     }
 
+    /// Returns the positions of the arguments: those of the path and the headers, and then the others as the app
+    /// declares them. If only a schema is known, it still lists its required fields in that order.
+    pub(super) fn declared_order(&self, inputs: &Inputs) -> Vec<usize> {
+        let required = inputs
+            .parts
+            .iter()
+            .filter_map(|part| part.schema.root["required"].as_array())
+            .flatten();
+        let names = inputs
+            .field_order
+            .iter()
+            .map(String::as_str)
+            .chain(required.filter_map(Value::as_str));
+        let mut order: Vec<_> = (0..self.arguments.len()).collect();
+        order.sort_by_cached_key(|&index| match &self.arguments[index].0 {
+            Argument {
+                place: Place::Path | Place::Header,
+                ..
+            } => 0,
+            argument => names
+                .clone()
+                .position(|name| name == argument.wire)
+                .map_or(usize::MAX, |position| position + 1),
+        });
+        order
+    }
+
     pub(super) fn add(&mut self, place: Place, field: Field, style: Style) {
         let Field {
             name,

@@ -46,6 +46,7 @@ pub(crate) fn compile_request(
     // A task's result comes from another route, with another type.
     let is_output_promised = result_rules.has_output_schema == Some(true) && calls.task.is_none();
 
+    let declared_order = layout.declared_order(&tool.inputs);
     let arguments = layout.arguments.into_iter().map(|(argument, _)| Argument {
         shape: shapes.field(&argument.name),
         json_key: Json::of(&argument.wire).to_string(),
@@ -57,6 +58,7 @@ pub(crate) fn compile_request(
         method: method.to_owned(),
         template,
         arguments: arguments.collect(),
+        declared_order,
         shapes,
         keys: KeyRules {
             hidden: std::mem::take(&mut tool.arguments.hidden),

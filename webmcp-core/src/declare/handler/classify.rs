@@ -317,6 +317,7 @@ pub fn declare(mut tool: ToolBuilder, parameter: &Parameter<'_>, mut read: Input
     inputs.parts.append(&mut read.parts);
     inputs.typed_headers.append(&mut read.typed_headers);
     inputs.unclassified.append(&mut read.unclassified);
+    inputs.field_order.append(&mut read.field_order);
     inputs.unlisted_fields.append(&mut read.unlisted_fields);
     inputs.errors.append(&mut read.errors);
     inputs.warnings.append(&mut read.warnings);

@@ -10,13 +10,14 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::classify::{Classified, NeedOf, Optional};
 use crate::declare::inputs::{Inputs, Source};
 use crate::declare::reads::hidden::TypedPart;
 use crate::declare::reads::{self, HasSchema, Need, Reads};
-use crate::schema::{Direction, Schema};
+use crate::schema::{Direction, Schema, field_order};
 
 /// The end of a list. Any other list is `(R, N, Tail)`, where `R` is what is read and `N` is the
 /// [`NeedOf`] it.
@@ -50,7 +51,7 @@ macro_rules! ranks {
     )*};
 }
 
-ranks!(0 1, 1 2, 2 3, 3 4, 4 5, 5 6, 6 7, 7 8, 8 9,);
+ranks!(0 1, 1 2, 2 3, 3 4, 4 5, 5 6, 6 7, 7 8, 8 9, 9 10,);
 
 impl<U> First<U, End> {
     pub fn next(&self, _: &mut Inputs) -> Self {
@@ -58,16 +59,25 @@ impl<U> First<U, End> {
     }
 }
 
-/// Rank 0: every type in `R` implements `JsonSchema`.
-impl<U, R: Reads, N: NeedOf, Tail> First<U, (R, N, Tail)> {
+/// Rank 0: `R` has one type, which implements `JsonSchema` and `Deserialize`.
+impl<U, R: Reads + TypedPart<Value: DeserializeOwned>, N: NeedOf, Tail> First<U, (R, N, Tail)> {
+    pub fn next(&self, inputs: &mut Inputs) -> First<U, Tail> {
+        R::declare(inputs, N::NEED);
+        inputs.add_field_order(field_order::<R::Value>());
+        rest()
+    }
+}
+
+/// Rank 1: every type in `R` implements `JsonSchema`.
+impl<U, R: Reads, N: NeedOf, Tail> Step<1, U, (R, N, Tail)> {
     pub fn next(&self, inputs: &mut Inputs) -> First<U, Tail> {
         R::declare(inputs, N::NEED);
         rest()
     }
 }
 
-/// Rank 1: `R` has several types, and each needs a step of its own.
-impl<U, R, N, Tail> Step<1, U, (Option<R>, N, Tail)> {
+/// Rank 2: `R` has several types, and each needs a step of its own.
+impl<U, R, N, Tail> Step<2, U, (Option<R>, N, Tail)> {
     pub fn next(&self, _: &mut Inputs) -> First<U, (R, Optional, Tail)> {
         rest()
     }
@@ -80,13 +90,13 @@ macro_rules! list {
 
 macro_rules! tuples {
     ($(($($member:ident)*))*) => {$(
-        impl<U, $($member,)* N, Tail> Step<1, U, (($($member,)*), N, Tail)> {
+        impl<U, $($member,)* N, Tail> Step<2, U, (($($member,)*), N, Tail)> {
             pub fn next(&self, _: &mut Inputs) -> First<U, list!($($member),*)> {
                 rest()
             }
         }
 
-        impl<U, $($member,)* N: NeedOf, Tail> Step<1, U, (reads::Path<($($member,)*)>, N, Tail)> {
+        impl<U, $($member,)* N: NeedOf, Tail> Step<2, U, (reads::Path<($($member,)*)>, N, Tail)> {
             pub fn next(&self, inputs: &mut Inputs) -> First<U, list!($(PathMember<$member>),*)> {
                 let tuple = Schema::plain(json!({ "type": "array", "prefixItems": [] }));
                 inputs.add(Source::Path, Ok(tuple), N::NEED == Need::Optional);
@@ -98,10 +108,10 @@ macro_rules! tuples {
 
 tuples!((A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F));
 
-// Ranks 2 to 7 are in the module `utoipa`.
+// Ranks 3 to 8 are in the module `utoipa`.
 
-/// Rank 8: a path whose type has no schema. Every parameter of the route is then a string.
-impl<U, T, N: NeedOf, Tail> Step<8, U, (reads::Path<T>, N, Tail)> {
+/// Rank 9: a path whose type has no schema. Every parameter of the route is then a string.
+impl<U, T, N: NeedOf, Tail> Step<9, U, (reads::Path<T>, N, Tail)> {
     pub fn next(&self, inputs: &mut Inputs) -> First<U, Tail> {
         let strings = json!({ "type": "object", "additionalProperties": { "type": "string" } });
         reads::Path::<T>::add(inputs, Ok(Schema::plain(strings)), N::NEED);
@@ -109,7 +119,7 @@ impl<U, T, N: NeedOf, Tail> Step<8, U, (reads::Path<T>, N, Tail)> {
     }
 }
 
-impl<U, T, N, Tail> Step<8, U, (PathMember<T>, N, Tail)> {
+impl<U, T, N, Tail> Step<9, U, (PathMember<T>, N, Tail)> {
     pub fn next(&self, inputs: &mut Inputs) -> First<U, Tail> {
         inputs.add_path_member(Ok(Schema::plain(json!({ "type": "string" }))));
         rest()
@@ -117,7 +127,7 @@ impl<U, T, N, Tail> Step<8, U, (PathMember<T>, N, Tail)> {
 }
 
 /// Last rank: nothing describes `R`. The bound is on the method, so that the compiler reports it.
-impl<U, R, N, Tail> Step<9, U, (R, N, Tail)> {
+impl<U, R, N, Tail> Step<10, U, (R, N, Tail)> {
     pub fn next(&self, _: &mut Inputs) -> First<U, Tail>
     where
         R: Reads,

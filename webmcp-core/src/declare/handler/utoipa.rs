@@ -54,12 +54,12 @@ macro_rules! typed_steps {
 }
 
 typed_steps! {
-    2: U: [ToSchema IntoParams], Value: DeserializeOwned => fragment: U::describe(), parameters: U::parameters(), probe: Probe::of::<R::Value>();
-    3: U: [ToSchema], Value: DeserializeOwned => fragment: U::describe(), probe: Probe::of::<R::Value>();
-    4: U: [IntoParams], Value: DeserializeOwned => parameters: U::parameters(), probe: Probe::of::<R::Value>();
-    5: U: [ToSchema IntoParams] => fragment: U::describe(), parameters: U::parameters();
-    6: U: [ToSchema] => fragment: U::describe();
-    7: U: [IntoParams] => parameters: U::parameters();
+    3: U: [ToSchema IntoParams], Value: DeserializeOwned => fragment: U::describe(), parameters: U::parameters(), probe: Probe::of::<R::Value>();
+    4: U: [ToSchema], Value: DeserializeOwned => fragment: U::describe(), probe: Probe::of::<R::Value>();
+    5: U: [IntoParams], Value: DeserializeOwned => parameters: U::parameters(), probe: Probe::of::<R::Value>();
+    6: U: [ToSchema IntoParams] => fragment: U::describe(), parameters: U::parameters();
+    7: U: [ToSchema] => fragment: U::describe();
+    8: U: [IntoParams] => parameters: U::parameters();
 }
 
 /// The non-generic part of those steps, which an app compiles once rather than for each type.
@@ -75,10 +75,11 @@ fn add(
     if let Some(part) = inputs.parts.get_mut(earlier_parts) {
         input.add_styles(part);
     }
+    inputs.add_field_order(input.probe.and_then(Probe::field_names).unwrap_or_default());
 }
 
-/// Rank 8: the handler reads the raw body, whose inputs are added later from its attribute.
-impl<U: DocumentsBody, P, N, Tail> Step<8, U, (RawBody<P>, N, Tail)> {
+/// Rank 9: the handler reads the raw body, whose inputs are added later from its attribute.
+impl<U: DocumentsBody, P, N, Tail> Step<9, U, (RawBody<P>, N, Tail)> {
     pub fn next(&self, _: &mut Inputs) -> First<U, Tail> {
         rest()
     }

@@ -64,6 +64,7 @@ pub(super) fn declare<'a>(
             place,
             required,
         } = &parameter;
+        inputs.field_order.push(name.clone());
         let added = match &**place {
             _ if is_key(place, name) => Ok(()),
             "path" => parameter.simple_schema(schemas).map(|root| {

@@ -41,7 +41,7 @@ impl TypedInput {
                 }
                 let mut schema = fragment.schema(Direction::Input, groups, &mut inputs.warnings)?;
                 // A struct whose fields are all left out is no free-form object.
-                if self.probe.is_some_and(Probe::is_plain_struct)
+                if self.probe.and_then(Probe::field_names).is_some()
                     && schema.root["additionalProperties"] == true
                 {
                     schema.root["additionalProperties"] = false.into();

@@ -83,17 +83,18 @@ impl Probe {
         comparison.found
     }
 
-    pub(crate) fn is_plain_struct(self) -> bool {
-        matches!(
-            self.run(Sample::Marker).reactions[..],
-            [Reaction::WantsFields(_)]
-        )
+    /// Returns the fields and aliases of a plain struct, in their order.
+    pub(crate) fn field_names(self) -> Option<&'static [&'static str]> {
+        match self.run(Sample::Marker).reactions[..] {
+            [Reaction::WantsFields(names)] => Some(names),
+            _ => None,
+        }
     }
 
     /// Returns true if the type has flattened fields, and no field of its own with this name.
     pub(crate) fn flattens(self, name: &str) -> bool {
         let run = self.run(Sample::Object(vec![(name.to_owned(), Sample::Null); 2]));
-        !self.is_plain_struct()
+        self.field_names().is_none()
             && !run.reactions.iter().any(|reaction| {
                 matches!(reaction, Reaction::DuplicateField | Reaction::WrongType(_))
             })
