@@ -1,5 +1,8 @@
 // Requests to the room's own routes.
 
+/** A request that hangs must end, so that the user can try again. */
+const TIMEOUT_MS = 5000;
+
 const CAUSES = {
   401: "you are logged out; log in again",
   403: "you may not do this, or have logged in anew in another tab",
@@ -27,7 +30,12 @@ export async function request(failure, method, url, body) {
   let response;
   try {
     const headers = { "Content-Type": "application/json", ...csrfHeader() };
-    response = await fetch(url, { method, headers, body: JSON.stringify(body) });
+    response = await fetch(url, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
     if (response.ok) return response.status === 204 ? undefined : await response.json();
   } catch {
     throw noResponse;

@@ -1,4 +1,5 @@
 // The text box. Whatever arrives from the server, it never replaces text that the user has not saved.
+import { NoResponse } from "/api.js";
 
 /**
  * @typedef {{content: string, version: number}} Saved
@@ -17,8 +18,8 @@ const [content, save, saved, conflict, theirs] = [
 let base;
 /** @type {Saved | undefined} The newest that the server is known to have. */
 let newest;
-/** @type {Set<string>} The texts of the user's saves that may have arrived although they failed. */
-const unconfirmed = new Set();
+/** @type {string | undefined} The text of the user's last save, until the server has confirmed or refused it. */
+let unconfirmed;
 /** @type {string | undefined} The name of the user whose text is in the box. */
 let owner;
 /** @type {Map<string, {text: string, base: Saved}>} The unsaved texts of users who have logged out. */
@@ -30,17 +31,29 @@ const isInBox = (/** @type {Saved} */ { content: text }) =>
   content.value === text.replaceAll(/\r\n?/g, "\n");
 const isChanged = () => base !== undefined && !isInBox(base);
 
+/**
+ * Changes an element only if its text differs, because a change clears the user's selection.
+ * @type {(element: HTMLElement, text: string) => void}
+ */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+function state() {
+  if (isSaving) return "Saving…";
+  if (isChanged()) return "Not saved yet.";
+  if (drafts.size === 0) return "";
+  if (!owner) return "Log in again to get your unsaved text back.";
+  return `Log in as ${[...drafts.keys()].join(" or ")} again to get the unsaved text back.`;
+}
+
 function draw() {
   // Until a document has been loaded, there is nothing that may be saved over it.
   content.readOnly = !(mayEdit && base);
   conflict.hidden = isSaving || !newest || base?.version === newest.version;
   save.disabled = content.readOnly || isSaving || !conflict.hidden;
-  theirs.textContent = newest?.content ?? "";
-  if (isSaving) saved.textContent = "Saving…";
-  else if (isChanged()) saved.textContent = "Not saved yet.";
-  else if (!owner && drafts.size > 0)
-    saved.textContent = "Log in again to get your unsaved text back.";
-  else saved.textContent = "";
+  setText(theirs, newest?.content ?? "");
+  setText(saved, state());
 }
 
 /**
@@ -53,6 +66,7 @@ export function setUser(name, isAllowed) {
     if (isChanged()) drafts.set(owner, { text: content.value, base });
     const draft = drafts.get(name);
     drafts.delete(name);
+    unconfirmed = undefined;
     [owner, base, newest, content.value] = [name, draft?.base, undefined, draft?.text ?? ""];
   }
   draw();
@@ -61,16 +75,16 @@ export function setUser(name, isAllowed) {
 /** @param {Saved} arrived */
 export function receive(arrived) {
   newest = arrived;
-  if (isInBox(arrived) || unconfirmed.has(arrived.content)) base = arrived;
-  unconfirmed.delete(arrived.content);
-  if (!isSaving && !isChanged() && !isInBox(arrived)) takeTheirs();
+  if (isInBox(arrived) || arrived.content === unconfirmed)
+    [base, unconfirmed] = [arrived, undefined];
+  else if (!isSaving && !isChanged()) takeTheirs();
   draw();
 }
 
 export function takeTheirs() {
-  unconfirmed.clear();
-  base = newest;
-  content.value = base?.content ?? "";
+  const { selectionStart, selectionEnd } = content;
+  [base, unconfirmed, content.value] = [newest, undefined, newest?.content ?? ""];
+  content.setSelectionRange(selectionStart, selectionEnd);
   draw();
 }
 
@@ -80,17 +94,19 @@ export function keepMine() {
 
 /**
  * Saves what is in the box. Text that is typed meanwhile stays there, unsaved.
- * @type {(put: Put) => Promise<Saved>}
+ * @type {(put: Put) => Promise<void>}
  */
 export async function store(put) {
   const saver = owner;
   isSaving = true;
-  unconfirmed.add(content.value);
+  unconfirmed = content.value;
   draw();
   try {
     const stored = await put({ text: content.value, version: base.version });
-    if (owner === saver) receive(stored);
-    return stored;
+    if (owner === saver) [base, newest, unconfirmed] = [stored, stored, undefined];
+  } catch (error) {
+    if (!(error instanceof NoResponse)) unconfirmed = undefined;
+    throw error;
   } finally {
     isSaving = false;
     draw();
@@ -98,7 +114,7 @@ export async function store(put) {
 }
 
 /**
- * Puts an agent's text in the box, where the user sees it at once, and saves it. The server refuses
+ * Saves an agent's text, which reaches the box only once it is saved, like anybody else's. The server refuses
  * it if the document is no longer the version that the agent has read.
  * @type {(replacement: {content: unknown, version: unknown}, put: Put) => Promise<Saved>}
  */
@@ -109,17 +125,13 @@ export async function replace({ content: text, version }, put) {
   if (isSaving || isChanged())
     throw new Error("The user has text that is not saved yet. Ask them to save it first.");
   if (!/^\d+$/.test(version)) throw new Error("`version` must be the one from read_document.");
-  // If the user types on before the refusal arrives, their text must conflict too.
-  base = { ...base, version: Number(version) };
-  content.value = text;
-  content.animate({ outline: ["3px solid Highlight", "3px solid transparent"] }, 1500);
-  const written = content.value;
-  try {
-    return await store(put);
-  } catch (error) {
-    if (content.value === written) takeTheirs();
+  const saver = owner;
+  const stored = await put({ text, version: Number(version) }).catch((error) => {
     throw new Error(`${error.message} Read the document again before you retry.`, { cause: error });
-  }
+  });
+  if (owner === saver) receive(stored);
+  content.animate({ outline: ["3px solid Highlight", "3px solid transparent"] }, 1500);
+  return stored;
 }
 
 content.addEventListener("input", draw);

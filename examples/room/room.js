@@ -63,7 +63,7 @@ function showUser(user) {
   const canEdit = Boolean(user?.canEdit && query.get("mode") === "edit");
   editor.setUser(user?.name, canEdit);
   byId("commenting").hidden = byId("token-help").hidden = !canEdit;
-  byId("token").textContent = user?.csrfToken ?? "";
+  editor.setText(byId("token"), user?.csrfToken ?? "");
   const isNewSession = user?.csrfToken !== session.csrfToken;
   session.csrfToken = user?.csrfToken;
   if (isNewSession || !areToolsCurrent) registerTools(user);
@@ -71,6 +71,9 @@ function showUser(user) {
 
 /** @param {string[]} comments */
 function showComments(comments) {
+  // Replacing the list would clear the user's selection.
+  const shown = [...byId("comments").children].map(({ textContent }) => textContent);
+  if (JSON.stringify(shown) === JSON.stringify(comments)) return;
   const item = (/** @type {string} */ textContent) =>
     Object.assign(document.createElement("li"), { textContent });
   byId("comments").replaceChildren(...comments.map(item));

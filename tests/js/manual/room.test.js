@@ -216,6 +216,7 @@ test("the next user gets neither the last one's draft nor their tools", async (t
   await click(page, "Log in as reader");
   await page.getByText(/Logged in as reader.*503/).waitFor();
   assert.deepEqual(await toolNames(page), []);
+  await page.getByText("Log in as editor again to get the unsaved text back").waitFor();
   await until(async () => (await editor(page).inputValue()) === "Plans for the launch.");
   await page.unrouteAll();
   await page.getByText("Tools: read_document, room_guide").waitFor();
@@ -275,11 +276,57 @@ test("an agent's failed edit neither hides a conflict nor becomes the user's dra
   await until(async () => (await editor(other).inputValue()) === "Arrived");
   await saveText(other, "Newer");
   await until(async () => (await editor(page).inputValue()) === "Newer");
-  await onSave((route) =>
-    editor(page)
-      .fill("Stale, and typed on")
-      .then(() => route.continue()),
+  const held = [];
+  await onSave((route) => held.push(route));
+  const refused = replace(page, "Stale", stale);
+  await until(() => held.length === 1);
+  await click(page, "Log out");
+  await page.getByText("Logged out").waitFor();
+  await held[0].continue();
+  assert.ok((await refused.catch(() => ({ isError: true }))).isError);
+  await click(page, "Log in as editor");
+  await page.locator("#content:read-write").waitFor();
+  assert.equal(await editor(page).inputValue(), "Newer");
+});
+
+test("a text that the server has refused does not hide a later conflict", async (t) => {
+  const { url } = await during(t, start("examples/room"));
+  const [page, other] = [await enter(t, url), await enter(t, url)];
+  await page.route("**/documents/demo", (route) =>
+    route.request().method() === "PUT" ? route.fulfill({ status: 403 }) : route.continue(),
   );
-  await replace(page, "Stale", stale);
-  await page.locator("#theirs:visible", { hasText: "Newer" }).waitFor();
+  await editor(page).fill("The same");
+  await click(page, "Save");
+  await page.getByText("Not saved: you may not").waitFor();
+  await editor(page).fill("Mine");
+  await saveText(other, "The same");
+  await page.locator("#theirs:visible", { hasText: "The same" }).waitFor();
+});
+
+test("the poll keeps the selection and the caret, and a save that hangs can be retried", async (t) => {
+  const { url } = await during(t, start("examples/room"));
+  const [page, other] = [await enter(t, url), await enter(t, url)];
+  await execute(page, "add_comment", { text: "Select me" });
+  await editor(page).evaluate((box) => box.setSelectionRange(2, 5));
+  await page.locator("#comments li").selectText();
+  await saveText(other, "Plans for the party.");
+  await until(async () => (await editor(page).inputValue()) === "Plans for the party.");
+  assert.deepEqual(
+    await editor(page).evaluate((box) => [
+      box.selectionStart,
+      box.selectionEnd,
+      String(getSelection()),
+    ]),
+    [2, 5, "editor: Select me"],
+  );
+
+  await page.route(
+    "**/documents/demo",
+    (route) => route.request().method() === "PUT" || route.continue(),
+  );
+  await editor(page).fill("Second try");
+  await click(page, "Save");
+  await page.getByText("Not saved yet.").waitFor();
+  await page.unrouteAll();
+  await saveText(page, "Second try");
 });
