@@ -12,12 +12,12 @@ import { kindsOf } from "./kinds.js";
  * Creates a form that is filled with `values`. Reading the form returns unedited values unchanged,
  * even if the schema does not allow them. `read` throws if a field is invalid, and `readValid` leaves
  * such a field out.
- * @type {(entry: {inputSchema: Schema, inputOrder?: string[]}, values: object) => {node: HTMLElement, read: (isFinal: boolean) => object, readValid: () => object}}
+ * @type {(root: Schema, values: object, order?: string[]) => {node: HTMLElement, read: (isFinal: boolean) => object, readValid: () => object}}
  */
-export function schemaForm({ inputSchema: root, inputOrder }, values) {
+export function schemaForm(root, values, order) {
   const place = { root, name: "arguments", depth: 0, edit };
   const { node, read } = group(
-    { additionalProperties: false, ...kindsOf(root, root)[0].schema, order: inputOrder },
+    { additionalProperties: false, ...kindsOf(root, root)[0].schema, order },
     values,
     place,
   );

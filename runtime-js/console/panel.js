@@ -53,7 +53,7 @@ export class ToolPanel {
   constructor(entry, reveal) {
     this.#entry = entry;
     this.#reveal = reveal;
-    this.#form = schemaForm(entry, {});
+    this.#form = schemaForm(entry.inputSchema, {}, entry.inputOrder);
     const options = [
       element("label", {}, "Call as ", this.#caller),
       element("label", {}, this.#raw, " Raw JSON"),
@@ -150,7 +150,7 @@ export class ToolPanel {
 
   /** @type {(input: object, isRaw?: boolean) => void} */
   #write(input, isRaw = this.#raw.checked) {
-    const form = schemaForm(this.#entry, input);
+    const form = schemaForm(this.#entry.inputSchema, input, this.#entry.inputOrder);
     this.#form.node.replaceWith(form.node);
     [this.#form, this.#json.value] = [form, JSON.stringify(input, null, 2)];
     [this.#raw.checked, this.#json.hidden, form.node.hidden] = [isRaw, !isRaw, isRaw];

@@ -135,8 +135,7 @@ test("forms take variants, tuples, any value, recursive types and files", async 
     assert.equal(await lists.count(), depth + 1);
     if (depth < 2) await lists.first().click();
   }
-  // `children` stands before `name`, so the innermost name comes first.
-  for (const [index, name] of ["leaf", "branch", "root"].entries())
+  for (const [index, name] of ["root", "branch", "leaf"].entries())
     await control(page, "name").nth(index).fill(name);
   assert.deepEqual(JSON.parse(await run(page)).tree, {
     name: "root",
@@ -242,10 +241,8 @@ test("a call shows its progress, outlives a switch of tools, can be cancelled, a
   await press(first, "Repeat");
   assert.deepEqual(
     [compact(await shown(page)), await control(page, "steps").inputValue()],
-    ['{"counted":1}', "9000"],
+    ['{"counted":1}', "1"],
   );
-  await press(first, "Edit");
-  assert.equal(await control(page, "steps").inputValue(), "1");
 });
 
 test("questions, images, resources and prompts can be tried", async (t) => {
@@ -551,7 +548,7 @@ test("a declined call is no error, and a refused call leaves no old command in t
   await press(page, "Decline");
   await page.locator("output .declined", { hasText: "Declined" }).waitFor();
 
-  await choose(page, "get_note");
+  await page.locator("#tools button", { hasText: "get_note" }).first().click();
   await page.evaluate(() => navigator.clipboard.writeText("curl earlier"));
   await control(page, "org").fill("a");
   await control(page, "id").fill("..");

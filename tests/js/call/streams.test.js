@@ -88,6 +88,29 @@ for (const framework of FRAMEWORKS) {
       assert.deepEqual([...new Set(steps.map(Math.floor))], [0, 1, 2]);
       assert.deepEqual(steps.filter(Number.isInteger), [1, 2]);
 
+      // This call goes on after its last step, so its keep-alives pass its total.
+      const lingering = {
+        name: "count_slowly",
+        arguments: { steps: 1, ms: 0, linger: true },
+        _meta: { progressToken: 1 },
+      };
+      let text = "";
+      for await (const chunk of (
+        await fetch(url, message("tools/call", lingering))
+      ).body.pipeThrough(new TextDecoderStream())) {
+        text += chunk;
+        if (/1\.000001.*\n/.test(text)) break;
+      }
+      assert.deepEqual(
+        [...text.matchAll(/"progress":(1[\d.]*)(?:,"total":(\d+))?/g)]
+          .slice(0, 2)
+          .map((match) => match.slice(1)),
+        [
+          ["1", "1"],
+          ["1.000001", undefined],
+        ],
+      );
+
       const { client } = await during(t, connect(url));
       const options = { timeout: 2000, resetTimeoutOnProgress: true, onprogress: () => {} };
       const slow = { name: "count_slowly", arguments: { steps: 1, ms: 3000 } };

@@ -9,6 +9,10 @@ use serde_json::{Value, json};
 use crate::schema::{Schema, SharedSchemas, fields, without_null};
 use crate::tool::Style;
 
+/// The advice for a field that serde reads, but utoipa does not list.
+pub(super) const REPLACE_SKIP_SERIALIZING: &str = "utoipa drops a field with `skip_serializing`, so replace that \
+    with `skip_serializing_if` and a function that returns true, and add `#[schema(write_only)]`";
+
 /// What a handler reads from a request, before its route is known.
 #[derive(Debug, Clone, Default, Hash)]
 pub struct Inputs {

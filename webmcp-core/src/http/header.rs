@@ -7,8 +7,7 @@ pub const TOOL_HEADER: &str = "webmcp-tool";
 /// `prepare.json` returned. On the response, it carries the route's status.
 pub(crate) const RESULT_HEADER: &str = "webmcp-result";
 
-/// The header that carries the user's answers and the state that came with the questions, as
-/// percent-encoded JSON.
+/// The header that carries the user's answers and the state that came with the questions.
 pub(crate) const ANSWERS_HEADER: &str = "webmcp-answers";
 
 /// A request header with a fixed name, read by an adapter's `Header<T>` extractor.

@@ -49,7 +49,7 @@ fn confirm_and_erase(url: &str) -> Value {
         let message = messages.next().unwrap();
         let result = match message["method"].as_str() {
             Some("ping") => json!({}),
-            Some(_) => json!({ "action": "accept", "content": {} }),
+            Some(_) => json!({ "action": "accept", "content": { "confirm": true } }),
             None => return message,
         };
         send(session, json!({ "id": message["id"], "result": result }));

@@ -3,7 +3,7 @@
 use super::hidden_fields;
 use crate::declare::builder::ToolBuilder;
 use crate::declare::handler::PLACEMENT;
-use crate::declare::inputs::Source;
+use crate::declare::inputs::{REPLACE_SKIP_SERIALIZING, Source};
 use crate::error::{Problem, quoted, short_type};
 use crate::schema::make_portable;
 use crate::tool::words;
@@ -41,9 +41,6 @@ const HINTS_AT_INPUT: &[&str] = &[
     "Query",
     "Upload",
 ];
-
-pub(in crate::declare) const REPLACE_SKIP_SERIALIZING: &str = "utoipa drops a field with `skip_serializing`, so replace that \
-    with `skip_serializing_if` and a function that returns true, and add `#[schema(write_only)]`";
 
 const SAY_WHAT_IT_READS: &str = "say what it reads with `tool_input!`, or mark the parameter, as in \
     `#[webmcp(as = Json<T>)]` or `reads::Multipart<T>`; `()` says that it reads nothing from the agent";

@@ -7,8 +7,6 @@ mod lints;
 mod options;
 
 pub(super) use self::definition::definition_errors;
-#[cfg(feature = "utoipa")]
-pub(super) use self::lints::REPLACE_SKIP_SERIALIZING;
 pub(super) use self::lints::unnamed_query_of_write;
 pub(crate) use self::lints::warnings;
 pub(super) use self::options::{listing_errors, local_errors, plan_errors, request_errors};

@@ -17,7 +17,7 @@ use serde_json::json;
 pub(crate) use self::probe::Probe;
 use self::probe::{Reaction, Run, Sample};
 use self::sample::Members;
-use crate::declare::check::REPLACE_SKIP_SERIALIZING;
+use crate::declare::inputs::REPLACE_SKIP_SERIALIZING;
 use crate::error::quoted;
 use crate::schema::Schema;
 use crate::schema::shape::{ObjectShape, ShapeId, Shapes};
