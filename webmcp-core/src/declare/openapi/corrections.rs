@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::fragment::Fragment;
 use crate::schema::keywords::is_annotation;
 
 /// What to do with the required fields of a flattened `Option`.
@@ -14,12 +13,15 @@ pub(super) enum OptionalGroups {
     Flat,
 }
 
-/// Corrects every schema within `value`. `types` has the schemas that `value` refers to.
-pub(super) fn correct(value: &mut Value, types: &Fragment, groups: OptionalGroups) {
+/// Returns the schema that a reference stands for, and any other schema as it is.
+pub(super) type Resolve<'a> = &'a dyn Fn(&Value) -> Option<Value>;
+
+/// Corrects every schema within `value`.
+pub(super) fn correct(value: &mut Value, resolve: Resolve<'_>, groups: OptionalGroups) {
     match value {
         Value::Array(items) => items
             .iter_mut()
-            .for_each(|item| correct(item, types, groups)),
+            .for_each(|item| correct(item, resolve, groups)),
         Value::Object(members) => {
             // utoipa writes a struct with flattened fields as `allOf`.
             if let Some(Value::Array(parts)) = members.get_mut("allOf")
@@ -27,7 +29,7 @@ pub(super) fn correct(value: &mut Value, types: &Fragment, groups: OptionalGroup
             {
                 parts
                     .iter_mut()
-                    .for_each(|part| correct_flattened(part, types, groups));
+                    .for_each(|part| correct_flattened(part, resolve, groups));
             }
             // A value may match several untagged variants, and serde then takes the first.
             if members.get("oneOf").is_some_and(Value::is_array)
@@ -38,15 +40,15 @@ pub(super) fn correct(value: &mut Value, types: &Fragment, groups: OptionalGroup
             }
             members
                 .values_mut()
-                .for_each(|member| correct(member, types, groups));
+                .for_each(|member| correct(member, resolve, groups));
         }
         _ => {}
     }
 }
 
-fn correct_flattened(part: &mut Value, types: &Fragment, groups: OptionalGroups) {
+fn correct_flattened(part: &mut Value, resolve: Resolve<'_>, groups: OptionalGroups) {
     let inner = inside_option(part);
-    let Some(mut flattened) = types.resolve(inner.unwrap_or(part)).cloned() else {
+    let Some(mut flattened) = resolve(inner.unwrap_or(part)) else {
         return;
     };
     // A named struct whose fields are all hidden has the schema of a free-form object too.

@@ -52,8 +52,9 @@ impl Fragment {
     /// Returns this fragment with the [corrections](super::corrections) applied.
     pub(super) fn corrected(&self, groups: OptionalGroups) -> Self {
         let mut copy = self.clone();
-        correct(&mut copy.root, self, groups);
-        correct(&mut copy.named, self, groups);
+        let resolve = |schema: &Value| self.resolve(schema).cloned();
+        correct(&mut copy.root, &resolve, groups);
+        correct(&mut copy.named, &resolve, groups);
         copy
     }
 
