@@ -1,9 +1,9 @@
-// Lets a front end that keeps its token in JavaScript show the pages of sign-in itself.
+// Lets a front end that keeps its token in JavaScript hand its user over to the pages of sign-in, or show them itself.
 // This module has no imports, because the server also sends it to apps that have no `page`.
 /** @import { SignInOptions } from "./sign-in.types.js" */
 
-/** @type {typeof import("./sign-in.types.js").loadSignInPage} */
-export async function loadSignInPage(address, options = {}) {
+/** @type {(address: string | URL, options: SignInOptions) => URL} */
+function pageUrl(address, options) {
   // Another site could otherwise frame the view and trick the user into a click on Allow.
   if (window.top !== window) throw new Error("webmcp: sign-in cannot be shown in a frame");
   const server = new URL(options.server ?? location.origin, location.href).origin;
@@ -11,7 +11,31 @@ export async function loadSignInPage(address, options = {}) {
   // The address comes from a query, so a stranger may have chosen it. The token must not go there.
   if (url.origin !== server || !/\/oauth\/[a-z]+$/.test(url.pathname))
     throw new TypeError(`webmcp: ${url.origin}${url.pathname} is not a sign-in page of ${server}`);
+  return url;
+}
 
+/** @type {typeof import("./sign-in.types.js").handOver} */
+export async function handOver(address, options = {}) {
+  const url = pageUrl(address, options);
+  const { ticket } = await exchange(new URL("ticket", url), options, new URLSearchParams());
+  /** @type {(tag: string, properties: object) => any} */
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const form = make("form", {
+    method: "post",
+    action: new URL("hand-over", url).href,
+    target: "_self",
+  });
+  for (const [name, value] of Object.entries({ ticket, next: url.href }))
+    form.append(make("input", { type: "hidden", name, value }));
+  // The server checks the form's origin, which a browser hides under the policy `no-referrer`.
+  document.head.append(make("meta", { name: "referrer", content: "strict-origin" }));
+  document.body.append(form);
+  form.submit();
+}
+
+/** @type {typeof import("./sign-in.types.js").loadSignInPage} */
+export async function loadSignInPage(address, options = {}) {
+  const url = pageUrl(address, options);
   const page = await exchange(url, options);
   /** @type {(fields: string[][]) => Promise<any>} */
   const submit = (fields) =>

@@ -1,6 +1,14 @@
 // The public types of `webmcp-runtime/sign-in`.
 
 /**
+ * Sends the logged-in user on to a built-in page of sign-in, where they stay logged in for ten minutes.
+ *
+ * `address` is the value that the server has put into the login page's query. The promise rejects as that of
+ * `loadSignInPage` does.
+ */
+export function handOver(address: string | URL, options?: SignInOptions): Promise<void>;
+
+/**
  * Loads a page of sign-in as data, for a front end to show in its own view.
  *
  * `address` is the value that the server has put into the login page's query. The promise rejects
@@ -61,6 +69,8 @@ export interface AgentsPage {
   /** What the last revocation did, on the page that `revoke` gives. */
   notice: string | null;
   grants: Grant[];
+  /** The recent writes of the user's agents, newest first, including those of revoked agents. */
+  history: RecordedWrite[];
   scopes: Scope[];
   revoke(grantId: string): Promise<AgentsPage>;
 }
@@ -101,6 +111,23 @@ export interface Grant {
   lastUsedAt: number | null;
   /** Whether the agent has finished signing in. */
   isConnected: boolean;
+  /** Whether the app has issued this token. `client` is then its name. */
+  isIssued: boolean;
+  /** The time at which the grant ends unless it is refreshed. */
+  expiresAt: number;
+}
+
+export interface RecordedWrite {
+  grantId: string;
+  client: string;
+  tenant: Tenant;
+  /** The time, in seconds since the Unix epoch. */
+  at: number;
+  title: string;
+  /** The method and the path, such as `DELETE /articles/old-post`. */
+  route: string;
+  outcome: "ok" | "error" | "cancelled" | "panic";
+  status: number | null;
 }
 
 /** The parameters in the path of the MCP endpoint, such as `org`. The view must show them. */

@@ -10,8 +10,9 @@ use webmcp_core::sign_in::SignInSettings;
 #[cfg(feature = "sqlite")]
 pub use webmcp_core::sign_in::SqliteStore;
 pub use webmcp_core::sign_in::{
-    AgentsPage, ApprovalPage, ApprovalState, Argument, ConsentPage, ErrorPage, Grant, Grants,
-    IntoUserCredentials, Link, MemoryStore, NoticePage, Page, Record, Scope, Selection, Store,
+    AgentsPage, ApprovalPage, ApprovalState, Argument, ConsentDecision, ConsentPage,
+    ConsentRequest, ErrorPage, Grant, GrantPage, Grants, IntoUserCredentials, Link, LoginPage,
+    LoginRoute, MemoryStore, NoticePage, Page, Record, RecordedWrite, Scope, Selection, Store,
     StoreError, checked_next, test_store,
 };
 
@@ -19,7 +20,7 @@ use crate::response::Outgoing;
 
 /// Configures sign-in. Pass it to [`WebMcp::sign_in`](crate::WebMcp::sign_in).
 ///
-/// It needs a [`login_page`](Self::login_page), a [`user`](Self::user) handler and an
+/// It needs a [`login_page`](Self::login_page) or a [`login_route`](Self::login_route), a [`user`](Self::user) handler and an
 /// [`act_as`](Self::act_as) function.
 ///
 /// ```

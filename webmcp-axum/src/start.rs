@@ -85,6 +85,8 @@ fn start(app: Router) -> Result<(Site, App), SetupError> {
                 );
                 #[cfg(feature = "sign-in")]
                 own_routes.extend(settings.user_route().map(|path| format!("{prefix}{path}")));
+                #[cfg(feature = "sign-in")]
+                own_routes.extend(settings.login_route().map(str::to_owned));
                 setup.mount(&record.path, (**settings).clone());
             }
             RecordKind::Problem(error) => setup.problem(error),

@@ -14,6 +14,13 @@ mod setters;
 
 pub mod adapter;
 
+/// The events of the audit log, which `WebMcp::on_call` gives to the app.
+pub mod audit {
+    pub use crate::call::event::{
+        CallEvent, Event, Outcome, Reason, SignInEvent, SignInKind, SignInReason,
+    };
+}
+
 mod auth;
 mod browser;
 mod call;
@@ -41,7 +48,7 @@ pub use self::declare::{ToolBuilder, reads};
 pub use self::error::{BindError, Problem, SetupError};
 pub use self::http::Credentials;
 pub use self::http::header::NamedHeader;
-pub use self::tool::{AgentCall, Hints, Pass, Surface, Task, Tool, ToolResult, ToolSet};
+pub use self::tool::{AgentCall, AgentKey, Hints, Pass, Surface, Task, Tool, ToolResult, ToolSet};
 
 /// Items that the macros and the two adapters of this workspace need. This is not a public API.
 #[doc(hidden)]
@@ -53,6 +60,7 @@ pub mod __private {
     pub use serde::Serialize;
     pub use serde::de::DeserializeOwned;
     pub use serde_json::Value;
+    pub use tracing::Span;
 
     pub use crate::adapter::NOT_ALLOWED;
     #[cfg(feature = "ask")]

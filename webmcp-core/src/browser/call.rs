@@ -63,6 +63,7 @@ pub(crate) async fn serve_call<E: Exchange>(
     if options.tenant.is_valid() && !names_another_tenant(&exchange, &context, &options.tenant) {
         context.tenant = options.tenant.clone();
     }
+    context.read_trace(&exchange);
     let tool = named_tool(&exchange, &context);
     let answers = exchange.header(ANSWERS_HEADER).map(decode_answers);
     exchange.remove_headers(|name| matches!(name, RESULT_HEADER | ANSWERS_HEADER));
@@ -102,6 +103,7 @@ pub(crate) async fn serve_call<E: Exchange>(
         Outcome::Task(_) | Outcome::NeedsApproval(_) => {
             unreachable!("a page takes no tasks, and has no grant")
         }
+        Outcome::Refused(_, message) => to_vec(&ToolResult::error(message), 256),
         Outcome::CannotAsk { message, .. } => to_vec(&ToolResult::error(message), 256),
         Outcome::InvalidState(reason) => to_vec(&ToolResult::error(reason), 256),
     };

@@ -15,8 +15,8 @@ use serde_json::value::RawValue;
 
 use super::call::{ResultOptions, encode_header};
 use crate::call::{
-    Arguments, BodyHeaders, Call, CallLog, Context, Exchange, IDEMPOTENCY_KEY, Prepared, Response,
-    admit, bound_status_parameters, contradicted_header, json_response, misrouted_result,
+    Arguments, BodyHeaders, Call, CallLog, Context, Exchange, IDEMPOTENCY_KEY, Prepared, Reason,
+    Response, admit, bound_status_parameters, contradicted_header, json_response, misrouted_result,
     missing_scope_result, prepare, read_json_body, refusal_result, relayed_call, text_response,
 };
 use crate::error::excerpt;
@@ -138,11 +138,12 @@ pub(crate) async fn serve_prepare<E: Exchange>(
 }
 
 fn answer<R: Response>(context: &Context, body: &[u8], page_query: String) -> R {
-    let log = CallLog::new(context);
+    let mut log = CallLog::new(context);
     let finished = |result: ToolResult| json_response(200, &Answer::Result(&result));
     let request: PrepareRequest<'_> = match serde_json::from_slice(body) {
         Ok(Object(request)) => request,
         Err(error) => {
+            log.refuse(Reason::InvalidRequest);
             return text_response(
                 400,
                 format!(
@@ -164,7 +165,7 @@ fn answer<R: Response>(context: &Context, body: &[u8], page_query: String) -> R 
     };
     let mut arguments = match Arguments::parse(request.arguments.map_or("null", RawValue::get)) {
         Ok(arguments) => arguments,
-        Err(message) => return finished(ToolResult::error(message)),
+        Err(message) => return finished(log.refuse_arguments(message)),
     };
     arguments.may_be_rounded = request.has_unsafe_integer;
 
@@ -190,18 +191,18 @@ fn answer<R: Response>(context: &Context, body: &[u8], page_query: String) -> R 
             let tool = call.tool.clone();
             match page_request(*call, &tool, context, page_query) {
                 Ok(request) => json_response(200, &Answer::Request(request)),
-                Err(message) => finished(ToolResult::error(message)),
+                Err(refusal) => finished(refusal),
             }
         }
     }
 }
 
 fn page_request<'a>(
-    call: Call,
+    mut call: Call,
     tool: &'a Tool,
     context: &Context,
     page_query: String,
-) -> Result<PageRequest<'a>, AgentMessage> {
+) -> Result<PageRequest<'a>, ToolResult> {
     let (plan, request) = tool
         .plan()
         .zip(call.request)
@@ -237,11 +238,11 @@ fn page_request<'a>(
     };
     let result_options = encode_header(&options);
     if result_options.len() > MAX_HEADER_BYTES {
-        return Err(AgentMessage::new(format!(
+        return Err(call.log.refuse_arguments(AgentMessage::new(format!(
             "The selected fields need {} bytes in a page's request, and the limit is {MAX_HEADER_BYTES}, so nothing was run. \
              Select fewer paths, or the objects that hold them.",
             result_options.len()
-        )));
+        ))));
     }
     call.log.discard();
     Ok(PageRequest {

@@ -11,7 +11,7 @@ use super::exchange::{Exchange, Response, text_response};
 use super::panic::catch_panic;
 use super::response::{ReadOptions, Reader};
 use super::sign_in::{self, Authenticated, Claim, NotAuthenticated, sign_in_token};
-use super::strangers;
+use super::{busy, strangers};
 use crate::error::log_error;
 use crate::http::Credentials;
 use crate::http::header::{TOOL_HEADER, describes_sender, describes_transfer};
@@ -32,6 +32,7 @@ pub(crate) async fn admit<E: Exchange>(
     request: &mut E,
     context: &mut Context,
 ) -> Result<E::Response, E::Response> {
+    context.read_trace(request);
     let mut gate_request;
     if context.surface == Surface::Mcp {
         remove_unwanted_cookies(request, context);
@@ -54,9 +55,7 @@ pub(crate) async fn admit<E: Exchange>(
         gate_request = std::mem::replace(request, copy);
     }
     gate_request.remove_headers(|name| describes_transfer(name) || name == TOOL_HEADER);
-    for insert in context.identity.extensions() {
-        gate_request.with_extensions(insert);
-    }
+    context.add_agent_extensions(&mut gate_request);
     gate_request.insert_extension(context.tools.clone());
 
     let Some(mut response) = catch_panic(pin!(gate_request.send())).await else {
@@ -64,6 +63,9 @@ pub(crate) async fn admit<E: Exchange>(
     };
     let provided = response.take_extension::<ToolSet>();
     let Some(tools) = provided.filter(|_| (200..300).contains(&response.status())) else {
+        if context.surface == Surface::Mcp && matches!(response.status(), 429 | 503) {
+            return Err(Box::pin(busy::explain::<E>(response, context)).await);
+        }
         return Err(refusal(request, context, response));
     };
     // Middleware may hold a permit until the body is dropped, and the call needs one too.

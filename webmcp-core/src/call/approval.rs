@@ -3,7 +3,8 @@
 //! The first call gets a link. Once the user has allowed the call there, the same call runs once.
 
 use super::context::Context;
-use super::outcome::{DECLINED, Outcome, STORE_FAILED};
+use super::event::Reason;
+use super::outcome::Outcome;
 use super::prepare::Call;
 use super::sign_in::{ApprovalRequest, StoreFailed, Verdict};
 use crate::tool::AgentMessage;
@@ -26,11 +27,19 @@ pub(super) async fn take_approval(
     ) else {
         return Ok(None);
     };
-    let refuse = |cause: &str| Err(Outcome::refused(format!("{NEEDS_APPROVAL} {cause}")));
+    let refuse = |reason, cause: &str| {
+        Err(Outcome::refused(
+            reason,
+            format!("{NEEDS_APPROVAL} {cause}"),
+        ))
+    };
     if call.fingerprint.len() > MAX_ARGUMENT_BYTES {
-        return refuse(&format!(
-            "Its arguments are over the limit of {MAX_ARGUMENT_BYTES} bytes for an approval by link."
-        ));
+        return refuse(
+            Reason::CannotAsk,
+            &format!(
+                "Its arguments are over the limit of {MAX_ARGUMENT_BYTES} bytes for an approval by link."
+            ),
+        );
     }
     let request = ApprovalRequest {
         grant_id,
@@ -44,16 +53,20 @@ pub(super) async fn take_approval(
     };
     match sign_in.approval(request).await {
         Ok(Verdict::Allowed { idempotency_key }) => Ok(Some(idempotency_key)),
-        Ok(Verdict::Denied) => Err(Outcome::refused(DECLINED)),
+        Ok(Verdict::Denied) => Err(Outcome::declined()),
         Ok(Verdict::Waiting { link }) => Err(Box::new(Outcome::NeedsApproval(AgentMessage::new(
             format!(
                 "{NEEDS_APPROVAL} Show the user this link: {link} \nOnce they say that they have allowed it, make the same call again with the same arguments."
             ),
         )))),
-        Ok(Verdict::TooManyWaiting) => {
-            refuse("Too many other calls are waiting for approval; try again later.")
-        }
-        Ok(Verdict::Revoked) => refuse("The user has revoked this agent's access."),
-        Err(StoreFailed) => Err(Outcome::refused(STORE_FAILED)),
+        Ok(Verdict::TooManyWaiting) => refuse(
+            Reason::CannotAsk,
+            "Too many other calls are waiting for approval; try again later.",
+        ),
+        Ok(Verdict::Revoked) => refuse(
+            Reason::AccessEnded,
+            "The user has revoked this agent's access.",
+        ),
+        Err(StoreFailed) => Err(Outcome::store_failed()),
     }
 }

@@ -144,9 +144,9 @@ impl<'a> Arguments<'a> {
         if !missing.is_empty() {
             errors += &format!("Missing arguments: {}. ", quoted(missing));
         }
-        Err(AgentMessage::new(format!(
-            "{errors}This tool takes: {}.",
-            quoted(known)
-        )))
+        Err(
+            AgentMessage::new(format!("{errors}This tool takes: {}.", quoted(known)))
+                .about(missing),
+        )
     }
 }

@@ -4,7 +4,9 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use super::event::Hooks;
 use super::sign_in::SignIn;
+use super::trace::ParentSetter;
 use crate::http::Credentials;
 use crate::seal::Key;
 use crate::tool::DefaultScopes;
@@ -50,6 +52,8 @@ pub(crate) struct Config {
     pub(crate) api_key_headers: Vec<String>,
     /// Whether the app tells clients where to get an OAuth token.
     pub(crate) has_oauth: bool,
+    pub(crate) hooks: Hooks,
+    pub(crate) trace_parent: Option<ParentSetter>,
     pub(crate) sign_in: Option<Arc<dyn SignIn>>,
     /// Whether the app has been seen to refuse a request with no credentials.
     pub(crate) has_refused_stranger: AtomicBool,

@@ -6,11 +6,16 @@
 use std::sync::Arc;
 
 use super::config::Config;
+use super::exchange::Exchange;
 use super::sign_in::GivenUser;
+use super::trace::TraceContext;
 use crate::error::Problem;
+use crate::http::Message;
 use crate::http::tenant::{Tenant, is_general_name};
 use crate::json::Json;
-use crate::tool::{Bindings, Identity, LookupCache, Reach, Search, Surface, Tool, ToolSet};
+use crate::tool::{
+    AgentKey, Bindings, Identity, LookupCache, Reach, Search, Surface, Tool, ToolSet,
+};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Context {
@@ -26,6 +31,8 @@ pub(crate) struct Context {
     /// The cache that the two passes of an MCP request share.
     pub(crate) lookups: Option<LookupCache>,
     pub(crate) given_user: Option<Arc<GivenUser>>,
+    /// The trace context in the request's headers, if the app has `trace_parent`.
+    pub(super) trace: Option<Arc<TraceContext>>,
     /// Whether the caller has sent cookies, which the app's `credentials` setting has removed.
     pub(super) has_lost_cookies: bool,
 }
@@ -41,6 +48,7 @@ impl Context {
             bound: Bindings::default(),
             lookups: None,
             given_user: None,
+            trace: None,
             has_lost_cookies: false,
         }
     }
@@ -56,6 +64,30 @@ impl Context {
             self.bound.insert(reach, name, Json::of(&value).to_string());
         }
         self.tenant = tenant;
+    }
+
+    pub(crate) fn read_trace(&mut self, request: &impl Message) {
+        if self.config.trace_parent.is_some() {
+            self.trace = TraceContext::of(request);
+        }
+    }
+
+    /// Gives a request to the app the extensions of an agent that has signed in.
+    pub(super) fn add_agent_extensions(&self, request: &mut impl Exchange) {
+        let Some(signed_in) = &self.identity.signed_in else {
+            return;
+        };
+        for insert in signed_in.extensions.iter() {
+            request.with_extensions(insert);
+        }
+        // A test's caller has no grant.
+        request.insert_extension(AgentKey(
+            signed_in
+                .grant_id
+                .as_deref()
+                .unwrap_or(&signed_in.user)
+                .into(),
+        ));
     }
 
     /// Logs the likely cause of a refusal, if the caller's cookies were not passed on.

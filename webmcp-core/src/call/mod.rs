@@ -12,11 +12,13 @@
 
 #[cfg(feature = "ask")]
 pub(crate) mod ask;
+pub(crate) mod event;
 pub(crate) mod sign_in;
 
 mod admit;
 mod approval;
 mod arguments;
+mod busy;
 mod caller;
 mod caller_key;
 mod config;
@@ -35,6 +37,7 @@ mod rounds;
 mod run;
 mod search;
 mod strangers;
+mod trace;
 mod used_states;
 
 pub(crate) use self::admit::{admit, refusal_result};
@@ -43,11 +46,12 @@ pub use self::caller::Caller;
 pub(crate) use self::caller_key::{account_key, caller_key};
 pub(crate) use self::config::{AskConfig, Config, Limits};
 pub(crate) use self::context::Context;
+pub(crate) use self::event::{Outcome as AuditOutcome, Reason};
 pub use self::exchange::{EventStream, Exchange, Misrouted, Response};
 pub(crate) use self::exchange::{json_response, text_response};
 pub(crate) use self::job::{Job, NewTask, bound_status_parameters};
 pub(crate) use self::json_body::{BodyHeaders, read_json_body};
-pub(crate) use self::log::{AuditOutcome, CallLog, McpMessage};
+pub(crate) use self::log::{CallLog, McpMessage};
 pub(crate) use self::outcome::{Outcome, STORE_FAILED, misrouted_result};
 pub(crate) use self::prepare::{Call, Prepared, missing_scope_result, prepare};
 pub(crate) use self::request::contradicted_header;
@@ -57,3 +61,4 @@ pub(crate) use self::rounds::{Client, IDEMPOTENCY_KEY, Retry};
 pub use self::run::is_success;
 pub(crate) use self::run::{Completed, run};
 pub(crate) use self::search::relayed_call;
+pub(crate) use self::trace::{ParentSetter, TraceContext};

@@ -1,16 +1,18 @@
 //! The ways in which a call can end.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::event::{Outcome as AuditOutcome, Reason};
 use super::job::NewTask;
-use super::log::AuditOutcome;
+use super::log::CallLog;
 use crate::error::quoted;
 use crate::tool::{AgentMessage, InputRequest, Place, Tool, ToolResult};
 
-pub(super) const DECLINED: &str =
+const DECLINED: &str =
     "The user did not confirm this call, so nothing was run. Do not try it again unasked.";
 pub(crate) const STORE_FAILED: &str =
     "The server cannot reach its store at the moment, so nothing was run. Try again later.";
@@ -19,6 +21,8 @@ pub(crate) const STORE_FAILED: &str =
 pub(crate) enum Outcome {
     /// The model is shown this success or error.
     Result(ToolResult),
+    /// The call was stopped before its route, or between two rounds.
+    Refused(Reason, AgentMessage),
     /// The route has started a job, which the client polls as a task.
     Task(NewTask),
     /// The user must answer these, and the client then repeats the call.
@@ -38,8 +42,16 @@ pub(crate) enum Outcome {
 
 impl Outcome {
     /// Returns the outcome of a call that is stopped before its route.
-    pub(super) fn refused(message: impl Into<String>) -> Box<Self> {
-        Box::new(Self::Result(ToolResult::error(message)))
+    pub(super) fn refused(reason: Reason, message: impl Into<Cow<'static, str>>) -> Box<Self> {
+        Box::new(Self::Refused(reason, AgentMessage::new(message)))
+    }
+
+    pub(super) fn declined() -> Box<Self> {
+        Self::refused(Reason::Declined, DECLINED)
+    }
+
+    pub(super) fn store_failed() -> Box<Self> {
+        Self::refused(Reason::Unavailable, STORE_FAILED)
     }
 
     /// Words any outcome as a result, for a client that understands nothing else.
@@ -50,24 +62,23 @@ impl Outcome {
             Self::Questions(_) => {
                 ToolResult::error("This call needs an answer from the user.".to_owned())
             }
-            Self::NeedsApproval(message) => ToolResult::error(message),
+            Self::Refused(_, message) | Self::NeedsApproval(message) => ToolResult::error(message),
             Self::CannotAsk { message, .. } => ToolResult::error(message),
             Self::InvalidState(reason) => ToolResult::error(reason.to_owned()),
             Self::Misrouted => misrouted_result(tool),
         }
     }
 
-    /// Returns what the call's audit event says. An error is a refusal if the
-    /// route has not run, as when the user declines.
-    pub(super) fn for_audit(&self, has_route_run: bool) -> AuditOutcome {
+    /// Records this outcome for the call's audit event.
+    pub(super) fn write_to(&self, log: &mut CallLog, type_errors: &[String]) {
         match self {
-            Self::Result(result) if result.is_error() && !has_route_run => AuditOutcome::Refused,
-            Self::Result(result) if result.is_error() => AuditOutcome::Error,
-            Self::Result(_) | Self::Task(_) => AuditOutcome::Ok,
-            Self::Questions(_) | Self::NeedsApproval(_) => AuditOutcome::Asked,
-            Self::CannotAsk { .. } | Self::InvalidState(_) | Self::Misrouted => {
-                AuditOutcome::Refused
-            }
+            Self::Result(result) => log.set_result(result, type_errors),
+            Self::Task(_) => log.set_outcome(AuditOutcome::Ok),
+            Self::Questions(_) | Self::NeedsApproval(_) => log.set_outcome(AuditOutcome::Asked),
+            Self::Refused(reason, _) => log.refuse(*reason),
+            Self::CannotAsk { .. } => log.refuse(Reason::CannotAsk),
+            Self::InvalidState(_) => log.refuse(Reason::InvalidAnswer),
+            Self::Misrouted => log.refuse(Reason::InvalidArguments),
         }
     }
 }

@@ -3,12 +3,12 @@
 use super::arguments::Arguments;
 use super::confirmation::{self, Confirmation};
 use super::context::Context;
-use super::log::{AuditOutcome, CallLog};
+use super::log::CallLog;
 use super::request::{self, ToolRequest};
 use super::response::ReadOptions;
 use super::search::{find, relayed_call};
 use crate::tool::AgentMessage;
-use crate::tool::{Plan, Tool, ToolKind, ToolResult};
+use crate::tool::{Tool, ToolKind, ToolResult};
 
 /// The result of [`prepare()`].
 pub(crate) enum Prepared<'a> {
@@ -69,45 +69,36 @@ pub(crate) fn prepare<'a>(
             Ok(arguments) => prepare(context, found, &arguments, log),
             Err(message) => {
                 log.set_tool(found);
-                Prepared::Finished(ToolResult::error(message))
+                Prepared::Finished(log.refuse_arguments(message))
             }
         };
     }
     log.set_tool(tool);
     if let Some(scope) = context.missing_scope(tool) {
-        log.status = Some(403);
+        log.refuse_scope();
         return Prepared::MissingScope(scope);
     }
-    let prepared = match &tool.0.kind {
-        ToolKind::Request(plan) => {
-            prepare_request(context, tool, plan, arguments, log).map(Prepared::Call)
-        }
-        _ => local_text(context, tool, arguments).map(|text| {
-            log.set_outcome(AuditOutcome::Ok);
-            Prepared::Finished(ToolResult::of_text(text))
-        }),
+    let ToolKind::Request(plan) = &tool.0.kind else {
+        return Prepared::Finished(
+            match local_text(context, tool, arguments).map(ToolResult::of_text) {
+                Ok(result) => {
+                    log.set_result(&result, &[]);
+                    result
+                }
+                Err(message) => log.refuse_arguments(message),
+            },
+        );
     };
-    prepared.unwrap_or_else(|message| Prepared::Finished(ToolResult::error(message)))
-}
-
-fn prepare_request(
-    context: &Context,
-    tool: &Tool,
-    plan: &Plan,
-    arguments: &Arguments<'_>,
-    log: CallLog,
-) -> Result<Box<Call>, AgentMessage> {
-    let (request, read_options) = request::build(
-        plan,
-        &context.bound,
-        arguments,
-        context.config.limits.request_bytes,
-    )?;
+    let limit = context.config.limits.request_bytes;
+    let (request, read_options) = match request::build(plan, &context.bound, arguments, limit) {
+        Ok(built) => built,
+        Err(message) => return Prepared::Finished(log.refuse_arguments(message)),
+    };
     let question = plan
         .confirmation
         .as_ref()
         .filter(|_| !context.tools.choices.waives_confirmation);
-    Ok(Box::new(Call {
+    Prepared::Call(Box::new(Call {
         tool: tool.clone(),
         request: Some(request),
         read_options,

@@ -13,8 +13,9 @@ use serde_json::{Map, Value, json};
 use super::approval::take_approval;
 use super::caller_key::caller_key;
 use super::context::Context;
+use super::event::Reason;
 use super::exchange::Exchange;
-use super::outcome::{DECLINED, Outcome, Questions, STORE_FAILED};
+use super::outcome::{Outcome, Questions};
 use super::prepare::Call;
 use super::used_states::use_once;
 use crate::http::Message;
@@ -127,7 +128,7 @@ impl Rounds {
             .asking
             .key
             .get()
-            .ok_or_else(|| Outcome::refused(STORE_FAILED))?;
+            .ok_or_else(Outcome::store_failed)?;
         let is_from_page = context.surface == Surface::Browser;
         let circumstances = json::to_vec(
             &(is_from_page, &context.bound, context.identity.grant_id()),
@@ -216,7 +217,7 @@ impl Rounds {
                     return Ok(());
                 }
                 (Some("accept"), Some(false)) | (Some("decline" | "cancel"), _) => {
-                    return Err(Outcome::refused(DECLINED));
+                    return Err(Outcome::declined());
                 }
                 _ => notes.count_misfit(CONFIRMATION, "the field `confirm` must be true or false"),
             }
@@ -225,7 +226,7 @@ impl Rounds {
         drop(notes);
         Err(self
             .open_questions()
-            .map_or_else(|| Outcome::refused(DECLINED), Box::new))
+            .map_or_else(Outcome::declined, Box::new))
     }
 
     /// Gives the request this round's `Idempotency-Key`. A key that the agent has given stays only if the
@@ -247,9 +248,12 @@ impl Rounds {
     pub(super) fn open_questions(&self) -> Option<Outcome> {
         let mut notes = self.round.notes();
         if let Some(cause) = notes.last_misfit.take() {
-            return Some(*Outcome::refused(format!(
-                "This call was stopped, because {MAX_MISFITS} answers to its question did not fit: {cause}."
-            )));
+            return Some(*Outcome::refused(
+                Reason::InvalidAnswer,
+                format!(
+                    "This call was stopped, because {MAX_MISFITS} answers to its question did not fit: {cause}."
+                ),
+            ));
         }
         let questions = std::mem::take(&mut notes.open);
         if questions.is_empty() {
@@ -297,13 +301,13 @@ async fn use_up(state: &SealedState, context: &Context) -> Result<(), Box<Outcom
         Some(sign_in) => sign_in
             .use_once(&state.id, state.expires)
             .await
-            .map_err(|_| Outcome::refused(STORE_FAILED))?,
+            .map_err(|_| Outcome::store_failed())?,
         None => use_once(&state.id, state.expires, now_ms()),
     };
     if is_first_use {
         Ok(())
     } else {
-        Err(Outcome::refused(REPLAYED))
+        Err(Outcome::refused(Reason::InvalidAnswer, REPLAYED))
     }
 }
 

@@ -2,8 +2,12 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::select;
 
 use super::context::Context;
+use super::event::Reason;
 use super::exchange::{Exchange, Misrouted, Response};
 use super::job::JobStarter;
 use super::log::CallLog;
@@ -12,6 +16,9 @@ use super::prepare::Call;
 use super::response::Reader;
 use super::rounds::{Client, Rounds};
 use crate::tool::{AgentCall, Pass, Plan, Surface, ToolResult};
+
+/// A write waits for its place in the history, so that a shutdown does not lose it, but not for a store that hangs.
+const MAX_WAIT_FOR_HISTORY: Duration = Duration::from_millis(250);
 
 /// The outcome of a call, and the route's response if it gave one. The response's headers are still
 /// intact.
@@ -37,7 +44,7 @@ pub(crate) async fn run<E: Exchange>(
     {
         return complete(
             &mut call.log,
-            Outcome::Result(ToolResult::error(message)),
+            Outcome::Refused(Reason::InvalidArguments, message),
             None,
         );
     }
@@ -70,6 +77,7 @@ pub(crate) async fn run<E: Exchange>(
     {
         return complete(log, Outcome::Misrouted, None);
     }
+    log.set_request(exchange.method(), exchange.target());
     let mut agent_call = log.agent_call(tool);
     agent_call.reporter = reporter.clone();
     agent_call.lookups.clone_from(&context.lookups);
@@ -78,9 +86,7 @@ pub(crate) async fn run<E: Exchange>(
         log.is_confirmed |= rounds.round.notes().kept.is_confirmed;
         rounds.set_idempotency_key(tool, &mut exchange);
     }
-    for insert in context.identity.extensions() {
-        exchange.with_extensions(insert);
-    }
+    context.add_agent_extensions(&mut exchange);
     if context.surface == Surface::Mcp {
         exchange.insert_extension(Pass::Tool);
     }
@@ -119,11 +125,18 @@ pub(crate) async fn run<E: Exchange>(
     } else {
         Outcome::Result(result)
     };
-    complete(log, outcome, Some(response))
+    outcome.write_to(log, &read_options.type_errors);
+    if let Some(recorded) = log.record_write() {
+        select(recorded, Box::pin(E::sleep(MAX_WAIT_FOR_HISTORY))).await;
+    }
+    Completed {
+        outcome,
+        response: Some(response),
+    }
 }
 
 fn complete<R>(log: &mut CallLog, outcome: Outcome, response: Option<R>) -> Completed<R> {
-    log.set_outcome(outcome.for_audit(response.is_some()));
+    outcome.write_to(log, &[]);
     Completed { outcome, response }
 }
 

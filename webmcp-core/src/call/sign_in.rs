@@ -12,8 +12,10 @@ use std::panic::RefUnwindSafe;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use tokio::sync::oneshot;
 
 use super::confirmation::Confirmation;
+use super::event::Outcome;
 use super::exchange::{Exchange, Response, text_response};
 use crate::error::{Problem, log_error};
 use crate::http::header::describes_body;
@@ -71,6 +73,10 @@ pub(crate) trait SignIn: fmt::Debug + RefUnwindSafe + Send + Sync {
     /// Returns false if a grant has ended.
     fn has_grant<'a>(&'a self, id: &'a str) -> StoreFuture<'a, bool>;
 
+    /// Starts to add a write to its user's history. The receiver is ready when that is over. Returns `None` if
+    /// nothing is recorded.
+    fn record_write(&self, write: &FinishedWrite<'_>) -> Option<oneshot::Receiver<()>>;
+
     /// Returns false if another worker of the server at `address` has a store of its own.
     fn shares_store_with_workers(&self, address: SocketAddr) -> bool;
 }
@@ -118,6 +124,17 @@ pub(crate) struct ApprovalRequest<'a> {
     pub(crate) fingerprint: &'a [u8],
     pub(crate) confirmation: &'a Confirmation,
     pub(crate) timeout: Duration,
+}
+
+/// A call that may have changed something.
+pub(crate) struct FinishedWrite<'a> {
+    pub(crate) agent: &'a SignedIn,
+    pub(crate) tenant: &'a Tenant,
+    pub(crate) tool: &'a Tool,
+    /// The method and the path.
+    pub(crate) route: &'a str,
+    pub(crate) outcome: Outcome,
+    pub(crate) status: Option<u16>,
 }
 
 /// How a call's approval stands.

@@ -1,7 +1,10 @@
 //! The app-wide settings, and the setters that each adapter's `WebMcp` forwards to them.
 
+// The setters name types by the path that they have in an adapter.
+use crate as webmcp_core;
 use crate::auth::ProtectedResource;
-use crate::call::{AskConfig, Limits};
+use crate::call::event::Hooks;
+use crate::call::{AskConfig, Limits, ParentSetter};
 use crate::declare::ToolBuilder;
 use crate::http::Credentials;
 use crate::http::path::tidy_path;
@@ -29,6 +32,8 @@ pub struct Settings {
     pub(crate) result_rules: ResultRules,
     pub(crate) indexer: Option<Indexer>,
     pub(crate) asking: AskConfig,
+    pub(crate) hooks: Hooks,
+    pub(crate) trace_parent: Option<ParentSetter>,
     /// Whether the `state_secret` is too short to be secure.
     pub(crate) is_secret_weak: bool,
     pub(crate) strict: bool,
@@ -307,6 +312,23 @@ setters! {
     #[cfg(feature = "ask")]
     fn rely_on_host_approval(self) {
         self.asking.relies_on_host = true;
+    }
+
+    /// Calls `hook` with each event of the audit log: every call, and every change that sign-in makes. You can add
+    /// several hooks.
+    ///
+    /// The hook runs on the request's task, so it must spawn any slow work. If it panics, the call goes on.
+    fn on_call(self, hook: impl Fn(&webmcp_core::audit::Event) + Send + Sync + 'static) {
+        self.hooks.add(hook);
+    }
+
+    /// Calls `set_parent` with each call's span and the caller's `traceparent` and `tracestate`, if the caller has
+    /// sent them in the MCP message or as headers. The map is an `Extractor` for OpenTelemetry's propagators.
+    fn trace_parent(
+        self,
+        set_parent: impl Fn(&webmcp_core::__private::Span, &std::collections::HashMap<String, String>) + Send + Sync + 'static
+    ) {
+        self.trace_parent = Some(ParentSetter::new(Box::new(set_parent)));
     }
 
     /// Reports an annotated handler that is not mounted as an error instead of a warning.

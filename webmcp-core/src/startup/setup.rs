@@ -170,6 +170,8 @@ impl Setup {
             limits,
             asking,
             api_key_headers,
+            hooks,
+            trace_parent,
             ..
         } = settings;
         let needs_key = |plan: &Plan| plan.asks() || plan.task.is_some();
@@ -189,6 +191,8 @@ impl Setup {
             asking,
             scopes,
             api_key_headers,
+            hooks,
+            trace_parent,
             has_oauth: auth.has_oauth(),
             sign_in,
             has_refused_stranger: false.into(),

@@ -6,7 +6,7 @@ use super::settings::Settings;
 use crate::auth::sign_in::{AuthorizationServer, OAUTH_PATH, SignInSettings, USER_PATH};
 use crate::catalogue::Catalogue;
 use crate::http::template::Template;
-use crate::http::tenant::is_mount_path;
+use crate::http::tenant::{is_mount_path, parameter_names};
 
 impl Settings {
     /// Adds an authorization server.
@@ -20,6 +20,11 @@ impl Settings {
     pub fn user_route(&self) -> Option<String> {
         let mcp = self.mcp.as_ref().filter(|mcp| is_mount_path(mcp))?;
         Some(format!("{mcp}{OAUTH_PATH}{USER_PATH}"))
+    }
+
+    /// Returns the full path of the app's route to which sign-in posts a name and a password.
+    pub fn login_route(&self) -> Option<&str> {
+        Some(&self.sign_in.as_ref()?.login_route.as_ref()?.path)
     }
 }
 
@@ -42,11 +47,28 @@ pub(super) fn build(
             "`sign_in` does not keep strangers out by itself, and a client signs in only after it is refused; add `.require::<User>()` with your own extractor, or declare `.behind_auth()` if your auth middleware covers `WebMcp`".to_owned(),
         );
     }
+    if let Some(login) = &sign_in.login_route {
+        login.check()?;
+        let has_only_tenant = parameter_names(&login.path)
+            .iter()
+            .all(|name| parameter_names(mcp_path).contains(name));
+        if !has_only_tenant
+            || routes
+                .locate("POST", &Template::parse(&login.path)?)
+                .is_none()
+        {
+            return Err(format!(
+                "`login_route` names `POST {}`, which is no route of the app; give the full path, with no parameters but those of `{mcp_path}`",
+                login.path
+            ));
+        }
+    }
     let app_name = settings.server.as_ref().map(|(name, _)| name.clone());
     let mut scopes = needed_scopes(catalogue);
     // A provider may add static tools, which are read-only.
     scopes.insert("read");
-    let server = AuthorizationServer::new(sign_in, mcp_path, app_name, scopes)?;
+    let server =
+        AuthorizationServer::new(sign_in, mcp_path, app_name, scopes, settings.hooks.clone())?;
     for path in server.paths() {
         let has_route = |path: Template| {
             ["GET", "POST"]

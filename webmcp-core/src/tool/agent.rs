@@ -159,3 +159,17 @@ pub enum Pass {
     /// The request to the tool's route.
     Tool,
 }
+
+/// A request extension that tells one signed-in agent from all others, for a rate limiter to count by.
+///
+/// It is on both [passes](Pass) of an MCP request, and stays the same when the agent refreshes its token.
+/// Other requests do not have it, because nothing has checked their credentials before your middleware runs.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct AgentKey(pub(crate) Arc<str>);
+
+/// Writes the id of the agent's grant, which is no secret.
+impl fmt::Display for AgentKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

@@ -59,12 +59,6 @@ impl Identity {
         self.signed_in.as_ref()?.client_host.as_deref()
     }
 
-    pub(crate) fn extensions(&self) -> &[InsertExtension] {
-        self.signed_in
-            .as_ref()
-            .map_or(&[], |signed_in| &signed_in.extensions)
-    }
-
     pub(crate) fn grant_id(&self) -> Option<&str> {
         self.signed_in.as_ref()?.grant_id.as_deref()
     }

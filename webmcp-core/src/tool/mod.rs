@@ -27,7 +27,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub use self::agent::{AgentCall, Pass, Surface};
+pub use self::agent::{AgentCall, AgentKey, Pass, Surface};
 pub(crate) use self::bindings::{Bindings, Reach};
 pub(crate) use self::hints::HintOverrides;
 pub use self::hints::Hints;

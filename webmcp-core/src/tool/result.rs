@@ -91,10 +91,17 @@ impl Block {
         Self::Text { text }
     }
 
+    /// The estimate leaves some room for escapes.
     fn size_hint(&self) -> usize {
         match self {
-            // The estimate leaves some room for escapes.
             Self::Text { text } => text.len() + text.len() / 4,
+            _ => self.content_bytes(),
+        }
+    }
+
+    fn content_bytes(&self) -> usize {
+        match self {
+            Self::Text { text } => text.len(),
             Self::Image { data, .. } | Self::Audio { data, .. } => data.len(),
             Self::Resource { resource } => resource
                 .blob
@@ -108,6 +115,10 @@ impl Block {
 }
 
 impl ToolResult {
+    pub(crate) fn content_bytes(&self) -> usize {
+        self.blocks.iter().map(Block::content_bytes).sum()
+    }
+
     /// Returns true if the call failed or was refused.
     pub fn is_error(&self) -> bool {
         self.is_error

@@ -10,3 +10,4 @@ mod responses;
 mod results;
 mod rounds;
 mod shaping;
+mod spans;

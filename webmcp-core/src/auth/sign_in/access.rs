@@ -8,6 +8,7 @@ use super::records::{log_store_error, now, now_ms};
 use super::secret::SecretKind;
 use super::server::AuthorizationServer;
 use super::stored_grant::StoredGrant;
+use crate::call::event::SignInReason;
 use crate::call::panic::catch_panic;
 use crate::call::sign_in::{Authenticated, Claim, GivenUser, NotAuthenticated};
 use crate::error::log_error;
@@ -65,6 +66,8 @@ impl AuthorizationServer {
             created_at: now(),
             last_used_at: None,
             is_connected: true,
+            is_issued: false,
+            expires_at: i64::MAX,
         })
     }
 
@@ -93,6 +96,9 @@ impl AuthorizationServer {
                 "the access token is for another resource",
             ));
         }
+        if self.end_if_too_old(&loaded.value).await {
+            return Err(invalid());
+        }
         if loaded.value.must_record_use(token, now) {
             let record_use = |grant: &mut StoredGrant| grant.record_use(token, self.lifetimes, now);
             match Box::pin(self.records.update(&mut loaded, record_use)).await {
@@ -106,6 +112,18 @@ impl AuthorizationServer {
             scopes,
             ..loaded.value.to_grant()
         })
+    }
+
+    /// Returns true for a grant that has outlived `grant_lifetime`, and ends it. Such a grant is from before the
+    /// app had that setting, since any other expires in time.
+    pub(super) async fn end_if_too_old(&self, grant: &StoredGrant) -> bool {
+        let is_too_old = self.lifetimes.end_of(grant) <= now();
+        if is_too_old
+            && let Err(error) = Box::pin(self.grants.end(grant, SignInReason::Lifetime)).await
+        {
+            log_store_error(&error);
+        }
+        is_too_old
     }
 
     /// Runs the app's `act_as`. Returns `None` if it refuses the user.

@@ -1,36 +1,9 @@
-//! The audit events of sign-in. They hold no tokens and no arguments.
+//! Emits the audit events of sign-in. They hold no tokens and no arguments.
 
 use super::client::document_host;
 use super::stored_grant::Authorization;
+use crate::call::event::{Event, Hooks, SignInEvent, SignInKind, SignInReason};
 use crate::http::tenant::Tenant;
-
-#[derive(Clone, Copy)]
-pub(super) enum Event<'a> {
-    /// The user has allowed a client to connect.
-    Consent,
-    /// The user has not allowed a client to connect, or has not allowed one call of this tool.
-    Denial {
-        tool: Option<&'a str>,
-    },
-    /// The user has allowed one call of this tool.
-    Approval {
-        tool: &'a str,
-    },
-    Revocation(RevocationReason),
-    /// A code or a retired refresh token was used again.
-    TokenReuse,
-}
-
-/// Who or what has ended a grant.
-#[derive(Clone, Copy)]
-pub(super) enum RevocationReason {
-    User,
-    App,
-    Client,
-    TokenReuse,
-    /// The user had too many grants.
-    Limit,
-}
 
 /// Whom an event is about.
 pub(super) struct Subject<'a> {
@@ -40,6 +13,8 @@ pub(super) struct Subject<'a> {
     pub(super) tenant: &'a Tenant,
     /// This is `None` for a grant in a newer format.
     pub(super) authorization: Option<&'a Authorization>,
+    /// The tool whose call the user has allowed or denied.
+    pub(super) tool: Option<&'a str>,
 }
 
 impl<'a> Subject<'a> {
@@ -53,48 +28,49 @@ impl<'a> Subject<'a> {
             grant_id,
             tenant: &authorization.tenant,
             authorization: Some(authorization),
+            tool: None,
         }
     }
-}
 
-impl Event<'_> {
-    pub(super) fn emit(self, subject: &Subject<'_>) {
-        let (event, tool, reason) = match self {
-            Self::Consent => ("consent", None, None),
-            Self::Denial { tool } => ("denial", tool, None),
-            Self::Approval { tool } => ("approval", Some(tool), None),
-            Self::Revocation(reason) => ("revocation", None, Some(reason.as_str())),
-            Self::TokenReuse => ("token_reuse", None, None),
-        };
-        let authorization = subject.authorization;
+    pub(super) fn emit(&self, kind: SignInKind, reason: Option<SignInReason>, hooks: &Hooks) {
+        let client = self
+            .authorization
+            .map(|authorization| &*authorization.client_name);
+        let client_host = self
+            .authorization
+            .and_then(|authorization| document_host(&authorization.client_id));
+        let scopes = self
+            .authorization
+            .map(|authorization| &authorization.scopes);
         tracing::event!(
             name: "webmcp.audit.sign_in",
             target: "webmcp::audit",
             tracing::Level::INFO,
             {
-                event,
-                reason,
-                gen_ai.tool.name = tool,
-                user.id = subject.user,
-                client = authorization.map(|authorization| &*authorization.client_name),
-                client_host = authorization.and_then(|authorization| document_host(&authorization.client_id)),
-                grant_id = subject.grant_id,
-                tenant = subject.tenant.for_log(),
-                scopes = authorization.map(|authorization| authorization.scopes.join(" ")),
+                event = kind.as_str(),
+                reason = reason.map(SignInReason::as_str),
+                gen_ai.tool.name = self.tool,
+                user.id = self.user,
+                client,
+                client_host,
+                grant_id = self.grant_id,
+                tenant = self.tenant.for_log(),
+                scopes = scopes.map(|scopes| scopes.join(" ")),
             },
             "agent sign-in"
         );
-    }
-}
-
-impl RevocationReason {
-    fn as_str(self) -> &'static str {
-        match self {
-            Self::User => "user",
-            Self::App => "app",
-            Self::Client => "client",
-            Self::TokenReuse => "token_reuse",
-            Self::Limit => "limit",
-        }
+        hooks.notify(|| {
+            Event::SignIn(SignInEvent {
+                kind,
+                reason,
+                user: self.user.to_owned(),
+                grant_id: self.grant_id.map(str::to_owned),
+                tenant: self.tenant.decoded(),
+                client: client.map(str::to_owned),
+                client_host,
+                scopes: scopes.cloned().unwrap_or_default(),
+                tool: self.tool.map(str::to_owned),
+            })
+        });
     }
 }

@@ -5,13 +5,16 @@ use std::net::SocketAddr;
 
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
+use tokio::sync::oneshot;
 
 use super::approval::consult;
+use super::history::StoredWrite;
 use super::records::{Stored, log_store_error};
 use super::server::AuthorizationServer;
 use super::stored_grant::StoredGrant;
 use crate::call::sign_in::{
-    ApprovalRequest, Authenticated, Claim, NotAuthenticated, SignIn, StoreFailed, Verdict,
+    ApprovalRequest, Authenticated, Claim, FinishedWrite, NotAuthenticated, SignIn, StoreFailed,
+    Verdict,
 };
 use crate::http::tenant::Tenant;
 use crate::seal::Key;
@@ -101,6 +104,14 @@ impl SignIn for AuthorizationServer {
                 .map_err(log)?
                 .is_some())
         })
+    }
+
+    fn record_write(&self, write: &FinishedWrite<'_>) -> Option<oneshot::Receiver<()>> {
+        let recorder = self.history.as_ref()?;
+        Some(recorder.add(
+            &self.records,
+            StoredWrite::new(write, write.tenant.fill(&self.resource))?,
+        ))
     }
 
     fn shares_store_with_workers(&self, address: SocketAddr) -> bool {

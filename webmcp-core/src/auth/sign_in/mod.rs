@@ -16,15 +16,19 @@ mod client;
 mod for_calls;
 mod format_1;
 mod grants;
+mod history;
+mod login_route;
 mod next;
 mod page_content;
 mod pages;
 mod parameters;
+mod policy;
 mod quota;
 mod records;
 mod routes;
 mod secret;
 mod server;
+mod session;
 mod settings;
 mod store;
 mod stored_grant;
@@ -35,11 +39,14 @@ pub use self::account::IntoUserCredentials;
 #[doc(hidden)]
 pub use self::account::{Account, UserCredentials};
 pub use self::approval::{ApprovalState, Argument};
-pub use self::grants::{Grant, Grants};
+pub use self::grants::{Grant, GrantPage, Grants};
+pub use self::history::RecordedWrite;
+pub use self::login_route::LoginRoute;
 pub use self::next::checked_next;
 pub use self::page_content::{
-    AgentsPage, ApprovalPage, ConsentPage, ErrorPage, Link, NoticePage, Page, Scope,
+    AgentsPage, ApprovalPage, ConsentPage, ErrorPage, Link, LoginPage, NoticePage, Page, Scope,
 };
+pub use self::policy::{ConsentDecision, ConsentRequest};
 pub(crate) use self::routes::Route;
 pub(crate) use self::server::{AuthorizationServer, OAUTH_PATH, USER_PATH};
 #[doc(hidden)]

@@ -1,6 +1,6 @@
 //! The check with which an app's login page keeps from sending its users to another site.
 
-use super::routes::is_page;
+use super::pages::is_user_page;
 use super::server::OAUTH_PATH;
 use crate::http::path::split_query;
 use crate::http::template::Template;
@@ -22,12 +22,9 @@ pub fn checked_next<'a>(endpoint: &str, next: &'a str) -> Option<&'a str> {
     let endpoint = Template::parse_any(endpoint.trim().trim_end_matches('/')).ok()?;
     let (path, _) = split_query(next);
     Tenant::read(&endpoint, path).filter(Tenant::is_valid)?;
-    let page = endpoint
-        .match_start(path, |_, _| {})?
-        .strip_prefix(OAUTH_PATH)?;
-    // A `Location` header can hold nothing else.
-    let is_url_text = next.bytes().all(|byte| byte.is_ascii_graphic());
-    (is_page(page) && is_url_text).then_some(next)
+    let rest = endpoint.match_start(path, |_, _| {})?;
+    let page = next[path.len() - rest.len()..].strip_prefix(OAUTH_PATH)?;
+    is_user_page(page).then_some(next)
 }
 
 #[cfg(test)]

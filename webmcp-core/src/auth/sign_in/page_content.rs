@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::approval::{ApprovalState, Argument};
 use super::grants::Grant;
+use super::history::RecordedWrite;
 use super::records::log_store_error;
 
 /// A page of sign-in, which a function given to `SignIn::render` can turn into HTML.
@@ -22,6 +23,8 @@ pub enum Page {
     Agents(AgentsPage),
     /// Asks the user whether one call may run.
     Approval(ApprovalPage),
+    /// Asks for a name and a password, if `SignIn` has a `login_route`.
+    Login(LoginPage),
     /// Says that a form has been sent before, and what became of it.
     Notice(NoticePage),
     /// Says why a request was refused.
@@ -84,6 +87,8 @@ pub struct AgentsPage {
     pub notice: Option<String>,
     /// The user's grants, newest first.
     pub grants: Vec<Grant>,
+    /// The recent writes of the user's agents, newest first, including those of agents that have been revoked.
+    pub history: Vec<RecordedWrite>,
     /// The description of every scope that the grants have.
     pub scopes: Vec<Scope>,
     /// The address of the login page, for a user who is logged in to the wrong account.
@@ -122,6 +127,29 @@ pub struct ApprovalPage {
     pub state: ApprovalState,
     /// The address of the login page, for a user who is logged in to the wrong account.
     pub switch_user_url: String,
+    /// The value for the form's hidden field.
+    pub form_token: String,
+}
+
+/// The page that asks for a name and a password.
+///
+/// Its form sends the fields `name` and `password`.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct LoginPage {
+    /// The name from `server_info`, or else the app's host.
+    pub app: String,
+    /// The parameters in the path of the MCP endpoint, such as `org`.
+    pub tenant: BTreeMap<String, String>,
+    /// Whether the login route takes an email address as the name.
+    pub wants_email: bool,
+    /// The name of the attempt that has failed, to fill the form with.
+    pub name: String,
+    /// Why the last attempt has failed.
+    pub failure: Option<String>,
+    /// The HTTP status of the response.
+    pub status: u16,
     /// The value for the form's hidden field.
     pub form_token: String,
 }

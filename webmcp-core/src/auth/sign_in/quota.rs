@@ -5,9 +5,9 @@
 
 use std::io;
 
-use super::audit::RevocationReason;
 use super::server::AuthorizationServer;
 use super::stored_grant::StoredGrant;
+use crate::call::event::SignInReason;
 
 /// How many connected grants a user may have in one tenant, and in all tenants together.
 const MAX_IN_TENANT: usize = 100;
@@ -21,7 +21,7 @@ pub(super) async fn limit_codes(server: &AuthorizationServer, user: &str) -> io:
     grants.retain(|grant| !grant.is_connected());
     grants.sort_by_key(|grant| std::cmp::Reverse(grant.created_at_ms));
     for grant in grants.iter().skip(MAX_UNCONNECTED) {
-        server.grants.end(grant, RevocationReason::Limit).await?;
+        server.grants.end(grant, SignInReason::Limit).await?;
     }
     Ok(())
 }
@@ -29,7 +29,8 @@ pub(super) async fn limit_codes(server: &AuthorizationServer, user: &str) -> io:
 /// Ends connected grants to make room for the user's newest ones.
 pub(super) async fn limit_grants(server: &AuthorizationServer, user: &str) -> io::Result<()> {
     let mut grants = server.grants.readable(user).await?;
-    grants.retain(StoredGrant::is_connected);
+    // A token that the app has issued is never ended to make room.
+    grants.retain(|grant| grant.is_connected() && !grant.is_issued);
     let (mut in_tenant, mut all): (Vec<_>, Vec<_>) = grants
         .into_iter()
         .partition(|grant| grant.authorization.tenant == server.tenant);
@@ -37,7 +38,7 @@ pub(super) async fn limit_grants(server: &AuthorizationServer, user: &str) -> io
     all.extend(in_tenant);
     excess.extend(take_excess(&mut all, MAX_IN_ALL_TENANTS));
     for grant in &excess {
-        server.grants.end(grant, RevocationReason::Limit).await?;
+        server.grants.end(grant, SignInReason::Limit).await?;
     }
     Ok(())
 }

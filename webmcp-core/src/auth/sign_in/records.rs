@@ -39,6 +39,14 @@ pub(super) trait Stored: Serialize + DeserializeOwned {
 
     fn expires_at(&self) -> i64;
 
+    /// Returns the id of a record of this type, whatever its format is.
+    fn id_of(record: &Record) -> &str {
+        record
+            .key
+            .strip_prefix(Self::KEY_PREFIX)
+            .unwrap_or(&record.key)
+    }
+
     /// Reads a value of format 1. Only a type whose JSON has changed since then overrides this.
     fn from_format_1(json: &str) -> serde_json::Result<Self> {
         serde_json::from_str(json)
@@ -118,22 +126,67 @@ impl Records {
         user: &str,
         mut visit: impl FnMut(&Record),
     ) -> io::Result<()> {
-        let mut after_key = String::new();
-        loop {
-            let selection = Selection {
-                key_prefix: T::KEY_PREFIX,
-                user: Some(user),
-                after_key: &after_key,
-                limit: T::PAGE_LENGTH,
-            };
-            let mut page = self.store.list(selection).await?;
+        let mut next = Some(String::new());
+        while let Some(after_key) = next {
+            let page;
+            (page, next) = self.page::<T>(Some(user), &after_key).await?;
             page.iter().for_each(&mut visit);
-            let is_full = page.len() >= T::PAGE_LENGTH as usize;
-            match page.pop() {
-                Some(last) if is_full => after_key = last.key,
-                _ => return Ok(()),
-            }
         }
+        Ok(())
+    }
+
+    /// Returns all of the user's records of one type, including expired ones.
+    pub(super) async fn all_of<T: Stored>(&self, user: &str) -> io::Result<Vec<Record>> {
+        let mut all = Vec::new();
+        self.for_each::<T>(user, |record| all.push(record.clone()))
+            .await?;
+        Ok(all)
+    }
+
+    /// Returns one page of the records of one type, and the key that the next page comes after.
+    pub(super) async fn page<T: Stored>(
+        &self,
+        user: Option<&str>,
+        after_key: &str,
+    ) -> io::Result<(Vec<Record>, Option<String>)> {
+        let page = self
+            .store
+            .list(Selection {
+                key_prefix: T::KEY_PREFIX,
+                user,
+                after_key,
+                limit: T::PAGE_LENGTH,
+            })
+            .await?;
+        let next = page
+            .last()
+            .filter(|_| page.len() >= T::PAGE_LENGTH as usize)
+            .map(|last| last.key.clone());
+        Ok((page, next))
+    }
+
+    /// Returns at most `limit` of the user's records of one type whose ids start with `id_prefix`.
+    pub(super) async fn with_prefix<T: Stored>(
+        &self,
+        user: &str,
+        id_prefix: &str,
+        limit: u32,
+    ) -> io::Result<Vec<Record>> {
+        self.store
+            .list(Selection {
+                key_prefix: &key_of::<T>(id_prefix),
+                user: Some(user),
+                after_key: "",
+                limit,
+            })
+            .await
+    }
+
+    pub(super) async fn remove_all(&self, records: &[Record]) -> io::Result<()> {
+        for record in records {
+            self.store.remove(&record.key).await?;
+        }
+        Ok(())
     }
 
     /// Adds a value. Returns false if its id is taken.

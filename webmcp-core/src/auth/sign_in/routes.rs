@@ -1,7 +1,7 @@
 //! The paths of the authorization server.
 
 use super::api::{self, ApiEndpoint};
-use super::pages::{self, PageEndpoint};
+use super::pages::{self, PageEndpoint, USER_PAGES};
 use super::server::AuthorizationServer;
 use crate::auth::{Auth, AuthRoute, ProtectedResource};
 use crate::call::{Exchange, Response};
@@ -26,11 +26,11 @@ enum SignInRoute {
     },
 }
 
-/// The routes below the server's path.
+/// The routes below the server's path, beside the pages for users.
 const ROUTES: &[(&str, SignInRoute)] = &[
-    ("/authorize", SignInRoute::Page(PageEndpoint::Consent)),
-    ("/agents", SignInRoute::Page(PageEndpoint::Agents)),
-    ("/approve", SignInRoute::Page(PageEndpoint::Approval)),
+    ("/login", SignInRoute::Page(PageEndpoint::Login)),
+    ("/ticket", SignInRoute::Page(PageEndpoint::Ticket)),
+    ("/hand-over", SignInRoute::Page(PageEndpoint::HandOver)),
     ("/register", SignInRoute::Api(ApiEndpoint::Register)),
     ("/token", SignInRoute::Api(ApiEndpoint::Token)),
     ("/revoke", SignInRoute::Api(ApiEndpoint::Revoke)),
@@ -64,19 +64,15 @@ const ROUTES: &[(&str, SignInRoute)] = &[
     ),
 ];
 
-/// Returns true if this path below the server's own is a page for users.
-pub(super) fn is_page(path: &str) -> bool {
-    ROUTES
-        .iter()
-        .any(|(own, route)| *own == path && matches!(route, SignInRoute::Page(_)))
-}
-
 impl AuthorizationServer {
     /// Returns every path that the server answers, as the app sees it.
     fn routes(&self) -> Vec<(String, SignInRoute)> {
+        let pages =
+            USER_PAGES.map(|(path, page)| (path, SignInRoute::Page(PageEndpoint::ForUser(page))));
         let mut routes = Vec::from_iter(
-            ROUTES
+            pages
                 .iter()
+                .chain(ROUTES)
                 .map(|(path, route)| (format!("{}{path}", self.path), *route)),
         );
         // Clients put the issuer's path after the well-known name. Some put it in front, where a

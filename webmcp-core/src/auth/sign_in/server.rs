@@ -11,11 +11,15 @@ use url::Url;
 
 use super::client::{Documents, is_loopback};
 use super::grants::Grants;
+use super::history::Recorder;
+use super::login_route::LoginRoute;
 use super::page_content::Scope;
 use super::records::Records;
-use super::settings::{ActAs, Render, SignInSettings};
-use super::store::MemoryStore;
+use super::session::Sessions;
+use super::settings::{ActAs, Policy, Render, SignInSettings};
+use super::store::{App, MemoryStore};
 use super::stored_grant::Lifetimes;
+use crate::call::event::Hooks;
 use crate::http::tenant::{Tenant, parameter_names};
 
 /// The path below the MCP endpoint under which all of sign-in's endpoints are.
@@ -53,7 +57,7 @@ pub(crate) struct ServerConfig {
     /// The path of the public URL, which a proxy strips from requests.
     pub(super) proxy_prefix: String,
     pub(super) app_name: String,
-    pub(super) login_page: Url,
+    pub(super) login: Login,
     pub(super) return_parameter: String,
     pub(super) scopes: Vec<Scope>,
     pub(super) documents: Documents,
@@ -63,7 +67,17 @@ pub(crate) struct ServerConfig {
     pub(super) memory_store: Option<Arc<MemoryStore>>,
     pub(super) lifetimes: Lifetimes,
     pub(super) act_as: ActAs,
+    pub(super) policy: Option<Policy>,
+    pub(super) history: Option<Recorder>,
+    pub(super) hooks: Hooks,
     pub(super) render: Option<Render>,
+}
+
+/// Where a visitor logs in.
+pub(super) enum Login {
+    AppsPage(Url),
+    /// webmcp shows a form, and checks it with this route.
+    OwnForm(LoginRoute),
 }
 
 impl AuthorizationServer {
@@ -73,19 +87,20 @@ impl AuthorizationServer {
         mcp_path: &str,
         app_name: Option<String>,
         tool_scopes: BTreeSet<&str>,
+        hooks: Hooks,
     ) -> Result<Self, String> {
         let url = parse_public_url(&settings.public_url, mcp_path)?;
         let scopes = describe_scopes(&settings, tool_scopes)?;
-        let login_page = settings.login_page.ok_or(
-            "`SignIn` needs the app's login page; add for example `.login_page(\"/login\")`",
-        )?;
-        let login_page = url
-            .join(login_page.trim())
-            .ok()
-            .filter(is_secure)
-            .ok_or_else(|| {
-                format!("`login_page(\"{login_page}\")` is neither a path nor an https URL")
-            })?;
+        let login = match (settings.login_page, settings.login_route) {
+            (Some(page), None) => Login::AppsPage(
+                url.join(page.trim()).ok().filter(is_secure).ok_or_else(|| format!("`login_page(\"{page}\")` is neither a path nor an https URL"))?,
+            ),
+            (None, Some(route)) => Login::OwnForm(route),
+            (Some(_), Some(_)) => return Err("`SignIn` has both `login_page` and `login_route`; keep one".to_owned()),
+            (None, None) => return Err(
+                "`SignIn` needs the app's login page; add for example `.login_page(\"/login\")`, or `login_route` if the app has no front end".to_owned()
+            ),
+        };
         if !settings.has_user_handler {
             return Err("`SignIn` needs to know who is logged in; add `.user(..)` with a handler that returns an `Account`".to_owned());
         }
@@ -95,7 +110,11 @@ impl AuthorizationServer {
         let Lifetimes {
             access_token,
             refresh_token,
+            grant,
         } = settings.lifetimes;
+        if grant < 1 {
+            return Err("`grant_lifetime` must be at least a second".to_owned());
+        }
         if access_token < 1 || refresh_token < access_token {
             return Err("`access_token_lifetime` must be at least a second, and no longer than `refresh_token_lifetime`".to_owned());
         }
@@ -108,7 +127,11 @@ impl AuthorizationServer {
 
         let public_url = url.as_str().trim_end_matches('/').to_owned();
         let resource = format!("{public_url}{mcp_path}");
-        settings.endpoints.add(resource.clone());
+        let app = App {
+            hooks: hooks.clone(),
+            scopes: Some(scopes.iter().map(|scope| scope.name.clone()).collect()),
+        };
+        settings.endpoints.add(resource.clone(), app.clone());
         let has_tenant = !parameter_names(mcp_path).is_empty();
         let issuer = if has_tenant {
             resource.clone()
@@ -120,15 +143,18 @@ impl AuthorizationServer {
             origin: url.origin().ascii_serialization(),
             proxy_prefix: url.path().trim_end_matches('/').to_owned(),
             app_name: app_name.unwrap_or_else(|| url.host_str().unwrap_or_default().to_owned()),
-            login_page,
+            login,
             return_parameter: settings.return_parameter,
             scopes,
             documents,
-            grants: Grants::of_endpoint(settings.records.clone(), &resource),
+            grants: Grants::of_endpoint(settings.records.clone(), &resource, app),
             records: settings.records,
             memory_store: settings.memory_store.map(Arc::new),
             lifetimes: settings.lifetimes,
             act_as,
+            policy: settings.policy,
+            history: settings.keeps_history.then(Recorder::default),
+            hooks,
             render: settings.render,
         };
         Ok(Self {
@@ -153,6 +179,14 @@ impl AuthorizationServer {
         })
     }
 
+    pub(super) fn sessions(&self) -> Sessions<'_> {
+        Sessions {
+            records: &self.records,
+            resource: &self.resource,
+            tenant: &self.tenant,
+        }
+    }
+
     /// Returns the public URL of an endpoint, given its path below [`OAUTH_PATH`].
     pub(super) fn url_of(&self, endpoint: &str) -> String {
         format!("{}{}{endpoint}", self.public_url, self.path)
@@ -170,7 +204,10 @@ impl AuthorizationServer {
 
     /// Returns true if the app's login page is on this origin.
     pub(super) fn is_front_end(&self, origin: &str) -> bool {
-        self.login_page.origin().ascii_serialization() == origin
+        match &self.login {
+            Login::AppsPage(page) => page.origin().ascii_serialization() == origin,
+            Login::OwnForm(_) => self.origin == origin,
+        }
     }
 
     /// Returns each of these scopes with its description.

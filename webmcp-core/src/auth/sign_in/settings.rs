@@ -9,13 +9,17 @@ use futures_util::future::BoxFuture;
 
 use super::account::{IntoUserCredentials, UserCredentials};
 use super::grants::Grant;
+use super::login_route::LoginRoute;
 use super::page_content::Page;
+use super::policy::{ConsentDecision, ConsentRequest};
 use super::records::{Records, seconds};
 use super::store::{Endpoints, MemoryStore, Store};
 use super::stored_grant::Lifetimes;
 
 pub(super) type ActAs =
     Arc<dyn Fn(Grant) -> BoxFuture<'static, Result<Option<UserCredentials>, String>> + Send + Sync>;
+pub(super) type Policy =
+    Arc<dyn Fn(ConsentRequest) -> BoxFuture<'static, ConsentDecision> + Send + Sync>;
 pub(super) type Render = Arc<dyn Fn(&Page) -> Option<String> + Send + Sync>;
 
 /// The config of an app's authorization server. An adapter's `SignIn` wraps this type.
@@ -28,6 +32,9 @@ pub struct SignInSettings {
     /// The store, if it is a `MemoryStore`.
     pub(super) memory_store: Option<MemoryStore>,
     pub(super) login_page: Option<String>,
+    pub(crate) login_route: Option<LoginRoute>,
+    pub(super) policy: Option<Policy>,
+    pub(super) keeps_history: bool,
     pub(super) return_parameter: String,
     pub(super) has_user_handler: bool,
     pub(super) act_as: Option<ActAs>,
@@ -46,6 +53,9 @@ impl SignInSettings {
             memory_store: (&store as &dyn Any).downcast_ref().cloned(),
             records: Records::new(store),
             login_page: None,
+            login_route: None,
+            policy: None,
+            keeps_history: true,
             return_parameter: "next".to_owned(),
             has_user_handler: false,
             act_as: None,
@@ -54,6 +64,7 @@ impl SignInSettings {
             lifetimes: Lifetimes {
                 access_token: 60 * 60,
                 refresh_token: 90 * 24 * 60 * 60,
+                grant: i64::MAX,
             },
             render: None,
         }
@@ -83,6 +94,12 @@ setters! {
     /// parameter that [`return_parameter`](Self::return_parameter) names.
     fn login_page(self, address: impl Into<String>) {
         self.login_page = Some(address.into());
+    }
+
+    /// Has webmcp show a form for a name and a password, and check them by calling this route of the app. Use it in
+    /// place of [`login_page`](Self::login_page) if the app has no front end.
+    fn login_route(self, route: LoginRoute) {
+        self.login_route = Some(route);
     }
 
     /// Sets the name of the login page's query parameter that holds the address to return to. The
@@ -127,6 +144,26 @@ setters! {
     /// Sets how long an agent stays connected without being used. The default is 90 days.
     fn refresh_token_lifetime(self, lifetime: std::time::Duration) {
         self.lifetimes.refresh_token = seconds(lifetime);
+    }
+
+    /// Sets how long after consent a grant ends, however much it is used. The user must then connect the agent
+    /// again. By default there is no such limit. It also applies to grants that exist already.
+    fn grant_lifetime(self, lifetime: std::time::Duration) {
+        self.lifetimes.grant = seconds(lifetime);
+    }
+
+    /// Sets the async function that decides whether a user may connect a client, and which scopes they may grant. It
+    /// runs before the consent page is shown, and again when the user allows the client. See [`ConsentRequest`].
+    fn consent_policy[Fut: Future<Output = ConsentDecision> + Send + 'static](
+        self,
+        policy: impl FnOnce(ConsentRequest) -> Fut + Clone + Send + Sync + 'static
+    ) {
+        self.policy = Some(Arc::new(move |request| Box::pin(policy.clone()(request))));
+    }
+
+    /// Sets whether each agent's recent writes are recorded, for its user and for `Grants::history`. The default is `true`.
+    fn history(self, is_kept: bool) {
+        self.keeps_history = is_kept;
     }
 
     /// Replaces the built-in pages. The function returns a whole HTML document, or `None` to keep

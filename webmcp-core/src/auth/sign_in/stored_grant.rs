@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format_1;
 use super::records::Stored;
-use super::secret::hash;
+use super::secret::{hash, random_secret};
 use super::tokens::{AccessTerms, Denial, TokenHashes, Tokens, UNKNOWN_REFRESH_TOKEN};
 use crate::http::tenant::Tenant;
 
@@ -44,6 +44,9 @@ pub(super) struct StoredGrant {
     /// `tokens`, the exchange is still under way, or has failed after its write.
     pub(super) connected_at_ms: Option<i64>,
     pub(super) tokens: Option<TokenHashes>,
+    /// Whether the app has made this grant with `Grants::issue`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_issued: bool,
 }
 
 /// How many seconds new tokens are valid for.
@@ -51,6 +54,8 @@ pub(super) struct StoredGrant {
 pub(super) struct Lifetimes {
     pub(super) access_token: i64,
     pub(super) refresh_token: i64,
+    /// How long after consent a grant ends, however much it is used.
+    pub(super) grant: i64,
 }
 
 impl Lifetimes {
@@ -62,8 +67,19 @@ impl Lifetimes {
         }
     }
 
-    fn grant_expiry(self, now_ms: i64) -> i64 {
-        (now_ms / 1000).saturating_add(self.refresh_token)
+    fn grant_expiry(self, grant: &StoredGrant, now_ms: i64) -> i64 {
+        (now_ms / 1000)
+            .saturating_add(self.refresh_token)
+            .min(self.end_of(grant))
+    }
+
+    /// Returns the time in seconds after which no refresh keeps a grant alive.
+    pub(super) fn end_of(self, grant: &StoredGrant) -> i64 {
+        if grant.is_issued {
+            grant.expires_at
+        } else {
+            (grant.created_at_ms / 1000).saturating_add(self.grant)
+        }
     }
 }
 
@@ -86,7 +102,34 @@ impl StoredGrant {
             is_code_sent_twice: false,
             connected_at_ms: None,
             tokens: None,
+            is_issued: false,
         }
+    }
+
+    /// Creates a grant that has one access token and nothing else, and returns it with that token.
+    pub(super) fn issued(
+        id: String,
+        user: String,
+        authorization: Authorization,
+        lifetime: i64,
+        now_ms: i64,
+    ) -> (Self, String) {
+        let expires_at = (now_ms / 1000).saturating_add(lifetime);
+        let terms = AccessTerms {
+            grant_id: &id,
+            scopes: authorization.scopes.clone(),
+            expires_at: expires_at.saturating_mul(1000),
+        };
+        let (hashes, tokens) = TokenHashes::first(terms);
+        // Nobody gets the code or the refresh token.
+        let grant = Self {
+            expires_at,
+            connected_at_ms: Some(now_ms),
+            tokens: Some(hashes),
+            is_issued: true,
+            ..Self::new(id, &random_secret(), user, authorization, now_ms)
+        };
+        (grant, tokens.access)
     }
 
     /// Returns true if the client has exchanged its code.
@@ -157,7 +200,7 @@ impl StoredGrant {
     fn connect(&mut self, lifetimes: Lifetimes, now_ms: i64) {
         if !self.is_connected() {
             self.connected_at_ms = Some(now_ms);
-            self.expires_at = lifetimes.grant_expiry(now_ms);
+            self.expires_at = lifetimes.grant_expiry(self, now_ms);
         }
     }
 
@@ -175,7 +218,7 @@ impl StoredGrant {
             now_ms,
         )?;
         self.connect(lifetimes, now_ms);
-        self.expires_at = lifetimes.grant_expiry(now_ms);
+        self.expires_at = lifetimes.grant_expiry(self, now_ms);
         Ok(tokens)
     }
 
@@ -251,6 +294,7 @@ impl Stored for StoredGrant {
                 .tokens
                 .map(|tokens| tokens.upgrade(&old.authorization.scopes)),
             authorization: old.authorization,
+            is_issued: false,
         })
     }
 }

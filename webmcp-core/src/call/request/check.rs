@@ -295,6 +295,7 @@ impl<'a> Checker<'a> {
             "Unknown key: `{path}`. `{location}` takes: {}{more}.",
             quoted(names.into_iter().take(MAX_NAMED))
         ))
+        .about([location])
     }
 
     /// Returns false if nothing inside a value of this shape could be rejected, as in an array of

@@ -196,7 +196,9 @@ fn call_log(
     replier: &Replier<'_>,
     context: &Context,
 ) -> CallLog {
-    CallLog::new(context).with_message(McpMessage {
+    let mut log = CallLog::new(context);
+    log.trace = request.trace().or(log.trace.take());
+    log.with_message(McpMessage {
         method,
         revision: replier.revision.as_str(),
         id: excerpt(request.id.get().trim_matches('"')),

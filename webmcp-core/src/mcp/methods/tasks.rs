@@ -120,7 +120,7 @@ pub(super) fn dispatch<'a>(
             context,
         );
         log.set_tool(job.starter);
-        log.status = Some(403);
+        log.refuse_scope();
         return Ok(Dispatched::MissingScope(scope, Purpose::TaskCancellation));
     }
     let usable = context

@@ -1,12 +1,14 @@
 //! Reads one JSON-RPC message.
 
+use std::sync::Arc;
+
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::error::{Code, RpcError};
-use crate::call::Arguments;
+use crate::call::{Arguments, TraceContext};
 use crate::error::{excerpt, start_of};
 use crate::json::{Object, Str, without_byte_order_mark};
 
@@ -138,6 +140,11 @@ impl<'a> Request<'a> {
     /// Returns the capabilities that a client of the modern revision declares.
     pub(crate) fn capabilities(&self) -> Option<Value> {
         serde_json::from_str(self.params.meta.capabilities?.get()).ok()
+    }
+
+    pub(crate) fn trace(&self) -> Option<Arc<TraceContext>> {
+        let meta = &self.params.meta;
+        TraceContext::new(meta.traceparent.as_deref(), meta.tracestate.as_deref())
     }
 
     pub(crate) fn declares_tasks(&self) -> bool {

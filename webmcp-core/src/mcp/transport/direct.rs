@@ -164,7 +164,7 @@ pub(crate) async fn call_directly<E: Exchange>(
     if let Err(refusal) = admit_or_explain(&mut exchange, &mut context).await {
         return refusal;
     }
-    let log = CallLog::new(&context);
+    let mut log = CallLog::new(&context);
     let Some(tool) = context
         .tools
         .get_with_search(name)
@@ -174,7 +174,7 @@ pub(crate) async fn call_directly<E: Exchange>(
     };
     let prepared = match Arguments::parse(&arguments.to_string()) {
         Ok(arguments) => prepare(&context, tool, &arguments, log),
-        Err(message) => return ToolResult::error(message),
+        Err(message) => return log.refuse_arguments(message),
     };
     let result = match prepared {
         Prepared::Call(call) => {

@@ -8,8 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::sessions::{SESSION_HEADER, Session};
 use crate::call::BodyHeaders;
 use crate::http::Message;
-use crate::http::header::is_sendable;
-use crate::mcp::protocol::message::{Meta, Request};
+use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::{Code, Revision, RpcError};
 
 /// The headers that describe an MCP message. They are read before the admission, which takes them.
@@ -204,17 +203,4 @@ fn names_event_stream(accept: &[u8]) -> bool {
                 .trim_ascii()
                 .eq_ignore_ascii_case(b"text/event-stream")
         })
-}
-
-/// The trace context in `_meta` belongs to the call, so it replaces that of the connection.
-pub(super) fn continue_trace(http: &mut impl Message, meta: &Meta<'_>) {
-    let sendable = |text: &&str| is_sendable(text) && text.len() <= 512;
-    let Some(parent) = meta.traceparent.as_deref().filter(sendable) else {
-        return;
-    };
-    http.remove_headers(|name| matches!(name, "traceparent" | "tracestate"));
-    http.append_header("traceparent", parent.as_bytes());
-    if let Some(state) = meta.tracestate.as_deref().filter(sendable) {
-        http.append_header("tracestate", state.as_bytes());
-    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::value::RawValue;
 
-use super::headers::{MessageHeaders, continue_trace, revision_in_body, revision_over_http};
+use super::headers::{MessageHeaders, revision_in_body, revision_over_http};
 use super::sessions::Session;
 use super::sessions::live_client::{LiveSession, WRONG_REPLICA};
 use super::sessions::next_round::{Carrier, NextRound};
@@ -161,7 +161,10 @@ pub(super) fn receive<'a>(
         client.capabilities = session.and_then(Session::capabilities);
         client.lacks_lists = matches!(replier.revision, Revision::March2025 | Revision::June2025);
     }
-    continue_trace(exchange, &request.params.meta);
+    // The trace context in `_meta` belongs to the call, so it replaces that of the connection.
+    if let Some(trace) = &call.log.trace {
+        trace.replace_in(exchange);
+    }
     let progress_token = request
         .progress_token()
         .filter(|_| transport.can_interrupt())

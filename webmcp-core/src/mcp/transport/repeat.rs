@@ -9,7 +9,9 @@ use serde_json::{Map, Value};
 
 use super::sessions::live_client::LiveClient;
 use super::sessions::next_round::Carrier;
-use crate::call::{AuditOutcome, Call, Client, Completed, Context, Exchange, Outcome, Retry, run};
+use crate::call::{
+    AuditOutcome, Call, Client, Completed, Context, Exchange, Outcome, Reason, Retry, run,
+};
 use crate::tool::{AgentMessage, InputRequest, LookupCache, ToolResult};
 
 const MAX_ROUNDS: usize = 100;
@@ -93,8 +95,8 @@ async fn repeat<E: Exchange>(
             let answer;
             (answer, carrier) = match answerer.ask::<E>(&key, request, time_left, &context).await {
                 Ok(answered) => answered,
-                Err(cause) => {
-                    call.log.set_outcome(AuditOutcome::Refused);
+                Err((reason, cause)) => {
+                    call.log.refuse(reason);
                     let cause = String::from(cause);
                     return failed(&format!(
                         "This call needs an answer and has not got one, so it was stopped. {cause}"
@@ -107,7 +109,7 @@ async fn repeat<E: Exchange>(
             .as_ref()
             .is_some_and(|carrier| !allows_same_call(&carrier.context, &context, &call))
         {
-            call.log.set_outcome(AuditOutcome::Refused);
+            call.log.refuse(Reason::AccessEnded);
             return failed(RIGHTS_CHANGED);
         }
         context.lookups = Some(LookupCache::default());
@@ -134,25 +136,29 @@ impl Answerer<'_> {
         request: InputRequest,
         time_left: Duration,
         context: &Context,
-    ) -> Result<(Value, Option<Carrier>), AgentMessage> {
+    ) -> Result<(Value, Option<Carrier>), (Reason, AgentMessage)> {
         match self {
             Self::Live(live) => {
                 let asking = pin!(live.ask::<E>(request, time_left));
                 match select(asking, pin!(revocation::<E>(context))).await {
-                    Either::Left((answered, _)) => {
-                        answered.map(|(answer, carrier)| (answer, Some(carrier)))
-                    }
-                    Either::Right(_) => Err(AgentMessage::new(
-                        "The user has revoked this agent's access.",
+                    Either::Left((answered, _)) => answered
+                        .map(|(answer, carrier)| (answer, Some(carrier)))
+                        .map_err(|cause| (Reason::NoAnswer, cause)),
+                    Either::Right(_) => Err((
+                        Reason::AccessEnded,
+                        AgentMessage::new("The user has revoked this agent's access."),
                     )),
                 }
             }
             Self::Scripted(script) => match script.iter().position(|(own, _)| own == key) {
                 Some(position) => Ok((script.remove(position).1, None)),
-                None => Err(AgentMessage::new(format!(
-                    "The `Caller` has no answer left for the question `{key}`: {}",
-                    request.summary()
-                ))),
+                None => Err((
+                    Reason::NoAnswer,
+                    AgentMessage::new(format!(
+                        "The `Caller` has no answer left for the question `{key}`: {}",
+                        request.summary()
+                    )),
+                )),
             },
         }
     }

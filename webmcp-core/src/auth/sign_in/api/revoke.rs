@@ -2,13 +2,13 @@
 
 use super::OAuthError;
 use super::client_id::client_id;
-use crate::auth::sign_in::audit::RevocationReason;
 use crate::auth::sign_in::parameters::Parameters;
 use crate::auth::sign_in::records::now_ms;
 use crate::auth::sign_in::secret::SecretKind;
 use crate::auth::sign_in::server::AuthorizationServer;
 use crate::auth::sign_in::stored_grant::StoredGrant;
 use crate::call::Exchange;
+use crate::call::event::SignInReason;
 
 /// Revokes an access token, or the whole grant of a refresh token. An unknown token is no error.
 pub(super) async fn revoke<E: Exchange>(
@@ -33,8 +33,8 @@ pub(super) async fn revoke<E: Exchange>(
     };
     let grant = &loaded.value;
     let is_refresh_token = grant.has_issued_refresh_token(token);
-    let is_issued = is_refresh_token || grant.scopes_of(token, now_ms()).is_some();
-    if !is_issued || grant.authorization.resource != server.resource {
+    let is_own = is_refresh_token || grant.scopes_of(token, now_ms()).is_some();
+    if !is_own || grant.authorization.resource != server.resource {
         return Ok(());
     }
     if client_id.is_some_and(|id| id != grant.authorization.client_id) {
@@ -42,8 +42,8 @@ pub(super) async fn revoke<E: Exchange>(
             "the token was issued to another client",
         ));
     }
-    if is_refresh_token {
-        server.grants.end(grant, RevocationReason::Client).await?;
+    if is_refresh_token || grant.is_issued {
+        server.grants.end(grant, SignInReason::Client).await?;
     } else {
         let revoke = |grant: &mut StoredGrant| grant.revoke_access_token(token, now_ms());
         server.records.update(&mut loaded, revoke).await?;

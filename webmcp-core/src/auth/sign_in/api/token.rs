@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 use super::OAuthError;
 use super::client_id::client_id;
-use crate::auth::sign_in::audit::{Event, RevocationReason};
 use crate::auth::sign_in::client::{ClientMetadata, REGISTERED_PREFIX};
 use crate::auth::sign_in::parameters::Parameters;
 use crate::auth::sign_in::quota::limit_grants;
@@ -18,6 +17,7 @@ use crate::auth::sign_in::server::AuthorizationServer;
 use crate::auth::sign_in::stored_grant::StoredGrant;
 use crate::auth::sign_in::tokens::{Denial, Tokens, UNKNOWN_REFRESH_TOKEN};
 use crate::call::Exchange;
+use crate::call::event::{SignInKind, SignInReason};
 
 /// How long an exchange waits for another exchange of the same code, before it takes that one for
 /// failed.
@@ -58,7 +58,7 @@ pub(super) async fn issue<E: Exchange>(
     Ok(json!({
         "access_token": tokens.access,
         "token_type": "Bearer",
-        "expires_in": server.lifetimes.access_token,
+        "expires_in": server.lifetimes.access_token.min(server.lifetimes.grant),
         "refresh_token": tokens.refresh,
         "scope": tokens.scopes.join(" "),
     }))
@@ -218,6 +218,9 @@ impl TokenRequest<'_> {
                 "the code or token was issued for another resource",
             ));
         }
+        if self.server.end_if_too_old(&loaded.value).await {
+            return Err(OAuthError::invalid_grant(UNKNOWN_GRANT));
+        }
         Ok(loaded)
     }
 
@@ -226,11 +229,13 @@ impl TokenRequest<'_> {
         if let Denial::Invalid(cause) = denial {
             return Ok(OAuthError::invalid_grant(cause));
         }
-        Event::TokenReuse.emit(&grant.subject());
+        grant
+            .subject()
+            .emit(SignInKind::TokenReuse, None, &self.server.hooks);
         tracing::warn!(target: "webmcp", { user.id = grant.user, grant_id = grant.id }, "a code or a retired refresh token was used again, so its grant is revoked");
         self.server
             .grants
-            .end(grant, RevocationReason::TokenReuse)
+            .end(grant, SignInReason::TokenReuse)
             .await?;
         Ok(OAuthError::invalid_grant(
             "the code or token has been used before, so the grant is revoked",

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::form_token::{self, FormContent};
 use super::visitor::Visitor;
 use super::{PageOutcome, invalid_request};
-use crate::auth::sign_in::audit::RevocationReason;
 use crate::auth::sign_in::page_content::{AgentsPage, ErrorPage, Page};
 use crate::auth::sign_in::parameters::Parameters;
 use crate::auth::sign_in::server::AuthorizationServer;
+use crate::call::event::SignInReason;
 
 #[derive(Serialize, Deserialize)]
 struct AgentsForm;
@@ -40,6 +40,8 @@ pub(super) async fn show(
     // In another tenant, the same id may be another person's.
     let tenant = server.tenant.decoded();
     grants.retain(|grant| grant.tenant == tenant);
+    let mut history = server.grants.history(&visitor.account.id).await?;
+    history.retain(|write| write.tenant == tenant);
     let revoked = match query.all("revoked").next() {
         Some(token) => form_token::open_token(server, visitor, token).await.ok(),
         None => None,
@@ -60,6 +62,7 @@ pub(super) async fn show(
         switch_user_url: visitor.switch_user_url.clone(),
         scopes: server.describe(&Vec::from_iter(scopes)),
         grants,
+        history,
         form_token: form_token::seal(server, visitor, &AgentsForm).await?,
     })))
 }
@@ -76,7 +79,7 @@ pub(super) async fn submit(
         .iter()
         .find(|grant| grant.id == grant_id && grant.authorization.tenant == server.tenant);
     match grant {
-        Some(grant) => server.grants.end(grant, RevocationReason::User).await?,
+        Some(grant) => server.grants.end(grant, SignInReason::User).await?,
         // This fails if the grant is there but in a newer format, and so has not been revoked.
         None => drop(server.grants.list(&visitor.account.id).await?),
     }

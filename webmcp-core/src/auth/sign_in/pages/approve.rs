@@ -6,7 +6,7 @@ use super::form_token::{self, FormContent};
 use super::visitor::Visitor;
 use super::{PageOutcome, invalid_request};
 use crate::auth::sign_in::approval::{Approval, Argument, decide};
-use crate::auth::sign_in::audit::Event;
+use crate::auth::sign_in::audit::Subject;
 use crate::auth::sign_in::client::document_host;
 use crate::auth::sign_in::page_content::{ApprovalPage, ErrorPage, Page};
 use crate::auth::sign_in::parameters::Parameters;
@@ -15,6 +15,7 @@ use crate::auth::sign_in::secret::is_id;
 use crate::auth::sign_in::server::AuthorizationServer;
 use crate::auth::sign_in::stored_grant::StoredGrant;
 use crate::auth::sign_in::visible::make_visible;
+use crate::call::event::SignInKind;
 
 #[derive(Serialize, Deserialize)]
 struct ApprovalForm {
@@ -67,13 +68,16 @@ pub(super) async fn submit(
     let is_allowed = form.required("decision").map_err(invalid_request)? == "allow";
     let (mut loaded, grant) = load(server, visitor, &id).await?;
     if decide(&server.records, &mut loaded, is_allowed).await? {
-        let tool = &loaded.value.tool;
-        let event = if is_allowed {
-            Event::Approval { tool }
+        let kind = if is_allowed {
+            SignInKind::Approval
         } else {
-            Event::Denial { tool: Some(tool) }
+            SignInKind::Denial
         };
-        event.emit(&grant.subject());
+        Subject {
+            tool: Some(&loaded.value.tool),
+            ..grant.subject()
+        }
+        .emit(kind, None, &server.hooks);
     }
     // If this decision has come too late, the page says which one stands.
     Ok(PageOutcome::Redirect(format!(

@@ -3,6 +3,8 @@
 //! Everything here runs after the user has logged in. A stranger can therefore neither make the
 //! server fetch a document nor have it redirect to a client.
 
+use std::pin::pin;
+
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -10,14 +12,19 @@ use super::decision::{self, Answer, Standing};
 use super::form_token::{self, FormContent};
 use super::visitor::Visitor;
 use super::{PageOutcome, invalid_request};
+use crate::auth::sign_in::audit::Subject;
 use crate::auth::sign_in::client::{
     ClientMetadata, ReturnKind, document_host, document_url, return_address,
 };
 use crate::auth::sign_in::page_content::{ConsentPage, ErrorPage, Link, NoticePage, Page};
 use crate::auth::sign_in::parameters::Parameters;
+use crate::auth::sign_in::policy::{ConsentDecision, ConsentRequest};
 use crate::auth::sign_in::secret::random_secret;
 use crate::auth::sign_in::server::AuthorizationServer;
 use crate::auth::sign_in::stored_grant::Authorization;
+use crate::call::event::{SignInKind, SignInReason};
+use crate::call::panic::catch_panic;
+use crate::error::log_error;
 
 /// The scopes that the form ticks. Any other scope is one that the app has set apart.
 const TICKED_SCOPES: [&str; 2] = ["read", "write"];
@@ -65,7 +72,7 @@ pub(super) async fn show(
         Err(error) => return report(server, redirect_uri, state, &error),
     };
 
-    let form = ConsentForm {
+    let mut form = ConsentForm {
         seed: random_secret(),
         authorization: Authorization {
             client_id: client_id.to_owned(),
@@ -78,6 +85,7 @@ pub(super) async fn show(
         },
         state: state.map(str::to_owned),
     };
+    apply_policy(server, visitor, &mut form.authorization, state).await?;
     let address = return_address(redirect_uri);
     let grants = server.grants.readable(&visitor.account.id).await?;
     let mut ticked_scopes = form.authorization.scopes.clone();
@@ -122,6 +130,10 @@ pub(super) async fn submit(
             .scopes
             .retain(|scope| form.all("scope").any(|granted| granted == scope));
         is_allowed = !authorization.scopes.is_empty();
+    }
+    // The user's rights may have changed since the form was shown.
+    if is_allowed {
+        apply_policy(server, visitor, &mut authorization, state.as_deref()).await?;
     }
     let answer = Answer {
         seed,
@@ -176,6 +188,63 @@ pub(super) async fn submit(
             ),
         ),
     }
+}
+
+/// Removes the scopes that the app's policy does not let this user grant. The error is the page for a client that
+/// may not connect.
+async fn apply_policy(
+    server: &AuthorizationServer,
+    visitor: &Visitor,
+    authorization: &mut Authorization,
+    state: Option<&str>,
+) -> Result<(), ErrorPage> {
+    let Some(policy) = &server.policy else {
+        return Ok(());
+    };
+    let return_host = return_address(&authorization.redirect_uri).host;
+    let request = ConsentRequest {
+        user: visitor.account.id.clone(),
+        tenant: server.tenant.decoded(),
+        client: authorization.client_name.clone(),
+        client_host: document_host(&authorization.client_id),
+        return_host: return_host.clone(),
+        scopes: authorization.scopes.clone(),
+    };
+    let Some(ConsentDecision(decision)) = catch_panic(pin!(async { policy(request).await })).await
+    else {
+        log_error("`consent_policy` has panicked");
+        return Err(ErrorPage::new(
+            500,
+            "The app could not decide whether this agent may connect. Its log has the cause.",
+        ));
+    };
+    let reason = match decision {
+        Ok(allowed)
+            if authorization
+                .scopes
+                .iter()
+                .any(|scope| allowed.contains(scope)) =>
+        {
+            authorization.scopes.retain(|scope| allowed.contains(scope));
+            return Ok(());
+        }
+        Ok(_) => "Your account may not grant what this agent asks for.".to_owned(),
+        Err(reason) => reason,
+    };
+    Subject::new(&visitor.account.id, None, authorization).emit(
+        SignInKind::Denial,
+        Some(SignInReason::Policy),
+        &server.hooks,
+    );
+    let error = [
+        ("error", "access_denied"),
+        (
+            "error_description",
+            "the app does not allow this user to connect this client",
+        ),
+    ];
+    let url = response_url(server, &authorization.redirect_uri, state, &error)?;
+    Err(ErrorPage::new(403, reason).with_link(format!("Return to {return_host}"), url))
 }
 
 /// Returns true if the page of agents would show two grants as the same client. Some clients

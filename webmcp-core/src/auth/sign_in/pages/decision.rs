@@ -6,7 +6,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 
 use super::form_token;
-use crate::auth::sign_in::audit::{Event, RevocationReason, Subject};
+use crate::auth::sign_in::audit::Subject;
 use crate::auth::sign_in::quota::limit_codes;
 use crate::auth::sign_in::records::{
     Loaded, Records, STORE_TIMEOUT, Stored, keeps_changing, now, now_ms, seconds,
@@ -14,6 +14,7 @@ use crate::auth::sign_in::records::{
 use crate::auth::sign_in::secret::{SecretKind, derive_id, derive_secret};
 use crate::auth::sign_in::server::AuthorizationServer;
 use crate::auth::sign_in::stored_grant::{Authorization, StoredGrant};
+use crate::call::event::{SignInKind, SignInReason};
 
 /// A consent form, as the user has sent it.
 #[derive(Clone)]
@@ -106,7 +107,11 @@ async fn record_first(server: AuthorizationServer, answer: Answer) -> io::Result
         return Ok(None);
     }
     if !answer.is_allowed {
-        Event::Denial { tool: None }.emit(&Subject::new(&answer.user, None, &answer.authorization));
+        Subject::new(&answer.user, None, &answer.authorization).emit(
+            SignInKind::Denial,
+            None,
+            &server.hooks,
+        );
         end_grants_of_request(&server, &answer).await?;
         return Ok(Some(Standing::Denied));
     }
@@ -126,7 +131,9 @@ async fn record_first(server: AuthorizationServer, answer: Answer) -> io::Result
     if records.update(&mut decision, finish).await? != Some(true) {
         return Ok(None);
     }
-    Event::Consent.emit(&grant.subject());
+    grant
+        .subject()
+        .emit(SignInKind::Consent, None, &server.hooks);
     limit_codes(&server, &grant.user).await?;
     Ok(Some(Standing::Allowed { code }))
 }
@@ -176,7 +183,7 @@ async fn end_grants_of_request(server: &AuthorizationServer, answer: &Answer) ->
             &allowed.code_challenge,
         ) == (&denied.resource, &denied.client_id, &denied.code_challenge)
         {
-            server.grants.end(&grant, RevocationReason::User).await?;
+            server.grants.end(&grant, SignInReason::User).await?;
         }
     }
     Ok(())

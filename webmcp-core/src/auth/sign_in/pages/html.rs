@@ -1,20 +1,25 @@
 //! The built-in HTML of the pages. They need no JavaScript, and `maud` escapes every text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, SystemTime};
 
 use maud::{DOCTYPE, Markup, html};
 
 use crate::auth::sign_in::approval::ApprovalState;
 use crate::auth::sign_in::grants::Grant;
-use crate::auth::sign_in::page_content::{AgentsPage, ApprovalPage, ConsentPage, Link, Page};
+use crate::auth::sign_in::history::RecordedWrite;
+use crate::auth::sign_in::page_content::{
+    AgentsPage, ApprovalPage, ConsentPage, Link, LoginPage, Page,
+};
 use crate::auth::sign_in::records::now;
+use crate::call::event::Outcome;
 
 pub(super) fn render(page: &Page) -> String {
     let (title, content) = match page {
         Page::Consent(page) => (format!("Connect an agent to {}", page.app), consent(page)),
         Page::Agents(page) => (format!("Agents connected to {}", page.app), agents(page)),
         Page::Approval(page) => (format!("Approve a call in {}", page.app), approval(page)),
+        Page::Login(page) => (format!("Log in to {}", page.app), login(page)),
         Page::Notice(page) => (
             page.title.clone(),
             message("status", &page.message, page.link.as_ref()),
@@ -134,6 +139,28 @@ fn approval(page: &ApprovalPage) -> Markup {
     }
 }
 
+fn login(page: &LoginPage) -> Markup {
+    html! {
+        p { "Log in to connect or manage the agents of your account" (within(&page.tenant)) "." }
+        @if let Some(failure) = &page.failure {
+            p.warning role="alert" { (failure) }
+        }
+        form method="post" {
+            input type="hidden" name="form_token" value=(page.form_token);
+            label.field {
+                @if page.wants_email { "Email address" } @else { "Name" }
+                input name="name" value=(page.name) autocomplete="username" autocapitalize="none" spellcheck="false"
+                    inputmode=[page.wants_email.then_some("email")] required autofocus[page.name.is_empty()];
+            }
+            label.field {
+                "Password"
+                input type="password" name="password" autocomplete="current-password" required autofocus[!page.name.is_empty()];
+            }
+            button.primary { "Log in" }
+        }
+    }
+}
+
 fn source_of_name(client_host: Option<&str>) -> Markup {
     html! {
         @match client_host {
@@ -173,6 +200,7 @@ fn agents(page: &AgentsPage) -> Markup {
             input type="hidden" name="form_token" value=(page.form_token);
             ul.agents { @for grant in &page.grants { (agent(page, grant)) } }
         }
+        (former_agents(page))
         (switch_user(&page.user, &page.switch_user_url))
     }
 }
@@ -186,28 +214,89 @@ fn agent(page: &AgentsPage, grant: &Grant) -> Markup {
         li {
             div {
                 h2 { bdi { (grant.client) } }
-                p.muted { (source_of_name(grant.client_host.as_deref())) }
-                p.muted { @if grant.is_connected { "Connected" } @else { "Allowed" } " through " (grant.return_host) " " (time(grant.created_at)) }
+                @if grant.is_issued {
+                    p.muted { "Token issued by the app " (time(grant.created_at)) }
+                    p.muted { "Expires " (exact_time(grant.expires_at)) }
+                } @else {
+                    p.muted { (source_of_name(grant.client_host.as_deref())) }
+                    p.muted { @if grant.is_connected { "Connected" } @else { "Allowed" } " through " (grant.return_host) " " (time(grant.created_at)) }
+                }
                 @match grant.last_used_at {
                     Some(last_used_at) => p.muted { "Last used " (time(last_used_at)) },
                     None if grant.is_connected => p.muted { "No use recorded yet" },
                     None => p.muted { "Has not finished signing in" },
                 }
                 ul { @for scope in scopes { li { (scope.description) } } }
+                (writes(page, &grant.id))
             }
             button name="revoke" value=(grant.id) aria-label={ "Revoke " (grant.client) } { "Revoke" }
         }
     }
 }
 
+/// Shows the agents that have a history, but no grant any more.
+fn former_agents(page: &AgentsPage) -> Markup {
+    let mut seen: HashSet<_> = page.grants.iter().map(|grant| &grant.id).collect();
+    let last_writes: Vec<_> = page
+        .history
+        .iter()
+        .filter(|write| seen.insert(&write.grant_id))
+        .collect();
+    html! {
+        @if !last_writes.is_empty() {
+            h2 { "No longer connected" }
+            ul.agents {
+                @for last in last_writes {
+                    li { div { h3 { bdi { (last.client) } } (writes(page, &last.grant_id)) } }
+                }
+            }
+        }
+    }
+}
+
+fn writes(page: &AgentsPage, grant_id: &str) -> Markup {
+    let writes: Vec<_> = page
+        .history
+        .iter()
+        .filter(|write| write.grant_id == grant_id)
+        .collect();
+    html! {
+        @if !writes.is_empty() {
+            details {
+                summary { "Recent changes (" (writes.len()) ")" }
+                ol.writes {
+                    @for write in writes {
+                        li {
+                            p { strong { (write.title) } }
+                            code { (write.route) }
+                            p.muted { (ending(write)) ", " (time(write.at)) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn ending(write: &RecordedWrite) -> String {
+    match (write.outcome, write.status) {
+        (Outcome::Ok, _) | (Outcome::Error, Some(200..300)) => "Succeeded".to_owned(),
+        (Outcome::Error, Some(status)) => format!("Failed with HTTP {status}"),
+        _ => "Interrupted, and may have been applied".to_owned(),
+    }
+}
+
 /// Shows a time as an age, which needs no time zone, and exactly, which tells two agents apart.
 fn time(timestamp: i64) -> Markup {
-    let since_epoch = Duration::from_secs(timestamp.try_into().unwrap_or_default());
+    html! { (age(now() - timestamp)) " (" (exact_time(timestamp)) ")" }
+}
+
+fn exact_time(timestamp: i64) -> Markup {
+    /// The end of the year 9999, after which there is no such text for a time.
+    const LAST: u64 = 253_402_300_799;
+    let since_epoch = Duration::from_secs(u64::try_from(timestamp).unwrap_or_default().min(LAST));
     let exact = humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + since_epoch).to_string();
-    html! {
-        (age(now() - timestamp)) " "
-        time datetime=(exact) { "(" (exact.replace('T', " ").replace('Z', " UTC")) ")" }
-    }
+    html! { time datetime=(exact) { (exact.replace('T', " ").replace('Z', " UTC")) } }
 }
 
 fn age(seconds: i64) -> String {

@@ -1,4 +1,4 @@
-//! The pages that a logged-in user visits: consent, connected agents, and approval.
+//! The pages that a user visits: consent, connected agents and approval, and the two ways to log in to them.
 //!
 //! They are served outside the app's middleware and have their own CSRF protection, so the app's
 //! needs no exception. A front end that keeps its token in JavaScript gets the same pages as JSON.
@@ -6,18 +6,24 @@
 mod agents;
 mod approve;
 mod consent;
+mod cookies;
 mod decision;
 mod form_token;
+mod hand_over;
 mod html;
+mod login;
+mod slow_down;
 mod visitor;
 
 use bytes::Bytes;
 use serde_json::json;
 
 use self::visitor::{Visitor, identify, login_url};
+use super::account::Account;
 use super::page_content::{ErrorPage, Page};
 use super::parameters::Parameters;
-use super::server::AuthorizationServer;
+use super::server::{AuthorizationServer, Login};
+use super::session::{Carrier, SESSION_LIFETIME};
 use crate::call::{Exchange, Response, json_response};
 use crate::http::path::split_query;
 use crate::http::{Message, header_text};
@@ -33,10 +39,26 @@ const PAGE_HEADER: &str = "webmcp-page";
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum PageEndpoint {
+    ForUser(UserPage),
+    Login,
+    Ticket,
+    HandOver,
+}
+
+/// The pages that only a logged-in user gets.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum UserPage {
     Consent,
     Agents,
     Approval,
 }
+
+/// The paths of those pages, below the server's own.
+pub(super) const USER_PAGES: [(&str, UserPage); 3] = [
+    ("/authorize", UserPage::Consent),
+    ("/agents", UserPage::Agents),
+    ("/approve", UserPage::Approval),
+];
 
 #[expect(
     clippy::large_enum_variant,
@@ -45,6 +67,57 @@ pub(super) enum PageEndpoint {
 enum PageOutcome {
     Show(Page),
     Redirect(String),
+    Ticket(String),
+}
+
+struct Reply {
+    outcome: PageOutcome,
+    /// The values of `Set-Cookie` headers.
+    cookies: Vec<Vec<u8>>,
+}
+
+impl Reply {
+    /// Starts a session, and leads to `next` if that is one of the pages, or else to the page of agents.
+    async fn logged_in(
+        server: &AuthorizationServer,
+        account: Account,
+        next: Option<&str>,
+    ) -> Result<Self, ErrorPage> {
+        let secret = server.sessions().start(account, Carrier::Cookie).await?;
+        let page = next.and_then(|next| {
+            let path = next.strip_prefix(&server.origin).unwrap_or(next);
+            let page = path
+                .strip_prefix(&server.proxy_prefix)?
+                .strip_prefix(&server.path)?;
+            is_user_page(page).then_some(page)
+        });
+        Ok(Self {
+            outcome: PageOutcome::Redirect(server.url_of(page.unwrap_or("/agents"))),
+            cookies: vec![cookies::write(
+                server,
+                cookies::SESSION,
+                &secret,
+                SESSION_LIFETIME,
+            )],
+        })
+    }
+}
+
+/// Returns true if a path and query below the server's own path are a page for users, and safe in a `Location` header.
+pub(super) fn is_user_page(target: &str) -> bool {
+    USER_PAGES
+        .iter()
+        .any(|(path, _)| *path == split_query(target).0)
+        && target.bytes().all(|byte| byte.is_ascii_graphic())
+}
+
+fn query_of(request: &impl Exchange) -> Parameters {
+    Parameters::parse(
+        split_query(request.target())
+            .1
+            .trim_start_matches('?')
+            .as_bytes(),
+    )
 }
 
 pub(super) async fn serve<E: Exchange>(
@@ -58,15 +131,23 @@ pub(super) async fn serve<E: Exchange>(
     let mut response = if request.method() == "OPTIONS" {
         E::Response::new(204, Bytes::new())
     } else {
-        let (outcome, cookies) = match identify(server, exchange).await {
-            Ok(Some(visitor)) => (
-                answer(server, endpoint, &visitor, &mut request).await,
-                visitor.cookies,
-            ),
-            Ok(None) => (ask_to_log_in(server, &request), Vec::new()),
-            Err(error) => (Err(error), Vec::new()),
+        let reply = match (endpoint, &server.login) {
+            (PageEndpoint::ForUser(page), _) => {
+                for_user(server, page, &mut request, exchange).await
+            }
+            (PageEndpoint::Login, Login::OwnForm(route)) => {
+                login::answer(server, route, &mut request, exchange).await
+            }
+            (PageEndpoint::Login, Login::AppsPage(_)) => {
+                Err(ErrorPage::new(404, "This app has a login page of its own."))
+            }
+            (PageEndpoint::Ticket, _) => hand_over::ticket(server, &mut request, exchange).await,
+            (PageEndpoint::HandOver, _) => hand_over::redeem(server, &mut request).await,
         };
-        let outcome = outcome.unwrap_or_else(|error| PageOutcome::Show(Page::Error(error)));
+        let Reply { outcome, cookies } = reply.unwrap_or_else(|error| Reply {
+            outcome: PageOutcome::Show(Page::Error(error)),
+            cookies: Vec::new(),
+        });
         let mut response: E::Response = if wants_json(&request) {
             as_json(outcome)
         } else {
@@ -89,20 +170,38 @@ pub(super) async fn serve<E: Exchange>(
     response
 }
 
+async fn for_user<E: Exchange>(
+    server: &AuthorizationServer,
+    page: UserPage,
+    request: &mut E,
+    to_app: E,
+) -> Result<Reply, ErrorPage> {
+    let Some(visitor) = identify(server, to_app).await? else {
+        return Ok(Reply {
+            outcome: ask_to_log_in(server, request)?,
+            cookies: Vec::new(),
+        });
+    };
+    let outcome = answer(server, page, &visitor, request).await;
+    Ok(Reply {
+        outcome: outcome.unwrap_or_else(|error| PageOutcome::Show(Page::Error(error))),
+        cookies: visitor.cookies,
+    })
+}
+
 async fn answer<E: Exchange>(
     server: &AuthorizationServer,
-    endpoint: PageEndpoint,
+    endpoint: UserPage,
     visitor: &Visitor,
     request: &mut E,
 ) -> Result<PageOutcome, ErrorPage> {
     match request.method() {
         "GET" | "HEAD" => {
-            let query = split_query(request.target()).1.trim_start_matches('?');
-            let query = Parameters::parse(query.as_bytes());
+            let query = query_of(request);
             match endpoint {
-                PageEndpoint::Consent => consent::show(server, visitor, &query).await,
-                PageEndpoint::Agents => agents::show(server, visitor, &query).await,
-                PageEndpoint::Approval => approve::show(server, visitor, &query).await,
+                UserPage::Consent => consent::show(server, visitor, &query).await,
+                UserPage::Agents => agents::show(server, visitor, &query).await,
+                UserPage::Approval => approve::show(server, visitor, &query).await,
             }
         }
         "POST" if is_cross_origin(server, request) => Err(ErrorPage::new(
@@ -114,9 +213,9 @@ async fn answer<E: Exchange>(
                 .await
                 .map_err(invalid_request)?;
             match endpoint {
-                PageEndpoint::Consent => consent::submit(server, visitor, &form).await,
-                PageEndpoint::Agents => agents::submit(server, visitor, &form).await,
-                PageEndpoint::Approval => approve::submit(server, visitor, &form).await,
+                UserPage::Consent => consent::submit(server, visitor, &form).await,
+                UserPage::Agents => agents::submit(server, visitor, &form).await,
+                UserPage::Approval => approve::submit(server, visitor, &form).await,
             }
         }
         _ => Err(ErrorPage::new(405, "This page takes only GET and POST.")),
@@ -158,6 +257,7 @@ fn wants_json(request: &impl Message) -> bool {
 fn status_of(page: &Page) -> u16 {
     match page {
         Page::Error(error) => error.status,
+        Page::Login(login) => login.status,
         _ => 200,
     }
 }
@@ -168,6 +268,9 @@ fn as_json<R: Response>(outcome: PageOutcome) -> R {
         PageOutcome::Redirect(url) => {
             json_response(200, &json!({ "page": "redirect", "url": url }))
         }
+        PageOutcome::Ticket(ticket) => {
+            json_response(200, &json!({ "page": "ticket", "ticket": ticket }))
+        }
     };
     response.append_header(PAGE_HEADER, b"1");
     response
@@ -176,6 +279,7 @@ fn as_json<R: Response>(outcome: PageOutcome) -> R {
 fn as_html<R: Response>(server: &AuthorizationServer, outcome: PageOutcome) -> R {
     let mut response;
     match outcome {
+        PageOutcome::Ticket(_) => return as_json(outcome),
         PageOutcome::Redirect(url) => {
             response = R::new(303, Bytes::new());
             response.append_header("location", url.as_bytes());

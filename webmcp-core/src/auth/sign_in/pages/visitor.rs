@@ -2,9 +2,11 @@
 
 use std::pin::pin;
 
+use super::cookies;
 use crate::auth::sign_in::account::Account;
 use crate::auth::sign_in::page_content::ErrorPage;
-use crate::auth::sign_in::server::{AuthorizationServer, USER_PATH};
+use crate::auth::sign_in::server::{AuthorizationServer, Login, USER_PATH};
+use crate::auth::sign_in::session::Carrier;
 use crate::call::panic::catch_panic;
 use crate::call::sign_in::sign_in_token;
 use crate::call::{Exchange, Response};
@@ -29,12 +31,35 @@ impl Visitor {
     }
 }
 
-/// Sends the visitor's request, as a GET with no body, through the app's middleware to the `user`
-/// handler. Returns `None` if the visitor is not logged in.
+/// Returns the user whom the app knows, or else the one whose session the visitor has. Returns `None` if the visitor is
+/// not logged in.
 pub(super) async fn identify<E: Exchange>(
     server: &AuthorizationServer,
-    mut request: E,
+    request: E,
 ) -> Result<Option<Visitor>, ErrorPage> {
+    let switch_user_url = login_url(server, request.target(), &[("prompt", "login")]);
+    let session = cookies::read(&request, cookies::SESSION);
+    let found = match (ask_app(server, request).await?, session) {
+        (None, Some(secret)) => server
+            .sessions()
+            .account_of(&secret, Carrier::Cookie)
+            .await?
+            .map(|account| (account, Vec::new())),
+        (known, _) => known,
+    };
+    Ok(found.map(|(account, cookies)| Visitor {
+        account,
+        cookies,
+        switch_user_url,
+    }))
+}
+
+/// Sends a request, as a GET with no body, through the app's middleware to the `user` handler. Returns the account and
+/// the `Set-Cookie` values of the response, or `None` if the app knows no user.
+pub(super) async fn ask_app<E: Exchange>(
+    server: &AuthorizationServer,
+    mut request: E,
+) -> Result<Option<(Account, Vec<Vec<u8>>)>, ErrorPage> {
     let failed = |cause: &str| {
         log_error(&format!("the `user` handler of `SignIn` failed: {cause}"));
         ErrorPage::new(
@@ -42,7 +67,6 @@ pub(super) async fn identify<E: Exchange>(
             "The app could not tell who you are. Its log has the cause.",
         )
     };
-    let switch_user_url = login_url(server, request.target(), &[("prompt", "login")]);
     // An agent's token is never a login.
     if sign_in_token(&request).is_some() {
         request.remove_headers(|name| name == "authorization");
@@ -68,11 +92,7 @@ pub(super) async fn identify<E: Exchange>(
             let cookies = header_values(&response, "set-cookie")
                 .map(<[u8]>::to_vec)
                 .collect();
-            Ok(Some(Visitor {
-                account,
-                cookies,
-                switch_user_url,
-            }))
+            Ok(Some((account, cookies)))
         }
         (200..300, None) => Err(failed(
             "it must return an `Account`, and middleware must keep the response's extensions",
@@ -103,12 +123,15 @@ pub(super) fn login_url(
     } else {
         &server.public_url
     };
+    let (page, return_parameter) = match &server.login {
+        Login::AppsPage(page) => (page.to_string(), &*server.return_parameter),
+        Login::OwnForm(_) => (server.url_of("/login"), "next"),
+    };
     let parameters = form_urlencoded::Serializer::new(String::new())
         .extend_pairs(more)
-        .append_pair(&server.return_parameter, &format!("{start}{target}"))
+        .append_pair(return_parameter, &format!("{start}{target}"))
         .finish();
     // The parameters go at the very end, where a router that uses the fragment finds them too.
-    let page = server.login_page.as_str();
     let separator = if page.rsplit('#').next().is_some_and(|end| end.contains('?')) {
         '&'
     } else {

@@ -12,7 +12,7 @@ mod suite;
 
 use std::error::Error;
 
-pub(super) use self::endpoints::Endpoints;
+pub(super) use self::endpoints::{App, Endpoints};
 pub use self::memory::MemoryStore;
 #[cfg(feature = "postgres")]
 pub use self::postgres::PostgresStore;
