@@ -173,9 +173,12 @@ function field(name, schema, required) {
       make("option", { value, selected: [initial].flat().includes(value) }, "", value),
     );
     const select = make("select", { multiple, required: required && !multiple }, "", ...choices);
-    return labelled(select, () =>
-      multiple ? [...select.selectedOptions].map(({ value }) => value) : select.value || undefined,
-    );
+    return labelled(select, () => {
+      if (!multiple) return select.value || undefined;
+      const chosen = [...select.selectedOptions].map(({ value }) => value);
+      // An empty list is an answer only if one is needed, or if the user has cleared the default.
+      return chosen.length > 0 || required || initial ? chosen : undefined;
+    });
   }
   const kinds = /** @type {Record<string, string>} */ ({
     email: "email",

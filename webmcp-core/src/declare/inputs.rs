@@ -36,6 +36,8 @@ pub struct Inputs {
     pub(crate) field_order: Vec<String>,
     /// The optional fields that serde reads, but that utoipa's schema does not list.
     pub(crate) unlisted_fields: Vec<&'static str>,
+    /// For each key of a flattened `Option` in a query or a form, the keys that must come with it.
+    pub(crate) companions: BTreeMap<String, Vec<String>>,
     /// Whether the handler's body reads the query string itself.
     pub(crate) reads_query_by_hand: bool,
     /// Whether the author has said that agents send no other query keys, or no body. The handler's

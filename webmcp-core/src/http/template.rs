@@ -197,6 +197,14 @@ impl Template {
         Some(values.iter().map(position).collect())
     }
 
+    /// Returns false if the fixed text has a query, a fragment or a dot segment, which a route's parameter would swallow.
+    pub(crate) fn is_plain_path(&self) -> bool {
+        let path = self.format_with(|_| "x".to_owned());
+        !path.contains("%3F")
+            && !path.contains("%23")
+            && !path.split('/').any(|segment| matches!(segment, "." | ".."))
+    }
+
     /// Returns true for a route such as `/{*path}`, which matches every path.
     pub(crate) fn is_catch_all(&self) -> bool {
         self.head == "/" && self.parameters.first().is_some_and(|first| first.wildcard)

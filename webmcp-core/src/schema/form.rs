@@ -129,7 +129,7 @@ fn check_value(field: &Value, value: &Value) -> Result<(), String> {
         ("array", Value::Array(items)) => (
             Some(items.len() as f64),
             ["minItems", "maxItems"],
-            " items long",
+            " in number",
         ),
         (kind, _) => {
             return Err(format!(

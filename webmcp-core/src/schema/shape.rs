@@ -161,6 +161,15 @@ impl SharedShapes {
 }
 
 impl Shapes {
+    /// Compiles the schema of one value of any type, and returns its shape with the others.
+    #[cfg(feature = "utoipa")]
+    pub(crate) fn of_value(schema: &super::Schema) -> Option<(Self, ShapeId)> {
+        let document = serde_json::json!({ "type": "object", "properties": { "value": schema.root }, "$defs": schema.defs });
+        let shapes = Self::new(&document, None);
+        let root = shapes.field("value")?.shape;
+        Some((shapes, root))
+    }
+
     /// Compiles a schema, whose references may lead into `shared`.
     pub(crate) fn new(schema: &Value, shared: Option<&SharedShapes>) -> Self {
         let shared_shapes = shared.map_or_else(

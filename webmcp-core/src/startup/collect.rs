@@ -186,7 +186,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
         if let Some(wider) = self
             .routes
             .covering(&method, &template)
-            .filter(|wider| !wider.is_catch_all())
+            .filter(|wider| !wider.is_catch_all() && template.is_plain_path())
         {
             return Ok((method, template.within(wider)));
         }

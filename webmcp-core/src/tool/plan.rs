@@ -1,5 +1,7 @@
 //! Describes how a tool's arguments map to an HTTP request.
 
+use std::collections::BTreeMap;
+
 use super::{ResultRules, TaskPlan};
 use crate::http::template::Template;
 use crate::json::path::FieldPath;
@@ -43,6 +45,8 @@ pub(crate) struct KeyRules {
     pub(crate) hidden: Vec<FieldPath>,
     /// The body's `readOnly` fields, which are dropped if a model echoes them.
     pub(crate) ignored_arguments: Vec<String>,
+    /// For each key of a flattened `Option` in a query or a form, the keys that must come with it.
+    pub(crate) companions: BTreeMap<String, Vec<String>>,
     pub(crate) allows_unknown: bool,
     /// Whether an object may have the keys of several variants of a union, as `anyOf` in an OpenAPI
     /// document allows.

@@ -123,6 +123,13 @@ fn another_method_a_catch_all_and_a_wrong_prefix_are_refused() {
         );
     }
     let routes = Router::new().route("/{kind}/{variant}", post(""));
+    for route in ["POST /read/..", "POST /read/a?x=1"] {
+        let tool = Tool::request("odd", route).description("A tool.");
+        assert_refused(
+            webmcp_axum::finish(routes.clone().webmcp(webmcp().tool(tool))),
+            &[&[route]],
+        );
+    }
     let misspelt = document().adjust_under("/reed", |tool| tool);
     assert_refused(
         webmcp_axum::finish(routes.webmcp(webmcp().openapi(misspelt))),

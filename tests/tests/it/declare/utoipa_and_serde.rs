@@ -267,7 +267,7 @@ async fn the_schema_accepts_what_serde_does() {
     // serde would drop half a range.
     assert_fails(
         &call(&app, json!({ "body": { "name": "a", "from": 1 } })).await,
-        "from",
+        "needs `to`",
     );
 
     let app = without_warnings(with_rest());
@@ -284,6 +284,172 @@ async fn the_schema_accepts_what_serde_does() {
     assert!(
         success(call(&app, json!({ "body": { "name": "a", "email": "e" } })).await)
             .starts_with("Long")
+    );
+}
+
+#[tokio::test]
+async fn a_group_or_a_variant_that_serde_would_drop_is_refused() {
+    #[derive(Debug, Deserialize, Serialize, ToSchema)]
+    enum Currency {
+        Eur,
+        Usd,
+    }
+    #[derive(Debug, Deserialize, Serialize, ToSchema)]
+    struct Price {
+        amount: u32,
+        currency: Currency,
+    }
+    #[derive(Debug, Deserialize, Serialize, ToSchema)]
+    struct Offer {
+        name: String,
+        #[serde(flatten)]
+        price: Option<Price>,
+    }
+    #[derive(Debug, Deserialize, Serialize, ToSchema)]
+    #[serde(untagged)]
+    enum Overlapping {
+        Full { id: u32, tags: Vec<bool> },
+        Short { id: u32 },
+    }
+    #[derive(Debug, Deserialize, Serialize, ToSchema)]
+    struct Range {
+        from: String,
+        to: String,
+        zone: Option<String>,
+    }
+    #[derive(Debug, Deserialize, Serialize, IntoParams)]
+    struct Search {
+        text: String,
+        #[serde(flatten)]
+        #[param(inline)]
+        range: Option<Range>,
+    }
+    apps! {
+        offer: Json<Offer>;
+        overlapping: Json<Overlapping>;
+        search: Query<Search>;
+    }
+    let [offer, overlapping, search] = [offer(), overlapping(), search()].map(without_warnings);
+    let priced = |amount: Value, currency| json!({ "body": { "name": "a", "amount": amount, "currency": currency } });
+    assert!(success(call(&offer, priced(json!("1"), "Eur")).await).contains("amount: 1"));
+    assert!(success(call(&search, json!({ "text": "a" })).await).contains("range: None"));
+    assert!(
+        success(call(&search, json!({ "text": "a", "from": "1", "to": "2" })).await)
+            .contains("range: Some")
+    );
+    for (app, arguments, cause) in [
+        (&offer, priced(json!(1), "EUR"), "`body.currency` takes"),
+        (
+            &offer,
+            json!({ "body": { "name": "a", "amount": 1 } }),
+            "also needs `currency`",
+        ),
+        (
+            &overlapping,
+            json!({ "body": { "id": 1, "tags": 5 } }),
+            "`body.tags` takes",
+        ),
+        (
+            &search,
+            json!({ "text": "a", "from": "1" }),
+            "together with `to`",
+        ),
+        (
+            &search,
+            json!({ "text": "a", "zone": "1" }),
+            "together with `from`, `to`",
+        ),
+    ] {
+        assert_fails(&call(app, arguments).await, cause);
+    }
+}
+
+#[tokio::test]
+async fn names_and_values_that_only_one_side_has_are_found_and_correct_types_pass() {
+    #[derive(Debug, Deserialize, Serialize, ToSchema, IntoParams)]
+    struct RenamedParameter {
+        #[param(rename = "pageSize")]
+        page_size: Option<u32>,
+    }
+    #[derive(Debug, Deserialize, Serialize, ToSchema, IntoParams)]
+    struct Aliased {
+        #[param(rename = "id")]
+        #[serde(alias = "id")]
+        ids: Option<String>,
+    }
+    #[derive(Debug, Deserialize, Serialize, ToSchema)]
+    struct BesideAddress {
+        #[schema(value_type = String)]
+        address: std::net::IpAddr,
+        reminder: Internal,
+    }
+    #[derive(Debug, Deserialize, Serialize, ToSchema)]
+    #[serde(rename_all(deserialize = "lowercase"))]
+    enum Colour {
+        Red,
+        Blue,
+    }
+    #[derive(Debug, Deserialize, Serialize, ToSchema)]
+    struct Paint {
+        colour: Colour,
+    }
+    #[derive(Debug, Deserialize, Serialize, ToSchema)]
+    enum Contact {
+        Email(String),
+        Phone(String),
+    }
+    #[derive(Debug, Deserialize, Serialize, ToSchema)]
+    struct Person {
+        flags: HashMap<u32, bool>,
+        #[serde(flatten)]
+        contact: Contact,
+    }
+    #[derive(Debug, Deserialize, Serialize, ToSchema)]
+    #[serde(tag = "type", content = "params")]
+    enum Request {
+        Near(Window),
+        Far(Window),
+        Nowhere,
+    }
+    #[derive(Debug, Deserialize, Serialize, ToSchema)]
+    struct Inner {
+        name: String,
+        #[serde(skip_serializing)]
+        _pin: Option<String>,
+    }
+    #[derive(Debug, Deserialize, Serialize, ToSchema)]
+    struct Outer {
+        inner: Inner,
+    }
+    apps! {
+        renamed: Query<RenamedParameter>;
+        aliased: Query<Aliased>;
+        beside_address: Json<BesideAddress>;
+        paint: Json<Paint>;
+        person: Json<Person>;
+        request: Json<Request>;
+        outer: Json<Outer>;
+    }
+    assert_refused(
+        renamed(),
+        &[&["lists `pageSize`", "serde reads `page_size`"]],
+    );
+    assert_refused(beside_address(), &[&["`days_before`"]]);
+    assert_refused(paint(), &[&["the values `Blue`, `Red`"]]);
+    assert_eq!(
+        keys(&inputs(without_warnings(aliased()).catalogue(), "echo")).len(),
+        1
+    );
+    assert!(
+        !json!(without_warnings(person()).catalogue())
+            .to_string()
+            .contains(r#""type":"integer""#)
+    );
+    without_warnings(request());
+    assert!(
+        outer().unwrap().catalogue().warnings()[0]
+            .to_string()
+            .contains("`_pin`")
     );
 }
 

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use super::location::Location;
 use super::value::ArgumentValue;
-use super::variants::{Union, Variants};
+use super::variants::{Union, Variants, knows, required};
 use crate::error::quoted;
 use crate::json::Json;
 use crate::json::path::PathCursor;
@@ -193,11 +193,17 @@ impl<'a> Checker<'a> {
         let mut rewrite = Rewrite::new(json);
         for (key, value) in scanner.members(json) {
             let name = name(key);
-            if name == RAW_VALUE_KEY
-                || Self::is_hidden(&name, objects, expected)
-                || (is_closed && !objects.iter().any(|object| self.knows(object, &name)))
-            {
+            if name == RAW_VALUE_KEY || Self::is_hidden(&name, objects, expected) {
                 return Err(self.unknown_key(&name, objects, expected, location));
+            }
+            if is_closed
+                && !objects
+                    .iter()
+                    .any(|object| knows(object, &name, self.bound))
+            {
+                let incomplete = self.incomplete(scanner, json, &expected.shapes, location);
+                return Err(incomplete
+                    .unwrap_or_else(|| self.unknown_key(&name, objects, expected, location)));
             }
             let is_read_only =
                 |object: &&ObjectShape| object.read_only.iter().any(|other| *other == name);
@@ -231,7 +237,7 @@ impl<'a> Checker<'a> {
         let unknown_keys = |object: &ObjectShape| {
             scanner
                 .members(json)
-                .filter(|(key, _)| !self.knows(object, &name(key)))
+                .filter(|(key, _)| !knows(object, &name(key), self.bound))
                 .count()
         };
         let fewest = variants
@@ -248,13 +254,24 @@ impl<'a> Checker<'a> {
         variants
     }
 
-    /// Returns true if the object accepts the key `name`. A bound key counts as known here, because
-    /// the binder rejects it with a better message.
-    fn knows(&self, object: &ObjectShape, name: &str) -> bool {
-        object.is_open
-            || object.fields.contains_key(name)
-            || object.read_only.iter().any(|other| other == name)
-            || self.bound.has_field(name)
+    /// Returns the error for an object that has only keys of one variant, but not all that the variant requires.
+    fn incomplete(
+        &self,
+        scanner: &Scanner,
+        json: &str,
+        shapes: &Union<'a>,
+        location: Location<'_>,
+    ) -> Option<AgentMessage> {
+        let keys: BTreeSet<_> = scanner.members(json).map(|(key, _)| name(key)).collect();
+        let variants = shapes.tagged_variants(scanner, json).objects;
+        let meant = variants
+            .iter()
+            .find(|object| keys.iter().all(|key| knows(object, key, self.bound)))?;
+        let missing = required(meant, self.bound)
+            .map(|(name, _)| name)
+            .filter(|name| !keys.contains(name.as_str()));
+        let cause = format!("also needs {} with these keys", quoted(missing));
+        Some(AgentMessage::invalid_argument(location, cause))
     }
 
     /// Returns true if agents may not set the key `name`. A required field is never hidden, even if

@@ -7,9 +7,11 @@
 use std::borrow::Cow;
 
 use super::location::Location;
-use super::variants::{Union, required};
+use super::variants::{Union, knows, required};
 use crate::json::Json;
-use crate::json::scan::{NO_INDEX, Rewrite, has_only_strings, items, members, text, whole_number};
+use crate::json::scan::{
+    NO_INDEX, Rewrite, has_only_strings, items, members, name, text, whole_number,
+};
 use crate::schema::shape::{ArrayShape, FieldShape, ObjectShape, ScalarKind, Shape, ShapeId};
 use crate::tool::{Bindings, Plan};
 
@@ -28,6 +30,9 @@ pub(super) struct Coercer<'a> {
     type_errors: usize,
     /// Messages that give the expected type for each of the first few type errors.
     pub(super) notes: Vec<String>,
+    /// Whether a type error would make serde fall back to a variant that lacks some of the keys. The
+    /// route would then succeed without their values, so the call must not be sent.
+    pub(super) would_lose_keys: bool,
 }
 
 impl<'a> Coercer<'a> {
@@ -40,6 +45,7 @@ impl<'a> Coercer<'a> {
             fuel: size.saturating_mul(16).saturating_add(1 << 20),
             type_errors: 0,
             notes: Vec::new(),
+            would_lose_keys: false,
         }
     }
 
@@ -81,15 +87,7 @@ impl<'a> Coercer<'a> {
         self.fuel = self.fuel.saturating_sub(json.len());
         let coerced = match json.as_bytes().first() {
             Some(b'[') => self.one_of(&shape.arrays, |own, array| own.array(json, array, location)),
-            Some(b'{') => {
-                let variants = Union::of(self.plan, id)
-                    .variants(&NO_INDEX, json, self.bound)
-                    .objects;
-                self.fuel = self
-                    .fuel
-                    .saturating_sub(json.len() * shape.objects.len().saturating_sub(1));
-                self.one_of(&variants, |own, object| own.object(json, object, location))
-            }
+            Some(b'{') => self.union_of_objects(json, id, location),
             _ => self.convert_scalar(json, id, location).map(Cow::Owned),
         };
         let coerced = coerced.or_else(|| self.wrap_in_list(json, shape, location).map(Cow::Owned));
@@ -97,6 +95,32 @@ impl<'a> Coercer<'a> {
             self.note(id, location);
             json.into()
         })
+    }
+
+    fn union_of_objects<'j>(
+        &mut self,
+        json: &'j str,
+        id: ShapeId,
+        location: Location<'_>,
+    ) -> Option<Cow<'j, str>> {
+        let all_variants = self.plan.shapes.get(id).objects.len();
+        self.fuel = self
+            .fuel
+            .saturating_sub(json.len() * all_variants.saturating_sub(1));
+        let mut variants = Union::of(self.plan, id).variants(&NO_INDEX, json, self.bound);
+        let readable = variants.objects.len();
+        if !self.plan.keys.allows_unknown && !self.plan.keys.allows_mixed_variants {
+            variants.prefer(|object| {
+                members(json).all(|(key, _)| knows(object, &name(key), self.bound))
+            });
+        }
+        let type_errors = self.type_errors;
+        let coerced = self.one_of(&variants.objects, |own, object| {
+            own.object(json, object, location)
+        });
+        let has_failed = coerced.is_none() || self.type_errors > type_errors;
+        self.would_lose_keys |= has_failed && variants.objects.len() < readable;
+        coerced
     }
 
     /// Converts a value that stands where a list of such values is expected to a list of one.
@@ -230,7 +254,9 @@ impl<'a> Coercer<'a> {
     /// caused are discarded.
     fn without_type_errors<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let (type_errors, notes) = (self.type_errors, self.notes.len());
+        let would_lose_keys = self.would_lose_keys;
         let outcome = attempt(self);
+        self.would_lose_keys = would_lose_keys;
         self.notes.truncate(notes);
         (std::mem::replace(&mut self.type_errors, type_errors) == type_errors).then_some(outcome)
     }

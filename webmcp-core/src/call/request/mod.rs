@@ -129,6 +129,14 @@ pub(super) fn build(
         },
     );
     check(&mut given, false)?;
+    check_companions(plan, &given)?;
+    if coercer.would_lose_keys {
+        let message = format!(
+            "Nothing was run, because the app would ignore a value of the wrong type. {}",
+            coercer.notes.join(" ")
+        );
+        return Err(AgentMessage::new(message).about(coercer.notes));
+    }
     // If the coerced arguments cannot be encoded, try the original ones, so that coercion never
     // makes a call fail.
     let request = encode(plan, bound, &given, limit).or_else(|refusal| {
@@ -149,6 +157,20 @@ pub(super) fn build(
         options.fields = parse_selection(&fields.json).map_err(|cause| fields.invalid(cause))?;
     }
     Ok((request, options))
+}
+
+/// Rejects a key of an optional group that comes without the group's required keys, because serde would drop it.
+fn check_companions(plan: &Plan, given: &[ArgumentValue<'_>]) -> Result<(), AgentMessage> {
+    let is_given = |wire: &String| given.iter().any(|given| given.argument.wire == *wire);
+    for ArgumentValue { argument, .. } in given {
+        if let Some(companions) = plan.keys.companions.get(&argument.wire)
+            && !companions.iter().all(is_given)
+        {
+            let cause = format!("can be sent only together with {}", quoted(companions));
+            return Err(AgentMessage::invalid_argument(&argument.name, cause));
+        }
+    }
+    Ok(())
 }
 
 /// Returns true for text such as `"a,b"` that is already written as this list is sent.

@@ -163,7 +163,7 @@ impl<'a> Variants<'a> {
     }
 
     /// Keeps only the variants that pass a test, unless none does.
-    fn prefer(&mut self, test: impl Fn(&ObjectShape) -> bool) {
+    pub(super) fn prefer(&mut self, test: impl Fn(&ObjectShape) -> bool) {
         if self.objects.len() < 2 {
             return;
         }
@@ -188,4 +188,13 @@ pub(super) fn required<'a>(
         .fields
         .iter()
         .filter(|(name, field)| field.required && !bound.has_field(name))
+}
+
+/// Returns true if the object accepts the key `name`. A bound key counts as known here, because
+/// the binder rejects it with a better message.
+pub(super) fn knows(object: &ObjectShape, name: &str, bound: &Bindings) -> bool {
+    object.is_open
+        || object.fields.contains_key(name)
+        || object.read_only.iter().any(|other| other == name)
+        || bound.has_field(name)
 }

@@ -63,6 +63,7 @@ pub(crate) fn compile_request(
         keys: KeyRules {
             hidden: std::mem::take(&mut tool.arguments.hidden),
             ignored_arguments: layout.read_only,
+            companions: std::mem::take(&mut tool.inputs.companions),
             allows_unknown: tool.arguments.allows_unknown_keys,
             allows_mixed_variants: tool.origin.is_from_document,
         },

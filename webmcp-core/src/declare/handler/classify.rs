@@ -319,6 +319,7 @@ pub fn declare(mut tool: ToolBuilder, parameter: &Parameter<'_>, mut read: Input
     inputs.unclassified.append(&mut read.unclassified);
     inputs.field_order.append(&mut read.field_order);
     inputs.unlisted_fields.append(&mut read.unlisted_fields);
+    inputs.companions.append(&mut read.companions);
     inputs.errors.append(&mut read.errors);
     inputs.warnings.append(&mut read.warnings);
     inputs.takes_answers |= read.takes_answers;

@@ -1,8 +1,12 @@
 //! Corrects the schemas in which utoipa describes a type more narrowly than serde reads it.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
+use crate::schema::Schema;
 use crate::schema::keywords::is_annotation;
+use crate::schema::shape::Shapes;
 
 /// What to do with the required fields of a flattened `Option`.
 #[derive(Clone, Copy)]
@@ -38,6 +42,13 @@ pub(super) fn correct(value: &mut Value, resolve: Resolve<'_>, groups: OptionalG
             {
                 members.entry("anyOf").or_insert(variants);
             }
+            // The keys of a JSON object are always strings, even in a map of numbers.
+            if let Some(names) = members
+                .get_mut("propertyNames")
+                .filter(|names| names["type"] == "integer")
+            {
+                *names = json!({ "pattern": "^-?[0-9]+$" });
+            }
             members
                 .values_mut()
                 .for_each(|member| correct(member, resolve, groups));
@@ -67,6 +78,33 @@ fn correct_flattened(part: &mut Value, resolve: Resolve<'_>, groups: OptionalGro
             *part = json!({ "anyOf": [inner, { "type": "object" }] });
         }
     }
+}
+
+/// Returns the keys that must come with each key of a flattened `Option`, in a schema made with `AllOrNone`.
+pub(super) fn companions(schema: &Schema) -> BTreeMap<String, Vec<String>> {
+    let Some((shapes, root)) = Shapes::of_value(schema) else {
+        return BTreeMap::new();
+    };
+    let variants = &shapes.get(root).objects;
+    let is_needed_with = |key: Option<&String>, other: &String| {
+        let mut with_key = variants
+            .iter()
+            .filter(|object| key.is_none_or(|key| object.fields.contains_key(key)));
+        with_key.all(|object| object.fields.get(other).is_some_and(|field| field.required))
+    };
+    let mut found = BTreeMap::new();
+    for object in variants {
+        for key in object.fields.keys() {
+            let needed = object.fields.keys().filter(|other| {
+                *other != key && is_needed_with(Some(key), other) && !is_needed_with(None, other)
+            });
+            found
+                .entry(key.clone())
+                .or_insert_with(|| Vec::from_iter(needed.cloned()));
+        }
+    }
+    found.retain(|_, needed| !needed.is_empty());
+    found
 }
 
 /// Returns the schema of `T`, if `schema` is that of an `Option<T>`.

@@ -1,8 +1,8 @@
 //! Adds an input whose type has utoipa's `ToSchema`, `IntoParams` or both.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::corrections::OptionalGroups;
+use super::corrections::{OptionalGroups, companions};
 use super::fragment::Fragment;
 use super::style::joined_list;
 use crate::declare::inputs::{Inputs, Pairs, Part, Source};
@@ -34,7 +34,7 @@ impl TypedInput {
             OptionalGroups::AllOrNone
         };
         let schema = match self.fragment.clone() {
-            None => self.schema_of_parameters(&mut inputs.warnings)?,
+            None => self.schema_of_parameters(groups, &mut inputs.warnings)?,
             Some(mut fragment) => {
                 if source == Source::Multipart {
                     fragment.mark_files();
@@ -48,14 +48,29 @@ impl TypedInput {
                 }
                 if is_pairs && self.parameters.is_some() {
                     // `ToSchema` knows nothing of `#[param(ignore)]`.
-                    let documented = self.schema_of_parameters(&mut Vec::new())?;
+                    let documented = self.schema_of_parameters(groups, &mut Vec::new())?;
                     remove_properties(&mut schema.root, &|name| {
                         documented.root["properties"].get(name).is_none()
                     });
+                    // Nor does it know of `#[param(rename = ..)]`.
+                    let count =
+                        |schema: &Schema| schema.root["properties"].as_object().map(Map::len);
+                    if count(&schema).unwrap_or(0) < count(&documented).unwrap_or(0) {
+                        schema = documented;
+                    }
                 }
                 schema
             }
         };
+        if is_pairs && self.probe.and_then(Probe::field_names).is_none() {
+            let grouped = match self.fragment.clone() {
+                Some(fragment) => {
+                    fragment.schema(Direction::Input, OptionalGroups::AllOrNone, &mut Vec::new())?
+                }
+                None => self.schema_of_parameters(OptionalGroups::AllOrNone, &mut Vec::new())?,
+            };
+            inputs.companions.append(&mut companions(&grouped));
+        }
         if let Some(probe) = self.probe.filter(|_| is_pairs || source == Source::Json) {
             let differences = probe.compare(&schema);
             inputs
@@ -69,7 +84,11 @@ impl TypedInput {
         Ok(schema)
     }
 
-    fn schema_of_parameters(&self, warnings: &mut Vec<String>) -> Result<Schema, String> {
+    fn schema_of_parameters(
+        &self,
+        groups: OptionalGroups,
+        warnings: &mut Vec<String>,
+    ) -> Result<Schema, String> {
         // `IntoParams` cannot list the schemas that it refers to, but `ToSchema` does.
         let types = self
             .fragment
@@ -81,7 +100,7 @@ impl TypedInput {
         };
         types
             .of_parameters(self.parameters.iter().flatten(), is_flattened)?
-            .schema(Direction::Input, OptionalGroups::Flat, warnings)
+            .schema(Direction::Input, groups, warnings)
     }
 
     /// Records which lists of a query or a form are sent as one text.

@@ -12,8 +12,6 @@ mod sample;
 
 use std::collections::{BTreeSet, HashSet};
 
-use serde_json::json;
-
 pub(crate) use self::probe::Probe;
 use self::probe::{Reaction, Run, Sample};
 use self::sample::Members;
@@ -32,6 +30,8 @@ pub(crate) struct Differences {
     unread: BTreeSet<String>,
     /// serde needs these fields, and the schema does not list them.
     required: BTreeSet<&'static str>,
+    /// The schema lists these values of an enum, and serde refuses them.
+    unknown_values: BTreeSet<String>,
     /// serde would accept these fields, and the schema does not list them.
     pub(crate) optional: BTreeSet<&'static str>,
 }
@@ -43,19 +43,35 @@ impl Differences {
         );
         let mut errors = Vec::new();
         if !self.unread.is_empty() {
+            let other_names: BTreeSet<_> = self.required.union(&self.optional).collect();
+            let renaming = if other_names.is_empty() {
+                "Remove any `rename` that only utoipa has".to_owned()
+            } else {
+                format!(
+                    "serde reads {}, so give utoipa that name with `#[schema(rename = ..)]` or `#[param(rename = ..)]`",
+                    quoted(other_names)
+                )
+            };
             errors.push(format!(
-                "utoipa lists {} in `{type_name}`, but serde does not read that, so the value would be lost. utoipa ignores \
-                 `rename_all_fields`, so write `#[serde(rename_all = \"..\")]` on each variant. Remove any `rename` that only \
-                 utoipa has, and put an untagged variant before those that have fewer fields. {otherwise}",
+                "utoipa lists {} in `{type_name}`, but serde does not read that, so the value would be lost. {renaming}. If the \
+                 type has `rename_all_fields`, which utoipa ignores, write `#[serde(rename_all = \"..\")]` on each variant. If it \
+                 is untagged, put a variant before those that have fewer fields. {otherwise}",
                 quoted(&self.unread)
             ));
         }
         if !self.required.is_empty() {
             errors.push(format!(
                 "serde needs {} in `{type_name}`, but utoipa does not list that as an input, so no call could succeed. \
-                 {REPLACE_SKIP_SERIALIZING}. In place of `rename_all_fields`, write `#[serde(rename_all = \"..\")]` on each \
-                 variant. Give a field that agents must not set `#[serde(default)]`. {otherwise}",
+                 If agents must not set the field, give it `#[serde(default)]`. {REPLACE_SKIP_SERIALIZING}. In place of \
+                 `rename_all_fields`, write `#[serde(rename_all = \"..\")]` on each variant. {otherwise}",
                 quoted(&self.required)
+            ));
+        }
+        if !self.unknown_values.is_empty() {
+            errors.push(format!(
+                "utoipa lists the values {} in `{type_name}`, but serde refuses them. utoipa ignores a `rename` or `rename_all` \
+                 that is only for `deserialize`, so repeat it in `#[schema(..)]`. {otherwise}",
+                quoted(&self.unknown_values)
             ));
         }
         errors
@@ -64,9 +80,7 @@ impl Differences {
 
 impl Probe {
     pub(crate) fn compare(self, schema: &Schema) -> Differences {
-        let document = json!({ "type": "object", "properties": { "input": schema.root }, "$defs": schema.defs });
-        let shapes = Shapes::new(&document, None);
-        let Some(root) = shapes.field("input").map(|field| field.shape) else {
+        let Some((shapes, root)) = Shapes::of_value(schema) else {
             return Differences::default();
         };
         let objects = shapes.within(vec![root]).flat_map(|shape| &shape.objects);
@@ -81,6 +95,19 @@ impl Probe {
         };
         comparison.visit(root, &|sample| sample, 0);
         comparison.found
+    }
+
+    /// Runs a sample, and again with other texts in it if a field refuses its text.
+    fn run_with_any_text(self, sample: &Sample) -> Run {
+        let is_clear = |run: &Run| run.is_accepted || !run.reactions.contains(&Reaction::Other);
+        let first = self.run(sample.clone());
+        if is_clear(&first) {
+            return first;
+        }
+        sample::with_other_texts(sample)
+            .map(|other| self.run(other))
+            .find(is_clear)
+            .unwrap_or(first)
     }
 
     /// Returns the fields and aliases of a plain struct, in their order.
@@ -124,6 +151,17 @@ impl Comparison<'_> {
             return;
         }
         let shapes = self.shapes;
+        for value in shapes
+            .get(id)
+            .values
+            .iter()
+            .filter_map(|value| value.as_str())
+        {
+            let run = self.probe.run(wrap(Sample::Text(value.to_owned())));
+            if !run.is_accepted && run.reactions == [Reaction::UnknownVariant(value.to_owned())] {
+                self.found.unknown_values.insert(value.to_owned());
+            }
+        }
         for array in &shapes.get(id).arrays {
             for index in 0..=array.prefix.len() {
                 let in_array = |item| {
@@ -141,7 +179,7 @@ impl Comparison<'_> {
         for object in &shapes.get(id).objects {
             match self.probe.run(wrap(Sample::Marker)).reactions[..] {
                 [Reaction::WantsFields(names)] if !names.is_empty() => {
-                    self.compare_names(object, names, wrap)
+                    self.compare_names(id, object, names, wrap)
                 }
                 _ => self.try_each_key(object, wrap),
             }
@@ -165,6 +203,7 @@ impl Comparison<'_> {
     /// Compares an object with a plain struct, whose fields and aliases are `names`.
     fn compare_names(
         &mut self,
+        union: ShapeId,
         object: &ObjectShape,
         names: &'static [&'static str],
         wrap: Wrap<'_>,
@@ -178,10 +217,16 @@ impl Comparison<'_> {
         if object.is_open {
             return;
         }
+        // All variants of an adjacently tagged enum are read as one struct.
+        let variants = &self.shapes.get(union).objects;
         let unlisted: Vec<_> = names
             .iter()
             .copied()
-            .filter(|name| !object.fields.contains_key(*name))
+            .filter(|name| {
+                variants
+                    .iter()
+                    .all(|variant| !variant.fields.contains_key(*name))
+            })
             .collect();
         if unlisted.is_empty() {
             return;
@@ -247,7 +292,12 @@ impl Comparison<'_> {
                     .reactions
                     .iter()
                     .all(|one| matches!(one, Reaction::MissingField(_)));
-            if is_ignored || run.reactions == [Reaction::UnknownField] {
+            // A flattened enum takes the first key that names a variant, and ignores the second.
+            let is_needed = || {
+                let without = sample::object(self.shapes, object, Vec::new()).without(name);
+                !self.probe.run_with_any_text(&wrap(without)).is_accepted
+            };
+            if (is_ignored && !is_needed()) || run.reactions == [Reaction::UnknownField] {
                 unread.push(name.clone());
             }
         }
@@ -276,6 +326,6 @@ impl Comparison<'_> {
 
     fn run(&self, object: &ObjectShape, first: Members, wrap: Wrap<'_>) -> Run {
         self.probe
-            .run(wrap(sample::object(self.shapes, object, first)))
+            .run_with_any_text(&wrap(sample::object(self.shapes, object, first)))
     }
 }

@@ -31,6 +31,7 @@ pub(super) enum Reaction {
     DuplicateField,
     MissingField(&'static str),
     UnknownField,
+    UnknownVariant(String),
     /// A value had the wrong type. The text says what serde expected, such as "struct User".
     WrongType(String),
     Other,
@@ -102,6 +103,10 @@ impl de::Error for Stopped {
 
     fn unknown_field(_: &str, _: &'static [&'static str]) -> Self {
         record(Reaction::UnknownField)
+    }
+
+    fn unknown_variant(name: &str, _: &'static [&'static str]) -> Self {
+        record(Reaction::UnknownVariant(name.to_owned()))
     }
 
     fn missing_field(name: &'static str) -> Self {

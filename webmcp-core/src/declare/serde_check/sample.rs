@@ -8,6 +8,10 @@ use crate::schema::shape::{ObjectShape, ScalarKind, ShapeId, Shapes};
 /// Ends a sample of a type that requires itself.
 const MAX_DEPTH: usize = 8;
 
+const DATE_TIME: &str = "2020-01-01T00:00:00Z";
+/// This is also a valid decimal, and a valid key of a map whose keys are numbers.
+const PLAIN_TEXT: &str = "1";
+
 pub(super) type Members = Vec<(String, Sample)>;
 
 pub(super) fn of(shapes: &Shapes, id: ShapeId) -> Sample {
@@ -71,11 +75,52 @@ fn at_depth(shapes: &Shapes, id: ShapeId, depth: usize) -> Sample {
 fn text(format: Option<&str>) -> &'static str {
     match format {
         Some("uuid") => "00000000-0000-4000-8000-000000000001",
-        Some("date-time") => "2020-01-01T00:00:00Z",
+        Some("date-time") => DATE_TIME,
         Some("date") => "2020-01-01",
         Some("uri") => "https://example.com/",
         Some("email") => "user@example.com",
-        // This is also a valid decimal, and a valid key of a map whose keys are numbers.
-        _ => "1",
+        _ => PLAIN_TEXT,
+    }
+}
+
+/// Returns copies of a sample with the texts that other types need, whose schemas do not say so.
+pub(super) fn with_other_texts(sample: &Sample) -> impl Iterator<Item = Sample> {
+    let formats = ["uuid", "date-time", "date", "uri", "email"].map(|format| text(Some(format)));
+    let texts = [PLAIN_TEXT, "127.0.0.1", "12:00:00"]
+        .into_iter()
+        .chain(formats);
+    texts.flat_map(move |plain| {
+        [DATE_TIME.trim_end_matches('Z'), DATE_TIME].map(|date_time| {
+            sample.with_texts(&|text| match text {
+                DATE_TIME => date_time,
+                PLAIN_TEXT => plain,
+                other => other,
+            })
+        })
+    })
+}
+
+impl Sample {
+    pub(super) fn without(mut self, name: &str) -> Self {
+        if let Self::Object(members) = &mut self {
+            members.retain(|(key, _)| key != name);
+        }
+        self
+    }
+
+    fn with_texts(&self, replace: &impl Fn(&str) -> &str) -> Self {
+        match self {
+            Self::Text(text) => Self::Text(replace(text).to_owned()),
+            Self::List(items) => {
+                Self::List(items.iter().map(|item| item.with_texts(replace)).collect())
+            }
+            Self::Object(members) => Self::Object(
+                members
+                    .iter()
+                    .map(|(key, value)| (key.clone(), value.with_texts(replace)))
+                    .collect(),
+            ),
+            other => other.clone(),
+        }
     }
 }
