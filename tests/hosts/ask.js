@@ -9,6 +9,7 @@
 // MODE changes how the host is run:
 //   login     It first signs in to the example `sign_in`, as a user with the host's name.
 //   approve   It is given a token of that example, and the user allows the first link that it shows.
+//   issued    It is given a token that the fixture's profile `sign-in` has issued.
 //   tasks     Claude Code declares the tasks extension. The last entry is the notice of the task's end.
 //   full      Codex runs in its Full Access mode, in which it asks its user nothing.
 //   terminal  Codex runs in a terminal, where the user reads its question for a while and says yes.
@@ -19,7 +20,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { allowInExample, launch } from "../js/support/browser.js";
-import { flow } from "../js/support/oauth.js";
+import { control, flow } from "../js/support/oauth.js";
 import { until } from "../js/support/servers.js";
 import { scriptedModel } from "./model.js";
 import { CLIENT_DOCUMENTS, MCP, hosts } from "./setups.js";
@@ -53,6 +54,7 @@ async function startApp(program, args) {
   );
   const env = {
     PORT: "3000",
+    OVERLOAD: "1",
     DATABASE: join(HOME, "grants.sqlite"),
     PINNED_CLIENTS: pinned.join(delimiter),
   };
@@ -62,7 +64,9 @@ async function startApp(program, args) {
   app.stdout.on("data", (chunk) => (output += chunk));
   await until(() => fetch(MCP).catch(() => false));
   // The example `bearer_token` prints its tokens.
-  const token = /Writer's token: +(\S+)/.exec(output)?.[1];
+  const printed = /Writer's token: +(\S+)/.exec(output)?.[1];
+  const token =
+    MODE === "issued" ? await control(new URL(MCP).origin, "issue-writer", "ann") : printed;
   return token ? { Authorization: `Bearer ${token}` } : {};
 }
 

@@ -108,6 +108,18 @@ for (const host of ["claude", "codex", "gemini", "copilot"]) {
     test(`${host}: ${command.join(" ")}, from ${calls[0][0]}`, () => check(host, command, calls));
 }
 
+for (const host of ["claude", "codex", "gemini", "copilot"]) {
+  const calls = [
+    ["overload", { status: "429" }, "204"],
+    ["whoami", {}, "rate limit", "in 60 seconds"],
+    ["overload", { status: "503" }, "204"],
+    ["whoami", {}, "unavailable", "in 60 seconds"],
+    ["whoami", {}, "Nightly"],
+  ];
+  test(`${host}: is told the reason and the wait of a 429 and a 503`, () =>
+    check(host, ["fixture", "axum", "3000", "sign-in"], calls, "issued"));
+}
+
 for (const host of ["claude", "codex"]) {
   const calls = [
     ["add_note", { text: "signed in" }, "signed in"],

@@ -1,9 +1,6 @@
 //! Compiles every Rust sample in the README and the manual, and serves the tests as a second crate
 //! with a handler.
 
-#[expect(missing_docs, reason = "each file is shown in the manual as it is")]
-pub mod recipes;
-
 /// Answer from another crate.
 #[webmcp_axum::webmcp_tool(route = "GET /from-another-crate")]
 pub async fn from_another_crate() {}
@@ -29,6 +26,7 @@ pages! {
     long_calls "docs/long-calls.md",
     mcp "docs/mcp.md",
     openapi "docs/openapi.md",
+    operations "docs/operations.md",
     performance "docs/performance.md",
     production "docs/production.md",
     resources "docs/resources.md",

@@ -1,4 +1,4 @@
-// The manual's nginx configuration, in front of two replicas.
+// The manual's recipes for production: its nginx configuration in front of two replicas, and the code that other tests run.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -87,3 +87,16 @@ for (const framework of FRAMEWORKS) {
     assert.equal((await call(`${url}/mcp`, "get_row", { id: 1 })).result.isError, undefined);
   });
 }
+
+test("the manual has the recipes that the tests run", () => {
+  const read = (path) => readFileSync(join(ROOT, path), "utf8").replaceAll("pub(crate) ", "");
+  const inFixture = ["limit_axum", "limit_actix", "metrics"].map(
+    (name) => `src/bin/fixture/recipes/${name}`,
+  );
+  const compact = (text) => text.replaceAll(/\s|,\s*(?=\))/g, "");
+  for (const path of [...inFixture, "tests/it/call/trace_recipe"])
+    assert.ok(
+      compact(read("docs/operations.md")).includes(compact(read(`tests/${path}.rs`))),
+      path,
+    );
+});

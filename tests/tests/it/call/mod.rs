@@ -11,3 +11,4 @@ mod results;
 mod rounds;
 mod shaping;
 mod spans;
+mod trace_recipe;

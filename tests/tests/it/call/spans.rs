@@ -8,8 +8,8 @@ use serde_json::json;
 use tracing_subscriber::layer::SubscriberExt;
 use webmcp_axum::routing::get;
 use webmcp_axum::{Router, Tool};
-use webmcp_tests::recipes::trace::continue_trace;
 
+use super::trace_recipe::continue_trace;
 use crate::support::{rpc, webmcp};
 
 #[tokio::test]
