@@ -21,8 +21,8 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use webmcp_core::adapter::{
-    EventStream, Exchange, Framework, Manifest, Message, Middleware, Misrouted, Response, Routes,
-    Settings, Setup, Site, TOOL_HEADER, Template, respond,
+    BodyStream, EventStream, Exchange, Framework, Manifest, Message, Middleware, Misrouted,
+    Response, Routes, Settings, Setup, Site, TOOL_HEADER, Template, respond,
 };
 use webmcp_core::{AgentCall, Tool, reads};
 
@@ -175,6 +175,11 @@ impl Exchange for Incoming {
 
     fn set_body(&mut self, bytes: Bytes) {
         *self.0.body_mut() = body(bytes);
+    }
+
+    fn set_body_stream(&mut self, chunks: BodyStream) {
+        *self.0.body_mut() =
+            StreamBody::new(chunks.map(|chunk| chunk.map(Frame::data))).boxed_unsync();
     }
 
     fn copy_head(&self) -> Self {

@@ -23,6 +23,10 @@ pub const SIGN_IN_CSS: &str = include_str!("console/sign-in.css");
 #[doc(hidden)]
 pub const SIGN_IN_JS: &str = include_str!("src/sign-in.js");
 
+/// The script of the page that an upload link shows.
+#[doc(hidden)]
+pub const UPLOAD_JS: &str = include_str!("console/upload.js");
+
 /// A file that is served below the page.
 #[doc(hidden)]
 #[derive(Debug, Clone, Copy)]

@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use actix_http::{Payload, Request};
 use actix_web::HttpMessage;
+use actix_web::error::PayloadError;
 use actix_web::http::Uri;
 use actix_web::http::header::HeaderValue;
 use actix_web::http::uri::{Authority, PathAndQuery};
 use actix_web::web::Bytes;
 use futures_util::StreamExt;
 use webmcp_core::AgentCall;
-use webmcp_core::adapter::{Exchange, Message, Misrouted};
+use webmcp_core::adapter::{BodyStream, Exchange, Message, Misrouted};
 
 use crate::app::{InnerService, WorkerApp};
 use crate::response::{Outgoing, append, entries};
@@ -54,6 +55,13 @@ impl<S: InnerService> Exchange for Incoming<'_, S> {
             Payload::None
         } else {
             body.into()
+        };
+    }
+
+    fn set_body_stream(&mut self, chunks: BodyStream) {
+        let chunks = chunks.map(|chunk| chunk.map_err(PayloadError::Io));
+        *self.request.payload() = Payload::Stream {
+            payload: Box::pin(chunks),
         };
     }
 

@@ -14,7 +14,7 @@ pub use webmcp_core::sign_in::{
     AgentsPage, ApprovalPage, ApprovalState, Argument, ConsentDecision, ConsentPage,
     ConsentRequest, ErrorPage, Grant, GrantPage, Grants, IntoUserCredentials, Link, LoginPage,
     LoginRoute, MemoryStore, NoticePage, Page, Record, RecordedWrite, Scope, Selection, Store,
-    StoreError, checked_next, test_store,
+    StoreError, UploadPage, checked_next, test_store,
 };
 
 use crate::response::Outgoing;

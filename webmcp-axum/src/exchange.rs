@@ -12,7 +12,7 @@ use axum::http::request::Parts;
 use axum::http::uri::{Authority, PathAndQuery, Uri};
 use futures_util::StreamExt;
 use webmcp_core::AgentCall;
-use webmcp_core::adapter::{Exchange, Message, Misrouted};
+use webmcp_core::adapter::{BodyStream, Exchange, Message, Misrouted};
 
 use crate::confine::App;
 use crate::response::{Outgoing, append, entries, poll_chunk, remove};
@@ -52,6 +52,10 @@ impl Exchange for Incoming<'_> {
 
     fn set_body(&mut self, body: Bytes) {
         self.body = body.into();
+    }
+
+    fn set_body_stream(&mut self, chunks: BodyStream) {
+        self.body = Body::from_stream(chunks);
     }
 
     fn copy_head(&self) -> Self {

@@ -52,7 +52,7 @@ pub use bytes::Bytes;
 pub use self::provider_types::NOT_ALLOWED;
 
 pub use crate::browser::Manifest;
-pub use crate::call::{EventStream, Exchange, Misrouted, Response};
+pub use crate::call::{BodyStream, EventStream, Exchange, Misrouted, Response};
 pub use crate::catalogue::Middleware;
 pub use crate::declare::Framework;
 pub use crate::http::Message;

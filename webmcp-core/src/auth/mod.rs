@@ -13,9 +13,8 @@ mod resource;
 pub(crate) use self::challenge::{Challenger, names_only_other_schemes, set_challenges};
 use self::resource::Metadata;
 pub use self::resource::ProtectedResource;
-use crate::call::{Config, Exchange};
+use crate::call::{Config, Context, Exchange};
 use crate::http::template::Template;
-use crate::http::tenant::Tenant;
 
 /// How the app's callers authenticate. It is the same for every tenant.
 #[derive(Debug, Default)]
@@ -95,7 +94,7 @@ impl Auth {
     pub(crate) async fn serve<E: Exchange>(
         &self,
         route: &AuthRoute,
-        tenant: &Tenant,
+        context: Context,
         request: E,
     ) -> E::Response {
         match route {
@@ -104,10 +103,10 @@ impl Auth {
                     .metadata
                     .as_ref()
                     .expect("only an app with metadata has this route");
-                metadata.serve(request.method(), tenant, *ends_with_slash)
+                metadata.serve(request.method(), &context.tenant, *ends_with_slash)
             }
             #[cfg(feature = "sign-in")]
-            AuthRoute::SignIn(route) => route.serve(tenant, request).await,
+            AuthRoute::SignIn(route) => route.serve(context, request).await,
         }
     }
 }

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::call::{
-    Call, CallLog, Client, Completed, Context, Exchange, Outcome, ReadOptions, Response, Retry,
-    admit, refusal_result, run, text_response,
+    Call, CallLog, Client, Completed, Context, Exchange, Linking, Outcome, ReadOptions, Response,
+    Retry, admit, refusal_result, run, text_response,
 };
 use crate::http::body::{End, read_body};
 use crate::http::header::{ANSWERS_HEADER, RESULT_HEADER, TOOL_HEADER, describes_body};
@@ -193,6 +193,7 @@ async fn run_call<E: Exchange>(
         read_options: options.read,
         confirmation: None,
         fingerprint: Vec::new(),
+        link: Linking::Never,
         log,
     });
     let mut client = Client::default();

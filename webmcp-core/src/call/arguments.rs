@@ -101,6 +101,15 @@ impl<'a> Arguments<'a> {
         }
     }
 
+    /// Returns the arguments as an object, which [`parse`](Self::parse) reads back.
+    pub(super) fn to_json(&self) -> String {
+        let members = self
+            .members
+            .iter()
+            .map(|(name, value)| format!("{}:{value}", &*Json::of(name)));
+        format!("{{{}}}", members.collect::<Vec<_>>().join(","))
+    }
+
     /// Returns a text that is the same for the same arguments, in whatever order a client writes
     /// them.
     pub(super) fn canonical(&self) -> String {

@@ -85,6 +85,7 @@ impl Caller {
         scopes: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
         self.given_user = Some(Arc::new(GivenUser {
+            grant_id: None,
             id: user.to_string(),
             scopes: scopes.into_iter().map(Into::into).collect(),
         }));

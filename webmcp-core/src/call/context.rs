@@ -3,18 +3,22 @@
 //! The app's provider never gets this value. It edits a [`ToolSet`], from which the admission takes
 //! only what a provider may decide.
 
+use std::borrow::Cow;
 use std::sync::Arc;
+
+use serde_json::value::RawValue;
 
 use super::config::Config;
 use super::exchange::Exchange;
 use super::sign_in::GivenUser;
 use super::trace::TraceContext;
+use crate::declare::with_upload;
 use crate::error::Problem;
 use crate::http::Message;
 use crate::http::tenant::{Tenant, is_general_name};
 use crate::json::Json;
 use crate::tool::{
-    AgentKey, Bindings, Identity, LookupCache, Reach, Search, Surface, Tool, ToolSet,
+    AgentKey, Bindings, Identity, LookupCache, Reach, Search, Style, Surface, Tool, ToolSet,
 };
 
 #[derive(Debug, Clone)]
@@ -64,6 +68,32 @@ impl Context {
             self.bound.insert(reach, name, Json::of(&value).to_string());
         }
         self.tenant = tenant;
+    }
+
+    pub(crate) fn is_from_link(&self) -> bool {
+        self.given_user
+            .as_ref()
+            .is_some_and(|user| user.grant_id.is_some())
+    }
+
+    /// Returns true if files can go to and from this caller by link.
+    pub(crate) fn has_links(&self) -> bool {
+        self.surface == Surface::Mcp && self.identity.grant_id().is_some()
+    }
+
+    /// Returns a tool's input schema as this caller gets it.
+    pub(crate) fn input_schema<'t>(&self, tool: &'t Tool) -> Cow<'t, RawValue> {
+        let schema = tool.input_schema(&self.bound);
+        if self.offers_upload(tool) {
+            Cow::Owned(with_upload(&schema))
+        } else {
+            schema
+        }
+    }
+
+    pub(crate) fn offers_upload(&self, tool: &Tool) -> bool {
+        let mut arguments = tool.plan().into_iter().flat_map(|plan| &plan.arguments);
+        self.has_links() && arguments.any(|argument| argument.style == Style::File)
     }
 
     pub(crate) fn read_trace(&mut self, request: &impl Message) {

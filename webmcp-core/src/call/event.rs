@@ -68,6 +68,8 @@ pub struct CallEvent {
     pub result_bytes: usize,
     /// Whether the client has reported that its user confirmed the call.
     pub is_confirmed: bool,
+    /// Whether the call is the use of an upload or download link.
+    pub is_by_link: bool,
 }
 
 /// A change to a grant or an approval.
@@ -120,7 +122,7 @@ named_variants! {
     Outcome {
         /// The call has succeeded.
         Ok "ok",
-        /// The call waits for the user's answer or approval.
+        /// The call waits for the user's answer or approval, or for its file.
         Asked "asked",
         /// The route has run, and the result is an error.
         Error "error",

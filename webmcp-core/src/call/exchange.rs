@@ -18,6 +18,9 @@ use crate::tool::AgentCall;
 /// The chunks of a body of server-sent events. Dropping it cancels the call that it reports on.
 pub type EventStream = BoxStream<'static, Bytes>;
 
+/// The chunks of a request's body. An error means that the body is not whole.
+pub type BodyStream = BoxStream<'static, std::io::Result<Bytes>>;
+
 /// A response of the framework.
 pub trait Response: Message + Sized {
     /// Creates a response without headers.
@@ -58,6 +61,9 @@ pub trait Exchange: Message + Sized {
 
     /// Replaces the body.
     fn set_body(&mut self, body: Bytes);
+
+    /// Replaces the body with a stream, whose errors the app must see as errors.
+    fn set_body_stream(&mut self, chunks: BodyStream);
 
     /// Returns a request with the same head, peer and extensions, and with no body.
     fn copy_head(&self) -> Self;

@@ -68,7 +68,10 @@ pub(crate) async fn read_json_body<E: Exchange>(
         End::Complete => Ok(body),
         End::TooLarge => Err((
             413,
-            format!("the request is over the limit of {request_bytes} bytes (`max_request_bytes`)"),
+            format!(
+                "the request is over the limit of {request_bytes} bytes (`max_request_bytes`). If the app has `sign_in`, an agent that has \
+                 signed in can send a file of any size as `{{\"upload\": true}}`"
+            ),
         )),
         End::TimedOut => Err((
             408,

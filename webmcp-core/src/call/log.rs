@@ -38,7 +38,9 @@ pub(crate) struct CallLog {
     outcome: Option<AuditOutcome>,
     reason: Option<Reason>,
     invalid_arguments: Vec<String>,
-    result_bytes: usize,
+    pub(super) result_bytes: usize,
+    /// Whether the call is the use of an upload or download link.
+    is_by_link: bool,
     /// The method and the path of a signed-in agent's write, until it has been added to the user's history.
     written_route: Option<String>,
     pub(crate) trace: Option<Arc<TraceContext>>,
@@ -73,6 +75,7 @@ impl CallLog {
             reason: Some(Reason::UnknownTool),
             invalid_arguments: Vec::new(),
             result_bytes: 0,
+            is_by_link: context.is_from_link(),
             written_route: None,
             trace: context.trace.clone(),
             status: None,
@@ -96,6 +99,7 @@ impl CallLog {
             reason: None,
             invalid_arguments: Vec::new(),
             result_bytes: 0,
+            is_by_link: self.is_by_link,
             written_route: None,
             trace: self.trace.clone(),
             status: None,
@@ -113,6 +117,14 @@ impl CallLog {
         let mut log = Self::new(context);
         log.refuse(Reason::of_refusal(status));
         log.status = Some(status);
+    }
+
+    /// Logs the use of a link that does not exist, or cannot be looked up.
+    #[cfg(feature = "sign-in")]
+    pub(crate) fn refused_link(context: &Context, status: u16) {
+        let mut log = Self::new(context);
+        log.refuse(Reason::of_refusal(status));
+        (log.status, log.is_by_link) = (Some(status), true);
     }
 
     pub(crate) fn with_message(mut self, message: McpMessage) -> Self {
@@ -169,7 +181,7 @@ impl CallLog {
         )
     }
 
-    fn method(&self) -> &'static str {
+    pub(super) fn method(&self) -> &'static str {
         self.message
             .as_ref()
             .map_or("tools/call", |message| message.method)
@@ -346,6 +358,7 @@ impl Drop for CallLog {
                 duration_ms,
                 result_bytes = self.result_bytes,
                 confirmed = self.is_confirmed,
+                by_link = self.is_by_link.then_some(true),
                 mcp.method.name = message.map(|message| message.method),
                 mcp.protocol.version = message.map(|message| message.revision),
                 jsonrpc.request.id = message.map(|message| &*message.id),
@@ -374,6 +387,7 @@ impl Drop for CallLog {
                 duration,
                 result_bytes: self.result_bytes,
                 is_confirmed: self.is_confirmed,
+                is_by_link: self.is_by_link,
             })
         });
     }

@@ -15,6 +15,10 @@ pub(crate) mod ask;
 pub(crate) mod event;
 pub(crate) mod sign_in;
 
+pub(crate) mod link;
+#[cfg(feature = "sign-in")]
+pub(crate) mod transfer;
+
 mod admit;
 mod approval;
 mod arguments;
@@ -47,10 +51,11 @@ pub(crate) use self::caller_key::{account_key, caller_key};
 pub(crate) use self::config::{AskConfig, Config, Limits};
 pub(crate) use self::context::Context;
 pub(crate) use self::event::{Outcome as AuditOutcome, Reason};
-pub use self::exchange::{EventStream, Exchange, Misrouted, Response};
+pub use self::exchange::{BodyStream, EventStream, Exchange, Misrouted, Response};
 pub(crate) use self::exchange::{json_response, text_response};
 pub(crate) use self::job::{Job, NewTask, bound_status_parameters};
 pub(crate) use self::json_body::{BodyHeaders, read_json_body};
+pub(crate) use self::link::Linking;
 pub(crate) use self::log::{CallLog, McpMessage};
 pub(crate) use self::outcome::{Outcome, STORE_FAILED, misrouted_result};
 pub(crate) use self::prepare::{Call, Prepared, missing_scope_result, prepare};

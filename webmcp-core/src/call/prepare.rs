@@ -3,6 +3,7 @@
 use super::arguments::Arguments;
 use super::confirmation::{self, Confirmation};
 use super::context::Context;
+use super::link::Linking;
 use super::log::CallLog;
 use super::request::{self, ToolRequest};
 use super::response::ReadOptions;
@@ -40,6 +41,7 @@ pub(crate) struct Call {
     pub(crate) confirmation: Option<Confirmation>,
     /// If the tool asks the user, these bytes tell this call from one with other arguments.
     pub(crate) fingerprint: Vec<u8>,
+    pub(crate) link: Linking,
     pub(crate) log: CallLog,
 }
 
@@ -52,6 +54,7 @@ impl Call {
             read_options: self.read_options.clone(),
             confirmation: self.confirmation.clone(),
             fingerprint: self.fingerprint.clone(),
+            link: self.link.clone(),
             log: self.log.for_next_round(),
         })
     }
@@ -94,6 +97,10 @@ pub(crate) fn prepare<'a>(
         Ok(built) => built,
         Err(message) => return Prepared::Finished(log.refuse_arguments(message)),
     };
+    let link = match Linking::of(context, tool, &request, arguments, &log) {
+        Ok(link) => link,
+        Err(message) => return Prepared::Finished(log.refuse_arguments(message)),
+    };
     let question = plan
         .confirmation
         .as_ref()
@@ -109,6 +116,7 @@ pub(crate) fn prepare<'a>(
         } else {
             Vec::new()
         },
+        link,
         log,
     }))
 }

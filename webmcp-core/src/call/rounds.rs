@@ -110,7 +110,7 @@ pub(super) struct Rounds {
     /// A digest of the caller and the call, without which the state does not open.
     binding: [u8; 32],
     /// The id of the state that the client has brought, or of the approval. A first round has none.
-    state_id: Option<String>,
+    pub(super) state_id: Option<String>,
     pub(super) round: Arc<Round>,
 }
 

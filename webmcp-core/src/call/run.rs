@@ -10,6 +10,7 @@ use super::context::Context;
 use super::event::Reason;
 use super::exchange::{Exchange, Misrouted, Response};
 use super::job::JobStarter;
+use super::link::{self, Linking};
 use super::log::CallLog;
 use super::outcome::Outcome;
 use super::prepare::Call;
@@ -61,7 +62,19 @@ pub(crate) async fn run<E: Exchange>(
             Err(outcome) => return complete(&mut call.log, *outcome, None),
         }
     }
+    let mut linked = None;
+    if let Linking::Upload(_) | Linking::DownloadIfLarge(_) = call.link {
+        linked = link::remember(&mut call, &exchange, context, rounds.as_deref());
+        if let (Linking::Upload(_), Some(linked)) = (&call.link, &linked) {
+            let outcome = Box::pin(link::offer_upload(linked, context, &mut call.log)).await;
+            return Completed {
+                outcome,
+                response: None,
+            };
+        }
+    }
     let Call {
+        link: linking,
         tool,
         request,
         read_options,
@@ -103,6 +116,21 @@ pub(crate) async fn run<E: Exchange>(
         && let Some(outcome) = rounds.and_then(|rounds| rounds.open_questions())
     {
         return complete(log, outcome, Some(response));
+    }
+
+    if !matches!(linking, Linking::Never) && link::is_file(tool, &response) {
+        let offering = Box::pin(link::offer_download::<E>(
+            linked.as_deref(),
+            &mut response,
+            context,
+            log,
+        ));
+        if let Some(outcome) = offering.await {
+            return Completed {
+                outcome,
+                response: Some(response),
+            };
+        }
     }
 
     let reader = Reader {

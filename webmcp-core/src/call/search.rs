@@ -59,7 +59,7 @@ pub(super) fn find(
                 search.caller_of(tool)
             }
             .name(),
-            input_schema: tool.input_schema(&context.bound),
+            input_schema: context.input_schema(tool),
         });
     let tools: Vec<_> = found.collect();
     let note = tools

@@ -12,6 +12,7 @@ use std::panic::RefUnwindSafe;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
 use super::confirmation::Confirmation;
@@ -64,6 +65,9 @@ pub(crate) trait SignIn: fmt::Debug + RefUnwindSafe + Send + Sync {
     /// Uses up the user's approval of a call, or else makes sure that a link waits for it.
     fn approval<'a>(&'a self, request: ApprovalRequest<'a>) -> StoreFuture<'a, Verdict>;
 
+    /// Stores a call, and returns the URL of its link.
+    fn add_link<'a>(&'a self, link: NewLink<'a>) -> StoreFuture<'a, String>;
+
     /// Returns the key for an app that has no `state_secret`.
     fn key(&self) -> StoreFuture<'_, Key>;
 
@@ -88,15 +92,17 @@ pub(crate) struct StoreFailed;
 #[derive(Clone, Copy)]
 pub(crate) enum Claim<'a> {
     AccessToken(&'a str),
-    /// The app's own code has named the user, so there is nothing to check.
+    /// The app's own code or a stored link has named the user.
     Given(&'a GivenUser),
 }
 
-/// The user and the scopes from `Caller::signed_in`.
+/// The user and the scopes from `Caller::signed_in`, or from a link.
 #[derive(Debug, Clone)]
 pub(crate) struct GivenUser {
     pub(crate) id: String,
     pub(crate) scopes: Vec<String>,
+    /// The grant that a link belongs to, which must still exist.
+    pub(crate) grant_id: Option<String>,
 }
 
 pub(crate) struct Authenticated {
@@ -124,6 +130,39 @@ pub(crate) struct ApprovalRequest<'a> {
     pub(crate) fingerprint: &'a [u8],
     pub(crate) confirmation: &'a Confirmation,
     pub(crate) timeout: Duration,
+}
+
+/// A call whose file is to go through a link.
+pub(crate) struct NewLink<'a> {
+    pub(crate) agent: &'a SignedIn,
+    pub(crate) tenant: &'a Tenant,
+    pub(crate) direction: Direction,
+    pub(crate) call: &'a LinkedCall,
+    pub(crate) lifetime: Duration,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Direction {
+    Upload,
+    Download,
+}
+
+/// All that is needed to make an agent's call again, from a request that is trusted with nothing but its file.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct LinkedCall {
+    pub(crate) tool: String,
+    pub(crate) title: String,
+    /// The arguments as the agent has sent them, as JSON.
+    pub(crate) arguments: String,
+    /// The path and the query of the agent's MCP request, and its own headers. The app may choose a tenant by them.
+    pub(crate) target: String,
+    pub(crate) headers: Vec<(String, Vec<u8>)>,
+    /// The values that were bound, as JSON.
+    pub(crate) bound: String,
+    /// Whether the call needed confirmation and has passed that step, and whether it was the user who said yes.
+    pub(crate) has_passed_confirmation: bool,
+    pub(crate) is_confirmed: bool,
 }
 
 /// A call that may have changed something.

@@ -3,14 +3,18 @@
 use std::borrow::Cow;
 
 use schemars::{JsonSchema, SchemaGenerator, json_schema};
-use serde_json::Value;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use crate::json::to_raw;
 
 /// The `format` value that marks a schema as a file. It is removed before the schema is served.
 const MARK: &str = "webmcp-file";
 
 /// A file field in a [`Multipart`](crate::reads::Multipart) body.
 ///
-/// Agents send `{"text": ".."}` or `{"base64": ".."}`, with an optional `name` and `type`. Use
+/// Agents send `{"text": ".."}` or `{"base64": ".."}`, with an optional `name` and `type`. An agent that has
+/// signed in may send `{"upload": true}`, and then gets a link for the content. Use
 /// `File` as the field's type, or annotate a field of another type with
 /// `#[schemars(with = "reads::File")]`. It can be wrapped in an `Option` or a `Vec`.
 #[derive(Debug)]
@@ -47,4 +51,30 @@ pub(super) fn take_file_mark(schema: &mut Value) -> bool {
         && schema
             .as_object_mut()
             .is_some_and(|keywords| keywords.remove("format").is_some())
+}
+
+/// Adds the member `upload` to each [`File`] in a served schema.
+pub(crate) fn with_upload(schema: &RawValue) -> Box<RawValue> {
+    fn add(schema: &mut Value) {
+        let fields = schema["properties"].as_object();
+        if fields.is_some_and(|fields| {
+            fields.len() == 4
+                && ["name", "type", "text", "base64"]
+                    .iter()
+                    .all(|key| fields.contains_key(*key))
+        }) {
+            schema["properties"]["upload"] = json!({
+                "type": "boolean",
+                "description": "Set this to true in place of `text` or `base64`, to get a link that the content is uploaded to. Do so unless the content is a short text.",
+            });
+        }
+        match schema {
+            Value::Object(members) => members.values_mut().for_each(add),
+            Value::Array(items) => items.iter_mut().for_each(add),
+            _ => {}
+        }
+    }
+    let mut schema = serde_json::from_str(schema.get()).unwrap_or_default();
+    add(&mut schema);
+    to_raw(&schema)
 }

@@ -84,7 +84,8 @@ impl Site {
         let Some((own, template)) = own else {
             return responder.send(Box::pin(self.serve_page_call(exchange)).await);
         };
-        let surface = if let OwnPath::Mcp = own {
+        // The only calls on the paths of auth are those of MCP clients' links.
+        let surface = if let OwnPath::Mcp | OwnPath::Auth(_) = own {
             Surface::Mcp
         } else {
             Surface::Browser
@@ -112,12 +113,7 @@ impl Site {
     ) -> E::Response {
         let mut response = match path {
             OwnPath::File(page, asset) => return page.serve(asset, &exchange),
-            OwnPath::Auth(route) => {
-                self.mount
-                    .auth
-                    .serve(route, &context.tenant, exchange)
-                    .await
-            }
+            OwnPath::Auth(route) => self.mount.auth.serve(route, context, exchange).await,
             OwnPath::Manifest => serve_manifest(exchange, context).await,
             OwnPath::Prepare => serve_prepare(exchange, context).await,
             OwnPath::McpAtPage | OwnPath::Mcp => {

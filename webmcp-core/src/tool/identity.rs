@@ -30,6 +30,8 @@ pub(crate) struct SignedIn {
     /// The host that publishes that name, if the client has a metadata document.
     pub(crate) client_host: Option<String>,
     pub(crate) scopes: Vec<String>,
+    /// The names of the headers from `act_as`.
+    pub(crate) credential_headers: Vec<String>,
     /// The extensions from `act_as`. Actix cannot copy extensions, so each request that is sent to
     /// the app is given them anew.
     pub(crate) extensions: AssertUnwindSafe<Vec<InsertExtension>>,

@@ -4,7 +4,7 @@ use std::panic::AssertUnwindSafe;
 
 use super::account::UserCredentials;
 use super::grants::Grant;
-use super::records::{log_store_error, now, now_ms};
+use super::records::{Loaded, log_store_error, now, now_ms};
 use super::secret::SecretKind;
 use super::server::AuthorizationServer;
 use super::stored_grant::StoredGrant;
@@ -21,7 +21,10 @@ impl AuthorizationServer {
     ) -> Result<Authenticated, NotAuthenticated> {
         let grant = match claim {
             Claim::AccessToken(token) => self.use_access_token(token).await?,
-            Claim::Given(user) => self.grant_for(user)?,
+            Claim::Given(user) => match &user.grant_id {
+                Some(id) => self.grant_of_link(id, &user.scopes).await?,
+                None => self.grant_for(user)?,
+            },
         };
         let credentials = match self.credentials_for(grant.clone()).await {
             Ok(Some(credentials)) => credentials,
@@ -33,11 +36,17 @@ impl AuthorizationServer {
             Err(ActAsFailed) => return Err(NotAuthenticated::Unavailable),
         };
         let signed_in = SignedIn {
-            grant_id: matches!(claim, Claim::AccessToken(_)).then_some(grant.id),
+            grant_id: (!matches!(claim, Claim::Given(GivenUser { grant_id: None, .. })))
+                .then_some(grant.id),
             user: grant.user,
             client: grant.client,
             client_host: grant.client_host,
             scopes: grant.scopes,
+            credential_headers: credentials
+                .headers
+                .iter()
+                .map(|(name, _)| name.clone())
+                .collect(),
             extensions: AssertUnwindSafe(credentials.extensions),
         };
         Ok(Authenticated {
@@ -71,6 +80,25 @@ impl AuthorizationServer {
         })
     }
 
+    async fn load_grant(&self, id: &str) -> Result<Option<Loaded<StoredGrant>>, NotAuthenticated> {
+        self.records.load(id).await.map_err(|error| {
+            log_store_error(&error);
+            NotAuthenticated::Unavailable
+        })
+    }
+
+    /// Returns a grant with only those of its scopes that the link's token had.
+    async fn grant_of_link(&self, id: &str, scopes: &[String]) -> Result<Grant, NotAuthenticated> {
+        match self.load_grant(id).await? {
+            Some(loaded) if !self.end_if_too_old(&loaded.value).await => {
+                let mut grant = loaded.value.to_grant();
+                grant.scopes.retain(|scope| scopes.contains(scope));
+                Ok(grant)
+            }
+            _ => Err(NotAuthenticated::InvalidToken("the grant has ended")),
+        }
+    }
+
     /// Returns the grant of a valid access token, with the token's scopes, and records the use.
     async fn use_access_token(&self, token: &str) -> Result<Grant, NotAuthenticated> {
         let invalid =
@@ -78,13 +106,7 @@ impl AuthorizationServer {
         let grant_id = SecretKind::AccessToken
             .grant_id(token)
             .ok_or_else(invalid)?;
-        let mut loaded = match self.records.load::<StoredGrant>(grant_id).await {
-            Ok(loaded) => loaded.ok_or_else(invalid)?,
-            Err(error) => {
-                log_store_error(&error);
-                return Err(NotAuthenticated::Unavailable);
-            }
-        };
+        let mut loaded = self.load_grant(grant_id).await?.ok_or_else(invalid)?;
         let now = now_ms();
         let scopes = loaded
             .value

@@ -9,12 +9,13 @@ use tokio::sync::oneshot;
 
 use super::approval::consult;
 use super::history::StoredWrite;
+use super::links;
 use super::records::{Stored, log_store_error};
 use super::server::AuthorizationServer;
 use super::stored_grant::StoredGrant;
 use crate::call::sign_in::{
-    ApprovalRequest, Authenticated, Claim, FinishedWrite, NotAuthenticated, SignIn, StoreFailed,
-    Verdict,
+    ApprovalRequest, Authenticated, Claim, Direction, FinishedWrite, NewLink, NotAuthenticated,
+    SignIn, StoreFailed, Verdict,
 };
 use crate::http::tenant::Tenant;
 use crate::seal::Key;
@@ -66,6 +67,21 @@ impl SignIn for AuthorizationServer {
             consult(&self.records, &request, &page_url)
                 .await
                 .map_err(log)
+        })
+    }
+
+    fn add_link<'a>(&'a self, link: NewLink<'a>) -> BoxFuture<'a, Result<String, StoreFailed>> {
+        Box::pin(async move {
+            let server = self.for_tenant(link.tenant);
+            let id = links::add(&self.records, &link, server.resource.clone())
+                .await
+                .map_err(log)?;
+            let path = if link.direction == Direction::Upload {
+                "/upload"
+            } else {
+                "/download"
+            };
+            Ok(format!("{}?id={id}", server.url_of(path)))
         })
     }
 

@@ -216,8 +216,9 @@ async fn store(records: &Records, batch: &[Waiting]) -> io::Result<()> {
     for (write, _) in batch {
         records.insert(write).await?;
     }
-    let of_grant = records
-        .with_prefix::<StoredWrite>(user, grant_id, 10 * MAX_FOR_GRANT as u32)
+    let mut of_grant = Vec::new();
+    records
+        .for_each_with_prefix::<StoredWrite>(user, grant_id, |record| of_grant.push(record.clone()))
         .await?;
     if records.load::<Erased>(grant_id).await?.is_some() {
         return records.remove_all(&of_grant).await;

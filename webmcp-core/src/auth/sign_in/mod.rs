@@ -17,6 +17,7 @@ mod for_calls;
 mod format_1;
 mod grants;
 mod history;
+mod links;
 mod login_route;
 mod next;
 mod page_content;
@@ -45,6 +46,7 @@ pub use self::login_route::LoginRoute;
 pub use self::next::checked_next;
 pub use self::page_content::{
     AgentsPage, ApprovalPage, ConsentPage, ErrorPage, Link, LoginPage, NoticePage, Page, Scope,
+    UploadPage,
 };
 pub use self::policy::{ConsentDecision, ConsentRequest};
 pub(crate) use self::routes::Route;

@@ -25,6 +25,8 @@ pub enum Page {
     Approval(ApprovalPage),
     /// Asks for a name and a password, if `SignIn` has a `login_route`.
     Login(LoginPage),
+    /// Asks for the file of an upload link.
+    Upload(UploadPage),
     /// Says that a form has been sent before, and what became of it.
     Notice(NoticePage),
     /// Says why a request was refused.
@@ -152,6 +154,29 @@ pub struct LoginPage {
     pub status: u16,
     /// The value for the form's hidden field.
     pub form_token: String,
+}
+
+/// The page that asks for the file of an upload link. Anybody who has the link may see it.
+///
+/// It has no form. A script must send the file as the body of a `PUT` to the page's own address.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct UploadPage {
+    /// The name from `server_info`, or else the app's host.
+    pub app: String,
+    /// The parameters in the path of the MCP endpoint, such as `org`. The page must show them.
+    pub tenant: BTreeMap<String, String>,
+    /// The name that the client has given itself.
+    pub client: String,
+    /// The host that publishes the client's name. It is `None` for a client that registered itself.
+    pub client_host: Option<String>,
+    /// The tool's name.
+    pub tool: String,
+    /// The tool's title.
+    pub title: String,
+    /// Every argument of the call, uncut.
+    pub arguments: Vec<Argument>,
 }
 
 /// The page that says what became of a consent form which the user has sent before.

@@ -124,12 +124,22 @@ impl Records {
     pub(super) async fn for_each<T: Stored>(
         &self,
         user: &str,
+        visit: impl FnMut(&Record),
+    ) -> io::Result<()> {
+        self.for_each_with_prefix::<T>(user, "", visit).await
+    }
+
+    /// Like [`for_each`](Self::for_each), but only for the records whose ids start with `id_prefix`.
+    pub(super) async fn for_each_with_prefix<T: Stored>(
+        &self,
+        user: &str,
+        id_prefix: &str,
         mut visit: impl FnMut(&Record),
     ) -> io::Result<()> {
         let mut next = Some(String::new());
         while let Some(after_key) = next {
             let page;
-            (page, next) = self.page::<T>(Some(user), &after_key).await?;
+            (page, next) = self.page::<T>(Some(user), id_prefix, &after_key).await?;
             page.iter().for_each(&mut visit);
         }
         Ok(())
@@ -147,12 +157,13 @@ impl Records {
     pub(super) async fn page<T: Stored>(
         &self,
         user: Option<&str>,
+        id_prefix: &str,
         after_key: &str,
     ) -> io::Result<(Vec<Record>, Option<String>)> {
         let page = self
             .store
             .list(Selection {
-                key_prefix: T::KEY_PREFIX,
+                key_prefix: &key_of::<T>(id_prefix),
                 user,
                 after_key,
                 limit: T::PAGE_LENGTH,
@@ -163,23 +174,6 @@ impl Records {
             .filter(|_| page.len() >= T::PAGE_LENGTH as usize)
             .map(|last| last.key.clone());
         Ok((page, next))
-    }
-
-    /// Returns at most `limit` of the user's records of one type whose ids start with `id_prefix`.
-    pub(super) async fn with_prefix<T: Stored>(
-        &self,
-        user: &str,
-        id_prefix: &str,
-        limit: u32,
-    ) -> io::Result<Vec<Record>> {
-        self.store
-            .list(Selection {
-                key_prefix: &key_of::<T>(id_prefix),
-                user: Some(user),
-                after_key: "",
-                limit,
-            })
-            .await
     }
 
     pub(super) async fn remove_all(&self, records: &[Record]) -> io::Result<()> {

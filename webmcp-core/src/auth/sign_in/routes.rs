@@ -4,9 +4,9 @@ use super::api::{self, ApiEndpoint};
 use super::pages::{self, PageEndpoint, USER_PAGES};
 use super::server::AuthorizationServer;
 use crate::auth::{Auth, AuthRoute, ProtectedResource};
-use crate::call::{Exchange, Response};
+use crate::call::sign_in::Direction;
+use crate::call::{Context, Exchange, Response};
 use crate::http::Message;
-use crate::http::tenant::Tenant;
 
 const WELL_KNOWN: &str = "/.well-known/oauth-authorization-server";
 /// The only place below an issuer's own path at which MCP clients look for its metadata.
@@ -20,6 +20,7 @@ pub(crate) struct Route(AuthorizationServer, SignInRoute);
 enum SignInRoute {
     Api(ApiEndpoint),
     Page(PageEndpoint),
+    Link(Direction),
     File {
         media_type: &'static str,
         text: &'static str,
@@ -31,6 +32,15 @@ const ROUTES: &[(&str, SignInRoute)] = &[
     ("/login", SignInRoute::Page(PageEndpoint::Login)),
     ("/ticket", SignInRoute::Page(PageEndpoint::Ticket)),
     ("/hand-over", SignInRoute::Page(PageEndpoint::HandOver)),
+    ("/upload", SignInRoute::Link(Direction::Upload)),
+    ("/download", SignInRoute::Link(Direction::Download)),
+    (
+        "/upload.js",
+        SignInRoute::File {
+            media_type: "text/javascript; charset=utf-8",
+            text: webmcp_runtime::UPLOAD_JS,
+        },
+    ),
     ("/register", SignInRoute::Api(ApiEndpoint::Register)),
     ("/token", SignInRoute::Api(ApiEndpoint::Token)),
     ("/revoke", SignInRoute::Api(ApiEndpoint::Revoke)),
@@ -128,9 +138,12 @@ impl AuthorizationServer {
 }
 
 impl Route {
-    pub(crate) async fn serve<E: Exchange>(&self, tenant: &Tenant, exchange: E) -> E::Response {
-        let server = self.0.for_tenant(tenant);
+    pub(crate) async fn serve<E: Exchange>(&self, context: Context, exchange: E) -> E::Response {
+        let server = self.0.for_tenant(&context.tenant);
         match self.1 {
+            SignInRoute::Link(direction) => {
+                pages::link::serve(&server, direction, exchange, context).await
+            }
             SignInRoute::Api(endpoint) => api::serve(&server, endpoint, exchange).await,
             SignInRoute::Page(endpoint) => pages::serve(&server, endpoint, exchange).await,
             SignInRoute::File { media_type, text } => {

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::call::sign_in::TOKEN_PREFIX;
 
 /// The length of what [`random_id`] returns.
-const ID_LENGTH: usize = 22;
+pub(super) const ID_LENGTH: usize = 22;
 
 #[derive(Clone, Copy)]
 pub(super) enum SecretKind {

@@ -1,6 +1,6 @@
 //! Writes a request's body, in each [`Encoding`].
 
-use super::file::DecodedFile;
+use super::file::{DecodedFile, Gap};
 use super::value::ArgumentValue;
 use super::{multipart, pairs};
 use crate::tool::AgentMessage;
@@ -11,6 +11,7 @@ pub(crate) struct Body {
     /// The media type, if it is not the one that all of the tool's requests have.
     own_type: Option<String>,
     pub(crate) bytes: Vec<u8>,
+    pub(crate) gap: Option<Box<Gap>>,
 }
 
 impl Body {
@@ -19,6 +20,40 @@ impl Body {
             .as_deref()
             .or(plan.content_type())
             .unwrap_or_default()
+    }
+
+    /// Returns the body's media type, the bytes before its gap and those after it. The label of the upload
+    /// counts only where neither the agent nor the tool gives one.
+    #[cfg(feature = "sign-in")]
+    pub(crate) fn around_gap(
+        mut self,
+        plan: &Plan,
+        uploaded: super::FileLabel,
+    ) -> Option<(String, Vec<u8>, Vec<u8>)> {
+        let Gap {
+            position,
+            argument,
+            mut label,
+        } = *self.gap.take()?;
+        let is_multipart = plan.body == Some(Encoding::Multipart);
+        let declared = if is_multipart {
+            &argument.media_type
+        } else {
+            &plan.media_type
+        };
+        label.name = label.name.or(uploaded.name);
+        label.media_type = label
+            .media_type
+            .or_else(|| declared.clone())
+            .or(uploaded.media_type);
+        let after = self.bytes.split_off(position);
+        if is_multipart {
+            self.bytes
+                .extend(multipart::file_head(&argument, &label).into_bytes());
+        } else {
+            self.own_type = label.media_type;
+        }
+        Some((self.content_type(plan).to_owned(), self.bytes, after))
     }
 }
 
@@ -37,10 +72,12 @@ pub(super) fn encode(
     let whole = given
         .iter()
         .find(|given| given.argument.place == Place::Body);
+    let mut gap = None;
     let (bytes, own_type) = match (encoding, whole) {
         (Encoding::Form, _) => (pairs::encode(plan, bound, fields)?.into_bytes(), None),
         (Encoding::Multipart, _) => {
-            let (bytes, boundary) = multipart::encode(plan, bound, fields)?;
+            let (bytes, boundary);
+            (bytes, boundary, gap) = multipart::encode(plan, bound, fields)?;
             (bytes, Some(format!("{content_type}; boundary={boundary}")))
         }
         (Encoding::Json, Some(whole)) => (whole.json.as_bytes().to_vec(), None),
@@ -50,7 +87,14 @@ pub(super) fn encode(
         ),
         (Encoding::File, Some(whole)) => {
             let file = DecodedFile::read(&whole.json).map_err(|cause| whole.invalid(cause))?;
-            (file.content, file.media_type)
+            if file.content.is_none() {
+                gap = Some(Gap {
+                    position: 0,
+                    argument: whole.argument.clone(),
+                    label: file.label.clone(),
+                });
+            }
+            (file.content.unwrap_or_default(), file.label.media_type)
         }
         (_, None)
             if plan
@@ -62,7 +106,11 @@ pub(super) fn encode(
         }
         (_, None) => (json_object(fields), None),
     };
-    Ok(Some(Body { own_type, bytes }))
+    Ok(Some(Body {
+        own_type,
+        bytes,
+        gap: gap.map(Box::new),
+    }))
 }
 
 fn json_object<'a>(fields: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone) -> Vec<u8> {

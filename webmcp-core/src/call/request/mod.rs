@@ -21,6 +21,8 @@ use self::bind::Binder;
 use self::body::Body;
 use self::check::Checker;
 use self::coerce::Coercer;
+#[cfg(feature = "sign-in")]
+pub(crate) use self::file::FileLabel;
 use self::value::ArgumentValue;
 use super::arguments::Arguments;
 use super::exchange::{Exchange, Misrouted};
@@ -44,6 +46,8 @@ pub(crate) struct ToolRequest {
     /// The headers that a provider has bound, so that the caller's must go.
     pub(crate) bound_headers: Vec<String>,
     pub(crate) body: Option<Body>,
+    /// Whether the body is an upload, which the caller's request holds already.
+    pub(super) keeps_body: bool,
 }
 
 impl ToolRequest {
@@ -59,6 +63,11 @@ impl ToolRequest {
             }
         }
         Ok(())
+    }
+
+    /// Returns the argument whose file is to come through a link.
+    pub(super) fn upload_argument(&self) -> Option<&Argument> {
+        Some(&self.body.as_ref()?.gap.as_ref()?.argument)
     }
 
     fn is_bound(&self, header: &str) -> bool {
@@ -79,7 +88,9 @@ impl ToolRequest {
             request.append_header("content-type", body.content_type(plan).as_bytes());
             request.append_header("content-length", body.bytes.len().to_string().as_bytes());
         }
-        request.set_body(self.body.map(|body| body.bytes.into()).unwrap_or_default());
+        if !self.keeps_body {
+            request.set_body(self.body.map(|body| body.bytes.into()).unwrap_or_default());
+        }
         Ok(())
     }
 }
@@ -240,6 +251,7 @@ fn encode(
         headers,
         bound_headers,
         body: body::encode(plan, bound, given)?,
+        keeps_body: false,
     })
 }
 

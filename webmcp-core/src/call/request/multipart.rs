@@ -1,9 +1,8 @@
 //! Encodes `multipart/form-data` bodies (RFC 7578).
 
-use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
 
-use super::file::DecodedFile;
+use super::file::{DecodedFile, FileLabel, Gap};
 use super::nested::{Leaves, is_flat_list, own_members};
 use super::value::{ArgumentValue, joined, scalar};
 use crate::http::media::{JSON, is_json, parse_media_type};
@@ -15,12 +14,12 @@ use crate::tool::{Argument, Bindings, Plan, Style};
 /// could multiply a request's size many times over.
 const MAX_ITEMS: usize = 1000;
 
-/// Returns the encoded body and its boundary.
+/// Returns the encoded body, its boundary, and the gap for a file that is still to come.
 pub(super) fn encode<'a>(
     plan: &Plan,
     bound: &Bindings,
     fields: impl Iterator<Item = &'a ArgumentValue<'a>> + Clone,
-) -> Result<(Vec<u8>, String), AgentMessage> {
+) -> Result<(Vec<u8>, String, Option<Gap>), AgentMessage> {
     // `RandomState` has random keys, so a caller cannot craft content that contains the boundary.
     let boundary = format!(
         "webmcp-{:016x}{:016x}",
@@ -28,43 +27,73 @@ pub(super) fn encode<'a>(
         RandomState::new().hash_one(1)
     );
     let is_file = |field: &&ArgumentValue<'_>| field.argument.style == Style::File;
-    let mut body = Vec::new();
+    let (mut body, mut gap) = (Vec::new(), None);
     // A handler that streams a file often needs the other fields first.
     for field in fields
         .clone()
         .filter(|field| !is_file(field))
         .chain(fields.filter(is_file))
     {
-        for MultipartPart {
-            name,
-            head,
-            content,
-        } in parts(plan, bound, field).map_err(|cause| field.invalid(cause))?
+        for MultipartPart { name, content } in
+            parts(plan, bound, field).map_err(|cause| field.invalid(cause))?
         {
-            let start = format!(
-                "--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"{head}\r\n\r\n"
+            body.extend_from_slice(
+                format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"")
+                    .as_bytes(),
             );
-            [start.as_bytes(), &content, b"\r\n"]
-                .into_iter()
-                .for_each(|piece| body.extend_from_slice(piece));
+            match content {
+                Content::Given { head, bytes } => {
+                    body.extend_from_slice(head.as_bytes());
+                    body.extend_from_slice(&bytes);
+                }
+                Content::ToCome(_) if gap.is_some() => {
+                    return Err(field.invalid(
+                        "asks for a second upload, but a call can have only one. Make a call for each file, or send the others \
+                         as `text` or `base64`",
+                    ));
+                }
+                Content::ToCome(label) => {
+                    gap = Some(Gap {
+                        position: body.len(),
+                        argument: field.argument.clone(),
+                        label,
+                    })
+                }
+            }
+            body.extend_from_slice(b"\r\n");
         }
     }
     body.extend_from_slice(format!("--{boundary}--\r\n").as_bytes());
-    Ok((body, boundary))
+    Ok((body, boundary, gap))
 }
 
-struct MultipartPart<'a> {
+struct MultipartPart {
     name: String,
-    /// The header text that follows the name, such as a file name and a content type.
-    head: String,
-    content: Cow<'a, [u8]>,
+    content: Content,
 }
 
-fn parts<'a>(
+enum Content {
+    /// `head` is the header text that follows the part's name, with the empty line that ends it.
+    Given {
+        head: String,
+        bytes: Vec<u8>,
+    },
+    ToCome(FileLabel),
+}
+
+/// Returns the header text that follows the name of a file's part.
+pub(super) fn file_head(argument: &Argument, label: &FileLabel) -> String {
+    let media_type = label.media_type.as_ref().or(argument.media_type.as_ref());
+    let media_type = media_type.map_or("application/octet-stream", String::as_str);
+    let filename = escaped(label.name.as_ref().unwrap_or(&argument.wire));
+    format!("; filename=\"{filename}\"\r\nContent-Type: {media_type}\r\n\r\n")
+}
+
+fn parts(
     plan: &Plan,
     bound: &Bindings,
-    ArgumentValue { argument, json }: &'a ArgumentValue<'_>,
-) -> Result<Vec<MultipartPart<'a>>, Cause> {
+    ArgumentValue { argument, json }: &ArgumentValue<'_>,
+) -> Result<Vec<MultipartPart>, Cause> {
     match (argument.style, json.as_bytes().first()) {
         (Style::Nested, _) => {
             let mut leaves = Leaves::new(escaped);
@@ -107,7 +136,7 @@ fn parts<'a>(
         .collect()
 }
 
-fn leaf_parts(leaves: Leaves<'_>) -> Vec<MultipartPart<'static>> {
+fn leaf_parts(leaves: Leaves<'_>) -> Vec<MultipartPart> {
     leaves
         .found
         .into_iter()
@@ -115,23 +144,19 @@ fn leaf_parts(leaves: Leaves<'_>) -> Vec<MultipartPart<'static>> {
         .collect()
 }
 
-fn part<'a>(argument: &Argument, json: &'a str) -> Result<MultipartPart<'a>, Cause> {
+fn part(argument: &Argument, json: &str) -> Result<MultipartPart, Cause> {
     let name = escaped(&argument.wire);
     let declared = argument.media_type.as_deref();
     if argument.style == Style::File {
-        let file = DecodedFile::read(json)?;
-        let media_type = file
-            .media_type
-            .as_deref()
-            .or(declared)
-            .unwrap_or("application/octet-stream");
-        let filename = file.name.as_deref().map_or_else(|| name.clone(), escaped);
-        let head = format!("; filename=\"{filename}\"\r\nContent-Type: {media_type}");
-        return Ok(MultipartPart {
-            name,
-            head,
-            content: file.content.into(),
-        });
+        let DecodedFile { label, content } = DecodedFile::read(json)?;
+        let content = match content {
+            Some(bytes) => Content::Given {
+                head: file_head(argument, &label),
+                bytes,
+            },
+            None => Content::ToCome(label),
+        };
+        return Ok(MultipartPart { name, content });
     }
     if argument.style == Style::Json || json.starts_with(['{', '[']) {
         let declared = declared
@@ -145,13 +170,12 @@ fn part<'a>(argument: &Argument, json: &'a str) -> Result<MultipartPart<'a>, Cau
     ))
 }
 
-fn text_part(name: String, text: &str, media_type: Option<&str>) -> MultipartPart<'static> {
+fn text_part(name: String, text: &str, media_type: Option<&str>) -> MultipartPart {
+    let type_line = media_type.map(|media_type| format!("\r\nContent-Type: {media_type}"));
+    let (head, bytes) = (type_line.unwrap_or_default() + "\r\n\r\n", text.into());
     MultipartPart {
         name,
-        head: media_type
-            .map(|media_type| format!("\r\nContent-Type: {media_type}"))
-            .unwrap_or_default(),
-        content: text.as_bytes().to_vec().into(),
+        content: Content::Given { head, bytes },
     }
 }
 

@@ -70,10 +70,7 @@ pub(super) fn binary_note(status: u16, media: Option<&Mime>, body: &[u8]) -> Str
 pub(super) fn embedded(response: &impl Message, media: Option<&Mime>, body: &[u8]) -> ToolResult {
     let label = media.map_or("application/octet-stream", Mime::essence_str);
     let mime_type = corrected_label(label, body).to_owned();
-    let name = response
-        .header("content-disposition")
-        .and_then(|value| file_name(&String::from_utf8_lossy(value)));
-    let name = name.unwrap_or_else(|| "file".to_owned());
+    let name = file_name_of(response).unwrap_or_else(|| "file".to_owned());
     let mut result = ToolResult::of_text(format!(
         "The file {name:?} is attached: {} bytes of {mime_type}.",
         body.len()
@@ -104,6 +101,12 @@ pub(super) fn blob(body: &[u8]) -> Block {
             blob,
         }),
     }
+}
+
+pub(in crate::call) fn file_name_of(message: &impl Message) -> Option<String> {
+    file_name(&String::from_utf8_lossy(
+        message.header("content-disposition")?,
+    ))
 }
 
 /// Returns the file name in a `Content-Disposition` header. Directories are removed from the name,

@@ -14,6 +14,7 @@ use bytes::Bytes;
 use mime::Mime;
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::binary::file_name_of;
 pub use self::blocks::BlockList;
 pub(crate) use self::failure::MAX_ERROR_BYTES;
 pub(super) use self::fields::parse_selection;

@@ -18,6 +18,8 @@ use crate::json::close::close;
 use crate::tool::Cause;
 use crate::tool::{ResultRules, Surface, ToolResult};
 
+const LINKS_NEED: &str = " A larger file can come by link, if the app has `sign_in`, the agent has signed in, and the tool has `embed_file`.";
+
 impl Reader<'_> {
     /// Returns the result for the body. The error goes on from "the response", and says what is
     /// wrong with it.
@@ -79,8 +81,14 @@ impl Reader<'_> {
             End::Complete => Extent::Whole,
             End::TooLarge if takes_start && media.is_some_and(is_text) => Extent::Start,
             End::TooLarge => {
+                let is_file = result_rules.embeds_file || !media.is_some_and(is_text);
+                let remedy = if is_file && succeeded.is_empty() {
+                    LINKS_NEED
+                } else {
+                    ""
+                };
                 return Err(format!(
-                    "is over the limit of {result_bytes} bytes (`max_result_bytes`).{succeeded}"
+                    "is over the limit of {result_bytes} bytes (`max_result_bytes`).{succeeded}{remedy}"
                 )
                 .into());
             }

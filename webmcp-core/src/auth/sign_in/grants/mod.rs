@@ -12,6 +12,7 @@ pub use self::grant::Grant;
 use super::approval::remove_approvals;
 use super::audit::Subject;
 use super::history::{self, RecordedWrite, StoredWrite};
+use super::links::{self, StoredLink};
 use super::records::{Records, Stored, decode};
 use super::session::Session;
 use super::store::{App, Endpoints, Record, Store};
@@ -171,9 +172,10 @@ impl Grants {
         let grant_ids: Vec<_> = grants.iter().map(StoredGrant::id_of).collect();
         history::stop_recording(&self.records, &grant_ids).await?;
         self.revoke_all(user).await?;
-        remove_approvals(&self.records, user, &grant_ids).await?;
+        self.remove_pending(user, &grant_ids).await?;
         let mut rest = self.records.all_of::<StoredWrite>(user).await?;
         rest.extend(self.records.all_of::<Session>(user).await?);
+        rest.extend(self.records.all_of::<StoredLink>(user).await?);
         self.filter.apply_even_to_expired(&mut rest)?;
         rest.extend(grants);
         self.records.remove_all(&rest).await
@@ -184,7 +186,7 @@ impl Grants {
         self.filter.only_app()?;
         let mut after = after.to_owned();
         loop {
-            let (mut records, next) = self.records.page::<StoredGrant>(None, &after).await?;
+            let (mut records, next) = self.records.page::<StoredGrant>(None, "", &after).await?;
             self.filter.apply(&mut records)?;
             match next {
                 Some(next) if records.is_empty() => after = next,
@@ -222,19 +224,27 @@ impl Grants {
             );
         }
         for (user, grant_ids) in by_user {
-            remove_approvals(&self.records, user, &grant_ids).await?;
+            self.remove_pending(user, &grant_ids).await?;
         }
         Ok(count)
     }
 
-    /// Ends a grant of the server's own app, together with its approvals.
+    /// Removes the approvals and the links of grants that have ended.
+    async fn remove_pending(&self, user: &str, grant_ids: &[&str]) -> io::Result<()> {
+        for grant_id in grant_ids {
+            links::keep_newest(&self.records, user, grant_id, 0).await?;
+        }
+        remove_approvals(&self.records, user, grant_ids).await
+    }
+
+    /// Ends a grant of the server's own app, together with its approvals and links.
     pub(super) async fn end(&self, grant: &StoredGrant, reason: SignInReason) -> io::Result<()> {
         let (_, app) = self.filter.only_app()?;
         if self.records.remove::<StoredGrant>(&grant.id).await? {
             grant
                 .subject()
                 .emit(SignInKind::Revocation, Some(reason), &app.hooks);
-            remove_approvals(&self.records, &grant.user, &[&grant.id]).await?;
+            self.remove_pending(&grant.user, &[&grant.id]).await?;
         }
         Ok(())
     }

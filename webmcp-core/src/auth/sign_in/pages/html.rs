@@ -1,15 +1,15 @@
-//! The built-in HTML of the pages. They need no JavaScript, and `maud` escapes every text.
+//! The built-in HTML of the pages. Only the one for uploads needs JavaScript, and `maud` escapes every text.
 
 use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, SystemTime};
 
 use maud::{DOCTYPE, Markup, html};
 
-use crate::auth::sign_in::approval::ApprovalState;
+use crate::auth::sign_in::approval::{ApprovalState, Argument};
 use crate::auth::sign_in::grants::Grant;
 use crate::auth::sign_in::history::RecordedWrite;
 use crate::auth::sign_in::page_content::{
-    AgentsPage, ApprovalPage, ConsentPage, Link, LoginPage, Page,
+    AgentsPage, ApprovalPage, ConsentPage, Link, LoginPage, Page, UploadPage,
 };
 use crate::auth::sign_in::records::now;
 use crate::call::event::Outcome;
@@ -20,6 +20,7 @@ pub(super) fn render(page: &Page) -> String {
         Page::Agents(page) => (format!("Agents connected to {}", page.app), agents(page)),
         Page::Approval(page) => (format!("Approve a call in {}", page.app), approval(page)),
         Page::Login(page) => (format!("Log in to {}", page.app), login(page)),
+        Page::Upload(page) => (format!("Upload a file to {}", page.app), upload(page)),
         Page::Notice(page) => (
             page.title.clone(),
             message("status", &page.message, page.link.as_ref()),
@@ -124,10 +125,7 @@ fn approval(page: &ApprovalPage) -> Markup {
             strong { bdi { (page.user) } } (within(&page.tenant)) "."
         }
         p.muted { (source_of_name(page.client_host.as_deref())) }
-        div { h2 { (page.title) } code.muted { (page.tool) } }
-        @for argument in &page.arguments {
-            div { code { (argument.name) } pre { (argument.json) } }
-        }
+        (call(&page.title, &page.tool, &page.arguments))
         @if is_waiting {
             form method="post" {
                 p { strong { (page.question) } }
@@ -136,6 +134,35 @@ fn approval(page: &ApprovalPage) -> Markup {
             }
         }
         (switch_user(&page.user, &page.switch_user_url))
+    }
+}
+
+fn call(title: &str, tool: &str, arguments: &[Argument]) -> Markup {
+    html! {
+        div { h2 { (title) } code.muted { (tool) } }
+        @for argument in arguments {
+            div { code { (argument.name) } pre { (argument.json) } }
+        }
+    }
+}
+
+fn upload(page: &UploadPage) -> Markup {
+    html! {
+        p {
+            strong { bdi { (page.client) } } " asks for a file for this call" (within(&page.tenant)) ". "
+            "The file goes to the account that this agent is connected to, so go on only if you have the link from your own agent."
+        }
+        p.muted { (source_of_name(page.client_host.as_deref())) }
+        (call(&page.title, &page.tool, &page.arguments))
+        form {
+            label.field { "File" input type="file" required; }
+            button.primary { "Upload" }
+        }
+        noscript { p.warning { "This page needs JavaScript." } }
+        progress hidden aria-label="Upload" {}
+        p role="status" tabindex="-1" {}
+        pre #result hidden {}
+        script type="module" src="upload.js" {}
     }
 }
 

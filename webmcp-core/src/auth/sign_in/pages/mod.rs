@@ -11,6 +11,7 @@ mod decision;
 mod form_token;
 mod hand_over;
 mod html;
+pub(super) mod link;
 mod login;
 mod slow_down;
 mod visitor;
@@ -32,6 +33,8 @@ use crate::http::{Message, header_text};
 /// the redirect to the client.
 const OWN_POLICY: &str =
     "default-src 'none'; style-src 'self'; base-uri 'none'; frame-ancestors 'none'";
+/// The policy of the built-in page for uploads, which has a script.
+const UPLOAD_POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 /// The policy of a page that the app has rendered, which may load anything.
 const APP_POLICY: &str = "frame-ancestors 'none'";
 /// The header by which `sign-in.js` knows that a response is one of these pages.
@@ -287,6 +290,7 @@ fn as_html<R: Response>(server: &AuthorizationServer, outcome: PageOutcome) -> R
         PageOutcome::Show(page) => {
             let (html, policy) = match server.render.as_ref().and_then(|render| render(&page)) {
                 Some(html) => (html, APP_POLICY),
+                None if matches!(page, Page::Upload(_)) => (html::render(&page), UPLOAD_POLICY),
                 None => (html::render(&page), OWN_POLICY),
             };
             response = R::new(status_of(&page), html.into());

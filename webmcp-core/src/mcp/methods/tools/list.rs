@@ -15,7 +15,7 @@ use crate::mcp::methods::metadata::EntryMetadata;
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Caching, Replier, Reply};
 use crate::mcp::protocol::{Revision, RpcError};
-use crate::tool::{Bindings, Tool};
+use crate::tool::Tool;
 
 /// A cache of the list entries of the app's own tools, filled on first use for each revision.
 #[derive(Debug, Default)]
@@ -42,7 +42,7 @@ pub(crate) fn list(
         (context.tools.is_listed(tool) && !tool.0.input_schema.is_shared()).then(|| {
             entry(
                 tool,
-                &Bindings::default(),
+                Schemas::own(tool, revision),
                 security_schemes(context, tool),
                 revision,
             )
@@ -61,13 +61,24 @@ pub(crate) fn list(
     let entries = context
         .listed()
         .map(|tool| match ready.find(|(other, _)| other.is(tool)) {
-            Some((_, Some(entry))) if !tool.has_any_of(&context.bound) => Cow::Borrowed(&**entry),
-            _ => Cow::Owned(entry(
-                tool,
-                &context.bound,
-                security_schemes(context, tool),
-                revision,
-            )),
+            Some((_, Some(entry)))
+                if !tool.has_any_of(&context.bound) && !context.offers_upload(tool) =>
+            {
+                Cow::Borrowed(&**entry)
+            }
+            _ => {
+                let schemas = Schemas {
+                    input: context.input_schema(tool),
+                    // The result may be a link, which no output schema describes.
+                    output: output_schema(tool, revision).filter(|_| !context.offers_upload(tool)),
+                };
+                Cow::Owned(entry(
+                    tool,
+                    schemas,
+                    security_schemes(context, tool),
+                    revision,
+                ))
+            }
         });
     let tools: Vec<_> = entries.collect();
     let size = tools.iter().map(|entry| entry.get().len() + 1).sum();
@@ -83,9 +94,14 @@ pub(crate) fn list(
 /// Returns the size in bytes of a tool's list entry in the newest protocol revision.
 pub(crate) fn listed_size(tool: &Tool) -> usize {
     if tool.0.roles.is_callable {
-        entry(tool, &Bindings::default(), None, Revision::Modern)
-            .get()
-            .len()
+        entry(
+            tool,
+            Schemas::own(tool, Revision::Modern),
+            None,
+            Revision::Modern,
+        )
+        .get()
+        .len()
     } else {
         0
     }
@@ -101,9 +117,24 @@ fn security_schemes(context: &Context, tool: &Tool) -> Option<Value> {
         .then(|| json!([{ "type": "oauth2", "scopes": scopes }]))
 }
 
+struct Schemas<'a> {
+    input: Cow<'a, RawValue>,
+    output: Option<Box<RawValue>>,
+}
+
+impl<'a> Schemas<'a> {
+    /// Returns the schemas for a caller for whom nothing in them changes.
+    fn own(tool: &'a Tool, revision: Revision) -> Self {
+        Self {
+            input: tool.0.input_schema.json(),
+            output: output_schema(tool, revision),
+        }
+    }
+}
+
 fn entry(
     tool: &Tool,
-    bound: &Bindings,
+    schemas: Schemas<'_>,
     security_schemes: Option<Value>,
     revision: Revision,
 ) -> Box<RawValue> {
@@ -133,8 +164,8 @@ fn entry(
     to_raw(&ToolEntry {
         about,
         annotations: Annotations::of(tool, annotated),
-        input_schema: &tool.input_schema(bound),
-        output_schema: output_schema(tool, revision),
+        input_schema: &schemas.input,
+        output_schema: schemas.output,
         security_schemes,
     })
 }

@@ -93,6 +93,10 @@ pub(crate) fn structured(
     result: &ToolResult,
     revision: Revision,
 ) -> Result<Option<Box<RawValue>>, String> {
+    // A success with no response is a link, which is only text.
+    if tool.plan().is_some() && result.response().is_none() && !result.is_error() {
+        return Ok(None);
+    }
     let text = result.text();
     let is_object = text.trim_ascii_start().starts_with('{');
     let parse = || serde_json::from_str::<&RawValue>(text).ok();
