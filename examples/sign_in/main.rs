@@ -10,6 +10,7 @@
 //! | `DATABASE` | the SQLite file for the grants; by default one in `target` |
 //! | `PINNED_CLIENTS` | files with client metadata documents, separated as in `PATH`, for a machine with no internet |
 
+mod attachment;
 #[path = "../listen.rs"]
 mod listen;
 mod login;
@@ -117,6 +118,7 @@ async fn main() -> io::Result<()> {
             "/api/notes",
             get(list_notes).post(add_note).delete(clear_notes),
         )
+        .merge(attachment::routes())
         .webmcp(webmcp)
         .layer(sessions)
         .with_state(Notes::default());
