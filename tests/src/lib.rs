@@ -21,6 +21,7 @@ pages! {
     browser "docs/browser.md",
     context "docs/context.md",
     contributing "docs/contributing.md",
+    files "docs/files.md",
     inputs_and_results "docs/inputs-and-results.md",
     limits "docs/limits.md",
     long_calls "docs/long-calls.md",
