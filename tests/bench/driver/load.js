@@ -4,7 +4,7 @@ import { execFile } from "node:child_process";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { message, rpc } from "../../js/support/mcp.js";
+import { MODERN, message, rpc } from "../../js/support/mcp.js";
 import { signIn } from "../../js/support/oauth.js";
 import { FRAMEWORKS, ROOT, start } from "../../js/support/servers.js";
 import { each } from "./instructions.js";
@@ -87,19 +87,28 @@ export async function throughput() {
   }
 }
 
-/** The small call with an access token, which is looked up in SQLite, beside the same call with none. */
+/** The small call with an access token, which is looked up in SQLite, beside the same call with none. A write also goes into the history. */
 export async function signedIn() {
   const command = server("axum", "signed-in");
   await rm(`${command[0]}.sqlite`, { force: true });
   const running = await start(command[0], command.slice(1));
   const { access_token } = await signIn(running.url, "ann").finally(running.stop);
-  const anonymous = call(SMALL);
-  const withToken = {
-    ...anonymous,
-    headers: { ...anonymous.headers, authorization: `Bearer ${access_token}` },
+  /** @type {(name: string) => import("./workloads.js").Workload} */
+  const withToken = (name) => ({
+    ...call(SMALL),
+    ...message(
+      "tools/call",
+      { name, arguments: SMALL },
+      { version: MODERN, headers: { authorization: `Bearer ${access_token}` } },
+    ),
+  });
+  const workloads = {
+    "no token": call(SMALL),
+    "a token, read": withToken("check_item"),
+    "a token, write": withToken("create_item"),
   };
   row("\nSign-in on SQLite", "instructions", "one at a time", "a second");
-  for (const [label, workload] of Object.entries({ "no token": anonymous, "a token": withToken })) {
+  for (const [label, workload] of Object.entries(workloads)) {
     const [latencies, rates] = [[], []];
     for (let round = 0; round < ROUNDS; round += 1) {
       latencies.push((await wrk(command, workload, 1)).p50);
@@ -142,7 +151,7 @@ export async function stack() {
 }
 
 /** @type {(running: {child: {pid?: number}}) => Promise<number>} */
-const peakOf = async ({ child }) =>
+export const peakOf = async ({ child }) =>
   Number(/VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${child.pid}/status`, "utf8"))[1]) * 1024;
 
 export async function memory() {

@@ -4,6 +4,7 @@ import { start } from "../../js/support/servers.js";
 import { rebuild } from "./build.js";
 import { context } from "./context.js";
 import { openapi } from "./documents.js";
+import { files } from "./files.js";
 import { instructions } from "./instructions.js";
 import { growth, memory, signedIn, stack, throughput } from "./load.js";
 import { search } from "./search.js";
@@ -38,6 +39,7 @@ const parts = {
   throughput,
   stack,
   signedIn,
+  files,
   memory,
   growth,
   context,
