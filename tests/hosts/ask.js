@@ -9,6 +9,7 @@
 // MODE changes how the host is run:
 //   login     It first signs in to the example `sign_in`, as a user with the host's name.
 //   approve   It is given a token of that example, and the user allows the first link that it shows.
+//   shell     Claude Code is given a token of that example, and may use its shell.
 //   issued    It is given a token that the fixture's profile `sign-in` has issued.
 //   tasks     Claude Code declares the tasks extension. The last entry is the notice of the task's end.
 //   full      Codex runs in its Full Access mode, in which it asks its user nothing.
@@ -157,7 +158,9 @@ async function runInTerminal(host, options, isDone) {
 const [name, script, program, ...args] = process.argv.slice(2);
 execFileSync("ip", ["link", "set", "lo", "up"]);
 const headers = await startApp(program, args);
-const setup = hosts(MODE === "approve" ? await headersWithToken(name) : headers)[name];
+const setup = hosts(["approve", "shell"].includes(MODE) ? await headersWithToken(name) : headers)[
+  name
+];
 writeInHome(...setup.file);
 const host = join(HOSTS_DIR, "node_modules", setup.run[0]);
 const env = { ...process.env, ...setup.env };
@@ -180,7 +183,9 @@ else if (MODE === "terminal")
   await runInTerminal(host, options, () => shown.length === calls.length);
 else {
   const flags =
-    MODE === "full" ? ["--sandbox", "danger-full-access", "-c", "approval_policy=never"] : [];
+    { full: ["--sandbox", "danger-full-access", "-c", "approval_policy=never"], shell: ["Bash"] }[
+      MODE
+    ] ?? [];
   await once(spawn(host, [...setup.run.slice(1), ...flags], options), "exit");
 }
 process.stdout.write(`${JSON.stringify(notice ? [...shown, notice] : shown)}\n`, () =>

@@ -154,3 +154,21 @@ test("codex: does not confirm for its user in Full Access mode", () =>
     [["wipe", {}, /^(?!.*wiped).*did not confirm/]],
     "full",
   ));
+
+test("claude: uploads and downloads 5 MB through its own shell", () => {
+  const calls = [
+    ["set_attachment", { body: { upload: true } }, "Nothing has been uploaded yet"],
+    [
+      "Bash",
+      { command: "head -c 5000000 /dev/urandom >sent && CURL", file: "sent" },
+      "Stored 5000000 bytes.",
+    ],
+    ["get_attachment", {}, "5000000 bytes"],
+    [
+      "Bash",
+      { command: "CURL && cmp sent received && echo identical", file: "received" },
+      "identical",
+    ],
+  ];
+  return check("claude", ["examples/sign_in"], calls, "shell");
+});

@@ -7,9 +7,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { MODERN } from "../support/mcp.js";
-import { loggedInAs, post, signIn } from "../support/oauth.js";
+import { linkIn, loggedInAs, post, signIn, visit } from "../support/oauth.js";
 import { forCases } from "../support/random.js";
-import { FRAMEWORKS, fixture, until } from "../support/servers.js";
+import { FRAMEWORKS, fixture, getJson, until } from "../support/servers.js";
 import { WAYS, modernRequest } from "../support/ways.js";
 
 const FEATURES = [
@@ -22,6 +22,7 @@ const FEATURES = [
   "ask",
   "task",
   "hidden",
+  "issued",
 ];
 const ORGS = { ann: "acme", bob: "globex" };
 const STEPS = 14;
@@ -53,6 +54,7 @@ const TOOLS = {
     isConfirmed: true,
     input: (_, org) => ({ org, key: "k" }),
   },
+  attach: { writes: true, isConfirmed: true, input: (_, org) => ({ org, body: { text: "[1]" } }) },
   restart: { feature: "task", writes: true },
 };
 
@@ -70,6 +72,7 @@ class World {
       replicas,
       agents: {},
       count: 0,
+      writes: { ann: [], bob: [] },
     });
   }
 
@@ -79,11 +82,10 @@ class World {
   async agentOf(user) {
     if (!this.has("sign-in")) return { headers: loggedInAs(user) };
     if (!this.agents[user]) {
-      const tokens = await signIn(
-        this.urlOf(this.replicas[0], user),
-        user,
-        user === "bob" ? ["read"] : undefined,
-      );
+      const [{ url }, isIssued] = [this.replicas[0], user === "bob" && this.has("issued")];
+      const tokens = isIssued
+        ? { access_token: (await visit(`${url}/api/token`, loggedInAs(user), {})).text }
+        : await signIn(this.urlOf({ url }, user), user, user === "bob" ? ["read"] : undefined);
       this.agents[user] = { tokens, headers: { authorization: `Bearer ${tokens.access_token}` } };
     }
     return this.agents[user];
@@ -108,7 +110,8 @@ class World {
       .filter((line) => line.startsWith("RAN "))
       .map((line) => JSON.parse(line.slice(4)));
     const events = lines.filter((line) => line.includes("agent call"));
-    return { value, runs: runs.filter(({ handler }) => handler !== "barrier"), events };
+    const hooked = lines.filter((line) => line.startsWith("HOOK "));
+    return { value, runs: runs.filter(({ handler }) => handler !== "barrier"), events, hooked };
   }
 }
 
@@ -126,6 +129,7 @@ async function planCall(world) {
   const org = isBound ? undefined : ORGS[user];
   const n = `${(world.count += 1)}-${random.pick(["up", "down", "huge"])}`;
   const input = { n, ...(tool.input?.(random, org) ?? { org }) };
+  if (input.body && agent.tokens) input.body = { upload: true };
   const forgesOrg = isBound && random.below(10) === 0;
   if (forgesOrg) input.org = "rival";
   // The host sends headers of its own, which may be those of the tool's arguments.
@@ -184,14 +188,32 @@ async function planCall(world) {
   return { user, agent, handler, tool, way, n, call, refusal };
 }
 
+/** Makes a call. If that gives an upload link, sends a file to it on both replicas at once, as somebody else. */
+async function callAndUpload(world, way, call) {
+  const result = await WAYS[way](call);
+  if (result.isError || !result.content?.[0]?.text?.includes("curl -T")) return result;
+  const { pathname, search } = new URL(linkIn(result));
+  const forged = {
+    method: "PUT",
+    body: "[1]",
+    headers: { ...loggedInAs("eve"), "x-org": "rival" },
+  };
+  const upload = async ({ url }) =>
+    call.saw(await (await fetch(`${url}${pathname}${search}&org=rival`, forged)).json());
+  const results = await Promise.all(world.replicas.map(upload));
+  call.repeats += 1;
+  return results.find(({ isError }) => !isError) ?? results[0];
+}
+
 async function callStep(world, expect) {
   const { user, agent, handler, tool, way, n, call, refusal } = await planCall(world);
   const {
     value: result,
     runs,
     events,
+    hooked,
   } = await world.watch(
-    () => WAYS[way](call),
+    () => callAndUpload(world, way, call),
     () => call.log,
   );
   const where = {
@@ -224,6 +246,13 @@ async function callStep(world, expect) {
       "2: the handler did not see the caller's org",
     );
   }
+  if (handler === "attach")
+    check(
+      runs.every(({ body }) => body?.[0] === 1),
+      "1: a route did not get its file",
+    );
+  if (tool.writes && agent.tokens)
+    world.writes[user].push(...writes.map(({ target }) => target.split("?")[0]));
   if (handler === "deploy") {
     check(
       runs.every(({ headers }) => headers["x-stage"] === "test"),
@@ -246,10 +275,11 @@ async function callStep(world, expect) {
       ends.length === 1 && ends[0].includes('outcome="ok"') === !refusal,
       "6: the audit log lacks one true event",
     );
+  check(hooked.length === events.length, "6: the hook and the log differ");
   for (const { callId } of writes)
     check(
       events.filter((event) => event.includes(`${callId} `) && event.includes('outcome="ok"'))
-        .length === 1,
+        .length === 1 && hooked.includes(`HOOK ${callId} ok`),
       "6: a run lacks its one event",
     );
 
@@ -298,9 +328,21 @@ async function revokeStep(world) {
   const agent = await world.agentOf("bob");
   if (!agent.tokens) return;
   await post(world.urlOf(world.random.pick(world.replicas), "bob"), "revoke", {
-    token: agent.tokens.refresh_token,
+    token: agent.tokens.refresh_token ?? agent.tokens.access_token,
   });
   agent.isRevoked = true;
+}
+
+async function checkHistory(world, expect) {
+  for (const [user, paths] of Object.entries(world.writes)) {
+    const address = `${world.urlOf(world.replicas[1], user)}/mcp/oauth/agents`;
+    const { history } = await getJson(address, { ...loggedInAs(user), accept: "application/json" });
+    const recorded = history.map(({ route }) => route.split(" ")[1]).toReversed();
+    expect(recorded.join() === paths.join(), "7: the history is not the agent's writes", {
+      recorded,
+      paths,
+    });
+  }
 }
 
 test("every promise holds for any combination of features", async (t) => {
@@ -319,6 +361,7 @@ test("every promise holds for any combination of features", async (t) => {
     try {
       const kinds = [strayStep, revokeStep, ...Array(18).fill(callStep)];
       for (let step = 0; step < STEPS; step += 1) await random.pick(kinds)(world, expect);
+      if (world.has("sign-in")) await checkHistory(world, expect);
     } finally {
       await Promise.all(world.replicas.map(({ stop }) => stop()));
     }

@@ -11,6 +11,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { call, jsonOf, rpc } from "../support/mcp.js";
+import { linkIn, signIn } from "../support/oauth.js";
 import { FRAMEWORKS, ROOT, during, fixture, getJson, listen, until } from "../support/servers.js";
 
 /** Starts nginx with the manual's configuration. Only its addresses and its TLS are replaced. */
@@ -33,7 +34,7 @@ async function nginx(replicas) {
   const user = process.getuid() === 0 ? "user root;" : "";
   writeFileSync(
     file,
-    `${user} daemon off; master_process off; pid ${folder}/pid; events {} http { access_log off; ${paths.join(" ")}\n${config} }`,
+    `${user} daemon off; master_process off; pid ${folder}/pid; events {} http { access_log ${folder}/access.log; ${paths.join(" ")}\n${config} }`,
   );
   const child = spawn("nginx", ["-p", folder, "-e", "stderr", "-c", file], { stdio: "inherit" });
   const exited = once(child, "exit");
@@ -46,7 +47,7 @@ async function nginx(replicas) {
     await exited;
     rmSync(folder, { recursive: true });
   };
-  return { url: free.url, stop };
+  return { url: free.url, stop, log: () => readFileSync(join(folder, "access.log"), "utf8") };
 }
 
 for (const framework of FRAMEWORKS) {
@@ -87,6 +88,23 @@ for (const framework of FRAMEWORKS) {
     assert.equal((await call(`${url}/mcp`, "get_row", { id: 1 })).result.isError, undefined);
   });
 }
+
+test("large files pass the manual's nginx, which logs no link", async (t) => {
+  const app = await during(t, fixture("axum", "sign-in"));
+  const { url, log } = await during(t, nginx([app, app]));
+  const headers = { authorization: `Bearer ${(await signIn(app.url, "ann")).access_token}` };
+  const linkFor = async (name, input) =>
+    linkIn((await call(`${url}/mcp`, name, input, { headers })).result).replace(app.url, url);
+  const body = await (await fetch(await linkFor("get_archive", { bytes: 9_000_000 }))).blob();
+  const stored = await fetch(await linkFor("store_file", { caption: "", file: { upload: true } }), {
+    method: "PUT",
+    body,
+  });
+  assert.equal(jsonOf(await stored.json()).size, 9_000_000);
+  await fetch(`${url}/last`);
+  await until(() => log().includes("/last"));
+  assert.doesNotMatch(log(), /id=/);
+});
 
 test("the manual has the recipes that the tests run", () => {
   const read = (path) => readFileSync(join(ROOT, path), "utf8").replaceAll("pub(crate) ", "");

@@ -106,7 +106,7 @@ export async function grantIds(url, user) {
 
 export const grantIdOf = (token) => /^webmcp_[a-z]+_([^.]+)/.exec(token)[1];
 
-/** Gives the approval link in a call's result. */
+/** Gives the link in a call's result. */
 export const linkIn = (result) => /https?:\S+/.exec(textOf(result))?.[0];
 
 /** Answers the approval at a link. */
