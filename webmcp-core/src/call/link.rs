@@ -4,14 +4,13 @@
 
 use std::time::Duration;
 
-use super::arguments::Arguments;
 use super::context::Context;
 use super::event::{Outcome as AuditOutcome, Reason};
 use super::exchange::{Exchange, Response};
+use super::linking::Linking;
 use super::log::CallLog;
 use super::outcome::Outcome;
 use super::prepare::Call;
-use super::request::ToolRequest;
 use super::response::file_name_of;
 use super::rounds::{IDEMPOTENCY_KEY, Rounds};
 use super::sign_in::{Direction, LinkedCall, NewLink};
@@ -21,64 +20,12 @@ use crate::http::header::describes_sender;
 use crate::http::header_text;
 use crate::http::media::{content_encoding, is_json, is_of_type, is_text, media_type};
 use crate::json::Json;
-use crate::tool::{AgentMessage, Reach, Tool, ToolResult};
+use crate::tool::{Reach, Tool, ToolResult};
 
 /// Codex cuts a result that is much longer than this.
 const MAX_EMBEDDED_BYTES: usize = 8 << 10;
-const MAX_ARGUMENT_BYTES: usize = 64 << 10;
 /// How long a response with no `Content-Length` is read, only to learn its size.
 const MAX_TIME_TO_MEASURE: Duration = Duration::from_secs(3);
-
-/// What a call has to do with links. A text in here is the call's arguments.
-#[derive(Clone)]
-pub(crate) enum Linking {
-    Never,
-    /// The agent has asked for a link to upload a file to.
-    Upload(String),
-    DownloadIfLarge(String),
-    /// The call is the use of a download link, so a file in its response is left unread.
-    #[cfg_attr(not(feature = "sign-in"), expect(dead_code))]
-    Downloading,
-}
-
-impl Linking {
-    /// The error says why the agent cannot have the upload link that it asks for.
-    pub(super) fn of(
-        context: &Context,
-        tool: &Tool,
-        request: &ToolRequest,
-        arguments: &Arguments<'_>,
-        log: &CallLog,
-    ) -> Result<Self, AgentMessage> {
-        let to_store = || Some(arguments.to_json()).filter(|json| json.len() <= MAX_ARGUMENT_BYTES);
-        if let Some(argument) = request.upload_argument() {
-            let refuse = |cause: String| AgentMessage::invalid_argument(&argument.name, cause);
-            if !context.has_links() {
-                return Err(refuse(
-                    "cannot have `upload`, which works only if the app has `sign_in` and the agent has signed in. Give `text` or `base64`".to_owned(),
-                ));
-            }
-            return to_store().map(Self::Upload).ok_or_else(|| {
-                refuse(format!("cannot have `upload`, because the other arguments are over {MAX_ARGUMENT_BYTES} bytes"))
-            });
-        }
-        let gives_files = |tool: &Tool| {
-            tool.plan().is_some_and(|plan| {
-                plan.result_rules.embeds_file
-                    && !plan.result_rules.hides_fields()
-                    && !plan.takes_answers
-            })
-        };
-        let may_link = context.has_links()
-            && tool.hints().read_only
-            && gives_files(tool)
-            && log.method() == "tools/call";
-        Ok(may_link
-            .then(to_store)
-            .flatten()
-            .map_or(Self::Never, Self::DownloadIfLarge))
-    }
-}
 
 /// Returns the values that are bound for a caller. A pair from `add_query` is left out, because it may be a key that is renewed.
 pub(super) fn bound_values(context: &Context) -> String {

@@ -15,7 +15,6 @@ pub(crate) mod ask;
 pub(crate) mod event;
 pub(crate) mod sign_in;
 
-pub(crate) mod link;
 #[cfg(feature = "sign-in")]
 pub(crate) mod transfer;
 
@@ -31,6 +30,8 @@ mod context;
 mod exchange;
 mod job;
 mod json_body;
+mod link;
+mod linking;
 mod log;
 mod outcome;
 pub(crate) mod panic;
@@ -55,7 +56,7 @@ pub use self::exchange::{BodyStream, EventStream, Exchange, Misrouted, Response}
 pub(crate) use self::exchange::{json_response, text_response};
 pub(crate) use self::job::{Job, NewTask, bound_status_parameters};
 pub(crate) use self::json_body::{BodyHeaders, read_json_body};
-pub(crate) use self::link::Linking;
+pub(crate) use self::linking::Linking;
 pub(crate) use self::log::{CallLog, McpMessage};
 pub(crate) use self::outcome::{Outcome, STORE_FAILED, misrouted_result};
 pub(crate) use self::prepare::{Call, Prepared, missing_scope_result, prepare};

@@ -3,7 +3,7 @@
 use super::arguments::Arguments;
 use super::confirmation::{self, Confirmation};
 use super::context::Context;
-use super::link::Linking;
+use super::linking::Linking;
 use super::log::CallLog;
 use super::request::{self, ToolRequest};
 use super::response::ReadOptions;
