@@ -71,6 +71,20 @@ async fn grants_are_listed_and_revoked_by_client_by_tenant_and_all_at_once() {
         .await
         .unwrap();
 
+    let misspelt = unsure.for_endpoint("https://a.example/mcp");
+    assert_eq!(
+        misspelt.erase("user-1").await.unwrap_err().kind(),
+        ErrorKind::NotFound
+    );
+    assert!(misspelt.revoke_everyone().await.is_err());
+    assert!(
+        ours.clone()
+            .in_tenant("tenant", "acme")
+            .revoke_everyone()
+            .await
+            .is_err()
+    );
+
     let ids: BTreeSet<_> = everyone(&ours)
         .await
         .into_iter()

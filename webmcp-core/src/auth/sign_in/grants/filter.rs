@@ -6,10 +6,11 @@ use std::io;
 use serde::Deserialize;
 
 use crate::auth::sign_in::client::document_host;
-use crate::auth::sign_in::records::{now, peek};
+use crate::auth::sign_in::records::{Records, now, peek};
 use crate::auth::sign_in::store::{App, Endpoints, Record};
-use crate::error::quoted;
-use crate::http::tenant::Tenant;
+use crate::auth::sign_in::stored_grant::StoredGrant;
+use crate::error::{Problem, quoted};
+use crate::http::tenant::{Tenant, parameter_names};
 
 #[derive(Debug, Clone)]
 pub(super) struct Filter {
@@ -78,6 +79,19 @@ impl Filter {
 
     pub(super) fn apply_even_to_expired(&self, records: &mut Vec<Record>) -> io::Result<()> {
         let (known, mut found) = (self.endpoints.apps(), BTreeSet::new());
+        let is_unknown = |name: &&String| {
+            !known.is_empty()
+                && known
+                    .keys()
+                    .all(|url| !parameter_names(url).contains(&name.as_str()))
+        };
+        if let Some(name) = self.tenant.keys().find(is_unknown) {
+            let message = format!(
+                "`in_tenant` names `{name}`, which is no parameter of {}",
+                quoted(known.keys())
+            );
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+        }
         records.retain(|record| {
             let Some(audience) = Audience::of(record) else {
                 return true;
@@ -104,6 +118,51 @@ impl Filter {
         Ok(())
     }
 
+    /// Fails if the endpoint of an app in another program has no grant, although other endpoints have some. Its URL
+    /// is then probably misspelt, and a revocation would seem to succeed.
+    pub(super) async fn check_endpoint(&self, records: &Records) -> io::Result<()> {
+        let apps = self.endpoints.apps();
+        if apps.is_empty() || apps.values().any(|app| app.scopes.is_some()) {
+            return Ok(());
+        }
+        let (mut others, mut next) = (BTreeSet::new(), Some(String::new()));
+        while let Some(after) = next {
+            let page;
+            (page, next) = records.page::<StoredGrant>(None, "", &after).await?;
+            for audience in page.iter().filter_map(Audience::of) {
+                if audience.endpoint_among(&apps).is_some() {
+                    return Ok(());
+                }
+                others.extend(audience.endpoint_among(&BTreeMap::new()));
+            }
+        }
+        if others.is_empty() {
+            return Ok(());
+        }
+        let message = format!(
+            "the store has no grant for {}, but has some for {}; check `for_endpoint`",
+            quoted(apps.keys()),
+            quoted(others)
+        );
+        Err(io::Error::new(io::ErrorKind::NotFound, message))
+    }
+
+    /// Warns if a user has grants at another endpoint, which may be this app's former address.
+    pub(super) fn warn_of_other_endpoints(&self, records: &[Record]) {
+        let apps = self.endpoints.apps();
+        for audience in records
+            .iter()
+            .filter_map(Audience::of)
+            .filter(|audience| audience.endpoint_among(&apps).is_none())
+        {
+            let url = audience.tenant.unfill(&audience.resource);
+            Problem::of_app(format!(
+                "a revocation leaves grants for `{url}` alone. If that is this app's former address, revoke them with `Grants::for_endpoint`"
+            ))
+            .warn_once();
+        }
+    }
+
     /// Returns the one app that this filter is for, with its endpoint's URL. A method that adds a grant, or
     /// reaches all users, must not guess it.
     pub(super) fn only_app(&self) -> io::Result<(String, App)> {
@@ -123,7 +182,7 @@ impl Filter {
         for (name, value) in &self.tenant {
             tenant.insert(name.clone(), value);
         }
-        let names = crate::http::tenant::parameter_names(url);
+        let names = parameter_names(url);
         if !tenant.is_valid() || !names.iter().eq(self.tenant.keys()) {
             return Err(io::Error::new(
                 io::ErrorKind::InvalidInput,

@@ -113,6 +113,7 @@ impl Grants {
 
     /// Returns one page of the grants of all users. Pass `None` for the first page.
     pub async fn list_everyone(&self, page: Option<&str>) -> io::Result<GrantPage> {
+        self.filter.check_endpoint(&self.records).await?;
         let (records, next) = self.page_of_everyone(page.unwrap_or_default()).await?;
         let grants = decode_all::<StoredGrant>(&records)?;
         Ok(GrantPage {
@@ -139,6 +140,9 @@ impl Grants {
     /// Revokes all of the user's grants, including any whose code has not been exchanged yet, and logs the user out of
     /// the pages of sign-in.
     pub async fn revoke_all(&self, user: &str) -> io::Result<()> {
+        self.filter.check_endpoint(&self.records).await?;
+        self.filter
+            .warn_of_other_endpoints(&self.records.all_of::<StoredGrant>(user).await?);
         // The sessions go first, because each could make another grant.
         if self.filter.client.is_none() {
             self.records
@@ -152,6 +156,7 @@ impl Grants {
 
     /// Revokes the grants of all users, a page at a time, and returns their number.
     pub async fn revoke_everyone(&self) -> io::Result<usize> {
+        self.filter.check_endpoint(&self.records).await?;
         let (mut count, mut next) = (0, Some(String::new()));
         while let Some(after) = next {
             let records;

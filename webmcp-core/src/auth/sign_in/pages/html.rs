@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, SystemTime};
 
 use maud::{DOCTYPE, Markup, html};
+use percent_encoding::percent_decode_str;
 
 use crate::auth::sign_in::approval::{ApprovalState, Argument};
 use crate::auth::sign_in::grants::Grant;
@@ -12,6 +13,7 @@ use crate::auth::sign_in::page_content::{
     AgentsPage, ApprovalPage, ConsentPage, Link, LoginPage, Page, UploadPage,
 };
 use crate::auth::sign_in::records::now;
+use crate::auth::sign_in::visible::make_visible;
 use crate::call::event::Outcome;
 
 pub(super) fn render(page: &Page) -> String {
@@ -254,9 +256,9 @@ fn agent(page: &AgentsPage, grant: &Grant) -> Markup {
                     None => p.muted { "Has not finished signing in" },
                 }
                 ul { @for scope in scopes { li { (scope.description) } } }
-                (writes(page, &grant.id))
             }
             button name="revoke" value=(grant.id) aria-label={ "Revoke " (grant.client) } { "Revoke" }
+            (writes(page, &grant.id))
         }
     }
 }
@@ -295,7 +297,7 @@ fn writes(page: &AgentsPage, grant_id: &str) -> Markup {
                     @for write in writes {
                         li {
                             p { strong { (write.title) } }
-                            code { (write.route) }
+                            code { (make_visible(&percent_decode_str(&write.route).decode_utf8_lossy())) }
                             p.muted { (ending(write)) ", " (time(write.at)) }
                         }
                     }
@@ -309,6 +311,7 @@ fn ending(write: &RecordedWrite) -> String {
     match (write.outcome, write.status) {
         (Outcome::Ok, _) | (Outcome::Error, Some(200..300)) => "Succeeded".to_owned(),
         (Outcome::Error, Some(status)) => format!("Failed with HTTP {status}"),
+        (Outcome::Error, None) => "May not have been applied".to_owned(),
         _ => "Interrupted, and may have been applied".to_owned(),
     }
 }

@@ -1,7 +1,7 @@
 //! The form for a name and a password, for an app that has no front end. The app's own login route checks them.
 
 use std::pin::pin;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::visitor::ask_app;
 use super::{
@@ -15,11 +15,14 @@ use crate::auth::sign_in::secret::{hash, random_secret};
 use crate::auth::sign_in::server::AuthorizationServer;
 use crate::call::panic::catch_panic;
 use crate::call::{Exchange, Response};
+use crate::error::log_error;
 use crate::http::body::read_body;
 use crate::http::header::{describes_sender, retry_after};
 
 const MAX_RESPONSE_BYTES: usize = 1 << 20;
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(30);
+/// A route hashes the password only for a name that it knows, so its speed would tell which names exist.
+const MIN_TIME_TO_FAIL: Duration = Duration::from_secs(1);
 
 /// Why a login has failed. It says nothing about whether the name exists.
 struct Failure {
@@ -61,12 +64,16 @@ pub(super) async fn answer<E: Exchange>(
     let password = sent.required("password").unwrap_or_default();
 
     E::sleep(slow_down::start_attempt(&server.resource, name)).await;
+    let started = Instant::now();
     match check(server, route, name, password, to_app).await? {
         Ok(account) => {
             slow_down::succeed(&server.resource, name);
             Reply::logged_in(server, account, query_of(request).all("next").next()).await
         }
-        Err(failure) => Ok(form(server, route, &browser_secret, name, Some(failure))),
+        Err(failure) => {
+            E::sleep(MIN_TIME_TO_FAIL.saturating_sub(started.elapsed())).await;
+            Ok(form(server, route, &browser_secret, name, Some(failure)))
+        }
     }
 }
 
@@ -154,8 +161,14 @@ async fn check<E: Exchange>(
                 "The app is not available at the moment. Try again later.",
             );
         }
+        (status @ 500.., _) => {
+            log_error(&format!(
+                "the app's login route has failed with the status {status}"
+            ));
+            return wrong();
+        }
         (status, _) => {
-            tracing::info!(target: "webmcp", status, "the app's login route has refused a login");
+            tracing::info!(target: "webmcp", status, "the app's login route has refused a login; if the password was right, check the fields of `LoginRoute`");
             return wrong();
         }
     }
