@@ -180,6 +180,8 @@ for (const framework of FRAMEWORKS) {
       for (const [input, cause] of [
         [{ caption: "", file: [UPLOAD, UPLOAD] }, /only one/],
         [{ caption: "", file: [{ ...UPLOAD, text: "a" }] }, /neither/],
+        [{ caption: "", file: [{ path: "/a" }] }, /no path.*"upload": true/],
+        [{ caption: {}, file: [UPLOAD] }, /`caption` takes a string/],
         [{ file: [UPLOAD] }, /Missing arguments: `caption`/],
         [{ caption: "x".repeat(70_000), file: [UPLOAD] }, /over 65536 bytes/],
       ]) {
@@ -200,6 +202,11 @@ for (const framework of FRAMEWORKS) {
       const { status, result } = await put(await blobLink(ann), Buffer.alloc(3_000_000));
       assert.deepEqual([status, result.isError], [413, true]);
       assert.match(JSON.stringify(result), /HTTP 413.*call the tool again/);
+      assert.doesNotMatch(JSON.stringify(result), /body\.upload/);
+      assert.equal(
+        (await put(await blobLink(ann, JSON.stringify(UPLOAD)), new FormData())).status,
+        415,
+      );
     });
 
     for (const [how, framing, start] of [

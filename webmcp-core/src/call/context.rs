@@ -12,11 +12,11 @@ use super::config::Config;
 use super::exchange::Exchange;
 use super::sign_in::GivenUser;
 use super::trace::TraceContext;
-use crate::declare::with_upload;
+use crate::declare::add_upload;
 use crate::error::Problem;
 use crate::http::Message;
 use crate::http::tenant::{Tenant, is_general_name};
-use crate::json::Json;
+use crate::json::{Json, to_raw};
 use crate::tool::{
     AgentKey, Bindings, Identity, LookupCache, Reach, Search, Style, Surface, Tool, ToolSet,
 };
@@ -84,11 +84,12 @@ impl Context {
     /// Returns a tool's input schema as this caller gets it.
     pub(crate) fn input_schema<'t>(&self, tool: &'t Tool) -> Cow<'t, RawValue> {
         let schema = tool.input_schema(&self.bound);
-        if self.offers_upload(tool) {
-            Cow::Owned(with_upload(&schema))
-        } else {
-            schema
+        if !self.offers_upload(tool) {
+            return schema;
         }
+        let mut schema = serde_json::from_str(schema.get()).unwrap_or_default();
+        add_upload(&mut schema);
+        Cow::Owned(to_raw(&schema))
     }
 
     pub(crate) fn offers_upload(&self, tool: &Tool) -> bool {

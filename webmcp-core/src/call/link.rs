@@ -106,7 +106,7 @@ pub(super) async fn offer_upload(
     Outcome::Result(ToolResult::of_text(format!(
         "Nothing has been uploaded yet, and the call has not run. It runs when the file is sent to this link: {url} \n\
          If you have a shell, run this with the file's path in place of FILE. Its output is the call's result.\n\
-         curl -T FILE {} \n\
+         curl -T FILE {} --globoff \n\
          If you have no shell or do not have the file, give the link to the user, who can open it and choose the file. \
          The link works once, within {lifetime}. After a failure, call this tool again for a new one.",
         shell_quoted(&url)

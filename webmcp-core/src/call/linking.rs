@@ -27,6 +27,7 @@ impl Linking {
         tool: &Tool,
         request: &ToolRequest,
         arguments: &Arguments<'_>,
+        type_errors: &[String],
         log: &CallLog,
     ) -> Result<Self, AgentMessage> {
         let to_store = || Some(arguments.to_json()).filter(|json| json.len() <= MAX_ARGUMENT_BYTES);
@@ -36,6 +37,10 @@ impl Linking {
                 return Err(refuse(
                     "cannot have `upload`, which works only if the app has `sign_in` and the agent has signed in. Give `text` or `base64`".to_owned(),
                 ));
+            }
+            // The route would refuse these only after the whole file had been sent.
+            if !type_errors.is_empty() {
+                return Err(AgentMessage::new(type_errors.join(" ")).about(type_errors));
             }
             return to_store().map(Self::Upload).ok_or_else(|| {
                 refuse(format!("cannot have `upload`, because the other arguments are over {MAX_ARGUMENT_BYTES} bytes"))

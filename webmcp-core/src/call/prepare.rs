@@ -97,7 +97,14 @@ pub(crate) fn prepare<'a>(
         Ok(built) => built,
         Err(message) => return Prepared::Finished(log.refuse_arguments(message)),
     };
-    let link = match Linking::of(context, tool, &request, arguments, &log) {
+    let link = match Linking::of(
+        context,
+        tool,
+        &request,
+        arguments,
+        &read_options.type_errors,
+        &log,
+    ) {
         Ok(link) => link,
         Err(message) => return Prepared::Finished(log.refuse_arguments(message)),
     };

@@ -154,11 +154,13 @@ pub(crate) async fn upload<E: Exchange>(
     file: &mut E,
     mut context: Context,
 ) -> Answer {
-    if content_encoding(file).is_some() || file.header("content-range").is_some() {
+    let is_form =
+        media_type(file).is_some_and(|media| media.essence_str() == "multipart/form-data");
+    if is_form || content_encoding(file).is_some() || file.header("content-range").is_some() {
         CallLog::refused(&context, 415);
         return Answer::error(
             415,
-            "Send the whole file as it is, with no `Content-Encoding` and no `Content-Range`. Nothing was run.",
+            "Send the whole file as it is, as `curl -T` does: not in a form, and with no `Content-Encoding` and no `Content-Range`. Nothing was run.",
         );
     }
     let mut call = match reopen(linked, &mut request, &mut context).await {

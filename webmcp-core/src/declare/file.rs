@@ -3,10 +3,7 @@
 use std::borrow::Cow;
 
 use schemars::{JsonSchema, SchemaGenerator, json_schema};
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
-
-use crate::json::to_raw;
+use serde_json::{Map, Value, json};
 
 /// The `format` value that marks a schema as a file. It is removed before the schema is served.
 const MARK: &str = "webmcp-file";
@@ -53,28 +50,23 @@ pub(super) fn take_file_mark(schema: &mut Value) -> bool {
             .is_some_and(|keywords| keywords.remove("format").is_some())
 }
 
-/// Adds the member `upload` to each [`File`] in a served schema.
-pub(crate) fn with_upload(schema: &RawValue) -> Box<RawValue> {
-    fn add(schema: &mut Value) {
-        let fields = schema["properties"].as_object();
-        if fields.is_some_and(|fields| {
-            fields.len() == 4
-                && ["name", "type", "text", "base64"]
-                    .iter()
-                    .all(|key| fields.contains_key(*key))
-        }) {
-            schema["properties"]["upload"] = json!({
-                "type": "boolean",
-                "description": "Set this to true in place of `text` or `base64`, to get a link that the content is uploaded to. Do so unless the content is a short text.",
-            });
-        }
-        match schema {
-            Value::Object(members) => members.values_mut().for_each(add),
-            Value::Array(items) => items.iter_mut().for_each(add),
-            _ => {}
-        }
+/// Adds the member `upload` to each [`File`] in a schema.
+pub(crate) fn add_upload(schema: &mut Value) {
+    let is_file = |fields: &Map<String, Value>| {
+        fields.len() == 4
+            && ["name", "type", "text", "base64"]
+                .iter()
+                .all(|key| fields.contains_key(*key))
+    };
+    if schema["properties"].as_object().is_some_and(is_file) {
+        schema["properties"]["upload"] = json!({
+            "type": "boolean",
+            "description": "Set this to true in place of `text` or `base64`, to get a link that the content is uploaded to. Do so unless the content is a short text. Give `name` and `type` too, if you know them.",
+        });
     }
-    let mut schema = serde_json::from_str(schema.get()).unwrap_or_default();
-    add(&mut schema);
-    to_raw(&schema)
+    match schema {
+        Value::Object(members) => members.values_mut().for_each(add_upload),
+        Value::Array(items) => items.iter_mut().for_each(add_upload),
+        _ => {}
+    }
 }

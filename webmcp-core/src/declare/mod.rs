@@ -27,6 +27,6 @@ pub use self::builder::ToolBuilder;
 pub(crate) use self::builder::completing;
 pub(crate) use self::check::warnings;
 pub(crate) use self::compile::{compile_local, compile_request};
-pub(crate) use self::file::with_upload;
+pub(crate) use self::file::add_upload;
 pub use self::framework::Framework;
 pub(crate) use self::search::search;

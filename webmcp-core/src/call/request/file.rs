@@ -58,7 +58,8 @@ impl DecodedFile {
         }
 
         let malformed = || {
-            "must be a file: an object with either `text` or `base64`, and if wanted `name` and `type`".to_owned()
+            "must be a file: an object with either `text` or `base64`, and if wanted `name` and `type`. It takes no path and no other key. \
+             An agent that has signed in can give `\"upload\": true` in place of the content".to_owned()
         };
         let Object(FileFields {
             name,

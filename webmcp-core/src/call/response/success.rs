@@ -128,7 +128,15 @@ impl Reader<'_> {
             return Some((ToolResult::of_text(text), Extent::Nothing));
         }
         let has_blocks = !is_resource && blocks::is_rich(response, &body);
-        if !has_blocks && media.map_or_else(|| str::from_utf8(&body).is_ok(), is_text) {
+        // Decoding would damage a file in an encoding that the route does not name.
+        let is_damaged = result_rules.embeds_file
+            && extent == Extent::Whole
+            && media.is_some_and(|media| media.get_param(mime::CHARSET).is_none())
+            && str::from_utf8(&body).is_err();
+        if !has_blocks
+            && !is_damaged
+            && media.map_or_else(|| str::from_utf8(&body).is_ok(), is_text)
+        {
             return Some((ToolResult::of_text(self.text(body, media, extent)?), extent));
         }
         if result_rules.hides_fields() {

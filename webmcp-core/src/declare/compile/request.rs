@@ -7,6 +7,7 @@ use super::layout::Layout;
 use super::output::{hidden_names, output_schema, selector, shown_schema};
 use super::{custom_schema, tenant};
 use crate::declare::builder::ToolBuilder;
+use crate::declare::file::add_upload;
 use crate::declare::handler::Descriptor;
 use crate::declare::write_names::{is_named_like_a_write, returns_nothing};
 use crate::declare::{Framework, check};
@@ -18,7 +19,7 @@ use crate::json::path::PathCursor;
 use crate::schema::ServedSchema;
 use crate::schema::paths::remove_optional;
 use crate::schema::shape::Shapes;
-use crate::tool::{Argument, Hints, KeyRules, Plan, TaskPlan, Tool, ToolKind};
+use crate::tool::{Argument, Hints, KeyRules, Plan, Style, TaskPlan, Tool, ToolKind};
 
 pub(crate) fn compile_request(
     mut tool: ToolBuilder,
@@ -109,7 +110,11 @@ fn input_schema(
     errors: &mut Vec<String>,
 ) -> (ServedSchema, Shapes) {
     let Some((mut schema, mut properties)) = custom_schema::take(tool, errors) else {
-        return derive_schema(tool, layout.take_schema().into_value());
+        let has_files = layout
+            .arguments
+            .iter()
+            .any(|(argument, _)| argument.style == Style::File);
+        return derive_schema(tool, layout.take_schema().into_value(), has_files);
     };
     if let Some(selector) = selector(&tool.results)
         && properties.iter().all(|other| other.name != selector.name)
@@ -125,9 +130,17 @@ fn input_schema(
 ///
 /// The shapes cover the full schema. The served schema omits hidden inputs and is truncated to
 /// the size limit.
-fn derive_schema(tool: &ToolBuilder, mut schema: Value) -> (ServedSchema, Shapes) {
+fn derive_schema(tool: &ToolBuilder, mut schema: Value, has_files: bool) -> (ServedSchema, Shapes) {
     let shared = tool.inputs.shared.as_deref();
-    let shapes = Shapes::new(&schema, shared.map(|shared| &shared.shapes));
+    let with_uploads = has_files.then(|| {
+        let mut schema = schema.clone();
+        add_upload(&mut schema);
+        schema
+    });
+    let shapes = Shapes::new(
+        with_uploads.as_ref().unwrap_or(&schema),
+        shared.map(|shared| &shared.shapes),
+    );
     if !tool.arguments.hidden.is_empty() {
         remove_optional(
             &mut schema,

@@ -87,7 +87,10 @@ async fn answer<E: Exchange>(
             return Err(answer);
         }
     };
-    context.given_user = Some(Arc::new(link.given_user()));
+    let user = link.given_user();
+    // A refusal's audit event then names the user too.
+    context.identity.principal = Some(user.id.as_str().into());
+    context.given_user = Some(Arc::new(user));
     match (direction, is_use) {
         (Direction::Download, _) => download(call, to_app, context).await,
         (Direction::Upload, false) => Ok(as_html(
