@@ -355,7 +355,7 @@ for (const framework of FRAMEWORKS) {
       ]);
       assert.match(
         events()[0],
-        /call_id=\w{16} .*claimed_client="my\\nagent".* duration_ms=[\d.]+ confirmed=false mcp.method.name="tools\/call" mcp.protocol.version="2026-07-28" jsonrpc.request.id="\d+"/,
+        /call_id=\w{16} .*claimed_client="my\\nagent".* duration_ms=[\d.]+ result_bytes=\d+ confirmed=false mcp.method.name="tools\/call" mcp.protocol.version="2026-07-28" jsonrpc.request.id="\d+"/,
       );
       assert.doesNotMatch(events().join(), /private|unheard/);
       assert.doesNotMatch(logged(), /status=405/);
@@ -381,10 +381,10 @@ for (const framework of FRAMEWORKS) {
         server
           .output()
           .split("\n")
-          .filter((line) => /duration_ms=[\d.]+\}: webmcp: close/.test(line));
+          .filter((line) => /duration_ms=[\d.]+[^}]*\}: webmcp: close/.test(line));
       await until(() => closed().some((line) => line.includes("panic")));
       const spans = closed().map((line) =>
-        /tool="(\w+)" surface="(\w+)" outcome="(\w+)"/.exec(line).slice(1).join(" "),
+        /tool="(\w+)" surface="(\w+)".* outcome="(\w+)"/.exec(line).slice(1).join(" "),
       );
       assert.deepEqual(spans.slice(-5), [
         "inspect mcp ok",
@@ -395,7 +395,7 @@ for (const framework of FRAMEWORKS) {
       ]);
       assert.match(
         server.output(),
-        /webmcp\.call\{tool="inspect" surface="mcp"\}:request\{path="\/inspect"\}.*inspected/,
+        /webmcp\.call\{tool="inspect" surface="mcp"[^}]*\}:request\{path="\/inspect"\}.*inspected/,
       );
       assert.doesNotMatch(server.output(), /private-/);
     });

@@ -91,12 +91,12 @@ for (const framework of FRAMEWORKS) {
       const code = await consent("ed");
       assert.match(
         await page(),
-        /Allowed through agent.example just now <time.*UTC.*not finished signing in/,
+        /Allowed through agent.example just now \(<time.*UTC.*not finished signing in/,
       );
       const tokens = await exchange(code);
       assert.match(await page(), /No use recorded/);
       await statusOf(tokens);
-      assert.match(await page(), /Last used just now <time/);
+      assert.match(await page(), /Last used just now \(<time/);
     });
 
     test("the 101st grant ends its client's longest-unused grant, or else the user's", async () => {

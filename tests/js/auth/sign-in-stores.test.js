@@ -203,7 +203,7 @@ for (const [name, open] of Object.entries({ sqlite, postgres })) {
         ])
           assert.equal(await statusOf((await post(at, "token", fields)).access_token, at), 200);
         assert.ok(await (await flow(at, { client_id })).consent("old"));
-        await control(at, "revoke-all", "old");
+        await control(at, "erase", "old");
         assert.deepEqual(await control(at, "records", "old"), []);
       } finally {
         await server.stop();

@@ -79,7 +79,7 @@ for (const framework of FRAMEWORKS) {
       const { access_token, refresh_token, code } = await signIn(url, "ann");
       const lookups = await control(url, "lookups");
       const strays = { cookie: "id=stray", "x-api-key": "key-stray", "x-csrf-token": "stray" };
-      const seen = jsonOf((await callWith(url, access_token, "write", strays)).result);
+      const seen = jsonOf((await callWith(url, access_token, "whoami", strays)).result);
       assert.equal(await control(url, "lookups"), lookups + 1);
       assert.deepEqual([seen.user, seen.call.user, seen.call.client], ["ann", "ann", "Test agent"]);
       assert.ok(seen.call.debug.length < 150, seen.call.debug);
@@ -88,7 +88,7 @@ for (const framework of FRAMEWORKS) {
       assert.match(
         server.output(),
         new RegExp(
-          `${seen.call.id} gen_ai.tool.name="write" user.id="ann" client="Test agent" grant_id=`,
+          `${seen.call.id} gen_ai.tool.name="whoami" user.id="ann" client="Test agent" grant_id=`,
         ),
       );
       const kept = server.output() + (await control(url, "records", "ann"));
@@ -197,7 +197,7 @@ for (const framework of FRAMEWORKS) {
       const { tools } = (await rpc(`${url}/mcp`, "tools/list", {}, { headers })).result;
       assert.deepEqual(
         tools.map(({ name }) => name),
-        ["whoami", "expel"],
+        ["get_archive", "whoami", "expel"],
       );
       const refusal = await callWith(url, access_token, "write");
       assert.match(
