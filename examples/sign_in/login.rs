@@ -62,13 +62,6 @@ pub(crate) async fn log_in(
     Ok(Redirect::to(next.unwrap_or("/")))
 }
 
-pub(crate) async fn show_home(
-    user: Result<User, StatusCode>,
-) -> Result<Html<&'static str>, Redirect> {
-    user.map(|_| Html(include_str!("home.html")))
-        .map_err(|_| Redirect::to("/login"))
-}
-
 /// Ends the browser's session. The user's agents stay connected until they are revoked.
 pub(crate) async fn log_out(session: Session) -> Result<Redirect, StatusCode> {
     session.flush().await.map_err(|_| BROKEN)?;

@@ -21,6 +21,8 @@ use std::{env, fs, io};
 
 use axum::Json;
 use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{Html, Redirect};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
@@ -72,6 +74,11 @@ async fn clear_notes(user: User, State(notes): State<Notes>) -> String {
     format!("Deleted {} notes.", deleted.len())
 }
 
+async fn show_home(user: Result<User, StatusCode>) -> Result<Html<&'static str>, Redirect> {
+    user.map(|_| Html(include_str!("home.html")))
+        .map_err(|_| Redirect::to("/login"))
+}
+
 #[tokio::main]
 async fn main() -> io::Result<()> {
     let store = SqliteStore::open(match env::var_os("DATABASE") {
@@ -107,7 +114,7 @@ async fn main() -> io::Result<()> {
         .with_same_site(SameSite::Lax)
         .with_secure(false);
     let app = Router::new()
-        .route("/", get(login::show_home))
+        .route("/", get(show_home))
         .route(
             "/style.css",
             get(([("content-type", "text/css")], include_str!("style.css"))),
