@@ -27,6 +27,18 @@ pub const SIGN_IN_JS: &str = include_str!("src/sign-in.js");
 #[doc(hidden)]
 pub const UPLOAD_JS: &str = include_str!("console/upload.js");
 
+/// The script in front of every view.
+#[doc(hidden)]
+pub const BRIDGE_JS: &str = include_str!("views/bridge.js");
+
+/// The script of the view that shows an app's pages.
+#[doc(hidden)]
+pub const PAGE_VIEW_JS: &str = include_str!("views/page-view.js");
+
+/// The page in which the console shows a view.
+#[doc(hidden)]
+pub const VIEW_FRAME_HTML: &str = include_str!("console/view-frame.html");
+
 /// A file that is served below the page.
 #[doc(hidden)]
 #[derive(Debug, Clone, Copy)]
@@ -55,7 +67,7 @@ files! {
         "src/runtime.js", "src/call.js", "src/manifest.js", "src/registration.js", "src/request.js", "src/ask.js", "src/dialog.js",
         "console/panel.js", "console/blocks.js", "console/call.js", "console/console.js", "console/dom.js",
         "console/entries.js", "console/field.js", "console/form.js", "console/headers.js", "console/json.js",
-        "console/kinds.js", "console/mcp.js", "console/plain.js", "console/shell.js";
+        "console/kinds.js", "console/mcp.js", "console/plain.js", "console/preview.js", "console/shell.js";
     "text/css; charset=utf-8": "console/base.css", "console/console.css";
     "image/svg+xml": "console/icon.svg";
     "application/schema+json": "manifest.schema.json";

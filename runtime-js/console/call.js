@@ -90,7 +90,12 @@ export async function makeCall({ entry, caller, input }, output, signal, actions
       ? [...resultView(result), folded(`As the ${caller} gets it`, () => jsonView(result))]
       : []),
   ];
-  output.replaceChildren(element("div", { className: "actions" }, heading(), copy()), ...body());
+  const view = result && way.preview ? [way.preview(input, result, watcher)] : [];
+  output.replaceChildren(
+    element("div", { className: "actions" }, heading(), copy()),
+    ...view,
+    ...body(),
+  );
 
   const summary = element(
     "span",

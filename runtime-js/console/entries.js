@@ -7,12 +7,14 @@ import { callTool } from "../call.js";
 import { fetchArguments, prepare } from "../request.js";
 import { own } from "./json.js";
 import { list, message, request } from "./mcp.js";
+import { preview } from "./preview.js";
 
 /**
  * @typedef {object} Way
  * @property {(input: any, watcher: Required<Watcher>) => Promise<any>} call
  * @property {(input: any, questions: number, headers: [string, string][]) => Sent | Promise<Sent>} [sent]
  *   Returns the HTTP request of a call that had these headers and asked the user so many questions.
+ * @property {(input: object, result: object, watcher: Watcher) => Node} [preview] Shows the view of a call.
  *
  * @typedef {object} Entry
  * @property {string} id The name for a tool, and `badge/name` for a resource or prompt.
@@ -87,9 +89,13 @@ export async function withMcpEntries(known, manifest, url, watcher) {
   /** @type {(capability: string, method: string, key?: string) => Promise<any[]>} */
   const all = async (capability, method, key = capability) =>
     capabilities[capability] ? list(url, method, key, watcher) : [];
-  /** @type {(method: string, params: (input: any) => object) => Record<string, Way>} */
-  const ways = (method, params) => ({
+  /** @type {(method: string, params: (input: any) => object, view?: string) => Record<string, Way>} */
+  const ways = (method, params, view) => ({
     [OVER_MCP]: {
+      ...(view && {
+        preview: (input, result, calling) =>
+          preview(url, view, calling, method === "tools/call" ? { input, result } : undefined),
+      }),
       call: (input, calling) => request(url, method, params(input), calling),
       sent: (input, questions) => ({
         ...message(url, method, params(input)),
@@ -135,7 +141,10 @@ export async function withMcpEntries(known, manifest, url, watcher) {
     };
     entries.set(name, {
       ...both,
-      ways: { ...ways("tools/call", (input) => ({ name, arguments: input })), ...both.ways },
+      ways: {
+        ...ways("tools/call", (input) => ({ name, arguments: input }), tool._meta?.ui?.resourceUri),
+        ...both.ways,
+      },
     });
   }
   const resources = [
@@ -155,7 +164,11 @@ export async function withMcpEntries(known, manifest, url, watcher) {
         resource,
         uri ?? uriTemplate,
         inputs,
-        ways("resources/read", (input) => ({ uri: uri ?? expand(uriTemplate, input) })),
+        ways(
+          "resources/read",
+          (input) => ({ uri: uri ?? expand(uriTemplate, input) }),
+          uri?.startsWith("ui://") ? uri : undefined,
+        ),
       );
     }),
     ...prompts.map((prompt) =>

@@ -22,7 +22,10 @@ const headerValue = (text) =>
 export function message(url, method, params, progressToken) {
   const meta = {
     "io.modelcontextprotocol/protocolVersion": REVISION,
-    "io.modelcontextprotocol/clientCapabilities": { elicitation: { form: {}, url: {} } },
+    "io.modelcontextprotocol/clientCapabilities": {
+      elicitation: { form: {}, url: {} },
+      extensions: { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } },
+    },
     progressToken,
   };
   const name = params.name ?? params.uri;

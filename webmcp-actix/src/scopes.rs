@@ -232,6 +232,14 @@ impl Routes for AppRoutes<'_> {
             .cloned()
     }
 
+    fn paths(&self) -> Vec<Template> {
+        self.map
+            .entries
+            .iter()
+            .map(|entry| entry.template.clone())
+            .collect()
+    }
+
     fn taking(&self, path: &str) -> Option<Template> {
         let path = Template::parse(path).ok()?;
         let resources = self.map.entries.iter().filter(|entry| !entry.is_scope);

@@ -58,6 +58,13 @@ impl Routes for RouteMap<'_> {
         self.probe(method, &path.sample(16))
     }
 
+    fn paths(&self) -> Vec<Template> {
+        self.routes
+            .keys()
+            .filter_map(|path| Template::parse(path).ok())
+            .collect()
+    }
+
     fn taking(&self, path: &str) -> Option<Template> {
         // The path itself would find webmcp's own route. If another route matches the path with one
         // segment changed, that segment is a parameter, so the route matches the path too.

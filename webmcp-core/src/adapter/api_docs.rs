@@ -116,6 +116,8 @@ macro_rules! settings_docs {
 | **What hosts show** | |
 | [`server_info`](Self::server_info), [`icon`](Self::icon) | Set the server's name, version and icon. |
 | [`instructions`](Self::instructions) | Tells models how to use the tools together. |
+| [`view_domain`](Self::view_domain) | Gives ChatGPT the domain of the app's views. |
+| `page_views` | Shows the app's own pages as views. It needs the feature `html`. |
 | **Results and lists** | |
 | [`result_budget`](Self::result_budget) | Truncates the result of every tool that has no `budget` of its own. |
 | [`output_schemas`](Self::output_schemas) | Turns the output schema on for every tool. |
@@ -125,6 +127,8 @@ macro_rules! settings_docs {
 | `state_secret` | Sets the secret that all replicas seal questions and task ids with. |
 | `answer_timeout` | Limits how long the user has to answer. |
 | `rely_on_host_approval` | Runs a `confirm` tool for a client that cannot ask the user. |
+| **Logs** | |
+| [`on_call`](Self::on_call), [`trace_parent`](Self::trace_parent) | Get each audit event, and continue the caller's trace. |
 | **Limits** | |
 | [`max_request_bytes`](Self::max_request_bytes), [`request_timeout`](Self::request_timeout) | Limit the size of a request, and the time to read it. |
 | [`max_result_bytes`](Self::max_result_bytes), [`result_timeout`](Self::result_timeout) | Limit the size of a route's response, and the time to read it. |

@@ -14,13 +14,24 @@ use crate::call::Response;
 use crate::http::{Message, joined_header};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
-    media-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+    media-src data:; connect-src 'self'; frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+/// The policy of the page in which the console shows a view. The view then adds its own.
+const FRAME_POLICY: &str = "sandbox allow-scripts; frame-ancestors 'self'";
 
 /// The runtime's and the console's files, by their paths below the page.
 static FILES: LazyLock<HashMap<&str, Asset>> = LazyLock::new(|| {
     let files = webmcp_runtime::files();
+    let frame = Asset {
+        policy: FRAME_POLICY,
+        ..Asset::new(
+            "text/html; charset=utf-8",
+            webmcp_runtime::VIEW_FRAME_HTML.into(),
+        )
+    };
     files
         .map(|file| (file.path, Asset::new(file.media_type, file.text.into())))
+        .chain([("console/view-frame.html", frame)])
         .collect()
 });
 
@@ -36,6 +47,7 @@ pub(crate) struct Page {
 #[derive(Debug)]
 pub(crate) struct Asset {
     media_type: &'static str,
+    policy: &'static str,
     content: Bytes,
     /// This is made for the first request that accepts it.
     gzipped: OnceLock<Bytes>,
@@ -76,7 +88,7 @@ impl Page {
             // 304.
             ("cache-control", "no-cache"),
             ("vary", "Accept-Encoding"),
-            ("content-security-policy", POLICY),
+            ("content-security-policy", asset.policy),
             // Without this header, Firefox does not let the polyfill register any tool.
             ("origin-agent-cluster", "?1"),
             ("referrer-policy", "same-origin"),
@@ -99,6 +111,7 @@ impl Asset {
         content.hash(&mut hasher);
         Self {
             media_type,
+            policy: POLICY,
             content,
             gzipped: OnceLock::new(),
             etag: format!("W/\"{:x}\"", hasher.finish()),

@@ -173,6 +173,7 @@ pub(crate) async fn refusal_result<E: Exchange>(
         reporter,
         surface: Surface::Mcp,
         limits,
+        place: None,
     }
     .read::<E>(response)
     .await

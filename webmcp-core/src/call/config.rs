@@ -8,6 +8,7 @@ use super::event::Hooks;
 use super::sign_in::SignIn;
 use super::trace::ParentSetter;
 use crate::http::Credentials;
+use crate::http::template::Template;
 use crate::seal::Key;
 use crate::tool::DefaultScopes;
 
@@ -52,6 +53,10 @@ pub(crate) struct Config {
     pub(crate) api_key_headers: Vec<String>,
     /// Whether the app tells clients where to get an OAuth token.
     pub(crate) has_oauth: bool,
+    /// All routes of an app that has pages, including those that are no tools.
+    #[cfg_attr(not(feature = "html"), expect(dead_code))]
+    pub(crate) routes: Vec<Template>,
+    pub(crate) has_page_views: bool,
     pub(crate) hooks: Hooks,
     pub(crate) trace_parent: Option<ParentSetter>,
     pub(crate) sign_in: Option<Arc<dyn SignIn>>,

@@ -162,6 +162,8 @@ named_variants! {
         Unavailable "unavailable",
         /// The route has answered with a status that is not a success.
         RouteError "route_error",
+        /// A write with `redirect_is_success` has answered with a page, so it may have changed nothing.
+        NotRedirected "not_redirected",
         /// The route has succeeded, but its response cannot be a result, as when it is too large.
         UnusableResponse "unusable_response",
     }

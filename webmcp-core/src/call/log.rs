@@ -222,6 +222,7 @@ impl CallLog {
                 self.blame(type_errors);
                 Reason::InvalidArguments
             }
+            _ if result.is_unredirected => Reason::NotRedirected,
             Some(429) => Reason::RateLimited,
             Some(200..300) => Reason::UnusableResponse,
             _ => Reason::RouteError,
@@ -274,7 +275,10 @@ impl CallLog {
             tool: self.tool.as_ref()?,
             route: &route,
             outcome,
-            status: self.status,
+            // This status would pass for a success.
+            status: self
+                .status
+                .filter(|_| self.reason != Some(Reason::NotRedirected)),
         })
     }
 

@@ -15,7 +15,7 @@ use super::linking::Linking;
 use super::log::CallLog;
 use super::outcome::Outcome;
 use super::prepare::Call;
-use super::response::Reader;
+use super::response::{PagePlace, Reader};
 use super::rounds::{Client, Rounds};
 use crate::tool::{AgentCall, Pass, Plan, Surface, ToolResult};
 
@@ -92,6 +92,7 @@ pub(crate) async fn run<E: Exchange>(
         return complete(log, Outcome::Misrouted, None);
     }
     log.set_request(exchange.method(), exchange.target());
+    let place = PagePlace::new(tool, context, &exchange);
     let mut agent_call = log.agent_call(tool);
     agent_call.reporter = reporter.clone();
     agent_call.lookups.clone_from(&context.lookups);
@@ -140,6 +141,7 @@ pub(crate) async fn run<E: Exchange>(
         reporter: &reporter,
         surface: context.surface,
         limits: &context.config.limits,
+        place: place.as_deref(),
     };
     let Some(result) = log.run(pin!(reader.read::<E>(&mut response))).await else {
         return panicked();

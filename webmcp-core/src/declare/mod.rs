@@ -25,6 +25,9 @@ mod write_names;
 pub(crate) use self::builder::DeclaredKind;
 pub use self::builder::ToolBuilder;
 pub(crate) use self::builder::completing;
+pub(crate) use self::builder::views::PAGE_VIEW_URI;
+#[cfg(feature = "html")]
+pub(crate) use self::builder::views::page_view;
 pub(crate) use self::check::warnings;
 pub(crate) use self::compile::{compile_local, compile_request};
 pub(crate) use self::file::add_upload;

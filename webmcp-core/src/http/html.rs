@@ -1,22 +1,108 @@
-//! Turns an HTML page into the text that a reader would see.
+//! Reads an HTML page as a series of well-nested tokens.
 //!
-//! The page is read as a stream of tokens and no tree is built, so time and memory are linear in
-//! its size, however it is nested.
+//! No tree is built, so time and memory are linear in the page's size, however it is nested. Only the names of the open
+//! elements are kept, to find the end tags that HTML lets a page leave out.
+
+use std::collections::HashMap;
 
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, State, Tokenizer};
 
-/// Lists that are nested deeper than this are not indented any further.
-const MAX_INDENT_LEVELS: usize = 4;
+pub(crate) enum Token<'a> {
+    Start(&'a Tag),
+    /// Every start has its end, even that of a void element.
+    End(&'a str),
+    Text(&'a str),
+    Control(&'a Control),
+}
 
-/// Returns the page's text, with headings and lists as in Markdown and each link's target after its
-/// text.
-pub(crate) fn readable_text(html: &str) -> String {
-    let mut renderer = Renderer::default();
+#[derive(Default)]
+pub(crate) struct Tag {
+    pub(crate) name: String,
+    pub(crate) attributes: Vec<(String, String)>,
+}
+
+/// An `input`, or a `textarea` or `select` with all that is in it.
+pub(crate) struct Control {
+    pub(crate) tag: Tag,
+    pub(crate) text: String,
+    /// Each option, with its text.
+    pub(crate) options: Vec<(Tag, String)>,
+}
+
+impl Tag {
+    pub(crate) fn get(&self, attribute: &str) -> Option<&str> {
+        self.attributes
+            .iter()
+            .find(|(name, _)| name == attribute)
+            .map(|(_, value)| value.as_str())
+    }
+
+    pub(crate) fn has(&self, attribute: &str) -> bool {
+        self.get(attribute).is_some()
+    }
+
+    /// Returns the attribute `type` in lower case.
+    pub(crate) fn kind(&self) -> String {
+        self.get("type")
+            .unwrap_or_default()
+            .trim()
+            .to_ascii_lowercase()
+    }
+
+    fn is_hidden(&self) -> bool {
+        let hides = |declaration: &str| {
+            let compact: String = declaration.split_ascii_whitespace().collect();
+            matches!(
+                compact.to_ascii_lowercase().trim_end_matches("!important"),
+                "display:none" | "visibility:hidden"
+            )
+        };
+        self.has("hidden")
+            || (self.name == "dialog" && !self.has("open"))
+            || (self.name == "input" && self.kind() == "hidden")
+            || self
+                .get("style")
+                .is_some_and(|style| style.split(';').any(hides))
+    }
+}
+
+/// Calls `visit` with each token, and with whether it is hidden from a reader. Scripts, styles and the like give no tokens.
+pub(crate) fn read(html: &str, visit: impl FnMut(Token<'_>, bool)) {
+    let mut reader = Reader {
+        visit,
+        open: Vec::new(),
+        positions: HashMap::new(),
+        hidden_from: None,
+        inert_from: None,
+        control: None,
+    };
+    let mut tag = Tag::default();
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: Span<()>| -> Option<()> {
-        let is_self_closing = matches!(event, CallbackEvent::CloseStartTag { self_closing: true });
-        renderer.handle(event);
-        is_self_closing.then_some(())
+        let text = String::from_utf8_lossy;
+        match event {
+            CallbackEvent::OpenStartTag { name } => {
+                tag = Tag {
+                    name: text(name).into_owned(),
+                    attributes: Vec::new(),
+                }
+            }
+            CallbackEvent::AttributeName { name } => tag
+                .attributes
+                .push((text(name).into_owned(), String::new())),
+            CallbackEvent::AttributeValue { value } => {
+                tag.attributes.last_mut()?.1 = text(value).into_owned()
+            }
+            CallbackEvent::CloseStartTag { self_closing } => {
+                let name = tag.name.clone();
+                reader.start(std::mem::take(&mut tag), self_closing);
+                return (self_closing && is_inert(&name)).then_some(());
+            }
+            CallbackEvent::EndTag { name } => reader.end(&text(name)),
+            CallbackEvent::String { value } => reader.text(&text(value)),
+            _ => {}
+        }
+        None
     });
     // This makes the tokenizer read the contents of elements such as `<script>` as plain text.
     emitter.naively_switch_states(true);
@@ -26,233 +112,251 @@ pub(crate) fn readable_text(html: &str) -> String {
         tokenizer.set_state(State::Data);
     }
     drop(tokenizer);
-    renderer.end_link();
-    renderer.output.trim().to_owned()
+    reader.close_from(0);
 }
 
-#[derive(Default)]
-struct Renderer {
-    output: String,
-    /// The start tag that is being read.
-    tag: StartTag,
-    /// The name of the invisible element that the tokenizer is in, and its nesting depth.
-    hidden: Option<(String, usize)>,
-    /// How many `<pre>` elements are open.
-    preformatted: usize,
-    /// The open lists. An ordered list has the number of its next item.
-    lists: Vec<Option<i32>>,
-    link_target: Option<String>,
-    is_row_started: bool,
-    /// What goes before the next word: line breaks or a space, and then a marker such as `- `.
-    pending_breaks: usize,
-    pending_space: bool,
-    pending_marker: String,
+/// These stand in `positions` for all elements of a kind. No tag can have such a name.
+const ANY_BLOCK: &str = "<block>";
+const ANY_SCOPE: &str = "<scope>";
+
+struct Reader<V> {
+    visit: V,
+    open: Vec<String>,
+    /// For each name, where its elements are in `open`.
+    positions: HashMap<String, Vec<usize>>,
+    /// The position of the outermost open element that is hidden, and of the one whose contents are never shown.
+    hidden_from: Option<usize>,
+    inert_from: Option<usize>,
+    /// The open `select` or `textarea`, with its position.
+    control: Option<(usize, Control)>,
 }
 
-#[derive(Default)]
-struct StartTag {
-    name: String,
-    /// The value of the one attribute that matters for this tag.
-    attribute: Option<String>,
-    is_in_attribute: bool,
-}
-
-impl Renderer {
-    fn handle(&mut self, event: CallbackEvent<'_>) {
-        let text = String::from_utf8_lossy;
-        match event {
-            CallbackEvent::OpenStartTag { name } => {
-                self.tag = StartTag {
-                    name: text(name).into_owned(),
-                    ..StartTag::default()
-                };
+impl<V: FnMut(Token<'_>, bool)> Reader<V> {
+    fn start(&mut self, tag: Tag, is_self_closing: bool) {
+        if tag.name == "form" && self.last("form").is_some() {
+            return;
+        }
+        self.close_implied_by(&tag.name);
+        let position = self.open.len();
+        // A slash closes nothing in HTML, but does in SVG.
+        let is_empty = is_void(&tag.name)
+            || (is_self_closing
+                && (is_inert(&tag.name) || tag.name == "svg" || self.last("svg").is_some()));
+        for name in names_of(&tag.name) {
+            match self.positions.get_mut(name) {
+                Some(positions) => positions.push(position),
+                None => drop(self.positions.insert(name.to_owned(), vec![position])),
             }
-            CallbackEvent::AttributeName { name } => {
-                let wanted = matches!(
-                    (&*self.tag.name, name),
-                    ("a", b"href") | ("img", b"alt") | ("ol", b"start")
-                );
-                self.tag.is_in_attribute = wanted && self.tag.attribute.is_none();
+        }
+        self.open.push(tag.name.clone());
+        if is_inert(&tag.name) {
+            self.inert_from.get_or_insert(position);
+        }
+        if tag.is_hidden() {
+            self.hidden_from.get_or_insert(position);
+        }
+        match &mut self.control {
+            _ if self.inert_from.is_some() => {}
+            Some((_, control)) if tag.name == "option" => {
+                control.options.push((tag, String::new()))
             }
-            CallbackEvent::AttributeValue { value } if self.tag.is_in_attribute => {
-                self.tag.attribute = Some(text(value).into_owned());
+            Some(_) => {}
+            None if matches!(&*tag.name, "input" | "select" | "textarea") => {
+                self.control = Some((
+                    position,
+                    Control {
+                        tag,
+                        text: String::new(),
+                        options: Vec::new(),
+                    },
+                ));
             }
-            CallbackEvent::CloseStartTag { self_closing } => self.start_element(self_closing),
-            CallbackEvent::EndTag { name } => self.end_element(&text(name)),
-            CallbackEvent::String { value } if self.hidden.is_none() => {
-                self.write_text(&text(value));
-            }
-            _ => {}
+            None => (self.visit)(Token::Start(&tag), self.hidden_from.is_some()),
+        }
+        if is_empty {
+            self.close_from(position);
         }
     }
 
-    fn start_element(&mut self, is_self_closing: bool) {
-        let StartTag {
-            name, attribute, ..
-        } = std::mem::take(&mut self.tag);
-        if let Some((hidden, depth)) = &mut self.hidden {
-            *depth += usize::from(*hidden == name && !is_self_closing);
-            return;
-        }
-        self.break_lines(self.breaks_around(&name));
-        match &*name {
-            "script" | "style" | "title" | "template" | "noscript" | "noembed" | "iframe" => {
-                self.hidden = (!is_self_closing).then_some((name, 1));
+    fn close_implied_by(&mut self, name: &str) {
+        match name {
+            "li" => self.close(&["li"], &["ul", "ol", "menu", ANY_SCOPE]),
+            "dt" | "dd" => self.close(&["dt", "dd"], &["dl", ANY_SCOPE]),
+            "td" | "th" => self.close(&["td", "th"], &["table"]),
+            "tr" => {
+                self.close(&["td", "th"], &["table"]);
+                self.close(&["tr"], &["table"]);
             }
+            "thead" | "tbody" | "tfoot" => {
+                self.close(&["tr"], &["table"]);
+                self.close(&["thead", "tbody", "tfoot", "caption"], &["table"]);
+            }
+            "option" | "optgroup" => self.close(&["option"], &["select", "datalist"]),
+            "input" | "textarea" => self.close(&["select"], &[ANY_SCOPE]),
+            "a" | "button" => self.close(&[name], &[ANY_SCOPE]),
+            "body" => self.close(&["head"], &[]),
+            _ => {}
+        }
+        if is_block(name) {
+            self.close(&["p"], &["button", ANY_SCOPE]);
+        }
+    }
+
+    fn end(&mut self, name: &str) {
+        match name {
+            "body" | "html" => {}
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
-                self.pending_marker = "#".repeat(name[1..].parse().unwrap_or(1)) + " ";
+                self.close(&["h1", "h2", "h3", "h4", "h5", "h6"], &[ANY_SCOPE])
             }
-            "br" => self.pending_breaks = (self.pending_breaks + 1).min(2),
-            "pre" => self.preformatted += 1,
-            "ul" => self.lists.push(None),
-            "ol" => self.lists.push(Some(
-                attribute
-                    .and_then(|start| start.trim().parse().ok())
-                    .unwrap_or(1),
-            )),
-            "li" => self.start_list_item(),
-            "tr" => self.is_row_started = false,
-            "td" | "th" => self.start_cell(),
-            "img" => self.write_text(&format!(" {} ", attribute.unwrap_or_default())),
-            "a" => {
-                self.end_link();
-                self.link_target =
-                    attribute.filter(|target| !target.is_empty() && !target.starts_with('#'));
+            "table" | "template" => self.close(&[name], &[]),
+            "tr" | "td" | "th" | "thead" | "tbody" | "tfoot" | "caption" => {
+                self.close(&[name], &["table"])
             }
-            _ => {}
-        }
-    }
-
-    fn end_element(&mut self, name: &str) {
-        if let Some((hidden, depth)) = &mut self.hidden {
-            *depth -= usize::from(hidden == name);
-            self.hidden.take_if(|(_, depth)| *depth == 0);
-            return;
-        }
-        match name {
-            "pre" => self.preformatted = self.preformatted.saturating_sub(1),
-            "ul" | "ol" => drop(self.lists.pop()),
-            "a" => self.end_link(),
-            "li" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => self.pending_marker.clear(),
-            _ => {}
-        }
-        self.break_lines(self.breaks_around(name));
-    }
-
-    /// Returns how many line breaks separate an element from its neighbours.
-    fn breaks_around(&self, name: &str) -> usize {
-        match name {
-            "ul" | "ol" if !self.lists.is_empty() => 1,
-            "p" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "ul" | "ol" | "dl" | "pre"
-            | "table" | "blockquote" | "hr" => 2,
-            "div" | "li" | "tr" | "dt" | "dd" | "address" | "article" | "aside" | "caption"
-            | "center" | "details" | "fieldset" | "figcaption" | "figure" | "footer" | "form"
-            | "header" | "legend" | "main" | "nav" | "option" | "section" | "summary" => 1,
-            _ => 0,
-        }
-    }
-
-    fn start_list_item(&mut self) {
-        let indent = "  ".repeat(self.lists.len().saturating_sub(1).min(MAX_INDENT_LEVELS));
-        self.pending_marker = match self.lists.last_mut() {
-            Some(Some(number)) => {
-                let marker = format!("{indent}{number}. ");
-                *number = number.saturating_add(1);
-                marker
+            "li" => self.close(&[name], &["ul", "ol", ANY_SCOPE]),
+            _ if is_block(name)
+                || is_inert(name)
+                || matches!(name, "a" | "button" | "select" | "svg") =>
+            {
+                self.close(&[name], &[ANY_SCOPE])
             }
-            _ => format!("{indent}- "),
-        };
-    }
-
-    fn start_cell(&mut self) {
-        if self.is_row_started {
-            self.write_text(" | ");
-        }
-        self.is_row_started = true;
-    }
-
-    fn end_link(&mut self) {
-        if let Some(target) = self.link_target.take() {
-            self.write_text(&format!(" ({target})"));
+            _ => self.close(&[name], &[ANY_BLOCK, ANY_SCOPE]),
         }
     }
 
-    fn break_lines(&mut self, count: usize) {
-        self.pending_breaks = self.pending_breaks.max(count);
+    fn text(&mut self, text: &str) {
+        match &mut self.control {
+            _ if self.inert_from.is_some() => {}
+            Some((_, control)) => control
+                .options
+                .last_mut()
+                .map_or(&mut control.text, |(_, label)| label)
+                .push_str(text),
+            None => (self.visit)(Token::Text(text), self.hidden_from.is_some()),
+        }
     }
 
-    fn write_text(&mut self, text: &str) {
-        if self.preformatted > 0 {
-            return self.write_word(text);
+    fn last(&self, name: &str) -> Option<usize> {
+        self.positions.get(name)?.last().copied()
+    }
+
+    /// Closes the innermost of the elements `names`, unless one of `limits` has been opened within it.
+    fn close(&mut self, names: &[&str], limits: &[&str]) {
+        if let Some(position) = names.iter().filter_map(|name| self.last(name)).max()
+            && limits
+                .iter()
+                .all(|limit| self.last(limit) <= Some(position))
+        {
+            self.close_from(position);
         }
-        for (index, word) in text.split(|c: char| c.is_ascii_whitespace()).enumerate() {
-            self.pending_space |= index > 0;
-            if !word.is_empty() {
-                self.write_word(word);
+    }
+
+    fn close_from(&mut self, outermost: usize) {
+        while self.open.len() > outermost {
+            let Some(name) = self.open.pop() else { return };
+            let (position, is_hidden) = (self.open.len(), self.hidden_from.is_some());
+            for name in names_of(&name) {
+                self.positions.get_mut(name).and_then(Vec::pop);
             }
+            if let Some((_, control)) = self.control.take_if(|(own, _)| *own == position) {
+                (self.visit)(Token::Control(&control), is_hidden);
+            } else if self.control.is_none() && self.inert_from.is_none() {
+                (self.visit)(Token::End(&name), is_hidden);
+            }
+            self.hidden_from.take_if(|from| *from == position);
+            self.inert_from.take_if(|from| *from == position);
         }
-    }
-
-    fn write_word(&mut self, word: &str) {
-        if self.pending_breaks > 0 {
-            self.output
-                .extend(std::iter::repeat_n('\n', self.pending_breaks));
-        } else if self.pending_space {
-            self.output.push(' ');
-        }
-        self.output.extend([&self.pending_marker, word]);
-        self.pending_breaks = 0;
-        self.pending_space = false;
-        self.pending_marker.clear();
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::readable_text;
+fn names_of(name: &str) -> impl Iterator<Item = &str> {
+    let is_scope = matches!(
+        name,
+        "table" | "td" | "th" | "caption" | "template" | "object"
+    );
+    [
+        Some(name),
+        is_block(name).then_some(ANY_BLOCK),
+        is_scope.then_some(ANY_SCOPE),
+    ]
+    .into_iter()
+    .flatten()
+}
 
-    #[test]
-    fn structure_is_kept_and_markup_is_not() {
-        let cases = [
-            (
-                "<title>T</title><script>a<b</script><h2>A &amp; B</h2><p>one\n <b>tw</b>o",
-                "## A & B\n\none two",
-            ),
-            (
-                "<ol start=4><li>a<ul><li>b</ul><li><p>c</ol>d",
-                "4. a\n  - b\n\n5. c\n\nd",
-            ),
-            (
-                "<table><tr><th>a<th>b<th>c<tr><td>1<td><td>3</table>",
-                "a | b | c\n1 | | 3",
-            ),
-            (
-                "<a href='/a?b&amp;c'>Log in</a>, <a href=#top>up</a><img alt=Logo>",
-                "Log in (/a?b&c), up Logo",
-            ),
-            ("<script src='x'/><p>a<svg><title/></svg><p>b", "a\n\nb"),
-            ("a<br>b<pre>x\n  y</pre>", "a\nb\n\nx\n  y"),
-            (
-                "<template><template></template>no</template>yes<!-- no -->",
-                "yes",
-            ),
-        ];
-        for (html, text) in cases {
-            assert_eq!(readable_text(html), text, "{html}");
-        }
-    }
+pub(crate) fn is_void(name: &str) -> bool {
+    matches!(
+        name,
+        "area"
+            | "base"
+            | "br"
+            | "col"
+            | "embed"
+            | "hr"
+            | "img"
+            | "input"
+            | "link"
+            | "meta"
+            | "source"
+            | "track"
+            | "wbr"
+    )
+}
 
-    #[test]
-    fn the_text_of_a_deeply_nested_page_is_whole_and_in_proportion() {
-        for piece in [
-            "<p><font color=\"#000001\">line</p>",
-            "<ul><li>line",
-            "<table><tr><td>line",
-        ] {
-            let html = piece.repeat(50_000);
-            let text = readable_text(&html);
-            assert_eq!(text.matches("line").count(), 50_000);
-            assert!(text.len() < 2 * html.len());
-        }
-    }
+fn is_inert(name: &str) -> bool {
+    matches!(
+        name,
+        "script"
+            | "style"
+            | "title"
+            | "template"
+            | "noscript"
+            | "noembed"
+            | "noframes"
+            | "iframe"
+            | "datalist"
+    )
+}
+
+/// Returns true for an element that starts on a new line, and so ends an open paragraph.
+pub(crate) fn is_block(name: &str) -> bool {
+    matches!(
+        name,
+        "address"
+            | "article"
+            | "aside"
+            | "blockquote"
+            | "center"
+            | "dd"
+            | "details"
+            | "dialog"
+            | "div"
+            | "dl"
+            | "dt"
+            | "fieldset"
+            | "figcaption"
+            | "figure"
+            | "footer"
+            | "form"
+            | "h1"
+            | "h2"
+            | "h3"
+            | "h4"
+            | "h5"
+            | "h6"
+            | "header"
+            | "hgroup"
+            | "hr"
+            | "legend"
+            | "li"
+            | "main"
+            | "menu"
+            | "nav"
+            | "ol"
+            | "p"
+            | "pre"
+            | "search"
+            | "section"
+            | "summary"
+            | "table"
+            | "ul"
+    )
 }

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::route_choice::{DocumentedRoutes, choose, parse_route};
 use super::routes::Routes;
 use super::settings::Settings;
+use super::views::Views;
 use crate::catalogue::{Catalogue, CatalogueEntry};
 use crate::declare::handler::{Descriptor, PLACEMENT};
 use crate::declare::{self, DeclaredKind, Framework, ToolBuilder, completing};
@@ -24,6 +25,7 @@ pub(super) struct ToolCollector<'a, R> {
     pub(super) framework: Framework,
     pub(super) routes: &'a R,
     result_rules: ResultRules,
+    views: Views,
     /// The path that `WebMcp` is mounted at, if it has parameters.
     mount: Option<Template>,
     names_by_operation_id: bool,
@@ -47,6 +49,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
             framework,
             routes,
             result_rules: settings.result_rules.clone(),
+            views: Views::of(settings),
             names_by_operation_id: settings.names_by_operation_id,
             operation_ids: HashMap::new(),
             catalogue: Catalogue::default(),
@@ -162,6 +165,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
 
     pub(super) fn add_declared(&mut self, mut tool: ToolBuilder) -> Result<(), Vec<Problem>> {
         if !matches!(tool.kind, DeclaredKind::Request) {
+            self.views.connect(&mut tool);
             let warnings = declare::warnings(&tool);
             self.list(CatalogueEntry::new(declare::compile_local(tool)?), warnings);
             return Ok(());
@@ -199,6 +203,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
     /// Gives a tool what the app has set for all of its tools.
     pub(super) fn apply_settings(&self, tool: &mut ToolBuilder) {
         tool.results.rules.inherit(&self.result_rules);
+        self.views.connect(tool);
         tool.tenant.mount.clone_from(&self.mount);
     }
 

@@ -16,6 +16,7 @@ mod setup;
 mod sign_in;
 mod tenants;
 mod validate;
+mod views;
 
 pub use self::routes::Routes;
 pub use self::settings::{OwnRoute, Settings};

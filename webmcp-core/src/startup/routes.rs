@@ -15,6 +15,11 @@ pub trait Routes {
         None
     }
 
+    /// Returns the paths of all routes, so that a page's link to `/projects/new` is not taken for one to `/projects/{id}`.
+    fn paths(&self) -> Vec<Template> {
+        Vec::new()
+    }
+
     /// Returns a route with parameters that matches this path, such as `/{slug}` for `/agent`.
     fn taking(&self, path: &str) -> Option<Template>;
 

@@ -32,6 +32,8 @@ pub struct Settings {
     pub(crate) result_rules: ResultRules,
     pub(crate) indexer: Option<Indexer>,
     pub(crate) asking: AskConfig,
+    pub(crate) has_page_views: bool,
+    pub(crate) view_domain: Option<String>,
     pub(crate) hooks: Hooks,
     pub(crate) trace_parent: Option<ParentSetter>,
     /// Whether the `state_secret` is too short to be secure.
@@ -279,7 +281,22 @@ setters! {
     /// Returns the readable text of an HTML error page to agents, instead of its markup.
     #[cfg(feature = "html")]
     fn html_errors_as_text(self) {
-        self.result_rules.html_error = Some(crate::http::html::readable_text);
+        self.result_rules.html_error = true;
+    }
+
+    /// Shows the app's own pages in hosts that have views, with this style sheet. Every read-only tool with `html_as_text`
+    /// gets that view, in which links and forms call the caller's tools. This also turns `html_errors_as_text` on.
+    ///
+    /// This setting is experimental, because it has not been run in Claude or ChatGPT themselves.
+    #[cfg(feature = "html")]
+    fn page_views(self, css: impl AsRef<str>) {
+        (self.has_page_views, self.result_rules.html_error) = (true, true);
+        self.tools.push(crate::declare::page_view(css.as_ref()));
+    }
+
+    /// Sets the origin that ChatGPT gives the app's views, such as `https://notes.example`. Its directory requires one.
+    fn view_domain(self, origin: impl Into<String>) {
+        self.view_domain = Some(origin.into());
     }
 
     /// Enables tool search. The tool list then has only the `pinned` tools, a tool that searches

@@ -119,6 +119,7 @@ impl Setup {
         let name = settings.name_for_console();
         let origins = Origins::new(&settings.origins, &mut self.errors);
 
+        let has_page_views = settings.has_page_views;
         let mount_path = mcp_path.as_deref().or(page.as_deref()).unwrap_or_default();
         let mut collector = ToolCollector::new(self.framework, routes, &settings, mount_path);
         collector
@@ -191,6 +192,12 @@ impl Setup {
             asking,
             scopes,
             api_key_headers,
+            routes: if tools.iter().filter_map(Tool::plan).any(Plan::has_pages) {
+                routes.paths()
+            } else {
+                Vec::new()
+            },
+            has_page_views,
             hooks,
             trace_parent,
             has_oauth: auth.has_oauth(),

@@ -42,10 +42,8 @@ pub(crate) use self::progress::Listener;
 pub use self::progress::ProgressReporter;
 pub use self::result::ToolResult;
 pub(crate) use self::result::{Block, Embedded, PANICKED, ResponseInfo};
-pub(crate) use self::result_rules::{
-    HtmlReader, ResultRules, Rewriter, StreamBounds, fold_name, fold_step,
-};
-pub(crate) use self::roles::{Completer, Roles, is_icon};
+pub(crate) use self::result_rules::{ResultRules, Rewriter, StreamBounds, fold_name, fold_step};
+pub(crate) use self::roles::{Completer, Roles, is_icon, with_version, without_version};
 pub(crate) use self::round::{ELICIT, InputRequest, MAX_MISFITS, Round, SealedState};
 pub(crate) use self::scopes::{DefaultScopes, check_scope};
 pub(crate) use self::search::{Indexer, Search};

@@ -60,6 +60,11 @@ impl Plan {
         self.body == Some(Encoding::Json) && matches!(argument.place, Place::Field | Place::Body)
     }
 
+    /// Returns true if the route's responses may be read as pages, whose links lead to other routes.
+    pub(crate) fn has_pages(&self) -> bool {
+        self.redirect_is_success || self.result_rules.html_success || self.result_rules.html_error
+    }
+
     pub(crate) fn asks(&self) -> bool {
         self.confirmation.is_some() || self.takes_answers
     }

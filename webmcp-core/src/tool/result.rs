@@ -41,6 +41,12 @@ pub struct ToolResult {
     /// The positions of the blocks that have the assistant's role in a prompt.
     #[serde(skip)]
     assistants: Vec<usize>,
+    /// The page or the redirect that a client with views gets beside the text.
+    #[serde(skip)]
+    pub(crate) for_view: Option<Box<serde_json::Value>>,
+    /// Whether a write that redirects after a success has answered with a page.
+    #[serde(skip)]
+    pub(crate) is_unredirected: bool,
 }
 
 /// The parts of a response that a result keeps in addition to the body.
@@ -182,6 +188,8 @@ impl ToolResult {
             response: None,
             notes: Vec::new(),
             assistants: Vec::new(),
+            for_view: None,
+            is_unredirected: false,
         }
     }
 
@@ -202,6 +210,8 @@ impl ToolResult {
             response: None,
             notes: Vec::new(),
             assistants,
+            for_view: None,
+            is_unredirected: false,
         })
     }
 
@@ -247,6 +257,10 @@ impl ToolResult {
             self.blocks.push(Block::text(lines.collect()));
         }
         self.response = Some(response);
+    }
+
+    pub(crate) fn with_view(self, for_view: Option<Box<serde_json::Value>>) -> Self {
+        Self { for_view, ..self }
     }
 
     pub(crate) fn with_status(mut self, status: u16) -> Self {

@@ -10,10 +10,6 @@ use std::time::Duration;
 use super::ToolResult;
 use crate::json::path::{FieldPath, PathCursor};
 
-/// Returns the readable text of an HTML page. This is a function pointer so that other code does
-/// not depend on the `html` feature.
-pub(crate) type HtmlReader = fn(&str) -> String;
-
 /// How a response is transformed before the model sees it. The default changes nothing.
 #[derive(Debug, Clone, Default, Hash)]
 pub(crate) struct ResultRules {
@@ -26,8 +22,8 @@ pub(crate) struct ResultRules {
     /// names is withheld.
     pub(crate) hidden_names: Vec<String>,
     pub(crate) budget: Option<usize>,
-    pub(crate) html_success: Option<HtmlReader>,
-    pub(crate) html_error: Option<HtmlReader>,
+    pub(crate) html_success: bool,
+    pub(crate) html_error: bool,
     /// The media type that a successful response must have.
     pub(crate) expected: Option<String>,
     /// Whether the handler's return type says that a successful response is JSON.
@@ -66,8 +62,8 @@ impl ResultRules {
         never: Vec::new(),
         hidden_names: Vec::new(),
         budget: None,
-        html_success: None,
-        html_error: None,
+        html_success: false,
+        html_error: false,
         expected: None,
         returns_json: false,
         selectable_fields: None,
@@ -98,7 +94,7 @@ impl ResultRules {
             .into_iter()
             .flat_map(|(word, paths)| paths.iter().map(move |path| format!("{word} {path}")));
         let flags = [
-            ("HTML as text", self.html_success.is_some()),
+            ("HTML as text", self.html_success),
             ("an embedded file", self.embeds_file),
             ("a collected stream", self.stream.is_some()),
             ("rewritten", self.rewriter.is_some()),

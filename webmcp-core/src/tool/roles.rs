@@ -12,6 +12,8 @@ pub(crate) struct Roles {
     /// Whether agents can call it as a tool.
     pub(crate) is_callable: bool,
     pub(crate) uri: Option<UriTemplate>,
+    /// The hash of a view's content, which hosts get as part of its URI.
+    pub(crate) version: Option<String>,
     pub(crate) is_prompt: bool,
     pub(crate) completers: Vec<Completer>,
     pub(crate) icons: Vec<String>,
@@ -30,6 +32,7 @@ impl Default for Roles {
         Self {
             is_callable: true,
             uri: None,
+            version: None,
             is_prompt: false,
             completers: Vec::new(),
             icons: Vec::new(),
@@ -41,7 +44,15 @@ impl Default for Roles {
 impl Roles {
     /// Returns the URI of the resource that displays the tool's results (MCP Apps).
     pub(crate) fn view(&self) -> Option<&str> {
-        self.meta.get("ui")?["resourceUri"].as_str()
+        self.meta.get("ui")?["resourceUri"]
+            .as_str()
+            .map(without_version)
+    }
+
+    pub(crate) fn set_view(&mut self, uri: String) {
+        if let Value::Object(ui) = self.meta.entry("ui").or_insert_with(|| Map::new().into()) {
+            ui.insert("resourceUri".to_owned(), uri.into());
+        }
     }
 
     /// Returns false if only a view may call the tool, because its `ui.visibility` lacks `model`
@@ -53,6 +64,16 @@ impl Roles {
             Some(caller) => caller == "model",
         }
     }
+}
+
+pub(crate) fn with_version(uri: &str, version: &str) -> String {
+    format!("{uri}?webmcp-version={version}")
+}
+
+/// Returns the URI of a view as the app has declared it. A host may hold on to any earlier version.
+pub(crate) fn without_version(uri: &str) -> &str {
+    uri.split_once("?webmcp-version=")
+        .map_or(uri, |(declared, _)| declared)
 }
 
 impl Completer {

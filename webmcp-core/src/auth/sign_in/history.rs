@@ -43,7 +43,7 @@ pub struct RecordedWrite {
     pub route: String,
     /// How the call has ended.
     pub outcome: Outcome,
-    /// The status of the route's response, if it has given one.
+    /// The status of the route's response, if it has given one that says how the write has ended.
     pub status: Option<u16>,
 }
 

@@ -1,15 +1,16 @@
 //! Builds the error text for a response with a 4xx or 5xx status.
 
 use mime::Mime;
+use serde_json::Value;
 
-use super::{Reader, hidden, html_reader};
+use super::{Reader, hidden, is_html};
 use crate::call::exchange::{Exchange, Response};
 use crate::error::start_of;
 use crate::http::body::End;
 use crate::http::header_text;
 use crate::http::media::{decode, is_text};
 use crate::json::Json;
-use crate::tool::Cause;
+use crate::tool::{Cause, ToolResult};
 
 /// How much of an error's body an agent is shown.
 pub(crate) const MAX_ERROR_BYTES: usize = 4096;
@@ -21,10 +22,13 @@ impl Reader<'_> {
         &self,
         response: &mut E::Response,
         media: Option<&Mime>,
-    ) -> String {
-        let mut text = format!("HTTP {}", response.status());
+    ) -> ToolResult {
+        let (mut text, mut for_view) = (format!("HTTP {}", response.status()), None);
         if media.is_none_or(|media| is_text(media) && media.subtype() != mime::EVENT_STREAM) {
-            match self.error_message::<E>(response, media).await {
+            match self
+                .error_message::<E>(response, media, &mut for_view)
+                .await
+            {
                 Ok(message) if message.is_empty() => {}
                 Ok(message) => text += &format!(": {message}"),
                 Err(reason) => text += &format!(", and the response {reason}."),
@@ -33,7 +37,7 @@ impl Reader<'_> {
         if let Some(wait) = header_text(response, "retry-after") {
             text += &format!("\nRetry-After: {wait}");
         }
-        text
+        ToolResult::error(text).with_view(for_view)
     }
 
     /// Returns the text of the body. The error is the reason why the body is not shown.
@@ -41,18 +45,20 @@ impl Reader<'_> {
         &self,
         response: &mut E::Response,
         media: Option<&Mime>,
+        for_view: &mut Option<Box<Value>>,
     ) -> Result<String, Cause> {
         let result_rules = self.result_rules();
-        let read_html = html_reader(media, result_rules.html_error.or(result_rules.html_success));
-        let limit = match read_html {
+        let is_page = is_html(media) && (result_rules.html_error || result_rules.html_success);
+        let limit = match is_page {
             _ if result_rules.hides_fields() => self.limits.result_bytes,
-            Some(_) => MAX_HTML_ERROR_BYTES,
-            None => MAX_ERROR_BYTES,
+            true => MAX_HTML_ERROR_BYTES,
+            false => MAX_ERROR_BYTES,
         };
         let (body, end) = self.body::<E>(response, limit).await?;
         let mut text = decode(&body, media);
-        if let Some(read) = read_html {
-            text = read(&text);
+        if is_page {
+            (text, *for_view) = self.read_page(&text);
+            for_view.take_if(|_| end != End::Complete);
         }
         if result_rules.hides_fields() {
             let has_fields = Json::parse(&text)

@@ -8,29 +8,31 @@ mod events;
 mod failure;
 mod fields;
 mod hidden;
+#[cfg_attr(not(feature = "html"), path = "without_pages.rs")]
+mod page;
 mod success;
 
 use bytes::Bytes;
 use mime::Mime;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 pub(super) use self::binary::file_name_of;
 pub use self::blocks::BlockList;
 pub(crate) use self::failure::MAX_ERROR_BYTES;
 pub(super) use self::fields::parse_selection;
+pub(super) use self::page::PagePlace;
 use super::exchange::{Exchange, Response};
 use crate::call::config::Limits;
 use crate::http::body::{End, gunzip, read_body};
 use crate::http::cache::Freshness;
 use crate::http::events::Framing;
 use crate::http::header::retry_after;
-use crate::http::joined_header;
 use crate::http::link::is_paging;
 use crate::http::media::{content_encoding, is_json, media_type, without_charset};
+use crate::http::{header_text, joined_header};
 use crate::tool::Cause;
-use crate::tool::{
-    HtmlReader, Plan, ProgressReporter, ResponseInfo, ResultRules, Surface, Tool, ToolResult,
-};
+use crate::tool::{Plan, ProgressReporter, ResponseInfo, ResultRules, Surface, Tool, ToolResult};
 
 /// The options from a call's arguments that affect how its response is read. A page carries these
 /// from `prepare.json` to its own request.
@@ -50,6 +52,9 @@ pub(crate) struct ReadOptions {
     /// Whether the response reports on a task, whose state must be read before the body is shaped.
     #[serde(skip)]
     pub(crate) is_task_status: bool,
+    /// Whether the client shows views, and so gets a page as HTML too.
+    #[serde(skip)]
+    pub(crate) is_for_view: bool,
 }
 
 /// Reads the response to one request.
@@ -61,6 +66,7 @@ pub(super) struct Reader<'a> {
     pub(super) reporter: &'a ProgressReporter,
     pub(super) surface: Surface,
     pub(super) limits: &'a Limits,
+    pub(super) place: Option<&'a PagePlace<'a>>,
 }
 
 /// How much of the response's body a result's text is.
@@ -87,7 +93,7 @@ impl Reader<'_> {
                 }),
             300..400 => (self.redirect(status), Extent::Nothing),
             _ => (
-                ToolResult::error(self.failure::<E>(response, media.as_ref()).await),
+                self.failure::<E>(response, media.as_ref()).await,
                 Extent::Nothing,
             ),
         };
@@ -111,6 +117,15 @@ impl Reader<'_> {
             info.retry_after = retry_after(response);
         }
         result.set_response(info);
+        if let (300..400, Some(place), Some(location)) =
+            (status, self.place, header_text(response, "location"))
+            && let Some((note, call)) = place.follow(location)
+        {
+            result.note(note);
+            result.for_view = call
+                .filter(|_| self.options.is_for_view)
+                .map(|call| Box::new(json!({ "next": call })));
+        }
         if let Some(tool) = self.tool {
             self.shape(&mut result, tool, extent);
         }
@@ -188,6 +203,20 @@ impl Reader<'_> {
         }
     }
 
+    /// Returns a page's text, and what a view needs to show the page. A rewrite may hide something, and knows only the text.
+    fn read_page(&self, page: &str) -> (String, Option<Box<Value>>) {
+        let rules = self.result_rules();
+        let place = self.place.filter(|_| {
+            self.options.is_for_view && rules.rewriter.is_none() && !rules.hides_fields()
+        });
+        (
+            page::readable_text(page, self.place),
+            place
+                .and_then(|place| page::page_for_view(page, place))
+                .map(Box::new),
+        )
+    }
+
     fn redirect(&self, status: u16) -> ToolResult {
         if self.plan().is_some_and(|plan| plan.redirect_is_success) {
             return ToolResult::of_text(format!("HTTP {status}"));
@@ -249,11 +278,6 @@ impl Reader<'_> {
     }
 }
 
-/// Returns `reader` if the body is HTML.
-fn html_reader(media: Option<&Mime>, reader: Option<HtmlReader>) -> Option<HtmlReader> {
-    reader.filter(|_| {
-        media.is_some_and(|media| {
-            matches!(media.essence_str(), "text/html" | "application/xhtml+xml")
-        })
-    })
+fn is_html(media: Option<&Mime>) -> bool {
+    media.is_some_and(|media| matches!(media.essence_str(), "text/html" | "application/xhtml+xml"))
 }

@@ -5,7 +5,7 @@ use mime::Mime;
 use serde::de::IgnoredAny;
 
 use super::binary::{binary_note, blob, embedded, media_block};
-use super::{Extent, Reader, blocks, events, hidden, html_reader};
+use super::{Extent, Reader, blocks, events, hidden, is_html};
 use crate::call::config::Limits;
 use crate::call::exchange::{Exchange, Response};
 use crate::error::start_of;
@@ -18,6 +18,8 @@ use crate::json::close::close;
 use crate::tool::Cause;
 use crate::tool::{ResultRules, Surface, ToolResult};
 
+const NOT_REDIRECTED: &str = "HTTP 200 with a page, where a success would redirect, so the change may not have been made. The page may show \
+    the form again with an error, or ask a question. It says:";
 const LINKS_NEED: &str = " A larger file can come by link, if the app has `sign_in`, the agent has signed in, and the tool has `embed_file`.";
 
 impl Reader<'_> {
@@ -63,10 +65,13 @@ impl Reader<'_> {
             .map_err(|error| format!("{error}.{succeeded}"))?;
         if let Some(expected) = unmet_media_type(result_rules, media, &body) {
             let found = media.map_or("of no type", Mime::essence_str);
-            let page = html_reader(media, result_rules.html_error)
-                .filter(|_| !result_rules.hides_fields());
-            let page = page
-                .map(|read| format!(" It says: {}", start_of(&read(&decode(&body, media)), 500)));
+            let page = (is_html(media) && result_rules.html_error && !result_rules.hides_fields())
+                .then(|| {
+                    format!(
+                        " It says: {}",
+                        start_of(&self.read_page(&decode(&body, media)).0, 500)
+                    )
+                });
             return Err(format!(
                 "is {found}, where {expected} is expected.{unknown}{}",
                 page.unwrap_or_default()
@@ -137,7 +142,7 @@ impl Reader<'_> {
             && !is_damaged
             && media.map_or_else(|| str::from_utf8(&body).is_ok(), is_text)
         {
-            return Some((ToolResult::of_text(self.text(body, media, extent)?), extent));
+            return Some((self.text(status, body, media, extent)?, extent));
         }
         if result_rules.hides_fields() {
             return None;
@@ -161,11 +166,17 @@ impl Reader<'_> {
         Some((result, Extent::Nothing))
     }
 
-    fn text(&self, body: Bytes, media: Option<&Mime>, extent: Extent) -> Option<String> {
+    fn text(
+        &self,
+        status: u16,
+        body: Bytes,
+        media: Option<&Mime>,
+        extent: Extent,
+    ) -> Option<ToolResult> {
         let result_rules = self.result_rules();
         let mut text = decode_in_place(body, media);
         if result_rules.hides_fields() {
-            return hidden::filter_json(&text, result_rules, false);
+            return hidden::filter_json(&text, result_rules, false).map(ToolResult::of_text);
         }
         if extent == Extent::Start {
             // Reading may have stopped within a character.
@@ -177,10 +188,20 @@ impl Reader<'_> {
                 close(&mut text);
             }
         }
-        match html_reader(media, result_rules.html_success) {
-            Some(read) if !self.options.is_resource => Some(read(&text)),
-            _ => Some(text),
+        let is_form = status == 200
+            && self.plan().is_some_and(|plan| plan.redirect_is_success)
+            && self.tool.is_some_and(|tool| !tool.hints().read_only);
+        if !is_html(media) || self.options.is_resource || !(is_form || result_rules.html_success) {
+            return Some(ToolResult::of_text(text));
         }
+        let (text, for_view) = self.read_page(&text);
+        let mut result = if is_form {
+            ToolResult::error(format!("{NOT_REDIRECTED}\n\n{text}"))
+        } else {
+            ToolResult::of_text(text)
+        };
+        result.is_unredirected = is_form;
+        Some(result.with_view(for_view.filter(|_| extent == Extent::Whole)))
     }
 }
 

@@ -7,6 +7,7 @@ mod feature_stubs;
 mod results;
 mod roles;
 mod tenant;
+pub(super) mod views;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 

@@ -143,7 +143,7 @@ impl ToolBuilder {
     /// Returns the readable text of an HTML response to the agent, instead of its markup.
     #[cfg(feature = "html")]
     pub fn html_as_text(mut self, value: bool) -> Self {
-        self.results.rules.html_success = value.then_some(crate::http::html::readable_text);
+        self.results.rules.html_success = value;
         self
     }
 

@@ -13,6 +13,8 @@ pub(crate) struct RoleOptions {
     pub(crate) chosen: Roles,
     pub(crate) is_resource: bool,
     pub(crate) uri: Option<String>,
+    /// The view of `page_views`, which the tool gets if it turns out to be read-only.
+    pub(crate) page_view: Option<String>,
 }
 
 impl Tool {

@@ -112,7 +112,8 @@ pub(in crate::declare) fn unnamed_query_of_write(tool: &ToolBuilder) -> Option<S
 }
 
 pub(crate) fn warnings(tool: &ToolBuilder) -> Vec<Problem> {
-    let undescribed = (!tool.listing.has_description()).then(|| {
+    let is_only_resource = !tool.roles.chosen.is_callable && !tool.roles.chosen.is_prompt;
+    let undescribed = (!tool.listing.has_description() && !is_only_resource).then(|| {
         let placement = tool.origin.descriptor.filter(|_| !tool.origin.neighbour.is_seen).map(|_| format!(". {PLACEMENT}")).unwrap_or_default();
         format!("it has no description, which is what agents choose by; add a doc comment or `description`{placement}")
     });

@@ -167,7 +167,7 @@ fn rule_errors(results: &ResultOptions) -> Vec<String> {
             "invalid media type {expected:?} in `expect`; use for example \"application/json\""
         ));
     }
-    if results.rules.hides_fields() && (html_success.is_some() || *embeds_file) {
+    if results.rules.hides_fields() && (*html_success || *embeds_file) {
         errors.push(
             "it hides fields, so it shows only JSON; remove `html_as_text` and `embed_file`"
                 .to_owned(),

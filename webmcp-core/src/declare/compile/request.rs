@@ -92,6 +92,13 @@ pub(crate) fn compile_request(
         .unwrap_or(default_hints.read_only)
     {
         errors.extend(check::unnamed_query_of_write(&tool));
+    } else if let Some(view) = tool
+        .roles
+        .page_view
+        .take()
+        .filter(|_| tool.roles.chosen.is_callable)
+    {
+        tool.roles.chosen.set_view(view);
     }
     let compiled = Compiled {
         default_hints,

@@ -10,7 +10,7 @@ use super::resources::{VIEW_TYPE, has_ui_uri};
 use super::tasks::starts_tasks;
 use super::{Info, Server};
 use crate::call::Context;
-use crate::mcp::protocol::message::{Request, TASKS_EXTENSION};
+use crate::mcp::protocol::message::{Request, TASKS_EXTENSION, VIEWS_EXTENSION};
 use crate::mcp::protocol::reply::{Caching, Replier, Reply, server_meta};
 use crate::mcp::protocol::{Revision, RpcError};
 use crate::tool::Tool;
@@ -70,7 +70,7 @@ fn offer<'a>(server: &'a Server, context: &Context, revision: Revision) -> Offer
         tool.0.roles.view().is_some() || has_ui_uri(tool)
     }) {
         extensions.insert(
-            "io.modelcontextprotocol/ui".to_owned(),
+            VIEWS_EXTENSION.to_owned(),
             json!({ "mimeTypes": [VIEW_TYPE] }),
         );
     }

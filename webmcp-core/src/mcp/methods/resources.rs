@@ -12,7 +12,7 @@ use crate::json::Json;
 use crate::mcp::protocol::message::Request;
 use crate::mcp::protocol::reply::{Caching, Replier, Reply};
 use crate::mcp::protocol::{Code, Revision, RpcError};
-use crate::tool::{Block, Tool};
+use crate::tool::{Block, Tool, with_version, without_version};
 
 /// The media type that hosts expect for a view (MCP Apps).
 pub(super) const VIEW_TYPE: &str = "text/html;profile=mcp-app";
@@ -84,7 +84,10 @@ pub(super) fn list(
     request.first_page()?;
     let granted = all(context).filter(|(tool, ..)| context.is_in_scope(tool));
     let entries = granted.filter_map(|(tool, template, is_open)| {
-        let formatted = template.format(is_open);
+        let mut formatted = template.format(is_open);
+        if let Some(version) = &tool.0.roles.version {
+            formatted = with_version(&formatted, version);
+        }
         let mime_type = known_type(tool);
         let bare = formatted
             .split("{?")
@@ -158,7 +161,7 @@ pub(super) fn read<'a>(
         .uri
         .as_deref()
         .ok_or_else(|| RpcError::new(Code::InvalidParams, "`uri` is missing"))?;
-    let normalized = NormalizedUri::new(uri);
+    let normalized = NormalizedUri::new(without_version(uri));
     let matches = all(context).filter_map(|(tool, template, is_open)| {
         let is_list = |name: &str| takes_list(tool, name);
         Some((

@@ -13,6 +13,7 @@ use crate::error::{excerpt, start_of};
 use crate::json::{Object, Str, without_byte_order_mark};
 
 pub(crate) const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
+pub(crate) const VIEWS_EXTENSION: &str = "io.modelcontextprotocol/ui";
 
 /// A message from a client.
 #[expect(
@@ -41,6 +42,8 @@ pub(crate) struct Request<'a> {
     pub(crate) params: Params<'a>,
     /// The name that the client has given in `initialize`.
     pub(crate) session_client: Option<&'a str>,
+    /// Whether the client has declared views in `initialize`.
+    pub(crate) session_has_views: bool,
     /// The whole message.
     json: &'a str,
 }
@@ -152,6 +155,13 @@ impl<'a> Request<'a> {
             .is_some_and(|capabilities| capabilities["extensions"][TASKS_EXTENSION].is_object())
     }
 
+    pub(crate) fn declares_views(&self) -> bool {
+        self.session_has_views
+            || self
+                .capabilities()
+                .is_some_and(|capabilities| capabilities["extensions"][VIEWS_EXTENSION].is_object())
+    }
+
     /// Refuses a cursor, since every list has one page.
     pub(crate) fn first_page(&self) -> Result<(), RpcError> {
         #[derive(Default, Deserialize)]
@@ -231,6 +241,7 @@ fn classify<'a, P>(
             method,
             params,
             session_client: None,
+            session_has_views: false,
             json,
         }),
         (Some(id), Some(_), Err(error)) => Received::Invalid(Some(id), error),

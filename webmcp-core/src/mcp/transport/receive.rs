@@ -114,6 +114,7 @@ pub(super) fn receive<'a>(
         (other, _) => return without_method(other, transport),
     };
     request.session_client = session.and_then(|session| session.client_name.as_deref());
+    request.session_has_views = session.is_some_and(Session::has_views);
     let agreed = session.map_or(Revision::March2025, |session| session.revision);
     let revision = match transport {
         Transport::Http(headers) => revision_over_http(&request, headers, agreed),

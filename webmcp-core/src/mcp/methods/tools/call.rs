@@ -4,8 +4,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::structure::structured;
-use crate::call::Context;
-use crate::call::prepare;
+use crate::call::{Context, Prepared, prepare};
 use crate::error::excerpt;
 use crate::mcp::methods::{Dispatched, Purpose, call_log};
 use crate::mcp::protocol::message::Request;
@@ -37,10 +36,11 @@ pub(in crate::mcp) fn call<'a>(
             format!("there is no tool `{}`", excerpt(name)),
         ));
     };
-    Ok(Purpose::Tool(tool).dispatch(
-        prepare(context, tool, &request.params.arguments, log),
-        replier,
-    ))
+    let mut prepared = prepare(context, tool, &request.params.arguments, log);
+    if let (Prepared::Call(call), true) = (&mut prepared, context.config.has_page_views) {
+        call.read_options.is_for_view = request.declares_views();
+    }
+    Ok(Purpose::Tool(tool).dispatch(prepared, replier))
 }
 
 /// The `result` of a call.
@@ -57,8 +57,13 @@ pub(in crate::mcp) struct CallResult<'a> {
 }
 
 pub(in crate::mcp) fn reply(tool: &Tool, mut result: ToolResult, replier: &Replier<'_>) -> Reply {
+    let for_view = result.for_view.take();
     let result = call_result(tool, &mut result, replier.revision);
-    replier.large_result(&result, result.size)
+    match for_view {
+        // No host shows `_meta` to its model.
+        Some(page) => replier.result_with_meta(&result, "webmcp/page", *page),
+        None => replier.large_result(&result, result.size),
+    }
 }
 
 pub(in crate::mcp) fn call_result<'a>(

@@ -60,6 +60,8 @@ pub(crate) fn list(
     let mut ready = ready.iter();
     let entries = context
         .listed()
+        // Some hosts without views would show such a tool to their model.
+        .filter(|tool| tool.0.roles.is_for_model() || request.declares_views())
         .map(|tool| match ready.find(|(other, _)| other.is(tool)) {
             Some((_, Some(entry)))
                 if !tool.has_any_of(&context.bound) && !context.offers_upload(tool) =>

@@ -18,6 +18,7 @@ use crate::call::{Context, Exchange, caller_key};
 use crate::error::excerpt;
 use crate::json;
 use crate::mcp::protocol::Revision;
+use crate::mcp::protocol::message::VIEWS_EXTENSION;
 
 pub(super) const SESSION_HEADER: &str = "mcp-session-id";
 const MAX_ID_BYTES: usize = 256;
@@ -29,7 +30,7 @@ pub(super) struct Session {
     /// The revision for a request that names none.
     pub(super) revision: Revision,
     /// One letter for each kind of question that the client takes: `f` for a form, `u` for a URL,
-    /// `s` for sampling and `r` for roots.
+    /// `s` for sampling and `r` for roots. A `v` says that it shows views.
     abilities: String,
     pub(super) client_name: Option<String>,
 }
@@ -70,6 +71,10 @@ impl Session {
             ('u', has_url),
             ('s', params.capabilities["sampling"].is_object()),
             ('r', params.capabilities["roots"].is_object()),
+            (
+                'v',
+                params.capabilities["extensions"][VIEWS_EXTENSION].is_object(),
+            ),
         ];
         Self {
             label: random_label(),
@@ -123,7 +128,14 @@ impl Session {
                 _ => {}
             }
         }
-        (!self.abilities.is_empty()).then_some(capabilities)
+        capabilities
+            .as_object()
+            .is_some_and(|kinds| !kinds.is_empty())
+            .then_some(capabilities)
+    }
+
+    pub(super) fn has_views(&self) -> bool {
+        self.abilities.contains('v')
     }
 
     pub(super) fn key(&self, context: &Context, request: &impl Exchange) -> SessionKey {
