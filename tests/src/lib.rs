@@ -28,6 +28,7 @@ pages! {
     mcp "docs/mcp.md",
     openapi "docs/openapi.md",
     operations "docs/operations.md",
+    pages "docs/pages.md",
     performance "docs/performance.md",
     production "docs/production.md",
     resources "docs/resources.md",
