@@ -16,7 +16,7 @@ use crate::call::{
 };
 use crate::mcp::methods::Server;
 use crate::mcp::methods::tools::structured;
-use crate::mcp::protocol::message::{self, Received};
+use crate::mcp::protocol::message::{self, Received, VIEWS_EXTENSION};
 use crate::mcp::protocol::reply::Reply;
 use crate::mcp::protocol::{Code, Revision, RpcError};
 use crate::tool::ToolResult;
@@ -117,9 +117,9 @@ fn refusal_reply(body: &[u8], refusal: &ToolResult) -> Option<Reply> {
     ))
 }
 
-/// Returns the capabilities of a client that takes every kind of question.
+/// Returns the capabilities of a client that takes every kind of question, and shows views.
 fn all_capabilities() -> Value {
-    json!({ "elicitation": { "form": {}, "url": {} }, "sampling": {}, "roots": {} })
+    json!({ "elicitation": { "form": {}, "url": {} }, "sampling": {}, "roots": {}, "extensions": { VIEWS_EXTENSION: {} } })
 }
 
 /// Makes a request in the newest revision, as a client that can be asked anything, and returns its
