@@ -8,7 +8,7 @@ macro_rules! attribute_docs {
         r#"Exposes a handler as a tool. The function itself is not changed.
 
 The tool's name is the function's name. Its description is the function's doc comment, and its title
-is the first line of that comment. Its default hints depend on the route's HTTP method.
+is the first sentence of that comment. Its default hints depend on the route's HTTP method.
 
 The tool's inputs are the route's path parameters, the fields of the `Query`, `Form` and `Json`
 extractors, and a `String` or `Bytes` body. The types in `Query`, `Form` and `Json` must implement
@@ -115,6 +115,7 @@ macro_rules! settings_docs {
 | [`allow_origin`](Self::allow_origin) | Lets pages of another origin use the endpoint. |
 | **What hosts show** | |
 | [`server_info`](Self::server_info), [`icon`](Self::icon) | Set the server's name, version and icon. |
+| [`server_description`](Self::server_description), [`website`](Self::website) | Describe the app to people. |
 | [`instructions`](Self::instructions) | Tells models how to use the tools together. |
 | [`view_domain`](Self::view_domain) | Gives ChatGPT the domain of the app's views. |
 | `page_views` | Shows the app's own pages as views. It needs the feature `html`. |

@@ -1,5 +1,6 @@
 //! The catalogue, a report of an app's tools in text and serialized form.
 
+mod directories;
 mod middleware;
 
 use std::borrow::Cow;
@@ -43,6 +44,8 @@ pub struct Catalogue {
     pub(crate) unmounted: Vec<&'static str>,
     pub(crate) skipped: Vec<Problem>,
     pub(crate) warnings: Vec<Problem>,
+    /// What a directory would refuse about the app as a whole.
+    pub(crate) unlistable: Vec<Problem>,
 }
 
 #[derive(Debug, Clone)]
@@ -95,6 +98,15 @@ impl Catalogue {
     /// start-up.
     pub fn warnings(&self) -> &[Problem] {
         &self.warnings
+    }
+
+    /// Returns what Claude's or ChatGPT's directory would refuse, as far as start-up can tell. Each problem names its fix.
+    pub fn directory_problems(&self) -> Vec<Problem> {
+        self.unlistable
+            .iter()
+            .cloned()
+            .chain(self.tools().flat_map(directories::problems))
+            .collect()
     }
 }
 

@@ -20,6 +20,7 @@ mod inputs;
 mod search;
 #[cfg(feature = "utoipa")]
 mod serde_check;
+mod title;
 mod write_names;
 
 pub(crate) use self::builder::DeclaredKind;

@@ -7,8 +7,8 @@ mod methods;
 mod protocol;
 mod transport;
 
-pub(crate) use self::methods::Server;
 pub(crate) use self::methods::tools::listed_size;
+pub(crate) use self::methods::{About, Server};
 #[cfg(feature = "stdio")]
 pub(crate) use self::transport::stdio;
 pub(crate) use self::transport::{Endpoint, Origins, call_directly, request_directly};

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::directories::tell_claude_code;
 use super::route_choice::{DocumentedRoutes, choose, parse_route};
 use super::routes::Routes;
 use super::settings::Settings;
@@ -26,6 +27,7 @@ pub(super) struct ToolCollector<'a, R> {
     pub(super) routes: &'a R,
     result_rules: ResultRules,
     views: Views,
+    relies_on_host: bool,
     /// The path that `WebMcp` is mounted at, if it has parameters.
     mount: Option<Template>,
     names_by_operation_id: bool,
@@ -50,6 +52,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
             routes,
             result_rules: settings.result_rules.clone(),
             views: Views::of(settings),
+            relies_on_host: settings.asking.relies_on_host,
             names_by_operation_id: settings.names_by_operation_id,
             operation_ids: HashMap::new(),
             catalogue: Catalogue::default(),
@@ -204,6 +207,7 @@ impl<'a, R: Routes> ToolCollector<'a, R> {
     pub(super) fn apply_settings(&self, tool: &mut ToolBuilder) {
         tool.results.rules.inherit(&self.result_rules);
         self.views.connect(tool);
+        tell_claude_code(tool, self.relies_on_host);
         tool.tenant.mount.clone_from(&self.mount);
     }
 

@@ -3,6 +3,7 @@
 
 mod auth;
 mod collect;
+mod directories;
 mod discover;
 #[cfg(feature = "openapi")]
 mod documents;

@@ -23,6 +23,8 @@ pub struct Settings {
     pub(crate) origin_trial: Option<String>,
     pub(crate) origins: Vec<String>,
     pub(crate) server: Option<(String, String)>,
+    pub(crate) description: Option<String>,
+    pub(crate) website: Option<String>,
     pub(crate) instructions: Option<String>,
     pub(crate) icons: Vec<String>,
     pub(crate) protected_resource: Option<ProtectedResource>,
@@ -208,6 +210,16 @@ setters! {
     /// and version.
     fn server_info(self, name: impl Into<String>, version: impl Into<String>) {
         self.server = Some((name.into(), version.into()));
+    }
+
+    /// Sets a sentence about the app, which hosts and directories show to people.
+    fn server_description(self, text: impl Into<String>) {
+        self.description = Some(text.into());
+    }
+
+    /// Sets the URL of the app's website, which hosts and directories link to.
+    fn website(self, url: impl Into<String>) {
+        self.website = Some(url.into());
     }
 
     /// Adds an icon for MCP clients to show, given as a `data:` URI or as an `https:` URL on the

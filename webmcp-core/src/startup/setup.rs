@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::collect::{MountedHandler, ToolCollector};
+use super::directories;
 use super::routes::Routes;
 use super::settings::Settings;
 use super::{auth, validate};
 use crate::auth::Auth;
-use crate::browser::Page;
+use crate::browser::{Page, expired_trial};
 use crate::call::Config;
 use crate::call::sign_in::SignIn;
 use crate::catalogue::Catalogue;
@@ -18,7 +19,7 @@ use crate::http::header::{is_header_name, is_sendable};
 use crate::http::path::is_literal_path;
 use crate::http::template::Template;
 use crate::http::tenant::{is_mount_path, parameter_names};
-use crate::mcp::{Endpoint, Origins, Server};
+use crate::mcp::{About, Endpoint, Origins, Server};
 use crate::seal::Key;
 use crate::site::{Mount, Site};
 use crate::tool::{AllTools, Plan, Search, Tool, is_icon};
@@ -146,6 +147,13 @@ impl Setup {
         catalogue
             .search
             .extend(search.iter().flat_map(Search::tools).cloned());
+        catalogue.warnings.extend(
+            settings
+                .origin_trial
+                .as_deref()
+                .and_then(expired_trial)
+                .map(Problem::of_app),
+        );
         validate::review(&mut catalogue, &settings, self.framework.name, &mut errors);
         errors.extend(super::tenants::errors(&catalogue, &settings, mount_path));
         let scopes = auth::assign_scopes(&settings, &mut catalogue);
@@ -154,12 +162,17 @@ impl Setup {
         let (Ok((auth, sign_in)), true) = (auth, errors.is_empty()) else {
             return Err(SetupError::new(errors));
         };
+        catalogue.unlistable = directories::problems_of_app(&settings, auth.has_oauth(), routes);
         let origins = origins.with(sign_in.as_ref().map(|sign_in| sign_in.origin().to_owned()));
         let endpoint = Endpoint {
             server: Server::new(
                 settings.server.take(),
                 settings.instructions.take(),
-                settings.icons.clone(),
+                About {
+                    description: settings.description.take(),
+                    website: settings.website.take(),
+                    icons: settings.icons.clone(),
+                },
             ),
             origins,
         };

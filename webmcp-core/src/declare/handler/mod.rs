@@ -25,13 +25,14 @@ use crate::declare::ToolBuilder;
 pub use crate::declare::inputs::Inputs;
 #[cfg(feature = "utoipa")]
 pub use crate::declare::openapi::Fragment;
+use crate::declare::title::first_sentence;
 use crate::tool::Tool;
 
 /// Creates a tool builder from a handler's name and the lines of its doc comment.
 pub fn start(name: &str, doc: &[&str], route: Option<&str>, method: Option<&str>) -> ToolBuilder {
     let description = doc_text(doc);
     let mut tool = ToolBuilder::named(name.to_owned());
-    tool.listing.title = description.lines().next().map(str::to_owned);
+    tool.listing.title = first_sentence(&description);
     tool.listing.description = Some(description);
     tool.origin.route = route.map(str::to_owned);
     tool.origin.method = method.map(str::to_ascii_uppercase);

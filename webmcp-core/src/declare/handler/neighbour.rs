@@ -3,6 +3,7 @@
 use crate::declare::ToolBuilder;
 #[cfg(feature = "utoipa")]
 use crate::declare::openapi::Fragment;
+use crate::declare::title::first_sentence;
 
 /// The words that every message about a missing attribute ends with.
 pub(crate) const PLACEMENT: &str =
@@ -45,7 +46,7 @@ pub fn add_neighbour(mut tool: ToolBuilder, neighbour: Neighbour) -> ToolBuilder
     } else {
         format!("{summary}\n\n{description}").trim_end().to_owned()
     };
-    tool.listing.title = summary.lines().next().map(str::to_owned);
+    tool.listing.title = first_sentence(summary);
     tool.listing.description = Some(text);
     tool.origin.neighbour = Neighbour {
         is_seen: true,

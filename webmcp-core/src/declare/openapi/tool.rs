@@ -2,6 +2,7 @@
 
 use super::operation::OperationSummary;
 use crate::declare::ToolBuilder;
+use crate::declare::title::first_sentence;
 use crate::tool::{Tool, is_tool_name, tool_name_of};
 
 /// Returns a builder with the operation's name, route and description, but no inputs yet.
@@ -24,9 +25,7 @@ pub(super) fn start(heading: &OperationSummary, base_path: Option<&str>) -> Tool
     tool.origin.is_from_document = true;
 
     let (summary, description) = (heading.summary.as_deref(), heading.description.as_deref());
-    tool.listing.title = summary
-        .and_then(|summary| summary.lines().next())
-        .map(str::to_owned);
+    tool.listing.title = summary.and_then(first_sentence);
     tool.listing.description = match (summary, description) {
         (Some(summary), Some(more)) if !more.starts_with(summary) => {
             Some(format!("{summary}\n\n{more}"))

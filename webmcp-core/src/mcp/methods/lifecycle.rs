@@ -38,11 +38,16 @@ struct Capabilities {
     extensions: Map<String, Value>,
 }
 
-/// The server's name and version, plus the icons, which are too large to include in every result.
+/// The server's name and version, plus what is too large to include in every result.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct ServerInfo<'a> {
     #[serde(flatten)]
     info: &'a Info,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    website_url: Option<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     icons: Vec<Icon<'a>>,
 }
@@ -50,7 +55,9 @@ struct ServerInfo<'a> {
 fn server_info(server: &Server, revision: Revision) -> ServerInfo<'_> {
     ServerInfo {
         info: &server.info,
-        icons: icons(&server.icons, revision),
+        description: server.about.description.as_deref(),
+        website_url: server.about.website.as_deref(),
+        icons: icons(&server.about.icons, revision),
     }
 }
 

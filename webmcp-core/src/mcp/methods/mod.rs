@@ -30,9 +30,17 @@ use crate::tool::{Tool, ToolResult};
 pub(crate) struct Server {
     info: Info,
     instructions: Option<String>,
-    icons: Vec<String>,
+    about: About,
     pub(super) meta: Box<RawValue>,
     listings: Listings,
+}
+
+/// What people are shown about the app.
+#[derive(Debug)]
+pub(crate) struct About {
+    pub(crate) description: Option<String>,
+    pub(crate) website: Option<String>,
+    pub(crate) icons: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -66,7 +74,7 @@ impl Server {
     pub(crate) fn new(
         info: Option<(String, String)>,
         instructions: Option<String>,
-        icons: Vec<String>,
+        about: About,
     ) -> Self {
         let (name, version) =
             info.unwrap_or_else(|| ("webmcp".to_owned(), env!("CARGO_PKG_VERSION").to_owned()));
@@ -75,7 +83,7 @@ impl Server {
             meta: server_meta(&info),
             info,
             instructions,
-            icons,
+            about,
             listings: Listings::default(),
         }
     }

@@ -162,10 +162,10 @@ fn entry(
             .insert("securitySchemes".to_owned(), schemes.clone());
     }
     // The oldest revision has a title only among the annotations.
-    let annotated = about.title.take_if(|_| revision == Revision::March2025);
+    about.title.take_if(|_| revision == Revision::March2025);
     to_raw(&ToolEntry {
         about,
-        annotations: Annotations::of(tool, annotated),
+        annotations: Annotations::of(tool),
         input_schema: &schemas.input,
         output_schema: schemas.output,
         security_schemes,
@@ -175,8 +175,8 @@ fn entry(
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Annotations<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    title: Option<&'a str>,
+    /// Claude's directory reads the title only here.
+    title: &'a str,
     read_only_hint: bool,
     destructive_hint: bool,
     idempotent_hint: bool,
@@ -189,11 +189,11 @@ impl<'a> Annotations<'a> {
     /// Hosts run a tool without asking the user if it is read-only or not destructive, so neither
     /// is claimed on a guess. MCP has no "consequential" hint, and only these two hints can make a
     /// host ask.
-    fn of(tool: &Tool, title: Option<&'a str>) -> Self {
+    fn of(tool: &'a Tool) -> Self {
         let (hints, chosen) = (tool.hints(), tool.0.chosen_hints);
         let needs_approval = chosen.consequential == Some(true);
         Self {
-            title,
+            title: tool.title(),
             read_only_hint: hints.read_only && (!needs_approval || chosen.read_only.is_some()),
             destructive_hint: needs_approval || hints.destructive,
             idempotent_hint: hints.idempotent,
