@@ -31,6 +31,7 @@ pages! {
     pages "docs/pages.md",
     performance "docs/performance.md",
     production "docs/production.md",
+    publishing "docs/publishing.md",
     resources "docs/resources.md",
     security "docs/security.md",
     sign_in "docs/sign-in.md",

@@ -72,9 +72,9 @@ mod start;
 #[cfg(feature = "openapi")]
 pub use webmcp_core::OpenApi;
 pub use webmcp_core::{
-    AgentCall, AgentKey, BindError, Caller, Catalogue, Credentials, Hints, NamedHeader, Pass,
-    Problem, ProtectedResource, SetupError, Surface, Task, Tool, ToolBuilder, ToolResult, ToolSet,
-    audit, reads,
+    AgentCall, AgentKey, BindError, Caller, Catalogue, Change, Changes, Credentials, Hints,
+    NamedHeader, Pass, Problem, ProtectedResource, SetupError, Surface, Task, Tool, ToolBuilder,
+    ToolResult, ToolSet, audit, reads,
 };
 /// Derives [`NamedHeader`](trait@NamedHeader) for a newtype. See [`Header`].
 pub use webmcp_macros::AxumHeader as NamedHeader;

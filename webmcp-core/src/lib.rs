@@ -41,7 +41,7 @@ pub use self::auth::ProtectedResource;
 #[cfg(feature = "sign-in")]
 pub use self::auth::sign_in;
 pub use self::call::Caller;
-pub use self::catalogue::Catalogue;
+pub use self::catalogue::{Catalogue, Change, Changes};
 #[cfg(feature = "openapi")]
 pub use self::declare::openapi::OpenApi;
 pub use self::declare::{ToolBuilder, reads};

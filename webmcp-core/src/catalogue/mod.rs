@@ -1,16 +1,19 @@
 //! The catalogue, a report of an app's tools in text and serialized form.
 
+mod changes;
 mod directories;
 mod middleware;
 
 use std::borrow::Cow;
-use std::fmt;
+use std::path::Path;
+use std::{env, fmt, fs, io};
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+pub use self::changes::{Change, Changes};
 pub use self::middleware::Middleware;
 use crate::browser::manifest::ManifestTool;
 use crate::error::{Problem, short_type};
@@ -18,13 +21,15 @@ use crate::mcp::listed_size;
 use crate::schema::paths::field_paths;
 use crate::tool::{Bindings, Plan, Style, Surface, Tool, ToolKind};
 
+/// The environment variable that makes [`Catalogue::assert_compatible`] write its file.
+const UPDATE: &str = "WEBMCP_UPDATE";
 /// How many fields of one tool are listed. Past that, a path ends at an outer field.
 const MAX_NESTED_INPUTS: usize = 1000;
 
 /// A report of everything that an app lets agents do, and of what was left out.
 ///
 /// Print it for a readable summary, or serialize it to get the full schemas. Both forms are
-/// deterministic, so a snapshot test of the catalogue shows every change to a reviewer.
+/// deterministic. [`assert_compatible`](Self::assert_compatible) tells a harmless change from one that breaks agents.
 ///
 /// ```
 /// use webmcp_axum::{Router, Tool, WebMcp, routing::get};
@@ -100,6 +105,51 @@ impl Catalogue {
         &self.warnings
     }
 
+    /// Compares this catalogue with the JSON of an earlier one, which may be from an earlier release of webmcp.
+    ///
+    /// ```
+    /// use webmcp_axum::{Router, Tool, WebMcp};
+    ///
+    /// let app = |name| webmcp_axum::finish(Router::new().webmcp(WebMcp::new().mcp("/mcp").tool(Tool::text(name, "Hi."))));
+    /// let snapshot = serde_json::to_string(app("guide")?.catalogue())?;
+    /// let changes = app("manual")?.catalogue().changes_since(&snapshot)?;
+    /// assert!(changes.is_breaking() && changes.widens_access(), "{changes}");
+    /// # Ok::<_, std::io::Error>(())
+    /// ```
+    pub fn changes_since(&self, snapshot: &str) -> io::Result<Changes> {
+        Changes::between(snapshot, &serde_json::to_string(self)?)
+    }
+
+    /// Checks in a test that nothing has changed since the snapshot in this file that would break agents, or let them do or see
+    /// more. If the environment has `WEBMCP_UPDATE=1`, this writes the file instead.
+    ///
+    /// # Panics
+    ///
+    /// It panics with the changes if there are such changes, and if the file cannot be read or written.
+    #[track_caller]
+    pub fn assert_compatible(&self, snapshot: impl AsRef<Path>) {
+        let (path, shown) = (snapshot.as_ref(), snapshot.as_ref().display());
+        if env::var(UPDATE).is_ok_and(|value| !matches!(&*value, "" | "0" | "false")) {
+            let write = || {
+                path.parent().map_or(Ok(()), fs::create_dir_all)?;
+                fs::write(path, serde_json::to_string_pretty(self)? + "\n")
+            };
+            if let Err(error) = write() {
+                panic!("`{shown}` cannot be written: {error}");
+            }
+            return;
+        }
+        match fs::read_to_string(path).and_then(|snapshot| self.changes_since(&snapshot)) {
+            Ok(changes) => assert!(
+                !changes.is_breaking() && !changes.widens_access(),
+                "the tools have changed since `{shown}`:\n\n{changes}\nTo accept this, run the test with {UPDATE}=1, and commit the file."
+            ),
+            Err(error) => panic!(
+                "`{shown}` cannot be read: {error}\nTo write it, run the test with {UPDATE}=1, and commit the file."
+            ),
+        }
+    }
+
     /// Returns what Claude's or ChatGPT's directory would refuse, as far as start-up can tell. Each problem names its fix.
     pub fn directory_problems(&self) -> Vec<Problem> {
         self.unlistable
@@ -158,6 +208,10 @@ impl Serialize for CatalogueEntry {
             #[serde(skip_serializing_if = "Option::is_none")]
             request: Option<RequestSummary<'a>>,
             output_schema: Option<&'a RawValue>,
+            result_schema: Option<&'a RawValue>,
+            needs_confirmation: bool,
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            only_for_views: bool,
             only_on: Option<Surface>,
             tags: &'a [String],
             #[serde(skip_serializing_if = "Option::is_none")]
@@ -184,6 +238,15 @@ impl Serialize for CatalogueEntry {
             entry: ManifestTool::new(&self.tool, &unbound),
             request: self.tool.plan().map(RequestSummary::new),
             output_schema: tool.output_schema.as_ref().map(|schema| &*schema.json),
+            result_schema: self
+                .tool
+                .plan()
+                .and_then(|plan| plan.result_schema.as_deref()),
+            needs_confirmation: self
+                .tool
+                .plan()
+                .is_some_and(|plan| plan.confirmation.is_some()),
+            only_for_views: !tool.roles.is_for_model(),
             route_on_trust: self.is_route_on_trust,
             schema_cut_at: tool.input_schema.cuts().collect(),
             beyond_bindings: &self.beyond_bindings,

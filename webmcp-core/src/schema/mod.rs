@@ -35,7 +35,7 @@ pub(crate) use self::hoist::hoist;
 pub(crate) use self::inspect::is_nullable;
 pub(crate) use self::inspect::{Field, fields, is_list, is_scalar, without_null};
 pub(crate) use self::keywords::{has_property, strip_header_mirrors};
-pub(crate) use self::portable::make_portable;
+pub(crate) use self::portable::{described_constraints, make_portable};
 pub(crate) use self::served::{MAX_SCHEMA_BYTES, ServedSchema};
 pub(crate) use self::shared::SharedSchemas;
 

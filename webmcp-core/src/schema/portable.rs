@@ -106,6 +106,34 @@ fn apply_rules(schema: &mut Value, found: &mut BTreeSet<&'static str>) -> (Vec<S
     (notes, is_wider)
 }
 
+/// Returns the lines of a description in which the rules have put a constraint.
+pub(crate) fn described_constraints(description: &str) -> impl Iterator<Item = &str> {
+    const STARTS: [&str; 10] = [
+        "Always ",
+        "One of: ",
+        "Pattern: ",
+        "Format: ",
+        "Required: ",
+        "A multiple of ",
+        "At least ",
+        "At most ",
+        "More than ",
+        "Less than ",
+    ];
+    let last_paragraph = description.rsplit("\n\n").next().unwrap_or_default();
+    // An author's own sentence may start in the same way, but goes on with a word.
+    last_paragraph.lines().filter(|line| {
+        STARTS.iter().any(|start| {
+            let is_value = |rest: &str| {
+                !rest.starts_with(char::is_alphabetic)
+                    || start.ends_with(": ")
+                    || matches!(rest, "true." | "false." | "null.")
+            };
+            line.strip_prefix(start).is_some_and(is_value)
+        })
+    })
+}
+
 fn annotate(schema: &mut Value, notes: &[String]) {
     if let Some(keywords) = schema.as_object_mut() {
         describe(keywords, notes);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::value::RawValue;
+
 use super::{ResultRules, TaskPlan};
 use crate::http::template::Template;
 use crate::json::path::FieldPath;
@@ -27,6 +29,8 @@ pub(crate) struct Plan {
     /// The response headers that a result always shows, as the app wrote them.
     pub(crate) shown_headers: Vec<String>,
     pub(crate) result_rules: ResultRules,
+    /// The schema of what agents get, if the type is known. Only the catalogue shows it.
+    pub(crate) result_schema: Option<Box<RawValue>>,
     /// Whether the tool has the option `no_tenant`.
     pub(crate) has_no_tenant: bool,
     /// The parameters of the mount's path that no input takes.

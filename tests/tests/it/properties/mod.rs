@@ -1,6 +1,7 @@
 //! What holds for any input. `scripts/properties` runs these for longer, and `tests/js` has those
 //! that need JavaScript.
 
+mod changes;
 mod messages;
 mod results;
 mod routes;

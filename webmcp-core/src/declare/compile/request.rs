@@ -14,8 +14,8 @@ use crate::declare::{Framework, check};
 use crate::error::Problem;
 use crate::http::method::is_safe;
 use crate::http::template::Template;
-use crate::json::Json;
 use crate::json::path::PathCursor;
+use crate::json::{Json, to_raw};
 use crate::schema::ServedSchema;
 use crate::schema::paths::remove_optional;
 use crate::schema::shape::Shapes;
@@ -79,6 +79,7 @@ pub(crate) fn compile_request(
             .and_then(|task| TaskPlan::new(task).map_err(|error| errors.push(error)).ok()),
         shown_headers: std::mem::take(&mut tool.results.shown_headers),
         result_rules,
+        result_schema: output.as_ref().map(to_raw),
     };
     errors.extend(tenant::mark_inputs(&mut plan, &tool.tenant));
     let mut already_absent = tool.inputs.unlisted_fields.clone();
