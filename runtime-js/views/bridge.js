@@ -110,7 +110,8 @@
     const href = link?.getAttribute("href");
     if (typeof href !== "string" || event.defaultPrevented) return;
     event.preventDefault();
-    if (href.startsWith("#")) document.getElementById(href.slice(1))?.scrollIntoView();
+    // The link itself would lead to the host's address, which a frame with `srcdoc` has as its base.
+    if (href.startsWith("#")) location.replace(location.href.replace(/#.*|$/, () => href));
     else if (/^(https?|mailto):/i.test(href)) webmcp.openLink(href).catch(() => {});
   });
 }

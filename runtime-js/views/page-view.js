@@ -69,7 +69,8 @@
 
   /** @type {(result: ViewResult) => void} */
   const show = ({ text, _meta }) => {
-    const { html, bodyClass = "" } = _meta?.["webmcp/page"] ?? {};
+    const { html, rootClass = "", bodyClass = "" } = _meta?.["webmcp/page"] ?? {};
+    document.documentElement.className = rootClass;
     document.body.className = bodyClass;
     if (html === undefined)
       document.body.replaceChildren(
@@ -124,12 +125,16 @@
   /** @type {(form: HTMLFormElement, button?: HTMLElement) => void} */
   const submit = (form, button) => {
     const call = callOf(button ?? form);
-    const skipsChecks = Element.prototype.hasAttribute.call(form, "novalidate");
+    const skipsChecks =
+      Element.prototype.hasAttribute.call(form, "novalidate") ||
+      button?.hasAttribute("formnovalidate");
     if (!call || !(skipsChecks || HTMLFormElement.prototype.reportValidity.call(form))) return;
     const fields = new Map(Object.entries(call.fields ?? {}));
     /** @type {Map<string, any>} */
     const given = new Map();
-    for (const [key, value] of new FormData(form, button)) {
+    for (const [key, typed] of new FormData(form, button)) {
+      // A browser sends a form's line breaks as CRLF.
+      const value = String(typed).replace(/\r?\n/g, "\r\n");
       const field = fields.get(key) ?? fields.get(key.replace(/\[\]$/, ""));
       if (field)
         given.set(field.name, field.isList ? [...(given.get(field.name) ?? []), value] : value);
@@ -150,7 +155,7 @@
     /** @type {any} */
     const used = event
       .composedPath()
-      .find((node) => node instanceof HTMLAnchorElement || isSubmitButton(node));
+      .find((node) => (node instanceof HTMLAnchorElement || isSubmitButton(node)) && callOf(node));
     const call = used && callOf(used);
     if (!call) return;
     event.preventDefault();

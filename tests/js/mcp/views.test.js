@@ -58,7 +58,9 @@ for (const framework of FRAMEWORKS) {
         "[Publish]",
         '[This form calls the tool `save_post` with {"slug":"hello"}]',
         '[title: ""] [role: not shown] [Promote]',
+        "[This form calls no tool]",
         "[Remove]",
+        "[This form calls no tool]",
         '[pw: not shown] [not shown] [stay: "on", checked] [Log in]',
         "First (/posts/first) New (/posts/new)",
       ]);
@@ -123,7 +125,7 @@ for (const framework of FRAMEWORKS) {
         slug: "hello",
         version: "3",
         title: "Hi & bye",
-        elements: "\ntwo",
+        elements: "\r\ntwo",
         tags: ["a", "Cars"],
       });
 
@@ -142,6 +144,24 @@ for (const framework of FRAMEWORKS) {
         host.show("show_page", { html: `${"<div>".repeat(101)}Too <b>deep</b>` }),
       );
       await view.locator("pre").getByText("Too deep").waitFor();
+    });
+
+    test("a view keeps a control with its form, however the page nests them", async (t) => {
+      const host = await during(t, viewHost(url));
+      const html = `<input form=edit name=role value=secret-1 disabled><a href="/x#access_token=secret-2">Out</a>
+<table><form id=edit method=post action=/posts/hello><tr><td><noscript><input name=title value=Kept></noscript>
+<td><button name=role value=secret-3>Promote</button><button name=action value=delete>Delete</button><button>Save</button></tr></form></table>
+<form method=post action=/posts/hello><button>No title</button></form>
+<a href=#tip><button>Tip</button></a><p id=tip>A tip</p>`;
+      assert.doesNotMatch(JSON.stringify(await showPage(html, VIEWS)), /secret/);
+      const view = await open(t, host.show("show_page", { html }));
+      for (const name of ["Promote", "Delete", "No title"])
+        assert.ok(await view.getByRole("button", { name }).isDisabled(), name);
+      await view.getByRole("button", { name: "Tip" }).click();
+      await view.locator("#tip:target").waitFor();
+      await view.getByRole("button", { name: "Save" }).click();
+      await view.getByText("Got ").waitFor();
+      assert.deepEqual(sent(host, "call")[0].arguments, { slug: "hello", title: "Kept" });
     });
 
     test("a JSON view gets its result, the theme and the size, calls a tool and opens a link", async (t) => {

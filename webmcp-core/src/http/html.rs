@@ -14,9 +14,11 @@ pub(crate) enum Token<'a> {
     End(&'a str),
     Text(&'a str),
     Control(&'a Control),
+    /// No later control belongs to the last form. In a misnested page, this comes after the end of the form's element.
+    EndOfForm,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Tag {
     pub(crate) name: String,
     pub(crate) attributes: Vec<(String, String)>,
@@ -76,6 +78,7 @@ pub(crate) fn read(html: &str, visit: impl FnMut(Token<'_>, bool)) {
         hidden_from: None,
         inert_from: None,
         control: None,
+        awaits_form_end: false,
     };
     let mut tag = Tag::default();
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: Span<()>| -> Option<()> {
@@ -96,7 +99,8 @@ pub(crate) fn read(html: &str, visit: impl FnMut(Token<'_>, bool)) {
             CallbackEvent::CloseStartTag { self_closing } => {
                 let name = tag.name.clone();
                 reader.start(std::mem::take(&mut tag), self_closing);
-                return (self_closing && is_inert(&name)).then_some(());
+                let has_markup = name == "noscript" && reader.inert_from.is_none();
+                return (has_markup || (self_closing && is_inert(&name))).then_some(());
             }
             CallbackEvent::EndTag { name } => reader.end(&text(name)),
             CallbackEvent::String { value } => reader.text(&text(value)),
@@ -107,7 +111,7 @@ pub(crate) fn read(html: &str, visit: impl FnMut(Token<'_>, bool)) {
     // This makes the tokenizer read the contents of elements such as `<script>` as plain text.
     emitter.naively_switch_states(true);
     let mut tokenizer = Tokenizer::new_with_emitter(html, emitter);
-    // The tokenizer pauses after a tag such as `<title/>`, which in SVG and XHTML has no contents.
+    // The tokenizer pauses after a tag such as `<title/>`, which in SVG and XHTML has no contents, and in a form's `<noscript>`.
     while tokenizer.next().is_some() {
         tokenizer.set_state(State::Data);
     }
@@ -129,13 +133,17 @@ struct Reader<V> {
     inert_from: Option<usize>,
     /// The open `select` or `textarea`, with its position.
     control: Option<(usize, Control)>,
+    /// Whether a form has started, and the tag `</form>` has not come yet.
+    awaits_form_end: bool,
 }
 
 impl<V: FnMut(Token<'_>, bool)> Reader<V> {
     fn start(&mut self, tag: Tag, is_self_closing: bool) {
-        if tag.name == "form" && self.last("form").is_some() {
+        let is_in_form = self.awaits_form_end || self.last("form").is_some();
+        if tag.name == "form" && is_in_form {
             return;
         }
+        self.awaits_form_end |= tag.name == "form" && self.inert_from.is_none();
         self.close_implied_by(&tag.name);
         let position = self.open.len();
         // A slash closes nothing in HTML, but does in SVG.
@@ -149,7 +157,8 @@ impl<V: FnMut(Token<'_>, bool)> Reader<V> {
             }
         }
         self.open.push(tag.name.clone());
-        if is_inert(&tag.name) {
+        // A form's `<noscript>` has the controls that work without the page's scripts.
+        if is_inert(&tag.name) && !(tag.name == "noscript" && is_in_form) {
             self.inert_from.get_or_insert(position);
         }
         if tag.is_hidden() {
@@ -205,6 +214,11 @@ impl<V: FnMut(Token<'_>, bool)> Reader<V> {
     fn end(&mut self, name: &str) {
         match name {
             "body" | "html" => {}
+            "form" => {
+                self.awaits_form_end &= self.inert_from.is_some();
+                self.close(&[name], &[ANY_SCOPE]);
+                self.end_form();
+            }
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
                 self.close(&["h1", "h2", "h3", "h4", "h5", "h6"], &[ANY_SCOPE])
             }
@@ -220,6 +234,12 @@ impl<V: FnMut(Token<'_>, bool)> Reader<V> {
                 self.close(&[name], &[ANY_SCOPE])
             }
             _ => self.close(&[name], &[ANY_BLOCK, ANY_SCOPE]),
+        }
+    }
+
+    fn end_form(&mut self) {
+        if !self.awaits_form_end && self.last("form").is_none() {
+            (self.visit)(Token::EndOfForm, false);
         }
     }
 
@@ -261,6 +281,9 @@ impl<V: FnMut(Token<'_>, bool)> Reader<V> {
                 (self.visit)(Token::Control(&control), is_hidden);
             } else if self.control.is_none() && self.inert_from.is_none() {
                 (self.visit)(Token::End(&name), is_hidden);
+            }
+            if name == "form" {
+                self.end_form();
             }
             self.hidden_from.take_if(|from| *from == position);
             self.inert_from.take_if(|from| *from == position);

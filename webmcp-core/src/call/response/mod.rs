@@ -91,7 +91,10 @@ impl Reader<'_> {
                         Extent::Nothing,
                     )
                 }),
-            300..400 => (self.redirect(status), Extent::Nothing),
+            300..400 => (
+                self.redirect(status, header_text(response, "location")),
+                Extent::Nothing,
+            ),
             _ => (
                 self.failure::<E>(response, media.as_ref()).await,
                 Extent::Nothing,
@@ -217,9 +220,15 @@ impl Reader<'_> {
         )
     }
 
-    fn redirect(&self, status: u16) -> ToolResult {
-        if self.plan().is_some_and(|plan| plan.redirect_is_success) {
-            return ToolResult::of_text(format!("HTTP {status}"));
+    fn redirect(&self, status: u16, location: Option<&str>) -> ToolResult {
+        if let Some(plan) = self.plan().filter(|plan| plan.redirect_is_success) {
+            if !location.is_some_and(|location| turns_away(&plan.template.to_string(), location)) {
+                return ToolResult::of_text(format!("HTTP {status}"));
+            }
+            let unapplied = self.if_write(" The change may not have been made.");
+            return ToolResult::error(format!(
+                "HTTP {status}: the route answered with a redirect to a login page.{unapplied}"
+            ));
         }
         let applied = self.if_write(" The write may have been applied.");
         ToolResult::error(format!(
@@ -278,6 +287,36 @@ impl Reader<'_> {
     }
 }
 
+/// Returns true for a redirect to a login page, unless the route is one that leads there when it succeeds, such as a logout.
+fn turns_away(route: &str, location: &str) -> bool {
+    let has = |address: &str, words: &[&str]| {
+        let path = address.split(['?', '#']).next().unwrap_or_default();
+        path.split(['/', '.'])
+            .any(|segment| words.contains(&&*segment.replace(['-', '_'], "").to_ascii_lowercase()))
+    };
+    let account_routes = [
+        "login", "signin", "logout", "signout", "signup", "register", "password", "session",
+    ];
+    has(location, &["login", "signin"]) && !has(route, &account_routes)
+}
+
 fn is_html(media: Option<&Mime>) -> bool {
     media.is_some_and(|media| matches!(media.essence_str(), "text/html" | "application/xhtml+xml"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::turns_away;
+
+    #[test]
+    fn a_redirect_to_a_login_page_is_no_success() {
+        for (route, location, expected) in [
+            ("/posts/{id}", "/users/sign_in?next=/posts/1", true),
+            ("/posts/{id}", "https://app.example/Login.php", true),
+            ("/posts/{id}", "/posts/how-to-login?from=/login", false),
+            ("/log-out", "/login", false),
+        ] {
+            assert_eq!(turns_away(route, location), expected, "{location}");
+        }
+    }
 }

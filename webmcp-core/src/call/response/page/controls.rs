@@ -42,7 +42,11 @@ pub(super) fn describe(
         _ if is_button(tag) => format!("{}, a button", quote(value.unwrap_or_default())),
         _ => quote(value.unwrap_or_default()),
     };
+    if let Some(placeholder) = tag.get("placeholder").filter(|_| state == "\"\"") {
+        state += &format!(", placeholder {}", quote(placeholder));
+    }
     for (applies, remark) in [
+        (tag.has("required"), ", required"),
         (is_hidden, ", hidden"),
         (tag.has("disabled"), ", disabled"),
         (tag.has("readonly"), ", read-only"),

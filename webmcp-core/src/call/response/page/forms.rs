@@ -1,62 +1,99 @@
 //! Finds out what each form of a page does, before its controls are shown.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::targets::{PagePlace, Target, is_secret};
 use crate::http::html::{self, Tag, Token};
 
+/// A page's forms.
+pub(super) struct Forms<'a> {
+    in_order: Vec<Form<'a>>,
+    by_id: HashMap<String, usize>,
+}
+
 #[derive(Default)]
 pub(super) struct Form<'a> {
     pub(super) target: Option<Target<'a>>,
-    /// Whether a call of the target can send all that the form does.
-    pub(super) is_usable: bool,
-    pub(super) id: Option<String>,
+    /// The page's id for the form, or a new one. No two forms have the same.
+    pub(super) id: String,
+    /// Whether a button sends the form to another address than the form's own.
+    pub(super) has_other_targets: bool,
+    has_password_or_file: bool,
+    submit_buttons: usize,
     method: String,
     action: String,
     /// The names of the controls that a reader can see and change.
-    names: Vec<String>,
+    names: HashSet<String>,
+    /// The names of the hidden controls and of the buttons.
+    other_names: HashSet<String>,
 }
 
-/// Returns the page's forms in their order.
-pub(super) fn read_forms<'a>(page: &str, place: Option<&PagePlace<'a>>) -> Vec<Form<'a>> {
-    let (mut forms, mut open) = (Vec::new(), None::<Form<'a>>);
-    let mut with_outside_controls = HashSet::new();
-    html::read(page, |token, is_hidden| match token {
-        Token::Start(tag) if tag.name == "form" => {
-            open = Some(Form {
-                is_usable: true,
-                id: tag.get("id").map(str::to_owned),
-                method: if tag
-                    .get("method")
-                    .is_some_and(|method| method.eq_ignore_ascii_case("post"))
-                {
-                    "POST"
-                } else {
-                    "GET"
+impl<'a> Forms<'a> {
+    pub(super) fn read(page: &str, place: Option<&PagePlace<'a>>) -> Self {
+        let mut forms = Self {
+            in_order: Vec::new(),
+            by_id: HashMap::new(),
+        };
+        let (mut is_in_form, mut named_by_id) = (false, Vec::new());
+        html::read(page, |token, is_hidden| {
+            let control = match token {
+                Token::Start(tag) if tag.name == "form" => {
+                    is_in_form = true;
+                    return forms.start(tag);
                 }
-                .to_owned(),
-                action: tag.get("action").unwrap_or_default().to_owned(),
-                ..Form::default()
-            });
-        }
-        Token::End("form") => forms.extend(open.take()),
-        Token::Control(control) if !is_button(&control.tag) => {
-            match (control.tag.get("form"), &mut open) {
-                (Some(id), _) => drop(with_outside_controls.insert(id.to_owned())),
-                (None, Some(form)) => form.add(&control.tag, is_hidden),
-                (None, None) => {}
+                Token::EndOfForm => return is_in_form = false,
+                Token::Start(tag) if tag.name == "button" => tag,
+                Token::Control(control) => &control.tag,
+                _ => return,
+            };
+            if control.has("form") {
+                named_by_id.push((control.clone(), is_hidden));
+            } else if let Some(form) = forms.in_order.last_mut().filter(|_| is_in_form) {
+                form.add(control, is_hidden);
+            }
+        });
+        for (control, is_hidden) in named_by_id {
+            if let Some(index) = control.get("form").and_then(|id| forms.by_id.get(id)) {
+                forms.in_order[*index].add(&control, is_hidden);
             }
         }
-        _ => {}
-    });
-    for form in &mut forms {
-        form.target = place.and_then(|place| Form::find(place, &form.method, &form.action));
-        form.is_usable &= form
-            .id
-            .as_ref()
-            .is_none_or(|id| !with_outside_controls.contains(id));
+        for form in &mut forms.in_order {
+            form.target = place.and_then(|place| Form::find(place, &form.method, &form.action));
+        }
+        forms
     }
-    forms
+
+    fn start(&mut self, tag: &Tag) {
+        let index = self.in_order.len();
+        let own_id = tag.get("id").filter(|id| {
+            !id.is_empty() && !id.starts_with("webmcp-") && !self.by_id.contains_key(*id)
+        });
+        self.by_id.extend(own_id.map(|id| (id.to_owned(), index)));
+        let is_post = tag
+            .get("method")
+            .is_some_and(|method| method.eq_ignore_ascii_case("post"));
+        self.in_order.push(Form {
+            id: own_id.map_or_else(|| format!("webmcp-form-{index}"), str::to_owned),
+            method: if is_post { "POST" } else { "GET" }.to_owned(),
+            action: tag.get("action").unwrap_or_default().to_owned(),
+            ..Form::default()
+        });
+    }
+
+    pub(super) fn get(&self, index: usize) -> Option<&Form<'a>> {
+        self.in_order.get(index)
+    }
+
+    /// Returns the form that a control belongs to. `around` is the form that it stands in.
+    pub(super) fn owner<'f>(
+        &'f self,
+        control: &Tag,
+        around: Option<&'f Form<'a>>,
+    ) -> Option<&'f Form<'a>> {
+        control
+            .get("form")
+            .map_or(around, |id| self.get(*self.by_id.get(id)?))
+    }
 }
 
 pub(super) fn is_button(tag: &Tag) -> bool {
@@ -71,14 +108,21 @@ pub(super) fn submits(tag: &Tag) -> bool {
 
 impl<'a> Form<'a> {
     fn add(&mut self, tag: &Tag, is_hidden: bool) {
-        self.is_usable &= !matches!(&*tag.kind(), "password" | "file");
-        match tag.get("name") {
+        self.has_password_or_file |= matches!(&*tag.kind(), "password" | "file");
+        if submits(tag) {
+            self.submit_buttons += 1;
+            self.has_other_targets |= tag.has("formaction") || tag.has("formmethod");
+        }
+        let Some(name) = tag.get("name").filter(|_| !tag.has("disabled")) else {
+            return;
+        };
+        if is_button(tag) || (is_hidden && name != "_method") {
+            self.other_names.insert(name.to_owned());
+        } else if name == "_method" {
             // Middleware turns such a POST into another method.
-            Some("_method") => {
-                self.method = tag.get("value").unwrap_or_default().to_ascii_uppercase()
-            }
-            Some(name) if !is_hidden && !tag.has("disabled") => self.names.push(name.to_owned()),
-            _ => {}
+            self.method = tag.get("value").unwrap_or_default().to_ascii_uppercase();
+        } else {
+            self.names.insert(name.to_owned());
         }
     }
 
@@ -109,19 +153,31 @@ impl<'a> Form<'a> {
         })
     }
 
-    /// Returns true if a call of `target` can send every control that the user fills in.
+    /// Returns true if a call of `target` can send every control that the user fills in, and needs nothing else.
     pub(super) fn fits(&self, target: &Target<'_>) -> bool {
-        let is_sent = |name: &String| {
-            target.is_bound(name)
-                || (target.field(name).is_some() && !target.withholds(name) && !is_secret(name))
+        let has_control = |wire: &str| {
+            [wire, &format!("{wire}[]")]
+                .iter()
+                .any(|name| self.names.contains(*name) || self.other_names.contains(*name))
         };
-        self.is_usable
+        !self.has_password_or_file
             && target.is_callable
-            && (target.reads_no_form() || self.names.iter().all(is_sent))
+            && target
+                .missing_arguments()
+                .all(|argument| has_control(&argument.wire))
+            && (target.reads_no_form() || self.names.iter().all(|name| target.sends(name)))
+    }
+
+    /// Returns false if a call could not say that this button was pressed, and the app may need to know.
+    pub(super) fn fits_button(&self, button: &Tag, target: &Target<'_>) -> bool {
+        button.get("name").is_none_or(|name| {
+            let is_only_a_label = self.submit_buttons == 1 && !target.withholds(name);
+            name != "_method" && (target.sends(name) || target.reads_no_form() || is_only_a_label)
+        })
     }
 }
 
-/// Returns true if agents and views may see a control's value. `form` is the form that the control is in.
+/// Returns true if agents and views may see a control's value. `form` is the form that the control belongs to.
 pub(super) fn may_show(tag: &Tag, is_hidden: bool, form: Option<&Form<'_>>) -> bool {
     let name = tag.get("name").unwrap_or_default();
     let autocomplete = tag.get("autocomplete").unwrap_or_default();
@@ -132,10 +188,7 @@ pub(super) fn may_show(tag: &Tag, is_hidden: bool, form: Option<&Form<'_>>) -> b
     {
         return false;
     }
-    match form
-        .and_then(|form| form.target.as_ref())
-        .filter(|_| !tag.has("form"))
-    {
+    match form.and_then(|form| form.target.as_ref()) {
         Some(target) => {
             !target.withholds(name)
                 && (!is_hidden || (target.is_callable && target.field(name).is_some()))

@@ -87,12 +87,18 @@ impl<'a> PagePlace<'a> {
             .then_some(url)
     }
 
-    /// Removes the credentials and the hidden arguments from a link's query.
+    /// Removes the credentials and the hidden arguments from a link's query, and a fragment that has a credential.
     pub(super) fn without_secrets(&self, reference: &str) -> String {
-        let Some((path, rest)) = reference.split_once('?') else {
-            return reference.to_owned();
+        let (address, fragment) =
+            reference.split_at(reference.find('#').unwrap_or(reference.len()));
+        let has_secret = fragment.split(['#', '?', '&']).any(|pair| {
+            pair.split_once('=')
+                .is_some_and(|(name, _)| is_secret(name))
+        });
+        let fragment = if has_secret { "" } else { fragment };
+        let Some((path, query)) = address.split_once('?') else {
+            return format!("{address}{fragment}");
         };
-        let (query, fragment) = rest.split_at(rest.find('#').unwrap_or(rest.len()));
         let target = self.resolve(path).and_then(|url| self.find("GET", &url));
         let is_kept = |pair: &&str| {
             form_urlencoded::parse(pair.as_bytes()).all(|(name, _)| {
@@ -116,13 +122,8 @@ impl<'a> PagePlace<'a> {
     /// Returns the tool that a link or a redirect leads to, if the caller can call it with no further argument.
     pub(super) fn link_target(&self, reference: &str) -> Option<Target<'a>> {
         let target = self.find("GET", &self.resolve(reference)?)?;
-        let mut required = target
-            .tool
-            .open_arguments(&self.context.bound)
-            .filter(|argument| argument.required);
-        (target.is_callable
-            && required.all(|argument| target.arguments.contains_key(&argument.name)))
-        .then_some(target)
+        let is_complete = target.is_callable && target.missing_arguments().next().is_none();
+        is_complete.then_some(target)
     }
 
     /// Returns the note for a model, and the call with which a view follows a redirect.
@@ -187,9 +188,18 @@ fn fixed_segments(route: &Template) -> Vec<bool> {
 /// Returns true for the name of a credential or of a CSRF token.
 pub(super) fn is_secret(name: &str) -> bool {
     let lower = name.to_ascii_lowercase();
-    ["csrf", "xsrf", "nonce", "password", "forgery"]
-        .iter()
-        .any(|word| lower.contains(word))
+    [
+        "csrf",
+        "xsrf",
+        "nonce",
+        "password",
+        "forgery",
+        "sesskey",
+        "sessid",
+        "sessionid",
+    ]
+    .iter()
+    .any(|word| lower.contains(word))
         || name.split(['[', ']']).any(is_credential)
 }
 
@@ -296,7 +306,20 @@ impl<'a> Target<'a> {
         }
     }
 
-    pub(super) fn is_bound(&self, wire: &str) -> bool {
+    /// Returns the required arguments that the address does not give.
+    pub(super) fn missing_arguments(&self) -> impl Iterator<Item = &Argument> {
+        self.tool
+            .open_arguments(&self.context.bound)
+            .filter(|argument| argument.required && !self.arguments.contains_key(&argument.name))
+    }
+
+    /// Returns true if a call sends a value for the control with this name.
+    pub(super) fn sends(&self, wire: &str) -> bool {
+        self.is_bound(wire)
+            || (self.field(wire).is_some() && !self.withholds(wire) && !is_secret(wire))
+    }
+
+    fn is_bound(&self, wire: &str) -> bool {
         self.field(wire)
             .is_some_and(|argument| self.context.bound.covers(argument))
     }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::controls::{argument_name, describe, quote};
-use super::forms::{Form, may_show, read_forms, submits};
+use super::forms::{Form, Forms, may_show, submits};
 use super::targets::{PagePlace, Target};
 use crate::http::html::{self, Tag, Token, is_block};
 
@@ -27,31 +27,44 @@ pub(in crate::call::response) fn readable_text(
         },
         0,
     );
+    let all_forms = || forms.get_or_init(|| Forms::read(page, place));
+    let mut around = None;
     html::read(page, |token, is_hidden| {
+        let owner = |control: &Tag| {
+            if control.has("form") {
+                all_forms().owner(control, around)
+            } else {
+                around
+            }
+        };
         match token {
             Token::Start(tag) if tag.name == "form" => {
-                renderer.form = forms
-                    .get_or_init(|| read_forms(page, place))
-                    .get(forms_seen)
-                    .filter(|_| !is_hidden);
+                around = all_forms().get(forms_seen);
+                renderer.form = around.filter(|_| !is_hidden);
                 forms_seen += 1;
             }
-            Token::End("form") => renderer.form = None,
+            Token::Start(tag) if tag.name == "button" => renderer.form = owner(tag),
+            Token::Control(control) => {
+                renderer.form =
+                    owner(&control.tag).filter(|_| !is_hidden || renderer.form.is_some())
+            }
+            Token::EndOfForm => (around, renderer.form) = (None, None),
             _ => {}
         }
         match token {
             Token::Control(control) => {
-                if let Some(words) = describe(control, is_hidden, renderer.form) {
-                    renderer.write_apart(&words);
-                }
                 if !is_hidden {
                     renderer.name_other_target(&control.tag);
+                }
+                if let Some(words) = describe(control, is_hidden, renderer.form) {
+                    renderer.write_apart(&words);
                 }
             }
             _ if is_hidden => {}
             Token::Start(tag) => renderer.start_element(tag),
             Token::End(name) => renderer.end_element(name),
             Token::Text(text) => renderer.write_text(text),
+            Token::EndOfForm => {}
         }
     });
     renderer.output.trim().to_owned()
@@ -60,7 +73,10 @@ pub(in crate::call::response) fn readable_text(
 #[derive(Default)]
 struct Renderer<'p, 'a> {
     place: Option<&'p PagePlace<'a>>,
+    /// The form that has started, or that the last control belongs to.
     form: Option<&'p Form<'a>>,
+    /// The label of the open link or button, which stands in for an icon, and the output's length at its start.
+    icon_label: Option<(String, usize)>,
     output: String,
     /// How many `<pre>` elements are open.
     preformatted: usize,
@@ -92,6 +108,7 @@ impl Renderer<'_, '_> {
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
                 self.pending_marker = "#".repeat(tag.name[1..].parse().unwrap_or(1)) + " ";
             }
+            "br" if self.is_in_cell() => self.pending_space = true,
             "br" => self.pending_breaks = (self.pending_breaks + 1).min(2),
             "pre" => self.preformatted += 1,
             "ul" => self.lists.push(None),
@@ -110,8 +127,8 @@ impl Renderer<'_, '_> {
             "del" | "s" | "strike" => self.write_text(" ~~"),
             "button" => self.start_button(tag),
             "form" => {
-                if let Some(call) = self.form.and_then(|form| form.target.as_ref()?.in_words()) {
-                    self.write_apart(&format!("[This form calls {call}]"));
+                if let Some(form) = self.form.filter(|_| self.place.is_some()) {
+                    self.name_target("This form", form.target.as_ref());
                     self.separate("form");
                 }
             }
@@ -126,9 +143,18 @@ impl Renderer<'_, '_> {
             }
             _ => {}
         }
+        if matches!(&*tag.name, "a" | "button") {
+            let label = tag.get("aria-label").or(tag.get("title"));
+            self.icon_label = label.map(|label| (label.to_owned(), self.output.len()));
+        }
     }
 
     fn end_element(&mut self, name: &str) {
+        if let Some((label, start)) = self.icon_label.take_if(|_| matches!(name, "a" | "button"))
+            && start == self.output.len()
+        {
+            self.write_text(&label);
+        }
         match name {
             "pre" => self.preformatted = self.preformatted.saturating_sub(1),
             "ul" | "ol" => drop(self.lists.pop()),
@@ -152,13 +178,16 @@ impl Renderer<'_, '_> {
         self.separate(name);
     }
 
+    fn is_in_cell(&self) -> bool {
+        self.tables.last().is_some_and(|table| table.is_in_cell)
+    }
+
     /// Puts line breaks or a space between an element and its neighbours.
     fn separate(&mut self, name: &str) {
-        let is_in_cell = self.tables.last().is_some_and(|table| table.is_in_cell);
         match name {
             "ul" | "ol" if !self.lists.is_empty() => self.break_lines(1),
             // A line break would take a row apart.
-            "div" | "form" | "p" if is_in_cell => self.pending_space = true,
+            "div" | "form" | "p" if self.is_in_cell() => self.pending_space = true,
             "p" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "ul" | "ol" | "dl" | "pre"
             | "table" | "blockquote" | "hr" => self.break_lines(2),
             "tr" | "caption" => self.break_lines(1),
@@ -182,19 +211,27 @@ impl Renderer<'_, '_> {
         }
     }
 
-    /// Says so if a button sends its form to another address than the form's own.
+    /// Says so if a button sends its form to another address than the form's own, or stands apart from its form.
     fn name_other_target(&mut self, button: &Tag) {
-        if let Some(target) = self
+        let Some(form) = self
             .form
-            .filter(|_| submits(button))
-            .and_then(|form| form.target_of(button, self.place))
-        {
-            let call = target.as_ref().and_then(Target::in_words);
-            self.write_apart(&format!(
-                "[This button calls {}]",
-                call.as_deref().unwrap_or("no tool")
-            ));
+            .filter(|_| submits(button) && self.place.is_some())
+        else {
+            return;
+        };
+        match form.target_of(button, self.place) {
+            Some(other) => self.name_target("The next button", other.as_ref()),
+            None if button.has("form") => self.name_target("The next button", form.target.as_ref()),
+            None => {}
         }
+    }
+
+    fn name_target(&mut self, subject: &str, target: Option<&Target<'_>>) {
+        let call = target.and_then(Target::in_words);
+        self.write_apart(&format!(
+            "[{subject} calls {}]",
+            call.as_deref().unwrap_or("no tool")
+        ));
     }
 
     fn start_list_item(&mut self) {
@@ -305,6 +342,14 @@ mod tests {
                 "Log in (/a?b&c), up Logo",
             ),
             ("<script src='x'/><p>a<svg><title/></svg><p>b", "a\n\nb"),
+            (
+                "<noscript>On!</noscript><a href=/x title=Close><svg/></a><button aria-label=Up></button>",
+                "Close (/x) [Up]",
+            ),
+            (
+                "<form><noscript><input name=a placeholder=Name required></noscript></form>",
+                r#"[a: "", placeholder "Name", required]"#,
+            ),
             ("a<br>b<pre>x\n  y</pre>", "a\nb\n\nx\n  y"),
             (
                 "<template><template></template>no</template>yes<!-- no -->",

@@ -4,14 +4,14 @@
 //! decides which elements and attributes are safe.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use ammonia::{Builder, clean_text};
 use serde_json::{Map, Value, json};
 
 use super::controls::text_of;
-use super::forms::{Form, is_button, may_show, read_forms, submits};
+use super::forms::{Form, Forms, is_button, may_show, submits};
 use super::targets::{PagePlace, Target};
 use crate::http::html::{self, Control, Tag, Token, is_void};
 
@@ -23,6 +23,7 @@ const MARK: &str = "data-webmcp-call";
 
 static SANITIZER: LazyLock<Builder<'static>> = LazyLock::new(|| {
     let control = [
+        "form",
         "name",
         "value",
         "type",
@@ -65,10 +66,17 @@ static SANITIZER: LazyLock<Builder<'static>> = LazyLock::new(|| {
         .add_tag_attributes(
             "input",
             [
-                MARK, "form", "checked", "min", "max", "step", "pattern", "size",
+                MARK,
+                "formnovalidate",
+                "checked",
+                "min",
+                "max",
+                "step",
+                "pattern",
+                "size",
             ],
         )
-        .add_tag_attributes("button", [MARK, "form"])
+        .add_tag_attributes("button", [MARK, "formnovalidate"])
         .add_tag_attributes("select", ["multiple", "size"])
         .add_tag_attributes("textarea", ["rows", "cols"])
         .url_schemes(HashSet::from(["http", "https", "mailto", "data"]))
@@ -89,51 +97,52 @@ pub(in crate::call::response) fn page_for_view(page: &str, place: &PagePlace<'_>
     if page.len() > MAX_BYTES {
         return None;
     }
-    let forms = read_forms(page, Some(place));
-    let by_id = forms
-        .iter()
-        .rev()
-        .filter_map(|form| Some((form.id.as_deref()?, form)))
-        .collect();
+    let forms = Forms::read(page, Some(place));
     let mut writer = Writer {
         place,
-        by_id,
+        forms: &forms,
         form: None,
+        is_in_link: false,
         output: String::new(),
+        root_class: String::new(),
         body_class: String::new(),
     };
-    let (mut next_forms, mut depth, mut deepest) = (forms.iter(), 0, 0);
+    let (mut forms_seen, mut depth, mut deepest) = (0, 0, 0);
     html::read(page, |token, is_hidden| match token {
         _ if writer.output.len() > 16 * MAX_BYTES => {}
         Token::Start(tag) => {
             depth += 1;
             deepest = deepest.max(depth);
             if tag.name == "form" {
-                writer.form = next_forms.next();
+                writer.form = forms.get(forms_seen);
+                forms_seen += 1;
             }
             writer.start_element(tag, is_hidden);
         }
         Token::End(name) => {
             depth -= 1;
-            writer.form.take_if(|_| name == "form");
+            writer.is_in_link &= name != "a";
             writer.write_end(name);
         }
         Token::Text(text) if !is_hidden => writer.output += &clean_text(text),
         Token::Text(_) => {}
+        Token::EndOfForm => writer.form = None,
         Token::Control(control) => writer.write_control(control, is_hidden),
     });
     let is_small = deepest <= MAX_DEPTH && writer.output.len() <= 16 * MAX_BYTES;
     let html = is_small
         .then(|| SANITIZER.clean(&writer.output).to_string())
         .filter(|html| html.len() <= MAX_BYTES)?;
-    Some(json!({ "html": html, "bodyClass": writer.body_class }))
+    Some(json!({ "html": html, "rootClass": writer.root_class, "bodyClass": writer.body_class }))
 }
 
 struct Writer<'p, 'a> {
     place: &'p PagePlace<'a>,
-    by_id: HashMap<&'p str, &'p Form<'a>>,
+    forms: &'p Forms<'a>,
     form: Option<&'p Form<'a>>,
+    is_in_link: bool,
     output: String,
+    root_class: String,
     body_class: String,
 }
 
@@ -142,32 +151,37 @@ type Changes<'c> = Vec<(&'static str, Option<Cow<'c, str>>)>;
 
 impl Writer<'_, '_> {
     fn start_element(&mut self, tag: &Tag, is_hidden: bool) {
-        let changes = match &*tag.name {
-            // Nothing of a hidden element is needed but the controls in it.
-            _ if is_hidden => {
-                return self.write_start(
-                    &Tag {
-                        name: tag.name.clone(),
-                        attributes: Vec::new(),
-                    },
-                    vec![("hidden", Some("".into()))],
-                );
+        let class = tag.get("class").unwrap_or_default();
+        let mut changes = match &*tag.name {
+            "form" => vec![
+                ("id", self.form.map(|form| form.id.clone().into())),
+                (
+                    MARK,
+                    self.form.and_then(|form| mark(form, form.target.as_ref()?)),
+                ),
+            ],
+            _ if is_hidden => Vec::new(),
+            "html" => return class.clone_into(&mut self.root_class),
+            "body" => return class.clone_into(&mut self.body_class),
+            "a" => {
+                self.is_in_link = tag.has("href");
+                self.link(tag)
             }
-            "body" => {
-                tag.get("class")
-                    .unwrap_or_default()
-                    .clone_into(&mut self.body_class);
-                Vec::new()
-            }
-            "a" => self.link(tag),
             "button" => self.button(tag),
-            "form" => vec![(
-                MARK,
-                self.form.and_then(|form| mark(form, form.target.as_ref()?)),
-            )],
             _ => Vec::new(),
         };
-        self.write_start(tag, changes);
+        if !is_hidden {
+            return self.write_start(tag, changes);
+        }
+        // Nothing of a hidden element is needed but the controls in it.
+        changes.push(("hidden", Some("".into())));
+        self.write_start(
+            &Tag {
+                name: tag.name.clone(),
+                attributes: Vec::new(),
+            },
+            changes,
+        );
     }
 
     fn link(&self, tag: &Tag) -> Changes<'static> {
@@ -193,18 +207,16 @@ impl Writer<'_, '_> {
     }
 
     fn button(&self, tag: &Tag) -> Changes<'static> {
-        let form = tag
-            .get("form")
-            .map_or(self.form, |id| self.by_id.get(id).copied());
+        let form = self.forms.owner(tag, self.form);
         let call = form.filter(|_| submits(tag)).and_then(|form| {
-            match form.target_of(tag, Some(self.place)) {
-                Some(other) => mark(form, &other?),
-                None => mark(form, form.target.as_ref()?),
-            }
+            let other = form.target_of(tag, Some(self.place));
+            let target = other.as_ref().unwrap_or(&form.target).as_ref()?;
+            mark(form, target).filter(|_| form.fits_button(tag, target))
         });
-        let mut changes = Vec::new();
+        let mut changes = vec![belongs_to(form)];
+        let is_look_of_link = self.is_in_link && (form.is_none() || !submits(tag));
         // Any other button had a script.
-        if call.is_none() && tag.kind() != "reset" {
+        if call.is_none() && tag.kind() != "reset" && !is_look_of_link {
             changes.push(("disabled", Some("".into())));
         }
         if !may_show(tag, false, form) {
@@ -215,17 +227,19 @@ impl Writer<'_, '_> {
     }
 
     fn write_control(&mut self, control: &Control, is_hidden: bool) {
-        let (tag, is_shown) = (&control.tag, may_show(&control.tag, is_hidden, self.form));
+        let tag = &control.tag;
+        let form = self.forms.owner(tag, self.form);
+        let is_shown = may_show(tag, is_hidden, form);
         if is_hidden && !is_shown {
             return;
         }
-        let is_dead = self
-            .form
-            .is_some_and(|form| form.target.as_ref().is_none_or(|target| !form.fits(target)));
+        let is_dead = form.is_some_and(|form| {
+            !form.has_other_targets && form.target.as_ref().is_none_or(|target| !form.fits(target))
+        });
         let mut changes = if is_button(tag) {
             self.button(tag)
         } else {
-            Vec::new()
+            vec![belongs_to(form)]
         };
         if !is_shown {
             changes.extend([("value", None), ("checked", None), ("placeholder", None)]);
@@ -274,6 +288,11 @@ impl Writer<'_, '_> {
             self.output.extend(["</", name, ">"]);
         }
     }
+}
+
+/// Names a control's form, because the sanitizer may move the control out of it, as it does in a table.
+fn belongs_to(form: Option<&Form<'_>>) -> (&'static str, Option<Cow<'static, str>>) {
+    ("form", form.map(|form| form.id.clone().into()))
 }
 
 /// Returns the call for a form, with the argument that each of its controls stands for.
