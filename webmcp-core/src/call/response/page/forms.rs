@@ -16,10 +16,10 @@ pub(super) struct Form<'a> {
     pub(super) target: Option<Target<'a>>,
     /// The page's id for the form, or a new one. No two forms have the same.
     pub(super) id: String,
-    /// Whether a button sends the form to another address than the form's own.
-    pub(super) has_other_targets: bool,
+    /// Whether a call can send the form, to its own address or to that of one of its buttons.
+    pub(super) is_usable: bool,
     has_password_or_file: bool,
-    submit_buttons: usize,
+    submit_buttons: Vec<Tag>,
     method: String,
     action: String,
     /// The names of the controls that a reader can see and change.
@@ -59,6 +59,12 @@ impl<'a> Forms<'a> {
         }
         for form in &mut forms.in_order {
             form.target = place.and_then(|place| Form::find(place, &form.method, &form.action));
+            let fits = |target: Option<&Target<'_>>| target.is_some_and(|target| form.fits(target));
+            let mut others = form
+                .submit_buttons
+                .iter()
+                .filter_map(|button| form.target_of(button, place));
+            form.is_usable = fits(form.target.as_ref()) || others.any(|other| fits(other.as_ref()));
         }
         forms
     }
@@ -110,8 +116,7 @@ impl<'a> Form<'a> {
     fn add(&mut self, tag: &Tag, is_hidden: bool) {
         self.has_password_or_file |= matches!(&*tag.kind(), "password" | "file");
         if submits(tag) {
-            self.submit_buttons += 1;
-            self.has_other_targets |= tag.has("formaction") || tag.has("formmethod");
+            self.submit_buttons.push(tag.clone());
         }
         let Some(name) = tag.get("name").filter(|_| !tag.has("disabled")) else {
             return;
@@ -171,7 +176,7 @@ impl<'a> Form<'a> {
     /// Returns false if a call could not say that this button was pressed, and the app may need to know.
     pub(super) fn fits_button(&self, button: &Tag, target: &Target<'_>) -> bool {
         button.get("name").is_none_or(|name| {
-            let is_only_a_label = self.submit_buttons == 1 && !target.withholds(name);
+            let is_only_a_label = self.submit_buttons.len() == 1 && !target.withholds(name);
             name != "_method" && (target.sends(name) || target.reads_no_form() || is_only_a_label)
         })
     }

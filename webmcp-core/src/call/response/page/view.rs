@@ -233,9 +233,7 @@ impl Writer<'_, '_> {
         if is_hidden && !is_shown {
             return;
         }
-        let is_dead = form.is_some_and(|form| {
-            !form.has_other_targets && form.target.as_ref().is_none_or(|target| !form.fits(target))
-        });
+        let is_dead = form.is_some_and(|form| !form.is_usable);
         let mut changes = if is_button(tag) {
             self.button(tag)
         } else {
