@@ -3,6 +3,7 @@
 mod changes;
 mod directories;
 mod middleware;
+mod options;
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -49,6 +50,8 @@ pub struct Catalogue {
     pub(crate) unmounted: Vec<&'static str>,
     pub(crate) skipped: Vec<Problem>,
     pub(crate) warnings: Vec<Problem>,
+    /// The paths of the MCP endpoint and of the page's files.
+    pub(crate) endpoints: Vec<String>,
     /// What a directory would refuse about the app as a whole.
     pub(crate) unlistable: Vec<Problem>,
 }
@@ -141,7 +144,7 @@ impl Catalogue {
         }
         match fs::read_to_string(path).and_then(|snapshot| self.changes_since(&snapshot)) {
             Ok(changes) => assert!(
-                !changes.is_breaking() && !changes.widens_access(),
+                !changes.needs_review(),
                 "the tools have changed since `{shown}`:\n\n{changes}\nTo accept this, run the test with {UPDATE}=1, and commit the file."
             ),
             Err(error) => panic!(
@@ -162,7 +165,8 @@ impl Catalogue {
 
 impl Serialize for Catalogue {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Catalogue", 5)?;
+        let mut fields = serializer.serialize_struct("Catalogue", 6)?;
+        fields.serialize_field("endpoints", &self.endpoints)?;
         fields.serialize_field("tools", &self.tools)?;
         fields.serialize_field("unmounted", &self.unmounted)?;
         fields.serialize_field("skipped", &self.skipped)?;
@@ -210,6 +214,7 @@ impl Serialize for CatalogueEntry {
             output_schema: Option<&'a RawValue>,
             result_schema: Option<&'a RawValue>,
             needs_confirmation: bool,
+            options: options::Options,
             #[serde(skip_serializing_if = "std::ops::Not::not")]
             only_for_views: bool,
             only_on: Option<Surface>,
@@ -246,6 +251,11 @@ impl Serialize for CatalogueEntry {
                 .tool
                 .plan()
                 .is_some_and(|plan| plan.confirmation.is_some()),
+            options: self
+                .tool
+                .plan()
+                .map(options::Options::of)
+                .unwrap_or_default(),
             only_for_views: !tool.roles.is_for_model(),
             route_on_trust: self.is_route_on_trust,
             schema_cut_at: tool.input_schema.cuts().collect(),

@@ -162,6 +162,7 @@ impl Setup {
         let (Ok((auth, sign_in)), true) = (auth, errors.is_empty()) else {
             return Err(SetupError::new(errors));
         };
+        catalogue.endpoints = mcp_path.iter().chain(&page).cloned().collect();
         catalogue.unlistable = directories::problems_of_app(&settings, auth.has_oauth(), routes);
         let origins = origins.with(sign_in.as_ref().map(|sign_in| sign_in.origin().to_owned()));
         let endpoint = Endpoint {

@@ -119,6 +119,53 @@ fn names_rights_and_roles_are_judged() {
 }
 
 #[test]
+fn options_that_no_schema_shows_are_judged() {
+    let open = || write().reads_json(object(json!({ "meta": {} }), &[]));
+    for (old, new, verdict, words) in [
+        (
+            open().hide(["meta.role"]),
+            open(),
+            WIDENS,
+            r#"no longer has the option `hide = ["meta.role"]`"#,
+        ),
+        (
+            read(),
+            read().always_fields(["token"]),
+            WIDENS,
+            "always_fields",
+        ),
+        (
+            read().show_headers(["X-Total"]),
+            read(),
+            BREAKS,
+            "show_headers",
+        ),
+        (
+            read().header("trace", "X-Trace"),
+            read().header("trace", "X-Admin"),
+            BOTH,
+            "X-Admin",
+        ),
+        (
+            read(),
+            write().name("show").read_only(true),
+            WIDENS,
+            "now calls `POST /`",
+        ),
+    ] {
+        check(old, new, verdict, words);
+    }
+    let at = |path| {
+        webmcp_axum::finish(Router::new().webmcp(webmcp_axum::WebMcp::new().mcp(path))).unwrap()
+    };
+    assert!(
+        between(&at("/mcp"), &at("/v2/mcp"))
+            .to_string()
+            .starts_with("Breaking: The endpoint `/mcp`")
+    );
+}
+
+#[test]
 fn inputs_are_judged_at_every_depth() {
     let text = || json!({ "type": "string" });
     let taking = |inner: Value| {
@@ -129,7 +176,38 @@ fn inputs_are_judged_at_every_depth() {
     };
     let field = |schema: Value| object(json!({ "size": schema }), &[]);
     let tagged = |tags: &[&str]| json!({ "oneOf": Vec::from_iter(tags.iter().map(|tag| object(json!({ "kind": { "const": tag } }), &["kind"]))) });
+    let variants = |all: &[&[&str]]| json!({ "anyOf": Vec::from_iter(all.iter().map(|names| object(Value::from_iter(names.iter().map(|name| (*name, text()))), &names[..1]))) });
     for (old, new, verdict, words) in [
+        (
+            variants(&[&["A"], &["B"]]),
+            variants(&[&["A"]]),
+            BREAKS,
+            "no longer accepts an object with `B`",
+        ),
+        (
+            variants(&[&["A"], &["B"]]),
+            variants(&[&["B"], &["A"]]),
+            NEITHER,
+            "",
+        ),
+        (
+            variants(&[&["id", "note"], &["id"]]),
+            variants(&[&["id"], &["id", "note"]]),
+            BREAKS,
+            "order of variants",
+        ),
+        (
+            field(json!({ "type": "string", "pattern": "^a" })),
+            field(text()),
+            WIDENS,
+            "values that break `pattern`",
+        ),
+        (
+            field(json!({ "type": "boolean", "default": true })),
+            field(json!({ "type": "boolean", "default": false })),
+            BREAKS,
+            "the default",
+        ),
         (
             field(text()),
             object(json!({ "size": text() }), &["size"]),
@@ -214,7 +292,7 @@ macro_rules! version {
             use super::*;
 
             #[derive(Default, Serialize, JsonSchema)]
-            struct Owner { $($field)* }
+            pub(super) struct Owner { $($field)* }
 
             #[derive(Default, Serialize, JsonSchema)]
             struct Node { owner: Owner, children: Vec<Node> }
@@ -238,6 +316,8 @@ version!(added {
     name: String,
     email: String
 });
+version!(by_id { name: std::collections::BTreeMap<u32, first::Owner> });
+version!(added_by_id { name: std::collections::BTreeMap<u32, added::Owner> });
 version!(nullable { name: Option<String> });
 
 #[test]
@@ -258,6 +338,12 @@ fn results_are_judged_with_no_output_schema() {
             "{changes}"
         );
     }
+}
+
+#[test]
+fn a_field_in_a_map_is_hidden_by_a_path_that_starts_within_the_map() {
+    let changes = between(&by_id::app(), &added_by_id::app()).to_string();
+    assert!(changes.contains(r#"`owner.name.*.email`. To keep it from agents, add the option `never_fields = ["email"]`"#), "{changes}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Compares the limits that two variants of one type put on an input.
+//! Compares the limits that two variants of one type put on a value.
 
 use serde_json::Value;
 
@@ -32,6 +32,11 @@ pub(super) fn beyond_bounds(stricter: &Variant<'_>, looser: &Variant<'_>) -> Vec
             .is_none_or(|other| if *is_lower { own > other } else { own < other });
         is_tighter.then(|| words.replace("{}", &own.to_string()))
     });
+    tighter.collect()
+}
+
+/// Returns the values that `looser` has and the list of `stricter` has not, in words.
+pub(super) fn values_left_out(stricter: &Variant<'_>, looser: &Variant<'_>) -> Vec<String> {
     let listed = |variant: &Variant<'_>| -> Option<Vec<String>> {
         let mut lines = variant.described.iter();
         let described = lines.find_map(|line| line.strip_prefix("One of: ")?.strip_suffix('.'));
@@ -41,15 +46,14 @@ pub(super) fn beyond_bounds(stricter: &Variant<'_>, looser: &Variant<'_>) -> Vec
             .map(|values| values.iter().map(ToString::to_string).collect());
         values.or_else(|| Some(described?.split(", ").map(str::to_owned).collect()))
     };
-    let left_out = match (listed(stricter), listed(looser)) {
+    match (listed(stricter), listed(looser)) {
         (Some(own), Some(others)) => others
             .into_iter()
             .filter(|value| !own.contains(value))
             .collect(),
         (Some(own), None) => vec![format!("values other than {}", own.join(", "))],
         (None, _) => Vec::new(),
-    };
-    tighter.chain(left_out).collect()
+    }
 }
 
 /// Returns the limits of `new` that `old` lacks, and whose effect is not known. A limit with a reference counts unless

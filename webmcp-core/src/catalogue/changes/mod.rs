@@ -4,14 +4,15 @@ mod bounds;
 mod schemas;
 mod snapshot;
 mod variants;
+mod words;
 
 use std::collections::BTreeSet;
 use std::{fmt, io};
 
-use serde_json::Value;
-
-use self::schemas::{Difference, Finding, Side};
+use self::schemas::Side;
 use self::snapshot::{Entry, Offer, Snapshot};
+use self::words::{input_change, output_change};
+use super::options::Options;
 
 /// The changes since an earlier catalogue, from [`Catalogue::changes_since`](super::Catalogue::changes_since). Printing them
 /// gives one line for each.
@@ -30,6 +31,8 @@ enum Effect {
     BreaksAndWidens,
     Breaks,
     Widens,
+    /// A result's type has become known or unknown, so it has changed in a way that cannot be judged.
+    Unsure,
     Harmless,
     /// Nothing is known to have changed, and nothing can be checked.
     Unchecked,
@@ -71,6 +74,10 @@ impl Changes {
             .filter(|change| change.effect != Effect::Unchecked)
     }
 
+    pub(super) fn needs_review(&self) -> bool {
+        self.0.iter().any(|change| change.effect < Effect::Harmless)
+    }
+
     pub(super) fn between(old: &str, new: &str) -> io::Result<Self> {
         let (old, new) = (Snapshot::parse(old)?, Snapshot::parse(new)?);
         let (old_offers, new_offers) = (old.offers(), new.offers());
@@ -106,6 +113,19 @@ impl Changes {
         {
             changes.add(Effect::Widens, offer, "is new.");
         }
+        if let (Some(before), Some(after)) = (&old.endpoints, &new.endpoints) {
+            for path in before.symmetric_difference(after) {
+                let (effect, state) = if after.contains(path) {
+                    (Effect::Widens, "is new")
+                } else {
+                    (Effect::Breaks, "has been removed")
+                };
+                changes.0.push(Change {
+                    effect,
+                    text: format!("The endpoint `{path}` {state}."),
+                });
+            }
+        }
         changes.0.sort_by_key(|change| change.effect);
         Ok(changes)
     }
@@ -121,22 +141,23 @@ impl Changes {
         self.compare_access(offer, old, new);
         let findings = schemas::compare(&old.input_schema, &new.input_schema, Side::Input);
         for finding in &findings {
-            let (effect, predicate) = input_change(finding, &findings);
+            let (effect, predicate) = input_change(finding, &findings, &old.input_schema);
             self.add(effect, offer, predicate);
         }
         if !old.schema_cut_at.is_empty() || !new.schema_cut_at.is_empty() {
             self.add(Effect::Unchecked, offer, "has an input schema that is over the size limit, so its deepest fields are not compared.");
         }
         self.compare_results(offer, old, new);
-        if old.route != new.route {
+        if old.route_shape() != new.route_shape() {
+            let route = new.route.as_deref().unwrap_or("no route");
             self.add(
-                Effect::Harmless,
+                Effect::Widens,
                 offer,
-                format!(
-                    "now calls `{}`.",
-                    new.route.as_deref().unwrap_or("no route")
-                ),
+                format!("now calls `{route}`, which may do or show more."),
             );
+        }
+        if let (Some(before), Some(after)) = (&old.options, &new.options) {
+            self.compare_options(offer, before, after);
         }
         if (&old.title, &old.description) != (&new.title, &new.description) {
             self.add(
@@ -147,8 +168,31 @@ impl Changes {
         }
     }
 
+    fn compare_options(&mut self, offer: &Offer, old: &Options, new: &Options) {
+        for (before, after, on_adding, on_removing) in [
+            (
+                &old.limiting,
+                &new.limiting,
+                Effect::Harmless,
+                Effect::Widens,
+            ),
+            (&old.exposing, &new.exposing, Effect::Widens, Effect::Breaks),
+        ] {
+            for option in before.symmetric_difference(after) {
+                let (effect, verb) = if after.contains(option) {
+                    (on_adding, "now has")
+                } else {
+                    (on_removing, "no longer has")
+                };
+                self.add(effect, offer, format!("{verb} the option `{option}`."));
+            }
+        }
+    }
+
     fn compare_access(&mut self, offer: &Offer, old: &Entry, new: &Entry) {
         match (&old.scope, &new.scope) {
+            // A tool that has begun to write must not keep the scope for reading.
+            (Some(before), Some(after)) if before != after && old.annotations.read_only_hint != new.annotations.read_only_hint => self.add(Effect::BreaksAndWidens, offer, format!("needs the scope `{after}` in place of `{before}`.")),
             (Some(before), Some(after)) if before != after => self.add(
                 Effect::BreaksAndWidens,
                 offer,
@@ -177,10 +221,22 @@ impl Changes {
                 "has become read-only, so hosts run it without asking. If it writes, add the option `read_only = false`.",
             ),
             (
-                Some((before.makes_hosts_ask(), after.makes_hosts_ask())),
+                Some((before.destructive_hint, after.destructive_hint)),
                 Effect::Harmless,
-                "has become destructive or consequential.",
-                "is no longer destructive or consequential, so hosts may run it without asking. To keep that, add the option `destructive`.",
+                "has become destructive.",
+                "is no longer destructive, so hosts may run it without asking. To keep that, add the option `destructive`.",
+            ),
+            (
+                Some((before.consequential_hint, after.consequential_hint)),
+                Effect::Harmless,
+                "has become consequential.",
+                "is no longer consequential, so browsers may run it without asking. To keep that, add the option `consequential`.",
+            ),
+            (
+                Some((before.untrusted_content_hint, after.untrusted_content_hint)),
+                Effect::Harmless,
+                "now marks its result as untrusted.",
+                "no longer marks its result as untrusted. To keep that, add the option `untrusted_content`.",
             ),
             (
                 Some((is_off(old, "mcp"), is_off(new, "mcp"))),
@@ -215,15 +271,26 @@ impl Changes {
         if old.output_schema.is_some() && new.output_schema.is_none() {
             self.add(Effect::Breaks, offer, "has lost its output schema and its structured content. To keep them, add the option `output_schema`.");
         }
+        // Even a known type may have such a field, in a part that can be any JSON.
+        let [before, after] = [old, new].map(|entry| entry.paths_of("never "));
+        for path in before.difference(&after) {
+            self.add(
+                Effect::Widens,
+                offer,
+                format!("no longer hides the result field `{path}`, with `never_fields`."),
+            );
+        }
         if let (Some(before), Some(after)) = (old.known_result(), new.known_result()) {
             let findings = schemas::compare(before, after, Side::Output);
             for finding in &findings {
-                let (effect, predicate) = output_change(finding, &findings);
+                let (effect, predicate) = output_change(finding, &findings, before);
                 self.add(effect, offer, predicate);
             }
             return;
         }
-        if new.route.is_some() {
+        if old.options.is_some() && old.known_result().is_some() != new.known_result().is_some() {
+            self.add(Effect::Unsure, offer, "has another type of result, and only one of the two types is known. The option `output = Type` names a type.");
+        } else if new.route.is_some() {
             let cause = if new.known_result().is_some() {
                 "the snapshot does not have its type"
             } else {
@@ -236,17 +303,11 @@ impl Changes {
             );
         }
         // The options still say which fields of an unknown type are hidden.
-        let [before, after] = [old, new].map(|entry| entry.paths_of("never "));
-        for path in before.symmetric_difference(&after) {
-            let (effect, verb) = if after.contains(path) {
-                (Effect::Breaks, "now hides")
-            } else {
-                (Effect::Widens, "no longer hides")
-            };
+        for path in after.difference(&before) {
             self.add(
-                effect,
+                Effect::Breaks,
                 offer,
-                format!("{verb} the result field `{path}`, with `never_fields`."),
+                format!("now hides the result field `{path}`, with `never_fields`."),
             );
         }
         let [before, after] = [old, new].map(|entry| entry.paths_of("only "));
@@ -268,99 +329,6 @@ impl Changes {
     }
 }
 
-fn input_change(finding: &Finding, all: &[Finding]) -> (Effect, String) {
-    let path = finding.path();
-    let place = if path.is_empty() {
-        "its arguments".to_owned()
-    } else {
-        format!("the input `{path}`")
-    };
-    match &finding.difference {
-        Difference::Removed => {
-            let advice = match (finding.new_name(all), &finding.steps[..]) {
-                (Some(new), [old]) => format!(
-                    " If it is now `{new}`, keep the old name with the option `rename = {{ {old}: \"{new}\" }}`."
-                ),
-                _ => renaming(finding, all),
-            };
-            (Effect::Breaks, format!("no longer takes {place}.{advice}"))
-        }
-        Difference::Added { is_required: true } => (
-            Effect::BreaksAndWidens,
-            format!("has the new, required input `{path}`. {MAKE_OPTIONAL}"),
-        ),
-        Difference::Added { is_required: false } => (
-            Effect::Widens,
-            format!(
-                "has the new input `{path}`. To keep it from agents, add the option `hide = [\"{path}\"]`."
-            ),
-        ),
-        Difference::NowRequired => (
-            Effect::Breaks,
-            format!("now requires {place}. {MAKE_OPTIONAL}"),
-        ),
-        Difference::NowOptional => (Effect::Harmless, format!("no longer requires {place}.")),
-        Difference::Narrower(what) => (
-            Effect::Breaks,
-            format!("no longer accepts {what} in {place}."),
-        ),
-        Difference::Wider(what) => (Effect::Widens, format!("now accepts {what} in {place}.")),
-        Difference::Unjudged(what) => (
-            Effect::Breaks,
-            format!(
-                "has a change of {what} in {place}, which cannot be judged and so counts as breaking."
-            ),
-        ),
-    }
-}
-
-const MAKE_OPTIONAL: &str =
-    "To keep old calls working, make it an `Option`, or give it `#[serde(default)]`.";
-
-fn output_change(finding: &Finding, all: &[Finding]) -> (Effect, String) {
-    let path = finding.path();
-    let place = if path.is_empty() {
-        "its result".to_owned()
-    } else {
-        format!("the result field `{path}`")
-    };
-    match &finding.difference {
-        Difference::Removed => (
-            Effect::Breaks,
-            format!("no longer has {place}.{}", renaming(finding, all)),
-        ),
-        Difference::Added { .. } => (
-            Effect::Widens,
-            format!(
-                "has the new result field `{path}`. To keep it from agents, add the option `never_fields = [\"{path}\"]`."
-            ),
-        ),
-        Difference::Narrower(what) => (
-            Effect::Breaks,
-            format!("no longer gives {what} in {place}."),
-        ),
-        Difference::Wider(what) => (Effect::Widens, format!("may now give {what} in {place}.")),
-        Difference::NowOptional => (Effect::Breaks, format!("may now give null in {place}.")),
-        Difference::NowRequired => (Effect::Harmless, format!("now always has {place}.")),
-        Difference::Unjudged(_) => (
-            Effect::Unchecked,
-            format!("has a type in {place} that cannot be compared."),
-        ),
-    }
-}
-
-fn renaming(finding: &Finding, all: &[Finding]) -> String {
-    let names = finding.new_name(all).zip(finding.steps.last());
-    names
-        .map(|(new, old)| {
-            format!(
-                " If it is now `{new}`, keep the old name with `#[serde(rename = {})]`.",
-                Value::from(&**old)
-            )
-        })
-        .unwrap_or_default()
-}
-
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let label = match self.effect {
@@ -368,7 +336,7 @@ impl fmt::Display for Change {
             Effect::Breaks => "Breaking",
             Effect::Widens => "Widens access",
             Effect::Harmless => "Harmless",
-            Effect::Unchecked => "Unchecked",
+            Effect::Unsure | Effect::Unchecked => "Unchecked",
         };
         write!(f, "{label}: {}", self.text)
     }

@@ -7,14 +7,16 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::bounds::{beyond_bounds, unjudged};
-use super::variants::{Variant, variants};
+use super::bounds::{beyond_bounds, unjudged, values_left_out};
+use super::variants::{Variant, is_any, variants};
 use crate::schema::resolve;
 
 /// Types that refer to each other can be reached in more ways than could be tried.
 const MAX_STEPS: usize = 200_000;
 const MAX_DEPTH: usize = 64;
 const MAX_FINDINGS: usize = 200;
+/// The step to the values of a map.
+pub(super) const ANY_KEY: &str = "*";
 static ANY: Value = Value::Bool(true);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,12 +31,10 @@ pub(super) enum Difference {
     Narrower(String),
     Unjudged(String),
     NowRequired,
-    Added {
-        is_required: bool,
-    },
+    Added { is_required: bool },
     Wider(String),
-    /// An input may be left out, or an output may be null.
     NowOptional,
+    NowNullable,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,6 +42,8 @@ pub(super) struct Finding {
     pub(super) difference: Difference,
     /// The names of the fields that lead to it. As in `never_fields`, an array has no step.
     pub(super) steps: Vec<String>,
+    /// Whether an added or removed field holds an object.
+    is_object: bool,
 }
 
 impl Finding {
@@ -49,18 +51,33 @@ impl Finding {
         self.steps.join(".")
     }
 
-    /// Returns the name of the one field that has been added beside this removed one.
+    /// Returns the field that has probably replaced this removed one, because no other has come or gone beside it.
     pub(super) fn new_name<'a>(&self, all: &'a [Self]) -> Option<&'a str> {
         let parent = self.steps.split_last()?.1;
-        let mut added = all
+        let beside: Vec<_> = all
             .iter()
-            .filter(|other| matches!(other.difference, Difference::Added { .. }))
-            .filter_map(|other| other.steps.split_last())
-            .filter(|(_, other)| *other == parent);
-        added
-            .next()
-            .filter(|_| added.next().is_none())
-            .map(|(name, _)| name.as_str())
+            .filter(|other| {
+                matches!(
+                    other.difference,
+                    Difference::Added { .. } | Difference::Removed
+                )
+            })
+            .filter(|other| {
+                *other != self
+                    && other
+                        .steps
+                        .split_last()
+                        .is_some_and(|(_, own)| own == parent)
+            })
+            .collect();
+        match beside[..] {
+            [added]
+                if added.difference != Difference::Removed && added.is_object == self.is_object =>
+            {
+                added.steps.last().map(String::as_str)
+            }
+            _ => None,
+        }
     }
 
     fn may_break(&self, side: Side) -> bool {
@@ -70,8 +87,8 @@ impl Finding {
             | Difference::Unjudged(_)
             | Difference::NowRequired => true,
             Difference::Added { is_required } => is_required && side == Side::Input,
-            Difference::NowOptional => side == Side::Output,
-            Difference::Wider(_) => false,
+            Difference::NowNullable => side == Side::Output,
+            Difference::Wider(_) | Difference::NowOptional => false,
         }
     }
 }
@@ -112,7 +129,27 @@ fn here(difference: Difference) -> Finding {
     Finding {
         difference,
         steps: Vec::new(),
+        is_object: false,
     }
+}
+
+fn of_field(difference: Difference, document: &Value, field: &Value) -> Finding {
+    let is_object =
+        variants(document, field).is_some_and(|all| all.iter().any(|one| one.kind == "object"));
+    Finding {
+        is_object,
+        ..here(difference)
+    }
+}
+
+fn under(step: &str, findings: Findings) -> impl Iterator<Item = Finding> {
+    findings
+        .into_iter()
+        .take(MAX_FINDINGS)
+        .map(move |mut finding| {
+            finding.steps.insert(0, step.to_owned());
+            finding
+        })
 }
 
 impl<'a> Comparison<'a> {
@@ -126,10 +163,26 @@ impl<'a> Comparison<'a> {
         let both = is_within_limits
             .then(|| variants(self.documents.0, old).zip(variants(self.documents.1, new)))
             .flatten();
-        let findings = match both {
-            Some((before, after)) => self.unions(&before, &after),
+        let mut findings = match both {
+            Some((before, after)) => match (is_any(&before), is_any(&after)) {
+                (true, true) => Findings::new(),
+                (true, false) if self.side == Side::Input => {
+                    [here(Difference::Narrower("every value".to_owned()))].into()
+                }
+                (true, false) => [here(Difference::Unjudged("the type".to_owned()))].into(),
+                (false, true) => [here(Difference::Wider("any value".to_owned()))].into(),
+                (false, false) => self.unions(&before, &after),
+            },
             None => [here(Difference::Unjudged("the schema".to_owned()))].into(),
         };
+        if self.side == Side::Input
+            && old
+                .get("default")
+                .zip(new.get("default"))
+                .is_some_and(|(before, after)| before != after && !before.is_object())
+        {
+            findings.insert(here(Difference::Unjudged("the default".to_owned())));
+        }
         self.open.remove(&pair);
         findings
     }
@@ -167,7 +220,7 @@ impl<'a> Comparison<'a> {
 
     fn unions(&mut self, old: &[Variant<'a>], new: &[Variant<'a>]) -> Findings {
         let (old, new) = (joined(old), joined(new));
-        let (mut findings, mut matched) = (Findings::new(), HashSet::new());
+        let (mut findings, mut matched) = (Findings::new(), Vec::<(&Variant<'a>, usize)>::new());
         for before in &old {
             let candidates = new
                 .iter()
@@ -176,6 +229,10 @@ impl<'a> Comparison<'a> {
             let compared: Vec<_> = candidates
                 .map(|(index, after)| (index, self.variants(before, after)))
                 .collect();
+            // A variant that was there before is not what this one has become.
+            let is_another = |index: usize| {
+                !before.is_like(&new[index]) && old.iter().any(|other| other.is_like(&new[index]))
+            };
             let distance = |found: &Findings| {
                 (
                     found
@@ -187,23 +244,43 @@ impl<'a> Comparison<'a> {
             };
             match compared
                 .into_iter()
+                .filter(|(index, found)| !is_another(*index) || distance(found).0 == 0)
                 .min_by_key(|(_, found)| distance(found))
             {
                 Some((index, found)) => {
-                    matched.insert(index);
+                    // serde takes the first variant that fits, and drops the fields that it does not have.
+                    let overtakes = |(earlier, other): &(&Variant<'a>, usize)| {
+                        index < *other
+                            && before.kind == "object"
+                            && earlier.kind == "object"
+                            && earlier.has_tag_of(before)
+                            && before
+                                .required
+                                .iter()
+                                .all(|name| earlier.names().any(|own| own == *name))
+                    };
+                    if self.side == Side::Input && matched.iter().any(overtakes) {
+                        findings.insert(here(Difference::Unjudged(
+                            "the order of variants".to_owned(),
+                        )));
+                    }
+                    matched.push((before, index));
                     findings.extend(found);
                 }
-                None if before.kind == "null" && self.side == Side::Output => {}
+                None if self.side == Side::Output
+                    && (before.kind == "null"
+                        || (before.kind == "number"
+                            && new.iter().any(|after| after.kind == "integer"))) => {}
                 None => drop(findings.insert(here(Difference::Narrower(before.in_words())))),
             }
         }
         for (_, after) in new
             .iter()
             .enumerate()
-            .filter(|(index, _)| !matched.contains(index))
+            .filter(|(index, _)| matched.iter().all(|(_, other)| other != index))
         {
             findings.insert(here(if after.kind == "null" {
-                Difference::NowOptional
+                Difference::NowNullable
             } else {
                 Difference::Wider(after.in_words())
             }));
@@ -212,27 +289,25 @@ impl<'a> Comparison<'a> {
     }
 
     fn variants(&mut self, old: &Variant<'a>, new: &Variant<'a>) -> Findings {
+        let (mut narrower, mut wider) = (values_left_out(new, old), values_left_out(old, new));
         let mut findings = Findings::new();
         if self.side == Side::Input {
-            findings.extend(
-                beyond_bounds(new, old)
-                    .into_iter()
-                    .map(Difference::Narrower)
-                    .map(here),
-            );
-            findings.extend(
-                beyond_bounds(old, new)
-                    .into_iter()
-                    .map(Difference::Wider)
-                    .map(here),
-            );
-            findings.extend(
-                unjudged(old, new, self.has_same_definitions)
-                    .into_iter()
-                    .map(Difference::Unjudged)
-                    .map(here),
-            );
+            narrower.extend(beyond_bounds(new, old));
+            wider.extend(beyond_bounds(old, new));
+            let added = unjudged(old, new, self.has_same_definitions);
+            let removed = unjudged(new, old, true)
+                .into_iter()
+                .filter(|limit| !added.contains(limit));
+            wider.extend(removed.map(|limit| format!("values that break {limit}")));
+            findings.extend(added.into_iter().map(Difference::Unjudged).map(here));
         }
+        findings.extend(
+            narrower
+                .into_iter()
+                .map(Difference::Narrower)
+                .chain(wider.into_iter().map(Difference::Wider))
+                .map(here),
+        );
         match old.kind {
             "array" => {
                 let prefix = |variant: &Variant<'a>| {
@@ -259,8 +334,8 @@ impl<'a> Comparison<'a> {
     }
 
     fn objects(&mut self, old: &Variant<'a>, new: &Variant<'a>) -> Findings {
-        let mut findings = match (old.rest(), new.rest()) {
-            (Some(before), Some(after)) => self.schemas(before, after),
+        let mut findings: Findings = match (old.rest(), new.rest()) {
+            (Some(before), Some(after)) => under(ANY_KEY, self.schemas(before, after)).collect(),
             (Some(_), None) => [here(Difference::Narrower("keys of any name".to_owned()))].into(),
             (None, Some(_)) => [here(Difference::Wider("keys of any name".to_owned()))].into(),
             (None, None) => Findings::new(),
@@ -288,8 +363,15 @@ impl<'a> Comparison<'a> {
                 (old.required.contains(name), new.required.contains(name));
             let mut within = match (field(old, name), field(new, name)) {
                 (Some(before), Some(after)) => self.schemas(before, after),
-                (Some(_), None) => [here(Difference::Removed)].into(),
-                (None, _) => [here(Difference::Added { is_required })].into(),
+                (Some(before), None) => {
+                    [of_field(Difference::Removed, self.documents.0, before)].into()
+                }
+                (None, after) => [of_field(
+                    Difference::Added { is_required },
+                    self.documents.1,
+                    after.unwrap_or(&ANY),
+                )]
+                .into(),
             };
             // The schema of a result that can be shortened requires nothing, so only an input's counts.
             if self.side == Side::Input
@@ -302,10 +384,7 @@ impl<'a> Comparison<'a> {
                     Difference::NowOptional
                 }));
             }
-            findings.extend(within.into_iter().take(MAX_FINDINGS).map(|mut finding| {
-                finding.steps.insert(0, name.to_owned());
-                finding
-            }));
+            findings.extend(under(name, within));
         }
         findings
     }

@@ -7,11 +7,13 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use crate::catalogue::options::Options;
 use crate::json::{Object, without_byte_order_mark};
 
 #[derive(Deserialize)]
 pub(super) struct Snapshot {
     tools: Vec<Entry>,
+    pub(super) endpoints: Option<BTreeSet<String>>,
     /// This tells a catalogue from a manifest or a list of tools.
     #[serde(rename = "unmounted")]
     _unmounted: IgnoredAny,
@@ -30,8 +32,9 @@ pub(super) struct Entry {
     pub(super) annotations: Annotations,
     pub(super) scope: Option<String>,
     pub(super) only_on: Option<String>,
-    /// This is `None` in a snapshot of 0.2, which also lacks `only_for_views` and `result_schema`.
+    /// This is `None` in a snapshot of 0.2, which also lacks `options`, `only_for_views` and `result_schema`.
     pub(super) needs_confirmation: Option<bool>,
+    pub(super) options: Option<Options>,
     #[serde(default)]
     pub(super) only_for_views: bool,
     #[serde(default)]
@@ -47,8 +50,9 @@ pub(super) struct Entry {
 #[expect(clippy::struct_field_names, reason = "these are the names in the JSON")]
 pub(super) struct Annotations {
     pub(super) read_only_hint: bool,
-    destructive_hint: bool,
-    consequential_hint: bool,
+    pub(super) destructive_hint: bool,
+    pub(super) consequential_hint: bool,
+    pub(super) untrusted_content_hint: bool,
 }
 
 /// What an agent asks for by one name or URI.
@@ -93,6 +97,24 @@ impl Entry {
         })
     }
 
+    /// Returns the route without the names of its parameters.
+    pub(super) fn route_shape(&self) -> Option<Vec<&str>> {
+        let parts = self.route.as_deref()?.split(['{', '}']).enumerate();
+        Some(
+            parts
+                .map(|(index, part)| {
+                    if index % 2 == 0 {
+                        part
+                    } else {
+                        part.get(..1)
+                            .filter(|first| *first == "*")
+                            .unwrap_or_default()
+                    }
+                })
+                .collect(),
+        )
+    }
+
     pub(super) fn known_result(&self) -> Option<&Value> {
         self.result_schema.as_ref().or(self.output_schema.as_ref())
     }
@@ -103,12 +125,6 @@ impl Entry {
             .iter()
             .filter_map(|choice| choice.strip_prefix(word))
             .collect()
-    }
-}
-
-impl Annotations {
-    pub(super) fn makes_hosts_ask(&self) -> bool {
-        self.destructive_hint || self.consequential_hint
     }
 }
 

@@ -36,6 +36,22 @@ pub(super) fn variants<'a>(document: &'a Value, schema: &'a Value) -> Option<Vec
     limit(document, schema, any.into(), 0)
 }
 
+/// Returns true for the variants of a schema that every value fits.
+pub(super) fn is_any(variants: &[Variant<'_>]) -> bool {
+    let is_plain = |one: &Variant<'_>| {
+        one.values.is_none()
+            && one.fields.is_none()
+            && one.required.is_empty()
+            && one.keywords.is_empty()
+            && one.described.is_empty()
+    };
+    TYPES.iter().all(|kind| {
+        variants
+            .iter()
+            .any(|one| one.kind == *kind && is_plain(one))
+    })
+}
+
 /// Returns what is left of `found` once a value must fit `schema` too.
 fn limit<'a>(
     document: &'a Value,
@@ -148,6 +164,14 @@ impl<'a> Variant<'a> {
 
     /// Returns the schema of the keys that an object does not list, or `None` if it takes none.
     pub(super) fn rest(&self) -> Option<&'a Value> {
+        // A map with numbers as keys has one pattern for them.
+        let patterns = self
+            .keywords
+            .get("patternProperties")
+            .and_then(|patterns| patterns.as_object());
+        if let Some(patterns) = patterns.filter(|patterns| patterns.len() == 1) {
+            return patterns.values().next();
+        }
         match self.keywords.get("additionalProperties") {
             Some(Value::Bool(false)) => None,
             // webmcp refuses a key that a struct's schema does not list.
@@ -168,7 +192,21 @@ impl<'a> Variant<'a> {
         } else {
             "a "
         };
-        format!("{article}{}{}", self.kind, tags.take(1).collect::<String>())
+        let first_field = self.names().map(|name| format!(" with `{name}`"));
+        format!(
+            "{article}{}{}",
+            self.kind,
+            tags.chain(first_field).take(1).collect::<String>()
+        )
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &'a str> {
+        self.fields.iter().flat_map(BTreeMap::keys).copied()
+    }
+
+    /// Returns true if two variants are probably the same variant of an enum.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.has_tag_of(other) && self.names().eq(other.names())
     }
 
     /// Returns false for two objects that are different variants of a tagged enum.
