@@ -155,7 +155,12 @@
     /** @type {any} */
     const used = event
       .composedPath()
-      .find((node) => (node instanceof HTMLAnchorElement || isSubmitButton(node)) && callOf(node));
+      .find(
+        (node) =>
+          node instanceof Element &&
+          (node instanceof HTMLAnchorElement || isSubmitButton(node)) &&
+          callOf(node),
+      );
     const call = used && callOf(used);
     if (!call) return;
     event.preventDefault();

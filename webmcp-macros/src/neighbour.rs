@@ -66,7 +66,7 @@ impl Neighbour {
                     neighbour.texts.push((key, input.parse()?));
                 }
                 name if METHODS.contains(&name) => {
-                    neighbour.methods.push(name.to_ascii_uppercase())
+                    neighbour.methods.push(name.to_ascii_uppercase());
                 }
                 "method" if input.peek(Paren) => {
                     let list;

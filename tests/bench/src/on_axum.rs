@@ -146,7 +146,9 @@ pub(crate) async fn serve(
                 .act_as(async |grant| UserCredentials::new().extension(grant.user));
             // Nothing guards this app, so that the same call can be measured without a token.
             let app = app.route("/check", post(create_item));
-            let read = Tool::handler("POST /check", create_item).name("check_item").read_only(true);
+            let read = Tool::handler("POST /check", create_item)
+                .name("check_item")
+                .read_only(true);
             let webmcp = webmcp().tool(read).behind_auth().sign_in(sign_in);
             axum::serve(listener, webmcp_axum::finish(app.webmcp(webmcp))?).await
         }

@@ -191,7 +191,7 @@ fn answer<R: Response>(context: &Context, body: &[u8], page_query: String) -> R 
             let tool = call.tool.clone();
             match page_request(*call, &tool, context, page_query) {
                 Ok(request) => json_response(200, &Answer::Request(request)),
-                Err(refusal) => finished(refusal),
+                Err(refusal) => finished(*refusal),
             }
         }
     }
@@ -202,7 +202,7 @@ fn page_request<'a>(
     tool: &'a Tool,
     context: &Context,
     page_query: String,
-) -> Result<PageRequest<'a>, ToolResult> {
+) -> Result<PageRequest<'a>, Box<ToolResult>> {
     let (plan, request) = tool
         .plan()
         .zip(call.request)
@@ -242,7 +242,7 @@ fn page_request<'a>(
             "The selected fields need {} bytes in a page's request, and the limit is {MAX_HEADER_BYTES}, so nothing was run. \
              Select fewer paths, or the objects that hold them.",
             result_options.len()
-        ))));
+        ))).into());
     }
     call.log.discard();
     Ok(PageRequest {

@@ -3,13 +3,14 @@
 use serde_json::Value;
 
 use crate::error::Problem;
+use crate::http::uri::UriTemplate;
 use crate::tool::{Surface, Tool};
 
 const MAX_NAME_CHARS: usize = 64;
 
 pub(super) fn problems(tool: &Tool) -> impl Iterator<Item = Problem> {
     let (is_tool, meta) = (tool.is_on(Surface::Mcp), &tool.0.roles.meta);
-    let is_view = tool.0.roles.uri.as_ref().is_some_and(|uri| uri.is_ui());
+    let is_view = tool.0.roles.uri.as_ref().is_some_and(UriTemplate::is_ui);
     let has_default_description = tool
         .plan()
         .is_some_and(|plan| tool.description() == format!("{} {}", plan.method, plan.template));

@@ -94,7 +94,7 @@ pub(crate) fn read(html: &str, visit: impl FnMut(Token<'_>, bool)) {
                 .attributes
                 .push((text(name).into_owned(), String::new())),
             CallbackEvent::AttributeValue { value } => {
-                tag.attributes.last_mut()?.1 = text(value).into_owned()
+                tag.attributes.last_mut()?.1 = text(value).into_owned();
             }
             CallbackEvent::CloseStartTag { self_closing } => {
                 let name = tag.name.clone();
@@ -167,7 +167,7 @@ impl<V: FnMut(Token<'_>, bool)> Reader<V> {
         match &mut self.control {
             _ if self.inert_from.is_some() => {}
             Some((_, control)) if tag.name == "option" => {
-                control.options.push((tag, String::new()))
+                control.options.push((tag, String::new()));
             }
             Some(_) => {}
             None if matches!(&*tag.name, "input" | "select" | "textarea") => {
@@ -220,18 +220,18 @@ impl<V: FnMut(Token<'_>, bool)> Reader<V> {
                 self.end_form();
             }
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
-                self.close(&["h1", "h2", "h3", "h4", "h5", "h6"], &[ANY_SCOPE])
+                self.close(&["h1", "h2", "h3", "h4", "h5", "h6"], &[ANY_SCOPE]);
             }
             "table" | "template" => self.close(&[name], &[]),
             "tr" | "td" | "th" | "thead" | "tbody" | "tfoot" | "caption" => {
-                self.close(&[name], &["table"])
+                self.close(&[name], &["table"]);
             }
             "li" => self.close(&[name], &["ul", "ol", ANY_SCOPE]),
             _ if is_block(name)
                 || is_inert(name)
                 || matches!(name, "a" | "button" | "select" | "svg") =>
             {
-                self.close(&[name], &[ANY_SCOPE])
+                self.close(&[name], &[ANY_SCOPE]);
             }
             _ => self.close(&[name], &[ANY_BLOCK, ANY_SCOPE]),
         }

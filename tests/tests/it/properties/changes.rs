@@ -82,7 +82,7 @@ fn mutate(rng: &mut Rng, within: &mut Value) {
         (None, _) => {
             within[rng
                 .choice(["minimum", "maxLength", "maxItems", "minProperties"])
-                .unwrap()] = rng.u32(..4).into()
+                .unwrap()] = rng.u32(..4).into();
         }
     }
 }
@@ -144,7 +144,7 @@ fn arguments_still_fit_after_a_change_that_is_not_breaking() {
             continue;
         }
         let schemas = [old, new].map(|app| entry(app.catalogue(), "save")["inputSchema"].take());
-        let [old, new] = schemas.each_ref().map(|schema| validator(schema));
+        let [old, new] = schemas.each_ref().map(validator);
         for arguments in (0..200)
             .map(|_| json!({ KEYS[index]: value(&mut rng, 3) }))
             .filter(|arguments| old(arguments))

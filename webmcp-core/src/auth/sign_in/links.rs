@@ -133,7 +133,7 @@ pub(super) async fn keep_newest(
         links.push((
             peek::<AnyLink>(record).map(|link| link.expires_at_ms),
             StoredLink::id_of(record).to_owned(),
-        ))
+        ));
     };
     records
         .for_each_with_prefix::<StoredLink>(user, grant_id, collect)

@@ -57,7 +57,7 @@ pub(super) fn encode<'a>(
                         position: body.len(),
                         argument: field.argument.clone(),
                         label,
-                    })
+                    });
                 }
             }
             body.extend_from_slice(b"\r\n");

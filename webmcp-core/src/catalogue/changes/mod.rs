@@ -86,7 +86,7 @@ impl Changes {
             match new_offers.get(offer) {
                 // One handler may be a tool, a resource and a prompt.
                 Some(after) if compared.insert((&before.name, &after.name)) => {
-                    changes.compare(offer, before, after)
+                    changes.compare(offer, before, after);
                 }
                 Some(_) => {}
                 None => {

@@ -47,7 +47,6 @@ pub(super) struct Entry {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[expect(clippy::struct_field_names, reason = "these are the names in the JSON")]
 pub(super) struct Annotations {
     pub(super) read_only_hint: bool,
     pub(super) destructive_hint: bool,

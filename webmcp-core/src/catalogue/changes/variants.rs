@@ -73,7 +73,7 @@ fn limit<'a>(
                     resolve(document, value.as_str()?).ok()?,
                     found,
                     depth + 1,
-                )?
+                )?;
             }
             "allOf" => {
                 for part in value.as_array()? {

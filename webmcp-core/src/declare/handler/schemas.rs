@@ -24,7 +24,7 @@ use crate::schema::{Direction, Schema, field_order};
 #[derive(Debug)]
 pub struct End;
 
-/// The list `L` at one rank. `U` implements the traits of [`utoipa`](super::utoipa) if the app uses
+/// The list `L` at one rank. `U` implements the traits of `utoipa` if the app uses
 /// that crate.
 #[derive(Debug)]
 pub struct Step<const RANK: u8, U, L>(PhantomData<(U, L)>);

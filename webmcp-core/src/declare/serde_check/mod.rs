@@ -179,7 +179,7 @@ impl Comparison<'_> {
         for object in &shapes.get(id).objects {
             match self.probe.run(wrap(Sample::Marker)).reactions[..] {
                 [Reaction::WantsFields(names)] if !names.is_empty() => {
-                    self.compare_names(id, object, names, wrap)
+                    self.compare_names(id, object, names, wrap);
                 }
                 _ => self.try_each_key(object, wrap),
             }

@@ -46,7 +46,7 @@ pub(in crate::call::response) fn readable_text(
             Token::Start(tag) if tag.name == "button" => renderer.form = owner(tag),
             Token::Control(control) => {
                 renderer.form =
-                    owner(&control.tag).filter(|_| !is_hidden || renderer.form.is_some())
+                    owner(&control.tag).filter(|_| !is_hidden || renderer.form.is_some());
             }
             Token::EndOfForm => (around, renderer.form) = (None, None),
             _ => {}
