@@ -171,7 +171,7 @@ test("hints follow the method, and the attribute beats them", () => {
   );
   assert.deepEqual(
     [tools.get_thing.title, tools.get_thing.annotations.title, tools.guide.title],
-    ["Look at a thing", undefined, undefined],
+    ["Look at a thing", "Look at a thing", undefined],
   );
   assert.equal(tools.patch_task.annotations.destructiveHint, true);
 });
