@@ -87,10 +87,11 @@ export async function throughput() {
   }
 }
 
-/** The small call with an access token, which is looked up in SQLite, beside the same call with none. A write also goes into the history. */
+/** The small call with an access token, which is looked up in SQLite, beside the same call with no sign-in. A write also goes into the history. */
 export async function signedIn() {
   const command = server("axum", "signed-in");
-  await rm(`${command[0]}.sqlite`, { force: true });
+  for (const ending of ["", "-wal", "-shm"])
+    await rm(`${command[0]}.sqlite${ending}`, { force: true });
   const running = await start(command[0], command.slice(1));
   const { access_token } = await signIn(running.url, "ann").finally(running.stop);
   /** @type {(name: string) => import("./workloads.js").Workload} */
@@ -102,19 +103,20 @@ export async function signedIn() {
       { version: MODERN, headers: { authorization: `Bearer ${access_token}` } },
     ),
   });
+  /** @type {Record<string, [import("./workloads.js").Command, import("./workloads.js").Workload]>} */
   const workloads = {
-    "no token": call(SMALL),
-    "a token, read": withToken("check_item"),
-    "a token, write": withToken("create_item"),
+    "no sign-in": [server("axum", "webmcp"), call(SMALL)],
+    "a token, read": [command, withToken("check_item")],
+    "a token, write": [command, withToken("create_item")],
   };
   row("\nSign-in on SQLite", "instructions", "one at a time", "a second");
-  for (const [label, workload] of Object.entries(workloads)) {
+  for (const [label, [app, workload]] of Object.entries(workloads)) {
     const [latencies, rates] = [[], []];
     for (let round = 0; round < ROUNDS; round += 1) {
-      latencies.push((await wrk(command, workload, 1)).p50);
-      rates.push((await wrk(command, workload, 32)).rate);
+      latencies.push((await wrk(app, workload, 1)).p50);
+      rates.push((await wrk(app, workload, 32)).rate);
     }
-    const instructions = await each(command, workload, 500);
+    const instructions = await each(app, workload, 500);
     row(
       label,
       `${(instructions / 1000).toFixed(1)}k`,

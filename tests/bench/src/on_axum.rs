@@ -144,7 +144,6 @@ pub(crate) async fn serve(
                 .login_page("/login")
                 .user(async || Account::new("ann"))
                 .act_as(async |grant| UserCredentials::new().extension(grant.user));
-            // Nothing guards this app, so that the same call can be measured without a token.
             let app = app.route("/check", post(create_item));
             let read = Tool::handler("POST /check", create_item)
                 .name("check_item")
