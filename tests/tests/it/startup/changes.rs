@@ -166,6 +166,25 @@ fn options_that_no_schema_shows_are_judged() {
 }
 
 #[test]
+fn a_tool_that_is_no_longer_bound_to_its_tenant_widens_access() {
+    let in_tenant = |tool: ToolBuilder| {
+        let webmcp = webmcp_axum::WebMcp::new()
+            .mcp("/{org}/mcp")
+            .tool(tool.query("team"));
+        webmcp_axum::finish(Router::new().route("/", get("")).webmcp(webmcp)).unwrap()
+    };
+    let changes = between(
+        &in_tenant(read().tenant("org", "team")),
+        &in_tenant(read().no_tenant(true)),
+    );
+    let words = r#"no longer has the option `tenant = { org: "team" }`"#;
+    assert!(
+        changes.widens_access() && changes.to_string().contains(words),
+        "{changes}"
+    );
+}
+
+#[test]
 fn inputs_are_judged_at_every_depth() {
     let text = || json!({ "type": "string" });
     let taking = |inner: Value| {
