@@ -114,17 +114,20 @@ impl CallLog {
 
     /// Logs a call that was refused with this status before its caller was admitted.
     pub(crate) fn refused(context: &Context, status: u16) {
-        let mut log = Self::new(context);
-        log.refuse(Reason::of_refusal(status));
-        log.status = Some(status);
+        Self::new(context).refuse_with_status(status);
+    }
+
+    fn refuse_with_status(&mut self, status: u16) {
+        self.refuse(Reason::of_refusal(status));
+        self.status = Some(status);
     }
 
     /// Logs the use of a link that does not exist, or cannot be looked up.
     #[cfg(feature = "sign-in")]
     pub(crate) fn refused_link(context: &Context, status: u16) {
         let mut log = Self::new(context);
-        log.refuse(Reason::of_refusal(status));
-        (log.status, log.is_by_link) = (Some(status), true);
+        log.refuse_with_status(status);
+        log.is_by_link = true;
     }
 
     pub(crate) fn with_message(mut self, message: McpMessage) -> Self {
