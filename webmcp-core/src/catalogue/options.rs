@@ -16,13 +16,9 @@ pub(super) struct Options {
 
 impl Options {
     pub(super) fn of(plan: &Plan) -> Self {
-        let (
-            Self {
-                mut limiting,
-                mut exposing,
-            },
-            rules,
-        ) = (Self::default(), &plan.result_rules);
+        let rules = &plan.result_rules;
+        let mut limiting = BTreeSet::new();
+        let mut exposing = BTreeSet::new();
         for argument in &plan.arguments {
             if let Some(tenant) = &argument.tenant {
                 limiting.insert(format!("tenant = {{ {tenant}: {:?} }}", argument.wire));

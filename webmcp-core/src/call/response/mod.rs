@@ -222,7 +222,9 @@ impl Reader<'_> {
 
     fn redirect(&self, status: u16, location: Option<&str>) -> ToolResult {
         if let Some(plan) = self.plan().filter(|plan| plan.redirect_is_success) {
-            if !location.is_some_and(|location| turns_away(&plan.template.to_string(), location)) {
+            if !location
+                .is_some_and(|location| is_sent_to_login(&plan.template.to_string(), location))
+            {
                 return ToolResult::of_text(format!("HTTP {status}"));
             }
             let unapplied = self.if_write(" The change may not have been made.");
@@ -288,7 +290,7 @@ impl Reader<'_> {
 }
 
 /// Returns true for a redirect to a login page, unless the route is one that leads there when it succeeds, such as a logout.
-fn turns_away(route: &str, location: &str) -> bool {
+fn is_sent_to_login(route: &str, location: &str) -> bool {
     let has = |address: &str, words: &[&str]| {
         let path = address.split(['?', '#']).next().unwrap_or_default();
         path.split(['/', '.'])
@@ -306,7 +308,7 @@ fn is_html(media: Option<&Mime>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::turns_away;
+    use super::is_sent_to_login;
 
     #[test]
     fn a_redirect_to_a_login_page_is_no_success() {
@@ -316,7 +318,7 @@ mod tests {
             ("/posts/{id}", "/posts/how-to-login?from=/login", false),
             ("/log-out", "/login", false),
         ] {
-            assert_eq!(turns_away(route, location), expected, "{location}");
+            assert_eq!(is_sent_to_login(route, location), expected, "{location}");
         }
     }
 }

@@ -23,9 +23,9 @@ pub(super) struct Form<'a> {
     method: String,
     action: String,
     /// The names of the controls that a reader can see and change.
-    names: HashSet<String>,
+    editable_names: HashSet<String>,
     /// The names of the hidden controls and of the buttons.
-    other_names: HashSet<String>,
+    fixed_names: HashSet<String>,
 }
 
 impl<'a> Forms<'a> {
@@ -39,9 +39,13 @@ impl<'a> Forms<'a> {
             let control = match token {
                 Token::Start(tag) if tag.name == "form" => {
                     is_in_form = true;
-                    return forms.start(tag);
+                    forms.start(tag);
+                    return;
                 }
-                Token::EndOfForm => return is_in_form = false,
+                Token::EndOfForm => {
+                    is_in_form = false;
+                    return;
+                }
                 Token::Start(tag) if tag.name == "button" => tag,
                 Token::Control(control) => &control.tag,
                 _ => return,
@@ -122,12 +126,12 @@ impl<'a> Form<'a> {
             return;
         };
         if is_button(tag) || (is_hidden && name != "_method") {
-            self.other_names.insert(name.to_owned());
+            self.fixed_names.insert(name.to_owned());
         } else if name == "_method" {
             // Middleware turns such a POST into another method.
             self.method = tag.get("value").unwrap_or_default().to_ascii_uppercase();
         } else {
-            self.names.insert(name.to_owned());
+            self.editable_names.insert(name.to_owned());
         }
     }
 
@@ -139,7 +143,8 @@ impl<'a> Form<'a> {
         place.find(method, &url)
     }
 
-    /// Returns the target of a button that sends this form elsewhere. The outer `None` means that it does not.
+    /// Returns `None` for a button that sends this form to the form's own address. For any other button, it returns the tool at the
+    /// button's address, if there is one.
     pub(super) fn target_of(
         &self,
         button: &Tag,
@@ -163,14 +168,14 @@ impl<'a> Form<'a> {
         let has_control = |wire: &str| {
             [wire, &format!("{wire}[]")]
                 .iter()
-                .any(|name| self.names.contains(*name) || self.other_names.contains(*name))
+                .any(|name| self.editable_names.contains(*name) || self.fixed_names.contains(*name))
         };
         !self.has_password_or_file
             && target.is_callable
             && target
                 .missing_arguments()
                 .all(|argument| has_control(&argument.wire))
-            && (target.reads_no_form() || self.names.iter().all(|name| target.sends(name)))
+            && (target.reads_no_form() || self.editable_names.iter().all(|name| target.sends(name)))
     }
 
     /// Returns false if a call could not say that this button was pressed, and the app may need to know.
